@@ -1,0 +1,40 @@
+import type { Settings } from "../core/settings.ts";
+
+/** What Pi and the terminal each give a subcommand. */
+export interface Host {
+  /** The folder that holds `.ralph/`. */
+  project: string;
+  /** How the user types a subcommand here: "ralph" or "/ralph". */
+  prefix: string;
+  /** One or more lines of the answer. The host makes the text safe for a terminal. */
+  print(text: string): void;
+  warn(text: string): void;
+  /** A program's output, as it arrives. */
+  stream(chunk: Buffer, stream: "stdout" | "stderr"): void;
+  /** Ctrl+C, or the end of the session. */
+  signal: AbortSignal;
+  /** Defaults and `.ralph/config.toml`. Throws a Refusal for a broken file. */
+  settings(): Settings;
+}
+
+export interface Input {
+  /** The words after the subcommand, less its options. */
+  args: string[];
+  /** The same as one text: as typed in Pi, joined by spaces in the terminal. */
+  text: string;
+  /** By camel-cased name. */
+  options: Record<string, string | boolean | undefined>;
+}
+
+export interface Subcommand {
+  name: string;
+  summary: string;
+  /** In commander's notation, such as "[iteration]" or "<command...>". */
+  args?: string;
+  /** Commander's notation to description, such as { "--name <name>": "The project's name" }. */
+  options?: Record<string, string>;
+  /** Options end at the first other word: the rest belongs to another program. */
+  passThrough?: boolean;
+  /** Returns the exit code, 0 by default. Throws a Refusal for bad input. */
+  run(input: Input, host: Host): Promise<number | void> | number | void;
+}

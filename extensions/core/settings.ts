@@ -1,0 +1,57 @@
+export type GuardLevel = "standard" | "strict" | "off";
+
+export const HOOK_NAMES = [
+  "ralph_start",
+  "ralph_loop_start",
+  "ralph_loop_end",
+  "ralph_complete",
+  "ralph_max_iterations",
+  "ralph_end",
+] as const;
+export type HookName = (typeof HOOK_NAMES)[number];
+
+/** The `[qa]` table of the config. */
+export interface QaSettings {
+  /** Set by `--qa` and `--no-qa` too. Unset means on for a task list in `.agent/`. */
+  enabled?: boolean;
+  /** The command that runs the tests. */
+  test?: string;
+  /** The command that starts the app. */
+  start?: string;
+  url?: string;
+  /** Path or name of a Chromium program. */
+  browser?: string;
+  judge?: boolean;
+}
+
+/** Defaults, then `.ralph/config.toml`, then flags. Durations are in milliseconds. Stored in the journal. */
+export interface Settings {
+  maxIterations: number;
+  until?: string;
+  checks: string[];
+  /** Unset means COMPLETE; setting it gives the loop a goal. */
+  promise?: string;
+  /** True to search for the list, or its path. */
+  tasks?: boolean | string;
+  attempts?: number;
+  score?: string;
+  minimize: boolean;
+  maxCost?: number;
+  maxTokens?: number;
+  maxTime?: number;
+  timeout: number;
+  checkTimeout: number;
+  maxWait: number;
+  protect: string[];
+  unprotect: string[];
+  /** Unset means standard in a loop, and strict for `ralph validate` and `ralph run`. */
+  guard?: GuardLevel;
+  allow: string[];
+  deny: string[];
+  fresh: boolean;
+  strikes: boolean;
+  commit: boolean;
+  plansDir: string;
+  qa: QaSettings;
+  hooks: Partial<Record<HookName, string>>;
+}

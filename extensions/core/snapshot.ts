@@ -1,0 +1,20 @@
+/** Names the content of every file at one moment: equal files give an equal id. In a repository it is a git tree id. */
+export type SnapshotId = string;
+
+/** Paths are relative to the top of the work tree, with forward slashes. */
+export interface FileChange {
+  path: string;
+  status: "added" | "modified" | "deleted";
+  /** Lines; 0 for a binary file, and outside git. */
+  added: number;
+  removed: number;
+}
+
+/** Reads saved files. Every method throws when git or the disk fails. */
+export interface SnapshotReader {
+  changes(from: SnapshotId, to: SnapshotId): Promise<FileChange[]>;
+  /** Undefined when the snapshot has no such file, or (outside git) kept no copy of it. */
+  read(snapshot: SnapshotId, path: string): Promise<Uint8Array | undefined>;
+  /** Which of `paths` the snapshot holds. */
+  holds(snapshot: SnapshotId, paths: readonly string[]): Promise<Set<string>>;
+}

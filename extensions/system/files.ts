@@ -1,0 +1,37 @@
+import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { decodeText } from "./text-file.ts";
+
+/** Far above any real prompt, plan or config. */
+export const MAX_FILE_BYTES = 10 * 1024 * 1024;
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Undefined when nothing is at `path`. Throws, naming the file, when it is too big or no ordinary file. */
+export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Buffer | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    if (!stats.isFile()) throw new Error(`${path} is not a file.`);
+    if (stats.size > maxBytes) throw new Error(`${path} is over the limit of ${Math.round(maxBytes / 1024 / 1024)} MB.`);
+    return readFileSync(path);
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** `readBytes`, decoded from whatever encoding the file was saved in. */
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && decodeText(bytes).text;
+}
+
+/** A reader sees the old content or the new, never a part. Keeps symlinks and modes, and creates the folder. */
+export function writeWhole(path: string, content: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileAtomic.sync(path, typeof content === "string" ? content : Buffer.from(content));
+}

@@ -1,0 +1,20 @@
+import { type Node, type ParseError, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
+import { readText } from "./files.ts";
+
+/** Parses JSON with comments and trailing commas. Throws an error that gives `name`, the line and the cause. */
+export function parseJsonTree(text: string, name: string): Node {
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
+  const [first] = errors;
+  if (tree && !first) return tree;
+  if (!first || text.trim() === "") throw new Error(`${name}:1: the file is empty.`);
+  const line = text.slice(0, first.offset).split("\n").length;
+  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+  throw new Error(`${name}:${line}: not valid JSON (${cause}).`);
+}
+
+/** Undefined when the file does not exist. Throws as `readText` and `parseJsonTree` do. */
+export function readJson(path: string, name = path): unknown {
+  const text = readText(path);
+  return text === undefined ? undefined : getNodeValue(parseJsonTree(text, name));
+}

@@ -1,0 +1,120 @@
+import { spawn, spawnSync } from "node:child_process";
+import { findShell } from "./programs.ts";
+
+export interface ProcessOptions {
+  cwd: string;
+  /** Added to this process's environment. */
+  env?: Record<string, string | undefined>;
+  /** Written to stdin. Without it the program has no stdin. */
+  input?: string | Uint8Array;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** Output is not kept: this is the only place that sees it. If it throws, the program is ended and the run rejects. */
+  onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
+}
+
+export interface ProcessResult {
+  ending: "exited" | "timeout" | "killed" | "aborted" | "not-started";
+  /** Null unless it exited by itself. */
+  exitCode: number | null;
+  /** The signal's name, or why it did not start. */
+  detail?: string;
+  durationMs: number;
+}
+
+const GRACE_MS = 1000;
+const isWindows = process.platform === "win32";
+const liveGroups = new Set<number>();
+
+function killGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    if (isWindows) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" });
+    else process.kill(-pid, signal);
+  } catch {
+    // The group is already gone.
+  }
+}
+
+function killLiveGroups(): void {
+  for (const pid of liveGroups) killGroup(pid, "SIGKILL");
+}
+
+function track(pid: number): () => void {
+  if (liveGroups.size === 0) process.on("exit", killLiveGroups);
+  liveGroups.add(pid);
+  return () => {
+    liveGroups.delete(pid);
+    if (liveGroups.size === 0) process.off("exit", killLiveGroups);
+  };
+}
+
+/** Runs a program in its own process group. When it ends, for whatever reason, so does all that it started. */
+export function runProgram(program: string, args: readonly string[], options: ProcessOptions): Promise<ProcessResult> {
+  const startedAt = performance.now();
+  const result = (ending: ProcessResult["ending"], exitCode: number | null, detail?: string): ProcessResult => ({
+    ending,
+    exitCode,
+    detail,
+    durationMs: Math.round(performance.now() - startedAt),
+  });
+  if (options.signal?.aborted) return Promise.resolve(result("aborted", null));
+
+  return new Promise((resolve, reject) => {
+    const child = spawn(program, args, {
+      cwd: options.cwd,
+      env: { ...process.env, ...options.env },
+      stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+      detached: !isWindows,
+      windowsHide: true,
+    });
+    child.on("error", (error) => resolve(result("not-started", null, error.message)));
+    const { pid } = child;
+    if (pid === undefined) return;
+
+    const untrack = track(pid);
+    const timers: NodeJS.Timeout[] = [];
+    let cutShort: "timeout" | "aborted" | undefined;
+    let outputError: unknown;
+    let exited = false;
+    const stop = (reason: "timeout" | "aborted") => {
+      if (cutShort || exited) return;
+      cutShort = reason;
+      killGroup(pid, "SIGTERM");
+      timers.push(setTimeout(() => killGroup(pid, "SIGKILL"), GRACE_MS));
+    };
+    const abort = () => stop("aborted");
+    options.signal?.addEventListener("abort", abort);
+    if (options.timeoutMs !== undefined) timers.push(setTimeout(() => stop("timeout"), options.timeoutMs));
+
+    // A program may exit without reading its input.
+    child.stdin?.on("error", () => {}).end(options.input);
+    for (const stream of ["stdout", "stderr"] as const) {
+      child[stream]?.on("data", (chunk: Buffer) => {
+        try {
+          if (!outputError) options.onOutput?.(chunk, stream);
+        } catch (error) {
+          outputError = error;
+          abort();
+        }
+      });
+    }
+    child.on("exit", () => {
+      exited = true;
+      if (!isWindows) killGroup(pid, "SIGKILL");
+      // A daemon that left the group can hold the pipes open for ever.
+      timers.push(setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe?.destroy()), GRACE_MS));
+    });
+    child.on("close", (code, signal) => {
+      timers.forEach(clearTimeout);
+      options.signal?.removeEventListener("abort", abort);
+      untrack();
+      if (outputError) reject(outputError);
+      else if (cutShort) resolve(result(cutShort, null));
+      else resolve(signal ? result("killed", null, signal) : result("exited", code));
+    });
+  });
+}
+
+export function runShell(command: string, options: ProcessOptions): Promise<ProcessResult> {
+  return runProgram(findShell(), ["-c", command], options);
+}
