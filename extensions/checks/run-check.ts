@@ -1,0 +1,78 @@
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { CheckResult } from "../core/check.ts";
+import { clip, oneLine } from "../core/text.ts";
+import { type ProcessResult, runShell } from "../system/process.ts";
+import { OutputDigest } from "./output-digest.ts";
+
+export interface CheckOptions {
+  project: string;
+  /** Relative to the project. Its folder is created. */
+  log: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  env?: Record<string, string>;
+}
+
+const EXCERPT_BYTES = 2500;
+const HEADLINE_LENGTH = 200;
+
+/** With NODE_TEST_CONTEXT, `node --test` runs nothing and exits 0. Forced colour breaks checks that compare output. */
+const NOT_INHERITED = { NODE_TEST_CONTEXT: undefined, FORCE_COLOR: undefined, CLICOLOR_FORCE: undefined };
+
+/** Runs one shell command as a check. A failing command is a result; it throws only when the log cannot be written. */
+export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
+  const { project, log, timeoutMs, signal } = options;
+  const logPath = resolve(project, log);
+  mkdirSync(dirname(logPath), { recursive: true });
+  const logFile = openSync(logPath, "w");
+  const digest = new OutputDigest();
+  const run = await runShell(command, {
+    cwd: project,
+    env: { ...NOT_INHERITED, ...options.env },
+    timeoutMs,
+    signal,
+    onOutput(chunk, stream) {
+      // Writing synchronously holds a fast printer back, so nothing piles up in memory.
+      writeFileSync(logFile, chunk);
+      digest.add(chunk, stream);
+    },
+  }).finally(() => closeSync(logFile));
+
+  const output = digest.finish();
+  const ending = run.exitCode === 0 && output.ranNoTests ? "no-tests" : run.ending;
+  const passed = ending === "exited" && run.exitCode === 0;
+  const cause = causeOf(ending, run, timeoutMs);
+  const { excerpt, headline } = passed ? output.ending(EXCERPT_BYTES) : output.failure(EXCERPT_BYTES - HEADLINE_LENGTH);
+  const notFound = run.exitCode === 127 || run.exitCode === 126 ? output.unrunnable : undefined;
+  return {
+    command,
+    passed,
+    ending,
+    exitCode: run.exitCode,
+    durationMs: run.durationMs,
+    excerpt: cause ? `${excerpt}\n${clip(cause, HEADLINE_LENGTH - 1)}`.trimStart() : excerpt,
+    headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
+    signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`),
+    lastNumber: output.lastNumber,
+    log,
+  };
+}
+
+/** What the output cannot say for itself. */
+function causeOf(ending: CheckResult["ending"], run: ProcessResult, timeoutMs: number): string | undefined {
+  switch (ending) {
+    case "timeout":
+      return `Timed out after ${timeoutMs % 60_000 === 0 ? `${timeoutMs / 60_000} min` : `${timeoutMs / 1000} s`}`;
+    case "killed":
+      return `Killed by ${run.detail}`;
+    case "aborted":
+      return "Interrupted";
+    case "not-started":
+      return `Could not start: ${run.detail}`;
+    case "no-tests":
+      return "No tests ran, although the command exited 0";
+    case "exited":
+      return run.exitCode === 137 ? "Killed by SIGKILL (exit code 137), perhaps for lack of memory" : undefined;
+  }
+}
