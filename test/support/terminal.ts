@@ -1,0 +1,101 @@
+// A real terminal: tmux, on a socket of its own.
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { findProgram, shellQuote } from "../../extensions/system/programs.ts";
+import { type StartOptions, startProcess } from "./running.ts";
+import { matches, watcher } from "./waiting.ts";
+
+export interface TerminalOptions extends StartOptions {
+  columns?: number;
+  rows?: number;
+}
+
+export type Terminal = Awaited<ReturnType<typeof openTerminal>>;
+
+const CONFIG = [
+  "set -g status off",
+  "set -s escape-time 0",
+  // Pi warns at start-up without these. Only tmux 3.5 and later know the second.
+  "set -s extended-keys on",
+  "set -sq extended-keys-format csi-u",
+  // The program goes with the client below, so that its time limit holds for both.
+  "set -g destroy-unattached on",
+];
+
+/** Runs `command` in a new terminal. When it ends, the screen shows `[exit CODE]` and stays. */
+export async function openTerminal(socket: string, command: string[], options: TerminalOptions) {
+  if (!findProgram("tmux")) throw new Error("The terminal tests need tmux on PATH.");
+  const { columns = 120, rows = 40, env } = options;
+  const tmux = (args: string[], input?: string) =>
+    execFileSync("tmux", ["-u", "-S", socket, ...args], { env, input, encoding: "utf8", timeout: 20_000, stdio: "pipe" });
+  writeFileSync(`${socket}.conf`, `${CONFIG.join("\n")}\n`);
+  writeFileSync(`${socket}.sh`, `trap : INT\n${command.map(shellQuote).join(" ")}\necho "[exit $?]"\nexec cat\n`);
+
+  // A control-mode client prints a line whenever the program writes to the screen: the event to wait on.
+  const session = ["new-session", "-x", String(columns), "-y", String(rows), "sh", `${socket}.sh`];
+  const client = startProcess("tmux", ["-u", "-S", socket, "-f", `${socket}.conf`, "-C", ...session], { ...options, keepStdin: true });
+  await client.printed("%session-changed");
+  const group = Number(tmux(["display-message", "-p", "#{pane_pid}"]));
+
+  let open = true;
+  let lastScreen = "";
+  /** What is visible; with `history` also what has scrolled away. */
+  function screen({ colour = false, history = false } = {}): string {
+    if (open) lastScreen = tmux(["capture-pane", "-p", ...(colour ? ["-e"] : []), ...(history ? ["-S", "-"] : [])]);
+    return lastScreen;
+  }
+  const describe = () => `The screen:\n${lastScreen.trimEnd()}`;
+  const watch = watcher(describe);
+  client.child.stdout.on("data", watch.changed);
+  void client.closed.then(() => {
+    open = false;
+    watch.end("The terminal closed");
+  });
+
+  /** Waits until the screen holds the text or passes the test, and returns it. */
+  async function waitFor(wanted: string | RegExp | ((screen: string) => unknown), timeoutMs?: number): Promise<string> {
+    const test = typeof wanted === "function" ? wanted : (text: string) => matches(text, wanted);
+    await watch.until(() => test(screen()), timeoutMs, String(wanted));
+    return lastScreen;
+  }
+
+  /** By tmux's names: "Enter", "Escape", "C-c", "Up"... */
+  const keys = (...names: string[]) => void tmux(["send-keys", ...names]);
+
+  function type(text: string): void {
+    // Through a buffer, since tmux would read a last ";" of an argument as its own.
+    tmux(["load-buffer", "-"], text);
+    tmux(["paste-buffer", "-d", "-r"]);
+  }
+
+  return {
+    screen,
+    describe,
+    waitFor,
+    keys,
+    type,
+    /** Types a line, and presses Enter once the end of it shows. */
+    async submit(line: string) {
+      const shown = (text: string) => text.replace(/\s/g, "").split(line.replace(/\s/g, "").slice(-30)).length;
+      const before = screen();
+      type(line);
+      await waitFor((text) => text !== before && shown(text) > 1);
+      keys("Enter");
+    },
+    resize: (width: number, height = rows) => void tmux(["resize-window", "-x", String(width), "-y", String(height)]),
+    /** Whether the program has rung the bell. */
+    rang: () => client.output.stdout.replace(/\\033[\]_].*?(\\007|\\033\\134)/g, "").includes("\\007"),
+    exitCode: async () => Number(/\[exit (\d+)\]/.exec(await waitFor(/\[exit \d+\]/))?.[1]),
+    async stop() {
+      if (!open) return;
+      open = false;
+      try {
+        process.kill(-group, "SIGKILL");
+        tmux(["kill-server"]);
+      } catch {
+        // The server leaves by itself with its only program.
+      }
+      await client.stop();
+    },
+  };
+}
