@@ -1,0 +1,71 @@
+import { type Dirent, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { RECORDS } from "../../core/records.ts";
+import { errorCode } from "../../system/files.ts";
+import { isFile, projectPath } from "./layout.ts";
+
+const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
+
+/** Moves the logs of the run that ends. Returns their new folder relative to the project, or undefined with no logs. */
+export function archiveLogs(project: string, runId: number): string | undefined {
+  if (filesUnder(project, RECORDS.logs).length === 0) return undefined;
+  const folder = createUnique(project, (attempt) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`), mkdirSync);
+  for (const { name } of entriesOf(project, RECORDS.logs)) {
+    renameSync(join(project, RECORDS.logs, name), join(project, folder, name));
+  }
+  return folder;
+}
+
+/** Saves a copy of the state document, under the kind of name that other tools list too. */
+export function archiveStateDoc(project: string, content: Uint8Array): string {
+  const now = Date.now();
+  const write = (path: string) => writeFileSync(path, content, { flag: "wx", flush: true });
+  return createUnique(project, (attempt) => `confucius_${now + attempt}.md`, write);
+}
+
+/** Where a log is now, relative to the project. Of several archived under one name, the latest run's. */
+export function findLog(project: string, log: string): string | undefined {
+  const path = projectPath(project, log);
+  if (isFile(project, path)) return path;
+  if (!path.startsWith(`${RECORDS.logs}/`)) return undefined;
+  const inLogs = path.slice(RECORDS.logs.length + 1);
+  const names = entriesOf(project, RECORDS.archive).map(({ name }) => name).sort(byNumber).reverse();
+  const ours = names.filter((name) => name.startsWith("run-")).map((name) => `${name}/${inLogs}`);
+  // Ralph Protocol's own reset renames x.log to run1_x.log.
+  const renamed = names.filter((name) => /^run\d+_(.*)/.exec(name)?.[1] === inLogs);
+  return [...ours, ...renamed].map((name) => `${RECORDS.archive}/${name}`).find((candidate) => isFile(project, candidate));
+}
+
+/** Every archived file, relative to the project, in order of name and number. */
+export function listArchives(project: string): string[] {
+  return filesUnder(project, RECORDS.archive).sort(byNumber);
+}
+
+function createUnique(project: string, nameFor: (attempt: number) => string, create: (path: string) => void): string {
+  mkdirSync(join(project, RECORDS.archive), { recursive: true });
+  for (let attempt = 0; ; attempt++) {
+    const path = `${RECORDS.archive}/${nameFor(attempt)}`;
+    try {
+      create(join(project, path));
+      return path;
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw error;
+    }
+  }
+}
+
+function filesUnder(project: string, folder: string): string[] {
+  return entriesOf(project, folder).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return entry.isDirectory() ? filesUnder(project, path) : [path];
+  });
+}
+
+function entriesOf(project: string, folder: string): Dirent[] {
+  try {
+    return readdirSync(join(project, folder), { withFileTypes: true });
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
+    throw error;
+  }
+}

@@ -1,0 +1,73 @@
+import { statSync } from "node:fs";
+import { relative, resolve, sep } from "node:path";
+import { Refusal, messageOf } from "../../core/refusal.ts";
+import { readBytes } from "../../system/files.ts";
+
+export const FILES = {
+  idea: "IDEA.md",
+  prd: "PRD.md",
+  tasks: "tasks.md",
+  progress: "progress.txt",
+  stateDoc: "confucius.md",
+  prompt: "PROMPT.md",
+} as const;
+
+const PLANS_FILES = ["prd.json", FILES.prompt, FILES.progress];
+const SCRIPTS_PROGRESS = "scripts/ralph/progress.txt";
+const AGENT_FILES = [".agent/qa_report.json", ".agent/errors.log", ".agent/task.md"];
+
+/** One spelling for a path: relative to the project, with forward slashes. */
+export function projectPath(project: string, ...parts: string[]): string {
+  return relative(project, resolve(project, ...parts)).replaceAll(sep, "/");
+}
+
+export function isFile(project: string, path: string): boolean {
+  try {
+    return statSync(resolve(project, path)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Undefined when there is none. Throws a Refusal that names the file when it cannot be read. */
+export function readStateFile(project: string, path: string): Buffer | undefined {
+  try {
+    return readBytes(resolve(project, path));
+  } catch (error) {
+    throw new Refusal(messageOf(error));
+  }
+}
+
+/** Ordinary projects have a PRD.md or a tasks.md too; the state document, or a progress log beside them, marks the protocol. */
+function hasProtocol(project: string): boolean {
+  const has = (file: string) => isFile(project, file);
+  return has(FILES.stateDoc) || (has(FILES.progress) && [FILES.idea, FILES.prd, FILES.tasks, FILES.prompt].some(has));
+}
+
+export function hasStateFiles(project: string, plansDir: string): boolean {
+  const plansFiles = PLANS_FILES.filter((file) => isFile(project, projectPath(project, plansDir, file)));
+  const enough = projectPath(project, plansDir) === "" ? 2 : 1;
+  return plansFiles.length >= enough || hasProtocol(project);
+}
+
+/** Bookkeeping, whose change is no progress. Only the layout's own files count in `plansDir`, which may hold real work too. */
+export function isStateFile(path: string, plansDir: string): boolean {
+  const known = [...Object.values(FILES), ...PLANS_FILES.map((file) => `${plansDir}/${file}`), SCRIPTS_PROGRESS, ...AGENT_FILES];
+  return known.some((file) => resolve(file) === resolve(path));
+}
+
+/** Both layouts have a file of this name: the one that the project uses wins over a stray. */
+function findShared(project: string, plansDir: string, file: string): string | undefined {
+  const inPlans = projectPath(project, plansDir, file);
+  return (hasProtocol(project) ? [file, inPlans] : [inPlans, file]).find((path) => isFile(project, path));
+}
+
+/** The project's own PROMPT.md, relative to the project. */
+export function projectPrompt(project: string, plansDir: string): string | undefined {
+  return findShared(project, plansDir, FILES.prompt);
+}
+
+/** The project's progress.txt, relative to the project. */
+export function progressFile(project: string, plansDir: string): string | undefined {
+  return findShared(project, plansDir, FILES.progress) ?? (isFile(project, SCRIPTS_PROGRESS) ? SCRIPTS_PROGRESS : undefined);
+}

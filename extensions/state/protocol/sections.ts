@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import { oneLine, plain } from "../../core/text.ts";
+import { writeWhole } from "../../system/files.ts";
+import { type TextEdit, decodeText } from "../../system/text-file.ts";
+import { FILES, readStateFile } from "./layout.ts";
+import { type Line, asProse, findSection, isBlank, lineEndOf, scanLines } from "./markdown.ts";
+import { isPlaceholder } from "./placeholders.ts";
+
+const CURRENT_TASK = "Current Task";
+export const IDEA_SECTIONS = { problem: "Problem", user: "User", outcome: "Outcome" } as const;
+export type IdeaSection = keyof typeof IDEA_SECTIONS;
+
+/** Picks the lines of a section that hold its value. */
+type ValueOf = (body: Line[]) => Line[];
+
+const wholeBody: ValueOf = (body) => body.slice(Math.max(0, body.findIndex(hasText)), body.findLastIndex(hasText) + 1);
+
+/** Steps and notes under the current task are not part of it. */
+const firstParagraph: ValueOf = (body) => {
+  const lines = wholeBody(body);
+  const rest = lines.slice(Math.max(0, lines.findIndex((line) => hasText(line) && !line.block)));
+  const end = rest.findIndex((line) => isBlank(line) || line.block || /^\s*([-*+]|\d+[.)])\s/.test(line.text));
+  return end < 0 ? rest : rest.slice(0, end);
+};
+
+/** What stands under "Current Task" in tasks.md, with its steps and notes; "" when nothing does. */
+export function currentTask(project: string): string {
+  const bytes = readStateFile(project, FILES.tasks);
+  return textOf((bytes && findSection(scanLines(decodeText(bytes).text), CURRENT_TASK)?.body) ?? []);
+}
+
+/** Returns the task that it replaced, or "". */
+export function setCurrentTask(project: string, task: string): string {
+  const line = asProse(oneLine(task)).replace(/^([-*+]|\d+[.)]) /, (marker) => marker.replace(/\D/, "\\$&"));
+  return setSection(project, FILES.tasks, CURRENT_TASK, line, firstParagraph);
+}
+
+/** Returns the text that it replaced, or "". */
+export function setIdea(project: string, section: IdeaSection, text: string): string {
+  return setSection(project, FILES.idea, IDEA_SECTIONS[section], asProse(plain(text).trim()), wholeBody);
+}
+
+function setSection(project: string, file: string, title: string, value: string, valueOf: ValueOf): string {
+  const { text, edit } = decodeText(readStateFile(project, file) ?? Buffer.alloc(0));
+  const section = findSection(scanLines(text), title);
+  const old = section ? valueOf(section.body) : [];
+  let change: TextEdit;
+  if (old[0]) {
+    change = { start: old[0].start, end: endOf(old.at(-1)!), text: value };
+  } else if (section) {
+    change = { start: endOf(section.heading), end: endOf(section.heading), text: `\n${value}` };
+  } else {
+    const gap = text === "" ? "" : /[\r\n]$/.test(text) ? "\n" : "\n\n";
+    change = { start: text.length, end: text.length, text: `${gap}## ${title}\n${value}\n` };
+  }
+  writeWhole(join(project, file), edit([{ ...change, text: change.text.replaceAll("\n", lineEndOf(text)) }]));
+  return textOf(old);
+}
+
+function textOf(lines: readonly Line[]): string {
+  return lines.map((line) => line.text).filter((text) => !isPlaceholder(text)).join("\n").trim();
+}
+
+function hasText(line: Line): boolean {
+  return !isBlank(line);
+}
+
+function endOf(line: Line): number {
+  return line.start + line.text.length;
+}

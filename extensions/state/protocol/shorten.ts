@@ -1,0 +1,88 @@
+import { type Line, isBlank } from "./markdown.ts";
+
+/** Sections that bind the agent: they get room before any other. */
+const BINDING = /^(north star|constraints)/;
+/** Sections whose top matters most. All others grow downwards, so their end is the newest. */
+const TOP_FIRST = /^$|^(north star|constraints|current task|next steps)/;
+const STANDARD = /^$|^(north star|constraints|current (task|state)|next steps|decisions|open questions|learn)/;
+/** With more headings than this, subheadings are entries of a log and not an outline. */
+const OUTLINE_HEADINGS = 30;
+/** The lines that open a section often sum it up: what works, what fails, what was learned. */
+const OPENING_LINES = 3;
+const BINDING_FIRST_LINES = 20;
+const ROOM_FOR_THE_REST = 40;
+
+interface Section {
+  heading?: Line;
+  /** Its title, or for a subsection its parent's. Empty above the first section. */
+  topic: string;
+  /** Without blank lines. */
+  body: Line[];
+}
+
+/**
+ * Chooses about `target` lines of a state document, and up to `most` when it has very many sections.
+ * Only when the headings alone do not fit are sections lost, the oldest first.
+ */
+export function linesWorthKeeping(lines: readonly Line[], target: number, most: number): Set<Line> {
+  const needs = companions(lines);
+  const sections = sectionsOf(lines).map((section) => ({ ...section, body: byWorth(section) })).reverse();
+  const room = Math.min(most, Math.max(target, sections.length * 3));
+  const kept = new Set<Line>();
+  const keep = (line: Line | undefined, limit = room) => {
+    if (!line) return;
+    const wanted = new Set([line]);
+    for (const each of wanted) for (const other of needs.get(each) ?? []) if (!kept.has(other)) wanted.add(other);
+    if (kept.size + wanted.size <= limit) wanted.forEach((each) => kept.add(each));
+  };
+  const share = (among: readonly Section[], linesEach: number, limit = room) => {
+    for (let rank = 0; rank < linesEach; rank++) for (const { body } of among) keep(body[rank], limit);
+  };
+
+  const binding = sections.filter(({ topic }) => BINDING.test(topic));
+  const standard = sections.filter(({ topic }) => STANDARD.test(topic));
+  for (const { heading } of [...binding, ...standard]) keep(heading);
+  share(binding, BINDING_FIRST_LINES);
+  share(standard, 1);
+  for (const { heading } of sections) keep(heading);
+  share(binding, room, room - ROOM_FOR_THE_REST);
+  share(sections, room);
+  return kept;
+}
+
+function sectionsOf(lines: readonly Line[]): Section[] {
+  const deepest = lines.filter((line) => line.heading).length > OUTLINE_HEADINGS ? 2 : 6;
+  const sections: Section[] = [{ topic: "", body: [] }];
+  for (const line of lines.filter((other) => !isBlank(other))) {
+    const current = sections.at(-1)!;
+    if (!line.heading || line.heading.level > deepest) current.body.push(line);
+    else sections.push({ heading: line, topic: (line.heading.level > 2 && current.topic) || line.heading.title, body: [] });
+  }
+  return sections;
+}
+
+function byWorth({ topic, body }: Section): Line[] {
+  if (TOP_FIRST.test(topic)) return body;
+  const outermost = topic.startsWith("current state") ? body.filter((line) => indentOf(line) === 0 && !line.heading) : [];
+  return [...new Set([...body.slice(-1), ...outermost.slice(0, OPENING_LINES), ...body.toReversed()])];
+}
+
+/** What each line needs to keep its meaning: the item or heading above it, its code fences, and the blank line beside it. */
+function companions(lines: readonly Line[]): Map<Line, Line[]> {
+  const needs = new Map<Line, Line[]>();
+  const depthOf = (line: Line) => (line.heading ? line.heading.level - 7 : indentOf(line));
+  const parents: Line[] = [];
+  lines.forEach((line, at) => {
+    if (isBlank(line)) return;
+    const spacing = [lines[at - 1], line.heading && lines[at + 1]].filter((other): other is Line => !!other && isBlank(other));
+    if (line.block && line !== line.block[0]) return void needs.set(line, [...line.block, ...spacing]);
+    while (parents.length > 0 && depthOf(parents.at(-1)!) >= depthOf(line)) parents.pop();
+    needs.set(line, [...parents.slice(-1), ...(line.block ?? []), ...spacing]);
+    parents.push(line);
+  });
+  return needs;
+}
+
+function indentOf(line: Line): number {
+  return line.text.length - line.text.trimStart().length;
+}

@@ -1,0 +1,96 @@
+import { resolve } from "node:path";
+import { messageOf } from "../../core/refusal.ts";
+import { clip, fenced, oneLine, plain } from "../../core/text.ts";
+import { readText } from "../../system/files.ts";
+import { renderTemplate } from "../../system/templates.ts";
+import { FILES, hasStateFiles, isFile, progressFile, projectPath, projectPrompt } from "./layout.ts";
+import { withoutPlaceholders } from "./placeholders.ts";
+import { readLastLines } from "./progress.ts";
+import { currentTask } from "./sections.ts";
+
+export { hasStateFiles, isStateFile, projectPrompt } from "./layout.ts";
+
+/** Bytes of each part. The shares are fixed, so that a growing log never changes what provider caches hold. */
+const SHARES = { prompt: 4000, idea: 1500, prd: 5500, stateDoc: 9000, task: 700, progress: 2000 };
+const PROGRESS_LINES = 20;
+const PROGRESS_LINE_BYTES = 400;
+
+/** The most that `stateFilesBrief` returns, both parts and their wording together. */
+export const STATE_FILES_BUDGET_BYTES = 24_000;
+/** The most that `resetDocuments` returns. */
+export const RESET_DOCUMENTS_BUDGET_BYTES = 15_000;
+
+export interface BriefOptions {
+  /** Files that the message already holds. */
+  omit: string[];
+  /** The list from which the loop hands over a task, which then outranks the current task of tasks.md. */
+  tasksFile?: string;
+}
+
+/** Never throws: a file that cannot be read is named as such. Both parts are "" in a project without state files. */
+export function stateFilesBrief(project: string, plansDir: string, options: BriefOptions): { steady: string; changing: string } {
+  if (!hasStateFiles(project, plansDir)) return { steady: "", changing: "" };
+  const omitted = new Set(options.omit.map((path) => projectPath(project, path)));
+  const isWanted = (file: string | undefined): file is string => file !== undefined && !omitted.has(file);
+  const part = (file: string | undefined, share: number) => (isWanted(file) ? document(project, file, share) : "");
+  const progress = progressFile(project, plansDir);
+  const taskTitle = renderTemplate(`protocol/${options.tasksFile ? "brief-task-background" : "brief-task"}.md`).trim();
+  return {
+    steady: joined([
+      renderTemplate("protocol/brief.md").trim(),
+      part(projectPrompt(project, plansDir), SHARES.prompt),
+      part(FILES.idea, SHARES.idea),
+      part(FILES.prd, SHARES.prd),
+    ]),
+    changing: joined([
+      part(FILES.stateDoc, SHARES.stateDoc),
+      isWanted(FILES.tasks) && isFile(project, FILES.tasks) ? section(taskTitle, SHARES.task, () => currentTask(project)) : "",
+      isWanted(progress) ? section(`The end of ${progress}`, SHARES.progress, () => latestProgress(project, progress)) : "",
+    ]),
+  };
+}
+
+/** The two documents that a hard reset's context holds; "" when neither has anything to say. Never throws. */
+export function resetDocuments(project: string): string {
+  return joined([document(project, FILES.prd, SHARES.prd), document(project, FILES.stateDoc, SHARES.stateDoc)]);
+}
+
+function document(project: string, file: string, share: number): string {
+  if (!isFile(project, file)) return "";
+  return section(file, share, () => withoutPlaceholders(readText(resolve(project, file)) ?? ""));
+}
+
+function latestProgress(project: string, file: string): string {
+  const lines = readLastLines(resolve(project, file))
+    .filter((line) => line.trim() !== "")
+    .slice(-PROGRESS_LINES)
+    .map((line) => clip(line, PROGRESS_LINE_BYTES));
+  while (Buffer.byteLength(fenced(lines.join("\n"))) > SHARES.progress) lines.shift();
+  return lines.join("\n");
+}
+
+function section(title: string, share: number, read: () => string): string {
+  const heading = `## ${clip(oneLine(title), 150)}`;
+  try {
+    const text = plain(read());
+    return text.trim() === "" ? "" : `${heading}\n\n${fitted(text, share)}`;
+  } catch (error) {
+    return `${heading}\n\nIt could not be read: ${clip(oneLine(messageOf(error)), 300)}`;
+  }
+}
+
+/** Fenced, so that the file's headings cannot pass for the brief's own. */
+function fitted(text: string, share: number): string {
+  const whole = fenced(text);
+  if (Buffer.byteLength(whole) <= share) return whole;
+  const notice = renderTemplate("protocol/brief-cut.md").trim();
+  // The fence grows with the backticks inside it, so the room for the text is found by trying.
+  for (let room = share - notice.length - 10; ; room = Math.floor(room * 0.9)) {
+    const part = `${fenced(clip(text, room))}\n${notice}`;
+    if (Buffer.byteLength(part) <= share) return part;
+  }
+}
+
+function joined(parts: readonly string[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
+import { RECORDS } from "../core/records.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { plain } from "../core/text.ts";
+import { readText, writeWhole } from "../system/files.ts";
+import { parseJsonTree } from "../system/json.ts";
+
+/** The count never goes higher: `status` in Ralph Protocol 0.2.0 crashes on a fourth strike. */
+export const MAX_STRIKES = 3;
+
+export interface StrikeEvent {
+  timestamp: string;
+  issue: string;
+  action: string;
+  /** Our own key. A strike without it was given by hand. */
+  by?: "loop";
+}
+
+/** `.ralph/strikes.json`. A loop and other processes share it, so every function here reads it afresh. */
+export interface Strikes {
+  runId: number;
+  strikes: number;
+  /** Our own key: how many of `strikes` a loop gave. */
+  automatic: number;
+  lastIssue?: string;
+  history: StrikeEvent[];
+}
+
+/** Creates nothing. Like every function here, it throws a Refusal for a broken file and leaves that file as it is. */
+export function readStrikes(project: string): Strikes {
+  const stored = { runId: 1, strikes: 0, automatic: 0, lastIssue: "", history: [], ...readStored(project) };
+  // Other tools clear the count and start again at 1 without knowing our key.
+  const first = stored.history.findLastIndex((event) => event.action.startsWith("Strike 1/"));
+  const givenSince = first < 0 ? Infinity : stored.history.slice(first).filter((event) => event.by === "loop").length;
+  return { ...stored, automatic: Math.min(stored.automatic, stored.strikes, givenSince) };
+}
+
+/** Writes the defaults, unless the file exists. */
+export function createStrikes(project: string): void {
+  if (!existsSync(join(project, RECORDS.strikes))) save(project, readStrikes(project));
+}
+
+export function addStrike(project: string, reason: string, by: "hand" | "loop"): Strikes {
+  const before = readStrikes(project);
+  const strikes = Math.min(before.strikes + 1, MAX_STRIKES);
+  const handGiven = Math.min(before.strikes - before.automatic + Number(by === "hand"), strikes);
+  const event = { ...newEvent(reason, `Strike ${strikes}/${MAX_STRIKES}`), ...(by === "loop" && { by }) };
+  const history = [...before.history, event];
+  return save(project, { ...before, strikes, automatic: strikes - handGiven, lastIssue: event.issue, history });
+}
+
+/** `/unstrike` clears every strike, as progress does. */
+export function removeStrike(project: string): Strikes {
+  return clearStrikes(project, Infinity);
+}
+
+/** Removes at most `upTo`, automatic ones first, so that a strike given by hand during an iteration outlives it. */
+export function clearStrikes(project: string, upTo: number): Strikes {
+  return takeAway(project, readStrikes(project), upTo);
+}
+
+export function dropAutomaticStrikes(project: string): Strikes {
+  const before = readStrikes(project);
+  return takeAway(project, before, before.automatic);
+}
+
+export function resetStrikes(project: string, reason: string): Strikes {
+  const before = readStrikes(project);
+  const runId = before.runId + 1;
+  const event = newEvent(reason.trim() ? `HARD RESET: ${reason}` : "HARD RESET", `New run_id=${runId}`);
+  return save(project, { ...before, runId, strikes: 0, automatic: 0, lastIssue: "", history: [...before.history, event] });
+}
+
+/** The reasons of the hand-given strikes that still stand, oldest first. */
+export function handGivenReasons({ strikes, automatic, lastIssue, history }: Strikes): string[] {
+  if (strikes <= automatic) return [];
+  const reasons = history.filter((event) => /^Strike \d/.test(event.action) && event.by !== "loop").map((event) => event.issue);
+  if (reasons.length === 0 && lastIssue && automatic === 0) return [lastIssue];
+  return reasons.slice(automatic - strikes);
+}
+
+function takeAway(project: string, before: Strikes, amount: number): Strikes {
+  const removed = Math.min(amount, before.strikes);
+  if (removed <= 0) return before;
+  const after = { ...before, strikes: before.strikes - removed, automatic: Math.max(0, before.automatic - removed) };
+  if (after.automatic === 0) after.lastIssue = handGivenReasons(after).at(-1) ?? "";
+  return save(project, after);
+}
+
+function newEvent(issue: string, action: string): StrikeEvent {
+  return { timestamp: new Date().toISOString(), issue: plain(issue).trim(), action };
+}
+
+/** Always plain UTF-8 JSON: other tools take anything else for a corrupt file and start it anew. */
+function save(project: string, strikes: Strikes): Strikes {
+  writeWhole(join(project, RECORDS.strikes), `${JSON.stringify(strikes, null, 2)}\n`);
+  return strikes;
+}
+
+function readStored(project: string): Partial<Strikes> {
+  try {
+    const text = readText(join(project, RECORDS.strikes));
+    return text === undefined ? {} : validated(parseJsonTree(text, RECORDS.strikes), text);
+  } catch (error) {
+    throw new Refusal(`${messageOf(error)} Correct the file, or delete it to start with no strikes.`);
+  }
+}
+
+/** Checked on the syntax tree, which knows the line of each value. */
+function validated(tree: Node, text: string): Partial<Strikes> {
+  const demand = (path: JSONPath, wanted: string, holds: (node: Node) => boolean) => {
+    const node = findNodeAtLocation(tree, [...path]);
+    if (!node || holds(node)) return;
+    const line = text.slice(0, node.offset).split("\n").length;
+    throw new Error(`${RECORDS.strikes}:${line}: ${path.join(".") || "the file"} must be ${wanted}.`);
+  };
+  demand([], "a JSON object", (node) => node.type === "object");
+  for (const key of ["runId", "strikes", "automatic"]) {
+    demand([key], "a whole number, 0 or more", (node) => Number.isSafeInteger(node.value) && node.value >= 0);
+  }
+  demand(["lastIssue"], "text", (node) => node.type === "string" || node.type === "null");
+  demand(["history"], "a list", (node) => node.type === "array");
+  const stored = getNodeValue(tree) as Partial<Strikes>;
+  const isEvent = (node: Node) =>
+    ["timestamp", "issue", "action"].every((key) => findNodeAtLocation(node, [key])?.type === "string");
+  stored.history?.forEach((_, index) => demand(["history", index], "an object with a timestamp, issue and action", isEvent));
+  return { ...stored, lastIssue: stored.lastIssue ?? "" };
+}
