@@ -10,8 +10,9 @@ export const PACKAGE_ROOT = dirname(fileURLToPath(new URL("../../package.json", 
 export const EXTENSION = join(PACKAGE_ROOT, "extensions", "index.ts");
 export const RALPH_BIN = join(PACKAGE_ROOT, "extensions", "cli", "ralph.js");
 
+export const CACHE_HOME = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 /** Outside the checkout, so that the extension cannot resolve anything through the new line's dependencies. */
-export const CACHE_DIR = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pi-ralph-umpire-dev");
+export const CACHE_DIR = join(CACHE_HOME, "pi-ralph-umpire-dev");
 
 export const HOSTS = {
   old: { name: "@mariozechner/pi-coding-agent", version: "0.73.1", minNode: "20.6.0" },

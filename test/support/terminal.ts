@@ -76,10 +76,10 @@ export async function openTerminal(socket: string, command: string[], options: T
     type,
     /** Types a line, and presses Enter once the end of it shows. */
     async submit(line: string) {
-      const shown = (text: string) => text.replace(/\s/g, "").split(line.replace(/\s/g, "").slice(-30)).length;
+      const unwrapped = (text: string) => text.replace(/\s/g, "");
       const before = screen();
       type(line);
-      await waitFor((text) => text !== before && shown(text) > 1);
+      await waitFor((text) => text !== before && unwrapped(text).includes(unwrapped(line).slice(-30)));
       keys("Enter");
     },
     resize: (width: number, height = rows) => void tmux(["resize-window", "-x", String(width), "-y", String(height)]),
