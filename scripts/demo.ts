@@ -44,7 +44,7 @@ async function withScriptedModel(): Promise<Setup> {
     settings: { quietStartup: true },
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => TERMINAL_VARIABLES.test(name))),
   });
-  return { ...stage, pi: [process.execPath, piScript(line)] };
+  return { ...stage, pi: [process.execPath, piScript(line), "-e", join(PACKAGE_ROOT, "scripts", "demo-banner.ts")] };
 }
 
 function withOwnModel(model: string): Setup {
@@ -82,7 +82,7 @@ const { model } = new Command("npm run demo --")
 const setup = model === undefined ? await withScriptedModel() : withOwnModel(model);
 try {
   console.error(`\nIn a scratch copy of examples/receipt (${setup.dir}):\n  ${LOOP}`);
-  console.error(interactive ? "Afterwards, try /ralph log and /ralph diff. Ctrl+D leaves Pi and removes the copy.\n" : "");
+  console.error(interactive ? "Ctrl+D leaves Pi and removes the copy.\n" : "");
   process.exitCode = await runPi(setup);
 } finally {
   await setup.close();
