@@ -1,4 +1,7 @@
-export type GuardLevel = "standard" | "strict" | "off";
+export const MAX_ITERATIONS = 1000;
+
+export const GUARD_LEVELS = ["standard", "strict", "off"] as const;
+export type GuardLevel = (typeof GUARD_LEVELS)[number];
 
 export const HOOK_NAMES = [
   "ralph_start",

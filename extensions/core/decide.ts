@@ -1,0 +1,92 @@
+import { spentBudget } from "./budget.ts";
+import { endsWithoutClaim, modeOf } from "./job.ts";
+import type { Ending } from "./outcome.ts";
+import { allPass, bestAttempt, canRank } from "./ranking.ts";
+import type { LoopRecord } from "./record.ts";
+import { MAX_ITERATIONS } from "./settings.ts";
+import { isStuck } from "./strikes.ts";
+import { count } from "./text.ts";
+
+const PUT_BACKS_TO_BLOCK = 3;
+
+/** The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits. */
+export function decide(record: LoopRecord, now: number): Ending | undefined {
+  return completion(record) ?? blockage(record) ?? stall(record) ?? courseRun(record) ?? spentBudget(record, now) ?? cap(record);
+}
+
+function completion(record: LoopRecord): Ending | undefined {
+  const { job, latest } = record;
+  const mode = modeOf(job.settings);
+  // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
+  const standing = mode === "attempts" && latest ? latest : record.standing;
+  if (latest?.cutShort === "interrupted" || !allPass(standing) || (standing.tasks && standing.tasks.state !== "done")) return;
+  if (job.plan && standing.checks.length === 0) return;
+  if (!endsWithoutClaim(job) && (mode !== "steps" || !latest?.claimed)) return;
+
+  const tasksDone = record.iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
+  const tasksVerified = tasksDone.length > 0 && tasksDone.every((task) => task.verified);
+  const verified = standing.checks.length > 0 || tasksVerified || (!job.tasksFile && latest?.qa?.verdict === "passed");
+  const findings = [
+    standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
+    !endsWithoutClaim(job) && "The agent claimed completion",
+    ...standing.checks.map((check) => `${check.command} passes`),
+    !verified && "no command confirmed it",
+  ];
+  const already = record.iterations.length === 0 ? "Nothing to do: " : "";
+  return { outcome: "complete", verified, reason: `${already}${findings.filter(Boolean).join("; ")}.` };
+}
+
+function blockage({ latest, standing, timesPutBack }: LoopRecord): Ending | undefined {
+  if (latest?.blocked !== undefined) {
+    return { outcome: "blocked", reason: `The agent needs a person: ${latest.blocked || "it gave no reason."}` };
+  }
+  const path = latest?.putBack.find((file) => (timesPutBack.get(file.path) ?? 0) >= PUT_BACKS_TO_BLOCK)?.path;
+  if (path !== undefined) {
+    const reason = `${path} was put back ${PUT_BACKS_TO_BLOCK} times. If the job has to change it, allow that with --unprotect.`;
+    return { outcome: "blocked", reason, resumeWith: `--unprotect ${JSON.stringify(path)}` };
+  }
+  return standing.tasks?.state === "blocked" ? { outcome: "blocked", reason: standing.tasks.reason ?? "" } : undefined;
+}
+
+function stall(record: LoopRecord): Ending | undefined {
+  if (!isStuck(record)) return undefined;
+  return { outcome: "stuck", reason: `Three more strikes after a hard reset: ${record.latest?.strike?.reason ?? "no progress"}.` };
+}
+
+/** The endings of loops that have no finish line. */
+function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined {
+  const { settings } = job;
+  const mode = modeOf(settings);
+  const atCap = iterations.length >= settings.maxIterations;
+  const finished = (reason: string): Ending => ({ outcome: "finished", reason });
+  if (mode === "attempts") {
+    if (!atCap) return undefined;
+    if (!canRank(settings)) return finished(`Made ${count(iterations.length, "attempt")}.`);
+    const best = bestAttempt(iterations, settings);
+    if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place.", resumeWith: moreIterations(iterations.length) };
+    const reason = `Attempt ${best.number} is the best of ${iterations.length}.`;
+    return best.claimed && !settings.score ? { outcome: "complete", verified: true, reason } : finished(reason);
+  }
+  if (mode === "ratchet") {
+    const kept = iterations.filter((iteration) => !iteration.discarded).length;
+    return atCap && !settings.until ? finished(`${kept} of ${count(iterations.length, "iteration")} improved the score.`) : undefined;
+  }
+  if (job.hasGoal) return undefined;
+  // A reply that the budget cut off did not run its course.
+  if (latest?.cutShort === "budget") return undefined;
+  if (atCap) return finished(`Ran all ${count(iterations.length, "iteration")}.`);
+  const quiet = latest && iterations.slice(-2).every((iteration) => !iteration.worked && !iteration.cutShort);
+  const settled = settings.strikes && quiet && iterations.some((iteration) => iteration.worked);
+  return settled ? finished("The work has settled: two iterations in a row changed no file.") : undefined;
+}
+
+function cap({ job, iterations }: LoopRecord): Ending | undefined {
+  const { maxIterations } = job.settings;
+  if (iterations.length < maxIterations) return undefined;
+  const reason = `The cap of ${count(maxIterations, "iteration")} came before the goal.`;
+  return { outcome: "limit", reason, resumeWith: moreIterations(iterations.length) };
+}
+
+function moreIterations(done: number): string | undefined {
+  return done < MAX_ITERATIONS ? `--max ${Math.min(MAX_ITERATIONS, done * 2)}` : undefined;
+}

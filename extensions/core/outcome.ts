@@ -1,0 +1,17 @@
+export const EXIT_CODES = { complete: 0, finished: 0, error: 1, limit: 3, stuck: 4, blocked: 5, stopped: 130 } as const;
+export const EXIT_REFUSED = 2;
+
+export type Outcome = keyof typeof EXIT_CODES;
+
+export interface Ending {
+  outcome: Outcome;
+  reason: string;
+  /** For `complete`: a command confirmed it. */
+  verified?: boolean;
+  /** Flags that `resume` needs in order to get any further. */
+  resumeWith?: string;
+}
+
+export function stopped(reason: string): Ending {
+  return { outcome: "stopped", reason };
+}

@@ -1,0 +1,33 @@
+import type { Iteration, Standing } from "./events.ts";
+import { checkCommands } from "./job.ts";
+import type { Settings } from "./settings.ts";
+
+export function allPass(standing: Standing): boolean {
+  return standing.checks.every((check) => check.passed) && standing.objections.length === 0;
+}
+
+/** `--until` is the finish line, so it may be red on the way there; every other check must hold. */
+export function checksHold(standing: Standing, settings: Settings): boolean {
+  const isFinishLine = (command: string) => command === settings.until && !settings.checks.includes(command);
+  return allPass({ ...standing, checks: standing.checks.filter((check) => !isFinishLine(check.command)) });
+}
+
+/** The ratchet: only a sound trial with a better score replaces the files in place. */
+export function beats(trial: Standing, inPlace: Standing, settings: Settings): boolean {
+  if (trial.score === undefined || !checksHold(trial, settings)) return false;
+  if (inPlace.score === undefined || !checksHold(inPlace, settings)) return true;
+  return settings.minimize ? trial.score < inPlace.score : trial.score > inPlace.score;
+}
+
+export function canRank(settings: Settings): boolean {
+  return Boolean(settings.score) || checkCommands(settings).length > 0;
+}
+
+/** Among attempts that pass: the best score, then one that did something, then the smaller diff, then the earlier. */
+export function bestAttempt(attempts: readonly Iteration[], settings: Settings): Iteration | undefined {
+  const points = (attempt: Iteration) => (attempt.score ?? 0) * (settings.minimize ? -1 : 1);
+  const size = (attempt: Iteration) => attempt.changes.reduce((lines, file) => lines + Math.max(1, file.added + file.removed), 0);
+  return attempts
+    .filter((attempt) => attempt.cutShort !== "interrupted" && allPass(attempt) && (!settings.score || attempt.score !== undefined))
+    .sort((a, b) => points(b) - points(a) || Number(b.worked) - Number(a.worked) || size(a) - size(b))[0];
+}

@@ -1,0 +1,162 @@
+import type { Iteration, JournalEntry, Save, Standing, TaskName, Usage } from "./events.ts";
+import { type Job, modeOf } from "./job.ts";
+import type { Ending } from "./outcome.ts";
+import type { SnapshotId } from "./snapshot.ts";
+
+/** All that is known about one loop. It is derived from the journal and from nothing else. */
+export interface LoopRecord extends Usage {
+  id: string;
+  job: Job;
+  canUndo: boolean;
+  startedAt: string;
+  /** Time spent running, up to `clockAt`. Pauses and the time between a crash and a resume do not count. */
+  elapsedMs: number;
+  /** Unset while the clock stands still. */
+  clockAt?: number;
+  paused: boolean;
+  modelCalls: number;
+  iterations: Iteration[];
+  /** An iteration that has begun and not ended; after a crash it stays so. */
+  open?: { number: number; before: SnapshotId; position?: unknown } & Usage;
+  /** The last iteration, unless a baseline or a failed task has come after it. */
+  latest?: Iteration;
+  /** How the files that are in place stand. */
+  standing: Standing;
+  firstStanding?: Standing;
+  /** The files as the loop last left them. */
+  snapshot?: SnapshotId;
+  protection?: unknown;
+  /** The user's own uncommitted files, which `--commit` leaves out. */
+  userPaths: string[];
+  timesPutBack: Map<string, number>;
+  task?: TaskName & { firstIteration: number; redChecks: string[]; position?: unknown };
+  failedTasks: (TaskName & { reason: string; stored: boolean })[];
+  runId: number;
+  /** The last hard reset. */
+  reset?: { beforeIteration: number; error: string };
+  /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
+  strikesSinceReset?: number;
+  winner?: number;
+  saves: Save[];
+  notes: string[];
+  blockedCalls: number;
+  warnings: string[];
+  ending?: Ending;
+}
+
+export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): LoopRecord {
+  const { id, job, canUndo, runId, at } = entry;
+  return {
+    ...{ id, job, canUndo, runId, startedAt: at, clockAt: Date.parse(at), elapsedMs: 0, paused: false },
+    ...{ tokens: 0, costUsd: 0, modelCalls: 0, blockedCalls: 0, standing: { checks: [], objections: [] } },
+    ...{ iterations: [], userPaths: [], timesPutBack: new Map(), failedTasks: [], saves: [], notes: [], warnings: [] },
+  };
+}
+
+export function elapsedMs(record: LoopRecord, now: number): number {
+  return record.elapsedMs + (record.clockAt === undefined ? 0 : Math.max(0, now - record.clockAt));
+}
+
+function advanceClock(record: LoopRecord, entry: JournalEntry): void {
+  // An undo may come days after a crash that left the clock running.
+  if (entry.type === "saved" && entry.save.byHand) return;
+  const at = Date.parse(entry.at);
+  if (entry.type !== "resume") record.elapsedMs = elapsedMs(record, at);
+  if (entry.type === "pause" || entry.type === "end") record.clockAt = undefined;
+  else if (entry.type === "resume" || entry.type === "unpause" || record.clockAt !== undefined) record.clockAt = at;
+}
+
+/** Brings the record up to date with one more entry. */
+export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
+  advanceClock(record, entry);
+  switch (entry.type) {
+    case "resume":
+      Object.assign(record, { ending: undefined, open: undefined, winner: undefined, strikesSinceReset: undefined });
+      record.paused = false;
+      record.timesPutBack.clear();
+      record.failedTasks = record.failedTasks.filter((task) => task.stored);
+      break;
+    case "settings":
+      record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
+      break;
+    case "baseline":
+      Object.assign(record, { standing: entry.standing, snapshot: entry.snapshot, userPaths: entry.userPaths, latest: undefined });
+      record.firstStanding ??= entry.standing;
+      break;
+    case "protection":
+      record.protection = entry.baseline;
+      break;
+    case "task-start": {
+      const firstIteration = record.task?.key === entry.task.key ? record.task.firstIteration : record.iterations.length + 1;
+      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
+      break;
+    }
+    case "task-failed":
+      record.failedTasks.push({ ...entry.task, reason: entry.reason, stored: entry.stored });
+      Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
+      record.standing = { ...record.standing, tasks: entry.tasks };
+      break;
+    case "iteration-start":
+      record.open = { number: entry.number, before: entry.before, position: entry.position, tokens: 0, costUsd: 0 };
+      break;
+    case "usage":
+      record.modelCalls++;
+      for (const total of record.open ? [record, record.open] : [record]) {
+        total.tokens += entry.tokens;
+        total.costUsd += entry.costUsd;
+      }
+      break;
+    case "blocked-call":
+      record.blockedCalls++;
+      break;
+    case "iteration":
+      applyIteration(record, entry.iteration);
+      break;
+    case "winner":
+      record.winner = entry.number;
+      record.standing = record.iterations[entry.number - 1] ?? record.standing;
+      break;
+    case "saved":
+      record.saves.push(entry.save);
+      break;
+    case "reset":
+      Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
+      record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error };
+      break;
+    case "note":
+      record.notes.push(entry.text);
+      break;
+    case "notes-cleared":
+      record.notes = [];
+      break;
+    case "pause":
+    case "unpause":
+      record.paused = entry.type === "pause";
+      break;
+    case "warning":
+      record.warnings.push(entry.text);
+      break;
+    case "end":
+      Object.assign(record, { ending: entry.ending, open: undefined, paused: false });
+      break;
+  }
+}
+
+function applyIteration(record: LoopRecord, iteration: Iteration): void {
+  record.iterations.push(iteration);
+  record.latest = iteration;
+  record.open = undefined;
+  if (!iteration.discarded) {
+    record.snapshot = iteration.after;
+    if (iteration.cutShort !== "interrupted") record.standing = iteration;
+  }
+  if (iteration.task?.verdict === "done") record.task = undefined;
+  // Attempts know nothing of each other, so none of them has ignored a warning.
+  if (modeOf(record.job.settings) !== "attempts") {
+    for (const { path } of iteration.putBack) record.timesPutBack.set(path, (record.timesPutBack.get(path) ?? 0) + 1);
+  }
+  if (iteration.progress) record.strikesSinceReset = undefined;
+  else if (iteration.strike && record.strikesSinceReset !== undefined) {
+    record.strikesSinceReset = iteration.strike.sameFailure ? 0 : record.strikesSinceReset + 1;
+  }
+}
