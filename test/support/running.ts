@@ -22,7 +22,7 @@ export interface Finished {
 export type Running = ReturnType<typeof startProcess>;
 
 const TIME_LIMIT_MS = 100_000;
-const GRACE_MS = 2000;
+export const GRACE_MS = 2000;
 
 /** Starts a program in a process group of its own, with a time limit. */
 export function startProcess(program: string, args: string[], options: StartOptions) {

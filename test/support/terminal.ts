@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { findProgram, shellQuote } from "../../extensions/system/programs.ts";
-import { type StartOptions, startProcess } from "./running.ts";
+import { GRACE_MS, type StartOptions, startProcess } from "./running.ts";
 import { matches, watcher } from "./waiting.ts";
 
 export interface TerminalOptions extends StartOptions {
@@ -11,6 +11,8 @@ export interface TerminalOptions extends StartOptions {
 }
 
 export type Terminal = Awaited<ReturnType<typeof openTerminal>>;
+
+const EXITED = /\[exit (\d+)\]/;
 
 const CONFIG = [
   "set -g status off",
@@ -29,7 +31,7 @@ export async function openTerminal(socket: string, command: string[], options: T
   const tmux = (args: string[], input?: string) =>
     execFileSync("tmux", ["-u", "-S", socket, ...args], { env, input, encoding: "utf8", timeout: 20_000, stdio: "pipe" });
   writeFileSync(`${socket}.conf`, `${CONFIG.join("\n")}\n`);
-  writeFileSync(`${socket}.sh`, `trap : INT\n${command.map(shellQuote).join(" ")}\necho "[exit $?]"\nexec cat\n`);
+  writeFileSync(`${socket}.sh`, `trap : INT TERM\n${command.map(shellQuote).join(" ")}\necho "[exit $?]"\nexec cat\n`);
 
   // A control-mode client prints a line whenever the program writes to the screen: the event to wait on.
   const session = ["new-session", "-x", String(columns), "-y", String(rows), "sh", `${socket}.sh`];
@@ -85,15 +87,17 @@ export async function openTerminal(socket: string, command: string[], options: T
     resize: (width: number, height = rows) => void tmux(["resize-window", "-x", String(width), "-y", String(height)]),
     /** Whether the program has rung the bell. */
     rang: () => client.output.stdout.replace(/\\033[\]_].*?(\\007|\\033\\134)/g, "").includes("\\007"),
-    exitCode: async () => Number(/\[exit (\d+)\]/.exec(await waitFor(/\[exit \d+\]/))?.[1]),
+    exitCode: async () => Number(EXITED.exec(await waitFor(EXITED))?.[1]),
     async stop() {
       if (!open) return;
-      open = false;
       try {
+        // Asked first, Pi ends the commands that it started in other groups.
+        if (!EXITED.test(screen())) process.kill(-group, "SIGTERM");
+        await waitFor(EXITED, GRACE_MS).catch(() => {});
+        open = false;
         process.kill(-group, "SIGKILL");
-        tmux(["kill-server"]);
       } catch {
-        // The server leaves by itself with its only program.
+        // The terminal closed in the meantime.
       }
       await client.stop();
     },
