@@ -12,7 +12,7 @@ export const FILES = {
   prompt: "PROMPT.md",
 } as const;
 
-const PLANS_FILES = ["prd.json", FILES.prompt, FILES.progress];
+export const PLANS_FILES = ["prd.json", FILES.prompt, FILES.progress];
 const SCRIPTS_PROGRESS = "scripts/ralph/progress.txt";
 const AGENT_FILES = [".agent/qa_report.json", ".agent/errors.log", ".agent/task.md"];
 

@@ -53,8 +53,9 @@ export function findSection(lines: readonly Line[], title: string): { heading: L
   return { heading, body: end < 0 ? rest : rest.slice(0, end) };
 }
 
+/** The last one, since the text may be a file's end that starts in the middle of a CRLF. */
 export function lineEndOf(text: string): string {
-  return /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
+  return text.match(/\r\n|\r|\n/g)?.at(-1) ?? "\n";
 }
 
 /** Text that cannot start a heading, a code block, a comment or a task in the file that it is put in. */

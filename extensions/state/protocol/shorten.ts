@@ -4,13 +4,14 @@ import { type Line, isBlank } from "./markdown.ts";
 const BINDING = /^(north star|constraints)/;
 /** Sections whose top matters most. All others grow downwards, so their end is the newest. */
 const TOP_FIRST = /^$|^(north star|constraints|current task|next steps)/;
-const STANDARD = /^$|^(north star|constraints|current (task|state)|next steps|decisions|open questions|learn)/;
+const STANDARD = /^$|^(north star|constraints|current (task|state)|next steps|decisions|open questions|learnings$)/;
 /** With more headings than this, subheadings are entries of a log and not an outline. */
 const OUTLINE_HEADINGS = 30;
 /** The lines that open a section often sum it up: what works, what fails, what was learned. */
 const OPENING_LINES = 3;
 const BINDING_FIRST_LINES = 20;
 const ROOM_FOR_THE_REST = 40;
+const NEWEST_SECTIONS = 10;
 
 interface Section {
   heading?: Line;
@@ -22,7 +23,7 @@ interface Section {
 
 /**
  * Chooses about `target` lines of a state document, and up to `most` when it has very many sections.
- * Only when the headings alone do not fit are sections lost, the oldest first.
+ * Only when the headings would crowd out the text are sections lost, the oldest first.
  */
 export function linesWorthKeeping(lines: readonly Line[], target: number, most: number): Set<Line> {
   const needs = companions(lines);
@@ -30,7 +31,7 @@ export function linesWorthKeeping(lines: readonly Line[], target: number, most: 
   const room = Math.min(most, Math.max(target, sections.length * 3));
   const kept = new Set<Line>();
   const keep = (line: Line | undefined, limit = room) => {
-    if (!line) return;
+    if (!line || kept.has(line)) return;
     const wanted = new Set([line]);
     for (const each of wanted) for (const other of needs.get(each) ?? []) if (!kept.has(other)) wanted.add(other);
     if (kept.size + wanted.size <= limit) wanted.forEach((each) => kept.add(each));
@@ -44,9 +45,12 @@ export function linesWorthKeeping(lines: readonly Line[], target: number, most: 
   for (const { heading } of [...binding, ...standard]) keep(heading);
   share(binding, BINDING_FIRST_LINES);
   share(standard, 1);
-  for (const { heading } of sections) keep(heading);
+  // A heading costs two lines, with the blank one beside it.
+  const allFit = sections.length * 2 <= room - ROOM_FOR_THE_REST;
+  if (allFit) for (const { heading } of sections) keep(heading);
   share(binding, room, room - ROOM_FOR_THE_REST);
-  share(sections, room);
+  share(allFit ? sections : [...standard, ...sections.slice(0, NEWEST_SECTIONS)], room);
+  for (const section of sections) share([section], section.body.length);
   return kept;
 }
 

@@ -1,0 +1,71 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { CONFIG_FILE } from "../../core/records.ts";
+import { Refusal, messageOf } from "../../core/refusal.ts";
+import { oneLine, plain } from "../../core/text.ts";
+import { errorCode } from "../../system/files.ts";
+import { renderTemplate } from "../../system/templates.ts";
+import { FILES, PLANS_FILES, projectPath } from "./layout.ts";
+import { asProse } from "./markdown.ts";
+
+export interface ProjectFacts {
+  name?: string;
+  vision?: string;
+  problem?: string;
+}
+
+/** A file that `init` wrote, or found and left alone. The path is relative to the project. */
+export interface InitResult {
+  path: string;
+  created: boolean;
+}
+
+export function initProtocol(project: string, facts: ProjectFacts): InitResult[] {
+  const files = Object.values(FILES).map((file) => createProtocolFile(project, file, facts));
+  return [...files, createConfig(project)];
+}
+
+export function initPlans(project: string, plansDir: string, facts: ProjectFacts): InitResult[] {
+  const aims = Object.entries({ Goal: prose(facts.vision), Problem: prose(facts.problem) }).filter(([, text]) => text);
+  const goal = aims.map(([title, text]) => `\n## ${title}\n${text}\n`).join("");
+  const values = { name: nameOf(project, facts), plansDir: projectPath(project, plansDir) || ".", goal };
+  const files = PLANS_FILES.map((file) => create(project, projectPath(project, plansDir, file), `plans/${file}`, values));
+  return [...files, createConfig(project)];
+}
+
+export function createProtocolFile(project: string, file: string, facts: ProjectFacts = {}): InitResult {
+  return create(project, file, `init/${file}`, {
+    name: nameOf(project, facts),
+    vision: prose(facts.vision) || "[To fill in: the goal, in a sentence]",
+    problem: prose(facts.problem) || "[To fill in: what is wrong or missing today]",
+  });
+}
+
+function createConfig(project: string): InitResult {
+  return create(project, CONFIG_FILE, "config.toml", {});
+}
+
+function create(project: string, path: string, template: string, values: Record<string, string>): InitResult {
+  const content = `${renderTemplate(`protocol/${template}`, values).trimEnd()}\n`;
+  const target = resolve(project, path);
+  try {
+    mkdirSync(dirname(target), { recursive: true });
+  } catch (error) {
+    throw new Refusal(`Could not create the folder of ${path}: ${messageOf(error)}`);
+  }
+  try {
+    writeFileSync(target, content, { flag: "wx" });
+    return { path, created: true };
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return { path, created: false };
+    throw new Refusal(`Could not create ${path}: ${messageOf(error)}`);
+  }
+}
+
+function nameOf(project: string, { name = "" }: ProjectFacts): string {
+  return oneLine(name) || oneLine(basename(project));
+}
+
+function prose(text = ""): string {
+  return asProse(plain(text).trim());
+}
