@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { AGENT_FILES } from "../core/qa.ts";
+import { messageOf } from "../core/refusal.ts";
+import { readText } from "../system/files.ts";
+import { readJson } from "../system/json.ts";
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Undefined when the file does not exist. Throws, naming it, when it is not JSON. */
+export function readPlanJson(project: string, file: string): unknown {
+  return readJson(join(project, file), file);
+}
+
+export function readPlanText(project: string, file: string): string | undefined {
+  return readText(join(project, file));
+}
+
+/** What `check` finds in a file; that it is missing or unreadable is a fault too. */
+export function faultsOf<Content>(file: string, read: () => Content | undefined, check: (content: Content) => string[]): string[] {
+  try {
+    const content = read();
+    return content === undefined ? [`${file} is missing. Write it.`] : check(content);
+  } catch (error) {
+    return [messageOf(error)];
+  }
+}
+
+/** TASKS.json is a bare list, or has one under `tasks`. */
+export function taskItems(json: unknown): unknown[] | undefined {
+  const list = isRecord(json) ? json.tasks : json;
+  return Array.isArray(list) ? list : undefined;
+}
+
+/** Undefined when there is no readable list to compare with. */
+export function plannedTaskIds(project: string): string[] | undefined {
+  try {
+    return taskItems(readPlanJson(project, AGENT_FILES.tasks))?.filter(isRecord).map((task) => String(task.id));
+  } catch {
+    return undefined;
+  }
+}

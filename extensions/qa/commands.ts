@@ -1,0 +1,42 @@
+import type { QaSettings } from "../core/settings.ts";
+import { type Task, isUiTask } from "../core/task.ts";
+import { shellQuote } from "../system/programs.ts";
+import { commandsForFiles, projectCommands } from "./manifests.ts";
+import { type QaConfig, readQaConfig, readUiSpec } from "./project-files.ts";
+
+/** The commands that run the tests of a task and its files; with neither, those of the whole project. */
+export function testCommands(project: string, settings: QaSettings, config: QaConfig, task?: Task, files: string[] = []): string[] {
+  if (settings.test) return [settings.test];
+  const configured = Object.entries(config.test_commands ?? {}).filter(([, command]) => command.trim() !== "");
+  const forTags = (tags: string[]) => configured.filter(([tag]) => tags.includes(tag.toLowerCase())).map(([, command]) => command);
+  const sources = [
+    () => (task ? forTags(isUiTask(task) ? [...task.tags, "frontend"] : task.tags) : configured.map(([, command]) => command)),
+    () => forTags(["default"]),
+    () => commandsForFiles(project, files),
+    () => projectCommands(project),
+  ];
+  for (const source of sources) {
+    const commands = source();
+    if (commands.length > 0) return [...new Set(commands)];
+  }
+  return [];
+}
+
+/** Every command from project files that QA may run. Throws a Refusal for a broken qa_config.json or UI_SPEC.json. */
+export function qaCommands(project: string, settings: QaSettings): string[] {
+  const config = readQaConfig(project);
+  const commands: (string | undefined)[] = [];
+  if (config.layers?.test_execution !== false) {
+    commands.push(...testCommands(project, settings, config));
+    if (!settings.test && !config.test_commands?.default) commands.push(...projectCommands(project));
+  }
+  if (config.layers?.visual_semantic !== false) commands.push(...appCommands(project, settings));
+  return [...new Set(commands)].filter((command) => command !== undefined);
+}
+
+/** The commands that `inspectApp` may run. Throws a Refusal for a broken UI_SPEC.json. */
+export function appCommands(project: string, settings: QaSettings): string[] {
+  const planned = readUiSpec(project)?.app?.start;
+  const start = settings.start ?? (settings.url ? undefined : planned);
+  return [...(start ? [start] : []), ...(settings.browser ? [shellQuote(settings.browser)] : [])];
+}

@@ -1,0 +1,107 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { readText } from "../system/files.ts";
+import { readJson } from "../system/json.ts";
+import { findProgram, shellQuote } from "../system/programs.ts";
+import { isProjectFolder } from "./test-index.ts";
+
+interface Folder {
+  has(...names: string[]): boolean;
+  text(name: string): string;
+  /** A manifest's `scripts.test`. */
+  testScript(name: string): unknown;
+  names: string[];
+  /** Whether this folder or one above it, in the project, has the file. */
+  inherits(name: string): boolean;
+}
+
+interface Toolchain {
+  files: RegExp;
+  command(folder: Folder): string | false;
+}
+
+const WEB = /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css)$/;
+const LOCK_FILES = { "pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test", "bun.lockb": "bun run test" };
+
+const TOOLCHAINS: Toolchain[] = [
+  { files: WEB, command: packageCommand },
+  { files: WEB, command: (at) => at.has("deno.json", "deno.jsonc") && (at.text("deno.json").includes('"test"') ? "deno task test" : "deno test") },
+  { files: /\.py$/, command: pythonCommand },
+  { files: /\.rs$/, command: (at) => at.has("Cargo.toml") && "cargo test" },
+  { files: /\.go$/, command: (at) => at.has("go.mod") && "go test ./..." },
+  { files: /\.(java|kt|scala)$/, command: (at) => at.has("pom.xml") && (at.has("mvnw") ? "./mvnw test" : "mvn test") },
+  {
+    files: /\.(java|kt|scala)$/,
+    command: (at) => at.has("build.gradle", "build.gradle.kts") && (at.has("gradlew") ? "./gradlew test" : "gradle test"),
+  },
+  { files: /\.(cs|fs)$/, command: (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test" },
+  { files: /\.rb$/, command: (at) => at.has("Gemfile") && (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test") },
+  { files: /\.php$/, command: (at) => at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit") },
+  { files: /\.exs?$/, command: (at) => at.has("mix.exs") && "mix test" },
+  { files: /\.swift$/, command: (at) => at.has("Package.swift") && "swift test" },
+];
+
+function packageCommand(at: Folder): string | false {
+  const script = at.testScript("package.json");
+  // What `npm init` writes is no test command.
+  if (typeof script !== "string" || script.trim() === "" || script.includes("no test specified")) return false;
+  return Object.entries(LOCK_FILES).find(([file]) => at.inherits(file))?.[1] ?? "npm test";
+}
+
+function pythonCommand(at: Folder): string | false {
+  const manifests = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+  if (!at.has("pytest.ini", "conftest.py", "manage.py", ...manifests)) return false;
+  const managed = at.inherits("uv.lock") ? "uv run python" : at.inherits("poetry.lock") && "poetry run python";
+  const own = [".venv/bin/python", ".venv/Scripts/python.exe"].find((path) => at.has(path));
+  const python = managed || own || (findProgram("python") ? "python" : "python3");
+  const usesPytest = at.has("pytest.ini", "conftest.py") || manifests.some((name) => at.text(name).includes("pytest"));
+  return at.has("manage.py") && !usesPytest ? `${python} manage.py test` : `${python} -m pytest`;
+}
+
+/** "a/b", "a", ".". */
+function upFrom(folder: string): string[] {
+  const parent = posix.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...upFrom(parent)];
+}
+
+function openFolder(project: string, folder: string): Folder {
+  const path = (name: string) => join(project, folder, name);
+  return {
+    has: (...names) => names.some((name) => existsSync(path(name))),
+    text: (name) => readText(path(name)) ?? "",
+    testScript(name) {
+      try {
+        return (readJson(path(name)) as { scripts?: { test?: unknown } } | undefined)?.scripts?.test;
+      } catch {
+        // Running it makes the package manager say what is wrong with the manifest.
+        return "unreadable";
+      }
+    },
+    names: existsSync(path(".")) ? readdirSync(path(".")) : [],
+    inherits: (name) => upFrom(folder).some((above) => existsSync(join(project, above, name))),
+  };
+}
+
+function commandsIn(project: string, folder: string, toolchains = TOOLCHAINS): string[] {
+  const at = openFolder(project, folder);
+  const commands = toolchains.map((toolchain) => toolchain.command(at)).filter((command) => command !== false);
+  return commands.map((command) => (folder === "." ? command : `cd ${shellQuote(`./${folder}`)} && ${command}`));
+}
+
+/** The test commands of the project's own manifests: at its top, or else one folder down (frontend/, backend/). */
+export function projectCommands(project: string): string[] {
+  const top = commandsIn(project, ".");
+  if (top.length > 0) return top;
+  if (/^test\s*:(?!=)/m.test(readText(join(project, "Makefile")) ?? "")) return ["make test"];
+  const folders = readdirSync(project, { withFileTypes: true }).filter((entry) => entry.isDirectory() && isProjectFolder(entry.name));
+  return folders.flatMap(({ name }) => commandsIn(project, name));
+}
+
+/** For each file, the command of the nearest manifest in its language. */
+export function commandsForFiles(project: string, files: readonly string[]): string[] {
+  const oneOfEachKind = new Map(files.map((file) => [`${posix.dirname(file)}/${posix.extname(file)}`, file]));
+  return [...oneOfEachKind.values()].flatMap((file) => {
+    const toolchains = TOOLCHAINS.filter((toolchain) => toolchain.files.test(file));
+    return upFrom(posix.dirname(file)).flatMap((folder) => commandsIn(project, folder, toolchains))[0] ?? [];
+  });
+}

@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import { type Static, Type } from "typebox";
+import { AGENT_FILES } from "../core/qa.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { schemaFaults } from "../core/schema-faults.ts";
+import { type UiSpec, Words, parseUiSpec } from "../core/ui-spec.ts";
+import { readJson } from "../system/json.ts";
+
+const Switch = Type.Optional(Type.Boolean());
+const Globs = Type.Union([Words, Type.Array(Words)]);
+
+const QaConfig = Type.Object({
+  layers: Type.Optional(Type.Object({ test_existence: Switch, test_execution: Switch, visual_semantic: Switch })),
+  test_directory: Type.Optional(Type.String()),
+  test_patterns: Type.Optional(
+    Type.Union([Globs, Type.Record(Type.String(), Globs)], { description: "a list of globs, or such a list for each tag" }),
+  ),
+  test_commands: Type.Optional(Type.Record(Type.String(), Type.String())),
+});
+export type QaConfig = Static<typeof QaConfig>;
+
+function read(project: string, file: string): unknown {
+  try {
+    return readJson(join(project, file), file);
+  } catch (error) {
+    throw new Refusal(messageOf(error));
+  }
+}
+
+/** Empty when there is no such file. Throws a Refusal for a broken one. */
+export function readQaConfig(project: string): QaConfig {
+  const json = read(project, AGENT_FILES.qaConfig) ?? {};
+  const faults = schemaFaults(QaConfig, json);
+  if (faults.length > 0) throw new Refusal(faults.map((fault) => `${AGENT_FILES.qaConfig}: ${fault}`).join("\n"));
+  return json as QaConfig;
+}
+
+/** Throws a Refusal for a broken file. */
+export function readUiSpec(project: string): UiSpec | undefined {
+  const json = read(project, AGENT_FILES.uiSpec);
+  return json === undefined ? undefined : parseUiSpec(json);
+}

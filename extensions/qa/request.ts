@@ -1,0 +1,46 @@
+import type { RunCheck } from "../core/check.ts";
+import type { Judge, MayRun, QaLayer } from "../core/qa.ts";
+import type { QaSettings } from "../core/settings.ts";
+import type { Task } from "../core/task.ts";
+
+export interface InspectRequest {
+  project: string;
+  settings: QaSettings;
+  /** An address that the user gave, in place of the configured one. An app that already answers there is used as it is. */
+  url?: string;
+  /** The task being judged. Without it, every page of the UI spec is due. */
+  task?: Task;
+  /** The whole list, which says whose pages are built by now and whether UI work is still to come. */
+  tasks?: readonly Task[];
+  mayRun?: MayRun;
+  judge?: Judge;
+  /** For screenshots and the app's log; absolute, or relative to the project. */
+  outputDir: string;
+  signal?: AbortSignal;
+  limits?: Partial<Limits>;
+}
+
+export interface Limits {
+  /** For the app to answer. */
+  startMs: number;
+  /** For a page to show something, and its required elements. */
+  drawMs: number;
+  /** For one page in all. */
+  pageMs: number;
+}
+
+export const LIMITS: Limits = { startMs: 90_000, drawMs: 8_000, pageMs: 90_000 };
+
+export interface QaRequest extends Omit<InspectRequest, "url"> {
+  /** Files added or modified since the task began, relative to the project. */
+  changed: string[];
+  runCheck: RunCheck;
+}
+
+export type Outcome = Omit<QaLayer, "name">;
+
+/** Throws when the guard refuses the command, which ends its layer as "could-not-run". */
+export function requirePermission(command: string, mayRun: MayRun | undefined): void {
+  const reason = mayRun?.(command);
+  if (reason !== undefined) throw new Error(`\`${command}\` may not run: ${reason}`);
+}

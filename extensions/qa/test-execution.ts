@@ -1,0 +1,46 @@
+import type { CheckResult } from "../core/check.ts";
+import { AGENT_FILES } from "../core/qa.ts";
+import { CONFIG_FILE } from "../core/records.ts";
+import { fenced } from "../core/text.ts";
+import { testCommands } from "./commands.ts";
+import type { QaConfig } from "./project-files.ts";
+import { type Outcome, type QaRequest, requirePermission } from "./request.ts";
+import { type FileKinds, findTests } from "./test-index.ts";
+
+const NOTES = /\.(md|mdx|rst|adoc)$|^\.(agent|ralph|plans)\/|^progress\.txt$/i;
+
+/** Layer 2: the tests run and pass. Throws when they cannot be run. */
+export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds: FileKinds): Promise<Outcome> {
+  const { project, settings, task, changed } = request;
+  const code = changed.filter((path) => kinds.isSource(path) || kinds.isTest(path));
+  if (task && code.length === 0) {
+    // A change of configuration can break tests, but a task that only sets the project up has none to run yet.
+    const mayBreakTests = changed.some((path) => !NOTES.test(path)) && (await findTests(project, kinds)).length > 0;
+    if (!mayBreakTests) return { status: "skipped", findings: ["The task changed no code and no test."] };
+  }
+  const commands = testCommands(project, settings, config, task, task ? code : []);
+  if (commands.length === 0) {
+    throw new Error(
+      "No test command was found. Give the project's manifest one (such as a test script in package.json), " +
+        `or set \`test\` under [qa] in ${CONFIG_FILE} or \`test_commands\` in ${AGENT_FILES.qaConfig}.`,
+    );
+  }
+  for (const command of commands) {
+    requirePermission(command, request.mayRun);
+    const result = await request.runCheck(command);
+    if (result.ending === "aborted") throw new Error(`\`${command}\` was interrupted.`);
+    if (result.ending === "not-started") throw new Error(`\`${command}\` could not be started: ${result.headline}`);
+    if (!result.passed) return { status: "failed", findings: [describeFailure(result)] };
+  }
+  return { status: "passed", findings: [] };
+}
+
+function describeFailure({ command, ending, exitCode, excerpt, log }: CheckResult): string {
+  const causes: Partial<Record<CheckResult["ending"], string>> = {
+    "no-tests": "ran no test, which is not a pass. Make the runner find the tests",
+    timeout: "did not finish in time. It must run once and exit, not watch or wait for input",
+    killed: "was killed",
+  };
+  const summary = `\`${command}\` ${causes[ending] ?? `failed with exit code ${exitCode}`}. The whole output is in ${log}.`;
+  return excerpt.trim() === "" ? summary : `${summary}\n${fenced(excerpt)}`;
+}
