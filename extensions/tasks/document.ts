@@ -1,0 +1,77 @@
+import type { Task } from "../core/task.ts";
+import type { TextEdit } from "../system/text-file.ts";
+
+export const AGENT_LIST = ".agent/TASKS.json";
+export const SCOREBOARD = ".agent/task.md";
+
+export type Verdict = "open" | "done" | "failed";
+
+export interface MarkDetails {
+  now: Date;
+  reason?: string;
+}
+
+/** A task with what is known of its place in the file. */
+export interface Entry {
+  task: Task;
+  /** The heading above it; empty in JSON. */
+  section: string;
+  /** Something says that it is done, even if its state does not: one of two state fields, or a "Completed" heading. */
+  looksDone: boolean;
+}
+
+/** Which parts of a task to put back. Its terms are its id, verification, required fields and dependencies. */
+export interface Repair {
+  state: boolean;
+  terms: boolean;
+}
+
+/** One version of a list, in either format. Methods change nothing: they return edits to this version's text. */
+export interface TaskDocument<E extends Entry = Entry> {
+  entries: E[];
+  warnings: string[];
+  /** Nothing is in it but what a template came with. */
+  untouched: boolean;
+  /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */
+  doneNotes: { text: string; tick: TextEdit }[];
+  /** `stored` is false when the dialect cannot say this state; the edits then leave the task open. */
+  mark(entry: E, state: Verdict, details: MarkDetails): { edits: TextEdit[]; stored: boolean };
+  /** `old` is the same task in an earlier version of the file. */
+  restore(entry: E, old: E, repair: Repair): TextEdit[];
+  /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
+  reinsert(old: E, previous: E | undefined, next: E | undefined): TextEdit[];
+}
+
+/** What a task is known by: its id, or else its title. */
+export function identity(task: Pick<Task, "id" | "title">): string {
+  return task.id === null ? task.title : String(task.id);
+}
+
+/** Returns a function that gives each task of one list its key: its identity, numbered when that is taken. */
+export function keyMaker(prefix = ""): (task: Pick<Task, "id" | "title">) => string {
+  const taken = new Set<string>();
+  const repeats = new Map<string, number>();
+  return (task) => {
+    const name = prefix + identity(task);
+    let key = name;
+    while (taken.has(key)) {
+      repeats.set(name, (repeats.get(name) ?? 1) + 1);
+      key = `${name} #${repeats.get(name)}`;
+    }
+    taken.add(key);
+    return key;
+  };
+}
+
+export function insertion(at: number, text: string): TextEdit {
+  return { start: at, end: at, text };
+}
+
+/** Gives added text the line ends of the file that it goes into. */
+export function withLineEndsOf(file: string, added: string): string {
+  return added.replace(/\r\n?|\n/g, /\r\n?|\n/.exec(file)?.[0] ?? "\n");
+}
+
+export function lineNumber(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
+}

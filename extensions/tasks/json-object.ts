@@ -1,0 +1,78 @@
+import { type Node, getNodeValue } from "jsonc-parser";
+import type { TextEdit } from "../system/text-file.ts";
+import { insertion, withLineEndsOf } from "./document.ts";
+
+export interface Field {
+  /** As the file spells it. */
+  name: string;
+  node: Node;
+}
+
+/** An object's fields by `looseName`. Of two with one name the last counts, as in `JSON.parse`. */
+export type Fields = Map<string, Field>;
+
+/** Field names to their new JSON source; undefined removes the field. */
+export type Changes = Map<string, string | undefined>;
+
+/** `depends_on`, `dependsOn` and `Depends-On` are one name. */
+export function looseName(name: string): string {
+  return name.toLowerCase().replace(/[\s_-]/g, "");
+}
+
+export function fieldsOf(object: Node): Fields {
+  const properties = object.type === "object" ? (object.children ?? []) : [];
+  return new Map(properties.map((property) => [looseName(nameOf(property)), { name: nameOf(property), node: property.children![1]! }]));
+}
+
+export function valueOf(field: Field | undefined): unknown {
+  return field && getNodeValue(field.node);
+}
+
+export function endOf(node: Node): number {
+  return node.offset + node.length;
+}
+
+export function sourceOf(text: string, node: Node): string {
+  return text.slice(node.offset, endOf(node));
+}
+
+/** The line break and indentation, or the spaces, in front of a node. */
+export function gapBefore(text: string, node: Node): string {
+  let start = node.offset;
+  while (text[start - 1] === " " || text[start - 1] === "\t") start--;
+  if (text[start - 1] === "\n") start--;
+  if (text[start - 1] === "\r") start--;
+  return text.slice(start, node.offset);
+}
+
+/**
+ * Sets, adds and removes fields of an object that keeps at least one. The `modify` of jsonc-parser is no use here:
+ * it parses the whole file again for each change, and formats the lines around an added field.
+ */
+export function editObject(text: string, object: Node, changes: Changes): TextEdit[] {
+  const properties = object.children!;
+  const wanted = new Map([...changes].map(([name, source]) => [looseName(name), source]));
+  const fields = fieldsOf(object);
+  const edits: TextEdit[] = [];
+  let keptOne = false;
+  for (const [index, property] of properties.entries()) {
+    const name = looseName(nameOf(property));
+    if (!wanted.has(name) || wanted.get(name) !== undefined) keptOne = true;
+    else if (keptOne) edits.push({ start: endOf(properties[index - 1]!), end: endOf(property), text: "" });
+    else edits.push({ start: property.offset, end: properties[index + 1]!.offset, text: "" });
+  }
+  const last = properties.at(-1)!;
+  const colon = /\s/.test(text[last.colonOffset! + 1]!) ? ": " : ":";
+  for (const [name, source] of changes) {
+    if (source === undefined) continue;
+    const node = fields.get(looseName(name))?.node;
+    const value = withLineEndsOf(text, source);
+    if (!node) edits.push(insertion(endOf(last), `,${gapBefore(text, last)}${JSON.stringify(name)}${colon}${value}`));
+    else if (sourceOf(text, node) !== value) edits.push({ start: node.offset, end: endOf(node), text: value });
+  }
+  return edits;
+}
+
+function nameOf(property: Node): string {
+  return String(property.children![0]!.value);
+}

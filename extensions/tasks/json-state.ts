@@ -1,0 +1,106 @@
+import type { TaskState } from "../core/task.ts";
+import type { Verdict } from "./document.ts";
+import { type Changes, type Field, type Fields, looseName } from "./json-object.ts";
+
+const WORDS: Record<TaskState, string> = {
+  open: "pending open todo notstarted new ready backlog planned incomplete failing",
+  "in-progress": "inprogress doing active started wip",
+  done: "done complete completed finished pass passed passes passing closed resolved implemented verified",
+  failed: "failed blocked error",
+  other: "review inreview deferred cancelled canceled skip skipped wontfix",
+};
+const STATE_OF_WORD = new Map(
+  Object.entries(WORDS).flatMap(([state, words]) => words.split(" ").map((word) => [word, state as TaskState] as const)),
+);
+
+/** The ways to write a yes or a no, as pairs of no and yes. */
+const FLAG_PAIRS = [["false", "true"], ["no", "yes"], ["0", "1"]];
+const FLAG_FIELDS = ["passes", "done", "completed"];
+export const STATE_FIELDS = ["status", ...FLAG_FIELDS];
+
+/** How one file says its states. */
+export interface Vocabulary {
+  words: Partial<Record<Verdict, string>>;
+  /** The field that a task with no state gets. */
+  newField: string;
+}
+
+export interface StateReading {
+  state: TaskState;
+  looksDone: boolean;
+  /** The end of a sentence about the task. */
+  warning?: string;
+}
+
+export function readState(fields: Fields): StateReading {
+  const status = statusOf(fields);
+  const said = status === "" ? "open" : STATE_OF_WORD.get(looseName(status));
+  const flag = flagOf(fields);
+  const passes = flag && isYes(flag);
+  const looksDone = said === "done" || passes === true;
+  if (flag && passes === undefined) return { state: "other", looksDone, warning: `has a "${flag.name}" that is neither true nor false` };
+  if (!said) {
+    const state = passes === undefined ? "other" : passes ? "done" : "open";
+    return { state, looksDone, warning: `has the unknown status "${status}"${flag ? "" : ", so it is neither done nor picked"}` };
+  }
+  if (!flag || passes === (said === "done")) return { state: said, looksDone };
+  const warning = status === "" ? undefined : `has the status "${status}", but "${flag.name}" says otherwise and is what counts`;
+  return { state: passes ? "done" : "open", looksDone, warning };
+}
+
+/** The file's commonest word for each state. Where it has none, the dialect's, in the file's letter case. */
+export function vocabularyOf(tasks: Fields[], dialect: Vocabulary): Vocabulary {
+  const uses = new Map<string, number>();
+  for (const status of tasks.map(statusOf)) if (status !== "") uses.set(status, (uses.get(status) ?? 0) + 1);
+  const used = [...uses].sort((a, b) => b[1] - a[1]).map(([word]) => word);
+  const wordFor = (state: Verdict) => {
+    const usual = dialect.words[state];
+    return used.find((word) => STATE_OF_WORD.get(looseName(word)) === state) ?? (usual && inCaseOf(used[0] ?? "", usual));
+  };
+  const stateField = tasks.map((fields) => flagOf(fields) ?? fields.get("status")).find((field) => field !== undefined);
+  return { words: { open: wordFor("open"), done: wordFor("done"), failed: wordFor("failed") }, newField: stateField?.name ?? dialect.newField };
+}
+
+/** The changes that make every state field of a task say `wanted`, or say open where the task has no way to. */
+export function stateChanges(fields: Fields, wanted: Verdict, { words, newField }: Vocabulary): { changes: Changes; stored: boolean } {
+  const flag = flagOf(fields);
+  const status = statusOf(fields);
+  const usesStatus = fields.has("status") || (!flag && looseName(newField) === "status");
+  const stored = wanted !== "failed" || (usesStatus && words.failed !== undefined);
+  const state = stored ? wanted : "open";
+  const changes: Changes = new Map();
+  if (usesStatus && (status === "" ? "open" : STATE_OF_WORD.get(looseName(status))) !== state) {
+    changes.set("status", JSON.stringify(words[state]));
+  }
+  if (flag && isYes(flag) !== (state === "done")) changes.set(flag.name, flagSource(flag, state === "done"));
+  if (!flag && !usesStatus && state === "done") changes.set(newField, "true");
+  return { changes, stored };
+}
+
+function statusOf(fields: Fields): string {
+  const node = fields.get("status")?.node;
+  return node?.children ? `(${node.type})` : String(node?.value ?? "").trim();
+}
+
+/** `done` and `completed` may also hold a date or a note, so they count only when they are true or false. */
+function flagOf(fields: Fields): Field | undefined {
+  return fields.get("passes") ?? FLAG_FIELDS.map((name) => fields.get(name)).find((field) => field?.node.type === "boolean");
+}
+
+function isYes({ node }: Field): boolean | undefined {
+  const word = node.children ? node.type : String(node.value ?? "").trim().toLowerCase();
+  if (word === "" || FLAG_PAIRS.some(([no]) => no === word)) return false;
+  return FLAG_PAIRS.some(([, yes]) => yes === word) ? true : undefined;
+}
+
+function flagSource({ node }: Field, yes: boolean): string {
+  const old = String(node.value).trim();
+  const word = FLAG_PAIRS.find((pair) => pair.includes(old.toLowerCase()))?.[Number(yes)];
+  if (word === undefined) return String(yes);
+  return node.type === "string" ? JSON.stringify(inCaseOf(old, word)) : word;
+}
+
+function inCaseOf(model: string, word: string): string {
+  if (!/^[A-Z]/.test(model)) return word;
+  return model === model.toUpperCase() ? word.toUpperCase() : word[0]!.toUpperCase() + word.slice(1);
+}

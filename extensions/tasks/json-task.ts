@@ -1,0 +1,87 @@
+import type { Task } from "../core/task.ts";
+import { oneLine } from "../core/text.ts";
+import { type Field, type Fields, fieldsOf, looseName, valueOf } from "./json-object.ts";
+import { STATE_FIELDS } from "./json-state.ts";
+import { isBlank, isRecord, outline } from "./outline.ts";
+
+const TITLE_FIELDS = ["action", "title", "name", "description"];
+const DEPENDENCY_FIELDS = ["dependson", "dependencies", "blockedby"];
+const TAG_FIELDS = ["tags", "labels"];
+export const TERM_FIELDS = ["id", "verification", "fieldrequirements", ...DEPENDENCY_FIELDS];
+const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, ...TAG_FIELDS, "priority", "completedat", "failedat"]);
+
+const PRIORITIES = new Map(Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4 }));
+
+/** Throws, giving the line of the field, or else of the task. */
+export type Refuse = (cause: string, field?: Field) => never;
+
+/** Reads the fields of every JSON dialect: their names differ, but no name has two meanings. */
+export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "state"> {
+  const id = readId(fields.get("id"), refuse);
+  const titleField = TITLE_FIELDS.map((name) => fields.get(name)).find((field) => field && !field.node.children && !isBlank(field.node.value));
+  if (!titleField && id === null) refuse('this task has no "title", "name", "action" or "description"');
+  const verification = readVerification(fields.get("verification"), refuse);
+  // A verification in prose has nothing to run, but the agent should read it.
+  const isDetail = (name: string) => !NOT_DETAILS.has(name) || (name === "verification" && isBlank(verification));
+  const details = [...fields].filter(([name, field]) => isDetail(name) && field !== titleField).map(([, field]) => describe(field));
+  return {
+    id,
+    title: oneLine(String(titleField?.node.value ?? id)),
+    dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => readDependencies(fields.get(name), refuse)))],
+    priority: readPriority(valueOf(fields.get("priority"))),
+    details: details.filter((detail) => detail !== "").join("\n\n"),
+    verification,
+    requiredFields: readRequiredFields(fields.get("fieldrequirements"), refuse),
+    tags: TAG_FIELDS.flatMap((name) => namesIn(valueOf(fields.get(name))) ?? []).map((tag) => tag.toLowerCase()),
+  };
+}
+
+function readId(field: Field | undefined, refuse: Refuse): Task["id"] {
+  const id = valueOf(field);
+  if (isBlank(id)) return null;
+  if (typeof id === "string") return id.trim();
+  return typeof id === "number" ? id : refuse('"id" must be a number or text', field);
+}
+
+function readDependencies(field: Field | undefined, refuse: Refuse): string[] {
+  return namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
+}
+
+function readPriority(value: unknown): number {
+  if (typeof value === "number") return value;
+  if (typeof value !== "string") return Infinity;
+  const number = /^\s*p?(-?\d+(?:\.\d+)?)/i.exec(value)?.[1];
+  return number === undefined ? (PRIORITIES.get(looseName(value)) ?? Infinity) : Number(number);
+}
+
+function readVerification(field: Field | undefined, refuse: Refuse): Task["verification"] {
+  if (!field) return {};
+  const parts = fieldsOf(field.node);
+  const [command, expected] = [valueOf(parts.get("command")), valueOf(parts.get("expected"))];
+  if (!isBlank(command) && typeof command !== "string") refuse('the "command" of a verification must be text', parts.get("command"));
+  return { ...(!isBlank(command) && { command: String(command).trim() }), ...(!isBlank(expected) && { expected: outline(expected) }) };
+}
+
+function readRequiredFields(field: Field | undefined, refuse: Refuse): Task["requiredFields"] {
+  const models = valueOf(field);
+  if (isBlank(models)) return {};
+  const fault = () => refuse(`"${field?.name}" must give a list of field names for each model`, field);
+  if (!isRecord(models)) return fault();
+  const entries = Object.entries(models).map(([model, names]) => [model, isRecord(names) ? Object.keys(names) : (namesIn(names) ?? fault())]);
+  return Object.fromEntries(entries);
+}
+
+/** A list of names, one name, or names between commas. Undefined for anything else. */
+function namesIn(value: unknown): string[] | undefined {
+  const items: unknown[] = Array.isArray(value) ? value : typeof value === "string" ? value.split(",") : [value];
+  const names = items.filter((item) => !isBlank(item));
+  return names.every((name) => typeof name === "string" || typeof name === "number") ? names.map((name) => String(name).trim()) : undefined;
+}
+
+function describe(field: Field): string {
+  const value = valueOf(field);
+  if (isBlank(value)) return "";
+  const words = field.name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
+  const label = words.charAt(0).toUpperCase() + words.slice(1);
+  return typeof value === "object" ? `${label}:\n${outline(value)}` : `${label}: ${String(value).trim()}`;
+}

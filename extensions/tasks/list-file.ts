@@ -1,0 +1,92 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { readBytes, writeWhole } from "../system/files.ts";
+import { readJson } from "../system/json.ts";
+import { type TextEdit, decodeText } from "../system/text-file.ts";
+import type { TaskDocument } from "./document.ts";
+import { parseJsonList } from "./json-list.ts";
+import { parseMarkdownList } from "./markdown-list.ts";
+import { isRecord } from "./outline.ts";
+
+/** A list's content, with all that decides how it is read. */
+export interface ListSource {
+  /** Relative to the project, with forward slashes. */
+  file: string;
+  bytes: Uint8Array;
+  /** Task Master's current tag. */
+  tag?: string;
+}
+
+/** Enough for the versions that one iteration sees: before it, after it, and repaired. */
+const CACHE_SIZE = 3;
+let recent: { source: ListSource; document: TaskDocument }[] = [];
+
+/** Throws a Refusal that gives the file, the line and the cause. */
+export async function parseList(source: ListSource): Promise<TaskDocument> {
+  const { file, bytes, tag } = source;
+  const known = recent.find((seen) => seen.source.file === file && seen.source.tag === tag && sameBytes(seen.source.bytes, bytes));
+  try {
+    const text = known ? "" : decodeText(bytes).text;
+    const document = known?.document ?? (isJson(file) ? parseJsonList(text, file, tag) : await parseMarkdownList(text, file));
+    recent = [{ source: { file, bytes, tag }, document }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
+    return document;
+  } catch (error) {
+    throw new Refusal(error instanceof RangeError ? `${file} is nested too deeply to read.` : messageOf(error));
+  }
+}
+
+export function readSource(project: string, name: string): ListSource {
+  const file = projectPath(project, name);
+  const bytes = readProjectFile(project, file);
+  if (!bytes) throw new Refusal(`The task list ${file} does not exist.`);
+  return { file, bytes, tag: currentTag(project, file) };
+}
+
+/** Undefined when it does not exist; a Refusal when it is too big or cannot be read. */
+export function readProjectFile(project: string, file: string): Buffer | undefined {
+  const path = resolve(project, file);
+  try {
+    return readBytes(path);
+  } catch (error) {
+    throw new Refusal(messageOf(error).replace(path, () => file));
+  }
+}
+
+/** Returns the file's name if it had to be written. `present` is what it holds now. */
+export function writeIfChanged(project: string, file: string, present: Uint8Array | undefined, bytes: Uint8Array): string[] {
+  if (present && sameBytes(present, bytes)) return [];
+  try {
+    writeWhole(resolve(project, file), bytes);
+  } catch (error) {
+    throw new Refusal(`${file} could not be written: ${messageOf(error)}`);
+  }
+  return [file];
+}
+
+export function edited(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
+  return edits.length === 0 ? bytes : decodeText(bytes).edit(edits);
+}
+
+export function projectPath(project: string, file: string): string {
+  const path = relative(project, resolve(project, file));
+  return isAbsolute(path) ? path : path.split(sep).join("/") || ".";
+}
+
+export function isJson(file: string): boolean {
+  return /\.json[c5]?$/i.test(file);
+}
+
+export function currentTag(project: string, file: string): string | undefined {
+  if (!/(^|\/)\.taskmaster\/tasks\/[^/]+$/.test(file)) return undefined;
+  try {
+    const state = readJson(resolve(project, file, "../../state.json"));
+    return isRecord(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
+  } catch {
+    // The default tag is used, and a warning names it whenever there was a choice.
+    return undefined;
+  }
+}
+
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  return Buffer.compare(a, b) === 0;
+}

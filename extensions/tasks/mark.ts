@@ -1,0 +1,35 @@
+import { Refusal } from "../core/refusal.ts";
+import { oneLine } from "../core/text.ts";
+import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./document.ts";
+import { edited, parseList, projectPath, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
+import { mendedScoreboard } from "./scoreboard.ts";
+
+export interface Marked {
+  /** The files that changed. */
+  written: string[];
+  /** False when the dialect has no way to say this state. The task is then open in the file. */
+  stored: boolean;
+}
+
+/**
+ * Sets one task's state and changes no other byte, but for the time and reason in `.agent/TASKS.json` and its scoreboard.
+ * After a review, pass the key that the review returned. Throws a Refusal when the list is unusable or has no such task.
+ */
+export async function markTask(project: string, file: string, key: string, state: Verdict, details: MarkDetails): Promise<Marked> {
+  const source = readSource(project, file);
+  const document = await parseList(source);
+  const entry = document.entries.find(({ task }) => task.key === key);
+  if (!entry) throw new Refusal(`${source.file} has no task "${oneLine(key, 80)}".`);
+  const { edits, stored } = document.mark(entry, state, details);
+  const written = writeIfChanged(project, source.file, source.bytes, edited(source.bytes, edits));
+  return { written: [...written, ...(await syncScoreboard(project, source.file))], stored };
+}
+
+/** Makes `.agent/task.md` agree with `.agent/TASKS.json`; does nothing for other lists. Returns the files that changed. */
+export async function syncScoreboard(project: string, file: string): Promise<string[]> {
+  if (projectPath(project, file) !== AGENT_LIST) return [];
+  const { entries } = await parseList(readSource(project, file));
+  const scoreboard = readProjectFile(project, SCOREBOARD);
+  const mended = await mendedScoreboard(scoreboard, entries.map(({ task }) => task));
+  return writeIfChanged(project, SCOREBOARD, scoreboard, mended);
+}

@@ -1,0 +1,95 @@
+import type { ListItem, Nodes, Root } from "mdast";
+
+/** Offsets are in the whole text. */
+export interface Block {
+  type: "heading" | "item" | "paragraph" | "other";
+  /** The start of its first line. */
+  start: number;
+  end: number;
+  /** Where an item's text begins, after its bullet. */
+  content: number;
+  /** A heading's level. */
+  level: number;
+  /** The item that it is nested in. */
+  parent?: Block;
+}
+
+/** The parser's time grows faster than the length of a list, so it gets this many characters at a time. */
+const PIECE_LENGTH = 4096;
+
+/** Only the block structure is wanted, and inline syntax is where the parser is slowest. */
+const INLINE_SYNTAX = "attention autolink characterEscape characterReference codeText hardBreakEscape htmlText labelEnd labelStartImage labelStartLink";
+const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX.split(" "), "definition"] } }] };
+
+/** The top-level blocks and the list items at every depth, in file order, as one parse of the whole text would give them. */
+export async function readBlocks(text: string): Promise<Block[]> {
+  const { fromMarkdown } = await import("mdast-util-from-markdown");
+  const blocks: Block[] = [];
+  let from = 0;
+  let length = PIECE_LENGTH;
+  let open: Block[] = [];
+  for (;;) {
+    const to = lineEnd(text, from + length);
+    // A piece that begins inside list items is led by their bullets, which put the parser back in that state.
+    const lead = open.map((item, depth) => (item.start === open[depth + 1]?.start ? "" : `${text.slice(item.start, item.content)}#\n`)).join("");
+    const { found, last } = blocksOfPiece(fromMarkdown(lead + text.slice(from, to), OPTIONS), text, from - lead.length, open);
+    // The piece's last block may go on past its end, so the next piece begins with it.
+    const resume = to === text.length ? Infinity : (last?.start ?? to);
+    if (resume <= from) {
+      length *= 4;
+      continue;
+    }
+    for (const block of found) if (block.start < resume) blocks.push(block);
+    if (to === text.length) return blocks;
+    open = [];
+    for (let item = last?.parent; item; item = item.parent) if (item.start < resume) open.unshift(item);
+    from = resume;
+    length = PIECE_LENGTH;
+  }
+}
+
+function blocksOfPiece(tree: Root, text: string, shift: number, open: Block[]): { found: Block[]; last?: Block } {
+  const found: Block[] = [];
+  let last: Block | undefined;
+  let reopened = 0;
+  const visit = (node: Nodes, parent?: Block): void => {
+    if (node.type === "list") return node.children.forEach((item) => visit(item, parent));
+    const [start, end] = [node.position!.start.offset! + shift, node.position!.end.offset! + shift];
+    if (node.type === "listItem" && reopened < open.length) {
+      const item = open[reopened++]!;
+      item.end = end;
+      return node.children.forEach((child) => visit(child, item));
+    }
+    const type = node.type === "listItem" ? "item" : node.type === "heading" || node.type === "paragraph" ? node.type : "other";
+    const content = node.type === "listItem" ? (contentOffset(node) ?? end - shift) + shift : start;
+    const block: Block = { type, start: lineStart(text, start), end, content, level: node.type === "heading" ? node.depth : 0, parent };
+    if (type === "item" || !parent) found.push(block);
+    if (canResumeIn(parent)) last = block;
+    if (node.type === "listItem") node.children.forEach((child) => visit(child, block));
+  };
+  tree.children.forEach((node) => visit(node));
+  return { found, last };
+}
+
+/** Undefined unless the item's first line holds ordinary text or another bullet. */
+function contentOffset(item: ListItem): number | undefined {
+  const [first] = item.children;
+  return first && first.type !== "code" && first.position!.start.line === item.position!.start.line ? first.position!.start.offset : undefined;
+}
+
+/** Without text on its first line, an item does not show how far its content is indented. */
+function canResumeIn(item: Block | undefined): boolean {
+  return !item || (item.content < item.end && canResumeIn(item.parent));
+}
+
+export function lineStart(text: string, offset: number): number {
+  let start = offset;
+  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
+  return start;
+}
+
+export function lineEnd(text: string, offset: number): number {
+  let end = Math.min(offset, text.length);
+  while (end < text.length && text[end] !== "\n" && text[end] !== "\r") end++;
+  return end;
+}

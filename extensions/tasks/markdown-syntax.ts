@@ -1,0 +1,68 @@
+import type { TaskState } from "../core/task.ts";
+import { oneLine } from "../core/text.ts";
+
+/** One mark between brackets. A date, a word or a number is none, and a bracket or colon after it makes a link. */
+const BOX = /^\[([^\S\r\n]{0,2}(x|skip(?:ped)?|[^\p{L}\p{N}\s[\]]\ufe0f?)?[^\S\r\n]{0,2})\](?![([:])/iu;
+const ID_COMMENT = /<!--\s*id\s*:(.{1,200}?)-->/i;
+const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
+const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|tbd|\.\.\.|…)?$/i;
+
+const CRITERIA = new RegExp(
+  "^(?:(?:overall|final|general|global|project|phase|mvp) )?" +
+    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|definition of done|done when|(?:status )?legend)" +
+    "(?: checklist| for .*)?$",
+);
+
+export const MARKS: Record<TaskState, string> = { open: " ", "in-progress": "/", done: "x", failed: "!", other: "-" };
+
+export interface BoxLine {
+  /** All that stands between the brackets. */
+  mark: string;
+  state: TaskState;
+  id: string | null;
+  title: string;
+}
+
+/** Reads the first line of a list item, from after its bullet. */
+export function readBoxLine(line: string): BoxLine | undefined {
+  const box = BOX.exec(line);
+  if (!box) return undefined;
+  const rest = line.slice(box[0].length);
+  const words = oneLine(withoutComments(rest));
+  const commentId = ID_COMMENT.exec(rest)?.[1]?.trim();
+  const leading = commentId ? null : LEADING_ID.exec(words);
+  // When bold runs on past the id, its opening stars belong to the title.
+  const stars = leading?.[1] === "**" && leading[0].lastIndexOf("**") === 0 ? "**" : "";
+  const title = stars + words.slice(leading?.[0].length ?? 0);
+  return { mark: box[1]!, state: stateOfMark(box[2]), id: commentId || (leading?.[2] ?? null), title };
+}
+
+export function isPlaceholder({ id, title }: BoxLine): boolean {
+  return PLACEHOLDER.test(title) && (id === null || title !== "");
+}
+
+/** The one ticked box that the Ralph Protocol's template comes with. */
+export function isTemplateTick({ title, state }: Pick<BoxLine, "title" | "state">): boolean {
+  return state === "done" && /^project initiali[sz]ed$/i.test(title);
+}
+
+export type SectionKind = "criteria" | "in-progress" | "completed";
+
+/** What a heading or a label says about the boxes under it. Numbers, emoji and remarks in brackets are passed over. */
+export function sectionKind(label: string): SectionKind | undefined {
+  const words = label.slice(0, 200).toLowerCase().replace(/\(.*\)/, "").replace(/[^a-z]+/g, " ").trim();
+  if (CRITERIA.test(words)) return "criteria";
+  if (/^(?:currently |work )?in progress(?: tasks)?$|^doing$/.test(words)) return "in-progress";
+  return /^(?:recently )?(?:completed?|done|finished)(?: tasks| items| work| this \w+)?$/.test(words) ? "completed" : undefined;
+}
+
+/** An unclosed comment runs to the end. */
+export function withoutComments(text: string): string {
+  return text.replace(/(`[^`\r\n]*`)|<!--[^]*?(?:-->|$)/g, "$1");
+}
+
+function stateOfMark(mark: string | undefined): TaskState {
+  if (mark === undefined) return "open";
+  if (/^[x✓✔✅]/iu.test(mark)) return "done";
+  return mark === "/" ? "in-progress" : mark === "!" ? "failed" : "other";
+}

@@ -1,0 +1,20 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function isBlank(value: unknown): boolean {
+  if (typeof value === "string") return value.trim() === "";
+  return value === null || value === undefined || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+/** A JSON value as a nested Markdown list, which costs a model fewer tokens than JSON does. */
+export function outline(value: unknown, indent = ""): string {
+  const text = (scalar: unknown) => String(scalar).trim().replaceAll("\n", `\n${indent}  `);
+  if (typeof value !== "object" || value === null) return text(value);
+  const lines = Object.entries(value).map(([name, item], index) => {
+    const nested = typeof item === "object" && item !== null;
+    if (nested) return `${indent}- ${Array.isArray(value) ? `(${index + 1})` : `${name}:`}\n${outline(item, `${indent}  `)}`.trimEnd();
+    return `${indent}- ${Array.isArray(value) ? "" : `${name}: `}${text(item)}`;
+  });
+  return lines.join("\n");
+}

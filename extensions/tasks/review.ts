@@ -1,0 +1,119 @@
+import { Refusal } from "../core/refusal.ts";
+import type { Task } from "../core/task.ts";
+import { someOf } from "../core/text.ts";
+import { AGENT_LIST, type Entry, SCOREBOARD, type TaskDocument } from "./document.ts";
+import { edited, parseList, readProjectFile, writeIfChanged } from "./list-file.ts";
+import { mostAlike } from "./pairing.ts";
+import { taskName } from "./pick.ts";
+import { type Findings, type Offence, planRepairs } from "./repairs.ts";
+import { mendedScoreboard, ticksOn } from "./scoreboard.ts";
+import type { TaskList } from "./task-list.ts";
+
+export interface Review {
+  /** The agent ticked its task, in the list or on the scoreboard. */
+  ticked: boolean;
+  /** Sentences for the agent; empty when nothing was undone. */
+  putBack: string[];
+  written: string[];
+  /** The handed task's key from now on, for `markTask`. It changes when a task with no id is reworded or passes a namesake. */
+  key: string | undefined;
+}
+
+type Outcome = Omit<Review, "written"> & { bytes: Uint8Array };
+
+const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
+  ticked: (names, file) => `You ticked ${names} in ${file}, but may tick only the task you were handed. That was undone.`,
+  restated: (names, file) => `You changed whether ${names} is skipped or failed in ${file}. The loop decides that, so it was undone.`,
+  removed: (names, file) => `You removed ${names} from ${file}. That was undone.`,
+  rewritten: (names, file) => `You changed the id, verification, required fields or dependencies of ${names} in ${file}. That was undone.`,
+  "added-ticked": (names, file) => `You added ${names} to ${file} already ticked. A new task starts open, so the tick was removed.`,
+};
+
+/**
+ * Undoes what an iteration may not do to the list, and keeps the rest, its own tick included. `before` was read
+ * when the iteration began, and `key` is the task that it was handed. Save the files first: this overwrites them.
+ */
+export async function reviewTaskList(project: string, before: TaskList, key: string | undefined): Promise<Review> {
+  const present = readOrRefusal(project, before.file);
+  const { bytes, ...outcome } = await reviewList(before, present, key);
+  const written = writeIfChanged(project, before.file, present instanceof Refusal ? undefined : present, bytes);
+  if (before.file !== AGENT_LIST) return { ...outcome, written };
+
+  const tasks = (await parseList({ ...before, bytes })).entries.map(({ task }) => task);
+  const board = await reviewScoreboard(project, before, tasks, outcome.key);
+  return {
+    key: outcome.key,
+    ticked: outcome.ticked || board.ticked,
+    putBack: [...outcome.putBack, ...board.putBack],
+    written: [...written, ...board.written],
+  };
+}
+
+async function reviewList(before: TaskList, present: Uint8Array | Refusal | undefined, key: string | undefined): Promise<Outcome> {
+  const { file } = before;
+  const lastGood = (cause: string): Outcome => ({ bytes: before.bytes, key, ticked: false, putBack: [`${cause} The last good version was put back.`] });
+  if (!present) return lastGood(`You deleted ${file}.`);
+  if (present instanceof Refusal) return lastGood(`You left the task list unreadable: ${present.message}`);
+  if (Buffer.compare(present, before.bytes) === 0) return { bytes: present, key, ticked: false, putBack: [] };
+
+  const earlier = await parseList(before);
+  const own = earlier.entries.find(({ task }) => task.key === key);
+  const compare = async (bytes: Uint8Array) => {
+    const document = await parseList({ ...before, bytes });
+    return { bytes, document, ...planRepairs(earlier, document, own) };
+  };
+  let found = await compare(present).catch(asRefusal);
+  if (found instanceof Refusal) return lastGood(`You left the task list unreadable: ${found.message}`);
+  const note = own && !found.own ? doneNoteFor(own, earlier, found.document) : undefined;
+  if (note) found = await compare(edited(present, [note.tick]));
+  if (found.document.untouched && !earlier.untouched) return lastGood(`You left no task in ${file}.`);
+
+  const { ticked } = found;
+  const putBack = sentences(found.offences, file);
+  // Edits beside text that the agent wrote can read otherwise than meant, so the repair is itself reviewed.
+  const repaired = putBack.length === 0 ? found : await compare(edited(found.bytes, found.edits)).catch(asRefusal);
+  if (repaired instanceof Refusal || repaired.offences.length > 0) {
+    return { bytes: before.bytes, key, ticked, putBack: [...putBack, `To do so, all of ${file} was put back as it was.`] };
+  }
+  return { bytes: repaired.bytes, key: repaired.own?.task.key ?? key, ticked, putBack };
+}
+
+/** A new bullet under "Completed" that is the agent's own task without its box. */
+function doneNoteFor(own: Entry, earlier: TaskDocument, later: TaskDocument) {
+  const old = new Set(earlier.doneNotes.map(({ text }) => text));
+  return mostAlike(own.task.title, later.doneNotes.filter(({ text }) => !old.has(text)), ({ text }) => text);
+}
+
+async function reviewScoreboard(project: string, before: TaskList, tasks: Task[], key: string | undefined): Promise<Omit<Review, "key">> {
+  const read = readOrRefusal(project, SCOREBOARD);
+  const present = read instanceof Refusal ? undefined : read;
+  const scoreboard = present?.length ? present : before.scoreboard;
+  if (!scoreboard) return { ticked: false, putBack: [], written: [] };
+  const [ticksBefore, ticks] = [await ticksOn(before.scoreboard, tasks), await ticksOn(scoreboard, tasks)];
+  const gained = tasks.filter((task) => ticks.has(task.key) && !ticksBefore.has(task.key));
+  const others = gained.filter((task) => task.key !== key && task.state !== "done");
+  const putBack = sentences(others.map((task) => ({ offence: "ticked", task })), SCOREBOARD);
+  if (scoreboard !== present && scoreboard.length > 0) putBack.push(`You deleted or emptied ${SCOREBOARD}. It was put back.`);
+  const written = writeIfChanged(project, SCOREBOARD, present, await mendedScoreboard(scoreboard, tasks, key));
+  return { ticked: gained.some((task) => task.key === key), putBack, written };
+}
+
+function sentences(offences: Findings["offences"], file: string): string[] {
+  return Object.entries(SENTENCES).flatMap(([kind, sentence]) => {
+    const names = offences.filter(({ offence }) => offence === kind).map(({ task }) => taskName(task));
+    return names.length > 0 ? [sentence(someOf(names), file)] : [];
+  });
+}
+
+function readOrRefusal(project: string, file: string): Uint8Array | Refusal | undefined {
+  try {
+    return readProjectFile(project, file);
+  } catch (error) {
+    return asRefusal(error);
+  }
+}
+
+function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  throw error;
+}

@@ -1,0 +1,50 @@
+import type { Task } from "../core/task.ts";
+import { oneLine } from "../core/text.ts";
+import { type TextEdit, decodeText } from "../system/text-file.ts";
+import { insertion, withLineEndsOf } from "./document.ts";
+import { edited } from "./list-file.ts";
+import { type Box, endOfBox, markEdit, marksOf, readPage } from "./markdown-list.ts";
+import { type BoxLine, readBoxLine } from "./markdown-syntax.ts";
+import { pairBy } from "./pairing.ts";
+
+const NEW_SCOREBOARD = Buffer.from("# Task List\n");
+
+/** The keys of the tasks whose box is ticked. */
+export async function ticksOn(scoreboard: Uint8Array | undefined, tasks: Task[]): Promise<Set<string>> {
+  const { boxes } = await readPage(scoreboard ? decodeText(scoreboard).text : "");
+  return new Set([...boxesOfTasks(tasks, boxes)].filter(([, box]) => box.state === "done").map(([task]) => task.key));
+}
+
+/** The scoreboard with a true box for every task. The box of the task with the key `except` stays as it is. */
+export async function mendedScoreboard(scoreboard: Uint8Array | undefined, tasks: Task[], except?: string): Promise<Uint8Array> {
+  const bytes = scoreboard ?? NEW_SCOREBOARD;
+  const { text } = decodeText(bytes);
+  const { boxes, unclosedAt } = await readPage(text);
+  const marks = marksOf(boxes);
+  const boxOf = boxesOfTasks(tasks, boxes);
+  const edits: TextEdit[] = [];
+  for (const [task, box] of boxOf) if (task.key !== except && box.state !== task.state) edits.push(markEdit(box, marks[task.state]));
+
+  const lines = tasks.filter((task) => !boxOf.has(task)).map((task) => `- [${marks[task.state]}] ${label(task)}`).join("\n");
+  const add = (at: number, added: string) => edits.push(insertion(at, withLineEndsOf(text, added)));
+  const last = boxes.at(-1);
+  if (lines === "") return edited(bytes, edits);
+  if (last) add(endOfBox(text, last), `\n${lines}`);
+  else if (unclosedAt !== undefined) add(unclosedAt, `${lines}\n\n`);
+  else add(text.length, `${/[\r\n]$/.test(text) ? "\n" : "\n\n"}${lines}\n`);
+  return edited(bytes, edits);
+}
+
+/** By id, and by title for the lines that have none. A task is compared as its own line would be read back. */
+function boxesOfTasks(tasks: Task[], boxes: Box[]): Map<Task, Box> {
+  const pairs = new Map<Task, Box>();
+  const lineOf = (task: Task): BoxLine => readBoxLine(`[ ] ${label(task)}`)!;
+  pairBy(pairs, tasks, boxes, (task) => lineOf(task).id, (box) => box.id);
+  pairBy(pairs, tasks, boxes, (task) => lineOf(task).title, (box) => (box.id === null ? box.title : null));
+  return pairs;
+}
+
+function label({ id, title }: Task): string {
+  const inert = (text: string) => text.replaceAll("<!--", "&lt;!--").replaceAll("-->", "--&gt;");
+  return id === null ? inert(title) : `${inert(title)} <!-- id: ${inert(oneLine(String(id), 150))} -->`;
+}

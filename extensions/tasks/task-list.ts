@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { Refusal } from "../core/refusal.ts";
+import { dependencyFaults } from "../core/task-graph.ts";
+import type { Task } from "../core/task.ts";
+import { oneLine } from "../core/text.ts";
+import { readText } from "../system/files.ts";
+import { AGENT_LIST, SCOREBOARD } from "./document.ts";
+import { jsonHasTasks } from "./json-list.ts";
+import { type ListSource, currentTag, isJson, parseList, projectPath, readProjectFile, readSource } from "./list-file.ts";
+import { markdownHasTasks } from "./markdown-list.ts";
+import { taskName } from "./pick.ts";
+
+export interface TaskList extends ListSource {
+  tasks: Task[];
+  /** Cycles, missing dependencies, duplicate ids and unknown statuses, as plain sentences. */
+  warnings: string[];
+  /** `.agent/task.md` as it was read, when the list is `.agent/TASKS.json`. */
+  scoreboard?: Uint8Array;
+}
+
+const MAX_WARNINGS = 20;
+
+/** Where lists are looked for, in order. */
+export function usualTaskLists(plansDir: string): string[] {
+  return [
+    AGENT_LIST,
+    SCOREBOARD,
+    `${plansDir}/prd.json`,
+    "prd.json",
+    "scripts/ralph/prd.json",
+    "tasks/prd.json",
+    ".ralph/prd.json",
+    "feature_list.json",
+    ".taskmaster/tasks/tasks.json",
+    "tasks.md",
+    ".ralph/fix_plan.md",
+    "fix_plan.md",
+    "@fix_plan.md",
+    "IMPLEMENTATION_PLAN.md",
+    "TODO.md",
+  ];
+}
+
+/** The named file, or the first usual one that holds tasks, or else the first that exists. `others` also hold tasks. */
+export function findTaskList(project: string, options: { file?: string; plansDir: string }): { file: string; others: string[] } | undefined {
+  const exists = (file: string) => existsSync(resolve(project, file));
+  if (options.file !== undefined) {
+    const file = projectPath(project, options.file);
+    if (!exists(file)) throw new Refusal(`The task list ${file} does not exist.`);
+    return { file, others: [] };
+  }
+  const present = [...new Set(usualTaskLists(options.plansDir).map((file) => projectPath(project, file)))].filter(exists);
+  const filled = present.length > 1 ? present.filter((file) => mayHoldTasks(project, file)) : present;
+  const [file = present[0], ...others] = filled[0] === AGENT_LIST ? filled.filter((other) => other !== SCOREBOARD) : filled;
+  return file === undefined ? undefined : { file, others };
+}
+
+/** Throws a Refusal, with the file, the line and the cause, when the list is missing, broken or over 10 MB. */
+export async function readTaskList(project: string, file: string): Promise<TaskList> {
+  const source = readSource(project, file);
+  const document = await parseList(source);
+  // Copies, since the document is cached.
+  const tasks = document.untouched ? [] : document.entries.map(({ task }) => ({ ...task }));
+  const graph = tasks.map((task) => ({ id: task.id === null ? taskName(task) : String(task.id), dependsOn: task.dependsOn }));
+  const warnings = [...document.warnings, ...duplicateIds(tasks), ...dependencyFaults(graph)];
+  const shown = warnings.slice(0, MAX_WARNINGS).map((warning) => oneLine(warning, 400));
+  if (warnings.length > shown.length) shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
+  return { ...source, tasks, warnings: shown, scoreboard: source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined };
+}
+
+function mayHoldTasks(project: string, file: string): boolean {
+  try {
+    const text = readText(resolve(project, file)) ?? "";
+    return text.trim() !== "" && (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text));
+  } catch {
+    // A broken list is taken, so that its fault is reported instead of another list being worked on.
+    return true;
+  }
+}
+
+function duplicateIds(tasks: Task[]): string[] {
+  const uses = new Map<string, number>();
+  for (const { id } of tasks) if (id !== null) uses.set(String(id), (uses.get(String(id)) ?? 0) + 1);
+  return [...uses].filter(([, times]) => times > 1).map(([id, times]) => `${times} tasks have the id ${id}.`);
+}
