@@ -1,0 +1,30 @@
+import { covers, isInsideTree, isRecord, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import { walk } from "./walk.ts";
+
+/** Picks, from what would be left out (folders end with a slash), the files that must be saved all the same. */
+export type AlsoSaved = (leftOut: ReadonlySet<string>) => string[];
+
+/** A glob enters a left-out folder only when it names that folder: `tests/**` must not save tests/__pycache__. */
+export async function alsoSaved(root: string, patterns: readonly string[] = []): Promise<AlsoSaved> {
+  if (patterns.length === 0) return () => [];
+  const { default: picomatch } = await import("picomatch");
+  const names = patterns.map((pattern) => pattern.replace(/^\.\/|\/$/g, "")).filter(isInsideTree);
+  const matchesGlob = picomatch(names, { dot: true, nonegate: true });
+  const matches = (path: string) => matchesGlob(path) || names.some((name) => path === name || path.startsWith(`${name}/`));
+  const starts = new Set([...names, ...names.map((name) => picomatch.scan(name).base).filter(Boolean)]);
+
+  return (leftOut) => {
+    const found = [...leftOut].filter((path) => !path.endsWith("/"));
+    for (const start of starts) {
+      if (!covers(leftOut, `${start}/`) || !isReachable(root, start)) continue;
+      found.push(...(lstatIfThere(onDisk(root, start))?.isDirectory() ? walk(root, `${start}/`).files : [start]));
+    }
+    return [...new Set(found)].filter((path) => matches(path) && !isRecord(path));
+  };
+}
+
+/** Exists, and not by way of a symbolic link. */
+export function isReachable(root: string, path: string): boolean {
+  const statsOf = (name: string) => lstatIfThere(onDisk(root, name));
+  return parentsOf(path).every((parent) => statsOf(parent)?.isDirectory()) && statsOf(path) !== undefined;
+}

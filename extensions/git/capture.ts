@@ -1,0 +1,176 @@
+import { accessSync, constants, existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import type { SnapshotId } from "../core/snapshot.ts";
+import { errorCode } from "../system/files.ts";
+import { type AlsoSaved, isReachable } from "./also-save.ts";
+import { covers, isRecord, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
+import { gitFailure } from "./run.ts";
+import { STATUS, parseStatus } from "./status.ts";
+import type { Store } from "./store.ts";
+import { copyIndex, withTemporary } from "./temporary.ts";
+import { noteUnsaved } from "./unsaved.ts";
+
+export const MAX_UNTRACKED_BYTES = 50 * 1024 * 1024;
+
+export interface Capture {
+  id: SnapshotId;
+  /** Untracked files that were skipped for their size. */
+  tooLarge: string[];
+}
+
+/** How the files differ from the private index. */
+interface Scan {
+  changed: string[];
+  gone: string[];
+  ignored: Set<string>;
+  unreadableFolders: string[];
+}
+
+/** A file may vanish while git reads it, which a second try cures. The last starts from an empty index, in case gc took its objects. */
+const TRIES = 4;
+
+/**
+ * Keeps the private index in step with the files. A file stays in it when it becomes ignored, as a tracked one would.
+ * All work is done on a copy that then replaces the index, so processes need no lock to share it.
+ */
+export class Capturer {
+  private last?: { id: SnapshotId; indexStamp: string };
+  private readonly tracked = new Map<string, { key: string; paths: string[] }>();
+  private readonly store: Store;
+  private readonly alsoSaved: AlsoSaved;
+  private dropIgnored: boolean;
+
+  constructor(store: Store, alsoSaved: AlsoSaved, newLoop: boolean) {
+    this.store = store;
+    this.alsoSaved = alsoSaved;
+    this.dropIgnored = newLoop;
+  }
+
+  async capture(): Promise<Capture> {
+    for (let tries = 1; ; tries++) {
+      try {
+        this.store.prepare();
+        return await withTemporary(this.store.place.privateDir, (index) => this.captureWith(index, tries < TRIES));
+      } catch (error) {
+        if (tries === TRIES) throw error;
+      }
+    }
+  }
+
+  /** Tells the index of files that were put back, which may be ignored by now, and of files that it should let go. */
+  async adjust(add: readonly string[], remove: readonly string[]): Promise<void> {
+    await withTemporary(this.store.place.privateDir, async (index) => {
+      copyIndex(this.store.index, index);
+      if (await this.update(index, add, remove)) renameSync(index, this.store.index);
+    });
+  }
+
+  private async captureWith(index: string, reuse: boolean): Promise<Capture> {
+    const { store } = this;
+    const startStamp = stamp(lstatIfThere(store.index));
+    if (reuse) copyIndex(store.index, index);
+    const copyStamp = stamp(lstatIfThere(index));
+
+    let updated = this.dropIgnored && existsSync(index) && (await this.removeIgnored(index));
+    let scan = await this.scan(index);
+    const wanted = await this.sort(await this.wantedThoughIgnored(scan.ignored));
+    // Git names an ignored folder as a whole until the index holds something in it, so it has to look again.
+    if (await this.update(index, wanted.save, [])) [updated, scan] = [true, await this.scan(index)];
+    const { save, skip, tooLarge } = await this.sort(scan.changed);
+    const skippedEntries = skip.filter((path) => !path.endsWith("/"));
+    if (await this.update(index, save, [...scan.gone, ...skippedEntries])) updated = true;
+
+    const known = reuse && !updated && this.last?.indexStamp === startStamp ? this.last.id : undefined;
+    const id = known && store.isLoose(known) ? known : await store.exact.text(["write-tree"], { index });
+    noteUnsaved(store.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
+    this.last = { id, indexStamp: stamp(lstatIfThere(index)) === copyStamp ? startStamp : this.publish(index) };
+    this.dropIgnored = false;
+    return { id, tooLarge: [...tooLarge, ...wanted.tooLarge] };
+  }
+
+  /** Returns the stamp of the new index, or none if another process has replaced it already. */
+  private publish(index: string): string {
+    const { ino, mtimeMs } = lstatIfThere(index) ?? {};
+    renameSync(index, this.store.index);
+    const published = lstatIfThere(this.store.index);
+    return published?.ino === ino && published?.mtimeMs === mtimeMs ? stamp(published) : "none";
+  }
+
+  private async scan(index: string): Promise<Scan> {
+    const args = [...STATUS, "--ignored=matching", "--ignore-submodules=dirty"];
+    // With the optional lock, git notes files that were only touched, and does not read them again next time.
+    const result = await this.store.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: "1" } });
+    if (result.exitCode !== 0) throw gitFailure(args, result);
+    const unreadableFolders = [...result.stderr.matchAll(/could not open directory '(.+\/)': Permission/g)].map((match) => match[1]!);
+    const scan: Scan = { changed: [], gone: [], ignored: new Set(), unreadableFolders };
+    for (const { code, path } of parseStatus(result.stdout)) {
+      if (code[1] === " " || isRecord(path)) continue;
+      if (code === "!!") scan.ignored.add(path);
+      else (code[1] === "D" ? scan.gone : scan.changed).push(path);
+    }
+    return scan;
+  }
+
+  private async wantedThoughIgnored(ignored: ReadonlySet<string>): Promise<string[]> {
+    if (ignored.size === 0) return [];
+    const tracked = await this.listTracked(["--ignored", "--exclude-standard"], [...ignored].join("\0"));
+    const present = tracked.filter((path) => covers(ignored, path) && !isRecord(path) && isReachable(this.store.place.root, path));
+    return [...new Set([...present, ...this.alsoSaved(ignored)])];
+  }
+
+  /** Asks again only when the user's index has changed, or `dependsOn` has. */
+  private async listTracked(filter: readonly string[], dependsOn = ""): Promise<string[]> {
+    const key = stamp(lstatIfThere(join(this.store.place.gitDir, "index"))) + dependsOn;
+    const cached = this.tracked.get(filter.join());
+    if (cached?.key === key) return cached.paths;
+    const paths = splitList(await this.store.user.bytes(["ls-files", "-z", "--cached", ...filter]));
+    this.tracked.set(filter.join(), { key, paths });
+    return paths;
+  }
+
+  /** One path that git cannot add would fail them all. */
+  private async sort(paths: readonly string[]): Promise<{ save: string[]; skip: string[]; tooLarge: string[] }> {
+    const sorted = { save: [] as string[], skip: [] as string[], tooLarge: [] as string[] };
+    for (const listed of paths) {
+      const path = listed.replace(/\/$/, "");
+      const kind = kindOf(onDisk(this.store.place.root, path));
+      const tooLarge = kind === "large" && !(await this.listTracked([])).includes(path);
+      if (tooLarge) sorted.tooLarge.push(path);
+      if (tooLarge || kind === "unreadable") sorted.skip.push(listed);
+      else if (kind === "folder" && !(await this.hasCommit(path))) sorted.skip.push(listed);
+      else sorted.save.push(path);
+    }
+    return sorted;
+  }
+
+  private async hasCommit(nested: string): Promise<boolean> {
+    const env = { GIT_DIR: join(this.store.place.root, nested, ".git") };
+    return (await this.store.user.attempt(["rev-parse", "--verify", "-q", "HEAD"], { env })).exitCode === 0;
+  }
+
+  private async removeIgnored(index: string): Promise<boolean> {
+    const ignored = await this.store.exact.bytes(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { index });
+    return this.update(index, [], splitList(ignored));
+  }
+
+  /** False when there was nothing to do. */
+  private async update(index: string, add: readonly string[], remove: readonly string[]): Promise<boolean> {
+    const run = (flags: string[], paths: readonly string[]) =>
+      this.store.exact.bytes(["update-index", ...flags, "-z", "--stdin"], { index, input: joinList(paths) });
+    if (remove.length > 0) await run(["--force-remove"], remove);
+    if (add.length > 0) await run(["--add", "--remove", "--replace"], add);
+    return add.length + remove.length > 0;
+  }
+}
+
+function kindOf(file: string | Buffer): "ordinary" | "large" | "folder" | "unreadable" {
+  try {
+    const stats = lstatIfThere(file);
+    if (!stats || stats.isSymbolicLink()) return "ordinary";
+    if (!stats.isFile()) return stats.isDirectory() ? "folder" : "unreadable";
+    accessSync(file, constants.R_OK);
+    return stats.size > MAX_UNTRACKED_BYTES ? "large" : "ordinary";
+  } catch (error) {
+    return errorCode(error) === "ENOENT" ? "ordinary" : "unreadable";
+  }
+}

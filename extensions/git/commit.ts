@@ -1,0 +1,90 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../core/refusal.ts";
+import { runProgram } from "../system/process.ts";
+import { isRecord, joinList, splitList } from "./paths.ts";
+import { waitForIndex } from "./position.ts";
+import { head } from "./refs.ts";
+import { withoutInheritedGit } from "./run.ts";
+import { type StatusEntry, usersStatus } from "./status.ts";
+import type { Store } from "./store.ts";
+import { copyIndex, withTemporary } from "./temporary.ts";
+import { listTree, setEntries } from "./trees.ts";
+
+export type CommitResult = { commit: string } | { failed: string } | { nothing: true };
+
+export interface CommitOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
+const MAX_OUTPUT_BYTES = 4000;
+
+/** The commit is built in an index of its own. The user's is written only afterwards, so no failure or kill can harm it. */
+export async function commit(store: Store, paths: readonly string[], message: string, options: CommitOptions = {}): Promise<CommitResult> {
+  const asked = new Set(paths);
+  const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isRecord(path));
+  if (entries.length === 0) return { nothing: true };
+  for (const [file, operation] of Object.entries(UNFINISHED)) {
+    if (existsSync(join(store.place.gitDir, file))) return { failed: `A ${operation} is in progress.` };
+  }
+
+  const parent = await head(store);
+  let output: string | undefined;
+  try {
+    await waitForIndex(store);
+    output = await withTemporary(store.place.privateDir, async (index) =>
+      (await stage(store, index, parent, entries)) ? runCommit(store, index, message, options) : undefined,
+    );
+  } catch (error) {
+    return { failed: messageOf(error) };
+  }
+  if (output === undefined) return { nothing: true };
+  // The exit code is no proof: a post-commit hook can time out after the commit is made.
+  const made = await head(store);
+  if (!made || made === parent) return { failed: output };
+  await bringIndexUpTo(store, made, entries);
+  return { commit: made };
+}
+
+/** False when the result is no different from `parent`. */
+async function stage({ user, place }: Store, index: string, parent: string | null, entries: StatusEntry[]): Promise<boolean> {
+  // Starting from the user's index keeps its stat data and sparse bits, which spares git from reading every file.
+  copyIndex(join(place.gitDir, "index"), index);
+  await user.bytes(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])], { index });
+  const before = await user.text(["write-tree"], { index });
+  const isGone = ({ code }: StatusEntry) => code === "D " || code[1] === "D";
+  await setEntries(user, entries.filter(isGone).map(({ path }) => path), new Map(), index);
+  const input = joinList(entries.filter((entry) => !isGone(entry)).map(({ path }) => path));
+  await user.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { index, input });
+  return (await user.text(["write-tree"], { index })) !== before;
+}
+
+/** Returns what to say should no commit have been made. */
+async function runCommit({ place }: Store, index: string, message: string, options: CommitOptions): Promise<string> {
+  let tail = Buffer.of();
+  const result = await runProgram("git", ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+    ...options,
+    cwd: place.root,
+    env: { ...withoutInheritedGit(), GIT_INDEX_FILE: index },
+    input: message,
+    onOutput: (chunk) => (tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES)),
+  });
+  const said = tail.toString().trim();
+  if (result.ending === "timeout" || result.ending === "aborted") {
+    return `git commit ${result.ending === "timeout" ? "timed out" : "was interrupted"}.\n${said}`.trim();
+  }
+  return said || `git commit failed (${result.detail ?? `exit code ${result.exitCode}`}).`;
+}
+
+/** A hook may have changed or added files, so the entries are read from the commit. */
+async function bringIndexUpTo(store: Store, made: string, entries: StatusEntry[]): Promise<void> {
+  const { user } = store;
+  const changed = await user.bytes(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", made]);
+  const paths = [...new Set([...splitList(changed), ...entries.map(({ path }) => path)])];
+  const tree = await listTree(user, made, paths);
+  await waitForIndex(store);
+  await setEntries(user, paths, tree);
+  await user.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
+}

@@ -1,0 +1,144 @@
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { FileChange, SnapshotId } from "../core/snapshot.ts";
+import { errorCode, readBytes } from "../system/files.ts";
+import type { AlsoSaved } from "./also-save.ts";
+import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
+import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
+import type { Place } from "./place.ts";
+import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack } from "./put-back.ts";
+import { checkedId } from "./run.ts";
+import { DAY_MS, removeOlder, withTemporary } from "./temporary.ts";
+import { noteUnsaved, unsavedIn } from "./unsaved.ts";
+import { walk } from "./walk.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** A larger file is known by its size and date, unless a copy of it is kept. */
+const MAX_HASHED_BYTES = 256 * 1024;
+/** A file this young can change again and keep its date: FAT counts in steps of two seconds. */
+const SETTLING_MS = 2000;
+const RETENTION_MS = 30 * DAY_MS;
+
+type Listing = Map<string, Entry>;
+
+const hash = (content: string | Buffer) => createHash("sha1").update(content).digest("hex");
+
+/** Snapshots outside git: a list of hashes, with copies of the chosen files only. */
+export function folderWorkspace(place: Place, keepCopies: (path: string) => boolean, alsoSaved: AlsoSaved, newLoop: boolean): Workspace {
+  const { root, privateDir } = place;
+  const listingFile = (id: SnapshotId) => join(privateDir, "snapshots", checkedId(id));
+  const copyFile = (id: string) => join(privateDir, "copies", checkedId(id));
+  const settled = new Map<string, { stamp: string; entry: Entry }>();
+  if (newLoop) for (const folder of ["snapshots", "copies", "unsaved"]) removeOlder(join(privateDir, folder), RETENTION_MS);
+
+  function load(id: SnapshotId): Listing {
+    const bytes = readBytes(listingFile(id), Infinity);
+    if (!bytes) throw new Error(`The snapshot ${id} is no longer in ${privateDir}.`);
+    return new Map(JSON.parse(gunzipSync(bytes).toString()) as [string, Entry][]);
+  }
+
+  /** Files are named by their content, so one that exists is right already. */
+  async function save(file: string, content: () => Buffer): Promise<void> {
+    if (fs.existsSync(file)) return;
+    await withTemporary(privateDir, async (temporary) => {
+      fs.writeFileSync(temporary, content(), { mode: 0o600 });
+      fs.mkdirSync(dirname(file), { recursive: true });
+      fs.renameSync(temporary, file);
+    });
+  }
+
+  async function entryOf(path: string, stats: fs.Stats, wantsCopy: boolean): Promise<Entry | undefined> {
+    const known = settled.get(path);
+    const isCurrent = known?.stamp === stamp(stats) && (!wantsCopy || fs.existsSync(copyFile(known.entry.id)));
+    if (isCurrent) return known.entry;
+    const isSettled = Date.now() - stats.ctimeMs > SETTLING_MS;
+    const mode = stats.isSymbolicLink() ? SYMLINK : stats.mode & 0o100 ? EXECUTABLE : FILE;
+    if (!wantsCopy && stats.size > MAX_HASHED_BYTES) return { mode, id: hash(`${stats.size} ${stats.mtimeMs}`) };
+    const file = onDisk(root, path);
+    const content = unlessUnreadable(() => (mode === SYMLINK ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file)));
+    if (!content) return undefined;
+    const entry = { mode, id: hash(content) };
+    if (wantsCopy) await save(copyFile(entry.id), () => content);
+    if (isSettled) settled.set(path, { stamp: stamp(stats), entry });
+    return entry;
+  }
+
+  async function capture(): Promise<Capture> {
+    const { files, skipped } = walk(root, "");
+    const named = new Set(alsoSaved(new Set([...files, ...skipped])));
+    const listing: Listing = new Map();
+    const tooLarge: string[] = [];
+    for (const path of [...new Set([...files, ...named])].sort()) {
+      const stats = unlessUnreadable(() => lstatIfThere(onDisk(root, path)));
+      if (!stats?.isFile() && !stats?.isSymbolicLink()) continue;
+      const wantsCopy = named.has(path) || keepCopies(path);
+      const fits = stats.size <= MAX_UNTRACKED_BYTES;
+      if (wantsCopy && !fits) tooLarge.push(path);
+      const entry = await entryOf(path, stats, wantsCopy && fits);
+      if (entry) listing.set(path, entry);
+      else skipped.push(path);
+    }
+    const text = JSON.stringify([...listing]);
+    const id = hash(text);
+    await save(listingFile(id), () => gzipSync(text, { level: 1 }));
+    noteUnsaved(place, id, skipped);
+    return { id, tooLarge };
+  }
+
+  /** Whether there is a copy is asked of the disk, since another process may have chosen other files. */
+  function withCopies(id: SnapshotId, paths: readonly string[]): Listing {
+    const listing = load(id);
+    for (const path of paths) {
+      const entry = listing.get(path);
+      if (entry) entry.noCopy = !fs.existsSync(copyFile(entry.id));
+    }
+    return listing;
+  }
+
+  return {
+    place,
+    capture,
+    async changes(from, to) {
+      const [before, after] = [load(from), load(to)];
+      const [unseenBefore, unseenAfter] = [unsavedIn(place, from), unsavedIn(place, to)];
+      return [...new Set([...before.keys(), ...after.keys()])].sort().flatMap((path): FileChange[] => {
+        const [old, now] = [before.get(path), after.get(path)];
+        if (old?.id === now?.id && old?.mode === now?.mode) return [];
+        if ((!old && covers(unseenBefore, path)) || (!now && covers(unseenAfter, path))) return [];
+        return [{ path, status: !old ? "added" : !now ? "deleted" : "modified", added: 0, removed: 0 }];
+      });
+    },
+    async read(snapshot, path) {
+      const entry = load(snapshot).get(path);
+      return entry && readBytes(copyFile(entry.id), Infinity);
+    },
+    async holds(snapshot, paths) {
+      const listing = load(snapshot);
+      return new Set(paths.filter((path) => listing.has(path)));
+    },
+    async putBack(targetId, paths, presentId) {
+      const target = withCopies(targetId, paths);
+      const stage = async (files: readonly string[], folder: string) => {
+        for (const path of files) {
+          const { mode, id } = target.get(path)!;
+          const content = fs.readFileSync(copyFile(id));
+          fs.mkdirSync(onDisk(folder, dirname(path)), { recursive: true });
+          if (mode === SYMLINK) fs.symlinkSync(content, onDisk(folder, path));
+          else fs.writeFileSync(onDisk(folder, path), content, { mode: mode === EXECUTABLE ? 0o777 : 0o666 });
+        }
+      };
+      return putBack(place, paths, { target, present: withCopies(presentId, paths), unsavedInTarget: unsavedIn(place, targetId), stage });
+    },
+  };
+}
+
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"].includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,78 @@
+import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { RECORDS } from "../core/records.ts";
+import { Refusal } from "../core/refusal.ts";
+import { readBytes } from "../system/files.ts";
+import { findProgram } from "../system/programs.ts";
+import { RECORD_IGNORE_RULES } from "./paths.ts";
+import { gitIn, reasonOf } from "./run.ts";
+
+export interface Place {
+  /** The top of the work tree; outside git, the project. */
+  root: string;
+  /** The project, relative to `root`: "" or "sub/dir/". */
+  prefix: string;
+  /** Holds the lock and the private index. Each linked worktree has its own. */
+  privateDir: string;
+  inGit: boolean;
+}
+
+/** A place in a repository. */
+export interface GitPlace extends Place {
+  gitDir: string;
+  /** What linked worktrees share: objects, refs, info/exclude. */
+  commonDir: string;
+}
+
+const QUESTIONS = ["--show-toplevel", "--show-prefix", "--absolute-git-dir"];
+
+/** Creates nothing. Throws a Refusal for a repository that git will not open. */
+export async function locate(project: string): Promise<Place> {
+  if (!existsSync(project)) throw new Refusal(`The folder ${project} does not exist.`);
+  const outside = { root: resolve(project), prefix: "", privateDir: resolve(project, RECORDS.private), inGit: false };
+  const git = gitIn(project);
+  const result = await git.attempt(["rev-parse", ...QUESTIONS]);
+  if (result.ending === "not-started" && !findProgram("git")) return outside;
+  if (result.exitCode !== 0) {
+    if (!result.stderr.includes("not a git repository (or any")) throw new Refusal(`Git cannot use ${project}: ${reasonOf(result)}`);
+    const searchedAll = !process.env.GIT_CEILING_DIRECTORIES && !result.stderr.includes("filesystem boundary");
+    const damaged = findGitFolder(realpathSync(project), searchedAll);
+    if (damaged) throw new Refusal(`Git cannot read ${damaged}, which looks damaged: ${reasonOf(result)}`);
+    return outside;
+  }
+
+  let answers = result.stdout.toString().split("\n").slice(0, -1);
+  // A folder's name may hold a newline.
+  if (answers.length !== QUESTIONS.length) answers = await Promise.all(QUESTIONS.map((one) => git.text(["rev-parse", one])));
+  const [root = "", prefix = "", gitDir = ""] = answers;
+  if (prefix && (await gitIn(root).attempt(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0) return outside;
+  return { root: resolve(root), prefix, privateDir: resolve(gitDir, "ralph"), inGit: true };
+}
+
+/** Git passes over a `.git` that lacks its HEAD, objects or refs as though it were not there. */
+function findGitFolder(folder: string, upwards: boolean): string | undefined {
+  const gitDir = join(folder, ".git");
+  if (["HEAD", "objects"].some((name) => existsSync(join(gitDir, name)))) return gitDir;
+  return upwards && dirname(folder) !== folder ? findGitFolder(dirname(folder), upwards) : undefined;
+}
+
+export function withGitFolders(place: Place): GitPlace {
+  const gitDir = dirname(place.privateDir);
+  const common = readBytes(join(gitDir, "commondir"))?.toString().trimEnd();
+  return { ...place, gitDir, commonDir: resolve(gitDir, common ?? ".") };
+}
+
+export function excludeFile(gitDir: string): string {
+  return join(gitDir, "info", "exclude");
+}
+
+/** Keeps the records of every project in the tree out of `git status`. Calling it again changes nothing. */
+export async function hideRecords(place: Place): Promise<void> {
+  if (!place.inGit) return;
+  const file = excludeFile(withGitFolders(place).commonDir);
+  const lines = (readBytes(file)?.toString() ?? "").split(/\r?\n/);
+  const missing = RECORD_IGNORE_RULES.filter((rule) => !lines.includes(rule));
+  if (missing.length === 0) return;
+  mkdirSync(dirname(file), { recursive: true });
+  appendFileSync(file, `${lines.at(-1) ? "\n" : ""}# Records of pi-ralph-umpire\n${missing.join("\n")}\n`);
+}

@@ -1,0 +1,140 @@
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { messageOf } from "../core/refusal.ts";
+import { errorCode } from "../system/files.ts";
+import { isReachable } from "./also-save.ts";
+import { covers, decodeName, isInsideTree, isRecord, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import type { Place } from "./place.ts";
+import { withTemporary } from "./temporary.ts";
+
+export const [FILE, EXECUTABLE, SYMLINK, SUBMODULE] = ["100644", "100755", "120000", "160000"];
+
+/** One file of a snapshot. */
+export interface Entry {
+  mode: string;
+  id: string;
+  /** Outside git: the content is known by its hash alone. */
+  noCopy?: boolean;
+}
+
+export interface PutBack {
+  restored: string[];
+  /** Not as in the target, and not touched: what is there now is in no snapshot, or something else is in the way. */
+  leftAlone: string[];
+}
+
+export interface Sides {
+  target: ReadonlyMap<string, Entry>;
+  present: ReadonlyMap<string, Entry>;
+  /** What existed at the time of `target` without being saved in it. */
+  unsavedInTarget: ReadonlySet<string>;
+  /** Writes these files of `target` under `folder`. */
+  stage(paths: readonly string[], folder: string): Promise<void>;
+}
+
+/** Every file is written in full elsewhere before the first is moved into place, so a full disk changes nothing. */
+export async function putBack(place: Place, paths: readonly string[], sides: Sides): Promise<PutBack> {
+  const { root } = place;
+  const { remove, write, leftAlone } = plan(root, [...new Set(paths)], sides);
+  if (remove.length + write.length === 0) return { restored: [], leftAlone };
+  await withTemporary(place.privateDir, async (staging) => {
+    if (write.length > 0) await sides.stage(write, staging);
+    for (const path of remove) naming(path, () => fs.rmSync(onDisk(root, path), { force: true }));
+    for (const path of write) naming(path, () => moveIntoPlace(staging, root, path));
+  });
+  removeEmptyParents(place, remove);
+  return { restored: [...remove, ...write].sort(), leftAlone };
+}
+
+function plan(root: string, paths: readonly string[], { target, present, unsavedInTarget }: Sides) {
+  const remove = new Set<string>();
+  const wanted: string[] = [];
+  const leftAlone: string[] = [];
+  const isSubmodule = (path: string) => target.get(path)?.mode === SUBMODULE || present.get(path)?.mode === SUBMODULE;
+  for (const path of paths) {
+    if (!isInsideTree(path)) throw new Error(`${JSON.stringify(path)} is not a path inside the work tree.`);
+    const [then, now] = [target.get(path), present.get(path)];
+    if (then && then.id === now?.id && then.mode === now.mode) continue;
+    if (isRecord(path) || then?.noCopy || now?.noCopy || [...parentsOf(path), path].some(isSubmodule)) leftAlone.push(path);
+    else if (!now && isReachable(root, path) && !lstatIfThere(onDisk(root, path))?.isDirectory()) leftAlone.push(path);
+    else if (then) wanted.push(path);
+    else if (now && covers(unsavedInTarget, path)) leftAlone.push(path);
+    else if (now && isReachable(root, path)) remove.add(path);
+  }
+  const write: string[] = [];
+  for (const path of wanted) (isFree(root, path, remove) ? write : leftAlone).push(path);
+  return { remove: [...remove], write, leftAlone: leftAlone.sort() };
+}
+
+/** Whether a file can go to `path` once `removed` are gone, with no link followed and nothing else lost. */
+function isFree(root: string, path: string, removed: ReadonlySet<string>): boolean {
+  for (const parent of parentsOf(path)) {
+    const stats = lstatIfThere(onDisk(root, parent));
+    if (!stats?.isDirectory()) return !stats || removed.has(parent);
+  }
+  const willBeEmpty = (folder: string): boolean =>
+    childrenOf(root, folder).every((child) => removed.has(child) || (isFolder(root, child) && willBeEmpty(child)));
+  return !isFolder(root, path) || willBeEmpty(path);
+}
+
+function isFolder(root: string, path: string): boolean {
+  return lstatIfThere(onDisk(root, path))?.isDirectory() ?? false;
+}
+
+function childrenOf(root: string, folder: string): string[] {
+  return fs.readdirSync(onDisk(root, folder), "buffer").map((name) => `${folder}/${decodeName(name)}`);
+}
+
+/** Fails, and loses nothing, if a file has appeared in it meanwhile. */
+function removeEmptyTree(root: string, folder: string): void {
+  for (const child of childrenOf(root, folder)) if (isFolder(root, child)) removeEmptyTree(root, child);
+  fs.rmdirSync(onDisk(root, folder));
+}
+
+function moveIntoPlace(staging: string, root: string, path: string): void {
+  const [from, to] = [onDisk(staging, path), onDisk(root, path)];
+  const folder = parentsOf(path).at(-1) ?? ".";
+  fs.mkdirSync(onDisk(root, folder), { recursive: true });
+  const [staged, replaced] = [fs.lstatSync(from), lstatIfThere(to)];
+  if (replaced?.isDirectory()) removeEmptyTree(root, path);
+  if (replaced?.isFile() && staged.isFile()) fs.chmodSync(from, mergedMode(replaced.mode, staged.mode));
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    // A linked worktree may be on another disk than its git folder.
+    if (errorCode(error) !== "EXDEV") throw error;
+    const beside = onDisk(root, `${folder}/.ralph-${randomUUID()}`);
+    try {
+      if (staged.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(from, "buffer"), beside);
+      else fs.copyFileSync(from, beside);
+      fs.renameSync(beside, to);
+    } finally {
+      fs.rmSync(beside, { force: true });
+    }
+  }
+}
+
+/** A snapshot knows only whether a file can be run. A private file must stay private. */
+function mergedMode(replaced: number, staged: number): number {
+  if ((replaced & 0o100) === (staged & 0o100)) return replaced & 0o777;
+  return (replaced & 0o666) | (staged & 0o100 ? (replaced & 0o444) >> 2 : 0);
+}
+
+function removeEmptyParents({ root, prefix }: Place, removed: readonly string[]): void {
+  const deepestFirst = [...new Set(removed.flatMap(parentsOf))].sort((a, b) => b.length - a.length);
+  for (const folder of deepestFirst) {
+    try {
+      if (!prefix.startsWith(`${folder}/`) && isReachable(root, folder)) fs.rmdirSync(onDisk(root, folder));
+    } catch {
+      // Still in use.
+    }
+  }
+}
+
+function naming(path: string, change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    throw new Error(`${path}: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,75 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { checkedId, gitFailure } from "./run.ts";
+import type { Store } from "./store.ts";
+import { withTemporary } from "./temporary.ts";
+import { forgetUnsaved } from "./unsaved.ts";
+
+const NAMESPACE = "refs/ralph/";
+
+export function refName(...parts: string[]): string {
+  const name = parts.join("/");
+  if (!name.split("/").every((part) => /^\w[\w-]*(\.[\w-]+)*$/.test(part) && !part.endsWith(".lock"))) {
+    throw new Error(`${JSON.stringify(name)} cannot name a snapshot.`);
+  }
+  return NAMESPACE + name;
+}
+
+/** Starting git is the main cost between iterations, so a ref that is just a small file (gitrepository-layout) is written here. */
+export async function setRef(store: Store, ref: string, id: string): Promise<void> {
+  checkedId(id);
+  if (store.plainRefs && store.isLoose(id) && (await writeLooseRef(store, ref, id))) return;
+  await store.user.bytes(["update-ref", ref, id], { config: ["core.logAllRefUpdates=false"] });
+}
+
+async function writeLooseRef({ place }: Store, ref: string, id: string): Promise<boolean> {
+  try {
+    await withTemporary(place.privateDir, async (file) => {
+      writeFileSync(file, `${id}\n`);
+      mkdirSync(dirname(join(place.commonDir, ref)), { recursive: true });
+      renameSync(file, join(place.commonDir, ref));
+    });
+    return true;
+  } catch {
+    // Git gets past the obstacle, or words it better.
+    return false;
+  }
+}
+
+/** Null when there is no such ref, or it is a branch with no commit yet. */
+export async function resolveRef(store: Store, ref: string): Promise<string | null> {
+  const args = ["rev-parse", "--verify", "-q", ref];
+  const result = await store.user.attempt(args);
+  if (result.exitCode !== 0 && result.exitCode !== 1) throw gitFailure(args, result);
+  return result.stdout.toString().trim() || null;
+}
+
+export async function head(store: Store): Promise<string | null> {
+  return (store.plainRefs && readLooseHead(store)) || resolveRef(store, "HEAD");
+}
+
+function readLooseHead({ place }: Store): string | undefined {
+  try {
+    const content = readFileSync(join(place.gitDir, "HEAD"), "utf8").trimEnd();
+    const branch = /^ref: (refs\/heads\/.+)$/.exec(content)?.[1];
+    return checkedId(branch ? readFileSync(join(place.commonDir, branch), "utf8").trimEnd() : content);
+  } catch {
+    // Packed or unborn.
+    return undefined;
+  }
+}
+
+export async function listRefs(store: Store, prefix: string): Promise<{ id: string; ref: string }[]> {
+  const lines = (await store.user.text(["for-each-ref", "--format=%(objectname) %(refname)", prefix])).split("\n");
+  return lines.filter(Boolean).map((line) => ({ id: line.slice(0, line.indexOf(" ")), ref: line.slice(line.indexOf(" ") + 1) }));
+}
+
+export async function forget(store: Store, loopIds: readonly string[]): Promise<void> {
+  if (loopIds.length === 0) return;
+  const prefixes = loopIds.map((loopId) => `${refName(loopId)}/`);
+  const isForgotten = ({ ref }: { ref: string }) => prefixes.some((prefix) => ref.startsWith(prefix));
+  const refs = await listRefs(store, NAMESPACE);
+  const input = refs.filter(isForgotten).map(({ ref }) => `delete ${ref}\n`).join("");
+  if (input) await store.user.bytes(["update-ref", "--no-deref", "--stdin"], { input });
+  forgetUnsaved(store.place, new Set(refs.filter((ref) => !isForgotten(ref)).map(({ id }) => id)));
+}

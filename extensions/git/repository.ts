@@ -1,0 +1,54 @@
+import type { SnapshotId } from "../core/snapshot.ts";
+import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
+import { isRecord } from "./paths.ts";
+import { type Position, position, returnTo } from "./position.ts";
+import { forget, head, refName, setRef } from "./refs.ts";
+import { usersStatus } from "./status.ts";
+import type { Store } from "./store.ts";
+import { patch } from "./trees.ts";
+
+/** What only git can do. Every method throws when git or the disk fails. Only `commit` runs hooks or needs an identity. */
+export interface Repository {
+  /** Shields a snapshot from gc, as refs/ralph/<loopId>/<name>. The name "held" is taken. */
+  keep(loopId: string, name: string, snapshot: SnapshotId): Promise<void>;
+  /** A unified diff of what `changes` lists. Past `maxBytes` it is cut, and ends with an ellipsis. */
+  patch(from: SnapshotId, to: SnapshotId, paths?: readonly string[], maxBytes?: number): Promise<string>;
+  head(): Promise<string | null>;
+  position(loopId: string): Promise<Position>;
+  /** Branch and index go back, or forward; files are not touched. Commits left behind are kept as refs/ralph/<loopId>/<name>. */
+  returnTo(position: Position, loopId: string, name: string): Promise<void>;
+  /** Newest first, as "abc1234 subject". */
+  recentCommits(limit: number): Promise<string[]>;
+  statusText(): Promise<string>;
+  /** Staged, unstaged and untracked; both sides of a rename. */
+  uncommittedPaths(): Promise<string[]>;
+  /** Commits only these paths (never ignored ones), with the user's hooks and identity. Whatever else is staged stays staged. */
+  commit(paths: readonly string[], message: string, options?: CommitOptions): Promise<CommitResult>;
+  /** Deletes the refs of these loops. */
+  forget(loopIds: readonly string[]): Promise<void>;
+}
+
+export function repositoryOf(store: Store): Repository {
+  const { user } = store;
+  return {
+    // The ref names the tree itself, so `git log --all` shows nothing of it.
+    keep: async (loopId, name, snapshot) => setRef(store, refName(loopId, name), snapshot),
+    patch: (from, to, paths, maxBytes) => patch(store, from, to, paths, maxBytes),
+    head: () => head(store),
+    position: (loopId) => position(store, loopId),
+    returnTo: (to, loopId, name) => returnTo(store, to, loopId, name),
+    async recentCommits(limit) {
+      const tip = await head(store);
+      if (!tip) return [];
+      const format = ["--no-commit-header", "--format=%h %s", "--encoding=UTF-8"];
+      return (await user.text(["rev-list", `--max-count=${limit}`, ...format, tip, "--"])).split("\n").filter(Boolean);
+    },
+    statusText: () => user.text(["status", "--porcelain", "--untracked-files=normal"]),
+    async uncommittedPaths() {
+      const paths = (await usersStatus(user)).map(({ path }) => path.replace(/\/$/, ""));
+      return [...new Set(paths)].filter((path) => !isRecord(path));
+    },
+    commit: (paths, message, options) => commit(store, paths, message, options),
+    forget: (loopIds) => forget(store, loopIds),
+  };
+}

@@ -1,0 +1,79 @@
+import { type ProcessResult, runProgram } from "../system/process.ts";
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  env?: Record<string, string | undefined>;
+  /** Settings for this run, as "key=value". */
+  config?: readonly string[];
+  /** The index file to use in place of the user's. */
+  index?: string;
+  /** Git is stopped once it has printed more than this, which is no failure. */
+  maxBytes?: number;
+}
+
+export interface GitResult extends ProcessResult {
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** Git, bound to one repository. */
+export interface Git {
+  /** Leaves the exit code to the caller. */
+  attempt(args: readonly string[], options?: GitOptions): Promise<GitResult>;
+  /** Throws git's reason when it fails. */
+  bytes(args: readonly string[], options?: GitOptions): Promise<Buffer>;
+  /** `bytes` as text, less the last newline. */
+  text(args: readonly string[], options?: GitOptions): Promise<string>;
+}
+
+const USERS_OWN = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_|SSH|SSL_|ASKPASS|LFS_|TEST_)/;
+
+/** Drops inherited variables that would point git elsewhere or change its output, as a hook's GIT_INDEX_FILE does. */
+export function withoutInheritedGit(): Record<string, undefined> {
+  const names = Object.keys(process.env).filter((name) => name.startsWith("GIT_") && !USERS_OWN.test(name));
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}
+
+export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptions["env"] = {}): Git {
+  async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const settings = ["core.hooksPath=/dev/null", "core.quotePath=false", ...config, ...(options.config ?? [])];
+    const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+    const enough = new AbortController();
+    let size = 0;
+    const result = await runProgram("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
+      cwd,
+      env: { ...withoutInheritedGit(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
+      input: options.input,
+      signal: enough.signal,
+      onOutput(chunk, stream) {
+        if (enough.signal.aborted) return;
+        chunks[stream].push(chunk);
+        if (stream === "stdout" && (size += chunk.length) > (options.maxBytes ?? Infinity)) enough.abort();
+      },
+    });
+    return { ...result, stdout: Buffer.concat(chunks.stdout), stderr: Buffer.concat(chunks.stderr).toString() };
+  }
+
+  async function bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
+    const result = await attempt(args, options);
+    if (result.exitCode === 0 || result.ending === "aborted") return result.stdout;
+    throw gitFailure(args, result);
+  }
+
+  return { attempt, bytes, text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, "") };
+}
+
+export function gitFailure(args: readonly string[], result: GitResult): Error {
+  return new Error(`git ${args[0]} failed: ${reasonOf(result)}`);
+}
+
+export function reasonOf(result: GitResult): string {
+  const said = result.stderr.replace(/^(fatal|error): /gm, "").trim();
+  return said.slice(0, 2000) || result.detail || `exit code ${result.exitCode}`;
+}
+
+/** Ids come back from the journal, so they are checked before they name a file or reach a command line. */
+export function checkedId(id: string): string {
+  if (!/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(id)) throw new Error(`${JSON.stringify(id)} is not the id of a snapshot.`);
+  return id;
+}

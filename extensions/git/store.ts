@@ -1,0 +1,78 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { readBytes, writeWhole } from "../system/files.ts";
+import { RECORD_IGNORE_RULES } from "./paths.ts";
+import { type GitPlace, excludeFile } from "./place.ts";
+import { type Git, gitIn } from "./run.ts";
+
+/**
+ * Snapshots are made in a git folder of their own that shares the repository's objects and work tree. Only that folder's
+ * info/attributes can overrule a project's .gitattributes, and so keep filters and line-end conversion away from the bytes.
+ */
+export interface Store {
+  place: GitPlace;
+  /** Git as the user has set it up, but with no hooks. */
+  user: Git;
+  /** Git in the store's folder. */
+  exact: Git;
+  /** The private index: what the last capture saved. */
+  index: string;
+  /** Whether git itself would write a new ref as a plain file, with default permissions. */
+  plainRefs: boolean;
+  /** Creates the folder, or brings it up to date. */
+  prepare(): void;
+  /** A cheap proof that an object exists. False says nothing: it may be packed. */
+  isLoose(id: string): boolean;
+}
+
+const BORROWED = /^core\.(excludesfile|ignorecase|precomposeunicode|sharedrepository|longpaths)=/;
+const FIXED = [
+  "core.autocrlf=false",
+  "core.safecrlf=false",
+  `core.fileMode=${process.platform !== "win32"}`,
+  "core.symlinks=true",
+  "core.trustCtime=true",
+  "core.checkStat=default",
+  "core.ignoreStat=false",
+  "core.fsmonitor=false",
+  "core.untrackedCache=false",
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "index.version=4",
+];
+
+export async function openStore(place: GitPlace): Promise<Store> {
+  const user = gitIn(place.root);
+  const listed = (await user.text(["config", "--list", "-z"])).split("\0");
+  const config = listed.map((entry) => (entry.includes("\n") ? entry.replace("\n", "=") : `${entry}=true`));
+  const isSet = (pattern: RegExp) => config.some((entry) => pattern.test(entry));
+  const folder = join(place.privateDir, "store");
+  const objects = join(place.commonDir, "objects");
+  const format = isSet(/^extensions\.objectformat=sha256/) ? "1\n[extensions]\nobjectformat = sha256" : "0";
+
+  return {
+    place,
+    user,
+    exact: gitIn(place.root, [...config.filter((entry) => BORROWED.test(entry)), ...FIXED], {
+      GIT_DIR: folder,
+      GIT_WORK_TREE: place.root,
+      GIT_OBJECT_DIRECTORY: objects,
+    }),
+    index: join(place.privateDir, "index"),
+    plainRefs: !isSet(/^(extensions\.refstorage=(?!files$)|core\.(sharedrepository|fsync)=)/),
+    prepare() {
+      if (!existsSync(objects)) throw new Error(`${objects} is gone.`);
+      mkdirSync(join(folder, "refs"), { recursive: true });
+      ensure(join(folder, "config"), `[core]\nrepositoryformatversion = ${format}\n`);
+      ensure(join(folder, "info", "attributes"), "* -text -eol -crlf -ident -filter -working-tree-encoding\n");
+      ensure(join(folder, "HEAD"), "ref: refs/heads/none\n");
+      const usersRules = readBytes(excludeFile(place.commonDir)) ?? Buffer.of();
+      ensure(excludeFile(folder), Buffer.concat([usersRules, Buffer.from(`\n${RECORD_IGNORE_RULES.join("\n")}\n`)]));
+    },
+    isLoose: (id) => existsSync(join(objects, id.slice(0, 2), id.slice(2))),
+  };
+}
+
+function ensure(file: string, content: string | Buffer): void {
+  if (!readBytes(file)?.equals(Buffer.from(content))) writeWhole(file, content);
+}

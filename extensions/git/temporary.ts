@@ -1,0 +1,41 @@
+import { randomUUID } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { lstatIfThere } from "./paths.ts";
+
+export const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** Lends a path that no other process uses, so nothing that a killed one left there, a lock least of all, is in the way. */
+export async function withTemporary<T>(privateDir: string, use: (path: string) => Promise<T>): Promise<T> {
+  mkdirSync(join(privateDir, "tmp"), { recursive: true });
+  const path = join(privateDir, "tmp", randomUUID());
+  try {
+    return await use(path);
+  } finally {
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+export function removeLeftovers(privateDir: string): void {
+  removeOlder(join(privateDir, "tmp"), DAY_MS);
+}
+
+export function removeOlder(folder: string, ageMs: number, spared: ReadonlySet<string> = new Set()): void {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const stats = spared.has(name) ? undefined : lstatIfThere(join(folder, name));
+    if (stats && Date.now() - stats.ctimeMs > ageMs) rmSync(join(folder, name), { recursive: true, force: true });
+  }
+}
+
+/** Git re-reads each file that is no older than the index. A copy with a newer date would hide an edit made in that second. */
+export function copyIndex(from: string, to: string): void {
+  const stats = lstatIfThere(from);
+  if (!stats) return;
+  copyFileSync(from, to);
+  dateIndex(to, stats.mtimeMs);
+}
+
+export function dateIndex(index: string, timeMs: number): void {
+  const seconds = Math.floor(timeMs / 1000);
+  utimesSync(index, seconds, seconds);
+}

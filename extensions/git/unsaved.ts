@@ -1,0 +1,32 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { SnapshotId } from "../core/snapshot.ts";
+import { readBytes } from "../system/files.ts";
+import { joinList, splitList } from "./paths.ts";
+import type { Place } from "./place.ts";
+import { checkedId } from "./run.ts";
+import { DAY_MS, removeOlder } from "./temporary.ts";
+
+const folderOf = (place: Place) => join(place.privateDir, "unsaved");
+
+/**
+ * What was on disk but left out when a snapshot was taken: ignored, too large or unreadable. Without this list, an ignored
+ * .env that a later snapshot holds would look new, and undo would delete it. Folders end with a slash.
+ */
+export function unsavedIn(place: Place, snapshot: SnapshotId): Set<string> {
+  return new Set(splitList(readBytes(join(folderOf(place), checkedId(snapshot)), Infinity) ?? Buffer.of()));
+}
+
+/** Only ever adds, since one id can stand for several moments. */
+export function noteUnsaved(place: Place, snapshot: SnapshotId, paths: readonly string[]): void {
+  const known = unsavedIn(place, snapshot);
+  const added = paths.filter((path) => !known.has(path));
+  if (added.length === 0) return;
+  mkdirSync(folderOf(place), { recursive: true });
+  // The leading NUL closes an entry that a full disk cut short.
+  appendFileSync(join(folderOf(place), snapshot), joinList(["", ...added]));
+}
+
+export function forgetUnsaved(place: Place, stillKept: ReadonlySet<SnapshotId>): void {
+  removeOlder(folderOf(place), DAY_MS, stillKept);
+}

@@ -1,0 +1,89 @@
+import { messageOf } from "../core/refusal.ts";
+import type { SnapshotId, SnapshotReader } from "../core/snapshot.ts";
+import { type AlsoSaved, alsoSaved } from "./also-save.ts";
+import { type Capture, Capturer } from "./capture.ts";
+import { folderWorkspace } from "./folder.ts";
+import { covers } from "./paths.ts";
+import { type Place, locate, withGitFolders } from "./place.ts";
+import { type PutBack, putBack } from "./put-back.ts";
+import { type Repository, repositoryOf } from "./repository.ts";
+import { openStore } from "./store.ts";
+import { removeLeftovers, withTemporary } from "./temporary.ts";
+import { listTree, setEntries, treeReader } from "./trees.ts";
+import { unsavedIn } from "./unsaved.ts";
+
+export { type Place, hideRecords, locate } from "./place.ts";
+export type { Position } from "./position.ts";
+export type { Repository };
+
+export interface WorkspaceOptions {
+  /** Outside git: the files whose content is kept, so that they can be read and put back. */
+  keepCopies?: (path: string) => boolean;
+  /** Files, folders or globs to save though they are ignored. */
+  alsoSave?: readonly string[];
+  /** Lets go of files that earlier loops saved and that are ignored by now. Not for a resume or an undo, which need them. */
+  newLoop?: boolean;
+}
+
+/** The project's files. Paths are relative to `place.root`, with forward slashes. Every method throws when git or the disk fails. */
+export interface Workspace extends SnapshotReader {
+  place: Place;
+  /** Saves tracked and untracked files that are not ignored, and never the loop's records. */
+  capture(): Promise<Capture>;
+  /** Makes `paths` as they are in `target`, and touches nothing else. `present` is a fresh capture that the caller has kept. */
+  putBack(target: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack>;
+  /** Undefined outside git. */
+  repository?: Repository;
+}
+
+export async function openWorkspace(project: string, options: WorkspaceOptions = {}): Promise<Workspace> {
+  const { keepCopies = () => false, alsoSave, newLoop = false } = options;
+  const place = await locate(project);
+  const named = await alsoSaved(place.root, alsoSave);
+  const workspace = await explained("open the snapshots", async () => {
+    if (newLoop) removeLeftovers(place.privateDir);
+    return place.inGit ? gitWorkspace(place, named, newLoop) : folderWorkspace(place, keepCopies, named, newLoop);
+  });
+  return {
+    ...workspace,
+    capture: () => explained("save the files", workspace.capture),
+    putBack: (...args) => explained("put the files back", () => workspace.putBack(...args)),
+  };
+}
+
+async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): Promise<Workspace> {
+  const store = await openStore(withGitFolders(place));
+  store.prepare();
+  const capturer = new Capturer(store, named, newLoop);
+  return {
+    place,
+    ...treeReader(store),
+    repository: repositoryOf(store),
+    capture: () => capturer.capture(),
+    async putBack(targetId, paths, presentId) {
+      if (paths.length === 0) return { restored: [], leftAlone: [] };
+      const [target, present] = await Promise.all([listTree(store.exact, targetId), listTree(store.exact, presentId)]);
+      const unsavedInTarget = unsavedIn(place, targetId);
+      const stage = (files: readonly string[], folder: string) =>
+        withTemporary(place.privateDir, async (index) => {
+          await setEntries(store.exact, files, target, index);
+          await store.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
+        });
+      const result = await putBack(place, paths, { target, present, unsavedInTarget, stage });
+      // With its ignore rules back, a file that had come into view is out of view again.
+      const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));
+      await capturer.adjust(result.restored.filter((path) => target.has(path)), revealed);
+      return result;
+    },
+  };
+}
+
+async function explained<T>(job: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const reason = messageOf(error);
+    const isFull = /ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason);
+    throw new Error(`Could not ${job}: ${isFull ? `the disk is full (${reason})` : reason}`, { cause: error });
+  }
+}

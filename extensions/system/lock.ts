@@ -1,0 +1,128 @@
+import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errorCode } from "./files.ts";
+
+// A lock is a folder that holds one file, named at random. A rename puts the folder in place whole, and only where there is
+// no other, or an empty one. Clearing a dead holder means deleting its file by name, which can never hit a later holder's.
+
+export interface LockHolder<T> {
+  pid: number;
+  data: T;
+}
+
+interface Claim<T> extends LockHolder<T> {
+  /** Tells the holder from a later process with the same id. Missing where the system would not say. */
+  started?: string;
+}
+
+const OCCUPIED = ["ENOTEMPTY", "EEXIST", "ENOTDIR", "EPERM"];
+const MAX_TRIES = 100;
+let ownStart: string | undefined;
+
+/** `data` must be JSON. Throws when the folder cannot be written. */
+export function acquireLock<T>(path: string, data: T): { release(): void } | { holder: LockHolder<T> } {
+  ownStart ??= inspect(process.pid).started;
+  const name = randomUUID();
+  const prepared = `${path}.${name}`;
+  try {
+    mkdirSync(prepared, { recursive: true });
+    writeFileSync(join(prepared, name), JSON.stringify({ pid: process.pid, started: ownStart, data } satisfies Claim<T>));
+    for (let tries = 1; ; tries++) {
+      try {
+        renameSync(prepared, path);
+        return { release: () => clear(path, [name]) };
+      } catch (error) {
+        if (tries === MAX_TRIES || !OCCUPIED.includes(errorCode(error) ?? "")) throw error;
+      }
+      const names = claimNames(path);
+      const holder = liveHolder<T>(path, names);
+      if (holder) return { holder };
+      clear(path, names);
+    }
+  } finally {
+    tolerating(["ENOTDIR"], () => rmSync(prepared, { recursive: true, force: true }));
+  }
+}
+
+/** Undefined when the lock is free, or its holder is dead. Changes nothing. */
+export function lockHolder<T>(path: string): LockHolder<T> | undefined {
+  return liveHolder(path, claimNames(path));
+}
+
+function claimNames(path: string): string[] {
+  return tolerating(["ENOENT", "ENOTDIR"], () => readdirSync(path)) ?? [];
+}
+
+function liveHolder<T>(path: string, names: readonly string[]): LockHolder<T> | undefined {
+  const claim = names.map((name) => readClaim<T>(join(path, name))).find((one) => one && isAlive(one));
+  return claim && { pid: claim.pid, data: claim.data };
+}
+
+/** A claim is complete before it is in place, so a torn one is left from a crash of the machine. */
+function readClaim<T>(file: string): Claim<T> | undefined {
+  const text = tolerating(["ENOENT", "ENOTDIR", "EISDIR"], () => readFileSync(file, "utf8"));
+  try {
+    const claim = JSON.parse(text ?? "") as Claim<T>;
+    return Number.isInteger(claim.pid) && claim.pid > 0 ? claim : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function clear(path: string, names: readonly string[]): void {
+  for (const name of names) tolerating(["ENOTDIR"], () => rmSync(join(path, name), { recursive: true, force: true }));
+  try {
+    rmdirSync(path);
+  } catch (error) {
+    // A stray file in the folder's place. Neither call can remove a folder that a new holder has put there.
+    if (errorCode(error) === "ENOTDIR" || errorCode(error) === "ENOENT") tolerating(["ENOENT", "EISDIR", "EPERM"], () => unlinkSync(path));
+  }
+}
+
+function tolerating<T>(codes: readonly string[], act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+function isAlive(claim: Claim<unknown>): boolean {
+  try {
+    process.kill(claim.pid, 0);
+  } catch (error) {
+    if (errorCode(error) !== "EPERM") return false;
+  }
+  const { zombie, started } = claim.pid === process.pid && ownStart ? { zombie: false, started: ownStart } : inspect(claim.pid);
+  return !zombie && (!started || !claim.started || started === claim.started);
+}
+
+function inspect(pid: number): { zombie?: boolean; started?: string } {
+  if (process.platform === "linux") return inspectByProc(pid);
+  if (process.platform === "win32") {
+    return { started: ask("powershell.exe", ["-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]) };
+  }
+  const [state, ...date] = ask("ps", ["-o", "stat=", "-o", "lstart=", "-p", String(pid)])?.split(/\s+/) ?? [];
+  return { zombie: state?.startsWith("Z"), started: date.join(" ") || undefined };
+}
+
+function inspectByProc(pid: number): { zombie?: boolean; started?: string } {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    // proc(5): after the name, which may hold anything, come field 3 (the state) and on. Field 22 is the start, in ticks since boot.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    const boot = tolerating(["ENOENT", "EACCES"], () => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
+    return { zombie: fields[0] === "Z" || fields[0] === "X", started: `${boot} ${fields[19]}` };
+  } catch {
+    return {};
+  }
+}
+
+function ask(program: string, args: readonly string[]): string | undefined {
+  const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
+  const result = spawnSync(program, args, { env, encoding: "utf8", timeout: 10_000, windowsHide: true });
+  return (result.status === 0 && result.stdout.trim()) || undefined;
+}
