@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { tmpdir } from "node:os";
+import { clip } from "../core/text.ts";
+import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
+import { COMPARISON, NOISE, PASSING, TIMING, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
+import { OutputScanner } from "./output-scanner.ts";
+
+const NUMBER = /(?<![\w.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?![\d]|,\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?/gi;
+const SIGNED_LINE_LENGTH = 2000;
+
+interface Description {
+  excerpt: string;
+  headline: string;
+}
+
+/** What a command printed, boiled down as it arrives. The streams are read apart, since their interleaving is chance. */
+export class OutputDigest {
+  private readonly streams = { stdout: new OutputScanner(), stderr: new OutputScanner() };
+  private readonly both = [this.streams.stdout, this.streams.stderr];
+
+  add(chunk: Buffer, stream: "stdout" | "stderr"): void {
+    this.streams[stream].add(chunk);
+  }
+
+  /** Call once the command has ended, before asking anything. */
+  finish(): this {
+    this.both.forEach((stream) => stream.end());
+    return this;
+  }
+
+  get ranNoTests(): boolean {
+    return this.both.some((stream) => stream.saysNoTests) && !this.both.some((stream) => stream.saysSomeTests);
+  }
+
+  /** The shell's word that a program is missing or cannot be run. */
+  get unrunnable(): string | undefined {
+    return UNRUNNABLE.exec(this.streams.stderr.tail.split("\n").reverse().join("\n"))?.[0];
+  }
+
+  get lastNumber(): number | null {
+    const printed = this.both.map((stream) => stream.lastTextWithNumber.match(NUMBER)?.at(-1)).find(Boolean);
+    const value = Number(printed?.replaceAll(",", "").replace("−", "-"));
+    return Number.isFinite(value) ? value : null;
+  }
+
+  ending(maxBytes: number): Description {
+    const tails = this.both.map((stream) => stream.tail.trimEnd()).filter(Boolean);
+    const lines = tails.toReversed().join("\n").split("\n");
+    return {
+      excerpt: tails.map((tail) => clip(tail, Math.floor(maxBytes / tails.length) - 1, "end")).join("\n"),
+      headline: lines.findLast((line) => TOTALS.test(line) && !/fail 0/.test(line)) ?? lines.at(-1)!,
+    };
+  }
+
+  failure(maxBytes: number): Description {
+    return describeFailure(this.both, maxBytes);
+  }
+
+  /** Line order is left out, because runners that work in parallel print in any order. */
+  signature(ending: string): string {
+    const lines = this.both.flatMap((stream) => {
+      const kept = stream.whole?.split("\n") ?? [...failureLines(stream), ...tailLines(stream).map(({ text }) => text)];
+      const telling = kept.filter((line) => !NOISE.test(line) && !PASSING.test(line));
+      return [...telling.map(steady), `${stream.matches.name} ${stream.matches.cause}`];
+    });
+    return createHash("sha256").update([ending, ...lines.sort()].join("\n")).digest("hex").slice(0, 16);
+  }
+}
+
+/** The line without what changes from run to run. */
+function steady(line: string): string {
+  const start = line.slice(0, SIGNED_LINE_LENGTH).replaceAll(tmpdir(), "/tmp");
+  const text = VOLATILE.reduce((result, [pattern, standIn]) => result.replace(pattern, standIn), start);
+  // A test's name may hold "expected" too, but there the time comes last.
+  const untimed = COMPARISON.test(text) && !/^\s*(?:[✖✕×✗✘]|--- FAIL)/.test(text) ? text.replace(/ \([\d.]+ ?m?s\)$/, "") : text.replace(TIMING, "");
+  return untimed.replace(/([=_⎯-])\1{2,}/g, "$1").replace(/\s+/g, " ").trim() + line.slice(SIGNED_LINE_LENGTH);
+}

@@ -1,0 +1,47 @@
+import type { FileChange, SnapshotId, SnapshotReader } from "../core/snapshot.ts";
+import type { Baseline } from "./baseline.ts";
+import { inspectScripts } from "./package-scripts.ts";
+import { type ProtectionRules, isProtected } from "./protection-rules.ts";
+import { inspectTests } from "./removed-tests.ts";
+
+export { type Baseline, adoptUserChanges, startBaseline } from "./baseline.ts";
+export { type ProtectionRules, isProtected, needsCopy } from "./protection-rules.ts";
+export { newlySkipped } from "./skipped-tests.ts";
+
+export interface Iteration {
+  before: SnapshotId;
+  after: SnapshotId;
+  changes: FileChange[];
+}
+
+export interface PutBack {
+  path: string;
+  /** Short: "deleted", "emptied", "protected", 'its "test" script was rewritten'. */
+  reason: string;
+  /** Write this. Without it, the file goes back to how it was before the iteration, which may be absent. */
+  content?: Uint8Array;
+}
+
+export interface Inspection {
+  /** For the next iteration: it follows the tests that moved. */
+  baseline: Baseline;
+  putBack: PutBack[];
+  /** Existing tests that were changed in ways that are allowed. */
+  editedTests: string[];
+}
+
+/** What must be put back before the checks run. It changes no file, and throws only when `files` does. */
+export async function inspectIteration(
+  files: SnapshotReader,
+  rules: ProtectionRules,
+  baseline: Baseline,
+  iteration: Iteration,
+): Promise<Inspection> {
+  const touched = iteration.changes.filter(({ path }) => isProtected(rules, path));
+  const rest = { ...iteration, changes: iteration.changes.filter(({ path }) => !isProtected(rules, path)) };
+  const scripts = await inspectScripts(files, rules, baseline, rest);
+  // A package.json in a test folder gets one verdict.
+  rest.changes = rest.changes.filter(({ path }) => !scripts.some((script) => script.path === path));
+  const tests = await inspectTests(files, rules, baseline, rest);
+  return { ...tests, putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack] };
+}
