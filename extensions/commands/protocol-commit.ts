@@ -18,7 +18,7 @@ export const COMMIT_COMMAND: Subcommand = {
     const { repository, place } = await openWorkspace(host.project);
     if (!repository) throw new Refusal("This project is not in a git repository.");
 
-    const prefix = place.prefix.replace(/([^/])$/, "$1/");
+    const { prefix } = place;
     const paths = (await repository.uncommittedPaths()).filter((path) => path.startsWith(prefix));
     if (paths.length === 0) return host.print("Nothing to commit.");
     const changed = paths.map((path) => path.slice(prefix.length));
