@@ -1,0 +1,121 @@
+import { posix } from "node:path";
+import { type Call, UNKNOWN, setOf } from "./call.ts";
+import { readFind } from "./find.ts";
+import { readOptions } from "./options.ts";
+import { absolute, expandGlob, isFolder } from "./paths.ts";
+
+/** The paths that a call changes, as words. */
+export interface Changes {
+  written?: string[];
+  /** Deleted or moved away. */
+  removed?: string[];
+  /** Deleted with all that they hold. */
+  swept?: string[];
+}
+
+type Reader = (call: Call) => Changes;
+
+const writesOperands = (valued = ""): Reader => ({ args }) => ({ written: readOptions(args, valued).operands });
+const writesOption = (flags: string): Reader => ({ args }) => ({ written: readOptions(args, flags).values(flags) });
+const removesOperands: Reader = ({ args }) => ({ removed: readOptions(args, "-n -s").operands });
+const sweepsOperands: Reader = ({ args }) => ({ swept: readOptions(args).operands });
+
+const READERS = new Map<string, Reader>(
+  Object.entries({
+    rm: remove,
+    rimraf: sweepsOperands,
+    "del-cli": sweepsOperands,
+    trash: sweepsOperands,
+    unlink: removesOperands,
+    rmdir: removesOperands,
+    shred: writesOperands("-n -s"),
+    find: ({ args }) => ({ swept: readFind(args).deleted }),
+    mv: move,
+    cp: (call) => ({ written: transfer(call).destinations }),
+    ln: (call) => ({ written: transfer(call).destinations }),
+    install: (call) => ({ written: transfer(call, "-m -o -g").destinations }),
+    rsync,
+    tee: writesOperands(),
+    sponge: writesOperands(),
+    touch: writesOperands("-r -d -t --reference --date"),
+    truncate: writesOperands("-s -r --size --reference"),
+    chmod: writesOperands(),
+    chown: writesOperands(),
+    chgrp: writesOperands(),
+    sed: editInPlace("-e -f --expression --file"),
+    perl: editInPlace("-e -E"),
+    yq: editInPlace("--from-file"),
+    dd: ({ args }) => ({ written: args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice(3)) }),
+    curl: writesOption("-o --output"),
+    wget: writesOption("-O -P --output-document --directory-prefix"),
+    sort: writesOption("-o --output"),
+    unzip: writesOption("-d"),
+    tar: (call) => (/^-?[a-z]*x/.test(call.args[0] ?? "") || call.args.includes("--extract") ? writesOption("-C --directory")(call) : {}),
+    gzip: ({ args }) => (readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands }),
+    git,
+  } satisfies Record<string, Reader>),
+);
+
+const DISK_TOOLS = setOf("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted");
+
+export function changesOf(call: Call): Changes {
+  if (call.redirect !== undefined) return { written: [call.redirect] };
+  if (DISK_TOOLS.has(call.program.split(".")[0]!) && !call.args.includes("-l")) return writesOperands()(call);
+  return READERS.get(call.program)?.(call) ?? {};
+}
+
+function remove({ args }: Call): Changes {
+  const { operands, has } = readOptions(args);
+  if (has("-r -R --recursive")) return { swept: operands };
+  // The results of `find` make a recursive delete of a plain one.
+  return { removed: operands, swept: operands.filter((word) => /(^|\/)\*\*(\/|$)/.test(word)) };
+}
+
+function move(call: Call): Changes {
+  const { sources, destinations } = transfer(call);
+  return { removed: sources, written: destinations };
+}
+
+function transfer({ args, cwd }: Call, valued = ""): { sources: string[]; destinations: string[] } {
+  const { operands, values, has } = readOptions(args, `-t --target-directory -S --suffix ${valued}`);
+  const [folder] = values("-t --target-directory");
+  const sources = folder !== undefined || operands.length === 1 ? operands : operands.slice(0, -1);
+  const target = folder ?? (operands.length > 1 ? operands.at(-1)! : ".");
+  const isInto = !has("-T --no-target-directory") && (target.endsWith("/") || isFolder(absolute(target, cwd)));
+  const names = sources.flatMap((source) => (source.endsWith("/.") ? ["."] : expandGlob(source, cwd).map((path) => posix.basename(path))));
+  return { sources, destinations: isInto ? names.map((name) => `${target}/${name}`) : [target] };
+}
+
+function rsync(call: Call): Changes {
+  const valued = "-e -f --exclude --include --filter --exclude-from";
+  const { operands, has } = readOptions(call.args, valued);
+  const target = operands.at(-1) ?? UNKNOWN;
+  if (has("-n --dry-run") || /^[^/]{2,}:/.test(target)) return {};
+  // A source that ends in a slash stands for its contents.
+  const written = operands.slice(0, -1).map((source) => (source.endsWith("/") ? target : `${target}/${posix.basename(source)}`));
+  return call.args.some((arg) => arg.startsWith("--del")) ? { swept: written } : { written };
+}
+
+function editInPlace(scriptFlags: string): Reader {
+  return ({ args }) => {
+    // The letters after -i are a backup suffix, not more flags. BSD sed takes an empty one as a word of its own.
+    const words = args.filter(Boolean).map((arg) => arg.replace(/^(-[a-z0-9]*?i).*/, (whole, flags: string) => (/^-[ef]/.test(whole) ? whole : flags)));
+    const { operands, has } = readOptions(words, `${scriptFlags} -M -I`);
+    return has("-i --in-place --inplace") ? { written: operands.slice(has(scriptFlags) ? 0 : 1) } : {};
+  };
+}
+
+function git(call: Call): Changes {
+  const [subcommand, ...args] = call.args;
+  const { operands, has } = readOptions(args, "-s --source -b -B");
+  if (subcommand === "mv") return move({ ...call, args });
+  if (subcommand === "rm" && !has("--cached -n --dry-run")) return { removed: operands };
+  if (subcommand === "checkout" || (subcommand === "restore" && restoresFiles(args))) return { written: operands };
+  return {};
+}
+
+/** False when `git restore` changes only the index. */
+export function restoresFiles(args: string[]): boolean {
+  const { has } = readOptions(args, "-s --source");
+  return !has("-S --staged") || has("-W --worktree");
+}

@@ -1,0 +1,108 @@
+import { messageOf } from "../core/refusal.ts";
+import type { GuardLevel } from "../core/settings.ts";
+import { oneLine } from "../core/text.ts";
+import { type Call, readable } from "./call.ts";
+import { lifts, matches } from "./entries.ts";
+import { toolPath } from "./paths.ts";
+import { Places } from "./places.ts";
+import type { Rule } from "./rule.ts";
+import { DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
+import { callsOfLine, callsOfWords } from "./shell.ts";
+
+export interface GuardPolicy {
+  level: GuardLevel;
+  project: string;
+  /** The top of the git work tree. */
+  root?: string;
+  /** Rule names, programs and command prefixes. docs/guard.md says what each kind does. */
+  allow: string[];
+  deny: string[];
+  /** True for `--protect` files. */
+  isProtected?: (absolutePath: string) => boolean;
+}
+
+export type Verdict =
+  | { allowed: true }
+  | {
+      allowed: false;
+      /** A stable kebab-case name. */
+      rule: string;
+      reason: string;
+      /** What to do instead. */
+      instead: string;
+    };
+
+const ALLOWED: Verdict = { allowed: true };
+
+/** Judges every command in a Bash line that would start in the project's folder. Never throws. */
+export function judgeLine(line: string, policy: GuardPolicy): Verdict {
+  return judge(policy, (places) => judgeCalls(callsOfLine(line, places), places, policy));
+}
+
+/** Judges a program and its arguments, which no shell will read. Never throws. */
+export function judgeWords(words: string[], policy: GuardPolicy): Verdict {
+  return judge(policy, (places) => judgeCalls(callsOfWords(words, places), places, policy));
+}
+
+/** Judges the path given to the agent's write or edit tool. Never throws. */
+export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
+  return judge(policy, (places) => {
+    const spellings = places.spellings(toolPath(path, policy.project));
+    if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isRecord(file))) {
+      return blocked(RECORDS_RULE, `Writing ${quote(path)}`);
+    }
+    if (applies(PROTECTED_FILE, policy) && spellings.some((file) => policy.isProtected?.(file))) {
+      return blocked(PROTECTED_FILE, `Writing ${quote(path)}`);
+    }
+    return ALLOWED;
+  });
+}
+
+export function explain(verdict: Extract<Verdict, { allowed: false }>): string {
+  return `Blocked by the guard (rule ${verdict.rule}): ${verdict.reason}\n${verdict.instead}`;
+}
+
+function judge(policy: GuardPolicy, decide: (places: Places) => Verdict): Verdict {
+  if (policy.level === "off") return ALLOWED;
+  try {
+    return decide(new Places(policy.project, policy.root));
+  } catch (error) {
+    return blocked(UNREADABLE, "It", oneLine(readable(messageOf(error)), 200));
+  }
+}
+
+function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): Verdict {
+  for (const entry of policy.deny) {
+    const call = calls.find((candidate) => matches(entry, candidate));
+    if (call) return blocked(DENIED, show(call), quote(entry));
+  }
+  // Rule by rule, so that the gravest fault in the line is the one that is named.
+  for (const rule of RULES.filter((candidate) => applies(candidate, policy))) {
+    const allow = policy.deny.includes(rule.name) ? [] : policy.allow;
+    for (const call of calls) {
+      const found = rule.blocks(call, places);
+      const targets = Array.isArray(found) ? found : found ? [undefined] : [];
+      for (const target of targets) {
+        if (!allow.some((entry) => lifts(entry, rule, call, target))) return blocked(rule, show(call), target && quote(target));
+      }
+    }
+  }
+  return ALLOWED;
+}
+
+function applies(rule: Pick<Rule, "name" | "strictOnly">, { level, allow, deny }: GuardPolicy): boolean {
+  return deny.includes(rule.name) || (!allow.includes(rule.name) && (level === "strict" || !rule.strictOnly));
+}
+
+function blocked(rule: Omit<Rule, "blocks">, subject: string, detail?: string): Verdict {
+  const reason = `${subject} ${rule.reason}${detail ? ` (${detail})` : ""}.`;
+  return { allowed: false, rule: rule.name, reason, instead: rule.instead };
+}
+
+function show(call: Call): string {
+  return call.redirect === undefined ? quote([call.name, ...call.args].join(" ")) : "A redirect";
+}
+
+function quote(text: string): string {
+  return `\`${oneLine(readable(text), 120)}\``;
+}

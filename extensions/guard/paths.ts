@@ -1,0 +1,92 @@
+import { type Stats, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import picomatch from "picomatch";
+
+const isWindows = process.platform === "win32";
+const SEPARATOR = isWindows ? /[\\/]/ : "/";
+const MAX_LINKS = 40;
+const MAX_MATCHES = 5000;
+
+export const GLOB = /[*?[]|[+@!]\(/;
+
+/** Undefined for whatever cannot be seen, be it missing, forbidden or an impossible name. */
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+export function entryAt(path: string): Stats | undefined {
+  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+export function isFolder(path: string): boolean {
+  return entryAt(realPath(path))?.isDirectory() ?? false;
+}
+
+/** True for the folder itself too. */
+export function isWithin(path: string, folder: string): boolean {
+  const fold = (text: string) => (process.platform === "darwin" ? text.toLowerCase() : text);
+  const way = relative(fold(folder), fold(path));
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Leaves `..` in place, since its meaning depends on the links before it. */
+export function absolute(word: string, cwd: string): string {
+  const path = isWindows ? word.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, "$1:/") : word;
+  return isAbsolute(path) ? path : `${cwd}${sep}${path}`;
+}
+
+/** Where the system would arrive. Unlike realpath, it takes paths that do not exist yet and links that dangle. */
+export function realPath(path: string, { followLast = true } = {}): string {
+  let current = parse(path).root;
+  const ahead = path.slice(current.length).split(SEPARATOR).reverse();
+  for (let links = 0; ahead.length > 0; ) {
+    const next = join(current, ahead.pop()!);
+    const entry = entryAt(next);
+    if (!entry) current = next;
+    else if (!entry.isSymbolicLink()) current = process.platform === "linux" ? next : (attempt(() => realpathSync.native(next)) ?? next);
+    else if ((ahead.length === 0 && !followLast) || ++links > MAX_LINKS) current = next;
+    else {
+      const target = attempt(() => readlinkSync(next)) ?? "";
+      const { root } = parse(target);
+      current = root || dirname(next);
+      ahead.push(...target.slice(root.length).split(SEPARATOR).reverse());
+    }
+  }
+  return current;
+}
+
+/** The absolute paths that a word names. As in Bash, a pattern that matches nothing stands for itself. */
+export function expandGlob(word: string, cwd: string): string[] {
+  const path = absolute(word, cwd);
+  if (!GLOB.test(word) || entryAt(path)) return [path];
+  const { root } = parse(path);
+  let found = [root];
+  for (const segment of path.slice(root.length).split(SEPARATOR)) {
+    found = found.flatMap((folder) => namesIn(folder, segment).map((name) => (folder === root ? root + name : folder + sep + name)));
+    if (found.length > MAX_MATCHES) return [path];
+  }
+  found = found.filter(entryAt);
+  return found.length > 0 ? found : [path];
+}
+
+function namesIn(folder: string, segment: string): string[] {
+  if (!GLOB.test(segment) || entryAt(folder + sep + segment)) return [segment];
+  const fits = picomatch(segment, { dot: true, nonegate: true, posix: true });
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  return names.filter((name) => fits(name) && (segment.startsWith(".") || !name.startsWith(".")));
+}
+
+/** The file that Pi's write and edit tools open for `path`. Only the newer Pi line takes file URLs. */
+export function toolPath(path: string, project: string): string {
+  const text = path.replace(/^@/, "").replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
+  if (text.startsWith("file://")) return fileURLToPath(text);
+  const expanded = text.split(SEPARATOR)[0] === "~" ? homedir() + text.slice(1) : text;
+  // Pi 0.73 hands an absolute path to the system as it is; a relative one has its `..` removed first.
+  return isAbsolute(expanded) ? absolute(expanded, project) : resolve(project, expanded);
+}

@@ -1,0 +1,177 @@
+import { spawnSync } from "node:child_process";
+import { homedir, tmpdir } from "node:os";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
+import { CONFIG_FILE, RECORDS } from "../core/records.ts";
+import { NOT_KNOWN, UNKNOWN } from "./call.ts";
+import { GLOB, absolute, entryAt, expandGlob, isWithin, realPath } from "./paths.ts";
+
+const anyOf = (patterns: string) => picomatch(patterns.trim().split(/\s+/), { dot: true });
+
+const isGenerated = anyOf(`
+  node_modules bower_components dist dist-* build build-* out target obj coverage tmp temp .tmp .temp .cache
+  .next .nuxt .output .svelte-kit .astro .angular .docusaurus .expo .turbo .parcel-cache .vite .nyc_output .eslintcache
+  storybook-static playwright-report test-results __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox
+  .venv venv .eggs *.egg-info htmlcov .coverage .coverage.* .ipynb_checkpoints .gradle cmake-build-* CMakeFiles CMakeCache.txt
+  _build _site .build DerivedData Pods .dart_tool .stack-work .zig-cache zig-cache zig-out .terraform TestResults .DS_Store
+  *.pyc *.pyo *.o *.obj *.class *.gcda *.gcno *.dSYM *.tsbuildinfo *.js.map *.log *.tmp *.bak *.orig *.rej *.swp *~`);
+
+/** Output in some projects and source in others: git's ignore rules decide. */
+const isSometimesGenerated = anyOf("bin lib es esm cjs vendor deps public site gen generated log logs cache env reports");
+
+const HARMLESS_DEVICE = /^\/dev\/(null|zero|full|stdin|stdout|stderr|tty|(fd|pts|shm|tcp|udp)\/.*)$/;
+
+/** A word's path up to its first unknown part, or up to a `**`, which stands for the results of a search. */
+interface Target {
+  path: string;
+  partial: boolean;
+}
+
+/** Answers what a path is to this project. It caches what git says, so one instance serves one verdict. */
+export class Places {
+  readonly project: string;
+  readonly root: string;
+  private readonly givenProject: string;
+  private readonly records: string[];
+  private readonly answers = new Map<string, string | undefined>();
+  private trackedOutput?: string[];
+
+  constructor(project: string, root = project) {
+    this.givenProject = resolve(project);
+    this.project = realPath(this.givenProject);
+    this.root = realPath(resolve(root));
+    const records = [...Object.values(RECORDS), CONFIG_FILE].map((record) => join(this.project, record));
+    this.records = [...new Set(records.flatMap((record) => [record, realPath(record)]))];
+  }
+
+  /** The names by which a file may be known: as written, with links followed, and under the project's given path. */
+  spellings(path: string): string[] {
+    const real = [realPath(path), realPath(resolve(path)), realPath(path, { followLast: false })];
+    const given = real.filter((file) => isWithin(file, this.project)).map((file) => join(this.givenProject, relative(this.project, file)));
+    return [...new Set([resolve(path), ...real, ...given])];
+  }
+
+  isRecord(path: string): boolean {
+    return this.recordsNear(path).some((record) => isWithin(path, record));
+  }
+
+  /** Whether writing to the word, or removing it with all that it holds, changes the loop's records. */
+  changesRecords(word: string, cwd: string, removes: boolean): boolean {
+    const folder = realPath(join(this.project, dirname(CONFIG_FILE)));
+    return targetsOf(word, cwd, !removes).some(({ path, partial }) => {
+      if (path === folder || this.isRecord(path)) return true;
+      return removes && !partial && this.recordsNear(path).some((record) => isWithin(record, path));
+    });
+  }
+
+  isSystem(word: string, cwd: string, removes: boolean): boolean {
+    // Decided before links are followed: /dev/stdout leads to wherever this process's own output goes.
+    if (!removes && HARMLESS_DEVICE.test(word) && !word.includes("..")) return false;
+    if (process.platform === "win32") return /^\/(etc|dev)(\/|$)/.test(word);
+    const isSystemPath = (path: string) => ["/etc", realPath("/etc"), "/dev"].some((folder) => isWithin(path, folder));
+    return [...targetsOf(word, cwd, false), ...targetsOf(word, cwd, !removes)].some(
+      ({ path }) => isSystemPath(path) && !isWithin(path, this.root) && (removes ? !isWithin(path, "/dev/shm") : !HARMLESS_DEVICE.test(path)),
+    );
+  }
+
+  /** Whether a recursive delete of the word takes only build output, temp files, or one named file. */
+  isDisposable(word: string, cwd: string): boolean {
+    if (word === "") return true;
+    const path = absolute(word, cwd);
+    const [start, name] = path.split("/**/");
+    if (name && !NOT_KNOWN.test(path) && !name.includes("/") && this.isOutputAnywhereIn(start!, name)) return true;
+    const isOneName = !GLOB.test(word) || entryAt(path) !== undefined;
+    // A folder of nothing but logs may be emptied; the temp folder itself may not.
+    if (basename(word) === "*" && tempFolders().includes(realPath(dirname(path)))) return false;
+    const targets = targetsOf(word, cwd, false);
+    return (
+      targets.length > 0 &&
+      targets.every(({ path, partial }) => {
+        // An unknown ending may complete the name of the project, or of a folder above it.
+        if (isWithin(this.project, path) || (partial && this.project.startsWith(path))) return false;
+        if (isOneName && !partial && entryAt(path)?.isDirectory() === false) return true;
+        return isWithin(path, this.root) ? this.isOutput(path) : isTemporary(path);
+      })
+    );
+  }
+
+  /** What a git command that only reads prints, or undefined if it fails. */
+  git(args: string[], cwd = this.root): string | undefined {
+    const key = [cwd, ...args].join("\0");
+    if (key.includes(UNKNOWN) || [cwd, ...args].some((word) => word.includes("\0"))) return undefined;
+    if (!this.answers.has(key)) {
+      const result = spawnSync("git", args, { cwd, encoding: "utf8", timeout: 10_000, maxBuffer: 2 ** 28, windowsHide: true });
+      this.answers.set(key, result.status === 0 ? result.stdout : undefined);
+    }
+    return this.answers.get(key);
+  }
+
+  private recordsNear(path: string): string[] {
+    // Most paths cannot be in the git folder, and need no question to git.
+    if (!/\.git($|[\\/])|[\\/]ralph($|[\\/])|packed-refs$/i.test(path)) return this.records;
+    const folders = this.git(["rev-parse", "--git-dir", "--git-common-dir"])?.trimEnd().split("\n") ?? [".git"];
+    const inGit = folders.flatMap((folder) => ["ralph", "refs/ralph", "packed-refs"].map((name) => resolve(this.root, folder, name)));
+    return [...this.records, ...inGit.map((record) => realPath(record))];
+  }
+
+  private isOutput(path: string): boolean {
+    let folder = isWithin(path, this.project) ? this.project : this.root;
+    for (const name of relative(folder, path).split(sep)) {
+      folder = join(folder, name);
+      if (name === ".git") return false;
+      if (isGenerated(name) || (isSometimesGenerated(name) && this.isIgnored(folder))) {
+        return !this.tracked().some((file) => isWithin(file, path));
+      }
+    }
+    return false;
+  }
+
+  /** For `find start -name name`. */
+  private isOutputAnywhereIn(start: string, name: string): boolean {
+    if (!isGenerated(name)) return false;
+    const fits = picomatch(name, { dot: true, nocase: true });
+    return expandGlob(start, this.project).every((match) => {
+      const folder = realPath(match);
+      const isHit = (file: string) => isWithin(file, folder) && relative(folder, file).split(sep).some((part) => fits(part));
+      return isWithin(folder, this.root) && !this.tracked().some(isHit);
+    });
+  }
+
+  private isIgnored(folder: string): boolean {
+    return this.git(["check-ignore", "--", `${folder}/`]) !== undefined;
+  }
+
+  /** Tracked files whose path looks like output, less the placeholders that keep an empty folder in git. */
+  private tracked(): string[] {
+    const looksGenerated = (name: string) => isGenerated(name) || isSometimesGenerated(name);
+    if (!this.trackedOutput) {
+      const files = (this.git(["ls-files", "-z"]) ?? "").split("\0").map((file) => file.split("/"));
+      const names = new Set([...new Set(files.flat())].filter(looksGenerated));
+      this.trackedOutput = files
+        .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
+        .map((parts) => join(this.root, ...parts));
+    }
+    return this.trackedOutput;
+  }
+}
+
+/** Empty when nothing can be said about where the word leads. */
+function targetsOf(word: string, cwd: string, followLast: boolean): Target[] {
+  const cut = word.search(/[\uE000\uE001]|(?<=^|\/)\*\*(?=\/|$)/);
+  if (word === "" || NOT_KNOWN.test(word[0]!) || (cut >= 0 && /(^|\/)\.\.(\/|$)/.test(word.slice(cut)))) return [];
+  const known = cut < 0 ? word : word.slice(0, cut);
+  if (NOT_KNOWN.test(absolute(known, cwd))) return [];
+  return expandGlob(known, cwd).map((path) => ({ path: realPath(path, { followLast }), partial: cut >= 0 }));
+}
+
+function tempFolders(): string[] {
+  return [tmpdir(), "/tmp", "/var/tmp", "/dev/shm"].map((folder) => realPath(folder));
+}
+
+function isTemporary(path: string): boolean {
+  const home = realPath(homedir());
+  const folders = tempFolders();
+  if (isWithin(home, path) || folders.some((folder) => isWithin(folder, path))) return false;
+  // Containers keep the home folder in /tmp; Windows keeps the temp folder in the home folder.
+  return folders.some((folder) => isWithin(path, folder) && (!isWithin(path, home) || isWithin(folder, home)));
+}

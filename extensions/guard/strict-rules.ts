@@ -1,0 +1,74 @@
+import { type Call, setOf } from "./call.ts";
+import { readOptions } from "./options.ts";
+import type { Rule } from "./rule.ts";
+import { SHELLS, scriptSource } from "./wrappers.ts";
+
+export const ALLOWLIST = setOf(`
+  git make npm npx pnpm yarn bun python python3 pip pip3 uv poetry ls cat echo grep head tail touch mkdir cp mv pwd
+  node tsc jest vitest pytest cargo go dotnet java mvn gradle docker kubectl terraform az aws gcloud curl wget jq yq
+  sed awk find xargs sort uniq wc code claude copilot cd rg pi`);
+
+export const NOT_ON_ALLOWLIST: Rule = {
+  name: "not-on-allowlist",
+  strictOnly: true,
+  reason: "starts a program that is not on the strict allowlist",
+  instead: "Use a listed program, or have the user add this one to `allow` in .ralph/config.toml.",
+  // A script of the project's own is not git because it is called ./git.
+  blocks: ({ name, program, packaged }) =>
+    name !== "" && !packaged && !(ALLOWLIST.has(program) && /^[^\\/]*$|(^|[\\/])(\.?s?bin|Scripts|cmd|nodejs)[\\/][^\\/]*$/.test(name)),
+};
+
+/** Whether a flag is given as one, and not as text to print, search for or commit with. */
+function hasFlag({ program, args }: Call, flag: RegExp): boolean {
+  if (program === "echo") return false;
+  const searches = program === "grep" || program === "rg";
+  const end = searches && args.includes("--") ? args.indexOf("--") : args.length;
+  const takesText = searches ? /^(-e|--regexp)$/ : /^(-a?m|--message|--grep)$/;
+  return args.slice(0, end).some((arg, at) => flag.test(arg) && !takesText.test(args[at - 1] ?? ""));
+}
+
+export const STRICT_RULES: Rule[] = [
+  {
+    name: "recursive-rm",
+    strictOnly: true,
+    reason: "is a recursive delete, which strict mode never allows",
+    instead: "Use the project's own clean script.",
+    blocks: ({ program, args }) => program === "rm" && readOptions(args).has("-r -R --recursive"),
+  },
+  {
+    name: "force-flag",
+    strictOnly: true,
+    reason: "uses --force",
+    instead: "Run it without the flag, and deal with what it objects to.",
+    blocks: (call) => hasFlag(call, /^--force($|[-=])\S*$/),
+  },
+  {
+    name: "hard-flag",
+    strictOnly: true,
+    reason: "uses --hard",
+    instead: "Run it without the flag.",
+    blocks: (call) => hasFlag(call, /^--hard$/),
+  },
+  {
+    name: "pipe-to-shell",
+    strictOnly: true,
+    reason: "runs whatever is piped into it",
+    instead: "Run the commands themselves.",
+    blocks: ({ program, args, piped }) => SHELLS.has(program) && piped === true && scriptSource(args).from === "stdin",
+  },
+  {
+    name: "eval-command",
+    strictOnly: true,
+    reason: "runs text as a command",
+    instead: "Write the command out.",
+    blocks: ({ name }) => name === "eval",
+  },
+  {
+    name: "command-substitution",
+    strictOnly: true,
+    reason: "runs inside $() or backticks",
+    instead: "Run the inner command first, and write its result into the line.",
+    blocks: ({ substituted }) => substituted === true,
+  },
+  NOT_ON_ALLOWLIST,
+];
