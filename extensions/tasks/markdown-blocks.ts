@@ -1,3 +1,4 @@
+import { setImmediate as letEventsRun } from "node:timers/promises";
 import type { ListItem, Nodes, Root } from "mdast";
 
 /** Offsets are in the whole text. */
@@ -21,12 +22,25 @@ const PIECE_LENGTH = 4096;
 const INLINE_SYNTAX = "attention autolink characterEscape characterReference codeText hardBreakEscape htmlText labelEnd labelStartImage labelStartLink";
 const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX.split(" "), "definition"] } }] };
 
-/** The top-level blocks and the list items at every depth, in file order, as one parse of the whole text would give them. */
+/** A list and a scoreboard, or two versions of a list. */
+const CACHE_SIZE = 2;
+let recent: { shape: string; blocks: Block[] }[] = [];
+
+/** The top-level blocks and the list items at every depth, in file order. A tick moves no block, so it costs no new parse. */
 export async function readBlocks(text: string): Promise<Block[]> {
+  const shape = text.replace(/\[[xX/!]\]/g, "[ ]");
+  const known = recent.find((seen) => seen.shape === shape);
+  const blocks = known?.blocks ?? (await parseInPieces(text, PIECE_LENGTH));
+  recent = [{ shape, blocks }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
+  return blocks;
+}
+
+/** Gives the same blocks whatever the length of the pieces. */
+export async function parseInPieces(text: string, pieceLength: number): Promise<Block[]> {
   const { fromMarkdown } = await import("mdast-util-from-markdown");
   const blocks: Block[] = [];
   let from = 0;
-  let length = PIECE_LENGTH;
+  let length = pieceLength;
   let open: Block[] = [];
   for (;;) {
     const to = lineEnd(text, from + length);
@@ -44,7 +58,8 @@ export async function readBlocks(text: string): Promise<Block[]> {
     open = [];
     for (let item = last?.parent; item; item = item.parent) if (item.start < resume) open.unshift(item);
     from = resume;
-    length = PIECE_LENGTH;
+    length = pieceLength;
+    await letEventsRun();
   }
 }
 
