@@ -2,7 +2,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Script } from "../test/support/model.ts";
 import { CLAIM, bash, call, perRun } from "../test/support/replies.ts";
 
-const fix = (oldText: string, newText: string, remark: string) => call("edit", { path: "receipt.js", edits: [{ oldText, newText }] }, remark);
+const fix = (oldText: string, newText: string, remark: string) =>
+  call("edit", { path: "receipt.js", edits: [{ oldText, newText }] }, remark);
 
 const replies = perRun(
   [

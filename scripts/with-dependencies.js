@@ -28,7 +28,8 @@ if (process.argv.length < 3) {
 if (!dependenciesAreCurrent()) {
   console.error("Installing dependencies with npm ci.");
   // Under `npm pack`, stdout belongs to npm, and its --dry-run would reach this command through the environment.
-  const { status } = spawnSync("npm ci --include=dev --no-dry-run --no-audit --no-fund", { cwd: root, shell: true, stdio: ["ignore", 2, 2] });
+  const install = "npm ci --include=dev --no-dry-run --no-audit --no-fund";
+  const { status } = spawnSync(install, { cwd: root, shell: true, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);
 }
 

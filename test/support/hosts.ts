@@ -54,7 +54,8 @@ function installed(line: PiLine): string {
   try {
     writeFileSync(join(draft, "package.json"), JSON.stringify({ private: true, dependencies: { [name]: version } }));
     // `npm pack --dry-run` hands its flag down to here through the environment.
-    execSync("npm install --ignore-scripts --no-audit --no-fund --no-dry-run", { cwd: draft, stdio: ["ignore", 2, 2], timeout: 600_000 });
+    const install = "npm install --ignore-scripts --no-audit --no-fund --no-dry-run";
+    execSync(install, { cwd: draft, stdio: ["ignore", 2, 2], timeout: 600_000 });
     renameSync(draft, home);
   } catch (error) {
     if (!existsSync(home)) throw error;

@@ -69,7 +69,7 @@ export async function startModel(script: Script, context = () => "") {
   const requests: ModelRequest[] = [];
   const scriptErrors: unknown[] = [];
   const describe = ({ n, run, step, last }: ModelRequest) => `  ${n} (run ${run}, step ${step}): ${oneLine(last, 200)}`;
-  const watch = watcher(() => [`The model got ${requests.length} requests.`, ...requests.slice(-20).map(describe), context()].join("\n"));
+  const watch = watcher(() => ["The model's last requests:", ...requests.slice(-20).map(describe), context()].join("\n"));
 
   async function handle(incoming: IncomingMessage, response: ServerResponse) {
     const body = await readBody(incoming).catch(() => undefined);
@@ -151,7 +151,8 @@ function stream(response: ServerResponse, { n, model, bytes }: ModelRequest, ans
   if (thinking) sendDelta({ reasoning_content: thinking });
   if (text) sendDelta({ content: text });
   for (const [index, [name, args]] of tools.entries()) {
-    sendDelta({ tool_calls: [{ index, id: `call_${n}_${index}`, type: "function", function: { name, arguments: JSON.stringify(args) } }] });
+    const call = { index, id: `call_${n}_${index}`, type: "function", function: { name, arguments: JSON.stringify(args) } };
+    sendDelta({ tool_calls: [call] });
   }
   sendDelta({}, finish);
   send({ choices: [], usage: { prompt_tokens: input, completion_tokens: output, total_tokens: input + output } });

@@ -84,7 +84,8 @@ export async function openStage(options: StageOptions = {}) {
     /** `pi -p PROMPT`, to its end. */
     headless: (prompt: string, args: string[] = [], given?: StartOptions) => run("pi", [...loaded, ...args, "-p", prompt], given),
     /** `pi -p PROMPT`, left running. */
-    startHeadless: (prompt: string, args: string[] = [], given?: StartOptions) => start("pi", [...loaded, ...args, "-p", prompt], given),
+    startHeadless: (prompt: string, args: string[] = [], given?: StartOptions) =>
+      start("pi", [...loaded, ...args, "-p", prompt], given),
     /** `pi --mode rpc`. Commands can be sent at once. */
     rpc: (args: string[] = [], given: StartOptions & { onDialog?: DialogHandler } = {}) =>
       keep(rpcClient(launch("pi", ["--mode", "rpc", ...loaded, ...args], { ...given, keepStdin: true }), given.onDialog)),

@@ -41,7 +41,8 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
   function send(command: { type: string } & Record<string, unknown>): Promise<RpcEvent> {
     const id = `command-${++sent}`;
     post({ id, ...command });
-    return watch.until(() => ofType("response").find((event) => event.id === id), undefined, `the response to ${JSON.stringify(command)}`);
+    const response = () => ofType("response").find((event) => event.id === id);
+    return watch.until(response, undefined, `the response to ${JSON.stringify(command)}`);
   }
 
   // Not readline, which also splits at U+2028 inside a JSON string.
