@@ -66,6 +66,8 @@ function listFaults(json: unknown, models: Models | undefined): string[] {
   const nodes = tasks
     .filter((task) => task.id !== undefined)
     .map((task) => ({ id: String(task.id), dependsOn: Array.isArray(task.depends_on) ? task.depends_on.map(String) : [] }));
+  const ids = nodes.map(({ id }) => id);
+  for (const id of new Set(ids.filter((id, index) => ids.indexOf(id) !== index))) faults.push(`more than one task has the id ${id}.`);
   return [...faults, ...dependencyFaults(nodes)];
 }
 

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import { isSourceFile, isTestFile } from "../core/test-files.ts";
+import { isCode, isSourceFile, isTestFile } from "../core/test-files.ts";
 import type { QaConfig } from "./project-files.ts";
 
 const NOT_THE_PROJECT = /^(\..*|node_modules|vendor|dist|target|coverage|venv|site-packages|__pycache__|_build)$/;
@@ -25,21 +25,24 @@ export function fileKinds({ test_patterns: patterns = [], test_directory: direct
   // People also name the folder in which tests lie beside their source; it does not make that source a test.
   const holdsOnlyTests = globs.length === 0 && !/(^|\/)(\.|src|lib|app)$/.test(folder);
   const belongsToTests = (path: string) => isTestFile(path) || (holdsOnlyTests && path.startsWith(`${folder}/`));
-  const isCode = (path: string) => isSourceFile(`code${posix.extname(path)}`) || /\.(sh|bats|feature)$/.test(path);
   return {
     isTest: (path) => matches(path) || (belongsToTests(path) && isCode(path) && !SUPPORT.test(path)),
     isSource: (path) => isSourceFile(path) && !belongsToTests(path) && !matches(path),
   };
 }
 
-/** Every test of the project, relative to it. */
-export async function findTests(project: string, kinds: FileKinds, folder = ""): Promise<string[]> {
+/** The project's own files, relative to it. */
+export async function listFiles(project: string, folder = ""): Promise<string[]> {
   const entries = await readdir(join(project, folder), { withFileTypes: true }).catch(() => []);
-  const tests: string[] = [];
+  const found: string[][] = [];
   for (const entry of entries) {
     const path = posix.join(folder, entry.name);
-    if (entry.isDirectory() && isProjectFolder(entry.name)) tests.push(...(await findTests(project, kinds, path)));
-    else if (entry.isFile() && kinds.isTest(path)) tests.push(path);
+    if (entry.isDirectory() && isProjectFolder(entry.name)) found.push(await listFiles(project, path));
+    else if (entry.isFile()) found.push([path]);
   }
-  return tests;
+  return found.flat();
+}
+
+export async function findTests(project: string, kinds: FileKinds): Promise<string[]> {
+  return (await listFiles(project)).filter(kinds.isTest);
 }

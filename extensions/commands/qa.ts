@@ -1,0 +1,68 @@
+import { runCheck } from "../checks/run-check.ts";
+import { type QaResult, describeLayer, verdictOf } from "../core/qa.ts";
+import { RECORDS } from "../core/records.ts";
+import { Refusal } from "../core/refusal.ts";
+import { count, oneLine } from "../core/text.ts";
+import { hideRecords, locate } from "../git/place.ts";
+import { openWorkspace } from "../git/workspace.ts";
+import type { InspectRequest } from "../qa/request.ts";
+import type { Host, Subcommand } from "./subcommand.ts";
+
+const EXIT_CODES: Record<QaResult["verdict"], number> = { passed: 0, failed: 1, "could-not-run": 2 };
+
+export const qa: Subcommand = {
+  name: "qa",
+  summary: "Check that changed source has tests, that they pass, and that the app works in a browser",
+  options: { "--url <url>": "Only open this address in the browser" },
+  async run({ options: { url } }, host) {
+    const { project, signal, judge } = host;
+    const outputDir = `${RECORDS.logs}/qa-${new Date().toISOString().replace(/[:.]/g, "-")}`;
+    // Whoever asks for QA has asked for its commands, so they are shown and not guarded.
+    const mayRun = (command: string) => void host.print(`Running: ${oneLine(command)}`);
+    const request = { project, settings: host.settings().qa, outputDir, mayRun, judge, signal };
+    const result = typeof url === "string" ? await browserOnly({ ...request, url }) : await allLayers(request, host);
+
+    for (const layer of result.layers) host.print(describeLayer(layer));
+    if (result.screenshots.length > 0) host.print(`${count(result.screenshots.length, "screenshot")} in ${outputDir}`);
+    if (result.modelCalls > 0) host.print(count(result.modelCalls, "model call"));
+    if (result.layers.every((layer) => layer.status === "skipped")) throw new Refusal("Every layer was skipped, so nothing was checked.");
+    return EXIT_CODES[result.verdict];
+  },
+};
+
+// QA is imported on first use: its schemas would slow the start of every other subcommand.
+
+async function browserOnly(request: InspectRequest & { url: string }): Promise<QaResult> {
+  const { inspectApp, parseAddress } = await import("../qa/browser.ts");
+  const { recordQa } = await import("../qa/run-qa.ts");
+  parseAddress(request.url, "--url");
+  await hideRecords(await locate(request.project));
+  const { layer, ...evidence } = await inspectApp(request);
+  const result = { verdict: verdictOf([layer]), layers: [layer], ...evidence };
+  recordQa(request.project, result);
+  return result;
+}
+
+async function allLayers(request: InspectRequest, host: Host): Promise<QaResult> {
+  const { project, outputDir, signal } = request;
+  const { qaCommands } = await import("../qa/commands.ts");
+  const { runQa } = await import("../qa/run-qa.ts");
+  // Refuses broken files before anything is written.
+  qaCommands(project, request.settings);
+  await hideRecords(await locate(project));
+  const timeoutMs = host.settings().checkTimeout;
+  let runs = 0;
+  return runQa({
+    ...request,
+    changed: await uncommittedFiles(project),
+    runCheck: (command) => runCheck(command, { project, log: `${outputDir}/tests-${++runs}.log`, timeoutMs, signal }),
+  });
+}
+
+/** Relative to the project. Outside git, that is every file. */
+async function uncommittedFiles(project: string): Promise<string[]> {
+  const { place, repository } = await openWorkspace(project);
+  if (!repository) return (await import("../qa/test-index.ts")).listFiles(project);
+  const paths = await repository.uncommittedPaths();
+  return paths.filter((path) => path.startsWith(place.prefix)).map((path) => path.slice(place.prefix.length));
+}

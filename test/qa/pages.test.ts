@@ -1,0 +1,54 @@
+import { expect, it } from "vitest";
+import { parseUiSpec } from "../../extensions/core/ui-spec.ts";
+import { isUiWork, planVisits } from "../../extensions/qa/pages.ts";
+import { task } from "./support.ts";
+
+const APP = new URL("http://localhost:3000");
+const spec = parseUiSpec({
+  pages: [
+    { path: "/", task: 1, requires: [{ role: "heading" }, { role: "searchbox", task: "2" }] },
+    { path: "/saved", task: "3", requires: [{ role: "list" }] },
+    { path: "/about", requires: [{ role: "article" }] },
+    { path: "/flights/:id", task: 1 },
+  ],
+});
+const shown = (visits) => visits.map((visit) => `${visit.label}${visit.mayBeUnbuilt ? "?" : ""} ${visit.requires.map(({ role }) => role)}`.trim());
+
+it.each([
+  ["1", [], ["/ heading", "/about?"]],
+  ["2", ["1"], ["/ heading,searchbox", "/about?"]],
+  ["3", [], ["/saved list", "/about?"]],
+  ["3", ["1", "2"], ["/ heading,searchbox", "/saved list", "/about article"]],
+])("task %s, after %j, answers for %j", (id, done, expected) => {
+  const tasks = ["1", "2", "3"].map((key) => task(key, { tags: ["ui"], state: done.includes(key) ? "done" : "open" }));
+  expect(shown(planVisits(APP, spec, { task: tasks.find((other) => other.id === id), tasks }))).toEqual(expected);
+});
+
+it("takes every page without a task, and only the one that a given address names", () => {
+  expect(shown(planVisits(APP, spec, {}))).toEqual(["/ heading,searchbox", "/saved list", "/about article"]);
+  expect(shown(planVisits(new URL("/saved", APP), spec, { url: "given" }))).toEqual(["/saved list"]);
+});
+
+it.each([
+  ["http://localhost:3000/shop/", "/cart", "http://localhost:3000/shop/cart"],
+  ["http://localhost:3000/shop/", "/shop/cart", "http://localhost:3000/shop/cart"],
+  ["http://localhost:3000/index.html", "/cart", "http://localhost:3000/cart"],
+  ["http://localhost:3000", "/#/cart", "http://localhost:3000/#/cart"],
+  ["file:///site/index.html", "/cart.html", "file:///site/cart.html"],
+])("%s with the path %s is %s", (app, path, url) => {
+  expect(planVisits(new URL(app), parseUiSpec({ pages: { Cart: { path } } }), {})[0].url.href).toBe(url);
+});
+
+it.each(["//localhost:1/", "/\\localhost:1", "cart"])("refuses the path %s, which is not inside the app", (path) => {
+  expect(() => parseUiSpec({ pages: [{ path }] })).toThrow("pages[0].path must be a path in the app");
+});
+
+it.each([
+  [{ task: task("9", { tags: ["frontend"] }) }, true],
+  [{ task: task("2", { tags: ["backend"] }) }, true],
+  [{ task: task("9", { tags: ["backend"] }), changed: ["a.css"] }, false],
+  [{ task: task("9"), changed: ["a.css"] }, true],
+  [{ task: task("9"), changed: ["a.py"] }, false],
+])("UI work, case %#", (request, expected) => {
+  expect(isUiWork({ settings: { url: APP.href }, changed: [], ...request }, spec)).toBe(expected);
+});
