@@ -28,7 +28,8 @@ export function statesAfter({ name, program, args, stdin }: Call, scope: Scope, 
     case "pushd":
     case "popd": {
       const stack = lookUp(scope, "DIRSTACK")?.split(FIELD) ?? [];
-      const word = name === "popd" ? stack.pop() : operands[0] === "-" ? lookUp(scope, "OLDPWD") : (operands[0] ?? lookUp(scope, "HOME"));
+      const named = operands[0] === "-" ? lookUp(scope, "OLDPWD") : (operands[0] ?? lookUp(scope, "HOME"));
+      const word = name === "popd" ? stack.pop() : named;
       if (name === "pushd") stack.push(scope.cwd);
       const cwd = word === undefined ? UNKNOWN : folderAt(has("-P") ? realPath(absolute(word, scope.cwd)) : word, scope.cwd);
       const moved = { ...assign(assign(scope, "OLDPWD", scope.cwd), "DIRSTACK", stack.join(FIELD)), cwd };
@@ -59,7 +60,8 @@ export function statesAfter({ name, program, args, stdin }: Call, scope: Scope, 
     case "set": {
       const next = args.includes("--") ? withArguments(scope, args.slice(args.indexOf("--") + 1)) : scope;
       const turnsOff = args.some((arg) => /^\+[a-z]*e/.test(arg));
-      return surely({ ...next, exitsOnError: !turnsOff && (scope.exitsOnError || has("-e") || args.join(" ").includes("-o errexit")) });
+      const turnsOn = has("-e") || args.join(" ").includes("-o errexit");
+      return surely({ ...next, exitsOnError: !turnsOff && (turnsOn || scope.exitsOnError) });
     }
     case "exit":
       return { ok: [], failed: [] };

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { basename } from "node:path";
 import { type Call, UNKNOWN, setOf } from "./call.ts";
 import { readFind } from "./find.ts";
 import { readOptions } from "./options.ts";
@@ -50,7 +50,7 @@ const READERS = new Map<string, Reader>(
     wget: writesOption("-O -P --output-document --directory-prefix"),
     sort: writesOption("-o --output"),
     unzip: writesOption("-d"),
-    tar: (call) => (/^-?[a-z]*x/.test(call.args[0] ?? "") || call.args.includes("--extract") ? writesOption("-C --directory")(call) : {}),
+    tar: (call) => (/^(-?[a-z]*x|--extract)/.test(call.args[0] ?? "") ? writesOption("-C --directory")(call) : {}),
     gzip: ({ args }) => (readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands }),
     git,
   } satisfies Record<string, Reader>),
@@ -82,7 +82,7 @@ function transfer({ args, cwd }: Call, valued = ""): { sources: string[]; destin
   const sources = folder !== undefined || operands.length === 1 ? operands : operands.slice(0, -1);
   const target = folder ?? (operands.length > 1 ? operands.at(-1)! : ".");
   const isInto = !has("-T --no-target-directory") && (target.endsWith("/") || isFolder(absolute(target, cwd)));
-  const names = sources.flatMap((source) => (source.endsWith("/.") ? ["."] : expandGlob(source, cwd).map((path) => posix.basename(path))));
+  const names = sources.flatMap((source) => expandGlob(source, cwd)).map((path) => basename(path));
   return { sources, destinations: isInto ? names.map((name) => `${target}/${name}`) : [target] };
 }
 
@@ -92,14 +92,14 @@ function rsync(call: Call): Changes {
   const target = operands.at(-1) ?? UNKNOWN;
   if (has("-n --dry-run") || /^[^/]{2,}:/.test(target)) return {};
   // A source that ends in a slash stands for its contents.
-  const written = operands.slice(0, -1).map((source) => (source.endsWith("/") ? target : `${target}/${posix.basename(source)}`));
+  const written = operands.slice(0, -1).map((source) => (source.endsWith("/") ? target : `${target}/${basename(source)}`));
   return call.args.some((arg) => arg.startsWith("--del")) ? { swept: written } : { written };
 }
 
 function editInPlace(scriptFlags: string): Reader {
   return ({ args }) => {
     // The letters after -i are a backup suffix, not more flags. BSD sed takes an empty one as a word of its own.
-    const words = args.filter(Boolean).map((arg) => arg.replace(/^(-[a-z0-9]*?i).*/, (whole, flags: string) => (/^-[ef]/.test(whole) ? whole : flags)));
+    const words = args.filter(Boolean).map((arg) => arg.replace(/^(-(?![ef])[a-zE0-9]*?i).*/, "$1"));
     const { operands, has } = readOptions(words, `${scriptFlags} -M -I`);
     return has("-i --in-place --inplace") ? { written: operands.slice(has(scriptFlags) ? 0 : 1) } : {};
   };

@@ -1,4 +1,4 @@
-/** What a `find` command acts on. A path such as `src/**` + `/*.o` stands for whatever the search would match. */
+/** What a `find` command acts on. In these paths, a `**` segment stands for any depth below the folder searched. */
 export interface Search {
   printed: string[];
   deleted: string[];
@@ -46,7 +46,8 @@ export function readFind(args: readonly string[]): Search {
       else if (word === "-print" || word === "-print0") search.printed.push(...paths(names));
       else if (EXEC.test(word)) {
         const command: string[] = [];
-        for (; at < words.length && words[at] !== ";" && !(words[at] === "+" && words[at - 1] === "{}"); at++) command.push(words[at]!);
+        const isEnd = () => at >= words.length || words[at] === ";" || (words[at] === "+" && words[at - 1] === "{}");
+        while (!isEnd()) command.push(words[at++]!);
         const filled = paths(names).map((path) => command.map((part) => part.replaceAll("{}", () => path)));
         search.commands.push(...(filled.length > 0 ? filled : [command.filter((part) => part !== "{}")]));
       }

@@ -37,12 +37,12 @@ function isWide(pathspec: string, cwd: string): boolean {
 
 const checkoutDiscards: Test = ({ operands, dashes, has }, { cwd }, places) => {
   if (has("-f --force --pathspec-from-file")) return true;
-  const [first = ""] = operands;
+  if (operands.slice(dashes ?? 1).some((path) => isWide(path, cwd))) return true;
+  const [first] = operands;
+  if (dashes !== undefined || !first || NOT_KNOWN.test(first)) return false;
+  if (NOT_KNOWN.test(cwd)) return /^[.:*]/.test(first);
   // Without `--`, git takes the first operand for a commit if there is one of that name.
-  const isCommit = () => NOT_KNOWN.test(first) || places.git(["rev-parse", "--verify", "--quiet", `${first}^{commit}`], cwd) !== undefined;
-  const paths = operands.slice(dashes ?? 1);
-  const firstIsWide = dashes === undefined && first !== "" && (NOT_KNOWN.test(cwd) ? /^[.:*]/.test(first) : isWide(first, cwd) && !isCommit());
-  return firstIsWide || paths.some((path) => isWide(path, cwd));
+  return isWide(first, cwd) && places.git(["rev-parse", "--verify", "--quiet", `${first}^{commit}`], cwd) === undefined;
 };
 
 export const GIT_RULES: Rule[] = [
@@ -58,7 +58,8 @@ export const GIT_RULES: Rule[] = [
     instead: "List them with `git clean -n`, and remove the ones you made by name.",
     blocks: git({
       clean: ({ operands, has }, { cwd }, places) =>
-        !has("-n --dry-run") && (operands.length === 0 || operands.some((path) => path.startsWith(":") || !places.isDisposable(path, cwd))),
+        !has("-n --dry-run") &&
+        (operands.length === 0 || operands.some((path) => path.startsWith(":") || !places.isDisposable(path, cwd))),
     }),
   },
   {
@@ -70,7 +71,8 @@ export const GIT_RULES: Rule[] = [
       restore: ({ operands, has }, { args, cwd }) =>
         restoresFiles(args.slice(1)) && (has("--pathspec-from-file") || operands.some((path) => isWide(path, cwd))),
       switch: ({ has }) => has("-f --force --discard-changes"),
-      rm: ({ operands, has }, { cwd }) => has("-f --force") && !has("--cached -n --dry-run") && operands.some((path) => isWide(path, cwd)),
+      rm: ({ operands, has }, { cwd }) =>
+        has("-f --force") && !has("--cached -n --dry-run") && operands.some((path) => isWide(path, cwd)),
       "checkout-index": ({ has }) => has("-f --force") && has("-a --all") && !has("--prefix"),
       worktree: ({ operands: [action, path = ""], has }, { cwd }, places) =>
         action === "remove" && has("-f --force") && !places.isDisposable(path, cwd),

@@ -67,7 +67,7 @@ function judge(policy: GuardPolicy, decide: (places: Places) => Verdict): Verdic
   try {
     return decide(new Places(policy.project, policy.root));
   } catch (error) {
-    return blocked(UNREADABLE, "It", oneLine(readable(messageOf(error)), 200));
+    return blocked(UNREADABLE, "The command", oneLine(readable(messageOf(error)), 200));
   }
 }
 

@@ -49,7 +49,7 @@ export function realPath(path: string, { followLast = true } = {}): string {
     const next = join(current, ahead.pop()!);
     const entry = entryAt(next);
     if (!entry) current = next;
-    else if (!entry.isSymbolicLink()) current = process.platform === "linux" ? next : (attempt(() => realpathSync.native(next)) ?? next);
+    else if (!entry.isSymbolicLink()) current = asStored(next);
     else if ((ahead.length === 0 && !followLast) || ++links > MAX_LINKS) current = next;
     else {
       const target = attempt(() => readlinkSync(next)) ?? "";
@@ -59,6 +59,11 @@ export function realPath(path: string, { followLast = true } = {}): string {
     }
   }
   return current;
+}
+
+/** With the letter case that the disk has, on systems that accept any. */
+function asStored(path: string): string {
+  return process.platform === "linux" ? path : (attempt(() => realpathSync.native(path)) ?? path);
 }
 
 /** The absolute paths that a word names. As in Bash, a pattern that matches nothing stands for itself. */

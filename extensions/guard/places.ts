@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { homedir, tmpdir } from "node:os";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { CONFIG_FILE, RECORDS } from "../core/records.ts";
-import { NOT_KNOWN, UNKNOWN } from "./call.ts";
+import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, isWithin, realPath } from "./paths.ts";
 
 const anyOf = (patterns: string) => picomatch(patterns.trim().split(/\s+/), { dot: true });
@@ -19,7 +19,9 @@ const isGenerated = anyOf(`
 /** Output in some projects and source in others: git's ignore rules decide. */
 const isSometimesGenerated = anyOf("bin lib es esm cjs vendor deps public site gen generated log logs cache env reports");
 
-const HARMLESS_DEVICE = /^\/dev\/(null|zero|full|stdin|stdout|stderr|tty|(fd|pts|shm|tcp|udp)\/.*)$/;
+/** Asked before links are followed: /dev/stdout leads to wherever this process's own output goes. */
+const isHarmlessDevice = (path: string) =>
+  /^\/dev\/(null|zero|full|stdin|stdout|stderr|tty|(fd|pts|tcp|udp)\/.*)$/.test(path) && !path.includes("..");
 
 /** A word's path up to its first unknown part, or up to a `**`, which stands for the results of a search. */
 interface Target {
@@ -34,7 +36,7 @@ export class Places {
   private readonly givenProject: string;
   private readonly records: string[];
   private readonly answers = new Map<string, string | undefined>();
-  private trackedOutput?: string[];
+  private trackedOutput?: Set<string>;
 
   constructor(project: string, root = project) {
     this.givenProject = resolve(project);
@@ -47,7 +49,8 @@ export class Places {
   /** The names by which a file may be known: as written, with links followed, and under the project's given path. */
   spellings(path: string): string[] {
     const real = [realPath(path), realPath(resolve(path)), realPath(path, { followLast: false })];
-    const given = real.filter((file) => isWithin(file, this.project)).map((file) => join(this.givenProject, relative(this.project, file)));
+    const inProject = real.filter((file) => isWithin(file, this.project));
+    const given = inProject.map((file) => join(this.givenProject, relative(this.project, file)));
     return [...new Set([resolve(path), ...real, ...given])];
   }
 
@@ -57,6 +60,7 @@ export class Places {
 
   /** Whether writing to the word, or removing it with all that it holds, changes the loop's records. */
   changesRecords(word: string, cwd: string, removes: boolean): boolean {
+    if (isHarmlessDevice(word)) return false;
     const folder = realPath(join(this.project, dirname(CONFIG_FILE)));
     return targetsOf(word, cwd, !removes).some(({ path, partial }) => {
       if (path === folder || this.isRecord(path)) return true;
@@ -65,13 +69,13 @@ export class Places {
   }
 
   isSystem(word: string, cwd: string, removes: boolean): boolean {
-    // Decided before links are followed: /dev/stdout leads to wherever this process's own output goes.
-    if (!removes && HARMLESS_DEVICE.test(word) && !word.includes("..")) return false;
+    if (!removes && isHarmlessDevice(word)) return false;
     if (process.platform === "win32") return /^\/(etc|dev)(\/|$)/.test(word);
     const isSystemPath = (path: string) => ["/etc", realPath("/etc"), "/dev"].some((folder) => isWithin(path, folder));
-    return [...targetsOf(word, cwd, false), ...targetsOf(word, cwd, !removes)].some(
-      ({ path }) => isSystemPath(path) && !isWithin(path, this.root) && (removes ? !isWithin(path, "/dev/shm") : !HARMLESS_DEVICE.test(path)),
-    );
+    const isFree = (path: string) =>
+      isWithin(path, this.root) || isWithin(path, "/dev/shm") || (!removes && isHarmlessDevice(path));
+    const targets = [...targetsOf(word, cwd, false), ...targetsOf(word, cwd, !removes)];
+    return targets.some(({ path }) => isSystemPath(path) && !isFree(path));
   }
 
   /** Whether a recursive delete of the word takes only build output, temp files, or one named file. */
@@ -81,7 +85,7 @@ export class Places {
     const [start, name] = path.split("/**/");
     if (name && !NOT_KNOWN.test(path) && !name.includes("/") && this.isOutputAnywhereIn(start!, name)) return true;
     const isOneName = !GLOB.test(word) || entryAt(path) !== undefined;
-    // A folder of nothing but logs may be emptied; the temp folder itself may not.
+    // Emptying the temp folder takes other programs' files too.
     if (basename(word) === "*" && tempFolders().includes(realPath(dirname(path)))) return false;
     const targets = targetsOf(word, cwd, false);
     return (
@@ -89,7 +93,7 @@ export class Places {
       targets.every(({ path, partial }) => {
         // An unknown ending may complete the name of the project, or of a folder above it.
         if (isWithin(this.project, path) || (partial && this.project.startsWith(path))) return false;
-        if (isOneName && !partial && entryAt(path)?.isDirectory() === false) return true;
+        if (isOneName && !partial && isFileName(path)) return true;
         return isWithin(path, this.root) ? this.isOutput(path) : isTemporary(path);
       })
     );
@@ -98,7 +102,7 @@ export class Places {
   /** What a git command that only reads prints, or undefined if it fails. */
   git(args: string[], cwd = this.root): string | undefined {
     const key = [cwd, ...args].join("\0");
-    if (key.includes(UNKNOWN) || [cwd, ...args].some((word) => word.includes("\0"))) return undefined;
+    if ([cwd, ...args].some((word) => NOT_KNOWN.test(word) || word.includes("\0"))) return undefined;
     if (!this.answers.has(key)) {
       const result = spawnSync("git", args, { cwd, encoding: "utf8", timeout: 10_000, maxBuffer: 2 ** 28, windowsHide: true });
       this.answers.set(key, result.status === 0 ? result.stdout : undefined);
@@ -120,7 +124,7 @@ export class Places {
       folder = join(folder, name);
       if (name === ".git") return false;
       if (isGenerated(name) || (isSometimesGenerated(name) && this.isIgnored(folder))) {
-        return !this.tracked().some((file) => isWithin(file, path));
+        return !this.tracked().has(path);
       }
     }
     return false;
@@ -132,8 +136,8 @@ export class Places {
     const fits = picomatch(name, { dot: true, nocase: true });
     return expandGlob(start, this.project).every((match) => {
       const folder = realPath(match);
-      const isHit = (file: string) => isWithin(file, folder) && relative(folder, file).split(sep).some((part) => fits(part));
-      return isWithin(folder, this.root) && !this.tracked().some(isHit);
+      const isHit = (path: string) => fits(basename(path)) && isWithin(path, folder);
+      return isWithin(folder, this.root) && ![...this.tracked()].some(isHit);
     });
   }
 
@@ -141,15 +145,17 @@ export class Places {
     return this.git(["check-ignore", "--", `${folder}/`]) !== undefined;
   }
 
-  /** Tracked files whose path looks like output, less the placeholders that keep an empty folder in git. */
-  private tracked(): string[] {
+  /** Tracked files whose path looks like output, and their folders. A placeholder that keeps a folder in git does not count. */
+  private tracked(): Set<string> {
     const looksGenerated = (name: string) => isGenerated(name) || isSometimesGenerated(name);
     if (!this.trackedOutput) {
       const files = (this.git(["ls-files", "-z"]) ?? "").split("\0").map((file) => file.split("/"));
       const names = new Set([...new Set(files.flat())].filter(looksGenerated));
-      this.trackedOutput = files
-        .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
-        .map((parts) => join(this.root, ...parts));
+      this.trackedOutput = new Set(
+        files
+          .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
+          .flatMap((parts) => parts.map((_, depth) => join(this.root, ...parts.slice(0, depth + 1)))),
+      );
     }
     return this.trackedOutput;
   }
@@ -162,6 +168,12 @@ function targetsOf(word: string, cwd: string, followLast: boolean): Target[] {
   const known = cut < 0 ? word : word.slice(0, cut);
   if (NOT_KNOWN.test(absolute(known, cwd))) return [];
   return expandGlob(known, cwd).map((path) => ({ path: realPath(path, { followLast }), partial: cut >= 0 }));
+}
+
+/** `rm -rf package-lock.json` is no recursive delete, whether or not the file is there yet. */
+function isFileName(path: string): boolean {
+  const entry = entryAt(path);
+  return entry ? !entry.isDirectory() : /^\.[a-z]\w*$/i.test(extname(path));
 }
 
 function tempFolders(): string[] {

@@ -15,9 +15,9 @@ interface Outcome extends States {
   output: string;
 }
 
-const MAX_STEPS = 50_000;
+const MAX_STEPS = 100_000;
 /** Past this many steps, or this many rounds, a loop is followed once for all of its values. */
-const MAX_STEPS_FOR_ROUNDS = 5000;
+const MAX_STEPS_FOR_ROUNDS = 20_000;
 const MAX_ROUNDS = 100;
 const MAX_OUTPUT_LENGTH = 1_000_000;
 
@@ -64,6 +64,7 @@ class LineReader {
   }
 
   visit(node: SyntaxNode, scopes: Scope[], context: Context): Outcome {
+    this.step();
     switch (node.type) {
       case "Script":
         if (node.errors?.[0]) throw new Error(node.errors[0].message);
@@ -74,7 +75,8 @@ class LineReader {
         const outcome = this.visit(node.command, scopes, context);
         if (node.background) return unchanged(scopes, outcome.output);
         // `set -e` spares a failure in the middle of an `&&` list.
-        return node.command.type === "AndOr" ? outcome : { ...outcome, failed: outcome.failed.filter((scope) => !scope.exitsOnError) };
+        if (node.command.type === "AndOr") return outcome;
+        return { ...outcome, failed: outcome.failed.filter((scope) => !scope.exitsOnError) };
       }
       case "AndOr":
         return node.commands.slice(1).reduce((before, command, at) => {
@@ -127,7 +129,7 @@ class LineReader {
 
   /** Records a call and follows whatever it starts. `environment` is the scope with the call's own assignments. */
   start(words: string[], scope: Scope, context: Context, environment = scope): Outcome {
-    if (++this.steps > MAX_STEPS) throw new Error("it holds too many commands");
+    this.step();
     const [name, ...args] = words;
     if (name === undefined) return unchanged([scope]);
     const call: Call = { ...context, name, program: programOf(name), args, cwd: scope.cwd };
@@ -143,6 +145,10 @@ class LineReader {
     if (inner[0] && (name === "command" || name === "builtin")) return inner[0];
     const output = inner.length > 0 ? merge(inner).output : outputOf(call, this.root, read);
     return { ...statesAfter(call, scope, this.madeFolders), output };
+  }
+
+  private step(): void {
+    if (++this.steps > MAX_STEPS) throw new Error("it holds too many commands");
   }
 
   private startInner(inner: Inner, outer: Scope, outerContext: Context): Outcome {
@@ -216,8 +222,8 @@ class LineReader {
     const matches = words.flatMap((word) => (/\*$/.test(word) ? [word] : expand(word)));
     const values = matches.length > MAX_ROUNDS ? words : matches;
     const isAffordable = values.length > 0 && values.length <= MAX_ROUNDS && this.steps < MAX_STEPS_FOR_ROUNDS;
-    const rounds = (isAffordable ? values : [UNKNOWN]).map((value) => this.visit(node.body, [assign(scope, node.name.value, value)], context));
-    const { output, ...states } = merge(rounds);
+    const rounds = (isAffordable ? values : [UNKNOWN]).map((value) => assign(scope, node.name.value, value));
+    const { output, ...states } = merge(rounds.map((round) => this.visit(node.body, [round], context)));
     return unchanged(either(states), output);
   }
 

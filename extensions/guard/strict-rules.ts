@@ -8,14 +8,15 @@ export const ALLOWLIST = setOf(`
   node tsc jest vitest pytest cargo go dotnet java mvn gradle docker kubectl terraform az aws gcloud curl wget jq yq
   sed awk find xargs sort uniq wc code claude copilot cd rg pi`);
 
+/** A bare name, or one in a folder of programs. A script of the project's own is not git for being called ./git. */
+const INSTALLED = /^[^\\/]*$|(^|[\\/])(\.?s?bin|Scripts|cmd|nodejs)[\\/][^\\/]*$/;
+
 export const NOT_ON_ALLOWLIST: Rule = {
   name: "not-on-allowlist",
   strictOnly: true,
   reason: "starts a program that is not on the strict allowlist",
   instead: "Use a listed program, or have the user add this one to `allow` in .ralph/config.toml.",
-  // A script of the project's own is not git because it is called ./git.
-  blocks: ({ name, program, packaged }) =>
-    name !== "" && !packaged && !(ALLOWLIST.has(program) && /^[^\\/]*$|(^|[\\/])(\.?s?bin|Scripts|cmd|nodejs)[\\/][^\\/]*$/.test(name)),
+  blocks: ({ name, program, packaged }) => name !== "" && !packaged && !(ALLOWLIST.has(program) && INSTALLED.test(name)),
 };
 
 /** Whether a flag is given as one, and not as text to print, search for or commit with. */

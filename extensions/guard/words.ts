@@ -1,4 +1,5 @@
-import { type Assignment, type HereDoc, type ParameterExpansionPart, type ParsedScript, type SyntaxNode, type Word, type WordPart, forEachChild } from "unbash";
+import type { Assignment, HereDoc, ParameterExpansionPart, ParsedScript, SyntaxNode, Word, WordPart } from "unbash";
+import { forEachChild } from "unbash";
 import { UNKNOWN } from "./call.ts";
 import { FIELD, type Scope, lookUp } from "./scope.ts";
 

@@ -103,7 +103,7 @@ export function innerCommands(call: Call, read: (file: string) => string | undef
   const wrapper = withSubcommand ?? WRAPPERS.get(program);
   const inner = wrapper ? unwrap(wrapper, args.slice(withSubcommand ? 1 : 0)) : [];
   // These are subcommands of the package manager, not the programs of the same name.
-  const isOwnSubcommand = (program === "yarn" || program === "pnpm") && !withSubcommand && /^(rm|unlink|install)$/.test(inner[0]?.words?.[0] ?? "");
+  const isOwnSubcommand = !withSubcommand && /^(yarn|pnpm) (rm|unlink|install)$/.test(`${program} ${inner[0]?.words?.[0]}`);
   return isOwnSubcommand ? [] : inner;
 }
 
