@@ -66,7 +66,8 @@ export function failureLines(stream: OutputScanner): string[] {
 export function describeFailure(streams: OutputScanner[], maxBytes: number): { excerpt: string; headline: string } {
   const { names, causes } = bestFindings(streams);
   const tail = streams.flatMap(tailLines).filter(isTelling);
-  const headline = headlineOf(names[0], causes[0]) ?? (tail.at(-1) ?? streams.flatMap(tailLines).findLast(({ text }) => text.trim()))?.text ?? "";
+  const lastLine = tail.at(-1) ?? streams.flatMap(tailLines).findLast(({ text }) => text.trim());
+  const headline = headlineOf(names, causes[0]) ?? lastLine?.text ?? "";
   const whole = streams.map((stream) => stream.whole?.trimEnd());
   const all = whole.filter(Boolean).join("\n");
   if (!whole.includes(undefined) && Buffer.byteLength(all) <= maxBytes) return { excerpt: all, headline };
@@ -106,16 +107,23 @@ function shorten({ stream, offset, text }: Line): string {
   return clip(text.trimEnd(), LINE_BYTES, isCutOff ? "end" : "start");
 }
 
+const isMessage = ({ text }: Line) => MESSAGE.test(text);
+
 /** "name: message", as far as the output gives them. */
-function headlineOf(name: Finding | undefined, cause: Finding | undefined): string | undefined {
-  const near = name?.after ?? [];
-  const at = near.findIndex(({ text }) => MESSAGE.test(text));
-  const [first, ...rest] = at >= 0 ? near.slice(at) : cause ? [cause.line, ...cause.after] : [];
+function headlineOf(names: Finding[], cause: Finding | undefined): string | undefined {
+  // `go test -v` prints the message above the name.
+  const explained = names.find(({ after }) => after.some(isMessage)) ?? names.find(({ before }) => before.some(isMessage));
+  const near = explained ? [...explained.after, ...explained.before] : [];
+  const lines = explained ? near.slice(near.findIndex(isMessage)) : cause ? [cause.line, ...cause.after] : [];
+  const [first = "", ...rest] = lines.map(({ text }) => text.trim());
   // "error: |-" and "Expected values to be equal:" only announce the message.
-  const parts = first ? [first.text] : [];
-  while (/(?::|\|-)\s*$/.test(parts.at(-1) ?? "") && rest.length > 0) parts.push(rest.shift()!.text);
-  const message = oneLine(parts.join(" ")).replace(/^(?:error: \|-|E|→) /, "");
-  const title = name && oneLine(name.line.text).replace(/^_+ | _+$| \(?[\d.]+ ?m?s\)?$/g, "");
+  const parts = [first];
+  while (/(?::|\|-)$/.test(parts.at(-1)!) && rest.length > 0) parts.push(rest.shift()!);
+  const values = first.startsWith("expect(") ? rest.slice(0, 2).filter((text) => /^(?:Expected|Received)/.test(text)) : [];
+  const message = oneLine(values.join(", ") || parts.join(" ")).replace(/^(?:error: \|-|E|→) /, "");
+  // ESLint names the file on the line above.
+  const heading = (explained ?? names[0])?.line ?? (/^\d+:\d+ /.test(message) ? cause?.before.at(-1) : undefined);
+  const title = heading && oneLine(heading.text).replace(/^_+ | _+$| \(?[\d.]+ ?m?s\)?$/g, "");
   if (!title || !message) return title || message || undefined;
   return title.includes(message) ? title : `${oneLine(title, 90)}: ${message}`;
 }

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { tmpdir } from "node:os";
+import { sep } from "node:path";
 import { clip } from "../core/text.ts";
 import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
-import { COMPARISON, NOISE, PASSING, TIMING, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
+import { ASIDE_TIME, COMPARISON, NOISE, PASSING, TIME, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
 import { OutputScanner } from "./output-scanner.ts";
 
-const NUMBER = /(?<![\w.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?![\d]|,\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?/gi;
+const NUMBER = /(?<![\w.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?!,?\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?/gi;
 const SIGNED_LINE_LENGTH = 2000;
 
 interface Description {
@@ -57,21 +58,23 @@ export class OutputDigest {
   }
 
   /** Line order is left out, because runners that work in parallel print in any order. */
-  signature(ending: string): string {
+  signature(ending: string, project: string): string {
     const lines = this.both.flatMap((stream) => {
       const kept = stream.whole?.split("\n") ?? [...failureLines(stream), ...tailLines(stream).map(({ text }) => text)];
       const telling = kept.filter((line) => !NOISE.test(line) && !PASSING.test(line));
-      return [...telling.map(steady), `${stream.matches.name} ${stream.matches.cause}`];
+      return [...telling.map((line) => steady(line, project)), `${stream.matches.name} ${stream.matches.cause}`];
     });
     return createHash("sha256").update([ending, ...lines.sort()].join("\n")).digest("hex").slice(0, 16);
   }
 }
 
 /** The line without what changes from run to run. */
-function steady(line: string): string {
-  const start = line.slice(0, SIGNED_LINE_LENGTH).replaceAll(tmpdir(), "/tmp");
+function steady(line: string, project: string): string {
+  // The project may itself be in a temp folder, and the names of its files do matter.
+  const start = line.slice(0, SIGNED_LINE_LENGTH).replaceAll(project + sep, "").replaceAll(tmpdir() + sep, "/tmp/");
   const text = VOLATILE.reduce((result, [pattern, standIn]) => result.replace(pattern, standIn), start);
-  // A test's name may hold "expected" too, but there the time comes last.
-  const untimed = COMPARISON.test(text) && !/^\s*(?:[✖✕×✗✘]|--- FAIL)/.test(text) ? text.replace(/ \([\d.]+ ?m?s\)$/, "") : text.replace(TIMING, "");
+  // A failed test's name may hold "expected" too.
+  const valuesAt = (/^\s*[✖✕×✗✘]/.test(text) ? undefined : COMPARISON.exec(text)?.index) ?? text.length;
+  const untimed = text.slice(0, valuesAt).replace(TIME, "") + text.slice(valuesAt).replace(ASIDE_TIME, "");
   return untimed.replace(/([=_⎯-])\1{2,}/g, "$1").replace(/\s+/g, " ").trim() + line.slice(SIGNED_LINE_LENGTH);
 }

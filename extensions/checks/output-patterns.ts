@@ -59,7 +59,8 @@ export const MESSAGE = new RegExp(
 export const NOISE = new RegExp(
   lineStarts([
     /(?:---|\.\.\.|\^+|[-=⎯]{5,}(?:\[\d+\/\d+\]⎯)?|stack: \|-|1\.\.\d+)?\s*$/,
-    /(?:# |ℹ )?duration_ms\b|(?:type|failureType|generatedMessage): |npm (?:ERR!|error) A complete log|note: run with `RUST_BACKTRACE/,
+    /(?:# |ℹ )?duration_ms\b|(?:type|failureType|generatedMessage): |npm (?:ERR!|error) A complete log|Time: +[\d.]+ m?s/,
+    /note: .{0,40}run with `RUST_BACKTRACE|\d+: +<?(?:core|std|__rustc|fn\(\))|at \/rustc\//,
     /(?:at |❯ )?(?:async |new )?[\w.<>$ [\]]{0,80}\(?(?:node:[\w/]+:\d|\S*node_modules\S*:\d+:\d)/,
   ]),
 );
@@ -100,14 +101,18 @@ export const SOME_TESTS = new RegExp(
 
 /** What differs between two runs of the same failure, and what stands in for it. */
 export const VOLATILE: [RegExp, string][] = [
-  [/\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d[:_-]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?/g, "<time>"],
-  [/\b\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?|\b1\d{9}(?:\d{3}|\.\d+)?\b|(?<=\b(?:Time|time):? +)\d\d:\d\d\.\d+/g, "<time>"],
   [/(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders\/[^/\s]+\/[^/\s]+\/T)\/|[A-Z]:\\\S{0,200}\\Temp\\)[^\s:'"),]*/g, "<temp>"],
   [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b0x[\da-f]{6,}\b|(?<=\w-)[\da-f]{16}\b/gi, "<id>"],
   [/(?<=\b(?:pid|process|port|goroutine|seed|worker)["']?[ :=#]{1,3}|\(node:|^thread '.{1,200}' \(|^==)\d+/gi, "<id>"],
   [/(?<=localhost:|\b\d{1,3}(?:\.\d{1,3}){3}:|\]:|::1?:)\d{2,5}\b|(?<=line \d+: +)\d+(?= [A-Z])/g, "<id>"],
 ];
 
-export const TIMING = / ?\(?(?:\b\d+m ?)?\b\d+(?:\.\d+)? ?(?:[nµμum]?s|secs?|seconds?|milliseconds|min)\b\)?|(?<=duration_ms:? )[\d.]+| ?\(cached\)/g;
-/** Here a duration or a date is the value under test. */
-export const COMPARISON = /\b(?:expected|actual|received|got|want|left|right)\b|^\s*(?:[+-] |E {3})| [!=]==? /i;
+const TIMES = either([
+  /\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_-]\d\d[:_-]\d\d(?:[.,_]\d+)?(?:Z|[+-]\d\d:?\d\d)?/,
+  /\b\d\d?:\d\d(?::\d\d(?:[.,]\d+)?(?: [AP]M)?|\.\d{3})|\b1\d{9}(?:\d{3}|\.\d+)?\b/,
+  /\(?(?:\b\d+m ?)?(?<![\d.])\d+(?:\.\d+)? ?(?:[nµμum]?s|secs?|seconds?|milliseconds|min)\b\)?|\(cached\)/,
+]);
+export const TIME = new RegExp(TIMES, "g");
+/** After a comparison, a duration or a date is the value under test, unless it is set apart like this. */
+export const ASIDE_TIME = new RegExp(`(?:\\b(?:in|at|after|took) |\\()(?:${TIMES})`, "g");
+export const COMPARISON = /\b(?:expected|actual|received|got|want|left|right)\b|^\s*(?:[+-] |E {3})|\S{1,40} [!=]==? /i;

@@ -25,7 +25,7 @@ const HAS_NUMBER = /(?<![\w.])\.?\d/;
 
 const perEvidence = <T>(make: () => T): Record<Evidence, T> => ({ name: make(), cause: make(), error: make(), word: make() });
 
-/** Reads one stream of any size, and keeps a bounded part of it: the start, the end, and passages that look like failures. */
+/** Reads one stream of any size, and keeps a bounded part of it: the end, and passages that look like failures. */
 export class OutputScanner {
   /** Of the plain text so far. */
   length = 0;
@@ -85,6 +85,12 @@ export class OutputScanner {
     const isWeak = kind === "error" || kind === "word";
     pattern.lastIndex = 0;
     for (let match; (match = pattern.exec(text)); ) {
+      if (!isWeak && passages.size >= MOST_PASSAGES) {
+        // A flood of failures is only counted.
+        do this.matches[kind]++;
+        while (pattern.test(text));
+        return;
+      }
       const lineEnd = text.indexOf("\n", match.index);
       const end = Math.min(lineEnd < 0 ? text.length : lineEnd, match.index + LINE_REACH);
       pattern.lastIndex = Math.max(end, pattern.lastIndex);

@@ -53,7 +53,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     durationMs: run.durationMs,
     excerpt: cause ? `${excerpt}\n${clip(cause, HEADLINE_LENGTH - 1)}`.trimStart() : excerpt,
     headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
-    signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`),
+    signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`, project),
     lastNumber: output.lastNumber,
     log,
   };

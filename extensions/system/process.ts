@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { findShell } from "./programs.ts";
 
 export interface ProcessOptions {
@@ -23,6 +23,8 @@ export interface ProcessResult {
 }
 
 const GRACE_MS = 1000;
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const isWindows = process.platform === "win32";
 const liveGroups = new Set<number>();
 
@@ -60,14 +62,21 @@ export function runProgram(program: string, args: readonly string[], options: Pr
   if (options.signal?.aborted) return Promise.resolve(result("aborted", null));
 
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, {
-      cwd: options.cwd,
-      env: { ...process.env, ...options.env },
-      stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-      detached: !isWindows,
-      windowsHide: true,
-    });
-    child.on("error", (error) => resolve(result("not-started", null, error.message)));
+    const notStarted = (error: Error) => resolve(result("not-started", null, error.message));
+    let child: ChildProcess;
+    try {
+      child = spawn(program, args, {
+        cwd: options.cwd,
+        env: { ...process.env, ...options.env },
+        stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+        detached: !isWindows,
+        windowsHide: true,
+      });
+    } catch (error) {
+      // Node throws some failures (E2BIG, ENOTDIR) and emits the others.
+      return notStarted(error as Error);
+    }
+    child.on("error", notStarted);
     const { pid } = child;
     if (pid === undefined) return;
 
@@ -84,7 +93,8 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     };
     const abort = () => stop("aborted");
     options.signal?.addEventListener("abort", abort);
-    if (options.timeoutMs !== undefined) timers.push(setTimeout(() => stop("timeout"), options.timeoutMs));
+    const { timeoutMs = Infinity } = options;
+    if (timeoutMs <= LONGEST_TIMER_MS) timers.push(setTimeout(() => stop("timeout"), timeoutMs));
 
     // A program may exit without reading its input.
     child.stdin?.on("error", () => {}).end(options.input);

@@ -1,0 +1,45 @@
+import { adoptUserChanges, inspectIteration, needsCopy, newlySkipped, startBaseline } from "../../extensions/checks/protection.ts";
+import { openWorkspace } from "../../extensions/git/workspace.ts";
+import { scratch } from "../support/scratch.ts";
+
+export const rulesWith = (overrides = {}) => ({ prefix: "", checks: ["npm test"], guardTests: true, protect: [], unprotect: [], ...overrides });
+
+/** A project under protection. A change is a shell line, or files to write. */
+export async function guardedProject(files, overrides = {}, { git = true } = {}) {
+  const project = scratch(files, { git });
+  const rules = rulesWith(overrides);
+  const workspace = await openWorkspace(project.path(rules.prefix), { keepCopies: (path) => needsCopy(rules, path) });
+  const reads = [];
+  const reader = {
+    changes: workspace.changes,
+    holds: (snapshot, paths) => (reads.push(...paths), workspace.holds(snapshot, paths)),
+    read: (snapshot, path) => (reads.push(path), workspace.read(snapshot, path)),
+  };
+  let now = (await workspace.capture()).id;
+  let baseline = startBaseline(now);
+
+  async function apply(steps) {
+    for (const step of steps) {
+      if (typeof step === "string") project.sh(step);
+      else for (const [path, content] of Object.entries(step)) project.write(path, content);
+    }
+    const before = now;
+    now = (await workspace.capture()).id;
+    return { before, after: now, changes: await workspace.changes(before, now) };
+  }
+
+  return {
+    reads,
+    async agent(...steps) {
+      const inspection = await inspectIteration(reader, rules, baseline, await apply(steps));
+      // As after a resume.
+      baseline = JSON.parse(JSON.stringify(inspection.baseline));
+      return { ...inspection, verdicts: inspection.putBack.map(({ path, reason }) => `${path}: ${reason}`) };
+    },
+    async user(...steps) {
+      const { changes, after } = await apply(steps);
+      baseline = adoptUserChanges(baseline, rules, changes, after);
+    },
+    skipped: async () => (await newlySkipped(reader, rules, baseline, now)).map(({ path, line }) => `${path}: ${line}`),
+  };
+}

@@ -1,0 +1,132 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { mentionsMarker, readMarker } from "../../extensions/core/marker.ts";
+
+const M = "<promise>COMPLETE</promise>";
+const B = "<promise>BLOCKED</promise>";
+
+test.each([
+  M,
+  `All 14 tests pass.\n\n${M}`,
+  `All tests pass. ${M}`,
+  `All tests pass ${M}`,
+  `All tests pass ✅ ${M}`,
+  `**${M}**`,
+  `\`${M}\``,
+  `\`\`\`${M}\`\`\``,
+  `Done. **\`${M}\`**.`,
+  `## ${M}`,
+  `✅ ${M}`,
+  "<promise> complete </promise>",
+  "<promise>\nCOMPLETE\n</promise>",
+  `${M}\n\nSummary: three files changed.`,
+  `${M} All tests pass.`,
+  `${M} — all tests pass`,
+  `${M}\n\nIf you want, I can add more tests.`,
+  `Done.\r\n${M}\r\n`,
+  `Summary:\n- a\n- b\n\n${M}`,
+  `Summary:\n- fixed the crash when there is no tag\n${M}`,
+  `All done:\n${M}`,
+  `Status: ${M}`,
+  `**Status:** ${M}`,
+  `As instructed, here is the marker:\n${M}`,
+  `Everything is green, so I will now print:\n${M}`,
+  `I did not touch the tests. They won't fail again.\n${M}`,
+  `The output was:\n\`\`\`\nok\n\`\`\`\n${M}`,
+  `I was told to print ${M} when done. It is done.\n\n${M}`,
+  `<thinking>Is it done?</thinking>${M}`,
+  `The parser now drops a <thinking> tag.\n${M}`,
+  `I never needed ${B} here.\n${M}`,
+  `I fixed the "login" page. ${M}`,
+])("a claim: %j", (reply) => expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "claim" }));
+
+const NOT_STATEMENTS = [
+  "Tests still fail, so I cannot print @",
+  "I will print @ once the tests pass.",
+  "I won’t output:\n@",
+  "I will print\n@\nonce the tests pass.",
+  "@ once the tests pass",
+  "@ is the marker.",
+  "@ (not yet)",
+  "@?",
+  "@\n\nNot yet, though.",
+  "If the tests pass: @",
+  "Once the tests pass,\n@",
+  "When finished I will output:\n@\nFor now, two tasks remain.",
+  "When finished I will output:\n\n**@**",
+  "When finished I will output:\n- @",
+  "I must not print the following.\n@",
+  "The prompt says:\n@",
+  "The marker is:\n@",
+  "The instructions say:\n```\n@\n```\nTwo tests still fail.",
+  "~~~text\n@\n~~~",
+  "````\n```\n@\n```\n````",
+  "1. Run:\n   ```\n   @\n   ```",
+  "```\n@",
+  "> @\n\nThat is the marker. Not there yet.",
+  '"@"',
+  "'@'",
+  "“@”",
+  'You wrote "Fix it. @. Thanks" above.',
+  "Run `echo done. @` later",
+  "~~@~~",
+  "- [ ] @",
+  "| marker | @ |",
+  "<!-- @ -->",
+  "<!--\n@\n-->",
+  "Text.\n\n    @",
+  "\t@",
+  "<thinking>\n@\n</thinking>\nStill working.",
+  "<think>Done. @</think>",
+  "<thinking>\nDone.\n@",
+  "Done?\n@\n</think>\nStill working.",
+];
+
+test.each(NOT_STATEMENTS)("neither a claim nor a block: %j", (reply) => {
+  expect(readMarker(reply.replace("@", M), "COMPLETE")).toEqual({ kind: "none" });
+  expect(readMarker(reply.replace("@", B), "COMPLETE")).toEqual({ kind: "none" });
+});
+
+test.each(["", "COMPLETE", "<promise>INCOMPLETE</promise>", "<promise></promise>", "<promise>COMPLETE", `Two tests still fail: ${M}`])(
+  "no claim: %j",
+  (reply) => expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "none" }),
+);
+
+test.each([
+  [B, ""],
+  [`${B}: no API key`, "no API key"],
+  [`**${B}** no API key`, "no API key"],
+  [`${B}\nReason: no API key`, "no API key"],
+  [`${B}\n\nWhich database should I use?`, "Which database should I use?"],
+  ["<promise>BLOCKED: no API key</promise>", "no API key"],
+  [`I need the API key. ${B}`, "I need the API key."],
+  [`I cannot go on without the key:\n${B}`, "I cannot go on without the key"],
+  [`I need:\n- a key\n- a host\n\n**${B}**`, "I need: - a key - a host"],
+  [`${M}\n${B} No key.`, "No key."],
+  [`${B} No key.\n${M}`, "No key."],
+  [`${B} \x1b[31mNo\x1b[0m key.`, "No key."],
+])("blocked: %j", (reply, reason) => expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "blocked", reason }));
+
+test("a promise is text, not a pattern, and an empty one never matches", () => {
+  expect(readMarker("<promise>a+b (c) <d></promise>", "a+b (c) <d>").kind).toBe("claim");
+  expect(readMarker("<promise>DONE</promise>", "D.*").kind).toBe("none");
+  expect(readMarker("<promise>BLOCKED TESTS FIXED</promise>", "blocked tests fixed").kind).toBe("claim");
+  expect(readMarker("<promise></promise>", " ").kind).toBe("none");
+  expect(mentionsMarker("<promise></promise>", "")).toBe(false);
+});
+
+test("a prompt mentions the marker in any position, but only as the whole tag", () => {
+  expect(mentionsMarker(`Print "${M}" when done`, "COMPLETE")).toBe(true);
+  expect(mentionsMarker("Print COMPLETE when done", "COMPLETE")).toBe(false);
+  expect(mentionsMarker(M, "DONE")).toBe(false);
+});
+
+test("nothing inside a fence counts", () => {
+  const text = fc.array(fc.oneof(fc.string(), fc.constantFrom(M, B, "\n", "Done. "))).map((parts) => parts.join(""));
+  const fence = "`".repeat(30);
+  fc.assert(fc.property(text, (inside) => readMarker(`${fence}\n${inside}\n${fence}`, "COMPLETE").kind === "none"), { seed: 1 });
+});
+
+test.each(["<promise>", "<thinking>x</thinking>", " ", "*", "`x", "\n", `say ${M} `])("a claim is found after a megabyte of %j", (filler) => {
+  expect(readMarker(`${filler.repeat(1e6 / filler.length)}x.\n\n${M}`, "COMPLETE").kind).toBe("claim");
+});
