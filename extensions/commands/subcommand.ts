@@ -1,3 +1,5 @@
+import type { LoopRequest } from "../core/job.ts";
+import type { Judge } from "../core/qa.ts";
 import type { Settings } from "../core/settings.ts";
 
 /** What Pi and the terminal each give a subcommand. */
@@ -15,6 +17,12 @@ export interface Host {
   signal: AbortSignal;
   /** Defaults and `.ralph/config.toml`. Throws a Refusal for a broken file. */
   settings(): Settings;
+  /** Resolves with the exit code: at the loop's end, or in Pi's UI as soon as it has started. `model` is for a new Pi. */
+  startLoop(request: LoopRequest, model?: string): Promise<number>;
+  /** Pi only: one call to the user's model. */
+  judge?: Judge;
+  /** Pi only: moves the session to a context that holds nothing but `text`. */
+  blankContext?(text: string): Promise<void>;
 }
 
 export interface Input {
@@ -22,6 +30,8 @@ export interface Input {
   args: string[];
   /** The same as one text: as typed in Pi, joined by spaces in the terminal. */
   text: string;
+  /** The line as it was typed in Pi, quotes and all. Unset in the terminal, where a shell has split it. */
+  line?: string;
   /** By camel-cased name. */
   options: Record<string, string | boolean | undefined>;
 }
@@ -35,6 +45,8 @@ export interface Subcommand {
   options?: Record<string, string>;
   /** Options end at the first other word: the rest belongs to another program. */
   passThrough?: boolean;
+  /** It reads its own flags, so every word is an argument. */
+  ownFlags?: boolean;
   /** Returns the exit code, 0 by default. Throws a Refusal for bad input. */
   run(input: Input, host: Host): Promise<number | void> | number | void;
 }

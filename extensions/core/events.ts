@@ -1,7 +1,7 @@
 import type { CheckResult } from "./check.ts";
 import type { Job } from "./job.ts";
 import type { Ending } from "./outcome.ts";
-import type { QaResult } from "./qa.ts";
+import type { QaLayer, QaResult } from "./qa.ts";
 import type { Settings } from "./settings.ts";
 import type { FileChange, SnapshotId } from "./snapshot.ts";
 import type { Task } from "./task.ts";
@@ -70,11 +70,12 @@ export interface Iteration extends Standing, Usage {
   task?: TaskResult;
   qa?: QaResult;
   progress: boolean;
-  strike?: Strike;
+  /** `count` is how many strikes stood after it, those given by hand included. */
+  strike?: Strike & { count: number };
   /** A trial whose files were put back. */
   discarded?: boolean;
-  /** The branch and index that an attempt left, in the form that git/ gives them. */
-  position?: unknown;
+  /** The branch and index around a trial, in the form that git/ gives them. */
+  positions?: { before: unknown; after: unknown };
   commit?: string;
 }
 
@@ -92,6 +93,7 @@ export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
   | { type: "resume" }
   | { type: "settings"; settings: Partial<Settings> }
+  | { type: "plan"; prompt: string; browser: QaLayer }
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
   | { type: "protection"; baseline: unknown }
   | { type: "task-start"; task: TaskName; redChecks: string[]; position?: unknown }
@@ -101,9 +103,9 @@ export type LoopEvent =
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "wait"; ms: number; cause: string }
   | { type: "iteration"; iteration: Iteration }
-  | { type: "winner"; number: number }
+  | { type: "winner"; number: number; snapshot: SnapshotId }
   | { type: "saved"; save: Save }
-  | { type: "reset"; runId: number; error: string }
+  | { type: "reset"; runId: number; error: string; byHand: boolean }
   | { type: "note"; text: string }
   | { type: "notes-cleared" }
   | { type: "pause" }

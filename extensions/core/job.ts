@@ -1,3 +1,4 @@
+import type { QaLayer } from "./qa.ts";
 import type { Settings } from "./settings.ts";
 
 export const DEFAULT_PROMISE = "COMPLETE";
@@ -9,7 +10,15 @@ export type PlanKind = "spec" | "ux" | "ux_validation";
 
 /** What the user asked for, before the config and the project's files are read. */
 export type LoopRequest =
-  | { kind: "start"; flags: Partial<Settings>; prompt?: Prompt; plan?: Job["plan"]; agentCommand?: string }
+  | {
+      kind: "start";
+      flags: Partial<Settings>;
+      prompt?: Prompt;
+      /** With no prompt, run the project's own PROMPT.md and task list. */
+      orProjectsOwn?: boolean;
+      plan?: Job["plan"];
+      agentCommand?: string;
+    }
   | { kind: "resume"; flags: Partial<Settings> };
 
 /** All that is fixed when a loop starts. */
@@ -19,7 +28,8 @@ export interface Job {
   hasGoal: boolean;
   /** Relative to the project. */
   tasksFile?: string;
-  plan?: { kind: PlanKind; text: string };
+  /** `browser` is what a UX validation saw of the running app. */
+  plan?: { kind: PlanKind; text: string; browser?: QaLayer };
   /** Another agent program, in place of Pi. */
   agentCommand?: string;
   /** Commands from project files that were shown at the start. Any other must pass the guard. */

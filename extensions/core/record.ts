@@ -33,7 +33,7 @@ export interface LoopRecord extends Usage {
   failedTasks: (TaskName & { reason: string; stored: boolean })[];
   runId: number;
   /** The last hard reset. */
-  reset?: { beforeIteration: number; error: string };
+  reset?: { beforeIteration: number; error: string; byHand: boolean };
   /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
   strikesSinceReset?: number;
   winner?: number;
@@ -79,6 +79,9 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
     case "settings":
       record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
       break;
+    case "plan":
+      record.job = { ...record.job, prompt: { text: entry.prompt }, plan: record.job.plan && { ...record.job.plan, browser: entry.browser } };
+      break;
     case "baseline":
       Object.assign(record, { standing: entry.standing, snapshot: entry.snapshot, userPaths: entry.userPaths, latest: undefined });
       record.firstStanding ??= entry.standing;
@@ -114,6 +117,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "winner":
       record.winner = entry.number;
+      record.snapshot = entry.snapshot;
       record.standing = record.iterations[entry.number - 1] ?? record.standing;
       break;
     case "saved":
@@ -121,7 +125,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "reset":
       Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
-      record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error };
+      record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error, byHand: entry.byHand };
       break;
     case "note":
       record.notes.push(entry.text);
@@ -157,6 +161,7 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
   }
   if (iteration.progress) record.strikesSinceReset = undefined;
   else if (iteration.strike && record.strikesSinceReset !== undefined) {
-    record.strikesSinceReset = iteration.strike.sameFailure ? 0 : record.strikesSinceReset + 1;
+    // `count` is lower after an /unstrike.
+    record.strikesSinceReset = iteration.strike.sameFailure ? 0 : Math.min(record.strikesSinceReset + 1, iteration.strike.count);
   }
 }

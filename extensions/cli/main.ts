@@ -1,0 +1,63 @@
+import { fileURLToPath } from "node:url";
+import { exitCodeFor, invoke } from "../commands/invoke.ts";
+import type { Host } from "../commands/subcommand.ts";
+import { subcommandNamed } from "../commands/table.ts";
+import { readConfig } from "../config/config-file.ts";
+import { messageOf } from "../core/refusal.ts";
+import { plain } from "../core/text.ts";
+import { printError } from "../loop/headless.ts";
+import { errorCode } from "../system/files.ts";
+import { readJson } from "../system/json.ts";
+import { startLoop } from "./start-loop.ts";
+
+/** The `ralph` command. Returns its exit code. */
+export async function main(argv: string[]): Promise<number> {
+  // A reader such as `head` may leave early, and a closed terminal must not keep a loop from writing its ending.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on("error", (error) => {
+      if (errorCode(error) !== "EPIPE" && errorCode(error) !== "EIO") throw error;
+    });
+  }
+  try {
+    const [name = "help", ...rest] = argv.length > 0 ? argv : launcherArguments();
+    const host = terminalHost(process.cwd());
+    if (name !== "--version" && name !== "-V") return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);
+    host.print((readJson(fileURLToPath(new URL("../../package.json", import.meta.url))) as { version: string }).version);
+    return 0;
+  } catch (error) {
+    printError(messageOf(error));
+    return exitCodeFor(error);
+  }
+}
+
+/** ralph-loop.ps1 hands its arguments over this way. */
+function launcherArguments(): string[] {
+  const json = process.env.RALPH_ARGUMENTS ?? "[]";
+  delete process.env.RALPH_ARGUMENTS;
+  return [JSON.parse(json)].flat().map(String);
+}
+
+function terminalHost(project: string): Host {
+  let interrupted: AbortController | undefined;
+  return {
+    project,
+    prefix: "ralph",
+    print: (text) => void process.stdout.write(`${plain(text).replace(/\n$/, "")}\n`),
+    warn: printError,
+    stream: (chunk, stream) => void process[stream].write(chunk),
+    // Only a subcommand that asks for the signal takes Ctrl+C over; any other simply dies of it.
+    get signal() {
+      if (!interrupted) {
+        interrupted = new AbortController();
+        for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupted?.abort());
+      }
+      return interrupted.signal;
+    },
+    settings() {
+      const { settings, warnings } = readConfig(project);
+      warnings.forEach(printError);
+      return settings;
+    },
+    startLoop: (request, model) => startLoop(project, request, model),
+  };
+}

@@ -1,0 +1,64 @@
+import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { HANDOVER, type Handover } from "../core/handover.ts";
+import type { LoopRequest } from "../core/job.ts";
+import { Refusal } from "../core/refusal.ts";
+import { Control } from "../loop/control.ts";
+import { interruptOn, printEnding, printEntry } from "../loop/headless.ts";
+import { resumable } from "../loop/open.ts";
+import { findProgram, findShell } from "../system/programs.ts";
+import { externalAgent } from "./external-agent.ts";
+
+const SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+/** Runs a whole loop from the terminal, and returns its exit code. */
+export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {
+  const command = request.kind === "start" ? request.agentCommand : resumable(project).job.agentCommand;
+  return command ? withAgent(project, request, command) : withPi(project, request, model);
+}
+
+async function withAgent(project: string, request: LoopRequest, command: string): Promise<number> {
+  const { runLoop } = await import("../loop/driver.ts");
+  const control = new Control();
+  const giveBack = interruptOn(SIGNALS, control);
+  try {
+    const record = await runLoop(request, {
+      project,
+      control,
+      agent: externalAgent(project, command),
+      vet: ({ maxCost, maxTokens }) => (maxCost || maxTokens ? ["Another agent program reports no usage, so only the time budget holds."] : []),
+      onEntry: printEntry,
+    });
+    return printEnding(record);
+  } finally {
+    giveBack();
+  }
+}
+
+async function withPi(project: string, request: LoopRequest, model?: string): Promise<number> {
+  const pi = findProgram("pi");
+  if (!pi) throw new Refusal("There is no pi on PATH. Install Pi, or name another agent program with --agent CMD.");
+  const folder = mkdtempSync(join(tmpdir(), "ralph-"));
+  const file = join(folder, "request.json");
+  writeFileSync(file, JSON.stringify({ request, parent: process.pid } satisfies Handover));
+  // This entry has a command of its own, so it does not clash with a copy of the extension that Pi already loads.
+  const entry = fileURLToPath(new URL("../pi/terminal-entry.ts", import.meta.url));
+  const args = ["-e", entry, ...(model ? ["--model", model] : []), "-p", `/${HANDOVER.command}`];
+  // On Windows npm installs pi as a script, which only a shell can start.
+  const [program, ...all] = process.platform === "win32" ? [findShell(), "-c", 'exec pi "$@"', "pi", ...args] : [pi, ...args];
+  const env = { ...process.env, [HANDOVER.variable]: file, ...(process.platform === "win32" && { MSYS2_ARG_CONV_EXCL: `/${HANDOVER.command}` }) };
+  const child = spawn(program ?? pi, all, { cwd: project, env, stdio: ["ignore", "inherit", "inherit"] });
+  const forward = (signal: NodeJS.Signals) => void child.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, forward);
+  try {
+    return await new Promise((resolve, reject) => {
+      child.on("error", reject).on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+    });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, forward);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

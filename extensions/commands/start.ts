@@ -1,0 +1,61 @@
+// Commands that start a loop.
+import { type LoopLine, parseLoopArguments, parseLoopLine } from "../config/loop-line.ts";
+import { OPTIONS } from "../config/options.ts";
+import type { PlanKind } from "../core/job.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import { writeLaunchers } from "./launchers.ts";
+import type { Host, Input, Subcommand } from "./subcommand.ts";
+
+export function readLoopLine({ line, args }: Input): LoopLine {
+  return line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
+}
+
+/** The flags less those that only choose how the loop is launched. */
+export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
+  return Object.fromEntries(Object.entries(flags).filter(([key]) => !OPTIONS.some((option) => option.key === key && option.terminalOnly)));
+}
+
+function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
+  if (flags.agent && flags.model) throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
+  return host.startLoop({ kind: "start", flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent }, flags.model);
+}
+
+export const loop: Subcommand = {
+  name: "loop",
+  summary: "Run a loop; with no prompt, the project's own PROMPT.md and task list",
+  args: "[flags-and-prompt...]",
+  ownFlags: true,
+  run(input, host) {
+    const read = readLoopLine(input);
+    return read.flags.bash || read.flags.powershell ? writeLaunchers(host, input.args, read.flags) : launch(host, read);
+  },
+};
+
+export function planCommand(kind: PlanKind, summary: string): Subcommand {
+  return {
+    name: kind,
+    summary,
+    args: "[flags-and-goal...]",
+    ownFlags: true,
+    async run(input, host) {
+      const { flags, prompt } = readLoopLine(input);
+      const { readPrompt } = await import("../loop/prompt.ts");
+      const unfit = OPTIONS.find(({ key }) => ["tasks", "attempts", "score", "qa", "bash", "powershell"].includes(key) && key in flags);
+      if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
+      return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });
+    },
+  };
+}
+
+/** `ralph run` with no command runs the project's own loop. */
+export function orProjectLoop(guarded: Subcommand): Subcommand {
+  return {
+    ...guarded,
+    summary: "Run a command through the guard; with none, the project's own loop",
+    run(input, host) {
+      if (input.args.length > 0) return guarded.run(input, host);
+      return launch(host, parseLoopArguments(input.options.guard === undefined ? [] : [`--guard=${input.options.guard}`]));
+    },
+  };
+}

@@ -1,0 +1,89 @@
+// Commands that reach a running loop, in this process or another.
+import { flagOptions } from "../config/options.ts";
+import { Refusal } from "../core/refusal.ts";
+import { hideRecords, locate } from "../git/workspace.ts";
+import { runningLoop } from "../loop/loop-lock.ts";
+import { isUnfinished } from "../loop/open.ts";
+import { isPaused, post, setPaused, withWaitingNotes } from "../state/inbox.ts";
+import { readLastLoop } from "../state/journal.ts";
+import { readLoopLine } from "./start.ts";
+import type { Host, Subcommand } from "./subcommand.ts";
+
+/** The running loop, and the project that a message to it belongs in. Readies git for the records about to be written. */
+export async function reachLoop(host: Host) {
+  const place = await locate(host.project);
+  await hideRecords(place);
+  const running = runningLoop(place);
+  return { running, project: running?.project ?? host.project };
+}
+
+const stop: Subcommand = {
+  name: "stop",
+  summary: "End the loop after the current iteration",
+  async run(_input, host) {
+    const running = runningLoop(await locate(host.project));
+    if (!running) return host.print("No loop is running.");
+    post(running.project, { type: "stop", loopId: running.loopId });
+    host.print("The loop will stop after the current iteration.");
+  },
+};
+
+const pause: Subcommand = {
+  name: "pause",
+  summary: "Hold the loop before its next iteration",
+  async run(_input, host) {
+    const { running, project } = await reachLoop(host);
+    setPaused(project, true);
+    host.print(`${running ? "The loop will pause before its next iteration" : "No loop is running; the next will wait"}. ${host.prefix} resume goes on.`);
+  },
+};
+
+const resume: Subcommand = {
+  name: "resume",
+  summary: "End a pause, or go on with the last unfinished loop",
+  args: "[limit-flags...]",
+  ownFlags: true,
+  async run(input, host) {
+    const { flags: given, prompt } = readLoopLine(input);
+    const allowed = flagOptions(input.line === undefined).filter((option) => option.onResume);
+    if (prompt || Object.keys(given).some((key) => !allowed.some((option) => option.key === key))) {
+      throw new Refusal(`resume keeps the loop's prompt and checks. It takes only ${allowed.map((option) => option.flags[0]).join(", ")}.`);
+    }
+    const { model, ...flags } = given;
+    const running = runningLoop(await locate(host.project));
+    const project = running?.project ?? host.project;
+    const wasPaused = isPaused(project);
+    const newLimits = Object.keys(flags).length > 0;
+    if (running && newLimits) post(project, { type: "settings", loopId: running.loopId, flags });
+    setPaused(project, false);
+    if (running) return host.print(`${wasPaused ? "The loop goes on." : "The loop is already running."}${newLimits ? " The new limits hold from its next iteration." : ""}`);
+    const last = readLastLoop(project);
+    if (wasPaused && !(last && isUnfinished(last))) return host.print("No longer paused. There is no loop to go on with.");
+    return host.startLoop({ kind: "resume", flags }, model);
+  },
+};
+
+const note: Subcommand = {
+  name: "note",
+  summary: "Tell every later iteration something, or list the notes",
+  args: "[text...]",
+  options: { "--clear": "Drop all notes" },
+  passThrough: true,
+  async run({ text, options }, host) {
+    const { running, project } = await reachLoop(host);
+    if (options.clear) {
+      post(project, { type: "notes-cleared" });
+      host.print("The notes are cleared.");
+    }
+    if (text.trim()) {
+      post(project, { type: "note", text });
+      host.print(running ? "Noted for every later iteration." : "Noted for the next loop that starts or resumes here.");
+    }
+    if (options.clear || text.trim()) return;
+    const last = readLastLoop(project);
+    const notes = withWaitingNotes(project, last && isUnfinished(last) ? last.notes : []);
+    host.print(notes.length > 0 ? notes.map((kept) => `- ${kept}`).join("\n") : "There are no notes.");
+  },
+};
+
+export const STEERING_COMMANDS = [stop, pause, resume, note];

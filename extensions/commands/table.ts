@@ -1,0 +1,40 @@
+import { Refusal } from "../core/refusal.ts";
+import { nearest } from "../core/text.ts";
+import { run, validate } from "./guarded.ts";
+import { commandHelp, overview } from "./help.ts";
+import { HISTORY_COMMANDS } from "./history.ts";
+import { PROTOCOL_COMMANDS } from "./protocol.ts";
+import { qa } from "./qa.ts";
+import { loop, orProjectLoop, planCommand } from "./start.ts";
+import { STATUS_COMMANDS } from "./status.ts";
+import { STEERING_COMMANDS } from "./steering.ts";
+import { STRIKE_COMMANDS } from "./strikes.ts";
+import type { Subcommand } from "./subcommand.ts";
+
+const help: Subcommand = {
+  name: "help",
+  summary: "This list, or one subcommand's arguments",
+  args: "[subcommand]",
+  run: ({ args: [name] }, { print, prefix }) => print(name ? commandHelp(subcommandNamed(name), prefix) : overview(SUBCOMMANDS, prefix)),
+};
+
+/** The one table behind `ralph` in a terminal and `/ralph` in Pi. */
+export const SUBCOMMANDS: readonly Subcommand[] = [
+  loop,
+  ...STEERING_COMMANDS,
+  ...STATUS_COMMANDS,
+  ...HISTORY_COMMANDS,
+  ...STRIKE_COMMANDS,
+  ...PROTOCOL_COMMANDS,
+  orProjectLoop(run),
+  validate,
+  planCommand("spec", "Turn a goal into a contract and a task list in .agent/"),
+  qa,
+  help,
+];
+
+export function subcommandNamed(name: string): Subcommand {
+  const found = SUBCOMMANDS.find((command) => command.name === name);
+  if (found) return found;
+  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, SUBCOMMANDS.map((command) => command.name))}?`);
+}

@@ -1,0 +1,42 @@
+import type { Usage } from "../core/events.ts";
+import type { Judge } from "../core/qa.ts";
+
+export type Reply =
+  | { kind: "replied"; text: string }
+  | { kind: "aborted" }
+  /** The context outgrew the model. `atOnce`: the first request was already too big. */
+  | { kind: "overflow"; detail: string; atOnce: boolean }
+  /** A provider's trouble that may pass by itself. */
+  | { kind: "outage"; detail: string }
+  | { kind: "failed"; detail: string };
+
+export type ToolCall = { shell: string } | { write: string };
+
+/** What the loop gives the agent for one run. None of its functions throws. */
+export interface Turn {
+  signal: AbortSignal;
+  /** Where the agent's own output may be kept, relative to the project. */
+  log: string;
+  /** Call it after every model reply. False means that a budget has run out, and no further request may be made. */
+  spend(usage: Usage): boolean;
+  /** The user typed this during the run. */
+  note(text: string): void;
+  /** Why this call must not run, if so. */
+  guard(call: ToolCall): Promise<string | undefined>;
+}
+
+/** Whatever does the work: a Pi session, or another program. */
+export interface Agent {
+  /** Leaves a context with nothing of earlier iterations, and with `blank` nothing from before the loop. Throws on failure. */
+  reset(blank: boolean): Promise<void>;
+  /** Resolves once the run has settled, retries included. Throws only when the message could not be sent. */
+  run(message: string, turn: Turn): Promise<Reply>;
+  /** Why a reset now would lose something of the user's, if so. */
+  takenOver?(): string | undefined;
+  /** The user may use the agent until the returned function is called; its promise waits for them to finish. */
+  lend?(): () => Promise<void>;
+  /** Names the run that has just ended. */
+  label?(text: string): void;
+  /** One model call outside any run. Throws on failure. */
+  judge?(signal: AbortSignal, spend: (usage: Usage) => void): Judge;
+}

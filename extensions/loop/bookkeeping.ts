@@ -1,0 +1,56 @@
+import type { Iteration } from "../core/events.ts";
+import { modeOf } from "../core/job.ts";
+import { allPass, checksHold } from "../core/ranking.ts";
+import { callsOn, passed, summaryOf } from "../core/summaries.ts";
+import { someOf } from "../core/text.ts";
+import { appendProgress } from "../state/protocol/progress.ts";
+import { trimStateDoc } from "../state/protocol/state-doc.ts";
+import { hasStateFiles } from "../state/protocol/state-files.ts";
+import { commitWork } from "./commit.ts";
+import { logStrike } from "./ladder.ts";
+import { adoptPresent } from "./protect.ts";
+import type { Run } from "./run.ts";
+
+/** Updates the state files, commits if that is due, and takes the snapshot that the iteration is remembered by. */
+export async function writeUp(run: Run, iteration: Iteration): Promise<void> {
+  // A row in progress.txt would tell the next attempt about this one.
+  if (modeOf(run.settings) === "attempts") return;
+  if (updateStateFiles(run, iteration) || run.job.tasksFile) run.stale = true;
+  if (iteration.discarded) return;
+
+  if (run.stale) {
+    await adoptPresent(run);
+    // What a check wrote, or the user saved meanwhile, is not the loop's to undo or commit.
+    const own = new Set(iteration.changes.map(({ path }) => path));
+    const changes = run.present === iteration.after ? iteration.changes : await run.changes(iteration.before, run.present);
+    iteration.changes = changes.filter(({ path }) => own.has(path) || run.isBookkeeping(path));
+  }
+  iteration.after = run.present;
+  await run.keep(`${iteration.number}-after`, iteration.after);
+  if (run.settings.commit && isGreen(run, iteration)) iteration.commit = await commitWork(run, iteration);
+}
+
+function isGreen({ settings }: Run, iteration: Iteration): boolean {
+  if (iteration.task) return iteration.task.verdict === "done";
+  if (iteration.cutShort || !iteration.worked) return allPass(iteration) && iteration.checks.length > 0 && !iteration.cutShort;
+  // With nothing but a finish line, only reaching it shows that the work is sound.
+  return settings.checks.length > 0 || settings.score ? checksHold(iteration, settings) : allPass(iteration);
+}
+
+/** Whether it wrote anything. */
+function updateStateFiles(run: Run, iteration: Iteration): boolean {
+  const { project, settings } = run;
+  if (!hasStateFiles(project, settings.plansDir)) return false;
+  const verdict = passed(iteration);
+  appendProgress(project, settings.plansDir, {
+    task: iteration.task?.title ?? `Iteration ${iteration.number}`,
+    action: summaryOf(iteration),
+    result: [verdict === undefined ? "unchecked" : verdict ? "pass" : "FAIL", ...callsOn(iteration)].join("; "),
+    next: iteration.blocked ?? [iteration.task?.verification, ...iteration.checks].find((check) => check?.passed === false)?.headline ?? "",
+    files: someOf(iteration.changes.map(({ path }) => run.inProject(path))),
+  });
+  logStrike(run, iteration);
+  const trimmed = trimStateDoc(project);
+  if (trimmed) run.warn(`confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`);
+  return true;
+}

@@ -1,0 +1,26 @@
+import type { Iteration } from "../core/events.ts";
+import { summaryOf } from "../core/summaries.ts";
+import { oneLine, someOf } from "../core/text.ts";
+import type { Run } from "./run.ts";
+
+/** Commits what the loop has changed so far. A file that also holds uncommitted work of the user's is left out whole. */
+export async function commitWork(run: Run, iteration: Iteration): Promise<string | undefined> {
+  const { record, control, settings } = run;
+  const { repository } = run.workspace;
+  if (!repository) return undefined;
+  const changed = [...record.iterations.filter(({ discarded }) => !discarded), iteration].flatMap(({ changes }) => changes);
+  const ours = new Set(changed.map(({ path }) => path));
+  const theirs = new Set(record.userPaths);
+  const pending = (await repository.uncommittedPaths()).filter((path) => ours.has(path));
+  const shared = pending.filter((path) => theirs.has(path));
+  if (shared.length > 0) run.warn(`Not committed, because you had uncommitted changes there too: ${someOf(shared)}.`);
+  const paths = pending.filter((path) => !theirs.has(path));
+  if (paths.length === 0) return undefined;
+
+  const subject = oneLine(iteration.task?.title ?? (summaryOf(iteration) || `Iteration ${iteration.number}`), 72);
+  const message = `${subject}\n\nIteration ${iteration.number} of the loop ${record.id}.`;
+  run.stale = true;
+  const result = await repository.commit(paths, message, { signal: control.signal, timeoutMs: settings.checkTimeout });
+  if ("failed" in result) run.warn(`Could not commit: ${oneLine(result.failed, 300)}`);
+  return "commit" in result ? result.commit : undefined;
+}

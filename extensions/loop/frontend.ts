@@ -1,0 +1,23 @@
+import type { JournalEntry, Phase } from "../core/events.ts";
+import type { LoopRecord } from "../core/record.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Agent } from "./agent.ts";
+import type { Control } from "./control.ts";
+
+/** Where a loop runs: in Pi, or in a terminal. */
+export interface Frontend {
+  project: string;
+  agent: Agent;
+  control: Control;
+  /** Warnings about these settings. Throws a Refusal when no loop can start here now. */
+  vet?(settings: Settings): string[];
+  /** The prompt with a template or skill filled in. Throws a Refusal for an unknown one. */
+  expand?(text: string, literal: boolean): string;
+  /** Throws a Refusal unless the user accepts the commands from project files. `typed` are the user's own. */
+  confirm?(fromFiles: string[], typed: string[]): Promise<void>;
+  /** The index of the user's choice; undefined when there is none. */
+  choose?(title: string, options: string[], signal: AbortSignal): Promise<number | undefined>;
+  /** Neither of these may throw. The record already includes the entry. */
+  onEntry(entry: JournalEntry, record: LoopRecord): void;
+  onPhase?(phase: Phase, record: LoopRecord, strikes: number): void;
+}

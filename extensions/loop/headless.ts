@@ -1,0 +1,29 @@
+import type { JournalEntry } from "../core/events.ts";
+import { EXIT_CODES, stopped } from "../core/outcome.ts";
+import type { LoopRecord } from "../core/record.ts";
+import { plain } from "../core/text.ts";
+import { noticeFor } from "../report/notices.ts";
+import { summaryLines } from "../report/summary.ts";
+import type { Control } from "./control.ts";
+
+export function printError(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export function printEntry(entry: JournalEntry, record: LoopRecord): void {
+  const notice = noticeFor(entry, record);
+  if (notice) printError(notice.text);
+}
+
+/** Returns the exit code. */
+export function printEnding(record: LoopRecord): number {
+  printError(summaryLines(record, "ralph", { withWarnings: false }).join("\n"));
+  return EXIT_CODES[record.ending?.outcome ?? "error"];
+}
+
+/** Lets these signals end the loop in good order. Returns the function that gives them back. */
+export function interruptOn(signals: NodeJS.Signals[], control: Control): () => void {
+  const interrupt = (signal: NodeJS.Signals) => control.interrupt(stopped(signal === "SIGINT" ? "Interrupted by Ctrl+C." : `Ended by ${signal}.`));
+  for (const signal of signals) process.on(signal, interrupt);
+  return () => signals.forEach((signal) => process.off(signal, interrupt));
+}

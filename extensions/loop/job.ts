@@ -1,0 +1,79 @@
+import { readConfig } from "../config/config-file.ts";
+import { withFlags } from "../config/options.ts";
+import { DEFAULT_PROMISE, type Job, type LoopRequest, type Prompt, checkCommands, modeOf } from "../core/job.ts";
+import { mentionsMarker } from "../core/marker.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import { count, someOf } from "../core/text.ts";
+import { projectPrompt } from "../state/protocol/state-files.ts";
+import { wording } from "./brief.ts";
+import type { Frontend } from "./frontend.ts";
+import { readPrompt } from "./prompt.ts";
+
+export type StartRequest = Extract<LoopRequest, { kind: "start" }>;
+
+const PLAN_ITERATIONS = 3;
+
+/** Reads the config and the project's files into a job. It changes nothing, and throws a Refusal for bad input. */
+export async function defineJob(project: string, request: StartRequest, expand?: Frontend["expand"]): Promise<{ job: Job; warnings: string[] }> {
+  const { flags, plan, agentCommand } = request;
+  const { settings: configured, warnings } = readConfig(project);
+  // A plan is judged by its own check alone.
+  const forPlan = plan && { maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, hooks: {}, qa: { ...configured.qa, enabled: false } };
+  const settings = withFlags({ ...configured, ...forPlan }, flags);
+  refuseClashes(flags, settings);
+  if (settings.attempts) settings.maxIterations = settings.attempts;
+
+  const own = !request.prompt && !plan;
+  const ownPrompt = own ? projectPrompt(project, settings.plansDir) : undefined;
+  const wantsList = modeOf(settings) === "steps" && (settings.tasks ?? (own && request.orProjectsOwn));
+  const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
+  settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
+
+  let prompt: Prompt | undefined = request.prompt;
+  if (prompt && "text" in prompt && expand) prompt = { text: expand(prompt.text, prompt.literal ?? false) };
+  if (plan) {
+    const { PLANS } = await import("../planning/plans.ts");
+    PLANS[plan.kind].require(project, plan.text);
+    prompt = { text: PLANS[plan.kind].prompt(project, plan.text) };
+  }
+  if (ownPrompt && (list || request.orProjectsOwn)) prompt = { file: ownPrompt };
+  prompt ??= list && { text: wording("tasks-only", { file: list.file }) };
+  if (!prompt) {
+    const further = request.orProjectsOwn ? " This project has no PROMPT.md or task list; ralph init writes them." : "";
+    throw new Refusal(`There is no prompt. Say what the agent should do, or name a file with @.${further}`);
+  }
+
+  const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
+  const hasGoal = Boolean(checkCommands(settings).length || settings.score || settings.promise || flags.qa?.enabled || list || plan || hasMarker);
+  const qa = settings.qa.enabled ? (await import("../qa/commands.ts")).qaCommands(project, settings.qa) : [];
+  const appStart = plan?.kind === "ux_validation" ? settings.qa.start : undefined;
+  const fromFiles = [...(flags.checks ? [] : settings.checks), ...Object.values(settings.hooks), ...(list?.commands ?? []), ...qa, appStart];
+  const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
+  return { job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, shownCommands }, warnings };
+}
+
+function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
+  if (flags.minimize && !settings.score) throw new Refusal("--minimize needs --score CMD.");
+  if (flags.tasks && modeOf(settings) !== "steps") throw new Refusal("--tasks cannot be combined with --attempts or --score.");
+  if (flags.attempts && flags.maxIterations && flags.attempts > flags.maxIterations) {
+    throw new Refusal(`--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`);
+  }
+}
+
+async function openList(project: string, { tasks, plansDir, maxIterations }: Settings, warnings: string[], required: boolean) {
+  const { findTaskList, readTaskList } = await import("../tasks/task-list.ts");
+  const found = findTaskList(project, { file: typeof tasks === "string" ? tasks : undefined, plansDir });
+  const list = found && (await readTaskList(project, found.file));
+  if (!found || !list?.tasks.length) {
+    if (!required) return undefined;
+    throw new Refusal(found ? `${found.file} has no tasks.` : "No task list was found. Name one with --tasks=FILE, or let /spec write one.");
+  }
+  // A broken contract would otherwise show only when the first task is handed over.
+  (await import("../tasks/contract.ts")).readContract(project);
+  if (found.others.length > 0) warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
+  warnings.push(...list.warnings);
+  const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
+  if (open > maxIterations) warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
+  return { file: found.file, commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command) };
+}

@@ -1,0 +1,31 @@
+import { relative } from "node:path";
+import { isProtected } from "../checks/protection.ts";
+import { oneLine } from "../core/text.ts";
+import type { ToolCall } from "./agent.ts";
+import { protectionRules } from "./protect.ts";
+import type { Run } from "./run.ts";
+
+/** A function that says why a call must not run, if so, and puts each block into the journal. */
+export async function loadGuard(run: Run): Promise<(call: ToolCall) => string | undefined> {
+  const { guard: level = "standard", allow, deny } = run.settings;
+  if (level === "off") return () => undefined;
+  const { explain, judgeFileWrite, judgeLine } = await import("../guard/guard.ts");
+  const { root, prefix } = run.workspace.place;
+  const rules = protectionRules(run.job, prefix);
+  const policy = {
+    ...{ level, allow, deny, root, project: run.project },
+    isProtected: (path: string) => isProtected(rules, relative(root, path).replaceAll("\\", "/")),
+  };
+  return (call) => {
+    const verdict = "shell" in call ? judgeLine(call.shell, policy) : judgeFileWrite(call.write, policy);
+    if (verdict.allowed) return undefined;
+    run.emit({ type: "blocked-call", rule: verdict.rule, subject: oneLine("shell" in call ? call.shell : call.write, 300) });
+    return explain(verdict);
+  };
+}
+
+/** A command that turned up in a project file mid-loop asks nobody: it must pass the guard, like the agent's own. */
+export async function newCommandGuard(run: Run): Promise<(command: string) => string | undefined> {
+  const guard = await loadGuard(run);
+  return (command) => (run.job.shownCommands.includes(command) ? undefined : guard({ shell: command }));
+}

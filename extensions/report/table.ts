@@ -1,0 +1,75 @@
+import type { Iteration } from "../core/events.ts";
+import type { LoopRecord } from "../core/record.ts";
+import { callsOn, passed, summaryOf } from "../core/summaries.ts";
+import { count, oneLine } from "../core/text.ts";
+import { formatCost, formatDuration } from "../core/units.ts";
+
+export function verdictOf(iteration: Iteration): string {
+  const verdict = passed(iteration);
+  return verdict === undefined ? "-" : verdict ? "pass" : "FAIL";
+}
+
+export function linesChanged({ changes }: Iteration): string {
+  const sum = (field: "added" | "removed") => changes.reduce((lines, change) => lines + change[field], 0);
+  return `+${sum("added")} -${sum("removed")}`;
+}
+
+function describe(iteration: Iteration, width: number): string {
+  return oneLine(iteration.task?.title ?? summaryOf(iteration), width);
+}
+
+/** One line for one iteration, as a headless loop prints it. */
+export function iterationLine(iteration: Iteration, record: LoopRecord): string {
+  const { changes, costUsd, durationMs, number } = iteration;
+  const parts = [
+    passed(iteration) !== undefined && verdictOf(iteration),
+    changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}` : "no change",
+    !record.job.agentCommand && formatCost(costUsd),
+    formatDuration(durationMs),
+    ...callsOn(iteration),
+    describe(iteration, 80),
+  ];
+  return `Iteration ${number}/${record.job.settings.maxIterations}: ${parts.filter(Boolean).join(" · ")}`;
+}
+
+/** The first of the iterations that have left failing a check which passed before them. */
+export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): number | undefined {
+  const kept = iterations.filter((iteration) => !iteration.discarded && iteration.checks.length > 0);
+  const breaks = standing.checks.filter((check) => !check.passed).flatMap(({ command }) => {
+    const passes = (checks: Iteration["checks"] = []) => checks.some((check) => check.command === command && check.passed);
+    const lastPass = kept.findLastIndex((iteration) => passes(iteration.checks));
+    return lastPass >= 0 || passes(firstStanding?.checks) ? (kept[lastPass + 1]?.number ?? []) : [];
+  });
+  return breaks.length > 0 ? Math.min(...breaks) : undefined;
+}
+
+/** With `compact`, iterations in a row that did no work share a line, and a long table loses its middle. */
+export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): string[] {
+  const groups: Iteration[][] = [];
+  const isIdle = (iteration: Iteration) => !iteration.worked && !iteration.cutShort && iteration.task?.verdict !== "done";
+  for (const iteration of record.iterations) {
+    const last = groups.at(-1)?.at(-1);
+    const joins = compact && last && isIdle(last) && isIdle(iteration) && passed(last) === passed(iteration);
+    if (joins) groups.at(-1)?.push(iteration);
+    else groups.push([iteration]);
+  }
+  const broke = brokeAt(record);
+  const rows = groups.map((group) => {
+    const first = group[0]!;
+    const cost = formatCost(group.reduce((sum, { costUsd }) => sum + costUsd, 0));
+    if (group.length > 1) return [`${first.number}-${group.at(-1)?.number}`, verdictOf(first), "no change", cost, ""];
+    const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
+    const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);
+    const mark = first.number === record.winner ? "← kept" : first.number === broke ? "← broke here" : "";
+    const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`, mark];
+    return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  ")];
+  });
+  if (compact && rows.length > 16) rows.splice(3, rows.length - 15, ["…", "", "", "", ""]);
+  return rows.length > 0 ? aligned([["#", "check", "files", "cost", "summary"], ...rows]) : [];
+}
+
+/** Only the last column may hold wide characters, so the length of a cell is its width. */
+export function aligned(rows: readonly string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd());
+}

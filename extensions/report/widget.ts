@@ -1,0 +1,76 @@
+import type { Phase } from "../core/events.ts";
+import { type LoopRecord, elapsedMs } from "../core/record.ts";
+import { passed } from "../core/summaries.ts";
+import { count, oneLine } from "../core/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../core/units.ts";
+
+export interface LiveView {
+  record: LoopRecord;
+  phase: Phase;
+  strikes: number;
+  stopping: boolean;
+}
+
+/** The parts of one line, in order. When they do not fit, those of the lowest rank go first. */
+export type WidgetLine = { text: string; rank: number; tone?: "accent" | "warning" | "error" }[];
+
+const MARKS_SHOWN = 12;
+const PHASE_MARKS = { starting: "●", working: "●", checking: "◐", waiting: "◌", paused: "‖", choosing: "?" };
+
+function position({ record }: LiveView): string {
+  return `${record.open?.number ?? record.iterations.length}/${record.job.settings.maxIterations}`;
+}
+
+export function statusText(view: LiveView): string {
+  const { kind } = view.phase;
+  return [`loop ${position(view)}`, kind !== "working" && kind, view.stopping && "stopping"].filter(Boolean).join(" ");
+}
+
+export function widgetLines(view: LiveView, now: number): WidgetLine[] {
+  const { record, phase, strikes, stopping } = view;
+  const { maxCost, maxTokens, maxTime } = record.job.settings;
+  const { tasks, score } = record.standing;
+  const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
+  const marks = record.iterations.slice(-MARKS_SHOWN).map((iteration) => {
+    const verdict = iteration.discarded && !record.job.settings.attempts ? false : passed(iteration);
+    return verdict === undefined ? "·" : verdict ? "✓" : "✗";
+  });
+  const spending = [
+    outOf(formatCost(record.costUsd), maxCost && formatCost(maxCost).replace(/\.00$/, "")),
+    maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
+    outOf(formatDuration(Math.max(1000, elapsedMs(record, now))), maxTime && formatDuration(maxTime)),
+  ];
+  const keys = phase.kind === "paused" ? "/ralph resume goes on, /loop stops" : stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
+  const lines: (WidgetLine[number] | false | undefined)[][] = [
+    [
+      { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
+      tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
+      record.task && { text: oneLine(record.task.title, 30), rank: 2 },
+      score !== undefined && { text: `score ${score}`, rank: 4 },
+      { text: marks.join("") + (record.open ? "●" : ""), rank: 1 },
+      { text: spending.filter(Boolean).join(" · "), rank: 5 },
+    ],
+    [
+      { text: activity(phase, now), rank: 9, tone: phase.kind === "checking" ? undefined : "warning" },
+      { text: failingSince(record), rank: 3, tone: "error" },
+      strikes > 0 && { text: `strike ${strikes}`, rank: 5, tone: "warning" },
+      record.notes.length > 0 && { text: count(record.notes.length, "note"), rank: 2 },
+      { text: keys, rank: stopping ? 6 : 4 },
+    ],
+  ];
+  return lines.map((parts) => parts.flatMap((part) => (part && part.text ? [part] : [])));
+}
+
+function activity(phase: Phase, now: number): string {
+  if (phase.kind === "checking") return `checking ${oneLine(phase.command, 40)}`;
+  if (phase.kind === "waiting") return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
+  return phase.kind === "working" ? "" : phase.kind;
+}
+
+function failingSince({ standing, iterations, firstStanding }: LoopRecord): string {
+  const command = standing.checks.find((check) => !check.passed)?.command;
+  if (command === undefined) return "";
+  const passes = (checks = firstStanding?.checks) => checks?.some((check) => check.command === command && check.passed);
+  const lastPass = iterations.findLast((iteration) => !iteration.discarded && passes(iteration.checks))?.number ?? (passes() ? 0 : undefined);
+  return `${oneLine(command, 30)} failing${lastPass === undefined || lastPass === iterations.length ? "" : ` since ${lastPass + 1}`}`;
+}

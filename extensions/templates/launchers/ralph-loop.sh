@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+# {{mark}} --bash. Further flags may be given to this script.
+cd -- "$(dirname -- "$0")" || exit 1
+exec ralph loop "$@" {{args}}
