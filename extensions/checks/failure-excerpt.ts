@@ -96,7 +96,8 @@ export function describeFailure(streams: OutputScanner[], maxBytes: number): { e
   if (chosen.length === 0) take(streams.flatMap(tailLines).reverse(), 1);
 
   chosen.sort((a, b) => streams.indexOf(a.stream) - streams.indexOf(b.stream) || a.offset - b.offset);
-  const isFarFrom = (line: Line, last?: Line) => last && (last.stream !== line.stream || line.offset - last.offset - last.text.length > 200);
+  const isFarFrom = (line: Line, last?: Line) =>
+    last && (last.stream !== line.stream || line.offset - last.offset - last.text.length > 200);
   const excerpt = chosen.map((line, index) => (isFarFrom(line, chosen[index - 1]) ? `${GAP}\n` : "") + shorten(line)).join("\n");
   return { excerpt, headline };
 }

@@ -48,7 +48,8 @@ export const EVIDENCE: Record<Evidence, RegExp> = {
 };
 
 /** Text with none of these holds no evidence, which is far quicker to find out. */
-export const MAY_HOLD_EVIDENCE = /fail|error|exception|fatal|panic|assert|expected|mismatch|not ok|not found|denied|cannot|___|E {3}|\.go:|[✖✕×✗✘❌●]/i;
+export const MAY_HOLD_EVIDENCE =
+  /fail|error|exception|fatal|panic|assert|expected|mismatch|not ok|not found|denied|cannot|___|E {3}|\.go:|[✖✕×✗✘❌●]/i;
 
 /** The message under a failed test's name. */
 export const MESSAGE = new RegExp(
@@ -65,7 +66,8 @@ export const NOISE = new RegExp(
   ]),
 );
 
-export const TOTALS = /\b\d+ (?:failed|failing|passed|passing|errors?|problems?|failures?)\b|^[#ℹ] (?:pass|fail) \d|^FAILED \(|^Ran \d|Tests run: \d|\*\*\* /;
+export const TOTALS =
+  /\b\d+ (?:failed|failing|passed|passing|errors?|problems?|failures?)\b|^[#ℹ] (?:pass|fail) \d|^FAILED \(|^Ran \d|^ok {2}|Tests run: \d|\*\*\* /;
 export const UNRUNNABLE = /^.*(?:not found|No such file or directory|Permission denied|cannot execute).*$/m;
 
 export const NO_TESTS = new RegExp(

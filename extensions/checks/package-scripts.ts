@@ -62,7 +62,8 @@ async function guardedScripts(
 ): Promise<Map<string, Guarded>> {
   const manifestsOf = async ({ folder, workspaces }: ScriptCall): Promise<string[]> => {
     if (workspaces) {
-      const below = changed.filter((path) => path !== posix.join(folder, "package.json") && (folder === "." || path.startsWith(`${folder}/`)));
+      const inside = folder === "." ? "" : `${folder}/`;
+      const below = changed.filter((path) => path.startsWith(inside) && path !== `${inside}package.json`);
       const selected: string[] = [];
       for (const path of below) if (isSelected(workspaces, folder, path, await original(path))) selected.push(path);
       return selected;
@@ -80,7 +81,8 @@ async function guardedScripts(
   for (const call of calls) {
     for (const path of await manifestsOf({ ...call, folder: call.folder.replace(/\/$/, "") })) {
       const { scripts } = (await original(path)) ?? { scripts: new Map<string, string>() };
-      const named = [...scripts.keys()].filter((name) => name === call.script || (call.script.includes("*") && picomatch.isMatch(name, call.script)));
+      const isNamed = call.script.includes("*") ? picomatch(call.script) : (name: string) => name === call.script;
+      const named = [...scripts.keys()].filter((name) => isNamed(name));
       for (const name of named.flatMap((script) => [script, `pre${script}`, `post${script}`])) {
         const known: Guarded = guarded.get(path) ?? new Map();
         if (known.has(name)) continue;
@@ -95,7 +97,9 @@ async function guardedScripts(
 /** A selector with more to it than a name or a path is taken to select every workspace. */
 function isSelected(selectors: string[], folder: string, path: string, manifest: Manifest | undefined): boolean {
   const selects = (selector: string) =>
-    /[*!{[^]|\.\.\./.test(selector) || `/${String(manifest?.name)}`.endsWith(`/${selector}`) || path.startsWith(posix.join(folder, selector, "/"));
+    /[*!{[^]|\.\.\./.test(selector) ||
+    `/${String(manifest?.name)}`.endsWith(`/${selector}`) ||
+    path.startsWith(posix.join(folder, selector, "/"));
   return selectors.length === 0 || selectors.some(selects);
 }
 

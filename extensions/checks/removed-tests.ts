@@ -60,7 +60,8 @@ export async function inspectTests(
   const hasCopy = ({ last }: Removal) => Number(destinations.some(({ version }) => last && isIdentical(last, version)));
   // Exact copies first, so that a look-alike cannot take the place of the file that really moved.
   for (const { path, reason, last, origins } of removals.toSorted((a, b) => hasCopy(b) - hasCopy(a))) {
-    const reachable = destinations.filter((to) => to.path !== path && staysRunnable(fromProject(rules, path), fromProject(rules, to.path)));
+    const from = fromProject(rules, path);
+    const reachable = destinations.filter((to) => to.path !== path && staysRunnable(from, fromProject(rules, to.path)));
     const targets = last ? claimDestinations(last, reachable) : [];
     if (!last || targets.length === 0) {
       putBack.push({ path, reason });

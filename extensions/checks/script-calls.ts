@@ -64,7 +64,8 @@ function managerCall(manager: string, args: string[], startFolder: string): Scri
   const words: string[] = [];
   const rest = args.flatMap((arg) => (/^--?[\w-]+=/.test(arg) ? arg.split(/=(.*)/s, 2) : [arg]));
   for (let arg; (arg = rest.shift()) !== undefined && arg !== "--"; ) {
-    const namesWorkspace = WORKSPACE_FLAG.test(arg) || (manager === "npm" && arg === "-w") || (manager === "yarn" && arg === "workspace");
+    const namesWorkspace =
+      WORKSPACE_FLAG.test(arg) || (manager === "npm" && arg === "-w") || (manager === "yarn" && arg === "workspace");
     if (FOLDER_FLAG.test(arg)) folder = posix.join(folder, rest.shift() ?? ".");
     else if (namesWorkspace) (workspaces ??= []).push(rest.shift() ?? "");
     else if (ALL_WORKSPACES.test(arg) || /^(?:workspaces|foreach)$/.test(arg)) workspaces ??= [];

@@ -19,7 +19,8 @@ export async function newlySkipped(
 ): Promise<SkippedTest[]> {
   if (!rules.guardTests) return [];
   const read = versionReader(files);
-  const paths = (await changedSinceBaseline(files, baseline, now)).filter((path) => languageOf(path) && mayHoldGuardedTests(rules, path));
+  const changed = await changedSinceBaseline(files, baseline, now);
+  const paths = changed.filter((path) => languageOf(path) && mayHoldGuardedTests(rules, path));
   const found: SkippedTest[] = [];
   const pathOf = new Map<TestCase, string>();
   const earlierOf = new Map<TestCase, TestCase>();

@@ -28,7 +28,8 @@ const callsOf = (code: string, pattern: RegExp, insideOnly = false): SkipMark[] 
   [...code.matchAll(pattern)].map(({ index }) => ({ start: index, always: false, insideOnly }));
 
 const JS_HEAD = /(?<![\w$.]|function )(?:(?:t|Deno)\.)?([xf]?)(it|test|specify|describe|suite|context)\b/g;
-const JS_STEP = /\s*(?:\.\s*(skip|only|todo|fixme|fail(?:s|ing)?|ignore|skipIf|runIf|each|for|concurrent|serial|sequential|parallel|describe)\b|[("])/y;
+const JS_STEP =
+  /\s*(?:\.\s*(skip|only|todo|fixme|fail(?:s|ing)?|ignore|skipIf|runIf|each|for|concurrent|serial|sequential|parallel|describe)\b|[("])/y;
 const JS_OPTION = /\b(skip|todo|ignore|only)\b(?!\s*:\s*(?:false|undefined|null|0)\b)\s*(?:[,}]|:\s*(true\b|")?)/g;
 const JS_SKIP_CALL = /(?<![\w$.])(?:t|ctx|context|testInfo)\.(?:skip|todo)\s*\(|(?<=[{;]\s{0,40}|\n[ \t]{0,40})skip\(\s*[")]/g;
 
@@ -84,7 +85,8 @@ function javascript({ text, code, endOf }: SourceText): Found {
 }
 
 const PYTHON_DECORATOR = /(?:@(?:\w+\.)*|\bmark\.)(skip|xfail|expectedFailure|skip_?[iI]f\w*|skipUnless\w*)\b/g;
-const PYTHON_SKIP_CALL = /\bpytest\.(?:skip|xfail|importorskip)\s*\(|\.skipTest\s*\(|\braise +(?:\w+\.)*SkipTest\b|\b__test__ *= *False/g;
+const PYTHON_SKIP_CALL =
+  /\bpytest\.(?:skip|xfail|importorskip)\s*\(|\.skipTest\s*\(|\braise +(?:\w+\.)*SkipTest\b|\b__test__ *= *False/g;
 
 function python({ code, endOf }: SourceText): Found {
   const blocks: Block[] = [];

@@ -33,7 +33,8 @@ const CANNOT = "(?:cannot|can't|can not)";
 /** "I cannot find any problems" is good news. */
 const GOOD_NEWS =
   "(?! (?:(?:find|see|spot|detect|identify|think of) (?:anything (?:else|wrong|more|left|to)|" +
-  "(?:(?:an?|any|other|more|further|remaining|obvious|new|real) ){0,3}(?:problem|issue|bug|error|fault|failure|regression|flaw|mistake))" +
+  "(?:(?:an?|any|other|more|further|remaining|obvious|new|real) ){0,3}" +
+  "(?:problem|issue|bug|error|fault|failure|regression|flaw|mistake))" +
   "|stress|overstate|recommend|wait|rule out|guarantee|break it)\\w*\\b)";
 
 const SAID_OF_ITSELF: [(typeof PHRASES)[number], string][] = [
@@ -45,7 +46,11 @@ const SAID_OF_ITSELF: [(typeof PHRASES)[number], string][] = [
   ["stuck", `${I_AM}stuck\\b|${OPENING}stuck(?:\\W*$|[:,]| (?:on|at|in|with|here|again)\\b)`],
   ["looping", `(?:${I_AM}|${OPENING})looping(?:\\W*$|[:,]| (?:on|here|again|without)\\b)`],
   ["repeating", `${I_AM}repeating (?:myself|ourselves|the same)\\b`],
-  ["same error", `(?:${I_AM}|${I}|${OPENING})(?:(?:get|getting|hit|hitting|see|seeing) )?(?:the )?same error(?:\\W*$|[:,]| (?:as|again|after|every|each|persists|remains)\\b)`],
+  [
+    "same error",
+    `(?:${I_AM}|${I}|${OPENING})(?:(?:get|getting|hit|hitting|see|seeing) )?(?:the )?same error` +
+      `(?:\\W*$|[:,]| (?:as|again|after|every|each|persists|remains)\\b)`,
+  ],
   ["missing information", `${I_AM}missing information\\b|${OPENING}missing information(?:\\W*$|:| (?:about|on)\\b)`],
 ];
 const PATTERNS = SAID_OF_ITSELF.map(([phrase, pattern]) => ({ phrase, pattern: new RegExp(pattern, "i") }));

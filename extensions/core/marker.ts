@@ -20,15 +20,18 @@ const HEARSAY = anyOf("says? said tells? (?<!as_)(?:told|asked|instructed) asks 
 const NAMING = `${anyOf("marker tag signal")} (?:\\w+ ){0,4}(?:is|was)\\W*$`;
 const FUTURE = `(?:${anyOf("will shall going_to")}|'ll\\b)(?! now)|${anyOf("would should must supposed_to need_to plan_to")}|'d\\b`;
 const UNFINISHED = /\bstill (?:fail|red|open|broken|remain)/i;
+const NOT_DONE = /^(?:I'm |I am |we're |it's |it is |this is )?(?:still )?not (?:yet )?(?:done|finished|complete|there yet)\b/i;
 
 const HEDGE = new RegExp([CONDITION, REFUSAL, HEARSAY, NAMING, FUTURE].join("|"), "i");
 const ENDS_SPEAKING = new RegExp(`${SPEAKING}(?: yet)?\\W*$`, "i");
-const POINTS_AHEAD = /\b(?:(?:the following|this)(?: marker| tag| line)|the following\W*$|(?:marker|tag) below)/i;
+const POINTS_AHEAD =
+  /\b(?:(?:the following|this)(?: marker| tag| line)|(?:the following|(?:print|output|emit|say) this)\W*$|(?:marker|tag) below)/i;
 const OPENS_WITH_CONDITION = new RegExp(`^\\W*(?:only |but |not )*${CONDITION}`, "i");
 const CARRIES_ON = new RegExp(
   `^(?:only |but )?(?:${CONDITION}|${anyOf("after is isn't was means will would should goes applies does doesn't marker tag or")})`,
 );
-const TAKES_BACK = /^\W*(?:(?:but )?not (?:yet|now|really)|just kidding|(?:that|this) (?:is|was) (?:what I|(?:just|only) an example))/i;
+const TAKES_BACK =
+  /^\W*(?:(?:but )?not (?:yet|now|really)|just kidding|(?:that|this) (?:is|was) (?:what I|(?:just|only) an example))/i;
 const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)[.!?。！]["')”*_`]*|\p{Extended_Pictographic}\ufe0f?|[✓✔])\s*$/u;
 const ENDS_DONE = /\b(?:done|completed?|finished|pass(?:es|ed|ing)?|green|fixed)\s*$/i;
 
@@ -64,15 +67,17 @@ export function mentionsMarker(prompt: string, promise: string): boolean {
 function opensStatement(textBefore: string, kind: "claim" | "blocked"): boolean {
   const before = textBefore.replace(/[*_`]+$/, "").replace(/<\/promise>[*_`]*/gi, ".");
   const lineStart = before.lastIndexOf("\n") + 1;
-  const line = before.slice(lineStart).replace(/^\s*(?:#+|[-*+](?: \[x\])?|\d+[.)])\s/i, "");
+  const line = before.slice(lineStart).replace(/^\s*(?:#+|[-*+](?: \[x\])?)\s/i, "");
   const isInsideQuotes = occurrences(line, /["“”]/g) % 2 === 1 || occurrences(line, /`/g) % 2 === 1 || /<!--(?!.*-->)/.test(line);
-  if (isInsideQuotes) return false;
+  // A numbered item is a step of a plan.
+  if (isInsideQuotes || /^\s*\d+[.)]\s*$/.test(line)) return false;
 
   const startsLine = !/[^\s*_\p{Extended_Pictographic}\p{Variation_Selector}]/u.test(line);
   // A list under "When done I will:" is introduced by that line, and so is a marker on the line below it.
   const intro = (startsLine ? before.slice(0, lineStart).trimEnd().split("\n").at(-1)! : line).replace(/[\s*_]+$/, "");
-  const sentence = intro.split(/(?<!\be\.g|\bi\.e)[.!?]\s+/).at(-1)!;
+  const sentence = intro.split(/(?<!\be\.g|\bi\.e)[.!?;]\s+/).at(-1)!;
   const isHedged = HEDGE.test(sentence) || /\be\.g\./.test(sentence);
+  if (kind === "claim" && NOT_DONE.test(sentence)) return false;
   if (SENTENCE_END.test(intro)) return !(isHedged && POINTS_AHEAD.test(sentence));
   if (/[:–—]$|\s-$|,$/.test(intro) || (!startsLine && ENDS_DONE.test(intro))) {
     if (kind === "claim") return !isHedged && !UNFINISHED.test(sentence) && (startsLine || !intro.endsWith(","));

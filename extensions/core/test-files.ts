@@ -1,5 +1,6 @@
 const TEST_FOLDER = /^(?:tests?|__tests__|spec|e2e|testdata|(?:unit|integration|e2e)[-_]tests?)$/i;
-const NOT_OURS = /^(?:node_modules|bower_components|site-packages|__pycache__|\.(?:git|ralph|venv|tox|nox|cache|hypothesis|\w+_cache))$/;
+const NOT_OURS =
+  /^(?:node_modules|bower_components|site-packages|__pycache__|\.(?:git|ralph|venv|tox|nox|cache|hypothesis|\w+_cache))$/;
 const LEFTOVER = /(?:\.py[co]|\.log|\.swp|~|^\.DS_Store|^Thumbs\.db|^\.gitkeep|^\.keep)$/;
 const TEST_NAME = [
   /(?:^|[._-])test\.[cm]?[jt]sx?$|[._]spec\.[cm]?[jt]sx?$|\.(?:cy|e2e-spec|test-d)\.[cm]?[jt]sx?$|^test-.+\.[cm]?js$/,
@@ -8,8 +9,10 @@ const TEST_NAME = [
   /^tests?\.rs$|_tests?\.rs$/,
   /_(?:spec|test)\.rb$|_test\.(?:exs|dart|c|cc|cpp)$|[a-z\d]Tests?\.(?:java|kt|cs|php|swift|scala)$|\.bats$/,
 ];
-const CODE = /\.(?:[cm]?[jt]sx?|vue|svelte|astro|py|go|rs|rb|php|java|kt|scala|cs|fs|swift|c|cc|cpp|cxx|h|hpp|m|mm|dart|exs?|lua|zig|hs|clj|sh|bats)$/;
-const CONFIG = /^\.|\.(?:config|conf|setup|d|min|stories)\.[cm]?[jt]sx?$|^(?:setup|noxfile|manage)\.py$|^(?:gulpfile|Gruntfile)\.|^build\.rs$/;
+const CODE =
+  /\.(?:[cm]?[jt]sx?|vue|svelte|astro|py|go|rs|rb|php|java|kt|scala|cs|fs|swift|c|cc|cpp|cxx|h|hpp|m|mm|dart|exs?|lua|zig|hs|clj|sh|bats)$/;
+const CONFIG =
+  /^\.|\.(?:config|conf|setup|d|min|stories)\.[cm]?[jt]sx?$|^(?:setup|noxfile|manage)\.py$|^(?:gulpfile|Gruntfile)\.|^build\.rs$/;
 const NOT_SOURCE_FOLDER = /^(?:docs?|dist|vendor|\.[^.].*)$/;
 
 function split(path: string): { folders: string[]; name: string } {

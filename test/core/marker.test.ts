@@ -28,6 +28,7 @@ test.each([
   `Summary:\n- fixed the crash when there is no tag\n${M}`,
   `All done:\n${M}`,
   `Status: ${M}`,
+  `The cache did not expire; fixed:\n${M}`,
   `**Status:** ${M}`,
   `As instructed, here is the marker:\n${M}`,
   `Everything is green, so I will now print:\n${M}`,
@@ -56,6 +57,8 @@ const NOT_STATEMENTS = [
   "When finished I will output:\n\n**@**",
   "When finished I will output:\n- @",
   "I must not print the following.\n@",
+  "When all pass, I will print this.\n@",
+  "Next steps:\n1. Fix mul\n2. @",
   "The prompt says:\n@",
   "The marker is:\n@",
   "The instructions say:\n```\n@\n```\nTwo tests still fail.",
@@ -87,10 +90,15 @@ test.each(NOT_STATEMENTS)("neither a claim nor a block: %j", (reply) => {
   expect(readMarker(reply.replace("@", B), "COMPLETE")).toEqual({ kind: "none" });
 });
 
-test.each(["", "COMPLETE", "<promise>INCOMPLETE</promise>", "<promise></promise>", "<promise>COMPLETE", `Two tests still fail: ${M}`])(
-  "no claim: %j",
-  (reply) => expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "none" }),
-);
+test.each([
+  "",
+  "COMPLETE",
+  "<promise>INCOMPLETE</promise>",
+  "<promise></promise>",
+  "<promise>COMPLETE",
+  `Two tests still fail: ${M}`,
+  `Not done yet. ${M}`,
+])("no claim: %j", (reply) => expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "none" }));
 
 test.each([
   [B, ""],
