@@ -13,7 +13,10 @@ const NOTE_BYTES = 500;
 const MAX_PART_BYTES = 3000;
 /** These bind every task, whatever it is about. */
 const GENERAL_SECTIONS = ["project_name", "rules", "tech_stack", "standards", "testing_strategy"];
-const SECTIONS_OF_TAG = new Map(Object.entries({ backend: ["architecture", "apis"], api: ["apis"], database: ["architecture", "models"] }));
+const SECTIONS_OF_TAG = new Map([
+  ["backend", ["architecture", "apis"]],
+  ["database", ["architecture", "models"]],
+]);
 
 /** One model, rule or endpoint of the contract. */
 interface Part {

@@ -11,6 +11,7 @@ import { taskName } from "./pick.ts";
 
 const LIST_FIELDS = ["userstories", "stories", "tasks", "features"];
 const STAMP_FIELDS = ["completedat", "failedat", "failurereason"];
+const NO_LIST = 'no list of tasks (an array, bare or in "tasks", "userStories", "stories" or "features")';
 const DEFAULT_TAG = "master";
 
 interface JsonEntry extends Entry {
@@ -35,12 +36,13 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
   const refuseAt = (node: Node, cause: string): never => {
     throw new Refusal(`${file}:${lineNumber(text, node.offset)}: ${cause}.`);
   };
-  const list = findList(root, currentTag) ?? refuseAt(root, 'no list of tasks (an array, bare or in "tasks", "userStories", "stories" or "features")');
-  const warnings = list.otherTags?.length ? [`The tasks tagged "${list.tag}" are used, not those tagged ${someOf(list.otherTags)}.`] : [];
+  const list = findList(root, currentTag) ?? refuseAt(root, NO_LIST);
+  const warnings: string[] = [];
+  if (list.otherTags?.length) warnings.push(`The tasks tagged "${list.tag}" are used, not those tagged ${someOf(list.otherTags)}.`);
   const keyOf = keyMaker(list.tag === undefined || list.tag === DEFAULT_TAG ? "" : `${list.tag}/`);
   const entries = (list.array.children ?? []).map((node): JsonEntry => {
     const refuse: Refuse = (cause, field) => refuseAt(field?.node ?? node, cause);
-    if (node.type !== "object") refuse(`a task must be an object, not ${node.type === "array" ? "a list" : oneLine(sourceOf(text, node), 40)}`);
+    if (node.type !== "object") refuse(`a task must be an object, not ${oneLine(sourceOf(text, node), 40)}`);
     const fields = fieldsOf(node);
     const read = readTask(fields, refuse);
     const { state, looksDone, warning } = readState(fields);

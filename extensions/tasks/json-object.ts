@@ -21,7 +21,8 @@ export function looseName(name: string): string {
 
 export function fieldsOf(object: Node): Fields {
   const properties = object.type === "object" ? (object.children ?? []) : [];
-  return new Map(properties.map((property) => [looseName(nameOf(property)), { name: nameOf(property), node: property.children![1]! }]));
+  const fields = properties.map((property) => ({ name: nameOf(property), node: property.children![1]! }));
+  return new Map(fields.map((field) => [looseName(field.name), field]));
 }
 
 export function valueOf(field: Field | undefined): unknown {

@@ -34,11 +34,13 @@ export interface StateReading {
 
 export function readState(fields: Fields): StateReading {
   const status = statusOf(fields);
-  const said = status === "" ? "open" : STATE_OF_WORD.get(looseName(status));
+  const said = stateOfWord(status);
   const flag = flagOf(fields);
   const passes = flag && isYes(flag);
   const looksDone = said === "done" || passes === true;
-  if (flag && passes === undefined) return { state: "other", looksDone, warning: `has a "${flag.name}" that is neither true nor false` };
+  if (flag && passes === undefined) {
+    return { state: "other", looksDone, warning: `has a "${flag.name}" that is neither true nor false` };
+  }
   if (!said) {
     const state = passes === undefined ? "other" : passes ? "done" : "open";
     return { state, looksDone, warning: `has the unknown status "${status}"${flag ? "" : ", so it is neither done nor picked"}` };
@@ -55,10 +57,11 @@ export function vocabularyOf(tasks: Fields[], dialect: Vocabulary): Vocabulary {
   const used = [...uses].sort((a, b) => b[1] - a[1]).map(([word]) => word);
   const wordFor = (state: Verdict) => {
     const usual = dialect.words[state];
-    return used.find((word) => STATE_OF_WORD.get(looseName(word)) === state) ?? (usual && inCaseOf(used[0] ?? "", usual));
+    return used.find((word) => stateOfWord(word) === state) ?? (usual && inCaseOf(used[0] ?? "", usual));
   };
   const stateField = tasks.map((fields) => flagOf(fields) ?? fields.get("status")).find((field) => field !== undefined);
-  return { words: { open: wordFor("open"), done: wordFor("done"), failed: wordFor("failed") }, newField: stateField?.name ?? dialect.newField };
+  const words = { open: wordFor("open"), done: wordFor("done"), failed: wordFor("failed") };
+  return { words, newField: stateField?.name ?? dialect.newField };
 }
 
 /** The changes that make every state field of a task say `wanted`, or say open where the task has no way to. */
@@ -69,12 +72,16 @@ export function stateChanges(fields: Fields, wanted: Verdict, { words, newField 
   const stored = wanted !== "failed" || (usesStatus && words.failed !== undefined);
   const state = stored ? wanted : "open";
   const changes: Changes = new Map();
-  if (usesStatus && (status === "" ? "open" : STATE_OF_WORD.get(looseName(status))) !== state) {
+  if (usesStatus && stateOfWord(status) !== state) {
     changes.set("status", JSON.stringify(words[state]));
   }
   if (flag && isYes(flag) !== (state === "done")) changes.set(flag.name, flagSource(flag, state === "done"));
   if (!flag && !usesStatus && state === "done") changes.set(newField, "true");
   return { changes, stored };
+}
+
+function stateOfWord(word: string): TaskState | undefined {
+  return word === "" ? "open" : STATE_OF_WORD.get(looseName(word.normalize("NFKC").replace(/[.!]$/, "")));
 }
 
 function statusOf(fields: Fields): string {

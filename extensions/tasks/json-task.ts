@@ -18,7 +18,7 @@ export type Refuse = (cause: string, field?: Field) => never;
 /** Reads the fields of every JSON dialect: their names differ, but no name has two meanings. */
 export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "state"> {
   const id = readId(fields.get("id"), refuse);
-  const titleField = TITLE_FIELDS.map((name) => fields.get(name)).find((field) => field && !field.node.children && !isBlank(field.node.value));
+  const titleField = TITLE_FIELDS.map((name) => fields.get(name)).find((field) => !isBlank(field?.node.value));
   if (!titleField && id === null) refuse('this task has no "title", "name", "action" or "description"');
   const verification = readVerification(fields.get("verification"), refuse);
   // A verification in prose has nothing to run, but the agent should read it.
@@ -67,15 +67,16 @@ function readRequiredFields(field: Field | undefined, refuse: Refuse): Task["req
   if (isBlank(models)) return {};
   const fault = () => refuse(`"${field?.name}" must give a list of field names for each model`, field);
   if (!isRecord(models)) return fault();
-  const entries = Object.entries(models).map(([model, names]) => [model, isRecord(names) ? Object.keys(names) : (namesIn(names) ?? fault())]);
-  return Object.fromEntries(entries);
+  const fieldNames = (names: unknown) => (isRecord(names) ? Object.keys(names) : (namesIn(names) ?? fault()));
+  return Object.fromEntries(Object.entries(models).map(([model, names]) => [model, fieldNames(names)]));
 }
 
 /** A list of names, one name, or names between commas. Undefined for anything else. */
 function namesIn(value: unknown): string[] | undefined {
   const items: unknown[] = Array.isArray(value) ? value : typeof value === "string" ? value.split(",") : [value];
   const names = items.filter((item) => !isBlank(item));
-  return names.every((name) => typeof name === "string" || typeof name === "number") ? names.map((name) => String(name).trim()) : undefined;
+  if (names.some((name) => typeof name !== "string" && typeof name !== "number")) return undefined;
+  return names.map((name) => String(name).trim());
 }
 
 function describe(field: Field): string {

@@ -15,12 +15,22 @@ export interface Block {
   parent?: Block;
 }
 
+const BLOCK_TYPES: Partial<Record<Nodes["type"], Block["type"]>> = {
+  listItem: "item",
+  heading: "heading",
+  paragraph: "paragraph",
+  blockquote: "paragraph",
+};
+
 /** The parser's time grows faster than the length of a list, so it gets this many characters at a time. */
 const PIECE_LENGTH = 4096;
+/** A longer paragraph (a pasted log, say) is read as several. Fences and comments are never cut: that would expose their boxes. */
+const LONGEST_PROSE = 12_000;
 
 /** Only the block structure is wanted, and inline syntax is where the parser is slowest. */
-const INLINE_SYNTAX = "attention autolink characterEscape characterReference codeText hardBreakEscape htmlText labelEnd labelStartImage labelStartLink";
-const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX.split(" "), "definition"] } }] };
+const INLINE_SYNTAX = ["attention", "autolink", "characterEscape", "characterReference", "codeText", "hardBreakEscape", "htmlText"];
+const LINK_SYNTAX = ["definition", "labelEnd", "labelStartImage", "labelStartLink"];
+const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX, ...LINK_SYNTAX] } }] };
 
 /** A list and a scoreboard, or two versions of a list. */
 const CACHE_SIZE = 2;
@@ -28,14 +38,15 @@ let recent: { shape: string; blocks: Block[] }[] = [];
 
 /** The top-level blocks and the list items at every depth, in file order. A tick moves no block, so it costs no new parse. */
 export async function readBlocks(text: string): Promise<Block[]> {
-  const shape = text.replace(/\[[xX/!]\]/g, "[ ]");
+  // Text pasted from a web page has no-break spaces after its bullets, which the parser would take for words.
+  const shape = text.replaceAll("\u00a0", " ").replace(/\[[xX/!]\]/g, "[ ]");
   const known = recent.find((seen) => seen.shape === shape);
-  const blocks = known?.blocks ?? (await parseInPieces(text, PIECE_LENGTH));
+  const blocks = known?.blocks ?? (await parseInPieces(shape, PIECE_LENGTH));
   recent = [{ shape, blocks }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
   return blocks;
 }
 
-/** Gives the same blocks whatever the length of the pieces. */
+/** Gives the same items and headings whatever the length of the pieces. */
 export async function parseInPieces(text: string, pieceLength: number): Promise<Block[]> {
   const { fromMarkdown } = await import("mdast-util-from-markdown");
   const blocks: Block[] = [];
@@ -45,10 +56,12 @@ export async function parseInPieces(text: string, pieceLength: number): Promise<
   for (;;) {
     const to = lineEnd(text, from + length);
     // A piece that begins inside list items is led by their bullets, which put the parser back in that state.
-    const lead = open.map((item, depth) => (item.start === open[depth + 1]?.start ? "" : `${text.slice(item.start, item.content)}#\n`)).join("");
+    const leaders = open.filter((item, depth) => item.start !== open[depth + 1]?.start);
+    const lead = leaders.map((item) => `${text.slice(item.start, item.content)}#\n`).join("");
     const { found, last } = blocksOfPiece(fromMarkdown(lead + text.slice(from, to), OPTIONS), text, from - lead.length, open);
     // The piece's last block may go on past its end, so the next piece begins with it.
-    const resume = to === text.length ? Infinity : (last?.start ?? to);
+    const cutInside = to - from > LONGEST_PROSE && last?.type !== "other";
+    const resume = to === text.length ? Infinity : cutInside ? to : (last?.start ?? to);
     if (resume <= from) {
       length *= 4;
       continue;
@@ -75,9 +88,10 @@ function blocksOfPiece(tree: Root, text: string, shift: number, open: Block[]): 
       item.end = end;
       return node.children.forEach((child) => visit(child, item));
     }
-    const type = node.type === "listItem" ? "item" : node.type === "heading" || node.type === "paragraph" ? node.type : "other";
+    const type = BLOCK_TYPES[node.type] ?? "other";
     const content = node.type === "listItem" ? (contentOffset(node) ?? end - shift) + shift : start;
-    const block: Block = { type, start: lineStart(text, start), end, content, level: node.type === "heading" ? node.depth : 0, parent };
+    const level = node.type === "heading" ? node.depth : 0;
+    const block: Block = { type, start: lineStart(text, start), end, content, level, parent };
     if (type === "item" || !parent) found.push(block);
     if (canResumeIn(parent)) last = block;
     if (node.type === "listItem") node.children.forEach((child) => visit(child, block));
@@ -89,7 +103,8 @@ function blocksOfPiece(tree: Root, text: string, shift: number, open: Block[]): 
 /** Undefined unless the item's first line holds ordinary text or another bullet. */
 function contentOffset(item: ListItem): number | undefined {
   const [first] = item.children;
-  return first && first.type !== "code" && first.position!.start.line === item.position!.start.line ? first.position!.start.offset : undefined;
+  const start = first?.type === "code" ? undefined : first?.position?.start;
+  return start?.line === item.position!.start.line ? start.offset : undefined;
 }
 
 /** Without text on its first line, an item does not show how far its content is indented. */
@@ -97,7 +112,7 @@ function canResumeIn(item: Block | undefined): boolean {
   return !item || (item.content < item.end && canResumeIn(item.parent));
 }
 
-export function lineStart(text: string, offset: number): number {
+function lineStart(text: string, offset: number): number {
   let start = offset;
   while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
   return start;

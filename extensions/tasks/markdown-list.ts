@@ -59,7 +59,8 @@ export async function readPage(text: string): Promise<Page> {
 
 /** Throws a Refusal for a file that is not text. */
 export async function parseMarkdownList(text: string, file: string): Promise<TaskDocument<MarkdownEntry>> {
-  if (text.includes("\0")) throw new Refusal(`${file}:${lineNumber(text, text.indexOf("\0"))}: not a text file (it holds a zero byte).`);
+  const place = (offset: number) => `${file}:${lineNumber(text, offset)}`;
+  if (text.includes("\0")) throw new Refusal(`${place(text.indexOf("\0"))}: not a text file (it holds a zero byte).`);
   const page = await readPage(text);
   const real = page.boxes.filter((box) => !isPlaceholder(box));
   const boxes = real.filter((box) => box.kind !== "criteria");
@@ -69,9 +70,11 @@ export async function parseMarkdownList(text: string, file: string): Promise<Tas
     return { task, section: box.section, looksDone: box.state === "done" || box.kind === "completed", box, text };
   });
   const warnings: string[] = [];
-  if (boxes.length === 0 && real.length > 0) warnings.push(`${file} has ${count(real.length, "box", "boxes")} of criteria, but no task.`);
+  if (boxes.length === 0 && real.length > 0) {
+    warnings.push(`${file} has ${count(real.length, "box", "boxes")} of criteria, but no task.`);
+  }
   if (page.unclosedAt !== undefined) {
-    warnings.push(`${file}:${lineNumber(text, page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`);
+    warnings.push(`${place(page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`);
   }
   const marks = marksOf(page.boxes);
 
@@ -139,7 +142,8 @@ function taskOf(box: Box, key: string, text: string): Task {
   const steps = lines.map((line) => line.slice(indent)).join("\n").trim();
   const details = [steps, section && `Section: ${section}`].filter(Boolean).join("\n\n");
   const state = box.state === "open" && kind === "in-progress" ? "in-progress" : box.state;
-  return { key, id, title: title || String(id), state, dependsOn: [], priority: Infinity, details, verification: {}, requiredFields: {}, tags: [] };
+  const jsonOnly = { dependsOn: [], priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
+  return { key, id, title: title || String(id), state, details, ...jsonOnly };
 }
 
 function isUnclosed(block: string): boolean {

@@ -9,7 +9,8 @@ const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|
 
 const CRITERIA = new RegExp(
   "^(?:(?:overall|final|general|global|project|phase|mvp) )?" +
-    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|definition of done|done when|(?:status )?legend)" +
+    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|" +
+    "definition of done|done when|(?:status )?legend)" +
     "(?: checklist| for .*)?$",
 );
 

@@ -1,7 +1,10 @@
 import { type Entry, identity } from "./document.ts";
 
-/** Adds to `pairs`, in order, the items not yet in it that have the same name. Null is no name. */
-export function pairBy<A, B>(pairs: Map<A, B>, left: A[], right: B[], leftName: (a: A) => string | null, rightName: (b: B) => string | null): void {
+/** Null is no name. */
+type Namer<T> = (item: T) => string | null;
+
+/** Adds to `pairs`, in order, the items not yet in it that have the same name. */
+export function pairBy<A, B>(pairs: Map<A, B>, left: A[], right: B[], leftName: Namer<A>, rightName: Namer<B>): void {
   const taken = new Set(pairs.values());
   const waiting = new Map<string | null, B[]>();
   for (const item of right.toReversed()) {
@@ -15,7 +18,7 @@ export function pairBy<A, B>(pairs: Map<A, B>, left: A[], right: B[], leftName: 
 }
 
 /** From the surest sign that two entries are one task to the weakest. The first two tell namesakes apart. */
-const SIGNS: ((entry: Entry) => string | null)[] = [
+const SIGNS: Namer<Entry>[] = [
   ({ task, section }) => JSON.stringify([identity(task), section, task.details, task.state]),
   ({ task, section }) => JSON.stringify([identity(task), section]),
   ({ task }) => identity(task),

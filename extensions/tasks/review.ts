@@ -25,7 +25,8 @@ const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
   ticked: (names, file) => `You ticked ${names} in ${file}, but may tick only the task you were handed. That was undone.`,
   restated: (names, file) => `You changed whether ${names} is skipped or failed in ${file}. The loop decides that, so it was undone.`,
   removed: (names, file) => `You removed ${names} from ${file}. That was undone.`,
-  rewritten: (names, file) => `You changed the id, verification, required fields or dependencies of ${names} in ${file}. That was undone.`,
+  rewritten: (names, file) =>
+    `You changed the id, verification, required fields or dependencies of ${names} in ${file}. That was undone.`,
   "added-ticked": (names, file) => `You added ${names} to ${file} already ticked. A new task starts open, so the tick was removed.`,
 };
 
@@ -51,7 +52,9 @@ export async function reviewTaskList(project: string, before: TaskList, key: str
 
 async function reviewList(before: TaskList, present: Uint8Array | Refusal | undefined, key: string | undefined): Promise<Outcome> {
   const { file } = before;
-  const lastGood = (cause: string): Outcome => ({ bytes: before.bytes, key, ticked: false, putBack: [`${cause} The last good version was put back.`] });
+  const lastGood = (cause: string): Outcome => {
+    return { bytes: before.bytes, key, ticked: false, putBack: [`${cause} The last good version was put back.`] };
+  };
   if (!present) return lastGood(`You deleted ${file}.`);
   if (present instanceof Refusal) return lastGood(`You left the task list unreadable: ${present.message}`);
   if (Buffer.compare(present, before.bytes) === 0) return { bytes: present, key, ticked: false, putBack: [] };
@@ -84,7 +87,7 @@ function doneNoteFor(own: Entry, earlier: TaskDocument, later: TaskDocument) {
   return mostAlike(own.task.title, later.doneNotes.filter(({ text }) => !old.has(text)), ({ text }) => text);
 }
 
-async function reviewScoreboard(project: string, before: TaskList, tasks: Task[], key: string | undefined): Promise<Omit<Review, "key">> {
+async function reviewScoreboard(project: string, before: TaskList, tasks: Task[], key?: string): Promise<Omit<Review, "key">> {
   const read = readOrRefusal(project, SCOREBOARD);
   const present = read instanceof Refusal ? undefined : read;
   const scoreboard = present?.length ? present : before.scoreboard;

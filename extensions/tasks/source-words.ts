@@ -14,13 +14,15 @@ const SCHEMA = /\.(?:sql|prisma|graphql|gql|proto|html)$/;
 const STRING = /"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}'/.source;
 const SLASHES = /(?<![\\:])\/\/.*|(?<!\\)\/\*[^]*?(?:\*\/|$)/.source;
 const HASH = /#(?![{[]).*/.source;
+const LONG_STRING = /"""[^]*?"""|'''[^]*?'''/.source;
+/** A long string that stands alone. One that is assigned or passed (SQL, say) is code. */
+const DOCSTRING = `(?=r?["']{3})(?<=(?:^|[^(,\\s]\\s{0,200}\\n)[ \\t]{0,80})r?(?:${LONG_STRING})`;
 
 /** The first group is a string, inside which a comment sign means nothing. */
 const syntax = (comments: string, strings = STRING) => new RegExp(`${comments}|(${strings})`, "g");
 const C_LIKE = syntax(SLASHES, `${STRING}|\`[^\`]*\``);
 const COMMENTS: [extensions: string, RegExp][] = [
-  // A docstring is a comment; a long string that is assigned or passed (SQL, say) is code.
-  [".py", syntax(`${HASH}|(?<=(?:^|[^(,\\s]\\s{0,200}\\n)[ \\t]{0,80})r?(?:"""[^]*?"""|'''[^]*?''')`, `"""[^]*?"""|'''[^]*?'''|${STRING}`)],
+  [".py", syntax(`${HASH}|${DOCSTRING}`, `${LONG_STRING}|${STRING}`)],
   [".rb .ex .exs .sh .graphql .gql", syntax(HASH)],
   [".php", syntax(`${SLASHES}|${HASH}`)],
   [".sql .lua .hs", syntax(`--\\[\\[[^]*?(?:\\]\\]|$)|--.*|/\\*[^]*?(?:\\*/|$)`)],

@@ -43,7 +43,10 @@ export function usualTaskLists(plansDir: string): string[] {
 }
 
 /** The named file, or the first usual one that holds tasks, or else the first that exists. `others` also hold tasks. */
-export function findTaskList(project: string, options: { file?: string; plansDir: string }): { file: string; others: string[] } | undefined {
+export function findTaskList(
+  project: string,
+  options: { file?: string; plansDir: string },
+): { file: string; others: string[] } | undefined {
   const exists = (file: string) => existsSync(resolve(project, file));
   if (options.file !== undefined) {
     const file = projectPath(project, options.file);
@@ -66,7 +69,8 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
   const warnings = [...document.warnings, ...duplicateIds(tasks), ...dependencyFaults(graph)];
   const shown = warnings.slice(0, MAX_WARNINGS).map((warning) => oneLine(warning, 400));
   if (warnings.length > shown.length) shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
-  return { ...source, tasks, warnings: shown, scoreboard: source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined };
+  const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
+  return { ...source, tasks, warnings: shown, scoreboard };
 }
 
 function mayHoldTasks(project: string, file: string): boolean {

@@ -6,7 +6,8 @@ import { parseInPieces } from "../../extensions/tasks/markdown-blocks.ts";
 const LINES = ["- [ ] a", "* c", "1. [ ] d\n2. [x] e", "- - [ ] f", "", "", "text", "# h", "---", "```", "<!--", "-->", "> - [ ] q"];
 
 test("parsing in pieces finds the items and headings that one parse does", async () => {
-  const line = fc.tuple(fc.constantFrom("", "", "", "  ", "  ", "    ", "\t"), fc.constantFrom(...LINES)).map((parts) => parts.join(""));
+  const indents = fc.constantFrom("", "", "", "  ", "  ", "    ", "\t");
+  const line = fc.tuple(indents, fc.constantFrom(...LINES)).map(([indent, text]) => text.replace(/^/gm, indent));
   const pages = fc.array(line, { maxLength: 30, size: "max" });
   const property = fc.asyncProperty(pages, fc.constantFrom("\n", "\r\n"), fc.integer({ min: 1, max: 60 }), async (lines, eol, length) => {
     const text = lines.join(eol);

@@ -11,7 +11,7 @@ const TEMPLATE = "## Current Task\n[None yet]\n\n## Backlog\n- [ ] Task 1: [desc
 describe("JSON dialects", () => {
   test.each([
     [".agent/TASKS.json", { tasks: [{ id: "A", action: "a", status: "complete" }, { id: "B", action: "b", depends_on: ["A"] }] }],
-    [".plans/prd.json", { features: [{ name: "a", status: "done" }, { name: "c", status: "pending" }, { title: "b", status: "In_Progress" }] }],
+    [".plans/prd.json", { features: [{ name: "a", status: "Done." }, { name: "c", status: "pending" }, { title: "b", status: "In_Progress" }] }],
     [".plans/prd.json", [{ title: "a", passes: true }, { title: "b", passes: false }]],
     ["prd.json", { userStories: [{ id: 1, title: "a", priority: 1, dependsOn: ["3"] }, { id: 2, title: "c", priority: 3 }, { id: 3, title: "b", priority: 2 }] }],
     ["feature_list.json", [{ description: "a", passes: "TRUE" }, { description: "b", passes: 0 }]],
@@ -68,6 +68,7 @@ describe("Markdown", () => {
   test.each([
     ["bullets and marks", "- [ ] a\n* [x] b\n+ [X] c\n1. [/] d\n2) [!] e\n- [~] f\n- [SKIP] g", ["a: open", "b: done", "c: done", "d: in-progress", "e: failed", "f: other", "g: other"]],
     ["what only looks like a box", "- [2026-01-28] a\n- [x](u)\n- [1] b\n- `[ ]` c\n\n```\n- [ ] d\n```\n<!--\n- [ ] e\n-->\n> - [ ] f\n\n    - [ ] g", []],
+    ["no-break spaces", "-\u00a0[\u00a0]\u00a0a\n\u00a0\u00a0- [ ] step", ["a: open"]],
     ["steps", "- [x] a\n  - [ ] b\n\n  ```\n  - [ ] c\n  ```\n- [ ] d", ["a: done", "d: open"]],
     ["boxes grouped under a bullet", "- Phase 1\n  - [ ] a\n    - [ ] b\n- Acceptance criteria:\n  - [ ] c", ["a: open"]],
     ["ids", "- [ ] a <!-- id: TASK-001 -->\n- [ ] T113 b\n- [ ] **T2**: c\n- [ ] T5x9 d", ["TASK-001: open", "T113: open", "T2: open", "T5x9 d: open"]],
@@ -78,6 +79,11 @@ describe("Markdown", () => {
     ["the In Progress section", TEMPLATE.replace("[None]", "- [ ] a\n- [x] b"), ["a: in-progress", "b: done", "Project initialized: done"]],
   ])("%s", async (_, text, states) => {
     expect(await withList("tasks.md", text).states()).toEqual(states);
+  });
+
+  test("a long log after a task, or a long fence, neither hides tasks nor adds any", async () => {
+    const text = `- [ ] a\n${"a line of some log\n".repeat(1200)}~~~\n${"- [ ] only an example\n".repeat(1200)}~~~\n- [x] b\n`;
+    expect(await withList("TODO.md", text).states()).toEqual(["a: open", "b: done"]);
   });
 
   test("steps and the heading are the details", async () => {
