@@ -3,11 +3,12 @@ import { join } from "node:path";
 import type { SnapshotId } from "../core/snapshot.ts";
 import { errorCode } from "../system/files.ts";
 import { type AlsoSaved, isReachable } from "./also-save.ts";
-import { covers, isRecord, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
-import { gitFailure } from "./run.ts";
-import { STATUS, parseStatus } from "./status.ts";
+import { covers, decodeName, isRecord, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
+import { checkedId, gitFailure } from "./run.ts";
+import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
+import { ADD, LIST_CHANGES, dropEntries } from "./trees.ts";
 import { noteUnsaved } from "./unsaved.ts";
 
 export const MAX_UNTRACKED_BYTES = 50 * 1024 * 1024;
@@ -26,8 +27,10 @@ interface Scan {
   unreadableFolders: string[];
 }
 
-/** A file may vanish while git reads it, which a second try cures. The last starts from an empty index, in case gc took its objects. */
+/** A file may vanish while git reads it. The last try starts from an empty index, in case gc took the objects of the old one. */
 const TRIES = 4;
+/** A refresh spares git from reading again the files that were only touched, but costs a write of the index. */
+const SCANS_PER_REFRESH = 8;
 
 /**
  * Keeps the private index in step with the files. A file stays in it when it becomes ignored, as a tracked one would.
@@ -39,6 +42,9 @@ export class Capturer {
   private readonly store: Store;
   private readonly alsoSaved: AlsoSaved;
   private dropIgnored: boolean;
+  private scans = 0;
+  /** The nested repositories in the index. */
+  private nested?: Set<string>;
 
   constructor(store: Store, alsoSaved: AlsoSaved, newLoop: boolean) {
     this.store = store;
@@ -71,21 +77,35 @@ export class Capturer {
     if (reuse) copyIndex(store.index, index);
     const copyStamp = stamp(lstatIfThere(index));
 
-    let updated = this.dropIgnored && existsSync(index) && (await this.removeIgnored(index));
+    const outdated = await this.outdatedEntries(index);
+    let updated = await this.update(index, [], outdated);
     let scan = await this.scan(index);
     const wanted = await this.sort(await this.wantedThoughIgnored(scan.ignored));
     // Git names an ignored folder as a whole until the index holds something in it, so it has to look again.
     if (await this.update(index, wanted.save, [])) [updated, scan] = [true, await this.scan(index)];
     const { save, skip, tooLarge } = await this.sort(scan.changed);
     const skippedEntries = skip.filter((path) => !path.endsWith("/"));
-    if (await this.update(index, save, [...scan.gone, ...skippedEntries])) updated = true;
+    if (await this.update(index, [], [...scan.gone, ...skippedEntries])) updated = true;
 
-    const known = reuse && !updated && this.last?.indexStamp === startStamp ? this.last.id : undefined;
-    const id = known && store.isLoose(known) ? known : await store.exact.text(["write-tree"], { index });
+    const known = reuse && !updated && save.length === 0 && this.last?.indexStamp === startStamp ? this.last.id : undefined;
+    const id = known && store.isLoose(known) ? known : await this.addAndWriteTree(index, save);
     noteUnsaved(store.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
     this.last = { id, indexStamp: stamp(lstatIfThere(index)) === copyStamp ? startStamp : this.publish(index) };
     this.dropIgnored = false;
+    for (const path of outdated) this.nested?.delete(path);
     return { id, tooLarge: [...tooLarge, ...wanted.tooLarge] };
+  }
+
+  private async addAndWriteTree(index: string, paths: readonly string[]): Promise<SnapshotId> {
+    const from = this.last?.id;
+    const steps = [`"$@" ${ADD.join(" ")}`, 'tree=$("$@" write-tree)', 'echo "$tree"'];
+    if (from) steps.push(`"$@" ${LIST_CHANGES.join(" ")} ${from} "$tree"`);
+    const result = await this.store.exact.chain(steps.slice(paths.length > 0 ? 0 : 1).join(" && "), { index, input: joinList(paths) });
+    const end = result.stdout.indexOf("\n");
+    if (end === -1) throw gitFailure(ADD, result);
+    const to = checkedId(result.stdout.toString("utf8", 0, end));
+    if (from && result.exitCode === 0) this.store.latestDiff = { from, to, output: result.stdout.subarray(end + 1) };
+    return to;
   }
 
   /** Returns the stamp of the new index, or none if another process has replaced it already. */
@@ -98,13 +118,13 @@ export class Capturer {
 
   private async scan(index: string): Promise<Scan> {
     const args = [...STATUS, "--ignored=matching", "--ignore-submodules=dirty"];
-    // With the optional lock, git notes files that were only touched, and does not read them again next time.
-    const result = await this.store.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: "1" } });
+    const refresh = this.scans++ % SCANS_PER_REFRESH === 0;
+    const result = await this.store.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: refresh ? "1" : "0" } });
     if (result.exitCode !== 0) throw gitFailure(args, result);
     const unreadableFolders = [...result.stderr.matchAll(/could not open directory '(.+\/)': Permission/g)].map((match) => match[1]!);
     const scan: Scan = { changed: [], gone: [], ignored: new Set(), unreadableFolders };
-    for (const { code, path } of parseStatus(result.stdout)) {
-      if (code[1] === " " || isRecord(path)) continue;
+    for (const { code, path } of parseStatus(result.stdout, UNSTAGED)) {
+      if (isRecord(path)) continue;
       if (code === "!!") scan.ignored.add(path);
       else (code[1] === "D" ? scan.gone : scan.changed).push(path);
     }
@@ -138,7 +158,10 @@ export class Capturer {
       if (tooLarge) sorted.tooLarge.push(path);
       if (tooLarge || kind === "unreadable") sorted.skip.push(listed);
       else if (kind === "folder" && !(await this.hasCommit(path))) sorted.skip.push(listed);
-      else sorted.save.push(path);
+      else {
+        sorted.save.push(path);
+        if (kind === "folder") this.nested?.add(path);
+      }
     }
     return sorted;
   }
@@ -148,17 +171,23 @@ export class Capturer {
     return (await this.store.user.attempt(["rev-parse", "--verify", "-q", "HEAD"], { env })).exitCode === 0;
   }
 
-  private async removeIgnored(index: string): Promise<boolean> {
-    const ignored = await this.store.exact.bytes(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], { index });
-    return this.update(index, [], splitList(ignored));
+  /** A nested repository that has lost its .git would pass for an empty submodule, and hide its files for good. */
+  private async outdatedEntries(index: string): Promise<string[]> {
+    const list = async (wanted: boolean, ...flags: string[]) =>
+      wanted && existsSync(index) ? this.store.exact.bytes(["ls-files", "-z", ...flags], { index }) : Buffer.of();
+    const [ignored, all] = await Promise.all([
+      list(this.dropIgnored, "--cached", "--ignored", "--exclude-standard"),
+      list(!this.nested, "--stage"),
+    ]);
+    this.nested ??= new Set(Array.from(`\0${decodeName(all)}`.matchAll(/\0(?:160000) \w+ 0\t([^\0]+)/g), (match) => match[1]!));
+    const dissolved = [...this.nested].filter((path) => !existsSync(onDisk(this.store.place.root, `${path}/.git`)));
+    return [...splitList(ignored), ...dissolved];
   }
 
   /** False when there was nothing to do. */
   private async update(index: string, add: readonly string[], remove: readonly string[]): Promise<boolean> {
-    const run = (flags: string[], paths: readonly string[]) =>
-      this.store.exact.bytes(["update-index", ...flags, "-z", "--stdin"], { index, input: joinList(paths) });
-    if (remove.length > 0) await run(["--force-remove"], remove);
-    if (add.length > 0) await run(["--add", "--remove", "--replace"], add);
+    await dropEntries(this.store.exact, remove, index);
+    if (add.length > 0) await this.store.exact.bytes(ADD, { index, input: joinList(add) });
     return add.length + remove.length > 0;
   }
 }

@@ -9,7 +9,7 @@ import { withoutInheritedGit } from "./run.ts";
 import { type StatusEntry, usersStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { listTree, setEntries } from "./trees.ts";
+import { ADD, dropEntries, listTree, setEntries } from "./trees.ts";
 
 export type CommitResult = { commit: string } | { failed: string } | { nothing: true };
 
@@ -22,7 +22,12 @@ const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVER
 const MAX_OUTPUT_BYTES = 4000;
 
 /** The commit is built in an index of its own. The user's is written only afterwards, so no failure or kill can harm it. */
-export async function commit(store: Store, paths: readonly string[], message: string, options: CommitOptions = {}): Promise<CommitResult> {
+export async function commit(
+  store: Store,
+  paths: readonly string[],
+  message: string,
+  options: CommitOptions = {},
+): Promise<CommitResult> {
   const asked = new Set(paths);
   const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isRecord(path));
   if (entries.length === 0) return { nothing: true };
@@ -55,9 +60,9 @@ async function stage({ user, place }: Store, index: string, parent: string | nul
   await user.bytes(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])], { index });
   const before = await user.text(["write-tree"], { index });
   const isGone = ({ code }: StatusEntry) => code === "D " || code[1] === "D";
-  await setEntries(user, entries.filter(isGone).map(({ path }) => path), new Map(), index);
+  await dropEntries(user, entries.filter(isGone).map(({ path }) => path), index);
   const input = joinList(entries.filter((entry) => !isGone(entry)).map(({ path }) => path));
-  await user.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { index, input });
+  await user.bytes(ADD, { index, input });
   return (await user.text(["write-tree"], { index })) !== before;
 }
 

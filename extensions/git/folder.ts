@@ -26,7 +26,12 @@ type Listing = Map<string, Entry>;
 const hash = (content: string | Buffer) => createHash("sha1").update(content).digest("hex");
 
 /** Snapshots outside git: a list of hashes, with copies of the chosen files only. */
-export function folderWorkspace(place: Place, keepCopies: (path: string) => boolean, alsoSaved: AlsoSaved, newLoop: boolean): Workspace {
+export function folderWorkspace(
+  place: Place,
+  keepCopies: (path: string) => boolean,
+  alsoSaved: AlsoSaved,
+  newLoop: boolean,
+): Workspace {
   const { root, privateDir } = place;
   const listingFile = (id: SnapshotId) => join(privateDir, "snapshots", checkedId(id));
   const copyFile = (id: string) => join(privateDir, "copies", checkedId(id));
@@ -119,7 +124,7 @@ export function folderWorkspace(place: Place, keepCopies: (path: string) => bool
       return new Set(paths.filter((path) => listing.has(path)));
     },
     async putBack(targetId, paths, presentId) {
-      const target = withCopies(targetId, paths);
+      const [target, present] = [withCopies(targetId, paths), withCopies(presentId, paths)];
       const stage = async (files: readonly string[], folder: string) => {
         for (const path of files) {
           const { mode, id } = target.get(path)!;
@@ -129,7 +134,7 @@ export function folderWorkspace(place: Place, keepCopies: (path: string) => bool
           else fs.writeFileSync(onDisk(folder, path), content, { mode: mode === EXECUTABLE ? 0o777 : 0o666 });
         }
       };
-      return putBack(place, paths, { target, present: withCopies(presentId, paths), unsavedInTarget: unsavedIn(place, targetId), stage });
+      return putBack(place, paths, { target, present, unsavedInTarget: unsavedIn(place, targetId), stage });
     },
   };
 }

@@ -8,7 +8,7 @@ import { head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, dateIndex, withTemporary } from "./temporary.ts";
-import { setEntries } from "./trees.ts";
+import { dropEntries } from "./trees.ts";
 
 /** Where the user's repository stands. Plain JSON; the objects that it names are kept under refs/ralph/. */
 export interface Position {
@@ -61,7 +61,7 @@ async function saveIndex({ place, user }: Store, hold: (id: string) => Promise<s
     const blob = await hold(await user.text(["hash-object", "-w", "--no-filters", "--", index]));
     // Only a tree keeps staged content from gc, and a tree cannot hold conflicts.
     const conflicts = splitList(await user.bytes(["ls-files", "-z", "--unmerged"], options));
-    await setEntries(user, conflicts.map((line) => line.slice(line.indexOf("\t") + 1)), new Map(), index);
+    await dropEntries(user, conflicts.map((line) => line.slice(line.indexOf("\t") + 1)), index);
     await hold(await user.text(["write-tree"], options));
     return { blob, writtenAt };
   });
@@ -71,19 +71,22 @@ export async function returnTo(store: Store, to: Position, loopId: string, name:
   const { user, place } = store;
   const readBlob = (id: string) => user.bytes(["cat-file", "blob", checkedId(id)]);
   if (to.branch !== null && !to.branch.startsWith("refs/")) throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
-  const [index, branches, branch] = await Promise.all([to.index && readBlob(to.index.blob), readBlob(to.branches), currentBranch(store)]);
-  const [commit, tip] = await Promise.all([head(store), to.branch && resolveRef(store, to.branch)]);
+  const [index, branches] = await Promise.all([to.index && readBlob(to.index.blob), readBlob(to.branches)]);
+  const [branch, commit, tip] = await Promise.all([currentBranch(store), head(store), to.branch && resolveRef(store, to.branch)]);
   for (const left of new Set([commit, tip])) if (left && left !== to.commit) await keepCommit(store, refName(loopId, name), left);
 
   await withTemporary(place.privateDir, async (restored) => {
     await waitForIndex(store);
     if (index && to.index) {
+      // Entries from `git add -N` name the empty blob, which no tree has kept.
+      await user.bytes(["hash-object", "-w", "--stdin"], { input: "" });
       writeFileSync(restored, index);
       dateIndex(restored, to.index.writtenAt);
     }
     if (to.branch === null) await user.bytes(["update-ref", ...REFLOG, "--no-deref", "HEAD", checkedId(to.commit ?? "")]);
     else {
-      if (tip !== to.commit) await user.bytes(["update-ref", ...REFLOG, ...(to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch])]);
+      const move = to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch];
+      if (tip !== to.commit) await user.bytes(["update-ref", ...REFLOG, ...move]);
       if (branch !== to.branch) await user.bytes(["symbolic-ref", ...REFLOG, "HEAD", to.branch]);
     }
     if (index) renameSync(restored, join(place.gitDir, "index"));

@@ -39,7 +39,7 @@ export async function putBack(place: Place, paths: readonly string[], sides: Sid
   if (remove.length + write.length === 0) return { restored: [], leftAlone };
   await withTemporary(place.privateDir, async (staging) => {
     if (write.length > 0) await sides.stage(write, staging);
-    for (const path of remove) naming(path, () => fs.rmSync(onDisk(root, path), { force: true }));
+    for (const path of remove) naming(path, () => fs.unlinkSync(onDisk(root, path)));
     for (const path of write) naming(path, () => moveIntoPlace(staging, root, path));
   });
   removeEmptyParents(place, remove);

@@ -1,4 +1,5 @@
 import { type ProcessResult, runProgram } from "../system/process.ts";
+import { findShell } from "../system/programs.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -24,8 +25,11 @@ export interface Git {
   bytes(args: readonly string[], options?: GitOptions): Promise<Buffer>;
   /** `bytes` as text, less the last newline. */
   text(args: readonly string[], options?: GitOptions): Promise<string>;
+  /** Runs a shell line in which "$@" is git. A large process takes longer to start a program than git takes to run. */
+  chain(line: string, options?: GitOptions): Promise<GitResult>;
 }
 
+const SHELL = process.platform === "win32" ? findShell() : "/bin/sh";
 const USERS_OWN = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_|SSH|SSL_|ASKPASS|LFS_|TEST_)/;
 
 /** Drops inherited variables that would point git elsewhere or change its output, as a hook's GIT_INDEX_FILE does. */
@@ -35,12 +39,13 @@ export function withoutInheritedGit(): Record<string, undefined> {
 }
 
 export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptions["env"] = {}): Git {
-  async function attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  async function run(launcher: readonly string[], args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
     const settings = ["core.hooksPath=/dev/null", "core.quotePath=false", ...config, ...(options.config ?? [])];
+    const [program = "git", ...words] = [...launcher, "git", ...settings.flatMap((setting) => ["-c", setting]), ...args];
     const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     const enough = new AbortController();
     let size = 0;
-    const result = await runProgram("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], {
+    const result = await runProgram(program, words, {
       cwd,
       env: { ...withoutInheritedGit(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
       input: options.input,
@@ -55,12 +60,17 @@ export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptio
   }
 
   async function bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
-    const result = await attempt(args, options);
+    const result = await run([], args, options);
     if (result.exitCode === 0 || result.ending === "aborted") return result.stdout;
     throw gitFailure(args, result);
   }
 
-  return { attempt, bytes, text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, "") };
+  return {
+    attempt: (args, options) => run([], args, options),
+    bytes,
+    text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
+    chain: (line, options) => run([SHELL, "-c", line, "sh"], [], options),
+  };
 }
 
 export function gitFailure(args: readonly string[], result: GitResult): Error {

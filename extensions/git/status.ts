@@ -1,4 +1,4 @@
-import { splitList } from "./paths.ts";
+import { decodeName } from "./paths.ts";
 import type { Git } from "./run.ts";
 
 export const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
@@ -10,8 +10,12 @@ export interface StatusEntry {
   path: string;
 }
 
-export function parseStatus(output: Buffer): StatusEntry[] {
-  return splitList(output).map((line) => ({ code: line.slice(0, 2), path: line.slice(3) }));
+const ANY = /\0([^\0]{2}) ([^\0]+)/g;
+/** Passes over entries that are only staged, which for a snapshot's index is every file. */
+export const UNSTAGED = /\0([^\0][^\0 ]) ([^\0]+)/g;
+
+export function parseStatus(output: Buffer, entries = ANY): StatusEntry[] {
+  return Array.from(`\0${decodeName(output)}`.matchAll(entries), ([, code = "", path = ""]) => ({ code, path }));
 }
 
 export async function usersStatus(user: Git): Promise<StatusEntry[]> {

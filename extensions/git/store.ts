@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readBytes, writeWhole } from "../system/files.ts";
-import { RECORD_IGNORE_RULES } from "./paths.ts";
+import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
 import { type GitPlace, excludeFile } from "./place.ts";
 import { type Git, gitIn } from "./run.ts";
 
@@ -17,6 +17,8 @@ export interface Store {
   exact: Git;
   /** The private index: what the last capture saved. */
   index: string;
+  /** The last capture's diff against the one before it, which came with it for less. */
+  latestDiff?: { from: string; to: string; output: Buffer };
   /** Whether git itself would write a new ref as a plain file, with default permissions. */
   plainRefs: boolean;
   /** Creates the folder, or brings it up to date. */
@@ -36,10 +38,13 @@ const FIXED = [
   "core.ignoreStat=false",
   "core.fsmonitor=false",
   "core.untrackedCache=false",
-  "core.splitIndex=false",
+  "splitIndex.sharedIndexExpire=1.day.ago",
   "core.sparseCheckout=false",
   "index.version=4",
 ];
+
+/** Past this size, writing only the changed part of the index is worth a second file. */
+const SPLIT_INDEX_BYTES = 500_000;
 
 export async function openStore(place: GitPlace): Promise<Store> {
   const user = gitIn(place.root);
@@ -49,11 +54,12 @@ export async function openStore(place: GitPlace): Promise<Store> {
   const folder = join(place.privateDir, "store");
   const objects = join(place.commonDir, "objects");
   const format = isSet(/^extensions\.objectformat=sha256/) ? "1\n[extensions]\nobjectformat = sha256" : "0";
+  const split = `core.splitIndex=${(lstatIfThere(join(place.gitDir, "index"))?.size ?? 0) > SPLIT_INDEX_BYTES}`;
 
   return {
     place,
     user,
-    exact: gitIn(place.root, [...config.filter((entry) => BORROWED.test(entry)), ...FIXED], {
+    exact: gitIn(place.root, [...config.filter((entry) => BORROWED.test(entry)), ...FIXED, split], {
       GIT_DIR: folder,
       GIT_WORK_TREE: place.root,
       GIT_OBJECT_DIRECTORY: objects,

@@ -9,6 +9,8 @@ import { unsavedIn } from "./unsaved.ts";
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;
 const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
+export const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+export const LIST_CHANGES = [...DIFF, "-z", "--raw", "--numstat"];
 
 /** The files of a tree or commit. `atLeast` may spare git from listing the others. */
 export async function listTree(git: Git, tree: string, atLeast: readonly string[] = []): Promise<Map<string, Entry>> {
@@ -22,11 +24,14 @@ export async function listTree(git: Git, tree: string, atLeast: readonly string[
   return entries;
 }
 
+export async function dropEntries(git: Git, paths: readonly string[], index?: string): Promise<void> {
+  if (paths.length > 0) await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joinList(paths) });
+}
+
 /** Makes `paths` in an index what they are in `tree`, dropping those that it lacks. */
 export async function setEntries(git: Git, paths: readonly string[], tree: ReadonlyMap<string, Entry>, index?: string): Promise<void> {
-  const dropped = paths.filter((path) => !tree.has(path));
+  await dropEntries(git, paths.filter((path) => !tree.has(path)), index);
   const lines = paths.filter((path) => tree.has(path)).map((path) => `${tree.get(path)!.mode} ${tree.get(path)!.id}\t${path}`);
-  if (dropped.length > 0) await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joinList(dropped) });
   if (lines.length > 0) await git.bytes(["update-index", "-z", "--index-info"], { index, input: joinList(lines) });
 }
 
@@ -38,7 +43,9 @@ function pathspec(path: string): string {
 
 async function differences(store: Store, from: SnapshotId, to: SnapshotId): Promise<FileChange[]> {
   if (from === to) return [];
-  const fields = splitList(await store.exact.bytes([...DIFF, "-z", "--raw", "--numstat", checkedId(from), checkedId(to)]));
+  const { latestDiff } = store;
+  const known = latestDiff?.from === from && latestDiff.to === to ? latestDiff.output : undefined;
+  const fields = splitList(known ?? (await store.exact.bytes([...LIST_CHANGES, checkedId(from), checkedId(to)])));
   // Two fields of --raw for each file, then one of --numstat for each.
   const total = fields.length / 3;
   return fields.slice(total * 2).map((counts, at) => {
@@ -69,7 +76,13 @@ export function treeReader(store: Store): SnapshotReader {
   };
 }
 
-export async function patch(store: Store, from: SnapshotId, to: SnapshotId, paths?: readonly string[], maxBytes = Infinity): Promise<string> {
+export async function patch(
+  store: Store,
+  from: SnapshotId,
+  to: SnapshotId,
+  paths?: readonly string[],
+  maxBytes = Infinity,
+): Promise<string> {
   const found = await differences(store, from, to);
   const asked = paths && new Set(paths.flatMap((path) => [path, `${path}/`]));
   const shown = realChanges(store, from, to, found).filter(({ path }) => !asked || covers(asked, path));

@@ -82,8 +82,13 @@ async function explained<T>(job: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    const reason = messageOf(error);
-    const isFull = /ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason);
-    throw new Error(`Could not ${job}: ${isFull ? `the disk is full (${reason})` : reason}`, { cause: error });
+    throw new Error(`Could not ${job}: ${plainReason(messageOf(error))}`, { cause: error });
   }
+}
+
+function plainReason(reason: string): string {
+  const [firstLine] = reason.split("\n");
+  if (/ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason)) return `the disk is full (${firstLine})`;
+  // Git gives no cause when writing a file's content fails.
+  return reason.includes("unable to write file") ? `the disk may be full (${firstLine})` : reason;
 }

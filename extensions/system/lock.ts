@@ -77,7 +77,8 @@ function clear(path: string, names: readonly string[]): void {
     rmdirSync(path);
   } catch (error) {
     // A stray file in the folder's place. Neither call can remove a folder that a new holder has put there.
-    if (errorCode(error) === "ENOTDIR" || errorCode(error) === "ENOENT") tolerating(["ENOENT", "EISDIR", "EPERM"], () => unlinkSync(path));
+    const mayBeFile = errorCode(error) === "ENOTDIR" || errorCode(error) === "ENOENT";
+    if (mayBeFile) tolerating(["ENOENT", "EISDIR", "EPERM"], () => unlinkSync(path));
   }
 }
 
@@ -90,14 +91,20 @@ function tolerating<T>(codes: readonly string[], act: () => T): T | undefined {
   }
 }
 
-function isAlive(claim: Claim<unknown>): boolean {
+function exists(pid: number): boolean {
   try {
-    process.kill(claim.pid, 0);
+    return process.kill(pid, 0);
   } catch (error) {
-    if (errorCode(error) !== "EPERM") return false;
+    return errorCode(error) === "EPERM";
   }
+}
+
+function isAlive(claim: Claim<unknown>): boolean {
+  if (!exists(claim.pid)) return false;
   const { zombie, started } = claim.pid === process.pid && ownStart ? { zombie: false, started: ownStart } : inspect(claim.pid);
-  return !zombie && (!started || !claim.started || started === claim.started);
+  if (zombie) return false;
+  // No start time: either the system will not say, or the process has ended just now.
+  return started && claim.started ? started === claim.started : exists(claim.pid);
 }
 
 function inspect(pid: number): { zombie?: boolean; started?: string } {

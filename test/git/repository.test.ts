@@ -1,0 +1,155 @@
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { openWorkspace } from "../../extensions/git/workspace.ts";
+import { scratch } from "../support/scratch.ts";
+import { diskState, repo } from "./support.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+test("kept snapshots survive gc, trouble no git command, and can be forgotten", async () => {
+  const { dir, workspace, repository, write, save, sh } = await repo();
+  write("a", "kept");
+  const id = await save();
+  for (const loop of ["one", "one-more"]) await repository.keep(loop, "0", id);
+  sh("git gc -q --prune=now && git fsck --strict 2>&1");
+  scratch().sh(`git clone -q --mirror ${dir} copy && cd ${dir} && git push -q --mirror "$OLDPWD/copy" && git fetch -q "$OLDPWD/copy"`);
+  expect(sh("git log --all --format=%s")).toBe("start\n");
+  expect(String(await workspace.read(id, "a"))).toBe("kept");
+  await repository.forget(["one", "unknown"]);
+  expect(sh("git for-each-ref --format='%(refname)' refs/ralph")).toBe("refs/ralph/one-more/0\n");
+  await expect(repository.keep("../heads", "main", id)).rejects.toThrow("cannot name a snapshot");
+  await expect(repository.keep("one", "1", "1".repeat(40))).rejects.toThrow("nonexistent object");
+});
+
+test("a patch is plain, can be narrowed, and is cut at the limit", async () => {
+  const { repository, write, save, sh } = await repo({ a: "1\n", b: "1\n", ".gitattributes": "* diff=x" });
+  sh("git config color.ui always; git config diff.external false; git config diff.x.textconv false");
+  const before = await save();
+  write("a", "2\n");
+  write("b", "line\n".repeat(100_000));
+  const after = await save();
+  expect(await repository.patch(before, after, ["a"])).toMatch(/^diff --git a\/a b\/a\n.*\n--- a\/a\n\+\+\+ b\/a\n@@ -1 \+1 @@\n-1\n\+2\n$/);
+  expect(await repository.patch(before, after, [])).toBe("");
+  const cut = await repository.patch(before, after, undefined, 500);
+  expect([Buffer.byteLength(cut), cut.at(-1)]).toEqual([500, "…"]);
+});
+
+test("head and recent commits, from unborn to packed and detached", async () => {
+  const { dir, sh } = scratch();
+  sh("git init -q -b main; git config user.name T; git config user.email t@example.com");
+  const { repository } = await openWorkspace(dir);
+  expect([await repository.head(), await repository.recentCommits(5)]).toEqual([null, []]);
+  for (const move of ["git commit -q --allow-empty -m one", "git pack-refs --all", "git checkout -q --detach; git commit -q --allow-empty -m two"]) {
+    sh(move);
+    expect(await repository.head()).toBe(sh("git rev-parse HEAD").trim());
+  }
+  expect(await repository.recentCommits(1)).toEqual([`${sh("git rev-parse --short HEAD").trim()} two`]);
+});
+
+test("lists what is uncommitted", async () => {
+  const { repository, sh } = await repo({ old: "content", edited: "1", clean: "1" });
+  sh("git mv old new; echo 2 > edited; mkdir dir; echo > dir/a");
+  expect((await repository.uncommittedPaths()).sort()).toEqual(["dir/a", "edited", "new", "old"]);
+  expect(await repository.statusText()).toBe(" M edited\nR  old -> new\n?? dir/");
+});
+
+describe("returnTo", () => {
+  const CONFLICT = "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
+  const WORK = "echo w > work; git add -A; git commit -qm work";
+  const look = (sh) => sh("git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; ls .git | grep -E '^(MERGE_H|rebase-)'; true");
+
+  test.each([
+    ["commits over staged work", "echo staged > a; git add a; echo later > a; echo > n; git add -N n; git update-index --assume-unchanged b", WORK],
+    ["an amended commit", "true", "git commit -q --amend -m other"],
+    ["a new branch", "true", `git checkout -qb feature; ${WORK}`],
+    ["a detached head", "true", `git checkout -q --detach; ${WORK}`],
+    ["a detached start", "git checkout -q --detach", `git checkout -q main; ${WORK}`],
+    ["an unborn start", "git checkout -q --orphan fresh; rm .git/index", WORK],
+    ["a split index", "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now; echo 2 > a; git add a", WORK],
+    ["a merge left in progress", CONFLICT, "git merge side; true"],
+    ["the user's own merge", `${CONFLICT}; git merge side; true`, WORK],
+  ])("goes back from %s, and forward again", async (_, start, attempt) => {
+    const { dir, repository, sh } = await repo({ a: "1", b: "1" });
+    sh(`exec 2>&1; ${start}`);
+    const [before, from] = [look(sh), JSON.stringify(await repository.position("loop"))];
+    sh(`exec 2>&1; ${attempt}`);
+    const [after, files, to] = [look(sh), diskState(dir), await repository.position("loop")];
+    expect(after).not.toBe(before);
+    sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+    await repository.returnTo(JSON.parse(from), "loop", "attempt-1");
+    expect(look(sh)).toBe(before);
+    expect(sh("git branch --list feature; git fsck --no-dangling 2>/dev/null")).toBe("");
+    await repository.returnTo(to, "loop", "attempt-2");
+    expect(look(sh)).toBe(after);
+    expect(diskState(dir)).toEqual(files);
+  });
+
+  test("ends a rebase, and keeps every commit left behind", async () => {
+    const { repository, sh } = await repo({ a: "1" });
+    sh(CONFLICT);
+    const [before, position] = [look(sh), await repository.position("loop")];
+    sh(`${WORK}; git rebase side 2>&1; true`);
+    await repository.returnTo(position, "loop", "left");
+    expect(look(sh)).toBe(before);
+    expect(sh("git for-each-ref --format='%(subject)' 'refs/ralph/loop/left*'")).toBe("side\nwork\n");
+  });
+
+  test("changes nothing while the index is locked", async () => {
+    const { repository, sh } = await repo();
+    const position = await repository.position("loop");
+    sh(`${WORK}; touch .git/index.lock`);
+    await expect(repository.returnTo(position, "loop", "left")).rejects.toThrow("index.lock exists");
+    expect(sh("git log -1 --format=%s")).toBe("work\n");
+  });
+});
+
+describe("commit", () => {
+  const hook = ({ write, sh }, name, body) => {
+    write(`.git/hooks/${name}`, `#!/bin/sh\n${body}`);
+    sh(`chmod +x .git/hooks/${name}`);
+  };
+
+  test("takes only the given paths, and leaves the rest staged", async () => {
+    const project = await repo({ a: "1", gone: "1", swap: "1", staged: "1", untrack: "1", ".gitignore": ".env\n" });
+    const { repository, sh } = project;
+    sh("echo 2 | tee a staged '*' other .env; git add staged; rm gone swap; mkdir swap; echo > swap/in");
+    sh("git rm -q --cached untrack; echo untrack >> .git/info/exclude");
+    hook(project, "pre-commit", "echo formatted > a; git add a");
+    const result = await repository.commit(["a", "gone", "*", "swap", "swap/in", "untrack", ".env", "never"], "# One $thing\n\nBody");
+    expect(result).toEqual({ commit: sh("git rev-parse HEAD").trim() });
+    expect(sh("git show --format='%an %s' --name-status --no-renames")).toBe("Test # One $thing\n\nA\t*\nM\ta\nD\tgone\nD\tswap\nA\tswap/in\nD\tuntrack\n");
+    expect(sh("git diff-files --name-only; git status --porcelain")).toBe("M  staged\n?? other\n");
+  });
+
+  test("says when there is nothing to commit", async () => {
+    const { repository, sh } = await repo({ a: "1" });
+    sh("echo 2 > a; git add a; printf 1 > a");
+    for (const paths of [[], ["a"], ["never"]]) expect(await repository.commit(paths, "m")).toEqual({ nothing: true });
+  });
+
+  test("makes a first commit, but not without an identity", async () => {
+    vi.stubEnv("GIT_CONFIG_GLOBAL", "/dev/null");
+    for (const name of ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"]) vi.stubEnv(`GIT_${name}`, undefined);
+    const { dir, sh } = scratch({ a: "1", b: "1" });
+    sh("git init -q; git config user.useConfigOnly true; git add b");
+    const { repository } = await openWorkspace(dir);
+    expect((await repository.commit(["a"], "first")).failed).toMatch(/who you are/);
+    sh("git config user.name T; git config user.email t@example.com");
+    await repository.commit(["a"], "first");
+    expect(sh("git ls-tree --name-only HEAD; git status --porcelain")).toBe("a\nA  b\n");
+  });
+
+  test.each([
+    ["a hook refuses", "echo lint failed; exit 1", "true", {}, /lint failed/],
+    ["a hook hangs", "sleep 60", "true", { timeoutMs: 200 }, /timed out/],
+    ["it is interrupted", "true", "true", { signal: AbortSignal.abort() }, /interrupted/],
+    ["a merge is in progress", "true", "git rev-parse HEAD > .git/MERGE_HEAD", {}, /merge is in progress/],
+  ])("leaves branch and index as they were when %s", async (_, body, setup, options, reason) => {
+    const project = await repo({ a: "1" });
+    project.sh(`echo 2 | tee a new; git add a; ${setup}`);
+    hook(project, "pre-commit", body);
+    const look = () => project.sh("git rev-parse HEAD; cksum .git/index*");
+    const before = look();
+    expect((await project.repository.commit(["a", "new"], "m", options)).failed).toMatch(reason);
+    expect(look()).toBe(before);
+  });
+});
