@@ -25,7 +25,8 @@ export const qa: Subcommand = {
     for (const layer of result.layers) host.print(describeLayer(layer));
     if (result.screenshots.length > 0) host.print(`${count(result.screenshots.length, "screenshot")} in ${outputDir}`);
     if (result.modelCalls > 0) host.print(count(result.modelCalls, "model call"));
-    if (result.layers.every((layer) => layer.status === "skipped")) throw new Refusal("Every layer was skipped, so nothing was checked.");
+    if (result.layers.every((layer) => layer.status === "skipped"))
+      throw new Refusal("Every layer was skipped, so nothing was checked.");
     return EXIT_CODES[result.verdict];
   },
 };

@@ -10,7 +10,8 @@ const KINDS: Record<string, string> = { string: "text", array: "a list", object:
 export function schemaFaults(schema: TSchema, value: unknown, at = ""): string[] {
   const faults = [...Value.Errors(schema, value)].flatMap((error) => {
     const field = fieldName(at, error.instancePath);
-    if (error.keyword === "required") return error.params.requiredProperties.map((key) => `${fieldName(field, `/${key}`)} is missing.`);
+    if (error.keyword === "required")
+      return error.params.requiredProperties.map((key) => `${fieldName(field, `/${key}`)} is missing.`);
     // A union fails once for each of its members; its own description says more than they do.
     const [path = ""] = error.schemaPath.split("/anyOf/");
     const { description, type = "" } = schemaAt(schema, path);

@@ -43,7 +43,8 @@ function pagesOf({ pages }: Static<typeof Head>): { field: string; page: unknown
 
 export function uiSpecFaults(json: unknown): string[] {
   const head = schemaFaults(Head, json);
-  const faults = head.length > 0 ? head : pagesOf(json as Static<typeof Head>).flatMap(({ field, page }) => schemaFaults(Page, page, field));
+  const faults =
+    head.length > 0 ? head : pagesOf(json as Static<typeof Head>).flatMap(({ field, page }) => schemaFaults(Page, page, field));
   return faults.map((fault) => `${AGENT_FILES.uiSpec}: ${fault}`);
 }
 

@@ -16,12 +16,18 @@ const PAIR_IN_PROSE = /(`[^`]+`|#?[\w-]+)(?: text)? on (`[^`]+`|#?[\w-]+)/g;
 
 /** One spelling for `--color-text-muted`, `textMuted` and "Text muted". */
 export function foldName(name: string): string {
-  const words = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words =
+    name
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.filter((word) => !/^(colou?rs?|var)$/.test(word)).join("-");
 }
 
 export function contrastNeeded(use: string): number {
-  return /\b(large|icons?|non-text)\b/i.test(use) && !/\b(normal|body|small)\b/i.test(use) ? MIN_CONTRAST.large : MIN_CONTRAST.normal;
+  return /\b(large|icons?|non-text)\b/i.test(use) && !/\b(normal|body|small)\b/i.test(use)
+    ? MIN_CONTRAST.large
+    : MIN_CONTRAST.normal;
 }
 
 /** The values that one side of a pair stands for; none when it is unknown. */
@@ -38,9 +44,16 @@ export function readBrandBook(markdown: string): { palette: Palette; pairs: Colo
   const prose: string[] = [];
   let header: string[] | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
-    const cells = line.trim().startsWith("|") ? line.split("|").slice(1).map((cell) => cell.replace(/[`*]/g, "").trim()) : undefined;
+    const cells = line.trim().startsWith("|")
+      ? line
+          .split("|")
+          .slice(1)
+          .map((cell) => cell.replace(/[`*]/g, "").trim())
+      : undefined;
     header = cells && (header ?? cells);
-    const [text = -1, background = -1] = [TEXT_COLUMN, BACKGROUND_COLUMN].map((name) => header?.findIndex((cell) => name.test(cell)));
+    const [text = -1, background = -1] = [TEXT_COLUMN, BACKGROUND_COLUMN].map((name) =>
+      header?.findIndex((cell) => name.test(cell)),
+    );
     if (cells && text >= 0 && background >= 0) {
       const use = cells.filter((_, column) => column !== text && column !== background).join(" ");
       const isData = cells !== header && /\w/.test(cells[text] ?? "");

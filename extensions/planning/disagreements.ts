@@ -14,7 +14,9 @@ interface Entry {
 function entriesOf(value: unknown, field = "", key = ""): Entry[] {
   const inner = Array.isArray(value)
     ? value.flatMap((item, index) => entriesOf(item, `${field}[${index}]`, key))
-    : Object.entries(isRecord(value) ? value : {}).flatMap(([name, item]) => entriesOf(item, field ? `${field}.${name}` : name, name));
+    : Object.entries(isRecord(value) ? value : {}).flatMap(([name, item]) =>
+        entriesOf(item, field ? `${field}.${name}` : name, name),
+      );
   return [{ field, key, value }, ...inner];
 }
 
@@ -37,18 +39,22 @@ export function pairsInSpec(json: unknown): ColourPair[] {
 
 /** Colours and fonts of the UI spec that the brand book does not have. */
 export function brandDisagreements(json: unknown, book: string, palette: Palette): string[] {
-  const isAmong = (colour: string, others: string[]) => others.some((other) => String(parseColour(other)) === String(parseColour(colour)));
+  const isAmong = (colour: string, others: string[]) =>
+    others.some((other) => String(parseColour(other)) === String(parseColour(colour)));
   const bookColours = findColours(book);
   return textsOf(json).flatMap(({ field, key, value }) => {
     if (/\.requires\[|\.path$/.test(field)) return [];
     if (/^(fonts?|font-family|typeface)$/.test(foldName(key))) {
       const font = value.split(",")[0]!.replace(/["']/g, "").trim();
-      return book.toLowerCase().includes(font.toLowerCase()) ? [] : [`${field} uses the font ${font}, which the brand book does not name.`];
+      return book.toLowerCase().includes(font.toLowerCase())
+        ? []
+        : [`${field} uses the font ${font}, which the brand book does not name.`];
     }
     // Under a page, a key such as `background` is a property, not the name of a colour.
     const named = field.startsWith("pages") ? undefined : palette.get(foldName(key));
     return findColours(value).flatMap((colour) => {
-      if (named && !isAmong(colour, named)) return `${field} is ${colour}, but the brand book's ${foldName(key)} is ${named.join(" or ")}.`;
+      if (named && !isAmong(colour, named))
+        return `${field} is ${colour}, but the brand book's ${foldName(key)} is ${named.join(" or ")}.`;
       return isAmong(colour, bookColours) ? [] : `${field} uses ${colour}, which is not in the brand book.`;
     });
   });
@@ -57,7 +63,9 @@ export function brandDisagreements(json: unknown, book: string, palette: Palette
 /** Data and endpoints that pages use and the contract does not have, and models that no page shows. */
 export function contractDisagreements({ pages }: UiSpec, contract: Record<string, unknown>): string[] {
   const models = new Map(Object.entries(isRecord(contract.models) ? contract.models : {}));
-  const endpoints = new Set(entriesOf(contract.apis).flatMap(({ key, value }) => routesIn(`${key} ${typeof value === "string" ? value : ""}`)));
+  const endpoints = new Set(
+    entriesOf(contract.apis).flatMap(({ key, value }) => routesIn(`${key} ${typeof value === "string" ? value : ""}`)),
+  );
   const shown = new Set<string>();
   const findings: string[] = [];
   for (const page of pages) {

@@ -36,7 +36,9 @@ export function taskItems(json: unknown): unknown[] | undefined {
 /** Undefined when there is no readable list to compare with. */
 export function plannedTaskIds(project: string): string[] | undefined {
   try {
-    return taskItems(readPlanJson(project, AGENT_FILES.tasks))?.filter(isRecord).map((task) => String(task.id));
+    return taskItems(readPlanJson(project, AGENT_FILES.tasks))
+      ?.filter(isRecord)
+      .map((task) => String(task.id));
   } catch {
     return undefined;
   }

@@ -57,7 +57,10 @@ export const PLANS: Record<PlanKind, Plan> = {
       throw new Refusal(`There is no ${contract} to design for. Run /spec <goal> first, or describe the product: /ux <brief>`);
     },
     prompt: (project, brief) =>
-      renderTemplate("planning/ux.md", { brief: brief.trim() || "None was given: go by the contract.", ...sharedParts(project, "ux") }),
+      renderTemplate("planning/ux.md", {
+        brief: brief.trim() || "None was given: go by the contract.",
+        ...sharedParts(project, "ux"),
+      }),
     faults: uxFaults,
   },
 

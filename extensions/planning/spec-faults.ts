@@ -41,7 +41,11 @@ const CANNOT_FAIL = /^(true|:|exit 0|echo\b[^|&;$`]*)$|(\|\||;)\s*(true|:|exit 0
 /** What is wrong with the contract and the task list. */
 export function specFaults(project: string): string[] {
   const check = (file: string, faults: (json: unknown) => string[]) =>
-    faultsOf(file, () => readPlanJson(project, file), (json) => faults(json).map((fault) => `${file}: ${fault}`));
+    faultsOf(
+      file,
+      () => readPlanJson(project, file),
+      (json) => faults(json).map((fault) => `${file}: ${fault}`),
+    );
   let models: Models | undefined;
   const contractFaults = check(AGENT_FILES.contract, (json) => {
     // With only three iterations, a fault elsewhere in the contract must not hide the tasks' faults.
@@ -62,12 +66,14 @@ function listFaults(json: unknown, models: Models | undefined): string[] {
     return (shape.length > 0 ? shape : taskFaults(item as PlannedTask, models)).map((fault) => `task ${name}: ${fault}`);
   });
   const tasks = items.filter(isRecord);
-  if (tasks.length > 0 && tasks.every((task) => task.status === "complete")) faults.push("every task is complete, so nothing is planned.");
+  if (tasks.length > 0 && tasks.every((task) => task.status === "complete"))
+    faults.push("every task is complete, so nothing is planned.");
   const nodes = tasks
     .filter((task) => task.id !== undefined)
     .map((task) => ({ id: String(task.id), dependsOn: Array.isArray(task.depends_on) ? task.depends_on.map(String) : [] }));
   const ids = nodes.map(({ id }) => id);
-  for (const id of new Set(ids.filter((id, index) => ids.indexOf(id) !== index))) faults.push(`more than one task has the id ${id}.`);
+  for (const id of new Set(ids.filter((id, index) => ids.indexOf(id) !== index)))
+    faults.push(`more than one task has the id ${id}.`);
   return [...faults, ...dependencyFaults(nodes)];
 }
 
@@ -83,7 +89,9 @@ function taskFaults({ verification, field_requirements: required = {} }: Planned
     const unknown = fields.filter((field) => !declared || !Object.hasOwn(declared, field));
     if (!declared) faults.push(`field_requirements names the model ${model}, which the contract lacks (it has: ${known(models)}).`);
     else if (unknown.length > 0) {
-      faults.push(`field_requirements.${model} names ${unknown.join(", ")}, which the contract's model lacks (it has: ${known(declared)}).`);
+      faults.push(
+        `field_requirements.${model} names ${unknown.join(", ")}, which the contract's model lacks (it has: ${known(declared)}).`,
+      );
     }
   }
   return faults;

@@ -47,7 +47,9 @@ export function pageFaults({ pages }: UiSpec, taskIds: string[] | undefined): st
     requires.forEach(({ role, task }, index) => {
       const element = `${field}.requires[${index}]`;
       if (!ROLES.includes(role.toLowerCase())) {
-        faults.push(`${element}.role is "${role}", which is no ARIA role (such as heading, link, textbox or ${nearest(role, ROLES)}).`);
+        faults.push(
+          `${element}.role is "${role}", which is no ARIA role (such as heading, link, textbox or ${nearest(role, ROLES)}).`,
+        );
       }
       faults.push(...taskFault(element, task));
     });

@@ -22,21 +22,30 @@ export function computeFindings(project: string, browser?: QaLayer): string {
   const list = (findings: string[]) => findings.map((finding) => `- ${oneLine(finding)}`).join("\n") || "Nothing found.";
   const sections = {
     "Pages of the UI spec": list(pageFaults(spec, plannedTaskIds(project))),
-    "UI spec against the contract": isRecord(agreed) ? list(contractDisagreements(spec, agreed)) : `Not compared: there is no ${contract}.`,
+    "UI spec against the contract": isRecord(agreed)
+      ? list(contractDisagreements(spec, agreed))
+      : `Not compared: there is no ${contract}.`,
     "UI spec against the brand book": list(brandDisagreements(json, book, palette)),
-    "Contrast (WCAG 2, level AA)": contrastTable([...(pairs.length > 0 ? pairs : pairsByName(palette)), ...pairsInSpec(json)], palette),
+    "Contrast (WCAG 2, level AA)": contrastTable(
+      [...(pairs.length > 0 ? pairs : pairsByName(palette)), ...pairsInSpec(json)],
+      palette,
+    ),
     "The running app": browser ? describeLayer(browser) : "It was not opened.",
   };
-  return Object.entries(sections).map(([title, body]) => `### ${title}\n\n${body}`).join("\n\n");
+  return Object.entries(sections)
+    .map(([title, body]) => `### ${title}\n\n${body}`)
+    .join("\n\n");
 }
 
 function contrastTable(pairs: ColourPair[], palette: Palette): string {
-  if (pairs.length === 0) return 'Not computed: the brand book pairs no colours. Give it a table with the columns "Text" and "Background".';
+  if (pairs.length === 0)
+    return 'Not computed: the brand book pairs no colours. Give it a table with the columns "Text" and "Background".';
   const label = (side: string, value: string) => (side.includes(value) ? side : `${side} (${value})`);
   const rows = pairs.flatMap(({ text, background, needs }) => {
     const [texts, backgrounds] = [valuesOf(text, palette), valuesOf(background, palette)];
     const unknown = texts.length === 0 ? text : backgrounds.length === 0 ? background : undefined;
-    if (unknown !== undefined) return [[text, background, "not computed", `${needs}:1`, `"${unknown}" has no hex, rgb or hsl value`]];
+    if (unknown !== undefined)
+      return [[text, background, "not computed", `${needs}:1`, `"${unknown}" has no hex, rgb or hsl value`]];
     // The n-th value of a name belongs to the n-th theme.
     return Array.from({ length: Math.max(texts.length, backgrounds.length) }, (_, theme) => {
       const [front, back] = [texts[theme] ?? texts[0]!, backgrounds[theme] ?? backgrounds[0]!];
@@ -55,10 +64,16 @@ export function withFindings(report: string, findings: string): string {
 
 export function reportFaults(project: string): string[] {
   const reviewFaults = (report: string) =>
-    report.replace(COMPUTED, "").replace(/^#.*/gm, "").trim() === "" ? [`${uxReport}: it holds no review. Write your findings.`] : [];
+    report.replace(COMPUTED, "").replace(/^#.*/gm, "").trim() === ""
+      ? [`${uxReport}: it holds no review. Write your findings.`]
+      : [];
   return [
     ...faultsOf(uxReport, () => readPlanText(project, uxReport), reviewFaults),
     // `finish` needs the inputs, which the agent could have broken.
-    ...faultsOf(uiSpec, () => computeFindings(project), () => []),
+    ...faultsOf(
+      uiSpec,
+      () => computeFindings(project),
+      () => [],
+    ),
   ];
 }

@@ -47,7 +47,11 @@ function answers(url: URL, signal: AbortSignal): Promise<boolean> {
   });
 }
 
-export function startApp(command: string, url: URL, options: { cwd: string; log: string; startMs: number; signal?: AbortSignal }): App {
+export function startApp(
+  command: string,
+  url: URL,
+  options: { cwd: string; log: string; startMs: number; signal?: AbortSignal },
+): App {
   const { cwd, log, startMs, signal } = options;
   const over = new AbortController();
   const end = () => over.abort();

@@ -7,14 +7,17 @@ export function showsSomething(): boolean {
     if (node instanceof Text) {
       const range = document.createRange();
       range.selectNode(node);
-      return node.data.trim() !== "" && range.getBoundingClientRect().width > 0 && getComputedStyle(parent).visibility === "visible";
+      return (
+        node.data.trim() !== "" && range.getBoundingClientRect().width > 0 && getComputedStyle(parent).visibility === "visible"
+      );
     }
     if (!(node instanceof Element)) return false;
     const style = getComputedStyle(node);
     if (style.display === "none" || style.opacity === "0") return false;
     const { width, height } = node.getBoundingClientRect();
     const isDrawn = node.matches("img, svg, canvas, video, iframe, embed, object, input, select, textarea, button");
-    if ((isDrawn || style.backgroundImage.includes("url(")) && width > 1 && height > 1 && style.visibility === "visible") return true;
+    if ((isDrawn || style.backgroundImage.includes("url(")) && width > 1 && height > 1 && style.visibility === "visible")
+      return true;
     return [...node.childNodes, ...(node.shadowRoot?.childNodes ?? [])].some((child) => shows(child, node));
   };
   return shows(document.body ?? document.documentElement, document.documentElement);
@@ -36,7 +39,12 @@ export function sidewaysOverflow(): { width: number; culprits: string[] } | unde
     return inner.length === 0 && element.scrollWidth > element.clientWidth + 1 ? [element] : inner;
   };
   const name = ({ localName, id, classList }: Element) => localName + (id ? `#${id}` : classList[0] ? `.${classList[0]}` : "");
-  return { width: scrollWidth, culprits: stickingOut(document.body ?? root).slice(0, 3).map(name) };
+  return {
+    width: scrollWidth,
+    culprits: stickingOut(document.body ?? root)
+      .slice(0, 3)
+      .map(name),
+  };
 }
 
 /** Serious and critical faults. Needs axe-core in the page. */

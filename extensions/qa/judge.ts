@@ -27,7 +27,11 @@ export async function askJudge(shots: readonly Screenshot[], request: InspectReq
     const images = shown.map(({ png }) => ({ data: png.toString("base64"), mimeType: "image/png" }));
     return { ...readVerdict(await Promise.race([judge(prompt, images), interrupted])), modelCalls };
   } catch (error) {
-    return { status: "could-not-run", findings: [`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`], modelCalls };
+    return {
+      status: "could-not-run",
+      findings: [`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`],
+      modelCalls,
+    };
   } finally {
     signal?.removeEventListener("abort", interrupt);
   }
@@ -48,7 +52,10 @@ export function readVerdict(answer: string): Outcome {
   const text = plain(answer);
   const verdicts = new Set([...text.matchAll(VERDICT)].map(([, word]) => word!.toLowerCase()));
   if (verdicts.size !== 1) {
-    return { status: "could-not-run", findings: [`The rules passed, but the judge gave no verdict. It said: "${oneLine(text, 300)}"`] };
+    return {
+      status: "could-not-run",
+      findings: [`The rules passed, but the judge gave no verdict. It said: "${oneLine(text, 300)}"`],
+    };
   }
   if (verdicts.has("pass")) return { status: "passed", findings: [] };
   const reasons = clip(text.replace(VERDICT, "").trim(), 2000) || "It gave no reason.";

@@ -21,11 +21,20 @@ interface Toolchain {
 }
 
 const WEB = /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css)$/;
-const LOCK_FILES = { "pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock": "bun run test", "bun.lockb": "bun run test" };
+const LOCK_FILES = {
+  "pnpm-lock.yaml": "pnpm test",
+  "yarn.lock": "yarn test",
+  "bun.lock": "bun run test",
+  "bun.lockb": "bun run test",
+};
 
 const TOOLCHAINS: Toolchain[] = [
   { files: WEB, command: packageCommand },
-  { files: WEB, command: (at) => at.has("deno.json", "deno.jsonc") && (at.text("deno.json").includes('"test"') ? "deno task test" : "deno test") },
+  {
+    files: WEB,
+    command: (at) =>
+      at.has("deno.json", "deno.jsonc") && (at.text("deno.json").includes('"test"') ? "deno task test" : "deno test"),
+  },
   { files: /\.py$/, command: pythonCommand },
   { files: /\.rs$/, command: (at) => at.has("Cargo.toml") && "cargo test" },
   { files: /\.go$/, command: (at) => at.has("go.mod") && "go test ./..." },
@@ -36,7 +45,10 @@ const TOOLCHAINS: Toolchain[] = [
   },
   { files: /\.(cs|fs)$/, command: (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test" },
   { files: /\.rb$/, command: (at) => at.has("Gemfile") && (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test") },
-  { files: /\.php$/, command: (at) => at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit") },
+  {
+    files: /\.php$/,
+    command: (at) => at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit"),
+  },
   { files: /\.exs?$/, command: (at) => at.has("mix.exs") && "mix test" },
   { files: /\.swift$/, command: (at) => at.has("Package.swift") && "swift test" },
 ];
@@ -93,7 +105,9 @@ export function projectCommands(project: string): string[] {
   const top = commandsIn(project, ".");
   if (top.length > 0) return top;
   if (/^test\s*:(?!=)/m.test(readText(join(project, "Makefile")) ?? "")) return ["make test"];
-  const folders = readdirSync(project, { withFileTypes: true }).filter((entry) => entry.isDirectory() && isProjectFolder(entry.name));
+  const folders = readdirSync(project, { withFileTypes: true }).filter(
+    (entry) => entry.isDirectory() && isProjectFolder(entry.name),
+  );
   return folders.flatMap(({ name }) => commandsIn(project, name));
 }
 

@@ -42,19 +42,28 @@ interface View {
 }
 
 /** Applies the rules to one page at each width. Undefined when it may be unbuilt, and is. Throws when the browser is gone. */
-export async function inspectPage(visit: Visit, inspector: Inspector): Promise<{ findings: string[]; shots: Screenshot[] } | undefined> {
+export async function inspectPage(
+  visit: Visit,
+  inspector: Inspector,
+): Promise<{ findings: string[]; shots: Screenshot[] } | undefined> {
   // One width is enough for an element: a phone often folds the navigation away.
   const missing = new Set(visit.requires);
-  const views = await Promise.all(SCREENS.map(async (screen) => ({ screen, ...(await viewAt(screen, visit, missing, inspector)) })));
+  const views = await Promise.all(
+    SCREENS.map(async (screen) => ({ screen, ...(await viewAt(screen, visit, missing, inspector)) })),
+  );
   if (visit.mayBeUnbuilt && views.every((view) => view.absent)) return undefined;
 
   const findings = [...new Set(views.flatMap((view) => view.faults))].map((fault) => {
-    const where = views.filter((view) => view.faults.includes(fault)).map(({ screen }) => `${screen.name} width (${screen.width} px)`);
+    const where = views
+      .filter((view) => view.faults.includes(fault))
+      .map(({ screen }) => `${screen.name} width (${screen.width} px)`);
     return `${visit.label}${where.length < views.length ? ` at ${where.join(" and ")}` : ""}: ${fault}`;
   });
   if (views.some((view) => view.png)) {
     for (const element of missing) {
-      findings.push(`${visit.label}: the UI spec requires a visible element with ${describeRequirement(element)}, and there is none.`);
+      findings.push(
+        `${visit.label}: the UI spec requires a visible element with ${describeRequirement(element)}, and there is none.`,
+      );
     }
   }
   return { findings, shots: views.flatMap(({ screen, png }) => (png ? [{ page: visit.label, screen: screen.name, png }] : [])) };
@@ -84,7 +93,13 @@ async function viewAt(screen: Screen, visit: Visit, missing: Set<Requirement>, i
   }
 }
 
-async function applyRules(page: Page, watch: PageWatch, visit: Visit, missing: Set<Requirement>, inspector: Inspector): Promise<View> {
+async function applyRules(
+  page: Page,
+  watch: PageWatch,
+  visit: Visit,
+  missing: Set<Requirement>,
+  inspector: Inspector,
+): Promise<View> {
   const status = await open(page, visit.url);
   if (status >= 400) return { faults: [`the server answered with HTTP ${status}.`], absent: status === 404 };
 
@@ -93,8 +108,13 @@ async function applyRules(page: Page, watch: PageWatch, visit: Visit, missing: S
   const faults = watch.faults();
   const { width } = page.viewportSize()!;
   // This also plays animations to their end, so that the rules below do not see a fade or a slide half way.
-  const png = await page.screenshot({ fullPage: true, clip: { x: 0, y: 0, width, height: MAX_SCREENSHOT_HEIGHT }, animations: "disabled" });
-  if (!isDrawn) return { faults: [...faults, "the page is blank: it shows no text, picture or control."], absent: faults.length === 0, png };
+  const png = await page.screenshot({
+    fullPage: true,
+    clip: { x: 0, y: 0, width, height: MAX_SCREENSHOT_HEIGHT },
+    animations: "disabled",
+  });
+  if (!isDrawn)
+    return { faults: [...faults, "the page is blank: it shows no text, picture or control."], absent: faults.length === 0, png };
 
   const overflow = await page.evaluate(sidewaysOverflow);
   if (overflow) {
@@ -134,7 +154,8 @@ async function waitUntilDrawn(page: Page, watch: PageWatch, missing: Set<Require
     const now = performance.now();
     completeAt = isDrawn && missing.size === 0 ? (completeAt ?? now) : undefined;
     if (page.isClosed() || (completeAt === undefined && now - startedAt >= drawMs)) return isDrawn;
-    if (completeAt !== undefined && (Math.min(watch.quietFor(), now - completeAt) >= QUIET_MS || now - completeAt >= MAX_BUSY_MS)) return true;
+    if (completeAt !== undefined && (Math.min(watch.quietFor(), now - completeAt) >= QUIET_MS || now - completeAt >= MAX_BUSY_MS))
+      return true;
     await delay(POLL_MS);
   }
 }

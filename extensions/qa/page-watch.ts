@@ -41,7 +41,8 @@ export function watchPage(page: Page, origin: string, ignore: readonly string[])
   });
   page.on("console", (message) => {
     // Chromium logs each failed request too, without naming it.
-    if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) report("console error", message.text());
+    if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
+      report("console error", message.text());
   });
   page.on("request", (request) => {
     if (!["eventsource", "media"].includes(request.resourceType())) open.add(request);

@@ -52,11 +52,17 @@ function moduleOf(path: string): string {
 
 function isNamedAfter(test: string, source: string): boolean {
   if (source.endsWith(".go")) return test.endsWith("_test.go") && posix.dirname(test) === posix.dirname(source);
-  const subject = posix.basename(withoutEnding(test)).replace(/^tests?[_-]|^Test(?=[A-Z])|[._-](tests?|spec|cy)$|(Tests?|Spec|IT)$/g, "");
+  const subject = posix
+    .basename(withoutEnding(test))
+    .replace(/^tests?[_-]|^Test(?=[A-Z])|[._-](tests?|spec|cy)$|(Tests?|Spec|IT)$/g, "");
   const folded = (name: string) => name.toLowerCase().replace(/[_-]/g, "");
   // Many folders have an index file, so that name alone says nothing.
   if (FOLDER_ENTRY.test(subject)) {
-    const home = (path: string) => posix.dirname(path).split("/").filter((step) => !/^(\.|src|lib|tests?|spec|__tests__)$/.test(step));
+    const home = (path: string) =>
+      posix
+        .dirname(path)
+        .split("/")
+        .filter((step) => !/^(\.|src|lib|tests?|spec|__tests__)$/.test(step));
     return posix.basename(withoutEnding(source)) === subject && home(test).join("/") === home(source).join("/");
   }
   return folded(subject) === folded(posix.basename(moduleOf(source)));

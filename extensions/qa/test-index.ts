@@ -20,7 +20,10 @@ export interface FileKinds {
 /** The usual conventions, widened by `test_patterns` and `test_directory`. */
 export function fileKinds({ test_patterns: patterns = [], test_directory: directory = "." }: QaConfig): FileKinds {
   const globs = typeof patterns === "string" ? [patterns] : Object.values(patterns).flat();
-  const matches = picomatch(globs.map((glob) => (glob.includes("/") ? glob : `**/${glob}`)), { dot: true });
+  const matches = picomatch(
+    globs.map((glob) => (glob.includes("/") ? glob : `**/${glob}`)),
+    { dot: true },
+  );
   const folder = posix.join(directory.replaceAll("\\", "/"), ".").replace(/\/$/, "");
   // People also name the folder in which tests lie beside their source; it does not make that source a test.
   const holdsOnlyTests = globs.length === 0 && !/(^|\/)(\.|src|lib|app)$/.test(folder);

@@ -6,7 +6,13 @@ import { scratch } from "../support/scratch.ts";
 async function run(project, settings = {}, options = {}, judge = undefined) {
   const lines = [];
   const print = (line) => lines.push(line);
-  const host = { project, print, judge, signal: new AbortController().signal, settings: () => ({ qa: settings, checkTimeout: 60_000 }) };
+  const host = {
+    project,
+    print,
+    judge,
+    signal: new AbortController().signal,
+    settings: () => ({ qa: settings, checkTimeout: 60_000 }),
+  };
   return { code: await qa.run({ args: [], text: "", options }, host), output: lines.join("\n") };
 }
 
@@ -34,7 +40,9 @@ it("exits 2 when there is no test command", async () => {
 
 it("refuses a bad address, a broken config, and a run that checks nothing", async () => {
   const project = scratch({ ".agent/qa_config.json": "{" });
-  await expect(run(project.dir, {}, { url: "localhost:3000" })).rejects.toThrow('--url must be a whole address such as http://localhost:3000, not "localhost:3000".');
+  await expect(run(project.dir, {}, { url: "localhost:3000" })).rejects.toThrow(
+    '--url must be a whole address such as http://localhost:3000, not "localhost:3000".',
+  );
   await expect(run(project.dir)).rejects.toThrow("qa_config.json:1");
   expect(project.exists(".agent/qa_report.json")).toBe(false);
   project.write(".agent/qa_config.json", '{ "layers": { "test_execution": false } }');
@@ -45,8 +53,14 @@ describeWithBrowser("with --url", () => {
   it("exits 0, 1 or 2, and runs no tests", async () => {
     const project = scratch({ "untested.js": "1" });
     const { url } = await serve({ "/": html("<h1>Hi</h1>"), "/bad": html("<h1>Hi</h1><script>oops()</script>") });
-    expect(await run(project.dir, { start: "exit 1" }, { url })).toEqual({ code: 0, output: expect.stringMatching(/^Browser: passed\n2 screenshots in /) });
-    expect(await run(project.dir, {}, { url: `${url}/bad` })).toMatchObject({ code: 1, output: expect.stringContaining("oops is not defined") });
+    expect(await run(project.dir, { start: "exit 1" }, { url })).toEqual({
+      code: 0,
+      output: expect.stringMatching(/^Browser: passed\n2 screenshots in /),
+    });
+    expect(await run(project.dir, {}, { url: `${url}/bad` })).toMatchObject({
+      code: 1,
+      output: expect.stringContaining("oops is not defined"),
+    });
     expect(JSON.parse(project.read(".agent/qa_report.json")).verdict).toBe("failed");
     expect((await run(project.dir, {}, { url: await freeUrl() })).code).toBe(2);
   });
@@ -55,6 +69,9 @@ describeWithBrowser("with --url", () => {
     const { url } = await serve({ "/": html("<h1>Hi</h1>") });
     const judged = await run(scratch().dir, { judge: true }, { url }, async () => "VERDICT: PASS");
     expect(judged).toMatchObject({ code: 0, output: expect.stringContaining("1 model call") });
-    expect(await run(scratch().dir, { judge: true }, { url })).toMatchObject({ code: 2, output: expect.stringContaining("there is no model here") });
+    expect(await run(scratch().dir, { judge: true }, { url })).toMatchObject({
+      code: 2,
+      output: expect.stringContaining("there is no model here"),
+    });
   });
 });

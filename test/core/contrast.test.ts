@@ -14,9 +14,12 @@ it.each([
   expect(formatRatio(contrastRatio(parseColour(text), parseColour(background)))).toBe(ratio);
 });
 
-it.each(["", "#12", "#12345", "#ggg", "rgb(1, 2)", "rgb(var(--a), 1, 2)", "oklch(0.5 0.1 20)", "primary"])("%j is no colour", (text) => {
-  expect(parseColour(text)).toBeUndefined();
-});
+it.each(["", "#12", "#12345", "#ggg", "rgb(1, 2)", "rgb(var(--a), 1, 2)", "oklch(0.5 0.1 20)", "primary"])(
+  "%j is no colour",
+  (text) => {
+    expect(parseColour(text)).toBeUndefined();
+  },
+);
 
 it("finds colours in prose, and no anchors or entities", () => {
   expect(findColours("`#1A2b3c`, rgb(0 0 0 / 50%), /#add, &#123; #facet #bad-link")).toEqual(["#1A2b3c", "rgb(0 0 0 / 50%)"]);

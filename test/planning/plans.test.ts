@@ -4,22 +4,43 @@ import { PLANS } from "../../extensions/planning/plans.ts";
 import { uiBrief } from "../../extensions/planning/ui-brief.ts";
 import { scratch } from "../support/scratch.ts";
 
-const CONTRACT = { project_name: "Flights", tech_stack: {}, models: { Flight: { code: "string" } }, testing_strategy: "node", rules: [] };
+const CONTRACT = {
+  project_name: "Flights",
+  tech_stack: {},
+  models: { Flight: { code: "string" } },
+  testing_strategy: "node",
+  rules: [],
+};
 const TASK = { id: "T1", action: "Build it", verification: { command: "npm test" } };
 const PAGE = { path: "/", requires: [{ role: "heading" }] };
 const NOW = new Date("2026-03-04T05:06:07Z");
 
 function planned(files = {}) {
-  const all = { "CONTEXT.json": CONTRACT, "TASKS.json": [TASK], "UI_SPEC.json": { pages: [PAGE] }, "BRAND_BOOK.md": "Ink: #111", ...files };
+  const all = {
+    "CONTEXT.json": CONTRACT,
+    "TASKS.json": [TASK],
+    "UI_SPEC.json": { pages: [PAGE] },
+    "BRAND_BOOK.md": "Ink: #111",
+    ...files,
+  };
   const present = Object.entries(all).filter(([, content]) => content !== undefined);
-  return scratch(Object.fromEntries(present.map(([name, data]) => [`.agent/${name}`, typeof data === "string" ? data : JSON.stringify(data)])));
+  return scratch(
+    Object.fromEntries(present.map(([name, data]) => [`.agent/${name}`, typeof data === "string" ? data : JSON.stringify(data)])),
+  );
 }
 
 describe("/spec", () => {
   it("accepts every documented shape, with extra keys", () => {
     const tasks = [
       { ...TASK, id: 1, status: "complete", priority: "high", depends_on: ["2"], completed_at: "today" },
-      { ...TASK, id: 2, priority: 1, context_scope: "src", field_requirements: { Flight: ["code"] }, verification: { type: "test", command: "echo a | grep a" } },
+      {
+        ...TASK,
+        id: 2,
+        priority: 1,
+        context_scope: "src",
+        field_requirements: { Flight: ["code"] },
+        verification: { type: "test", command: "echo a | grep a" },
+      },
     ];
     const contract = `\ufeff// a comment\r\n${JSON.stringify({ ...CONTRACT, apis: {}, standards: 1 })}`;
     expect(PLANS.spec.faults(planned({ "TASKS.json": { tasks, version: 1 }, "CONTEXT.json": contract }).dir)).toEqual([]);
@@ -39,18 +60,38 @@ describe("/spec", () => {
     [[{ ...TASK, verification: "npm test" }], ': task T1: verification must be an object such as { "command": "npm test" }.'],
     [[{ ...TASK, verification: { command: "npm test || true" } }], ": task T1: verification.command cannot fail."],
     [[{ ...TASK, verification: { command: "echo done" } }], ": task T1: verification.command cannot fail."],
-    [[{ ...TASK, id: 1 }, { ...TASK, id: "1" }], ": more than one task has the id 1."],
+    [
+      [
+        { ...TASK, id: 1 },
+        { ...TASK, id: "1" },
+      ],
+      ": more than one task has the id 1.",
+    ],
     [[{ ...TASK, depends_on: ["T9"] }], ": Task T1 depends on T9, which does not exist."],
-    [[{ ...TASK, depends_on: ["T2"] }, { ...TASK, id: "T2", depends_on: ["T1"] }], ": These tasks depend on each other in a cycle"],
-    [[{ ...TASK, field_requirements: { Plane: [] } }], ": task T1: field_requirements names the model Plane, which the contract lacks"],
-    [[{ ...TASK, field_requirements: { Flight: ["code", "toString"] } }], ": task T1: field_requirements.Flight names toString, which"],
+    [
+      [
+        { ...TASK, depends_on: ["T2"] },
+        { ...TASK, id: "T2", depends_on: ["T1"] },
+      ],
+      ": These tasks depend on each other in a cycle",
+    ],
+    [
+      [{ ...TASK, field_requirements: { Plane: [] } }],
+      ": task T1: field_requirements names the model Plane, which the contract lacks",
+    ],
+    [
+      [{ ...TASK, field_requirements: { Flight: ["code", "toString"] } }],
+      ": task T1: field_requirements.Flight names toString, which",
+    ],
   ])("names the fault in the list %j", (tasks, fault) => {
     expect(PLANS.spec.faults(planned({ "TASKS.json": tasks }).dir)).toEqual([expect.stringContaining(`.agent/TASKS.json${fault}`)]);
   });
 
   it("names the faults of both files, and of every task, at once", () => {
     const tasks = Array.from({ length: 12 }, (_, id) => ({ id, action: "Do" }));
-    const faults = PLANS.spec.faults(planned({ "CONTEXT.json": { ...CONTRACT, rules: undefined, models: { A: ["b"] } }, "TASKS.json": tasks }).dir);
+    const faults = PLANS.spec.faults(
+      planned({ "CONTEXT.json": { ...CONTRACT, rules: undefined, models: { A: ["b"] } }, "TASKS.json": tasks }).dir,
+    );
     expect(faults).toEqual([
       ".agent/CONTEXT.json: rules is missing.",
       ".agent/CONTEXT.json: models.A must be an object from field name to type.",
@@ -80,11 +121,15 @@ describe("/ux", () => {
     [{ pages: [{ ...PAGE, requires: [{ role: "input" }] }] }, 'pages[0].requires[0].role is "input", which is no ARIA role'],
     [{ pages: [{ ...PAGE, task: "T9" }] }, "pages[0].task is T9, which is not in .agent/TASKS.json."],
   ])("names the fault in %j", (spec, fault) => {
-    expect(PLANS.ux.faults(planned({ "UI_SPEC.json": spec }).dir)).toEqual([expect.stringContaining(`.agent/UI_SPEC.json: ${fault}`)]);
+    expect(PLANS.ux.faults(planned({ "UI_SPEC.json": spec }).dir)).toEqual([
+      expect.stringContaining(`.agent/UI_SPEC.json: ${fault}`),
+    ]);
   });
 
   it("wants colours in the brand book", () => {
-    expect(PLANS.ux.faults(planned({ "BRAND_BOOK.md": "Calm." }).dir)).toEqual([expect.stringContaining("BRAND_BOOK.md: it names no colour")]);
+    expect(PLANS.ux.faults(planned({ "BRAND_BOOK.md": "Calm." }).dir)).toEqual([
+      expect.stringContaining("BRAND_BOOK.md: it names no colour"),
+    ]);
   });
 });
 
@@ -112,10 +157,16 @@ describe("every plan", () => {
   });
 
   it("shows examples that pass its own check", () => {
-    const examples = (kind) => [...PLANS[kind].prompt(scratch().dir, "goal").matchAll(/^```\w+\n([^]*?)^```/gm)].map(([, text]) => text);
+    const examples = (kind) =>
+      [...PLANS[kind].prompt(scratch().dir, "goal").matchAll(/^```\w+\n([^]*?)^```/gm)].map(([, text]) => text);
     const [[contract, tasks], [spec, book]] = [examples("spec"), examples("ux")];
     const others = ["TASK-001", "TASK-003", "TASK-004"].map((id) => ({ ...TASK, id }));
-    const { dir } = planned({ "CONTEXT.json": contract, "TASKS.json": [...JSON.parse(tasks), ...others], "UI_SPEC.json": spec, "BRAND_BOOK.md": book });
+    const { dir } = planned({
+      "CONTEXT.json": contract,
+      "TASKS.json": [...JSON.parse(tasks), ...others],
+      "UI_SPEC.json": spec,
+      "BRAND_BOOK.md": book,
+    });
     expect([...PLANS.spec.faults(dir), ...PLANS.ux.faults(dir)]).toEqual([]);
     expect(PLANS.ux_validation.prompt(dir, "")).toMatch(/against the contract\n\nNothing found[^]*\| text \(#1f2933\) .* pass \|/);
   });

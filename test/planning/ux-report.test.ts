@@ -10,14 +10,23 @@ function design(book, page = {}, defaults = {}) {
   return scratch({
     ".agent/CONTEXT.json": JSON.stringify(CONTRACT),
     ".agent/BRAND_BOOK.md": book,
-    ".agent/UI_SPEC.json": JSON.stringify({ global_defaults: defaults, pages: [{ path: "/", requires: [{ role: "main" }], ...page }] }),
+    ".agent/UI_SPEC.json": JSON.stringify({
+      global_defaults: defaults,
+      pages: [{ path: "/", requires: [{ role: "main" }], ...page }],
+    }),
   });
 }
-const lines = (project, start) => computeFindings(project.dir).split("\n").filter((line) => line.startsWith(start));
+const lines = (project, start) =>
+  computeFindings(project.dir)
+    .split("\n")
+    .filter((line) => line.startsWith(start));
 const contrast = (...parts) => lines(design(...parts), "| ").slice(1);
 
 it.each([
-  ["tables", "| Token | Value |\n|---|---|\n| `text` | `#777` |\n| background | #fff |\n\n| Text | Background |\n|:--|--|\n| text | background |"],
+  [
+    "tables",
+    "| Token | Value |\n|---|---|\n| `text` | `#777` |\n| background | #fff |\n\n| Text | Background |\n|:--|--|\n| text | background |",
+  ],
   ["a list", "- **Text:** #777 (body copy)\r\n- **Background** (#fff)\r\n"],
   ["CSS", "```css\n:root { --color-text: #777; --color-background: #fff; }\n```"],
   ["one sentence", "Text #777, background #fff."],
@@ -44,8 +53,16 @@ it("pairs on-colours with their own background, and takes pairs from the UI spec
 });
 
 it("finds where the UI spec disagrees with the contract and the brand book, and only there", () => {
-  const page = { data: ["Flight.code", "Flight.gate", "Plane.seats"], apis: ["GET /api/flights/:code", "POST /api/book"], states: { error: "In #f00" } };
-  const defaults = { colors: { primary: "#0000aa", text: "rgb(17, 17, 17)" }, font: "'Comic Neue', cursive", heading: { fontFamily: "Inter" } };
+  const page = {
+    data: ["Flight.code", "Flight.gate", "Plane.seats"],
+    apis: ["GET /api/flights/:code", "POST /api/book"],
+    states: { error: "In #f00" },
+  };
+  const defaults = {
+    colors: { primary: "#0000aa", text: "rgb(17, 17, 17)" },
+    font: "'Comic Neue', cursive",
+    heading: { fontFamily: "Inter" },
+  };
   expect(lines(design("Primary: #00f\nText: #111\nSet in Inter.", page, defaults), "- ")).toEqual([
     "- pages[0].data uses Flight.gate, but the contract's Flight has no such field.",
     "- pages[0].data uses the model Plane, which the contract does not have.",

@@ -37,7 +37,10 @@ describeWithBrowser("the app", () => {
   it("fails with its output, and is stopped, when it never answers", async () => {
     const { project, url, start, isUp } = await app("");
     const { layer } = await inspect(project, { url, start }, { limits: { startMs: 3000 } });
-    expect(layer).toMatchObject({ status: "failed", findings: [expect.stringMatching(/did not answer at .* within 3 s[^]*listening/)] });
+    expect(layer).toMatchObject({
+      status: "failed",
+      findings: [expect.stringMatching(/did not answer at .* within 3 s[^]*listening/)],
+    });
     expect(await isUp()).toBe(false);
   });
 
@@ -64,7 +67,10 @@ describeWithBrowser("the app", () => {
   it("is not started when something else holds its port, or the guard refuses", async () => {
     const project = scratch();
     const held = await inspect(project, { url: (await serve({ "/": PAGE })).url, start: "touch ran" });
-    expect(held.layer).toMatchObject({ status: "could-not-run", findings: [expect.stringContaining("Something else already listens")] });
+    expect(held.layer).toMatchObject({
+      status: "could-not-run",
+      findings: [expect.stringContaining("Something else already listens")],
+    });
     const refused = await inspect(project, { url: await freeUrl(), start: "touch ran" }, { mayRun: () => "it is denied" });
     expect(refused.layer).toMatchObject({ status: "could-not-run", findings: ["`touch ran` may not run: it is denied"] });
     expect(project.exists("ran")).toBe(false);
@@ -86,7 +92,10 @@ describeWithBrowser("the app", () => {
 
   it("cannot be checked when nothing serves it", async () => {
     const { layer } = await inspect(scratch(), { url: await freeUrl() });
-    expect(layer).toMatchObject({ status: "could-not-run", findings: [expect.stringMatching(/^Nothing answers at .*set `start`/)] });
+    expect(layer).toMatchObject({
+      status: "could-not-run",
+      findings: [expect.stringMatching(/^Nothing answers at .*set `start`/)],
+    });
   });
 });
 
@@ -95,10 +104,17 @@ describe("what is missing is named", () => {
     [{}, {}, /address is not known. Set `url`/],
     [{ url: "localhost:3000" }, {}, /must be a whole address/],
     [{ url: "file:///page.html", browser: "no-such-browser" }, {}, /"no-such-browser" was not found. Install Chromium/],
-    [{}, { ".agent/UI_SPEC.json": '{ "app": { "url": "file:///page.html" }, "pages": [] }' }, /app.url must be an address on this machine/],
+    [
+      {},
+      { ".agent/UI_SPEC.json": '{ "app": { "url": "file:///page.html" }, "pages": [] }' },
+      /app.url must be an address on this machine/,
+    ],
     [{}, { ".agent/UI_SPEC.json": "{ pages" }, /UI_SPEC.json:1: not valid JSON/],
   ])("%j %j", async (settings, files, finding) => {
-    expect((await inspect(scratch(files), settings)).layer).toMatchObject({ status: "could-not-run", findings: [expect.stringMatching(finding)] });
+    expect((await inspect(scratch(files), settings)).layer).toMatchObject({
+      status: "could-not-run",
+      findings: [expect.stringMatching(finding)],
+    });
   });
 });
 
@@ -107,7 +123,11 @@ describeWithBrowser("the judge", () => {
     const calls = [];
     const ask = async (prompt, images) => (calls.push({ prompt, images }), answer());
     const project = scratch({ ".agent/BRAND_BOOK.md": "Sky blue" });
-    return { calls, project, ...(await inspect(project, { url: (await serve({ "/": page })).url, judge }, { judge: ask, task: task("T1") })) };
+    return {
+      calls,
+      project,
+      ...(await inspect(project, { url: (await serve({ "/": page })).url, judge }, { judge: ask, task: task("T1") })),
+    };
   }
 
   it("sees every screenshot in one call, and its reasons are handed on", async () => {
@@ -115,12 +135,18 @@ describeWithBrowser("the judge", () => {
     expect(layer).toMatchObject({ status: "failed", findings: [expect.stringMatching(/:\nThe heading is cut off.$/)] });
     expect([calls.length, modelCalls]).toEqual([1, 1]);
     expect(calls[0].prompt).toMatch(/1\. \/ at phone width[^]*Do T1[^]*Sky blue/);
-    expect(calls[0].images).toEqual(screenshots.map((path) => ({ data: project.bytes(path).toString("base64"), mimeType: "image/png" })));
+    expect(calls[0].images).toEqual(
+      screenshots.map((path) => ({ data: project.bytes(path).toString("base64"), mimeType: "image/png" })),
+    );
   });
 
   it("has not passed the page when it throws", async () => {
     const { layer, modelCalls } = await judged(PAGE, () => Promise.reject(new Error("429")));
-    expect([layer.status, layer.findings, modelCalls]).toEqual(["could-not-run", ["The rules passed, but the judge failed: 429"], 1]);
+    expect([layer.status, layer.findings, modelCalls]).toEqual([
+      "could-not-run",
+      ["The rules passed, but the judge failed: 429"],
+      1,
+    ]);
   });
 
   it("costs nothing when it is off or a rule has failed", async () => {

@@ -18,7 +18,11 @@ const neverEnds = (type) => (_, response) => response.writeHead(200, { "content-
 describeWithBrowser("a page that breaks a rule", () => {
   it.each([
     ["throws", `${HELLO}<script>missing()</script>`, /^\/: the page threw: ReferenceError: missing is not defined, at \/:1:\d+$/],
-    ["rejects later", `${HELLO}<script>setTimeout(async () => { throw new Error("late") }, 200)</script>`, /the page threw: Error: late/],
+    [
+      "rejects later",
+      `${HELLO}<script>setTimeout(async () => { throw new Error("late") }, 200)</script>`,
+      /the page threw: Error: late/,
+    ],
     ["logs an error", `${HELLO}<script>console.error("no\\u001b[31m data")</script>`, /^\/: console error: no data$/],
     ["lacks a file", `${HELLO}<img alt="Map" src="/map.png">`, /^\/: a request failed: GET \/map.png \(HTTP 404\)$/],
     ["loses a request", `${HELLO}<script>fetch("/reset").catch(() => {})</script>`, /a request failed: GET \/reset \(net::ERR_/],
@@ -42,7 +46,10 @@ describeWithBrowser("a page that breaks a rule", () => {
   });
 
   it("is not there", async () => {
-    const { layer } = await inspect({ "/": html(HELLO) }, { spec: { pages: [{ path: "/" }, { path: "/saved", requires: [{ role: "list" }] }] } });
+    const { layer } = await inspect(
+      { "/": html(HELLO) },
+      { spec: { pages: [{ path: "/" }, { path: "/saved", requires: [{ role: "list" }] }] } },
+    );
     expect(layer.findings).toEqual(["/saved: the server answered with HTTP 404."]);
   });
 
@@ -89,14 +96,22 @@ describeWithBrowser("a good page", () => {
     ["scrolls a wide table in a box", html(`<div tabindex="0" style="overflow:auto"><p style="width:2000px">Fares</p></div>`)],
     ["fades in slowly", html(HELLO, "<style>h1 { animation: in 60s } @keyframes in { from { opacity: 0.05 } }</style>")],
   ])("passes when it %s", async (_, page) => {
-    const { layer } = await inspect({ "/": page, "/next": html(HELLO), "/events": neverEnds("text/event-stream"), "/hang": () => {} });
+    const { layer } = await inspect({
+      "/": page,
+      "/next": html(HELLO),
+      "/events": neverEnds("text/event-stream"),
+      "/hang": () => {},
+    });
     expect(layer).toMatchObject({ status: "passed", findings: [] });
   });
 
   it("may show a required element late or at one width only, and get an error that the spec expects", async () => {
     const body = `${HELLO}<nav><a href="/">Saved flights</a></nav>
       <script>fetch("/api/me"); setTimeout(() => document.body.insertAdjacentHTML("beforeend", "<button>Search</button>"), 1500)</script>`;
-    const requires = [{ role: "link", name: "saved" }, { role: "button", name: "Search" }];
+    const requires = [
+      { role: "link", name: "saved" },
+      { role: "button", name: "Search" },
+    ];
     const { layer } = await inspect(
       { "/": html(body, "<style>@media (max-width: 600px) { nav { display: none } }</style>") },
       { spec: { app: { ignore: ["/api/me"] }, pages: [{ path: "/", requires }] } },

@@ -12,7 +12,8 @@ const spec = parseUiSpec({
     { path: "/flights/:id", task: 1 },
   ],
 });
-const shown = (visits) => visits.map((visit) => `${visit.label}${visit.mayBeUnbuilt ? "?" : ""} ${visit.requires.map(({ role }) => role)}`.trim());
+const shown = (visits) =>
+  visits.map((visit) => `${visit.label}${visit.mayBeUnbuilt ? "?" : ""} ${visit.requires.map(({ role }) => role)}`.trim());
 
 it.each([
   ["1", [], ["/ heading", "/about?"]],

@@ -17,7 +17,11 @@ async function run(project, more = {}) {
   const check = (command) => runCheck(command, { project: project.dir, log: "out/tests.log", timeoutMs: 60_000 });
   const request = { project: project.dir, settings: {}, task: task("T1"), changed: ["add.js"], runCheck: check, outputDir: "out" };
   const result = await runQa({ ...request, ...more });
-  return { ...result, statuses: result.layers.map((layer) => layer.status).join(" "), said: result.layers.flatMap((layer) => layer.findings).join("\n") };
+  return {
+    ...result,
+    statuses: result.layers.map((layer) => layer.status).join(" "),
+    said: result.layers.flatMap((layer) => layer.findings).join("\n"),
+  };
 }
 
 describe("the layers", () => {
@@ -25,7 +29,12 @@ describe("the layers", () => {
     const project = scratch(shop("a + b"));
     const { statuses, layers } = await run(project);
     expect(statuses).toBe("passed passed skipped");
-    expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({ verdict: "passed", task: { id: "T1" }, layers, modelCalls: 0 });
+    expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({
+      verdict: "passed",
+      task: { id: "T1" },
+      layers,
+      modelCalls: 0,
+    });
     expect(project.exists(".agent/errors.log")).toBe(false);
   });
 
@@ -34,7 +43,9 @@ describe("the layers", () => {
     expect(await run(project, { changed: ["tax.js"] })).toMatchObject({ verdict: "failed", statuses: "failed skipped skipped" });
     expect(project.exists("out/tests.log")).toBe(false);
     expect(await run(project)).toMatchObject({ statuses: "passed failed skipped", said: expect.stringContaining("6 == 5") });
-    expect(project.read(".agent/errors.log")).toMatch(/^\[.+\] T1 Tests exist: failed\n- tax.js .*\n\[.+\] T1 Tests pass: failed\n- `npm test`/);
+    expect(project.read(".agent/errors.log")).toMatch(
+      /^\[.+\] T1 Tests exist: failed\n- tax.js .*\n\[.+\] T1 Tests pass: failed\n- `npm test`/,
+    );
   });
 
   it("do not take zero tests for a pass", async () => {
@@ -44,7 +55,9 @@ describe("the layers", () => {
 
   it("leave notes and a bare setup alone, but test a change of configuration", async () => {
     expect((await run(scratch(shop("a * b")), { changed: ["README.md"] })).statuses).toBe("skipped skipped skipped");
-    expect((await run(scratch({ "package.json": PACKAGE }), { changed: ["package.json"] })).statuses).toBe("skipped skipped skipped");
+    expect((await run(scratch({ "package.json": PACKAGE }), { changed: ["package.json"] })).statuses).toBe(
+      "skipped skipped skipped",
+    );
     expect((await run(scratch(shop("a * b")), { changed: ["package.json"] })).statuses).toBe("skipped failed skipped");
   });
 
@@ -60,7 +73,10 @@ describe("the layers", () => {
     ["an abort", {}, { signal: AbortSignal.abort() }, "interrupted"],
     ["a UI task with no address", {}, { task: task("T1", { tags: ["ui"] }) }, "address is not known"],
   ])("could not run with %s", async (_, files, more, cause) => {
-    expect(await run(scratch({ ...shop("a + b"), ...files }), more)).toMatchObject({ verdict: "could-not-run", said: expect.stringContaining(cause) });
+    expect(await run(scratch({ ...shop("a + b"), ...files }), more)).toMatchObject({
+      verdict: "could-not-run",
+      said: expect.stringContaining(cause),
+    });
   });
 });
 
@@ -68,7 +84,11 @@ describeWithBrowser("a UI task", () => {
   it("with green tests is still caught by the browser", async () => {
     const { url } = await serve({ "/": html("<h1>Sum</h1><script>add()</script>") });
     const result = await run(scratch(shop("a + b")), { settings: { url }, task: task("T1", { tags: ["ui"] }) });
-    expect(result).toMatchObject({ verdict: "failed", statuses: "passed passed failed", said: expect.stringContaining("add is not defined") });
+    expect(result).toMatchObject({
+      verdict: "failed",
+      statuses: "passed passed failed",
+      said: expect.stringContaining("add is not defined"),
+    });
     expect(result.screenshots).toHaveLength(2);
   });
 });
@@ -97,7 +117,9 @@ describe("the commands", () => {
     const config = { test_commands: { frontend: "front", backend: "back", default: "other" } };
     const forTags = (...tags) => testCommands(dir, {}, config, task("1", { tags }));
     expect([forTags("ui"), forTags("backend", "frontend"), forTags("devops")]).toEqual([["front"], ["front", "back"], ["other"]]);
-    expect(testCommands(dir, {}, {}, task("1"), ["services/api/db/a.go", "services/api/b.go"])).toEqual(["cd ./services/api && go test ./..."]);
+    expect(testCommands(dir, {}, {}, task("1"), ["services/api/db/a.go", "services/api/b.go"])).toEqual([
+      "cd ./services/api && go test ./...",
+    ]);
   });
 
   it.each([

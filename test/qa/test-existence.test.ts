@@ -35,17 +35,24 @@ it.each([
   ["shop/cart.py", { "tests/test_tax.py": "import tax\ncart = []" }],
   ["shop/cart.go", { "tax/cart_test.go": "x" }],
 ])("%s is not tested by %j", async (source, others) => {
-  expect(await check(source, others)).toEqual({ status: "failed", findings: [expect.stringContaining(`${source} changed and has no test`)] });
+  expect(await check(source, others)).toEqual({
+    status: "failed",
+    findings: [expect.stringContaining(`${source} changed and has no test`)],
+  });
 });
 
 it("counts a test that changed in the same task, unless it is empty or gone", async () => {
   const changed = ["src/cart.ts", "test/flow.test.ts"];
-  const statuses = [{ "test/flow.test.ts": "x" }, { "test/flow.test.ts": "" }, {}].map((files) => check("src/cart.ts", files, { changed }));
+  const statuses = [{ "test/flow.test.ts": "x" }, { "test/flow.test.ts": "" }, {}].map((files) =>
+    check("src/cart.ts", files, { changed }),
+  );
   expect((await Promise.all(statuses)).map(({ status }) => status)).toEqual(["passed", "failed", "failed"]);
 });
 
 it("asks for no test when no source changed", async () => {
-  expect((await check("README.md", { "vite.config.ts": "x" }, { changed: ["README.md", "vite.config.ts", "gone.ts"] })).status).toBe("skipped");
+  expect(
+    (await check("README.md", { "vite.config.ts": "x" }, { changed: ["README.md", "vite.config.ts", "gone.ts"] })).status,
+  ).toBe("skipped");
 });
 
 it.each([
