@@ -77,11 +77,12 @@ export function usageOf({ flags, value, valueOptional }: Option): string {
   return `${flags[0]}${!value ? "" : valueOptional ? `[=${value.placeholder}]` : ` ${value.placeholder}`}`;
 }
 
-/** Flags beat what they are laid over, except that protected and unprotected files add up. */
+/** Flags beat what they are laid over, except that file patterns add up and a bare --tasks keeps a list already named. */
 export function withFlags(settings: Settings, flags: Partial<Settings>): Settings {
   return {
     ...settings,
     ...flags,
+    tasks: flags.tasks === true ? settings.tasks || true : (flags.tasks ?? settings.tasks),
     protect: [...settings.protect, ...(flags.protect ?? [])],
     unprotect: [...settings.unprotect, ...(flags.unprotect ?? [])],
     qa: { ...settings.qa, ...flags.qa },

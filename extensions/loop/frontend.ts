@@ -10,7 +10,7 @@ export interface Frontend {
   agent: Agent;
   control: Control;
   /** Warnings about these settings. Throws a Refusal when no loop can start here now. */
-  vet?(settings: Settings): string[];
+  vet?(settings: Settings, agentCommand?: string): string[];
   /** The prompt with a template or skill filled in. Throws a Refusal for an unknown one. */
   expand?(text: string, literal: boolean): string;
   /** Throws a Refusal unless the user accepts the commands from project files. `typed` are the user's own. */

@@ -100,7 +100,7 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
   for (const event of [{ type: "resume" } as const, newSettings]) applyEntry(trial, { ...event, at: new Date().toISOString() });
   if (record.ending) refuseIfSpent(trial);
   readPrompt(project, record.job.prompt);
-  const warnings = frontend.vet?.(trial.job.settings) ?? [];
+  const warnings = frontend.vet?.(trial.job.settings, trial.job.agentCommand) ?? [];
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(record.job), []);
 

@@ -6,7 +6,7 @@ import { messageOf } from "../core/refusal.ts";
 import { oneLine } from "../core/text.ts";
 import { formatDuration } from "../core/units.ts";
 import type { Reply } from "./agent.ts";
-import { restWhile } from "./mail.ts";
+import { readMail, restWhile } from "./mail.ts";
 import type { Run } from "./run.ts";
 import { loadGuard } from "./tool-guard.ts";
 
@@ -16,6 +16,9 @@ export interface TurnResult {
   cutShort?: Iteration["cutShort"];
   ending?: Ending;
 }
+
+/** So that a stop or a note from elsewhere shows in the widget during a long run. */
+const MAIL_EVERY_MS = 1000;
 
 const cutOff = (ending: Ending): TurnResult => ({ text: "", cutShort: "interrupted", ending });
 const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine(reason, 500) });
@@ -67,9 +70,9 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
   const failed = (what: string, error: unknown) => ({ reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const, timedOut: false });
   // These are called from the agent's event handlers, where an error such as a full disk would go unseen.
   const fail = (error: unknown) => control.interrupt(failure(messageOf(error)));
-  const emit: Run["emit"] = (event) => {
+  const safely = (step: () => void) => {
     try {
-      run.emit(event);
+      step();
     } catch (error) {
       fail(error);
     }
@@ -86,16 +89,17 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
   const turn = new AbortController();
   const abort = () => turn.abort();
   const timer = setTimeout(abort, Math.max(1, timeoutMs));
+  const mail = setInterval(() => safely(() => readMail(run)), MAIL_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {
       signal: turn.signal,
       log: run.nextLog("agent"),
       spend(usage) {
-        emit({ type: "usage", ...usage });
+        safely(() => run.emit({ type: "usage", ...usage }));
         return !spentBudget(record, Date.now());
       },
-      note: (text) => emit({ type: "note", text }),
+      note: (text) => safely(() => run.emit({ type: "note", text })),
       guard: (call) =>
         loadGuard(run)
           .then((guard) => guard(call))
@@ -106,6 +110,7 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
     return failed("Could not send the prompt", error);
   } finally {
     clearTimeout(timer);
+    clearInterval(mail);
     control.signal.removeEventListener("abort", abort);
   }
 }

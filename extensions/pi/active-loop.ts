@@ -1,0 +1,106 @@
+import { type ExtensionAPI, type ExtensionCommandContext, getAgentDir } from "@mariozechner/pi-coding-agent";
+import { isKeyRelease, matchesKey } from "@mariozechner/pi-tui";
+import { join } from "node:path";
+import type { LoopRequest } from "../core/job.ts";
+import { stopped } from "../core/outcome.ts";
+import { Refusal } from "../core/refusal.ts";
+import { plain } from "../core/text.ts";
+import { Control } from "../loop/control.ts";
+import type { Frontend } from "../loop/frontend.ts";
+import { interruptOn, printEnding, printEntry } from "../loop/headless.ts";
+import { isTrusted, trust } from "../state/trust.ts";
+import { Display } from "./display.ts";
+import { expandPrompt } from "./expand.ts";
+import { PiAgent } from "./pi-agent.ts";
+
+/** One loop in this Pi session. */
+export class ActiveLoop {
+  readonly control = new Control();
+  readonly agent: PiAgent;
+  readonly display?: Display;
+  /** After a session's shutdown, Pi's objects throw or act on another session. */
+  private orphaned = false;
+
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly ctx: ExtensionCommandContext,
+  ) {
+    this.agent = new PiAgent(pi, ctx);
+    if (ctx.hasUI) this.display = new Display(pi, ctx, this.control);
+  }
+
+  /** Returns the exit code. `onStart` is called once the loop can no longer be refused. */
+  async run(request: LoopRequest, onStart: () => void): Promise<number> {
+    const { display, control } = this;
+    const stopListening = display ? this.ctx.ui.onTerminalInput((data) => void this.onKey(data)) : interruptOn(["SIGINT"], control);
+    try {
+      const { runLoop } = await import("../loop/driver.ts");
+      const record = await runLoop(request, this.frontend(onStart));
+      this.show(() => display?.clear());
+      if (!display) return printEnding(record);
+      this.show(() => display.showEnding(record));
+      return 0;
+    } finally {
+      this.show(() => display?.clear());
+      stopListening();
+    }
+  }
+
+  /** For when the session has gone and the loop has not ended in time. */
+  orphan(): void {
+    this.show(() => this.display?.clear());
+    this.orphaned = true;
+  }
+
+  private show(update: () => void): void {
+    if (!this.orphaned) update();
+  }
+
+  /** During a run Pi aborts on Esc by itself. Between runs it does nothing, and in a pause or a dialog Esc is not ours. */
+  private onKey(data: string): void {
+    if (!matchesKey(data, "escape") || isKeyRelease(data)) return;
+    const phase = this.display?.phase?.kind;
+    if (this.agent.watch?.started) this.agent.watch.onEscape();
+    else if (phase && phase !== "choosing" && !this.agent.lent) this.control.interrupt(stopped("Interrupted by Esc."));
+  }
+
+  private frontend(onStart: () => void): Frontend {
+    const { pi, ctx, agent, control, display } = this;
+    const shared: Frontend = {
+      agent,
+      control,
+      project: ctx.cwd,
+      vet: (settings, agentCommand) => {
+        if (agentCommand) throw new Refusal("That loop ran another agent program. Resume it in a terminal, with ralph resume.");
+        return agent.vet(settings);
+      },
+      expand: (text, literal) => expandPrompt(pi, text, literal),
+      onEntry: printEntry,
+    };
+    if (!display) return shared;
+    return {
+      ...shared,
+      confirm: (fromFiles, typed) => this.confirm(fromFiles, typed),
+      async choose(title, options, signal) {
+        const choice = await ctx.ui.select(title, options, { signal });
+        return choice === undefined ? undefined : options.indexOf(choice);
+      },
+      onPhase: (...view) => this.show(() => display.onPhase(...view)),
+      onEntry: (entry, record) => {
+        this.show(() => display.onEntry(entry, record));
+        onStart();
+      },
+    };
+  }
+
+  private async confirm(fromFiles: string[], typed: string[]): Promise<void> {
+    const { cwd, ui } = this.ctx;
+    const file = join(getAgentDir(), "ralph-trusted-commands");
+    const question = "This project's files name commands that the loop will run. Allow them?";
+    const list = fromFiles.map((command) => `$ ${plain(command).trim().replaceAll("\n", "\n  ")}`).join("\n");
+    if (!isTrusted(file, cwd, fromFiles) && !(await ui.confirm(question, list, { signal: this.control.signal }))) {
+      throw new Refusal("The project's commands were not allowed, so nothing was started.");
+    }
+    trust(file, cwd, [...fromFiles, ...typed]);
+  }
+}

@@ -1,0 +1,99 @@
+import type { ExtensionCommandContext, Theme } from "@mariozechner/pi-coding-agent";
+import { type TUI, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
+import type { JournalEntry, Phase } from "../core/events.ts";
+import type { LoopRecord } from "../core/record.ts";
+import type { Control } from "../loop/control.ts";
+import { noticeFor } from "../report/notices.ts";
+import { isSuccess, summaryLines } from "../report/summary.ts";
+import { type LiveView, type WidgetLine, statusText, widgetLines } from "../report/widget.ts";
+import { SUMMARY_TYPE, type Summary, type WithEntryRenderer, paint } from "./summary-view.ts";
+
+const KEY = "ralph-loop";
+const BELL = "\x07";
+const SEPARATORS = ["  ", " · "];
+
+/** One line of the widget, less whatever does not fit. */
+function fit(line: WidgetLine, row: number, width: number, theme?: Theme): string {
+  const join = (parts: WidgetLine) =>
+    `${row ? "   " : " "}${parts.map(({ text, tone }) => (theme ? paint(theme, tone ?? (row ? "muted" : undefined), text) : text)).join(SEPARATORS[row])}`;
+  let shown = line;
+  for (const part of line.toSorted((a, b) => a.rank - b.rank).slice(0, -1)) {
+    if (visibleWidth(join(shown)) > width) shown = shown.filter((other) => other !== part);
+  }
+  return theme ? truncateToWidth(join(shown), width, "…") : join(shown);
+}
+
+/** What a person sees of a loop in Pi's terminal UI, or in an RPC client. */
+export class Display {
+  private view?: Omit<LiveView, "stopping">;
+  /** Set in the terminal UI only: no other mode calls a widget's factory. */
+  private tui?: TUI;
+  private clock?: NodeJS.Timeout;
+  private status?: string;
+
+  constructor(
+    private readonly pi: WithEntryRenderer,
+    private readonly ctx: ExtensionCommandContext,
+    private readonly control: Control,
+  ) {}
+
+  get phase(): Phase | undefined {
+    return this.view?.phase;
+  }
+
+  onPhase(phase: Phase, record: LoopRecord, strikes: number): void {
+    const first = !this.view;
+    this.view = { phase, record, strikes };
+    if (first) {
+      this.ctx.ui.setWidget(KEY, (tui, theme) => {
+        this.tui = tui;
+        return { invalidate() {}, render: (width) => this.lines(width, theme) };
+      });
+      if (this.tui) this.clock = setInterval(() => this.refresh(), 1000).unref();
+    }
+    this.refresh();
+  }
+
+  onEntry(entry: JournalEntry, record: LoopRecord): void {
+    const notice = noticeFor(entry, record);
+    if (notice && !(notice.inWidget && this.tui)) this.ctx.ui.notify(notice.text, notice.level);
+    this.refresh();
+  }
+
+  refresh(): void {
+    if (!this.view) return;
+    const status = statusText(this.live(this.view));
+    if (status !== this.status) this.ctx.ui.setStatus(KEY, (this.status = status));
+    if (this.tui) this.tui.requestRender();
+    else this.ctx.ui.setWidget(KEY, this.lines(Infinity));
+  }
+
+  clear(): void {
+    clearInterval(this.clock);
+    if (!this.view) return;
+    this.view = undefined;
+    this.ctx.ui.setStatus(KEY, undefined);
+    this.ctx.ui.setWidget(KEY, undefined);
+  }
+
+  /** A summary that stays in the session and is never sent to the model. */
+  showEnding(record: LoopRecord): void {
+    const { pi, ctx, tui } = this;
+    const summary: Summary = { lines: summaryLines(record, "/ralph", { withWarnings: true }), success: isSuccess(record.ending) };
+    // Sent to a busy Pi 0.73.1, a message would steer the user's own run.
+    const asMessage = !pi.registerEntryRenderer && ctx.isIdle();
+    if (asMessage) pi.sendMessage({ customType: SUMMARY_TYPE, content: [], display: true, details: summary });
+    else pi.appendEntry(SUMMARY_TYPE, summary);
+    const level = summary.success ? "info" : record.ending?.outcome === "error" ? "error" : "warning";
+    if (!tui || !(asMessage || pi.registerEntryRenderer)) ctx.ui.notify(summary.lines.join("\n"), level);
+    tui?.terminal.write(BELL);
+  }
+
+  private live(view: Omit<LiveView, "stopping">): LiveView {
+    return { ...view, stopping: this.control.requestedEnding !== undefined };
+  }
+
+  private lines(width: number, theme?: Theme): string[] {
+    return this.view ? widgetLines(this.live(this.view), Date.now()).map((line, row) => fit(line, row, width, theme)) : [];
+  }
+}

@@ -1,0 +1,56 @@
+import type { Usage } from "@mariozechner/pi-ai";
+import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent";
+import type { ToolCall } from "../loop/agent.ts";
+import type { PiAgent } from "./pi-agent.ts";
+import { textOf } from "./run-watch.ts";
+
+/** Pi 0.80.4 added this event. Earlier versions accept the name and never fire it. */
+interface WithSettledEvent {
+  on(event: "agent_settled", handler: (event: { aborted?: boolean }) => void): void;
+}
+
+function guardedCall({ toolName, input }: ToolCallEvent): ToolCall | undefined {
+  const { command, path } = input as Record<string, unknown>;
+  if (toolName === "bash" && typeof command === "string") return { shell: command };
+  return (toolName === "write" || toolName === "edit") && typeof path === "string" ? { write: path } : undefined;
+}
+
+/** Routes Pi's events to the latest loop's agent. While none of its runs is under way they change nothing. */
+export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined): void {
+  const watch = () => latest()?.watch;
+  let abortNextRun = false;
+
+  pi.on("input", ({ source, text }) => {
+    if (source === "extension") return watch()?.onExtensionInput(text);
+    const agent = latest();
+    if (agent?.abandoned === text) agent.abandoned = undefined;
+    agent?.onUserInput();
+  });
+  pi.on("before_agent_start", ({ prompt }) => {
+    watch()?.onAccepted();
+    // A prompt that starts after the loop has given up on it would run with no guard and no budget.
+    abortNextRun = !watch() && latest()?.abandoned === prompt;
+  });
+  pi.on("agent_start", (_event, ctx) => {
+    if (abortNextRun) ctx.abort();
+    abortNextRun = false;
+    watch()?.onStep();
+  });
+  pi.on("turn_start", () => watch()?.onStep());
+  pi.on("message_end", ({ message }) => {
+    if (message.role === "user") watch()?.onUserMessage(textOf(message.content));
+    if (message.role === "assistant") watch()?.onAssistantMessage(message);
+  });
+  (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
+  pi.on("session_before_compact", (event) => (watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined));
+  pi.on("session_compact", ({ compactionEntry }) => {
+    // Pi 0.73.1 does not say what a compaction cost.
+    const { usage } = compactionEntry as { usage?: Usage };
+    if (usage) watch()?.spend(usage);
+  });
+  pi.on("tool_call", async (event) => {
+    const call = guardedCall(event);
+    const reason = call && (await watch()?.turn.guard(call));
+    return reason ? { block: true, reason } : undefined;
+  });
+}

@@ -1,0 +1,30 @@
+import { type AssistantMessage, type Context, complete } from "@mariozechner/pi-ai";
+import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Usage } from "../core/events.ts";
+import type { Judge } from "../core/qa.ts";
+import { textOf, usageOf } from "./run-watch.ts";
+
+const ANSWER_WITHIN_MS = 300_000;
+
+async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal): Promise<AssistantMessage> {
+  const { model } = ctx;
+  if (!model?.input.includes("image")) throw new Error(`The model ${model?.id ?? ""} cannot look at images.`);
+  // Later versions of Pi make the call themselves, which also covers providers that extensions add.
+  const registry: ExtensionContext["modelRegistry"] & { complete?: typeof complete } = ctx.modelRegistry;
+  if (registry.complete) return registry.complete(model, context, { signal });
+  const auth = await registry.getApiKeyAndHeaders(model);
+  if (!auth.ok) throw new Error(auth.error);
+  return complete(model, context, { apiKey: auth.apiKey, headers: auth.headers, signal });
+}
+
+/** One call to the session's model, outside the session. */
+export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (usage: Usage) => void): Judge {
+  return async (prompt, images) => {
+    const content = [{ type: "text" as const, text: prompt }, ...images.map((image) => ({ type: "image" as const, ...image }))];
+    const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
+    const reply = await ask(ctx, context, AbortSignal.any([signal, AbortSignal.timeout(ANSWER_WITHIN_MS)]));
+    if (reply.stopReason === "error" || reply.stopReason === "aborted") throw new Error(reply.errorMessage ?? "The call was interrupted.");
+    spend?.(usageOf(reply.usage));
+    return textOf(reply.content);
+  };
+}

@@ -1,0 +1,67 @@
+// Pi before 0.80.4 has no event for a run that has settled. For those versions, and here only, we reach inside.
+import { setTimeout as sleep } from "node:timers/promises";
+import { AgentSession, type AgentSessionEvent, type ExtensionAPI, VERSION } from "@mariozechner/pi-coding-agent";
+
+/** The private parts of Pi 0.73.1's session. */
+interface Insides {
+  _agentEventQueue: Promise<unknown>;
+  waitForRetry(): Promise<void>;
+}
+
+/** After a compaction Pi goes on from a timer of this length. An equal timer that is set later fires second. */
+const CONTINUE_DELAY_MS = 100;
+
+export function hasSettledEvent(version = VERSION): boolean {
+  return version.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
+}
+
+/** `pi.sendUserMessage` calls the session's method at once and drops its promise, so borrow the method for that one call. */
+function sendAndCapture(pi: ExtensionAPI, text: string, listener: (event: AgentSessionEvent) => void) {
+  const original = AgentSession.prototype.sendUserMessage;
+  let sent: { session: AgentSession; finished: Promise<void>; unsubscribe(): void } | undefined;
+  AgentSession.prototype.sendUserMessage = function (this: AgentSession, ...args) {
+    sent = { session: this, unsubscribe: this.subscribe(listener), finished: original.apply(this, args) };
+    return sent.finished;
+  };
+  try {
+    pi.sendUserMessage(text);
+  } finally {
+    AgentSession.prototype.sendUserMessage = original;
+  }
+  if (!sent) throw new Error(`this build of Pi ${VERSION} does not let a run be followed. Use Pi 0.73.1, or 0.80.4 and later.`);
+  return sent;
+}
+
+/** Sends the message and waits out Pi's retries and compactions. `cancelled`: the user broke off one of those. */
+export async function runOnLegacyPi(pi: ExtensionAPI, text: string, signal: AbortSignal): Promise<{ cancelled: boolean }> {
+  let cancelled = false;
+  let compacted = false;
+  let recovering = false;
+  const { session, finished, unsubscribe } = sendAndCapture(pi, text, (event) => {
+    if (event.type === "auto_retry_end" && event.finalError === "Retry cancelled") cancelled = true;
+    if (event.type === "compaction_start") recovering = event.reason === "overflow";
+    if (event.type === "compaction_end" && event.result) compacted = true;
+    if (event.type === "compaction_end" && event.aborted && recovering) cancelled = true;
+  });
+  // Pi's own abort leaves a compaction running.
+  const abortCompaction = () => session.abortCompaction();
+  signal.addEventListener("abort", abortCompaction);
+  const insides = session as unknown as Insides;
+  try {
+    await finished;
+    for (;;) {
+      await session.agent.waitForIdle();
+      await insides.waitForRetry();
+      const queue = insides._agentEventQueue;
+      await queue;
+      if (compacted) {
+        compacted = false;
+        await sleep(CONTINUE_DELAY_MS);
+      }
+      if (queue === insides._agentEventQueue && !session.isStreaming && !session.isRetrying) return { cancelled };
+    }
+  } finally {
+    signal.removeEventListener("abort", abortCompaction);
+    unsubscribe();
+  }
+}

@@ -1,0 +1,91 @@
+import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { Usage } from "../core/events.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Settings } from "../core/settings.ts";
+import type { Agent, Reply, Turn } from "../loop/agent.ts";
+import { navigate, navigateToBlank } from "./context.ts";
+import { modelJudge } from "./judge.ts";
+import { RunWatch } from "./run-watch.ts";
+
+const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
+
+export function refuseUnlessIdle(ctx: ExtensionCommandContext): void {
+  if (!ctx.isIdle()) throw new Refusal("Pi is busy. Wait for it to finish, or press Esc.");
+  if (ctx.hasPendingMessages()) throw new Refusal("Messages are still queued. Send or clear them first.");
+}
+
+/** The loop's agent is the user's own Pi session. */
+export class PiAgent implements Agent {
+  /** Set while a run of ours is under way. */
+  watch?: RunWatch;
+  /** A prompt that Pi had not started when the loop gave up on it. */
+  abandoned?: string;
+  lent = false;
+  private userRan = false;
+  private checkpoint?: { id: string; blank: boolean };
+
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly ctx: ExtensionCommandContext,
+  ) {}
+
+  vet({ maxCost }: Settings): string[] {
+    const { model, modelRegistry } = this.ctx;
+    refuseUnlessIdle(this.ctx);
+    if (!model || !modelRegistry.hasConfiguredAuth(model)) throw new Refusal("Pi has no model with an API key. Use /login or /model first.");
+    const free = model.cost.input === 0 && model.cost.output === 0;
+    return maxCost && free ? [`${model.id} has no price in Pi, so the cost budget cannot hold. Use --max-tokens.`] : [];
+  }
+
+  async reset(blank: boolean): Promise<void> {
+    const { pi, ctx, checkpoint } = this;
+    if (checkpoint && (checkpoint.blank || !blank)) return navigate(pi, ctx, checkpoint.id);
+    if (blank) await navigateToBlank(pi, ctx);
+    pi.appendEntry(CHECKPOINT_TYPE, { blank });
+    const leaf = ctx.sessionManager.getLeafEntry();
+    if (leaf?.type !== "custom" || leaf.customType !== CHECKPOINT_TYPE) throw new Error("Pi did not store the checkpoint.");
+    this.checkpoint = { id: leaf.id, blank };
+  }
+
+  async run(message: string, turn: Turn): Promise<Reply> {
+    // Navigation takes a moment, in which the user may have begun a run.
+    if (this.takenOver()) return { kind: "aborted" };
+    const watch = (this.watch = new RunWatch(this.pi, this.ctx, turn));
+    try {
+      return await watch.run(message);
+    } finally {
+      this.watch = undefined;
+      if (!watch.started) this.abandoned = message;
+    }
+  }
+
+  /** Text typed while Pi is idle starts a run of its own, which the next reset would throw away. */
+  onUserInput(): void {
+    this.userRan ||= !this.lent && this.ctx.isIdle();
+  }
+
+  takenOver(): string | undefined {
+    if (this.userRan || !this.ctx.isIdle()) return "You started a run of your own, so the loop stopped to keep it.";
+    return this.ctx.hasPendingMessages() ? "Messages are still queued, so the loop stopped to keep them." : undefined;
+  }
+
+  lend(): () => Promise<void> {
+    this.lent = true;
+    return async () => {
+      await this.ctx.waitForIdle();
+      this.lent = this.userRan = false;
+    };
+  }
+
+  /** On the prompt, because /tree hides labels on custom entries. */
+  label(text: string): void {
+    const branch = this.ctx.sessionManager.getBranch();
+    const start = branch.findIndex(({ id }) => id === this.checkpoint?.id);
+    const prompt = branch.slice(start + 1).find((entry) => entry.type === "message" && entry.message.role === "user");
+    if (start >= 0 && prompt) this.pi.setLabel(prompt.id, text);
+  }
+
+  judge(signal: AbortSignal, spend: (usage: Usage) => void) {
+    return modelJudge(this.ctx, signal, spend);
+  }
+}

@@ -1,0 +1,131 @@
+import { type AssistantMessage, type Usage as PiUsage, isContextOverflow } from "@mariozechner/pi-ai";
+import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { Usage } from "../core/events.ts";
+import { isOutage } from "../core/provider-errors.ts";
+import type { Reply, Turn } from "../loop/agent.ts";
+import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";
+
+/** Pi says nothing of a prompt that never starts a run, so only time can tell. */
+const START_WITHIN_MS = 10_000;
+const NEVER_STARTED = "Pi did not start a run. Another extension may have swallowed the prompt, or the model's key is missing.";
+
+export function usageOf({ input, output, cacheRead, cacheWrite, totalTokens, cost }: PiUsage): Usage {
+  return { tokens: totalTokens || input + output + cacheRead + cacheWrite, costUsd: cost.total };
+}
+
+export function textOf(content: string | readonly { type: string; text?: string }[]): string {
+  return typeof content === "string" ? content : content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+/** Follows one run of Pi's agent, from sending the message until it has settled. hooks.ts feeds it Pi's events. */
+export class RunWatch {
+  started = false;
+  private last?: AssistantMessage;
+  private answered = false;
+  private cancelled = false;
+  private escaped = false;
+  private overspent = false;
+  private accepted = false;
+  private promptSeen = false;
+  private readonly fromExtensions = new Set<string>();
+  private settle?: () => void;
+
+  constructor(
+    private readonly pi: ExtensionAPI,
+    private readonly ctx: ExtensionCommandContext,
+    readonly turn: Turn,
+  ) {}
+
+  async run(message: string): Promise<Reply> {
+    const { signal } = this.turn;
+    const abort = () => this.ctx.abort();
+    signal.addEventListener("abort", abort);
+    try {
+      if (hasSettledEvent()) await this.sendAndSettle(message);
+      else this.cancelled = (await runOnLegacyPi(this.pi, message, signal)).cancelled;
+    } finally {
+      signal.removeEventListener("abort", abort);
+    }
+    if (!this.started && !signal.aborted) throw new Error(NEVER_STARTED);
+    return this.reply();
+  }
+
+  private async sendAndSettle(message: string): Promise<void> {
+    let watchdog: NodeJS.Timeout | undefined;
+    try {
+      await new Promise<void>((resolve) => {
+        this.settle = resolve;
+        // Pi may compact before it starts, and other extensions may take their time over a prompt that they let through.
+        watchdog = setInterval(() => this.started || ((this.accepted || !this.ctx.isIdle()) && !this.turn.signal.aborted) || resolve(), START_WITHIN_MS);
+        this.pi.sendUserMessage(message);
+      });
+    } finally {
+      clearInterval(watchdog);
+    }
+    await this.ctx.waitForIdle();
+  }
+
+  private reply(): Reply {
+    const { last } = this;
+    // Esc during a back-off leaves the provider's error as the last word.
+    if (!last || this.cancelled || last.stopReason === "aborted") return { kind: "aborted" };
+    if (last.stopReason !== "error") return last.stopReason === "toolUse" && this.mustEnd() ? { kind: "aborted" } : { kind: "replied", text: textOf(last.content) };
+    if (this.escaped || this.turn.signal.aborted) return { kind: "aborted" };
+    const detail = last.errorMessage ?? "The provider gave no reason.";
+    if (isContextOverflow(last, this.ctx.model?.contextWindow)) return { kind: "overflow", detail, atOnce: !this.answered };
+    return isOutage(detail) ? { kind: "outage", detail } : { kind: "failed", detail: `The provider refused the request: ${detail}` };
+  }
+
+  private mustEnd(): boolean {
+    return this.overspent || this.turn.signal.aborted;
+  }
+
+  /** The reply is final, so compacting now would summarise a branch that is about to be left. */
+  get isOver(): boolean {
+    return this.last?.stopReason === "stop" && !this.ctx.hasPendingMessages();
+  }
+
+  onAccepted(): void {
+    this.accepted = true;
+  }
+
+  /** Before each request. An abort that came while nothing was running takes effect here. */
+  onStep(): void {
+    this.started = true;
+    this.escaped = false;
+    if (this.mustEnd()) this.ctx.abort();
+  }
+
+  onSettled(aborted: boolean): void {
+    this.cancelled ||= aborted;
+    this.settle?.();
+  }
+
+  onEscape(): void {
+    this.escaped = true;
+  }
+
+  onExtensionInput(text: string): void {
+    this.fromExtensions.add(text);
+  }
+
+  /** Read from delivered messages, since RPC's `steer` and `follow_up` fire no input event on Pi 0.73.1. */
+  onUserMessage(text: string): void {
+    if (this.promptSeen && !this.fromExtensions.has(text) && text.trim()) this.turn.note(text);
+    this.promptSeen = true;
+  }
+
+  onAssistantMessage(message: AssistantMessage): void {
+    this.last = message;
+    this.escaped = false;
+    const failed = message.stopReason === "error" || message.stopReason === "aborted";
+    this.answered ||= !failed;
+    if (!failed || usageOf(message.usage).tokens > 0) this.spend(message.usage);
+    // A final reply is let through, since completion is judged before limits.
+    if (this.overspent && message.stopReason === "toolUse") this.ctx.abort();
+  }
+
+  spend(usage: PiUsage): void {
+    this.overspent = !this.turn.spend(usageOf(usage));
+  }
+}

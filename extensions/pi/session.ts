@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import { exitCodeFor } from "../commands/invoke.ts";
+import type { Host } from "../commands/subcommand.ts";
+import { readConfig } from "../config/config-file.ts";
+import type { LoopRequest } from "../core/job.ts";
+import { stopped } from "../core/outcome.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { ActiveLoop } from "./active-loop.ts";
+import { navigateToBlank } from "./context.ts";
+import { routeEvents } from "./hooks.ts";
+import { modelJudge } from "./judge.ts";
+import { Output } from "./output.ts";
+import { refuseUnlessIdle } from "./pi-agent.ts";
+import type { CommandName } from "./register.ts";
+import { runSlashCommand } from "./slash-commands.ts";
+
+/** The terminal UI takes no input while a handler is pending, so a slow command goes on in the background. */
+const HOLD_UI_MS = 2000;
+/** How long a shutdown waits for the loop to save its last iteration and write its ending. */
+const SHUTDOWN_WAIT_MS = 10_000;
+
+async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
+  const timer = new AbortController();
+  await Promise.race([work, sleep(ms, undefined, { signal: timer.signal }).catch(() => {})]);
+  timer.abort();
+}
+
+/** The extension's state in one Pi session: at most one loop. */
+export class Session {
+  loop?: ActiveLoop;
+  private latest?: ActiveLoop;
+  private ended: Promise<unknown> = Promise.resolve();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly pi: ExtensionAPI) {
+    routeEvents(pi, () => this.latest?.agent);
+    pi.on("session_shutdown", ({ reason }) => this.shutDown(reason));
+  }
+
+  handle(name: CommandName, line: string, ctx: ExtensionCommandContext): Promise<void> {
+    return this.perform(ctx, (host) => runSlashCommand(name, line, host, this.loop));
+  }
+
+  /** Runs a command. Headless, Pi ends when this returns, and its exit code becomes the command's. */
+  async perform(ctx: ExtensionCommandContext, command: (host: Host) => Promise<number>): Promise<void> {
+    const output = new Output(ctx, this.closing.signal);
+    const { hasUI } = ctx;
+    const done = command(this.host(ctx, output))
+      .catch((error) => {
+        output.fail(messageOf(error));
+        return exitCodeFor(error);
+      })
+      .finally(() => output.flush());
+    if (hasUI) return atMost(HOLD_UI_MS, done);
+    const code = await done;
+    // Print mode would make it 1 after any aborted reply. A signal's exit code stays Pi's own.
+    if (!this.closing.signal.aborted) process.once("exit", () => (process.exitCode = code));
+  }
+
+  private host(ctx: ExtensionCommandContext, output: Output): Host {
+    const { pi } = this;
+    const { signal } = this.closing;
+    return {
+      signal,
+      project: ctx.cwd,
+      prefix: "/ralph",
+      print: (text) => output.print(text),
+      warn: (text) => output.warn(text),
+      stream: (chunk) => output.stream(chunk),
+      settings() {
+        const { settings, warnings } = readConfig(ctx.cwd);
+        warnings.forEach((warning) => output.warn(warning));
+        return settings;
+      },
+      startLoop: (request) => this.startLoop(request, ctx),
+      judge: modelJudge(ctx, signal),
+      async blankContext(text) {
+        refuseUnlessIdle(ctx);
+        await navigateToBlank(pi, ctx);
+        pi.sendMessage({ customType: "ralph-reset-context", content: text, display: true });
+      },
+    };
+  }
+
+  private startLoop(request: LoopRequest, ctx: ExtensionCommandContext): Promise<number> {
+    if (this.loop) throw new Refusal("A loop is already running. /loop stops it.");
+    const loop = (this.loop = this.latest = new ActiveLoop(this.pi, ctx));
+    return new Promise((resolve, reject) => {
+      this.ended = loop
+        .run(request, () => resolve(0))
+        .finally(() => (this.loop = undefined))
+        .then(resolve, reject);
+    });
+  }
+
+  /** Pi 0.73.1 would otherwise go on calling the model and running tools, unseen, after /new. */
+  private async shutDown(reason: string): Promise<void> {
+    const { loop } = this;
+    this.closing.abort();
+    if (!loop) return;
+    loop.control.interrupt(stopped(reason === "quit" ? "Pi was closed." : reason === "reload" ? "Pi reloaded its extensions." : "The session was replaced."));
+    await atMost(SHUTDOWN_WAIT_MS, this.ended);
+    loop.orphan();
+  }
+}

@@ -1,0 +1,70 @@
+import { loopHelp } from "../commands/help.ts";
+import { invoke } from "../commands/invoke.ts";
+import { planCommand } from "../commands/start.ts";
+import type { Host } from "../commands/subcommand.ts";
+import { parseLoopLine } from "../config/loop-line.ts";
+import { messageOf } from "../core/refusal.ts";
+import { oneLine } from "../core/text.ts";
+import { locate } from "../git/workspace.ts";
+import { runningLoop } from "../loop/loop-lock.ts";
+import { headline, nextSteps } from "../report/summary.ts";
+import { readLastLoop } from "../state/journal.ts";
+import type { ActiveLoop } from "./active-loop.ts";
+import type { CommandName } from "./register.ts";
+
+/** When one of these is the whole argument of /loop, it means that subcommand. */
+export const LOOP_ALIASES = ["stop", "pause", "resume", "status", "log", "undo", "help"];
+
+/** Nothing is awaited before a loop starts, so that a second /loop always finds the first. */
+export async function runSlashCommand(name: CommandName, line: string, host: Host, active?: ActiveLoop): Promise<number> {
+  switch (name) {
+    case "loop":
+      return loopCommand(line.trim(), host, active);
+    case "ralph": {
+      const [, subcommand, rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(line) ?? [];
+      return runSubcommand(subcommand || "help", rest, host);
+    }
+    case "ralph_mode": {
+      const { flags, prompt } = parseLoopLine(line);
+      return host.startLoop({ kind: "start", prompt, flags: { tasks: true, ...flags } });
+    }
+    case "spec":
+    case "ux":
+    case "ux_validation":
+      return invoke(planCommand(name, `Writes the ${name} files in .agent/`), line, host);
+    default:
+      return runSubcommand(name, line, host);
+  }
+}
+
+async function runSubcommand(name: string, line: string, host: Host): Promise<number> {
+  const { subcommandNamed } = await import("../commands/table.ts");
+  return invoke(subcommandNamed(name), line, host);
+}
+
+async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promise<number> {
+  const [word = "", ...rest] = line.split(/\s+/);
+  const isAlias = LOOP_ALIASES.includes(word) && (rest.length === 0 || (word === "undo" && rest.length === 1 && /^\d+$/.test(rest[0]!)));
+  // "/loop resume --max 20" is surely no prompt.
+  const resumesWithFlags = word === "resume" && rest[0]?.startsWith("--");
+  if (line === "help" || line === "--help" || line === "-h") host.print(loopHelp(false));
+  else if (active && (line === "stop" || !(isAlias || resumesWithFlags))) {
+    active.control.stop("Stopped by /loop.");
+    active.display?.refresh();
+    const ignored = line && line !== "stop" ? " The text after /loop started nothing; send it again once the loop has stopped." : "";
+    host.print(`The loop will stop after the current iteration; Esc interrupts it.${ignored}`);
+  } else if (isAlias || resumesWithFlags) return runSubcommand(word, line.slice(word.length), host);
+  else if (line === "") host.print(`${loopHelp(false)}\n${await lastLoop(host)}`);
+  else return host.startLoop({ kind: "start", ...parseLoopLine(line) });
+  return 0;
+}
+
+async function lastLoop({ project, prefix }: Host): Promise<string> {
+  try {
+    if (runningLoop(await locate(project))) return `\nA loop is running in another process; ${prefix} stop ends it.`;
+    const record = readLastLoop(project);
+    return record ? `\nLast loop: ${headline(record)}\n  ${oneLine(record.ending?.reason ?? "")}\n  ${nextSteps(record, prefix)}` : "";
+  } catch (error) {
+    return `\n${messageOf(error)}`;
+  }
+}
