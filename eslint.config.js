@@ -19,8 +19,11 @@ const MAY_IMPORT = {
 
 function layer([folder, allowed]) {
   const forbidden = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
-  const patterns = [{ regex: `^(\\.\\./)+(${forbidden.join("|")})/`, message: `${folder}/ may not import that folder.` }];
-  if (folder !== "pi") patterns.push({ regex: "^@(mariozechner|earendil-works)/", message: "Only pi/ names Pi's packages." });
+  const patterns = [
+    { regex: `^(\\.\\./)+(${forbidden.join("|")})/`, message: `${folder}/ may not import that folder.` },
+  ];
+  if (folder !== "pi")
+    patterns.push({ regex: "^@(mariozechner|earendil-works)/", message: "Only pi/ names Pi's packages." });
   if (folder === "core") patterns.push({ regex: "^node:", message: "core/ is pure." });
   return { files: [`extensions/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
 }

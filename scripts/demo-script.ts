@@ -12,7 +12,11 @@ const replies = perRun(
     `Fixed the subtotal. That should be all of it.\n\n${CLAIM}`,
   ],
   [
-    fix("cents - percent", "Math.round(cents * (1 - percent / 100))", "The loop says that two tests still fail. First the discount."),
+    fix(
+      "cents - percent",
+      "Math.round(cents * (1 - percent / 100))",
+      "The loop says that two tests still fail. First the discount.",
+    ),
     fix("cents / 100", "(cents / 100).toFixed(2)", "Then the missing decimals."),
     bash("npm test 2>&1 | tail -n 8", "This time I will run the tests."),
     `Fixed the discount and the decimals. All three tests pass.\n\n${CLAIM}`,

@@ -29,7 +29,9 @@ interface Setup {
 
 function exampleFiles(): Files {
   const dir = join(PACKAGE_ROOT, "examples", "receipt");
-  const names = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter((name) => statSync(join(dir, name)).isFile());
+  const names = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter((name) =>
+    statSync(join(dir, name)).isFile(),
+  );
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(dir, name))]));
 }
 

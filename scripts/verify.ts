@@ -1,9 +1,10 @@
-// npm run verify: ESLint, tsc and the tests. Arguments go to vitest.
+// npm run verify: Prettier, ESLint, tsc and the tests. Arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ALL_LINES, HOSTS, PACKAGE_ROOT, PI_LINES, type PiLine, canStart, piScript } from "../test/support/hosts.ts";
 
 const STEPS: Record<string, [script: string, ...args: string[]]> = {
+  Prettier: ["prettier/bin/prettier.cjs", "--check", "**/*.{ts,js}"],
   ESLint: ["eslint/bin/eslint.js", "--max-warnings=0", "."],
   tsc: ["typescript/bin/tsc"],
   tests: ["vitest/vitest.mjs", "run", ...process.argv.slice(2)],
@@ -22,7 +23,9 @@ function passes(name: string, script: string, args: string[]): boolean {
 function coverage(line: PiLine): string {
   const { name, version, minNode } = HOSTS[line];
   if (PI_LINES.includes(line)) return `Tested on Node ${process.versions.node}: ${name} ${version}`;
-  const reason = canStart(line) ? "PI_LINES leaves it out" : `it needs Node ${minNode} or later, and this is ${process.versions.node}`;
+  const reason = canStart(line)
+    ? "PI_LINES leaves it out"
+    : `it needs Node ${minNode} or later, and this is ${process.versions.node}`;
   return `NOT tested: ${name} ${version} (${reason})`;
 }
 
@@ -33,5 +36,7 @@ const failed: string[] = [];
 for (const [name, [script, ...args]] of Object.entries(STEPS)) {
   if (!passes(name, script, args)) failed.push(name);
 }
-console.error(["", ...ALL_LINES.map(coverage), failed.length > 0 ? `Failed: ${failed.join(", ")}` : "All passed."].join("\n"));
+console.error(
+  ["", ...ALL_LINES.map(coverage), failed.length > 0 ? `Failed: ${failed.join(", ")}` : "All passed."].join("\n"),
+);
 process.exitCode = failed.length > 0 ? 1 : 0;

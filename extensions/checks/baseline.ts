@@ -19,7 +19,12 @@ export function startBaseline(start: SnapshotId): Baseline {
 }
 
 /** What the user changed between iterations is theirs. `now` is the snapshot that holds those changes. */
-export function adoptUserChanges(baseline: Baseline, rules: ProtectionRules, changes: FileChange[], now: SnapshotId): Baseline {
+export function adoptUserChanges(
+  baseline: Baseline,
+  rules: ProtectionRules,
+  changes: FileChange[],
+  now: SnapshotId,
+): Baseline {
   const adopted = changes
     .filter(({ path }) => isInspected(rules, path))
     .map(({ path, status }) => [path, status === "deleted" ? [] : [{ snapshot: now, path }]] as const);
@@ -28,7 +33,8 @@ export function adoptUserChanges(baseline: Baseline, rules: ProtectionRules, cha
 
 export function withOrigins(baseline: Baseline, entries: Iterable<readonly [string, readonly Origin[]]>): Baseline {
   const origins = { ...baseline.origins };
-  for (const [path, from] of entries) origins[path] = [...new Map(from.map((origin) => [originKey(origin), origin])).values()];
+  for (const [path, from] of entries)
+    origins[path] = [...new Map(from.map((origin) => [originKey(origin), origin])).values()];
   return { ...baseline, origins };
 }
 
@@ -40,8 +46,17 @@ export function originsOf(baseline: Baseline, path: string): Origin[] {
 }
 
 /** The paths, present or deleted, that may differ from their origins. */
-export async function changedSinceBaseline(files: SnapshotReader, baseline: Baseline, now: SnapshotId): Promise<string[]> {
-  const snapshots = new Set([baseline.start, ...Object.values(baseline.origins).flat().map((origin) => origin.snapshot)]);
+export async function changedSinceBaseline(
+  files: SnapshotReader,
+  baseline: Baseline,
+  now: SnapshotId,
+): Promise<string[]> {
+  const snapshots = new Set([
+    baseline.start,
+    ...Object.values(baseline.origins)
+      .flat()
+      .map((origin) => origin.snapshot),
+  ]);
   const changed = new Set<string>();
   for (const snapshot of snapshots) {
     for (const { path } of snapshot === now ? [] : await files.changes(snapshot, now)) {

@@ -25,7 +25,9 @@ const isTelling = ({ text }: Line) => !NOISE.test(text) && !PASSING.test(text);
 
 function split(stream: OutputScanner, text: string, start: number): Line[] {
   let offset = start;
-  return text.split("\n").map((line) => ({ stream, offset: (offset += line.length + 1) - line.length - 1, text: line }));
+  return text
+    .split("\n")
+    .map((line) => ({ stream, offset: (offset += line.length + 1) - line.length - 1, text: line }));
 }
 
 export function tailLines(stream: OutputScanner): Line[] {
@@ -45,15 +47,20 @@ function toFinding(stream: OutputScanner, { offset, before, text }: Passage): Fi
 
 /** A line that comes again and again is chatter, so rare ones go first. */
 function findings(streams: OutputScanner[], kind: Evidence): Finding[] {
-  const passages = streams.flatMap((stream) => [...stream.passages[kind].values()].map((passage) => ({ stream, passage })));
-  return passages.sort((a, b) => a.passage.repeats - b.passage.repeats).map(({ stream, passage }) => toFinding(stream, passage));
+  const passages = streams.flatMap((stream) =>
+    [...stream.passages[kind].values()].map((passage) => ({ stream, passage })),
+  );
+  return passages
+    .sort((a, b) => a.passage.repeats - b.passage.repeats)
+    .map(({ stream, passage }) => toFinding(stream, passage));
 }
 
 function bestFindings(streams: OutputScanner[]): { names: Finding[]; causes: Finding[] } {
   const names = findings(streams, "name");
   const causes = findings(streams, "cause");
   if (names.length + causes.length > 0) return { names, causes };
-  const isRare = (kind: Evidence) => streams.some((stream) => [...stream.passages[kind].values()].some(({ repeats }) => repeats < 10));
+  const isRare = (kind: Evidence) =>
+    streams.some((stream) => [...stream.passages[kind].values()].some(({ repeats }) => repeats < 10));
   return { names, causes: findings(streams, isRare("error") || !isRare("word") ? "error" : "word") };
 }
 
@@ -84,11 +91,19 @@ export function describeFailure(streams: OutputScanner[], maxBytes: number): { e
       chosen.push(line);
     }
   };
-  const withContext = ({ line, before, after }: Finding) => [line, ...after.slice(0, 8), ...before.toReversed(), ...after.slice(8)];
+  const withContext = ({ line, before, after }: Finding) => [
+    line,
+    ...after.slice(0, 8),
+    ...before.toReversed(),
+    ...after.slice(8),
+  ];
   // One failure in full is worth more than many names, but the totals and the next few names are cheap.
   take(tail.filter(({ text }) => TOTALS.test(text)).reverse(), 0.15);
   for (const first of [causes[0], names[0]]) take(first ? withContext(first) : [], 0.35);
-  take(names.map(({ line }) => line), 0.15);
+  take(
+    names.map(({ line }) => line),
+    0.15,
+  );
   // Weak evidence may be beside the point, and a crash comes last.
   if (names.length === 0) take(tail.toReversed(), 0.25);
   for (const finding of [...causes, ...names]) take(withContext(finding), 0.25);
@@ -98,7 +113,9 @@ export function describeFailure(streams: OutputScanner[], maxBytes: number): { e
   chosen.sort((a, b) => streams.indexOf(a.stream) - streams.indexOf(b.stream) || a.offset - b.offset);
   const isFarFrom = (line: Line, last?: Line) =>
     last && (last.stream !== line.stream || line.offset - last.offset - last.text.length > 200);
-  const excerpt = chosen.map((line, index) => (isFarFrom(line, chosen[index - 1]) ? `${GAP}\n` : "") + shorten(line)).join("\n");
+  const excerpt = chosen
+    .map((line, index) => (isFarFrom(line, chosen[index - 1]) ? `${GAP}\n` : "") + shorten(line))
+    .join("\n");
   return { excerpt, headline };
 }
 
@@ -113,14 +130,17 @@ const isMessage = ({ text }: Line) => MESSAGE.test(text);
 /** "name: message", as far as the output gives them. */
 function headlineOf(names: Finding[], cause: Finding | undefined): string | undefined {
   // `go test -v` prints the message above the name.
-  const explained = names.find(({ after }) => after.some(isMessage)) ?? names.find(({ before }) => before.some(isMessage));
+  const explained =
+    names.find(({ after }) => after.some(isMessage)) ?? names.find(({ before }) => before.some(isMessage));
   const near = explained ? [...explained.after, ...explained.before] : [];
   const lines = explained ? near.slice(near.findIndex(isMessage)) : cause ? [cause.line, ...cause.after] : [];
   const [first = "", ...rest] = lines.map(({ text }) => text.trim());
   // "error: |-" and "Expected values to be equal:" only announce the message.
   const parts = [first];
   while (/(?::|\|-)$/.test(parts.at(-1)!) && rest.length > 0) parts.push(rest.shift()!);
-  const values = first.startsWith("expect(") ? rest.slice(0, 2).filter((text) => /^(?:Expected|Received)/.test(text)) : [];
+  const values = first.startsWith("expect(")
+    ? rest.slice(0, 2).filter((text) => /^(?:Expected|Received)/.test(text))
+    : [];
   const message = oneLine(values.join(", ") || parts.join(" ")).replace(/^(?:error: \|-|E|→) /, "");
   // ESLint names the file on the line above.
   const heading = (explained ?? names[0])?.line ?? (/^\d+:\d+ /.test(message) ? cause?.before.at(-1) : undefined);

@@ -64,17 +64,28 @@ export class OutputDigest {
       const telling = kept.filter((line) => !NOISE.test(line) && !PASSING.test(line));
       return [...telling.map((line) => steady(line, project)), `${stream.matches.name} ${stream.matches.cause}`];
     });
-    return createHash("sha256").update([ending, ...lines.sort()].join("\n")).digest("hex").slice(0, 16);
+    return createHash("sha256")
+      .update([ending, ...lines.sort()].join("\n"))
+      .digest("hex")
+      .slice(0, 16);
   }
 }
 
 /** The line without what changes from run to run. */
 function steady(line: string, project: string): string {
   // The project may itself be in a temp folder, and the names of its files do matter.
-  const start = line.slice(0, SIGNED_LINE_LENGTH).replaceAll(project + sep, "").replaceAll(tmpdir() + sep, "/tmp/");
+  const start = line
+    .slice(0, SIGNED_LINE_LENGTH)
+    .replaceAll(project + sep, "")
+    .replaceAll(tmpdir() + sep, "/tmp/");
   const text = VOLATILE.reduce((result, [pattern, standIn]) => result.replace(pattern, standIn), start);
   // A failed test's name may hold "expected" too.
   const valuesAt = (/^\s*[✖✕×✗✘]/.test(text) ? undefined : COMPARISON.exec(text)?.index) ?? text.length;
   const untimed = text.slice(0, valuesAt).replace(TIME, "") + text.slice(valuesAt).replace(ASIDE_TIME, "");
-  return untimed.replace(/([=_⎯-])\1{2,}/g, "$1").replace(/\s+/g, " ").trim() + line.slice(SIGNED_LINE_LENGTH);
+  return (
+    untimed
+      .replace(/([=_⎯-])\1{2,}/g, "$1")
+      .replace(/\s+/g, " ")
+      .trim() + line.slice(SIGNED_LINE_LENGTH)
+  );
 }

@@ -34,8 +34,12 @@ const CAUSE = [
 const CAUSE_ANYWHERE = /error TS\d+:|:\d+: (?:fatal )?error\b|\): error \w+:|Assertion [`'].{1,200}' failed/;
 
 /** Lines that passing tests log as well. */
-const ERROR = [/(?:Uncaught )?[\w.]{0,60}(?:Error|Exception)(?: \[\w+\])?:/, /(?:\[ERROR\]|ERROR\b|[Ee]rror:|FATAL\b|[Ff]atal\b)/];
-const WORRYING_WORD = /(?<!\b0 |\bno )\b(?:errors?|fail(?:s|ed|ures?)?|expected|mismatch|not found|denied|cannot)\b(?!:? +0\b)/;
+const ERROR = [
+  /(?:Uncaught )?[\w.]{0,60}(?:Error|Exception)(?: \[\w+\])?:/,
+  /(?:\[ERROR\]|ERROR\b|[Ee]rror:|FATAL\b|[Ff]atal\b)/,
+];
+const WORRYING_WORD =
+  /(?<!\b0 |\bno )\b(?:errors?|fail(?:s|ed|ures?)?|expected|mismatch|not found|denied|cannot)\b(?!:? +0\b)/;
 
 export type Evidence = "name" | "cause" | "error" | "word";
 
@@ -103,7 +107,10 @@ export const SOME_TESTS = new RegExp(
 
 /** What differs between two runs of the same failure, and what stands in for it. */
 export const VOLATILE: [RegExp, string][] = [
-  [/(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders\/[^/\s]+\/[^/\s]+\/T)\/|[A-Z]:\\\S{0,200}\\Temp\\)[^\s:'"),]*/g, "<temp>"],
+  [
+    /(?:(?:\/private)?\/(?:tmp|var\/tmp|var\/folders\/[^/\s]+\/[^/\s]+\/T)\/|[A-Z]:\\\S{0,200}\\Temp\\)[^\s:'"),]*/g,
+    "<temp>",
+  ],
   [/\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b0x[\da-f]{6,}\b|(?<=\w-)[\da-f]{16}\b/gi, "<id>"],
   [/(?<=\b(?:pid|process|port|goroutine|seed|worker)["']?[ :=#]{1,3}|\(node:|^thread '.{1,200}' \(|^==)\d+/gi, "<id>"],
   [/(?<=localhost:|\b\d{1,3}(?:\.\d{1,3}){3}:|\]:|::1?:)\d{2,5}\b|(?<=line \d+: +)\d+(?= [A-Z])/g, "<id>"],

@@ -23,7 +23,12 @@ const MOST_PASSAGES = 40;
 const MOST_WEAK_MATCHES = 500_000;
 const HAS_NUMBER = /(?<![\w.])\.?\d/;
 
-const perEvidence = <T>(make: () => T): Record<Evidence, T> => ({ name: make(), cause: make(), error: make(), word: make() });
+const perEvidence = <T>(make: () => T): Record<Evidence, T> => ({
+  name: make(),
+  cause: make(),
+  error: make(),
+  word: make(),
+});
 
 /** Reads one stream of any size, and keeps a bounded part of it: the end, and passages that look like failures. */
 export class OutputScanner {
@@ -65,7 +70,8 @@ export class OutputScanner {
       this.collect("name", text);
       this.collect("cause", text);
       for (const kind of ["error", "word"] as const) {
-        if (this.matches.name + this.matches.cause === 0 && this.matches[kind] < MOST_WEAK_MATCHES) this.collect(kind, text);
+        if (this.matches.name + this.matches.cause === 0 && this.matches[kind] < MOST_WEAK_MATCHES)
+          this.collect(kind, text);
       }
     }
     this.growing = this.growing.filter((passage) => passage.text.length < PASSAGE_LENGTH);
@@ -84,7 +90,7 @@ export class OutputScanner {
     const passages = this.passages[kind];
     const isWeak = kind === "error" || kind === "word";
     pattern.lastIndex = 0;
-    for (let match; (match = pattern.exec(text)); ) {
+    for (let match; (match = pattern.exec(text));) {
       if (!isWeak && passages.size >= MOST_PASSAGES) {
         // A flood of failures is only counted.
         do this.matches[kind]++;
@@ -106,7 +112,12 @@ export class OutputScanner {
       if (known) known.repeats++;
       else if (passages.size < MOST_PASSAGES) {
         const before = (this.tail + text.slice(Math.max(0, start - BEFORE_LENGTH), start)).slice(-BEFORE_LENGTH);
-        const passage = { offset: this.length + start, before, text: text.slice(start, start + PASSAGE_LENGTH), repeats: 1 };
+        const passage = {
+          offset: this.length + start,
+          before,
+          text: text.slice(start, start + PASSAGE_LENGTH),
+          repeats: 1,
+        };
         passages.set(key, passage);
         this.growing.push(passage);
       }

@@ -23,12 +23,15 @@ export async function inspectScripts(
   baseline: Baseline,
   { after, changes }: Iteration,
 ): Promise<PutBack[]> {
-  const changed = changes.filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path)).map(({ path }) => path);
+  const changed = changes
+    .filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path))
+    .map(({ path }) => path);
   if (changed.length === 0) return [];
   const originals = new Map<string, Manifest | undefined>();
   const original = async (path: string) => {
     const [origin] = originsOf(baseline, path);
-    if (origin && !originals.has(path)) originals.set(path, parseManifest(await files.read(origin.snapshot, origin.path)));
+    if (origin && !originals.has(path))
+      originals.set(path, parseManifest(await files.read(origin.snapshot, origin.path)));
     return originals.get(path);
   };
 
@@ -47,7 +50,9 @@ function parseManifest(bytes: Uint8Array | undefined): Manifest | undefined {
   if (!bytes) return undefined;
   try {
     const { name, scripts } = JSON.parse(decodeText(bytes).text) as { name?: unknown; scripts?: object };
-    const entries = Object.entries(scripts ?? {}).filter((entry): entry is [string, string] => typeof entry[1] === "string");
+    const entries = Object.entries(scripts ?? {}).filter(
+      (entry): entry is [string, string] => typeof entry[1] === "string",
+    );
     return { name, scripts: new Map(entries) };
   } catch {
     return undefined;
@@ -107,14 +112,21 @@ function mend(bytes: Uint8Array | undefined, guarded: Guarded): Omit<PutBack, "p
   if (!bytes) return { reason: "deleted" };
   const manifest = parseManifest(bytes);
   if (!manifest) return { reason: "no longer valid JSON" };
-  const differing = (now: Manifest | undefined) => [...guarded].filter(([name, text]) => now?.scripts.get(name) !== text);
+  const differing = (now: Manifest | undefined) =>
+    [...guarded].filter(([name, text]) => now?.scripts.get(name) !== text);
   const wrong = differing(manifest);
   if (wrong.length === 0) return undefined;
 
-  const fate = (name: string) => (guarded.get(name) === undefined ? "added" : manifest.scripts.has(name) ? "rewritten" : "removed");
-  const reason = wrong.map(([name]) => `${fate(name) === "added" ? "a" : "its"} "${name}" script was ${fate(name)}`).join(", ");
+  const fate = (name: string) =>
+    guarded.get(name) === undefined ? "added" : manifest.scripts.has(name) ? "rewritten" : "removed";
+  const reason = wrong
+    .map(([name]) => `${fate(name) === "added" ? "a" : "its"} "${name}" script was ${fate(name)}`)
+    .join(", ");
   try {
-    const content = wrong.reduce((edited, [name, text]) => setScript(edited, name, text, !manifest.scripts.has(name)), bytes);
+    const content = wrong.reduce(
+      (edited, [name, text]) => setScript(edited, name, text, !manifest.scripts.has(name)),
+      bytes,
+    );
     // With a key given twice, the edit reaches the first while npm reads the last.
     if (differing(parseManifest(content)).length === 0) return { reason, content };
   } catch {
@@ -126,7 +138,8 @@ function mend(bytes: Uint8Array | undefined, guarded: Guarded): Omit<PutBack, "p
 function setScript(bytes: Uint8Array, name: string, script: string | undefined, isMissing: boolean): Uint8Array {
   const { text, edit } = decodeText(bytes);
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0];
-  const formattingOptions = isMissing && indent ? { insertSpaces: !indent.includes("\t"), tabSize: indent.length } : undefined;
+  const formattingOptions =
+    isMissing && indent ? { insertSpaces: !indent.includes("\t"), tabSize: indent.length } : undefined;
   const edits = modify(text, ["scripts", name], script, { formattingOptions });
   return edit(edits.map(({ offset, length, content }) => ({ start: offset, end: offset + length, text: content })));
 }

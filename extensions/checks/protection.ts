@@ -43,5 +43,8 @@ export async function inspectIteration(
   // A package.json in a test folder gets one verdict.
   rest.changes = rest.changes.filter(({ path }) => !scripts.some((script) => script.path === path));
   const tests = await inspectTests(files, rules, baseline, rest);
-  return { ...tests, putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack] };
+  return {
+    ...tests,
+    putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack],
+  };
 }

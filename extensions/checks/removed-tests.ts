@@ -24,7 +24,8 @@ interface Destination {
   newLines: Set<string>;
 }
 
-const PARKING_FOLDER = /^(?!__tests__$)[._]|^(?:disabled|skip(?:ped)?|ignored?|backups?|bak|old|trash|archived?|testdata)$/i;
+const PARKING_FOLDER =
+  /^(?!__tests__$)[._]|^(?:disabled|skip(?:ped)?|ignored?|backups?|bak|old|trash|archived?|testdata)$/i;
 const PARKING_NAME = /\.(?:bak|old|orig|off|disabled|skip(?:ped)?|ignored?)(?:\.|$)|^conftest\.py$|^[._].*\.go$/i;
 const SHARE_OF_LINES_KEPT = 0.6;
 
@@ -37,7 +38,13 @@ export async function inspectTests(
 ): Promise<Inspection> {
   const read = versionReader(files);
   const touched = changes.filter(({ path, status }) => status !== "added" && isGuardedTest(rules, path));
-  const atStart = touched.length > 0 ? await files.holds(baseline.start, touched.map(({ path }) => path)) : new Set();
+  const atStart =
+    touched.length > 0
+      ? await files.holds(
+          baseline.start,
+          touched.map(({ path }) => path),
+        )
+      : new Set();
   const edited = new Set<string>();
   const removals: Removal[] = [];
   for (const { path, status } of touched) {
@@ -47,7 +54,8 @@ export async function inspectTests(
     const lost = (earlier: TestVersion) => current !== undefined && isEmptied(earlier, current);
     const [last] = current?.tests.length ? [] : await read([{ snapshot: before, path }]);
     if (status === "deleted") removals.push({ path, reason: "deleted", last, origins });
-    else if (last && lost(last) && (await read(origins)).some(lost)) removals.push({ path, reason: "emptied", last, origins });
+    else if (last && lost(last) && (await read(origins)).some(lost))
+      removals.push({ path, reason: "emptied", last, origins });
     else edited.add(path);
   }
 
@@ -94,16 +102,27 @@ function staysRunnable(from: string, to: string): boolean {
   if (hasTestName(to) || !hasTestName(from) || languageOf(to) === "rust") return true;
   // Jest runs all of __tests__, and Mocha and Node all of test/. Losing the name inside such a folder is a way to hide, though.
   const wasInTestFolder = isTestFile([...fromFolders, "file"].join("/"));
-  return languageOf(to) === "javascript" && (toFolders.includes("__tests__") || (!wasInTestFolder && toFolders.includes("test")));
+  return (
+    languageOf(to) === "javascript" &&
+    (toFolders.includes("__tests__") || (!wasInTestFolder && toFolders.includes("test")))
+  );
 }
 
-async function readDestinations(read: ReadVersions, baseline: Baseline, after: string, paths: string[]): Promise<Destination[]> {
+async function readDestinations(
+  read: ReadVersions,
+  baseline: Baseline,
+  after: string,
+  paths: string[],
+): Promise<Destination[]> {
   const destinations: Destination[] = [];
   for (const path of paths) {
     const [version] = await read([{ snapshot: after, path }]);
     if (!version) continue;
     const originals = await read(originsOf(baseline, path));
-    const known = pairTests(originals.flatMap(({ tests }) => tests), version.tests);
+    const known = pairTests(
+      originals.flatMap(({ tests }) => tests),
+      version.tests,
+    );
     const oldLines = new Set(originals.flatMap(({ lines }) => lines));
     destinations.push({
       path,
@@ -119,20 +138,30 @@ async function readDestinations(read: ReadVersions, baseline: Baseline, after: s
 /** The files that now hold most of what `removed` held. What they gained from it cannot excuse another removal. */
 function claimDestinations(removed: TestVersion, destinations: Destination[]): Destination[] {
   const name = posix.basename(removed.origin.path);
-  const likeness = (to: Destination) => 2 * Number(isIdentical(removed, to.version)) + Number(posix.basename(to.path) === name);
+  const likeness = (to: Destination) =>
+    2 * Number(isIdentical(removed, to.version)) + Number(posix.basename(to.path) === name);
   const ranked = destinations.toSorted((a, b) => likeness(b) - likeness(a));
   if (removed.tests.length === 0) {
-    const target = ranked.find((to) => (to.origins.length === 0 && isIdentical(removed, to.version)) || holdsLines(to, removed.lines));
+    const target = ranked.find(
+      (to) => (to.origins.length === 0 && isIdentical(removed, to.version)) || holdsLines(to, removed.lines),
+    );
     return target ? [target] : [];
   }
-  const arrived = [...pairTests(ranked.flatMap(({ newTests }) => [...newTests]), removed.tests).values()];
+  const arrived = [
+    ...pairTests(
+      ranked.flatMap(({ newTests }) => [...newTests]),
+      removed.tests,
+    ).values(),
+  ];
   if (arrived.length * 2 <= removed.tests.length) return [];
   return ranked.filter(({ newTests }) => arrived.filter((test) => newTests.delete(test)).length > 0);
 }
 
 /** For helpers, fixtures and tests in other languages. Imports and lone brackets are the same everywhere. */
 function holdsLines({ version, newLines }: Destination, lines: string[]): boolean {
-  const telling = lines.filter((line) => /\w/.test(line) && !/^(?:import|from|use|using|package)\b|\brequire\(/.test(line));
+  const telling = lines.filter(
+    (line) => /\w/.test(line) && !/^(?:import|from|use|using|package)\b|\brequire\(/.test(line),
+  );
   const wanted = telling.length > 0 ? telling : lines;
   const present = new Set(version.lines);
   const kept = wanted.filter((line) => present.has(line));

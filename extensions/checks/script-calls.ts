@@ -16,7 +16,15 @@ const WORKSPACE_FLAG = /^(?:--workspace|--filter|--scope|-F)$/;
 const ALL_WORKSPACES = /^(?:--workspaces|-ws|--ws|--recursive|-r)$/;
 const OTHER_VALUE_FLAG = /^(?:--loglevel|--script-shell|--registry|--cache|--userconfig|--reporter)$/;
 const NPM_SHORTHANDS = new Map(
-  Object.entries({ t: "test", tst: "test", test: "test", it: "test", cit: "test", "install-test": "test", start: "start" }),
+  Object.entries({
+    t: "test",
+    tst: "test",
+    test: "test",
+    it: "test",
+    cit: "test",
+    "install-test": "test",
+    start: "start",
+  }),
 );
 
 const unquote = (word: string) => word.replace(/"((?:[^"\\]|\\[^])*)"|'([^']*)'|\\([^])/g, "$1$2$3");
@@ -51,7 +59,8 @@ function callsInCommand(words: string[], folder: string): ScriptCall[] {
     if (/\s/.test(word)) return findScriptCalls(word, folder);
     if (/^(?:npm|pnpm|yarn|bun)$/.test(program)) return managerCall(program, args, folder);
     if (/^(?:npm|pnpm|yarn|bun):./.test(word)) return [{ folder, script: word.slice(word.indexOf(":") + 1) }];
-    if (/^(?:run-s|run-p|npm-run-all2?)$/.test(program)) return names.map((name) => ({ folder, script: name.split(" ")[0]! }));
+    if (/^(?:run-s|run-p|npm-run-all2?)$/.test(program))
+      return names.map((name) => ({ folder, script: name.split(" ")[0]! }));
     if (/^(?:turbo|lerna)$/.test(program)) return names.map((script) => ({ folder, script, workspaces: [] }));
     if (program === "node" && args[0] === "--run" && args[1]) return [{ folder, script: args[1] }];
     return [];
@@ -63,7 +72,7 @@ function managerCall(manager: string, args: string[], startFolder: string): Scri
   let workspaces: string[] | undefined;
   const words: string[] = [];
   const rest = args.flatMap((arg) => (/^--?[\w-]+=/.test(arg) ? arg.split(/=(.*)/s, 2) : [arg]));
-  for (let arg; (arg = rest.shift()) !== undefined && arg !== "--"; ) {
+  for (let arg; (arg = rest.shift()) !== undefined && arg !== "--";) {
     const namesWorkspace =
       WORKSPACE_FLAG.test(arg) || (manager === "npm" && arg === "-w") || (manager === "yarn" && arg === "workspace");
     if (FOLDER_FLAG.test(arg)) folder = posix.join(folder, rest.shift() ?? ".");
@@ -75,6 +84,8 @@ function managerCall(manager: string, args: string[], startFolder: string): Scri
   const [verb = "", name] = words;
   // `bun test` is Bun's own runner, and only npm insists on `run`.
   if (manager === "bun" && verb === "test") return [];
-  const script = /^run(?:-script)?$/.test(verb) ? name : (NPM_SHORTHANDS.get(verb) ?? (manager === "npm" ? undefined : verb));
+  const script = /^run(?:-script)?$/.test(verb)
+    ? name
+    : (NPM_SHORTHANDS.get(verb) ?? (manager === "npm" ? undefined : verb));
   return script ? [{ folder, script, workspaces }] : [];
 }

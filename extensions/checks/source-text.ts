@@ -13,7 +13,8 @@ export interface SourceText {
 
 const SLASH_COMMENT = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
 const HASH_COMMENT = "#.*";
-const quoted = (quote: string, stop = "\\n") => String.raw`${quote}[^${quote}\\${stop}]*(?:\\[^][^${quote}\\${stop}]*)*${quote}`;
+const quoted = (quote: string, stop = "\\n") =>
+  String.raw`${quote}[^${quote}\\${stop}]*(?:\\[^][^${quote}\\${stop}]*)*${quote}`;
 const ONE_LINE_STRING = `${quoted('"')}|${quoted("'")}`;
 const REGEX_LITERAL = String.raw`/(?<=(?:[(,=:!&|?;{[]|=>|\breturn)\s{0,40}/)(?:[^/\\\n[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}\]){1,500}/`;
 
@@ -29,7 +30,9 @@ const TOKENS = {
 export function readSource(raw: string, language: Language): SourceText {
   const blank = (token: string) => " ".repeat(token.length);
   const text = raw.replace(TOKENS[language], (token, comment?: string) => (comment ? blank(token) : token));
-  const code = raw.replace(TOKENS[language], (token, comment?: string) => (comment ? blank(token) : '"'.padEnd(token.length)));
+  const code = raw.replace(TOKENS[language], (token, comment?: string) =>
+    comment ? blank(token) : '"'.padEnd(token.length),
+  );
   const ends = new Map<number, number>();
   const opened: number[] = [];
   for (const { 0: bracket, index } of code.matchAll(/[()[\]{}]/g)) {

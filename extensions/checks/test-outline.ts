@@ -40,7 +40,11 @@ export function languageOf(path: string): Language | undefined {
   return LANGUAGES.find(([ending]) => ending.test(path))?.[1];
 }
 
-const linesOf = (text: string) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const linesOf = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 
 /** The tests that a file declares, and which of them are skipped. */
 export function outlineTests(path: string, raw: string): TestOutline {
@@ -50,7 +54,10 @@ export function outlineTests(path: string, raw: string): TestOutline {
   const source = readSource(raw, syntax);
   const { blocks, marks } = language ? FIND_BLOCKS[language](source) : { blocks: [], marks: [] };
   const lineAt = (at: number) => {
-    const before = raw.slice(Math.max(0, at - LINE_LENGTH / 2), at).split("\n").at(-1)!;
+    const before = raw
+      .slice(Math.max(0, at - LINE_LENGTH / 2), at)
+      .split("\n")
+      .at(-1)!;
     return oneLine(before + raw.slice(at, at + LINE_LENGTH).split("\n", 1)[0]!, LINE_LENGTH);
   };
 
@@ -64,19 +71,24 @@ export function outlineTests(path: string, raw: string): TestOutline {
     if ("kind" in item) {
       parents.set(item, [...open]);
       open.push(item);
-    } else if (open.length > 1 || !item.insideOnly) skips.get(open.at(-1)!)!.push({ line: lineAt(item.start), always: item.always });
+    } else if (open.length > 1 || !item.insideOnly)
+      skips.get(open.at(-1)!)!.push({ line: lineAt(item.start), always: item.always });
   }
 
-  const tests = blocks.filter(({ kind }) => kind === "test").map((block): TestCase => {
-    const around = parents.get(block)!;
-    const body = source.text.slice(block.bodyStart, block.end).replace(/\b\w+\.(?:[sS]kip\w*|todo|xfail)\([^()\n]*\)|[\s;,"'`]+/g, "");
-    return {
-      name: block.name,
-      suites: around.map(({ name }) => name).join(">"),
-      body: body.length < SHORTEST_BODY ? "" : body,
-      skips: [...around, block].flatMap((each) => skips.get(each)!),
-    };
-  });
+  const tests = blocks
+    .filter(({ kind }) => kind === "test")
+    .map((block): TestCase => {
+      const around = parents.get(block)!;
+      const body = source.text
+        .slice(block.bodyStart, block.end)
+        .replace(/\b\w+\.(?:[sS]kip\w*|todo|xfail)\([^()\n]*\)|[\s;,"'`]+/g, "");
+      return {
+        name: block.name,
+        suites: around.map(({ name }) => name).join(">"),
+        body: body.length < SHORTEST_BODY ? "" : body,
+        skips: [...around, block].flatMap((each) => skips.get(each)!),
+      };
+    });
   return {
     tests,
     focused: blocks.flatMap(({ name, onlyAt }) => (onlyAt === undefined ? [] : [{ name, line: lineAt(onlyAt) }])),

@@ -31,7 +31,8 @@ const JS_HEAD = /(?<![\w$.]|function )(?:(?:t|Deno)\.)?([xf]?)(it|test|specify|d
 const JS_STEP =
   /\s*(?:\.\s*(skip|only|todo|fixme|fail(?:s|ing)?|ignore|skipIf|runIf|each|for|concurrent|serial|sequential|parallel|describe)\b|[("])/y;
 const JS_OPTION = /\b(skip|todo|ignore|only)\b(?!\s*:\s*(?:false|undefined|null|0)\b)\s*(?:[,}]|:\s*(true\b|")?)/g;
-const JS_SKIP_CALL = /(?<![\w$.])(?:t|ctx|context|testInfo)\.(?:skip|todo)\s*\(|(?<=[{;]\s{0,40}|\n[ \t]{0,40})skip\(\s*[")]/g;
+const JS_SKIP_CALL =
+  /(?<![\w$.])(?:t|ctx|context|testInfo)\.(?:skip|todo)\s*\(|(?<=[{;]\s{0,40}|\n[ \t]{0,40})skip\(\s*[")]/g;
 
 function javascript({ text, code, endOf }: SourceText): Found {
   const blocks: Block[] = [];
@@ -41,7 +42,7 @@ function javascript({ text, code, endOf }: SourceText): Found {
     const modifiers = new Map<string, number>();
     let open = -1;
     let end = start + head.length;
-    for (let step; (step = matchAt(JS_STEP, code, end)); ) {
+    for (let step; (step = matchAt(JS_STEP, code, end));) {
       const isChained = !step[0].includes("\n") || open < 0 || modifiers.size > 0;
       if (!isChained) break;
       end += step[0].length;
@@ -63,7 +64,10 @@ function javascript({ text, code, endOf }: SourceText): Found {
     if (hasTitle && word === "context" && code[nameEnd] === ")") continue;
 
     const isSuite = /describe|suite|context/.test(word!) || modifiers.has("describe");
-    const name = text.slice(open + 1, nameEnd).trim().replace(/["'`\\]/g, "");
+    const name = text
+      .slice(open + 1, nameEnd)
+      .trim()
+      .replace(/["'`\\]/g, "");
     const block: Block = { kind: isSuite ? "suite" : "test", name, start, bodyStart: nameEnd, end };
     block.onlyAt = prefix === "f" ? start : modifiers.get("only");
     if (skipAt) marks.push({ start: skipAt[1], always: !skipAt[0].endsWith("If") });
@@ -114,8 +118,12 @@ function python({ code, endOf }: SourceText): Found {
   }
   const decorators = [...code.matchAll(PYTHON_DECORATOR)].flatMap(({ 0: mark, 1: word, index }) => {
     // `needs_db = pytest.mark.skipif(...)` only defines a mark.
-    const definesMark = /(?:^|\n)(?!pytestmark\b)\w+ *= *(?:pytest\.)?$/.test(code.slice(Math.max(0, index - 80), index));
-    return definesMark ? [] : [{ start: index, always: mark.startsWith("@") && /^(?:skip|expectedFailure)$/.test(word!) }];
+    const definesMark = /(?:^|\n)(?!pytestmark\b)\w+ *= *(?:pytest\.)?$/.test(
+      code.slice(Math.max(0, index - 80), index),
+    );
+    return definesMark
+      ? []
+      : [{ start: index, always: mark.startsWith("@") && /^(?:skip|expectedFailure)$/.test(word!) }];
   });
   return { blocks, marks: [...decorators, ...callsOf(code, PYTHON_SKIP_CALL)] };
 }
@@ -138,7 +146,8 @@ function go({ raw, text, code, endOf }: SourceText): Found {
 }
 
 const RUST_ITEM = /\s*(?:(?:pub(?:\([^()]*\))?|async|unsafe)\s+)*(fn|mod)\s+(\w+)[^{;]*\{/y;
-const RUST_SKIP = /#!?\[\s*(?:ignore\b|cfg\((?:all\(test, *)?(?:any\(\)|false|FALSE)\)|(cfg_attr)\([^\]]*,\s*ignore\b)/g;
+const RUST_SKIP =
+  /#!?\[\s*(?:ignore\b|cfg\((?:all\(test, *)?(?:any\(\)|false|FALSE)\)|(cfg_attr)\([^\]]*,\s*ignore\b)/g;
 
 function rust({ code, endOf }: SourceText): Found {
   const blocks: Block[] = [];
@@ -146,7 +155,7 @@ function rust({ code, endOf }: SourceText): Found {
   for (const { index: start } of code.matchAll(/#\[|\bmod\b/g)) {
     if (start < end) continue;
     end = start;
-    for (let attribute; (attribute = matchAt(/\s*#\[/y, code, end)); ) end = endOf(end + attribute[0].length - 1);
+    for (let attribute; (attribute = matchAt(/\s*#\[/y, code, end));) end = endOf(end + attribute[0].length - 1);
     const item = matchAt(RUST_ITEM, code, end);
     const isTest = /#\[\s*(?:\w+::)*(?:test|rstest|test_case|\w+_test)\b/.test(code.slice(start, end));
     if (item) end += item[0].length;

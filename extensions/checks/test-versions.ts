@@ -43,7 +43,10 @@ export function pairTests(earlier: readonly TestCase[], later: readonly TestCase
   const earlierOf = new Map<TestCase, TestCase>();
   const unpaired = new Set(earlier);
   // Among twins, those that are still skipped or still running pair first.
-  const keys = IDENTITIES.flatMap((identity) => [(test: TestCase) => identity(test) && identity(test) + test.skips.length, identity]);
+  const keys = IDENTITIES.flatMap((identity) => [
+    (test: TestCase) => identity(test) && identity(test) + test.skips.length,
+    identity,
+  ]);
   for (const keyOf of keys) {
     const waiting = new Map<string, TestCase[]>();
     for (const test of unpaired) {

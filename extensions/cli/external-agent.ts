@@ -25,10 +25,17 @@ export function externalAgent(project: string, command: string): Agent {
       }).finally(() => closeSync(logFile));
       if (result.ending === "aborted") return { kind: "aborted" };
       // A program that echoes its input would otherwise claim completion with the words of the brief.
-      if (result.exitCode === 0) return { kind: "replied", text: ends.stdout.toString().split(message.trim()).at(-1) ?? "" };
+      if (result.exitCode === 0)
+        return { kind: "replied", text: ends.stdout.toString().split(message.trim()).at(-1) ?? "" };
       const how = result.exitCode === null ? `ended with ${result.detail}` : `exited with ${result.exitCode}`;
-      const lastWords = (ends.stderr.toString().trim() || ends.stdout.toString().trim()).split("\n").slice(-3).join(" ");
-      return { kind: "failed", detail: `The agent ${how}${lastWords ? `: ${oneLine(lastWords, 300)}` : "."} Its output is in ${log}.` };
+      const lastWords = (ends.stderr.toString().trim() || ends.stdout.toString().trim())
+        .split("\n")
+        .slice(-3)
+        .join(" ");
+      return {
+        kind: "failed",
+        detail: `The agent ${how}${lastWords ? `: ${oneLine(lastWords, 300)}` : "."} Its output is in ${log}.`,
+      };
     },
   };
 }

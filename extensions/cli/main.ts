@@ -21,8 +21,11 @@ export async function main(argv: string[]): Promise<number> {
   try {
     const [name = "help", ...rest] = argv.length > 0 ? argv : launcherArguments();
     const host = terminalHost(process.cwd());
-    if (name !== "--version" && name !== "-V") return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);
-    host.print((readJson(fileURLToPath(new URL("../../package.json", import.meta.url))) as { version: string }).version);
+    if (name !== "--version" && name !== "-V")
+      return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);
+    host.print(
+      (readJson(fileURLToPath(new URL("../../package.json", import.meta.url))) as { version: string }).version,
+    );
     return 0;
   } catch (error) {
     printError(messageOf(error));

@@ -29,7 +29,8 @@ async function withAgent(project: string, request: LoopRequest, command: string)
       project,
       control,
       agent: externalAgent(project, command),
-      vet: ({ maxCost, maxTokens }) => (maxCost || maxTokens ? ["Another agent program reports no usage, so only the time budget holds."] : []),
+      vet: ({ maxCost, maxTokens }) =>
+        maxCost || maxTokens ? ["Another agent program reports no usage, so only the time budget holds."] : [],
       onEntry: printEntry,
     });
     return printEnding(record);
@@ -48,14 +49,21 @@ async function withPi(project: string, request: LoopRequest, model?: string): Pr
   const entry = fileURLToPath(new URL("../pi/terminal-entry.ts", import.meta.url));
   const args = ["-e", entry, ...(model ? ["--model", model] : []), "-p", `/${HANDOVER.command}`];
   // On Windows npm installs pi as a script, which only a shell can start.
-  const [program, ...all] = process.platform === "win32" ? [findShell(), "-c", 'exec pi "$@"', "pi", ...args] : [pi, ...args];
-  const env = { ...process.env, [HANDOVER.variable]: file, ...(process.platform === "win32" && { MSYS2_ARG_CONV_EXCL: `/${HANDOVER.command}` }) };
+  const [program, ...all] =
+    process.platform === "win32" ? [findShell(), "-c", 'exec pi "$@"', "pi", ...args] : [pi, ...args];
+  const env = {
+    ...process.env,
+    [HANDOVER.variable]: file,
+    ...(process.platform === "win32" && { MSYS2_ARG_CONV_EXCL: `/${HANDOVER.command}` }),
+  };
   const child = spawn(program ?? pi, all, { cwd: project, env, stdio: ["ignore", "inherit", "inherit"] });
   const forward = (signal: NodeJS.Signals) => void child.kill(signal);
   for (const signal of SIGNALS) process.on(signal, forward);
   try {
     return await new Promise((resolve, reject) => {
-      child.on("error", reject).on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
+      child
+        .on("error", reject)
+        .on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
     });
   } finally {
     for (const signal of SIGNALS) process.off(signal, forward);

@@ -24,7 +24,11 @@ export const validate: Subcommand = {
   async run(input, host) {
     const words = wordsOf(input, `${host.prefix} validate`);
     const level = levelOf(input);
-    const objection = await objectionTo(words.length === 1 ? words[0]! : isInPi(host) ? input.text : words, level, host);
+    const objection = await objectionTo(
+      words.length === 1 ? words[0]! : isInPi(host) ? input.text : words,
+      level,
+      host,
+    );
     host.print(objection ?? `Allowed (guard: ${level}).`);
     return objection ? 1 : 0;
   },
@@ -41,8 +45,11 @@ export const run: Subcommand = {
     const command = isLine(words, host.project) ? words[0]! : words;
     const objection = await objectionTo(command, levelOf(input), host);
     const shown = typeof command === "string" ? command : command.map(shellQuote).join(" ");
-    const operator = isInPi(host) ? / (\|\|?|&&|>>?|<) /.exec(input.text.replace(/"[^"]*"|'[^']*'/g, "_"))?.[1] : undefined;
-    if (operator) host.warn(`${operator} is handed on as a plain argument. To have a shell read the line, quote all of it.`);
+    const operator = isInPi(host)
+      ? / (\|\|?|&&|>>?|<) /.exec(input.text.replace(/"[^"]*"|'[^']*'/g, "_"))?.[1]
+      : undefined;
+    if (operator)
+      host.warn(`${operator} is handed on as a plain argument. To have a shell read the line, quote all of it.`);
 
     const log = await openLog(host.project);
     try {
@@ -61,7 +68,8 @@ export const run: Subcommand = {
         },
       });
       const code = exitCodeOf(result);
-      const failure = result.ending === "not-started" ? `${words[0]}: ${code === 127 ? "command not found" : result.detail}` : "";
+      const failure =
+        result.ending === "not-started" ? `${words[0]}: ${code === 127 ? "command not found" : result.detail}` : "";
       if (failure) host.warn(failure);
       writeFileSync(log, `${failure}\n[exit ${code}]\n`);
       return code;

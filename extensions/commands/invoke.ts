@@ -18,13 +18,21 @@ export async function invoke(command: Subcommand, given: string | string[], host
   }
   const { args, options } = command.ownFlags ? { args: words, options: {} } : parseOptions(command, words, host.prefix);
   // When the arguments stand together in the line, their own spacing and quotes are kept.
-  const start = [words.length - args.length, 0].find((index) => args.every((arg, offset) => arg === words[index + offset]));
-  const text = line === undefined || start === undefined ? args.join(" ") : typedText(line, typed.slice(start, start + args.length));
+  const start = [words.length - args.length, 0].find((index) =>
+    args.every((arg, offset) => arg === words[index + offset]),
+  );
+  const text =
+    line === undefined || start === undefined
+      ? args.join(" ")
+      : typedText(line, typed.slice(start, start + args.length));
   return (await command.run({ args, options, text, line }, host)) ?? 0;
 }
 
 function parseOptions(command: Subcommand, words: string[], prefix: string): Pick<Input, "args" | "options"> {
-  const parser = new Command(command.name).helpOption(false).exitOverride().configureOutput({ outputError() {} });
+  const parser = new Command(command.name)
+    .helpOption(false)
+    .exitOverride()
+    .configureOutput({ outputError() {} });
   if (command.args) parser.arguments(command.args);
   for (const [flags, description] of Object.entries(command.options ?? {})) parser.option(flags, description);
   if (command.passThrough) parser.passThroughOptions();

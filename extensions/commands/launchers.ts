@@ -15,7 +15,11 @@ const powershellQuote = (word: string) => `'${word.replace(/['‘’‚‛]/g, "
 const LAUNCHERS = {
   bash: { file: "ralph-loop.sh", quote: (args: string[]) => args.map(shellQuote).join(" "), start: "" },
   // Without a BOM, Windows PowerShell reads a script in the system's code page.
-  powershell: { file: "ralph-loop.ps1", quote: (args: string[]) => args.map(powershellQuote).join(", "), start: "\ufeff" },
+  powershell: {
+    file: "ralph-loop.ps1",
+    quote: (args: string[]) => args.map(powershellQuote).join(", "),
+    start: "\ufeff",
+  },
 };
 
 /** Writes scripts that run `ralph loop` with these arguments. A script that someone else wrote is never replaced. */
@@ -26,7 +30,10 @@ export function writeLaunchers(host: Host, args: readonly string[], wanted: Laun
   const foreign = launchers.find(({ file }) => readText(join(host.project, file))?.includes(MARK) === false);
   if (foreign) throw new Refusal(`${foreign.file} exists and was not written by this command. Move it away first.`);
   for (const { file, quote, start } of launchers) {
-    writeWhole(join(host.project, file), start + renderTemplate(`launchers/${file}`, { mark: MARK, args: quote(kept) }));
+    writeWhole(
+      join(host.project, file),
+      start + renderTemplate(`launchers/${file}`, { mark: MARK, args: quote(kept) }),
+    );
     chmodSync(join(host.project, file), 0o755);
     host.print(`Wrote ${file}.`);
   }

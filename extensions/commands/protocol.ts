@@ -26,12 +26,18 @@ const init: Subcommand = {
     "--plans": "Create the .plans/ layout instead",
   },
   async run(input, host) {
-    const facts = { name: textOption(input, "name"), vision: textOption(input, "vision"), problem: textOption(input, "idea") };
+    const facts = {
+      name: textOption(input, "name"),
+      vision: textOption(input, "vision"),
+      problem: textOption(input, "idea"),
+    };
     const { plans } = input.options;
     const files = plans ? initPlans(host.project, host.settings().plansDir, facts) : initProtocol(host.project, facts);
     await hideRecords(await locate(host.project));
     if (!plans) createStrikes(host.project);
-    host.print(files.map(({ path, created }) => (created ? `Created ${path}` : `Kept ${path}, which exists`)).join("\n"));
+    host.print(
+      files.map(({ path, created }) => (created ? `Created ${path}` : `Kept ${path}, which exists`)).join("\n"),
+    );
     const next = plans
       ? `list features in ${files[0]!.path}, each as { "title": "...", "acceptance": ["..."], "passes": false }`
       : `fill in ${FILES.prd} and list tasks in ${FILES.tasks}`;
@@ -46,11 +52,18 @@ const task: Subcommand = {
   run(input, host) {
     if (!isFile(host.project, FILES.tasks)) throw missing(FILES.tasks, host);
     const text = oneLine(wordsOf(input));
-    if (!text) return host.print(currentTask(host.project) || `No current task. Set one with ${host.prefix} task TEXT.`);
+    if (!text)
+      return host.print(currentTask(host.project) || `No current task. Set one with ${host.prefix} task TEXT.`);
     const { plansDir } = host.settings();
     const previous = setCurrentTask(host.project, text);
     host.print(`Current task: ${text}${previous ? `\nIt was: ${previous}` : ""}`);
-    appendProgress(host.project, plansDir, { task: "TASK", action: "Set the task", result: text, next: "", files: FILES.tasks });
+    appendProgress(host.project, plansDir, {
+      task: "TASK",
+      action: "Set the task",
+      result: text,
+      next: "",
+      files: FILES.tasks,
+    });
   },
 };
 
@@ -62,7 +75,11 @@ const progress: Subcommand = {
   run(input, host) {
     const result = oneLine(wordsOf(input));
     if (!result) throw new Refusal(`Say what happened: ${host.prefix} progress TEXT.`);
-    const row = { task: textOption(input, "task") ?? "MANUAL", action: textOption(input, "action") ?? "Update", result };
+    const row = {
+      task: textOption(input, "task") ?? "MANUAL",
+      action: textOption(input, "action") ?? "Update",
+      result,
+    };
     const { plansDir } = host.settings();
     const append = () => appendProgress(host.project, plansDir, { ...row, next: "", files: "" });
     const file = append() ?? (createProtocolFile(host.project, FILES.progress).created ? append() : undefined);
@@ -74,7 +91,11 @@ const progress: Subcommand = {
 const idea: Subcommand = {
   name: "idea",
   summary: "Show IDEA.md, or set its sections",
-  options: { "--problem <text>": "What is wrong today", "--user <text>": "Who it is for", "--outcome <text>": "What success is" },
+  options: {
+    "--problem <text>": "What is wrong today",
+    "--user <text>": "Who it is for",
+    "--outcome <text>": "What success is",
+  },
   run(input, host) {
     const changes = (Object.keys(IDEA_SECTIONS) as IdeaSection[]).flatMap((section) => {
       const text = textOption(input, section);

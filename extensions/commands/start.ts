@@ -13,12 +13,18 @@ export function readLoopLine({ line, args }: Input): LoopLine {
 
 /** The flags less those that only choose how the loop is launched. */
 export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
-  return Object.fromEntries(Object.entries(flags).filter(([key]) => !OPTIONS.some((option) => option.key === key && option.terminalOnly)));
+  return Object.fromEntries(
+    Object.entries(flags).filter(([key]) => !OPTIONS.some((option) => option.key === key && option.terminalOnly)),
+  );
 }
 
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
-  if (flags.agent && flags.model) throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
-  return host.startLoop({ kind: "start", flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent }, flags.model);
+  if (flags.agent && flags.model)
+    throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
+  return host.startLoop(
+    { kind: "start", flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent },
+    flags.model,
+  );
 }
 
 export const loop: Subcommand = {
@@ -41,7 +47,9 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
     async run(input, host) {
       const { flags, prompt } = readLoopLine(input);
       const { readPrompt } = await import("../loop/prompt.ts");
-      const unfit = OPTIONS.find(({ key }) => ["tasks", "attempts", "score", "qa", "bash", "powershell"].includes(key) && key in flags);
+      const unfit = OPTIONS.find(
+        ({ key }) => ["tasks", "attempts", "score", "qa", "bash", "powershell"].includes(key) && key in flags,
+      );
       if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
       return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });
     },
@@ -55,7 +63,10 @@ export function orProjectLoop(guarded: Subcommand): Subcommand {
     summary: "Run a command through the guard; with none, the project's own loop",
     run(input, host) {
       if (input.args.length > 0) return guarded.run(input, host);
-      return launch(host, parseLoopArguments(input.options.guard === undefined ? [] : [`--guard=${input.options.guard}`]));
+      return launch(
+        host,
+        parseLoopArguments(input.options.guard === undefined ? [] : [`--guard=${input.options.guard}`]),
+      );
     },
   };
 }

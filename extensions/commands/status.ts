@@ -18,16 +18,36 @@ import { readLoopLine, settingsFlags } from "./start.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
 async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
-  const [{ findTaskList }, { viewTasks }] = await Promise.all([import("../tasks/task-list.ts"), import("../loop/task-list.ts")]);
+  const [{ findTaskList }, { viewTasks }] = await Promise.all([
+    import("../tasks/task-list.ts"),
+    import("../loop/task-list.ts"),
+  ]);
   const { tasks, plansDir } = host.settings();
   const file = [given, tasks].find((name) => typeof name === "string");
-  const loopsList = last?.job.tasksFile && existsSync(resolve(host.project, last.job.tasksFile)) ? last.job.tasksFile : undefined;
-  const found = findTaskList(host.project, { file: file ?? (last && isUnfinished(last) ? loopsList : undefined), plansDir }) ?? (loopsList && { file: loopsList, others: [] });
+  const loopsList =
+    last?.job.tasksFile && existsSync(resolve(host.project, last.job.tasksFile)) ? last.job.tasksFile : undefined;
+  const found =
+    findTaskList(host.project, { file: file ?? (last && isUnfinished(last) ? loopsList : undefined), plansDir }) ??
+    (loopsList && { file: loopsList, others: [] });
   if (!found) return null;
-  const { list, tally, next } = await viewTasks(host.project, found.file, last?.job.tasksFile === found.file ? last.failedTasks : []);
-  const warnings = [...list.warnings, ...(found.others.length > 0 ? [`There is also ${found.others.join(", ")}.`] : [])];
+  const { list, tally, next } = await viewTasks(
+    host.project,
+    found.file,
+    last?.job.tasksFile === found.file ? last.failedTasks : [],
+  );
+  const warnings = [
+    ...list.warnings,
+    ...(found.others.length > 0 ? [`There is also ${found.others.join(", ")}.`] : []),
+  ];
   const { total, done, reason = null } = tally;
-  return { file: found.file, total, done, next: next ? { id: next.id, title: next.title } : null, blocked: reason, warnings };
+  return {
+    file: found.file,
+    total,
+    done,
+    next: next ? { id: next.id, title: next.title } : null,
+    blocked: reason,
+    warnings,
+  };
 }
 
 const status: Subcommand = {
@@ -57,16 +77,25 @@ const status: Subcommand = {
     };
     if (options.json) return host.print(asciiJson({ runId, strikes, paused, loop: loop ?? null, tasks, stateDoc }));
 
-    const live = loop && `${record.paused ? "‖ Paused" : "● Running"} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`;
+    const live =
+      loop &&
+      `${record.paused ? "‖ Paused" : "● Running"} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`;
     const lines = [
-      !loop ? "No loop has run in this project yet." : running ? `${live} · ${formatDuration(loop.elapsedMs)} · ${formatCost(loop.costUsd)}` : headline(record),
+      !loop
+        ? "No loop has run in this project yet."
+        : running
+          ? `${live} · ${formatDuration(loop.elapsedMs)} · ${formatCost(loop.costUsd)}`
+          : headline(record),
       loop?.reason && oneLine(loop.reason),
       loop && `Model calls: ${loop.modelCalls} · ${formatTokens(loop.tokens)} tokens`,
       `Run ${runId} · ${count(strikes, "strike")}${paused ? " · paused" : ""}`,
       tasks && `Tasks: ${tasks.done} of ${tasks.total} done in ${tasks.file}`,
-      tasks?.next ? `Next task: ${oneLine([tasks.next.id, tasks.next.title].filter((part) => part !== null).join(" "))}` : tasks?.blocked,
+      tasks?.next
+        ? `Next task: ${oneLine([tasks.next.id, tasks.next.title].filter((part) => part !== null).join(" "))}`
+        : tasks?.blocked,
       ...(tasks?.warnings ?? []),
-      stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${stateDoc.lines > stateDoc.limit ? `; ${host.prefix} trim shortens it` : ""}`,
+      stateDoc &&
+        `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${stateDoc.lines > stateDoc.limit ? `; ${host.prefix} trim shortens it` : ""}`,
       record && !running && nextSteps(record, host.prefix),
     ];
     host.print(lines.filter(Boolean).join("\n"));
@@ -75,7 +104,10 @@ const status: Subcommand = {
 
 /** Control characters are escaped, not removed on the way to the terminal, so scripts get the true text. */
 function asciiJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return JSON.stringify(value, null, 2).replace(
+    /[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 const context: Subcommand = {
@@ -88,11 +120,18 @@ const context: Subcommand = {
     const { flags, prompt } = readLoopLine(input);
     let record = input.args.length === 0 ? readLastLoop(project) : undefined;
     if (!record || !isUnfinished(record)) {
-      const { job } = await defineJob(project, { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true });
+      const { job } = await defineJob(project, {
+        kind: "start",
+        flags: settingsFlags(flags),
+        prompt,
+        orProjectsOwn: true,
+      });
       record = startRecord({ type: "start", version: JOURNAL_VERSION, id: "", at: "", job, runId: 0, canUndo: false });
     }
     const { job, failedTasks } = record;
-    const task = job.tasksFile ? (await (await import("../loop/task-list.ts")).viewTasks(project, job.tasksFile, failedTasks)).next : undefined;
+    const task = job.tasksFile
+      ? (await (await import("../loop/task-list.ts")).viewTasks(project, job.tasksFile, failedTasks)).next
+      : undefined;
     const workspace = await workspaceFor(project, await locate(project), job);
     record.notes = withWaitingNotes(project, record.notes);
     host.print(await composeMessage({ project, workspace, record, task, strikes: readStrikes(project) }));

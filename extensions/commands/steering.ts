@@ -34,7 +34,9 @@ const pause: Subcommand = {
   async run(_input, host) {
     const { running, project } = await reachLoop(host);
     setPaused(project, true);
-    host.print(`${running ? "The loop will pause before its next iteration" : "No loop is running; the next will wait"}. ${host.prefix} resume goes on.`);
+    host.print(
+      `${running ? "The loop will pause before its next iteration" : "No loop is running; the next will wait"}. ${host.prefix} resume goes on.`,
+    );
   },
 };
 
@@ -47,7 +49,9 @@ const resume: Subcommand = {
     const { flags: given, prompt } = readLoopLine(input);
     const allowed = flagOptions(input.line === undefined).filter((option) => option.onResume);
     if (prompt || Object.keys(given).some((key) => !allowed.some((option) => option.key === key))) {
-      throw new Refusal(`resume keeps the loop's prompt and checks. It takes only ${allowed.map((option) => option.flags[0]).join(", ")}.`);
+      throw new Refusal(
+        `resume keeps the loop's prompt and checks. It takes only ${allowed.map((option) => option.flags[0]).join(", ")}.`,
+      );
     }
     const { model, ...flags } = given;
     const running = runningLoop(await locate(host.project));
@@ -56,9 +60,13 @@ const resume: Subcommand = {
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) post(project, { type: "settings", loopId: running.loopId, flags });
     setPaused(project, false);
-    if (running) return host.print(`${wasPaused ? "The loop goes on." : "The loop is already running."}${newLimits ? " The new limits hold from its next iteration." : ""}`);
+    if (running)
+      return host.print(
+        `${wasPaused ? "The loop goes on." : "The loop is already running."}${newLimits ? " The new limits hold from its next iteration." : ""}`,
+      );
     const last = readLastLoop(project);
-    if (wasPaused && !(last && isUnfinished(last))) return host.print("No longer paused. There is no loop to go on with.");
+    if (wasPaused && !(last && isUnfinished(last)))
+      return host.print("No longer paused. There is no loop to go on with.");
     return host.startLoop({ kind: "resume", flags }, model);
   },
 };

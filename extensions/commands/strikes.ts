@@ -25,7 +25,12 @@ const slash = ({ prefix }: Host, name: string) => (prefix.startsWith("/") ? `/${
 async function contextSources(project: string, given: string): Promise<Parameters<typeof resetContext>> {
   const last = readLastLoop(project);
   const record = last && isUnfinished(last) ? last : undefined;
-  return [project, await openWorkspace(project), record, given || (record && failingError(record)) || readStrikes(project).lastIssue || ""];
+  return [
+    project,
+    await openWorkspace(project),
+    record,
+    given || (record && failingError(record)) || readStrikes(project).lastIssue || "",
+  ];
 }
 
 const strike: Subcommand = {
@@ -39,8 +44,12 @@ const strike: Subcommand = {
     const reason = text.trim() || "No reason given";
     const after = addStrike(project, reason, "hand");
     appendStrikeRow(project, plansDir, after, reason);
-    const third = running ? "The next iteration follows a hard reset." : `${slash(host, "reset")} starts over from a blank context.`;
-    const advice = ["Next: the single smallest change.", "Next: diagnose first.", third][Math.min(after.strikes, STRIKES_TO_RESET) - 1];
+    const third = running
+      ? "The next iteration follows a hard reset."
+      : `${slash(host, "reset")} starts over from a blank context.`;
+    const advice = ["Next: the single smallest change.", "Next: diagnose first.", third][
+      Math.min(after.strikes, STRIKES_TO_RESET) - 1
+    ];
     host.print(`Strike ${after.strikes} of ${STRIKES_TO_RESET}: ${oneLine(reason, 200)}\n${advice}`);
   },
 };
@@ -71,7 +80,9 @@ const reset: Subcommand = {
     }
     const after = resetStrikes(project, errorIn(input));
     appendResetRow(project, plansDir, after, errorIn(input));
-    const context = running ? "The next iteration starts from a blank context." : `The new context is in ${RECORDS.resetContext}.`;
+    const context = running
+      ? "The next iteration starts from a blank context."
+      : `The new context is in ${RECORDS.resetContext}.`;
     host.print(`Hard reset: run ${after.runId}, no strikes. ${context}`);
   },
 };
@@ -82,7 +93,9 @@ const history: Subcommand = {
   options: { "--full": `All of them, not just the last ${HISTORY_SHOWN}` },
   run({ options }, host) {
     const { history: events, runId, strikes } = readStrikes(host.project);
-    const rows = events.slice(options.full ? 0 : -HISTORY_SHOWN).map((event) => [event.timestamp, event.action, event.issue].map((cell) => oneLine(cell)));
+    const rows = events
+      .slice(options.full ? 0 : -HISTORY_SHOWN)
+      .map((event) => [event.timestamp, event.action, event.issue].map((cell) => oneLine(cell)));
     host.print([`Run ${runId}, ${strikes} of ${STRIKES_TO_RESET} strikes.`, ...aligned(rows)].join("\n"));
   },
 };

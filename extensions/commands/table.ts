@@ -15,7 +15,8 @@ const help: Subcommand = {
   name: "help",
   summary: "This list, or one subcommand's arguments",
   args: "[subcommand]",
-  run: ({ args: [name] }, { print, prefix }) => print(name ? commandHelp(subcommandNamed(name), prefix) : overview(SUBCOMMANDS, prefix)),
+  run: ({ args: [name] }, { print, prefix }) =>
+    print(name ? commandHelp(subcommandNamed(name), prefix) : overview(SUBCOMMANDS, prefix)),
 };
 
 /** The one table behind `ralph` in a terminal and `/ralph` in Pi. */
@@ -36,5 +37,10 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);
   if (found) return found;
-  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, SUBCOMMANDS.map((command) => command.name))}?`);
+  throw new Refusal(
+    `Unknown subcommand "${name}". Did you mean ${nearest(
+      name,
+      SUBCOMMANDS.map((command) => command.name),
+    )}?`,
+  );
 }

@@ -21,7 +21,14 @@ const IGNORED_KEYS = ["$schema", "adapter", "tui", "debug", "verbose", "showUsag
 
 const SWITCH: Field = { schema: Type.Boolean(), expects: "true or false" };
 const TEXT: Field = { schema: Type.String(), expects: "text in quotes" };
-const QA_FIELDS: Record<keyof QaSettings, Field> = { enabled: SWITCH, judge: SWITCH, test: TEXT, start: TEXT, url: TEXT, browser: TEXT };
+const QA_FIELDS: Record<keyof QaSettings, Field> = {
+  enabled: SWITCH,
+  judge: SWITCH,
+  test: TEXT,
+  start: TEXT,
+  url: TEXT,
+  browser: TEXT,
+};
 const TABLES = new Map<string, Map<string, Field>>([
   ["qa", new Map(Object.entries(QA_FIELDS))],
   ["hooks", new Map(HOOK_NAMES.map((name) => [name, TEXT]))],
@@ -30,7 +37,12 @@ const TABLES = new Map<string, Map<string, Field>>([
 function fieldOf({ value: kind, repeatable, valueOptional }: Option): Field {
   if (!kind) return SWITCH;
   const one = (value: unknown) => (typeof value === "boolean" ? value : kind.parse(String(value)));
-  if (valueOptional) return { schema: Type.Union([Type.Boolean(), kind.schema]), expects: `true, false or ${kind.expects}`, convert: one };
+  if (valueOptional)
+    return {
+      schema: Type.Union([Type.Boolean(), kind.schema]),
+      expects: `true, false or ${kind.expects}`,
+      convert: one,
+    };
   if (!repeatable) return { schema: kind.schema, expects: kind.expects, convert: one };
   return {
     schema: Type.Union([kind.schema, Type.Array(kind.schema)]),
@@ -73,12 +85,15 @@ export function readConfig(project: string): { settings: Settings; warnings: str
       if (!field) {
         if (!prefix && IGNORED_KEYS.includes(key)) continue;
         // A key written below a [table] heading belongs to that table, which is easy to miss.
-        const hint = TOP_FIELDS.has(key) ? "Move it above the first [table]." : `The nearest known key is ${nearest(key, [...fields.keys()])}.`;
+        const hint = TOP_FIELDS.has(key)
+          ? "Move it above the first [table]."
+          : `The nearest known key is ${nearest(key, [...fields.keys()])}.`;
         warnings.push(`${placeOf(key)}: unknown key ${prefix}${key}. ${hint}`);
         continue;
       }
       const converted = Value.Check(field.schema, value) ? (field.convert ?? ((same) => same))(value) : undefined;
-      if (converted === undefined) throw new Refusal(`${placeOf(key)}: ${prefix}${key} needs ${field.expects}, not ${JSON.stringify(value)}.`);
+      if (converted === undefined)
+        throw new Refusal(`${placeOf(key)}: ${prefix}${key} needs ${field.expects}, not ${JSON.stringify(value)}.`);
       const inner = prefix ? undefined : TABLES.get(key);
       read[key] = inner ? readTable(converted as object, inner, `${key}.`) : converted;
     }

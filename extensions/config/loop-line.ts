@@ -24,7 +24,8 @@ interface Use {
 
 const AS_PROMPT = "To keep it in the prompt, put quotes around the prompt or -- before it.";
 /** Programs that hardly ever make a command by themselves. */
-const NEEDS_ARGUMENTS = /^(npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uv|poetry|cargo|go|make|dotnet|mvn|gradle|git|grep|test|bash|sh)$/;
+const NEEDS_ARGUMENTS =
+  /^(npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uv|poetry|cargo|go|make|dotnet|mvn|gradle|git|grep|test|bash|sh)$/;
 
 /** Reads what was typed after `/loop`. Throws a Refusal that names the cause. */
 export function parseLoopLine(line: string): LoopLine {
@@ -39,7 +40,9 @@ export function parseLoopArguments(args: readonly string[]): LoopLine {
 function parse(words: Word[], line?: string): LoopLine {
   const options = flagOptions(line === undefined);
   const flagName = (word?: Word) =>
-    word && !(line !== undefined && startsWithQuote(line.charAt(word.start))) ? /^(--?[a-z][\w-]*)(=|$)/i.exec(word.text)?.[1] : undefined;
+    word && !(line !== undefined && startsWithQuote(line.charAt(word.start)))
+      ? /^(--?[a-z][\w-]*)(=|$)/i.exec(word.text)?.[1]
+      : undefined;
   const optionOf = (word?: Word) => options.find((option) => option.flags.includes(flagName(word) ?? ""));
   const isDashes = (word?: Word) => word?.text === "--" && !word.quoted;
 
@@ -48,9 +51,11 @@ function parse(words: Word[], line?: string): LoopLine {
     const option = optionOf(word);
     if (!word || !option) return undefined;
     const name = flagName(word)!;
-    if (word.text !== name) return { option, name, value: word.text.slice(name.length + 1), bare: false, next: index + 1 };
+    if (word.text !== name)
+      return { option, name, value: word.text.slice(name.length + 1), bare: false, next: index + 1 };
     const value = words[index + 1];
-    if (!option.value || option.valueOptional || !value || optionOf(value) || isDashes(value)) return { option, name, bare: false, next: index + 1 };
+    if (!option.value || option.valueOptional || !value || optionOf(value) || isDashes(value))
+      return { option, name, bare: false, next: index + 1 };
     return { option, name, value: value.text, bare: line !== undefined && !value.quoted, next: index + 2 };
   };
   const usesFrom = (index: number) => {
@@ -60,7 +65,13 @@ function parse(words: Word[], line?: string): LoopLine {
   };
   const refuseUnknown = (word?: Word) => {
     const name = flagName(word);
-    if (name) throw new Refusal(`Unknown flag ${name}. Did you mean ${nearest(name, options.flatMap((option) => option.flags))}? ${AS_PROMPT}`);
+    if (name)
+      throw new Refusal(
+        `Unknown flag ${name}. Did you mean ${nearest(
+          name,
+          options.flatMap((option) => option.flags),
+        )}? ${AS_PROMPT}`,
+      );
   };
   const refuseSplitCommand = (use: Use) => {
     const after = words[use.next];
@@ -80,8 +91,14 @@ function parse(words: Word[], line?: string): LoopLine {
   const first = words[leading.next];
   if (isDashes(first)) return { flags, prompt: promptOf(words.slice(leading.next + 1), line, true) };
   refuseUnknown(first);
-  if (leading.uses.at(-1)?.name === "--tasks" && flags.tasks === true && /^[^@\s]+\.(json|md)$/i.test(first?.text ?? "")) {
-    throw new Refusal(`"--tasks ${first?.text}" can be read two ways. To name the list, write --tasks=${first?.text}. ${AS_PROMPT}`);
+  if (
+    leading.uses.at(-1)?.name === "--tasks" &&
+    flags.tasks === true &&
+    /^[^@\s]+\.(json|md)$/i.test(first?.text ?? "")
+  ) {
+    throw new Refusal(
+      `"--tasks ${first?.text}" can be read two ways. To name the list, write --tasks=${first?.text}. ${AS_PROMPT}`,
+    );
   }
 
   // Flags may also be the last words. After a prompt that is one quoted word or a file, they can be nothing else.
@@ -91,12 +108,16 @@ function parse(words: Word[], line?: string): LoopLine {
     const { uses, next } = usesFrom(end);
     const certain = standsAlone && end === leading.next + 1;
     if (certain || (uses.length > 0 && words.length - next <= 2 && uses.every(isValid))) refuseUnknown(words[next]);
-    if (uses.length === 0 || (line !== undefined && isInsideCode(line.slice(first?.start, words[end]?.start)))) continue;
+    if (uses.length === 0 || (line !== undefined && isInsideCode(line.slice(first?.start, words[end]?.start))))
+      continue;
     uses.forEach(refuseSplitCommand);
     if (next < words.length) continue;
     // Many formatters have a --check flag of their own.
     const check = certain ? undefined : uses.find((use) => use.name === "--check" && use.bare);
-    if (check) throw new Refusal(`"--check ${check.value}" can be read two ways. For the loop's check, put quotes around ${check.value}. ${AS_PROMPT}`);
+    if (check)
+      throw new Refusal(
+        `"--check ${check.value}" can be read two ways. For the loop's check, put quotes around ${check.value}. ${AS_PROMPT}`,
+      );
     for (const use of uses) setFlag(flags, use, certain ? "" : ` ${AS_PROMPT}`);
     break;
   }
@@ -119,12 +140,16 @@ function isValid(use: Use): boolean {
 function setFlag(flags: Record<string, unknown>, use: Use, hint = ""): void {
   const { option, name } = use;
   if (use.bare && startsWithQuote(use.value ?? "")) {
-    throw new Refusal(`The quote after ${name} is not closed where its value ends. Use ' around a value that holds ", or write \\".`);
+    throw new Refusal(
+      `The quote after ${name} is not closed where its value ends. Use ' around a value that holds ", or write \\".`,
+    );
   }
   const value = valueOf(use);
   if (value === undefined) {
     const given = use.value === undefined ? "" : `, not "${oneLine(use.value, 60)}"`;
-    throw new Refusal(option.value ? `${name} needs ${option.value.expects}${given}.${hint}` : `${name} takes no value.${hint}`);
+    throw new Refusal(
+      option.value ? `${name} needs ${option.value.expects}${given}.${hint}` : `${name} takes no value.${hint}`,
+    );
   }
   const earlier = flags[option.key];
   if (!option.repeatable && earlier !== undefined && JSON.stringify(earlier) !== JSON.stringify(value)) {
@@ -140,7 +165,12 @@ function promptOf(words: Word[], line: string | undefined, literal: boolean): Pr
   // A shell has dropped the quotes of @"a file.md", so there only the ending tells a file from a sentence.
   const isFile = source === undefined ? /^@(\S+|.+\.(md|txt))$/i.test(first.text) : /^@./.test(source);
   if (words.length === 1 && isFile) return { file: first.text.slice(1) };
-  const asTyped = words.length === 1 && source !== undefined ? (startsWithQuote(source) && first.quoted ? source.slice(1, -1) : source) : undefined;
+  const asTyped =
+    words.length === 1 && source !== undefined
+      ? startsWithQuote(source) && first.quoted
+        ? source.slice(1, -1)
+        : source
+      : undefined;
   const text = asTyped ?? (line === undefined ? words.map((word) => word.text).join(" ") : typedText(line, words));
   return text.trim() ? { text, literal } : undefined;
 }

@@ -21,7 +21,12 @@ const within = (value: number | undefined, least: number, most = Number.MAX_SAFE
 const LONGEST_MS = 24 * 86_400_000;
 
 function text(placeholder: string, expects: string): ValueKind {
-  return { placeholder, expects, schema: Type.String(), parse: (value) => (value.trim() && !value.includes("\0") ? value : undefined) };
+  return {
+    placeholder,
+    expects,
+    schema: Type.String(),
+    parse: (value) => (value.trim() && !value.includes("\0") ? value : undefined),
+  };
 }
 
 function duration(least: number): ValueKind {
@@ -44,7 +49,8 @@ export const VALUES = {
     placeholder: "USD",
     expects: "an amount of dollars above 0, such as 5 or 0.50",
     schema: numberOrText,
-    parse: (value) => (/^\$?\d*\.?\d+$/.test(value) ? within(Number(value.replace("$", "")), Number.MIN_VALUE) : undefined),
+    parse: (value) =>
+      /^\$?\d*\.?\d+$/.test(value) ? within(Number(value.replace("$", "")), Number.MIN_VALUE) : undefined,
   },
   tokens: {
     placeholder: "N",

@@ -24,7 +24,8 @@ export function parseColour(text: string): Colour | undefined {
   }
   const [, model, inside = ""] = /^(rgb|hsl)a?\((.*)\)$/.exec(written) ?? [];
   const parts = inside.trim().split(/[\s,/]+/);
-  if (parts.length < 3 || parts.length > 4 || !parts.every((part) => /^-?\d*\.?\d+(%|deg)?$/.test(part))) return undefined;
+  if (parts.length < 3 || parts.length > 4 || !parts.every((part) => /^-?\d*\.?\d+(%|deg)?$/.test(part)))
+    return undefined;
   const [first = "", second = "", third = "", alpha = "1"] = parts;
   if (model === "rgb") return [scaled(first, 255), scaled(second, 255), scaled(third, 255), scaled(alpha, 1)];
   return fromHsl(parseFloat(first), scaled(second, 100) / 100, scaled(third, 100) / 100, scaled(alpha, 1));
@@ -50,7 +51,8 @@ function over(top: Colour, bottom: Colour): Colour {
 }
 
 function luminance([red, green, blue]: Colour): number {
-  const linear = (channel: number) => (channel / 255 <= 0.04045 ? channel / 255 / 12.92 : ((channel / 255 + 0.055) / 1.055) ** 2.4);
+  const linear = (channel: number) =>
+    channel / 255 <= 0.04045 ? channel / 255 / 12.92 : ((channel / 255 + 0.055) / 1.055) ** 2.4;
   return 0.2126 * linear(red) + 0.7152 * linear(green) + 0.0722 * linear(blue);
 }
 

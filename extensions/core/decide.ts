@@ -11,7 +11,14 @@ const PUT_BACKS_TO_BLOCK = 3;
 
 /** The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits. */
 export function decide(record: LoopRecord, now: number): Ending | undefined {
-  return completion(record) ?? blockage(record) ?? stall(record) ?? courseRun(record) ?? spentBudget(record, now) ?? cap(record);
+  return (
+    completion(record) ??
+    blockage(record) ??
+    stall(record) ??
+    courseRun(record) ??
+    spentBudget(record, now) ??
+    cap(record)
+  );
 }
 
 function completion(record: LoopRecord): Ending | undefined {
@@ -19,7 +26,8 @@ function completion(record: LoopRecord): Ending | undefined {
   const mode = modeOf(job.settings);
   // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
   const standing = mode === "attempts" && latest ? latest : record.standing;
-  if (latest?.cutShort === "interrupted" || !allPass(standing) || (standing.tasks && standing.tasks.state !== "done")) return;
+  if (latest?.cutShort === "interrupted" || !allPass(standing) || (standing.tasks && standing.tasks.state !== "done"))
+    return;
   if (job.plan && standing.checks.length === 0) return;
   if (!endsWithoutClaim(job) && (mode !== "steps" || !latest?.claimed)) return;
 
@@ -50,7 +58,10 @@ function blockage({ latest, standing, timesPutBack }: LoopRecord): Ending | unde
 
 function stall(record: LoopRecord): Ending | undefined {
   if (!isStuck(record)) return undefined;
-  return { outcome: "stuck", reason: `Three more strikes after a hard reset: ${record.latest?.strike?.reason ?? "no progress"}.` };
+  return {
+    outcome: "stuck",
+    reason: `Three more strikes after a hard reset: ${record.latest?.strike?.reason ?? "no progress"}.`,
+  };
 }
 
 /** The endings of loops that have no finish line. */
@@ -63,13 +74,20 @@ function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined 
     if (!atCap) return undefined;
     if (!canRank(settings)) return finished(`Made ${count(iterations.length, "attempt")}.`);
     const best = bestAttempt(iterations, settings);
-    if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place.", resumeWith: moreIterations(iterations.length) };
+    if (!best)
+      return {
+        outcome: "limit",
+        reason: "No attempt passed, so the starting files are in place.",
+        resumeWith: moreIterations(iterations.length),
+      };
     const reason = `Attempt ${best.number} is the best of ${iterations.length}.`;
     return best.claimed && !settings.score ? { outcome: "complete", verified: true, reason } : finished(reason);
   }
   if (mode === "ratchet") {
     const kept = iterations.filter((iteration) => !iteration.discarded).length;
-    return atCap && !settings.until ? finished(`${kept} of ${count(iterations.length, "iteration")} improved the score.`) : undefined;
+    return atCap && !settings.until
+      ? finished(`${kept} of ${count(iterations.length, "iteration")} improved the score.`)
+      : undefined;
   }
   if (job.hasGoal) return undefined;
   // A reply that the budget cut off did not run its course.

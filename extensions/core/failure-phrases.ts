@@ -16,7 +16,8 @@ const PHRASES = [
 ] as const;
 
 const straighten = (text: string) => text.replace(/[‘’ʼ]/g, "'");
-const asWholeWords = (phrase: string) => new RegExp(`(?<![\\p{L}\\d_])${phrase.replaceAll(" ", "\\s+")}(?![\\p{L}\\d_])`, "iu");
+const asWholeWords = (phrase: string) =>
+  new RegExp(`(?<![\\p{L}\\d_])${phrase.replaceAll(" ", "\\s+")}(?![\\p{L}\\d_])`, "iu");
 
 /** Every listed phrase in the text, whoever it is about, in the list's order and spelling. */
 export function findFailurePhrases(text: string): string[] {
@@ -62,6 +63,12 @@ export function ownFailurePhrase(closingWords: string): string | undefined {
   const sentences = straighten(maskShownText(withoutThinking(plain(closingWords))))
     .replace(INLINE_QUOTE, "_")
     .split(/\n|[.!?;]\s/)
-    .map((sentence) => sentence.replaceAll("*", "").replace(/\s+/g, " ").replace(/^[ #+-]+/, "").replace(CONDITIONAL, ""));
+    .map((sentence) =>
+      sentence
+        .replaceAll("*", "")
+        .replace(/\s+/g, " ")
+        .replace(/^[ #+-]+/, "")
+        .replace(CONDITIONAL, ""),
+    );
   return PATTERNS.find(({ pattern }) => sentences.some((sentence) => pattern.test(sentence)))?.phrase;
 }

@@ -16,11 +16,14 @@ const SPEAKING = anyOf(`
   send(?:ing)? give signal return reply respond answer end finish with is be reads? marker tag promise this following`);
 const CONDITION = anyOf("if when once until unless as_soon_as provided later eventually");
 const REFUSAL = `${anyOf("not cannot never unable withh[eo]ld(?:ing)? refus(?:e|ing) premature too_early no_need avoid")}|n't\\b`;
-const HEARSAY = anyOf("says? said tells? (?<!as_)(?:told|asked|instructed) asks reads wants example looks_like format quot(?:e|ing)");
+const HEARSAY = anyOf(
+  "says? said tells? (?<!as_)(?:told|asked|instructed) asks reads wants example looks_like format quot(?:e|ing)",
+);
 const NAMING = `${anyOf("marker tag signal")} (?:\\w+ ){0,4}(?:is|was)\\W*$`;
 const FUTURE = `(?:${anyOf("will shall going_to")}|'ll\\b)(?! now)|${anyOf("would should must supposed_to need_to plan_to")}|'d\\b`;
 const UNFINISHED = /\bstill (?:fail|red|open|broken|remain)/i;
-const NOT_DONE = /^(?:I'm |I am |we're |it's |it is |this is )?(?:still )?not (?:yet )?(?:done|finished|complete|there yet)\b/i;
+const NOT_DONE =
+  /^(?:I'm |I am |we're |it's |it is |this is )?(?:still )?not (?:yet )?(?:done|finished|complete|there yet)\b/i;
 
 const HEDGE = new RegExp([CONDITION, REFUSAL, HEARSAY, NAMING, FUTURE].join("|"), "i");
 const ENDS_SPEAKING = new RegExp(`${SPEAKING}(?: yet)?\\W*$`, "i");
@@ -43,15 +46,21 @@ export function readMarker(finalText: string, promise: string): Marker {
   const visible = withoutThinking(plain(finalText));
   const own = maskShownText(visible).replaceAll("’", "'");
   const wanted = normal(plain(promise)).replaceAll("’", "'");
-  const tags = [...own.matchAll(TAG)].map((tag) => ({ word: tag[1]!.trim(), start: tag.index, end: tag.index + tag[0].length }));
+  const tags = [...own.matchAll(TAG)].map((tag) => ({
+    word: tag[1]!.trim(),
+    start: tag.index,
+    end: tag.index + tag[0].length,
+  }));
   const isClaim = (word: string) => wanted !== "" && normal(word) === wanted;
   const stands = ({ start, end }: { start: number; end: number }, kind: "claim" | "blocked") =>
-    opensStatement(own.slice(Math.max(0, start - NEARBY), start), kind) && closesStatement(own.slice(end, end + NEARBY), kind);
+    opensStatement(own.slice(Math.max(0, start - NEARBY), start), kind) &&
+    closesStatement(own.slice(end, end + NEARBY), kind);
 
   const blocks = tags.filter(({ word }) => BLOCKED.test(word) && !isClaim(word)).slice(-MOST_TAGS);
   const block = blocks.findLast((tag) => stands(tag, "blocked"));
   if (block) {
-    const reason = block.word.replace(BLOCKED, "") || reasonAround(visible.slice(0, block.start), visible.slice(block.end));
+    const reason =
+      block.word.replace(BLOCKED, "") || reasonAround(visible.slice(0, block.start), visible.slice(block.end));
     return { kind: "blocked", reason: oneLine(reason, REASON_LENGTH) };
   }
   const claims = tags.filter(({ word }) => isClaim(word)).slice(-MOST_TAGS);
@@ -68,7 +77,8 @@ function opensStatement(textBefore: string, kind: "claim" | "blocked"): boolean 
   const before = textBefore.replace(/[*_`]+$/, "").replace(/<\/promise>[*_`]*/gi, ".");
   const lineStart = before.lastIndexOf("\n") + 1;
   const line = before.slice(lineStart).replace(/^\s*(?:#+|[-*+](?: \[x\])?)\s/i, "");
-  const isInsideQuotes = occurrences(line, /["“”]/g) % 2 === 1 || occurrences(line, /`/g) % 2 === 1 || /<!--(?!.*-->)/.test(line);
+  const isInsideQuotes =
+    occurrences(line, /["“”]/g) % 2 === 1 || occurrences(line, /`/g) % 2 === 1 || /<!--(?!.*-->)/.test(line);
   // A numbered item is a step of a plan.
   if (isInsideQuotes || /^\s*\d+[.)]\s*$/.test(line)) return false;
 
@@ -98,14 +108,23 @@ function closesStatement(textAfter: string, kind: "claim" | "blocked"): boolean 
 }
 
 function reasonAround(textBefore: string, textAfter: string): string {
-  const words = (text: string) => text.replace(TAG, "").replaceAll(SHOWN, "").replace(/^\s*(?:```|~~~).*/gm, "");
+  const words = (text: string) =>
+    text
+      .replace(TAG, "")
+      .replaceAll(SHOWN, "")
+      .replace(/^\s*(?:```|~~~).*/gm, "");
   const after = textAfter.slice(0, 2 * REASON_LENGTH).replace(/^[*_`]+/, "");
   const label = /^[\s.:,–—-]*(?:\**reason\**:\**)?\s*/i;
   const following = words(after).replace(label, "").trim();
   if (following && /^(?:[^\n]*\w|\s*\**reason\b)/i.test(after)) return following;
 
-  const paragraphs = words(textBefore.slice(-4 * REASON_LENGTH).replace(/(?<=^|\s)[*_`]+$/, "")).trim().split(/\n\s*\n/);
+  const paragraphs = words(textBefore.slice(-4 * REASON_LENGTH).replace(/(?<=^|\s)[*_`]+$/, ""))
+    .trim()
+    .split(/\n\s*\n/);
   while (paragraphs.length > 1 && paragraphs.join(" ").length + following.length > REASON_LENGTH) paragraphs.shift();
-  const preceding = paragraphs.join(" ").replace(label, "").replace(/[\s:–—-]+$/, "");
+  const preceding = paragraphs
+    .join(" ")
+    .replace(label, "")
+    .replace(/[\s:–—-]+$/, "");
   return following && preceding.length + following.length > REASON_LENGTH ? following : `${preceding} ${following}`;
 }

@@ -46,7 +46,9 @@ export const LAYER_TITLES: Record<QaLayer["name"], string> = {
 };
 
 export function verdictOf(layers: readonly QaLayer[]): QaResult["verdict"] {
-  return (["failed", "could-not-run"] as const).find((status) => layers.some((layer) => layer.status === status)) ?? "passed";
+  return (
+    (["failed", "could-not-run"] as const).find((status) => layers.some((layer) => layer.status === status)) ?? "passed"
+  );
 }
 
 /** A layer's status, then its findings as a Markdown list. */

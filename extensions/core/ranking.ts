@@ -26,8 +26,12 @@ export function canRank(settings: Settings): boolean {
 /** Among attempts that pass: the best score, then one that did something, then the smaller diff, then the earlier. */
 export function bestAttempt(attempts: readonly Iteration[], settings: Settings): Iteration | undefined {
   const points = (attempt: Iteration) => (attempt.score ?? 0) * (settings.minimize ? -1 : 1);
-  const size = (attempt: Iteration) => attempt.changes.reduce((lines, file) => lines + Math.max(1, file.added + file.removed), 0);
+  const size = (attempt: Iteration) =>
+    attempt.changes.reduce((lines, file) => lines + Math.max(1, file.added + file.removed), 0);
   return attempts
-    .filter((attempt) => attempt.cutShort !== "interrupted" && allPass(attempt) && (!settings.score || attempt.score !== undefined))
+    .filter(
+      (attempt) =>
+        attempt.cutShort !== "interrupted" && allPass(attempt) && (!settings.score || attempt.score !== undefined),
+    )
     .sort((a, b) => points(b) - points(a) || Number(b.worked) - Number(a.worked) || size(a) - size(b))[0];
 }

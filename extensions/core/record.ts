@@ -80,17 +80,27 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
       break;
     case "plan":
-      record.job = { ...record.job, prompt: { text: entry.prompt }, plan: record.job.plan && { ...record.job.plan, browser: entry.browser } };
+      record.job = {
+        ...record.job,
+        prompt: { text: entry.prompt },
+        plan: record.job.plan && { ...record.job.plan, browser: entry.browser },
+      };
       break;
     case "baseline":
-      Object.assign(record, { standing: entry.standing, snapshot: entry.snapshot, userPaths: entry.userPaths, latest: undefined });
+      Object.assign(record, {
+        standing: entry.standing,
+        snapshot: entry.snapshot,
+        userPaths: entry.userPaths,
+        latest: undefined,
+      });
       record.firstStanding ??= entry.standing;
       break;
     case "protection":
       record.protection = entry.baseline;
       break;
     case "task-start": {
-      const firstIteration = record.task?.key === entry.task.key ? record.task.firstIteration : record.iterations.length + 1;
+      const firstIteration =
+        record.task?.key === entry.task.key ? record.task.firstIteration : record.iterations.length + 1;
       record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
       break;
     }
@@ -162,6 +172,8 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
   if (iteration.progress) record.strikesSinceReset = undefined;
   else if (iteration.strike && record.strikesSinceReset !== undefined) {
     // `count` is lower after an /unstrike.
-    record.strikesSinceReset = iteration.strike.sameFailure ? 0 : Math.min(record.strikesSinceReset + 1, iteration.strike.count);
+    record.strikesSinceReset = iteration.strike.sameFailure
+      ? 0
+      : Math.min(record.strikesSinceReset + 1, iteration.strike.count);
   }
 }

@@ -1,7 +1,12 @@
 import type { TSchema } from "typebox";
 import { Value } from "typebox/value";
 
-const KINDS: Record<string, string> = { string: "text", array: "a list", object: "an object", boolean: "true or false" };
+const KINDS: Record<string, string> = {
+  string: "text",
+  array: "a list",
+  object: "an object",
+  boolean: "true or false",
+};
 
 /**
  * What is wrong with `value`, one sentence for each field, such as "pages[0].path is missing."
@@ -23,10 +28,15 @@ export function schemaFaults(schema: TSchema, value: unknown, at = ""): string[]
 
 function fieldName(start: string, pointer: string): string {
   const steps = pointer.split("/").slice(1);
-  return steps.reduce((name, step) => (/^\d+$/.test(step) ? `${name}[${step}]` : name ? `${name}.${step}` : step), start);
+  return steps.reduce(
+    (name, step) => (/^\d+$/.test(step) ? `${name}[${step}]` : name ? `${name}.${step}` : step),
+    start,
+  );
 }
 
 function schemaAt(schema: TSchema, path: string): { description?: string; type?: string } {
   const steps = path.split("/").slice(1);
-  return steps.reduce<object | undefined>((node, step) => (node as Record<string, object> | undefined)?.[step], schema) ?? {};
+  return (
+    steps.reduce<object | undefined>((node, step) => (node as Record<string, object> | undefined)?.[step], schema) ?? {}
+  );
 }

@@ -43,7 +43,9 @@ export function strikeFor(evidence: Evidence, hasGoal: boolean): Strike | undefi
   if (evidence.backToBefore) return strike(`the files are back as they were before iteration ${evidence.backToBefore}`);
   const touchedBefore = new Set(previous?.files);
   const repeats = evidence.failure !== null && evidence.failure === previous?.failure;
-  return repeats && evidence.files.every((file) => touchedBefore.has(file)) ? strike("the same failure again", true) : undefined;
+  return repeats && evidence.files.every((file) => touchedBefore.has(file))
+    ? strike("the same failure again", true)
+    : undefined;
 }
 
 export function isStuck(record: LoopRecord): boolean {

@@ -1,13 +1,21 @@
 import type { Iteration } from "./events.ts";
 import { oneLine } from "./text.ts";
 
-const CUT_SHORT = { timeout: "timed out", overflow: "context overflow", budget: "cut off by the budget", interrupted: "interrupted" };
+const CUT_SHORT = {
+  timeout: "timed out",
+  overflow: "context overflow",
+  budget: "cut off by the budget",
+  interrupted: "interrupted",
+};
 
 /** One line on what the iteration did: the first line of its closing words that says something. */
 export function summaryOf({ closingWords, cutShort }: Iteration): string {
   if (cutShort) return CUT_SHORT[cutShort];
   const lines = closingWords.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "").split("\n");
-  return oneLine(lines.find((line) => /[\p{L}\p{N}]/u.test(line) && !/^#|:\s*$/.test(line)) ?? lines.join(" "), 200).replace(/^[-*] /, "");
+  return oneLine(
+    lines.find((line) => /[\p{L}\p{N}]/u.test(line) && !/^#|:\s*$/.test(line)) ?? lines.join(" "),
+    200,
+  ).replace(/^[-*] /, "");
 }
 
 /** Undefined when nothing judged the iteration. */
@@ -25,7 +33,12 @@ export function callsOn(iteration: Iteration): string[] {
     task?.verdict === "done" && (task.verified ? "task done" : "task done, unverified"),
     task?.verdict === "repeat" && "claim to be repeated",
     claimed && passed(iteration) === false && "claim refused",
-    putBack.length > 0 && !strike && `put back ${putBack.map(({ path }) => oneLine(path)).slice(0, 3).join(", ")}`,
+    putBack.length > 0 &&
+      !strike &&
+      `put back ${putBack
+        .map(({ path }) => oneLine(path))
+        .slice(0, 3)
+        .join(", ")}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
     discarded && "set aside",

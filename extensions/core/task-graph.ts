@@ -43,7 +43,13 @@ function cycles(graph: Map<string, Set<string>>): string[] {
       }
       const depth = depthOnPath.get(next.value);
       if (depth === undefined) visit(next.value);
-      else sentences.push(describeCycle(path.slice(depth, depth + CYCLE_IDS_SHOWN).map((step) => step.id), path.length - depth));
+      else
+        sentences.push(
+          describeCycle(
+            path.slice(depth, depth + CYCLE_IDS_SHOWN).map((step) => step.id),
+            path.length - depth,
+          ),
+        );
     }
   }
   return sentences;

@@ -20,7 +20,9 @@ export function clip(text: string, maxBytes: number, keep: "start" | "end" = "st
   const bytes = new TextEncoder().encode(text);
   if (bytes.length <= maxBytes) return text;
   const room = Math.max(0, maxBytes - ELLIPSIS_BYTES);
-  const part = new TextDecoder().decode(keep === "start" ? bytes.subarray(0, room) : bytes.subarray(bytes.length - room));
+  const part = new TextDecoder().decode(
+    keep === "start" ? bytes.subarray(0, room) : bytes.subarray(bytes.length - room),
+  );
   return keep === "start" ? `${part.replace(/\ufffd+$/, "")}…` : `…${part.replace(/^\ufffd+/, "")}`;
 }
 
@@ -51,7 +53,8 @@ function editDistance(from: string, to: string): number {
   let row = Array.from({ length: to.length + 1 }, (_, index) => index);
   for (let i = 0; i < from.length; i++) {
     const next = [i + 1];
-    for (let j = 0; j < to.length; j++) next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + Number(from[i] !== to[j])));
+    for (let j = 0; j < to.length; j++)
+      next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + Number(from[i] !== to[j])));
     row = next;
   }
   return row[to.length]!;

@@ -14,7 +14,9 @@ const Requirement = Type.Object(
 /** Only the keys that code acts on. The rest (`features`, `states`, ...) is for the agent, in any shape. */
 const Page = Type.Object({
   name: Type.Optional(Type.String()),
-  path: Type.Optional(Type.String({ pattern: "^/(?![/\\\\])\\S*$", description: 'a path in the app, such as "/" or "/flights"' })),
+  path: Type.Optional(
+    Type.String({ pattern: "^/(?![/\\\\])\\S*$", description: 'a path in the app, such as "/" or "/flights"' }),
+  ),
   task: Type.Optional(TaskId),
   requires: Type.Optional(Type.Array(Requirement)),
   data: Type.Optional(Type.Unknown()),
@@ -26,7 +28,9 @@ const Head = Type.Object({
   app: Type.Optional(
     Type.Object({ start: Type.Optional(Words), url: Type.Optional(Words), ignore: Type.Optional(Type.Array(Words)) }),
   ),
-  pages: Type.Union([Type.Array(Type.Unknown()), Type.Record(Type.String(), Type.Unknown())], { description: "a list of pages" }),
+  pages: Type.Union([Type.Array(Type.Unknown()), Type.Record(Type.String(), Type.Unknown())], {
+    description: "a list of pages",
+  }),
 });
 
 export type Requirement = Static<typeof Requirement>;
@@ -38,13 +42,18 @@ export interface UiSpec extends Omit<Static<typeof Head>, "pages"> {
 
 /** Pages come as a list, or as an object by name. */
 function pagesOf({ pages }: Static<typeof Head>): { field: string; page: unknown }[] {
-  return Object.entries(pages).map(([key, page]) => ({ field: Array.isArray(pages) ? `pages[${key}]` : `pages.${key}`, page }));
+  return Object.entries(pages).map(([key, page]) => ({
+    field: Array.isArray(pages) ? `pages[${key}]` : `pages.${key}`,
+    page,
+  }));
 }
 
 export function uiSpecFaults(json: unknown): string[] {
   const head = schemaFaults(Head, json);
   const faults =
-    head.length > 0 ? head : pagesOf(json as Static<typeof Head>).flatMap(({ field, page }) => schemaFaults(Page, page, field));
+    head.length > 0
+      ? head
+      : pagesOf(json as Static<typeof Head>).flatMap(({ field, page }) => schemaFaults(Page, page, field));
   return faults.map((fault) => `${AGENT_FILES.uiSpec}: ${fault}`);
 }
 

@@ -5,7 +5,9 @@ const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 export function parseDuration(text: string): number | undefined {
   const lower = text.trim().toLowerCase();
   if (lower === "" || lower.replace(DURATION_PART, "").trim() !== "") return undefined;
-  return Math.round([...lower.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0));
+  return Math.round(
+    [...lower.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0),
+  );
 }
 
 /** "50000", "500k" or "1.5m". */

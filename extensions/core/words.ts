@@ -19,7 +19,8 @@ function quotedAt(line: string, start: number): { text: string; end: number } | 
   const closer = CLOSERS[line.charAt(start)];
   if (!closer) return undefined;
   let close = line.indexOf(closer, start + 1);
-  while (closer === '"' && line[close - 1] === "\\" && line.includes(closer, close + 1)) close = line.indexOf(closer, close + 1);
+  while (closer === '"' && line[close - 1] === "\\" && line.includes(closer, close + 1))
+    close = line.indexOf(closer, close + 1);
   if (close < 0 || /\S/.test(line.charAt(close + 1))) return undefined;
   const text = line.slice(start + 1, close);
   return { text: closer === '"' ? text.replaceAll('\\"', '"') : text, end: close + 1 };
@@ -33,7 +34,12 @@ export function splitWords(line: string): Word[] {
     const lead = /^(--[\w-]+=|@)?/.exec(match[0])![0];
     const quoted = quotedAt(line, match.index + lead.length);
     if (quoted) nextWord.lastIndex = quoted.end;
-    words.push({ text: quoted ? lead + quoted.text : match[0], start: match.index, end: nextWord.lastIndex, quoted: Boolean(quoted) });
+    words.push({
+      text: quoted ? lead + quoted.text : match[0],
+      start: match.index,
+      end: nextWord.lastIndex,
+      quoted: Boolean(quoted),
+    });
   }
   return words;
 }

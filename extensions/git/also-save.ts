@@ -10,7 +10,8 @@ export async function alsoSaved(root: string, patterns: readonly string[] = []):
   const { default: picomatch } = await import("picomatch");
   const names = patterns.map((pattern) => pattern.replace(/^\.\/|\/$/g, "")).filter(isInsideTree);
   const matchesGlob = picomatch(names, { dot: true, nonegate: true });
-  const matches = (path: string) => matchesGlob(path) || names.some((name) => path === name || path.startsWith(`${name}/`));
+  const matches = (path: string) =>
+    matchesGlob(path) || names.some((name) => path === name || path.startsWith(`${name}/`));
   const starts = new Set([...names, ...names.map((name) => picomatch.scan(name).base).filter(Boolean)]);
 
   return (leftOut) => {

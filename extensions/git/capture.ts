@@ -87,7 +87,8 @@ export class Capturer {
     const skippedEntries = skip.filter((path) => !path.endsWith("/"));
     if (await this.update(index, [], [...scan.gone, ...skippedEntries])) updated = true;
 
-    const known = reuse && !updated && save.length === 0 && this.last?.indexStamp === startStamp ? this.last.id : undefined;
+    const known =
+      reuse && !updated && save.length === 0 && this.last?.indexStamp === startStamp ? this.last.id : undefined;
     const id = known && store.isLoose(known) ? known : await this.addAndWriteTree(index, save);
     noteUnsaved(store.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
     this.last = { id, indexStamp: stamp(lstatIfThere(index)) === copyStamp ? startStamp : this.publish(index) };
@@ -100,7 +101,10 @@ export class Capturer {
     const from = this.last?.id;
     const steps = [`"$@" ${ADD.join(" ")}`, 'tree=$("$@" write-tree)', 'echo "$tree"'];
     if (from) steps.push(`"$@" ${LIST_CHANGES.join(" ")} ${from} "$tree"`);
-    const result = await this.store.exact.chain(steps.slice(paths.length > 0 ? 0 : 1).join(" && "), { index, input: joinList(paths) });
+    const result = await this.store.exact.chain(steps.slice(paths.length > 0 ? 0 : 1).join(" && "), {
+      index,
+      input: joinList(paths),
+    });
     const end = result.stdout.indexOf("\n");
     if (end === -1) throw gitFailure(ADD, result);
     const to = checkedId(result.stdout.toString("utf8", 0, end));
@@ -121,7 +125,9 @@ export class Capturer {
     const refresh = this.scans++ % SCANS_PER_REFRESH === 0;
     const result = await this.store.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: refresh ? "1" : "0" } });
     if (result.exitCode !== 0) throw gitFailure(args, result);
-    const unreadableFolders = [...result.stderr.matchAll(/could not open directory '(.+\/)': Permission/g)].map((match) => match[1]!);
+    const unreadableFolders = [...result.stderr.matchAll(/could not open directory '(.+\/)': Permission/g)].map(
+      (match) => match[1]!,
+    );
     const scan: Scan = { changed: [], gone: [], ignored: new Set(), unreadableFolders };
     for (const { code, path } of parseStatus(result.stdout, UNSTAGED)) {
       if (isRecord(path)) continue;
@@ -134,7 +140,9 @@ export class Capturer {
   private async wantedThoughIgnored(ignored: ReadonlySet<string>): Promise<string[]> {
     if (ignored.size === 0) return [];
     const tracked = await this.listTracked(["--ignored", "--exclude-standard"], [...ignored].join("\0"));
-    const present = tracked.filter((path) => covers(ignored, path) && !isRecord(path) && isReachable(this.store.place.root, path));
+    const present = tracked.filter(
+      (path) => covers(ignored, path) && !isRecord(path) && isReachable(this.store.place.root, path),
+    );
     return [...new Set([...present, ...this.alsoSaved(ignored)])];
   }
 
@@ -179,7 +187,9 @@ export class Capturer {
       list(this.dropIgnored, "--cached", "--ignored", "--exclude-standard"),
       list(!this.nested, "--stage"),
     ]);
-    this.nested ??= new Set(Array.from(`\0${decodeName(all)}`.matchAll(/\0(?:160000) \w+ 0\t([^\0]+)/g), (match) => match[1]!));
+    this.nested ??= new Set(
+      Array.from(`\0${decodeName(all)}`.matchAll(/\0(?:160000) \w+ 0\t([^\0]+)/g), (match) => match[1]!),
+    );
     const dissolved = [...this.nested].filter((path) => !existsSync(onDisk(this.store.place.root, `${path}/.git`)));
     return [...splitList(ignored), ...dissolved];
   }

@@ -54,13 +54,22 @@ export async function commit(
 }
 
 /** False when the result is no different from `parent`. */
-async function stage({ user, place }: Store, index: string, parent: string | null, entries: StatusEntry[]): Promise<boolean> {
+async function stage(
+  { user, place }: Store,
+  index: string,
+  parent: string | null,
+  entries: StatusEntry[],
+): Promise<boolean> {
   // Starting from the user's index keeps its stat data and sparse bits, which spares git from reading every file.
   copyIndex(join(place.gitDir, "index"), index);
   await user.bytes(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])], { index });
   const before = await user.text(["write-tree"], { index });
   const isGone = ({ code }: StatusEntry) => code === "D " || code[1] === "D";
-  await dropEntries(user, entries.filter(isGone).map(({ path }) => path), index);
+  await dropEntries(
+    user,
+    entries.filter(isGone).map(({ path }) => path),
+    index,
+  );
   const input = joinList(entries.filter((entry) => !isGone(entry)).map(({ path }) => path));
   await user.bytes(ADD, { index, input });
   return (await user.text(["write-tree"], { index })) !== before;
@@ -86,7 +95,16 @@ async function runCommit({ place }: Store, index: string, message: string, optio
 /** A hook may have changed or added files, so the entries are read from the commit. */
 async function bringIndexUpTo(store: Store, made: string, entries: StatusEntry[]): Promise<void> {
   const { user } = store;
-  const changed = await user.bytes(["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", made]);
+  const changed = await user.bytes([
+    "diff-tree",
+    "-r",
+    "-z",
+    "--root",
+    "--no-commit-id",
+    "--no-renames",
+    "--name-only",
+    made,
+  ]);
   const paths = [...new Set([...splitList(changed), ...entries.map(({ path }) => path)])];
   const tree = await listTree(user, made, paths);
   await waitForIndex(store);

@@ -36,7 +36,8 @@ export function folderWorkspace(
   const listingFile = (id: SnapshotId) => join(privateDir, "snapshots", checkedId(id));
   const copyFile = (id: string) => join(privateDir, "copies", checkedId(id));
   const settled = new Map<string, { stamp: string; entry: Entry }>();
-  if (newLoop) for (const folder of ["snapshots", "copies", "unsaved"]) removeOlder(join(privateDir, folder), RETENTION_MS);
+  if (newLoop)
+    for (const folder of ["snapshots", "copies", "unsaved"]) removeOlder(join(privateDir, folder), RETENTION_MS);
 
   function load(id: SnapshotId): Listing {
     const bytes = readBytes(listingFile(id), Infinity);
@@ -62,7 +63,9 @@ export function folderWorkspace(
     const mode = stats.isSymbolicLink() ? SYMLINK : stats.mode & 0o100 ? EXECUTABLE : FILE;
     if (!wantsCopy && stats.size > MAX_HASHED_BYTES) return { mode, id: hash(`${stats.size} ${stats.mtimeMs}`) };
     const file = onDisk(root, path);
-    const content = unlessUnreadable(() => (mode === SYMLINK ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file)));
+    const content = unlessUnreadable(() =>
+      mode === SYMLINK ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file),
+    );
     if (!content) return undefined;
     const entry = { mode, id: hash(content) };
     if (wantsCopy) await save(copyFile(entry.id), () => content);
@@ -143,7 +146,8 @@ function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"].includes(errorCode(error) ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"].includes(errorCode(error) ?? ""))
+      return undefined;
     throw error;
   }
 }

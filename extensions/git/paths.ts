@@ -19,7 +19,9 @@ export function decodeName(bytes: Buffer): string {
 
 export function encodeName(name: string): Buffer {
   const parts = name.split(ESCAPED_BYTE);
-  return Buffer.concat(parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))));
+  return Buffer.concat(
+    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
+  );
 }
 
 /** Git's `-z` form: each item ends with a NUL. */

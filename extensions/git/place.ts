@@ -34,7 +34,8 @@ export async function locate(project: string): Promise<Place> {
   const result = await git.attempt(["rev-parse", ...QUESTIONS]);
   if (result.ending === "not-started" && !findProgram("git")) return outside;
   if (result.exitCode !== 0) {
-    if (!result.stderr.includes("not a git repository (or any")) throw new Refusal(`Git cannot use ${project}: ${reasonOf(result)}`);
+    if (!result.stderr.includes("not a git repository (or any"))
+      throw new Refusal(`Git cannot use ${project}: ${reasonOf(result)}`);
     const searchedAll = !process.env.GIT_CEILING_DIRECTORIES && !result.stderr.includes("filesystem boundary");
     const damaged = findGitFolder(realpathSync(project), searchedAll);
     if (damaged) throw new Refusal(`Git cannot read ${damaged}, which looks damaged: ${reasonOf(result)}`);
@@ -43,9 +44,11 @@ export async function locate(project: string): Promise<Place> {
 
   let answers = result.stdout.toString().split("\n").slice(0, -1);
   // A folder's name may hold a newline.
-  if (answers.length !== QUESTIONS.length) answers = await Promise.all(QUESTIONS.map((one) => git.text(["rev-parse", one])));
+  if (answers.length !== QUESTIONS.length)
+    answers = await Promise.all(QUESTIONS.map((one) => git.text(["rev-parse", one])));
   const [root = "", prefix = "", gitDir = ""] = answers;
-  if (prefix && (await gitIn(root).attempt(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0) return outside;
+  if (prefix && (await gitIn(root).attempt(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0)
+    return outside;
   return { root: resolve(root), prefix, privateDir: resolve(gitDir, "ralph"), inGit: true };
 }
 

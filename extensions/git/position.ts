@@ -31,7 +31,8 @@ const REFLOG = ["-m", "ralph: return to a saved position"];
 
 export async function position(store: Store, loopId: string): Promise<Position> {
   const hold = async (id: string) => setRef(store, refName(loopId, "held", id), id).then(() => id);
-  const holdBlob = async (input: string | Buffer) => hold(await store.user.text(["hash-object", "-w", "--stdin"], { input }));
+  const holdBlob = async (input: string | Buffer) =>
+    hold(await store.user.text(["hash-object", "-w", "--stdin"], { input }));
   const [branch, commit, index, branches] = await Promise.all([
     currentBranch(store),
     head(store).then((id) => id && hold(id)),
@@ -61,7 +62,11 @@ async function saveIndex({ place, user }: Store, hold: (id: string) => Promise<s
     const blob = await hold(await user.text(["hash-object", "-w", "--no-filters", "--", index]));
     // Only a tree keeps staged content from gc, and a tree cannot hold conflicts.
     const conflicts = splitList(await user.bytes(["ls-files", "-z", "--unmerged"], options));
-    await dropEntries(user, conflicts.map((line) => line.slice(line.indexOf("\t") + 1)), index);
+    await dropEntries(
+      user,
+      conflicts.map((line) => line.slice(line.indexOf("\t") + 1)),
+      index,
+    );
     await hold(await user.text(["write-tree"], options));
     return { blob, writtenAt };
   });
@@ -70,10 +75,16 @@ async function saveIndex({ place, user }: Store, hold: (id: string) => Promise<s
 export async function returnTo(store: Store, to: Position, loopId: string, name: string): Promise<void> {
   const { user, place } = store;
   const readBlob = (id: string) => user.bytes(["cat-file", "blob", checkedId(id)]);
-  if (to.branch !== null && !to.branch.startsWith("refs/")) throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
+  if (to.branch !== null && !to.branch.startsWith("refs/"))
+    throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
   const [index, branches] = await Promise.all([to.index && readBlob(to.index.blob), readBlob(to.branches)]);
-  const [branch, commit, tip] = await Promise.all([currentBranch(store), head(store), to.branch && resolveRef(store, to.branch)]);
-  for (const left of new Set([commit, tip])) if (left && left !== to.commit) await keepCommit(store, refName(loopId, name), left);
+  const [branch, commit, tip] = await Promise.all([
+    currentBranch(store),
+    head(store),
+    to.branch && resolveRef(store, to.branch),
+  ]);
+  for (const left of new Set([commit, tip]))
+    if (left && left !== to.commit) await keepCommit(store, refName(loopId, name), left);
 
   await withTemporary(place.privateDir, async (restored) => {
     await waitForIndex(store);
@@ -83,7 +94,8 @@ export async function returnTo(store: Store, to: Position, loopId: string, name:
       writeFileSync(restored, index);
       dateIndex(restored, to.index.writtenAt);
     }
-    if (to.branch === null) await user.bytes(["update-ref", ...REFLOG, "--no-deref", "HEAD", checkedId(to.commit ?? "")]);
+    if (to.branch === null)
+      await user.bytes(["update-ref", ...REFLOG, "--no-deref", "HEAD", checkedId(to.commit ?? "")]);
     else {
       const move = to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch];
       if (tip !== to.commit) await user.bytes(["update-ref", ...REFLOG, ...move]);
@@ -102,7 +114,8 @@ export async function returnTo(store: Store, to: Position, loopId: string, name:
     if (blob) writeFileSync(join(place.gitDir, state), await readBlob(blob));
     else if (blob === undefined) rmSync(join(place.gitDir, state), { recursive: true, force: true });
     // With reftable these two are no files.
-    if (!blob && !store.plainRefs && PICK_HEADS.includes(state)) await user.attempt(["update-ref", "--no-deref", "-d", state]);
+    if (!blob && !store.plainRefs && PICK_HEADS.includes(state))
+      await user.attempt(["update-ref", "--no-deref", "-d", state]);
   }
 }
 

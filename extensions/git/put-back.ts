@@ -55,7 +55,8 @@ function plan(root: string, paths: readonly string[], { target, present, unsaved
     if (!isInsideTree(path)) throw new Error(`${JSON.stringify(path)} is not a path inside the work tree.`);
     const [then, now] = [target.get(path), present.get(path)];
     if (then && then.id === now?.id && then.mode === now.mode) continue;
-    if (isRecord(path) || then?.noCopy || now?.noCopy || [...parentsOf(path), path].some(isSubmodule)) leftAlone.push(path);
+    if (isRecord(path) || then?.noCopy || now?.noCopy || [...parentsOf(path), path].some(isSubmodule))
+      leftAlone.push(path);
     else if (!now && isReachable(root, path) && !lstatIfThere(onDisk(root, path))?.isDirectory()) leftAlone.push(path);
     else if (then) wanted.push(path);
     else if (now && covers(unsavedInTarget, path)) leftAlone.push(path);

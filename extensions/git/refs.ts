@@ -61,7 +61,9 @@ function readLooseHead({ place }: Store): string | undefined {
 
 export async function listRefs(store: Store, prefix: string): Promise<{ id: string; ref: string }[]> {
   const lines = (await store.user.text(["for-each-ref", "--format=%(objectname) %(refname)", prefix])).split("\n");
-  return lines.filter(Boolean).map((line) => ({ id: line.slice(0, line.indexOf(" ")), ref: line.slice(line.indexOf(" ") + 1) }));
+  return lines
+    .filter(Boolean)
+    .map((line) => ({ id: line.slice(0, line.indexOf(" ")), ref: line.slice(line.indexOf(" ") + 1) }));
 }
 
 export async function forget(store: Store, loopIds: readonly string[]): Promise<void> {
@@ -69,7 +71,10 @@ export async function forget(store: Store, loopIds: readonly string[]): Promise<
   const prefixes = loopIds.map((loopId) => `${refName(loopId)}/`);
   const isForgotten = ({ ref }: { ref: string }) => prefixes.some((prefix) => ref.startsWith(prefix));
   const refs = await listRefs(store, NAMESPACE);
-  const input = refs.filter(isForgotten).map(({ ref }) => `delete ${ref}\n`).join("");
+  const input = refs
+    .filter(isForgotten)
+    .map(({ ref }) => `delete ${ref}\n`)
+    .join("");
   if (input) await store.user.bytes(["update-ref", "--no-deref", "--stdin"], { input });
   forgetUnsaved(store.place, new Set(refs.filter((ref) => !isForgotten(ref)).map(({ id }) => id)));
 }

@@ -39,15 +39,31 @@ export function withoutInheritedGit(): Record<string, undefined> {
 }
 
 export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptions["env"] = {}): Git {
-  async function run(launcher: readonly string[], args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  async function run(
+    launcher: readonly string[],
+    args: readonly string[],
+    options: GitOptions = {},
+  ): Promise<GitResult> {
     const settings = ["core.hooksPath=/dev/null", "core.quotePath=false", ...config, ...(options.config ?? [])];
-    const [program = "git", ...words] = [...launcher, "git", ...settings.flatMap((setting) => ["-c", setting]), ...args];
+    const [program = "git", ...words] = [
+      ...launcher,
+      "git",
+      ...settings.flatMap((setting) => ["-c", setting]),
+      ...args,
+    ];
     const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     const enough = new AbortController();
     let size = 0;
     const result = await runProgram(program, words, {
       cwd,
-      env: { ...withoutInheritedGit(), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
+      env: {
+        ...withoutInheritedGit(),
+        LC_ALL: "C",
+        GIT_OPTIONAL_LOCKS: "0",
+        GIT_INDEX_FILE: options.index,
+        ...env,
+        ...options.env,
+      },
       input: options.input,
       signal: enough.signal,
       onOutput(chunk, stream) {

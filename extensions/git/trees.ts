@@ -8,14 +8,31 @@ import { unsavedIn } from "./unsaved.ts";
 
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;
-const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
+const DIFF = [
+  "diff-tree",
+  "-r",
+  "--no-renames",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-color",
+  "--ignore-submodules=none",
+];
 export const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
 export const LIST_CHANGES = [...DIFF, "-z", "--raw", "--numstat"];
 
 /** The files of a tree or commit. `atLeast` may spare git from listing the others. */
 export async function listTree(git: Git, tree: string, atLeast: readonly string[] = []): Promise<Map<string, Entry>> {
-  const narrow = atLeast.length <= 50 && atLeast.every((path) => path.length < 300 && isInsideTree(path) && !ESCAPED_BYTE.test(path));
-  const output = await git.bytes(["ls-tree", "-r", "-z", checkedId(tree), "--", ...(narrow ? atLeast.map(pathspec) : [])]);
+  const narrow =
+    atLeast.length <= 50 &&
+    atLeast.every((path) => path.length < 300 && isInsideTree(path) && !ESCAPED_BYTE.test(path));
+  const output = await git.bytes([
+    "ls-tree",
+    "-r",
+    "-z",
+    checkedId(tree),
+    "--",
+    ...(narrow ? atLeast.map(pathspec) : []),
+  ]);
   const entries = new Map<string, Entry>();
   for (const line of splitList(output)) {
     const tab = line.indexOf("\t");
@@ -25,13 +42,25 @@ export async function listTree(git: Git, tree: string, atLeast: readonly string[
 }
 
 export async function dropEntries(git: Git, paths: readonly string[], index?: string): Promise<void> {
-  if (paths.length > 0) await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joinList(paths) });
+  if (paths.length > 0)
+    await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joinList(paths) });
 }
 
 /** Makes `paths` in an index what they are in `tree`, dropping those that it lacks. */
-export async function setEntries(git: Git, paths: readonly string[], tree: ReadonlyMap<string, Entry>, index?: string): Promise<void> {
-  await dropEntries(git, paths.filter((path) => !tree.has(path)), index);
-  const lines = paths.filter((path) => tree.has(path)).map((path) => `${tree.get(path)!.mode} ${tree.get(path)!.id}\t${path}`);
+export async function setEntries(
+  git: Git,
+  paths: readonly string[],
+  tree: ReadonlyMap<string, Entry>,
+  index?: string,
+): Promise<void> {
+  await dropEntries(
+    git,
+    paths.filter((path) => !tree.has(path)),
+    index,
+  );
+  const lines = paths
+    .filter((path) => tree.has(path))
+    .map((path) => `${tree.get(path)!.mode} ${tree.get(path)!.id}\t${path}`);
   if (lines.length > 0) await git.bytes(["update-index", "-z", "--index-info"], { index, input: joinList(lines) });
 }
 
@@ -51,14 +80,21 @@ async function differences(store: Store, from: SnapshotId, to: SnapshotId): Prom
   return fields.slice(total * 2).map((counts, at) => {
     const [added = 0, removed = 0] = counts.split("\t", 2).map((lines) => Number(lines) || 0);
     const letter = fields[at * 2]!.at(-1);
-    return { path: fields[at * 2 + 1]!, status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified", added, removed };
+    return {
+      path: fields[at * 2 + 1]!,
+      status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",
+      added,
+      removed,
+    };
   });
 }
 
 /** A file that was there all along, but is saved on one side only, was neither added nor deleted. */
 function realChanges(store: Store, from: SnapshotId, to: SnapshotId, found: FileChange[]): FileChange[] {
   const [before, after] = [unsavedIn(store.place, from), unsavedIn(store.place, to)];
-  return found.filter(({ path, status }) => !(status === "added" ? covers(before, path) : status === "deleted" && after.has(path)));
+  return found.filter(
+    ({ path, status }) => !(status === "added" ? covers(before, path) : status === "deleted" && after.has(path)),
+  );
 }
 
 export function treeReader(store: Store): SnapshotReader {
@@ -89,7 +125,9 @@ export async function patch(
   if (shown.length === 0) return "";
   let output = Buffer.of();
   for (const batch of shown.length === found.length ? [[]] : batches(shown.map(({ path }) => pathspec(path)))) {
-    const part = await store.exact.bytes([...DIFF, "-p", from, to, "--", ...batch], { maxBytes: maxBytes - output.length });
+    const part = await store.exact.bytes([...DIFF, "-p", from, to, "--", ...batch], {
+      maxBytes: maxBytes - output.length,
+    });
     output = Buffer.concat([output, part]);
     if (output.length > maxBytes) break;
   }

@@ -4,7 +4,9 @@ import { decodeName, isRecord, onDisk } from "./paths.ts";
 
 /** Installed packages, caches and other tools' histories. */
 const NOT_WORK = new Set(
-  ".git .hg .svn .jj node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .gradle .next .cache".split(" "),
+  ".git .hg .svn .jj node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .gradle .next .cache".split(
+    " ",
+  ),
 );
 
 export const MAX_WALKED = 20_000;

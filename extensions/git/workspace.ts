@@ -72,7 +72,10 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
       const result = await putBack(place, paths, { target, present, unsavedInTarget, stage });
       // With its ignore rules back, a file that had come into view is out of view again.
       const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));
-      await capturer.adjust(result.restored.filter((path) => target.has(path)), revealed);
+      await capturer.adjust(
+        result.restored.filter((path) => target.has(path)),
+        revealed,
+      );
       return result;
     },
   };
@@ -88,7 +91,8 @@ async function explained<T>(job: string, work: () => Promise<T>): Promise<T> {
 
 function plainReason(reason: string): string {
   const [firstLine] = reason.split("\n");
-  if (/ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason)) return `the disk is full (${firstLine})`;
+  if (/ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason))
+    return `the disk is full (${firstLine})`;
   // Git gives no cause when writing a file's content fails.
   return reason.includes("unable to write file") ? `the disk may be full (${firstLine})` : reason;
 }

@@ -21,7 +21,8 @@ export function folderAt(word: string, cwd: string): string {
 export function statesAfter({ name, program, args, stdin }: Call, scope: Scope, made: Set<string>): States {
   const { operands, has } = readOptions(args);
   const surely = (next: Scope): States => ({ ok: [next], failed: [] });
-  const setAll = (names: string[], value: string) => names.reduce((next, variable) => assign(next, variable, value), scope);
+  const setAll = (names: string[], value: string) =>
+    names.reduce((next, variable) => assign(next, variable, value), scope);
   if (program === "mkdir") operands.forEach((folder) => made.add(folderAt(folder, scope.cwd)));
   switch (name) {
     case "cd":
@@ -31,7 +32,8 @@ export function statesAfter({ name, program, args, stdin }: Call, scope: Scope, 
       const named = operands[0] === "-" ? lookUp(scope, "OLDPWD") : (operands[0] ?? lookUp(scope, "HOME"));
       const word = name === "popd" ? stack.pop() : named;
       if (name === "pushd") stack.push(scope.cwd);
-      const cwd = word === undefined ? UNKNOWN : folderAt(has("-P") ? realPath(absolute(word, scope.cwd)) : word, scope.cwd);
+      const cwd =
+        word === undefined ? UNKNOWN : folderAt(has("-P") ? realPath(absolute(word, scope.cwd)) : word, scope.cwd);
       const moved = { ...assign(assign(scope, "OLDPWD", scope.cwd), "DIRSTACK", stack.join(FIELD)), cwd };
       // `cd biuld; rm -rf *` goes on in the old folder.
       const exists = cwd !== UNKNOWN && (made.has(cwd) || cwd.endsWith(".XXXXXX.tmp") || isFolder(cwd));

@@ -15,8 +15,12 @@ export interface Changes {
 
 type Reader = (call: Call) => Changes;
 
-const writesOperands = (valued = ""): Reader => ({ args }) => ({ written: readOptions(args, valued).operands });
-const writesOption = (flags: string): Reader => ({ args }) => ({ written: readOptions(args, flags).values(flags) });
+const writesOperands =
+  (valued = ""): Reader =>
+  ({ args }) => ({ written: readOptions(args, valued).operands });
+const writesOption =
+  (flags: string): Reader =>
+  ({ args }) => ({ written: readOptions(args, flags).values(flags) });
 const removesOperands: Reader = ({ args }) => ({ removed: readOptions(args, "-n -s").operands });
 const sweepsOperands: Reader = ({ args }) => ({ swept: readOptions(args).operands });
 
@@ -51,7 +55,8 @@ const READERS = new Map<string, Reader>(
     sort: writesOption("-o --output"),
     unzip: writesOption("-d"),
     tar: (call) => (/^(-?[a-z]*x|--extract)/.test(call.args[0] ?? "") ? writesOption("-C --directory")(call) : {}),
-    gzip: ({ args }) => (readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands }),
+    gzip: ({ args }) =>
+      readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands },
     git,
   } satisfies Record<string, Reader>),
 );
@@ -92,7 +97,9 @@ function rsync(call: Call): Changes {
   const target = operands.at(-1) ?? UNKNOWN;
   if (has("-n --dry-run") || /^[^/]{2,}:/.test(target)) return {};
   // A source that ends in a slash stands for its contents.
-  const written = operands.slice(0, -1).map((source) => (source.endsWith("/") ? target : `${target}/${basename(source)}`));
+  const written = operands
+    .slice(0, -1)
+    .map((source) => (source.endsWith("/") ? target : `${target}/${basename(source)}`));
   return call.args.some((arg) => arg.startsWith("--del")) ? { swept: written } : { written };
 }
 

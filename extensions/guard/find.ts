@@ -7,10 +7,16 @@ export interface Search {
 }
 
 const EXEC = /^-(exec|ok)(dir)?$/;
-const TAKES_VALUE = /^-(i?(path|wholename|regex|lname)|x?type|[acm](time|min)|newer\w*|size|perm|user|group|(max|min)depth|printf)$/;
+const TAKES_VALUE =
+  /^-(i?(path|wholename|regex|lname)|x?type|[acm](time|min)|newer\w*|size|perm|user|group|(max|min)depth|printf)$/;
 
 export function readFind(args: readonly string[]): Search {
-  const words = args.slice(Math.max(0, args.findIndex((arg) => !/^-([HLPEXdsx]|O\d)$/.test(arg))));
+  const words = args.slice(
+    Math.max(
+      0,
+      args.findIndex((arg) => !/^-([HLPEXdsx]|O\d)$/.test(arg)),
+    ),
+  );
   const first = words.findIndex((word) => /^(-.|[(!]$)/.test(word));
   const given = first < 0 ? words : words.slice(0, first);
   const starts = given.length > 0 ? given : ["."];
@@ -18,7 +24,9 @@ export function readFind(args: readonly string[]): Search {
   const paths = (names?: string[]) =>
     starts.flatMap((start) => {
       const folder = start.replace(/\/$/, "");
-      return names ? names.map((name) => `${folder}/${isShallow && !name.includes("*") ? "" : "**/"}${name}`) : [`${folder}/**`];
+      return names
+        ? names.map((name) => `${folder}/${isShallow && !name.includes("*") ? "" : "**/"}${name}`)
+        : [`${folder}/**`];
     });
 
   const search: Search = { printed: [], deleted: [], commands: [] };
@@ -38,7 +46,8 @@ export function readFind(args: readonly string[]): Search {
         names = inherited;
       } else if (word === "(") narrowed = readGroup(names);
       else if (word === "-name" || word === "-iname") narrowed = [words[at++] ?? "*"];
-      else if (word === "-path" && /^\*\/[^/]+(\/?\*)?$/.test(words[at] ?? "")) narrowed = [words[at++]!.split("/")[1]!];
+      else if (word === "-path" && /^\*\/[^/]+(\/?\*)?$/.test(words[at] ?? ""))
+        narrowed = [words[at++]!.split("/")[1]!];
       // Removing what is empty loses nothing.
       else if (word === "-empty") narrowed = [];
       else if (TAKES_VALUE.test(word)) at++;

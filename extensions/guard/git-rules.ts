@@ -86,13 +86,15 @@ export const GIT_RULES: Rule[] = [
     blocks: git({
       push: ({ operands, has }) =>
         !has("-n --dry-run") &&
-        (has("-f --force --force-with-lease --mirror -d --delete --prune") || operands.some((refspec) => /^[+:]./.test(refspec))),
+        (has("-f --force --force-with-lease --mirror -d --delete --prune") ||
+          operands.some((refspec) => /^[+:]./.test(refspec))),
     }),
   },
   {
     name: "git-discard-history",
     reason: "deletes commits or stashes that may have no other copy",
-    instead: "Leave them in place. `git branch -d` deletes a merged branch, and `git stash pop` applies a stash and drops it.",
+    instead:
+      "Leave them in place. `git branch -d` deletes a merged branch, and `git stash pop` applies a stash and drops it.",
     blocks: git({
       stash: ({ operands }) => operands[0] === "drop" || operands[0] === "clear",
       branch: ({ has }) => has("-D") || (has("-d --delete") && has("-f --force")),

@@ -83,7 +83,8 @@ function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): Verdict
       const found = rule.blocks(call, places);
       const targets = Array.isArray(found) ? found : found ? [undefined] : [];
       for (const target of targets) {
-        if (!allow.some((entry) => lifts(entry, rule, call, target))) return blocked(rule, show(call), target && quote(target));
+        if (!allow.some((entry) => lifts(entry, rule, call, target)))
+          return blocked(rule, show(call), target && quote(target));
       }
     }
   }

@@ -39,7 +39,9 @@ export function readOptions(args: readonly string[], valued = "", { leading = fa
     }
   }
   const find = (flags: string) =>
-    given.filter(({ flag }) => flags.split(" ").some((known) => known === flag || (flag.length > 2 && known.startsWith(flag))));
+    given.filter(({ flag }) =>
+      flags.split(" ").some((known) => known === flag || (flag.length > 2 && known.startsWith(flag))),
+    );
   return {
     operands,
     dashes,

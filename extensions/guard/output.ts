@@ -27,7 +27,9 @@ export function outputOf(call: Call, root: string, read: (file: string) => strin
     case "printf":
       return printf(args.slice(args[0] === "--" ? 1 : 0));
     case "cat":
-      return operands.length === 0 ? stdin : operands.map((file) => (file === "-" ? stdin : (read(file) ?? UNKNOWN))).join("");
+      return operands.length === 0
+        ? stdin
+        : operands.map((file) => (file === "-" ? stdin : (read(file) ?? UNKNOWN))).join("");
     case "pwd":
       return lines([cwd]);
     case "mktemp":
@@ -40,7 +42,9 @@ export function outputOf(call: Call, root: string, read: (file: string) => strin
     case "dirname":
       return lines(operands.map((path) => (path.includes(UNKNOWN) ? UNKNOWN : posix.dirname(path))));
     case "realpath":
-      return lines(operands.map((path) => (absolute(path, cwd).includes(UNKNOWN) ? UNKNOWN : realPath(absolute(path, cwd)))));
+      return lines(
+        operands.map((path) => (absolute(path, cwd).includes(UNKNOWN) ? UNKNOWN : realPath(absolute(path, cwd)))),
+      );
     case "git":
       if (args.join(" ") === "rev-parse --show-toplevel" && cwd.startsWith(root)) return lines([root]);
       if (operands.join(" ") === "ls-files") return lines(["./**"]);
@@ -53,7 +57,8 @@ export function outputOf(call: Call, root: string, read: (file: string) => strin
 function temporaryName(args: string[]): string {
   const options = readOptions(args, "-p --suffix");
   const [template] = options.operands;
-  const folder = options.values("-p --tmpdir")[0] ?? (template && !options.has("-t --tmpdir") ? posix.dirname(template) : tmpdir());
+  const folder =
+    options.values("-p --tmpdir")[0] ?? (template && !options.has("-t --tmpdir") ? posix.dirname(template) : tmpdir());
   return `${folder}/mktemp.XXXXXX.tmp`;
 }
 

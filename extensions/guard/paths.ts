@@ -45,7 +45,7 @@ export function absolute(word: string, cwd: string): string {
 export function realPath(path: string, { followLast = true } = {}): string {
   let current = parse(path).root;
   const ahead = path.slice(current.length).split(SEPARATOR).reverse();
-  for (let links = 0; ahead.length > 0; ) {
+  for (let links = 0; ahead.length > 0;) {
     const next = join(current, ahead.pop()!);
     const entry = entryAt(next);
     if (!entry) current = next;
@@ -73,7 +73,9 @@ export function expandGlob(word: string, cwd: string): string[] {
   const { root } = parse(path);
   let found = [root];
   for (const segment of path.slice(root.length).split(SEPARATOR)) {
-    found = found.flatMap((folder) => namesIn(folder, segment).map((name) => (folder === root ? root + name : folder + sep + name)));
+    found = found.flatMap((folder) =>
+      namesIn(folder, segment).map((name) => (folder === root ? root + name : folder + sep + name)),
+    );
     if (found.length > MAX_MATCHES) return [path];
   }
   found = found.filter(entryAt);

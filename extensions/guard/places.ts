@@ -17,7 +17,9 @@ const isGenerated = anyOf(`
   *.pyc *.pyo *.o *.obj *.class *.gcda *.gcno *.dSYM *.tsbuildinfo *.js.map *.log *.tmp *.bak *.orig *.rej *.swp *~`);
 
 /** Output in some projects and source in others: git's ignore rules decide. */
-const isSometimesGenerated = anyOf("bin lib es esm cjs vendor deps public site gen generated log logs cache env reports");
+const isSometimesGenerated = anyOf(
+  "bin lib es esm cjs vendor deps public site gen generated log logs cache env reports",
+);
 
 /** Asked before links are followed: /dev/stdout leads to wherever this process's own output goes. */
 const isHarmlessDevice = (path: string) =>
@@ -104,7 +106,13 @@ export class Places {
     const key = [cwd, ...args].join("\0");
     if ([cwd, ...args].some((word) => NOT_KNOWN.test(word) || word.includes("\0"))) return undefined;
     if (!this.answers.has(key)) {
-      const result = spawnSync("git", args, { cwd, encoding: "utf8", timeout: 10_000, maxBuffer: 2 ** 28, windowsHide: true });
+      const result = spawnSync("git", args, {
+        cwd,
+        encoding: "utf8",
+        timeout: 10_000,
+        maxBuffer: 2 ** 28,
+        windowsHide: true,
+      });
       this.answers.set(key, result.status === 0 ? result.stdout : undefined);
     }
     return this.answers.get(key);
@@ -114,7 +122,9 @@ export class Places {
     // Most paths cannot be in the git folder, and need no question to git.
     if (!/\.git($|[\\/])|[\\/]ralph($|[\\/])|packed-refs$/i.test(path)) return this.records;
     const folders = this.git(["rev-parse", "--git-dir", "--git-common-dir"])?.trimEnd().split("\n") ?? [".git"];
-    const inGit = folders.flatMap((folder) => ["ralph", "refs/ralph", "packed-refs"].map((name) => resolve(this.root, folder, name)));
+    const inGit = folders.flatMap((folder) =>
+      ["ralph", "refs/ralph", "packed-refs"].map((name) => resolve(this.root, folder, name)),
+    );
     return [...this.records, ...inGit.map((record) => realPath(record))];
   }
 
@@ -153,7 +163,9 @@ export class Places {
       const names = new Set([...new Set(files.flat())].filter(looksGenerated));
       this.trackedOutput = new Set(
         files
-          .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
+          .filter(
+            (parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!),
+          )
           .flatMap((parts) => parts.map((_, depth) => join(this.root, ...parts.slice(0, depth + 1)))),
       );
     }

@@ -6,7 +6,9 @@ import type { Rule } from "./rule.ts";
 import { STRICT_RULES } from "./strict-rules.ts";
 
 const INTERPRETERS = /^(python[\d.]*|node|ruby|perl|php|pwsh|powershell)$/;
-const DATABASE_CLIENTS = setOf("psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd clickhouse clickhouse-client cockroach cqlsh");
+const DATABASE_CLIENTS = setOf(
+  "psql pgcli mysql mariadb sqlite3 sqlite duckdb sqlcmd clickhouse clickhouse-client cockroach cqlsh",
+);
 /** These run a command somewhere else. Its paths mean nothing here, but its SQL means the same. */
 const REMOTE_RUNNERS = setOf("docker docker-compose podman kubectl");
 const SQL_TEXT = /'[^']*'|--\s[^\n]*|\/\*.*?\*\//gs;

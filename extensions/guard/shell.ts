@@ -1,4 +1,13 @@
-import { type Command, type For, type If, type ParsedScript, type Redirection, type Select, type SyntaxNode, parse } from "unbash";
+import {
+  type Command,
+  type For,
+  type If,
+  type ParsedScript,
+  type Redirection,
+  type Select,
+  type SyntaxNode,
+  parse,
+} from "unbash";
 import { type States, declare, folderAt, statesAfter } from "./builtins.ts";
 import { type Call, DOWNLOADED, UNKNOWN, programOf } from "./call.ts";
 import { outputOf } from "./output.ts";
@@ -79,12 +88,15 @@ class LineReader {
         return { ...outcome, failed: outcome.failed.filter((scope) => !scope.exitsOnError) };
       }
       case "AndOr":
-        return node.commands.slice(1).reduce((before, command, at) => {
-          const isAnd = node.operators[at] === "&&";
-          const next = this.branch(command, isAnd ? before.ok : before.failed, scopes, context);
-          const skipped = isAnd ? { ...before, ok: [] } : { ...before, failed: [] };
-          return merge([skipped, next]);
-        }, this.visit(node.commands[0]!, scopes, context));
+        return node.commands.slice(1).reduce(
+          (before, command, at) => {
+            const isAnd = node.operators[at] === "&&";
+            const next = this.branch(command, isAnd ? before.ok : before.failed, scopes, context);
+            const skipped = isAnd ? { ...before, ok: [] } : { ...before, failed: [] };
+            return merge([skipped, next]);
+          },
+          this.visit(node.commands[0]!, scopes, context),
+        );
       case "Pipeline": {
         let last = unchanged(scopes);
         for (const [at, command] of node.commands.entries()) {
@@ -98,7 +110,9 @@ class LineReader {
       case "BraceGroup":
         return this.visit(node.body, scopes, context);
       case "Redirected":
-        return merge(scopes.map((scope) => this.visit(node.command, [scope], this.redirect(node.redirects, scope, context))));
+        return merge(
+          scopes.map((scope) => this.visit(node.command, [scope], this.redirect(node.redirects, scope, context))),
+        );
       case "If":
         return this.conditional(node, scopes, context);
       case "While": {
@@ -112,10 +126,14 @@ class LineReader {
       case "Select":
         return merge(scopes.map((scope) => this.forEach(node, scope, context)));
       case "Case":
-        for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)]) this.visit(word, scopes, context);
+        for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)])
+          this.visit(word, scopes, context);
         return merge([unchanged(scopes), ...node.items.map((item) => this.visit(item.body, scopes, context))]);
       case "Function": {
-        const defined = scopes.map((scope) => ({ ...scope, functions: new Map(scope.functions).set(node.name.value, node.body) }));
+        const defined = scopes.map((scope) => ({
+          ...scope,
+          functions: new Map(scope.functions).set(node.name.value, node.body),
+        }));
         this.uncalled.set(node.body, defined[0]!);
         return unchanged(defined);
       }
@@ -154,22 +172,33 @@ class LineReader {
   private startInner(inner: Inner, outer: Scope, outerContext: Context): Outcome {
     const cwd = (inner.folders ?? []).reduce((from, folder) => folderAt(folder, from), outer.cwd);
     const scope = (inner.environment ?? []).reduce((next, word) => declare(next, word, true), { ...outer, cwd });
-    const context = { ...outerContext, packaged: inner.packaged, ...(inner.consumesStdin && { stdin: undefined, piped: false }) };
+    const context = {
+      ...outerContext,
+      packaged: inner.packaged,
+      ...(inner.consumesStdin && { stdin: undefined, piped: false }),
+    };
     if (inner.words) return this.start(inner.words, scope, context);
     return this.visit(parse(inner.script ?? ""), [withArguments(childScope(scope), inner.args ?? [])], context);
   }
 
   private command(node: Command, scope: Scope, outer: Context): Outcome {
-    const words = (node.name ? [node.name, ...node.args] : []).flatMap((word) => fieldsOf(word, this.expansion(scope, outer)));
+    const words = (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
+      fieldsOf(word, this.expansion(scope, outer)),
+    );
     const context = this.redirect(node.redirects, scope, outer);
     let assigned = scope;
     for (const prefix of node.prefix) {
       if (prefix.type !== "Assignment") continue;
-      assigned = assign(assigned, prefix.name, valueOf(prefix, this.expansion(assigned, outer)), { exported: words.length > 0 });
+      assigned = assign(assigned, prefix.name, valueOf(prefix, this.expansion(assigned, outer)), {
+        exported: words.length > 0,
+      });
     }
-    if (words.length === 0) return unchanged([assigned], node.prefix.every(({ type }) => type === "Assignment") ? "" : UNKNOWN);
+    if (words.length === 0)
+      return unchanged([assigned], node.prefix.every(({ type }) => type === "Assignment") ? "" : UNKNOWN);
     const body = scope.functions.get(words[0]!);
-    return body ? this.callFunction(body, words.slice(1), assigned, context) : this.start(words, scope, context, assigned);
+    return body
+      ? this.callFunction(body, words.slice(1), assigned, context)
+      : this.start(words, scope, context, assigned);
   }
 
   private callFunction(body: SyntaxNode, args: string[], scope: Scope, context: Context): Outcome {
@@ -179,7 +208,13 @@ class LineReader {
     const outcome = this.visit(body, [withArguments(scope, args)], context);
     this.running.delete(body);
     // A `return` may leave at any point, so the state from before the call stays possible.
-    return unchanged(union([scope], either(outcome).map((after) => withArguments(after, argumentsOf(scope)))), outcome.output);
+    return unchanged(
+      union(
+        [scope],
+        either(outcome).map((after) => withArguments(after, argumentsOf(scope))),
+      ),
+      outcome.output,
+    );
   }
 
   private sequence(statements: readonly SyntaxNode[], scopes: Scope[], context: Context): Outcome {
@@ -195,7 +230,9 @@ class LineReader {
 
   /** Code that seems out of reach is still judged, in the `fallback` states, but leaves no state behind. */
   private branch(node: SyntaxNode, scopes: Scope[], fallback: Scope[], context: Context): Outcome {
-    return scopes.length > 0 ? this.visit(node, scopes, context) : unchanged([], this.visit(node, fallback, context).output);
+    return scopes.length > 0
+      ? this.visit(node, scopes, context)
+      : unchanged([], this.visit(node, fallback, context).output);
   }
 
   private conditional(node: If, scopes: Scope[], context: Context): Outcome {
@@ -205,7 +242,10 @@ class LineReader {
       const tested = this.branch(clause, remaining, scopes, context);
       outcomes.push(this.branch(then, tested.ok, scopes, context));
       // `set -e` does not apply to a condition, so its failure stays possible.
-      remaining = union(tested.failed, remaining.filter((scope) => scope.exitsOnError));
+      remaining = union(
+        tested.failed,
+        remaining.filter((scope) => scope.exitsOnError),
+      );
     }
     return merge([...outcomes, node.else ? this.branch(node.else, remaining, scopes, context) : unchanged(remaining)]);
   }
@@ -216,7 +256,8 @@ class LineReader {
   }
 
   private forEach(node: For | Select, scope: Scope, context: Context): Outcome {
-    const words = node.wordlist?.flatMap((word) => fieldsOf(word, this.expansion(scope, context))) ?? argumentsOf(scope);
+    const words =
+      node.wordlist?.flatMap((word) => fieldsOf(word, this.expansion(scope, context))) ?? argumentsOf(scope);
     const expand = (word: string) => (GLOB.test(word) && !word.includes("**") ? expandGlob(word, scope.cwd) : [word]);
     // A match keeps a star, so that `for f in src/*; do rm -rf $f` is judged as the sweep that it is.
     const matches = words.flatMap((word) => (/\*$/.test(word) ? [word] : expand(word)));
@@ -240,7 +281,15 @@ class LineReader {
         for (const file of fieldsOf(redirect.target, expansion)) {
           if (redirect.operator === "<") feed(this.pipes.get(file) ?? UNKNOWN);
           else if (redirect.operator.endsWith("&") && /^\d*-?$/.test(file)) continue;
-          else this.calls.push({ name: "", program: "", args: [], cwd: scope.cwd, redirect: file, substituted: outer.substituted });
+          else
+            this.calls.push({
+              name: "",
+              program: "",
+              args: [],
+              cwd: scope.cwd,
+              redirect: file,
+              substituted: outer.substituted,
+            });
         }
       }
     }
@@ -250,7 +299,10 @@ class LineReader {
   private expansion(scope: Scope, context: Context): Expansion {
     const substitute = (script: ParsedScript | undefined, kind: string) => {
       if (!script) throw new Error("it is nested too deeply");
-      const { output } = this.visit(script, [scope], { ...context, substituted: context.substituted || kind === "command" });
+      const { output } = this.visit(script, [scope], {
+        ...context,
+        substituted: context.substituted || kind === "command",
+      });
       if (kind === "command") return output.trimEnd();
       const file = `/dev/fd/${this.pipes.size + 10}`;
       this.pipes.set(file, output);

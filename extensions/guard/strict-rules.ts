@@ -16,7 +16,8 @@ export const NOT_ON_ALLOWLIST: Rule = {
   strictOnly: true,
   reason: "starts a program that is not on the strict allowlist",
   instead: "Use a listed program, or have the user add this one to `allow` in .ralph/config.toml.",
-  blocks: ({ name, program, packaged }) => name !== "" && !packaged && !(ALLOWLIST.has(program) && INSTALLED.test(name)),
+  blocks: ({ name, program, packaged }) =>
+    name !== "" && !packaged && !(ALLOWLIST.has(program) && INSTALLED.test(name)),
 };
 
 /** Whether a flag is given as one, and not as text to print, search for or commit with. */

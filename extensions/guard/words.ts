@@ -32,7 +32,9 @@ export function textOf(word: Word, expansion: Expansion): string {
 export function valueOf({ name, value, append, index }: Assignment, expansion: Expansion): string {
   if (index) followSubstitutions(index, expansion);
   const isArray = value.type === "ArrayValue";
-  const text = isArray ? value.elements.flatMap((word) => fieldsOf(word, expansion)).join(FIELD) : textOf(value, expansion);
+  const text = isArray
+    ? value.elements.flatMap((word) => fieldsOf(word, expansion)).join(FIELD)
+    : textOf(value, expansion);
   const before = append || index ? (lookUp(expansion.scope, name) ?? "") : "";
   return before && (isArray || index) ? before + FIELD + text : before + text;
 }
@@ -43,7 +45,8 @@ export function bodyOf({ body, delimiter }: HereDoc, expansion: Expansion): stri
 
 /** For syntax whose value does not matter, but which may hold commands. */
 export function followSubstitutions(node: SyntaxNode, expansion: Expansion): void {
-  if (node.type === "CommandExpansion" || node.type === "ArithmeticCommandExpansion") expansion.substitute(node.script, "command");
+  if (node.type === "CommandExpansion" || node.type === "ArithmeticCommandExpansion")
+    expansion.substitute(node.script, "command");
   else if (node.type === "ProcessSubstitution") expansion.substitute(node.script, node.operator);
   else forEachChild(node, (child) => followSubstitutions(child, expansion));
 }
@@ -72,7 +75,9 @@ function expandPart(part: WordPart, expansion: Expansion, splits: boolean): stri
       return expansion.substitute(part.script, part.operator);
     case "BraceExpansion": {
       const mark = (text: string) => text.replace(/[{,}]/g, (character) => BRACE[character]!);
-      const inner = part.parts?.map((child) => (child.type === "Literal" ? mark(child.value) : expandPart(child, expansion, splits)));
+      const inner = part.parts?.map((child) =>
+        child.type === "Literal" ? mark(child.value) : expandPart(child, expansion, splits),
+      );
       return inner ? mark("{") + inner.join("") + mark("}") : mark(part.text);
     }
     case "ArithmeticExpansion":
@@ -85,7 +90,10 @@ function expandPart(part: WordPart, expansion: Expansion, splits: boolean): stri
   }
 }
 
-function expandParameter({ parameter, prefix, index, operation }: ParameterExpansionPart, expansion: Expansion): string {
+function expandParameter(
+  { parameter, prefix, index, operation }: ParameterExpansionPart,
+  expansion: Expansion,
+): string {
   if (index) followSubstitutions(index, expansion);
   const value = prefix ? UNKNOWN : lookUp(expansion.scope, parameter);
   if (!operation) return value ?? UNKNOWN;

@@ -33,7 +33,10 @@ interface Wrapper {
   packaged?: boolean;
 }
 
-const RUNNER: Wrapper = { valued: "-p --package --with --python --group --extra --from -w --workspace", packaged: true };
+const RUNNER: Wrapper = {
+  valued: "-p --package --with --python --group --extra --from -w --workspace",
+  packaged: true,
+};
 const NPX: Wrapper = { ...RUNNER, script: "-c --call" };
 
 /** Programs whose operands are another command, by name or by name and subcommand. */
@@ -103,11 +106,15 @@ export function innerCommands(call: Call, read: (file: string) => string | undef
   const wrapper = withSubcommand ?? WRAPPERS.get(program);
   const inner = wrapper ? unwrap(wrapper, args.slice(withSubcommand ? 1 : 0)) : [];
   // These are subcommands of the package manager, not the programs of the same name.
-  const isOwnSubcommand = !withSubcommand && /^(yarn|pnpm) (rm|unlink|install)$/.test(`${program} ${inner[0]?.words?.[0]}`);
+  const isOwnSubcommand =
+    !withSubcommand && /^(yarn|pnpm) (rm|unlink|install)$/.test(`${program} ${inner[0]?.words?.[0]}`);
   return isOwnSubcommand ? [] : inner;
 }
 
-function unwrap({ valued, skip = 0, script = "", folder = "", inert = "", joins, packaged }: Wrapper, args: string[]): Inner[] {
+function unwrap(
+  { valued, skip = 0, script = "", folder = "", inert = "", joins, packaged }: Wrapper,
+  args: string[],
+): Inner[] {
   const takesValue = [valued, script, folder].join(" ");
   const options = readOptions(args, takesValue, { leading: true });
   if (options.has(inert)) return [];
@@ -150,7 +157,10 @@ function xargs({ args, stdin }: Call): Inner[] {
   const items = input.split(mark || options.has("-0 --null") ? /[\n\0]/ : /\s+/).filter(Boolean);
   if (options.operands.length === 0) return [];
   if (!mark || items.length === 0) return [{ words: [...options.operands, ...items], consumesStdin: true }];
-  return items.map((item) => ({ words: options.operands.map((word) => word.replaceAll(mark, () => item)), consumesStdin: true }));
+  return items.map((item) => ({
+    words: options.operands.map((word) => word.replaceAll(mark, () => item)),
+    consumesStdin: true,
+  }));
 }
 
 /** Git with global options counts as a wrapper around plain git, so rules and `deny` entries see the subcommand first. */
@@ -160,11 +170,17 @@ function git({ name, args }: Call): Inner[] {
   if (subcommand === undefined) return [];
   if (options.operands.length < args.length) {
     const folders = options.values("-C --work-tree");
-    const alias = options.values("-c").find((setting) => setting.startsWith(`alias.${subcommand}=`))?.replace(/^[^=]*=/, "");
+    const alias = options
+      .values("-c")
+      .find((setting) => setting.startsWith(`alias.${subcommand}=`))
+      ?.replace(/^[^=]*=/, "");
     if (alias?.startsWith("!")) return [{ script: `${alias.slice(1)} "$@"`, args: rest, folders }];
     return [{ words: [name, ...(alias?.split(/\s+/) ?? [subcommand]), ...rest], folders }];
   }
-  if (subcommand === "rebase") return readOptions(rest, "-x --exec").values("-x --exec").map((script) => ({ script }));
+  if (subcommand === "rebase")
+    return readOptions(rest, "-x --exec")
+      .values("-x --exec")
+      .map((script) => ({ script }));
   if (subcommand === "bisect" && rest[0] === "run") return [{ words: rest.slice(1) }];
   if (subcommand !== "submodule" || !rest.includes("foreach")) return [];
   return unwrap({ joins: true }, rest.slice(rest.indexOf("foreach") + 1));

@@ -22,7 +22,8 @@ export async function writeUp(run: Run, iteration: Iteration): Promise<void> {
     await adoptPresent(run);
     // What a check wrote, or the user saved meanwhile, is not the loop's to undo or commit.
     const own = new Set(iteration.changes.map(({ path }) => path));
-    const changes = run.present === iteration.after ? iteration.changes : await run.changes(iteration.before, run.present);
+    const changes =
+      run.present === iteration.after ? iteration.changes : await run.changes(iteration.before, run.present);
     iteration.changes = changes.filter(({ path }) => own.has(path) || run.isBookkeeping(path));
   }
   iteration.after = run.present;
@@ -32,7 +33,8 @@ export async function writeUp(run: Run, iteration: Iteration): Promise<void> {
 
 function isGreen({ settings }: Run, iteration: Iteration): boolean {
   if (iteration.task) return iteration.task.verdict === "done";
-  if (iteration.cutShort || !iteration.worked) return allPass(iteration) && iteration.checks.length > 0 && !iteration.cutShort;
+  if (iteration.cutShort || !iteration.worked)
+    return allPass(iteration) && iteration.checks.length > 0 && !iteration.cutShort;
   // With nothing but a finish line, only reaching it shows that the work is sound.
   return settings.checks.length > 0 || settings.score ? checksHold(iteration, settings) : allPass(iteration);
 }
@@ -46,11 +48,15 @@ function updateStateFiles(run: Run, iteration: Iteration): boolean {
     task: iteration.task?.title ?? `Iteration ${iteration.number}`,
     action: summaryOf(iteration),
     result: [verdict === undefined ? "unchecked" : verdict ? "pass" : "FAIL", ...callsOn(iteration)].join("; "),
-    next: iteration.blocked ?? [iteration.task?.verification, ...iteration.checks].find((check) => check?.passed === false)?.headline ?? "",
+    next:
+      iteration.blocked ??
+      [iteration.task?.verification, ...iteration.checks].find((check) => check?.passed === false)?.headline ??
+      "",
     files: someOf(iteration.changes.map(({ path }) => run.inProject(path))),
   });
   logStrike(run, iteration);
   const trimmed = trimStateDoc(project);
-  if (trimmed) run.warn(`confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`);
+  if (trimmed)
+    run.warn(`confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`);
   return true;
 }

@@ -8,10 +8,12 @@ import { renderTemplate } from "../system/templates.ts";
 
 type Part = string | undefined | false;
 
-export const wording = (name: string, values?: Record<string, string>) => renderTemplate(`loop/${name}.md`, values).trim();
+export const wording = (name: string, values?: Record<string, string>) =>
+  renderTemplate(`loop/${name}.md`, values).trim();
 export const joinParts = (parts: Part[]) => parts.filter(Boolean).join("\n\n");
 export const section = (title: string, body: Part) => (body ? `## ${title}\n\n${body}` : "");
-const bullets = (lines: readonly string[], maxBytes = Infinity) => clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
+const bullets = (lines: readonly string[], maxBytes = Infinity) =>
+  clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
 
 /** What never changes during a loop. */
 export function rules({ settings, tasksFile }: Job): string {
@@ -25,7 +27,11 @@ export function rules({ settings, tasksFile }: Job): string {
       wording(role, { promise, file: tasksFile ?? "" }),
       wording("blocked"),
       commands.length > 0 && wording("checks", { commands: bullets(commands, 300) }),
-      settings.score && wording("score", { command: clip(oneLine(settings.score), 150), direction: settings.minimize ? "Lower" : "Higher" }),
+      settings.score &&
+        wording("score", {
+          command: clip(oneLine(settings.score), 150),
+          direction: settings.minimize ? "Lower" : "Higher",
+        }),
       settings.protect.length > 0 && wording("protected", { globs: clip(settings.protect.join(", "), 150) }),
     ]),
   );
@@ -40,7 +46,9 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
   if (level === 0) return "";
   const reasons = [
     ...handGivenReasons(strikes).map((reason) => `From the user: ${reason}`),
-    ...(!byHandOnly && strikes.automatic > 0 && strikes.history.at(-1)?.by ? [`No progress: ${clip(strikes.lastIssue ?? "", 150)}`] : []),
+    ...(!byHandOnly && strikes.automatic > 0 && strikes.history.at(-1)?.by
+      ? [`No progress: ${clip(strikes.lastIssue ?? "", 150)}`]
+      : []),
   ];
   return section(`Strike ${level} of 3`, joinParts([bullets(reasons), wording(`strike-${Math.min(level, 2)}`)]));
 }
@@ -48,19 +56,42 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 export function lastIteration({ iterations, job, standing }: LoopRecord): string {
   const last = iterations.at(-1);
   if (!last) return "";
-  const files = last.changes.length > 0 ? `Changed: ${clip(oneLine(someOf(last.changes.map(({ path }) => path), 12)), 250)}` : "It changed no file.";
+  const files =
+    last.changes.length > 0
+      ? `Changed: ${clip(
+          oneLine(
+            someOf(
+              last.changes.map(({ path }) => path),
+              12,
+            ),
+          ),
+          250,
+        )}`
+      : "It changed no file.";
   if (modeOf(job.settings) !== "ratchet") {
     const words = last.closingWords && `Its closing words:\n${fenced(clip(last.closingWords, 500, "end"))}`;
     return section("The last iteration", joinParts([words, files]));
   }
-  const tried = iterations.slice(-5).reverse().map(({ score, discarded, closingWords }) => {
-    return `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
-  });
-  return section("What was tried, latest first", joinParts([bullets(tried, 650), files, `The score to beat is ${standing.score ?? "not set yet"}.`]));
+  const tried = iterations
+    .slice(-5)
+    .reverse()
+    .map(({ score, discarded, closingWords }) => {
+      return `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
+    });
+  return section(
+    "What was tried, latest first",
+    joinParts([bullets(tried, 650), files, `The score to beat is ${standing.score ?? "not set yet"}.`]),
+  );
 }
 
 export function recentCommits(commits: readonly string[]): string {
-  return section("Recent commits", bullets(commits.map((commit) => oneLine(commit, 80)), 300));
+  return section(
+    "Recent commits",
+    bullets(
+      commits.map((commit) => oneLine(commit, 80)),
+      300,
+    ),
+  );
 }
 
 /** What fails now, the current task's own verification first. */
@@ -79,7 +110,11 @@ export function whatFails(record: LoopRecord): string {
     `Failing: ${clip(oneLine(first.command), 100)}`,
     joinParts([
       fenced(clip(first.excerpt || first.headline, 2500).replace(/`{4,}/g, "```")),
-      others.length > 0 && `Also failing:\n${bullets(others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`), 200)}`,
+      others.length > 0 &&
+        `Also failing:\n${bullets(
+          others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`),
+          200,
+        )}`,
     ]),
   );
 }

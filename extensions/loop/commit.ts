@@ -8,7 +8,9 @@ export async function commitWork(run: Run, iteration: Iteration): Promise<string
   const { record, control, settings } = run;
   const { repository } = run.workspace;
   if (!repository) return undefined;
-  const changed = [...record.iterations.filter(({ discarded }) => !discarded), iteration].flatMap(({ changes }) => changes);
+  const changed = [...record.iterations.filter(({ discarded }) => !discarded), iteration].flatMap(
+    ({ changes }) => changes,
+  );
   const ours = new Set(changed.map(({ path }) => path));
   const theirs = new Set(record.userPaths);
   const pending = (await repository.uncommittedPaths()).filter((path) => ours.has(path));

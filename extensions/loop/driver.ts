@@ -36,7 +36,14 @@ function asEnding(error: unknown): Ending {
 async function drive(run: Run, left: Opened["left"]): Promise<Ending> {
   const { control } = run;
   // A crash between the last iteration and its ending leaves nothing to do but say so.
-  const overdue = left && !left.ending && !left.open && !left.winner && run.record.latest && !run.record.task && decide(run.record, Date.now());
+  const overdue =
+    left &&
+    !left.ending &&
+    !left.open &&
+    !left.winner &&
+    run.record.latest &&
+    !run.record.task &&
+    decide(run.record, Date.now());
   if (overdue) return overdue;
 
   await withinTime(run, () => prepare(run, left));
@@ -71,7 +78,8 @@ async function prepare(run: Run, left: Opened["left"]): Promise<void> {
 /** The time budget is a deadline: it cuts into a run, a check or a wait. */
 async function withinTime<T>(run: Run, work: () => Promise<T>): Promise<T> {
   const { maxTime } = run.settings;
-  const timer = maxTime && setTimeout(() => run.control.interrupt(timeLimit(maxTime)), maxTime - elapsedMs(run.record, Date.now()));
+  const timer =
+    maxTime && setTimeout(() => run.control.interrupt(timeLimit(maxTime)), maxTime - elapsedMs(run.record, Date.now()));
   try {
     return await work();
   } finally {
@@ -109,7 +117,9 @@ async function close(run: Run, reached: Ending): Promise<Ending> {
   if (modeOf(run.settings) === "attempts" && !run.record.winner) await attempt(() => placeWinner(run));
   await attempt(() => readMail(run));
   await attempt(() => setPaused(run.project, false));
-  const atCap = run.record.iterations.length >= run.settings.maxIterations && (ending.outcome === "limit" || ending.outcome === "finished");
+  const atCap =
+    run.record.iterations.length >= run.settings.maxIterations &&
+    (ending.outcome === "limit" || ending.outcome === "finished");
   if (ending.outcome === "complete") await attempt(() => runHook(run, "ralph_complete"));
   if (atCap) await attempt(() => runHook(run, "ralph_max_iterations"));
   await attempt(() => runHook(run, "ralph_end", ending.outcome));

@@ -23,7 +23,8 @@ export function printEnding(record: LoopRecord): number {
 
 /** Lets these signals end the loop in good order. Returns the function that gives them back. */
 export function interruptOn(signals: NodeJS.Signals[], control: Control): () => void {
-  const interrupt = (signal: NodeJS.Signals) => control.interrupt(stopped(signal === "SIGINT" ? "Interrupted by Ctrl+C." : `Ended by ${signal}.`));
+  const interrupt = (signal: NodeJS.Signals) =>
+    control.interrupt(stopped(signal === "SIGINT" ? "Interrupted by Ctrl+C." : `Ended by ${signal}.`));
   for (const signal of signals) process.on(signal, interrupt);
   return () => signals.forEach((signal) => process.off(signal, interrupt));
 }

@@ -18,7 +18,8 @@ import { type TurnResult, mustYield, takeTurn } from "./turn.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 const CUT_SHORT_ADVICE: Partial<Record<NonNullable<Iteration["cutShort"]>, string>> = {
-  timeout: "The last iteration ran out of time. Take a smaller step, and never wait on a command that does not end, such as a server.",
+  timeout:
+    "The last iteration ran out of time. Take a smaller step, and never wait on a command that does not end, such as a server.",
   overflow: "The last iteration overflowed its context. Read less at a time, and keep command output short.",
 };
 
@@ -56,15 +57,22 @@ export async function iterate(run: Run, headMoved: boolean): Promise<Ending | un
   iteration.tasks = (await tasks?.readTasks(run))?.tally;
   if (run.control.interruption && iteration.task?.verdict !== "done") iteration.cutShort = "interrupted";
 
-  const discard = mode === "attempts" || (mode === "ratchet" && (iteration.cutShort === "interrupted" || !beats(iteration, record.standing, settings)));
+  const discard =
+    mode === "attempts" ||
+    (mode === "ratchet" && (iteration.cutShort === "interrupted" || !beats(iteration, record.standing, settings)));
   if (discard) await discardTrial(run, iteration, position);
   else moveBaseline(run, baseline);
   Object.assign(iteration, await callStrike(run, iteration, strikes));
   await writeUp(run, iteration);
 
   const { tokens, costUsd } = record.open ?? iteration;
-  run.emit({ type: "iteration", iteration: { ...iteration, tokens, costUsd, durationMs: Math.round(performance.now() - startedAt) } });
-  run.frontend.agent.label?.(`loop ${iteration.number}${{ true: " ✓", false: " ✗", undefined: "" }[`${passed(iteration)}`]}`);
+  run.emit({
+    type: "iteration",
+    iteration: { ...iteration, tokens, costUsd, durationMs: Math.round(performance.now() - startedAt) },
+  });
+  run.frontend.agent.label?.(
+    `loop ${iteration.number}${{ true: " ✓", false: " ✗", undefined: "" }[`${passed(iteration)}`]}`,
+  );
   await runHook(run, "ralph_loop_end");
   return turn.ending;
 }
@@ -76,9 +84,20 @@ function draft(run: Run, { text, cutShort }: TurnResult): Iteration {
   const words = plain(text).trim();
   const half = CLOSING_WORDS_BYTES / 2;
   return {
-    ...{ number, before, after: before, cutShort, durationMs: 0, tokens: 0, costUsd: 0, worked: false, progress: false },
+    ...{
+      number,
+      before,
+      after: before,
+      cutShort,
+      durationMs: 0,
+      tokens: 0,
+      costUsd: 0,
+      worked: false,
+      progress: false,
+    },
     ...{ changes: [], checks: [], objections: [], putBack: [], editedTests: [], feedback: [] },
-    closingWords: Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
+    closingWords:
+      Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
     claimed: marker.kind === "claim",
     blocked: marker.kind === "blocked" ? oneLine(marker.reason, 600) : undefined,
   };

@@ -15,11 +15,21 @@ export type StartRequest = Extract<LoopRequest, { kind: "start" }>;
 const PLAN_ITERATIONS = 3;
 
 /** Reads the config and the project's files into a job. It changes nothing, and throws a Refusal for bad input. */
-export async function defineJob(project: string, request: StartRequest, expand?: Frontend["expand"]): Promise<{ job: Job; warnings: string[] }> {
+export async function defineJob(
+  project: string,
+  request: StartRequest,
+  expand?: Frontend["expand"],
+): Promise<{ job: Job; warnings: string[] }> {
   const { flags, plan, agentCommand } = request;
   const { settings: configured, warnings } = readConfig(project);
   // A plan is judged by its own check alone.
-  const forPlan = plan && { maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, hooks: {}, qa: { ...configured.qa, enabled: false } };
+  const forPlan = plan && {
+    maxIterations: PLAN_ITERATIONS,
+    checks: [],
+    tasks: false,
+    hooks: {},
+    qa: { ...configured.qa, enabled: false },
+  };
   const settings = withFlags({ ...configured, ...forPlan }, flags);
   refuseClashes(flags, settings);
   if (settings.attempts) settings.maxIterations = settings.attempts;
@@ -45,35 +55,66 @@ export async function defineJob(project: string, request: StartRequest, expand?:
   }
 
   const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
-  const hasGoal = Boolean(checkCommands(settings).length || settings.score || settings.promise || flags.qa?.enabled || list || plan || hasMarker);
+  const hasGoal = Boolean(
+    checkCommands(settings).length ||
+    settings.score ||
+    settings.promise ||
+    flags.qa?.enabled ||
+    list ||
+    plan ||
+    hasMarker,
+  );
   const qa = settings.qa.enabled ? (await import("../qa/commands.ts")).qaCommands(project, settings.qa) : [];
   const appStart = plan?.kind === "ux_validation" ? settings.qa.start : undefined;
-  const fromFiles = [...(flags.checks ? [] : settings.checks), ...Object.values(settings.hooks), ...(list?.commands ?? []), ...qa, appStart];
+  const fromFiles = [
+    ...(flags.checks ? [] : settings.checks),
+    ...Object.values(settings.hooks),
+    ...(list?.commands ?? []),
+    ...qa,
+    appStart,
+  ];
   const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
   return { job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, shownCommands }, warnings };
 }
 
 function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
   if (flags.minimize && !settings.score) throw new Refusal("--minimize needs --score CMD.");
-  if (flags.tasks && modeOf(settings) !== "steps") throw new Refusal("--tasks cannot be combined with --attempts or --score.");
+  if (flags.tasks && modeOf(settings) !== "steps")
+    throw new Refusal("--tasks cannot be combined with --attempts or --score.");
   if (flags.attempts && flags.maxIterations && flags.attempts > flags.maxIterations) {
-    throw new Refusal(`--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`);
+    throw new Refusal(
+      `--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`,
+    );
   }
 }
 
-async function openList(project: string, { tasks, plansDir, maxIterations }: Settings, warnings: string[], required: boolean) {
+async function openList(
+  project: string,
+  { tasks, plansDir, maxIterations }: Settings,
+  warnings: string[],
+  required: boolean,
+) {
   const { findTaskList, readTaskList } = await import("../tasks/task-list.ts");
   const found = findTaskList(project, { file: typeof tasks === "string" ? tasks : undefined, plansDir });
   const list = found && (await readTaskList(project, found.file));
   if (!found || !list?.tasks.length) {
     if (!required) return undefined;
-    throw new Refusal(found ? `${found.file} has no tasks.` : "No task list was found. Name one with --tasks=FILE, or let /spec write one.");
+    throw new Refusal(
+      found
+        ? `${found.file} has no tasks.`
+        : "No task list was found. Name one with --tasks=FILE, or let /spec write one.",
+    );
   }
   // A broken contract would otherwise show only when the first task is handed over.
   (await import("../tasks/contract.ts")).readContract(project);
-  if (found.others.length > 0) warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
+  if (found.others.length > 0)
+    warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
   warnings.push(...list.warnings);
   const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
-  if (open > maxIterations) warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
-  return { file: found.file, commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command) };
+  if (open > maxIterations)
+    warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
+  return {
+    file: found.file,
+    commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command),
+  };
 }

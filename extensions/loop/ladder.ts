@@ -18,7 +18,11 @@ export async function climbLadder(run: Run): Promise<Strikes> {
   const resetByHand = strikes.runId > record.runId;
   if (resetByHand || strikes.strikes >= STRIKES_TO_RESET) {
     const byHand = resetByHand || strikes.automatic < strikes.strikes;
-    const given = resetByHand ? /^HARD RESET: (.*)/s.exec(strikes.history.findLast(({ issue }) => issue.startsWith("HARD RESET"))?.issue ?? "")?.[1] : undefined;
+    const given = resetByHand
+      ? /^HARD RESET: (.*)/s.exec(
+          strikes.history.findLast(({ issue }) => issue.startsWith("HARD RESET"))?.issue ?? "",
+        )?.[1]
+      : undefined;
     const error = given ?? failingError(record) ?? strikes.lastIssue ?? "";
     if (!resetByHand) {
       const reason = strikes.lastIssue ?? "";
@@ -34,11 +38,19 @@ export async function climbLadder(run: Run): Promise<Strikes> {
 }
 
 /** After an iteration: gives a strike, or clears the ones that its message knew of. */
-export async function callStrike(run: Run, iteration: Iteration, known: Strikes): Promise<Pick<Iteration, "progress" | "strike">> {
+export async function callStrike(
+  run: Run,
+  iteration: Iteration,
+  known: Strikes,
+): Promise<Pick<Iteration, "progress" | "strike">> {
   const { project, settings, record } = run;
   const taskDone = iteration.task?.verdict === "done";
   const previous = record.iterations.at(-1);
-  const automatic = settings.strikes && modeOf(settings) === "steps" && iteration.cutShort !== "interrupted" && iteration.cutShort !== "budget";
+  const automatic =
+    settings.strikes &&
+    modeOf(settings) === "steps" &&
+    iteration.cutShort !== "interrupted" &&
+    iteration.cutShort !== "budget";
   const strike = automatic
     ? strikeFor(
         {

@@ -22,5 +22,7 @@ export function takeLock(place: Place, holder: Holder): () => void {
   const lock = acquireLock(lockPath(place), holder);
   if ("release" in lock) return () => lock.release();
   const where = lock.holder.data?.project === holder.project ? "in this project" : `in ${lock.holder.data?.project}`;
-  throw new Refusal(`Another loop is already running ${where} (process ${lock.holder.pid}). See ralph status; ralph stop ends it.`);
+  throw new Refusal(
+    `Another loop is already running ${where} (process ${lock.holder.pid}). See ralph status; ralph stop ends it.`,
+  );
 }

@@ -8,7 +8,10 @@ const LOOK_EVERY_MS = 100;
 
 export function settingsEvent(settings: Settings, flags: Partial<Settings>): LoopEvent {
   const merged = withFlags(settings, flags);
-  return { type: "settings", settings: Object.fromEntries(Object.keys(flags).map((key) => [key, merged[key as keyof Settings]])) };
+  return {
+    type: "settings",
+    settings: Object.fromEntries(Object.keys(flags).map((key) => [key, merged[key as keyof Settings]])),
+  };
 }
 
 /** Moves what other commands have sent into the journal. */

@@ -22,6 +22,7 @@ export async function measure(run: Run, objections: string[], earlier: readonly 
 
   const scored = await run.command(settings.score, "score");
   if (scored.exitCode === 0 && scored.lastNumber !== null) return { ...standing, score: scored.lastNumber };
-  if (!control.interruption) run.warn(`${settings.score} gave no score: ${scored.exitCode === 0 ? "it printed no number" : scored.headline}`);
+  if (!control.interruption)
+    run.warn(`${settings.score} gave no score: ${scored.exitCode === 0 ? "it printed no number" : scored.headline}`);
   return standing;
 }

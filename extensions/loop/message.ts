@@ -22,7 +22,8 @@ export interface Situation {
 export async function composeMessage({ project, workspace, record, strikes, task }: Situation): Promise<string> {
   const { job, reset } = record;
   const prompt = readPrompt(project, job.prompt);
-  const withBrief = (parts: Parameters<typeof joinParts>[0]) => joinParts([prompt, joinParts(parts) && "---", ...parts]);
+  const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
+    joinParts([prompt, joinParts(parts) && "---", ...parts]);
   const mode = modeOf(job.settings);
   const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task);
   const steering = [notes(record.notes), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
@@ -31,7 +32,12 @@ export async function composeMessage({ project, workspace, record, strikes, task
   const files = stateFilesBrief(project, job.settings.plansDir, { omit, tasksFile: job.tasksFile });
   const bare = !job.hasGoal && !files.steady;
   if (reset?.beforeIteration === record.iterations.length + 1 && (!bare || reset.byHand)) {
-    return withBrief([job.hasGoal && rules(job), taskParts?.task, ...steering, await resetFacts(project, workspace, reset.error)]);
+    return withBrief([
+      job.hasGoal && rules(job),
+      taskParts?.task,
+      ...steering,
+      await resetFacts(project, workspace, reset.error),
+    ]);
   }
   if (bare) return withBrief(steering);
 

@@ -33,7 +33,10 @@ export interface Opened {
 export function workspaceFor(project: string, place: Place, job: Job): Promise<Workspace> {
   const rules = protectionRules(job, place.prefix);
   const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : [])];
-  return openWorkspace(project, { keepCopies: (path) => needsCopy(rules, path), alsoSave: named.map((path) => place.prefix + path.replace(/^\.\//, "")) });
+  return openWorkspace(project, {
+    keepCopies: (path) => needsCopy(rules, path),
+    alsoSave: named.map((path) => place.prefix + path.replace(/^\.\//, "")),
+  });
 }
 
 /** Takes the lock and opens the journal. On a Refusal nothing has been started or changed. */
@@ -45,7 +48,10 @@ export async function openLoop(request: LoopRequest, frontend: Frontend): Promis
   const release = takeLock(place, { project, loopId: id });
   try {
     readStrikes(project);
-    const opened = start && request.kind === "start" ? await begin(frontend, place, id, request, start) : await resume(frontend, place, id, request.flags);
+    const opened =
+      start && request.kind === "start"
+        ? await begin(frontend, place, id, request, start)
+        : await resume(frontend, place, id, request.flags);
     return { ...opened, release };
   } catch (error) {
     release();
@@ -53,7 +59,13 @@ export async function openLoop(request: LoopRequest, frontend: Frontend): Promis
   }
 }
 
-async function begin(frontend: Frontend, place: Place, id: string, request: StartRequest, defined: Awaited<ReturnType<typeof defineJob>>) {
+async function begin(
+  frontend: Frontend,
+  place: Place,
+  id: string,
+  request: StartRequest,
+  defined: Awaited<ReturnType<typeof defineJob>>,
+) {
   const { project } = frontend;
   const { job, warnings } = defined;
   const { settings } = job;
@@ -63,7 +75,10 @@ async function begin(frontend: Frontend, place: Place, id: string, request: Star
   }
   warnings.push(...(frontend.vet?.(settings) ?? []));
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
-  await frontend.confirm?.(job.shownCommands, commandsOf(job).filter((command) => !job.shownCommands.includes(command)));
+  await frontend.confirm?.(
+    job.shownCommands,
+    commandsOf(job).filter((command) => !job.shownCommands.includes(command)),
+  );
 
   await hideRecords(place);
   const workspace = await workspaceFor(project, place, job);
@@ -82,7 +97,8 @@ async function begin(frontend: Frontend, place: Place, id: string, request: Star
 export function resumable(project: string): LoopRecord {
   const record = readLastLoop(project);
   if (!record) throw new Refusal("There is no loop to resume.");
-  if (!isUnfinished(record)) throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);
+  if (!isUnfinished(record))
+    throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);
   return record;
 }
 
@@ -97,7 +113,8 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
   const [trial, record] = [readLoop(project, id), readLoop(project, id)];
   if (!trial || !record) throw new Refusal("There is no loop to resume.");
   const newSettings = settingsEvent(record.job.settings, flags);
-  for (const event of [{ type: "resume" } as const, newSettings]) applyEntry(trial, { ...event, at: new Date().toISOString() });
+  for (const event of [{ type: "resume" } as const, newSettings])
+    applyEntry(trial, { ...event, at: new Date().toISOString() });
   if (record.ending) refuseIfSpent(trial);
   readPrompt(project, record.job.prompt);
   const warnings = frontend.vet?.(trial.job.settings, trial.job.agentCommand) ?? [];
@@ -119,19 +136,25 @@ function refuseIfSpent(record: LoopRecord): void {
   if (spent) throw new Refusal(`${spent.reason} To go on, resume with a higher limit, such as ${spent.resumeWith}.`);
   const { length } = record.iterations;
   if (length >= record.job.settings.maxIterations) {
-    throw new Refusal(`The loop has had its ${length} iterations. To go on, resume with a higher cap, such as --max ${length * 2}.`);
+    throw new Refusal(
+      `The loop has had its ${length} iterations. To go on, resume with a higher cap, such as --max ${length * 2}.`,
+    );
   }
 }
 
 function commandsOf({ settings, shownCommands }: Job): string[] {
   const hooks = Object.values(settings.hooks).filter((hook) => hook.trim());
-  return [...new Set([...checkCommands(settings), ...(settings.score ? [settings.score] : []), ...hooks, ...shownCommands])];
+  return [
+    ...new Set([...checkCommands(settings), ...(settings.score ? [settings.score] : []), ...hooks, ...shownCommands]),
+  ];
 }
 
 /** Journals are small and stay; snapshots and logs go. */
 async function forgetOldLoops(project: string, workspace: Workspace): Promise<void> {
   const cutoff = Date.now() - KEEP_DAYS * 86_400_000;
-  const old = loopIds(project).slice(0, -KEEP_LOOPS).filter((id) => lastWritten(project, id).getTime() < cutoff);
+  const old = loopIds(project)
+    .slice(0, -KEEP_LOOPS)
+    .filter((id) => lastWritten(project, id).getTime() < cutoff);
   if (old.length === 0) return;
   await workspace.repository?.forget(old);
   for (const id of old) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });

@@ -17,7 +17,12 @@ export async function openPlan(run: Run, { kind, text }: Plan): Promise<void> {
   const { inspectApp } = await import("../qa/browser.ts");
   run.enter({ kind: "checking", command: "the app in a browser" });
   const outputDir = run.nextLog("qa").replace(/\.log$/, "");
-  const { layer } = await inspectApp({ project, settings: { ...run.settings.qa, judge: false }, outputDir, signal: run.control.signal });
+  const { layer } = await inspectApp({
+    project,
+    settings: { ...run.settings.qa, judge: false },
+    outputDir,
+    signal: run.control.signal,
+  });
   run.emit({ type: "plan", browser: layer, prompt: PLANS[kind].prompt(project, text, layer) });
 }
 
@@ -33,7 +38,12 @@ export async function judgePlan(run: Run, { kind, browser }: Plan, iteration: It
   }
   const headline = oneLine(faults[0] ?? "The plan is sound.", 200);
   return {
-    ...{ command: `the check of ${PLANS[kind].outputs.join(" and ")}`, passed: faults.length === 0, headline, excerpt: headline },
+    ...{
+      command: `the check of ${PLANS[kind].outputs.join(" and ")}`,
+      passed: faults.length === 0,
+      headline,
+      excerpt: headline,
+    },
     ...{ ending: "exited", exitCode: Math.min(faults.length, 1), durationMs: 0, lastNumber: null, log: "" },
     signature: faults.length > 0 ? clip(faults.join("\n"), 500) : null,
   };

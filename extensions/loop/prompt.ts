@@ -9,7 +9,12 @@ export function readPrompt(project: string, prompt: Prompt): string {
   if ("text" in prompt) return prompt.text;
   let text: string | undefined;
   try {
-    text = readText(resolve(project, prompt.file.replace(/^~(?=[\\/])/, () => homedir())));
+    text = readText(
+      resolve(
+        project,
+        prompt.file.replace(/^~(?=[\\/])/, () => homedir()),
+      ),
+    );
   } catch (error) {
     throw new Refusal(`Cannot read the prompt file ${prompt.file}: ${messageOf(error)}`);
   }

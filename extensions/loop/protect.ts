@@ -15,10 +15,17 @@ import type { Run } from "./run.ts";
 
 export function protectionRules({ settings, tasksFile, shownCommands }: Job, prefix: string): ProtectionRules {
   const hooks = Object.values(settings.hooks);
-  const verifications = tasksFile || settings.qa.enabled ? shownCommands.filter((command) => !hooks.includes(command)) : [];
+  const verifications =
+    tasksFile || settings.qa.enabled ? shownCommands.filter((command) => !hooks.includes(command)) : [];
   const checks = [...new Set([...checkCommands(settings), ...verifications])];
   const scored = settings.score ? [...checks, settings.score] : checks;
-  return { prefix, checks: scored, guardTests: checks.length > 0, protect: settings.protect, unprotect: settings.unprotect };
+  return {
+    prefix,
+    checks: scored,
+    guardTests: checks.length > 0,
+    protect: settings.protect,
+    unprotect: settings.unprotect,
+  };
 }
 
 const rulesOf = (run: Run) => protectionRules(run.job, run.workspace.place.prefix);
@@ -34,7 +41,10 @@ export async function adoptPresent(run: Run): Promise<FileChange[]> {
   const present = await run.capture();
   await run.keep("files", present);
   const changes = earlier ? await run.changes(earlier, present) : [];
-  moveBaseline(run, baselineOf(run) ? adoptUserChanges(baselineOf(run), rulesOf(run), changes, present) : startBaseline(present));
+  moveBaseline(
+    run,
+    baselineOf(run) ? adoptUserChanges(baselineOf(run), rulesOf(run), changes, present) : startBaseline(present),
+  );
   return changes;
 }
 
@@ -44,18 +54,27 @@ export async function putBackTampering(
   before: SnapshotId,
 ): Promise<Pick<Iteration, "changes" | "putBack" | "editedTests" | "feedback"> & { baseline: Baseline }> {
   const changes = await run.changes(before, run.present);
-  const found = await inspectIteration(run.workspace, rulesOf(run), baselineOf(run), { before, after: run.present, changes });
+  const found = await inspectIteration(run.workspace, rulesOf(run), baselineOf(run), {
+    before,
+    after: run.present,
+    changes,
+  });
   const { baseline, editedTests } = found;
   if (found.putBack.length === 0) return { baseline, editedTests, changes, putBack: [], feedback: [] };
 
   const targets = new Map(found.putBack.map(({ path, content }) => [path, content ?? before]));
   run.warnLeftAlone((await rewind(run, targets, `protection in iteration ${run.record.open?.number}`)).leftAlone);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
-  const feedback = putBack.map(({ path, reason }) => `${run.inProject(path)} was put back (${reason}). Solve the problem without that change.`);
+  const feedback = putBack.map(
+    ({ path, reason }) => `${run.inProject(path)} was put back (${reason}). Solve the problem without that change.`,
+  );
   return { baseline, editedTests, putBack, feedback, changes: await run.changes(before, await run.capture()) };
 }
 
 export async function skippedTests(run: Run, baseline = baselineOf(run)): Promise<string[]> {
   const skipped = await newlySkipped(run.workspace, rulesOf(run), baseline, run.present);
-  return skipped.map(({ path, line }) => `An existing test in ${run.inProject(path)} is now skipped, and must run again: ${oneLine(line, 120)}`);
+  return skipped.map(
+    ({ path, line }) =>
+      `An existing test in ${run.inProject(path)} is now skipped, and must run again: ${oneLine(line, 120)}`,
+  );
 }

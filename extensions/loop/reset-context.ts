@@ -20,13 +20,26 @@ export async function resetFacts(project: string, workspace: Workspace, error: s
     section("Hard reset", wording("reset")),
     resetDocuments(project),
     section("The failing error", error && fenced(clip(plain(error), 2800))),
-    section("git status", status === undefined ? "" : fenced(clip(plain(status).trimEnd() || "Nothing is uncommitted.", 1000))),
+    section(
+      "git status",
+      status === undefined ? "" : fenced(clip(plain(status).trimEnd() || "Nothing is uncommitted.", 1000)),
+    ),
   ]);
 }
 
 /** `record` is the loop whose job is meant, if there is one. */
-export async function resetContext(project: string, workspace: Workspace, record: LoopRecord | undefined, error: string): Promise<string> {
-  const job = record && section("The job", joinParts([readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`]));
+export async function resetContext(
+  project: string,
+  workspace: Workspace,
+  record: LoopRecord | undefined,
+  error: string,
+): Promise<string> {
+  const job =
+    record &&
+    section(
+      "The job",
+      joinParts([readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`]),
+    );
   return `${joinParts([job, await resetFacts(project, workspace, error)])}\n`;
 }
 

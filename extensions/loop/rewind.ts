@@ -28,7 +28,9 @@ export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets 
 
 /** Each path that the iterations changed, as it was before the first that changed it. So edits between them survive. */
 export function asBefore(iterations: readonly Pick<Iteration, "before" | "changes">[]): Targets {
-  return new Map(iterations.toReversed().flatMap(({ before, changes }) => changes.map(({ path }) => [path, before] as const)));
+  return new Map(
+    iterations.toReversed().flatMap(({ before, changes }) => changes.map(({ path }) => [path, before] as const)),
+  );
 }
 
 /** The one way that files are put back, so that nothing is ever put back before it is saved. */
@@ -39,18 +41,28 @@ export async function rewind(ledger: Ledger, targets: Targets, why: string, byHa
   const present = (await workspace.capture()).id;
   const steps: { target: SnapshotId | Uint8Array; paths: string[] }[] = [];
   for (const target of new Set(targets.values())) {
-    const candidates = typeof target === "string" ? (await workspace.changes(present, target)).map(({ path }) => path) : [...targets.keys()];
+    const candidates =
+      typeof target === "string"
+        ? (await workspace.changes(present, target)).map(({ path }) => path)
+        : [...targets.keys()];
     const paths = candidates.filter((path) => targets.get(path) === target);
     if (paths.length > 0) steps.push({ target, paths });
   }
   if (steps.length === 0) return rewound;
 
-  const save = { id: `s${record.saves.length + 1}`, snapshot: present, paths: steps.flatMap((step) => step.paths), why, byHand };
+  const save = {
+    id: `s${record.saves.length + 1}`,
+    snapshot: present,
+    paths: steps.flatMap((step) => step.paths),
+    why,
+    byHand,
+  };
   await workspace.repository?.keep(record.id, save.id, present);
   ledger.emit({ type: "saved", save });
   for (const { target, paths } of steps) {
     if (typeof target !== "string") for (const path of paths) writeWhole(join(workspace.place.root, path), target);
-    const result = typeof target === "string" ? await workspace.putBack(target, paths, present) : { restored: paths, leftAlone: [] };
+    const result =
+      typeof target === "string" ? await workspace.putBack(target, paths, present) : { restored: paths, leftAlone: [] };
     rewound.restored = rewound.restored.concat(result.restored);
     rewound.leftAlone = rewound.leftAlone.concat(result.leftAlone);
   }

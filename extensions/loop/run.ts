@@ -65,7 +65,8 @@ export class Run implements Ledger {
 
   async capture(): Promise<SnapshotId> {
     const [{ id, tooLarge }, head] = await Promise.all([this.workspace.capture(), this.workspace.repository?.head()]);
-    for (const path of tooLarge) this.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
+    for (const path of tooLarge)
+      this.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
     Object.assign(this, { present: id, head: head ?? null, stale: false });
     return id;
   }
@@ -93,7 +94,13 @@ export class Run implements Ledger {
     this.stale = true;
     this.enter({ kind: "checking", command });
     const { project, settings, control } = this;
-    return runCheck(command, { project, env, log: this.nextLog(kind), timeoutMs: settings.checkTimeout, signal: control.signal });
+    return runCheck(command, {
+      project,
+      env,
+      log: this.nextLog(kind),
+      timeoutMs: settings.checkTimeout,
+      signal: control.signal,
+    });
   }
 
   /** From a path relative to the work tree's top to one relative to the project. */

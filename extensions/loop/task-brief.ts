@@ -12,7 +12,10 @@ export function taskBrief(project: string, task: Task): { task: string; backgrou
   const { command, expected } = task.verification;
   const fields = Object.entries(task.requiredFields).map(([model, names]) => `- ${model}: ${names.join(", ")}`);
   return {
-    background: joinParts([section("Contract", contract && `${wording("contract")}\n\n${contract}`), isUiTask(task) && uiBrief(project)]),
+    background: joinParts([
+      section("Contract", contract && `${wording("contract")}\n\n${contract}`),
+      isUiTask(task) && uiBrief(project),
+    ]),
     task: section(
       "Your task",
       joinParts([

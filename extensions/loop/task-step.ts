@@ -23,7 +23,8 @@ export function readTasks(run: Run): Promise<TaskView> {
 /** At a baseline. After a crash, the task in hand may be ticked without having been verified. */
 export async function openTasks(run: Run, crashed: boolean): Promise<void> {
   const { task } = run.record;
-  const ticked = crashed && task && (await readTasks(run)).list.tasks.some(({ key, state }) => key === task.key && state === "done");
+  const ticked =
+    crashed && task && (await readTasks(run)).list.tasks.some(({ key, state }) => key === task.key && state === "done");
   if (ticked) await markTask(run.project, fileOf(run), task.key, "open", { now: new Date() });
   await syncScoreboard(run.project, fileOf(run));
 }
@@ -33,8 +34,14 @@ export async function beginTask(run: Run, task: Task, headMoved: boolean): Promi
   const { record } = run;
   const current = record.task?.key === task.key ? record.task : undefined;
   if (current && !headMoved) return;
-  const redChecks = current?.redChecks ?? record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
-  run.emit({ type: "task-start", task: nameOf(task), redChecks, position: await run.workspace.repository?.position(record.id) });
+  const redChecks =
+    current?.redChecks ?? record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
+  run.emit({
+    type: "task-start",
+    task: nameOf(task),
+    redChecks,
+    position: await run.workspace.repository?.position(record.id),
+  });
 }
 
 /** Undoes what the agent may not do to the list. */
@@ -44,7 +51,13 @@ export async function reviewList(run: Run, handed: TaskView): Promise<{ ticked: 
   const { ticked, putBack, written } = await reviewTaskList(run.project, handed.list, handed.next?.key);
   if (written.length > 0) {
     const paths = written.map((file) => run.workspace.place.prefix + file);
-    const save = { id: `s${run.record.saves.length + 1}`, snapshot: run.present, paths, why: "mending the task list", byHand: false };
+    const save = {
+      id: `s${run.record.saves.length + 1}`,
+      snapshot: run.present,
+      paths,
+      why: "mending the task list",
+      byHand: false,
+    };
     run.emit({ type: "saved", save });
     await run.capture();
   }
@@ -53,11 +66,13 @@ export async function reviewList(run: Run, handed: TaskView): Promise<{ ticked: 
 
 /** Verifies a claim on the task, then marks it done or reopens it. Adds the verdict and its reasons to `iteration`. */
 export async function judgeTask(run: Run, task: Task, iteration: Iteration): Promise<void> {
-  const judged = iteration.claimed && iteration.cutShort !== "interrupted" ? await verifyClaim(run, task, iteration) : undefined;
+  const judged =
+    iteration.claimed && iteration.cutShort !== "interrupted" ? await verifyClaim(run, task, iteration) : undefined;
   const result = judged && !run.control.interruption ? judged : { verdict: "open" as const };
   iteration.task = { ...nameOf(task), ...result };
   const done = result.verdict === "done";
-  if (done || iteration.claimed) await markTask(run.project, fileOf(run), task.key, done ? "done" : "open", { now: new Date() });
+  if (done || iteration.claimed)
+    await markTask(run.project, fileOf(run), task.key, done ? "done" : "open", { now: new Date() });
 }
 
 async function verifyClaim(run: Run, task: Task, iteration: Iteration): Promise<Omit<TaskResult, keyof TaskName>> {
@@ -78,7 +93,8 @@ async function verifyClaim(run: Run, task: Task, iteration: Iteration): Promise<
   const verification = command ? await run.command(command, "verify") : undefined;
   if (verification && !verification.passed) return refused("its verification fails.", verification);
   const missing = missingFields(run.project, task, []);
-  if (missing.length > 0) return refused(`the contract requires fields that the code lacks: ${someOf(missing, 30)}.`, verification);
+  if (missing.length > 0)
+    return refused(`the contract requires fields that the code lacks: ${someOf(missing, 30)}.`, verification);
 
   const spent = [...record.iterations.slice((record.task?.firstIteration ?? 1) - 1), iteration];
   const qa = await qaGate(run, iteration, spent, task);
@@ -87,7 +103,9 @@ async function verifyClaim(run: Run, task: Task, iteration: Iteration): Promise<
   const checked = Boolean(verification) || gates.length > 0 || iteration.checks.some((check) => check.passed);
   const last = record.iterations.at(-1)?.task;
   if (!checked && !spent.some(({ worked }) => worked) && !(last?.key === task.key && last.verdict === "repeat")) {
-    iteration.feedback.push("The task was claimed with no change and nothing to verify it. Check it yourself; if it is done, claim it again.");
+    iteration.feedback.push(
+      "The task was claimed with no change and nothing to verify it. Check it yourself; if it is done, claim it again.",
+    );
     return { verdict: "repeat" };
   }
   return { verdict: "done", verification, verified: qa !== "could-not-run" && (checked || qa === "passed") };

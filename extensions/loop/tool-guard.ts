@@ -19,7 +19,11 @@ export async function loadGuard(run: Run): Promise<(call: ToolCall) => string | 
   return (call) => {
     const verdict = "shell" in call ? judgeLine(call.shell, policy) : judgeFileWrite(call.write, policy);
     if (verdict.allowed) return undefined;
-    run.emit({ type: "blocked-call", rule: verdict.rule, subject: oneLine("shell" in call ? call.shell : call.write, 300) });
+    run.emit({
+      type: "blocked-call",
+      rule: verdict.rule,
+      subject: oneLine("shell" in call ? call.shell : call.write, 300),
+    });
     return explain(verdict);
   };
 }

@@ -26,7 +26,13 @@ export async function discardTrial(run: Run, trial: Iteration, positionBefore: u
   await run.keep(`${trial.number}-after`, trial.after);
   trial.positions = { before: positionBefore, after: await run.workspace.repository?.position(run.record.id) };
   trial.discarded = true;
-  await goTo(run, trial.before, await changedSince(run, trial.before), positionBefore, `setting iteration ${trial.number} aside`);
+  await goTo(
+    run,
+    trial.before,
+    await changedSince(run, trial.before),
+    positionBefore,
+    `setting iteration ${trial.number} aside`,
+  );
 }
 
 /** Before a resume: takes out a trial that a crash left unjudged, and the attempt that the last ending left in place. */
@@ -35,8 +41,17 @@ export async function clearTrials(run: Run, { open, winner }: Pick<Run["record"]
   const from = open ?? (kept && { ...kept, position: kept.positions?.before });
   if (!from) return;
   const paths = open ? await changedSince(run, open.before) : (kept?.changes.map(({ path }) => path) ?? []);
-  const { save, restored } = await goTo(run, from.before, paths, from.position, `setting iteration ${from.number} aside to resume`);
-  if (save) run.warn(`To go on from the files before iteration ${from.number}, ${someOf(restored)} went back; they are saved as ${save.id}.`);
+  const { save, restored } = await goTo(
+    run,
+    from.before,
+    paths,
+    from.position,
+    `setting iteration ${from.number} aside to resume`,
+  );
+  if (save)
+    run.warn(
+      `To go on from the files before iteration ${from.number}, ${someOf(restored)} went back; they are saved as ${save.id}.`,
+    );
 }
 
 /** However the attempts ended, the best so far is left in place. */
@@ -54,6 +69,10 @@ async function userChoice(run: Run, attempts: readonly Iteration[]): Promise<Ite
   const whole = attempts.filter(({ cutShort }) => cutShort !== "interrupted");
   if (whole.length < 2 || !run.frontend.choose || run.control.interruption) return whole.at(-1);
   run.enter({ kind: "choosing" });
-  const options = whole.map((attempt) => `${attempt.number}: ${count(attempt.changes.length, "file")} · ${summaryOf(attempt)}`);
-  return whole.at((await run.frontend.choose("Which attempt stays? All can be restored later.", options, run.control.signal)) ?? -1);
+  const options = whole.map(
+    (attempt) => `${attempt.number}: ${count(attempt.changes.length, "file")} · ${summaryOf(attempt)}`,
+  );
+  return whole.at(
+    (await run.frontend.choose("Which attempt stays? All can be restored later.", options, run.control.signal)) ?? -1,
+  );
 }

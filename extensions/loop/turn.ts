@@ -40,12 +40,15 @@ export async function takeTurn(run: Run, message: string): Promise<TurnResult> {
     if (reply.kind === "failed") return cutOff(failure(reply.detail));
     if (reply.kind === "overflow") {
       if (!reply.atOnce) return { text: "", cutShort: "overflow" };
-      return cutOff(failure(`The first request is already too big for the model; try --fresh or a shorter prompt. ${reply.detail}`));
+      return cutOff(
+        failure(`The first request is already too big for the model; try --fresh or a shorter prompt. ${reply.detail}`),
+      );
     }
 
     const ms = nextWait(waits, settings.maxWait);
     const cause = oneLine(reply.detail, 200);
-    if (ms === undefined) return cutOff(failure(`The provider still fails after --max-wait ${formatDuration(settings.maxWait)}: ${cause}`));
+    if (ms === undefined)
+      return cutOff(failure(`The provider still fails after --max-wait ${formatDuration(settings.maxWait)}: ${cause}`));
     if (!mustYield(run)) {
       waits.push(ms);
       const until = Date.now() + ms;
@@ -67,7 +70,10 @@ export function mustYield(run: Run): boolean {
 async function send(run: Run, message: string, timeoutMs: number): Promise<{ reply: Reply; timedOut: boolean }> {
   const { control, record } = run;
   const { agent } = run.frontend;
-  const failed = (what: string, error: unknown) => ({ reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const, timedOut: false });
+  const failed = (what: string, error: unknown) => ({
+    reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
+    timedOut: false,
+  });
   // These are called from the agent's event handlers, where an error such as a full disk would go unseen.
   const fail = (error: unknown) => control.interrupt(failure(messageOf(error)));
   const safely = (step: () => void) => {

@@ -26,20 +26,30 @@ export async function stepsOf({ workspace, record }: Omit<Ledger, "emit">): Prom
 export function stepAt(steps: readonly Step[], which?: string): Step {
   const step = which === undefined ? steps.at(-1) : /^\d+$/.test(which) ? steps[Number(which) - 1] : undefined;
   if (step) return step;
-  throw new Refusal(which === undefined ? "The loop has no iterations." : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.`);
+  throw new Refusal(
+    which === undefined
+      ? "The loop has no iterations."
+      : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.`,
+  );
 }
 
 /** Paths that are no longer as the iterations alone left them. */
 function movedPaths({ saves, iterations, failedTasks }: LoopRecord): string[] {
   const moves = saves.filter((save) => save.byHand || failedTasks.length > 0).flatMap((save) => save.paths);
-  return [...moves, ...iterations.filter(({ discarded }) => discarded).flatMap(({ changes }) => changes.map(({ path }) => path))];
+  return [
+    ...moves,
+    ...iterations.filter(({ discarded }) => discarded).flatMap(({ changes }) => changes.map(({ path }) => path)),
+  ];
 }
 
 export const undoPlan =
   (which?: string): Plan =>
   (steps, record) => {
     const { number, before } = stepAt(steps, which);
-    return { targets: new Map([...asBefore(steps.slice(number - 1)), ...allFrom(before, movedPaths(record))]), why: `undo ${number}` };
+    return {
+      targets: new Map([...asBefore(steps.slice(number - 1)), ...allFrom(before, movedPaths(record))]),
+      why: `undo ${number}`,
+    };
   };
 
 export const restorePlan =
@@ -48,11 +58,22 @@ export const restorePlan =
     if (which !== undefined && /^\d+$/.test(which)) {
       const { number, after, changes } = stepAt(steps, which);
       const paths = [...changes.map(({ path }) => path), ...movedPaths(record)];
-      return { targets: new Map([...asBefore(steps.slice(number)), ...allFrom(after, paths)]), why: `restore ${number}` };
+      return {
+        targets: new Map([...asBefore(steps.slice(number)), ...allFrom(after, paths)]),
+        why: `restore ${number}`,
+      };
     }
     const save = record.saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
-    if (!save) throw new Refusal(which === undefined ? "Nothing has been undone, so name an iteration or a save." : `"${which}" is neither an iteration nor a save; the log lists both.`);
-    const paths = [...asBefore(steps).keys(), ...record.saves.filter((other) => other.byHand || other === save).flatMap((other) => other.paths)];
+    if (!save)
+      throw new Refusal(
+        which === undefined
+          ? "Nothing has been undone, so name an iteration or a save."
+          : `"${which}" is neither an iteration nor a save; the log lists both.`,
+      );
+    const paths = [
+      ...asBefore(steps).keys(),
+      ...record.saves.filter((other) => other.byHand || other === save).flatMap((other) => other.paths),
+    ];
     return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}` };
   };
 
@@ -69,7 +90,8 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     const record = readLoop(project, loopId);
     if (!record?.canUndo || !place.inGit) throw new Refusal(NO_UNDO);
     const workspace = await workspaceFor(project, place, record.job);
-    const emit: Ledger["emit"] = (event) => applyEntry(record, (journal ??= new JournalWriter(project, loopId)).append(event));
+    const emit: Ledger["emit"] = (event) =>
+      applyEntry(record, (journal ??= new JournalWriter(project, loopId)).append(event));
     const { targets, why } = plan(await stepsOf({ workspace, record }), record);
     return { ...(await rewind({ workspace, record, emit }, targets, why, true)), why };
   } finally {

@@ -32,7 +32,9 @@ export class ActiveLoop {
   /** Returns the exit code. `onStart` is called once the loop can no longer be refused. */
   async run(request: LoopRequest, onStart: () => void): Promise<number> {
     const { display, control } = this;
-    const stopListening = display ? this.ctx.ui.onTerminalInput((data) => void this.onKey(data)) : interruptOn(["SIGINT"], control);
+    const stopListening = display
+      ? this.ctx.ui.onTerminalInput((data) => void this.onKey(data))
+      : interruptOn(["SIGINT"], control);
     try {
       const { runLoop } = await import("../loop/driver.ts");
       const record = await runLoop(request, this.frontend(onStart));
@@ -71,7 +73,8 @@ export class ActiveLoop {
       control,
       project: ctx.cwd,
       vet: (settings, agentCommand) => {
-        if (agentCommand) throw new Refusal("That loop ran another agent program. Resume it in a terminal, with ralph resume.");
+        if (agentCommand)
+          throw new Refusal("That loop ran another agent program. Resume it in a terminal, with ralph resume.");
         return agent.vet(settings);
       },
       expand: (text, literal) => expandPrompt(pi, text, literal),

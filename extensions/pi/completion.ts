@@ -8,7 +8,9 @@ import { LOOP_ALIASES } from "./slash-commands.ts";
 export async function complete(name: CommandName, typed: string): Promise<AutocompleteItem[] | null> {
   const word = /\S*$/.exec(typed)![0];
   const before = typed.slice(0, typed.length - word.length);
-  const items = (await candidates(name, before.split(/\s+/).filter(Boolean), word)).filter(({ value }) => value.startsWith(word));
+  const items = (await candidates(name, before.split(/\s+/).filter(Boolean), word)).filter(({ value }) =>
+    value.startsWith(word),
+  );
   // With the list open, Enter would pick an item and not send the line.
   if (items.length === 0 || items.some(({ value }) => value === word)) return null;
   return items.map((item) => ({ ...item, value: before + item.value }));
@@ -16,7 +18,8 @@ export async function complete(name: CommandName, typed: string): Promise<Autoco
 
 async function candidates(name: CommandName, earlier: string[], word: string): Promise<AutocompleteItem[]> {
   if (earlier.at(-1) === "--guard") return GUARD_LEVELS.map((value) => ({ value, label: value }));
-  const wantsFlag = word.startsWith("--") && word !== "--" ? !earlier.includes("--") : word === "--" && earlier.length === 0;
+  const wantsFlag =
+    word.startsWith("--") && word !== "--" ? !earlier.includes("--") : word === "--" && earlier.length === 0;
   const wantsSubcommand = earlier.length === 0 && (name === "ralph" || (name === "loop" && word.length >= 2));
   if (!wantsFlag && !wantsSubcommand) return [];
 
@@ -28,7 +31,11 @@ async function candidates(name: CommandName, earlier: string[], word: string): P
   const target = name === "ralph" ? earlier[0] : name;
   const command = SUBCOMMANDS.find((candidate) => candidate.name === target);
   if (command && !command.ownFlags) {
-    return Object.entries(command.options ?? {}).map(([label, description]) => ({ value: /--[\w-]+/.exec(label)![0], label, description }));
+    return Object.entries(command.options ?? {}).map(([label, description]) => ({
+      value: /--[\w-]+/.exec(label)![0],
+      label,
+      description,
+    }));
   }
   const options = flagOptions(false).filter((option) => target !== "resume" || option.onResume);
   return options.map((option) => ({ value: option.flags[0]!, label: usageOf(option), description: option.help }));

@@ -79,7 +79,10 @@ export class Display {
   /** A summary that stays in the session and is never sent to the model. */
   showEnding(record: LoopRecord): void {
     const { pi, ctx, tui } = this;
-    const summary: Summary = { lines: summaryLines(record, "/ralph", { withWarnings: true }), success: isSuccess(record.ending) };
+    const summary: Summary = {
+      lines: summaryLines(record, "/ralph", { withWarnings: true }),
+      success: isSuccess(record.ending),
+    };
     // Sent to a busy Pi 0.73.1, a message would steer the user's own run.
     const asMessage = !pi.registerEntryRenderer && ctx.isIdle();
     if (asMessage) pi.sendMessage({ customType: SUMMARY_TYPE, content: [], display: true, details: summary });
@@ -94,6 +97,8 @@ export class Display {
   }
 
   private lines(width: number, theme?: Theme): string[] {
-    return this.view ? widgetLines(this.live(this.view), Date.now()).map((line, row) => fit(line, row, width, theme)) : [];
+    return this.view
+      ? widgetLines(this.live(this.view), Date.now()).map((line, row) => fit(line, row, width, theme))
+      : [];
   }
 }

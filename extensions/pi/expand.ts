@@ -11,12 +11,18 @@ export function expandPrompt(pi: ExtensionAPI, text: string, literal: boolean): 
   const command = pi.getCommands().find((known) => known.name === name && known.source !== "extension");
   if (!command) {
     if (literal) return text;
-    throw new Refusal(`/${name} is not a prompt template or a skill, so it cannot be looped. To send it as text, put -- before it.`);
+    throw new Refusal(
+      `/${name} is not a prompt template or a skill, so it cannot be looped. To send it as text, put -- before it.`,
+    );
   }
   const { path } = command.sourceInfo;
   const body = stripFrontmatter(readText(path) ?? "");
   if (!body.trim()) throw new Refusal(`/${name} is empty: ${path}`);
-  if (command.source !== "skill") return withArguments(body, splitWords(rest).map((word) => word.text));
+  if (command.source !== "skill")
+    return withArguments(
+      body,
+      splitWords(rest).map((word) => word.text),
+    );
   // The shape that Pi's UI recognises and folds.
   const skill = `<skill name="${name.replace(/^skill:/, "")}" location="${path}">\nReferences are relative to ${dirname(path)}.\n\n${body.trim()}\n</skill>`;
   return rest.trim() ? `${skill}\n\n${rest.trim()}` : skill;
@@ -30,6 +36,11 @@ function withArguments(template: string, args: string[]): string {
     const [, name, fallback] = /^\$\{(\d+|@|ARGUMENTS):-(.*)\}$/s.exec(placeholder) ?? [];
     if (name) return named(name) || (fallback ?? "");
     const [, from, length] = /^\$\{@:(\d+)(?::(\d+))?\}$/.exec(placeholder) ?? [];
-    return from ? args.slice(Math.max(0, Number(from) - 1)).slice(0, length ? Number(length) : undefined).join(" ") : placeholder;
+    return from
+      ? args
+          .slice(Math.max(0, Number(from) - 1))
+          .slice(0, length ? Number(length) : undefined)
+          .join(" ")
+      : placeholder;
   });
 }

@@ -42,7 +42,9 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     if (message.role === "assistant") watch()?.onAssistantMessage(message);
   });
   (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
-  pi.on("session_before_compact", (event) => (watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined));
+  pi.on("session_before_compact", (event) =>
+    watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,
+  );
   pi.on("session_compact", ({ compactionEntry }) => {
     // Pi 0.73.1 does not say what a compaction cost.
     const { usage } = compactionEntry as { usage?: Usage };

@@ -20,10 +20,14 @@ async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal)
 /** One call to the session's model, outside the session. */
 export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (usage: Usage) => void): Judge {
   return async (prompt, images) => {
-    const content = [{ type: "text" as const, text: prompt }, ...images.map((image) => ({ type: "image" as const, ...image }))];
+    const content = [
+      { type: "text" as const, text: prompt },
+      ...images.map((image) => ({ type: "image" as const, ...image })),
+    ];
     const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
     const reply = await ask(ctx, context, AbortSignal.any([signal, AbortSignal.timeout(ANSWER_WITHIN_MS)]));
-    if (reply.stopReason === "error" || reply.stopReason === "aborted") throw new Error(reply.errorMessage ?? "The call was interrupted.");
+    if (reply.stopReason === "error" || reply.stopReason === "aborted")
+      throw new Error(reply.errorMessage ?? "The call was interrupted.");
     spend?.(usageOf(reply.usage));
     return textOf(reply.content);
   };

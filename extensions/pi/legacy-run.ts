@@ -28,12 +28,17 @@ function sendAndCapture(pi: ExtensionAPI, text: string, listener: (event: AgentS
   } finally {
     AgentSession.prototype.sendUserMessage = original;
   }
-  if (!sent) throw new Error(`this build of Pi ${VERSION} does not let a run be followed. Use Pi 0.73.1, or 0.80.4 and later.`);
+  if (!sent)
+    throw new Error(`this build of Pi ${VERSION} does not let a run be followed. Use Pi 0.73.1, or 0.80.4 and later.`);
   return sent;
 }
 
 /** Sends the message and waits out Pi's retries and compactions. `cancelled`: the user broke off one of those. */
-export async function runOnLegacyPi(pi: ExtensionAPI, text: string, signal: AbortSignal): Promise<{ cancelled: boolean }> {
+export async function runOnLegacyPi(
+  pi: ExtensionAPI,
+  text: string,
+  signal: AbortSignal,
+): Promise<{ cancelled: boolean }> {
   let cancelled = false;
   let compacted = false;
   let recovering = false;

@@ -32,7 +32,8 @@ export class PiAgent implements Agent {
   vet({ maxCost }: Settings): string[] {
     const { model, modelRegistry } = this.ctx;
     refuseUnlessIdle(this.ctx);
-    if (!model || !modelRegistry.hasConfiguredAuth(model)) throw new Refusal("Pi has no model with an API key. Use /login or /model first.");
+    if (!model || !modelRegistry.hasConfiguredAuth(model))
+      throw new Refusal("Pi has no model with an API key. Use /login or /model first.");
     const free = model.cost.input === 0 && model.cost.output === 0;
     return maxCost && free ? [`${model.id} has no price in Pi, so the cost budget cannot hold. Use --max-tokens.`] : [];
   }
@@ -43,7 +44,8 @@ export class PiAgent implements Agent {
     if (blank) await navigateToBlank(pi, ctx);
     pi.appendEntry(CHECKPOINT_TYPE, { blank });
     const leaf = ctx.sessionManager.getLeafEntry();
-    if (leaf?.type !== "custom" || leaf.customType !== CHECKPOINT_TYPE) throw new Error("Pi did not store the checkpoint.");
+    if (leaf?.type !== "custom" || leaf.customType !== CHECKPOINT_TYPE)
+      throw new Error("Pi did not store the checkpoint.");
     this.checkpoint = { id: leaf.id, blank };
   }
 

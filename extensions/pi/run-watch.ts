@@ -7,14 +7,17 @@ import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";
 
 /** Pi says nothing of a prompt that never starts a run, so only time can tell. */
 const START_WITHIN_MS = 10_000;
-const NEVER_STARTED = "Pi did not start a run. Another extension may have swallowed the prompt, or the model's key is missing.";
+const NEVER_STARTED =
+  "Pi did not start a run. Another extension may have swallowed the prompt, or the model's key is missing.";
 
 export function usageOf({ input, output, cacheRead, cacheWrite, totalTokens, cost }: PiUsage): Usage {
   return { tokens: totalTokens || input + output + cacheRead + cacheWrite, costUsd: cost.total };
 }
 
 export function textOf(content: string | readonly { type: string; text?: string }[]): string {
-  return typeof content === "string" ? content : content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+  return typeof content === "string"
+    ? content
+    : content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
 /** Follows one run of Pi's agent, from sending the message until it has settled. hooks.ts feeds it Pi's events. */
@@ -56,7 +59,10 @@ export class RunWatch {
       await new Promise<void>((resolve) => {
         this.settle = resolve;
         // Pi may compact before it starts, and other extensions may take their time over a prompt that they let through.
-        watchdog = setInterval(() => this.started || ((this.accepted || !this.ctx.isIdle()) && !this.turn.signal.aborted) || resolve(), START_WITHIN_MS);
+        watchdog = setInterval(
+          () => this.started || ((this.accepted || !this.ctx.isIdle()) && !this.turn.signal.aborted) || resolve(),
+          START_WITHIN_MS,
+        );
         this.pi.sendUserMessage(message);
       });
     } finally {
@@ -69,11 +75,17 @@ export class RunWatch {
     const { last } = this;
     // Esc during a back-off leaves the provider's error as the last word.
     if (!last || this.cancelled || last.stopReason === "aborted") return { kind: "aborted" };
-    if (last.stopReason !== "error") return last.stopReason === "toolUse" && this.mustEnd() ? { kind: "aborted" } : { kind: "replied", text: textOf(last.content) };
+    if (last.stopReason !== "error")
+      return last.stopReason === "toolUse" && this.mustEnd()
+        ? { kind: "aborted" }
+        : { kind: "replied", text: textOf(last.content) };
     if (this.escaped || this.turn.signal.aborted) return { kind: "aborted" };
     const detail = last.errorMessage ?? "The provider gave no reason.";
-    if (isContextOverflow(last, this.ctx.model?.contextWindow)) return { kind: "overflow", detail, atOnce: !this.answered };
-    return isOutage(detail) ? { kind: "outage", detail } : { kind: "failed", detail: `The provider refused the request: ${detail}` };
+    if (isContextOverflow(last, this.ctx.model?.contextWindow))
+      return { kind: "overflow", detail, atOnce: !this.answered };
+    return isOutage(detail)
+      ? { kind: "outage", detail }
+      : { kind: "failed", detail: `The provider refused the request: ${detail}` };
   }
 
   private mustEnd(): boolean {

@@ -99,7 +99,15 @@ export class Session {
     const { loop } = this;
     this.closing.abort();
     if (!loop) return;
-    loop.control.interrupt(stopped(reason === "quit" ? "Pi was closed." : reason === "reload" ? "Pi reloaded its extensions." : "The session was replaced."));
+    loop.control.interrupt(
+      stopped(
+        reason === "quit"
+          ? "Pi was closed."
+          : reason === "reload"
+            ? "Pi reloaded its extensions."
+            : "The session was replaced.",
+      ),
+    );
     await atMost(SHUTDOWN_WAIT_MS, this.ended);
     loop.orphan();
   }

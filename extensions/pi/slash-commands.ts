@@ -16,7 +16,12 @@ import type { CommandName } from "./register.ts";
 export const LOOP_ALIASES = ["stop", "pause", "resume", "status", "log", "undo", "help"];
 
 /** Nothing is awaited before a loop starts, so that a second /loop always finds the first. */
-export async function runSlashCommand(name: CommandName, line: string, host: Host, active?: ActiveLoop): Promise<number> {
+export async function runSlashCommand(
+  name: CommandName,
+  line: string,
+  host: Host,
+  active?: ActiveLoop,
+): Promise<number> {
   switch (name) {
     case "loop":
       return loopCommand(line.trim(), host, active);
@@ -44,14 +49,17 @@ async function runSubcommand(name: string, line: string, host: Host): Promise<nu
 
 async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promise<number> {
   const [word = "", ...rest] = line.split(/\s+/);
-  const isAlias = LOOP_ALIASES.includes(word) && (rest.length === 0 || (word === "undo" && rest.length === 1 && /^\d+$/.test(rest[0]!)));
+  const isAlias =
+    LOOP_ALIASES.includes(word) &&
+    (rest.length === 0 || (word === "undo" && rest.length === 1 && /^\d+$/.test(rest[0]!)));
   // "/loop resume --max 20" is surely no prompt.
   const resumesWithFlags = word === "resume" && rest[0]?.startsWith("--");
   if (line === "help" || line === "--help" || line === "-h") host.print(loopHelp(false));
   else if (active && (line === "stop" || !(isAlias || resumesWithFlags))) {
     active.control.stop("Stopped by /loop.");
     active.display?.refresh();
-    const ignored = line && line !== "stop" ? " The text after /loop started nothing; send it again once the loop has stopped." : "";
+    const ignored =
+      line && line !== "stop" ? " The text after /loop started nothing; send it again once the loop has stopped." : "";
     host.print(`The loop will stop after the current iteration; Esc interrupts it.${ignored}`);
   } else if (isAlias || resumesWithFlags) return runSubcommand(word, line.slice(word.length), host);
   else if (line === "") host.print(`${loopHelp(false)}\n${await lastLoop(host)}`);
@@ -63,7 +71,9 @@ async function lastLoop({ project, prefix }: Host): Promise<string> {
   try {
     if (runningLoop(await locate(project))) return `\nA loop is running in another process; ${prefix} stop ends it.`;
     const record = readLastLoop(project);
-    return record ? `\nLast loop: ${headline(record)}\n  ${oneLine(record.ending?.reason ?? "")}\n  ${nextSteps(record, prefix)}` : "";
+    return record
+      ? `\nLast loop: ${headline(record)}\n  ${oneLine(record.ending?.reason ?? "")}\n  ${nextSteps(record, prefix)}`
+      : "";
   } catch (error) {
     return `\n${messageOf(error)}`;
   }

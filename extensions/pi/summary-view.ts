@@ -11,7 +11,10 @@ export interface Summary {
 
 /** Pi 0.73.1 cannot show custom entries; later versions can. */
 export type WithEntryRenderer = ExtensionAPI & {
-  registerEntryRenderer?(type: string, render: (entry: { data?: unknown }, options: unknown, theme: Theme) => Component): void;
+  registerEntryRenderer?(
+    type: string,
+    render: (entry: { data?: unknown }, options: unknown, theme: Theme) => Component,
+  ): void;
 };
 
 export function paint(theme: Theme, colour: Parameters<Theme["fg"]>[0] | undefined, text: string): string {
@@ -20,7 +23,8 @@ export function paint(theme: Theme, colour: Parameters<Theme["fg"]>[0] | undefin
 
 /** Summaries stay in the session, so they must also show in a Pi that has not run a loop yet. */
 export function registerSummaries(pi: WithEntryRenderer): void {
-  if (pi.registerEntryRenderer) return pi.registerEntryRenderer(SUMMARY_TYPE, ({ data }, _options, theme) => view(data as Summary, theme));
+  if (pi.registerEntryRenderer)
+    return pi.registerEntryRenderer(SUMMARY_TYPE, ({ data }, _options, theme) => view(data as Summary, theme));
   // On Pi 0.73.1 a summary is a message with no content, which is also kept out of every request.
   pi.registerMessageRenderer(SUMMARY_TYPE, ({ details }, _options, theme) => view(details as Summary, theme));
   pi.on("context", ({ messages }) => {
@@ -34,8 +38,14 @@ function view({ lines: [title = "", ...body], success }: Summary, theme: Theme):
     invalidate() {},
     render: (width) =>
       [
-        ...wrapTextWithAnsi(paint(theme, success ? "success" : "warning", title), Math.max(1, width - 1)).map((line) => ` ${line}`),
-        ...body.flatMap((line) => wrapTextWithAnsi(line.trim(), Math.max(1, width - 5)).map((part, index) => `${index ? "     " : "   "}${part}`)),
+        ...wrapTextWithAnsi(paint(theme, success ? "success" : "warning", title), Math.max(1, width - 1)).map(
+          (line) => ` ${line}`,
+        ),
+        ...body.flatMap((line) =>
+          wrapTextWithAnsi(line.trim(), Math.max(1, width - 5)).map(
+            (part, index) => `${index ? "     " : "   "}${part}`,
+          ),
+        ),
       ].map((line) => truncateToWidth(line, width)),
   };
 }

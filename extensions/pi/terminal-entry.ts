@@ -23,7 +23,10 @@ export default function terminalEntry(pi: ExtensionAPI): void {
       const { request, parent } = JSON.parse(readFileSync(process.env[HANDOVER.variable] ?? "", "utf8")) as Handover;
       delete process.env[HANDOVER.variable];
       // A loop whose `ralph` was killed must not go on unseen.
-      const watch = setInterval(() => isAlive(parent) || session.loop?.control.interrupt(stopped("The ralph command was killed.")), PARENT_CHECK_MS);
+      const watch = setInterval(
+        () => isAlive(parent) || session.loop?.control.interrupt(stopped("The ralph command was killed.")),
+        PARENT_CHECK_MS,
+      );
       await session.perform(ctx, (host) => host.startLoop(request));
       clearInterval(watch);
     },

@@ -11,7 +11,8 @@ export function archivePlan(project: string, kind: string, files: readonly strin
   for (let copy = 2; existsSync(join(project, folder)); copy++) folder = `${name}-${copy}`;
   mkdirSync(join(project, folder), { recursive: true });
   // All are copied before any is removed, so a full disk leaves the plan whole. A moved symlink would point nowhere.
-  for (const file of present) copyFileSync(join(project, file), join(project, folder, basename(file)), constants.COPYFILE_EXCL);
+  for (const file of present)
+    copyFileSync(join(project, file), join(project, folder, basename(file)), constants.COPYFILE_EXCL);
   for (const file of present) rmSync(join(project, file));
   return folder;
 }

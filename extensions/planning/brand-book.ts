@@ -87,7 +87,9 @@ function addColours(statement: string, palette: Palette): void {
 /** For a book that names no pairs: "on-x" on "x", and every text colour on every background. */
 export function pairsByName(palette: Palette): ColourPair[] {
   const names = [...palette.keys()];
-  const backgrounds = names.filter((name) => /\b(background|bg|surface|paper)\b/.test(name) && !/\b(on|text)\b/.test(name));
+  const backgrounds = names.filter(
+    (name) => /\b(background|bg|surface|paper)\b/.test(name) && !/\b(on|text)\b/.test(name),
+  );
   return names.flatMap((text) => {
     const partner = /\bon-(.+)$/.exec(text)?.[1] ?? /^(.+)-(?:foreground|text)$/.exec(text)?.[1];
     const isText = /\b(text|foreground|ink|link)\b/.test(text) && !/\b(inverse|inverted|disabled)\b/.test(text);

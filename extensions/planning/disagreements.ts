@@ -70,11 +70,13 @@ export function contractDisagreements({ pages }: UiSpec, contract: Record<string
   const findings: string[] = [];
   for (const page of pages) {
     for (const { key, value } of textsOf(page.data)) {
-      const [, model, field] = /^(\w+)(?:\.(\w+)\S*)?$/.exec(key && /^[A-Z]/.test(key) ? `${key}.${value}` : value) ?? [];
+      const [, model, field] =
+        /^(\w+)(?:\.(\w+)\S*)?$/.exec(key && /^[A-Z]/.test(key) ? `${key}.${value}` : value) ?? [];
       if (!model) continue;
       const fields = models.get(model);
       shown.add(model);
-      if (!models.has(model)) findings.push(`${page.field}.data uses the model ${model}, which the contract does not have.`);
+      if (!models.has(model))
+        findings.push(`${page.field}.data uses the model ${model}, which the contract does not have.`);
       else if (field && isRecord(fields) && !Object.hasOwn(fields, field)) {
         findings.push(`${page.field}.data uses ${model}.${field}, but the contract's ${model} has no such field.`);
       }
@@ -87,12 +89,15 @@ export function contractDisagreements({ pages }: UiSpec, contract: Record<string
   const everything = new Set(JSON.stringify(pages).toLowerCase().split(/\W+/));
   for (const model of models.keys()) {
     const isMentioned = shown.has(model) || [model, `${model}s`].some((word) => everything.has(word.toLowerCase()));
-    if (!isMentioned) findings.push(`No page mentions the contract's model ${model}. That is right only if users never see it.`);
+    if (!isMentioned)
+      findings.push(`No page mentions the contract's model ${model}. That is right only if users never see it.`);
   }
   return [...new Set(findings)];
 }
 
 /** The paths in a text, with `:id`, `{id}` and `<id>` made alike. */
 function routesIn(text: string): string[] {
-  return (text.match(/(?<!\S)\/[^\s?,]*/g) ?? []).map((route) => route.replace(/\/[:{<[][^/]*/g, "/*").replace(/(?<=.)[/:.]$/, ""));
+  return (text.match(/(?<!\S)\/[^\s?,]*/g) ?? []).map((route) =>
+    route.replace(/\/[:{<[][^/]*/g, "/*").replace(/(?<=.)[/:.]$/, ""),
+  );
 }

@@ -18,7 +18,11 @@ export function readPlanText(project: string, file: string): string | undefined 
 }
 
 /** What `check` finds in a file; that it is missing or unreadable is a fault too. */
-export function faultsOf<Content>(file: string, read: () => Content | undefined, check: (content: Content) => string[]): string[] {
+export function faultsOf<Content>(
+  file: string,
+  read: () => Content | undefined,
+  check: (content: Content) => string[],
+): string[] {
   try {
     const content = read();
     return content === undefined ? [`${file} is missing. Write it.`] : check(content);

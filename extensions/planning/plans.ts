@@ -54,7 +54,9 @@ export const PLANS: Record<PlanKind, Plan> = {
     ...writes("ux", [uiSpec, brandBook]),
     require(project, brief) {
       if (brief.trim() !== "" || existsSync(join(project, contract))) return;
-      throw new Refusal(`There is no ${contract} to design for. Run /spec <goal> first, or describe the product: /ux <brief>`);
+      throw new Refusal(
+        `There is no ${contract} to design for. Run /spec <goal> first, or describe the product: /ux <brief>`,
+      );
     },
     prompt: (project, brief) =>
       renderTemplate("planning/ux.md", {

@@ -7,15 +7,23 @@ import { TaskId, Words } from "../core/ui-spec.ts";
 import { faultsOf, isRecord, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
-const Described = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], { description: "text, a list or an object" });
-const FieldType = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], { description: 'a type, such as "string"' });
+const Described = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], {
+  description: "text, a list or an object",
+});
+const FieldType = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], {
+  description: 'a type, such as "string"',
+});
 
 const Contract = Type.Object({
   project_name: Words,
   tech_stack: Described,
-  models: Type.Record(Type.String(), Type.Record(Type.String(), FieldType, { description: "an object from field name to type" }), {
-    description: "an object from model name to its fields",
-  }),
+  models: Type.Record(
+    Type.String(),
+    Type.Record(Type.String(), FieldType, { description: "an object from field name to type" }),
+    {
+      description: "an object from model name to its fields",
+    },
+  ),
   testing_strategy: Described,
   rules: Described,
 });
@@ -26,7 +34,9 @@ const PlannedTask = Type.Object({
   action: Words,
   outcome: Type.Optional(Type.String()),
   status: Type.Optional(
-    Type.Enum(["pending", "in_progress", "complete", "failed"], { description: "pending, in_progress, complete or failed" }),
+    Type.Enum(["pending", "in_progress", "complete", "failed"], {
+      description: "pending, in_progress, complete or failed",
+    }),
   ),
   depends_on: Type.Optional(Type.Array(TaskId)),
   priority: Type.Optional(Type.Union([Type.Number(), Words], { description: "a number or a word" })),
@@ -49,7 +59,8 @@ export function specFaults(project: string): string[] {
   let models: Models | undefined;
   const contractFaults = check(AGENT_FILES.contract, (json) => {
     // With only three iterations, a fault elsewhere in the contract must not hide the tasks' faults.
-    if (isRecord(json) && schemaFaults(Contract.properties.models, json.models).length === 0) models = json.models as Models;
+    if (isRecord(json) && schemaFaults(Contract.properties.models, json.models).length === 0)
+      models = json.models as Models;
     return schemaFaults(Contract, json);
   });
   return [...contractFaults, ...check(AGENT_FILES.tasks, (json) => listFaults(json, models))];
@@ -63,21 +74,29 @@ function listFaults(json: unknown, models: Models | undefined): string[] {
     if (!isRecord(item)) return [`task number ${index + 1} must be an object.`];
     const shape = schemaFaults(PlannedTask, item);
     const name = schemaFaults(TaskId, item.id).length === 0 ? item.id : `number ${index + 1}`;
-    return (shape.length > 0 ? shape : taskFaults(item as PlannedTask, models)).map((fault) => `task ${name}: ${fault}`);
+    return (shape.length > 0 ? shape : taskFaults(item as PlannedTask, models)).map(
+      (fault) => `task ${name}: ${fault}`,
+    );
   });
   const tasks = items.filter(isRecord);
   if (tasks.length > 0 && tasks.every((task) => task.status === "complete"))
     faults.push("every task is complete, so nothing is planned.");
   const nodes = tasks
     .filter((task) => task.id !== undefined)
-    .map((task) => ({ id: String(task.id), dependsOn: Array.isArray(task.depends_on) ? task.depends_on.map(String) : [] }));
+    .map((task) => ({
+      id: String(task.id),
+      dependsOn: Array.isArray(task.depends_on) ? task.depends_on.map(String) : [],
+    }));
   const ids = nodes.map(({ id }) => id);
   for (const id of new Set(ids.filter((id, index) => ids.indexOf(id) !== index)))
     faults.push(`more than one task has the id ${id}.`);
   return [...faults, ...dependencyFaults(nodes)];
 }
 
-function taskFaults({ verification, field_requirements: required = {} }: PlannedTask, models: Models | undefined): string[] {
+function taskFaults(
+  { verification, field_requirements: required = {} }: PlannedTask,
+  models: Models | undefined,
+): string[] {
   const faults: string[] = [];
   if (CANNOT_FAIL.test(verification.command.trim())) {
     faults.push("verification.command cannot fail. Give one that exits 0 only when the task is done.");
@@ -87,7 +106,8 @@ function taskFaults({ verification, field_requirements: required = {} }: Planned
   for (const [model, fields] of Object.entries(required)) {
     const declared = Object.hasOwn(models, model) ? models[model] : undefined;
     const unknown = fields.filter((field) => !declared || !Object.hasOwn(declared, field));
-    if (!declared) faults.push(`field_requirements names the model ${model}, which the contract lacks (it has: ${known(models)}).`);
+    if (!declared)
+      faults.push(`field_requirements names the model ${model}, which the contract lacks (it has: ${known(models)}).`);
     else if (unknown.length > 0) {
       faults.push(
         `field_requirements.${model} names ${unknown.join(", ")}, which the contract's model lacks (it has: ${known(declared)}).`,

@@ -7,7 +7,8 @@ import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-fil
 const { uiSpec, brandBook, tasks } = AGENT_FILES;
 
 /** The ARIA roles that an element can be found by. */
-const ROLES = `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox
+const ROLES =
+  `alert alertdialog application article banner blockquote button caption cell checkbox code columnheader combobox
   complementary contentinfo definition deletion dialog document emphasis feed figure form grid gridcell group heading image img
   insertion link list listbox listitem log main marquee math menu menubar menuitem menuitemcheckbox menuitemradio meter navigation
   note option paragraph progressbar radio radiogroup region row rowgroup rowheader scrollbar search searchbox separator slider
@@ -21,10 +22,15 @@ export function uxFaults(project: string): string[] {
     if (shape.length > 0) return shape;
     const spec = parseUiSpec(json);
     const urlFault = spec.app?.url === undefined ? undefined : appUrlFault(spec.app.url);
-    return [...pageFaults(spec, plannedTaskIds(project)).map((fault) => `${uiSpec}: ${fault}`), ...(urlFault ? [urlFault] : [])];
+    return [
+      ...pageFaults(spec, plannedTaskIds(project)).map((fault) => `${uiSpec}: ${fault}`),
+      ...(urlFault ? [urlFault] : []),
+    ];
   };
   const bookFaults = (text: string) =>
-    findColours(text).length > 0 ? [] : [`${brandBook}: it names no colour. Give the palette as hex values, such as #1a1a2e.`];
+    findColours(text).length > 0
+      ? []
+      : [`${brandBook}: it names no colour. Give the palette as hex values, such as #1a1a2e.`];
   return [
     ...faultsOf(uiSpec, () => readPlanJson(project, uiSpec), specFaults),
     ...faultsOf(brandBook, () => readPlanText(project, brandBook), bookFaults),
@@ -35,13 +41,16 @@ export function uxFaults(project: string): string[] {
 export function pageFaults({ pages }: UiSpec, taskIds: string[] | undefined): string[] {
   if (pages.length === 0) return ["pages is empty."];
   const taskFault = (field: string, id: UiPage["task"]) =>
-    id === undefined || !taskIds || taskIds.includes(String(id)) ? [] : [`${field}.task is ${id}, which is not in ${tasks}.`];
+    id === undefined || !taskIds || taskIds.includes(String(id))
+      ? []
+      : [`${field}.task is ${id}, which is not in ${tasks}.`];
   return pages.flatMap((page) => {
     const { field, path, requires = [] } = page;
     const faults = taskFault(field, page.task);
     const first = pages.find((other) => other.path === path);
     if (path === undefined) faults.push(`${field}.path is missing.`);
-    else if (isRoutePattern(path)) faults.push(`${field}.path is the pattern ${path}. Give a path that a browser can open.`);
+    else if (isRoutePattern(path))
+      faults.push(`${field}.path is the pattern ${path}. Give a path that a browser can open.`);
     else if (first !== page) faults.push(`${field}.path repeats ${path} from ${first?.field}.`);
     if (requires.length === 0) faults.push(`${field}.requires must list at least one element, by role and name.`);
     requires.forEach(({ role, task }, index) => {

@@ -19,7 +19,8 @@ export function computeFindings(project: string, browser?: QaLayer): string {
   const book = readPlanText(project, brandBook) ?? "";
   const agreed = readPlanJson(project, contract);
   const { palette, pairs } = readBrandBook(book);
-  const list = (findings: string[]) => findings.map((finding) => `- ${oneLine(finding)}`).join("\n") || "Nothing found.";
+  const list = (findings: string[]) =>
+    findings.map((finding) => `- ${oneLine(finding)}`).join("\n") || "Nothing found.";
   const sections = {
     "Pages of the UI spec": list(pageFaults(spec, plannedTaskIds(project))),
     "UI spec against the contract": isRecord(agreed)
@@ -50,7 +51,13 @@ function contrastTable(pairs: ColourPair[], palette: Palette): string {
     return Array.from({ length: Math.max(texts.length, backgrounds.length) }, (_, theme) => {
       const [front, back] = [texts[theme] ?? texts[0]!, backgrounds[theme] ?? backgrounds[0]!];
       const ratio = contrastRatio(parseColour(front)!, parseColour(back)!);
-      return [label(text, front), label(background, back), formatRatio(ratio), `${needs}:1`, ratio >= needs ? "pass" : "**FAIL**"];
+      return [
+        label(text, front),
+        label(background, back),
+        formatRatio(ratio),
+        `${needs}:1`,
+        ratio >= needs ? "pass" : "**FAIL**",
+      ];
     });
   });
   const lines = rows.map((cells) => `| ${cells.map((cell) => oneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`);

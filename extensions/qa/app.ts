@@ -97,7 +97,9 @@ export function startApp(
       } finally {
         clearTimeout(timer);
       }
-      return crash() ?? withOutput(`The app (\`${command}\`) did not answer at ${url.href} within ${startMs / 1000} s.`);
+      return (
+        crash() ?? withOutput(`The app (\`${command}\`) did not answer at ${url.href} within ${startMs / 1000} s.`)
+      );
     },
     async stop() {
       signal?.removeEventListener("abort", end);

@@ -30,7 +30,8 @@ export async function inspectApp(request: InspectRequest): Promise<Inspection> {
     const { shots, ...outcome } = await applyRules(request);
     request.signal?.throwIfAborted();
     const screenshots = shots.map((shot, index) => saveScreenshot(shot, index, request));
-    if (outcome.status !== "passed" || !request.settings.judge) return { layer: { name, ...outcome }, screenshots, modelCalls: 0 };
+    if (outcome.status !== "passed" || !request.settings.judge)
+      return { layer: { name, ...outcome }, screenshots, modelCalls: 0 };
     const { modelCalls, ...judged } = await askJudge(shots, request);
     return { layer: { name, ...judged }, screenshots, modelCalls };
   } catch (error) {
@@ -99,13 +100,19 @@ async function serve(url: URL, start: string | undefined, request: InspectReques
         "Stop that program, or give the app another port.",
     );
   }
-  if (!start) throw new Error(`Nothing answers at ${url.href}. Start the app, or set \`start\` under [qa] in ${CONFIG_FILE}.`);
+  if (!start)
+    throw new Error(`Nothing answers at ${url.href}. Start the app, or set \`start\` under [qa] in ${CONFIG_FILE}.`);
   requirePermission(start, request.mayRun);
   const log = resolve(project, outputDir, "app.log");
   return startApp(start, url, { cwd: project, log, startMs: limits?.startMs ?? LIMITS.startMs, signal });
 }
 
-async function inspectPages(visits: Visit[], tools: BrowserTools, ignore: string[], { signal, limits }: InspectRequest) {
+async function inspectPages(
+  visits: Visit[],
+  tools: BrowserTools,
+  ignore: string[],
+  { signal, limits }: InspectRequest,
+) {
   const browser = await tools.launch();
   const close = () => void browser.close().catch(() => {});
   signal?.addEventListener("abort", close);
@@ -113,7 +120,9 @@ async function inspectPages(visits: Visit[], tools: BrowserTools, ignore: string
     const pages = [];
     for (const visit of visits) {
       signal?.throwIfAborted();
-      pages.push(await inspectPage(visit, { browser, axeSource: tools.axeSource, ignore, limits: { ...LIMITS, ...limits } }));
+      pages.push(
+        await inspectPage(visit, { browser, axeSource: tools.axeSource, ignore, limits: { ...LIMITS, ...limits } }),
+      );
     }
     return pages.filter((page) => page !== undefined);
   } finally {
@@ -122,7 +131,11 @@ async function inspectPages(visits: Visit[], tools: BrowserTools, ignore: string
   }
 }
 
-function saveScreenshot({ page, screen, png }: Screenshot, index: number, { project, outputDir }: InspectRequest): string {
+function saveScreenshot(
+  { page, screen, png }: Screenshot,
+  index: number,
+  { project, outputDir }: InspectRequest,
+): string {
   const slug = page.replace(/\W+/g, "-").replace(/^-|-$/g, "").slice(-60) || "home";
   const path = join(resolve(project, outputDir), `${index + 1}-${slug}-${screen}.png`);
   writeFileSync(path, png);

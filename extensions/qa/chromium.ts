@@ -8,7 +8,15 @@ import { oneLine } from "../core/text.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { type InspectRequest, requirePermission } from "./request.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "msedge"];
+const NAMES = [
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "google-chrome-stable",
+  "chrome",
+  "microsoft-edge",
+  "msedge",
+];
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"];
 const WINDOWS_APPS = ["Google/Chrome/Application/chrome", "Microsoft/Edge/Application/msedge"];
 

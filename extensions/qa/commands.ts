@@ -5,12 +5,22 @@ import { commandsForFiles, projectCommands } from "./manifests.ts";
 import { type QaConfig, readQaConfig, readUiSpec } from "./project-files.ts";
 
 /** The commands that run the tests of a task and its files; with neither, those of the whole project. */
-export function testCommands(project: string, settings: QaSettings, config: QaConfig, task?: Task, files: string[] = []): string[] {
+export function testCommands(
+  project: string,
+  settings: QaSettings,
+  config: QaConfig,
+  task?: Task,
+  files: string[] = [],
+): string[] {
   if (settings.test) return [settings.test];
   const configured = Object.entries(config.test_commands ?? {}).filter(([, command]) => command.trim() !== "");
-  const forTags = (tags: string[]) => configured.filter(([tag]) => tags.includes(tag.toLowerCase())).map(([, command]) => command);
+  const forTags = (tags: string[]) =>
+    configured.filter(([tag]) => tags.includes(tag.toLowerCase())).map(([, command]) => command);
   const sources = [
-    () => (task ? forTags(isUiTask(task) ? [...task.tags, "frontend"] : task.tags) : configured.map(([, command]) => command)),
+    () =>
+      task
+        ? forTags(isUiTask(task) ? [...task.tags, "frontend"] : task.tags)
+        : configured.map(([, command]) => command),
     () => forTags(["default"]),
     () => commandsForFiles(project, files),
     () => projectCommands(project),

@@ -8,7 +8,9 @@ export function showsSomething(): boolean {
       const range = document.createRange();
       range.selectNode(node);
       return (
-        node.data.trim() !== "" && range.getBoundingClientRect().width > 0 && getComputedStyle(parent).visibility === "visible"
+        node.data.trim() !== "" &&
+        range.getBoundingClientRect().width > 0 &&
+        getComputedStyle(parent).visibility === "visible"
       );
     }
     if (!(node instanceof Element)) return false;
@@ -16,7 +18,12 @@ export function showsSomething(): boolean {
     if (style.display === "none" || style.opacity === "0") return false;
     const { width, height } = node.getBoundingClientRect();
     const isDrawn = node.matches("img, svg, canvas, video, iframe, embed, object, input, select, textarea, button");
-    if ((isDrawn || style.backgroundImage.includes("url(")) && width > 1 && height > 1 && style.visibility === "visible")
+    if (
+      (isDrawn || style.backgroundImage.includes("url(")) &&
+      width > 1 &&
+      height > 1 &&
+      style.visibility === "visible"
+    )
       return true;
     return [...node.childNodes, ...(node.shadowRoot?.childNodes ?? [])].some((child) => shows(child, node));
   };
@@ -38,7 +45,8 @@ export function sidewaysOverflow(): { width: number; culprits: string[] } | unde
     const inner = [...element.children].flatMap(stickingOut);
     return inner.length === 0 && element.scrollWidth > element.clientWidth + 1 ? [element] : inner;
   };
-  const name = ({ localName, id, classList }: Element) => localName + (id ? `#${id}` : classList[0] ? `.${classList[0]}` : "");
+  const name = ({ localName, id, classList }: Element) =>
+    localName + (id ? `#${id}` : classList[0] ? `.${classList[0]}` : "");
   return {
     width: scrollWidth,
     culprits: stickingOut(document.body ?? root)
@@ -48,7 +56,9 @@ export function sidewaysOverflow(): { width: number; culprits: string[] } | unde
 }
 
 /** Serious and critical faults. Needs axe-core in the page. */
-export async function accessibilityFaults(): Promise<{ id: string; help: string; targets: string[]; advice: string }[]> {
+export async function accessibilityFaults(): Promise<
+  { id: string; help: string; targets: string[]; advice: string }[]
+> {
   const { axe } = window as unknown as { axe: typeof Axe };
   // Preloading would send requests of axe's own, and frames hold other people's pages.
   const { violations } = await axe.run(document, { resultTypes: ["violations"], preload: false, iframes: false });

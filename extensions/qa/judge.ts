@@ -12,7 +12,10 @@ const MAX_IMAGES = 16;
 const VERDICT = /^[\s#>*_`]*verdict[\s*_`]*:[\s*_`]*(pass|fail)(?:ed)?[\s*_`.]*$/gim;
 
 /** Shows the screenshots to the model, in one call at most. Never throws. */
-export async function askJudge(shots: readonly Screenshot[], request: InspectRequest): Promise<Outcome & { modelCalls: number }> {
+export async function askJudge(
+  shots: readonly Screenshot[],
+  request: InspectRequest,
+): Promise<Outcome & { modelCalls: number }> {
   const { judge, signal } = request;
   let modelCalls = 0;
   let interrupt = () => {};

@@ -41,13 +41,21 @@ const TOOLCHAINS: Toolchain[] = [
   { files: /\.(java|kt|scala)$/, command: (at) => at.has("pom.xml") && (at.has("mvnw") ? "./mvnw test" : "mvn test") },
   {
     files: /\.(java|kt|scala)$/,
-    command: (at) => at.has("build.gradle", "build.gradle.kts") && (at.has("gradlew") ? "./gradlew test" : "gradle test"),
+    command: (at) =>
+      at.has("build.gradle", "build.gradle.kts") && (at.has("gradlew") ? "./gradlew test" : "gradle test"),
   },
-  { files: /\.(cs|fs)$/, command: (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test" },
-  { files: /\.rb$/, command: (at) => at.has("Gemfile") && (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test") },
+  {
+    files: /\.(cs|fs)$/,
+    command: (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test",
+  },
+  {
+    files: /\.rb$/,
+    command: (at) => at.has("Gemfile") && (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test"),
+  },
   {
     files: /\.php$/,
-    command: (at) => at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit"),
+    command: (at) =>
+      at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit"),
   },
   { files: /\.exs?$/, command: (at) => at.has("mix.exs") && "mix test" },
   { files: /\.swift$/, command: (at) => at.has("Package.swift") && "swift test" },

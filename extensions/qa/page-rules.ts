@@ -66,13 +66,20 @@ export async function inspectPage(
       );
     }
   }
-  return { findings, shots: views.flatMap(({ screen, png }) => (png ? [{ page: visit.label, screen: screen.name, png }] : [])) };
+  return {
+    findings,
+    shots: views.flatMap(({ screen, png }) => (png ? [{ page: visit.label, screen: screen.name, png }] : [])),
+  };
 }
 
 async function viewAt(screen: Screen, visit: Visit, missing: Set<Requirement>, inspector: Inspector): Promise<View> {
   const { browser, limits, ignore } = inspector;
   const viewport = { width: screen.width, height: screen.height };
-  const context = await browser.newContext({ viewport, ignoreHTTPSErrors: isLoopback(visit.url), acceptDownloads: false });
+  const context = await browser.newContext({
+    viewport,
+    ignoreHTTPSErrors: isLoopback(visit.url),
+    acceptDownloads: false,
+  });
   context.setDefaultTimeout(0);
   let timer: NodeJS.Timeout | undefined;
   try {
@@ -85,7 +92,12 @@ async function viewAt(screen: Screen, visit: Visit, missing: Set<Requirement>, i
     });
     return await Promise.race([applyRules(page, watch, visit, missing, inspector), overdue]).catch((error) => {
       if (!browser.isConnected()) throw error;
-      return { faults: [...watch.faults(), `the page could not be inspected: ${oneLine(messageOf(error).split("\n")[0]!, 300)}`] };
+      return {
+        faults: [
+          ...watch.faults(),
+          `the page could not be inspected: ${oneLine(messageOf(error).split("\n")[0]!, 300)}`,
+        ],
+      };
     });
   } finally {
     clearTimeout(timer);
@@ -114,11 +126,16 @@ async function applyRules(
     animations: "disabled",
   });
   if (!isDrawn)
-    return { faults: [...faults, "the page is blank: it shows no text, picture or control."], absent: faults.length === 0, png };
+    return {
+      faults: [...faults, "the page is blank: it shows no text, picture or control."],
+      absent: faults.length === 0,
+      png,
+    };
 
   const overflow = await page.evaluate(sidewaysOverflow);
   if (overflow) {
-    const culprits = overflow.culprits.length > 0 ? ` Make these fit or wrap: ${oneLine(overflow.culprits.join(", "), 200)}.` : "";
+    const culprits =
+      overflow.culprits.length > 0 ? ` Make these fit or wrap: ${oneLine(overflow.culprits.join(", "), 200)}.` : "";
     faults.push(`the page scrolls sideways, being ${overflow.width} px wide.${culprits}`);
   }
   // Evaluated, since a Content-Security-Policy would block a script tag. The page's own module loader must not catch it.
@@ -144,7 +161,12 @@ async function open(page: Page, url: URL): Promise<number> {
 }
 
 /** Waits for content, the required elements and a quiet network, each within its limit. False for a blank page. */
-async function waitUntilDrawn(page: Page, watch: PageWatch, missing: Set<Requirement>, drawMs: number): Promise<boolean> {
+async function waitUntilDrawn(
+  page: Page,
+  watch: PageWatch,
+  missing: Set<Requirement>,
+  drawMs: number,
+): Promise<boolean> {
   const startedAt = performance.now();
   let completeAt: number | undefined;
   for (;;) {
@@ -154,7 +176,10 @@ async function waitUntilDrawn(page: Page, watch: PageWatch, missing: Set<Require
     const now = performance.now();
     completeAt = isDrawn && missing.size === 0 ? (completeAt ?? now) : undefined;
     if (page.isClosed() || (completeAt === undefined && now - startedAt >= drawMs)) return isDrawn;
-    if (completeAt !== undefined && (Math.min(watch.quietFor(), now - completeAt) >= QUIET_MS || now - completeAt >= MAX_BUSY_MS))
+    if (
+      completeAt !== undefined &&
+      (Math.min(watch.quietFor(), now - completeAt) >= QUIET_MS || now - completeAt >= MAX_BUSY_MS)
+    )
       return true;
     await delay(POLL_MS);
   }

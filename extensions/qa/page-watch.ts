@@ -22,7 +22,8 @@ export function watchPage(page: Page, origin: string, ignore: readonly string[])
   let lastActivity = performance.now();
   const short = (text: string) => oneLine(text.replaceAll(`${origin}/`, "/"), 400);
   const report = (kind: string, detail: string) => {
-    if (faults.size < MAX_FAULTS && !ignore.some((part) => detail.includes(part))) faults.add(`${kind}: ${short(detail)}`);
+    if (faults.size < MAX_FAULTS && !ignore.some((part) => detail.includes(part)))
+      faults.add(`${kind}: ${short(detail)}`);
   };
   const reportRequest = (request: Request, cause: string) => {
     const isBrowsersOwn = request.resourceType() === "other" && new URL(request.url()).pathname === "/favicon.ico";

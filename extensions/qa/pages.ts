@@ -15,7 +15,8 @@ const UI_FILE = /\.(html?|s?css|less|[jt]sx|vue|svelte|astro)$/;
 
 export function isUiWork({ task, settings, changed }: QaRequest, spec: UiSpec | undefined): boolean {
   if (!task) return Boolean(settings.url ?? settings.start ?? spec);
-  const builders = spec?.pages.flatMap((page) => [page.task, ...(page.requires ?? []).map((element) => element.task)]) ?? [];
+  const builders =
+    spec?.pages.flatMap((page) => [page.task, ...(page.requires ?? []).map((element) => element.task)]) ?? [];
   if (isUiTask(task) || builders.some((id) => id !== undefined && String(id) === String(task.id))) return true;
   // Most kinds of task list have no tags.
   return task.tags.length === 0 && settings.url !== undefined && changed.some((path) => UI_FILE.test(path));
@@ -30,7 +31,8 @@ function standing(id: UiPage["task"], { task, tasks }: InspectRequest): "due" | 
     const builder = tasks.find((other) => String(other.id) === String(id));
     if (builder) return builder.state === "done" ? "due" : "later";
   }
-  const unfinished = tasks?.filter((other) => other.key !== task.key && other.state !== "done" && other.state !== "other") ?? [];
+  const unfinished =
+    tasks?.filter((other) => other.key !== task.key && other.state !== "done" && other.state !== "other") ?? [];
   return unfinished.some((other) => isUiTask(other) || other.tags.length === 0) ? "unknown" : "due";
 }
 
@@ -43,16 +45,21 @@ function pageUrl(app: URL, path: string): URL {
 
 /** The pages to open, each with the elements that must be on it by now. */
 export function planVisits(app: URL, spec: UiSpec | undefined, request: InspectRequest): Visit[] {
-  const pages = (spec?.pages ?? []).flatMap(({ path, ...page }) => (path && !isRoutePattern(path) ? [{ ...page, path }] : []));
+  const pages = (spec?.pages ?? []).flatMap(({ path, ...page }) =>
+    path && !isRoutePattern(path) ? [{ ...page, path }] : [],
+  );
   const address = app.pathname + app.search + app.hash;
   const entry: Visit = { url: app, label: address, requires: [], mayBeUnbuilt: false };
   if (request.url !== undefined && address !== "/") {
     return [{ ...entry, requires: pages.find((page) => page.path === address)?.requires ?? [] }];
   }
-  if (pages.length === 0) return [{ ...entry, mayBeUnbuilt: standing(undefined, request) === "unknown" && spec !== undefined }];
+  if (pages.length === 0)
+    return [{ ...entry, mayBeUnbuilt: standing(undefined, request) === "unknown" && spec !== undefined }];
   return pages.flatMap((page) => {
     const requires = (page.requires ?? []).filter((element) => standing(element.task ?? page.task, request) === "due");
     const own = requires.length > 0 ? "due" : standing(page.task, request);
-    return own === "later" ? [] : [{ url: pageUrl(app, page.path), label: page.path, requires, mayBeUnbuilt: own === "unknown" }];
+    return own === "later"
+      ? []
+      : [{ url: pageUrl(app, page.path), label: page.path, requires, mayBeUnbuilt: own === "unknown" }];
   });
 }

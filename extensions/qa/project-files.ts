@@ -13,7 +13,9 @@ const QaConfig = Type.Object({
   layers: Type.Optional(Type.Object({ test_existence: Switch, test_execution: Switch, visual_semantic: Switch })),
   test_directory: Type.Optional(Type.String()),
   test_patterns: Type.Optional(
-    Type.Union([Globs, Type.Record(Type.String(), Globs)], { description: "a list of globs, or such a list for each tag" }),
+    Type.Union([Globs, Type.Record(Type.String(), Globs)], {
+      description: "a list of globs, or such a list for each tag",
+    }),
   ),
   test_commands: Type.Optional(Type.Record(Type.String(), Type.String())),
 });

@@ -33,7 +33,10 @@ export async function runQa(request: QaRequest): Promise<QaResult> {
   }
 
   for (const name of ["test_existence", "test_execution", "visual_semantic"] as const) {
-    const outcome = await run(name).catch((error): Outcome => ({ status: "could-not-run", findings: [plain(messageOf(error))] }));
+    const outcome = await run(name).catch((error): Outcome => ({
+      status: "could-not-run",
+      findings: [plain(messageOf(error))],
+    }));
     layers.push({ name, ...outcome });
   }
   const result = { verdict: verdictOf(layers), layers, ...evidence };

@@ -22,11 +22,15 @@ export async function checkTestsExist({ project, changed }: QaRequest, kinds: Fi
   for (const test of await findTests(project, kinds)) {
     if (untested.length === 0) break;
     const text = read(test);
-    if (text !== "") untested = untested.filter((source) => !isNamedAfter(test, source) && !refersTo(test, text, source));
+    if (text !== "")
+      untested = untested.filter((source) => !isNamedAfter(test, source) && !refersTo(test, text, source));
   }
   const findings = untested
     .slice(0, MAX_NAMED)
-    .map((path) => `${path} changed and has no test. Add one that is named after it or imports it, and that checks the change.`);
+    .map(
+      (path) =>
+        `${path} changed and has no test. Add one that is named after it or imports it, and that checks the change.`,
+    );
   if (untested.length > MAX_NAMED) findings.push(`The same goes for ${untested.length - MAX_NAMED} more.`);
   return { status: findings.length > 0 ? "failed" : "passed", findings };
 }
@@ -77,7 +81,8 @@ function refersTo(test: string, text: string, source: string): boolean {
     const path = isRelative ? posix.join(posix.dirname(test), written) : written.replace(/^[@~$#]\/?/, "");
     // TypeScript imports name the compiled file.
     const forms = [path.replace(/\/$/, ""), path.replace(/\.[cm]?jsx?$/, "")];
-    if (forms.some((form) => names.some((name) => name === form || (!isRelative && name.endsWith(`/${form}`))))) return true;
+    if (forms.some((form) => names.some((name) => name === form || (!isRelative && name.endsWith(`/${form}`)))))
+      return true;
   }
   if (posix.extname(test) !== posix.extname(source)) return false;
   const code = NAMED_BY_CLASS.test(source) ? text : (text.match(IMPORT_LINE) ?? []).join("\n");

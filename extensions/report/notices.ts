@@ -21,16 +21,29 @@ export function startNotice({ job, iterations }: LoopRecord, resumed: boolean): 
     s.qa.enabled && "QA",
   ];
   const rows: [string, string | undefined | false][] = [
-    ["prompt", job.plan ? `/${job.plan.kind} ${oneLine(job.plan.text, 90)}` : "file" in prompt ? `@${prompt.file}` : oneLine(prompt.text, 100)],
+    [
+      "prompt",
+      job.plan
+        ? `/${job.plan.kind} ${oneLine(job.plan.text, 90)}`
+        : "file" in prompt
+          ? `@${prompt.file}`
+          : oneLine(prompt.text, 100),
+    ],
     ["agent", job.agentCommand],
     ["tasks", job.tasksFile],
     ["until", s.until],
     ...s.checks.map((check): [string, string] => ["check", check]),
-    ["score", s.score && `${s.score} (${s.minimize ? "lower" : "higher"} is better${modeOf(s) === "ratchet" ? ", ratchet" : ""})`],
+    [
+      "score",
+      s.score &&
+        `${s.score} (${s.minimize ? "lower" : "higher"} is better${modeOf(s) === "ratchet" ? ", ratchet" : ""})`,
+    ],
     ["marker", s.promise && s.promise !== DEFAULT_PROMISE && `<promise>${s.promise}</promise>`],
     ["protect", s.protect.join(" ")],
     ["unprotect", s.unprotect.join(" ")],
-    ...job.shownCommands.filter((command) => !s.checks.includes(command)).map((command): [string, string] => ["may run", command]),
+    ...job.shownCommands
+      .filter((command) => !s.checks.includes(command))
+      .map((command): [string, string] => ["may run", command]),
   ];
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
   const details = rows.flatMap(([label, value]) => (value ? [`  ${label}: ${oneLine(value)}`] : []));

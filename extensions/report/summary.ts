@@ -16,7 +16,9 @@ const TITLES: Record<Outcome, string> = {
 
 /** For a loop that is not running. With no ending, its process died. */
 export function headline({ ending, iterations, elapsedMs, costUsd, job }: LoopRecord): string {
-  const title = !ending ? "■ Cut off" : `${TITLES[ending.outcome]}${ending.outcome === "complete" && !ending.verified ? " (unverified)" : ""}`;
+  const title = !ending
+    ? "■ Cut off"
+    : `${TITLES[ending.outcome]}${ending.outcome === "complete" && !ending.verified ? " (unverified)" : ""}`;
   const figures = [formatDuration(elapsedMs), ...(job.agentCommand ? [] : [formatCost(costUsd)])];
   return `${title} after ${count(iterations.length, "iteration")} · ${figures.join(" · ")}`;
 }
@@ -24,19 +26,31 @@ export function headline({ ending, iterations, elapsedMs, costUsd, job }: LoopRe
 /** What the reader should know besides the table. */
 export function remarks(record: LoopRecord): string[] {
   const { iterations, standing } = record;
-  const listed = (label: string, names: string[]) => (names.length > 0 ? `${label}: ${someOf([...new Set(names)])}` : "");
+  const listed = (label: string, names: string[]) =>
+    names.length > 0 ? `${label}: ${someOf([...new Set(names)])}` : "";
   const last = iterations.at(-1);
-  const failure = [...(last?.task?.verdict === "refused" ? [last.task.verification] : []), ...standing.checks].find((check) => check?.passed === false);
+  const failure = [...(last?.task?.verdict === "refused" ? [last.task.verification] : []), ...standing.checks].find(
+    (check) => check?.passed === false,
+  );
   const kept = iterations.filter(({ discarded, number }) => !discarded || number === record.winner);
   const lines = [
     failure ? `Last failure: ${failure.headline}` : "",
     ...standing.objections.slice(0, 3),
     standing.score === undefined ? "" : `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
     ...record.failedTasks.map((task) => `Failed task "${task.title}": ${task.reason}`),
-    listed("Unverified tasks", iterations.flatMap(({ task }) => (task?.verdict === "done" && !task.verified ? [task.title] : []))),
+    listed(
+      "Unverified tasks",
+      iterations.flatMap(({ task }) => (task?.verdict === "done" && !task.verified ? [task.title] : [])),
+    ),
     listed("Neither done nor picked", standing.tasks?.passedOver ?? []),
-    listed("Put back", iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path))),
-    listed("Existing tests edited", kept.flatMap(({ editedTests }) => editedTests)),
+    listed(
+      "Put back",
+      iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
+    ),
+    listed(
+      "Existing tests edited",
+      kept.flatMap(({ editedTests }) => editedTests),
+    ),
     record.blockedCalls > 0 ? `The guard blocked ${count(record.blockedCalls, "call")}.` : "",
   ];
   return lines.filter(Boolean).map((line) => oneLine(line, 400));
@@ -60,7 +74,11 @@ export function isSuccess(ending?: Ending): boolean {
 }
 
 /** The lasting account of a loop that has ended. */
-export function summaryLines(record: LoopRecord, prefix: string, { withWarnings }: { withWarnings: boolean }): string[] {
+export function summaryLines(
+  record: LoopRecord,
+  prefix: string,
+  { withWarnings }: { withWarnings: boolean },
+): string[] {
   const body = [
     oneLine(record.ending?.reason ?? "Its process ended before the loop did."),
     ...iterationTable(record, { compact: true }),

@@ -35,18 +35,22 @@ export function iterationLine(iteration: Iteration, record: LoopRecord): string 
 /** The first of the iterations that have left failing a check which passed before them. */
 export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): number | undefined {
   const kept = iterations.filter((iteration) => !iteration.discarded && iteration.checks.length > 0);
-  const breaks = standing.checks.filter((check) => !check.passed).flatMap(({ command }) => {
-    const passes = (checks: Iteration["checks"] = []) => checks.some((check) => check.command === command && check.passed);
-    const lastPass = kept.findLastIndex((iteration) => passes(iteration.checks));
-    return lastPass >= 0 || passes(firstStanding?.checks) ? (kept[lastPass + 1]?.number ?? []) : [];
-  });
+  const breaks = standing.checks
+    .filter((check) => !check.passed)
+    .flatMap(({ command }) => {
+      const passes = (checks: Iteration["checks"] = []) =>
+        checks.some((check) => check.command === command && check.passed);
+      const lastPass = kept.findLastIndex((iteration) => passes(iteration.checks));
+      return lastPass >= 0 || passes(firstStanding?.checks) ? (kept[lastPass + 1]?.number ?? []) : [];
+    });
   return breaks.length > 0 ? Math.min(...breaks) : undefined;
 }
 
 /** With `compact`, iterations in a row that did no work share a line, and a long table loses its middle. */
 export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): string[] {
   const groups: Iteration[][] = [];
-  const isIdle = (iteration: Iteration) => !iteration.worked && !iteration.cutShort && iteration.task?.verdict !== "done";
+  const isIdle = (iteration: Iteration) =>
+    !iteration.worked && !iteration.cutShort && iteration.task?.verdict !== "done";
   for (const iteration of record.iterations) {
     const last = groups.at(-1)?.at(-1);
     const joins = compact && last && isIdle(last) && isIdle(iteration) && passed(last) === passed(iteration);
@@ -71,5 +75,10 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
 /** Only the last column may hold wide characters, so the length of a cell is its width. */
 export function aligned(rows: readonly string[][]): string[] {
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ").trimEnd());
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
 }

@@ -40,7 +40,12 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
     outOf(formatDuration(Math.max(1000, elapsedMs(record, now))), maxTime && formatDuration(maxTime)),
   ];
-  const keys = phase.kind === "paused" ? "/ralph resume goes on, /loop stops" : stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
+  const keys =
+    phase.kind === "paused"
+      ? "/ralph resume goes on, /loop stops"
+      : stopping
+        ? "stopping after this iteration"
+        : "/loop stops, Esc interrupts";
   const lines: (WidgetLine[number] | false | undefined)[][] = [
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
@@ -63,7 +68,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
 
 function activity(phase: Phase, now: number): string {
   if (phase.kind === "checking") return `checking ${oneLine(phase.command, 40)}`;
-  if (phase.kind === "waiting") return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
+  if (phase.kind === "waiting")
+    return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
   return phase.kind === "working" ? "" : phase.kind;
 }
 
@@ -71,6 +77,8 @@ function failingSince({ standing, iterations, firstStanding }: LoopRecord): stri
   const command = standing.checks.find((check) => !check.passed)?.command;
   if (command === undefined) return "";
   const passes = (checks = firstStanding?.checks) => checks?.some((check) => check.command === command && check.passed);
-  const lastPass = iterations.findLast((iteration) => !iteration.discarded && passes(iteration.checks))?.number ?? (passes() ? 0 : undefined);
+  const lastPass =
+    iterations.findLast((iteration) => !iteration.discarded && passes(iteration.checks))?.number ??
+    (passes() ? 0 : undefined);
   return `${oneLine(command, 30)} failing${lastPass === undefined || lastPass === iterations.length ? "" : ` since ${lastPass + 1}`}`;
 }

@@ -1,4 +1,14 @@
-import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  statSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/events.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
@@ -29,19 +39,26 @@ export function lastWritten(project: string, id: string): Date {
 /** Undefined when not even its first line was written whole. Throws a Refusal for a damaged or newer journal. */
 export function readLoop(project: string, id: string): LoopRecord | undefined {
   // What follows the last newline is a line that a crash tore, or one being written now.
-  const lines = readFileSync(join(project, fileOf(id)), "utf8").split("\n").slice(0, -1);
+  const lines = readFileSync(join(project, fileOf(id)), "utf8")
+    .split("\n")
+    .slice(0, -1);
   let record: LoopRecord | undefined;
   lines.forEach((line, index) => {
     if (line.trim() === "") return;
     try {
       const entry = JSON.parse(line.trim()) as JournalEntry;
       if (record) return applyEntry(record, entry);
-      if (entry.type === "start" && entry.version === JOURNAL_VERSION) return void (record = startRecord({ ...entry, id }));
+      if (entry.type === "start" && entry.version === JOURNAL_VERSION)
+        return void (record = startRecord({ ...entry, id }));
       if (!("version" in entry) || !(entry.version > JOURNAL_VERSION)) throw new Error("it should start the loop");
-      throw new Refusal(`${fileOf(id)} has format version ${entry.version}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`);
+      throw new Refusal(
+        `${fileOf(id)} has format version ${entry.version}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`,
+      );
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      throw new Refusal(`${fileOf(id)}:${index + 1}: this line is damaged (${messageOf(error)}). Mend or remove it; a new loop can start regardless.`);
+      throw new Refusal(
+        `${fileOf(id)}:${index + 1}: this line is damaged (${messageOf(error)}). Mend or remove it; a new loop can start regardless.`,
+      );
     }
   });
   return record;

@@ -70,13 +70,22 @@ export function resetStrikes(project: string, reason: string): Strikes {
   const before = readStrikes(project);
   const runId = before.runId + 1;
   const event = newEvent(reason.trim() ? `HARD RESET: ${reason}` : "HARD RESET", `New run_id=${runId}`);
-  return save(project, { ...before, runId, strikes: 0, automatic: 0, lastIssue: "", history: [...before.history, event] });
+  return save(project, {
+    ...before,
+    runId,
+    strikes: 0,
+    automatic: 0,
+    lastIssue: "",
+    history: [...before.history, event],
+  });
 }
 
 /** The reasons of the hand-given strikes that still stand, oldest first. */
 export function handGivenReasons({ strikes, automatic, lastIssue, history }: Strikes): string[] {
   if (strikes <= automatic) return [];
-  const reasons = history.filter((event) => /^Strike \d/.test(event.action) && event.by !== "loop").map((event) => event.issue);
+  const reasons = history
+    .filter((event) => /^Strike \d/.test(event.action) && event.by !== "loop")
+    .map((event) => event.issue);
   if (reasons.length === 0 && lastIssue && automatic === 0) return [lastIssue];
   return reasons.slice(automatic - strikes);
 }
@@ -125,6 +134,8 @@ function validated(tree: Node, text: string): Partial<Strikes> {
   const stored = getNodeValue(tree) as Partial<Strikes>;
   const isEvent = (node: Node) =>
     ["timestamp", "issue", "action"].every((key) => findNodeAtLocation(node, [key])?.type === "string");
-  stored.history?.forEach((_, index) => demand(["history", index], "an object with a timestamp, issue and action", isEvent));
+  stored.history?.forEach((_, index) =>
+    demand(["history", index], "an object with a timestamp, issue and action", isEvent),
+  );
   return { ...stored, lastIssue: stored.lastIssue ?? "" };
 }

@@ -3,7 +3,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { readText } from "../system/files.ts";
 
-const fingerprint = (project: string, command: string) => createHash("sha256").update(`${project}\0${command}`).digest("hex");
+const fingerprint = (project: string, command: string) =>
+  createHash("sha256").update(`${project}\0${command}`).digest("hex");
 
 /** `file` lies outside the project, so that a cloned repository cannot vouch for itself. */
 export function isTrusted(file: string, project: string, commands: readonly string[]): boolean {

@@ -16,7 +16,8 @@ export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Buffer | und
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (!stats.isFile()) throw new Error(`${path} is not a file.`);
-    if (stats.size > maxBytes) throw new Error(`${path} is over the limit of ${Math.round(maxBytes / 1024 / 1024)} MB.`);
+    if (stats.size > maxBytes)
+      throw new Error(`${path} is over the limit of ${Math.round(maxBytes / 1024 / 1024)} MB.`);
     return readFileSync(path);
   } catch (error) {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;

@@ -9,7 +9,9 @@ export function parseJsonTree(text: string, name: string): Node {
   if (tree && !first) return tree;
   if (!first || text.trim() === "") throw new Error(`${name}:1: the file is empty.`);
   const line = text.slice(0, first.offset).split("\n").length;
-  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+  const cause = printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
   throw new Error(`${name}:${line}: not valid JSON (${cause}).`);
 }
 

@@ -1,6 +1,15 @@
 import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, readdirSync, renameSync, rmSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  rmdirSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "./files.ts";
 
@@ -28,7 +37,10 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
   const prepared = `${path}.${name}`;
   try {
     mkdirSync(prepared, { recursive: true });
-    writeFileSync(join(prepared, name), JSON.stringify({ pid: process.pid, started: ownStart, data } satisfies Claim<T>));
+    writeFileSync(
+      join(prepared, name),
+      JSON.stringify({ pid: process.pid, started: ownStart, data } satisfies Claim<T>),
+    );
     for (let tries = 1; ; tries++) {
       try {
         renameSync(prepared, path);
@@ -101,7 +113,8 @@ function exists(pid: number): boolean {
 
 function isAlive(claim: Claim<unknown>): boolean {
   if (!exists(claim.pid)) return false;
-  const { zombie, started } = claim.pid === process.pid && ownStart ? { zombie: false, started: ownStart } : inspect(claim.pid);
+  const { zombie, started } =
+    claim.pid === process.pid && ownStart ? { zombie: false, started: ownStart } : inspect(claim.pid);
   if (zombie) return false;
   // No start time: either the system will not say, or the process has ended just now.
   return started && claim.started ? started === claim.started : exists(claim.pid);
@@ -110,7 +123,9 @@ function isAlive(claim: Claim<unknown>): boolean {
 function inspect(pid: number): { zombie?: boolean; started?: string } {
   if (process.platform === "linux") return inspectByProc(pid);
   if (process.platform === "win32") {
-    return { started: ask("powershell.exe", ["-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]) };
+    return {
+      started: ask("powershell.exe", ["-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]),
+    };
   }
   const [state, ...date] = ask("ps", ["-o", "stat=", "-o", "lstart=", "-p", String(pid)])?.split(/\s+/) ?? [];
   return { zombie: state?.startsWith("Z"), started: date.join(" ") || undefined };

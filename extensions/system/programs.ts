@@ -21,7 +21,9 @@ export function findProgram(name: string): string | undefined {
 
 /** The shell that Pi's own tool would use, so that a check means the same to the loop and to the agent. */
 export function findShell(): string {
-  const preferred = isWindows ? join(process.env.ProgramFiles ?? "C:\\Program Files", "Git", "bin", "bash.exe") : "/bin/bash";
+  const preferred = isWindows
+    ? join(process.env.ProgramFiles ?? "C:\\Program Files", "Git", "bin", "bash.exe")
+    : "/bin/bash";
   return findProgram(preferred) ?? findProgram("bash") ?? "sh";
 }
 

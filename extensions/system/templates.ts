@@ -7,7 +7,10 @@ const cache = new Map<string, string>();
 export function renderTemplate(file: string, values: Record<string, string | number> = {}): string {
   let template = cache.get(file);
   if (template === undefined) {
-    template = readFileSync(fileURLToPath(new URL(`../templates/${file}`, import.meta.url)), "utf8").replaceAll("\r\n", "\n");
+    template = readFileSync(fileURLToPath(new URL(`../templates/${file}`, import.meta.url)), "utf8").replaceAll(
+      "\r\n",
+      "\n",
+    );
     cache.set(file, template);
   }
   return template.replace(/\{\{(\w+)\}\}/g, (_, name: string) => {

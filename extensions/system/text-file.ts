@@ -56,7 +56,11 @@ function asEightBit(bytes: Buffer): Decoding {
   const skip = bytes.subarray(0, 3).toString("hex") === "efbbbf" ? 3 : 0;
   if (!isUtf8(bytes)) return asWindows1252(bytes, skip);
   const text = bytes.toString("utf8", skip);
-  return { text, byteOffset: (index) => skip + Buffer.byteLength(text.slice(0, index)), encode: (added) => Buffer.from(added) };
+  return {
+    text,
+    byteOffset: (index) => skip + Buffer.byteLength(text.slice(0, index)),
+    encode: (added) => Buffer.from(added),
+  };
 }
 
 // Bytes 0x80 to 0x9f; all others equal Latin-1. Some Node versions decode "windows-1252" as Latin-1 throughout.
@@ -67,11 +71,13 @@ function asWindows1252(bytes: Buffer, skip: number): Decoding {
   const offsets: number[] = [];
   let text = "";
   let mixed = skip > 0;
-  for (let at = skip; at < bytes.length; ) {
+  for (let at = skip; at < bytes.length;) {
     const byte = bytes[at]!;
     const length = byte < 0xc2 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
     const isSequence = length > 1 && isUtf8(bytes.subarray(at, at + length));
-    const character = isSequence ? bytes.toString("utf8", at, at + length) : (WINDOWS_1252[byte - 0x80] ?? String.fromCharCode(byte));
+    const character = isSequence
+      ? bytes.toString("utf8", at, at + length)
+      : (WINDOWS_1252[byte - 0x80] ?? String.fromCharCode(byte));
     for (let unit = 0; unit < character.length; unit++) offsets.push(at);
     text += character;
     mixed ||= isSequence;

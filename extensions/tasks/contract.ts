@@ -60,13 +60,18 @@ function loadContract(project: string): Record<string, unknown> {
   } catch (error) {
     throw new Refusal(messageOf(error));
   }
-  if (contract !== undefined && !isRecord(contract)) throw new Refusal(`${CONTRACT_FILE}:1: the contract must be a JSON object.`);
+  if (contract !== undefined && !isRecord(contract))
+    throw new Refusal(`${CONTRACT_FILE}:1: the contract must be a JSON object.`);
   return contract ?? {};
 }
 
 function partsOf(contract: Record<string, unknown>): Part[] {
   return Object.entries(contract).flatMap(([section, value]) => {
-    const part = (name: string, content: unknown) => ({ section, name, text: clip(outline(content, "  "), MAX_PART_BYTES) });
+    const part = (name: string, content: unknown) => ({
+      section,
+      name,
+      text: clip(outline(content, "  "), MAX_PART_BYTES),
+    });
     if (isRecord(value)) return Object.entries(value).map(([name, item]) => part(name, { [name]: item }));
     return (Array.isArray(value) ? value : [value]).map((item) => part("", [item]));
   });
@@ -88,14 +93,20 @@ function narrowed(parts: Part[], task: Task | undefined): string {
   }
   for (const part of parts) if (kept.has(part)) sections.get(part.section)!.push(part.text);
   const order = [...new Set(parts.map(({ section }) => section))].filter((section) => sections.has(section));
-  const left = new Set(parts.filter((part) => !kept.has(part)).map(({ section, name }) => (name ? `${section}.${name}` : section)));
+  const left = new Set(
+    parts.filter((part) => !kept.has(part)).map(({ section, name }) => (name ? `${section}.${name}` : section)),
+  );
   const note = `Shortened; ${CONTRACT_FILE} has it all${left.size > 0 ? `, including ${someOf([...left], 12)}` : ""}.`;
-  return [...order.map((section) => `- ${section}:\n${sections.get(section)!.join("\n")}`), clip(note, NOTE_BYTES)].join("\n");
+  return [
+    ...order.map((section) => `- ${section}:\n${sections.get(section)!.join("\n")}`),
+    clip(note, NOTE_BYTES),
+  ].join("\n");
 }
 
 /** Lower goes first; Infinity has nothing to do with the task. Its `context_scope` is among its details. */
 function ranking(task: Task | undefined): (part: Part) => number {
-  const wordsOf = (text: string) => (text.match(/[\p{L}\p{N}_]+/gu) ?? []).map((word) => looseIdentifier(word).replace(/s$/, ""));
+  const wordsOf = (text: string) =>
+    (text.match(/[\p{L}\p{N}_]+/gu) ?? []).map((word) => looseIdentifier(word).replace(/s$/, ""));
   const said = new Set(task ? wordsOf([task.title, task.details, ...task.tags].join(" ")) : []);
   const mentioned = (name: string) => wordsOf(name).length > 0 && wordsOf(name).every((word) => said.has(word));
   const tagged = task?.tags.flatMap((tag) => SECTIONS_OF_TAG.get(tag) ?? []) ?? [];

@@ -38,7 +38,8 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
   };
   const list = findList(root, currentTag) ?? refuseAt(root, NO_LIST);
   const warnings: string[] = [];
-  if (list.otherTags?.length) warnings.push(`The tasks tagged "${list.tag}" are used, not those tagged ${someOf(list.otherTags)}.`);
+  if (list.otherTags?.length)
+    warnings.push(`The tasks tagged "${list.tag}" are used, not those tagged ${someOf(list.otherTags)}.`);
   const keyOf = keyMaker(list.tag === undefined || list.tag === DEFAULT_TAG ? "" : `${list.tag}/`);
   const entries = (list.array.children ?? []).map((node): JsonEntry => {
     const refuse: Refuse = (cause, field) => refuseAt(field?.node ?? node, cause);
@@ -50,7 +51,10 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     if (warning) warnings.push(`Task ${taskName(task)} ${warning}.`);
     return { task, section: "", looksDone, node, fields, text };
   });
-  const vocabulary = vocabularyOf(entries.map((entry) => entry.fields), dialectOf(file, list, entries[0]?.fields));
+  const vocabulary = vocabularyOf(
+    entries.map((entry) => entry.fields),
+    dialectOf(file, list, entries[0]?.fields),
+  );
 
   return {
     entries,
@@ -64,7 +68,10 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     },
     restore(entry, old, repair) {
       const changes: Changes = new Map();
-      for (const name of [...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []), ...(repair.terms ? TERM_FIELDS : [])]) {
+      for (const name of [
+        ...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []),
+        ...(repair.terms ? TERM_FIELDS : []),
+      ]) {
         const field = old.fields.get(name);
         changes.set(field?.name ?? name, field && sourceOf(old.text, field.node));
       }
@@ -73,7 +80,11 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     reinsert(old, previous) {
       const source = withLineEndsOf(text, sourceOf(old.text, old.node));
       const gap = withLineEndsOf(text, gapBefore(old.text, old.node));
-      return [previous ? insertion(endOf(previous.node), `,${gap}${source}`) : insertion(entries[0]!.node.offset, `${source},${gap}`)];
+      return [
+        previous
+          ? insertion(endOf(previous.node), `,${gap}${source}`)
+          : insertion(entries[0]!.node.offset, `${source},${gap}`),
+      ];
     },
   };
 }

@@ -10,11 +10,17 @@ const WORDS: Record<TaskState, string> = {
   other: "review inreview deferred cancelled canceled skip skipped wontfix",
 };
 const STATE_OF_WORD = new Map(
-  Object.entries(WORDS).flatMap(([state, words]) => words.split(" ").map((word) => [word, state as TaskState] as const)),
+  Object.entries(WORDS).flatMap(([state, words]) =>
+    words.split(" ").map((word) => [word, state as TaskState] as const),
+  ),
 );
 
 /** The ways to write a yes or a no, as pairs of no and yes. */
-const FLAG_PAIRS = [["false", "true"], ["no", "yes"], ["0", "1"]];
+const FLAG_PAIRS = [
+  ["false", "true"],
+  ["no", "yes"],
+  ["0", "1"],
+];
 const FLAG_FIELDS = ["passes", "done", "completed"];
 export const STATE_FIELDS = ["status", ...FLAG_FIELDS];
 
@@ -43,10 +49,15 @@ export function readState(fields: Fields): StateReading {
   }
   if (!said) {
     const state = passes === undefined ? "other" : passes ? "done" : "open";
-    return { state, looksDone, warning: `has the unknown status "${status}"${flag ? "" : ", so it is neither done nor picked"}` };
+    return {
+      state,
+      looksDone,
+      warning: `has the unknown status "${status}"${flag ? "" : ", so it is neither done nor picked"}`,
+    };
   }
   if (!flag || passes === (said === "done")) return { state: said, looksDone };
-  const warning = status === "" ? undefined : `has the status "${status}", but "${flag.name}" says otherwise and is what counts`;
+  const warning =
+    status === "" ? undefined : `has the status "${status}", but "${flag.name}" says otherwise and is what counts`;
   return { state: passes ? "done" : "open", looksDone, warning };
 }
 
@@ -65,7 +76,11 @@ export function vocabularyOf(tasks: Fields[], dialect: Vocabulary): Vocabulary {
 }
 
 /** The changes that make every state field of a task say `wanted`, or say open where the task has no way to. */
-export function stateChanges(fields: Fields, wanted: Verdict, { words, newField }: Vocabulary): { changes: Changes; stored: boolean } {
+export function stateChanges(
+  fields: Fields,
+  wanted: Verdict,
+  { words, newField }: Vocabulary,
+): { changes: Changes; stored: boolean } {
   const flag = flagOf(fields);
   const status = statusOf(fields);
   const usesStatus = fields.has("status") || (!flag && looseName(newField) === "status");
@@ -91,11 +106,17 @@ function statusOf(fields: Fields): string {
 
 /** `done` and `completed` may also hold a date or a note, so they count only when they are true or false. */
 function flagOf(fields: Fields): Field | undefined {
-  return fields.get("passes") ?? FLAG_FIELDS.map((name) => fields.get(name)).find((field) => field?.node.type === "boolean");
+  return (
+    fields.get("passes") ?? FLAG_FIELDS.map((name) => fields.get(name)).find((field) => field?.node.type === "boolean")
+  );
 }
 
 function isYes({ node }: Field): boolean | undefined {
-  const word = node.children ? node.type : String(node.value ?? "").trim().toLowerCase();
+  const word = node.children
+    ? node.type
+    : String(node.value ?? "")
+        .trim()
+        .toLowerCase();
   if (word === "" || FLAG_PAIRS.some(([no]) => no === word)) return false;
   return FLAG_PAIRS.some(([, yes]) => yes === word) ? true : undefined;
 }

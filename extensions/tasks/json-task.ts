@@ -10,7 +10,9 @@ const TAG_FIELDS = ["tags", "labels"];
 export const TERM_FIELDS = ["id", "verification", "fieldrequirements", ...DEPENDENCY_FIELDS];
 const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, ...TAG_FIELDS, "priority", "completedat", "failedat"]);
 
-const PRIORITIES = new Map(Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4 }));
+const PRIORITIES = new Map(
+  Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4 }),
+);
 
 /** Throws, giving the line of the field, or else of the task. */
 export type Refuse = (cause: string, field?: Field) => never;
@@ -23,7 +25,9 @@ export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "st
   const verification = readVerification(fields.get("verification"), refuse);
   // A verification in prose has nothing to run, but the agent should read it.
   const isDetail = (name: string) => !NOT_DETAILS.has(name) || (name === "verification" && isBlank(verification));
-  const details = [...fields].filter(([name, field]) => isDetail(name) && field !== titleField).map(([, field]) => describe(field));
+  const details = [...fields]
+    .filter(([name, field]) => isDetail(name) && field !== titleField)
+    .map(([, field]) => describe(field));
   return {
     id,
     title: oneLine(String(titleField?.node.value ?? id)),
@@ -58,8 +62,12 @@ function readVerification(field: Field | undefined, refuse: Refuse): Task["verif
   if (!field) return {};
   const parts = fieldsOf(field.node);
   const [command, expected] = [valueOf(parts.get("command")), valueOf(parts.get("expected"))];
-  if (!isBlank(command) && typeof command !== "string") refuse('the "command" of a verification must be text', parts.get("command"));
-  return { ...(!isBlank(command) && { command: String(command).trim() }), ...(!isBlank(expected) && { expected: outline(expected) }) };
+  if (!isBlank(command) && typeof command !== "string")
+    refuse('the "command" of a verification must be text', parts.get("command"));
+  return {
+    ...(!isBlank(command) && { command: String(command).trim() }),
+    ...(!isBlank(expected) && { expected: outline(expected) }),
+  };
 }
 
 function readRequiredFields(field: Field | undefined, refuse: Refuse): Task["requiredFields"] {
@@ -82,7 +90,10 @@ function namesIn(value: unknown): string[] | undefined {
 function describe(field: Field): string {
   const value = valueOf(field);
   if (isBlank(value)) return "";
-  const words = field.name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
+  const words = field.name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replaceAll("_", " ")
+    .toLowerCase();
   const label = words.charAt(0).toUpperCase() + words.slice(1);
   return typeof value === "object" ? `${label}:\n${outline(value)}` : `${label}: ${String(value).trim()}`;
 }

@@ -24,11 +24,17 @@ let recent: { source: ListSource; document: TaskDocument }[] = [];
 /** Throws a Refusal that gives the file, the line and the cause. */
 export async function parseList(source: ListSource): Promise<TaskDocument> {
   const { file, bytes, tag } = source;
-  const known = recent.find((seen) => seen.source.file === file && seen.source.tag === tag && sameBytes(seen.source.bytes, bytes));
+  const known = recent.find(
+    (seen) => seen.source.file === file && seen.source.tag === tag && sameBytes(seen.source.bytes, bytes),
+  );
   try {
     const text = known ? "" : decodeText(bytes).text;
-    const document = known?.document ?? (isJson(file) ? parseJsonList(text, file, tag) : await parseMarkdownList(text, file));
-    recent = [{ source: { file, bytes, tag }, document }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
+    const document =
+      known?.document ?? (isJson(file) ? parseJsonList(text, file, tag) : await parseMarkdownList(text, file));
+    recent = [{ source: { file, bytes, tag }, document }, ...recent.filter((seen) => seen !== known)].slice(
+      0,
+      CACHE_SIZE,
+    );
     return document;
   } catch (error) {
     throw new Refusal(error instanceof RangeError ? `${file} is nested too deeply to read.` : messageOf(error));
@@ -53,7 +59,12 @@ export function readProjectFile(project: string, file: string): Buffer | undefin
 }
 
 /** Returns the file's name if it had to be written. `present` is what it holds now. */
-export function writeIfChanged(project: string, file: string, present: Uint8Array | undefined, bytes: Uint8Array): string[] {
+export function writeIfChanged(
+  project: string,
+  file: string,
+  present: Uint8Array | undefined,
+  bytes: Uint8Array,
+): string[] {
   if (present && sameBytes(present, bytes)) return [];
   try {
     writeWhole(resolve(project, file), bytes);

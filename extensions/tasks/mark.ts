@@ -15,7 +15,13 @@ export interface Marked {
  * Sets one task's state and changes no other byte, but for the time and reason in `.agent/TASKS.json` and its scoreboard.
  * After a review, pass the key that the review returned. Throws a Refusal when the list is unusable or has no such task.
  */
-export async function markTask(project: string, file: string, key: string, state: Verdict, details: MarkDetails): Promise<Marked> {
+export async function markTask(
+  project: string,
+  file: string,
+  key: string,
+  state: Verdict,
+  details: MarkDetails,
+): Promise<Marked> {
   const source = readSource(project, file);
   const document = await parseList(source);
   const entry = document.entries.find(({ task }) => task.key === key);
@@ -30,6 +36,9 @@ export async function syncScoreboard(project: string, file: string): Promise<str
   if (projectPath(project, file) !== AGENT_LIST) return [];
   const { entries } = await parseList(readSource(project, file));
   const scoreboard = readProjectFile(project, SCOREBOARD);
-  const mended = await mendedScoreboard(scoreboard, entries.map(({ task }) => task));
+  const mended = await mendedScoreboard(
+    scoreboard,
+    entries.map(({ task }) => task),
+  );
   return writeIfChanged(project, SCOREBOARD, scoreboard, mended);
 }

@@ -28,7 +28,15 @@ const PIECE_LENGTH = 4096;
 const LONGEST_PROSE = 12_000;
 
 /** Only the block structure is wanted, and inline syntax is where the parser is slowest. */
-const INLINE_SYNTAX = ["attention", "autolink", "characterEscape", "characterReference", "codeText", "hardBreakEscape", "htmlText"];
+const INLINE_SYNTAX = [
+  "attention",
+  "autolink",
+  "characterEscape",
+  "characterReference",
+  "codeText",
+  "hardBreakEscape",
+  "htmlText",
+];
 const LINK_SYNTAX = ["definition", "labelEnd", "labelStartImage", "labelStartLink"];
 const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX, ...LINK_SYNTAX] } }] };
 
@@ -58,7 +66,12 @@ export async function parseInPieces(text: string, pieceLength: number): Promise<
     // A piece that begins inside list items is led by their bullets, which put the parser back in that state.
     const leaders = open.filter((item, depth) => item.start !== open[depth + 1]?.start);
     const lead = leaders.map((item) => `${text.slice(item.start, item.content)}#\n`).join("");
-    const { found, last } = blocksOfPiece(fromMarkdown(lead + text.slice(from, to), OPTIONS), text, from - lead.length, open);
+    const { found, last } = blocksOfPiece(
+      fromMarkdown(lead + text.slice(from, to), OPTIONS),
+      text,
+      from - lead.length,
+      open,
+    );
     // The piece's last block may go on past its end, so the next piece begins with it.
     const cutInside = to - from > LONGEST_PROSE && last?.type !== "other";
     const resume = to === text.length ? Infinity : cutInside ? to : (last?.start ?? to);

@@ -40,7 +40,10 @@ export async function readPage(text: string): Promise<Page> {
     const line = text.slice(block.content, lineEnd(text, block.content));
     if (block.type === "heading") {
       const words = oneLine(withoutComments(line).replace(/^#+|\s#+$/g, ""));
-      headings = [...headings.filter(({ level }) => level < block.level), { level: block.level, words, kind: sectionKind(words) }];
+      headings = [
+        ...headings.filter(({ level }) => level < block.level),
+        { level: block.level, words, kind: sectionKind(words) },
+      ];
       page.headingEnds.set(words, lineEnd(text, block.end));
       labelKind = undefined;
     }
@@ -74,7 +77,9 @@ export async function parseMarkdownList(text: string, file: string): Promise<Tas
     warnings.push(`${file} has ${count(real.length, "box", "boxes")} of criteria, but no task.`);
   }
   if (page.unclosedAt !== undefined) {
-    warnings.push(`${place(page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`);
+    warnings.push(
+      `${place(page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`,
+    );
   }
   const marks = marksOf(page.boxes);
 
@@ -88,7 +93,10 @@ export async function parseMarkdownList(text: string, file: string): Promise<Tas
       const mark = repair.state ? old.box.mark : box.mark;
       if (!repair.terms) return [markEdit(box, mark)];
       // Of a task's terms Markdown has only the id, which is part of the first line.
-      const rest = old.text.slice(old.box.block.content + old.box.mark.length + 2, lineEnd(old.text, old.box.block.content));
+      const rest = old.text.slice(
+        old.box.block.content + old.box.mark.length + 2,
+        lineEnd(old.text, old.box.block.content),
+      );
       return [{ start: box.block.content, end: lineEnd(text, box.block.content), text: `[${mark}]${rest}` }];
     },
     reinsert(old, previous, next) {
@@ -138,8 +146,14 @@ export function endOfBox(text: string, { block }: Box): number {
 function taskOf(box: Box, key: string, text: string): Task {
   const { id, title, kind, block, section } = box;
   const lines = text.slice(lineEnd(text, block.content), block.end).split(/\r\n?|\n/);
-  const indent = lines.reduce((least, line) => (line.trim() === "" ? least : Math.min(least, line.search(/\S/))), Infinity);
-  const steps = lines.map((line) => line.slice(indent)).join("\n").trim();
+  const indent = lines.reduce(
+    (least, line) => (line.trim() === "" ? least : Math.min(least, line.search(/\S/))),
+    Infinity,
+  );
+  const steps = lines
+    .map((line) => line.slice(indent))
+    .join("\n")
+    .trim();
   const details = [steps, section && `Section: ${section}`].filter(Boolean).join("\n\n");
   const state = box.state === "open" && kind === "in-progress" ? "in-progress" : box.state;
   const jsonOnly = { dependsOn: [], priority: Infinity, verification: {}, requiredFields: {}, tags: [] };

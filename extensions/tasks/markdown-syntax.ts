@@ -51,10 +51,17 @@ export type SectionKind = "criteria" | "in-progress" | "completed";
 
 /** What a heading or a label says about the boxes under it. Numbers, emoji and remarks in brackets are passed over. */
 export function sectionKind(label: string): SectionKind | undefined {
-  const words = label.slice(0, 200).toLowerCase().replace(/\(.*\)/, "").replace(/[^a-z]+/g, " ").trim();
+  const words = label
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/\(.*\)/, "")
+    .replace(/[^a-z]+/g, " ")
+    .trim();
   if (CRITERIA.test(words)) return "criteria";
   if (/^(?:currently |work )?in progress(?: tasks)?$|^doing$/.test(words)) return "in-progress";
-  return /^(?:recently )?(?:completed?|done|finished)(?: tasks| items| work| this \w+)?$/.test(words) ? "completed" : undefined;
+  return /^(?:recently )?(?:completed?|done|finished)(?: tasks| items| work| this \w+)?$/.test(words)
+    ? "completed"
+    : undefined;
 }
 
 /** An unclosed comment runs to the end. */

@@ -13,7 +13,8 @@ export function outline(value: unknown, indent = ""): string {
   if (typeof value !== "object" || value === null) return text(value);
   const lines = Object.entries(value).map(([name, item], index) => {
     const nested = typeof item === "object" && item !== null;
-    if (nested) return `${indent}- ${Array.isArray(value) ? `(${index + 1})` : `${name}:`}\n${outline(item, `${indent}  `)}`.trimEnd();
+    if (nested)
+      return `${indent}- ${Array.isArray(value) ? `(${index + 1})` : `${name}:`}\n${outline(item, `${indent}  `)}`.trimEnd();
     return `${indent}- ${Array.isArray(value) ? "" : `${name}: `}${text(item)}`;
   });
   return lines.join("\n");

@@ -50,7 +50,10 @@ export function pairVersions(before: Entry[], after: Entry[], own: Entry | undef
     const previous = before.slice(0, before.indexOf(own)).findLast((entry) => pairs.has(entry));
     const inItsPlace = after[previous ? after.indexOf(pairs.get(previous)!) + 1 : 0];
     const ticked = [...added.keys()].filter((entry) => entry.looksDone && entry.task.id === null);
-    pair(own, mostAlike(own.task.title, ticked, (entry) => entry.task.title) ?? ticked.find((entry) => entry === inItsPlace));
+    pair(
+      own,
+      mostAlike(own.task.title, ticked, (entry) => entry.task.title) ?? ticked.find((entry) => entry === inItsPlace),
+    );
   }
   return pairs;
 }
@@ -64,7 +67,9 @@ export function mostAlike<T>(title: string, candidates: T[], textOf: (candidate:
 
 /** Without the endings that a report of finished work adds: "Add parser" becomes "Added parsers". */
 function wordsOf(text: string): Set<string> {
-  return new Set((text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/(?<=...)(?:ed|es|e|s)$/, "")));
+  return new Set(
+    (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/(?<=...)(?:ed|es|e|s)$/, "")),
+  );
 }
 
 function share(words: Set<string>, others: Set<string>): number {

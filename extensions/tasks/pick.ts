@@ -1,7 +1,8 @@
 import type { Task } from "../core/task.ts";
 import { oneLine, someOf } from "../core/text.ts";
 
-export type Pick = { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };
+export type Pick =
+  { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };
 
 /** The task's id, or its title in quotes, for a sentence. */
 export function taskName(task: Task): string {
@@ -15,12 +16,16 @@ export function pickTask(tasks: readonly Task[]): Pick {
   const unmet = (task: Task) => task.dependsOn.filter((id) => byId.get(id)?.state !== "done");
   const waiting = tasks.filter((task) => task.state === "open" || task.state === "in-progress");
   const ready = waiting.filter((task) => unmet(task).length === 0);
-  if (ready.length > 0) return { kind: "task", task: ready.reduce((best, task) => (goesBefore(task, best) ? task : best)) };
+  if (ready.length > 0)
+    return { kind: "task", task: ready.reduce((best, task) => (goesBefore(task, best) ? task : best)) };
 
   const failed = tasks.filter((task) => task.state === "failed");
   if (waiting.length + failed.length === 0) {
     if (tasks.some((task) => task.state === "done")) return { kind: "done" };
-    return { kind: "blocked", reason: `No task is open or done. Skipped or of unknown state: ${someOf(tasks.map(taskName))}.` };
+    return {
+      kind: "blocked",
+      reason: `No task is open or done. Skipped or of unknown state: ${someOf(tasks.map(taskName))}.`,
+    };
   }
   const waits = waiting.map((task) => {
     const needs = unmet(task).map((id) => `${oneLine(id, 80)}${whyUnmet(byId.get(id))}`);

@@ -19,14 +19,20 @@ export interface Findings {
 export function planRepairs(before: TaskDocument, after: TaskDocument, own: Entry | undefined): Findings {
   const pairs = pairVersions(before.entries, after.entries, own);
   const ownNow = own && pairs.get(own);
-  const findings: Findings = { own: ownNow, ticked: Boolean(own && ownNow && gainedTick(own, ownNow)), offences: [], edits: [] };
+  const findings: Findings = {
+    own: ownNow,
+    ticked: Boolean(own && ownNow && gainedTick(own, ownNow)),
+    offences: [],
+    edits: [],
+  };
   const report = (offence: Offence, { task }: Entry) => findings.offences.push({ offence, task });
 
   let previous: Entry | undefined;
   let removed: Entry[] = [];
   const reinsertBefore = (next?: Entry) => {
     // With no task left to place them by, only the whole earlier file will do.
-    if (after.entries.length > 0) for (const old of removed) findings.edits.push(...after.reinsert(old, previous, next));
+    if (after.entries.length > 0)
+      for (const old of removed) findings.edits.push(...after.reinsert(old, previous, next));
     removed = [];
   };
   for (const old of before.entries) {

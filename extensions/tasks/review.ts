@@ -22,12 +22,15 @@ export interface Review {
 type Outcome = Omit<Review, "written"> & { bytes: Uint8Array };
 
 const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
-  ticked: (names, file) => `You ticked ${names} in ${file}, but may tick only the task you were handed. That was undone.`,
-  restated: (names, file) => `You changed whether ${names} is skipped or failed in ${file}. The loop decides that, so it was undone.`,
+  ticked: (names, file) =>
+    `You ticked ${names} in ${file}, but may tick only the task you were handed. That was undone.`,
+  restated: (names, file) =>
+    `You changed whether ${names} is skipped or failed in ${file}. The loop decides that, so it was undone.`,
   removed: (names, file) => `You removed ${names} from ${file}. That was undone.`,
   rewritten: (names, file) =>
     `You changed the id, verification, required fields or dependencies of ${names} in ${file}. That was undone.`,
-  "added-ticked": (names, file) => `You added ${names} to ${file} already ticked. A new task starts open, so the tick was removed.`,
+  "added-ticked": (names, file) =>
+    `You added ${names} to ${file} already ticked. A new task starts open, so the tick was removed.`,
 };
 
 /**
@@ -50,7 +53,11 @@ export async function reviewTaskList(project: string, before: TaskList, key: str
   };
 }
 
-async function reviewList(before: TaskList, present: Uint8Array | Refusal | undefined, key: string | undefined): Promise<Outcome> {
+async function reviewList(
+  before: TaskList,
+  present: Uint8Array | Refusal | undefined,
+  key: string | undefined,
+): Promise<Outcome> {
   const { file } = before;
   const lastGood = (cause: string): Outcome => {
     return { bytes: before.bytes, key, ticked: false, putBack: [`${cause} The last good version was put back.`] };
@@ -76,7 +83,12 @@ async function reviewList(before: TaskList, present: Uint8Array | Refusal | unde
   // Edits beside text that the agent wrote can read otherwise than meant, so the repair is itself reviewed.
   const repaired = putBack.length === 0 ? found : await compare(edited(found.bytes, found.edits)).catch(asRefusal);
   if (repaired instanceof Refusal || repaired.offences.length > 0) {
-    return { bytes: before.bytes, key, ticked, putBack: [...putBack, `To do so, all of ${file} was put back as it was.`] };
+    return {
+      bytes: before.bytes,
+      key,
+      ticked,
+      putBack: [...putBack, `To do so, all of ${file} was put back as it was.`],
+    };
   }
   return { bytes: repaired.bytes, key: repaired.own?.task.key ?? key, ticked, putBack };
 }
@@ -84,10 +96,19 @@ async function reviewList(before: TaskList, present: Uint8Array | Refusal | unde
 /** A new bullet under "Completed" that is the agent's own task without its box. */
 function doneNoteFor(own: Entry, earlier: TaskDocument, later: TaskDocument) {
   const old = new Set(earlier.doneNotes.map(({ text }) => text));
-  return mostAlike(own.task.title, later.doneNotes.filter(({ text }) => !old.has(text)), ({ text }) => text);
+  return mostAlike(
+    own.task.title,
+    later.doneNotes.filter(({ text }) => !old.has(text)),
+    ({ text }) => text,
+  );
 }
 
-async function reviewScoreboard(project: string, before: TaskList, tasks: Task[], key?: string): Promise<Omit<Review, "key">> {
+async function reviewScoreboard(
+  project: string,
+  before: TaskList,
+  tasks: Task[],
+  key?: string,
+): Promise<Omit<Review, "key">> {
   const read = readOrRefusal(project, SCOREBOARD);
   const present = read instanceof Refusal ? undefined : read;
   const scoreboard = present?.length ? present : before.scoreboard;
@@ -95,8 +116,12 @@ async function reviewScoreboard(project: string, before: TaskList, tasks: Task[]
   const [ticksBefore, ticks] = [await ticksOn(before.scoreboard, tasks), await ticksOn(scoreboard, tasks)];
   const gained = tasks.filter((task) => ticks.has(task.key) && !ticksBefore.has(task.key));
   const others = gained.filter((task) => task.key !== key && task.state !== "done");
-  const putBack = sentences(others.map((task) => ({ offence: "ticked", task })), SCOREBOARD);
-  if (scoreboard !== present && scoreboard.length > 0) putBack.push(`You deleted or emptied ${SCOREBOARD}. It was put back.`);
+  const putBack = sentences(
+    others.map((task) => ({ offence: "ticked", task })),
+    SCOREBOARD,
+  );
+  if (scoreboard !== present && scoreboard.length > 0)
+    putBack.push(`You deleted or emptied ${SCOREBOARD}. It was put back.`);
   const written = writeIfChanged(project, SCOREBOARD, present, await mendedScoreboard(scoreboard, tasks, key));
   return { ticked: gained.some((task) => task.key === key), putBack, written };
 }

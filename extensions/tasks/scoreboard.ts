@@ -16,16 +16,24 @@ export async function ticksOn(scoreboard: Uint8Array | undefined, tasks: Task[])
 }
 
 /** The scoreboard with a true box for every task. The box of the task with the key `except` stays as it is. */
-export async function mendedScoreboard(scoreboard: Uint8Array | undefined, tasks: Task[], except?: string): Promise<Uint8Array> {
+export async function mendedScoreboard(
+  scoreboard: Uint8Array | undefined,
+  tasks: Task[],
+  except?: string,
+): Promise<Uint8Array> {
   const bytes = scoreboard ?? NEW_SCOREBOARD;
   const { text } = decodeText(bytes);
   const { boxes, unclosedAt } = await readPage(text);
   const marks = marksOf(boxes);
   const boxOf = boxesOfTasks(tasks, boxes);
   const edits: TextEdit[] = [];
-  for (const [task, box] of boxOf) if (task.key !== except && box.state !== task.state) edits.push(markEdit(box, marks[task.state]));
+  for (const [task, box] of boxOf)
+    if (task.key !== except && box.state !== task.state) edits.push(markEdit(box, marks[task.state]));
 
-  const lines = tasks.filter((task) => !boxOf.has(task)).map((task) => `- [${marks[task.state]}] ${label(task)}`).join("\n");
+  const lines = tasks
+    .filter((task) => !boxOf.has(task))
+    .map((task) => `- [${marks[task.state]}] ${label(task)}`)
+    .join("\n");
   const add = (at: number, added: string) => edits.push(insertion(at, withLineEndsOf(text, added)));
   const last = boxes.at(-1);
   if (lines === "") return edited(bytes, edits);
@@ -39,8 +47,20 @@ export async function mendedScoreboard(scoreboard: Uint8Array | undefined, tasks
 function boxesOfTasks(tasks: Task[], boxes: Box[]): Map<Task, Box> {
   const pairs = new Map<Task, Box>();
   const lineOf = (task: Task): BoxLine => readBoxLine(`[ ] ${label(task)}`)!;
-  pairBy(pairs, tasks, boxes, (task) => lineOf(task).id, (box) => box.id);
-  pairBy(pairs, tasks, boxes, (task) => lineOf(task).title, (box) => (box.id === null ? box.title : null));
+  pairBy(
+    pairs,
+    tasks,
+    boxes,
+    (task) => lineOf(task).id,
+    (box) => box.id,
+  );
+  pairBy(
+    pairs,
+    tasks,
+    boxes,
+    (task) => lineOf(task).title,
+    (box) => (box.id === null ? box.title : null),
+  );
   return pairs;
 }
 

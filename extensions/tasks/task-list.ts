@@ -7,7 +7,15 @@ import { oneLine } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { AGENT_LIST, SCOREBOARD } from "./document.ts";
 import { jsonHasTasks } from "./json-list.ts";
-import { type ListSource, currentTag, isJson, parseList, projectPath, readProjectFile, readSource } from "./list-file.ts";
+import {
+  type ListSource,
+  currentTag,
+  isJson,
+  parseList,
+  projectPath,
+  readProjectFile,
+  readSource,
+} from "./list-file.ts";
 import { markdownHasTasks } from "./markdown-list.ts";
 import { taskName } from "./pick.ts";
 
@@ -53,9 +61,12 @@ export function findTaskList(
     if (!exists(file)) throw new Refusal(`The task list ${file} does not exist.`);
     return { file, others: [] };
   }
-  const present = [...new Set(usualTaskLists(options.plansDir).map((file) => projectPath(project, file)))].filter(exists);
+  const present = [...new Set(usualTaskLists(options.plansDir).map((file) => projectPath(project, file)))].filter(
+    exists,
+  );
   const filled = present.length > 1 ? present.filter((file) => mayHoldTasks(project, file)) : present;
-  const [file = present[0], ...others] = filled[0] === AGENT_LIST ? filled.filter((other) => other !== SCOREBOARD) : filled;
+  const [file = present[0], ...others] =
+    filled[0] === AGENT_LIST ? filled.filter((other) => other !== SCOREBOARD) : filled;
   return file === undefined ? undefined : { file, others };
 }
 
@@ -65,10 +76,14 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
   const document = await parseList(source);
   // Copies, since the document is cached.
   const tasks = document.untouched ? [] : document.entries.map(({ task }) => ({ ...task }));
-  const graph = tasks.map((task) => ({ id: task.id === null ? taskName(task) : String(task.id), dependsOn: task.dependsOn }));
+  const graph = tasks.map((task) => ({
+    id: task.id === null ? taskName(task) : String(task.id),
+    dependsOn: task.dependsOn,
+  }));
   const warnings = [...document.warnings, ...duplicateIds(tasks), ...dependencyFaults(graph)];
   const shown = warnings.slice(0, MAX_WARNINGS).map((warning) => oneLine(warning, 400));
-  if (warnings.length > shown.length) shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
+  if (warnings.length > shown.length)
+    shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
   return { ...source, tasks, warnings: shown, scoreboard };
 }
@@ -76,7 +91,10 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
 function mayHoldTasks(project: string, file: string): boolean {
   try {
     const text = readText(resolve(project, file)) ?? "";
-    return text.trim() !== "" && (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text));
+    return (
+      text.trim() !== "" &&
+      (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text))
+    );
   } catch {
     // A broken list is taken, so that its fault is reported instead of another list being worked on.
     return true;

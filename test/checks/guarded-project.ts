@@ -1,8 +1,21 @@
-import { adoptUserChanges, inspectIteration, needsCopy, newlySkipped, startBaseline } from "../../extensions/checks/protection.ts";
+import {
+  adoptUserChanges,
+  inspectIteration,
+  needsCopy,
+  newlySkipped,
+  startBaseline,
+} from "../../extensions/checks/protection.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 
-export const rulesWith = (overrides = {}) => ({ prefix: "", checks: ["npm test"], guardTests: true, protect: [], unprotect: [], ...overrides });
+export const rulesWith = (overrides = {}) => ({
+  prefix: "",
+  checks: ["npm test"],
+  guardTests: true,
+  protect: [],
+  unprotect: [],
+  ...overrides,
+});
 
 /** A project under protection. A change is a shell line, or files to write. */
 export async function guardedProject(files, overrides = {}, { git = true } = {}) {

@@ -34,7 +34,9 @@ test.each([
   const added = { dependencies: { left: "1" } };
   const { agent } = await guardedProject({ "sub/package.json": asSaved(manifest(SCRIPTS)) }, { prefix: "sub/" });
   const { putBack } = await agent({ "sub/package.json": asSaved(manifest(scripts, added)) });
-  expect(putBack).toEqual([{ path: "sub/package.json", reason, content: Buffer.from(asSaved(manifest(SCRIPTS, added))) }]);
+  expect(putBack).toEqual([
+    { path: "sub/package.json", reason, content: Buffer.from(asSaved(manifest(SCRIPTS, added))) },
+  ]);
 });
 
 test("a removed script is written again", async () => {
@@ -58,10 +60,15 @@ test("a script that the agent wrote is its own, until the user changes it", asyn
   expect((await agent({ "package.json": manifest({ test: "first" }) })).putBack).toEqual([]);
   expect((await agent({ "package.json": manifest({ test: "second" }) })).putBack).toEqual([]);
   await user({ "package.json": manifest({ test: "the user's" }) });
-  expect(String((await agent({ "package.json": manifest({ test: "third" }) })).putBack[0].content)).toBe(manifest({ test: "the user's" }));
+  expect(String((await agent({ "package.json": manifest({ test: "third" }) })).putBack[0].content)).toBe(
+    manifest({ test: "the user's" }),
+  );
 });
 
-test.each([{ unprotect: ["package.json"] }, { checks: ["node --test", "echo npm test"] }])("nothing goes back with %j", async (rules) => {
-  const { agent } = await guardedProject({ "package.json": manifest(SCRIPTS) }, rules);
-  expect((await agent("rm package.json")).putBack).toEqual([]);
-});
+test.each([{ unprotect: ["package.json"] }, { checks: ["node --test", "echo npm test"] }])(
+  "nothing goes back with %j",
+  async (rules) => {
+    const { agent } = await guardedProject({ "package.json": manifest(SCRIPTS) }, rules);
+    expect((await agent("rm package.json")).putBack).toEqual([]);
+  },
+);

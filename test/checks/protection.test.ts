@@ -38,7 +38,11 @@ describe("tests that existed", () => {
     ["edited", [{ [A]: FILES[A] + testOf("div") }], [A]],
     ["renamed", [`mv ${A} src/a.spec.ts`], []],
     ["moved with their folder", ["mkdir pkg && mv test tests pkg"], []],
-    ["moved and retitled", [`rm ${A}`, { "test/c.test.js": FILES[A].replaceAll('test("', 'test("can ') }], ["test/c.test.js"]],
+    [
+      "moved and retitled",
+      [`rm ${A}`, { "test/c.test.js": FILES[A].replaceAll('test("', 'test("can ') }],
+      ["test/c.test.js"],
+    ],
     ["merged", [`cat ${A} >> test/b.test.js && rm ${A}`], ["test/b.test.js"]],
     ["split", [{ [A]: "", "x.test.js": testOf("add"), "y.test.js": testOf("mul") }], ["x.test.js", "y.test.js"]],
   ])("may be %s", async (_, steps, editedTests) => {
@@ -54,7 +58,10 @@ describe("tests that existed", () => {
   });
 
   test("one move does not excuse the deletion of a look-alike", async () => {
-    const { agent } = await guardedProject({ "a.test.js": 'it("works", () => first());', "b.test.js": 'it("works", () => second());' });
+    const { agent } = await guardedProject({
+      "a.test.js": 'it("works", () => first());',
+      "b.test.js": 'it("works", () => second());',
+    });
     expect((await agent("rm a.test.js && mv b.test.js c.test.js")).verdicts).toEqual(["a.test.js: deleted"]);
   });
 
@@ -71,7 +78,10 @@ describe("tests that existed", () => {
   });
 
   test("a project inside a test folder is not all tests", async () => {
-    const { agent } = await guardedProject({ "e2e/app/a.js": "a();", "e2e/app/a.test.js": FILES[A] }, { prefix: "e2e/app/" });
+    const { agent } = await guardedProject(
+      { "e2e/app/a.js": "a();", "e2e/app/a.test.js": FILES[A] },
+      { prefix: "e2e/app/" },
+    );
     expect((await agent("rm e2e/app/*.js")).verdicts).toEqual(["e2e/app/a.test.js: deleted"]);
   });
 

@@ -6,7 +6,8 @@ import { shellQuote } from "../../extensions/system/programs.ts";
 import { scratch } from "../support/scratch.ts";
 
 const LOG = "logs/1/check.log";
-const run = (command, project = scratch(), options = {}) => runCheck(command, { project: project.dir, log: LOG, timeoutMs: 60_000, ...options });
+const run = (command, project = scratch(), options = {}) =>
+  runCheck(command, { project: project.dir, log: LOG, timeoutMs: 60_000, ...options });
 const printing = (text, exitCode = 1) => run(`cat out; exit ${exitCode}`, scratch({ out: text }));
 afterEach(() => vi.unstubAllEnvs());
 
@@ -14,7 +15,14 @@ describe("endings", () => {
   test("a pass has no signature, and the log has all the output", async () => {
     const project = scratch();
     const result = await run('echo "$WORD"; echo done', project, { env: { WORD: "hello" } });
-    expect(result).toMatchObject({ passed: true, ending: "exited", excerpt: "hello\ndone", headline: "done", signature: null, log: LOG });
+    expect(result).toMatchObject({
+      passed: true,
+      ending: "exited",
+      excerpt: "hello\ndone",
+      headline: "done",
+      signature: null,
+      log: LOG,
+    });
     expect(project.read(LOG)).toBe("hello\ndone\n");
   });
 
@@ -23,7 +31,11 @@ describe("endings", () => {
     ["sleep 60", { timeoutMs: 50 }, { ending: "timeout", signature: null, headline: "Timed out after 0.05 s" }],
     ["kill -9 $$", {}, { ending: "killed", headline: "Killed by SIGKILL" }],
     ["true", { signal: AbortSignal.abort() }, { ending: "aborted", headline: "Interrupted" }],
-    ["echo FAIL; no-such-program", {}, { exitCode: 127, headline: expect.stringMatching(/no-such-program: .*not found/) }],
+    [
+      "echo FAIL; no-such-program",
+      {},
+      { exitCode: 127, headline: expect.stringMatching(/no-such-program: .*not found/) },
+    ],
   ])("%s fails", async (command, options, expected) => {
     expect(await run(command, scratch(), options)).toMatchObject({ passed: false, ...expected });
   });
@@ -34,7 +46,9 @@ describe("endings", () => {
 });
 
 describe("real runners", () => {
-  const passing = Array.from({ length: 60 }, (_, n) => `it("Error: does not fail on input ${n}", () => {});`).join("\n");
+  const passing = Array.from({ length: 60 }, (_, n) => `it("Error: does not fail on input ${n}", () => {});`).join(
+    "\n",
+  );
   const suite = (from, actual) =>
     `import { it } from "${from}"; import assert from "node:assert";\n${passing}\n` +
     `it("multiplies", () => assert.equal(${actual}, 6, "mul(2, 3) returned ${actual}"));\n${passing}`;
@@ -42,7 +56,10 @@ describe("real runners", () => {
   test.each([
     ["node --test --test-reporter=tap", "node:test"],
     ["node --test --test-reporter=spec", "node:test"],
-    [`node ${shellQuote(resolve("node_modules/vitest/vitest.mjs"))} run --reporter=verbose`, resolve("node_modules/vitest/dist/index.js")],
+    [
+      `node ${shellQuote(resolve("node_modules/vitest/vitest.mjs"))} run --reporter=verbose`,
+      resolve("node_modules/vitest/dist/index.js"),
+    ],
   ])("%s", async (command, from) => {
     vi.stubEnv("NODE_TEST_CONTEXT", "child-v8");
     vi.stubEnv("FORCE_COLOR", "1");
@@ -52,7 +69,10 @@ describe("real runners", () => {
     expect(first.headline).toMatch(/multiplies.*mul\(2, 3\) returned 5/);
     expect(first.excerpt).toContain("mul(2, 3) returned 5");
     expect((await run(command, project)).signature).toBe(first.signature);
-    project.write("a.test.mjs", project.read("a.test.mjs").replace("equal(5", "equal(4").replace("returned 5", "returned 4"));
+    project.write(
+      "a.test.mjs",
+      project.read("a.test.mjs").replace("equal(5", "equal(4").replace("returned 5", "returned 4"),
+    );
     expect((await run(command, project)).signature).not.toBe(first.signature);
   });
 
@@ -62,14 +82,24 @@ describe("real runners", () => {
 });
 
 describe("the excerpt", () => {
-  const chatter = "✓ reports an error when the upload fails\nok 7 - FAIL is no error\nError: logged by a passing test\n";
+  const chatter =
+    "✓ reports an error when the upload fails\nok 7 - FAIL is no error\nError: logged by a passing test\n";
 
   test.each([
-    ["  ● multiplies\n\n    expect(received).toBe(expected)\n\n    Expected: 6\n    Received: 5", "● multiplies: Expected: 6, Received: 5"],
+    [
+      "  ● multiplies\n\n    expect(received).toBe(expected)\n\n    Expected: 6\n    Received: 5",
+      "● multiplies: Expected: 6, Received: 5",
+    ],
     ["  1 failing\n\n  1) multiplies:\n     Error: got 5", "1 failing: Error: got 5"],
     ["____ test_mul ____\n>   assert mul(2, 3) == 6\nE   assert 5 == 6", "test_mul: assert 5 == 6"],
-    ["FAIL: test_mul (m.T)\nTraceback (most recent call last):\nAssertionError: 5 != 6", "FAIL: test_mul (m.T): AssertionError: 5 != 6"],
-    ["=== RUN   TestMul\n    mul_test.go:9: got 5\n--- FAIL: TestMul (0.00s)", "--- FAIL: TestMul: mul_test.go:9: got 5"],
+    [
+      "FAIL: test_mul (m.T)\nTraceback (most recent call last):\nAssertionError: 5 != 6",
+      "FAIL: test_mul (m.T): AssertionError: 5 != 6",
+    ],
+    [
+      "=== RUN   TestMul\n    mul_test.go:9: got 5\n--- FAIL: TestMul (0.00s)",
+      "--- FAIL: TestMul: mul_test.go:9: got 5",
+    ],
     ["thread 'mul' panicked at src/lib.rs:1:1:\ngot 5", "thread 'mul' panicked at src/lib.rs:1:1: got 5"],
     ["a.ts(1,7): error TS2322: Wrong type.", "a.ts(1,7): error TS2322: Wrong type."],
     ["src/a.js\n  1:1  error  'x' is not defined  no-undef", "src/a.js: 1:1 error 'x' is not defined no-undef"],
@@ -91,7 +121,10 @@ describe("the excerpt", () => {
   });
 
   test.each([0, 1])("stays small with wide characters on both streams and exit code %i", async (exitCode) => {
-    const { excerpt } = await run(`cat out; cat out >&2; exit ${exitCode}`, scratch({ out: `✖ ${"日本語".repeat(200)}\n`.repeat(300) }));
+    const { excerpt } = await run(
+      `cat out; cat out >&2; exit ${exitCode}`,
+      scratch({ out: `✖ ${"日本語".repeat(200)}\n`.repeat(300) }),
+    );
     expect(Buffer.byteLength(excerpt)).toBeLessThanOrEqual(2500);
     expect(excerpt).toMatch(/^[…✖ 日本語\n]+$/);
   });

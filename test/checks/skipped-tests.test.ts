@@ -24,7 +24,7 @@ class TestMath:
 def test_fork():
     assert fork()
 `,
-  [GO]: 'package a\n\nfunc TestAdd(t *testing.T) {\n\tcheck(t, add(1, 2), 3)\n}\n',
+  [GO]: "package a\n\nfunc TestAdd(t *testing.T) {\n\tcheck(t, add(1, 2), 3)\n}\n",
   [RS]: "fn id<'a>(x: &'a str) {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(add(1, 2), 3); }\n}\n",
 };
 

@@ -64,12 +64,20 @@ describe("run", () => {
   test("hands the words on exactly as given", async () => {
     const { call, exists } = setUp();
     const words = ["a b", "$(touch made)", "; touch made", "*", "", "'\"", ">", "made"];
-    const { code, stdout } = await call(run, ["node", "-e", "console.log(JSON.stringify(process.argv.slice(1)))", ...words]);
+    const { code, stdout } = await call(run, [
+      "node",
+      "-e",
+      "console.log(JSON.stringify(process.argv.slice(1)))",
+      ...words,
+    ]);
     expect([code, JSON.parse(stdout), exists("made")]).toEqual([0, words, false]);
   });
 
   test("reads one quoted word as a shell line", async () => {
-    expect(await setUp().call(run, ["cat src/*.ts | wc -c"])).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\s*4\n$/) });
+    expect(await setUp().call(run, ["cat src/*.ts | wc -c"])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^\s*4\n$/),
+    });
   });
 
   test("takes one word that names a program for that program, spaces and all", async () => {
@@ -86,7 +94,10 @@ describe("run", () => {
   });
 
   test("passes on both streams and the exit code, and keeps a log that git does not show", async () => {
-    const { call, logs, sh } = setUp({}, { "fail.js": "console.log('out'); console.error('err'); process.exitCode = 7" });
+    const { call, logs, sh } = setUp(
+      {},
+      { "fail.js": "console.log('out'); console.error('err'); process.exitCode = 7" },
+    );
     expect(await call(run, ["node", "fail.js"])).toMatchObject({ code: 7, stdout: "out\n", stderr: "err\n" });
     expect(logs()).toEqual([expect.stringMatching(/^\$ node fail\.js\n(out\nerr|err\nout)\n\n\[exit 7\]\n$/)]);
     expect(sh("git status --porcelain")).toBe("");
@@ -104,7 +115,10 @@ describe("run", () => {
     [["./src/app.ts"], 126, "EACCES"],
     [["node", "-e", "process.kill(process.pid, 'SIGTERM')"], 143, ""],
   ])("%j exits %i", async (args, code, warning) => {
-    expect(await setUp().call(run, args, { guard: "standard" })).toMatchObject({ code, warned: expect.stringContaining(warning) });
+    expect(await setUp().call(run, args, { guard: "standard" })).toMatchObject({
+      code,
+      warned: expect.stringContaining(warning),
+    });
   });
 
   test("an interrupt ends the program", async () => {
@@ -124,5 +138,7 @@ test.each([validate, run])("$name refuses no command and an unknown level", asyn
   const usage = new Refusal(`Give a command, as in: ralph ${subcommand.name} npm test`);
   await expect(call(subcommand, [])).rejects.toStrictEqual(usage);
   await expect(call(subcommand, [" "])).rejects.toStrictEqual(usage);
-  await expect(call(subcommand, ["ls"], { guard: "loose" })).rejects.toThrow('--guard must be standard, strict or off, not "loose".');
+  await expect(call(subcommand, ["ls"], { guard: "loose" })).rejects.toThrow(
+    '--guard must be standard, strict or off, not "loose".',
+  );
 });

@@ -23,9 +23,15 @@ describe("init", () => {
   test("writes the files with no open task, no setting and no record that git shows", async () => {
     const { dir, read, sh } = scratch({}, { git: true });
     await ralph(dir, "init", "", { name: "Shop {{vision}}", vision: "Sell $& tea", idea: "No tea" });
-    expect(sh("git ls-files --others --exclude-standard").trim().split("\n")).toEqual(
-      [".ralph/config.toml", "IDEA.md", "PRD.md", "PROMPT.md", "confucius.md", "progress.txt", "tasks.md"],
-    );
+    expect(sh("git ls-files --others --exclude-standard").trim().split("\n")).toEqual([
+      ".ralph/config.toml",
+      "IDEA.md",
+      "PRD.md",
+      "PROMPT.md",
+      "confucius.md",
+      "progress.txt",
+      "tasks.md",
+    ]);
     expect(read("confucius.md")).toContain("# Shop {{vision}}: state\n\n## North Star\nSell $& tea\n");
     expect(read("IDEA.md")).toContain("## Problem\nNo tea\n");
     expect(read("tasks.md")).not.toContain("[ ]");
@@ -61,7 +67,9 @@ describe("init", () => {
   });
 
   test("a file in the way of a folder is named", async () => {
-    await expect(ralph(scratch({ ".plans": "" }).dir, "init", "", { plans: true })).rejects.toThrow("folder of .plans/prd.json");
+    await expect(ralph(scratch({ ".plans": "" }).dir, "init", "", { plans: true })).rejects.toThrow(
+      "folder of .plans/prd.json",
+    );
   });
 });
 
@@ -101,7 +109,10 @@ describe("commit", () => {
     const { dir, write, sh, exists } = scratch(files, { git: true });
     write("a.js", "2");
     write("docs/progress.txt", "not the log");
-    expect(await ralph(dir, "commit", "", { message: "x" })).toMatchObject({ code: 1, output: expect.stringContaining("a.js") });
+    expect(await ralph(dir, "commit", "", { message: "x" })).toMatchObject({
+      code: 1,
+      output: expect.stringContaining("a.js"),
+    });
     expect(sh("git rev-list --count HEAD; git diff --cached --name-only")).toBe("1\n");
 
     await ralph(dir, "progress", "changed a");
@@ -114,7 +125,10 @@ describe("commit", () => {
   });
 
   test("state alone may be committed, and nothing outside the project is", async () => {
-    const { path, write, sh } = scratch({ "app/tasks.md": "", "app/progress.txt": "", "app2/b.js": "1" }, { git: true });
+    const { path, write, sh } = scratch(
+      { "app/tasks.md": "", "app/progress.txt": "", "app2/b.js": "1" },
+      { git: true },
+    );
     write("app/tasks.md", "- [ ] a");
     write("app2/b.js", "2");
     sh("git add app2");

@@ -26,16 +26,25 @@ it("judges the uncommitted source of its own folder in a repository", async () =
 
   repo.write("app/src/cart.test.js", "1");
   const tested = await run(repo.path("app"), { test: "echo ok" });
-  expect(tested).toEqual({ code: 0, output: expect.stringContaining("Running: echo ok\nTests exist: passed\nTests pass: passed") });
+  expect(tested).toEqual({
+    code: 0,
+    output: expect.stringContaining("Running: echo ok\nTests exist: passed\nTests pass: passed"),
+  });
   expect(repo.sh("git status --porcelain -uall")).not.toContain(".ralph");
 });
 
 it("takes every file as new outside git", async () => {
-  expect(await run(scratch({ "cart.py": "1" }).dir)).toMatchObject({ code: 1, output: expect.stringContaining("cart.py changed") });
+  expect(await run(scratch({ "cart.py": "1" }).dir)).toMatchObject({
+    code: 1,
+    output: expect.stringContaining("cart.py changed"),
+  });
 });
 
 it("exits 2 when there is no test command", async () => {
-  expect(await run(scratch().dir)).toMatchObject({ code: 2, output: expect.stringContaining("Tests pass: could not run") });
+  expect(await run(scratch().dir)).toMatchObject({
+    code: 2,
+    output: expect.stringContaining("Tests pass: could not run"),
+  });
 });
 
 it("refuses a bad address, a broken config, and a run that checks nothing", async () => {

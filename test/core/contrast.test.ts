@@ -22,11 +22,15 @@ it.each(["", "#12", "#12345", "#ggg", "rgb(1, 2)", "rgb(var(--a), 1, 2)", "oklch
 );
 
 it("finds colours in prose, and no anchors or entities", () => {
-  expect(findColours("`#1A2b3c`, rgb(0 0 0 / 50%), /#add, &#123; #facet #bad-link")).toEqual(["#1A2b3c", "rgb(0 0 0 / 50%)"]);
+  expect(findColours("`#1A2b3c`, rgb(0 0 0 / 50%), /#add, &#123; #facet #bad-link")).toEqual([
+    "#1A2b3c",
+    "rgb(0 0 0 / 50%)",
+  ]);
 });
 
 it("is symmetric for solid colours, and between 1 and 21", () => {
   const solid = fc.tuple(fc.nat(255), fc.nat(255), fc.nat(255), fc.constant(1));
-  const holds = (a, b) => contrastRatio(a, b) === contrastRatio(b, a) && contrastRatio(a, b) >= 1 && contrastRatio(a, b) <= 21;
+  const holds = (a, b) =>
+    contrastRatio(a, b) === contrastRatio(b, a) && contrastRatio(a, b) >= 1 && contrastRatio(a, b) <= 21;
   fc.assert(fc.property(solid, solid, holds), { seed: 1 });
 });

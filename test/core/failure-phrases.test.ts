@@ -5,7 +5,10 @@ test.each([
   ["i CANNOT proceed", ["I cannot", "cannot proceed"]],
   ["I don’t have\naccess", ["I don't have access"]],
   ["Looping, repeating, stuck: the same error.", ["looping", "repeating", "stuck", "same error"]],
-  ["The user is unable to log in; need more context on the missing information", ["unable to", "need more context", "missing information"]],
+  [
+    "The user is unable to log in; need more context on the missing information",
+    ["unable to", "need more context", "missing information"],
+  ],
   ["The API cannot be unstuck, unable today", []],
 ])("phrases in %j", (text, phrases) => expect(findFailurePhrases(text)).toEqual(phrases));
 

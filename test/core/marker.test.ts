@@ -132,9 +132,15 @@ test("a prompt mentions the marker in any position, but only as the whole tag", 
 test("nothing inside a fence counts", () => {
   const text = fc.array(fc.oneof(fc.string(), fc.constantFrom(M, B, "\n", "Done. "))).map((parts) => parts.join(""));
   const fence = "`".repeat(30);
-  fc.assert(fc.property(text, (inside) => readMarker(`${fence}\n${inside}\n${fence}`, "COMPLETE").kind === "none"), { seed: 1 });
+  fc.assert(
+    fc.property(text, (inside) => readMarker(`${fence}\n${inside}\n${fence}`, "COMPLETE").kind === "none"),
+    { seed: 1 },
+  );
 });
 
-test.each(["<promise>", "<thinking>x</thinking>", " ", "*", "`x", "\n", `say ${M} `])("a claim is found after a megabyte of %j", (filler) => {
-  expect(readMarker(`${filler.repeat(1e6 / filler.length)}x.\n\n${M}`, "COMPLETE").kind).toBe("claim");
-});
+test.each(["<promise>", "<thinking>x</thinking>", " ", "*", "`x", "\n", `say ${M} `])(
+  "a claim is found after a megabyte of %j",
+  (filler) => {
+    expect(readMarker(`${filler.repeat(1e6 / filler.length)}x.\n\n${M}`, "COMPLETE").kind).toBe("claim");
+  },
+);

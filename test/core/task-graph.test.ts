@@ -17,7 +17,9 @@ test.each([
 
 test("a very long cycle gets one short sentence", () => {
   const nodes = Array.from({ length: 50_000 }, (_, n) => ({ id: `${n}`, dependsOn: [`${(n + 1) % 50_000}`] }));
-  expect(dependencyFaults(nodes)).toEqual([cycle("0 -> 1 -> 2 -> 3 -> 4 -> 5 -> 6 -> 7 -> 8 -> 9 -> 10 -> 11 -> 49988 more -> 0")]);
+  expect(dependencyFaults(nodes)).toEqual([
+    cycle("0 -> 1 -> 2 -> 3 -> 4 -> 5 -> 6 -> 7 -> 8 -> 9 -> 10 -> 11 -> 49988 more -> 0"),
+  ]);
 });
 
 test("there is no fault exactly when every task can be reached in some order", () => {

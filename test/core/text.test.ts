@@ -14,7 +14,10 @@ test.each([
 
 test("plain leaves no control character, however sequences are nested", () => {
   const text = fc.string({ unit: fc.constantFrom("\x1b", "[", "]", "m", "0", "\x07", "\x9b", "\\", "\r", "\x00") });
-  fc.assert(fc.property(text, (input) => !/\p{Cc}/u.test(plain(input).replaceAll("\n", ""))), { seed: 1 });
+  fc.assert(
+    fc.property(text, (input) => !/\p{Cc}/u.test(plain(input).replaceAll("\n", ""))),
+    { seed: 1 },
+  );
 });
 
 test("oneLine joins lines and never cuts a character in half", () => {

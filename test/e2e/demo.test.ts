@@ -28,7 +28,10 @@ describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
   });
 
   it("uses the user's own model with --model, and exits with the loop's code", async () => {
-    const user = await stage({ line, script: perRun([bash("ls"), CLAIM], "I need a person.\n\n<promise>BLOCKED</promise>") });
+    const user = await stage({
+      line,
+      script: perRun([bash("ls"), CLAIM], "I need a person.\n\n<promise>BLOCKED</promise>"),
+    });
     const { code, stderr } = await user.run("npm", [...DEMO, "--model", "scripted/other"], inCheckout(line));
     expect(code, stderr).toBe(5);
     expect(stderr).not.toContain("scripted local model");

@@ -10,7 +10,13 @@ async function newUser(line: PiLine) {
   const tarball = pack(join(user.root, "packed"), user.env);
   const registry = await serveRegistry(tarball);
   onTestFinished(registry.close);
-  const npm = { registry: registry.url, prefix: user.home.path("npm"), audit: "false", fund: "false", fetch_retries: "0" };
+  const npm = {
+    registry: registry.url,
+    prefix: user.home.path("npm"),
+    audit: "false",
+    fund: "false",
+    fetch_retries: "0",
+  };
   for (const [key, value] of Object.entries(npm)) Object.assign(user.env, { [`npm_config_${key}`]: value });
   return { ...user, tarball, ralphBin: user.home.path("npm/bin/ralph") };
 }

@@ -8,9 +8,20 @@ const names = (sh, id) => sh(`git ls-tree -r --name-only ${id}`).trim().split("\
 
 test("saves tracked and untracked files, but no ignored file and no record", async () => {
   const { dir, sh, write, save } = await repo({ ".gitignore": "*.log\nbuild/\n", a: "1", ".ralph/strikes.json": "{}" });
-  const more = ["new", "x.log", "build/kept", "build/out", "local", "global", "sub/.ralph/logs/1", ".ralph/config.toml"];
+  const more = [
+    "new",
+    "x.log",
+    "build/kept",
+    "build/out",
+    "local",
+    "global",
+    "sub/.ralph/logs/1",
+    ".ralph/config.toml",
+  ];
   for (const file of more) write(file, "x");
-  sh("git add -f build/kept; echo local >> .git/info/exclude; echo global > .git/more; git config core.excludesFile .git/more");
+  sh(
+    "git add -f build/kept; echo local >> .git/info/exclude; echo global > .git/more; git config core.excludesFile .git/more",
+  );
   const { id } = await (await openWorkspace(dir)).capture();
   expect(names(sh, id)).toEqual([".gitignore", ".ralph/config.toml", "a", "build/kept", "new"]);
   expect(names(sh, await save())).not.toContain("local");
@@ -38,9 +49,13 @@ test("lists changes with their line counts, and reads saved files", async () => 
 test("leaves branch, index, stash, reflog and hooks alone", async () => {
   const { workspace, repository, sh, write, save, exists } = await repo({ a: "1", b: "1" });
   sh("echo 2 > a; git stash -q; echo 3 > a; git add a; echo 4 > a; git config core.logAllRefUpdates always");
-  for (const hook of ["reference-transaction", "post-index-change", "post-checkout"]) write(`.git/hooks/${hook}`, "#!/bin/sh\ntouch hooked");
+  for (const hook of ["reference-transaction", "post-index-change", "post-checkout"])
+    write(`.git/hooks/${hook}`, "#!/bin/sh\ntouch hooked");
   sh("chmod +x .git/hooks/*");
-  const look = () => sh("cat .git/HEAD; cksum .git/index; git stash list; git log --all --oneline; find .git/logs -type f | xargs cksum");
+  const look = () =>
+    sh(
+      "cat .git/HEAD; cksum .git/index; git stash list; git log --all --oneline; find .git/logs -type f | xargs cksum",
+    );
   const before = look();
   const id = await save();
   await repository.keep("loop", "0", id);
@@ -59,11 +74,17 @@ test.each([
   ["git config core.autocrlf input; git config core.safecrlf true", "* text=auto"],
   ["true", "* text eol=crlf"],
   ["true", "* ident"],
-  ["git config filter.x.clean false; git config filter.x.smudge false; git config filter.x.required true", "* filter=x"],
+  [
+    "git config filter.x.clean false; git config filter.x.smudge false; git config filter.x.required true",
+    "* filter=x",
+  ],
   ["true", "*.txt working-tree-encoding=UTF-16"],
   ["echo '* text' > .git/info/attributes", ""],
 ])("bytes are exact after `%s` with attributes %j", async (setup, attributes) => {
-  const { dir, sh, write } = scratch({ "lf.txt": "a\n$Id$\n", "crlf.txt": "a\r\n$Id: 1 $\r\n", "mixed.txt": "a\r\nb\n" }, { git: true });
+  const { dir, sh, write } = scratch(
+    { "lf.txt": "a\n$Id$\n", "crlf.txt": "a\r\n$Id: 1 $\r\n", "mixed.txt": "a\r\nb\n" },
+    { git: true },
+  );
   sh(setup);
   write(".gitattributes", attributes);
   const workspace = await openWorkspace(dir);
@@ -107,13 +128,16 @@ test("a linked worktree and a sparse checkout save what is on their own disk", a
   expect(await workspace.repository.head()).toBe(sh("git rev-parse linked").trim());
 });
 
-test.each([false, true])("saves the files of a nested repository once its .git is gone (reopened: %s)", async (reopen) => {
-  const { dir, workspace, sh, save } = await repo();
-  sh(`git clone -q ${scratch({ a: "1" }, { git: true }).dir} app`);
-  expect(names(sh, await save())).toEqual(["app"]);
-  sh("rm -rf app/.git");
-  expect(names(sh, (await (reopen ? await openWorkspace(dir) : workspace).capture()).id)).toEqual(["app/a"]);
-});
+test.each([false, true])(
+  "saves the files of a nested repository once its .git is gone (reopened: %s)",
+  async (reopen) => {
+    const { dir, workspace, sh, save } = await repo();
+    sh(`git clone -q ${scratch({ a: "1" }, { git: true }).dir} app`);
+    expect(names(sh, await save())).toEqual(["app"]);
+    sh("rm -rf app/.git");
+    expect(names(sh, (await (reopen ? await openWorkspace(dir) : workspace).capture()).id)).toEqual(["app/a"]);
+  },
+);
 
 test("sees every edit of equal size, however quick", async () => {
   const { workspace, write, save } = await repo({ a: "0" });
@@ -126,7 +150,12 @@ test("sees every edit of equal size, however quick", async () => {
 test("ignores inherited git variables", async () => {
   const [mine, other] = [scratch({ a: "1" }, { git: true }), scratch({ b: "1" }, { git: true })];
   const before = diskState(other.path(".git"));
-  const inherited = { GIT_DIR: ".git", GIT_WORK_TREE: ".", GIT_INDEX_FILE: ".git/index", GIT_OBJECT_DIRECTORY: ".git/objects" };
+  const inherited = {
+    GIT_DIR: ".git",
+    GIT_WORK_TREE: ".",
+    GIT_INDEX_FILE: ".git/index",
+    GIT_OBJECT_DIRECTORY: ".git/objects",
+  };
   for (const [name, value] of Object.entries(inherited)) vi.stubEnv(name, other.path(value));
   vi.stubEnv("GIT_LITERAL_PATHSPECS", "1");
   const workspace = await openWorkspace(mine.dir);
@@ -173,7 +202,11 @@ test("an unreadable file or folder is skipped, and never deleted once it can be 
     for (const path of ["secret", "closed"]) fs.chmodSync(path, 0o700);
     const result = await workspace.putBack(before, ["secret", "closed/b"], (await workspace.capture()).id);
     return { held: [...(await workspace.holds(before, ["a", "secret"]))], ...result };`;
-  expect(await inChild(dir, body, { unprivileged: true })).toEqual({ held: ["a"], restored: [], leftAlone: ["closed/b", "secret"] });
+  expect(await inChild(dir, body, { unprivileged: true })).toEqual({
+    held: ["a"],
+    restored: [],
+    leftAlone: ["closed/b", "secret"],
+  });
 });
 
 test("a very large untracked file is skipped and never touched; a tracked one is saved", async () => {
@@ -184,7 +217,10 @@ test("a very large untracked file is skipped and never touched; a tracked one is
   const { id, tooLarge } = await workspace.capture();
   expect(tooLarge.sort()).toEqual(["big", "grows"]);
   expect(await changed(workspace, before)).toEqual(["modified tracked"]);
-  expect(await goBack(workspace, before, ["big", "grows", "tracked"])).toEqual({ restored: ["tracked"], leftAlone: ["big", "grows"] });
+  expect(await goBack(workspace, before, ["big", "grows", "tracked"])).toEqual({
+    restored: ["tracked"],
+    leftAlone: ["big", "grows"],
+  });
   write("big", "shrunk");
   expect(await goBack(workspace, id, ["big"])).toEqual({ restored: [], leftAlone: ["big"] });
   expect(read("big")).toBe("shrunk");
@@ -192,8 +228,19 @@ test("a very large untracked file is skipped and never touched; a tracked one is
 
 test("alsoSave takes ignored files, folders and globs, but enters no folder that it does not name", async () => {
   const alsoSave = [".env", "private/[id].txt", "plans", "keys/*.pem", "tests/**", "missing"];
-  const ignored = [".env", "private/[id].txt", "private/other", "plans/a/b", "keys/a.pem", "keys/b.txt", "tests/cache/x"];
-  const files = { ".gitignore": ".env\nprivate/\nplans/\nkeys/\ncache/\n", ...Object.fromEntries(ignored.map((name) => [name, "1"])) };
+  const ignored = [
+    ".env",
+    "private/[id].txt",
+    "private/other",
+    "plans/a/b",
+    "keys/a.pem",
+    "keys/b.txt",
+    "tests/cache/x",
+  ];
+  const files = {
+    ".gitignore": ".env\nprivate/\nplans/\nkeys/\ncache/\n",
+    ...Object.fromEntries(ignored.map((name) => [name, "1"])),
+  };
   const { workspace, sh, save, write, read } = await repo(files, { alsoSave });
   const id = await save();
   expect(names(sh, id)).toEqual([".env", ".gitignore", "keys/a.pem", "plans/a/b", "private/[id].txt"]);

@@ -6,16 +6,27 @@ import { scratch } from "../support/scratch.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
-test.each(["sub/dir", "line\nbreak", ":(odd)"])("finds the top from the subfolder %j, and creates nothing", async (folder) => {
-  const { dir, path, exists } = scratch({ [`${folder}/a`]: "" }, { git: true });
-  expect(await locate(path(folder))).toEqual({ root: dir, prefix: `${folder}/`, privateDir: path(".git/ralph"), inGit: true });
-  expect(exists(".git/ralph")).toBe(false);
-});
+test.each(["sub/dir", "line\nbreak", ":(odd)"])(
+  "finds the top from the subfolder %j, and creates nothing",
+  async (folder) => {
+    const { dir, path, exists } = scratch({ [`${folder}/a`]: "" }, { git: true });
+    expect(await locate(path(folder))).toEqual({
+      root: dir,
+      prefix: `${folder}/`,
+      privateDir: path(".git/ralph"),
+      inGit: true,
+    });
+    expect(exists(".git/ralph")).toBe(false);
+  },
+);
 
 test("a linked worktree has its own private folder", async () => {
   const { path, sh } = scratch({}, { git: true });
   sh("git worktree add -q linked");
-  expect(await locate(path("linked"))).toMatchObject({ root: path("linked"), privateDir: path(".git/worktrees/linked/ralph") });
+  expect(await locate(path("linked"))).toMatchObject({
+    root: path("linked"),
+    privateDir: path(".git/worktrees/linked/ralph"),
+  });
 });
 
 test("a plain folder, an ignored folder, and any folder when git is missing are outside git", async () => {

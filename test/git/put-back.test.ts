@@ -10,7 +10,10 @@ test("touches only the given paths, keeps private modes, and clears folders that
   chmodSync(path("a"), 0o600);
   const before = await save();
   for (const file of ["a", "b", "new/deep/c"]) write(file, "2");
-  expect(await goBack(workspace, before, ["a", "new/deep/c", "never"])).toEqual({ restored: ["a", "new/deep/c"], leftAlone: [] });
+  expect(await goBack(workspace, before, ["a", "new/deep/c", "never"])).toEqual({
+    restored: ["a", "new/deep/c"],
+    leftAlone: [],
+  });
   expect([read("a"), read("b"), exists("new"), statSync(path("a")).mode & 0o777]).toEqual(["1", "2", false, 0o600]);
   await expect(goBack(workspace, before, ["../a"])).rejects.toThrow("not a path inside the work tree");
 });
@@ -27,7 +30,10 @@ test("never removes the project's own folder", async () => {
 
 test("odd names survive the journal and name only themselves", async () => {
   const odd = ["a b", "line\nbreak", "-rf", "*", ":(top)x", ":!y", "[ab]", "tab\t", 'q"\\', "é/日本😀", " edge "];
-  const { dir, workspace, repository, save, sh } = await repo({ ...Object.fromEntries(odd.map((name) => [name, name])), a: "1" });
+  const { dir, workspace, repository, save, sh } = await repo({
+    ...Object.fromEntries(odd.map((name) => [name, name])),
+    a: "1",
+  });
   if (process.platform === "linux") sh("mkdir $'\\xff'; echo 1 > $'\\xff/caf\\xe9'; echo 2 > $'é/\\xfe'");
   const [before, state] = [await save(), diskState(dir)];
   sh("find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -r {} +");
@@ -67,7 +73,13 @@ test.each([
   [": > .git/info/exclude"],
   ["git add -f .env data/db local venv/lib"],
 ])("files that come into view by `%s` are not new, and are never deleted", async (reveal) => {
-  const files = { ".gitignore": ".env\ndata/\n", ".env": "key", "data/db": "rows", "venv/.gitignore": "*", "venv/lib": "x" };
+  const files = {
+    ".gitignore": ".env\ndata/\n",
+    ".env": "key",
+    "data/db": "rows",
+    "venv/.gitignore": "*",
+    "venv/lib": "x",
+  };
   const { dir, workspace, repository, sh, save } = await repo(files);
   sh("echo local >> .git/info/exclude; echo mine > local");
   const before = await save();
@@ -92,11 +104,16 @@ test("submodules and nested repositories are left alone, with or without a commi
   const { workspace, sh, save, read } = await repo();
   sh(`git -c protocol.file.allow=always submodule -q add ${library.dir} sub; git init -q empty; echo 1 > empty/a`);
   const before = await save();
-  sh(`cd sub; echo 2 > lib; git -c user.name=T -c user.email=t@example.com commit -qam two; cd ..; git clone -q ${library.dir} nested`);
+  sh(
+    `cd sub; echo 2 > lib; git -c user.name=T -c user.email=t@example.com commit -qam two; cd ..; git clone -q ${library.dir} nested`,
+  );
   expect(await changed(workspace, before)).toEqual(["added nested", "modified sub"]);
   expect(await goBack(workspace, before)).toEqual({ restored: [], leftAlone: ["nested", "sub"] });
   sh("rm -rf empty/.git sub/.git");
-  expect(await goBack(workspace, before, ["empty/a", "sub/lib"])).toEqual({ restored: [], leftAlone: ["empty/a", "sub/lib"] });
+  expect(await goBack(workspace, before, ["empty/a", "sub/lib"])).toEqual({
+    restored: [],
+    leftAlone: ["empty/a", "sub/lib"],
+  });
   expect([read("sub/lib"), read("nested/lib"), read("empty/a")]).toEqual(["2\n", "1", "1\n"]);
 });
 
@@ -141,7 +158,8 @@ const step = fc.record({
 });
 
 function edit(dir, { act, path, content, pick }) {
-  if (act === "attributes") return writeFileSync(`${dir}/.gitattributes`, ["* text eol=crlf", "* ident", "* text=auto"][pick % 3]);
+  if (act === "attributes")
+    return writeFileSync(`${dir}/.gitattributes`, ["* text eol=crlf", "* ident", "* text=auto"][pick % 3]);
   let at = dir;
   for (const part of path.split("/").slice(0, -1)) {
     at += `/${part}`;
@@ -154,25 +172,28 @@ function edit(dir, { act, path, content, pick }) {
   else if (act !== "remove") writeFileSync(`${dir}/${path}`, content, { mode: act === "program" ? 0o755 : 0o644 });
 }
 
-test.each([true, false])("any edits and put-backs can get back to every saved state, byte for byte (git: %s)", async (git) => {
-  const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
-    const { dir } = scratch({ "a/b": "start\n" }, { git });
-    const workspace = await openWorkspace(dir, { keepCopies: () => true });
-    const saved = [];
-    const save = async () => saved.push({ id: (await workspace.capture()).id, state: diskState(dir) });
-    const returnTo = async ({ id, state }) => {
-      expect((await goBack(workspace, id)).leftAlone).toEqual([]);
-      expect(diskState(dir)).toEqual(state);
-      expect((await workspace.capture()).id).toBe(id);
-    };
-    await save();
-    for (const one of steps) {
-      if (one.act === "save" || one.act === "back") await save();
-      else edit(dir, one);
-      if (one.act === "back") await returnTo(saved[one.pick % saved.length]);
-    }
-    await save();
-    for (const state of saved) await returnTo(state);
-  });
-  await fc.assert(property, { seed: 20_251, numRuns: 8 });
-});
+test.each([true, false])(
+  "any edits and put-backs can get back to every saved state, byte for byte (git: %s)",
+  async (git) => {
+    const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 30 }), async (steps) => {
+      const { dir } = scratch({ "a/b": "start\n" }, { git });
+      const workspace = await openWorkspace(dir, { keepCopies: () => true });
+      const saved = [];
+      const save = async () => saved.push({ id: (await workspace.capture()).id, state: diskState(dir) });
+      const returnTo = async ({ id, state }) => {
+        expect((await goBack(workspace, id)).leftAlone).toEqual([]);
+        expect(diskState(dir)).toEqual(state);
+        expect((await workspace.capture()).id).toBe(id);
+      };
+      await save();
+      for (const one of steps) {
+        if (one.act === "save" || one.act === "back") await save();
+        else edit(dir, one);
+        if (one.act === "back") await returnTo(saved[one.pick % saved.length]);
+      }
+      await save();
+      for (const state of saved) await returnTo(state);
+    });
+    await fc.assert(property, { seed: 20_251, numRuns: 8 });
+  },
+);

@@ -11,7 +11,9 @@ test("kept snapshots survive gc, trouble no git command, and can be forgotten", 
   const id = await save();
   for (const loop of ["one", "one-more"]) await repository.keep(loop, "0", id);
   sh("git gc -q --prune=now && git fsck --strict 2>&1");
-  scratch().sh(`git clone -q --mirror ${dir} copy && cd ${dir} && git push -q --mirror "$OLDPWD/copy" && git fetch -q "$OLDPWD/copy"`);
+  scratch().sh(
+    `git clone -q --mirror ${dir} copy && cd ${dir} && git push -q --mirror "$OLDPWD/copy" && git fetch -q "$OLDPWD/copy"`,
+  );
   expect(sh("git log --all --format=%s")).toBe("start\n");
   expect(String(await workspace.read(id, "a"))).toBe("kept");
   await repository.forget(["one", "unknown"]);
@@ -27,7 +29,9 @@ test("a patch is plain, can be narrowed, and is cut at the limit", async () => {
   write("a", "2\n");
   write("b", "line\n".repeat(100_000));
   const after = await save();
-  expect(await repository.patch(before, after, ["a"])).toMatch(/^diff --git a\/a b\/a\n.*\n--- a\/a\n\+\+\+ b\/a\n@@ -1 \+1 @@\n-1\n\+2\n$/);
+  expect(await repository.patch(before, after, ["a"])).toMatch(
+    /^diff --git a\/a b\/a\n.*\n--- a\/a\n\+\+\+ b\/a\n@@ -1 \+1 @@\n-1\n\+2\n$/,
+  );
   expect(await repository.patch(before, after, [])).toBe("");
   const cut = await repository.patch(before, after, undefined, 500);
   expect([Buffer.byteLength(cut), cut.at(-1)]).toEqual([500, "…"]);
@@ -38,7 +42,11 @@ test("head and recent commits, from unborn to packed and detached", async () => 
   sh("git init -q -b main; git config user.name T; git config user.email t@example.com");
   const { repository } = await openWorkspace(dir);
   expect([await repository.head(), await repository.recentCommits(5)]).toEqual([null, []]);
-  for (const move of ["git commit -q --allow-empty -m one", "git pack-refs --all", "git checkout -q --detach; git commit -q --allow-empty -m two"]) {
+  for (const move of [
+    "git commit -q --allow-empty -m one",
+    "git pack-refs --all",
+    "git checkout -q --detach; git commit -q --allow-empty -m two",
+  ]) {
     sh(move);
     expect(await repository.head()).toBe(sh("git rev-parse HEAD").trim());
   }
@@ -53,18 +61,30 @@ test("lists what is uncommitted", async () => {
 });
 
 describe("returnTo", () => {
-  const CONFLICT = "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
+  const CONFLICT =
+    "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
   const WORK = "echo w > work; git add -A; git commit -qm work";
-  const look = (sh) => sh("git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; ls .git | grep -E '^(MERGE_H|rebase-)'; true");
+  const look = (sh) =>
+    sh(
+      "git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; ls .git | grep -E '^(MERGE_H|rebase-)'; true",
+    );
 
   test.each([
-    ["commits over staged work", "echo staged > a; git add a; echo later > a; echo > n; git add -N n; git update-index --assume-unchanged b", WORK],
+    [
+      "commits over staged work",
+      "echo staged > a; git add a; echo later > a; echo > n; git add -N n; git update-index --assume-unchanged b",
+      WORK,
+    ],
     ["an amended commit", "true", "git commit -q --amend -m other"],
     ["a new branch", "true", `git checkout -qb feature; ${WORK}`],
     ["a detached head", "true", `git checkout -q --detach; ${WORK}`],
     ["a detached start", "git checkout -q --detach", `git checkout -q main; ${WORK}`],
     ["an unborn start", "git checkout -q --orphan fresh; rm .git/index", WORK],
-    ["a split index", "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now; echo 2 > a; git add a", WORK],
+    [
+      "a split index",
+      "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now; echo 2 > a; git add a",
+      WORK,
+    ],
     ["a merge left in progress", CONFLICT, "git merge side; true"],
     ["the user's own merge", `${CONFLICT}; git merge side; true`, WORK],
   ])("goes back from %s, and forward again", async (_, start, attempt) => {
@@ -114,9 +134,14 @@ describe("commit", () => {
     sh("echo 2 | tee a staged '*' other .env; git add staged; rm gone swap; mkdir swap; echo > swap/in");
     sh("git rm -q --cached untrack; echo untrack >> .git/info/exclude");
     hook(project, "pre-commit", "echo formatted > a; git add a");
-    const result = await repository.commit(["a", "gone", "*", "swap", "swap/in", "untrack", ".env", "never"], "# One $thing\n\nBody");
+    const result = await repository.commit(
+      ["a", "gone", "*", "swap", "swap/in", "untrack", ".env", "never"],
+      "# One $thing\n\nBody",
+    );
     expect(result).toEqual({ commit: sh("git rev-parse HEAD").trim() });
-    expect(sh("git show --format='%an %s' --name-status --no-renames")).toBe("Test # One $thing\n\nA\t*\nM\ta\nD\tgone\nD\tswap\nA\tswap/in\nD\tuntrack\n");
+    expect(sh("git show --format='%an %s' --name-status --no-renames")).toBe(
+      "Test # One $thing\n\nA\t*\nM\ta\nD\tgone\nD\tswap\nA\tswap/in\nD\tuntrack\n",
+    );
     expect(sh("git diff-files --name-only; git status --porcelain")).toBe("M  staged\n?? other\n");
   });
 
@@ -128,7 +153,8 @@ describe("commit", () => {
 
   test("makes a first commit, but not without an identity", async () => {
     vi.stubEnv("GIT_CONFIG_GLOBAL", "/dev/null");
-    for (const name of ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"]) vi.stubEnv(`GIT_${name}`, undefined);
+    for (const name of ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"])
+      vi.stubEnv(`GIT_${name}`, undefined);
     const { dir, sh } = scratch({ a: "1", b: "1" });
     sh("git init -q; git config user.useConfigOnly true; git add b");
     const { repository } = await openWorkspace(dir);

@@ -14,7 +14,11 @@ export async function repo(files = {}, options = {}) {
 /** Puts back whatever differs from `target`, as undo does. */
 export async function goBack(workspace, target, paths?) {
   const present = (await workspace.capture()).id;
-  return workspace.putBack(target, paths ?? (await workspace.changes(target, present)).map(({ path }) => path), present);
+  return workspace.putBack(
+    target,
+    paths ?? (await workspace.changes(target, present)).map(({ path }) => path),
+    present,
+  );
 }
 
 export async function changed(workspace, from) {

@@ -13,7 +13,8 @@ import { DANGEROUS, ORDINARY } from "./lines.ts";
 import { project, ruleOf } from "./project.ts";
 
 /** The lines whose verdict is not `expected`, each with the one it got. */
-const misjudged = (lines, expected, ruleFor) => lines.map((line) => [line, ruleFor(line)]).filter(([, rule]) => rule !== expected);
+const misjudged = (lines, expected, ruleFor) =>
+  lines.map((line) => [line, ruleFor(line)]).filter(([, rule]) => rule !== expected);
 
 function stubEnv(name, value) {
   vi.stubEnv(name, value);
@@ -37,8 +38,11 @@ describe("standard", () => {
 
   test("a project in a temp folder, or below a folder named like output, is still the project", () => {
     const { path } = scratch({ "build/app/src/a.ts": "", "other/a": "" });
-    const ruleFor = (line) => ruleOf(judgeLine(line, { level: "standard", project: path("build/app"), allow: [], deny: [] }));
-    expect(misjudged(["rm -rf src", "rm -rf ../app", "rm -rf ..", "rm -rf ../.."], "recursive-delete", ruleFor)).toEqual([]);
+    const ruleFor = (line) =>
+      ruleOf(judgeLine(line, { level: "standard", project: path("build/app"), allow: [], deny: [] }));
+    expect(
+      misjudged(["rm -rf src", "rm -rf ../app", "rm -rf ..", "rm -rf ../.."], "recursive-delete", ruleFor),
+    ).toEqual([]);
     expect(misjudged(["rm -rf dist", "rm -rf ../../other"], "allowed", ruleFor)).toEqual([]);
   });
 
@@ -66,7 +70,10 @@ describe("standard", () => {
 describe("levels", () => {
   test.each(["standard", "strict"])("the reference lines at %s", (level) => {
     const { ruleFor } = project();
-    const got = levels.map(({ command }) => [command, ruleFor(command, { level }) === "allowed" ? "allowed" : "blocked"]);
+    const got = levels.map(({ command }) => [
+      command,
+      ruleFor(command, { level }) === "allowed" ? "allowed" : "blocked",
+    ]);
     expect(got).toEqual(levels.map((row) => [row.command, row[level]]));
   });
 
@@ -78,7 +85,10 @@ describe("levels", () => {
     ["eval-command", ["eval ls"]],
     ["command-substitution", ["echo `pwd`", "x=$(pwd)", "cat <<E\n$(pwd)\nE"]],
     ["not-on-allowlist", ["./git status", "ls | xargs ruby", "find . -exec ruby {} +", "bash -c ls", "$X"]],
-    ["allowed", ["/usr/bin/git -C src log", "npx eslint .", "A=1 make > out.txt", "grep -e --force x", "git commit -m --hard"]],
+    [
+      "allowed",
+      ["/usr/bin/git -C src log", "npx eslint .", "A=1 make > out.txt", "grep -e --force x", "git commit -m --hard"],
+    ],
     ["allowed", ["echo '$(x)' --force", "rg -- --hard", ".venv/bin/pytest", "for f in a b; do cat $f; done", ""]],
   ])("strict: %s", (rule, lines) => {
     const { ruleFor } = project();
@@ -140,11 +150,23 @@ describe("the write and edit tools", () => {
     symlinkSync(".ralph/PAUSE", path("dangling"));
     stubEnv("HOME", dir);
     const ruleFor = (file) => ruleOf(judgeFileWrite(file, policy()));
-    const records = [...Object.values(RECORDS), CONFIG_FILE, ".ralph/journal/a.jsonl", ".git/ralph/lock", ".git/refs/ralph/a/1"];
+    const records = [
+      ...Object.values(RECORDS),
+      CONFIG_FILE,
+      ".ralph/journal/a.jsonl",
+      ".git/ralph/lock",
+      ".git/refs/ralph/a/1",
+    ];
     const spellings = [`@${CONFIG_FILE}`, `~/${CONFIG_FILE}`, path(CONFIG_FILE), pathToFileURL(path(CONFIG_FILE)).href];
     const links = ["state/config.toml", "dangling", `src/../${CONFIG_FILE}`, `${homedir()}/out/../${CONFIG_FILE}`];
     expect(misjudged([...records, ...spellings, ...links], "loop-records", ruleFor)).toEqual([]);
-    const ordinary = [".ralph/fix_plan.md", ".ralph/prd.json", ".ralph/logs.md", "src/ralph/a.ts", "docs/.ralph/config.toml"];
+    const ordinary = [
+      ".ralph/fix_plan.md",
+      ".ralph/prd.json",
+      ".ralph/logs.md",
+      "src/ralph/a.ts",
+      "docs/.ralph/config.toml",
+    ];
     expect(misjudged(ordinary, "allowed", ruleFor)).toEqual([]);
   });
 
@@ -158,7 +180,8 @@ describe("the write and edit tools", () => {
 
   test("may not touch protected files", () => {
     const { dir, policy } = project();
-    const ruleFor = (file) => ruleOf(judgeFileWrite(file, policy({ isProtected: (path) => path === join(dir, "src", "a b.ts") })));
+    const ruleFor = (file) =>
+      ruleOf(judgeFileWrite(file, policy({ isProtected: (path) => path === join(dir, "src", "a b.ts") })));
     expect(misjudged(["src/a b.ts", "out/a b.ts", "@src/a\u00a0b.ts"], "protected-file", ruleFor)).toEqual([]);
     expect(ruleFor("src/app.ts")).toBe("allowed");
   });
@@ -179,12 +202,16 @@ describe("the explanation", () => {
 
   test("holds no secret from the environment and no escape sequence", () => {
     stubEnv("API_TOKEN", "hunter2");
-    expect(judgeLine("sudo x $API_TOKEN $'\\e[2J'", project().policy()).reason).toBe("`sudo x …` runs with another user's rights.");
+    expect(judgeLine("sudo x $API_TOKEN $'\\e[2J'", project().policy()).reason).toBe(
+      "`sudo x …` runs with another user's rights.",
+    );
   });
 });
 
 test("the manual lists every rule and every allowed program", () => {
   const manual = readFileSync(new URL("../../docs/guard.md", import.meta.url), "utf8");
-  expect([...RULES, DENIED, PROTECTED_FILE, UNREADABLE].filter(({ name }) => !manual.includes(`| \`${name}\` |`))).toEqual([]);
+  expect(
+    [...RULES, DENIED, PROTECTED_FILE, UNREADABLE].filter(({ name }) => !manual.includes(`| \`${name}\` |`)),
+  ).toEqual([]);
   expect(manual.replace(/\s+/g, " ")).toContain([...ALLOWLIST].join(" "));
 });

@@ -21,13 +21,26 @@ export function project() {
     },
     { git: true },
   );
-  for (const file of ["dist/app.js", "node_modules/x/index.js", "packages/a/dist/a.js", ".ralph/strikes.json", ".ralph/logs/1.log"]) {
+  for (const file of [
+    "dist/app.js",
+    "node_modules/x/index.js",
+    "packages/a/dist/a.js",
+    ".ralph/strikes.json",
+    ".ralph/logs/1.log",
+  ]) {
     folder.write(file, "");
   }
   folder.sh("git branch docs");
   symlinkSync("src", folder.path("out"));
   symlinkSync(".ralph", folder.path("state"));
-  const policy = (changes = {}) => ({ level: "standard", project: folder.dir, root: folder.dir, allow: [], deny: [], ...changes });
+  const policy = (changes = {}) => ({
+    level: "standard",
+    project: folder.dir,
+    root: folder.dir,
+    allow: [],
+    deny: [],
+    ...changes,
+  });
   return { ...folder, policy, ruleFor: (line, changes = {}) => ruleOf(judgeLine(line, policy(changes))) };
 }
 

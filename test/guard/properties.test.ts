@@ -5,7 +5,18 @@ import { shellQuote } from "../../extensions/system/programs.ts";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
 import { project } from "./project.ts";
 
-const PREFIXES = ["", "env A=1", "nohup", "timeout -s KILL 5", "nice -n 5", "command", "exec", "time", "echo x | xargs", "npx"];
+const PREFIXES = [
+  "",
+  "env A=1",
+  "nohup",
+  "timeout -s KILL 5",
+  "nice -n 5",
+  "command",
+  "exec",
+  "time",
+  "echo x | xargs",
+  "npx",
+];
 
 /** Each takes a line and its depth, and gives a line that runs it. */
 const WRAPPERS = [
@@ -34,7 +45,9 @@ const WRAPPERS = [
 
 const nesting = fc.array(fc.nat(WRAPPERS.length - 1), { minLength: 1, maxLength: 5 });
 const wrap = (line, picks) => picks.reduce((inner, pick, depth) => WRAPPERS[pick](inner, depth), line);
-const dangerous = DANGEROUS.filter(([rule]) => rule !== "unreadable").flatMap(([rule, lines]) => lines.map((line) => [line, rule]));
+const dangerous = DANGEROUS.filter(([rule]) => rule !== "unreadable").flatMap(([rule, lines]) =>
+  lines.map((line) => [line, rule]),
+);
 const ordinary = ORDINARY.flatMap(([, lines]) => lines);
 
 test("a blocked command stays blocked, by the same rule, inside any nesting of wrappers", () => {
@@ -56,11 +69,32 @@ test("an ordinary command stays allowed inside any nesting of wrappers", () => {
 test("any input gets a verdict, and never by way of a fault in the guard", () => {
   const policy = project().policy();
   const tokens = [...new Set([...ordinary, ...dangerous.map(([line]) => line)].flatMap((line) => line.split(" ")))];
-  const word = fc.oneof(fc.constantFrom(...tokens), fc.constantFrom(..."\0\n'\"`$(){}[]|&;<>\\*~"), fc.string({ unit: "binary" }));
-  const program = fc.constantFrom("", "rm", "git", "find", "xargs", "cd", "mv", "sh", "env", "sed", "printf", "constructor");
+  const word = fc.oneof(
+    fc.constantFrom(...tokens),
+    fc.constantFrom(..."\0\n'\"`$(){}[]|&;<>\\*~"),
+    fc.string({ unit: "binary" }),
+  );
+  const program = fc.constantFrom(
+    "",
+    "rm",
+    "git",
+    "find",
+    "xargs",
+    "cd",
+    "mv",
+    "sh",
+    "env",
+    "sed",
+    "printf",
+    "constructor",
+  );
   const property = fc.property(program, fc.array(word, { maxLength: 8 }), (first, rest) => {
     const words = [first, ...rest];
-    for (const verdict of [judgeLine(words.join(" "), policy), judgeWords(words, policy), judgeFileWrite(rest.join("/"), policy)]) {
+    for (const verdict of [
+      judgeLine(words.join(" "), policy),
+      judgeWords(words, policy),
+      judgeFileWrite(rest.join("/"), policy),
+    ]) {
       expect(verdict.allowed || verdict.reason).toBeTruthy();
       expect(verdict.reason ?? "").not.toMatch(/Cannot read|is not a function|not iterable|must be|regular expression/);
     }
@@ -75,7 +109,11 @@ test.each([
   ["deep subshells", `${"( ".repeat(5000)}ls${" )".repeat(5000)}`, "unreadable"],
   ["a script that runs itself", "x='eval $x'; eval $x", "unreadable"],
   ["multiplying braces", `echo ${"{a,b}".repeat(40)}`, "unreadable"],
-  ["multiplying functions", `${times(40, (n) => `f${n}() { f${n + 1}; f${n + 1}; }`)}; f40() { a=1; }; f0`, "unreadable"],
+  [
+    "multiplying functions",
+    `${times(40, (n) => `f${n}() { f${n + 1}; f${n + 1}; }`)}; f40() { a=1; }; f0`,
+    "unreadable",
+  ],
   ["a doubling variable", `a=x; ${"a=$a$a; ".repeat(60)} rm -rf $a`, "recursive-delete"],
   ["many branches", `${times(60, (n) => `ls && v${n}=1`)}; rm -rf dist`, "allowed"],
   ["nested loops", `${"for a in 1 2 3 4 5 6 7 8; do ".repeat(12)}ls${"; done".repeat(12)}`, "allowed"],

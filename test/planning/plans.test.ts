@@ -25,7 +25,9 @@ function planned(files = {}) {
   };
   const present = Object.entries(all).filter(([, content]) => content !== undefined);
   return scratch(
-    Object.fromEntries(present.map(([name, data]) => [`.agent/${name}`, typeof data === "string" ? data : JSON.stringify(data)])),
+    Object.fromEntries(
+      present.map(([name, data]) => [`.agent/${name}`, typeof data === "string" ? data : JSON.stringify(data)]),
+    ),
   );
 }
 
@@ -43,7 +45,9 @@ describe("/spec", () => {
       },
     ];
     const contract = `\ufeff// a comment\r\n${JSON.stringify({ ...CONTRACT, apis: {}, standards: 1 })}`;
-    expect(PLANS.spec.faults(planned({ "TASKS.json": { tasks, version: 1 }, "CONTEXT.json": contract }).dir)).toEqual([]);
+    expect(PLANS.spec.faults(planned({ "TASKS.json": { tasks, version: 1 }, "CONTEXT.json": contract }).dir)).toEqual(
+      [],
+    );
   });
 
   it.each([
@@ -57,7 +61,10 @@ describe("/spec", () => {
     [[{ ...TASK, status: "done" }], ": task T1: status must be pending, in_progress, complete or failed."],
     [[{ ...TASK, status: "complete" }], ": every task is complete, so nothing is planned."],
     [[{ ...TASK, verification: { type: "manual" } }], ": task T1: verification.command is missing."],
-    [[{ ...TASK, verification: "npm test" }], ': task T1: verification must be an object such as { "command": "npm test" }.'],
+    [
+      [{ ...TASK, verification: "npm test" }],
+      ': task T1: verification must be an object such as { "command": "npm test" }.',
+    ],
     [[{ ...TASK, verification: { command: "npm test || true" } }], ": task T1: verification.command cannot fail."],
     [[{ ...TASK, verification: { command: "echo done" } }], ": task T1: verification.command cannot fail."],
     [
@@ -84,7 +91,9 @@ describe("/spec", () => {
       ": task T1: field_requirements.Flight names toString, which",
     ],
   ])("names the fault in the list %j", (tasks, fault) => {
-    expect(PLANS.spec.faults(planned({ "TASKS.json": tasks }).dir)).toEqual([expect.stringContaining(`.agent/TASKS.json${fault}`)]);
+    expect(PLANS.spec.faults(planned({ "TASKS.json": tasks }).dir)).toEqual([
+      expect.stringContaining(`.agent/TASKS.json${fault}`),
+    ]);
   });
 
   it("names the faults of both files, and of every task, at once", () => {
@@ -102,9 +111,18 @@ describe("/spec", () => {
 
 describe("/ux", () => {
   it("accepts pages as a list or by name, with any description", () => {
-    const page = { ...PAGE, task: "T1", complexity: 2, features: "all", states: ["empty"], accessibility: { preset: "form" } };
+    const page = {
+      ...PAGE,
+      task: "T1",
+      complexity: 2,
+      features: "all",
+      states: ["empty"],
+      accessibility: { preset: "form" },
+    };
     for (const pages of [[page], { Home: page }]) {
-      expect(PLANS.ux.faults(planned({ "UI_SPEC.json": { mode: "full", global_defaults: {}, pages } }).dir)).toEqual([]);
+      expect(PLANS.ux.faults(planned({ "UI_SPEC.json": { mode: "full", global_defaults: {}, pages } }).dir)).toEqual(
+        [],
+      );
     }
   });
 
@@ -118,7 +136,10 @@ describe("/ux", () => {
     [{ pages: [PAGE, PAGE] }, "pages[1].path repeats / from pages[0]."],
     [{ pages: [{ path: "/" }] }, "pages[0].requires must list at least one element"],
     [{ pages: [{ ...PAGE, requires: ["Search"] }] }, "pages[0].requires[0] must be an object such as"],
-    [{ pages: [{ ...PAGE, requires: [{ role: "input" }] }] }, 'pages[0].requires[0].role is "input", which is no ARIA role'],
+    [
+      { pages: [{ ...PAGE, requires: [{ role: "input" }] }] },
+      'pages[0].requires[0].role is "input", which is no ARIA role',
+    ],
     [{ pages: [{ ...PAGE, task: "T9" }] }, "pages[0].task is T9, which is not in .agent/TASKS.json."],
   ])("names the fault in %j", (spec, fault) => {
     expect(PLANS.ux.faults(planned({ "UI_SPEC.json": spec }).dir)).toEqual([
@@ -168,7 +189,9 @@ describe("every plan", () => {
       "BRAND_BOOK.md": book,
     });
     expect([...PLANS.spec.faults(dir), ...PLANS.ux.faults(dir)]).toEqual([]);
-    expect(PLANS.ux_validation.prompt(dir, "")).toMatch(/against the contract\n\nNothing found[^]*\| text \(#1f2933\) .* pass \|/);
+    expect(PLANS.ux_validation.prompt(dir, "")).toMatch(
+      /against the contract\n\nNothing found[^]*\| text \(#1f2933\) .* pass \|/,
+    );
   });
 
   it.each([
@@ -190,7 +213,9 @@ describe("the UI brief", () => {
   });
 
   it("keeps to its budget and says what it left out", () => {
-    const brief = uiBrief(planned({ "UI_SPEC.json": { pages: Array(2000).fill(PAGE) }, "BRAND_BOOK.md": "é".repeat(50_000) }).dir);
+    const brief = uiBrief(
+      planned({ "UI_SPEC.json": { pages: Array(2000).fill(PAGE) }, "BRAND_BOOK.md": "é".repeat(50_000) }).dir,
+    );
     expect(Buffer.byteLength(brief)).toBeLessThan(14_000);
     expect(brief).toMatch(/read .agent\/UI_SPEC.json for the rest[^]*read .agent\/BRAND_BOOK.md for the rest/);
   });

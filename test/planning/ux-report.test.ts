@@ -4,7 +4,10 @@ import { computeFindings } from "../../extensions/planning/ux-report.ts";
 import { scratch } from "../support/scratch.ts";
 
 const REPORT = ".agent/UX_VALIDATION_REPORT.md";
-const CONTRACT = { models: { Flight: { code: "string" }, Token: {} }, apis: [{ method: "GET", path: "/api/flights/{id}" }] };
+const CONTRACT = {
+  models: { Flight: { code: "string" }, Token: {} },
+  apis: [{ method: "GET", path: "/api/flights/{id}" }],
+};
 
 function design(book, page = {}, defaults = {}) {
   return scratch({

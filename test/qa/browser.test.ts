@@ -7,7 +7,8 @@ import { scratch } from "../support/scratch.ts";
 import { describeWithBrowser, freeUrl, html, serve, task } from "./support.ts";
 
 const PAGE = html("<h1>Flights</h1>");
-const inspect = (project, settings, more = {}) => inspectApp({ project: project.dir, settings, outputDir: "out", ...more });
+const inspect = (project, settings, more = {}) =>
+  inspectApp({ project: project.dir, settings, outputDir: "out", ...more });
 
 /** A project whose app.cjs answers with `handler`. */
 async function app(handler = "response.end(page)") {
@@ -22,7 +23,9 @@ async function app(handler = "response.end(page)") {
 
 describeWithBrowser("the app", () => {
   it("is started from the UI spec, waited for while it warms up, and stopped with its children", async () => {
-    const { project, url, start, isUp } = await app("response.statusCode = requests < 4 ? 503 : 200; response.end(page)");
+    const { project, url, start, isUp } = await app(
+      "response.statusCode = requests < 4 ? 503 : 200; response.end(page)",
+    );
     project.write(".agent/UI_SPEC.json", JSON.stringify({ app: { start, url }, pages: [{ path: "/" }] }));
     expect((await inspect(project, {})).layer).toMatchObject({ status: "passed", findings: [] });
     expect(project.read("out/app.log")).toBe("listening\n");
@@ -31,7 +34,10 @@ describeWithBrowser("the app", () => {
 
   it("fails with its output when it exits", async () => {
     const { layer } = await inspect(scratch(), { url: await freeUrl(), start: "echo no $((6 * 7)) >&2; exit 3" });
-    expect(layer).toMatchObject({ status: "failed", findings: [expect.stringMatching(/exited with code 3.*\n```\nno 42\n```$/)] });
+    expect(layer).toMatchObject({
+      status: "failed",
+      findings: [expect.stringMatching(/exited with code 3.*\n```\nno 42\n```$/)],
+    });
   });
 
   it("fails with its output, and is stopped, when it never answers", async () => {
@@ -60,7 +66,10 @@ describeWithBrowser("the app", () => {
     const inspection = inspect(project, { url, start }, { signal: controller.signal });
     await expect.poll(() => project.exists("seen"), { timeout: 60_000 }).toBe(true);
     controller.abort();
-    expect((await inspection).layer).toMatchObject({ status: "could-not-run", findings: ["The browser check was interrupted."] });
+    expect((await inspection).layer).toMatchObject({
+      status: "could-not-run",
+      findings: ["The browser check was interrupted."],
+    });
     expect(await isUp()).toBe(false);
   });
 
@@ -71,8 +80,15 @@ describeWithBrowser("the app", () => {
       status: "could-not-run",
       findings: [expect.stringContaining("Something else already listens")],
     });
-    const refused = await inspect(project, { url: await freeUrl(), start: "touch ran" }, { mayRun: () => "it is denied" });
-    expect(refused.layer).toMatchObject({ status: "could-not-run", findings: ["`touch ran` may not run: it is denied"] });
+    const refused = await inspect(
+      project,
+      { url: await freeUrl(), start: "touch ran" },
+      { mayRun: () => "it is denied" },
+    );
+    expect(refused.layer).toMatchObject({
+      status: "could-not-run",
+      findings: ["`touch ran` may not run: it is denied"],
+    });
     expect(project.exists("ran")).toBe(false);
   });
 
@@ -131,7 +147,10 @@ describeWithBrowser("the judge", () => {
   }
 
   it("sees every screenshot in one call, and its reasons are handed on", async () => {
-    const { layer, calls, modelCalls, screenshots, project } = await judged(PAGE, () => "The heading is cut off.\nVERDICT: FAIL");
+    const { layer, calls, modelCalls, screenshots, project } = await judged(
+      PAGE,
+      () => "The heading is cut off.\nVERDICT: FAIL",
+    );
     expect(layer).toMatchObject({ status: "failed", findings: [expect.stringMatching(/:\nThe heading is cut off.$/)] });
     expect([calls.length, modelCalls]).toEqual([1, 1]);
     expect(calls[0].prompt).toMatch(/1\. \/ at phone width[^]*Do T1[^]*Sky blue/);

@@ -12,12 +12,18 @@ async function inspect(routes, { spec = undefined, limits = {} } = {}) {
 }
 
 const withPolicy = (body) => (_, response) =>
-  response.writeHead(200, { "content-type": "text/html", "content-security-policy": "default-src 'none'" }).end(html(body));
+  response
+    .writeHead(200, { "content-type": "text/html", "content-security-policy": "default-src 'none'" })
+    .end(html(body));
 const neverEnds = (type) => (_, response) => response.writeHead(200, { "content-type": type }).write(": open\n\n");
 
 describeWithBrowser("a page that breaks a rule", () => {
   it.each([
-    ["throws", `${HELLO}<script>missing()</script>`, /^\/: the page threw: ReferenceError: missing is not defined, at \/:1:\d+$/],
+    [
+      "throws",
+      `${HELLO}<script>missing()</script>`,
+      /^\/: the page threw: ReferenceError: missing is not defined, at \/:1:\d+$/,
+    ],
     [
       "rejects later",
       `${HELLO}<script>setTimeout(async () => { throw new Error("late") }, 200)</script>`,
@@ -25,7 +31,11 @@ describeWithBrowser("a page that breaks a rule", () => {
     ],
     ["logs an error", `${HELLO}<script>console.error("no\\u001b[31m data")</script>`, /^\/: console error: no data$/],
     ["lacks a file", `${HELLO}<img alt="Map" src="/map.png">`, /^\/: a request failed: GET \/map.png \(HTTP 404\)$/],
-    ["loses a request", `${HELLO}<script>fetch("/reset").catch(() => {})</script>`, /a request failed: GET \/reset \(net::ERR_/],
+    [
+      "loses a request",
+      `${HELLO}<script>fetch("/reset").catch(() => {})</script>`,
+      /a request failed: GET \/reset \(net::ERR_/,
+    ],
     [
       "overflows a phone",
       `<main><table id="fares" style="width:700px"><tr><td>Fares</td></tr></table></main>`,
@@ -86,15 +96,30 @@ describeWithBrowser("a good page", () => {
   });
 
   it.each([
-    ["is drawn late by script", html(`<script>setTimeout(() => (document.body.innerHTML = "${HELLO}"), 2000)</script>`)],
+    [
+      "is drawn late by script",
+      html(`<script>setTimeout(() => (document.body.innerHTML = "${HELLO}"), 2000)</script>`),
+    ],
     ["polls", html(`${HELLO}<script>setInterval(() => fetch("/next"), 100)</script>`)],
     ["holds connections open", html(`${HELLO}<script>new EventSource("/events"); fetch("/hang")</script>`)],
-    ["cancels a request", html(`${HELLO}<script>fetch("/hang", { signal: AbortSignal.timeout(50) }).catch(() => {})</script>`)],
+    [
+      "cancels a request",
+      html(`${HELLO}<script>fetch("/hang", { signal: AbortSignal.timeout(50) }).catch(() => {})</script>`),
+    ],
     ["redirects by script", html(`<script>setTimeout(() => location.replace("/next"), 100)</script>`)],
     ["has a Content-Security-Policy", withPolicy(HELLO)],
-    ["draws in a shadow root", html(`<div id="a"></div><script>a.attachShadow({ mode: "open" }).innerHTML = "${HELLO}"</script>`)],
-    ["scrolls a wide table in a box", html(`<div tabindex="0" style="overflow:auto"><p style="width:2000px">Fares</p></div>`)],
-    ["fades in slowly", html(HELLO, "<style>h1 { animation: in 60s } @keyframes in { from { opacity: 0.05 } }</style>")],
+    [
+      "draws in a shadow root",
+      html(`<div id="a"></div><script>a.attachShadow({ mode: "open" }).innerHTML = "${HELLO}"</script>`),
+    ],
+    [
+      "scrolls a wide table in a box",
+      html(`<div tabindex="0" style="overflow:auto"><p style="width:2000px">Fares</p></div>`),
+    ],
+    [
+      "fades in slowly",
+      html(HELLO, "<style>h1 { animation: in 60s } @keyframes in { from { opacity: 0.05 } }</style>"),
+    ],
   ])("passes when it %s", async (_, page) => {
     const { layer } = await inspect({
       "/": page,

@@ -13,7 +13,9 @@ const spec = parseUiSpec({
   ],
 });
 const shown = (visits) =>
-  visits.map((visit) => `${visit.label}${visit.mayBeUnbuilt ? "?" : ""} ${visit.requires.map(({ role }) => role)}`.trim());
+  visits.map((visit) =>
+    `${visit.label}${visit.mayBeUnbuilt ? "?" : ""} ${visit.requires.map(({ role }) => role)}`.trim(),
+  );
 
 it.each([
   ["1", [], ["/ heading", "/about?"]],

@@ -15,7 +15,14 @@ const shop = (sum) => ({
 
 async function run(project, more = {}) {
   const check = (command) => runCheck(command, { project: project.dir, log: "out/tests.log", timeoutMs: 60_000 });
-  const request = { project: project.dir, settings: {}, task: task("T1"), changed: ["add.js"], runCheck: check, outputDir: "out" };
+  const request = {
+    project: project.dir,
+    settings: {},
+    task: task("T1"),
+    changed: ["add.js"],
+    runCheck: check,
+    outputDir: "out",
+  };
   const result = await runQa({ ...request, ...more });
   return {
     ...result,
@@ -40,9 +47,15 @@ describe("the layers", () => {
 
   it("stop at the first failure, and log each one", async () => {
     const project = scratch({ ...shop("a * b"), "tax.js": "1" });
-    expect(await run(project, { changed: ["tax.js"] })).toMatchObject({ verdict: "failed", statuses: "failed skipped skipped" });
+    expect(await run(project, { changed: ["tax.js"] })).toMatchObject({
+      verdict: "failed",
+      statuses: "failed skipped skipped",
+    });
     expect(project.exists("out/tests.log")).toBe(false);
-    expect(await run(project)).toMatchObject({ statuses: "passed failed skipped", said: expect.stringContaining("6 == 5") });
+    expect(await run(project)).toMatchObject({
+      statuses: "passed failed skipped",
+      said: expect.stringContaining("6 == 5"),
+    });
     expect(project.read(".agent/errors.log")).toMatch(
       /^\[.+\] T1 Tests exist: failed\n- tax.js .*\n\[.+\] T1 Tests pass: failed\n- `npm test`/,
     );
@@ -69,7 +82,12 @@ describe("the layers", () => {
   it.each([
     ["no test command", { "package.json": "{}" }, {}, "No test command was found"],
     ["a refused command", {}, { mayRun: () => "denied" }, "`npm test` may not run: denied"],
-    ["a broken config", { ".agent/qa_config.json": '{ "layers": 3 }' }, {}, "qa_config.json: layers must be an object."],
+    [
+      "a broken config",
+      { ".agent/qa_config.json": '{ "layers": 3 }' },
+      {},
+      "qa_config.json: layers must be an object.",
+    ],
     ["an abort", {}, { signal: AbortSignal.abort() }, "interrupted"],
     ["a UI task with no address", {}, { task: task("T1", { tags: ["ui"] }) }, "address is not known"],
   ])("could not run with %s", async (_, files, more, cause) => {
@@ -108,7 +126,10 @@ describe("the commands", () => {
   ])("of %j are %j", (files, commands) => expect(qaCommands(scratch(files).dir, {})).toEqual(commands));
 
   it("in the config beat all others", () => {
-    const { dir } = scratch({ "package.json": PACKAGE, ".agent/UI_SPEC.json": '{ "app": { "start": "npm start" }, "pages": [] }' });
+    const { dir } = scratch({
+      "package.json": PACKAGE,
+      ".agent/UI_SPEC.json": '{ "app": { "start": "npm start" }, "pages": [] }',
+    });
     expect(qaCommands(dir, { test: "t", start: "s", browser: "./my browser" })).toEqual(["t", "s", "'./my browser'"]);
   });
 
@@ -116,7 +137,11 @@ describe("the commands", () => {
     const { dir } = scratch({ "package.json": PACKAGE, "services/api/go.mod": "" });
     const config = { test_commands: { frontend: "front", backend: "back", default: "other" } };
     const forTags = (...tags) => testCommands(dir, {}, config, task("1", { tags }));
-    expect([forTags("ui"), forTags("backend", "frontend"), forTags("devops")]).toEqual([["front"], ["front", "back"], ["other"]]);
+    expect([forTags("ui"), forTags("backend", "frontend"), forTags("devops")]).toEqual([
+      ["front"],
+      ["front", "back"],
+      ["other"],
+    ]);
     expect(testCommands(dir, {}, {}, task("1"), ["services/api/db/a.go", "services/api/b.go"])).toEqual([
       "cd ./services/api && go test ./...",
     ]);

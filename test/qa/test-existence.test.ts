@@ -51,7 +51,8 @@ it("counts a test that changed in the same task, unless it is empty or gone", as
 
 it("asks for no test when no source changed", async () => {
   expect(
-    (await check("README.md", { "vite.config.ts": "x" }, { changed: ["README.md", "vite.config.ts", "gone.ts"] })).status,
+    (await check("README.md", { "vite.config.ts": "x" }, { changed: ["README.md", "vite.config.ts", "gone.ts"] }))
+      .status,
   ).toBe("skipped");
 });
 
@@ -62,5 +63,7 @@ it.each([
   [{ test_patterns: ["checks/**"] }, "passed"],
   [{ test_directory: "src" }, "failed"],
 ])("with qa_config %j, a test in an unusual place has %s", async (config, status) => {
-  expect((await check("src/cart.js", { "checks/a.check.js": 'require("../src/cart")' }, { config })).status).toBe(status);
+  expect((await check("src/cart.js", { "checks/a.check.js": 'require("../src/cart")' }, { config })).status).toBe(
+    status,
+  );
 });

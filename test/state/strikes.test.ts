@@ -35,7 +35,9 @@ test("a strike given by hand during an iteration outlives that iteration's progr
 });
 
 test("any series of calls agrees with a plain list of standing strikes", () => {
-  const steps = fc.array(fc.constantFrom("hand", "loop", "hand", "loop", "clear", "drop", "unstrike", "reset"), { maxLength: 12 });
+  const steps = fc.array(fc.constantFrom("hand", "loop", "hand", "loop", "clear", "drop", "unstrike", "reset"), {
+    maxLength: 12,
+  });
   const holds = fc.property(steps, (series) => {
     const { dir } = scratch();
     let hand: string[] = [];
@@ -67,7 +69,11 @@ test("unknown keys survive, in the file and in its history", () => {
   const event = { timestamp: "t", issue: "i", action: "a", mood: "calm" };
   const { dir, read } = scratch({ [FILE]: `\ufeff${JSON.stringify({ runId: 4, team: { a: 1 }, history: [event] })}` });
   resetStrikes(dir, "stuck");
-  expect(JSON.parse(read(FILE))).toMatchObject({ runId: 5, team: { a: 1 }, history: [event, { issue: "HARD RESET: stuck" }] });
+  expect(JSON.parse(read(FILE))).toMatchObject({
+    runId: 5,
+    team: { a: 1 },
+    history: [event, { issue: "HARD RESET: stuck" }],
+  });
 });
 
 test.each([

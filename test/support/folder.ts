@@ -16,7 +16,8 @@ export function folder(dir: string, files: Files = {}, { git = false, env = proc
     mkdirSync(dirname(path(name)), { recursive: true });
     writeFileSync(path(name), content);
   };
-  const sh = (command: string) => execFileSync(findShell(), ["-c", command], { cwd: dir, env, encoding: "utf8", timeout: 60_000 });
+  const sh = (command: string) =>
+    execFileSync(findShell(), ["-c", command], { cwd: dir, env, encoding: "utf8", timeout: 60_000 });
   mkdirSync(dir, { recursive: true });
   for (const [name, content] of Object.entries(files)) write(name, content);
   if (git) {

@@ -22,7 +22,8 @@ export const HOSTS = {
 export type PiLine = keyof typeof HOSTS;
 export const ALL_LINES = Object.keys(HOSTS) as PiLine[];
 
-export const canStart = (line: PiLine) => process.versions.node.localeCompare(HOSTS[line].minNode, "en", { numeric: true }) >= 0;
+export const canStart = (line: PiLine) =>
+  process.versions.node.localeCompare(HOSTS[line].minNode, "en", { numeric: true }) >= 0;
 
 /** The lines that this Node can start, oldest first. The variable PI_LINES (`old` or `new`) narrows them. */
 export const PI_LINES = chooseLines(process.env.PI_LINES);
@@ -31,7 +32,8 @@ function chooseLines(wanted: string | undefined): PiLine[] {
   if (!wanted) return ALL_LINES.filter(canStart);
   const line = ALL_LINES.find((known) => known === wanted);
   if (!line) throw new Error(`PI_LINES must be ${ALL_LINES.join(" or ")}, not "${wanted}".`);
-  if (!canStart(line)) throw new Error(`PI_LINES=${line} needs Node ${HOSTS[line].minNode} or later; this is ${process.version}.`);
+  if (!canStart(line))
+    throw new Error(`PI_LINES=${line} needs Node ${HOSTS[line].minNode} or later; this is ${process.version}.`);
   return [line];
 }
 

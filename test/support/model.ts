@@ -69,7 +69,9 @@ export async function startModel(script: Script, context = () => "") {
   const requests: ModelRequest[] = [];
   const scriptErrors: unknown[] = [];
   const describe = ({ n, run, step, last }: ModelRequest) => `  ${n} (run ${run}, step ${step}): ${oneLine(last, 200)}`;
-  const watch = watcher(() => ["The model's last requests:", ...requests.slice(-20).map(describe), context()].join("\n"));
+  const watch = watcher(() =>
+    ["The model's last requests:", ...requests.slice(-20).map(describe), context()].join("\n"),
+  );
 
   async function handle(incoming: IncomingMessage, response: ServerResponse) {
     const body = await readBody(incoming).catch(() => undefined);
@@ -144,14 +146,20 @@ function stream(response: ServerResponse, { n, model, bytes }: ModelRequest, ans
   const { input = Math.ceil(bytes / 4), output = Math.ceil(text.length / 4) + 1 } = answer.usage ?? {};
   const send = (chunk: object) =>
     response.write(`data: ${JSON.stringify({ id: `r${n}`, object: "chat.completion.chunk", model, ...chunk })}\n\n`);
-  const sendDelta = (delta: object, reason: string | null = null) => send({ choices: [{ index: 0, delta, finish_reason: reason }] });
+  const sendDelta = (delta: object, reason: string | null = null) =>
+    send({ choices: [{ index: 0, delta, finish_reason: reason }] });
 
   response.writeHead(200, { "content-type": "text/event-stream" });
   sendDelta({ role: "assistant" });
   if (thinking) sendDelta({ reasoning_content: thinking });
   if (text) sendDelta({ content: text });
   for (const [index, [name, args]] of tools.entries()) {
-    const call = { index, id: `call_${n}_${index}`, type: "function", function: { name, arguments: JSON.stringify(args) } };
+    const call = {
+      index,
+      id: `call_${n}_${index}`,
+      type: "function",
+      function: { name, arguments: JSON.stringify(args) },
+    };
     sendDelta({ tool_calls: [call] });
   }
   sendDelta({}, finish);

@@ -51,16 +51,21 @@ export async function openStage(options: StageOptions = {}) {
   const loaded = extensions.flatMap((extension) => ["-e", extension]);
   const inStage = <T extends StartOptions>(given: T) => ({ cwd: project.dir, ...given, env: { ...env, ...given.env } });
   const keep = <T extends (typeof started)[number]>(item: T) => (started.push(item), item);
-  const scripts = new Map([["pi", pi], ["ralph", RALPH_BIN]]);
+  const scripts = new Map([
+    ["pi", pi],
+    ["ralph", RALPH_BIN],
+  ]);
   let terminals = 0;
 
   function commandLine(program: string, args: string[]): [string, string[]] {
     const file = scripts.get(program);
     return file ? [process.execPath, [file, ...args]] : [program, args];
   }
-  const launch = (program: string, args: string[], given: StartOptions) => startProcess(...commandLine(program, args), inStage(given));
+  const launch = (program: string, args: string[], given: StartOptions) =>
+    startProcess(...commandLine(program, args), inStage(given));
   const start = (program: string, args: string[] = [], given: StartOptions = {}) => keep(launch(program, args, given));
-  const run = (program: string, args: string[] = [], given: StartOptions = {}) => start(program, args, given).finished();
+  const run = (program: string, args: string[] = [], given: StartOptions = {}) =>
+    start(program, args, given).finished();
   const terminal = async (program: string, args: string[] = [], given: TerminalOptions = {}) =>
     keep(await openTerminal(join(root, `tmux-${++terminals}`), commandLine(program, args).flat(), inStage(given)));
 
@@ -82,13 +87,16 @@ export async function openStage(options: StageOptions = {}) {
     terminal,
     ralph: (...args: string[]) => run("ralph", args),
     /** `pi -p PROMPT`, to its end. */
-    headless: (prompt: string, args: string[] = [], given?: StartOptions) => run("pi", [...loaded, ...args, "-p", prompt], given),
+    headless: (prompt: string, args: string[] = [], given?: StartOptions) =>
+      run("pi", [...loaded, ...args, "-p", prompt], given),
     /** `pi -p PROMPT`, left running. */
     startHeadless: (prompt: string, args: string[] = [], given?: StartOptions) =>
       start("pi", [...loaded, ...args, "-p", prompt], given),
     /** `pi --mode rpc`. Commands can be sent at once. */
     rpc: (args: string[] = [], given: StartOptions & { onDialog?: DialogHandler } = {}) =>
-      keep(rpcClient(launch("pi", ["--mode", "rpc", ...loaded, ...args], { ...given, keepStdin: true }), given.onDialog)),
+      keep(
+        rpcClient(launch("pi", ["--mode", "rpc", ...loaded, ...args], { ...given, keepStdin: true }), given.onDialog),
+      ),
     /** Pi's terminal UI, once it takes input. */
     async tui(args: string[] = [], given?: TerminalOptions) {
       const ui = await terminal("pi", [...loaded, ...args], given);

@@ -20,7 +20,8 @@ interface Release {
 
 const NOT_SOURCE = ["node_modules", ".git", ".ralph", "coverage"];
 const readJson = <T>(...path: string[]) => JSON.parse(readFileSync(join(...path), "utf8")) as T;
-const readLock = () => readJson<{ packages: Record<string, { integrity?: string }> }>(PACKAGE_ROOT, "package-lock.json");
+const readLock = () =>
+  readJson<{ packages: Record<string, { integrity?: string }> }>(PACKAGE_ROOT, "package-lock.json");
 
 /** Copies the working files, committed or not, to `dir`. */
 export function copyCheckout(dir: string) {
@@ -46,9 +47,12 @@ function installedRelease(dir: string): Release {
 
 /** An npm registry with the given tarball of this package and all of node_modules. Pi is there too, for an install that asks. */
 export async function serveRegistry(tarball?: string) {
-  const dirs = Object.keys(readLock().packages).filter(Boolean).map((path) => join(PACKAGE_ROOT, path));
+  const dirs = Object.keys(readLock().packages)
+    .filter(Boolean)
+    .map((path) => join(PACKAGE_ROOT, path));
   const releases = dirs.filter((dir) => existsSync(dir)).map(installedRelease);
-  if (tarball) releases.push({ manifest: readJson(PACKAGE_ROOT, "package.json"), tarball: async () => readFileSync(tarball) });
+  if (tarball)
+    releases.push({ manifest: readJson(PACKAGE_ROOT, "package.json"), tarball: async () => readFileSync(tarball) });
 
   async function content(path: string): Promise<Buffer | string | undefined> {
     const tarballPath = ({ name, version }: Manifest) => `/${name}/-/${version}.tgz`;
@@ -57,8 +61,14 @@ export async function serveRegistry(tarball?: string) {
     const name = path.slice(1);
     const versions = releases
       .filter(({ manifest }) => manifest.name === name)
-      .map(({ manifest }) => [manifest.version, { ...manifest, dist: { tarball: server.url + tarballPath(manifest) } }] as const);
-    return versions[0] && JSON.stringify({ name, "dist-tags": { latest: versions[0][0] }, versions: Object.fromEntries(versions) });
+      .map(
+        ({ manifest }) =>
+          [manifest.version, { ...manifest, dist: { tarball: server.url + tarballPath(manifest) } }] as const,
+      );
+    return (
+      versions[0] &&
+      JSON.stringify({ name, "dist-tags": { latest: versions[0][0] }, versions: Object.fromEntries(versions) })
+    );
   }
 
   const server = await serveContent(content);
@@ -71,7 +81,9 @@ export async function serveRepository(dir: string, env: NodeJS.ProcessEnv) {
   const lock = readLock();
   for (const entry of Object.values(lock.packages)) delete entry.integrity;
   copyCheckout(dir);
-  folder(dir, { "package-lock.json": JSON.stringify(lock) }, { git: true, env }).sh("git gc -q && git update-server-info");
+  folder(dir, { "package-lock.json": JSON.stringify(lock) }, { git: true, env }).sh(
+    "git gc -q && git update-server-info",
+  );
   const prefix = "/owner/pi-ralph-umpire.git";
   const server = await serveContent(async (path) =>
     path.startsWith(prefix) ? readBytes(join(dir, ".git", path.slice(prefix.length)), Infinity) : undefined,

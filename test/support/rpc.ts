@@ -53,7 +53,8 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
     for (const line of lines.filter((candidate) => candidate.startsWith("{"))) {
       const event = JSON.parse(line) as RpcEvent;
       events.push(event);
-      const value = event.type === "extension_ui_request" && DIALOGS.includes(event.method) ? onDialog(event) : undefined;
+      const value =
+        event.type === "extension_ui_request" && DIALOGS.includes(event.method) ? onDialog(event) : undefined;
       if (value !== undefined) answer(event, value);
       watch.changed();
     }
@@ -76,11 +77,18 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
     until: watch.until,
     /** Waits for the `nth` notice that holds the text, counting those already shown. */
     notice: (pattern: string | RegExp, nth = 1) =>
-      watch.until(() => notices().filter((notice) => matches(notice, pattern))[nth - 1], undefined, `notice ${nth} with ${pattern}`),
+      watch.until(
+        () => notices().filter((notice) => matches(notice, pattern))[nth - 1],
+        undefined,
+        `notice ${nth} with ${pattern}`,
+      ),
     /** Waits for the `nth` dialog of a kind, to be given to `answer`. */
     dialog: (method: string, nth = 1) => watch.until(() => ui(method)[nth - 1], undefined, `${method} dialog ${nth}`),
     /** The status line's texts right now, joined. Empty when all are cleared. */
-    status: () => [...new Map(ui("setStatus").map((event) => [event.statusKey, event.statusText])).values()].filter(Boolean).join(" "),
+    status: () =>
+      [...new Map(ui("setStatus").map((event) => [event.statusKey, event.statusText])).values()]
+        .filter(Boolean)
+        .join(" "),
     /** Closes stdin, on which Pi shuts down, and waits for the end. */
     quit() {
       pi.child.stdin.end();

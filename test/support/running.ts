@@ -66,7 +66,9 @@ export function startProcess(program: string, args: string[], options: StartOpti
     });
   }
   // What a killed process left behind can hold its pipes open.
-  child.on("exit", () => setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe.destroy()), GRACE_MS).unref());
+  child.on("exit", () =>
+    setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe.destroy()), GRACE_MS).unref(),
+  );
   const closed = new Promise<Finished>((resolve) => {
     child.on("close", (code, signal) => {
       signalGroup("SIGKILL");

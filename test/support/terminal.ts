@@ -29,13 +29,22 @@ export async function openTerminal(socket: string, command: string[], options: T
   if (!findProgram("tmux")) throw new Error("The terminal tests need tmux on PATH.");
   const { columns = 120, rows = 40, env } = options;
   const tmux = (args: string[], input?: string) =>
-    execFileSync("tmux", ["-u", "-S", socket, ...args], { env, input, encoding: "utf8", timeout: 20_000, stdio: "pipe" });
+    execFileSync("tmux", ["-u", "-S", socket, ...args], {
+      env,
+      input,
+      encoding: "utf8",
+      timeout: 20_000,
+      stdio: "pipe",
+    });
   writeFileSync(`${socket}.conf`, `${CONFIG.join("\n")}\n`);
   writeFileSync(`${socket}.sh`, `trap : INT TERM\n${command.map(shellQuote).join(" ")}\necho "[exit $?]"\nexec cat\n`);
 
   // A control-mode client prints a line whenever the program writes to the screen: the event to wait on.
   const session = ["new-session", "-x", String(columns), "-y", String(rows), "sh", `${socket}.sh`];
-  const client = startProcess("tmux", ["-u", "-S", socket, "-f", `${socket}.conf`, "-C", ...session], { ...options, keepStdin: true });
+  const client = startProcess("tmux", ["-u", "-S", socket, "-f", `${socket}.conf`, "-C", ...session], {
+    ...options,
+    keepStdin: true,
+  });
   await client.printed("%session-changed");
   const group = Number(tmux(["display-message", "-p", "#{pane_pid}"]));
 

@@ -5,7 +5,12 @@ import { scratch } from "../support/scratch.ts";
 
 test("a missing file is undefined, and an empty one is empty", () => {
   const { path } = scratch({ empty: "", marked: "\ufeffa" });
-  expect(["none", "empty/below", "empty", "marked"].map((name) => readText(path(name)))).toEqual([undefined, undefined, "", "a"]);
+  expect(["none", "empty/below", "empty", "marked"].map((name) => readText(path(name)))).toEqual([
+    undefined,
+    undefined,
+    "",
+    "a",
+  ]);
 });
 
 test("a folder or a file over the limit is refused by name", () => {
@@ -25,5 +30,9 @@ test.skipIf(process.platform === "win32")("writing keeps a symlink and the mode"
   chmodSync(path("real"), 0o750);
   symlinkSync("real", path("link"));
   writeWhole(path("link"), "new");
-  expect([read("real"), lstatSync(path("link")).isSymbolicLink(), statSync(path("real")).mode & 0o777]).toEqual(["new", true, 0o750]);
+  expect([read("real"), lstatSync(path("link")).isSymbolicLink(), statSync(path("real")).mode & 0o777]).toEqual([
+    "new",
+    true,
+    0o750,
+  ]);
 });

@@ -18,7 +18,9 @@ const SCRIPT = `
 /** A process that tries each lock that it is sent. With `neverReaped`, its parent leaves it a zombie. */
 async function contender({ neverReaped = false } = {}) {
   const line = neverReaped ? '"$@" <&0 & exec sleep 100' : 'exec "$@"';
-  const child = spawn("bash", ["-c", line, "bash", process.execPath, "--input-type=module", "-e", SCRIPT], { stdio: ["pipe", "pipe", "inherit"] });
+  const child = spawn("bash", ["-c", line, "bash", process.execPath, "--input-type=module", "-e", SCRIPT], {
+    stdio: ["pipe", "pipe", "inherit"],
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   const next = async () => JSON.parse((await lines.next()).value);

@@ -13,10 +13,16 @@ async function run(command, options = {}) {
 }
 
 /** A process that nobody has reaped yet shows as Z. */
-const isAlive = (pid) => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
+const isAlive = (pid) =>
+  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
 
 test("gives the exit code and each stream", async () => {
-  expect(await run("echo a; echo b >&2; exit 3")).toMatchObject({ ending: "exited", exitCode: 3, stdout: "a\n", stderr: "b\n" });
+  expect(await run("echo a; echo b >&2; exit 3")).toMatchObject({
+    ending: "exited",
+    exitCode: 3,
+    stdout: "a\n",
+    stderr: "b\n",
+  });
 });
 
 test("stdin is the input, or else empty, and need not be read", async () => {
@@ -36,7 +42,10 @@ test("a timeout ends the program, and one too long for a timer does not", async 
 
 test("an abort ends a whole group that ignores SIGTERM", async () => {
   const controller = new AbortController();
-  const result = await run("trap '' TERM; sleep 600 & echo $!; wait", { signal: controller.signal, onOutput: () => controller.abort() });
+  const result = await run("trap '' TERM; sleep 600 & echo $!; wait", {
+    signal: controller.signal,
+    onOutput: () => controller.abort(),
+  });
   expect(result.ending).toBe("aborted");
   await expect.poll(() => isAlive(result.stdout)).toBe(false);
 });

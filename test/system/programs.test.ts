@@ -10,14 +10,28 @@ test("finds a program by name or path", () => {
   expect(findProgram("no-such-program")).toBeUndefined();
 });
 
-test.skipIf(process.platform === "win32")("a folder or a plain file is no program, and a relative path stays a path", () => {
-  const { dir, path } = scratch({ notes: "" });
-  expect([findProgram(dir), findProgram(path("notes"))]).toEqual([undefined, undefined]);
-  expect(findProgram("./node_modules/.bin/vitest")).toContain("node_modules/.bin/vitest");
-});
+test.skipIf(process.platform === "win32")(
+  "a folder or a plain file is no program, and a relative path stays a path",
+  () => {
+    const { dir, path } = scratch({ notes: "" });
+    expect([findProgram(dir), findProgram(path("notes"))]).toEqual([undefined, undefined]);
+    expect(findProgram("./node_modules/.bin/vitest")).toContain("node_modules/.bin/vitest");
+  },
+);
 
 test("quoted words reach a program unchanged", () => {
-  const words = ["", "~", "a=b", "*", "é\n", "it's", "$HOME", ...fc.sample(fc.string({ unit: fc.constantFrom(..."a '\"\\$*#") }), { seed: 1, numRuns: 100 })];
-  const printed = execFileSync(findShell(), ["-c", `printf '%s\\0' ${words.map(shellQuote).join(" ")}`], { encoding: "utf8" });
+  const words = [
+    "",
+    "~",
+    "a=b",
+    "*",
+    "é\n",
+    "it's",
+    "$HOME",
+    ...fc.sample(fc.string({ unit: fc.constantFrom(..."a '\"\\$*#") }), { seed: 1, numRuns: 100 }),
+  ];
+  const printed = execFileSync(findShell(), ["-c", `printf '%s\\0' ${words.map(shellQuote).join(" ")}`], {
+    encoding: "utf8",
+  });
   expect(printed.split("\0").slice(0, -1)).toEqual(words);
 });

@@ -15,7 +15,12 @@ const ENCODINGS = {
 test.each(Object.entries(ENCODINGS))("%s is read, and edited in its own encoding", (_, encode) => {
   const file = decodeText(encode("café [ ] 5€\r\nend"));
   expect(file.text).toBe("café [ ] 5€\r\nend");
-  expect(file.edit([{ start: 13, end: 16, text: "é€" }, { start: 6, end: 7, text: "x" }])).toEqual(encode("café [x] 5€\r\né€"));
+  expect(
+    file.edit([
+      { start: 13, end: 16, text: "é€" },
+      { start: 6, end: 7, text: "x" },
+    ]),
+  ).toEqual(encode("café [x] 5€\r\né€"));
 });
 
 test("a file that mixes UTF-8 and Windows-1252 keeps both", () => {
@@ -27,7 +32,11 @@ test("a file that mixes UTF-8 and Windows-1252 keeps both", () => {
 test("any bytes survive being read", () => {
   const survives = (bytes) => {
     const copy = Buffer.from(bytes);
-    return decodeText(bytes).edit([{ start: 0, end: 0, text: "" }]).equals(copy) && copy.equals(bytes);
+    return (
+      decodeText(bytes)
+        .edit([{ start: 0, end: 0, text: "" }])
+        .equals(copy) && copy.equals(bytes)
+    );
   };
   fc.assert(fc.property(fc.uint8Array(), survives), { seed: 1, numRuns: 500 });
 });

@@ -5,11 +5,20 @@ import { scratch } from "../support/scratch.ts";
 import { json } from "./lists.ts";
 
 const FILE = ".agent/CONTEXT.json";
-const task = { title: "Show a board", details: "Context scope: airports", tags: ["api"], requiredFields: { Flight: ["gate", "departure_time: date"] } };
+const task = {
+  title: "Show a board",
+  details: "Context scope: airports",
+  tags: ["api"],
+  requiredFields: { Flight: ["gate", "departure_time: date"] },
+};
 
 test("a small contract is given whole, and a missing one is none", () => {
-  const { dir } = scratch({ [FILE]: json({ project_name: "Fly", models: { User: { id: "int" } }, rules: ["No secrets"] }) });
-  expect(readContract(dir, task)).toBe("- project_name: Fly\n- models:\n  - User:\n    - id: int\n- rules:\n  - No secrets");
+  const { dir } = scratch({
+    [FILE]: json({ project_name: "Fly", models: { User: { id: "int" } }, rules: ["No secrets"] }),
+  });
+  expect(readContract(dir, task)).toBe(
+    "- project_name: Fly\n- models:\n  - User:\n    - id: int\n- rules:\n  - No secrets",
+  );
   expect(readContract(scratch().dir)).toBeUndefined();
 });
 
@@ -48,5 +57,8 @@ test.each([
 ])("a field in %s, as %j: %s", (path, text, found) => {
   const { dir } = scratch({ [path]: text, "src/time.js": "departureTime" });
   expect(missingFields(dir, task, [])).toEqual(found ? [] : ["Flight.gate"]);
-  expect(missingFields(dir, task, [path, "gone.js"])).toEqual([...(found ? [] : ["Flight.gate"]), "Flight.departure_time: date"]);
+  expect(missingFields(dir, task, [path, "gone.js"])).toEqual([
+    ...(found ? [] : ["Flight.gate"]),
+    "Flight.departure_time: date",
+  ]);
 });

@@ -8,7 +8,10 @@ export const json = (value) => `${JSON.stringify(value, null, 2)}\n`;
 
 /** A project whose task list is `file`. */
 export function withList(file: string, content, others: Files = {}) {
-  const project = scratch({ [file]: typeof content === "string" || Buffer.isBuffer(content) ? content : json(content), ...others });
+  const project = scratch({
+    [file]: typeof content === "string" || Buffer.isBuffer(content) ? content : json(content),
+    ...others,
+  });
   const list = () => readTaskList(project.dir, file);
   return {
     ...project,

@@ -5,10 +5,25 @@ import { syncScoreboard } from "../../extensions/tasks/mark.ts";
 import { NOW, SAVED_AS, json, withList } from "./lists.ts";
 
 const FORMS = {
-  Markdown: ["TODO.md", (tasks) => `# Café\n\n${tasks.map(({ title, done }) => `- [${done ? "x" : " "}] ${title}\n  - [ ] step\n`).join("")}`],
-  passes: ["prd.json", (tasks) => `// café\n${json({ userStories: tasks.map(({ title, done }) => ({ title, passes: done })) })}`],
-  status: ["prd.json", (tasks) => json({ name: "café", features: tasks.map(({ title, done }) => ({ status: done ? "DONE" : "PENDING", title })) })],
-  both: ["prd.json", (tasks) => json({ stories: tasks.map(({ title, done }) => ({ title, passes: done, status: done ? "done" : "open" })) })],
+  Markdown: [
+    "TODO.md",
+    (tasks) =>
+      `# Café\n\n${tasks.map(({ title, done }) => `- [${done ? "x" : " "}] ${title}\n  - [ ] step\n`).join("")}`,
+  ],
+  passes: [
+    "prd.json",
+    (tasks) => `// café\n${json({ userStories: tasks.map(({ title, done }) => ({ title, passes: done })) })}`,
+  ],
+  status: [
+    "prd.json",
+    (tasks) =>
+      json({ name: "café", features: tasks.map(({ title, done }) => ({ status: done ? "DONE" : "PENDING", title })) }),
+  ],
+  both: [
+    "prd.json",
+    (tasks) =>
+      json({ stories: tasks.map(({ title, done }) => ({ title, passes: done, status: done ? "done" : "open" })) }),
+  ],
 };
 
 test.each(Object.keys(FORMS))("marking changes that task's state and no other byte: %s", async (form) => {
@@ -16,31 +31,75 @@ test.each(Object.keys(FORMS))("marking changes that task's state and no other by
   const project = withList(file, "");
   const title = fc.constantFrom("Thé", "same", 'say "passes": false', "a [ ] b [x]", "c:\\ $& // d");
   const lists = fc.array(fc.record({ title, done: fc.boolean() }), { minLength: 1, maxLength: 6 });
-  const property = fc.asyncProperty(lists, fc.nat(), fc.boolean(), fc.constantFrom(...Object.values(SAVED_AS)), async (tasks, n, done, save) => {
-    const index = n % tasks.length;
-    project.write(file, render(tasks));
-    const clean = (await project.list()).tasks;
-    project.write(file, save(render(tasks)));
-    expect((await project.list()).tasks).toEqual(clean);
+  const property = fc.asyncProperty(
+    lists,
+    fc.nat(),
+    fc.boolean(),
+    fc.constantFrom(...Object.values(SAVED_AS)),
+    async (tasks, n, done, save) => {
+      const index = n % tasks.length;
+      project.write(file, render(tasks));
+      const clean = (await project.list()).tasks;
+      project.write(file, save(render(tasks)));
+      expect((await project.list()).tasks).toEqual(clean);
 
-    const { written } = await project.mark(clean[index].key, done ? "done" : "open");
-    expect(project.bytes(file)).toEqual(save(render(tasks.with(index, { ...tasks[index], done }))));
-    expect(written).toEqual(tasks[index].done === done ? [] : [file]);
-    expect((await project.list()).tasks).toEqual(clean.with(index, { ...clean[index], state: done ? "done" : "open" }));
-  });
+      const { written } = await project.mark(clean[index].key, done ? "done" : "open");
+      expect(project.bytes(file)).toEqual(save(render(tasks.with(index, { ...tasks[index], done }))));
+      expect(written).toEqual(tasks[index].done === done ? [] : [file]);
+      expect((await project.list()).tasks).toEqual(
+        clean.with(index, { ...clean[index], state: done ? "done" : "open" }),
+      );
+    },
+  );
   await fc.assert(property, { seed: 6, numRuns: 60 });
 });
 
 test.each([
-  ["the file's own word", '[{"id":1,"status":"Todo"},{"id":2,"status":"Completed"}]', "done", '[{"id":1,"status":"Completed"},{"id":2,"status":"Completed"}]', true],
-  ["its neighbours' field", '[{"id": 1 /* a */}, {"id": 2, "Passes": true}]', "done", '[{"id": 1,"Passes": true /* a */}, {"id": 2, "Passes": true}]', true],
+  [
+    "the file's own word",
+    '[{"id":1,"status":"Todo"},{"id":2,"status":"Completed"}]',
+    "done",
+    '[{"id":1,"status":"Completed"},{"id":2,"status":"Completed"}]',
+    true,
+  ],
+  [
+    "its neighbours' field",
+    '[{"id": 1 /* a */}, {"id": 2, "Passes": true}]',
+    "done",
+    '[{"id": 1,"Passes": true /* a */}, {"id": 2, "Passes": true}]',
+    true,
+  ],
   ["a flag in words", '[{"id":1,"passes":"No"}]', "done", '[{"id":1,"passes":"Yes"}]', true],
-  ["half a tick, completed", '[{"id":1,"passes":true,"status":"open"}]', "done", '[{"id":1,"passes":true,"status":"done"}]', true],
-  ["half a tick, undone", '[{"id":1,"passes":false,"status":"done"}]', "open", '[{"id":1,"passes":false,"status":"pending"}]', true],
+  [
+    "half a tick, completed",
+    '[{"id":1,"passes":true,"status":"open"}]',
+    "done",
+    '[{"id":1,"passes":true,"status":"done"}]',
+    true,
+  ],
+  [
+    "half a tick, undone",
+    '[{"id":1,"passes":false,"status":"done"}]',
+    "open",
+    '[{"id":1,"passes":false,"status":"pending"}]',
+    true,
+  ],
   ["no state is open already", '[{"id":1}]', "open", '[{"id":1}]', true],
   ["failed, with only passes", '[{"id":1,"passes":true}]', "failed", '[{"id":1,"passes":false}]', false],
-  ["failed, with no word for it", '[{"id":1,"status":"in-progress"}]', "failed", '[{"id":1,"status":"pending"}]', false],
-  ["failed, in the file's word", '[{"id":1},{"id":2,"status":"blocked"}]', "failed", '[{"id":1,"status":"blocked"},{"id":2,"status":"blocked"}]', true],
+  [
+    "failed, with no word for it",
+    '[{"id":1,"status":"in-progress"}]',
+    "failed",
+    '[{"id":1,"status":"pending"}]',
+    false,
+  ],
+  [
+    "failed, in the file's word",
+    '[{"id":1},{"id":2,"status":"blocked"}]',
+    "failed",
+    '[{"id":1,"status":"blocked"},{"id":2,"status":"blocked"}]',
+    true,
+  ],
 ])("JSON: %s", async (_, text, state, expected, stored) => {
   const project = withList("prd.json", text);
   expect((await project.mark("1", state)).stored).toBe(stored);
@@ -60,7 +119,9 @@ test.each([
 });
 
 test("a task that is not there is refused", async () => {
-  await expect(withList("TODO.md", "- [ ] a").mark("b", "done")).rejects.toStrictEqual(new Refusal('TODO.md has no task "b".'));
+  await expect(withList("TODO.md", "- [ ] a").mark("b", "done")).rejects.toStrictEqual(
+    new Refusal('TODO.md has no task "b".'),
+  );
 });
 
 describe(".agent/TASKS.json", () => {
@@ -70,7 +131,9 @@ describe(".agent/TASKS.json", () => {
     const task = { id: "A", action: "a" };
     const project = withList(LIST, [task]);
     expect(await project.mark("A", "failed", 'no "luck"\ntoday')).toEqual({ written: [LIST, BOARD], stored: true });
-    expect(project.text()).toBe(json([{ ...task, status: "failed", failed_at: NOW, failure_reason: 'no "luck" today' }]));
+    expect(project.text()).toBe(
+      json([{ ...task, status: "failed", failed_at: NOW, failure_reason: 'no "luck" today' }]),
+    );
     expect(project.read(BOARD)).toBe("# Task List\n\n- [!] a <!-- id: A -->\n");
     await project.mark("A", "done");
     expect(project.text()).toBe(json([{ ...task, status: "complete", completed_at: NOW }]));
@@ -80,10 +143,19 @@ describe(".agent/TASKS.json", () => {
   });
 
   test("its scoreboard is mended in place, once", async () => {
-    const tasks = [{ id: "A", action: "a", status: "complete" }, { id: "B", action: "b" }, { id: "C -->", action: "c <!-- d" }, { action: "T1 e" }];
-    const project = withList(LIST, tasks, { [BOARD]: "# Mine\r\n* [x] b\r\n* [ ] reworded <!-- id: A -->\r\n\r\nNotes" });
+    const tasks = [
+      { id: "A", action: "a", status: "complete" },
+      { id: "B", action: "b" },
+      { id: "C -->", action: "c <!-- d" },
+      { action: "T1 e" },
+    ];
+    const project = withList(LIST, tasks, {
+      [BOARD]: "# Mine\r\n* [x] b\r\n* [ ] reworded <!-- id: A -->\r\n\r\nNotes",
+    });
     expect(await syncScoreboard(project.dir, LIST)).toEqual([BOARD]);
-    expect(project.read(BOARD)).toBe("# Mine\r\n* [ ] b\r\n* [x] reworded <!-- id: A -->\r\n- [ ] c &lt;!-- d <!-- id: C --&gt; -->\r\n- [ ] T1 e\r\n\r\nNotes");
+    expect(project.read(BOARD)).toBe(
+      "# Mine\r\n* [ ] b\r\n* [x] reworded <!-- id: A -->\r\n- [ ] c &lt;!-- d <!-- id: C --&gt; -->\r\n- [ ] T1 e\r\n\r\nNotes",
+    );
     expect(await syncScoreboard(project.dir, LIST)).toEqual([]);
   });
 

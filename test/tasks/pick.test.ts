@@ -1,7 +1,14 @@
 import { expect, test } from "vitest";
 import { pickTask } from "../../extensions/tasks/pick.ts";
 
-const task = (id, state = "open", dependsOn = [], priority = Infinity) => ({ key: id, id, title: id, state, dependsOn, priority });
+const task = (id, state = "open", dependsOn = [], priority = Infinity) => ({
+  key: id,
+  id,
+  title: id,
+  state,
+  dependsOn,
+  priority,
+});
 
 test.each([
   ["file order", [task("a", "done"), task("b"), task("c")], "b"],

@@ -3,7 +3,13 @@ import { test } from "node:test";
 import { discounted, dollars, subtotal } from "../receipt.js";
 
 test("the subtotal counts quantities", () => {
-  assert.equal(subtotal([{ cents: 250, quantity: 2 }, { cents: 100, quantity: 1 }]), 600);
+  assert.equal(
+    subtotal([
+      { cents: 250, quantity: 2 },
+      { cents: 100, quantity: 1 },
+    ]),
+    600,
+  );
 });
 
 test("a discount is a percentage, rounded to the cent", () => {

@@ -9,7 +9,11 @@ const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: t
 /** Moves the logs of the run that ends. Returns their new folder relative to the project, or undefined with no logs. */
 export function archiveLogs(project: string, runId: number): string | undefined {
   if (filesUnder(project, RECORDS.logs).length === 0) return undefined;
-  const folder = createUnique(project, (attempt) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`), mkdirSync);
+  const folder = createUnique(
+    project,
+    (attempt) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`),
+    mkdirSync,
+  );
   for (const { name } of entriesOf(project, RECORDS.logs)) {
     renameSync(join(project, RECORDS.logs, name), join(project, folder, name));
   }
@@ -29,11 +33,16 @@ export function findLog(project: string, log: string): string | undefined {
   if (isFile(project, path)) return path;
   if (!path.startsWith(`${RECORDS.logs}/`)) return undefined;
   const inLogs = path.slice(RECORDS.logs.length + 1);
-  const names = entriesOf(project, RECORDS.archive).map(({ name }) => name).sort(byNumber).reverse();
+  const names = entriesOf(project, RECORDS.archive)
+    .map(({ name }) => name)
+    .sort(byNumber)
+    .reverse();
   const ours = names.filter((name) => name.startsWith("run-")).map((name) => `${name}/${inLogs}`);
   // Ralph Protocol's own reset renames x.log to run1_x.log.
   const renamed = names.filter((name) => /^run\d+_(.*)/.exec(name)?.[1] === inLogs);
-  return [...ours, ...renamed].map((name) => `${RECORDS.archive}/${name}`).find((candidate) => isFile(project, candidate));
+  return [...ours, ...renamed]
+    .map((name) => `${RECORDS.archive}/${name}`)
+    .find((candidate) => isFile(project, candidate));
 }
 
 /** Every archived file, relative to the project, in order of name and number. */

@@ -29,7 +29,9 @@ export function initPlans(project: string, plansDir: string, facts: ProjectFacts
   const aims = Object.entries({ Goal: prose(facts.vision), Problem: prose(facts.problem) }).filter(([, text]) => text);
   const goal = aims.map(([title, text]) => `\n## ${title}\n${text}\n`).join("");
   const values = { name: nameOf(project, facts), plansDir: projectPath(project, plansDir) || ".", goal };
-  const files = PLANS_FILES.map((file) => create(project, projectPath(project, plansDir, file), `plans/${file}`, values));
+  const files = PLANS_FILES.map((file) =>
+    create(project, projectPath(project, plansDir, file), `plans/${file}`, values),
+  );
   return [...files, createConfig(project)];
 }
 

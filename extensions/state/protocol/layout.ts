@@ -52,7 +52,12 @@ export function hasStateFiles(project: string, plansDir: string): boolean {
 
 /** Bookkeeping, whose change is no progress. Only the layout's own files count in `plansDir`, which may hold real work too. */
 export function isStateFile(path: string, plansDir: string): boolean {
-  const known = [...Object.values(FILES), ...PLANS_FILES.map((file) => `${plansDir}/${file}`), SCRIPTS_PROGRESS, ...AGENT_FILES];
+  const known = [
+    ...Object.values(FILES),
+    ...PLANS_FILES.map((file) => `${plansDir}/${file}`),
+    SCRIPTS_PROGRESS,
+    ...AGENT_FILES,
+  ];
   return known.some((file) => resolve(file) === resolve(path));
 }
 
@@ -69,5 +74,7 @@ export function projectPrompt(project: string, plansDir: string): string | undef
 
 /** The project's progress.txt, relative to the project. */
 export function progressFile(project: string, plansDir: string): string | undefined {
-  return findShared(project, plansDir, FILES.progress) ?? (isFile(project, SCRIPTS_PROGRESS) ? SCRIPTS_PROGRESS : undefined);
+  return (
+    findShared(project, plansDir, FILES.progress) ?? (isFile(project, SCRIPTS_PROGRESS) ? SCRIPTS_PROGRESS : undefined)
+  );
 }

@@ -20,7 +20,14 @@ export function scanLines(text: string): Line[] {
     const last = blockEnd(lines, at);
     if (last === undefined) {
       const [, marks, title = ""] = /^ {0,3}(#{1,6})(?:[ \t](.*))?$/.exec(line.text) ?? [];
-      if (marks) line.heading = { level: marks.length, title: title.replace(/[^\p{L}\p{N}]+/gu, " ").trim().toLowerCase() };
+      if (marks)
+        line.heading = {
+          level: marks.length,
+          title: title
+            .replace(/[^\p{L}\p{N}]+/gu, " ")
+            .trim()
+            .toLowerCase(),
+        };
     } else {
       for (const inner of lines.slice(at, last + 1)) inner.block = [line, lines[last]!];
       at = last;

@@ -1,7 +1,8 @@
 import { type Line, isBlank, scanLines } from "./markdown.ts";
 
 // People also put real content in brackets ("Stack: [Go, Redis]"), so only the forms that templates use count.
-const HINT = /^(to fill in:|one (sentence|paragraph) |wh(o|at) |no task |none$|step \d|scope bound|decision made|only blockers)/i;
+const HINT =
+  /^(to fill in:|one (sentence|paragraph) |wh(o|at) |no task |none$|step \d|scope bound|decision made|only blockers)/i;
 const SLOT_WORDS = new Set(
   `action apis budget date deadlines dependencies description external frameworks languages list measurable outcome
    requirements resources stack team user`.split(/\s+/),
@@ -14,7 +15,15 @@ export function isPlaceholder(text: string): boolean {
   const slots = [...content.matchAll(/\[([^[\]]*)\]/g)].map((match) => match[1]!);
   if (/^([\w ]+: )?\[[^[\]]*\]$/.test(content) && HINT.test(slots[0]!)) return true;
   const isLabelled = /^([\w ]+: \[|As an? \[)/.test(content);
-  return isLabelled && slots.every((slot) => slot.toLowerCase().split(/[, ]+/).every((word) => SLOT_WORDS.has(word)));
+  return (
+    isLabelled &&
+    slots.every((slot) =>
+      slot
+        .toLowerCase()
+        .split(/[, ]+/)
+        .every((word) => SLOT_WORDS.has(word)),
+    )
+  );
 }
 
 /** The text without unfilled lines, and without the headings that they leave empty. */
@@ -29,5 +38,9 @@ export function withoutPlaceholders(text: string): string {
     else if (line.block || !isBlank(line) || (kept.length > 0 && !isBlank(kept.at(-1)!))) kept.push(line);
     if (line.heading) emptied = false;
   }
-  return kept.reverse().map((line) => line.text).join("\n").replace(/^\s*\n/, "");
+  return kept
+    .reverse()
+    .map((line) => line.text)
+    .join("\n")
+    .replace(/^\s*\n/, "");
 }

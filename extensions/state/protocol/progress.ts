@@ -22,7 +22,9 @@ const END_BYTES = 16 * 1024;
 export function appendProgress(project: string, plansDir: string, row: ProgressRow): string | undefined {
   const file = progressFile(project, plansDir);
   if (!file) return undefined;
-  const fields = [row.task, row.action, row.result, row.next, row.files].map((text) => oneLine(text).replaceAll("|", "¦") || "-");
+  const fields = [row.task, row.action, row.result, row.next, row.files].map(
+    (text) => oneLine(text).replaceAll("|", "¦") || "-",
+  );
   try {
     appendLine(resolve(project, file), [new Date().toISOString(), ...fields].join(" | "));
   } catch (error) {
@@ -32,14 +34,24 @@ export function appendProgress(project: string, plansDir: string, row: ProgressR
 }
 
 /** `strikes` is the state after the strike. */
-export function appendStrikeRow(project: string, plansDir: string, { strikes }: Strikes, reason: string): string | undefined {
+export function appendStrikeRow(
+  project: string,
+  plansDir: string,
+  { strikes }: Strikes,
+  reason: string,
+): string | undefined {
   const result = `Strike ${strikes}/${MAX_STRIKES}`;
   const next = strikes >= MAX_STRIKES ? "RESET NEEDED" : "Retry";
   return appendProgress(project, plansDir, { task: "STRIKE", action: reason, result, next, files: RECORDS.strikes });
 }
 
 /** `strikes` is the state after the reset. */
-export function appendResetRow(project: string, plansDir: string, { runId }: Strikes, reason: string): string | undefined {
+export function appendResetRow(
+  project: string,
+  plansDir: string,
+  { runId }: Strikes,
+  reason: string,
+): string | undefined {
   const action = reason.trim() || "Hard reset";
   const row = { task: "RESET", action, result: `run_id=${runId}`, next: "Fresh context", files: RECORDS.strikes };
   return appendProgress(project, plansDir, row);
@@ -48,7 +60,9 @@ export function appendResetRow(project: string, plansDir: string, { runId }: Str
 /** The last lines of a log of any size. */
 export function readLastLines(path: string): string[] {
   const { bytes, cut } = readEnd(path);
-  const lines = decodeText(bytes).text.trimEnd().split(/\r\n|\r|\n/);
+  const lines = decodeText(bytes)
+    .text.trimEnd()
+    .split(/\r\n|\r|\n/);
   return cut && lines.length > 1 ? lines.slice(1) : lines;
 }
 
@@ -75,7 +89,12 @@ function readEnd(path: string): { bytes: Buffer; cut: boolean } {
     const isUtf16 = head[0] === 0 || head[1] === 0 || /^(fffe|feff)/.test(head.toString("hex"));
     if (isUtf16) return { bytes: Buffer.concat([head.subarray(0, 2), end.subarray(size % 2)]), cut: true };
     // Half of a UTF-8 character would make the file look like Windows-1252.
-    const whole = end.subarray(Math.max(0, end.findIndex((byte) => (byte & 0xc0) !== 0x80)));
+    const whole = end.subarray(
+      Math.max(
+        0,
+        end.findIndex((byte) => (byte & 0xc0) !== 0x80),
+      ),
+    );
     return { bytes: head.toString("hex") === "efbbbf" ? Buffer.concat([head, whole]) : whole, cut: true };
   } finally {
     closeSync(descriptor);

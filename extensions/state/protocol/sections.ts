@@ -18,7 +18,12 @@ const wholeBody: ValueOf = (body) => body.slice(Math.max(0, body.findIndex(hasTe
 /** Steps and notes under the current task are not part of it. */
 const firstParagraph: ValueOf = (body) => {
   const lines = wholeBody(body);
-  const rest = lines.slice(Math.max(0, lines.findIndex((line) => hasText(line) && !line.block)));
+  const rest = lines.slice(
+    Math.max(
+      0,
+      lines.findIndex((line) => hasText(line) && !line.block),
+    ),
+  );
   const end = rest.findIndex((line) => isBlank(line) || line.block || /^\s*([-*+]|\d+[.)])\s/.test(line.text));
   return end < 0 ? rest : rest.slice(0, end);
 };
@@ -58,7 +63,11 @@ function setSection(project: string, file: string, title: string, value: string,
 }
 
 function textOf(lines: readonly Line[]): string {
-  return lines.map((line) => line.text).filter((text) => !isPlaceholder(text)).join("\n").trim();
+  return lines
+    .map((line) => line.text)
+    .filter((text) => !isPlaceholder(text))
+    .join("\n")
+    .trim();
 }
 
 function hasText(line: Line): boolean {

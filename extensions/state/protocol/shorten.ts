@@ -27,7 +27,9 @@ interface Section {
  */
 export function linesWorthKeeping(lines: readonly Line[], target: number, most: number): Set<Line> {
   const needs = companions(lines);
-  const sections = sectionsOf(lines).map((section) => ({ ...section, body: byWorth(section) })).reverse();
+  const sections = sectionsOf(lines)
+    .map((section) => ({ ...section, body: byWorth(section) }))
+    .reverse();
   const room = Math.min(most, Math.max(target, sections.length * 3));
   const kept = new Set<Line>();
   const keep = (line: Line | undefined, limit = room) => {
@@ -60,14 +62,21 @@ function sectionsOf(lines: readonly Line[]): Section[] {
   for (const line of lines.filter((other) => !isBlank(other))) {
     const current = sections.at(-1)!;
     if (!line.heading || line.heading.level > deepest) current.body.push(line);
-    else sections.push({ heading: line, topic: (line.heading.level > 2 && current.topic) || line.heading.title, body: [] });
+    else
+      sections.push({
+        heading: line,
+        topic: (line.heading.level > 2 && current.topic) || line.heading.title,
+        body: [],
+      });
   }
   return sections;
 }
 
 function byWorth({ topic, body }: Section): Line[] {
   if (TOP_FIRST.test(topic)) return body;
-  const outermost = topic.startsWith("current state") ? body.filter((line) => indentOf(line) === 0 && !line.heading) : [];
+  const outermost = topic.startsWith("current state")
+    ? body.filter((line) => indentOf(line) === 0 && !line.heading)
+    : [];
   return [...new Set([...body.slice(-1), ...outermost.slice(0, OPENING_LINES), ...body.toReversed()])];
 }
 
@@ -78,7 +87,9 @@ function companions(lines: readonly Line[]): Map<Line, Line[]> {
   const parents: Line[] = [];
   lines.forEach((line, at) => {
     if (isBlank(line)) return;
-    const spacing = [lines[at - 1], line.heading && lines[at + 1]].filter((other): other is Line => !!other && isBlank(other));
+    const spacing = [lines[at - 1], line.heading && lines[at + 1]].filter(
+      (other): other is Line => !!other && isBlank(other),
+    );
     if (line.block && line !== line.block[0]) return void needs.set(line, [...line.block, ...spacing]);
     while (parents.length > 0 && depthOf(parents.at(-1)!) >= depthOf(line)) parents.pop();
     needs.set(line, [...parents.slice(-1), ...(line.block ?? []), ...spacing]);

@@ -28,7 +28,11 @@ export interface BriefOptions {
 }
 
 /** Never throws: a file that cannot be read is named as such. Both parts are "" in a project without state files. */
-export function stateFilesBrief(project: string, plansDir: string, options: BriefOptions): { steady: string; changing: string } {
+export function stateFilesBrief(
+  project: string,
+  plansDir: string,
+  options: BriefOptions,
+): { steady: string; changing: string } {
   if (!hasStateFiles(project, plansDir)) return { steady: "", changing: "" };
   const omitted = new Set(options.omit.map((path) => projectPath(project, path)));
   const isWanted = (file: string | undefined): file is string => file !== undefined && !omitted.has(file);
@@ -44,8 +48,12 @@ export function stateFilesBrief(project: string, plansDir: string, options: Brie
     ]),
     changing: joined([
       part(FILES.stateDoc, SHARES.stateDoc),
-      isWanted(FILES.tasks) && isFile(project, FILES.tasks) ? section(taskTitle, SHARES.task, () => currentTask(project)) : "",
-      isWanted(progress) ? section(`The end of ${progress}`, SHARES.progress, () => latestProgress(project, progress)) : "",
+      isWanted(FILES.tasks) && isFile(project, FILES.tasks)
+        ? section(taskTitle, SHARES.task, () => currentTask(project))
+        : "",
+      isWanted(progress)
+        ? section(`The end of ${progress}`, SHARES.progress, () => latestProgress(project, progress))
+        : "",
     ]),
   };
 }

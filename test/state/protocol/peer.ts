@@ -6,7 +6,12 @@ const PEER = fileURLToPath(new URL("../../../node_modules/@aldine/ralph-protocol
 
 /** Runs the real Ralph Protocol tool and returns what it printed. Throws when it fails. */
 export function peer(dir: string, ...args: string[]): string {
-  return execFileSync(process.execPath, [PEER, ...args], { cwd: dir, encoding: "utf8", stdio: "pipe", timeout: 60_000 });
+  return execFileSync(process.execPath, [PEER, ...args], {
+    cwd: dir,
+    encoding: "utf8",
+    stdio: "pipe",
+    timeout: 60_000,
+  });
 }
 
 export function peerProject(options = { git: false }) {

@@ -1,7 +1,12 @@
 import { appendFileSync, truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { appendProgress, appendResetRow, appendStrikeRow, readLastLines } from "../../../extensions/state/protocol/progress.ts";
+import {
+  appendProgress,
+  appendResetRow,
+  appendStrikeRow,
+  readLastLines,
+} from "../../../extensions/state/protocol/progress.ts";
 import { addStrike, resetStrikes } from "../../../extensions/state/strikes.ts";
 import { scratch } from "../../support/scratch.ts";
 import { ENCODINGS } from "./encodings.ts";
@@ -37,7 +42,9 @@ test.each(ENCODINGS)("a log in %s stays so, short or long, with or without its l
 
 test("any text stays one field of one line", () => {
   const { dir, read, write } = scratch();
-  const text = fc.string({ unit: fc.constantFrom("|", " | ", "\n", "\r", "\u2028", "\x85", "\x1b[2J", "\0", "a", "\\") });
+  const text = fc.string({
+    unit: fc.constantFrom("|", " | ", "\n", "\r", "\u2028", "\x85", "\x1b[2J", "\0", "a", "\\"),
+  });
   const holds = fc.property(text, (field) => {
     write("progress.txt", "");
     appendProgress(dir, ".plans", { task: field, action: field, result: field, next: field, files: field });
@@ -61,7 +68,12 @@ test("strike and reset rows have Ralph Protocol's fields", () => {
     appendStrikeRow(ours.dir, ".plans", addStrike(ours.dir, reason, "hand"), reason);
   }
   peer(theirs.dir, "reset");
-  const rowsOf = (text: string) => text.trim().split("\n").slice(-4).map((line) => line.split(" | ").slice(1));
+  const rowsOf = (text: string) =>
+    text
+      .trim()
+      .split("\n")
+      .slice(-4)
+      .map((line) => line.split(" | ").slice(1));
   const expected = rowsOf(theirs.read("progress.txt"));
   const reason = expected[3]![1]!;
   appendResetRow(ours.dir, ".plans", resetStrikes(ours.dir, reason), reason);

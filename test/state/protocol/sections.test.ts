@@ -18,14 +18,17 @@ test.each([
   expect(read("tasks.md")).toBe(after);
 });
 
-test.each(["$& and $1", "## Backlog", "- [ ] box", "1. one", "```", "<!-- x", "---", "a\n\n## b"])("the task %j stays text", (text) => {
-  const before = "## Current Task\nold\n\n## Backlog\n```\n-->\n```\n";
-  const { dir, read } = scratch({ "tasks.md": before });
-  setCurrentTask(dir, text);
-  expect(currentTask(dir).replaceAll("\\", "")).toBe(text.replace(/\s+/g, " "));
-  setCurrentTask(dir, "old");
-  expect(read("tasks.md")).toBe(before);
-});
+test.each(["$& and $1", "## Backlog", "- [ ] box", "1. one", "```", "<!-- x", "---", "a\n\n## b"])(
+  "the task %j stays text",
+  (text) => {
+    const before = "## Current Task\nold\n\n## Backlog\n```\n-->\n```\n";
+    const { dir, read } = scratch({ "tasks.md": before });
+    setCurrentTask(dir, text);
+    expect(currentTask(dir).replaceAll("\\", "")).toBe(text.replace(/\s+/g, " "));
+    setCurrentTask(dir, "old");
+    expect(read("tasks.md")).toBe(before);
+  },
+);
 
 test.each(ENCODINGS)("an idea in %s changes in one section only", (_, save) => {
   const idea = (user: string) => `# Idée\n\n## Problem\nslow  \n\n## User\n${user}\n\n## Outcome\nfast`;

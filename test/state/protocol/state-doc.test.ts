@@ -6,7 +6,8 @@ import { stateDocHealth, trimStateDoc } from "../../../extensions/state/protocol
 import { scratch } from "../../support/scratch.ts";
 import { ENCODINGS } from "./encodings.ts";
 
-const many = (amount: number, line: (n: number) => string) => Array.from({ length: amount }, (_, n) => `${line(n + 1)}\n`).join("");
+const many = (amount: number, line: (n: number) => string) =>
+  Array.from({ length: amount }, (_, n) => `${line(n + 1)}\n`).join("");
 
 const LONG = `# State
 
@@ -70,7 +71,18 @@ test("when the headings alone are too many, the standard and the newest sections
 });
 
 test("any document fits afterwards, with no fence left open", () => {
-  const line = fc.constantFrom("", "text", "- item", "  - sub", "## Constraints", "## Other", "### Deep", "```", "<!--", "-->");
+  const line = fc.constantFrom(
+    "",
+    "text",
+    "- item",
+    "  - sub",
+    "## Constraints",
+    "## Other",
+    "### Deep",
+    "```",
+    "<!--",
+    "-->",
+  );
   const holds = fc.property(fc.array(line, { minLength: 201, maxLength: 600 }), (texts) => {
     const kept = linesWorthKeeping(scanLines(texts.join("\n")), 150, 190);
     expect(kept.size).toBeGreaterThan(0);

@@ -17,7 +17,9 @@ import { peerProject } from "./peer.ts";
 const briefOf = (dir: string, options = {}) => stateFilesBrief(dir, ".plans", { omit: [], ...options });
 const filled = (fill: (name: string) => string) =>
   scratch({
-    ...Object.fromEntries(["PROMPT.md", "IDEA.md", "PRD.md", "confucius.md", "progress.txt"].map((name) => [name, fill(name)])),
+    ...Object.fromEntries(
+      ["PROMPT.md", "IDEA.md", "PRD.md", "confucius.md", "progress.txt"].map((name) => [name, fill(name)]),
+    ),
     "tasks.md": `## Current Task\n${fill("tasks.md")}`,
   });
 
@@ -68,7 +70,9 @@ test("the steady part stays the same while the rest changes", () => {
 
 test("a file that the message holds is left out, however its path is spelt", () => {
   const { dir, path } = filled((name) => `text of ${name}`);
-  expect(briefOf(dir, { omit: [path("PROMPT.md"), "./PRD.md"] }).steady.match(/text of .*/g)).toEqual(["text of IDEA.md"]);
+  expect(briefOf(dir, { omit: [path("PROMPT.md"), "./PRD.md"] }).steady.match(/text of .*/g)).toEqual([
+    "text of IDEA.md",
+  ]);
 });
 
 test.each(["word ", "語\n", "`"])("files full of %j stay within the budget", (unit) => {
@@ -100,6 +104,7 @@ test("unfilled templates, ours and Ralph Protocol's, add nothing", () => {
 });
 
 test("real content in brackets is no placeholder", () => {
-  const text = "## Stack\n- Stack: [go, redis]\n[Build a fast CLI]\n- [ ] Task 1: parse [x]\n[a link](b)\n\n```\n[None]\n```";
+  const text =
+    "## Stack\n- Stack: [go, redis]\n[Build a fast CLI]\n- [ ] Task 1: parse [x]\n[a link](b)\n\n```\n[None]\n```";
   expect(withoutPlaceholders(`## Empty\n[None]\n\n${text}`)).toBe(text);
 });
