@@ -38,15 +38,26 @@ export function lastWritten(project: string, id: string): Date {
 
 /** Undefined when not even its first line was written whole. Throws a Refusal for a damaged or newer journal. */
 export function readLoop(project: string, id: string): LoopRecord | undefined {
+  return replay(project, id).record;
+}
+
+/** Every whole line, oldest first. Throws as `readLoop` does. */
+export function readEntries(project: string, id: string): JournalEntry[] {
+  return replay(project, id).entries;
+}
+
+function replay(project: string, id: string): { record?: LoopRecord; entries: JournalEntry[] } {
   // What follows the last newline is a line that a crash tore, or one being written now.
   const lines = readFileSync(join(project, fileOf(id)), "utf8")
     .split("\n")
     .slice(0, -1);
+  const entries: JournalEntry[] = [];
   let record: LoopRecord | undefined;
   lines.forEach((line, index) => {
     if (line.trim() === "") return;
     try {
       const entry = JSON.parse(line.trim()) as JournalEntry;
+      entries.push(entry);
       if (record) return applyEntry(record, entry);
       if (entry.type === "start" && entry.version === JOURNAL_VERSION)
         return void (record = startRecord({ ...entry, id }));
@@ -61,7 +72,7 @@ export function readLoop(project: string, id: string): LoopRecord | undefined {
       );
     }
   });
-  return record;
+  return { record, entries };
 }
 
 export function readLastLoop(project: string): LoopRecord | undefined {
