@@ -93,10 +93,11 @@ export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
   | { type: "resume" }
   | { type: "settings"; settings: Partial<Settings> }
-  | { type: "plan"; prompt: string; browser: QaLayer }
+  | { type: "plan"; prompt: string; browser?: QaLayer }
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
   | { type: "protection"; baseline: unknown }
-  | { type: "task-start"; task: TaskName; redChecks: string[]; position?: unknown }
+  // `was` is the key that the task had before the agent reworded it.
+  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; position?: unknown }
   | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
   | { type: "iteration-start"; number: number; before: SnapshotId; position?: unknown }
   | ({ type: "usage" } & Usage)

@@ -1,5 +1,6 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
 import type { CheckResult } from "../core/check.ts";
+import type { Iteration } from "../core/events.ts";
 import { DEFAULT_PROMISE, type Job, checkCommands, modeOf } from "../core/job.ts";
 import type { LoopRecord } from "../core/record.ts";
 import { clip, fenced, oneLine, plain, someOf } from "../core/text.ts";
@@ -44,54 +45,40 @@ export function notes(texts: readonly string[]): string {
 export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: boolean }): string {
   const level = strikes.strikes - (byHandOnly ? strikes.automatic : 0);
   if (level === 0) return "";
-  const reasons = [
-    ...handGivenReasons(strikes).map((reason) => `From the user: ${reason}`),
-    ...(!byHandOnly && strikes.automatic > 0 && strikes.history.at(-1)?.by
-      ? [`No progress: ${clip(strikes.lastIssue ?? "", 150)}`]
-      : []),
-  ];
+  const reasons = handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
+  const lastWasAutomatic = strikes.automatic > 0 && strikes.history.at(-1)?.by;
+  if (lastWasAutomatic && !byHandOnly) reasons.push(`No progress: ${clip(strikes.lastIssue ?? "", 150)}`);
   return section(`Strike ${level} of 3`, joinParts([bullets(reasons), wording(`strike-${Math.min(level, 2)}`)]));
 }
 
-export function lastIteration({ iterations, job, standing }: LoopRecord): string {
+/** The last iteration, unless it belongs to a task that has since been set aside with all its changes. */
+function handedOn({ iterations, failedTasks, task }: LoopRecord): Iteration | undefined {
   const last = iterations.at(-1);
+  const key = last?.task?.key;
+  return key !== task?.key && failedTasks.some((failed) => failed.key === key) ? undefined : last;
+}
+
+export function lastIteration(record: LoopRecord): string {
+  const last = handedOn(record);
   if (!last) return "";
-  const files =
-    last.changes.length > 0
-      ? `Changed: ${clip(
-          oneLine(
-            someOf(
-              last.changes.map(({ path }) => path),
-              12,
-            ),
-          ),
-          250,
-        )}`
-      : "It changed no file.";
-  if (modeOf(job.settings) !== "ratchet") {
-    const words = last.closingWords && `Its closing words:\n${fenced(clip(last.closingWords, 500, "end"))}`;
-    return section("The last iteration", joinParts([words, files]));
-  }
-  const tried = iterations
-    .slice(-5)
-    .reverse()
-    .map(({ score, discarded, closingWords }) => {
-      return `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
-    });
-  return section(
-    "What was tried, latest first",
-    joinParts([bullets(tried, 650), files, `The score to beat is ${standing.score ?? "not set yet"}.`]),
-  );
+  const paths = last.changes.map(({ path }) => path);
+  const files = paths.length > 0 ? `Changed: ${clip(oneLine(someOf(paths, 12)), 250)}` : "It changed no file.";
+  if (modeOf(record.job.settings) === "ratchet") return whatWasTried(record, files);
+  const words = last.closingWords && `Its closing words:\n${fenced(clip(last.closingWords, 500, "end"))}`;
+  return section("The last iteration", joinParts([words, files]));
+}
+
+function whatWasTried({ iterations, standing }: LoopRecord, lastFiles: string): string {
+  const line = ({ score, discarded, closingWords }: Iteration) =>
+    `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
+  const tried = bullets(iterations.slice(-5).reverse().map(line), 650);
+  const target = `The score to beat is ${standing.score ?? "not set yet"}.`;
+  return section("What was tried, latest first", joinParts([tried, lastFiles, target]));
 }
 
 export function recentCommits(commits: readonly string[]): string {
-  return section(
-    "Recent commits",
-    bullets(
-      commits.map((commit) => oneLine(commit, 80)),
-      300,
-    ),
-  );
+  const lines = commits.map((commit) => oneLine(commit, 80));
+  return section("Recent commits", bullets(lines, 300));
 }
 
 /** What fails now, the current task's own verification first. */
@@ -106,21 +93,14 @@ export function failures({ standing, iterations, task, job }: LoopRecord): Check
 export function whatFails(record: LoopRecord): string {
   const [first, ...others] = failures(record);
   if (!first) return "";
-  return section(
-    `Failing: ${clip(oneLine(first.command), 100)}`,
-    joinParts([
-      fenced(clip(first.excerpt || first.headline, 2500).replace(/`{4,}/g, "```")),
-      others.length > 0 &&
-        `Also failing:\n${bullets(
-          others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`),
-          200,
-        )}`,
-    ]),
-  );
+  const excerpt = fenced(clip(first.excerpt || first.headline, 2500).replace(/`{4,}/g, "```"));
+  const headlines = others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`);
+  const more = others.length > 0 && `Also failing:\n${bullets(headlines, 200)}`;
+  return section(`Failing: ${clip(oneLine(first.command), 100)}`, joinParts([excerpt, more]));
 }
 
 /** `roomy` is for loops whose brief has no fixed size, where QA findings and plan faults must arrive whole. */
 export function feedback(record: LoopRecord, roomy: boolean): string {
-  const lines = new Set([...(record.iterations.at(-1)?.feedback ?? []), ...record.standing.objections]);
+  const lines = new Set([...(handedOn(record)?.feedback ?? []), ...record.standing.objections]);
   return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : 500));
 }

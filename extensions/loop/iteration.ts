@@ -50,7 +50,9 @@ export async function iterate(run: Run, headMoved: boolean): Promise<Ending | un
   const worked = run.workIn(files.changes).length > 0 || (await committedWork(run, headBefore));
   const iteration = { ...draft(run, turn), ...files, worked, after: run.present };
   iteration.claimed ||= Boolean(review?.ticked);
-  iteration.feedback.push(...[CUT_SHORT_ADVICE[turn.cutShort!] ?? [], review?.putBack ?? []].flat());
+  const advice = turn.cutShort && CUT_SHORT_ADVICE[turn.cutShort];
+  if (advice) iteration.feedback.push(advice);
+  iteration.feedback.push(...(review?.putBack ?? []));
 
   if (!turn.ending) await judge(run, iteration, await skippedTests(run, baseline));
   if (handed?.next) await tasks?.judgeTask(run, handed.next, iteration);
@@ -70,11 +72,14 @@ export async function iterate(run: Run, headMoved: boolean): Promise<Ending | un
     type: "iteration",
     iteration: { ...iteration, tokens, costUsd, durationMs: Math.round(performance.now() - startedAt) },
   });
-  run.frontend.agent.label?.(
-    `loop ${iteration.number}${{ true: " ✓", false: " ✗", undefined: "" }[`${passed(iteration)}`]}`,
-  );
+  run.frontend.agent.label?.(labelOf(iteration));
   await runHook(run, "ralph_loop_end");
   return turn.ending;
+}
+
+function labelOf(iteration: Iteration): string {
+  const verdict = passed(iteration);
+  return verdict === undefined ? `loop ${iteration.number}` : `loop ${iteration.number} ${verdict ? "✓" : "✗"}`;
 }
 
 /** The iteration as the agent's words alone have it. */
@@ -84,18 +89,21 @@ function draft(run: Run, { text, cutShort }: TurnResult): Iteration {
   const words = plain(text).trim();
   const half = CLOSING_WORDS_BYTES / 2;
   return {
-    ...{
-      number,
-      before,
-      after: before,
-      cutShort,
-      durationMs: 0,
-      tokens: 0,
-      costUsd: 0,
-      worked: false,
-      progress: false,
-    },
-    ...{ changes: [], checks: [], objections: [], putBack: [], editedTests: [], feedback: [] },
+    number,
+    before,
+    after: before,
+    cutShort,
+    durationMs: 0,
+    tokens: 0,
+    costUsd: 0,
+    worked: false,
+    progress: false,
+    changes: [],
+    checks: [],
+    objections: [],
+    putBack: [],
+    editedTests: [],
+    feedback: [],
     closingWords:
       Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
     claimed: marker.kind === "claim",

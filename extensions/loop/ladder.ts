@@ -1,7 +1,9 @@
 import { ownFailurePhrase } from "../core/failure-phrases.ts";
 import type { Iteration } from "../core/events.ts";
-import { modeOf } from "../core/job.ts";
-import { STRIKES_TO_RESET, failureSignature, strikeFor } from "../core/strikes.ts";
+import { endsWithoutClaim, modeOf } from "../core/job.ts";
+import { allPass } from "../core/ranking.ts";
+import type { LoopRecord } from "../core/record.ts";
+import { type Evidence, STRIKES_TO_RESET, failureSignature, strikeFor } from "../core/strikes.ts";
 import { archiveLogs } from "../state/protocol/archive.ts";
 import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
 import { type Strikes, addStrike, clearStrikes, readStrikes, resetStrikes } from "../state/strikes.ts";
@@ -11,27 +13,36 @@ import type { Run } from "./run.ts";
 /** With state files every snapshot differs, so a return to an earlier state takes a diff; only the latest few get one. */
 const STATES_COMPARED = 4;
 
-/** Before an iteration: does the hard reset that is due, whether the strikes came from the loop or by hand. */
+/** The hard reset that comes before the next iteration, if any: after a third strike, or one made by hand. */
+export function dueReset(record: LoopRecord, strikes: Strikes): { error: string; byHand: boolean } | undefined {
+  const madeByHand = strikes.runId > record.runId;
+  if (!madeByHand && strikes.strikes < STRIKES_TO_RESET) return undefined;
+  return {
+    error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? failingError(record) ?? strikes.lastIssue ?? "",
+    byHand: madeByHand || strikes.automatic < strikes.strikes,
+  };
+}
+
+function errorGivenToReset({ history }: Strikes): string | undefined {
+  const last = history.findLast(({ issue }) => issue.startsWith("HARD RESET"));
+  return /^HARD RESET: (.*)/s.exec(last?.issue ?? "")?.[1];
+}
+
+/** Before an iteration: does the hard reset that is due, and returns the strikes that stand. */
 export async function climbLadder(run: Run): Promise<Strikes> {
   const { project, record, settings } = run;
   let strikes = readStrikes(project);
-  const resetByHand = strikes.runId > record.runId;
-  if (resetByHand || strikes.strikes >= STRIKES_TO_RESET) {
-    const byHand = resetByHand || strikes.automatic < strikes.strikes;
-    const given = resetByHand
-      ? /^HARD RESET: (.*)/s.exec(
-          strikes.history.findLast(({ issue }) => issue.startsWith("HARD RESET"))?.issue ?? "",
-        )?.[1]
-      : undefined;
-    const error = given ?? failingError(record) ?? strikes.lastIssue ?? "";
-    if (!resetByHand) {
+  const reset = dueReset(record, strikes);
+  if (reset) {
+    // A reset by hand has begun the new run already.
+    if (strikes.runId <= record.runId) {
       const reason = strikes.lastIssue ?? "";
       strikes = resetStrikes(project, reason);
       if (appendResetRow(project, settings.plansDir, strikes, reason)) run.stale = true;
     }
     archiveLogs(project, record.runId);
-    run.emit({ type: "reset", runId: strikes.runId, error, byHand });
-    await writeResetContext(project, run.workspace, record, error);
+    run.emit({ type: "reset", runId: strikes.runId, ...reset });
+    await writeResetContext(project, run.workspace, record, reset.error);
   }
   run.strikes = strikes.strikes;
   return strikes;
@@ -43,38 +54,43 @@ export async function callStrike(
   iteration: Iteration,
   known: Strikes,
 ): Promise<Pick<Iteration, "progress" | "strike">> {
-  const { project, settings, record } = run;
-  const taskDone = iteration.task?.verdict === "done";
-  const previous = record.iterations.at(-1);
-  const automatic =
-    settings.strikes &&
-    modeOf(settings) === "steps" &&
-    iteration.cutShort !== "interrupted" &&
-    iteration.cutShort !== "budget";
-  const strike = automatic
-    ? strikeFor(
-        {
-          taskDone,
-          worked: iteration.worked,
-          timedOut: iteration.cutShort === "timeout",
-          tampered: iteration.putBack.map(({ path }) => path),
-          backToBefore: run.job.hasGoal ? await earlierState(run, iteration) : undefined,
-          files: run.workIn(iteration.changes),
-          failure: failureSignature(iteration),
-          previous: previous && { files: run.workIn(previous.changes), failure: failureSignature(previous) },
-          phrase: ownFailurePhrase(iteration.closingWords),
-        },
-        run.job.hasGoal,
-      )
-    : undefined;
+  const done = iteration.task?.verdict === "done" || finishesJob(run, iteration);
+  const strike = mayStrike(run, iteration) && strikeFor(await evidenceOf(run, iteration, done), run.job.hasGoal);
   if (strike) {
-    const strikes = addStrike(project, strike.reason, "loop");
-    run.strikes = strikes.strikes;
-    return { progress: false, strike: { ...strike, count: strikes.strikes } };
+    run.strikes = addStrike(run.project, strike.reason, "loop").strikes;
+    return { progress: false, strike: { ...strike, count: run.strikes } };
   }
-  const progress = (taskDone || iteration.worked) && iteration.cutShort !== "interrupted";
-  if (progress && known.strikes > 0) run.strikes = clearStrikes(project, known.strikes).strikes;
+  const progress = (done || iteration.worked) && iteration.cutShort !== "interrupted";
+  if (progress && known.strikes > 0) run.strikes = clearStrikes(run.project, known.strikes).strikes;
   return { progress };
+}
+
+/** Finding that nothing is left to do changes no file, and is no failure. */
+function finishesJob({ job }: Run, iteration: Iteration): boolean {
+  const tasksDone = !iteration.tasks || iteration.tasks.state === "done";
+  return tasksDone && allPass(iteration) && (iteration.claimed || endsWithoutClaim(job));
+}
+
+/** Being cut off is not the agent's fault, and asking for a person is what it was told to do. */
+function mayStrike({ settings }: Run, { cutShort, blocked, putBack }: Iteration): boolean {
+  const excused =
+    cutShort === "interrupted" || cutShort === "budget" || (blocked !== undefined && putBack.length === 0);
+  return settings.strikes && modeOf(settings) === "steps" && !excused;
+}
+
+async function evidenceOf(run: Run, iteration: Iteration, done: boolean): Promise<Evidence> {
+  const previous = run.record.iterations.at(-1);
+  return {
+    taskDone: done,
+    worked: iteration.worked,
+    timedOut: iteration.cutShort === "timeout",
+    tampered: iteration.putBack.map(({ path }) => path),
+    backToBefore: run.job.hasGoal ? await earlierState(run, iteration) : undefined,
+    files: run.workIn(iteration.changes),
+    failure: failureSignature(iteration),
+    previous: previous && { files: run.workIn(previous.changes), failure: failureSignature(previous) },
+    phrase: ownFailurePhrase(iteration.closingWords),
+  };
 }
 
 export function logStrike(run: Run, { strike }: Iteration): void {

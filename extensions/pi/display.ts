@@ -30,6 +30,7 @@ export class Display {
   private tui?: TUI;
   private clock?: NodeJS.Timeout;
   private status?: string;
+  private sentLines?: string;
 
   constructor(
     private readonly pi: WithEntryRenderer,
@@ -57,15 +58,18 @@ export class Display {
   onEntry(entry: JournalEntry, record: LoopRecord): void {
     const notice = noticeFor(entry, record);
     if (notice && !(notice.inWidget && this.tui)) this.ctx.ui.notify(notice.text, notice.level);
-    this.refresh();
+    // The phase that begins with an iteration is yet to be entered.
+    if (entry.type !== "iteration-start") this.refresh();
   }
 
   refresh(): void {
     if (!this.view) return;
     const status = statusText(this.live(this.view));
     if (status !== this.status) this.ctx.ui.setStatus(KEY, (this.status = status));
-    if (this.tui) this.tui.requestRender();
-    else this.ctx.ui.setWidget(KEY, this.lines(Infinity));
+    if (this.tui) return this.tui.requestRender();
+    const lines = this.lines(Infinity);
+    if (lines.join("\n") !== this.sentLines) this.ctx.ui.setWidget(KEY, lines);
+    this.sentLines = lines.join("\n");
   }
 
   clear(): void {

@@ -1,5 +1,5 @@
 import type { JournalEntry } from "../core/events.ts";
-import { DEFAULT_PROMISE, modeOf } from "../core/job.ts";
+import { DEFAULT_PROMISE, type Job, modeOf } from "../core/job.ts";
 import type { LoopRecord } from "../core/record.ts";
 import { count, oneLine } from "../core/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/units.ts";
@@ -7,47 +7,51 @@ import { iterationLine } from "./table.ts";
 
 /** How the command line and the config were read. */
 export function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
-  const { settings: s, prompt } = job;
+  const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
+  const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${oneLine(value)}`] : []));
+  return [`${title}: ${limitsOf(job)}`, ...details].join("\n");
+}
+
+function limitsOf({ settings, agentCommand }: Job): string {
+  const { attempts, maxIterations, maxCost, maxTokens, maxTime } = settings;
   const limits = [
-    s.attempts ? count(s.maxIterations, "attempt") : `at most ${count(s.maxIterations, "iteration")}`,
-    s.maxCost && formatCost(s.maxCost),
-    s.maxTokens && `${formatTokens(s.maxTokens)} tokens`,
-    s.maxTime && formatDuration(s.maxTime),
-    `${formatDuration(s.timeout)} an iteration`,
-    `guard ${s.guard ?? "standard"}`,
-    s.fresh && "fresh context",
-    !s.strikes && "no strikes",
-    s.commit && "commits",
-    s.qa.enabled && "QA",
+    attempts ? count(maxIterations, "attempt") : `at most ${count(maxIterations, "iteration")}`,
+    maxCost && formatCost(maxCost),
+    maxTokens && `${formatTokens(maxTokens)} tokens`,
+    maxTime && formatDuration(maxTime),
+    `${formatDuration(settings.timeout)} an iteration`,
+    agentCommand ? "no guard for another agent program" : `guard ${settings.guard ?? "standard"}`,
+    settings.fresh && "fresh context",
+    !settings.strikes && "no strikes",
+    settings.commit && "commits",
+    settings.qa.enabled && "QA",
   ];
-  const rows: [string, string | undefined | false][] = [
-    [
-      "prompt",
-      job.plan
-        ? `/${job.plan.kind} ${oneLine(job.plan.text, 90)}`
-        : "file" in prompt
-          ? `@${prompt.file}`
-          : oneLine(prompt.text, 100),
-    ],
+  return limits.filter(Boolean).join(" · ");
+}
+
+type Row = [label: string, value: string | undefined | false];
+
+function jobRows(job: Job): Row[] {
+  const { settings } = job;
+  const { checks, score, promise } = settings;
+  const better = `${settings.minimize ? "lower" : "higher"} is better${modeOf(settings) === "ratchet" ? ", ratchet" : ""}`;
+  return [
+    ["prompt", promptLine(job)],
     ["agent", job.agentCommand],
     ["tasks", job.tasksFile],
-    ["until", s.until],
-    ...s.checks.map((check): [string, string] => ["check", check]),
-    [
-      "score",
-      s.score &&
-        `${s.score} (${s.minimize ? "lower" : "higher"} is better${modeOf(s) === "ratchet" ? ", ratchet" : ""})`,
-    ],
-    ["marker", s.promise && s.promise !== DEFAULT_PROMISE && `<promise>${s.promise}</promise>`],
-    ["protect", s.protect.join(" ")],
-    ["unprotect", s.unprotect.join(" ")],
-    ...job.shownCommands
-      .filter((command) => !s.checks.includes(command))
-      .map((command): [string, string] => ["may run", command]),
+    ["until", settings.until],
+    ...checks.map((check): Row => ["check", check]),
+    ["score", score && `${score} (${better})`],
+    ["marker", promise && promise !== DEFAULT_PROMISE && `<promise>${promise}</promise>`],
+    ["protect", settings.protect.join(" ")],
+    ["unprotect", settings.unprotect.join(" ")],
+    ...job.shownCommands.filter((command) => !checks.includes(command)).map((command): Row => ["may run", command]),
   ];
-  const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
-  const details = rows.flatMap(([label, value]) => (value ? [`  ${label}: ${oneLine(value)}`] : []));
-  return [`${title}: ${limits.filter(Boolean).join(" · ")}`, ...details].join("\n");
+}
+
+function promptLine({ plan, prompt }: Job): string {
+  if (plan) return `/${plan.kind} ${oneLine(plan.text, 90)}`;
+  return "file" in prompt ? `@${prompt.file}` : oneLine(prompt.text, 100);
 }
 
 export interface Notice {

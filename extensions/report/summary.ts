@@ -16,57 +16,54 @@ const TITLES: Record<Outcome, string> = {
 
 /** For a loop that is not running. With no ending, its process died. */
 export function headline({ ending, iterations, elapsedMs, costUsd, job }: LoopRecord): string {
-  const title = !ending
-    ? "■ Cut off"
-    : `${TITLES[ending.outcome]}${ending.outcome === "complete" && !ending.verified ? " (unverified)" : ""}`;
-  const figures = [formatDuration(elapsedMs), ...(job.agentCommand ? [] : [formatCost(costUsd)])];
-  return `${title} after ${count(iterations.length, "iteration")} · ${figures.join(" · ")}`;
+  const title = ending ? TITLES[ending.outcome] : "■ Cut off";
+  const doubt = ending?.outcome === "complete" && !ending.verified ? " (unverified)" : "";
+  const cost = job.agentCommand ? "" : ` · ${formatCost(costUsd)}`;
+  return `${title}${doubt} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost}`;
 }
 
 /** What the reader should know besides the table. */
 export function remarks(record: LoopRecord): string[] {
   const { iterations, standing } = record;
-  const listed = (label: string, names: string[]) =>
-    names.length > 0 ? `${label}: ${someOf([...new Set(names)])}` : "";
-  const last = iterations.at(-1);
-  const failure = [...(last?.task?.verdict === "refused" ? [last.task.verification] : []), ...standing.checks].find(
-    (check) => check?.passed === false,
-  );
+  const lastTask = iterations.at(-1)?.task;
+  const refusedBy = lastTask?.verdict === "refused" ? lastTask.verification : undefined;
+  const failure = [refusedBy, ...standing.checks].find((check) => check?.passed === false);
+  const doneTasks = iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
+  const failedTasks = record.failedTasks.filter(({ key }) => !doneTasks.some((done) => done.key === key));
   const kept = iterations.filter(({ discarded, number }) => !discarded || number === record.winner);
+  const lists = {
+    "Unverified tasks": doneTasks.filter((task) => !task.verified).map((task) => task.title),
+    "Neither done nor picked": standing.tasks?.passedOver ?? [],
+    "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
+    "Existing tests edited": kept.flatMap(({ editedTests }) => editedTests),
+  };
   const lines = [
-    failure ? `Last failure: ${failure.headline}` : "",
+    failure && `Last failure: ${failure.headline}`,
     ...standing.objections.slice(0, 3),
-    standing.score === undefined ? "" : `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
-    ...record.failedTasks.map((task) => `Failed task "${task.title}": ${task.reason}`),
-    listed(
-      "Unverified tasks",
-      iterations.flatMap(({ task }) => (task?.verdict === "done" && !task.verified ? [task.title] : [])),
-    ),
-    listed("Neither done nor picked", standing.tasks?.passedOver ?? []),
-    listed(
-      "Put back",
-      iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
-    ),
-    listed(
-      "Existing tests edited",
-      kept.flatMap(({ editedTests }) => editedTests),
-    ),
-    record.blockedCalls > 0 ? `The guard blocked ${count(record.blockedCalls, "call")}.` : "",
+    standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
+    ...failedTasks.map((task) => `Failed task "${task.title}": ${task.reason}`),
+    ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
+    record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
-  return lines.filter(Boolean).map((line) => oneLine(line, 400));
+  return lines.flatMap((line) => (line ? [oneLine(line, 400)] : []));
 }
 
-/** `prefix` is "ralph" or "/ralph". */
+const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };
+
+/** What to type next. `prefix` is "ralph" or "/ralph". */
 export function nextSteps(record: LoopRecord, prefix: string): string {
-  const { ending, job } = record;
-  const inPi = prefix.startsWith("/");
+  const { ending, job, latest } = record;
+  const success = isSuccess(ending);
+  if (success && job.plan) return prefix.startsWith("/") ? AFTER_PLAN[job.plan.kind] : `${prefix} loop --tasks`;
   const changed = record.canUndo && record.iterations.some(({ changes }) => changes.length > 0);
-  const undo = changed && (job.settings.attempts ? `${prefix} restore N` : `${prefix} undo ${brokeAt(record) ?? "N"}`);
-  const resume = [prefix, "resume", ending?.resumeWith].filter(Boolean).join(" ");
-  const afterPlan = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };
-  if (!isSuccess(ending)) return [undo, resume, `${prefix} report`].filter(Boolean).join(" · ");
-  if (job.plan) return inPi ? afterPlan[job.plan.kind] : `${prefix} loop --tasks`;
-  return [changed ? `${prefix} diff` : `${prefix} log`, undo, `${prefix} report`].filter(Boolean).join(" · ");
+  const steps = [
+    success && (changed ? "diff" : "log"),
+    changed && (job.settings.attempts ? "restore N" : `undo ${brokeAt(record) ?? "N"}`),
+    ending?.outcome === "blocked" && latest?.blocked !== undefined && "note ANSWER",
+    !success && `resume ${ending?.resumeWith ?? ""}`.trim(),
+    "report",
+  ];
+  return steps.flatMap((step) => (step ? [`${prefix} ${step}`] : [])).join(" · ");
 }
 
 export function isSuccess(ending?: Ending): boolean {
