@@ -5,7 +5,7 @@ import { Value } from "typebox/value";
 import { CONFIG_FILE } from "../core/records.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
 import { HOOK_NAMES, type QaSettings, type Settings } from "../core/settings.ts";
-import { nearest } from "../core/text.ts";
+import { nearest, oneLine } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
 
@@ -59,9 +59,16 @@ const TOP_FIELDS = new Map<string, Field>([
   ...[...TABLES.keys()].map((name) => [name, { schema: Type.Object({}), expects: `a [${name}] table` }] as const),
 ]);
 
+/** Every key that the file may hold, such as "maxCost" and "qa.url". */
+export const CONFIG_KEYS = [...TOP_FIELDS.keys()].flatMap((name) => {
+  const table = TABLES.get(name);
+  return table ? [...table.keys()].map((key) => `${name}.${key}`) : [name];
+});
+
 function parseToml(project: string): { text: string; table: object } {
   try {
-    const text = readText(join(project, CONFIG_FILE)) ?? "";
+    // A carriage return in a hook of several lines would reach the shell.
+    const text = (readText(join(project, CONFIG_FILE)) ?? "").replace(/\r\n?/g, "\n");
     return { text, table: parse(text) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw new Refusal(`Cannot read ${CONFIG_FILE}: ${messageOf(error)}`);
@@ -69,35 +76,59 @@ function parseToml(project: string): { text: string; table: object } {
   }
 }
 
+/** The parser gives no positions. A key is set by the last line that names it and follows whole TOML that lacks it. */
+function placeOf(text: string, key: string, table?: string): string {
+  const lines = text.split("\n");
+  const isUnsetBefore = (index: number) => {
+    try {
+      const before = parse(lines.slice(0, index).join("\n"));
+      return !Object.hasOwn(Object(table ? before[table] : before), key);
+    } catch {
+      return false;
+    }
+  };
+  const index = lines.findLastIndex((line, at) => line.includes(key) && isUnsetBefore(at));
+  return index < 0 ? CONFIG_FILE : `${CONFIG_FILE}:${index + 1}`;
+}
+
+function hintFor(unknownKey: string, fields: Map<string, Field>): string {
+  // A key written below a [table] heading belongs to that table, which is easy to miss.
+  if (TOP_FIELDS.has(unknownKey)) return "Move it above the first [table].";
+  const home = [...TABLES].find(([, keys]) => keys.has(unknownKey))?.[0];
+  if (home) return `Move it below [${home}].`;
+  const flag = OPTIONS.find(({ key }) => key === unknownKey)?.flags[0];
+  if (flag) return `It is only a flag: ${flag}.`;
+  return `The nearest known key is ${nearest(unknownKey, [...fields.keys()])}.`;
+}
+
+function converted({ schema, convert }: Field, value: unknown): unknown {
+  if (!Value.Check(schema, value)) return undefined;
+  return convert ? convert(value) : value;
+}
+
 /** The defaults, overlaid with the project's config. Throws a Refusal that names the line of a bad value. */
 export function readConfig(project: string): { settings: Settings; warnings: string[] } {
   const { text, table } = parseToml(project);
   const warnings: string[] = [];
-  // The parser gives values no positions.
-  const placeOf = (key: string) => {
-    const index = text.split("\n").findIndex((line) => line.split("=")[0]?.replace(/["'\s[\]]/g, "") === key);
-    return index < 0 ? CONFIG_FILE : `${CONFIG_FILE}:${index + 1}`;
-  };
-  const readTable = (values: object, fields: Map<string, Field>, prefix: string) => {
+  const readTable = (values: object, fields: Map<string, Field>, tableName?: string) => {
     const read: Record<string, unknown> = {};
-    for (const [key, value] of Object.entries(values)) {
+    for (const [key, given] of Object.entries(values)) {
+      const name = oneLine(tableName ? `${tableName}.${key}` : key, 60);
       const field = fields.get(key);
       if (!field) {
-        if (!prefix && IGNORED_KEYS.includes(key)) continue;
-        // A key written below a [table] heading belongs to that table, which is easy to miss.
-        const hint = TOP_FIELDS.has(key)
-          ? "Move it above the first [table]."
-          : `The nearest known key is ${nearest(key, [...fields.keys()])}.`;
-        warnings.push(`${placeOf(key)}: unknown key ${prefix}${key}. ${hint}`);
+        if (!IGNORED_KEYS.includes(key))
+          warnings.push(`${placeOf(text, key, tableName)}: unknown key ${name}. ${hintFor(key, fields)}`);
         continue;
       }
-      const converted = Value.Check(field.schema, value) ? (field.convert ?? ((same) => same))(value) : undefined;
-      if (converted === undefined)
-        throw new Refusal(`${placeOf(key)}: ${prefix}${key} needs ${field.expects}, not ${JSON.stringify(value)}.`);
-      const inner = prefix ? undefined : TABLES.get(key);
-      read[key] = inner ? readTable(converted as object, inner, `${key}.`) : converted;
+      const value = converted(field, given);
+      if (value === undefined) {
+        const shown = oneLine(typeof given === "number" ? String(given) : JSON.stringify(given), 60);
+        throw new Refusal(`${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.`);
+      }
+      const inner = TABLES.get(key);
+      read[key] = inner ? readTable(value as object, inner, key) : value;
     }
     return read;
   };
-  return { settings: { ...DEFAULTS, ...readTable(table, TOP_FIELDS, "") }, warnings };
+  return { settings: { ...structuredClone(DEFAULTS), ...readTable(table, TOP_FIELDS) }, warnings };
 }

@@ -1,9 +1,21 @@
 import type { Prompt } from "../core/job.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
-import { nearest, oneLine } from "../core/text.ts";
-import { type Word, splitWords, startsWithQuote, typedText } from "../core/words.ts";
-import { type LaunchFlags, type Option, flagOptions } from "./options.ts";
+import { oneLine } from "../core/text.ts";
+import { type Word, splitWords, startsWithQuote } from "../core/words.ts";
+import {
+  AS_PROMPT,
+  type Line,
+  type Use,
+  flagAt,
+  isDashes,
+  refuseUnknown,
+  setFlag,
+  useAt,
+  usesFrom,
+  valueOf,
+} from "./flags.ts";
+import type { LaunchFlags } from "./options.ts";
 import { VALUES } from "./values.ts";
 
 export interface LoopLine {
@@ -11,166 +23,146 @@ export interface LoopLine {
   prompt?: Prompt;
 }
 
-/** A flag as it stands in the line, before its value is judged. */
-interface Use {
-  option: Option;
-  name: string;
-  value?: string;
-  /** The value is an unquoted word of its own. */
-  bare: boolean;
-  /** The index of the word after it. */
-  next: number;
-}
-
-const AS_PROMPT = "To keep it in the prompt, put quotes around the prompt or -- before it.";
 /** Programs that hardly ever make a command by themselves. */
 const NEEDS_ARGUMENTS =
   /^(npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uv|poetry|cargo|go|make|dotnet|mvn|gradle|git|grep|test|bash|sh)$/;
+/** A short option, a relative path or a shell operator: no sentence starts so. */
+const LIKE_AN_ARGUMENT = /^(-[a-z]|\.$|[\w.-]+\/|&&$|\|\|?$)/i;
+const LIKE_A_PROMPT = /^[\p{Lu}@/]/u;
 
 /** Reads what was typed after `/loop`. Throws a Refusal that names the cause. */
 export function parseLoopLine(line: string): LoopLine {
-  return parse(splitWords(line), line);
+  return parse({ words: splitWords(line), typed: line });
 }
 
 /** Reads the arguments of `ralph loop`, which a shell has already split. */
 export function parseLoopArguments(args: readonly string[]): LoopLine {
-  return parse(args.map((text) => ({ text, start: 0, end: 0, quoted: /\s/.test(text) })));
+  return parse({ words: args.map((text) => ({ text, start: 0, end: 0, quoted: /\s/.test(text) })) });
 }
 
-function parse(words: Word[], line?: string): LoopLine {
-  const options = flagOptions(line === undefined);
-  const flagName = (word?: Word) =>
-    word && !(line !== undefined && startsWithQuote(line.charAt(word.start)))
-      ? /^(--?[a-z][\w-]*)(=|$)/i.exec(word.text)?.[1]
-      : undefined;
-  const optionOf = (word?: Word) => options.find((option) => option.flags.includes(flagName(word) ?? ""));
-  const isDashes = (word?: Word) => word?.text === "--" && !word.quoted;
-
-  const useAt = (index: number): Use | undefined => {
-    const word = words[index];
-    const option = optionOf(word);
-    if (!word || !option) return undefined;
-    const name = flagName(word)!;
-    if (word.text !== name)
-      return { option, name, value: word.text.slice(name.length + 1), bare: false, next: index + 1 };
-    const value = words[index + 1];
-    if (!option.value || option.valueOptional || !value || optionOf(value) || isDashes(value))
-      return { option, name, bare: false, next: index + 1 };
-    return { option, name, value: value.text, bare: line !== undefined && !value.quoted, next: index + 2 };
-  };
-  const usesFrom = (index: number) => {
-    const uses: Use[] = [];
-    for (let use = useAt(index); use; use = useAt(use.next)) uses.push(use);
-    return { uses, next: uses.at(-1)?.next ?? index };
-  };
-  const refuseUnknown = (word?: Word) => {
-    const name = flagName(word);
-    if (name)
-      throw new Refusal(
-        `Unknown flag ${name}. Did you mean ${nearest(
-          name,
-          options.flatMap((option) => option.flags),
-        )}? ${AS_PROMPT}`,
-      );
-  };
-  const refuseSplitCommand = (use: Use) => {
-    const after = words[use.next];
-    const goesOn = after && !after.quoted && !optionOf(after) && !isDashes(after) && !/^[\p{Lu}@/]/u.test(after.text);
-    if (use.option.value !== VALUES.command || !use.bare || !NEEDS_ARGUMENTS.test(use.value ?? "") || !goesOn) return;
-    throw new Refusal(
-      `"${use.name} ${use.value} ${after.text}" can be read two ways. Put quotes around the command: ${use.name} "${use.value} ${after.text}". ${AS_PROMPT}`,
-    );
-  };
-
+function parse(line: Line): LoopLine {
   const flags: Record<string, unknown> = {};
-  const leading = usesFrom(0);
-  for (const use of leading.uses) {
-    refuseSplitCommand(use);
+  const { uses, next: start } = usesFrom(line, 0);
+  for (const use of uses) {
+    refuseOpenQuote(line, use);
+    refuseSplitValue(line, use);
     setFlag(flags, use);
   }
-  const first = words[leading.next];
-  if (isDashes(first)) return { flags, prompt: promptOf(words.slice(leading.next + 1), line, true) };
-  refuseUnknown(first);
-  if (
-    leading.uses.at(-1)?.name === "--tasks" &&
-    flags.tasks === true &&
-    /^[^@\s]+\.(json|md)$/i.test(first?.text ?? "")
-  ) {
-    throw new Refusal(
-      `"--tasks ${first?.text}" can be read two ways. To name the list, write --tasks=${first?.text}. ${AS_PROMPT}`,
-    );
-  }
+  const first = line.words[start];
+  if (isDashes(first)) return { flags, prompt: promptOf(line.words.slice(start + 1), line.typed, true) };
+  refuseUnknown(line, start);
 
-  // Flags may also be the last words. After a prompt that is one quoted word or a file, they can be nothing else.
-  const standsAlone = first?.quoted || first?.text.startsWith("@");
-  let end = leading.next + 1;
-  for (; end < words.length; end++) {
-    const { uses, next } = usesFrom(end);
-    const certain = standsAlone && end === leading.next + 1;
-    if (certain || (uses.length > 0 && words.length - next <= 2 && uses.every(isValid))) refuseUnknown(words[next]);
-    if (uses.length === 0 || (line !== undefined && isInsideCode(line.slice(first?.start, words[end]?.start))))
-      continue;
-    uses.forEach(refuseSplitCommand);
-    if (next < words.length) continue;
-    // Many formatters have a --check flag of their own.
-    const check = certain ? undefined : uses.find((use) => use.name === "--check" && use.bare);
-    if (check)
-      throw new Refusal(
-        `"--check ${check.value}" can be read two ways. For the loop's check, put quotes around ${check.value}. ${AS_PROMPT}`,
-      );
-    for (const use of uses) setFlag(flags, use, certain ? "" : ` ${AS_PROMPT}`);
-    break;
+  const last = flagsAfterWholePrompt(line, start) ?? flagsAfterProse(line, start);
+  for (const use of last?.uses ?? []) {
+    refuseOpenQuote(line, use);
+    setFlag(flags, use, last?.hint);
   }
-  return { flags, prompt: promptOf(words.slice(leading.next, end), line, Boolean(first?.quoted)) };
+  return { flags, prompt: promptOf(line.words.slice(start, last?.index), line.typed, Boolean(first?.quoted)) };
 }
 
-function isInsideCode(before: string): boolean {
-  return before.split("`").length % 2 === 0;
+/** The flags that end the line, from the word at `index`. */
+interface LastFlags {
+  index: number;
+  uses: Use[];
+  hint?: string;
 }
 
-function valueOf({ option, value }: Use): unknown {
-  if (value !== undefined) return option.value?.parse(value);
-  return option.value && !option.valueOptional ? undefined : (option.sets ?? true);
-}
-
-function isValid(use: Use): boolean {
-  return valueOf(use) !== undefined;
-}
-
-function setFlag(flags: Record<string, unknown>, use: Use, hint = ""): void {
-  const { option, name } = use;
-  if (use.bare && startsWithQuote(use.value ?? "")) {
-    throw new Refusal(
-      `The quote after ${name} is not closed where its value ends. Use ' around a value that holds ", or write \\".`,
-    );
+/** After a prompt that is one quoted word or a file, a flag can be nothing else. */
+function flagsAfterWholePrompt(line: Line, start: number): LastFlags | undefined {
+  const prompt = line.words[start];
+  const index = start + 1;
+  if (!(prompt?.quoted || prompt?.text.startsWith("@")) || !flagAt(line, index)) return undefined;
+  const { uses, next } = usesFrom(line, index);
+  for (const use of uses) {
+    refuseOpenQuote(line, use);
+    refuseSplitValue(line, use);
   }
-  const value = valueOf(use);
-  if (value === undefined) {
-    const given = use.value === undefined ? "" : `, not "${oneLine(use.value, 60)}"`;
-    throw new Refusal(
-      option.value ? `${name} needs ${option.value.expects}${given}.${hint}` : `${name} takes no value.${hint}`,
-    );
-  }
-  const earlier = flags[option.key];
-  if (!option.repeatable && earlier !== undefined && JSON.stringify(earlier) !== JSON.stringify(value)) {
-    throw new Refusal(`${name} contradicts an earlier flag. Give it once.${hint}`);
-  }
-  flags[option.key] = option.repeatable ? [...((earlier as unknown[] | undefined) ?? []), value] : value;
+  refuseUnknown(line, next);
+  const extra = line.words[next];
+  if (extra)
+    throw twoWays(`${uses.at(-1)?.name} ... ${extra.text}`, "Put flags before the prompt or last in the line.");
+  return { index, uses };
 }
 
-function promptOf(words: Word[], line: string | undefined, literal: boolean): Prompt | undefined {
+/** In a prompt without quotes, flags count only as the last words, and only outside backticks. */
+function flagsAfterProse(line: Line, start: number): LastFlags | undefined {
+  const { words } = line;
+  let inCode = false;
+  let resumeAt = 0;
+  for (let index = start + 1; index < words.length; index++) {
+    const before = words[index - 1]!;
+    if (before.text.split("`").length % 2 === 0) inCode = !inCode;
+    if (inCode || index < resumeAt) continue;
+    const { uses, next } = usesFrom(line, index);
+    resumeAt = next;
+    if (uses.length === 0 || isDashes(before)) continue;
+    if (next < words.length) refuseAlmostLast(line, uses, next);
+    else {
+      refuseForeignFlags(line, uses, words.slice(start, index));
+      return { index, uses, hint: ` ${AS_PROMPT}` };
+    }
+  }
+  return undefined;
+}
+
+/** Flags that would be the last words but for a slip must not end up in the prompt unseen. */
+function refuseAlmostLast(line: Line, uses: Use[], next: number): void {
+  const wordsLeft = line.words.length - next;
+  for (const use of uses) {
+    // Formatters have a --check of their own, which takes paths and options.
+    const isProbablyOurs = use.name !== "--check" || uses.length > 1;
+    if (isProbablyOurs) refuseOpenQuote(line, use);
+    if (isProbablyOurs || NEEDS_ARGUMENTS.test(use.value ?? "")) refuseSplitValue(line, use);
+  }
+  if (wordsLeft <= 2 && uses.every((use) => valueOf(use) !== undefined)) refuseUnknown(line, next);
+}
+
+/** Last words that may as well belong to a program that the prompt names. */
+function refuseForeignFlags(line: Line, uses: Use[], prompt: Word[]): void {
+  if (prompt.some(isDashes)) throw twoWays(`-- ... ${uses[0]?.name}`, "Put the loop's flags before the prompt.");
+  const check = uses.find((use) => use.name === "--check" && use.bare && !use.joined);
+  // A shell drops the quotes of a prompt that is one word.
+  if (!check || (line.typed === undefined && prompt.length === 1)) return;
+  refuseOpenQuote(line, check);
+  throw twoWays(`--check ${check.value}`, `For the loop's check, write --check=${oneLine(check.value ?? "", 60)}.`);
+}
+
+function refuseOpenQuote({ typed }: Line, { name, value = "", bare }: Use): void {
+  if (typed === undefined || !bare || !startsWithQuote(value)) return;
+  throw new Refusal(
+    `The quote after ${name} is not closed where its value ends. Use ' around a value that holds ", or write \\".`,
+  );
+}
+
+/** The word after a flag looks like more of its value. */
+function refuseSplitValue(line: Line, use: Use): void {
+  const { name, value, option } = use;
+  const after = line.words[use.next];
+  if (!after || useAt(line, use.next) || isDashes(after)) return;
+  if (option.valueOptional && value === undefined && /^[^@\s]+\.(json|md)$/i.test(after.text))
+    throw twoWays(`${name} ${after.text}`, `To name the list, write ${name}=${oneLine(after.text, 60)}.`);
+  if (option.value !== VALUES.command || !use.bare || after.quoted || LIKE_A_PROMPT.test(after.text)) return;
+  if (!NEEDS_ARGUMENTS.test(value ?? "") && !LIKE_AN_ARGUMENT.test(after.text)) return;
+  const command = oneLine(`${value} ${after.text}`, 60);
+  throw twoWays(`${name} ${command}`, `Put quotes around the command: ${name} "${command}".`);
+}
+
+function twoWays(words: string, remedy: string): Refusal {
+  return new Refusal(`"${oneLine(words, 80)}" can be read two ways. ${remedy} ${AS_PROMPT}`);
+}
+
+function promptOf(words: Word[], typed: string | undefined, literal: boolean): Prompt | undefined {
   const [first] = words;
   if (!first) return undefined;
-  const source = line?.slice(first.start, first.end);
-  // A shell has dropped the quotes of @"a file.md", so there only the ending tells a file from a sentence.
-  const isFile = source === undefined ? /^@(\S+|.+\.(md|txt))$/i.test(first.text) : /^@./.test(source);
-  if (words.length === 1 && isFile) return { file: first.text.slice(1) };
-  const asTyped =
-    words.length === 1 && source !== undefined
-      ? startsWithQuote(source) && first.quoted
-        ? source.slice(1, -1)
-        : source
-      : undefined;
-  const text = asTyped ?? (line === undefined ? words.map((word) => word.text).join(" ") : typedText(line, words));
+  const source = typed?.slice(first.start, words.at(-1)!.end);
+  if (words.length === 1 && namesFile(first, source)) return { file: first.text.slice(1) };
+  let text = source ?? words.map((word) => word.text).join(" ");
+  if (source !== undefined && words.length === 1 && first.quoted && startsWithQuote(source)) text = source.slice(1, -1);
   return text.trim() ? { text, literal } : undefined;
+}
+
+function namesFile({ text }: Word, source: string | undefined): boolean {
+  // A shell has dropped the quotes of @"a file.md", so there only the ending tells a file from a sentence.
+  if (source === undefined) return /^@(\S+|.+\.(md|txt))$/i.test(text);
+  return source.startsWith("@") && text !== "@";
 }

@@ -120,9 +120,22 @@ export const OPTIONS: readonly Option[] = [
 ];
 
 export const DEFAULTS: Settings = {
-  ...{ maxIterations: 10, timeout: 3_600_000, checkTimeout: 600_000, maxWait: 3_600_000, plansDir: ".plans" },
-  ...{ minimize: false, fresh: false, strikes: true, commit: false },
-  ...{ checks: [], protect: [], unprotect: [], allow: [], deny: [], qa: {}, hooks: {} },
+  maxIterations: 10,
+  timeout: 3_600_000,
+  checkTimeout: 600_000,
+  maxWait: 3_600_000,
+  plansDir: ".plans",
+  minimize: false,
+  fresh: false,
+  strikes: true,
+  commit: false,
+  checks: [],
+  protect: [],
+  unprotect: [],
+  allow: [],
+  deny: [],
+  qa: {},
+  hooks: {},
 };
 
 export function flagOptions(inTerminal: boolean): Option[] {
@@ -131,7 +144,8 @@ export function flagOptions(inTerminal: boolean): Option[] {
 
 /** "--max N", as help shows it. */
 export function usageOf({ flags, value, valueOptional }: Option): string {
-  return `${flags[0]}${!value ? "" : valueOptional ? `[=${value.placeholder}]` : ` ${value.placeholder}`}`;
+  if (!value) return `${flags[0]}`;
+  return valueOptional ? `${flags[0]}[=${value.placeholder}]` : `${flags[0]} ${value.placeholder}`;
 }
 
 /** Flags beat what they are laid over, except that file patterns add up and a bare --tasks keeps a list already named. */

@@ -1,6 +1,6 @@
 import { type TSchema, Type } from "typebox";
 import { GUARD_LEVELS, MAX_ITERATIONS } from "../core/settings.ts";
-import { parseDuration, parseTokens } from "../core/units.ts";
+import { LONGEST_MS, parseDuration, parseTokens } from "../core/units.ts";
 
 /** A kind of value, as a flag and the config both take it. */
 export interface ValueKind {
@@ -16,9 +16,6 @@ export interface ValueKind {
 const numberOrText = Type.Union([Type.Number(), Type.String()]);
 const within = (value: number | undefined, least: number, most = Number.MAX_SAFE_INTEGER) =>
   value !== undefined && value >= least && value <= most ? value : undefined;
-
-/** Node's timers fire at once beyond 2^31 ms, a little under 25 days. */
-const LONGEST_MS = 24 * 86_400_000;
 
 function text(placeholder: string, expects: string): ValueKind {
   return {
@@ -42,7 +39,7 @@ export const VALUES = {
   count: {
     placeholder: "N",
     expects: `a whole number from 1 to ${MAX_ITERATIONS}`,
-    schema: Type.Number(),
+    schema: numberOrText,
     parse: (value) => (/^\d+$/.test(value) ? within(Number(value), 1, MAX_ITERATIONS) : undefined),
   },
   dollars: {

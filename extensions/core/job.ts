@@ -18,6 +18,7 @@ export type LoopRequest =
       orProjectsOwn?: boolean;
       plan?: Job["plan"];
       agentCommand?: string;
+      model?: string;
     }
   | { kind: "resume"; flags: Partial<Settings> };
 
@@ -32,6 +33,10 @@ export interface Job {
   plan?: { kind: PlanKind; text: string; browser?: QaLayer };
   /** Another agent program, in place of Pi. */
   agentCommand?: string;
+  /** The `--model` of `ralph loop`, which a resume uses again. */
+  model?: string;
+  /** The project relative to the top of the work tree: "" or "sub/". */
+  prefix?: string;
   /** Commands from project files that were shown at the start. Any other must pass the guard. */
   shownCommands: string[];
 }

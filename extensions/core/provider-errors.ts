@@ -1,17 +1,37 @@
-const NEEDS_A_PERSON =
-  /insufficient[_ ](quota|credits?|balance|funds)|exceeded your current quota|credit balance|available balance|out of (budget|credits?)|billing|payment required|invalid.{0,20}(key|token)|incorrect api key|unauthori[sz]ed|authentication/i;
-const RETRY_HINT = /(try|retry) (again )?(in|after)|per (second|minute)/i;
-const PASSES_BY_ITSELF =
-  /\b(408|429|5\d\d)\b|overloaded|rate.?limit|usage.?limit|too many requests|resource.?exhausted|unavailable|(server|internal|network|connection|websocket|provider.?returned).?error|connection.?(refused|lost|reset)|E(CONN\w+|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE)|fetch failed|socket|other side closed|upstream|ended (without|before)|did not get a response|timed? ?out|terminated|retry delay/i;
+const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+
+/** Where providers put the HTTP status. Any other number, such as a count of tokens, is none. */
+const STATUS = /(?:^|API error \(|\b(?:status|code|HTTP)[\\":= ]+)([45]\d\d)\b/i;
+
+const NEEDS_A_PERSON = anyOf(
+  /insufficient[_ ](quota|credits?|balance|funds)|exceeded your current quota|billing|payment required/,
+  /(credit|available) balance|out of (budget|credits?)|(requires more|prepayment) credits|monthly .{0,30}(limit|allowance)/,
+  /invalid.{0,20}(key|token)|incorrect api key|unauthori[sz]ed|authentication/,
+  // OpenAI's 429 for one request that is bigger than a whole minute's allowance.
+  /request too large/,
+);
+
+/** Google words its ordinary rate limits like an empty account, but links to the page on rate limits. */
+const RETRY_HINT = /(try|retry) (again )?(in|after)|per (second|minute)|gemini-api\/docs\/rate-limits/i;
+
+const PASSES_BY_ITSELF = anyOf(
+  /rate.?limit|usage.?limit|too many requests|resource.?exhausted|throttl|too quickly|retry delay/,
+  /overloaded|unavailable|busy|high demand|at capacity|ModelNotReady|bad gateway|upstream/,
+  /(server|internal|model stream|provider.?returned( an)?).?error|"api_error"|finish_reason: error/,
+  /(network|connection|websocket).?(error|refused|lost|reset|closed)|fetch failed|socket|other side closed/,
+  /\bE(CONN\w+|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|NETUNREACH|HOSTUNREACH)\b|request to \S+ failed/,
+  /ended (without|before)|stream (was interrupted|failed)|did not get a response|timed? ?out|terminated/,
+);
 
 /** Whether waiting can cure a provider's error. Give it only the error of a failed request, never the agent's words. */
 export function isOutage(error: string): boolean {
-  const status = Number(/^\D{0,30}?\b([45]\d\d)\b/.exec(error)?.[1]);
+  const status = Number(STATUS.exec(error)?.[1]);
+  const isPassingStatus = status === 408 || status === 429;
   if (status >= 500) return true;
-  if (status >= 400 && status !== 408 && status !== 429) return false;
+  if (status >= 400 && !isPassingStatus) return false;
   // An empty account also answers 429, and some plain rate limits mention billing.
   if (NEEDS_A_PERSON.test(error) && !RETRY_HINT.test(error)) return false;
-  return PASSES_BY_ITSELF.test(error);
+  return isPassingStatus || PASSES_BY_ITSELF.test(error);
 }
 
 const FIRST_WAIT_MS = 5000;

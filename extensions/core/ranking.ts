@@ -25,13 +25,15 @@ export function canRank(settings: Settings): boolean {
 
 /** Among attempts that pass: the best score, then one that did something, then the smaller diff, then the earlier. */
 export function bestAttempt(attempts: readonly Iteration[], settings: Settings): Iteration | undefined {
-  const points = (attempt: Iteration) => (attempt.score ?? 0) * (settings.minimize ? -1 : 1);
-  const size = (attempt: Iteration) =>
-    attempt.changes.reduce((lines, file) => lines + Math.max(1, file.added + file.removed), 0);
-  return attempts
-    .filter(
-      (attempt) =>
-        attempt.cutShort !== "interrupted" && allPass(attempt) && (!settings.score || attempt.score !== undefined),
-    )
-    .sort((a, b) => points(b) - points(a) || Number(b.worked) - Number(a.worked) || size(a) - size(b))[0];
+  // Where there is no check, a score is the only sign that an attempt works at all.
+  const needsScore = Boolean(settings.score) && checkCommands(settings).length === 0;
+  const passes = (attempt: Iteration) =>
+    attempt.cutShort !== "interrupted" && allPass(attempt) && !(needsScore && attempt.score === undefined);
+  const points = ({ score }: Iteration) => (score === undefined ? -Infinity : settings.minimize ? -score : score);
+  const size = ({ changes }: Iteration) =>
+    changes.reduce((lines, file) => lines + Math.max(1, file.added + file.removed), 0);
+  return attempts.filter(passes).sort((a, b) => {
+    if (points(a) !== points(b)) return points(b) - points(a);
+    return Number(b.worked) - Number(a.worked) || size(a) - size(b);
+  })[0];
 }

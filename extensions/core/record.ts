@@ -2,6 +2,7 @@ import type { Iteration, JournalEntry, Save, Standing, TaskName, Usage } from ".
 import { type Job, modeOf } from "./job.ts";
 import type { Ending } from "./outcome.ts";
 import type { SnapshotId } from "./snapshot.ts";
+import { isStuck } from "./strikes.ts";
 
 /** All that is known about one loop. It is derived from the journal and from nothing else. */
 export interface LoopRecord extends Usage {
@@ -22,6 +23,8 @@ export interface LoopRecord extends Usage {
   latest?: Iteration;
   /** How the files that are in place stand. */
   standing: Standing;
+  /** `standing` says nothing yet of the files in place: no baseline was taken since the start, an ending or an undo. */
+  awaitsBaseline?: boolean;
   firstStanding?: Standing;
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
@@ -38,6 +41,8 @@ export interface LoopRecord extends Usage {
   strikesSinceReset?: number;
   winner?: number;
   saves: Save[];
+  /** Files were moved by hand since the loop last ran. */
+  undone?: boolean;
   notes: string[];
   blockedCalls: number;
   warnings: string[];
@@ -47,9 +52,27 @@ export interface LoopRecord extends Usage {
 export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): LoopRecord {
   const { id, job, canUndo, runId, at } = entry;
   return {
-    ...{ id, job, canUndo, runId, startedAt: at, clockAt: Date.parse(at), elapsedMs: 0, paused: false },
-    ...{ tokens: 0, costUsd: 0, modelCalls: 0, blockedCalls: 0, standing: { checks: [], objections: [] } },
-    ...{ iterations: [], userPaths: [], timesPutBack: new Map(), failedTasks: [], saves: [], notes: [], warnings: [] },
+    id,
+    job,
+    canUndo,
+    runId,
+    startedAt: at,
+    clockAt: Date.parse(at),
+    elapsedMs: 0,
+    paused: false,
+    tokens: 0,
+    costUsd: 0,
+    modelCalls: 0,
+    blockedCalls: 0,
+    standing: { checks: [], objections: [] },
+    awaitsBaseline: true,
+    iterations: [],
+    userPaths: [],
+    timesPutBack: new Map(),
+    failedTasks: [],
+    saves: [],
+    notes: [],
+    warnings: [],
   };
 }
 
@@ -71,10 +94,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
   switch (entry.type) {
     case "resume":
-      Object.assign(record, { ending: undefined, open: undefined, winner: undefined, strikesSinceReset: undefined });
-      record.paused = false;
-      record.timesPutBack.clear();
-      record.failedTasks = record.failedTasks.filter((task) => task.stored);
+      applyResume(record);
       break;
     case "settings":
       record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
@@ -92,6 +112,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
         snapshot: entry.snapshot,
         userPaths: entry.userPaths,
         latest: undefined,
+        awaitsBaseline: false,
       });
       record.firstStanding ??= entry.standing;
       break;
@@ -99,8 +120,8 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       record.protection = entry.baseline;
       break;
     case "task-start": {
-      const firstIteration =
-        record.task?.key === entry.task.key ? record.task.firstIteration : record.iterations.length + 1;
+      const current = record.task?.key === (entry.was ?? entry.task.key) ? record.task : undefined;
+      const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
       record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
       break;
     }
@@ -132,6 +153,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "saved":
       record.saves.push(entry.save);
+      if (entry.save.byHand) Object.assign(record, { undone: true, awaitsBaseline: true });
       break;
     case "reset":
       Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
@@ -144,8 +166,10 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       record.notes = [];
       break;
     case "pause":
+      record.paused = true;
+      break;
     case "unpause":
-      record.paused = entry.type === "pause";
+      Object.assign(record, { paused: false, undone: false });
       break;
     case "warning":
       record.warnings.push(entry.text);
@@ -156,10 +180,20 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   }
 }
 
+function applyResume(record: LoopRecord): void {
+  record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
+  // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
+  if (record.ending && isStuck(record)) record.strikesSinceReset = undefined;
+  Object.assign(record, { ending: undefined, open: undefined, winner: undefined, paused: false, undone: false });
+  record.timesPutBack.clear();
+  record.failedTasks = record.failedTasks.filter((task) => task.stored);
+}
+
 function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
   record.latest = iteration;
   record.open = undefined;
+  record.awaitsBaseline = false;
   if (!iteration.discarded) {
     record.snapshot = iteration.after;
     if (iteration.cutShort !== "interrupted") record.standing = iteration;

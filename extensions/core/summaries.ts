@@ -1,5 +1,5 @@
 import type { Iteration } from "./events.ts";
-import { oneLine } from "./text.ts";
+import { oneLine, someOf } from "./text.ts";
 
 const CUT_SHORT = {
   timeout: "timed out",
@@ -29,16 +29,13 @@ export function passed({ checks, objections, task, cutShort }: Iteration): boole
 /** The calls that the loop made on it, in a few words each. */
 export function callsOn(iteration: Iteration): string[] {
   const { task, claimed, strike, score, discarded, putBack, commit } = iteration;
+  const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
+  const paths = putBack.map(({ path }) => oneLine(path));
   const calls = [
     task?.verdict === "done" && (task.verified ? "task done" : "task done, unverified"),
     task?.verdict === "repeat" && "claim to be repeated",
-    claimed && passed(iteration) === false && "claim refused",
-    putBack.length > 0 &&
-      !strike &&
-      `put back ${putBack
-        .map(({ path }) => oneLine(path))
-        .slice(0, 3)
-        .join(", ")}`,
+    refused && "claim refused",
+    paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
     discarded && "set aside",

@@ -15,15 +15,16 @@ export function oneLine(text: string, maxLength = Infinity): string {
 
 const ELLIPSIS_BYTES = 3;
 
-/** At most `maxBytes` of UTF-8, from the start or the end of the text, with an ellipsis where it was cut. */
+/** At most `maxBytes` of UTF-8, from the start or the end of the text, with an ellipsis where it was cut, if one fits. */
 export function clip(text: string, maxBytes: number, keep: "start" | "end" = "start"): string {
   const bytes = new TextEncoder().encode(text);
   if (bytes.length <= maxBytes) return text;
-  const room = Math.max(0, maxBytes - ELLIPSIS_BYTES);
+  const mark = maxBytes < ELLIPSIS_BYTES ? "" : "…";
+  const room = Math.max(0, mark ? maxBytes - ELLIPSIS_BYTES : maxBytes);
   const part = new TextDecoder().decode(
     keep === "start" ? bytes.subarray(0, room) : bytes.subarray(bytes.length - room),
   );
-  return keep === "start" ? `${part.replace(/\ufffd+$/, "")}…` : `…${part.replace(/^\ufffd+/, "")}`;
+  return keep === "start" ? part.replace(/\ufffd+$/, "") + mark : mark + part.replace(/^\ufffd+/, "");
 }
 
 /** A Markdown code block that the text cannot close early. */

@@ -1,13 +1,15 @@
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+/** Node's timers fire at once beyond 2^31 ms, a little under 25 days. */
+export const LONGEST_MS = 24 * 86_400_000;
 const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 
-/** Milliseconds for "90s" or "1h30m". A bare number is no duration: its unit would be a guess. */
+/** Milliseconds for "90s" or "1h30m". A bare number other than 0 is no duration: its unit would be a guess. */
 export function parseDuration(text: string): number | undefined {
   const lower = text.trim().toLowerCase();
+  if (lower === "0") return 0;
   if (lower === "" || lower.replace(DURATION_PART, "").trim() !== "") return undefined;
-  return Math.round(
-    [...lower.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit!]!, 0),
-  );
+  const parts = [...lower.matchAll(DURATION_PART)].map(([, amount, unit]) => Number(amount) * UNIT_MS[unit!]!);
+  return Math.round(parts.reduce((sum, ms) => sum + ms, 0));
 }
 
 /** "50000", "500k" or "1.5m". */
@@ -17,7 +19,7 @@ export function parseTokens(text: string): number | undefined {
 }
 
 export function formatDuration(ms: number): string {
-  if (ms < 1000) return `${Math.round(ms)}ms`;
+  if (Math.round(ms) < 1000) return `${Math.round(ms)}ms`;
   const seconds = Math.round(ms / 1000);
   if (seconds < 60) return `${seconds}s`;
   const minutes = Math.floor(seconds / 60);
@@ -30,6 +32,7 @@ export function formatCost(usd: number): string {
 }
 
 export function formatTokens(tokens: number): string {
-  const [divisor, unit] = tokens >= 1e6 ? [1e6, "m"] : tokens >= 1e4 ? [1e3, "k"] : [1, ""];
-  return `${Number((tokens / divisor).toFixed(1))}${unit}`;
+  const scaled = (divisor: number) => Number((tokens / divisor).toFixed(1));
+  if (tokens < 10_000) return String(tokens);
+  return scaled(1e3) < 1000 ? `${scaled(1e3)}k` : `${scaled(1e6)}m`;
 }

@@ -8,26 +8,21 @@ import {
   type SyntaxNode,
   parse,
 } from "unbash";
-import { type States, declare, folderAt, statesAfter } from "./builtins.ts";
+import { declare, folderAt, statesAfter } from "./builtins.ts";
 import { type Call, DOWNLOADED, UNKNOWN, programOf } from "./call.ts";
+import { type Outcome, either, merge, unchanged } from "./outcomes.ts";
 import { outputOf } from "./output.ts";
-import { GLOB, expandGlob } from "./paths.ts";
 import type { Places } from "./places.ts";
+import { readRedirects } from "./redirects.ts";
+import { roundsOf } from "./rounds.ts";
 import { type Scope, argumentsOf, assign, childScope, startScope, union, withArguments } from "./scope.ts";
-import { type Expansion, bodyOf, fieldsOf, followSubstitutions, textOf, valueOf } from "./words.ts";
+import { type Expansion, fieldsOf, followSubstitutions, valueOf } from "./words.ts";
 import { type Inner, innerCommands } from "./wrappers.ts";
 
 /** What a command inherits from its place in the line. */
 type Context = Pick<Call, "stdin" | "piped" | "substituted" | "packaged">;
 
-interface Outcome extends States {
-  output: string;
-}
-
 const MAX_STEPS = 100_000;
-/** Past this many steps, or this many rounds, a loop is followed once for all of its values. */
-const MAX_STEPS_FOR_ROUNDS = 20_000;
-const MAX_ROUNDS = 100;
 const MAX_OUTPUT_LENGTH = 1_000_000;
 
 /** Every call that a line may make. Throws, with the cause, when the line cannot be followed. */
@@ -42,14 +37,6 @@ export function callsOfWords(words: string[], places: Places): Call[] {
   reader.start(words, startScope(places.project), {});
   return reader.finish();
 }
-
-const either = ({ ok, failed }: States) => union(ok, failed);
-const unchanged = (scopes: Scope[], output = ""): Outcome => ({ ok: scopes, failed: scopes, output });
-const merge = (outcomes: Outcome[]): Outcome => ({
-  ok: union(...outcomes.map(({ ok }) => ok)),
-  failed: union(...outcomes.map(({ failed }) => failed)),
-  output: [...new Set(outcomes.map(({ output }) => output))].join(""),
-});
 
 /** Follows a line as Bash would, down every branch, and runs nothing. */
 class LineReader {
@@ -258,42 +245,18 @@ class LineReader {
   private forEach(node: For | Select, scope: Scope, context: Context): Outcome {
     const words =
       node.wordlist?.flatMap((word) => fieldsOf(word, this.expansion(scope, context))) ?? argumentsOf(scope);
-    const expand = (word: string) => (GLOB.test(word) && !word.includes("**") ? expandGlob(word, scope.cwd) : [word]);
-    // A match keeps a star, so that `for f in src/*; do rm -rf $f` is judged as the sweep that it is.
-    const matches = words.flatMap((word) => (/\*$/.test(word) ? [word] : expand(word)));
-    const values = matches.length > MAX_ROUNDS ? words : matches;
-    const isAffordable = values.length > 0 && values.length <= MAX_ROUNDS && this.steps < MAX_STEPS_FOR_ROUNDS;
-    const rounds = (isAffordable ? values : [UNKNOWN]).map((value) => assign(scope, node.name.value, value));
+    const rounds = roundsOf(words, scope.cwd, this.steps).map((value) => assign(scope, node.name.value, value));
     const { output, ...states } = merge(rounds.map((round) => this.visit(node.body, [round], context)));
     return unchanged(either(states), output);
   }
 
   /** Records the redirects that write, and returns the context with the stdin that the others give. */
   private redirect(redirects: readonly Redirection[], scope: Scope, outer: Context): Context {
-    const expansion = this.expansion(scope, outer);
-    let context = outer;
-    const feed = (stdin: string) => (context = { ...outer, stdin, piped: false });
-    for (const redirect of redirects) {
-      if (redirect.type === "HereDoc") feed(bodyOf(redirect, expansion));
-      else if (!redirect.target) continue;
-      else if (redirect.type === "HereString") feed(`${textOf(redirect.target, expansion)}\n`);
-      else {
-        for (const file of fieldsOf(redirect.target, expansion)) {
-          if (redirect.operator === "<") feed(this.pipes.get(file) ?? UNKNOWN);
-          else if (redirect.operator.endsWith("&") && /^\d*-?$/.test(file)) continue;
-          else
-            this.calls.push({
-              name: "",
-              program: "",
-              args: [],
-              cwd: scope.cwd,
-              redirect: file,
-              substituted: outer.substituted,
-            });
-        }
-      }
-    }
-    return context;
+    const { written, stdin } = readRedirects(redirects, this.expansion(scope, outer), this.pipes);
+    const { substituted } = outer;
+    for (const file of written)
+      this.calls.push({ name: "", program: "", args: [], cwd: scope.cwd, redirect: file, substituted });
+    return stdin === undefined ? outer : { ...outer, stdin, piped: false };
   }
 
   private expansion(scope: Scope, context: Context): Expansion {

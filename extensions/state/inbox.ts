@@ -1,5 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { Type } from "typebox";
+import { Value } from "typebox/value";
 import { RECORDS } from "../core/records.ts";
 import type { Settings } from "../core/settings.ts";
 import { writeWhole } from "../system/files.ts";
@@ -13,10 +15,19 @@ export type Letter =
   | { type: "stop"; loopId: string }
   | { type: "settings"; loopId: string; flags: Partial<Settings> };
 
-/** One file a letter, so that writers never meet. */
+const LETTER = Type.Union([
+  Type.Object({ type: Type.Literal("note"), text: Type.String() }),
+  Type.Object({ type: Type.Literal("notes-cleared") }),
+  Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
+  Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: Type.Object({}) }),
+]);
+
+let lettersPosted = 0;
+
+/** One file a letter, so that writers never meet. The names sort by time. */
 export function post(project: string, letter: Letter): void {
-  const stamp = String(Math.round((performance.timeOrigin + performance.now()) * 1000));
-  writeWhole(join(project, RECORDS.inbox, `${stamp}-${process.pid}.json`), JSON.stringify(letter));
+  const name = `${Date.now()}-${process.pid}-${String(++lettersPosted).padStart(6, "0")}.json`;
+  writeWhole(join(project, RECORDS.inbox, name), JSON.stringify(letter));
 }
 
 /** Oldest first. A letter stays until it is removed, so a crash cannot lose it. */
@@ -24,17 +35,29 @@ export function readInbox(project: string): { letter: Letter; remove(): void }[]
   const folder = join(project, RECORDS.inbox);
   return listFolder(folder).flatMap((name) => {
     const path = join(folder, name);
-    const letter = name.endsWith(".json") ? (readJson(path) as Letter | undefined) : undefined;
+    const letter = name.endsWith(".json") ? readLetter(path) : undefined;
     return letter ? [{ letter, remove: () => rmSync(path, { force: true }) }] : [];
   });
 }
 
+/** A file that is no letter is passed over: an error here would end this loop and every later one. */
+function readLetter(path: string): Letter | undefined {
+  try {
+    const value = readJson(path);
+    return Value.Check(LETTER, value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** `notes`, as the letters that still wait will leave them. */
 export function withWaitingNotes(project: string, notes: readonly string[]): string[] {
-  return readInbox(project).reduce<string[]>(
-    (all, { letter }) => (letter.type === "note" ? [...all, letter.text] : letter.type === "notes-cleared" ? [] : all),
-    [...notes],
-  );
+  let all = [...notes];
+  for (const { letter } of readInbox(project)) {
+    if (letter.type === "note") all.push(letter.text);
+    else if (letter.type === "notes-cleared") all = [];
+  }
+  return all;
 }
 
 export function isPaused(project: string): boolean {

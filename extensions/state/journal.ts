@@ -1,27 +1,21 @@
-import {
-  appendFileSync,
-  closeSync,
-  fstatSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readSync,
-  statSync,
-} from "node:fs";
+import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/events.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
 import { RECORDS } from "../core/records.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
+import { readBytes } from "../system/files.ts";
 import { listFolder } from "../system/folders.ts";
+import { asEntry } from "./journal-entry.ts";
 
 const NEWLINE = 0x0a;
 const fileOf = (id: string) => `${RECORDS.journal}/${id}.jsonl`;
 
 /** Oldest first. */
 export function loopIds(project: string): string[] {
-  return listFolder(join(project, RECORDS.journal)).flatMap((name) => /^(\d[\d-]*)\.jsonl$/.exec(name)?.[1] ?? []);
+  const names = listFolder(join(project, RECORDS.journal));
+  // Sorted again, since "1-2.jsonl" comes before "1.jsonl".
+  return names.flatMap((name) => /^(\d[\d-]*)\.jsonl$/.exec(name)?.[1] ?? []).sort();
 }
 
 /** The UTC time, as in 20261225-071442-123. It sorts last even if the clock was set back. */
@@ -38,41 +32,56 @@ export function lastWritten(project: string, id: string): Date {
 
 /** Undefined when not even its first line was written whole. Throws a Refusal for a damaged or newer journal. */
 export function readLoop(project: string, id: string): LoopRecord | undefined {
-  return replay(project, id).record;
+  const [start, ...rest] = readEntries(project, id);
+  if (start?.type !== "start") return undefined;
+  const record = startRecord({ ...start, id });
+  for (const entry of rest) applyEntry(record, entry);
+  return record;
 }
 
-/** Every whole line, oldest first. Throws as `readLoop` does. */
+/** Every whole line of a known type, oldest first. Throws as `readLoop` does. */
 export function readEntries(project: string, id: string): JournalEntry[] {
-  return replay(project, id).entries;
-}
-
-function replay(project: string, id: string): { record?: LoopRecord; entries: JournalEntry[] } {
-  // What follows the last newline is a line that a crash tore, or one being written now.
-  const lines = readFileSync(join(project, fileOf(id)), "utf8")
-    .split("\n")
-    .slice(0, -1);
+  const bytes = readBytes(join(project, fileOf(id)), Infinity) ?? Buffer.alloc(0);
+  const lines = bytes.toString("utf8", 0, wholeLength(bytes)).split("\n");
   const entries: JournalEntry[] = [];
-  let record: LoopRecord | undefined;
-  lines.forEach((line, index) => {
-    if (line.trim() === "") return;
+  for (const [index, line] of lines.entries()) {
+    if (line.trim() === "") continue;
     try {
-      const entry = JSON.parse(line.trim()) as JournalEntry;
-      entries.push(entry);
-      if (record) return applyEntry(record, entry);
-      if (entry.type === "start" && entry.version === JOURNAL_VERSION)
-        return void (record = startRecord({ ...entry, id }));
-      if (!("version" in entry) || !(entry.version > JOURNAL_VERSION)) throw new Error("it should start the loop");
-      throw new Refusal(
-        `${fileOf(id)} has format version ${entry.version}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`,
-      );
+      // Trimming takes off a BOM too.
+      const value: unknown = JSON.parse(line.trim());
+      const isFirst = entries.length === 0;
+      if (isFirst) refuseNewer(value, id);
+      const entry = asEntry(value);
+      if (isFirst !== (entry?.type === "start"))
+        throw new Error(isFirst ? "it should start the loop" : "the loop has already started");
+      if (entry) entries.push(entry);
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal(
         `${fileOf(id)}:${index + 1}: this line is damaged (${messageOf(error)}). Mend or remove it; a new loop can start regardless.`,
       );
     }
-  });
-  return { record, entries };
+  }
+  return entries;
+}
+
+function refuseNewer(firstLine: unknown, id: string): void {
+  const version = (firstLine as { version?: unknown } | null)?.version;
+  if (typeof version !== "number" || version <= JOURNAL_VERSION) return;
+  throw new Refusal(
+    `${fileOf(id)} has format version ${version}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`,
+  );
+}
+
+/** Leaves out a last line that a crash tore, or that is being written now. One that lacks only its newline is whole. */
+function wholeLength(bytes: Buffer): number {
+  const lastLine = bytes.lastIndexOf(NEWLINE) + 1;
+  try {
+    JSON.parse(bytes.toString("utf8", lastLine).trim());
+    return bytes.length;
+  } catch {
+    return lastLine;
+  }
 }
 
 export function readLastLoop(project: string): LoopRecord | undefined {
@@ -91,15 +100,13 @@ export class JournalWriter {
   constructor(project: string, id: string) {
     this.path = join(project, fileOf(id));
     this.descriptor = this.open();
-    const bytes = this.content();
-    const whole = bytes.lastIndexOf(NEWLINE) + 1;
-    if (whole < bytes.length) ftruncateSync(this.descriptor, whole);
+    this.endLastLine();
   }
 
   append(event: LoopEvent): JournalEntry {
     const entry = { at: new Date().toISOString(), ...event };
-    const { nlink, size } = fstatSync(this.descriptor);
-    if (nlink === 0) this.bringBack();
+    if (!this.isInPlace()) this.bringBack();
+    const { size } = fstatSync(this.descriptor);
     try {
       appendFileSync(this.descriptor, `${JSON.stringify(entry)}\n`);
     } catch (error) {
@@ -125,12 +132,26 @@ export class JournalWriter {
     return bytes;
   }
 
-  /** A script has deleted the journal, but the open descriptor still reads it. */
-  private bringBack(): void {
+  private endLastLine(): void {
     const bytes = this.content();
+    const whole = wholeLength(bytes);
+    if (whole < bytes.length) ftruncateSync(this.descriptor, whole);
+    else if (whole > 0 && bytes.at(-1) !== NEWLINE) appendFileSync(this.descriptor, "\n");
+  }
+
+  private isInPlace(): boolean {
+    const open = fstatSync(this.descriptor);
+    return open.nlink > 0 && open.ino === statSync(this.path, { throwIfNoEntry: false })?.ino;
+  }
+
+  /** A script has deleted the journal, moved it or put an older copy there, but the open descriptor still reads it. */
+  private bringBack(): void {
+    const ours = this.content();
     const replacement = this.open();
     this.close();
     this.descriptor = replacement;
-    if (fstatSync(replacement).size === 0) appendFileSync(replacement, bytes);
+    const found = this.content();
+    if (ours.subarray(0, found.length).equals(found)) appendFileSync(replacement, ours.subarray(found.length));
+    else this.endLastLine();
   }
 }

@@ -56,9 +56,15 @@ function asEightBit(bytes: Buffer): Decoding {
   const skip = bytes.subarray(0, 3).toString("hex") === "efbbbf" ? 3 : 0;
   if (!isUtf8(bytes)) return asWindows1252(bytes, skip);
   const text = bytes.toString("utf8", skip);
+  // Edits come in order, so each offset is counted on from the last.
+  let last = { index: 0, offset: skip };
   return {
     text,
-    byteOffset: (index) => skip + Buffer.byteLength(text.slice(0, index)),
+    byteOffset(index) {
+      const from = index < last.index ? { index: 0, offset: skip } : last;
+      last = { index, offset: from.offset + Buffer.byteLength(text.slice(from.index, index)) };
+      return last.offset;
+    },
     encode: (added) => Buffer.from(added),
   };
 }

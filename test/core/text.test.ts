@@ -34,7 +34,7 @@ test("clip keeps whole characters from the chosen end, within the limit", () => 
     const kept = clipped.replace("…", "");
     return Buffer.byteLength(clipped) <= limit && (keep === "start" ? input.startsWith(kept) : input.endsWith(kept));
   };
-  fc.assert(fc.property(text, fc.integer({ min: 3, max: 20 }), fc.constantFrom("start", "end"), holds), { seed: 1 });
+  fc.assert(fc.property(text, fc.nat(20), fc.constantFrom("start", "end"), holds), { seed: 1 });
 });
 
 test("fenced outgrows any fence in the text", () => {

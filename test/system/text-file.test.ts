@@ -40,3 +40,9 @@ test("any bytes survive being read", () => {
   };
   fc.assert(fc.property(fc.uint8Array(), survives), { seed: 1, numRuns: 500 });
 });
+
+test("many edits land on the right bytes, also when the file is edited a second time", () => {
+  const file = decodeText(Buffer.from(`\ufeff${"é😀 ".repeat(50)}`));
+  const spaces = (text) => Array.from({ length: 50 }, (_, at) => ({ start: at * 4 + 3, end: at * 4 + 4, text }));
+  for (const text of ["x", "日本"]) expect(file.edit(spaces(text)).toString()).toBe(`\ufeff${`é😀${text}`.repeat(50)}`);
+});

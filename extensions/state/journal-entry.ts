@@ -1,0 +1,75 @@
+// The shape of a journal line. It names only what readers rely on, so that a later release may add fields.
+import { type TProperties, type TSchema, Type } from "typebox";
+import { Value } from "typebox/value";
+import type { JournalEntry, LoopEvent } from "../core/events.ts";
+import { EXIT_CODES } from "../core/outcome.ts";
+import { schemaFaults } from "../core/schema-faults.ts";
+
+const text = Type.String();
+const texts = Type.Array(text);
+const number = Type.Number();
+/** JSON writes null for the NaN that a provider's missing figure leads to. */
+const amount = Type.Union([number, Type.Null()], { description: "a number" });
+const object = (properties: TProperties = {}) => Type.Object(properties);
+const list = (properties: TProperties) => Type.Array(object(properties));
+
+const settings = object({
+  maxIterations: number,
+  checks: texts,
+  protect: texts,
+  unprotect: texts,
+  qa: object(),
+  hooks: object(),
+});
+const standing = { checks: list({ command: text, passed: Type.Boolean() }), objections: texts };
+const task = object({ key: text, title: text });
+const iteration = object({
+  ...standing,
+  number,
+  before: text,
+  after: text,
+  changes: list({ path: text }),
+  closingWords: text,
+  putBack: list({ path: text }),
+  editedTests: texts,
+  feedback: texts,
+});
+
+const SHAPES: Record<LoopEvent["type"], TSchema> = {
+  start: object({ version: number, job: object({ prompt: object(), settings, shownCommands: texts }), runId: number }),
+  resume: object(),
+  settings: object({ settings: Type.Partial(settings) }),
+  plan: object({ prompt: text }),
+  baseline: object({ snapshot: text, standing: object(standing), userPaths: texts }),
+  protection: object({ baseline: object() }),
+  "task-start": object({ task, redChecks: texts }),
+  "task-failed": object({ task, reason: text, tasks: object() }),
+  "iteration-start": object({ number, before: text }),
+  usage: object({ tokens: amount, costUsd: amount }),
+  "blocked-call": object({ rule: text, subject: text }),
+  wait: object({ ms: number, cause: text }),
+  iteration: object({ iteration }),
+  winner: object({ number, snapshot: text }),
+  saved: object({ save: object({ id: text, snapshot: text, paths: texts, why: text }) }),
+  reset: object({ runId: number, error: text }),
+  note: object({ text }),
+  "notes-cleared": object(),
+  pause: object(),
+  unpause: object(),
+  warning: object({ text }),
+  end: object({ ending: object({ outcome: Type.Enum(Object.keys(EXIT_CODES)), reason: text }) }),
+};
+
+export const EVENT_TYPES = Object.keys(SHAPES);
+
+const ANY_ENTRY = Type.Object({ type: Type.String(), at: Type.String() });
+
+/** Undefined for a type of event that this release does not know. Throws, naming the field, for a wrong shape. */
+export function asEntry(value: unknown): JournalEntry | undefined {
+  if (!Value.Check(ANY_ENTRY, value) || Number.isNaN(Date.parse(value.at)))
+    throw new Error("it needs a type and a time");
+  if (!EVENT_TYPES.includes(value.type)) return undefined;
+  const shape = SHAPES[value.type as LoopEvent["type"]];
+  if (!Value.Check(shape, value)) throw new Error(schemaFaults(shape, value)[0]?.replace(/\.$/, ""));
+  return value as JournalEntry;
+}
