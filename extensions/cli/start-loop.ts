@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -17,6 +18,7 @@ const SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 /** Runs a whole loop from the terminal, and returns its exit code. */
 export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {
   const command = request.kind === "start" ? request.agentCommand : resumable(project).job.agentCommand;
+  if (command && model) throw new Refusal("--model chooses Pi's model, and this loop runs another agent program.");
   return command ? withAgent(project, request, command) : withPi(project, request, model);
 }
 
@@ -42,9 +44,8 @@ async function withAgent(project: string, request: LoopRequest, command: string)
 async function withPi(project: string, request: LoopRequest, model?: string): Promise<number> {
   const pi = findProgram("pi");
   if (!pi) throw new Refusal("There is no pi on PATH. Install Pi, or name another agent program with --agent CMD.");
-  const folder = mkdtempSync(join(tmpdir(), "ralph-"));
-  const file = join(folder, "request.json");
-  writeFileSync(file, JSON.stringify({ request, parent: process.pid } satisfies Handover));
+  const file = join(tmpdir(), `ralph-${randomUUID()}.json`);
+  writeFileSync(file, JSON.stringify({ request, parent: process.pid } satisfies Handover), { flag: "wx", mode: 0o600 });
   // This entry has a command of its own, so it does not clash with a copy of the extension that Pi already loads.
   const entry = fileURLToPath(new URL("../pi/terminal-entry.ts", import.meta.url));
   const args = ["-e", entry, ...(model ? ["--model", model] : []), "-p", `/${HANDOVER.command}`];
@@ -67,6 +68,6 @@ async function withPi(project: string, request: LoopRequest, model?: string): Pr
     });
   } finally {
     for (const signal of SIGNALS) process.off(signal, forward);
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(file, { force: true });
   }
 }

@@ -1,11 +1,12 @@
 // What a loop did, and how to take it back.
 import type { LoopRecord } from "../core/record.ts";
-import { Refusal } from "../core/refusal.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
 import { count, someOf } from "../core/text.ts";
-import { locate } from "../git/workspace.ts";
+import { type Place, locate } from "../git/workspace.ts";
 import { runningLoop } from "../loop/loop-lock.ts";
-import { workspaceFor } from "../loop/open.ts";
-import { NO_UNDO, moveFiles, restorePlan, stepAt, stepsOf, undoPlan } from "../loop/undo.ts";
+import { timelineOf } from "../loop/timeline.ts";
+import { moveFiles, restorePlan, stepAt, undoPlan } from "../loop/undo.ts";
+import { savedWorkspace } from "../loop/workspace.ts";
 import { headline } from "../report/summary.ts";
 import { aligned, iterationTable } from "../report/table.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
@@ -27,26 +28,58 @@ export function chosenLoop({ options }: Input, { project, prefix }: Host): LoopR
   );
 }
 
+/** A name with a newline or an escape in it is quoted, so that it stays one name. */
+const names = (paths: readonly string[], shown: number) =>
+  someOf(
+    paths.map((path) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path)),
+    shown,
+  );
+
+function titleOf(record: LoopRecord, runningId?: string): string {
+  return `${record.id}  ${runningId !== record.id ? headline(record) : record.paused ? "‖ Paused" : "● Running"}`;
+}
+
+/** One journal that cannot be read does not hide the others. */
+function everyTitle(project: string, runningId?: string): string[] {
+  return loopIds(project).flatMap((id) => {
+    try {
+      const record = readLoop(project, id);
+      return record ? titleOf(record, runningId) : [];
+    } catch (error) {
+      return `${id}  ${messageOf(error)}`;
+    }
+  });
+}
+
+async function cutOffRow(project: string, place: Place, record: LoopRecord): Promise<string[]> {
+  if (!record.open && record.ending?.outcome !== "error") return [];
+  // The journal's own rows are worth showing even when the snapshots are gone or the disk is full.
+  const cutOff = await savedWorkspace(project, place, record)
+    .then(async (workspace) => (await timelineOf(project, workspace, record)).cutOff)
+    .catch(() => undefined);
+  const paths = cutOff?.changes.map(({ path }) => path) ?? [];
+  return cutOff ? [`Iteration ${cutOff.number} was cut off after changing ${names(paths, 8)}.`] : [];
+}
+
 const log: Subcommand = {
   name: "log",
   summary: "One row for each iteration, and the saved states",
   options: { ...LOOP_OPTION, "--all": "List every loop instead" },
   async run(input, host) {
-    if (loopIds(host.project).length === 0) return host.print("No loop has run in this project yet.");
-    const running = runningLoop(await locate(host.project));
-    const title = (record: LoopRecord) =>
-      `${record.id}  ${running?.loopId === record.id ? "● Running" : headline(record)}`;
-    if (input.options.all)
-      return host.print(
-        loopIds(host.project)
-          .flatMap((id) => readLoop(host.project, id) ?? [])
-          .map(title)
-          .join("\n"),
-      );
+    const { project, prefix } = host;
+    if (loopIds(project).length === 0) return host.print("No loop has run in this project yet.");
+    const place = await locate(project);
+    const runningId = runningLoop(place)?.loopId;
+    if (input.options.all) return host.print(everyTitle(project, runningId).join("\n"));
     const record = chosenLoop(input, host);
-    const saves = aligned(record.saves.map(({ id, why, paths }) => [id, `before ${why}: ${someOf(paths, 4)}`]));
-    const saved = saves.length > 0 ? ["", `Saved states, for ${host.prefix} restore ID:`, ...saves] : [];
-    host.print([title(record), ...iterationTable(record, { compact: false }), ...saved].join("\n"));
+    const saves = aligned(record.saves.map(({ id, why, paths }) => [id, `before ${why}: ${names(paths, 4)}`]));
+    const lines = [
+      titleOf(record, runningId),
+      ...iterationTable(record, { compact: false }),
+      ...(runningId === record.id ? [] : await cutOffRow(project, place, record)),
+      ...(saves.length > 0 ? ["", `Saved states, for ${prefix} restore ID:`, ...saves] : []),
+    ];
+    host.print(lines.join("\n"));
   },
 };
 
@@ -57,33 +90,30 @@ const diff: Subcommand = {
   options: LOOP_OPTION,
   async run(input, host) {
     const record = chosenLoop(input, host);
-    const workspace = await workspaceFor(host.project, await locate(host.project), record.job);
-    if (!record.canUndo || !workspace.repository) throw new Refusal(NO_UNDO);
-    const { number, before, after, changes } = stepAt(await stepsOf({ workspace, record }), input.args[0]);
+    const place = await locate(host.project);
+    const workspace = await savedWorkspace(host.project, place, record);
+    const { steps } = await timelineOf(host.project, workspace, record, runningLoop(place)?.loopId === record.id);
+    const { number, before, after, changes } = stepAt(steps, input.args[0]);
     if (changes.length === 0) return host.print(`Iteration ${number} changed no file.`);
-    host.print(
-      await workspace.repository.patch(
-        before,
-        after,
-        changes.map(({ path }) => path),
-        PATCH_BYTES,
-      ),
-    );
+    const paths = changes.map(({ path }) => path);
+    host.print(await workspace.repository.patch(before, after, paths, PATCH_BYTES));
   },
 };
 
 function mover(plan: typeof undoPlan): Subcommand["run"] {
   return async (input, host) => {
-    const record = chosenLoop(input, host);
-    const { why, save, restored, leftAlone } = await moveFiles(host.project, record.id, plan(input.args[0]));
+    const { project, prefix } = host;
+    const { id } = chosenLoop(input, host);
+    const { why, save, restored, leftAlone } = await moveFiles(project, id, plan(input.args[0]));
+    const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
+    if (!save) {
+      host.print(`The files are already as ${why} would leave them. ${prefix} log${thisLoop} lists the iterations.`);
+    } else if (restored.length > 0) {
+      host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
+      host.print(`What was there is saved as ${save.id}; ${prefix} restore ${save.id}${thisLoop} returns to it.`);
+    }
     if (leftAlone.length > 0)
-      host.warn(`Left as they are, because no snapshot could hold them: ${someOf(leftAlone, 50)}`);
-    if (!save)
-      return host.print(
-        `The files are already as ${why} would leave them. ${host.prefix} log shows which iterations changed any.`,
-      );
-    host.print(`${why}: put back ${count(restored.length, "file")}: ${someOf(restored, 50)}`);
-    host.print(`What was there is saved as ${save.id}; ${host.prefix} restore ${save.id} returns to it.`);
+      host.warn(`Not put back, because that would lose something unsaved or of your own: ${names(leftAlone, 50)}`);
   };
 }
 

@@ -12,7 +12,8 @@ export async function invoke(command: Subcommand, given: string | string[], host
   const line = typeof given === "string" ? given : undefined;
   const typed = splitWords(line ?? "");
   const words = typeof given === "string" ? typed.map((word) => word.text) : given;
-  if (asksForHelp(words[0])) {
+  // Further on, the word may belong to a prompt, a note or another program.
+  if ((command.ownFlags || command.passThrough ? words.slice(0, 1) : words).some(asksForHelp)) {
     host.print(commandHelp(command, host.prefix));
     return 0;
   }

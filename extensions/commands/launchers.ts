@@ -1,5 +1,7 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parseLoopArguments } from "../config/loop-line.ts";
 import type { LaunchFlags } from "../config/options.ts";
 import { Refusal } from "../core/refusal.ts";
 import { readText, writeWhole } from "../system/files.ts";
@@ -22,10 +24,16 @@ const LAUNCHERS = {
   },
 };
 
+/** The same word may also be part of the prompt. */
+function isLauncherFlag(args: readonly string[], index: number): boolean {
+  if (args[index] !== "--bash" && args[index] !== "--powershell") return false;
+  const other = args[index] === "--bash" ? "--powershell" : "--bash";
+  return isDeepStrictEqual(parseLoopArguments(args.with(index, other)).prompt, parseLoopArguments(args).prompt);
+}
+
 /** Writes scripts that run `ralph loop` with these arguments. A script that someone else wrote is never replaced. */
 export function writeLaunchers(host: Host, args: readonly string[], wanted: LaunchFlags): void {
-  const promptAt = args.includes("--") ? args.indexOf("--") : args.length;
-  const kept = args.filter((arg, index) => index > promptAt || (arg !== "--bash" && arg !== "--powershell"));
+  const kept = args.filter((_, index) => !isLauncherFlag(args, index));
   const launchers = (["bash", "powershell"] as const).filter((kind) => wanted[kind]).map((kind) => LAUNCHERS[kind]);
   const foreign = launchers.find(({ file }) => readText(join(host.project, file))?.includes(MARK) === false);
   if (foreign) throw new Refusal(`${foreign.file} exists and was not written by this command. Move it away first.`);

@@ -34,9 +34,8 @@ const pause: Subcommand = {
   async run(_input, host) {
     const { running, project } = await reachLoop(host);
     setPaused(project, true);
-    host.print(
-      `${running ? "The loop will pause before its next iteration" : "No loop is running; the next will wait"}. ${host.prefix} resume goes on.`,
-    );
+    const effect = running ? "The loop will pause before its next iteration" : "No loop is running; the next will wait";
+    host.print(`${effect}. ${host.prefix} resume goes on.`);
   },
 };
 
@@ -56,14 +55,15 @@ const resume: Subcommand = {
     const { model, ...flags } = given;
     const running = runningLoop(await locate(host.project));
     const project = running?.project ?? host.project;
+    if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) post(project, { type: "settings", loopId: running.loopId, flags });
     setPaused(project, false);
-    if (running)
-      return host.print(
-        `${wasPaused ? "The loop goes on." : "The loop is already running."}${newLimits ? " The new limits hold from its next iteration." : ""}`,
-      );
+    if (running) {
+      const state = wasPaused ? "The loop goes on." : "The loop is already running.";
+      return host.print(newLimits ? `${state} It takes the new limits.` : state);
+    }
     const last = readLastLoop(project);
     if (wasPaused && !(last && isUnfinished(last)))
       return host.print("No longer paused. There is no loop to go on with.");

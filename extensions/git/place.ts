@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { RECORDS } from "../core/records.ts";
 import { Refusal } from "../core/refusal.ts";
-import { readBytes } from "../system/files.ts";
+import { readBytes, writeWhole } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
 import { gitIn, reasonOf } from "./run.ts";
@@ -24,12 +24,18 @@ export interface GitPlace extends Place {
   commonDir: string;
 }
 
+export const RECORDS_FOLDER = dirname(RECORDS.journal);
 const QUESTIONS = ["--show-toplevel", "--show-prefix", "--absolute-git-dir"];
+
+/** The project as a plain folder. A loop that began so stays so, even once `git init` has been run. */
+export function withoutGit(project: string): Place {
+  return { root: resolve(project), prefix: "", privateDir: resolve(project, RECORDS.private), inGit: false };
+}
 
 /** Creates nothing. Throws a Refusal for a repository that git will not open. */
 export async function locate(project: string): Promise<Place> {
   if (!existsSync(project)) throw new Refusal(`The folder ${project} does not exist.`);
-  const outside = { root: resolve(project), prefix: "", privateDir: resolve(project, RECORDS.private), inGit: false };
+  const outside = withoutGit(project);
   const git = gitIn(project);
   const result = await git.attempt(["rev-parse", ...QUESTIONS]);
   if (result.ending === "not-started" && !findProgram("git")) return outside;
@@ -67,6 +73,13 @@ export function withGitFolders(place: Place): GitPlace {
 
 export function excludeFile(gitDir: string): string {
   return join(gitDir, "info", "exclude");
+}
+
+/** Outside git: should the agent run `git init`, the records must not end up in its first commit. */
+export function hideRecordsFromLaterGit({ root }: Place): void {
+  const file = join(root, RECORDS_FOLDER, ".gitignore");
+  const rules = [...Object.values(RECORDS).map((record) => record.slice(RECORDS_FOLDER.length)), "/.gitignore"];
+  if (!existsSync(file)) writeWhole(file, `${rules.join("\n")}\n`);
 }
 
 /** Keeps the records of every project in the tree out of `git status`. Calling it again changes nothing. */

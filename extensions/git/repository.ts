@@ -2,7 +2,7 @@ import type { SnapshotId } from "../core/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
 import { isRecord } from "./paths.ts";
 import { type Position, position, returnTo } from "./position.ts";
-import { forget, head, refName, setRef } from "./refs.ts";
+import { forget, head, listRefs, refName, setRef } from "./refs.ts";
 import { usersStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { patch } from "./trees.ts";
@@ -11,6 +11,8 @@ import { patch } from "./trees.ts";
 export interface Repository {
   /** Shields a snapshot from gc, as refs/ralph/<loopId>/<name>. The name "held" is taken. */
   keep(loopId: string, name: string, snapshot: SnapshotId): Promise<void>;
+  /** False once the loop's snapshots have been forgotten. */
+  keepsAny(loopId: string): Promise<boolean>;
   /** A unified diff of what `changes` lists. Past `maxBytes` it is cut, and ends with an ellipsis. */
   patch(from: SnapshotId, to: SnapshotId, paths?: readonly string[], maxBytes?: number): Promise<string>;
   head(): Promise<string | null>;
@@ -33,6 +35,7 @@ export function repositoryOf(store: Store): Repository {
   return {
     // The ref names the tree itself, so `git log --all` shows nothing of it.
     keep: async (loopId, name, snapshot) => setRef(store, refName(loopId, name), snapshot),
+    keepsAny: async (loopId) => (await listRefs(store, `${refName(loopId)}/`)).length > 0,
     patch: (from, to, paths, maxBytes) => patch(store, from, to, paths, maxBytes),
     head: () => head(store),
     position: (loopId) => position(store, loopId),

@@ -12,11 +12,13 @@ import { removeLeftovers, withTemporary } from "./temporary.ts";
 import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
-export { type Place, hideRecords, locate } from "./place.ts";
+export { type Place, RECORDS_FOLDER, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
 export type { Position } from "./position.ts";
 export type { Repository };
 
 export interface WorkspaceOptions {
+  /** By default where `locate` finds the project. */
+  place?: Place;
   /** Outside git: the files whose content is kept, so that they can be read and put back. */
   keepCopies?: (path: string) => boolean;
   /** Files, folders or globs to save though they are ignored. */
@@ -38,7 +40,7 @@ export interface Workspace extends SnapshotReader {
 
 export async function openWorkspace(project: string, options: WorkspaceOptions = {}): Promise<Workspace> {
   const { keepCopies = () => false, alsoSave, newLoop = false } = options;
-  const place = await locate(project);
+  const place = options.place ?? (await locate(project));
   const named = await alsoSaved(place.root, alsoSave);
   const workspace = await explained("open the snapshots", async () => {
     if (newLoop) removeLeftovers(place.privateDir);

@@ -6,6 +6,9 @@ import { noticeFor } from "../report/notices.ts";
 import { summaryLines } from "../report/summary.ts";
 import type { Control } from "./control.ts";
 
+/** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
+const ECHO_MS = 300;
+
 export function printError(text: string): void {
   process.stderr.write(`${plain(text)}\n`);
 }
@@ -23,8 +26,12 @@ export function printEnding(record: LoopRecord): number {
 
 /** Lets these signals end the loop in good order. Returns the function that gives them back. */
 export function interruptOn(signals: NodeJS.Signals[], control: Control): () => void {
-  const interrupt = (signal: NodeJS.Signals) =>
+  let lastAt = -Infinity;
+  const interrupt = (signal: NodeJS.Signals) => {
+    if (performance.now() - lastAt < ECHO_MS) return;
+    lastAt = performance.now();
     control.interrupt(stopped(signal === "SIGINT" ? "Interrupted by Ctrl+C." : `Ended by ${signal}.`));
+  };
   for (const signal of signals) process.on(signal, interrupt);
   return () => signals.forEach((signal) => process.off(signal, interrupt));
 }

@@ -2,7 +2,9 @@ import { withFlags } from "../config/options.ts";
 import type { LoopEvent } from "../core/events.ts";
 import type { Settings } from "../core/settings.ts";
 import { readInbox } from "../state/inbox.ts";
+import { filesAreMoving } from "./loop-lock.ts";
 import type { Run } from "./run.ts";
+import { demandWritableRecords } from "./writable.ts";
 
 const LOOK_EVERY_MS = 100;
 
@@ -16,6 +18,8 @@ export function settingsEvent(settings: Settings, flags: Partial<Settings>): Loo
 
 /** Moves what other commands have sent into the journal. */
 export function readMail(run: Run): void {
+  // The open journal would still take lines, but no stop, pause or note could reach the loop.
+  demandWritableRecords(run.project);
   for (const { letter, remove } of readInbox(run.project)) {
     if (letter.type === "note" || letter.type === "notes-cleared") run.emit(letter);
     else if (letter.loopId === run.record.id) {
@@ -26,9 +30,17 @@ export function readMail(run: Run): void {
   }
 }
 
-/** Rests while `goesOn`, or until the loop is told to end. It polls, since file watchers miss events on network disks. */
+/** A stop that the loop did not live to read must not end its resume. */
+export function dropUnreadStops(project: string): void {
+  for (const { letter, remove } of readInbox(project)) if (letter.type === "stop") remove();
+}
+
+/**
+ * Rests while `goesOn` or an undo is moving files, or until the loop is told to end.
+ * It polls, since file watchers miss events on network disks.
+ */
 export async function restWhile(run: Run, goesOn: () => boolean): Promise<void> {
-  while (goesOn() && !run.control.requestedEnding) {
+  while ((goesOn() || filesAreMoving(run.workspace.place)) && !run.control.requestedEnding) {
     await run.control.rest(LOOK_EVERY_MS);
     readMail(run);
   }

@@ -1,26 +1,27 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { needsCopy } from "../checks/protection.ts";
 import { spentBudget } from "../core/budget.ts";
 import { JOURNAL_VERSION } from "../core/events.ts";
 import { type Job, type LoopRequest, checkCommands, modeOf } from "../core/job.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
-import { RECORDS } from "../core/records.ts";
-import { Refusal } from "../core/refusal.ts";
-import type { Settings } from "../core/settings.ts";
-import { type Place, type Workspace, hideRecords, locate, openWorkspace } from "../git/workspace.ts";
-import { JournalWriter, lastWritten, loopIds, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { MAX_ITERATIONS, type Settings } from "../core/settings.ts";
+import { count, someOf } from "../core/text.ts";
+import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../git/workspace.ts";
+import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../state/strikes.ts";
+import { errorCode } from "../system/files.ts";
+import { keepLifeSign } from "../system/life-sign.ts";
 import type { Frontend } from "./frontend.ts";
 import { type StartRequest, defineJob } from "./job.ts";
 import { takeLock } from "./loop-lock.ts";
-import { settingsEvent } from "./mail.ts";
+import { dropUnreadStops, settingsEvent } from "./mail.ts";
 import { readPrompt } from "./prompt.ts";
-import { protectionRules } from "./protect.ts";
+import { addSave } from "./rewind.ts";
 import { Run } from "./run.ts";
+import { type Step, cutOffReason, lifeSignOf, timelineOf } from "./timeline.ts";
+import { forgetOldLoops, savedWorkspace, workspaceFor } from "./workspace.ts";
+import { demandWritableRecords } from "./writable.ts";
 
-const KEEP_DAYS = 30;
-const KEEP_LOOPS = 20;
+export { workspaceFor };
 
 export interface Opened {
   run: Run;
@@ -29,34 +30,45 @@ export interface Opened {
   left?: Pick<LoopRecord, "open" | "winner" | "ending">;
 }
 
-/** The workspace of a job: it also saves protected files and the task list when git ignores them. */
-export function workspaceFor(project: string, place: Place, job: Job): Promise<Workspace> {
-  const rules = protectionRules(job, place.prefix);
-  const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : [])];
-  return openWorkspace(project, {
-    keepCopies: (path) => needsCopy(rules, path),
-    alsoSave: named.map((path) => place.prefix + path.replace(/^\.\//, "")),
-  });
+/** What is given back when the loop ends, or fails to start. The journal is the driver's to close once it has the run. */
+interface Taken {
+  unlock?: () => void;
+  endLifeSign?: () => void;
+  journal?: JournalWriter;
 }
 
-/** Takes the lock and opens the journal. On a Refusal nothing has been started or changed. */
+/** Takes the lock and opens the journal. When it throws, nothing has been started. */
 export async function openLoop(request: LoopRequest, frontend: Frontend): Promise<Opened> {
   const { project } = frontend;
   const place = await locate(project);
   const start = request.kind === "start" ? await defineJob(project, request, frontend.expand) : undefined;
   const id = start ? newLoopId(project, new Date()) : resumable(project).id;
-  const release = takeLock(place, { project, loopId: id });
+  const taken: Taken = {};
+  const release = () => {
+    taken.endLifeSign?.();
+    taken.unlock?.();
+  };
   try {
+    demandWritableRecords(project);
+    taken.unlock = takeLock(place, { project, loopId: id });
+    dropUnreadStops(project);
     readStrikes(project);
     const opened =
       start && request.kind === "start"
-        ? await begin(frontend, place, id, request, start)
-        : await resume(frontend, place, id, request.flags);
+        ? await begin(frontend, place, id, request, start, taken)
+        : await resume(frontend, place, id, request.flags, taken);
     return { ...opened, release };
   } catch (error) {
+    taken.journal?.close();
     release();
-    throw error;
+    // Node's own messages say what failed, but not what it was for.
+    throw errorCode(error) ? new Error(`Cannot keep the loop's records: ${messageOf(error)}`, { cause: error }) : error;
   }
+}
+
+function openRecords(project: string, place: Place, id: string, taken: Taken): JournalWriter {
+  taken.endLifeSign = keepLifeSign(lifeSignOf(place), id);
+  return (taken.journal = new JournalWriter(project, id));
 }
 
 async function begin(
@@ -64,10 +76,10 @@ async function begin(
   place: Place,
   id: string,
   request: StartRequest,
-  defined: Awaited<ReturnType<typeof defineJob>>,
+  { job, warnings }: Awaited<ReturnType<typeof defineJob>>,
+  taken: Taken,
 ) {
   const { project } = frontend;
-  const { job, warnings } = defined;
   const { settings } = job;
   if (!place.inGit && (modeOf(settings) !== "steps" || request.flags.commit)) {
     const flag = settings.attempts ? "--attempts" : settings.score ? "--score" : "--commit";
@@ -80,11 +92,12 @@ async function begin(
     commandsOf(job).filter((command) => !job.shownCommands.includes(command)),
   );
 
-  await hideRecords(place);
-  const workspace = await workspaceFor(project, place, job);
+  if (place.inGit) await hideRecords(place);
+  else hideRecordsFromLaterGit(place);
+  const workspace = await workspaceFor(project, place, job, { newLoop: true });
   await forgetOldLoops(project, workspace);
   const { runId } = dropAutomaticStrikes(project);
-  const journal = new JournalWriter(project, id);
+  const journal = openRecords(project, place, id, taken);
   const event = { type: "start", version: JOURNAL_VERSION, id, job, runId, canUndo: place.inGit } as const;
   const entry = { ...event, at: journal.append(event).at };
   const run = new Run(frontend, workspace, startRecord(entry), journal);
@@ -102,12 +115,15 @@ export function resumable(project: string): LoopRecord {
   return record;
 }
 
+const wasUndone = ({ saves }: LoopRecord) => saves.at(-1)?.byHand === true;
+
 /** An undo makes a finished loop unfinished again. */
-export function isUnfinished({ ending, saves }: LoopRecord): boolean {
-  return (ending?.outcome !== "complete" && ending?.outcome !== "finished") || saves.at(-1)?.byHand === true;
+export function isUnfinished(record: LoopRecord): boolean {
+  const outcome = record.ending?.outcome;
+  return (outcome !== "complete" && outcome !== "finished") || wasUndone(record);
 }
 
-async function resume(frontend: Frontend, place: Place, id: string, flags: Partial<Settings>) {
+async function resume(frontend: Frontend, place: Place, id: string, flags: Partial<Settings>, taken: Taken) {
   const { project } = frontend;
   // Read again under the lock: once to try the new limits on, once to go on with.
   const [trial, record] = [readLoop(project, id), readLoop(project, id)];
@@ -122,24 +138,44 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
   await frontend.confirm?.(commandsOf(record.job), []);
 
   await hideRecords(place);
+  // Ahead of the journal, so that the notice of the resume shows the new limits.
+  record.job = trial.job;
+  const workspace = record.canUndo
+    ? await savedWorkspace(project, place, record)
+    : await workspaceFor(project, withoutGit(project), record.job);
+  // An attempt or a ratchet takes a cut-off iteration out again.
+  const keepsCutOff = record.canUndo && modeOf(record.job.settings) === "steps" && !wasUndone(record);
+  const cutOff = keepsCutOff ? (await timelineOf(project, workspace, record)).cutOff : undefined;
+
   const left = { open: record.open, winner: record.winner, ending: record.ending };
-  const run = new Run(frontend, await workspaceFor(project, place, trial.job), record, new JournalWriter(project, id));
+  const run = new Run(frontend, workspace, record, openRecords(project, workspace.place, id, taken));
   run.present = record.open?.before ?? record.snapshot ?? "";
   run.emit({ type: "resume" });
   if (Object.keys(flags).length > 0) run.emit(newSettings);
+  if (cutOff) await keepCutOff(run, cutOff);
   for (const warning of warnings) run.warn(warning);
   return { run, left };
+}
+
+/** Its work stays in place, and can still be undone. */
+async function keepCutOff(run: Run, { number, before, changes }: Step): Promise<void> {
+  const paths = changes.map(({ path }) => path);
+  const save = await addSave(run, { snapshot: before, paths, why: cutOffReason(number), byHand: false });
+  run.warn(
+    `Iteration ${number} was cut off, and starts again. Its changes to ${someOf(paths)} stay; what was there before is saved as ${save.id}.`,
+  );
 }
 
 function refuseIfSpent(record: LoopRecord): void {
   const spent = spentBudget(record, Date.now());
   if (spent) throw new Refusal(`${spent.reason} To go on, resume with a higher limit, such as ${spent.resumeWith}.`);
   const { length } = record.iterations;
-  if (length >= record.job.settings.maxIterations) {
-    throw new Refusal(
-      `The loop has had its ${length} iterations. To go on, resume with a higher cap, such as --max ${length * 2}.`,
-    );
-  }
+  if (length < record.job.settings.maxIterations) return;
+  const remedy =
+    length < MAX_ITERATIONS
+      ? `resume with a higher cap, such as --max ${Math.min(length * 2, MAX_ITERATIONS)}`
+      : "start a new loop";
+  throw new Refusal(`The loop has had its ${count(length, "iteration")}. To go on, ${remedy}.`);
 }
 
 function commandsOf({ settings, shownCommands }: Job): string[] {
@@ -147,15 +183,4 @@ function commandsOf({ settings, shownCommands }: Job): string[] {
   return [
     ...new Set([...checkCommands(settings), ...(settings.score ? [settings.score] : []), ...hooks, ...shownCommands]),
   ];
-}
-
-/** Journals are small and stay; snapshots and logs go. */
-async function forgetOldLoops(project: string, workspace: Workspace): Promise<void> {
-  const cutoff = Date.now() - KEEP_DAYS * 86_400_000;
-  const old = loopIds(project)
-    .slice(0, -KEEP_LOOPS)
-    .filter((id) => lastWritten(project, id).getTime() < cutoff);
-  if (old.length === 0) return;
-  await workspace.repository?.forget(old);
-  for (const id of old) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
 }

@@ -33,9 +33,18 @@ export function asBefore(iterations: readonly Pick<Iteration, "before" | "change
   );
 }
 
+/** Gives a snapshot an id that `log` lists and `restore` takes. */
+export async function addSave(ledger: Ledger, state: Omit<Save, "id">): Promise<Save> {
+  const { workspace, record } = ledger;
+  const save = { id: `s${record.saves.length + 1}`, ...state };
+  await workspace.repository?.keep(record.id, save.id, save.snapshot);
+  ledger.emit({ type: "saved", save });
+  return save;
+}
+
 /** The one way that files are put back, so that nothing is ever put back before it is saved. */
 export async function rewind(ledger: Ledger, targets: Targets, why: string, byHand = false): Promise<Rewound> {
-  const { workspace, record } = ledger;
+  const { workspace } = ledger;
   const rewound: Rewound = { restored: [], leftAlone: [] };
   if (targets.size === 0) return rewound;
   const present = (await workspace.capture()).id;
@@ -50,15 +59,7 @@ export async function rewind(ledger: Ledger, targets: Targets, why: string, byHa
   }
   if (steps.length === 0) return rewound;
 
-  const save = {
-    id: `s${record.saves.length + 1}`,
-    snapshot: present,
-    paths: steps.flatMap((step) => step.paths),
-    why,
-    byHand,
-  };
-  await workspace.repository?.keep(record.id, save.id, present);
-  ledger.emit({ type: "saved", save });
+  const save = await addSave(ledger, { snapshot: present, paths: steps.flatMap((step) => step.paths), why, byHand });
   for (const { target, paths } of steps) {
     if (typeof target !== "string") for (const path of paths) writeWhole(join(workspace.place.root, path), target);
     const result =

@@ -1,101 +1,116 @@
-import type { Iteration } from "../core/events.ts";
 import { type LoopRecord, applyEntry } from "../core/record.ts";
 import { Refusal } from "../core/refusal.ts";
+import type { SnapshotId } from "../core/snapshot.ts";
 import { count } from "../core/text.ts";
-import { locate } from "../git/workspace.ts";
-import { JournalWriter, readLastLoop, readLoop } from "../state/journal.ts";
-import { runningLoop, takeLock } from "./loop-lock.ts";
-import { workspaceFor } from "./open.ts";
-import { type Ledger, type Rewound, type Targets, allFrom, asBefore, rewind } from "./rewind.ts";
+import { type Place, locate } from "../git/workspace.ts";
+import { isPaused } from "../state/inbox.ts";
+import { JournalWriter, readLoop } from "../state/journal.ts";
+import { type Holder, runningLoop, takeLock, takeMoveLock } from "./loop-lock.ts";
+import { type Ledger, type Rewound, type Targets, allFrom, rewind } from "./rewind.ts";
+import { type Move, type Step, type Timeline, timelineOf } from "./timeline.ts";
+import { savedWorkspace } from "./workspace.ts";
 
-type Step = Pick<Iteration, "number" | "before" | "after" | "changes">;
-type Plan = (steps: Step[], record: LoopRecord) => { targets: Targets; why: string };
+type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string };
 
-export const NO_UNDO = "That loop ran outside git, so it has no snapshots.";
+const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
 
-/** The iterations. One that is under way, or that a crash cut off, is taken to reach up to the present files. */
-export async function stepsOf({ workspace, record }: Omit<Ledger, "emit">): Promise<Step[]> {
-  if (!record.open) return record.iterations;
-  const { number, before } = record.open;
-  const after = (await workspace.capture()).id;
-  const changes = await workspace.changes(before, after);
-  return changes.length > 0 ? [...record.iterations, { number, before, after, changes }] : record.iterations;
-}
-
-/** By default the last. */
-export function stepAt(steps: readonly Step[], which?: string): Step {
-  const step = which === undefined ? steps.at(-1) : /^\d+$/.test(which) ? steps[Number(which) - 1] : undefined;
-  if (step) return step;
-  throw new Refusal(
+function noSuchIteration(steps: readonly Step[], which?: string): Refusal {
+  return new Refusal(
     which === undefined
       ? "The loop has no iterations."
       : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.`,
   );
 }
 
-/** Paths that are no longer as the iterations alone left them. */
-function movedPaths({ saves, iterations, failedTasks }: LoopRecord): string[] {
-  const moves = saves.filter((save) => save.byHand || failedTasks.length > 0).flatMap((save) => save.paths);
-  return [
-    ...moves,
-    ...iterations.filter(({ discarded }) => discarded).flatMap(({ changes }) => changes.map(({ path }) => path)),
-  ];
+/** By default the last. */
+export function stepAt(steps: readonly Step[], which?: string): Step {
+  const step = which === undefined ? steps.at(-1) : isNumber(which) ? steps[Number(which) - 1] : undefined;
+  if (!step) throw noSuchIteration(steps, which);
+  return step;
+}
+
+/**
+ * Takes back `moves`, the first of which began with the files of `start`. Each path goes to what it was before the first
+ * iteration that changed it, so the user's edits between iterations survive.
+ */
+function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
+  return new Map(moves.toReversed().flatMap(({ paths, iteration }) => [...allFrom(iteration?.before ?? start, paths)]));
 }
 
 export const undoPlan =
   (which?: string): Plan =>
-  (steps, record) => {
-    const { number, before } = stepAt(steps, which);
+  ({ moves, steps }) => {
+    const number = which ?? moves.findLast((move) => move.iteration)?.iteration?.number;
+    const index = moves.findIndex(({ iteration }) => isNumber(`${number}`) && iteration?.number === Number(number));
+    const first = moves[index]?.iteration;
+    if (!first) throw noSuchIteration(steps, which);
+    return { targets: takingBack(moves.slice(index), first.before), why: `undo ${first.number}` };
+  };
+
+export const restorePlan = (which?: string): Plan => (isNumber(which) ? iterationPlan(which) : savePlan(which));
+
+const iterationPlan =
+  (which?: string): Plan =>
+  ({ moves, steps }) => {
+    const { number, after } = stepAt(steps, which);
+    const end = moves.findLastIndex(({ iteration }) => iteration?.number === number) + 1;
+    const changedSoFar = moves.slice(0, end).flatMap(({ iteration, paths }) => (iteration ? paths : []));
     return {
-      targets: new Map([...asBefore(steps.slice(number - 1)), ...allFrom(before, movedPaths(record))]),
-      why: `undo ${number}`,
+      targets: new Map([...takingBack(moves.slice(end), after), ...allFrom(after, changedSoFar)]),
+      why: `restore ${number}`,
     };
   };
 
-export const restorePlan =
+const savePlan =
   (which?: string): Plan =>
-  (steps, record) => {
-    if (which !== undefined && /^\d+$/.test(which)) {
-      const { number, after, changes } = stepAt(steps, which);
-      const paths = [...changes.map(({ path }) => path), ...movedPaths(record)];
-      return {
-        targets: new Map([...asBefore(steps.slice(number)), ...allFrom(after, paths)]),
-        why: `restore ${number}`,
-      };
-    }
-    const save = record.saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
-    if (!save)
+  ({ moves }, { saves }) => {
+    const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
+    if (!save) {
       throw new Refusal(
         which === undefined
           ? "Nothing has been undone, so name an iteration or a save."
           : `"${which}" is neither an iteration nor a save; the log lists both.`,
       );
-    const paths = [
-      ...asBefore(steps).keys(),
-      ...record.saves.filter((other) => other.byHand || other === save).flatMap((other) => other.paths),
-    ];
+    }
+    // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
+    const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
     return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}` };
   };
 
-/** Moves the files by hand. It needs the lock, or else a loop that is paused. */
+/** Moves the files by hand, while no loop runs or the running one is paused. */
 export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Rewound & { why: string }> {
   const place = await locate(project);
-  const running = runningLoop(place);
-  if (running && !(running.project === project && readLastLoop(project)?.paused)) {
-    throw new Refusal("An iteration is running. Pause or stop the loop first, and let the iteration end.");
-  }
-  const release = running ? undefined : takeLock(place, { project });
+  const release = holdFiles(place, project);
   let journal: JournalWriter | undefined;
   try {
     const record = readLoop(project, loopId);
-    if (!record?.canUndo || !place.inGit) throw new Refusal(NO_UNDO);
-    const workspace = await workspaceFor(project, place, record.job);
+    if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
+    const workspace = await savedWorkspace(project, place, record);
     const emit: Ledger["emit"] = (event) =>
       applyEntry(record, (journal ??= new JournalWriter(project, loopId)).append(event));
-    const { targets, why } = plan(await stepsOf({ workspace, record }), record);
+    const { targets, why } = plan(await timelineOf(project, workspace, record), record);
     return { ...(await rewind({ workspace, record, emit }, targets, why, true)), why };
   } finally {
     journal?.close();
-    release?.();
+    release();
   }
+}
+
+/** Keeps any loop from working until the returned function is called. */
+function holdFiles(place: Place, project: string): () => void {
+  const running = runningLoop(place);
+  if (!running) return takeLock(place, { project });
+  // The lock comes first: a loop that is still paused once it is held will wait for it.
+  const release = takeMoveLock(place);
+  try {
+    if (isResting(running)) return release;
+    throw new Refusal("An iteration is running. Pause or stop the loop first, and let the iteration end.");
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+function isResting({ project, loopId }: Required<Holder>): boolean {
+  return isPaused(project) && readLoop(project, loopId)?.paused === true;
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { findShell } from "./programs.ts";
+import { watchdog } from "./watchdog.ts";
 
 export interface ProcessOptions {
   cwd: string;
@@ -9,6 +10,8 @@ export interface ProcessOptions {
   input?: string | Uint8Array;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** Gets the id of the process, which is also that of its group. */
+  onStart?: (pid: number) => void;
   /** Output is not kept: this is the only place that sees it. If it throws, the program is ended and the run rejects. */
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
 }
@@ -80,6 +83,7 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     const { pid } = child;
     if (pid === undefined) return;
 
+    options.onStart?.(pid);
     const untrack = track(pid);
     const timers: NodeJS.Timeout[] = [];
     let cutShort: "timeout" | "aborted" | undefined;
@@ -125,6 +129,12 @@ export function runProgram(program: string, args: readonly string[], options: Pr
   });
 }
 
-export function runShell(command: string, options: ProcessOptions): Promise<ProcessResult> {
-  return runProgram(findShell(), ["-c", command], options);
+/** Runs a user's command. It does not outlive this process even after `kill -9`, so it cannot change files under the next. */
+export async function runShell(command: string, options: Omit<ProcessOptions, "onStart">): Promise<ProcessResult> {
+  const onDeath = watchdog('kill -s KILL -- "-$subject"');
+  try {
+    return await runProgram(findShell(), ["-c", command], { ...options, onStart: (pid) => onDeath.arm(String(pid)) });
+  } finally {
+    onDeath.dismiss();
+  }
 }

@@ -1,4 +1,4 @@
 #!/usr/bin/env bash
 # {{mark}} --bash. Further flags may be given to this script.
-cd -- "$(dirname -- "$0")" || exit 1
+CDPATH= cd -- "$(dirname -- "$0")" || exit 1
 exec ralph loop "$@" {{args}}

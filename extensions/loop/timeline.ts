@@ -1,0 +1,96 @@
+// What has moved a loop's files, in order, including an iteration that a crash or a full disk cut off.
+import { join } from "node:path";
+import type { Iteration, Save } from "../core/events.ts";
+import type { LoopRecord } from "../core/record.ts";
+import type { SnapshotId } from "../core/snapshot.ts";
+import { lstatIfThere, onDisk } from "../git/paths.ts";
+import type { Place, Workspace } from "../git/workspace.ts";
+import { readEntries } from "../state/journal.ts";
+import { lastAlive } from "../system/life-sign.ts";
+
+export type Step = Pick<Iteration, "number" | "before" | "after" | "changes">;
+
+export interface Move {
+  paths: string[];
+  /** Unset when files were put back. An iteration that was cut off and begun again makes several moves. */
+  iteration?: { number: number; before: SnapshotId };
+}
+
+export interface Timeline {
+  moves: Move[];
+  /** The iterations, with `cutOff` as the last. */
+  steps: Step[];
+  /** An iteration that has changed files and is not in the journal: it is under way, or it never ended. */
+  cutOff?: Step;
+}
+
+/** An iteration that has begun, and what the journal holds after its start. */
+interface Begun {
+  number: number;
+  before: SnapshotId;
+  /** Its place among the moves. */
+  index: number;
+  lastEntryAt: number;
+  firstUndo?: Save;
+}
+
+export const lifeSignOf = (place: Place) => join(place.privateDir, "alive");
+
+/** A resume keeps what a cut-off iteration changed as a save with this reason. */
+export const cutOffReason = (number: number) => `the cut-off iteration ${number}`;
+
+const moveOf = ({ number, before, changes }: Step): Move => ({
+  paths: changes.map(({ path }) => path),
+  iteration: { number, before },
+});
+
+/** `running`: the loop is alive, so all that has changed since its iteration began is that iteration's. */
+export async function timelineOf(
+  project: string,
+  workspace: Workspace,
+  record: LoopRecord,
+  running = false,
+): Promise<Timeline> {
+  const { moves, begun } = readMoves(project, record.id);
+  const cutOff = begun && (await stepSoFar(workspace, begun, running ? Infinity : diedAt(workspace, record, begun)));
+  if (!cutOff?.changes.length || !begun) return { moves, steps: record.iterations };
+  return { moves: moves.toSpliced(begun.index, 0, moveOf(cutOff)), steps: [...record.iterations, cutOff], cutOff };
+}
+
+function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Begun } {
+  const moves: Move[] = [];
+  let begun: Begun | undefined;
+  let number = 1;
+  for (const entry of readEntries(project, loopId)) {
+    if (entry.type === "iteration-start") {
+      begun = { number: entry.number, before: entry.before, index: moves.length, lastEntryAt: 0 };
+    } else if (entry.type === "iteration") {
+      moves.splice(begun?.index ?? moves.length, 0, moveOf(entry.iteration));
+      number = entry.iteration.number + 1;
+      begun = undefined;
+    } else if (entry.type === "saved") {
+      const { paths, why, snapshot, byHand } = entry.save;
+      moves.push({ paths, iteration: why === cutOffReason(number) ? { number, before: snapshot } : undefined });
+      if (begun && byHand) begun.firstUndo ??= entry.save;
+    } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
+      begun = undefined;
+    }
+    if (begun && !begun.firstUndo) begun.lastEntryAt = Date.parse(entry.at);
+  }
+  return { moves, begun };
+}
+
+function diedAt({ place }: Workspace, record: LoopRecord, begun: Begun): number {
+  return Math.max(begun.lastEntryAt, lastAlive(lifeSignOf(place), record.id) ?? 0);
+}
+
+/** A file written after the loop died is the user's. A deletion has no date, so it counts as the loop's. */
+async function stepSoFar(workspace: Workspace, { number, before, firstUndo }: Begun, died: number): Promise<Step> {
+  const after = firstUndo?.snapshot ?? (await workspace.capture()).id;
+  // The undo gave new dates to the files that it moved.
+  const undone = new Set(firstUndo?.paths);
+  const isLoops = (path: string) =>
+    undone.has(path) || (lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs ?? 0) <= died;
+  const changes = await workspace.changes(before, after);
+  return { number, before, after, changes: changes.filter(({ path }) => isLoops(path)) };
+}
