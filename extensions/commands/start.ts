@@ -7,6 +7,9 @@ import type { Settings } from "../core/settings.ts";
 import { writeLaunchers } from "./launchers.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
+/** A plan is judged by its own check alone. */
+const NOT_FOR_PLANS = ["until", "checks", "tasks", "attempts", "score", "qa", "bash", "powershell"];
+
 export function readLoopLine({ line, args }: Input): LoopLine {
   return line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
 }
@@ -47,9 +50,7 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
     async run(input, host) {
       const { flags, prompt } = readLoopLine(input);
       const { readPrompt } = await import("../loop/prompt.ts");
-      const unfit = OPTIONS.find(
-        ({ key }) => ["tasks", "attempts", "score", "qa", "bash", "powershell"].includes(key) && key in flags,
-      );
+      const unfit = OPTIONS.find(({ key }) => NOT_FOR_PLANS.includes(key) && key in flags);
       if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
       return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });
     },

@@ -1,9 +1,10 @@
 import type { Iteration } from "../core/events.ts";
 import { modeOf } from "../core/job.ts";
 import { allPass, checksHold } from "../core/ranking.ts";
+import { Refusal } from "../core/refusal.ts";
 import { callsOn, passed, summaryOf } from "../core/summaries.ts";
-import { someOf } from "../core/text.ts";
-import { appendProgress } from "../state/protocol/progress.ts";
+import { oneLine, someOf } from "../core/text.ts";
+import { type ProgressRow, appendProgress } from "../state/protocol/progress.ts";
 import { trimStateDoc } from "../state/protocol/state-doc.ts";
 import { hasStateFiles } from "../state/protocol/state-files.ts";
 import { commitWork } from "./commit.ts";
@@ -39,24 +40,45 @@ function isGreen({ settings }: Run, iteration: Iteration): boolean {
   return settings.checks.length > 0 || settings.score ? checksHold(iteration, settings) : allPass(iteration);
 }
 
-/** Whether it wrote anything. */
+/** Whether the project has any. */
 function updateStateFiles(run: Run, iteration: Iteration): boolean {
   const { project, settings } = run;
   if (!hasStateFiles(project, settings.plansDir)) return false;
   const verdict = passed(iteration);
-  appendProgress(project, settings.plansDir, {
+  logProgress(run, {
     task: iteration.task?.title ?? `Iteration ${iteration.number}`,
     action: summaryOf(iteration),
     result: [verdict === undefined ? "unchecked" : verdict ? "pass" : "FAIL", ...callsOn(iteration)].join("; "),
-    next:
-      iteration.blocked ??
-      [iteration.task?.verification, ...iteration.checks].find((check) => check?.passed === false)?.headline ??
-      "",
+    next: whatIsLeft(iteration),
     files: someOf(iteration.changes.map(({ path }) => run.inProject(path))),
   });
-  logStrike(run, iteration);
-  const trimmed = trimStateDoc(project);
-  if (trimmed)
-    run.warn(`confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`);
+  orWarn(run, () => logStrike(run, iteration));
+  orWarn(run, () => {
+    const trimmed = trimStateDoc(project);
+    if (trimmed)
+      run.warn(`confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`);
+  });
   return true;
+}
+
+function whatIsLeft({ blocked, task, checks, feedback }: Iteration): string {
+  const failing = [task?.verification, ...checks].find((check) => check?.passed === false);
+  const refusal = task?.verdict === "refused" ? feedback[0] : undefined;
+  return blocked ?? failing?.headline ?? oneLine(refusal ?? "", 200);
+}
+
+/** Adds a row to progress.txt, in a project with state files. */
+export function logProgress(run: Run, row: ProgressRow): void {
+  const { project, settings } = run;
+  if (hasStateFiles(project, settings.plansDir)) orWarn(run, () => appendProgress(project, settings.plansDir, row));
+}
+
+/** A state file that cannot be updated is no reason to lose the iteration. */
+function orWarn(run: Run, update: () => unknown): void {
+  try {
+    update();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    run.warn(error.message);
+  }
 }

@@ -2,6 +2,7 @@ import { readConfig } from "../config/config-file.ts";
 import { withFlags } from "../config/options.ts";
 import { DEFAULT_PROMISE, type Job, type LoopRequest, type Prompt, checkCommands, modeOf } from "../core/job.ts";
 import { mentionsMarker } from "../core/marker.ts";
+import { AGENT_FILES, QA_INPUTS } from "../core/qa.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import { count, someOf } from "../core/text.ts";
@@ -22,59 +23,68 @@ export async function defineJob(
 ): Promise<{ job: Job; warnings: string[] }> {
   const { flags, plan, agentCommand } = request;
   const { settings: configured, warnings } = readConfig(project);
-  // A plan is judged by its own check alone.
-  const forPlan = plan && {
-    maxIterations: PLAN_ITERATIONS,
-    checks: [],
-    tasks: false,
-    hooks: {},
-    qa: { ...configured.qa, enabled: false },
-  };
-  const settings = withFlags({ ...configured, ...forPlan }, flags);
+  const settings = withFlags(plan ? forPlanning(configured) : configured, flags);
   refuseClashes(flags, settings);
   if (settings.attempts) settings.maxIterations = settings.attempts;
 
-  const own = !request.prompt && !plan;
-  const ownPrompt = own ? projectPrompt(project, settings.plansDir) : undefined;
-  const wantsList = modeOf(settings) === "steps" && (settings.tasks ?? (own && request.orProjectsOwn));
+  const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
+  const wantsList = modeOf(settings) === "steps" && (settings.tasks ?? runsProjectsOwn);
   const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
   settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
+  // An agent that could edit what it is judged by could switch its own gates off.
+  const judgedBy = [...(list?.hasContract ? [AGENT_FILES.contract] : []), ...(settings.qa.enabled ? QA_INPUTS : [])];
+  settings.protect = [...new Set([...settings.protect, ...judgedBy])];
 
-  let prompt: Prompt | undefined = request.prompt;
-  if (prompt && "text" in prompt && expand) prompt = { text: expand(prompt.text, prompt.literal ?? false) };
-  if (plan) {
-    const { PLANS } = await import("../planning/plans.ts");
-    PLANS[plan.kind].require(project, plan.text);
-    prompt = { text: PLANS[plan.kind].prompt(project, plan.text) };
-  }
-  if (ownPrompt && (list || request.orProjectsOwn)) prompt = { file: ownPrompt };
-  prompt ??= list && { text: wording("tasks-only", { file: list.file }) };
-  if (!prompt) {
-    const further = request.orProjectsOwn ? " This project has no PROMPT.md or task list; ralph init writes them." : "";
-    throw new Refusal(`There is no prompt. Say what the agent should do, or name a file with @.${further}`);
-  }
-
+  const prompt = await promptFor(project, request, { plansDir: settings.plansDir, tasksFile: list?.file, expand });
   const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
-  const hasGoal = Boolean(
-    checkCommands(settings).length ||
-    settings.score ||
-    settings.promise ||
-    flags.qa?.enabled ||
-    list ||
-    plan ||
+  const goals = [
+    ...checkCommands(settings),
+    settings.score,
+    settings.promise,
+    flags.qa?.enabled,
+    list,
+    plan,
     hasMarker,
-  );
-  const qa = settings.qa.enabled ? (await import("../qa/commands.ts")).qaCommands(project, settings.qa) : [];
-  const appStart = plan?.kind === "ux_validation" ? settings.qa.start : undefined;
+  ];
   const fromFiles = [
     ...(flags.checks ? [] : settings.checks),
     ...Object.values(settings.hooks),
     ...(list?.commands ?? []),
-    ...qa,
-    appStart,
+    ...(await commandsOfQa(project, settings, plan)),
   ];
   const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
+  const hasGoal = goals.some(Boolean);
   return { job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, shownCommands }, warnings };
+}
+
+/** A plan is judged by its own check alone. */
+function forPlanning(configured: Settings): Settings {
+  const qa = { ...configured.qa, enabled: false };
+  return { ...configured, maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, hooks: {}, qa };
+}
+
+async function promptFor(
+  project: string,
+  { prompt, plan, orProjectsOwn }: StartRequest,
+  { plansDir, tasksFile, expand }: { plansDir: string; tasksFile?: string; expand?: Frontend["expand"] },
+): Promise<Prompt> {
+  if (plan) {
+    const { PLANS } = await import("../planning/plans.ts");
+    PLANS[plan.kind].require(project, plan.text);
+    return { text: PLANS[plan.kind].prompt(project, plan.text) };
+  }
+  if (prompt) return "text" in prompt && expand ? { text: expand(prompt.text, prompt.literal ?? false) } : prompt;
+  const file = tasksFile || orProjectsOwn ? projectPrompt(project, plansDir) : undefined;
+  if (file) return { file };
+  if (tasksFile) return { text: wording("tasks-only", { file: tasksFile }) };
+  const further = orProjectsOwn ? " This project has no PROMPT.md or task list; ralph init writes them." : "";
+  throw new Refusal(`There is no prompt. Say what the agent should do, or name a file with @.${further}`);
+}
+
+async function commandsOfQa(project: string, { qa }: Settings, plan: Job["plan"]): Promise<string[]> {
+  if (!qa.enabled && plan?.kind !== "ux_validation") return [];
+  const { appCommands, qaCommands } = await import("../qa/commands.ts");
+  return qa.enabled ? qaCommands(project, qa) : appCommands(project, qa);
 }
 
 function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
@@ -106,7 +116,7 @@ async function openList(
     );
   }
   // A broken contract would otherwise show only when the first task is handed over.
-  (await import("../tasks/contract.ts")).readContract(project);
+  const hasContract = (await import("../tasks/contract.ts")).readContract(project) !== undefined;
   if (found.others.length > 0)
     warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
   warnings.push(...list.warnings);
@@ -115,6 +125,7 @@ async function openList(
     warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
   return {
     file: found.file,
+    hasContract,
     commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command),
   };
 }

@@ -1,50 +1,64 @@
-import type { Iteration } from "../core/events.ts";
-import type { Judge, QaResult } from "../core/qa.ts";
-import type { Task } from "../core/task.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { spentBudget } from "../core/budget.ts";
+import type { Iteration } from "../core/events.ts";
+import { type Judge, LAYER_TITLES, type QaResult } from "../core/qa.ts";
+import type { QaRequest } from "../qa/request.ts";
 import type { Run } from "./run.ts";
 import { newCommandGuard } from "./tool-guard.ts";
 
 export const QA_OBJECTION = "QA must pass before the job is done.";
 
-/** The user's model as a judge of screenshots. Its call counts toward the budget. */
-function budgetedJudge(run: Run): Judge | undefined {
-  const judge = run.frontend.agent.judge?.(run.control.signal, (usage) => run.emit({ type: "usage", ...usage }));
-  return (
-    judge &&
-    ((...question) =>
-      spentBudget(run.record, Date.now()) ? Promise.reject(new Error("The budget has run out.")) : judge(...question))
-  );
-}
+/** For screenshots and the app's log. */
+export const qaOutputDir = (run: Run) => run.nextLog("qa").replace(/\.log$/, "");
 
 /** Runs the QA layers on the work of `spent`, and adds the result and findings to `iteration`. Undefined when QA is off. */
 export async function qaGate(
   run: Run,
   iteration: Iteration,
   spent: readonly Iteration[],
-  task?: Task,
+  subject: Pick<QaRequest, "task" | "tasks"> = {},
 ): Promise<QaResult["verdict"] | undefined> {
   if (!run.settings.qa.enabled) return undefined;
   const { runQa } = await import("../qa/run-qa.ts");
-  const latest = new Map(spent.flatMap(({ changes }) => changes.map(({ path, status }) => [path, status] as const)));
+  const { project } = run;
+  const touched = new Set(run.workIn(spent.flatMap(({ changes }) => changes)));
   run.stale = true;
   run.enter({ kind: "checking", command: "QA" });
   const qa = await runQa({
-    task,
-    project: run.project,
+    ...subject,
+    project,
     settings: run.settings.qa,
-    changed: [...latest].filter(([, status]) => status !== "deleted").map(([path]) => run.inProject(path)),
+    changed: [...touched].map((path) => run.inProject(path)).filter((path) => existsSync(join(project, path))),
     runCheck: (command) => run.command(command, "qa"),
     mayRun: await newCommandGuard(run),
     judge: budgetedJudge(run),
-    outputDir: run.nextLog("qa").replace(/\.log$/, ""),
+    outputDir: qaOutputDir(run),
     signal: run.control.signal,
   });
   iteration.qa = qa;
-  for (const { name, status, findings } of qa.layers) {
-    if (status === "failed") iteration.feedback.push(...findings.map((finding) => `QA (${name}): ${finding}`));
-    if (status === "could-not-run" && !run.control.interruption)
-      run.warn(`QA (${name}) could not run: ${findings.join(" ")}`);
-  }
+  if (!run.control.interruption) passOn(run, iteration, qa);
   return qa.verdict;
+}
+
+function passOn(run: Run, { feedback }: Iteration, { layers }: QaResult): void {
+  for (const { name, status, findings } of layers) {
+    const layer = `QA layer "${LAYER_TITLES[name]}"`;
+    if (status === "failed") feedback.push(...findings.map((finding) => `${layer} failed: ${finding}`));
+    if (status !== "could-not-run") continue;
+    // What is missing may be the agent's to supply, such as a test script, or the user's, such as a browser.
+    const text = `${layer} could not run: ${findings.join(" ")}`;
+    feedback.push(text);
+    run.warn(text);
+  }
+}
+
+/** The user's model as a judge of screenshots. Its call counts toward the budget. */
+function budgetedJudge(run: Run): Judge | undefined {
+  const judge = run.frontend.agent.judge?.(run.control.signal, (usage) => run.emit({ type: "usage", ...usage }));
+  if (!judge) return undefined;
+  return async (prompt, images) => {
+    if (spentBudget(run.record, Date.now())) throw new Error("The budget has run out.");
+    return judge(prompt, images);
+  };
 }

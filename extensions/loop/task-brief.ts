@@ -1,3 +1,4 @@
+import { Refusal } from "../core/refusal.ts";
 import { type Task, isUiTask } from "../core/task.ts";
 import { clip, fenced } from "../core/text.ts";
 import { uiBrief } from "../planning/ui-brief.ts";
@@ -8,14 +9,10 @@ const DETAILS_BYTES = 12_000;
 
 /** The task itself, and the documents that it must keep to. */
 export function taskBrief(project: string, task: Task): { task: string; background: string } {
-  const contract = readContract(project, task);
   const { command, expected } = task.verification;
   const fields = Object.entries(task.requiredFields).map(([model, names]) => `- ${model}: ${names.join(", ")}`);
   return {
-    background: joinParts([
-      section("Contract", contract && `${wording("contract")}\n\n${contract}`),
-      isUiTask(task) && uiBrief(project),
-    ]),
+    background: joinParts([section("Contract", contractFor(project, task)), isUiTask(task) && uiBrief(project)]),
     task: section(
       "Your task",
       joinParts([
@@ -27,4 +24,15 @@ export function taskBrief(project: string, task: Task): { task: string; backgrou
       ]),
     ),
   };
+}
+
+/** A contract that broke during the loop is the agent's to mend, and no reason to end it. */
+function contractFor(project: string, task: Task): string | undefined {
+  try {
+    const contract = readContract(project, task);
+    return contract && `${wording("contract")}\n\n${contract}`;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return `It cannot be read, so mend it first: ${error.message}`;
+  }
 }

@@ -1,13 +1,28 @@
-import type { TaskTally } from "../core/events.ts";
+import type { Iteration, TaskName, TaskTally } from "../core/events.ts";
 import type { LoopRecord } from "../core/record.ts";
 import type { Task } from "../core/task.ts";
-import { pickTask } from "../tasks/pick.ts";
+import { type Pick, pickTask } from "../tasks/pick.ts";
 import { type TaskList, readTaskList } from "../tasks/task-list.ts";
+import type { Run } from "./run.ts";
+
+const PASSED_OVER_NAMED = 20;
 
 export interface TaskView {
   list: TaskList;
   next?: Task;
   tally: TaskTally;
+}
+
+export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
+export const listFile = (run: Run) => run.job.tasksFile ?? "";
+
+export function readTasks(run: Run): Promise<TaskView> {
+  return viewTasks(run.project, listFile(run), run.record.failedTasks);
+}
+
+/** The finished iterations that worked on the task in hand. */
+export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
+  return task ? iterations.slice(task.firstIteration - 1) : [];
 }
 
 /** The list as it is now. Some dialects cannot say "failed", so the journal's failed tasks are laid over it. */
@@ -22,20 +37,22 @@ export async function viewTasks(
     setAside.has(task.key) && task.state !== "done" ? { ...task, state: "failed" } : task,
   );
   const pick = pickTask(tasks);
+  const passedOver = tasks.filter((task) => task.state === "other").slice(0, PASSED_OVER_NAMED);
   const tally: TaskTally = {
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,
     state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
-    reason:
-      pick.kind === "blocked"
-        ? `No task can start. ${pick.reason}`
-        : pick.kind === "empty"
-          ? `${file} has no tasks.`
-          : undefined,
-    passedOver: tasks
-      .filter((task) => task.state === "other")
-      .slice(0, 20)
-      .map((task) => task.title),
+    reason: whyNoTask(pick, list),
+    passedOver: passedOver.map((task) => task.title),
   };
   return { list, tally, next: pick.kind === "task" ? pick.task : undefined };
+}
+
+function whyNoTask(pick: Pick, { file, tasks }: TaskList): string | undefined {
+  if (pick.kind === "empty") return `${file} has no tasks.`;
+  if (pick.kind !== "blocked") return undefined;
+  const remedy = tasks.some((task) => task.state === "failed")
+    ? ` To try a failed task again, reopen it in ${file}.`
+    : "";
+  return `No task can start. ${pick.reason}${remedy}`;
 }

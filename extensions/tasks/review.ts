@@ -15,11 +15,13 @@ export interface Review {
   /** Sentences for the agent; empty when nothing was undone. */
   putBack: string[];
   written: string[];
+  /** What the list held, when it had to be written. */
+  replaced?: Uint8Array;
   /** The handed task's key from now on, for `markTask`. It changes when a task with no id is reworded or passes a namesake. */
   key: string | undefined;
 }
 
-type Outcome = Omit<Review, "written"> & { bytes: Uint8Array };
+type Outcome = Omit<Review, "written" | "replaced"> & { bytes: Uint8Array };
 
 const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
   ticked: (names, file) =>
@@ -40,8 +42,10 @@ const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
 export async function reviewTaskList(project: string, before: TaskList, key: string | undefined): Promise<Review> {
   const present = readOrRefusal(project, before.file);
   const { bytes, ...outcome } = await reviewList(before, present, key);
-  const written = writeIfChanged(project, before.file, present instanceof Refusal ? undefined : present, bytes);
-  if (before.file !== AGENT_LIST) return { ...outcome, written };
+  const held = present instanceof Refusal ? undefined : present;
+  const written = writeIfChanged(project, before.file, held, bytes);
+  const replaced = written.length > 0 ? held : undefined;
+  if (before.file !== AGENT_LIST) return { ...outcome, written, replaced };
 
   const tasks = (await parseList({ ...before, bytes })).entries.map(({ task }) => task);
   const board = await reviewScoreboard(project, before, tasks, outcome.key);
@@ -50,7 +54,26 @@ export async function reviewTaskList(project: string, before: TaskList, key: str
     ticked: outcome.ticked || board.ticked,
     putBack: [...outcome.putBack, ...board.putBack],
     written: [...written, ...board.written],
+    replaced,
   };
+}
+
+/**
+ * The tasks that have been ticked since the list held the bytes `earlier`; `key` is a task of that version.
+ * Without a readable earlier version, only that task can be told, and only by its key.
+ */
+export async function ticksSince(
+  earlier: Uint8Array | undefined,
+  list: TaskList,
+  key: string | undefined,
+): Promise<{ own?: Task; others: Task[] }> {
+  const before = earlier && (await parseList({ ...list, bytes: earlier }).catch(asRefusal));
+  if (!before || before instanceof Refusal)
+    return { own: list.tasks.find((task) => task.key === key && task.state === "done"), others: [] };
+  const handed = before.entries.find(({ task }) => task.key === key);
+  const { own, offences } = planRepairs(before, await parseList(list), handed);
+  const others = offences.filter(({ offence }) => offence === "ticked" || offence === "added-ticked");
+  return { own: own?.task.state === "done" ? own.task : undefined, others: others.map(({ task }) => task) };
 }
 
 async function reviewList(

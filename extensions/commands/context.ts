@@ -1,0 +1,63 @@
+import { JOURNAL_VERSION, type LoopEvent } from "../core/events.ts";
+import { checkCommands } from "../core/job.ts";
+import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
+import { locate } from "../git/workspace.ts";
+import { defineJob } from "../loop/job.ts";
+import { dueReset } from "../loop/ladder.ts";
+import { composeMessage } from "../loop/message.ts";
+import { isUnfinished, workspaceFor } from "../loop/open.ts";
+import { withWaitingNotes } from "../state/inbox.ts";
+import { readLastLoop } from "../state/journal.ts";
+import { type Strikes, readStrikes } from "../state/strikes.ts";
+import { readLoopLine, settingsFlags } from "./start.ts";
+import type { Host, Input, Subcommand } from "./subcommand.ts";
+
+/** It goes through the steps before an iteration on a record of its own, and so writes nothing and runs nothing. */
+export const context: Subcommand = {
+  name: "context",
+  summary: "Print the next message: of the unfinished loop, or of the one described",
+  args: "[flags-and-prompt...]",
+  ownFlags: true,
+  async run(input, host) {
+    const { project } = host;
+    let strikes = readStrikes(project);
+    let record = input.args.length === 0 ? readLastLoop(project) : undefined;
+    if (!record || !isUnfinished(record)) {
+      record = await newLoop(input, host, strikes);
+      strikes = { ...strikes, strikes: strikes.strikes - strikes.automatic, automatic: 0 };
+    } else if (record.ending) suppose(record, { type: "resume" });
+
+    const reset = dueReset(record, strikes);
+    if (reset) {
+      // A reset by hand has cleared the strikes already, so any that stand came after it.
+      if (strikes.runId <= record.runId) strikes = { ...strikes, strikes: 0, automatic: 0 };
+      suppose(record, { type: "reset", runId: strikes.runId, ...reset });
+    }
+    record.notes = withWaitingNotes(project, record.notes);
+    const task = await nextTask(project, record);
+    const workspace = await workspaceFor(project, await locate(project), record.job);
+    host.print(await composeMessage({ project, workspace, record, task, strikes }));
+    if (!record.firstStanding && checkCommands(record.job.settings).length > 0)
+      host.warn("The checks were not run. The loop adds the output of one that fails.");
+  },
+};
+
+function suppose(record: LoopRecord, event: LoopEvent): void {
+  applyEntry(record, { ...event, at: new Date().toISOString() });
+}
+
+async function newLoop(input: Input, { project }: Host, { runId }: Strikes): Promise<LoopRecord> {
+  const { flags, prompt } = readLoopLine(input);
+  const { job } = await defineJob(project, { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true });
+  const at = new Date().toISOString();
+  return startRecord({ type: "start", version: JOURNAL_VERSION, id: "", at, job, runId, canUndo: false });
+}
+
+async function nextTask(project: string, record: LoopRecord) {
+  const { tasksFile } = record.job;
+  if (!tasksFile) return undefined;
+  const { nameOf, viewTasks } = await import("../loop/task-list.ts");
+  const { next } = await viewTasks(project, tasksFile, record.failedTasks);
+  if (next) suppose(record, { type: "task-start", task: nameOf(next), redChecks: [] });
+  return next;
+}

@@ -1,0 +1,104 @@
+import { describe, expect, it } from "vitest";
+import { ending, status } from "../support/loops.ts";
+import { CLAIM, HANG, bash, perRun, stage, write } from "../support/stage.ts";
+import { json, perTask, sectionOf, taskOf } from "../support/task-loops.ts";
+
+const story = (id: string, file: string) => ({
+  id,
+  title: file,
+  passes: false,
+  verification: { command: `cat ${file}` },
+});
+const OPEN = json({ userStories: [story("S1", "a.txt"), story("S2", "b.txt")] });
+const TICKED = OPEN.replace("false", "true");
+const makes = (file: string) => [write(file, "made\n"), CLAIM];
+
+describe("a tick that nobody verified", () => {
+  it.each([
+    ["a timeout", "--max 1 --timeout 5s", HANG, 3],
+    ["the budget", "--max-tokens 50k", { ...bash("true"), usage: { input: 60_000 } }, 3],
+    ["a provider's refusal", "", { status: 401 }, 1],
+  ])("does not outlast %s", async (_, flags, reply, exitCode) => {
+    const project = await stage({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), reply]) });
+    const { code } = await project.headless(`/ralph_mode ${flags}`);
+    expect([code, project.model.requests.length, project.read("prd.json")]).toEqual([exitCode, 2, OPEN]);
+  });
+
+  it("does not outlast Esc", async () => {
+    const project = await stage({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), HANG]) });
+    const pi = project.rpc();
+    await pi.prompt("/ralph_mode");
+    await project.model.request(2);
+    await pi.send({ type: "abort" });
+    expect(await ending(pi)).toContain("Stopped");
+    expect(project.read("prd.json")).toBe(OPEN);
+  });
+
+  it.each(["/ralph resume", "/ralph_mode"])("is taken back by %s after kill -9", async (command) => {
+    const project = await stage({
+      files: { "TODO.md": "- [ ] One\n- [ ] Two\n" },
+      script: perRun([write("TODO.md", "- [x] One, at last\n- [x] Two\n"), HANG], makes("one.txt")),
+    });
+    const first = project.startHeadless("/ralph_mode");
+    await project.model.request(2);
+    first.kill("SIGKILL");
+    await first.closed;
+
+    const { code, stderr } = await project.headless(command);
+    expect(stderr).toContain('The task "One, at last" is open again');
+    expect(stderr).toContain('Ticked since the loop was cut off, and not verified: "Two".');
+    expect([code, project.model.runs().map(taskOf)]).toEqual([0, ["One", "One, at last"]]);
+  });
+});
+
+describe("a task loop", () => {
+  it("does a task again after undo and resume", async () => {
+    const project = await stage({
+      files: { "prd.json": OPEN },
+      script: perTask({ S1: [makes("a.txt")], S2: [makes("b.txt")] }),
+    });
+    expect((await project.ralph("loop", "--tasks")).code).toBe(0);
+    await project.ralph("undo");
+    expect([project.read("prd.json"), project.exists("b.txt")]).toEqual([TICKED, false]);
+    expect((await status(project)).tasks.next.id).toBe("S2");
+
+    expect((await project.ralph("resume")).code).toBe(0);
+    expect(project.model.runs().map(taskOf)).toEqual(["S1: a.txt", "S2: b.txt", "S2: b.txt"]);
+    expect(await status(project)).toMatchObject({ loop: { iterations: 3, verified: true }, tasks: { done: 2 } });
+  });
+
+  it("gates the task after a failed one by the check which that one broke, and tries it again on resume", async () => {
+    const stuck = ["No idea."];
+    const project = await stage({
+      files: { "prd.json": OPEN, "build.txt": "sound\n" },
+      script: perTask({
+        S1: [[write("build.txt", "broken\n")], ...Array(6).fill(stuck), makes("a.txt")],
+        S2: [
+          [bash("touch b.txt; echo broken > build.txt"), CLAIM],
+          [write("build.txt", "sound\n"), CLAIM],
+        ],
+      }),
+    });
+    const { code } = await project.headless('/ralph_mode --max 20 --check "grep sound build.txt"');
+    expect(sectionOf(project.model.runs()[8]!, "From the loop")).toContain("passed before it, and fails now");
+    // This dialect has no word for failed.
+    expect([code, project.read("prd.json").match(/true|false/g)]).toEqual([5, ["false", "true"]]);
+    expect((await status(project)).tasks).toMatchObject({ next: null, blocked: expect.stringContaining("Failed: S1") });
+
+    const next = await project.ralph("context");
+    const resumed = await project.ralph("resume");
+    expect(next.stdout).toBe(`${project.model.runs()[9]!.last}\n`);
+    expect([resumed.code, resumed.stderr]).toEqual([0, expect.not.stringContaining("Failed task")]);
+  });
+
+  it("says that a failed task's changes stay, outside git", async () => {
+    const project = await stage({
+      git: false,
+      files: { "TODO.md": "- [ ] One\n- [ ] Two\n" },
+      script: perTask({ One: [[write("half.txt", "half")], ["No idea."]], Two: [makes("two.txt")] }),
+    });
+    const { code, stderr } = await project.headless("/ralph_mode");
+    expect(stderr).toContain("Outside git, its changes to half.txt stay.");
+    expect([code, project.read("TODO.md"), project.exists("half.txt")]).toEqual([5, "- [!] One\n- [x] Two\n", true]);
+  });
+});
