@@ -5,6 +5,7 @@ import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
+import { report } from "./report.ts";
 import { loop, orProjectLoop, planCommand } from "./start.ts";
 import { STATUS_COMMANDS } from "./status.ts";
 import { STEERING_COMMANDS } from "./steering.ts";
@@ -25,6 +26,7 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   ...STEERING_COMMANDS,
   ...STATUS_COMMANDS,
   ...HISTORY_COMMANDS,
+  report,
   ...STRIKE_COMMANDS,
   ...PROTOCOL_COMMANDS,
   orProjectLoop(run),

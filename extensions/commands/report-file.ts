@@ -1,0 +1,57 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import type { LoopRecord } from "../core/record.ts";
+import { RECORDS } from "../core/records.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
+import { hideRecords, locate } from "../git/workspace.ts";
+import { runningLoop } from "../loop/loop-lock.ts";
+import { isReport, reportPage } from "../report/html/page.ts";
+import { loopIds, readEntries } from "../state/journal.ts";
+import { writeWhole } from "../system/files.ts";
+import { openSources, readPart } from "./report-sources.ts";
+import type { Host } from "./subcommand.ts";
+
+const HEAD_BYTES = 1000;
+
+/** Gathers what the page needs and writes it. Returns the file's whole path. */
+export async function writeReport({ project, prefix }: Host, record: LoopRecord, output?: string): Promise<string> {
+  // Before anything is awaited, so that a loop in this process has not gone past the record.
+  const entries = readEntries(project, record.id);
+  const file = outputFile(project, output ?? RECORDS.report);
+  const place = await locate(project);
+  const page = await reportPage({
+    ...(await openSources(project, place, record)),
+    record,
+    entries,
+    prefix,
+    projectName: basename(project),
+    running: !record.ending && runningLoop(place)?.loopId === record.id,
+    isLast: loopIds(project).at(-1) === record.id,
+    now: new Date(),
+  });
+  if (output === undefined) await hideRecords(place);
+  explained(file, () => writeWhole(file, page));
+  return file;
+}
+
+/** A slip of the keyboard must not cost a file, so only an earlier report or an empty file is replaced. */
+function outputFile(project: string, given: string): string {
+  if (given.trim() === "") throw new Refusal("--output needs the name of a file.");
+  // In Pi no shell has expanded it.
+  const file = /^~[\\/]/.test(given) ? join(homedir(), given.slice(2)) : resolve(project, given);
+  const stats = explained(file, () => statSync(file, { throwIfNoEntry: false }));
+  if (/[\\/]$/.test(given) || (stats && !stats.isFile()))
+    throw new Refusal(`${given} is not a file. Give --output a name such as report.html.`);
+  if (stats?.size && !isReport(explained(file, () => readPart(file, 0, HEAD_BYTES)).toString()))
+    throw new Refusal(`${given} exists and is not a report. Remove it, or give --output another name.`);
+  return file;
+}
+
+function explained<T>(file: string, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    throw new Error(`Cannot write ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}

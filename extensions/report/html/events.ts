@@ -1,0 +1,94 @@
+import type { JournalEntry, Standing } from "../../core/events.ts";
+import type { Settings } from "../../core/settings.ts";
+import { clip, count, someOf } from "../../core/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
+import { checkResults } from "./checks.ts";
+import { remarkList } from "./iteration.ts";
+import { type Content, type Markup, type Tone, code, html, revealed } from "./markup.ts";
+import { type Draft, commandFor } from "./subject.ts";
+
+const TEXT_BYTES = 2500;
+
+const line = (tone: Tone, label: string, ...words: Content[]) =>
+  html`<div class="event"><b class="${tone}">${label}</b> <bdi>${words}</bdi></div>`;
+
+const folded = (summary: Markup, body: Content) =>
+  html`<details class="aside">
+    <summary>${summary}</summary>
+    <div class="body">${body}</div>
+  </details>`;
+
+const short = (text: string) => clip(text, TEXT_BYTES);
+
+/** What the timeline says of an entry, if anything. Iterations have cards instead. */
+export function eventLine(draft: Draft, entry: JournalEntry): Markup | undefined {
+  switch (entry.type) {
+    case "start":
+      return line("plain", "Started");
+    case "resume":
+      return line("plain", "Resumed");
+    case "settings": {
+      const limits = limitsOf(entry.settings);
+      return limits.length > 0 ? line("plain", "New limits", limits.join(" · ")) : undefined;
+    }
+    case "baseline":
+      return baseline(draft, entry.standing);
+    case "task-failed":
+      return line("bad", "Task failed", short(`${entry.task.title}: ${entry.reason}`));
+    case "blocked-call":
+      return line("warn", "Guard blocked", code(short(entry.subject)), ` (${short(entry.rule)})`);
+    case "wait":
+      return line("warn", "Provider outage", `a wait of ${formatDuration(entry.ms)}: ${short(entry.cause)}`);
+    case "winner":
+      return line("good", "Winner", `attempt ${entry.number} was put in place`);
+    case "saved": {
+      const { id, why, paths } = entry.save;
+      const restore = draft.canUndo && [" · ", code(commandFor(draft, `restore ${id}`))];
+      return line("plain", `Saved as ${id}`, short(`before ${why}: ${someOf(paths.map(revealed), 4)}`), restore);
+    }
+    case "reset": {
+      const label = entry.byHand ? "Hard reset by hand" : "Hard reset";
+      const summary = line("bad", label, `run ${entry.runId} starts from a blank context`);
+      return entry.error ? folded(summary, html`<pre>${short(entry.error)}</pre>`) : summary;
+    }
+    case "note":
+      return line("plain", "Note", short(entry.text));
+    case "notes-cleared":
+      return line("plain", "Notes cleared");
+    case "pause":
+      return line("plain", "Paused");
+    case "unpause":
+      return line("plain", "Pause ended");
+    case "warning":
+      return line("warn", "Warning", short(entry.text));
+    case "end":
+      return line("plain", `Ended: ${entry.ending.outcome}`, short(entry.ending.reason));
+    default:
+      return undefined;
+  }
+}
+
+function baseline(draft: Draft, { checks, objections, score, tasks }: Standing): Markup | undefined {
+  const facts = [
+    checks.length > 0 && `${checks.filter((check) => check.passed).length} of ${count(checks.length, "check")} passing`,
+    score !== undefined && `score ${score}`,
+    tasks && `${tasks.done} of ${count(tasks.total, "task")} done`,
+  ].filter(Boolean);
+  if (facts.length === 0) return undefined;
+  const summary = line("plain", "Baseline", facts.join(" · "));
+  if (checks.length + objections.length === 0) return summary;
+  return folded(summary, [remarkList(objections), checkResults(draft, checks)]);
+}
+
+export function limitsOf(settings: Partial<Settings>): string[] {
+  const { maxIterations, maxCost, maxTokens, maxTime, timeout, checkTimeout, maxWait } = settings;
+  return [
+    maxIterations && count(maxIterations, "iteration"),
+    maxCost && formatCost(maxCost),
+    maxTokens && `${formatTokens(maxTokens)} tokens`,
+    maxTime && `${formatDuration(maxTime)} in all`,
+    timeout && `${formatDuration(timeout)} an iteration`,
+    checkTimeout && `${formatDuration(checkTimeout)} a check`,
+    maxWait && `${formatDuration(maxWait)} an outage`,
+  ].filter((limit) => typeof limit === "string");
+}

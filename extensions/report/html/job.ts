@@ -1,0 +1,69 @@
+import { DEFAULT_PROMISE, type Job, modeOf } from "../../core/job.ts";
+import { clip, oneLine } from "../../core/text.ts";
+import { limitsOf } from "./events.ts";
+import { type Content, type Markup, code, gap, html } from "./markup.ts";
+
+const PROMPT_BYTES = 20_000;
+const VALUE_BYTES = 1000;
+const MAX_VALUES = 20;
+
+/** The prompt and the settings. Folded, it shows how the prompt begins. */
+export function jobSection(job: Job): Markup {
+  const prompt = promptOf(job);
+  const shown = clip(prompt, PROMPT_BYTES);
+  const rows = settingRows(job).map(
+    ([label, value]) =>
+      value &&
+      html`<dt>${label}</dt>
+        <dd>${value}</dd>`,
+  );
+  return html`<section aria-labelledby="job">
+    <h2 id="job">Prompt and settings</h2>
+    <details class="card job">
+      <summary><bdi>${oneLine(prompt, 140) || "No prompt"}</bdi></summary>
+      <div class="body">
+        ${oneLine(prompt, 140) !== prompt && html`<pre class="words">${shown}</pre>`}
+        ${shown !== prompt && gap("The prompt is cut short; the journal has all of it.")}
+        <dl class="settings">${rows}</dl>
+      </div>
+    </details>
+  </section>`;
+}
+
+function promptOf({ plan, prompt }: Job): string {
+  if (plan) return `/${plan.kind} ${plan.text}`.trim();
+  return "file" in prompt ? `@${prompt.file}` : prompt.text;
+}
+
+function codes(...values: (string | undefined)[]): Content {
+  const given = values.filter((value) => value !== undefined);
+  const lines = given.slice(0, MAX_VALUES).map((value) => html`<div>${code(clip(value, VALUE_BYTES))}</div>`);
+  return given.length > 0 && [lines, given.length > MAX_VALUES && gap(`And ${given.length - MAX_VALUES} more.`)];
+}
+
+function settingRows({ settings, agentCommand, tasksFile }: Job): [string, Content][] {
+  const { until, checks, score, minimize, promise, protect, unprotect, guard = "standard", hooks } = settings;
+  const mode = modeOf(settings);
+  const switches = [
+    mode !== "steps" && mode,
+    settings.fresh && "fresh context",
+    !settings.strikes && "no strikes",
+    settings.commit && "commits",
+    settings.qa.enabled && "QA",
+  ];
+  return [
+    ["Agent", codes(agentCommand)],
+    ["Tasks", codes(tasksFile)],
+    ["Until", codes(until)],
+    ["Checks", codes(...checks)],
+    ["Score", score && [codes(score), `${minimize ? "lower" : "higher"} is better`]],
+    ["Marker", promise && promise !== DEFAULT_PROMISE && codes(`<promise>${promise}</promise>`)],
+    ["Limits", limitsOf(settings).join(" · ")],
+    // The guard cannot see another agent program's tools.
+    ["Guard", !agentCommand && guard],
+    ["Protected", codes(...protect)],
+    ["Unprotected", codes(...unprotect)],
+    ["Hooks", codes(...Object.entries(hooks).map(([name, command]) => `${name}: ${command}`))],
+    ["Also", switches.filter(Boolean).join(" · ")],
+  ];
+}

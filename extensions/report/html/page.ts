@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+import { RECORDS } from "../../core/records.ts";
+import { renderTemplate } from "../../system/templates.ts";
+import { charts } from "./charts.ts";
+import { jobSection } from "./job.ts";
+import { code, html } from "./markup.ts";
+import { briefing, header, titleOf } from "./overview.ts";
+import { Room } from "./room.ts";
+import type { Subject } from "./subject.ts";
+import { timeline } from "./timeline.ts";
+import { clock, day, zone } from "./times.ts";
+
+/** One HTML page that needs no other file, no network and no script. */
+export async function reportPage(subject: Subject): Promise<string> {
+  const { record, projectName, now } = subject;
+  const steps = await timeline({ ...subject, room: new Room() });
+  const body = html`${header(subject)}
+    <main>${briefing(subject)}${charts(record)}${jobSection(record.job)}${steps}</main>
+    <footer>
+      Written by pi-ralph-umpire on ${day(now)} at ${clock(now)} ${zone(now)}, from
+      ${code(`${RECORDS.journal}/${record.id}.jsonl`)}.
+    </footer>`;
+  const style = renderTemplate("report/style.css");
+  return renderTemplate("report/page.html", {
+    title: html`${titleOf(subject)} · ${projectName}`.source,
+    style,
+    styleHash: createHash("sha256").update(style).digest("base64"),
+    body: body.source,
+  });
+}
+
+/** Whether a file that starts this way is a report. */
+export function isReport(start: string): boolean {
+  return start.includes('<meta name="generator" content="pi-ralph-umpire">');
+}

@@ -1,0 +1,107 @@
+import type { JournalEntry } from "../../core/events.ts";
+import { count } from "../../core/text.ts";
+import { formatCost } from "../../core/units.ts";
+import { eventLine } from "./events.ts";
+import { iterationCards } from "./iteration.ts";
+import { type Content, type Markup, badge, code, gap, html } from "./markup.ts";
+import { type Draft, commandFor } from "./subject.ts";
+import { clock, day } from "./times.ts";
+
+/** An agent can run into the guard hundreds of times. */
+const ALIKE_IN_AN_ITERATION = 10;
+
+/** An iteration, with what happened while it ran. */
+interface Round {
+  type: "round";
+  at: string;
+  number: number;
+  finished: boolean;
+  during: JournalEntry[];
+}
+
+export async function timeline(draft: Draft): Promise<Markup> {
+  const cards = await iterationCards(draft);
+  const steps = inRounds(draft.entries);
+  const latestRound = steps.findLast((step) => step.type === "round");
+  let leftOut = 0;
+  let today = "";
+
+  function fitted(markup: Markup | undefined): Markup | undefined {
+    const kept = markup && draft.room.fit("events", markup);
+    if (markup && !kept) leftOut++;
+    return kept;
+  }
+
+  function round(step: Round): Content {
+    const isOpen = step === latestRound && draft.record.open !== undefined;
+    const card = step.finished ? cards.get(step.number) : unfinishedCard(draft, step, isOpen);
+    const { shown, more } = withoutFloods(step.during);
+    const events = shown.flatMap((entry) => fitted(eventLine(draft, entry)) ?? []);
+    const rest = more > 0 && gap(`And ${more} more like these; the journal has them.`);
+    return [card, events.length > 0 && html`<div class="during">${events}${rest}</div>`];
+  }
+
+  function item(at: string, kind: string, content: Content): Markup {
+    const previous = today;
+    today = new Date(at).toDateString();
+    return html`${previous !== "" && previous !== today && html`<li class="day">${day(at)}</li>`}
+      <li class="${kind}">
+        <time datetime="${at}">${clock(at)}</time>
+        <div>${content}</div>
+      </li>`;
+  }
+
+  const items = steps.map((step) => {
+    if (step.type === "round") return item(step.at, "round", round(step));
+    const event = eventLine(draft, step);
+    return fitted(event && item(step.at, "moment", event));
+  });
+  return html`<section aria-labelledby="timeline">
+    <h2 id="timeline">Timeline</h2>
+    <ol class="timeline">
+      ${items}
+    </ol>
+    ${leftOut > 0 && gap(`No room on this page for ${count(leftOut, "later event")}; the journal has them.`)}
+  </section>`;
+}
+
+function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
+  const steps: (Round | JournalEntry)[] = [];
+  let open: Round | undefined;
+  for (const entry of entries) {
+    // After a crash no entry closes the iteration, but these cannot have happened inside it.
+    const isLater = entry.type === "resume" || entry.type === "end" || (entry.type === "saved" && entry.save.byHand);
+    if (isLater) open = undefined;
+    if (entry.type === "iteration-start") {
+      open = { type: "round", at: entry.at, number: entry.number, finished: false, during: [] };
+      steps.push(open);
+    } else if (open && entry.type === "iteration") {
+      open.finished = true;
+      open = undefined;
+    } else {
+      (open?.during ?? steps).push(entry);
+    }
+  }
+  return steps;
+}
+
+function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[]; more: number } {
+  const seen = { "blocked-call": 0, wait: 0 };
+  const shown = entries.filter(
+    ({ type }) => (type !== "blocked-call" && type !== "wait") || ++seen[type] <= ALIKE_IN_AN_ITERATION,
+  );
+  return { shown, more: entries.length - shown.length };
+}
+
+/** `isOpen`: the loop has neither ended nor been resumed since it began. */
+function unfinishedCard(draft: Draft, { number, during }: Round, isOpen: boolean): Markup {
+  const cost = during.reduce((sum, entry) => sum + (entry.type === "usage" ? entry.costUsd : 0), 0);
+  const underWay = isOpen && draft.running;
+  const diff = isOpen &&
+    draft.canUndo && [code(commandFor(draft, `diff ${number}`)), " shows any changes since it began."];
+  return html`<div class="card unfinished">
+    <span class="number">${number}</span> ${badge(underWay ? "running" : "cut off", "plain")}
+    <span class="what">${underWay ? "Under way." : "It did not finish."} ${diff}</span>
+    <span class="figures">${cost > 0 && html`<span>${formatCost(cost)}</span>`}</span>
+  </div>`;
+}
