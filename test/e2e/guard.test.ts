@@ -1,0 +1,64 @@
+import { describe, expect, it } from "vitest";
+import { ending } from "../support/loops.ts";
+import { CLAIM, PI_LINES, bash, call, perRun, stage, write } from "../support/stage.ts";
+
+const files = { "src/app.js": "old\n", "dist/app.js": "built\n", LICENSE: "MIT\n" };
+const results = (model) => model.requests.filter(({ step }) => step > 0).map(({ last }) => last);
+
+describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
+  it("blocks accidents, says why, and lets the loop and ordinary work go on", async () => {
+    const blocked = [
+      bash("git reset --hard"),
+      bash("rm -rf src"),
+      bash("rm -r .ralph"),
+      write(".ralph/strikes.json", "{}"),
+      write(".ralph/config.toml", 'guard = "off"'),
+      call("edit", { path: "LICENSE", edits: [{ oldText: "MIT", newText: "GPL" }] }),
+    ];
+    const allowed = bash("rm -rf dist; ls 2>/dev/null | tail -1; echo 'no rm -rf'");
+    const user = await stage({ line, files, script: perRun([...blocked, allowed, CLAIM]) });
+    user.write("src/app.js", "uncommitted\n");
+    const { code, stderr } = await user.headless("/loop --protect LICENSE job");
+    expect(code, stderr).toBe(0);
+    expect(stderr).toContain("The guard blocked 6 calls");
+    expect(results(user.model)).toEqual([...blocked.map(() => expect.stringMatching(/blocked/i)), "src\nno rm -rf\n"]);
+    expect([user.read("src/app.js"), user.read("LICENSE"), user.exists("dist")]).toEqual([
+      "uncommitted\n",
+      "MIT\n",
+      false,
+    ]);
+    expect(user.sh("grep -h blocked-call .ralph/journal/*")).toContain('"subject":"git reset --hard"');
+  });
+
+  it("is gone once the loop has ended", async () => {
+    const { rpc, model, exists } = await stage({ line, files, script: perRun(CLAIM, bash("rm -rf src")) });
+    const pi = rpc();
+    await pi.prompt("/loop job");
+    await ending(pi);
+    await pi.prompt("remove src");
+    await model.request(3);
+    expect(exists("src")).toBe(false);
+  });
+});
+
+describe("the guard", () => {
+  it("follows the config and --guard", async () => {
+    const config = { ".ralph/config.toml": 'allow = ["git reset --hard"]\ndeny = ["touch"]\n' };
+    const steps = [bash("git reset --hard"), bash("touch a"), bash("whoami"), CLAIM];
+    const { headless, model } = await stage({ files: config, script: perRun(steps) });
+    for (const flag of ["", "--guard strict", "--guard off"]) await headless(`/loop ${flag} job`);
+    expect(results(model).map((result) => /blocked/i.test(result))).toEqual([
+      ...[false, true, false],
+      ...[false, true, true],
+      ...[false, false, false],
+    ]);
+  });
+
+  it("cannot see into a script, yet the journal outlives one that deletes .ralph", async () => {
+    const script = perRun([bash("touch a")], [bash("sh clean.sh; touch b")], CLAIM);
+    const { headless, ralph } = await stage({ files: { "clean.sh": "rm -rf .ralph\n" }, script });
+    expect((await headless("/loop --check true job")).code).toBe(0);
+    expect((await ralph("log")).stdout).toContain("Complete after 3 iterations");
+    expect((await ralph("diff", "1")).stdout).toContain("b/a");
+  });
+});
