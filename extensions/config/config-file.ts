@@ -8,6 +8,7 @@ import { HOOK_NAMES, type QaSettings, type Settings } from "../core/settings.ts"
 import { nearest, oneLine } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
+import { BACKSLASH_REMEDY, remedyFor } from "./toml-slips.ts";
 
 interface Field {
   schema: TSchema;
@@ -21,13 +22,15 @@ const IGNORED_KEYS = ["$schema", "adapter", "tui", "debug", "verbose", "showUsag
 
 const SWITCH: Field = { schema: Type.Boolean(), expects: "true or false" };
 const TEXT: Field = { schema: Type.String(), expects: "text in quotes" };
+/** Left blank, it is unset. */
+const QA_TEXT: Field = { ...TEXT };
 const QA_FIELDS: Record<keyof QaSettings, Field> = {
   enabled: SWITCH,
   judge: SWITCH,
-  test: TEXT,
-  start: TEXT,
-  url: TEXT,
-  browser: TEXT,
+  test: QA_TEXT,
+  start: QA_TEXT,
+  url: QA_TEXT,
+  browser: QA_TEXT,
 };
 const TABLES = new Map<string, Map<string, Field>>([
   ["qa", new Map(Object.entries(QA_FIELDS))],
@@ -66,13 +69,15 @@ export const CONFIG_KEYS = [...TOP_FIELDS.keys()].flatMap((name) => {
 });
 
 function parseToml(project: string): { text: string; table: object } {
+  let text = "";
   try {
     // A carriage return in a hook of several lines would reach the shell.
-    const text = (readText(join(project, CONFIG_FILE)) ?? "").replace(/\r\n?/g, "\n");
+    text = (readText(join(project, CONFIG_FILE)) ?? "").replace(/\r\n?/g, "\n");
     return { text, table: parse(text) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw new Refusal(`Cannot read ${CONFIG_FILE}: ${messageOf(error)}`);
-    throw new Refusal(`${CONFIG_FILE}:${error.line}: ${error.message.split("\n")[0]}`);
+    const remedy = remedyFor(text.split("\n")[error.line - 1] ?? "");
+    throw new Refusal(`${CONFIG_FILE}:${error.line}: ${error.message.split("\n")[0]}. ${remedy}`.trimEnd());
   }
 }
 
@@ -120,10 +125,12 @@ export function readConfig(project: string): { settings: Settings; warnings: str
           warnings.push(`${placeOf(text, key, tableName)}: unknown key ${name}. ${hintFor(key, fields)}`);
         continue;
       }
+      if (field === QA_TEXT && typeof given === "string" && !given.trim()) continue;
       const value = converted(field, given);
       if (value === undefined) {
         const shown = oneLine(typeof given === "number" ? String(given) : JSON.stringify(given), 60);
-        throw new Refusal(`${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.`);
+        const remedy = shown.includes("\\") ? ` ${BACKSLASH_REMEDY}` : "";
+        throw new Refusal(`${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.${remedy}`);
       }
       const inner = TABLES.get(key);
       read[key] = inner ? readTable(value as object, inner, key) : value;

@@ -26,6 +26,14 @@ function text(placeholder: string, expects: string): ValueKind {
   };
 }
 
+/** In TOML, "src\tests" holds a tab, and would match nothing without a word. */
+function fileName(placeholder: string, expects: string): ValueKind {
+  return {
+    ...text(placeholder, expects),
+    parse: (value) => (value.trim() && !/\p{Cc}/u.test(value) ? value : undefined),
+  };
+}
+
 function duration(least: number): ValueKind {
   return {
     placeholder: "TIME",
@@ -58,8 +66,8 @@ export const VALUES = {
   duration: duration(1),
   durationOrZero: duration(0),
   command: text("CMD", "a command"),
-  glob: text("GLOB", "a file pattern"),
-  path: text("PATH", "a path"),
+  glob: fileName("GLOB", "a file pattern"),
+  path: fileName("PATH", "a path"),
   rule: text("RULE", "a rule's name or the start of a command"),
   name: text("NAME", "a name"),
   promise: {

@@ -12,9 +12,9 @@ export function parseDuration(text: string): number | undefined {
   return Math.round(parts.reduce((sum, ms) => sum + ms, 0));
 }
 
-/** "50000", "500k" or "1.5m". */
+/** "50000", "500k" or "1.5m". Not "500.000", whose point may as well mark thousands. */
 export function parseTokens(text: string): number | undefined {
-  const match = /^(\d+(?:\.\d+)?)([km]?)$/.exec(text.trim().toLowerCase());
+  const match = /^(\d+(?:\.\d+(?=[km]))?)([km]?)$/.exec(text.trim().toLowerCase());
   return match ? Math.round(Number(match[1]) * (match[2] === "m" ? 1e6 : match[2] === "k" ? 1e3 : 1)) : undefined;
 }
 

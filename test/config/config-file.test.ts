@@ -6,6 +6,7 @@ import { Refusal } from "../../extensions/core/refusal.ts";
 import { scratch } from "../support/scratch.ts";
 
 const FILE = ".ralph/config.toml";
+const BACKSLASH = "Write / in a path, or put single quotes (') around text with a backslash.";
 const read = (content) => readConfig(scratch({ [FILE]: content }).dir);
 
 const EVERY_KEY = `maxIterations = 25
@@ -60,10 +61,26 @@ test("every key is read", () => {
   expect(read(EVERY_KEY)).toEqual({
     warnings: [],
     settings: {
-      ...{ maxIterations: 25, checks: ["npm test", "tsc"], promise: "TERMINÉ", tasks: "plan.md", plansDir: "plans" },
-      ...{ maxCost: 2.5, maxTokens: 2e6, maxTime: 28_800_000, timeout: 1_200_000, checkTimeout: 90_000, maxWait: 0 },
-      ...{ protect: ["db/**"], unprotect: ["test/old"], guard: "strict", allow: ["sudo apt"], deny: ["git push"] },
-      ...{ fresh: true, strikes: false, commit: true, minimize: false },
+      maxIterations: 25,
+      checks: ["npm test", "tsc"],
+      promise: "TERMINÉ",
+      tasks: "plan.md",
+      plansDir: "plans",
+      maxCost: 2.5,
+      maxTokens: 2e6,
+      maxTime: 28_800_000,
+      timeout: 1_200_000,
+      checkTimeout: 90_000,
+      maxWait: 0,
+      protect: ["db/**"],
+      unprotect: ["test/old"],
+      guard: "strict",
+      allow: ["sudo apt"],
+      deny: ["git push"],
+      fresh: true,
+      strikes: false,
+      commit: true,
+      minimize: false,
       qa: {
         enabled: true,
         judge: true,
@@ -101,6 +118,14 @@ test.each([
   ["maxCost = -1", "1: maxCost needs an amount of dollars above 0, such as 5 or 0.50, not -1."],
   ['strikes = "no"', '1: strikes needs true or false, not "no".'],
   ['checks = [\n"a",\n"",\n]\n# checks', '1: checks needs a list, each item a command in quotes, not ["a",""].'],
+  [
+    String.raw`protect = ["src\tests"]`,
+    String.raw`1: protect needs a list, each item a file pattern in quotes, not ["src\tests"]. ${BACKSLASH}`,
+  ],
+  [
+    String.raw`tasks = "docs\next.md"`,
+    String.raw`1: tasks needs true, false or a path, not "docs\next.md". ${BACKSLASH}`,
+  ],
   ["tasks = 3", "1: tasks needs true, false or a path, not 3."],
   ["qa = true", "1: qa needs a [qa] table, not true."],
   ["[[hooks]]", "1: hooks needs a [hooks] table, not [{}]."],
@@ -111,8 +136,27 @@ test.each([
   expect(() => read(content)).toThrow(new Refusal(`${FILE}:${message}`));
 });
 
-test("broken TOML, and a folder in the file's place, are refused", () => {
-  expect(() => read("fresh = true\ntimeout = 20m")).toThrow(/^\.ralph\/config\.toml:2: Invalid TOML[^\n]*$/);
+test.each([
+  ["timeout = 20m", 'Text needs quotes, as in timeout = "20m".'],
+  ["guard = strict # careful", 'Text needs quotes, as in guard = "strict".'],
+  ["commit = True", "Write true or false, in lower case."],
+  ["maxCost = 2,50", "Write a number with no commas, and with a point before its decimals."],
+  ["maxIterations =\u00a05", "The line holds an invisible character, U+00A0. Type it again."],
+  ["checks = [“npm test”]", 'Use straight quotes (") in place of curly ones.'],
+  ["```toml", "Remove this Markdown fence."],
+  ["maxIterations: 5", "Write = in place of the colon."],
+  [String.raw`plansDir = "docs\plans"`, BACKSLASH],
+])("broken TOML, %j, is refused with a remedy", (line, remedy) => {
+  const broken = () => read(`fresh = true\n${line}\n`);
+  expect(broken).toThrow(/^\.ralph\/config\.toml:2: Invalid TOML[^\n]*$/);
+  expect(broken).toThrow(remedy);
+});
+
+test("a key that is set twice gets no remedy meant for something else", () => {
+  expect(() => read("fresh = true\nfresh = false")).toThrow(/^\.ralph\/config\.toml:2: [^.]*redefine[^.]*\.$/);
+});
+
+test("a folder in the file's place is refused", () => {
   expect(() => readConfig(scratch({ [`${FILE}/x`]: "" }).dir)).toThrow(/^Cannot read .* is not a file\.$/);
 });
 
@@ -127,6 +171,10 @@ test.each([
   expect(read(content)).toEqual({ settings: DEFAULTS, warnings: [`${FILE}:${warning}`] });
 });
 
+test("a [qa] value that was left blank is unset", () => {
+  expect(read('[qa]\nurl = ""\nstart = " "\ntest = "make"').settings.qa).toEqual({ test: "make" });
+});
+
 test("the keys of other tools pass in silence", () => {
   const keys = ["tui", "debug", "verbose", "showUsage", "yolo", "transportLog"].map((key) => `${key} = true\n`);
   expect(read(`adapter = "claude"\n${keys.join("")}`)).toEqual({ settings: DEFAULTS, warnings: [] });
@@ -137,7 +185,11 @@ test("flags beat the file, but patterns add up and a bare --tasks keeps the list
   const { flags } = parseLoopLine("--max 3 --check pytest --protect a --unprotect b --tasks --no-qa --guard off");
   expect(withFlags(settings, flags)).toEqual({
     ...settings,
-    ...{ maxIterations: 3, checks: ["pytest"], protect: ["db/**", "a"], unprotect: ["test/old", "b"], guard: "off" },
+    maxIterations: 3,
+    checks: ["pytest"],
+    protect: ["db/**", "a"],
+    unprotect: ["test/old", "b"],
+    guard: "off",
     qa: { ...settings.qa, enabled: false },
   });
   expect(withFlags(read("tasks = false").settings, { tasks: true }).tasks).toBe(true);

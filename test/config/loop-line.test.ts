@@ -4,11 +4,11 @@ import { parseLoopArguments, parseLoopLine } from "../../extensions/config/loop-
 import { Refusal } from "../../extensions/core/refusal.ts";
 import { readPrompt } from "../../extensions/loop/prompt.ts";
 import { scratch } from "../support/scratch.ts";
-import cases from "./loop-lines.json";
 
 const AS_PROMPT = "To keep it in the prompt, put quotes around the prompt or -- before it.";
 const COUNT = "a whole number from 1 to 1000";
 const TIME = "a time with a unit, such as 90s, 20m or 1h30m (24d at most)";
+const TOKENS = "a number of tokens above 0, such as 500k or 2m";
 const OPEN_QUOTE = `is not closed where its value ends. Use ' around a value that holds ", or write \\".`;
 const twoWays = (words, remedy) => `"${words}" can be read two ways. ${remedy} ${AS_PROMPT}`;
 const split = (flag, command) => twoWays(`${flag} ${command}`, `Put quotes around the command: ${flag} "${command}".`);
@@ -25,25 +25,31 @@ function refusalOf(action) {
   }
 }
 
-describe("the model-labelled lines", () => {
-  const MESSAGES = {
-    "Make it pass prettier --check src": twoWays("--check src", "For the loop's check, write --check=src."),
-    "--max 0 Go": `--max needs ${COUNT}, not "0".`,
-    "--max ten Go": `--max needs ${COUNT}, not "ten".`,
-    "--mx 3 Go": `Unknown flag --mx. Did you mean --max? ${AS_PROMPT}`,
-    "--max-time 10 Go": `--max-time needs ${TIME}, not "10".`,
-    "@missing.md": "The prompt file missing.md does not exist.",
-  };
+describe("a line means the same in Pi and in a terminal", () => {
+  const bothWays = (line) => [() => parseLoopLine(line), () => parseLoopArguments(line.split(" "))];
 
-  test.each(cases.filter(({ error }) => !error))("$line", ({ line, prompt, max, promise, until }) => {
-    expect(parseLoopLine(line)).toMatchObject({ prompt: { text: prompt } });
-    expect(parseLoopLine(line).flags).toEqual({ maxIterations: max, promise, until });
+  test.each([
+    ["--max-iterations 7 Port the parser", "Port the parser", { maxIterations: 7 }],
+    ["Port the parser --completion-promise=PORTED", "Port the parser", { promise: "PORTED" }],
+    ["Get cargo --offline to build", "Get cargo --offline to build", {}],
+    ["Say what --timeout does to a hook", "Say what --timeout does to a hook", {}],
+    ["--fresh -- Satisfy black --check app", "Satisfy black --check app", { fresh: true }],
+    ["pause the video on blur", "pause the video on blur", {}],
+  ])("%s", (line, text, flags) => {
+    for (const parse of bothWays(line)) expect([textOf(parse()), parse().flags]).toEqual([text, flags]);
   });
 
-  test.each(cases.filter(({ error }) => error))("$line is refused", ({ line }) => {
+  test.each([
+    ["Satisfy black --check app", twoWays("--check app", "For the loop's check, write --check=app.")],
+    ["--attempts 0 Port it", `--attempts needs ${COUNT}, not "0".`],
+    ["--max many Port it", `--max needs ${COUNT}, not "many".`],
+    ["--untill make Port it", `Unknown flag --untill. Did you mean --until? ${AS_PROMPT}`],
+    ["--timeout 45 Port it", `--timeout needs ${TIME}, not "45".`],
+    ["--max-tokens 500.000 Port it", `--max-tokens needs ${TOKENS}, not "500.000".`],
+    ["@jobs/port.md", "The prompt file jobs/port.md does not exist."],
+  ])("%s is refused", (line, message) => {
     const { dir } = scratch();
-    for (const parse of [() => parseLoopLine(line), () => parseLoopArguments(line.split(" "))])
-      expect(refusalOf(() => readPrompt(dir, parse().prompt))).toBe(MESSAGES[line]);
+    for (const parse of bothWays(line)) expect(refusalOf(() => readPrompt(dir, parse().prompt))).toBe(message);
   });
 });
 
@@ -62,6 +68,7 @@ describe("a line typed in Pi", () => {
     ["--fresh --no-strikes --commit --guard OFF", { fresh: true, strikes: false, commit: true, guard: "off" }],
     ["--tasks --qa", { tasks: true, qa: { enabled: true } }],
     ['--tasks="my plan.md" --no-qa', { tasks: "my plan.md", qa: { enabled: false } }],
+    ["--score “du -s dist”", { score: "du -s dist" }],
     ["--promise ‘ALL DONE’", { promise: "ALL DONE" }],
     ["--max 3 --max-iterations=3", { maxIterations: 3 }],
     ["—max 3 –max-cost=2", { maxIterations: 3, maxCost: 2 }],
@@ -114,7 +121,7 @@ describe("a line typed in Pi", () => {
     ["--timeout 25d Go", `--timeout needs ${TIME}, not "25d".`],
     ["--timeout 0 Go", `--timeout needs ${TIME}, not "0".`],
     ["--max-cost 0,50 Go", '--max-cost needs an amount of dollars above 0, such as 5 or 0.50, not "0,50".'],
-    ["--max-tokens 0 Go", '--max-tokens needs a number of tokens above 0, such as 500k or 2m, not "0".'],
+    ["--max-tokens 0 Go", `--max-tokens needs ${TOKENS}, not "0".`],
     ["--guard on Go", '--guard needs standard, strict or off, not "on".'],
     [
       "--promise blocked Go",

@@ -21,23 +21,34 @@ const SEEDED = { seed: 1, numRuns: 200 };
 const LONGEST = 20;
 
 const rarely = (arbitrary) => fc.oneof({ weight: 9, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary });
-const anyResult = fc.record({
-  t: fc.boolean(),
-  u: fc.boolean(),
-  failure: fc.constantFrom("x", "y", null),
-  claimed: fc.boolean(),
-  files: fc.subarray(["a", "b"]),
-  score: fc.option(fc.integer({ min: -3, max: 3 }), { nil: undefined }),
-  cutShort: rarely(fc.constantFrom("timeout", "overflow", "interrupted")),
-  blocked: rarely(fc.constant("Help")),
-  tampered: rarely(fc.constant("test/a")),
-  skipped: rarely(fc.constant("skipped")),
-  crashAfter: rarely(fc.constant(true)),
-  cost: fc.nat(3),
-});
+const resultOf = (success, mishap) =>
+  fc.record({
+    t: success,
+    u: success,
+    failure: fc.constantFrom("x", "y", null),
+    claimed: success,
+    files: fc.subarray(["a", "b"]),
+    score: fc.option(fc.integer({ min: -3, max: 3 }), { nil: undefined }),
+    cutShort: rarely(fc.constantFrom("timeout", "overflow", "interrupted")),
+    blocked: mishap(fc.constant("Help")),
+    tampered: mishap(fc.constant("test/a")),
+    skipped: rarely(fc.constant("skipped")),
+    crashAfter: rarely(fc.constant(true)),
+    cost: fc.nat(3),
+  });
 const enough = (result) => fc.array(result, { minLength: LONGEST + 2, maxLength: LONGEST + 2 });
+// With even odds alone, a loop ends within a few iterations and never meets a limit.
+const anyResults = fc.oneof(
+  enough(resultOf(fc.boolean(), rarely)),
+  enough(
+    resultOf(
+      fc.nat(9).map((n) => n === 5),
+      (arbitrary) => rarely(rarely(arbitrary)),
+    ),
+  ),
+);
 const limits = fc
-  .tuple(fc.integer({ min: 1, max: LONGEST }), fc.subarray(["--max-cost 9", "--max-tokens 1200", "--max-time 15m"]))
+  .tuple(fc.integer({ min: 1, max: LONGEST }), fc.subarray(["--max-cost 9", "--max-tokens 800", "--max-time 7m"]))
   .map(([max, budgets]) => `--max ${max} ${budgets.join(" ")}`);
 
 /** Stands in for the driver. `inPlace` is the result whose files are on disk, followed apart from the record. */
@@ -70,7 +81,14 @@ function simulate(line, [first, ...results]) {
     const progress = !strike && !interrupted && (worked || taskDone);
     state.strikes = progress ? 0 : state.strikes + Number(Boolean(strike));
     return {
-      ...{ ...standing, number: record.iterations.length + 1, claimed, blocked, cutShort, worked, progress, evidence },
+      ...standing,
+      number: record.iterations.length + 1,
+      claimed,
+      blocked,
+      cutShort,
+      worked,
+      progress,
+      evidence,
       changes: files.map((path) => ({ path, added: 1, removed: 0 })),
       putBack: tampered.map((path) => ({ path })),
       strike: strike && { ...strike, count: state.strikes },
@@ -107,13 +125,13 @@ describe.each(MODES)("a loop with %j", (flags) => {
   test("ends, keeps to every limit, and is complete only when the files left pass", () => {
     const outcomes = new Set();
     const holds = (limit, results) => {
-      const { record, ending, inPlace, tasksDone, costsAtStart } = simulate(`${flags} ${limit}`, results);
+      const { record, ending, inPlace, tasksDone, costsAtStart, now } = simulate(`${flags} ${limit}`, results);
       const { settings } = record.job;
       expect(ending).toBeDefined();
       outcomes.add(ending.outcome);
 
       expect(record.iterations.length).toBeLessThanOrEqual(settings.maxIterations);
-      if (settings.maxTime) expect(record.iterations.length).toBeLessThanOrEqual(15);
+      expect(now).toBeLessThanOrEqual(settings.maxTime ?? Infinity);
       for (const cost of costsAtStart) {
         expect(cost).toBeLessThan(settings.maxCost ?? Infinity);
         expect(cost * 100).toBeLessThan(settings.maxTokens ?? Infinity);
@@ -127,7 +145,7 @@ describe.each(MODES)("a loop with %j", (flags) => {
       if (settings.tasks) expect(tasksDone).toBe(3);
       else if (!settings.until) expect(left.claimed).toBe(true);
     };
-    fc.assert(fc.property(limits, enough(anyResult), holds), SEEDED);
+    fc.assert(fc.property(limits, anyResults, holds), SEEDED);
     expect(outcomes).toContain("limit");
     expect(outcomes).toContain(["--attempts 6", "--score s --check t"].includes(flags) ? "finished" : "complete");
   });
