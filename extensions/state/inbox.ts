@@ -15,11 +15,29 @@ export type Letter =
   | { type: "stop"; loopId: string }
   | { type: "settings"; loopId: string; flags: Partial<Settings> };
 
+const limit = Type.Number({ minimum: 0 });
+const patterns = Type.Array(Type.String());
+/** What `resume` takes, and no more: a letter must not bring in a command that nobody was shown. */
+const NEW_LIMITS = Type.Partial(
+  Type.Object({
+    maxIterations: limit,
+    maxCost: limit,
+    maxTokens: limit,
+    maxTime: limit,
+    timeout: limit,
+    checkTimeout: limit,
+    maxWait: limit,
+    protect: patterns,
+    unprotect: patterns,
+  }),
+  { additionalProperties: false },
+);
+
 const LETTER = Type.Union([
   Type.Object({ type: Type.Literal("note"), text: Type.String() }),
   Type.Object({ type: Type.Literal("notes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
-  Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: Type.Object({}) }),
+  Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),
 ]);
 
 let lettersPosted = 0;

@@ -10,7 +10,7 @@ const struck = (count, sameFailure = false) => ({ ...idle, strike: { reason: "no
 const claim = { claimed: true };
 const green = { green: true };
 const RESET = { type: "reset", runId: 2, error: "" };
-const UNDO = { type: "saved", save: { byHand: true } };
+const UNDO = { type: "saved", save: { byHand: true, paths: [] } };
 const task = (verified) => ({ task: { key: "a", verdict: "done", verified }, tasks: tally(1, 1) });
 const qa = (...layers) => ({
   ...claim,

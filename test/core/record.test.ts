@@ -4,7 +4,7 @@ import { loopOf, tally } from "./records.ts";
 
 const EVENTS = {
   end: { type: "end", ending: { outcome: "stopped" } },
-  undo: { type: "saved", save: { byHand: true } },
+  undo: { type: "saved", save: { byHand: true, paths: [] } },
   work: { type: "warning", text: "" },
 };
 
@@ -52,4 +52,10 @@ test("a task keeps its first iteration when it is reworded, and one that the lis
 test.each(["resume", "unpause"])("a loop counts as undone until the next %s", (type) => {
   const loop = loopOf("").add(EVENTS.undo);
   expect([loop.record.undone, loop.add({ type }).record.undone]).toEqual([true, false]);
+});
+
+test("a reply with no figures does not spoil the totals", () => {
+  const usage = (tokens, costUsd) => ({ type: "usage", tokens, costUsd });
+  const { record } = loopOf("").add(usage(5, 1)).add(usage(NaN, NaN)).add(usage(7, 2));
+  expect(record).toMatchObject({ tokens: 12, costUsd: 3, modelCalls: 3 });
 });
