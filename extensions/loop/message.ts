@@ -39,9 +39,12 @@ export async function composeMessage({ project, workspace, record, strikes, task
       await resetFacts(project, workspace, reset.error),
     ]);
   }
-  if (bare) return withBrief(steering);
-
   const handsOn = mode !== "attempts";
+  if (bare) {
+    const tampered = handsOn && Boolean(record.iterations.at(-1)?.putBack.length);
+    return withBrief([...steering, tampered && feedback(record, false)]);
+  }
+
   return withBrief([
     job.hasGoal && rules(job),
     files.steady,

@@ -13,7 +13,11 @@ export async function loadGuard(run: Run): Promise<(call: ToolCall) => string | 
   const { root, prefix } = run.workspace.place;
   const rules = protectionRules(run.job, prefix);
   const policy = {
-    ...{ level, allow, deny, root, project: run.project },
+    level,
+    allow,
+    deny,
+    root,
+    project: run.project,
     isProtected: (path: string) => isProtected(rules, relative(root, path).replaceAll("\\", "/")),
   };
   return (call) => {

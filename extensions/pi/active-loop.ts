@@ -25,7 +25,7 @@ export class ActiveLoop {
     private readonly pi: ExtensionAPI,
     private readonly ctx: ExtensionCommandContext,
   ) {
-    this.agent = new PiAgent(pi, ctx);
+    this.agent = new PiAgent(pi, ctx, () => this.show(() => this.display?.recap()));
     if (ctx.hasUI) this.display = new Display(pi, ctx, this.control);
   }
 

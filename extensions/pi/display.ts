@@ -3,7 +3,7 @@ import { type TUI, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
 import type { JournalEntry, Phase } from "../core/events.ts";
 import type { LoopRecord } from "../core/record.ts";
 import type { Control } from "../loop/control.ts";
-import { noticeFor } from "../report/notices.ts";
+import { noticeFor, recapNotice } from "../report/notices.ts";
 import { isSuccess, summaryLines } from "../report/summary.ts";
 import { type LiveView, type WidgetLine, statusText, widgetLines } from "../report/widget.ts";
 import { SUMMARY_TYPE, type Summary, type WithEntryRenderer, paint } from "./summary-view.ts";
@@ -60,6 +60,11 @@ export class Display {
     if (notice && !(notice.inWidget && this.tui)) this.ctx.ui.notify(notice.text, notice.level);
     // The phase that begins with an iteration is yet to be entered.
     if (entry.type !== "iteration-start") this.refresh();
+  }
+
+  /** Navigation redraws the terminal's chat, which wipes every notice. */
+  recap(): void {
+    if (this.tui && this.view) this.ctx.ui.notify(recapNotice(this.view.record), "info");
   }
 
   refresh(): void {

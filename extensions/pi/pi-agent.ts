@@ -27,6 +27,7 @@ export class PiAgent implements Agent {
   constructor(
     private readonly pi: ExtensionAPI,
     private readonly ctx: ExtensionCommandContext,
+    private readonly onNavigated: () => void,
   ) {}
 
   vet({ maxCost }: Settings): string[] {
@@ -40,8 +41,12 @@ export class PiAgent implements Agent {
 
   async reset(blank: boolean): Promise<void> {
     const { pi, ctx, checkpoint } = this;
-    if (checkpoint && (checkpoint.blank || !blank)) return navigate(pi, ctx, checkpoint.id);
-    if (blank) await navigateToBlank(pi, ctx);
+    const reusable = checkpoint && (checkpoint.blank || !blank);
+    if (reusable || blank) {
+      await (reusable ? navigate(pi, ctx, checkpoint.id) : navigateToBlank(pi, ctx));
+      this.onNavigated();
+    }
+    if (reusable) return;
     pi.appendEntry(CHECKPOINT_TYPE, { blank });
     const leaf = ctx.sessionManager.getLeafEntry();
     if (leaf?.type !== "custom" || leaf.customType !== CHECKPOINT_TYPE)

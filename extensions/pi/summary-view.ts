@@ -33,6 +33,14 @@ export function registerSummaries(pi: WithEntryRenderer): void {
   });
 }
 
+/** A row of the table loses the end of its summary, never its mark. Prose is wrapped. */
+function fitted(line: string, width: number): string[] {
+  const row = /^((?:\d+(?:-\d+)? {2,}(?:pass|FAIL|-)|# +check) {2}.*?)( {2}← (?:broke here|kept))?$/.exec(line);
+  if (!row) return wrapTextWithAnsi(line, Math.max(1, width - 2)).map((part, index) => (index ? `  ${part}` : part));
+  const [, cells = "", mark = ""] = row;
+  return [truncateToWidth(cells, Math.max(1, width - mark.length), "…") + mark];
+}
+
 function view({ lines: [title = "", ...body], success }: Summary, theme: Theme): Component {
   return {
     invalidate() {},
@@ -41,11 +49,7 @@ function view({ lines: [title = "", ...body], success }: Summary, theme: Theme):
         ...wrapTextWithAnsi(paint(theme, success ? "success" : "warning", title), Math.max(1, width - 1)).map(
           (line) => ` ${line}`,
         ),
-        ...body.flatMap((line) =>
-          wrapTextWithAnsi(line.trim(), Math.max(1, width - 5)).map(
-            (part, index) => `${index ? "     " : "   "}${part}`,
-          ),
-        ),
+        ...body.flatMap((line) => fitted(line.trim(), width - 3)).map((line) => `   ${line}`),
       ].map((line) => truncateToWidth(line, width)),
   };
 }

@@ -12,6 +12,17 @@ export function startNotice({ job, iterations }: LoopRecord, resumed: boolean): 
   return [`${title}: ${limitsOf(job)}`, ...details].join("\n");
 }
 
+const RECAPPED = 5;
+
+/** The loop so far, in short: how it was started, its latest warnings and its latest iterations. */
+export function recapNotice(record: LoopRecord): string {
+  return [
+    startNotice(record, false),
+    ...record.warnings.slice(-RECAPPED).map((warning) => `Warning: ${oneLine(warning, 400)}`),
+    ...record.iterations.slice(-RECAPPED).map((iteration) => iterationLine(iteration, record)),
+  ].join("\n");
+}
+
 function limitsOf({ settings, agentCommand }: Job): string {
   const { attempts, maxIterations, maxCost, maxTokens, maxTime } = settings;
   const limits = [

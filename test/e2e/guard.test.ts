@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { ending } from "../support/loops.ts";
 import { CLAIM, PI_LINES, bash, call, perRun, stage, write } from "../support/stage.ts";
 
-const files = { "src/app.js": "old\n", "dist/app.js": "built\n", LICENSE: "MIT\n" };
+const files = { "src/app.js": "old\n", LICENSE: "MIT\n" };
 const results = (model) => model.requests.filter(({ step }) => step > 0).map(({ last }) => last);
 
 describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
@@ -18,6 +18,7 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     const allowed = bash("rm -rf dist; ls 2>/dev/null | tail -1; echo 'no rm -rf'");
     const user = await stage({ line, files, script: perRun([...blocked, allowed, CLAIM]) });
     user.write("src/app.js", "uncommitted\n");
+    user.write("dist/app.js", "built\n");
     const { code, stderr } = await user.headless("/loop --protect LICENSE job");
     expect(code, stderr).toBe(0);
     expect(stderr).toContain("The guard blocked 6 calls");
