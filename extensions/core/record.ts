@@ -43,6 +43,8 @@ export interface LoopRecord extends Usage {
   saves: Save[];
   /** Files were moved by hand since the loop last ran. */
   undone?: boolean;
+  /** The paths that were moved by hand since the last iteration. */
+  takenBack?: string[];
   notes: string[];
   blockedCalls: number;
   warnings: string[];
@@ -136,8 +138,9 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
     case "usage":
       record.modelCalls++;
       for (const total of record.open ? [record, record.open] : [record]) {
-        total.tokens += entry.tokens;
-        total.costUsd += entry.costUsd;
+        // One NaN from a provider would keep the budget from ever running out.
+        total.tokens += entry.tokens || 0;
+        total.costUsd += entry.costUsd || 0;
       }
       break;
     case "blocked-call":
@@ -153,7 +156,9 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "saved":
       record.saves.push(entry.save);
-      if (entry.save.byHand) Object.assign(record, { undone: true, awaitsBaseline: true });
+      if (!entry.save.byHand) break;
+      Object.assign(record, { undone: true, awaitsBaseline: true });
+      record.takenBack = [...new Set([...(record.takenBack ?? []), ...entry.save.paths])];
       break;
     case "reset":
       Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
@@ -192,6 +197,7 @@ function applyResume(record: LoopRecord): void {
 function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
   record.latest = iteration;
+  record.takenBack = undefined;
   record.open = undefined;
   record.awaitsBaseline = false;
   if (!iteration.discarded) {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import type { Session } from "./session.ts";
 
-const COMMANDS = {
+export const COMMANDS = {
   loop: "Repeat a job from a clean context until it is done; /loop again stops it",
   ralph: "Status, log, undo, resume and the rest; /ralph help lists them",
   ralph_mode: "Work through the project's task list, one verified task at a time",
