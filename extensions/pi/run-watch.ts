@@ -45,7 +45,8 @@ export class RunWatch {
     signal.addEventListener("abort", abort);
     try {
       if (hasSettledEvent()) await this.sendAndSettle(message);
-      else this.cancelled = (await runOnLegacyPi(this.pi, message, signal)).cancelled;
+      // A compaction after a final reply is cancelled by hooks.ts, not by the user.
+      else this.cancelled = (await runOnLegacyPi(this.pi, message, signal)).cancelled && !this.isOver;
     } finally {
       signal.removeEventListener("abort", abort);
     }

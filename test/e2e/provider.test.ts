@@ -104,7 +104,8 @@ describe.each(PI_LINES)("provider trouble on the %s Pi", (line) => {
   });
 
   it("pays for no summary of an iteration that is over", async () => {
-    const script = () => ({ text: "Done.", usage: { input: 195_000 } });
+    // Nearly full, and then over the window, which Pi takes for an overflow even though the model replied.
+    const script = ({ n }) => ({ text: "Done.", usage: { input: n === 1 ? 195_000 : 250_000 } });
     const { headless, model } = await stage({ line, script, settings: { compaction: { keepRecentTokens: 1 } } });
     expect((await headless("/loop --max 3 job")).code).toBe(0);
     expect(model.requests.map(({ text }) => text)).toEqual(["job", "job", "job"]);
