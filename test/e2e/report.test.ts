@@ -2,25 +2,13 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { loopIds, readLastLoop } from "../../extensions/state/journal.ts";
 import { describeWithBrowser, html, serve } from "../qa/support.ts";
-import { expectReadable, readChart, useBrowser } from "../report/html-support.ts";
-import { CLAIM, HANG, PI_LINES, type Stage, bash, perRun, stage, write } from "../support/stage.ts";
+import { agentLoop, expectReadable, readChart, report, useBrowser } from "../report/html-support.ts";
+import { CLAIM, HANG, PI_LINES, bash, perRun, stage, write } from "../support/stage.ts";
 
 const REPORT = ".ralph/report.html";
 const MARKUP = `</pre></title><script>window.ran=1</script><img class=injected src=x.png onerror="window.ran=1">&amp;`;
 const ESCAPES = "\x1b[31mred\x1b[0m\x1b]0;title\x07 \u202egnp.exe";
 const ODD_NAME = `<b class=injected>"a\u202eb'.txt`;
-
-async function report(project: Stage, ...args: string[]) {
-  const { code, stdout, stderr } = await project.ralph("report", ...args);
-  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-  return /^Wrote (.*)\n$/.exec(stdout)![1]!;
-}
-
-/** The agent is a shell script, in which $n counts the iterations. */
-async function agentLoop(project: Stage, script: string, ...flags: string[]) {
-  project.home.write("agent.sh", `echo >> ~/runs; n=$(($(wc -l < ~/runs))); cat > /dev/null\n${script}\n`);
-  return project.ralph("loop", "--agent", "bash ~/agent.sh", ...flags, "Do the job");
-}
 
 describeWithBrowser("the report, in a browser", () => {
   const open = useBrowser();
@@ -33,6 +21,7 @@ describeWithBrowser("the report, in a browser", () => {
         "sum.txt": "one\ntwo\nthree\n",
         "check.sh": `grep -q two sum.txt && exit; seq 20000; echo "Error: $(cat said.txt)"; echo the-end; exit 1\n`,
       },
+      contextWindow: 1_000_000,
       script: perRun(
         [write(ODD_NAME, `${MARKUP}\n${ESCAPES}\n${"wide".repeat(100)}\n`), costing(`${MARKUP}\n${ESCAPES}`, 200_000)],
         [write("sum.txt", "one\n2\nthree\n"), costing(`Used a digit.\n\n${CLAIM}`, 500_000)],
@@ -40,7 +29,8 @@ describeWithBrowser("the report, in a browser", () => {
         costing("Nothing.", 0),
       ),
     });
-    expect((await project.headless(`/loop --check "sh check.sh" -- Count ${MARKUP}`)).code).toBe(4);
+    const loop = await project.headless(`/loop --check "sh check.sh" -- Count ${MARKUP}`);
+    expect(loop.code, loop.stderr).toBe(4);
     const statusBefore = project.sh("git status --porcelain");
     const file = await report(project);
     expect(file).toBe(project.path(REPORT));
@@ -57,6 +47,8 @@ describeWithBrowser("the report, in a browser", () => {
     expect(await texts("#iteration-2 .diff span")).toEqual(["@@ -1,3 +1,3 @@", "one", "-two", "+2", "three"]);
     expect(await page.locator("#iteration-2 .add").isVisible()).toBe(true);
     expect(await page.locator("#iteration-2 .add").getAttribute("data-line")).toBe("2");
+
+    expect(await page.locator("#iteration-2 .headline").innerText()).toContain(`Error: ${MARKUP} red`);
 
     // The hard reset has archived this log.
     const [start, end] = await texts("#iteration-2 .log pre");
@@ -94,14 +86,11 @@ describeWithBrowser("the report, in a browser", () => {
     expect(loop.code).toBe(0);
     const { page, texts } = await open(await report(project));
     expect(await readChart(page, "score")).toEqual([-8, -5, 2.5, -5].map((score) => expect.closeTo(score, 1)));
-    expect(await texts(".round .what")).toEqual([
-      "Try 1. score -5 set aside",
-      "Try 2. winner score 2.5",
-      "Try 3. score -5 set aside",
-    ]);
+    expect(await texts(".round .what")).toEqual(["Try 1. score -5", "Try 2. winner score 2.5", "Try 3. score -5"]);
+    expect(await texts(".number + .badge")).toEqual(["set aside", "kept", "set aside"]);
     expect(await texts(".chart b")).toEqual(["Score", "Time per iteration"]);
     expect(await texts("#iteration-1 .add")).toEqual(["+-5"]);
-    expect((await texts(".round:has(#iteration-1) .event"))[0]).toMatch(/^Saved as s1 .*score · ralph restore s1$/);
+    expect(await texts("#iteration-1 .footnote code")).toEqual(["ralph restore 1"]);
     await expectReadable(page);
 
     project.sh("git for-each-ref --format='delete %(refname)' refs/ralph | git update-ref --stdin");
@@ -226,6 +215,16 @@ describeWithBrowser("the report, in a browser", () => {
 });
 
 describe("ralph report", () => {
+  it("is loaded by no other subcommand", async () => {
+    const project = await stage();
+    const loads = async (...args: string[]) => {
+      const { stdout, stderr } = await project.run("ralph", args, { env: { JITI_DEBUG: "1" } });
+      return /report[\\/]html[\\/]/.test(stdout + stderr);
+    };
+    expect(await loads("loop", "--agent", "cat", "--max", "1", "Look")).toBe(false);
+    expect(await loads("report")).toBe(true);
+  });
+
   it("writes where it is told, and replaces nothing but a report", async () => {
     const project = await stage({ files: { "index.html": "<p>Mine</p>", "src/a.js": "" } });
     const refusal = async (...args: string[]) => {

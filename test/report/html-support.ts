@@ -5,8 +5,22 @@ import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { findChromium } from "../../extensions/qa/chromium.ts";
 import { accessibilityFaults } from "../../extensions/qa/in-page.ts";
+import type { Stage } from "../support/stage.ts";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** Runs `ralph report`, and returns the path of the page. */
+export async function report(project: Stage, ...args: string[]) {
+  const { code, stdout, stderr } = await project.ralph("report", ...args);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  return /^Wrote (.*)\n$/.exec(stdout)![1]!;
+}
+
+/** The agent is a shell script, in which $n counts the iterations. */
+export async function agentLoop(project: Stage, script: string, ...flags: string[]) {
+  project.home.write("agent.sh", `echo >> ~/runs; n=$(($(wc -l < ~/runs))); cat > /dev/null\n${script}\n`);
+  return project.ralph("loop", "--agent", "bash ~/agent.sh", ...flags, "Do the job");
+}
 
 /** One Chromium for the tests of a `describe`. */
 export function useBrowser() {

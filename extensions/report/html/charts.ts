@@ -3,9 +3,9 @@ import type { Iteration } from "../../core/events.ts";
 import { modeOf } from "../../core/job.ts";
 import type { LoopRecord } from "../../core/record.ts";
 import { formatCost, formatDuration } from "../../core/units.ts";
-import { verdict } from "./iteration.ts";
 import { type Content, type Markup, html } from "./markup.ts";
 import { type Scale, labelledNumbers, percent, scaleFor } from "./scale.ts";
+import { anchorOf, verdict } from "./verdict.ts";
 
 interface Chart {
   id: string;
@@ -16,7 +16,7 @@ interface Chart {
   tickLabel(tick: number): string;
   columns: Columns;
   marks: Content;
-  /** Words, by the class of the marks that they explain. */
+  /** Each word, with the class of the marks that it explains. */
   legend: Map<string, string>;
 }
 
@@ -46,24 +46,24 @@ function columnsFor(first: number, last: number) {
 export function charts(record: LoopRecord): Content {
   const { iterations } = record;
   if (iterations.length === 0) return false;
-  const cost = iterations.some(({ costUsd }) => costUsd > 0) ? costChart(iterations) : undefined;
+  const cost = iterations.some(({ costUsd }) => costUsd > 0) ? costChart(record) : undefined;
   const score = scoreChart(record);
-  const shown = [cost, score, cost && score ? undefined : timeChart(iterations)].filter((chart) => chart !== undefined);
+  const shown = [cost, score, cost && score ? undefined : timeChart(record)].filter((chart) => chart !== undefined);
   return html`<section class="charts" aria-label="Charts">${shown.map(figure)}</section>`;
 }
 
-function costChart(iterations: readonly Iteration[]): Chart {
-  const chart = bars(iterations, ({ costUsd }) => costUsd, formatCost);
+function costChart(record: LoopRecord): Chart {
+  const chart = bars(record, ({ costUsd }) => costUsd, formatCost);
   const step = chart.scale.ticks[1] ?? 1;
   const decimals = Math.min(8, Math.max(2, Math.ceil(-Math.log10(step))));
   return { ...chart, id: "cost", title: "Cost per iteration", tickLabel: (usd) => `$${usd.toFixed(decimals)}` };
 }
 
-function timeChart(iterations: readonly Iteration[]): Chart {
-  const longest = Math.max(...iterations.map(({ durationMs }) => durationMs));
+function timeChart(record: LoopRecord): Chart {
+  const longest = Math.max(...record.iterations.map(({ durationMs }) => durationMs));
   const { ms, name } = TIME_UNITS.find((unit) => longest >= 2 * unit.ms) ?? { ms: 1, name: "ms" };
   const chart = bars(
-    iterations,
+    record,
     ({ durationMs }) => durationMs / ms,
     (units) => formatDuration(units * ms),
   );
@@ -71,10 +71,11 @@ function timeChart(iterations: readonly Iteration[]): Chart {
 }
 
 function bars(
-  iterations: readonly Iteration[],
+  record: LoopRecord,
   valueOf: (iteration: Iteration) => number,
   format: (value: number) => string,
 ): Omit<Chart, "id" | "title" | "tickLabel"> {
+  const { iterations } = record;
   const values = iterations.map(valueOf);
   const most = Math.max(...values);
   const scale = scaleFor([0, most || 1]);
@@ -82,13 +83,14 @@ function bars(
   const filled = columns.crowded ? 1 : 0.64;
   const legend = new Map<string, string>();
   const marks = iterations.map((iteration, at) => {
-    const { word, tone } = verdict(iteration);
-    legend.set(tone, word);
+    const { word, tone } = verdict(record, iteration);
+    legend.set(word, tone);
     const [x, y] = [columns.x(iteration.number, -filled / 2), scale.y(values[at]!)];
     const [width, height] = [percent(columns.width * filled), percent(1 - y / 100)];
-    return html`<rect class="${tone}" x="${x}%" y="${y}%" width="${width}%" height="${height}%">
+    const bar = html`<rect class="${tone}" x="${x}%" y="${y}%" width="${width}%" height="${height}%">
       <title>Iteration ${iteration.number}: ${format(values[at]!)}, ${word}</title>
     </rect>`;
+    return linked(iteration.number, bar);
   });
   const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
   const gist = values.length === 1 ? format(most) : `${format(mean)} on average; at most ${format(most)}`;
@@ -101,15 +103,14 @@ function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Cha
     score !== undefined && Number.isFinite(score) ? [{ number, score, kept: !discarded || number === winner }] : [],
   );
   if (points.length === 0) return undefined;
-  const scores = points.map(({ score }) => score);
-  const scale = scaleFor(scores);
+  const scale = scaleFor(points.map(({ score }) => score));
   const columns = columnsFor(0, iterations.length);
   const legend = new Map<string, string>();
   const dots = points.map(({ number, score, kept }) => {
     const [kind, word] = number === 0 ? ["plain", "baseline"] : kept ? ["kept", "kept"] : ["dropped", "set aside"];
-    legend.set(kind, word);
+    legend.set(word, kind);
     const name = number === 0 ? `Baseline: ${score}` : `Iteration ${number}: ${score}, ${word}`;
-    return html`<circle
+    const dot = html`<circle
       class="${kind}"
       cx="${columns.x(number)}%"
       cy="${scale.y(score)}%"
@@ -117,6 +118,7 @@ function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Cha
     >
       <title>${name}</title>
     </circle>`;
+    return number === 0 ? dot : linked(number, dot);
   });
 
   // A ratchet's best so far. Attempts do not build on each other, so no line joins them.
@@ -129,22 +131,25 @@ function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Cha
     html`<svg viewBox="0 0 100 100" preserveAspectRatio="none">
       <path d="${path}H${columns.x(iterations.length)}"></path>
     </svg>`;
-  const { minimize } = job.settings;
-  const best = minimize ? Math.min(...scores) : Math.max(...scores);
-  const gist = `${minimize ? "Lower" : "Higher"} is better; the best was ${best}`;
+  const gist = `${job.settings.minimize ? "Lower" : "Higher"} is better`;
   return { id: "score", title: "Score", gist, scale, tickLabel: String, columns, marks: [line, dots], legend };
+}
+
+/** A short cut for the pointer only: a keyboard or screen reader gets every value from the timeline. */
+function linked(number: number, mark: Markup): Markup {
+  return html`<a href="#${anchorOf(number)}" tabindex="-1">${mark}</a>`;
 }
 
 function figure({ id, title, gist, scale, tickLabel, columns, marks, legend }: Chart): Markup {
   const grid = scale.ticks.map(scale.y).map((y) => html`<line x2="100%" y1="${y}%" y2="${y}%"></line>`);
   const numbers = columns.labels.map((at) => html`<text x="${columns.x(at)}%" y="100%" dy="20">${at}</text>`);
   const ticks = scale.ticks.toReversed().map((tick) => html`<span>${tickLabel(tick)}</span>`);
-  const keys = [...legend].map(([kind, word]) => html`<span><i class="${kind}"></i>${word}</span>`);
+  const keys = [...legend].map(([word, kind]) => html`<span><i class="${kind}"></i>${word}</span>`);
   return html`<figure class="chart" id="${id}">
     <figcaption><b>${title}</b> <span class="quiet">${gist}</span></figcaption>
     <div class="plot">
       <div class="ticks" aria-hidden="true">${ticks}</div>
-      <svg role="img" aria-label="${title}. ${gist}. The timeline lists every value.">${grid}${marks}${numbers}</svg>
+      <svg aria-hidden="true">${grid}${marks}${numbers}</svg>
     </div>
     <div class="legend" aria-hidden="true">${keys}</div>
   </figure>`;

@@ -7,6 +7,8 @@ import type { Draft } from "./subject.ts";
 const LOG_START_BYTES = 8_000;
 const LOG_END_BYTES = 24_000;
 const COMMAND_BYTES = 1000;
+/** Longer output starts folded, behind the line that names the failure. */
+const UNFOLDED_LINES = 12;
 
 const ENDINGS: Record<Exclude<CheckResult["ending"], "exited">, string> = {
   "no-tests": "no test ran",
@@ -21,13 +23,15 @@ export function checkResults(draft: Draft, checks: readonly CheckResult[]): Cont
 }
 
 function checkResult(draft: Draft, check: CheckResult): Markup {
-  const { command, passed, ending, exitCode, durationMs, excerpt, flaky } = check;
+  const { command, passed, ending, exitCode, durationMs, excerpt, headline, flaky } = check;
   const facts = [ending === "exited" ? `exit ${exitCode}` : ENDINGS[ending], formatDuration(durationMs)];
-  return html`<details class="check" ${!passed && "open"}>
+  const isLong = excerpt.trim().split("\n").length > UNFOLDED_LINES;
+  return html`<details class="check" ${!passed && !isLong && "open"}>
     <summary>
       ${badge(passed ? "pass" : "fail", passed ? "good" : "bad")}
       <code class="name">${clip(command, COMMAND_BYTES)}</code>
       <span class="quiet">${flaky && badge("flaky", "warn")} ${facts.join(" · ")}</span>
+      ${!passed && isLong && html`<code class="headline bad">${oneLine(headline, 300)}</code>`}
     </summary>
     ${excerpt.trim() === "" ? gap("It printed nothing.") : [html`<pre>${excerpt}</pre>`, wholeLog(draft, check)]}
   </details>`;

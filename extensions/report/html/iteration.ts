@@ -1,24 +1,19 @@
 import type { Iteration } from "../../core/events.ts";
-import { callsOn, passed, summaryOf } from "../../core/summaries.ts";
+import { callsOn, summaryOf } from "../../core/summaries.ts";
 import { clip, count, oneLine, someOf } from "../../core/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
 import { brokeAt } from "../table.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";
-import { type Content, type Markup, type Tone, badge, bullets, gap, html, revealed } from "./markup.ts";
+import { type Content, type Markup, type Tone, badge, bullets, code, gap, html, revealed } from "./markup.ts";
 import { qaResult } from "./qa.ts";
-import type { Draft } from "./subject.ts";
+import { type Draft, commandFor } from "./subject.ts";
+import { anchorOf, verdict } from "./verdict.ts";
 
 /** Each costs two git processes. */
 const ITERATIONS_WITH_DIFFS = 200;
 const MAX_REMARKS = 30;
 const REMARK_BYTES = 3000;
-
-export function verdict(iteration: Iteration): { word: string; tone: Tone } {
-  const result = passed(iteration);
-  if (result === undefined) return { word: "unchecked", tone: "plain" };
-  return result ? { word: "pass", tone: "good" } : { word: "fail", tone: "bad" };
-}
 
 /** Every iteration's card, by number. Those that a reader looks for first get room first, then the newest. */
 export async function iterationCards(draft: Draft): Promise<Map<number, Markup>> {
@@ -36,7 +31,9 @@ export async function iterationCards(draft: Draft): Promise<Map<number, Markup>>
     const fitted = body && draft.room.fit("text", body);
     const card = html`<details class="card" id="iteration-${number}" ${isTelling(iteration) && "open"}>
       <summary>${row(draft, iteration, number === broke)}</summary>
-      <div class="body">${fitted || gap("No room on this page for its details; the journal has them.")}</div>
+      <div class="body" id="${anchorOf(number)}">
+        ${fitted || gap("No room on this page for its details; the journal has them.")}
+      </div>
     </details>`;
     cards.set(number, card);
   }
@@ -45,9 +42,9 @@ export async function iterationCards(draft: Draft): Promise<Map<number, Markup>>
 
 function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Markup {
   const { number, changes, task, costUsd, durationMs } = iteration;
-  const { word, tone } = verdict(iteration);
+  const { word, tone } = verdict(record, iteration);
   const isWinner = number === record.winner;
-  const calls = callsOn({ ...iteration, discarded: iteration.discarded && !isWinner });
+  const calls = callsOn({ ...iteration, discarded: iteration.discarded && !isWinner }).filter((call) => call !== word);
   const lines = (field: "added" | "removed") => changes.reduce((sum, change) => sum + change[field], 0);
   return html`<span class="number">${number}</span> ${badge(word, tone)}
     <span class="what">
@@ -67,16 +64,13 @@ function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Marku
 }
 
 function toneOfCall(call: string): Tone {
-  return /^(strike|claim refused|put back|flaky)/.test(call) ? "warn" : "plain";
+  if (call === "task done") return "good";
+  return /^(strike|claim refused|put back|flaky|task done, unverified)/.test(call) ? "warn" : "plain";
 }
 
 async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): Promise<Markup> {
-  const { closingWords, checks, task, qa, tokens, tasks } = iteration;
+  const { closingWords, checks, task, qa } = iteration;
   const remarks = remarksOn(iteration);
-  const facts = [
-    tokens > 0 && `${formatTokens(tokens)} tokens`,
-    tasks && `${tasks.done} of ${count(tasks.total, "task")} done`,
-  ].filter(Boolean);
   return html`${[
     html`<h3>Closing words</h3>`,
     closingWords ? html`<pre class="words">${closingWords}</pre>` : gap("The agent left none."),
@@ -84,8 +78,19 @@ async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): 
     checkResults(draft, task?.verification ? [...checks, task.verification] : checks),
     qa && qaResult(draft, qa),
     await changedFiles(draft, iteration, withDiffs),
-    facts.length > 0 && html`<p class="quiet">${facts.join(" · ")}</p>`,
+    footnote(draft, iteration),
   ]}`;
+}
+
+function footnote(draft: Draft, { number, changes, tokens, tasks, discarded }: Iteration): Content {
+  const [verb, effect] = discarded ? ["restore", "brings these files back"] : ["undo", "goes back to before this"];
+  const canMove = draft.canUndo && !draft.running && changes.length > 0;
+  const facts = [
+    tokens > 0 && `${formatTokens(tokens)} tokens`,
+    tasks && `${tasks.done} of ${count(tasks.total, "task")} done`,
+    canMove && html`${code(commandFor(draft, `${verb} ${number}`))} ${effect}`,
+  ].filter(Boolean);
+  return facts.length > 0 && html`<p class="footnote">${facts.map((fact, at) => [at > 0 && " · ", fact])}</p>`;
 }
 
 function remarksOn({ blocked, strike, putBack, editedTests, objections, feedback, qa }: Iteration): string[] {

@@ -3,11 +3,11 @@ import { clip, count, oneLine } from "../../core/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
 import { headline, isSuccess, remarks } from "../summary.ts";
 import { brokeAt } from "../table.ts";
-import { remarkList } from "./iteration.ts";
-import { type Content, type Markup, type Tone, html } from "./markup.ts";
+import { type Content, type Markup, type Tone, bullets, html } from "./markup.ts";
 import { whatNext } from "./next-steps.ts";
 import type { Subject } from "./subject.ts";
 import { clock, day } from "./times.ts";
+import { anchorOf } from "./verdict.ts";
 
 const REASON_BYTES = 2000;
 
@@ -37,7 +37,7 @@ export function header(subject: Subject): Markup {
 }
 
 function totals({ record, running, now }: Subject): Content {
-  const { iterations, costUsd, tokens, modelCalls, standing, job } = record;
+  const { iterations, costUsd, tokens, modelCalls, standing, firstStanding, job } = record;
   const { maxIterations, maxCost, maxTime, maxTokens, attempts } = job.settings;
   const total = (label: string, value: string | number, note?: Content) =>
     html`<div>
@@ -52,6 +52,7 @@ function totals({ record, running, now }: Subject): Content {
   return [
     total(attempts ? "Attempts" : "Iterations", iterations.length, of(maxIterations, String)),
     standing.tasks && total("Tasks done", standing.tasks.done, of(standing.tasks.total, String)),
+    standing.score !== undefined && total("Score", standing.score, `from ${firstStanding?.score ?? "none"}`),
     total("Time", formatDuration(time), of(maxTime, formatDuration)),
     // Another agent program does not say what it spends.
     !job.agentCommand && [
@@ -65,20 +66,24 @@ function totals({ record, running, now }: Subject): Content {
 /** What to know and what to do, before any detail. */
 export function briefing(subject: Subject): Markup {
   const { record } = subject;
-  const lines = [...remarks(record), ...record.warnings.slice(-5).map((warning) => oneLine(warning, 400))];
-  const links = landmarks(record);
+  const lines = [
+    ...landmarks(record),
+    // These have places of their own on the page.
+    ...remarks(record).filter((remark) => !/^(Score:|Failed task) /.test(remark)),
+    ...record.warnings.slice(-5).map((warning) => oneLine(warning, 400)),
+  ];
   const worthKnowing =
-    lines.length + links.length > 0 &&
+    lines.length > 0 &&
     html`<section aria-labelledby="know">
       <h2 id="know">Worth knowing</h2>
-      ${links}${remarkList(lines)}
+      ${bullets(lines)}
     </section>`;
   return html`<div class="briefing">${worthKnowing}${whatNext(subject)}</div>`;
 }
 
 function landmarks(record: LoopRecord): Markup[] {
   const link = (number: number | undefined, text: string) =>
-    number === undefined ? [] : [html`<p><a href="#iteration-${number}">${text}</a></p>`];
+    number === undefined ? [] : [html`<a href="#${anchorOf(number)}">${text}</a>`];
   const broke = brokeAt(record);
   return [
     ...link(broke, `A check that had passed has failed since iteration ${broke}.`),

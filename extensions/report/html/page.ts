@@ -7,6 +7,7 @@ import { code, html } from "./markup.ts";
 import { briefing, header, titleOf } from "./overview.ts";
 import { Room } from "./room.ts";
 import type { Subject } from "./subject.ts";
+import { taskSection } from "./tasks.ts";
 import { timeline } from "./timeline.ts";
 import { clock, day, zone } from "./times.ts";
 
@@ -15,7 +16,7 @@ export async function reportPage(subject: Subject): Promise<string> {
   const { record, projectName, now } = subject;
   const steps = await timeline({ ...subject, room: new Room() });
   const body = html`${header(subject)}
-    <main>${briefing(subject)}${charts(record)}${jobSection(record.job)}${steps}</main>
+    <main>${[jobSection(record.job), briefing(subject), charts(record), taskSection(subject), steps]}</main>
     <footer>
       Written by pi-ralph-umpire on ${day(now)} at ${clock(now)} ${zone(now)}, from
       ${code(`${RECORDS.journal}/${record.id}.jsonl`)}.

@@ -77,12 +77,18 @@ function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
       steps.push(open);
     } else if (open && entry.type === "iteration") {
       open.finished = true;
+      open.during = open.during.filter((event) => !isSaveOfTrial(event));
       open = undefined;
     } else {
       (open?.during ?? steps).push(entry);
     }
   }
   return steps;
+}
+
+/** No news: the trial's card says how to get its files back. */
+function isSaveOfTrial(entry: JournalEntry): boolean {
+  return entry.type === "saved" && /^setting iteration \d+ aside$/.test(entry.save.why);
 }
 
 function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[]; more: number } {

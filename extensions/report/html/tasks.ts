@@ -1,0 +1,74 @@
+import type { Iteration, TaskResult } from "../../core/events.ts";
+import type { LoopRecord } from "../../core/record.ts";
+import { count, oneLine } from "../../core/text.ts";
+import { formatCost, formatDuration } from "../../core/units.ts";
+import { type Content, type Markup, badge, gap, html } from "./markup.ts";
+import type { Subject } from "./subject.ts";
+import { type Verdict, anchorOf } from "./verdict.ts";
+
+const MAX_TASKS = 200;
+
+interface Worked {
+  title: string;
+  iterations: Iteration[];
+  state: Verdict;
+  failure?: string;
+}
+
+/** What became of each task that the loop worked on, and what it cost. */
+export function taskSection(subject: Subject): Content {
+  const { record } = subject;
+  const tasks = workedTasks(subject);
+  if (tasks.length === 0) return false;
+  // Where they do not all fit, those that need a person come first.
+  const isDone = ({ state }: Worked) => Number(state.word === "done");
+  const shown = new Set(tasks.toSorted((a, b) => isDone(a) - isDone(b)).slice(0, MAX_TASKS));
+  return html`<section aria-labelledby="tasks">
+    <h2 id="tasks">Tasks worked on</h2>
+    <ul class="card tasks">
+      ${tasks.filter((task) => shown.has(task)).map((task) => row(record, task))}
+    </ul>
+    ${tasks.length > shown.size && gap(`And ${tasks.length - shown.size} more; the timeline has them.`)}
+  </section>`;
+}
+
+function workedTasks({ entries, record }: Subject): Worked[] {
+  const tasks: Iteration[][] = [];
+  const byKey = new Map<string, Iteration[]>();
+  for (const entry of entries) {
+    // A task that the agent rewords gets a new key.
+    const earlier = entry.type === "task-start" && entry.was !== undefined && byKey.get(entry.was);
+    if (earlier) byKey.set(entry.task.key, earlier);
+    if (entry.type !== "iteration" || !entry.iteration.task) continue;
+    const iterations = byKey.get(entry.iteration.task.key) ?? [];
+    if (iterations.length === 0) tasks.push(iterations);
+    iterations.push(entry.iteration);
+    byKey.set(entry.iteration.task.key, iterations);
+  }
+  return tasks.map((iterations) => {
+    const task = iterations.at(-1)!.task!;
+    const failed = record.failedTasks.findLast(({ key }) => byKey.get(key) === iterations);
+    const failure = task.verdict === "done" ? undefined : failed?.reason;
+    return { title: task.title, iterations, failure, state: stateOf(task, failure) };
+  });
+}
+
+function stateOf({ verdict, verified }: TaskResult, failure?: string): Verdict {
+  if (verdict === "done") return verified ? { word: "done", tone: "good" } : { word: "unverified", tone: "warn" };
+  return failure === undefined ? { word: "open", tone: "plain" } : { word: "failed", tone: "bad" };
+}
+
+function row(record: LoopRecord, { title, iterations, state, failure }: Worked): Markup {
+  const sum = (field: "costUsd" | "durationMs") => iterations.reduce((total, iteration) => total + iteration[field], 0);
+  return html`<li>
+    ${badge(state.word, state.tone)}
+    <span class="what">
+      <bdi>${oneLine(title, 200)}</bdi> ${failure && html`<bdi class="quiet">${oneLine(failure, 400)}</bdi>`}
+    </span>
+    <span class="figures">
+      <a href="#${anchorOf(iterations.at(-1)!.number)}">${count(iterations.length, "iteration")}</a>
+      ${record.costUsd > 0 && html`<span>${formatCost(sum("costUsd"))}</span>`}
+      <span>${formatDuration(sum("durationMs"))}</span>
+    </span>
+  </li>`;
+}

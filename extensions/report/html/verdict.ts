@@ -1,0 +1,24 @@
+import type { Iteration } from "../../core/events.ts";
+import { modeOf } from "../../core/job.ts";
+import type { LoopRecord } from "../../core/record.ts";
+import { passed } from "../../core/summaries.ts";
+import type { Tone } from "./markup.ts";
+
+export interface Verdict {
+  word: string;
+  tone: Tone;
+}
+
+/** An iteration in a word. Of a trial that failed no check, what counts is whether its files stayed. */
+export function verdict({ job, winner }: LoopRecord, iteration: Iteration): Verdict {
+  const result = passed(iteration);
+  if (result === false) return { word: "fail", tone: "bad" };
+  if (iteration.discarded && iteration.number !== winner) return { word: "set aside", tone: "plain" };
+  if (modeOf(job.settings) !== "steps") return { word: "kept", tone: "good" };
+  return result ? { word: "pass", tone: "good" } : { word: "unchecked", tone: "plain" };
+}
+
+/** The id of the inside of an iteration's card: a browser unfolds the card to show it. */
+export function anchorOf(number: number): string {
+  return `details-${number}`;
+}
