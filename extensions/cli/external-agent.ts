@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../core/refusal.ts";
 import { oneLine } from "../core/text.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
+import { diskReason } from "../system/disk-errors.ts";
 import { runShell } from "../system/process.ts";
 
 const KEPT_BYTES = 64 * 1024;
@@ -54,6 +55,6 @@ function writing<T>(log: string, write: () => T): T {
   try {
     return write();
   } catch (error) {
-    throw new Error(`Cannot write ${log}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`Cannot write ${log}: ${diskReason(error)}`, { cause: error });
   }
 }

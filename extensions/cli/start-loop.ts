@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -14,6 +15,7 @@ import { findProgram, findShell } from "../system/programs.ts";
 import { externalAgent } from "./external-agent.ts";
 
 const SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+const SIGNAL_EXIT_BASE = 128;
 
 /** Runs a whole loop from the terminal, and returns its exit code. */
 export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {
@@ -58,14 +60,17 @@ async function withPi(project: string, request: LoopRequest, model?: string): Pr
     ...(process.platform === "win32" && { MSYS2_ARG_CONV_EXCL: `/${HANDOVER.command}` }),
   };
   const child = spawn(program ?? pi, all, { cwd: project, env, stdio: ["ignore", "inherit", "inherit"] });
-  const forward = (signal: NodeJS.Signals) => void child.kill(signal);
+  // On Windows every signal kills at once, and Pi gets a Ctrl+C from the console anyway.
+  const forward = (signal: NodeJS.Signals) =>
+    (process.platform !== "win32" || signal !== "SIGINT") && child.kill(signal);
   for (const signal of SIGNALS) process.on(signal, forward);
   try {
-    return await new Promise((resolve, reject) => {
-      child
-        .on("error", reject)
-        .on("exit", (code, signal) => resolve(code ?? 128 + constants.signals[signal ?? "SIGKILL"]));
-    });
+    const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    if (code === null) return SIGNAL_EXIT_BASE + constants.signals[signal];
+    // The entry removes the file, so this Pi failed to start, or is another program of that name.
+    if (existsSync(file) && code < SIGNAL_EXIT_BASE)
+      throw new Error(`${pi} ended with exit code ${code} before it took the loop.`);
+    return code;
   } finally {
     for (const signal of SIGNALS) process.off(signal, forward);
     rmSync(file, { force: true });

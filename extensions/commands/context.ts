@@ -5,7 +5,8 @@ import { locate } from "../git/workspace.ts";
 import { defineJob } from "../loop/job.ts";
 import { dueReset } from "../loop/ladder.ts";
 import { composeMessage } from "../loop/message.ts";
-import { isUnfinished, workspaceFor } from "../loop/open.ts";
+import { isUnfinished } from "../loop/open.ts";
+import { workspaceFor } from "../loop/workspace.ts";
 import { withWaitingNotes } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { type Strikes, readStrikes } from "../state/strikes.ts";
@@ -27,6 +28,12 @@ export const context: Subcommand = {
       strikes = { ...strikes, strikes: strikes.strikes - strikes.automatic, automatic: 0 };
     } else if (record.ending) suppose(record, { type: "resume" });
 
+    if (record.awaitsBaseline) {
+      // A baseline runs the commands again, but not a plan's own check.
+      const commands = checkCommands(record.job.settings);
+      const checks = record.standing.checks.filter(({ command }) => commands.includes(command));
+      record.standing = { ...record.standing, checks };
+    }
     const reset = dueReset(record, strikes);
     if (reset) {
       // A reset by hand has cleared the strikes already, so any that stand came after it.

@@ -11,7 +11,10 @@ import type { Host, Input, Subcommand } from "./subcommand.ts";
 const NOT_FOR_PLANS = ["until", "checks", "tasks", "attempts", "score", "qa", "bash", "powershell"];
 
 export function readLoopLine({ line, args }: Input): LoopLine {
-  return line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
+  const read = line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
+  if (read.flags.agent && read.flags.model)
+    throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
+  return read;
 }
 
 /** The flags less those that only choose how the loop is launched. */
@@ -22,8 +25,6 @@ export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
 }
 
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
-  if (flags.agent && flags.model)
-    throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
   return host.startLoop(
     { kind: "start", flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent },
     flags.model,

@@ -4,6 +4,7 @@ import { Refusal } from "../core/refusal.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { runningLoop } from "../loop/loop-lock.ts";
 import { isUnfinished } from "../loop/open.ts";
+import { demandWritableRecords } from "../loop/writable.ts";
 import { isPaused, post, setPaused, withWaitingNotes } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { readLoopLine } from "./start.ts";
@@ -12,9 +13,11 @@ import type { Host, Subcommand } from "./subcommand.ts";
 /** The running loop, and the project that a message to it belongs in. Readies git for the records about to be written. */
 export async function reachLoop(host: Host) {
   const place = await locate(host.project);
-  await hideRecords(place);
   const running = runningLoop(place);
-  return { running, project: running?.project ?? host.project };
+  const project = running?.project ?? host.project;
+  demandWritableRecords(project);
+  await hideRecords(place);
+  return { running, project };
 }
 
 const stop: Subcommand = {
@@ -71,6 +74,13 @@ const resume: Subcommand = {
   },
 };
 
+async function listNotes(host: Host): Promise<void> {
+  const project = runningLoop(await locate(host.project))?.project ?? host.project;
+  const last = readLastLoop(project);
+  const notes = withWaitingNotes(project, last && isUnfinished(last) ? last.notes : []);
+  host.print(notes.length > 0 ? notes.map((kept) => `- ${kept}`).join("\n") : "There are no notes.");
+}
+
 const note: Subcommand = {
   name: "note",
   summary: "Tell every later iteration something, or list the notes",
@@ -78,6 +88,7 @@ const note: Subcommand = {
   options: { "--clear": "Drop all notes" },
   passThrough: true,
   async run({ text, options }, host) {
+    if (!options.clear && !text.trim()) return listNotes(host);
     const { running, project } = await reachLoop(host);
     if (options.clear) {
       post(project, { type: "notes-cleared" });
@@ -87,10 +98,6 @@ const note: Subcommand = {
       post(project, { type: "note", text });
       host.print(running ? "Noted for every later iteration." : "Noted for the next loop that starts or resumes here.");
     }
-    if (options.clear || text.trim()) return;
-    const last = readLastLoop(project);
-    const notes = withWaitingNotes(project, last && isUnfinished(last) ? last.notes : []);
-    host.print(notes.length > 0 ? notes.map((kept) => `- ${kept}`).join("\n") : "There are no notes.");
   },
 };
 

@@ -1,5 +1,5 @@
-import { messageOf } from "../core/refusal.ts";
 import type { SnapshotId, SnapshotReader } from "../core/snapshot.ts";
+import { diskReason } from "../system/disk-errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { type Capture, Capturer } from "./capture.ts";
 import { folderWorkspace } from "./folder.ts";
@@ -87,14 +87,6 @@ async function explained<T>(job: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw new Error(`Could not ${job}: ${plainReason(messageOf(error))}`, { cause: error });
+    throw new Error(`Could not ${job}: ${diskReason(error)}`, { cause: error });
   }
-}
-
-function plainReason(reason: string): string {
-  const [firstLine] = reason.split("\n");
-  if (/ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i.test(reason))
-    return `the disk is full (${firstLine})`;
-  // Git gives no cause when writing a file's content fails.
-  return reason.includes("unable to write file") ? `the disk may be full (${firstLine})` : reason;
 }

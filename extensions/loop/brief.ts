@@ -51,8 +51,9 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
   return section(`Strike ${level} of 3`, joinParts([bullets(reasons), wording(`strike-${Math.min(level, 2)}`)]));
 }
 
-/** The last iteration, unless it belongs to a task that has since been set aside with all its changes. */
-function handedOn({ iterations, failedTasks, task }: LoopRecord): Iteration | undefined {
+/** The last iteration, unless the user has since moved the files, or its task was set aside with all its changes. */
+function handedOn({ iterations, failedTasks, task, takenBack }: LoopRecord): Iteration | undefined {
+  if (takenBack) return undefined;
   const last = iterations.at(-1);
   const key = last?.task?.key;
   return key !== task?.key && failedTasks.some((failed) => failed.key === key) ? undefined : last;
@@ -60,7 +61,8 @@ function handedOn({ iterations, failedTasks, task }: LoopRecord): Iteration | un
 
 export function lastIteration(record: LoopRecord): string {
   const last = handedOn(record);
-  if (!last) return "";
+  const moved = record.takenBack && clip(oneLine(someOf(record.takenBack, 12)), 250);
+  if (!last) return section("Since the last iteration", moved && `The user put back an earlier state of: ${moved}`);
   const paths = last.changes.map(({ path }) => path);
   const files = paths.length > 0 ? `Changed: ${clip(oneLine(someOf(paths, 12)), 250)}` : "It changed no file.";
   if (modeOf(record.job.settings) === "ratchet") return whatWasTried(record, files);

@@ -2,12 +2,13 @@ import { spentBudget } from "../core/budget.ts";
 import { JOURNAL_VERSION } from "../core/events.ts";
 import { type Job, type LoopRequest, checkCommands, modeOf } from "../core/job.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { MAX_ITERATIONS, type Settings } from "../core/settings.ts";
 import { count, someOf } from "../core/text.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../git/workspace.ts";
 import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../state/strikes.ts";
+import { diskReason } from "../system/disk-errors.ts";
 import { errorCode } from "../system/files.ts";
 import { keepLifeSign } from "../system/life-sign.ts";
 import type { Frontend } from "./frontend.ts";
@@ -20,8 +21,6 @@ import { Run } from "./run.ts";
 import { type Step, cutOffReason, lifeSignOf, timelineOf } from "./timeline.ts";
 import { forgetOldLoops, savedWorkspace, workspaceFor } from "./workspace.ts";
 import { demandWritableRecords } from "./writable.ts";
-
-export { workspaceFor };
 
 export interface Opened {
   run: Run;
@@ -62,7 +61,9 @@ export async function openLoop(request: LoopRequest, frontend: Frontend): Promis
     taken.journal?.close();
     release();
     // Node's own messages say what failed, but not what it was for.
-    throw errorCode(error) ? new Error(`Cannot keep the loop's records: ${messageOf(error)}`, { cause: error }) : error;
+    throw errorCode(error)
+      ? new Error(`Cannot keep the loop's records: ${diskReason(error)}`, { cause: error })
+      : error;
   }
 }
 
@@ -115,12 +116,10 @@ export function resumable(project: string): LoopRecord {
   return record;
 }
 
-const wasUndone = ({ saves }: LoopRecord) => saves.at(-1)?.byHand === true;
-
 /** An undo makes a finished loop unfinished again. */
 export function isUnfinished(record: LoopRecord): boolean {
   const outcome = record.ending?.outcome;
-  return (outcome !== "complete" && outcome !== "finished") || wasUndone(record);
+  return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
 }
 
 async function resume(frontend: Frontend, place: Place, id: string, flags: Partial<Settings>, taken: Taken) {
@@ -144,7 +143,7 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
     ? await savedWorkspace(project, place, record)
     : await workspaceFor(project, withoutGit(project), record.job);
   // An attempt or a ratchet takes a cut-off iteration out again.
-  const keepsCutOff = record.canUndo && modeOf(record.job.settings) === "steps" && !wasUndone(record);
+  const keepsCutOff = record.canUndo && modeOf(record.job.settings) === "steps" && !record.undone;
   const cutOff = keepsCutOff ? (await timelineOf(project, workspace, record)).cutOff : undefined;
 
   const left = { open: record.open, winner: record.winner, ending: record.ending };

@@ -9,6 +9,7 @@ import { type Holder, runningLoop, takeLock, takeMoveLock } from "./loop-lock.ts
 import { type Ledger, type Rewound, type Targets, allFrom, rewind } from "./rewind.ts";
 import { type Move, type Step, type Timeline, timelineOf } from "./timeline.ts";
 import { savedWorkspace } from "./workspace.ts";
+import { demandWritableRecords } from "./writable.ts";
 
 type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string };
 
@@ -79,6 +80,7 @@ const savePlan =
 
 /** Moves the files by hand, while no loop runs or the running one is paused. */
 export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Rewound & { why: string }> {
+  demandWritableRecords(project);
   const place = await locate(project);
   const release = holdFiles(place, project);
   let journal: JournalWriter | undefined;

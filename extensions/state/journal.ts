@@ -4,6 +4,7 @@ import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/even
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
 import { RECORDS } from "../core/records.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
+import { diskReason } from "../system/disk-errors.ts";
 import { readBytes } from "../system/files.ts";
 import { listFolder } from "../system/folders.ts";
 import { asEntry } from "./journal-entry.ts";
@@ -92,6 +93,17 @@ export function readLastLoop(project: string): LoopRecord | undefined {
   return undefined;
 }
 
+/** Half a line must not end up in the middle once the disk has room again. */
+function appendWhole(descriptor: number, data: string | Buffer): void {
+  const { size } = fstatSync(descriptor);
+  try {
+    appendFileSync(descriptor, data);
+  } catch (error) {
+    if (fstatSync(descriptor).size > size) ftruncateSync(descriptor, size);
+    throw error;
+  }
+}
+
 /** Appends to one loop's journal. Every method but `close` throws when the disk refuses. */
 export class JournalWriter {
   private readonly path: string;
@@ -105,14 +117,11 @@ export class JournalWriter {
 
   append(event: LoopEvent): JournalEntry {
     const entry = { at: new Date().toISOString(), ...event };
-    if (!this.isInPlace()) this.bringBack();
-    const { size } = fstatSync(this.descriptor);
     try {
-      appendFileSync(this.descriptor, `${JSON.stringify(entry)}\n`);
+      if (!this.isInPlace()) this.bringBack();
+      appendWhole(this.descriptor, `${JSON.stringify(entry)}\n`);
     } catch (error) {
-      // Half a line must not end up in the middle once the disk has room again.
-      ftruncateSync(this.descriptor, size);
-      throw new Error(`Cannot write ${this.path}: ${messageOf(error)}`, { cause: error });
+      throw new Error(`Cannot write ${this.path}: ${diskReason(error)}`, { cause: error });
     }
     return entry;
   }
@@ -151,7 +160,7 @@ export class JournalWriter {
     this.close();
     this.descriptor = replacement;
     const found = this.content();
-    if (ours.subarray(0, found.length).equals(found)) appendFileSync(replacement, ours.subarray(found.length));
+    if (ours.subarray(0, found.length).equals(found)) appendWhole(replacement, ours.subarray(found.length));
     else this.endLastLine();
   }
 }

@@ -1,6 +1,7 @@
 // Real loops and subcommands in this process. The agent is a function that edits files.
 import { invoke } from "../../extensions/commands/invoke.ts";
 import { subcommandNamed } from "../../extensions/commands/table.ts";
+import { readConfig } from "../../extensions/config/config-file.ts";
 import { Control } from "../../extensions/loop/control.ts";
 import { runLoop } from "../../extensions/loop/driver.ts";
 import { setPaused } from "../../extensions/state/inbox.ts";
@@ -9,7 +10,8 @@ import { setPaused } from "../../extensions/state/inbox.ts";
 export async function ralph(project, name, ...args) {
   const lines = [];
   const print = (text) => lines.push(text);
-  await invoke(subcommandNamed(name), args, { project, prefix: "ralph", print, warn: print });
+  const settings = () => readConfig(project).settings;
+  await invoke(subcommandNamed(name), args, { project, prefix: "ralph", print, warn: print, settings });
   return lines.join("\n");
 }
 

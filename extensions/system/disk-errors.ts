@@ -1,0 +1,13 @@
+const CAUSES: [pattern: RegExp, cause: string][] = [
+  [/ENOSPC|EDQUOT|No space left|Out of diskspace|quota exceeded/i, "the disk is full"],
+  [/EFBIG|SIGXFSZ|File size limit exceeded/i, "a file is too large for the disk or for ulimit -f"],
+  // Git gives no cause when writing a file's content fails.
+  [/unable to write file/, "the disk may be full"],
+];
+
+/** The message of a failed write, from Node or from git, led by its cause where that is a lack of room. */
+export function diskReason(error: unknown): string {
+  const reason = error instanceof Error ? error.message : String(error);
+  const cause = CAUSES.find(([pattern]) => pattern.test(reason))?.[1];
+  return cause ? `${cause} (${reason.split("\n")[0]})` : reason;
+}
