@@ -95,7 +95,11 @@ export async function openTerminal(socket: string, command: string[], options: T
     },
     resize: (width: number, height = rows) => void tmux(["resize-window", "-x", String(width), "-y", String(height)]),
     /** Whether the program has rung the bell. */
-    rang: () => client.output.stdout.replace(/\\033[\]_].*?(\\007|\\033\\134)/g, "").includes("\\007"),
+    rang() {
+      const written = [...client.output.stdout.matchAll(/^%output %\d+ (.*)$/gm)].map(([, text]) => text).join("");
+      // A bell also ends the sequences that set titles and links.
+      return written.replace(/\\033[\]_].*?(\\007|\\033\\134|$)/g, "").includes("\\007");
+    },
     exitCode: async () => Number(EXITED.exec(await waitFor(EXITED))?.[1]),
     async stop() {
       if (!open) return;
