@@ -39,15 +39,15 @@ function chooseLines(wanted: string | undefined): PiLine[] {
 
 /** The script behind this line's `pi` command. The old line is a devDependency; the new one is installed on first use. */
 export function piScript(line: PiLine): string {
-  const home = line === "old" ? PACKAGE_ROOT : installed(line);
+  const home = line === "old" ? PACKAGE_ROOT : installed(`pi-${HOSTS[line].version}`, HOSTS[line]);
   const packageDir = join(home, "node_modules", HOSTS[line].name);
   const manifest = JSON.parse(readFileSync(join(packageDir, "package.json"), "utf8")) as { bin: { pi: string } };
   return join(packageDir, manifest.bin.pi);
 }
 
-function installed(line: PiLine): string {
-  const { name, version } = HOSTS[line];
-  const home = join(CACHE_DIR, `pi-${version}`);
+/** A folder of the cache with the package in its node_modules. */
+export function installed(folder: string, { name, version }: { name: string; version: string }, flags = ""): string {
+  const home = join(CACHE_DIR, folder);
   if (existsSync(home)) return home;
   console.error(`Installing ${name} ${version} into ${home}`);
   mkdirSync(CACHE_DIR, { recursive: true });
@@ -56,7 +56,7 @@ function installed(line: PiLine): string {
   try {
     writeFileSync(join(draft, "package.json"), JSON.stringify({ private: true, dependencies: { [name]: version } }));
     // `npm pack --dry-run` hands its flag down to here through the environment.
-    const install = "npm install --ignore-scripts --no-audit --no-fund --no-dry-run";
+    const install = `npm install --ignore-scripts --no-audit --no-fund --no-dry-run ${flags}`;
     execSync(install, { cwd: draft, stdio: ["ignore", 2, 2], timeout: 600_000 });
     renameSync(draft, home);
   } catch (error) {

@@ -1,0 +1,88 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import type { Files } from "../../test/support/folder.ts";
+import type { PiLine } from "../../test/support/hosts.ts";
+import { type Stage, type StageOptions, openStage } from "../../test/support/open-stage.ts";
+import { type Contender, LONG_ENOUGH_MS, PROMPT } from "./contenders.ts";
+
+export const SMALL = 20;
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
+}
+
+function sourceFiles(count: number): Files {
+  const file = (index: number) => [`src/part${Math.floor(index / 100)}/file${index}.js`, `export default ${index};\n`];
+  return Object.fromEntries(Array.from({ length: count }, (_, index) => file(index))) as Files;
+}
+
+async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
+  // The tests' compile cache would make Pi start faster than it does for users.
+  const stage = await openStage({ ...options, env: { NODE_COMPILE_CACHE: undefined } });
+  try {
+    return await use(stage);
+  } finally {
+    await stage.close();
+  }
+}
+
+/** In MB. Only Linux tells. */
+function peakMemory(pid: number | undefined): number {
+  if (process.platform !== "linux") return NaN;
+  return (Number(/VmHWM:\s*(\d+) kB/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
+}
+
+function gitStatusMs({ dir, env }: Stage): number {
+  const once = () => {
+    const startedAt = performance.now();
+    execFileSync("git", ["status", "--porcelain"], { cwd: dir, env });
+    return performance.now() - startedAt;
+  };
+  return median(Array.from({ length: 9 }, once));
+}
+
+/** `gaps[0]` lies between the first iteration's last reply and the second's first request. */
+export function measureLoop(line: PiLine, contender: Contender, iterations: number, files = SMALL) {
+  return withStage({ ...contender.stage, line, files: sourceFiles(files) }, async (stage) => {
+    const gitStatus = gitStatusMs(stage);
+    const pid = contender.start(stage, iterations);
+    await stage.model.run(iterations, LONG_ENOUGH_MS);
+    const memory = peakMemory(pid);
+    const { requests } = stage.model;
+    const runs = stage.model.runs();
+    const gaps = runs.slice(1).map(({ at, n }) => at - requests[n - 2]!.answeredAt!);
+    return { gaps, memory, gitStatus, bytes: runs.map(({ bytes }) => bytes) };
+  });
+}
+
+/** From the spawn to the first answer. The contenders take turns, so that a slow moment hits them all. */
+export function measureStartUp(line: PiLine, contenders: Contender[], rounds: number): Promise<number[]> {
+  return withStage({ line, extensions: [] }, async (stage) => {
+    const times = contenders.map((): number[] => []);
+    for (let round = 0; round <= rounds; round++) {
+      for (const [index, contender] of contenders.entries()) {
+        const startedAt = performance.now();
+        const pi = stage.rpc(loading(contender));
+        await pi.send({ type: "get_state" });
+        // The first round fills the cache of compiled extensions.
+        if (round > 0) times[index]!.push(performance.now() - startedAt);
+        await pi.quit();
+      }
+    }
+    return times.map(median);
+  });
+}
+
+/** The size of the first request after each line, all in one project, since its path is in the request. */
+export function measureRequests(line: PiLine, typed: [Contender, prefix?: string][]): Promise<number[]> {
+  return withStage({ line, extensions: [] }, async (stage) => {
+    for (const [contender, prefix = ""] of typed) await stage.headless(prefix + PROMPT, loading(contender));
+    if (stage.model.requests.length !== typed.length) throw new Error("Each line should have made one request.");
+    return stage.model.requests.map(({ bytes }) => bytes);
+  });
+}
+
+function loading({ stage }: Contender): string[] {
+  return (stage.extensions ?? []).flatMap((extension) => ["-e", extension]);
+}
