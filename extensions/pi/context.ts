@@ -14,6 +14,19 @@ export async function navigate(pi: ExtensionAPI, ctx: ExtensionCommandContext, e
   if (pi.getActiveTools().join() !== tools.join()) pi.setActiveTools(tools);
 }
 
+/** The last custom entry of this type on the branch, if all that follows it is one iteration of a loop. */
+export function entryBeforeLastIteration(ctx: ExtensionCommandContext, customType: string): string | undefined {
+  const branch = ctx.sessionManager.getBranch();
+  const index = branch.findLastIndex((entry) => entry.type === "custom" && entry.customType === customType);
+  const said = branch
+    .slice(index + 1)
+    .filter((entry) =>
+      entry.type === "message" ? /^(user|bashExecution)$/.test(entry.message.role) : entry.type === "branch_summary",
+    );
+  const isIteration = said.length === 1 && /^loop \d/.test(ctx.sessionManager.getLabel(said[0]!.id) ?? "");
+  return isIteration ? branch[index]?.id : undefined;
+}
+
 /** Moves the session to before its first message. */
 export async function navigateToBlank(pi: ExtensionAPI, ctx: ExtensionCommandContext): Promise<void> {
   const [first] = ctx.sessionManager.getEntries();

@@ -3,7 +3,7 @@ import type { Usage } from "../core/events.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
-import { navigate, navigateToBlank } from "./context.ts";
+import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";
 import { RunWatch } from "./run-watch.ts";
 
@@ -42,8 +42,10 @@ export class PiAgent implements Agent {
   async reset(blank: boolean): Promise<void> {
     const { pi, ctx, checkpoint } = this;
     const reusable = checkpoint && (checkpoint.blank || !blank);
-    if (reusable || blank) {
-      await (reusable ? navigate(pi, ctx, checkpoint.id) : navigateToBlank(pi, ctx));
+    // An earlier loop left the session on its last iteration, which is no part of the user's conversation.
+    const target = reusable ? checkpoint.id : !blank && entryBeforeLastIteration(ctx, CHECKPOINT_TYPE);
+    if (target || blank) {
+      await (target ? navigate(pi, ctx, target) : navigateToBlank(pi, ctx));
       this.onNavigated();
     }
     if (reusable) return;
