@@ -33,7 +33,7 @@ export interface QaResult {
   modelCalls: number;
 }
 
-/** One call to the user's model, with images in base64. Throws on failure. */
+/** One call to the user's model, with images in base64. Throws on failure: a Refusal when no call was made. */
 export type Judge = (prompt: string, images: { data: string; mimeType: string }[]) => Promise<string>;
 
 /** Why a command from project files may not run, or undefined when it may. */

@@ -32,7 +32,11 @@ export async function defineJob(
   const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
   settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
   // An agent that could edit what it is judged by could switch its own gates off.
-  const judgedBy = [...(list?.hasContract ? [AGENT_FILES.contract] : []), ...(settings.qa.enabled ? QA_INPUTS : [])];
+  const judgedBy = [
+    ...(list?.hasContract ? [AGENT_FILES.contract] : []),
+    ...(settings.qa.enabled ? QA_INPUTS : []),
+    ...(plan ? (await import("../planning/plans.ts")).PLANS[plan.kind].inputs : []),
+  ];
   settings.protect = [...new Set([...settings.protect, ...judgedBy])];
 
   const prompt = await promptFor(project, request, { plansDir: settings.plansDir, tasksFile: list?.file, expand });

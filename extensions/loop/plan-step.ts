@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { CheckResult } from "../core/check.ts";
 import type { Iteration } from "../core/events.ts";
 import type { Job } from "../core/job.ts";
@@ -19,6 +21,8 @@ export async function openPlan(run: Run, { kind, text }: Plan): Promise<void> {
   if (run.control.interruption) return;
   const archived = PLANS[kind].archive(project, new Date());
   if (archived) run.warn(`The earlier plan is archived in ${archived}. To return to it, copy its files to .agent/.`);
+  if (archived && kind === "spec" && existsSync(join(project, AGENT_FILES.uiSpec)))
+    run.warn(`${AGENT_FILES.uiSpec} was written for the earlier plan. Run /ux again once the new one is there.`);
   run.emit({ type: "plan", browser, prompt: PLANS[kind].prompt(project, text, browser) });
 }
 
@@ -48,7 +52,7 @@ export async function judgePlan(run: Run, { kind, browser }: Plan, iteration: It
   }
   const headline = oneLine(faults[0] ?? "The plan is sound.", 200);
   return {
-    command: `the check of ${PLANS[kind].outputs.join(" and ")}`,
+    command: `the check of ${PLANS[kind].outputs.join(", ")}`,
     passed,
     headline,
     excerpt: headline,

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { spentBudget } from "../core/budget.ts";
 import type { Iteration } from "../core/events.ts";
 import { type Judge, LAYER_TITLES, type QaResult } from "../core/qa.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { QaRequest } from "../qa/request.ts";
 import type { Run } from "./run.ts";
 import { newCommandGuard } from "./tool-guard.ts";
@@ -58,7 +59,7 @@ function budgetedJudge(run: Run): Judge | undefined {
   const judge = run.frontend.agent.judge?.(run.control.signal, (usage) => run.emit({ type: "usage", ...usage }));
   if (!judge) return undefined;
   return async (prompt, images) => {
-    if (spentBudget(run.record, Date.now())) throw new Error("The budget has run out.");
+    if (spentBudget(run.record, Date.now())) throw new Refusal("The budget has run out.");
     return judge(prompt, images);
   };
 }

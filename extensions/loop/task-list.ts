@@ -42,17 +42,18 @@ export async function viewTasks(
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,
     state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
-    reason: whyNoTask(pick, list),
+    reason: whyNoTask(pick, list, setAside.size > 0),
     passedOver: passedOver.map((task) => task.title),
   };
   return { list, tally, next: pick.kind === "task" ? pick.task : undefined };
 }
 
-function whyNoTask(pick: Pick, { file, tasks }: TaskList): string | undefined {
+function whyNoTask(pick: Pick, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
   if (pick.kind === "empty") return `${file} has no tasks.`;
   if (pick.kind !== "blocked") return undefined;
-  const remedy = tasks.some((task) => task.state === "failed")
-    ? ` To try a failed task again, reopen it in ${file}.`
-    : "";
-  return `No task can start. ${pick.reason}${remedy}`;
+  const remedies = [
+    tasks.some((task) => task.state === "failed") && `To try a failed task again, reopen it in ${file}.`,
+    anySetAside && `A failed task that is still open in ${file} is tried again on a resume.`,
+  ];
+  return ["No task can start.", pick.reason, ...remedies].filter(Boolean).join(" ");
 }

@@ -5,6 +5,7 @@ import { count, oneLine, someOf } from "../core/text.ts";
 import type { Position } from "../git/workspace.ts";
 import { clearStrikes } from "../state/strikes.ts";
 import { markTask, syncScoreboard } from "../tasks/mark.ts";
+import { taskName } from "../tasks/pick.ts";
 import { takeBaseline } from "./baseline.ts";
 import { logProgress } from "./bookkeeping.ts";
 import { adoptPresent } from "./protect.ts";
@@ -52,6 +53,15 @@ export async function judgeTask(run: Run, handed: Task, iteration: Iteration): P
     await writeVerdict(run, task, result.verdict === "done", iteration.claimed);
   }
   iteration.task = { ...nameOf(task), ...result };
+  const question = questionIn(iteration);
+  if (question) run.warn(`On the task ${taskName(task)}, the agent asked: ${question}`);
+}
+
+/** An agent that asks instead of working, and does not say that it is blocked, would otherwise go unheard. */
+function questionIn({ worked, claimed, blocked, closingWords }: Iteration): string | undefined {
+  if (worked || claimed || blocked !== undefined) return undefined;
+  const questions = closingWords.split("\n").filter((line) => /[?？][*_)"]*(\s|$)/.test(line));
+  return oneLine(questions.join(" "), 300);
 }
 
 async function writeVerdict(run: Run, { key }: Task, done: boolean, claimed: boolean): Promise<void> {

@@ -2,18 +2,19 @@ import { type AssistantMessage, type Context, complete } from "@mariozechner/pi-
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Usage } from "../core/events.ts";
 import type { Judge } from "../core/qa.ts";
+import { Refusal } from "../core/refusal.ts";
 import { textOf, usageOf } from "./run-watch.ts";
 
 const ANSWER_WITHIN_MS = 300_000;
 
 async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal): Promise<AssistantMessage> {
   const { model } = ctx;
-  if (!model?.input.includes("image")) throw new Error(`The model ${model?.id ?? ""} cannot look at images.`);
+  if (!model?.input.includes("image")) throw new Refusal(`The model ${model?.id ?? ""} cannot look at images.`);
   // Later versions of Pi make the call themselves, which also covers providers that extensions add.
   const registry: ExtensionContext["modelRegistry"] & { complete?: typeof complete } = ctx.modelRegistry;
   if (registry.complete) return registry.complete(model, context, { signal });
   const auth = await registry.getApiKeyAndHeaders(model);
-  if (!auth.ok) throw new Error(auth.error);
+  if (!auth.ok) throw new Refusal(auth.error);
   return complete(model, context, { apiKey: auth.apiKey, headers: auth.headers, signal });
 }
 
@@ -26,9 +27,11 @@ export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (
     ];
     const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
     const reply = await ask(ctx, context, AbortSignal.any([signal, AbortSignal.timeout(ANSWER_WITHIN_MS)]));
-    if (reply.stopReason === "error" || reply.stopReason === "aborted")
-      throw new Error(reply.errorMessage ?? "The call was interrupted.");
-    spend?.(usageOf(reply.usage));
+    const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
+    const usage = usageOf(reply.usage);
+    // A call that broke off may still be billed.
+    if (!failed || usage.tokens > 0) spend?.(usage);
+    if (failed) throw new Error(reply.errorMessage ?? "The call was interrupted.");
     return textOf(reply.content);
   };
 }

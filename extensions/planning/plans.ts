@@ -14,6 +14,8 @@ export type PlanKind = "spec" | "ux" | "ux_validation";
 export interface Plan {
   /** Relative to the project. */
   outputs: string[];
+  /** What the outputs are judged against, and so what the agent may not change. */
+  inputs: string[];
   /** Throws a Refusal when the goal or an input is missing. Changes nothing. */
   require(project: string, text: string): void;
   /** Moves existing outputs away, so that they cannot pass for new ones. Returns their folder, relative to the project. */
@@ -43,6 +45,7 @@ function sharedParts(project: string, kind: PlanKind) {
 export const PLANS: Record<PlanKind, Plan> = {
   spec: {
     ...writes("spec", [contract, tasks, scoreboard]),
+    inputs: [],
     require(_project, goal) {
       if (goal.trim() === "") throw new Refusal("Say what to build, as in: /spec Build a flight tracker");
     },
@@ -52,6 +55,7 @@ export const PLANS: Record<PlanKind, Plan> = {
 
   ux: {
     ...writes("ux", [uiSpec, brandBook]),
+    inputs: [contract, tasks],
     require(project, brief) {
       if (brief.trim() !== "" || existsSync(join(project, contract))) return;
       throw new Refusal(
@@ -68,6 +72,7 @@ export const PLANS: Record<PlanKind, Plan> = {
 
   ux_validation: {
     ...writes("ux_validation", [uxReport]),
+    inputs: [contract, tasks, uiSpec, brandBook],
     require(project) {
       const missing = [uiSpec, brandBook].filter((file) => !existsSync(join(project, file)));
       if (missing.length > 0) throw new Refusal(`There is no ${missing.join(" and no ")} to validate. Run /ux first.`);

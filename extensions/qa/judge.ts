@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { AGENT_FILES } from "../core/qa.ts";
-import { messageOf } from "../core/refusal.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
 import { clip, fenced, oneLine, plain } from "../core/text.ts";
 import { readText } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
@@ -33,7 +33,7 @@ export async function askJudge(
     return {
       status: "could-not-run",
       findings: [`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`],
-      modelCalls,
+      modelCalls: error instanceof Refusal ? 0 : modelCalls,
     };
   } finally {
     signal?.removeEventListener("abort", interrupt);

@@ -83,7 +83,10 @@ describe("a task loop", () => {
     expect(sectionOf(project.model.runs()[8]!, "From the loop")).toContain("passed before it, and fails now");
     // This dialect has no word for failed.
     expect([code, project.read("prd.json").match(/true|false/g)]).toEqual([5, ["false", "true"]]);
-    expect((await status(project)).tasks).toMatchObject({ next: null, blocked: expect.stringContaining("Failed: S1") });
+    expect((await status(project)).tasks).toMatchObject({
+      next: null,
+      blocked: expect.stringMatching(/Failed: S1.* on a resume/),
+    });
 
     const next = await project.ralph("context");
     const resumed = await project.ralph("resume");

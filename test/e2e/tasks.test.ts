@@ -109,7 +109,17 @@ describe("a claim on a task", () => {
     expect([code, project.read("TODO.md")]).toEqual([3, list]);
     expect(stderr).toContain("The cap of 2 iterations is below the 3 open tasks; --max raises it.");
     expect(stderr).toMatch(/strike 1: no file changed/);
-    expect(stderr).toContain("Which database should I use?");
+    expect(stderr).toContain('On the task "One", the agent asked: Which database should I use?');
+  });
+
+  it("is not verified by a command that ran no test, and a passing --until does not end an open list", async () => {
+    const project = await stage({
+      files: { "prd.json": json([{ id: "T1", title: "Test it", verification: { command: "node --test" } }]) },
+      script: perRun([write("a.txt", "a"), CLAIM], [write("a.test.js", 'require("node:test")("a", () => {});'), CLAIM]),
+    });
+    const { code } = await project.headless("/ralph_mode --until true");
+    expect([code, project.model.runs().length]).toEqual([0, 2]);
+    expect(project.model.runs()[1]!.text).toMatch(/its verification fails[^]*## Failing: node --test[^]*no test/i);
   });
 
   it("needs the contract's fields in the code, and cannot be won by editing the contract", async () => {

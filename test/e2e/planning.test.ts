@@ -1,0 +1,178 @@
+import { describe, expect, it } from "vitest";
+import { isListening } from "../../extensions/qa/app.ts";
+import { describeWithBrowser, freeUrl } from "../qa/support.ts";
+import * as board from "../support/flight-board.ts";
+import { ending, status } from "../support/loops.ts";
+import { CLAIM, PI_LINES, bash, perRun, stage, write } from "../support/stage.ts";
+import { json, sectionOf, taskOf, writeAll } from "../support/task-loops.ts";
+
+const REPORT = ".agent/UX_VALIDATION_REPORT.md";
+const REVIEW = [write(REPORT, "## Verdict\n\nReady, but for the hint colour.\n"), "Reviewed."];
+const [FIRST, SECOND] = board.TASKS;
+
+describeWithBrowser.each(PI_LINES)("on the %s Pi", (line) => {
+  it("goes from a goal to a working page, and each gate catches its fault", { timeout: 300_000 }, async () => {
+    const url = await freeUrl();
+    const project = await stage({
+      line,
+      files: { ".ralph/config.toml": "[qa]\njudge = true\n" },
+      script: perRun(
+        [writeAll(board.specFiles([{ ...FIRST, depends_on: ["T2"] }, SECOND!])), CLAIM],
+        [writeAll(board.specFiles()), "Planned."],
+        [writeAll(board.uxFiles(url)), "Designed."],
+        REVIEW,
+        [writeAll({ ...board.PACKAGE, ...board.flights({ code: "RU1" }) }), CLAIM],
+        [writeAll(board.flights({ code: "RU1", gate: "B7" })), CLAIM],
+        [writeAll(board.FLIGHTS_TEST), CLAIM],
+        [writeAll({ ...board.serverFiles(url), ...board.page("showDelays();") }), CLAIM],
+        [writeAll(board.page()), CLAIM],
+        { text: "VERDICT: PASS", usage: { input: 1_000_000, output: 0 } },
+        REVIEW,
+      ),
+    });
+    const { model, read, bytes, ralph } = project;
+    const pi = project.rpc([], { timeoutMs: 280_000 });
+    const message = (run: number) => model.runs()[run - 1]!;
+    const told = (run: number) => sectionOf(message(run), "From the loop");
+    let loops = 0;
+    async function loop(command: string, lastRun: number) {
+      await pi.prompt(command);
+      await model.run(lastRun, 200_000);
+      return ending(pi, ++loops);
+    }
+
+    expect(await loop("/spec Build a flight board", 2)).toMatch(
+      /^✓ Complete after 2 iterations[^]*\/ux · \/ralph_mode/,
+    );
+    expect(message(1).last).toContain("Build a flight board");
+    expect(told(2)).toMatch(/TASKS.json: .*cycle.*T1/);
+    expect(read(".agent/task.md")).toContain("- [ ] Show the departures <!-- id: T2 -->");
+
+    expect(await loop("/ux Calm", 3)).toMatch(/^✓ Complete after 1 iteration/);
+    expect(await loop("/ux_validation", 4)).toMatch(/^✓ Complete after 1 iteration/);
+    for (const text of [message(4).last, read(REPORT)]) {
+      expect(text).toMatch(/hint \(#cccccc\) \| paper \(#ffffff\) \| 1.6\d?:1 \| 4.5:1 \| \*\*FAIL/);
+      expect(text).toMatch(/against the contract\n\n- .*delay/);
+      expect(text).toContain("The app (`node server.js`) exited with code 1");
+    }
+
+    const requestsBefore = model.requests.length;
+    expect(await loop("/ralph_mode", 10)).toMatch(/^✓ Complete after 5 iterations[^]*2 of 2 tasks done\./);
+    expect([5, 6, 7, 8, 9].map((run) => taskOf(message(run)).slice(0, 2))).toEqual(["T1", "T1", "T1", "T2", "T2"]);
+    // No planning run is left in the context of a later loop.
+    expect(model.runs().map((run) => run.messages.length)).toEqual(Array(10).fill(1));
+    expect(told(6)).toBe("- The task T1 is not done: the contract requires fields that the code lacks: Flight.gate.");
+    expect(told(7)).toContain('QA layer "Tests exist" failed: flights.js changed and has no test.');
+    expect(told(9)).toMatch(/QA layer "Browser" failed: .*showDelays is not defined/);
+    expect([message(7).last.includes("#cccccc"), message(8).last.includes("#cccccc")]).toEqual([false, true]);
+    expect([message(10).tools, message(10).body.match(/data:image\/png;base64,/g)?.length]).toEqual([[], 2]);
+
+    const report = JSON.parse(read(".agent/qa_report.json"));
+    expect(report).toMatchObject({ task: { id: "T2" }, verdict: "passed", modelCalls: 1 });
+    expect(report.layers.map((layer: { status: string }) => layer.status)).toEqual(["passed", "passed", "passed"]);
+    expect(report.screenshots.map((path: string) => bytes(path).toString("latin1", 1, 4))).toEqual(["PNG", "PNG"]);
+    expect(read(".agent/errors.log").match(/(?<=^\[.*\] ).*/gm)).toEqual([
+      "T1 Tests exist: failed",
+      "T2 Browser: failed",
+    ]);
+    const modelCalls = model.requests.length - requestsBefore;
+    const { loop: built } = await status(project);
+    expect([built.modelCalls, built.verified, Math.floor(built.costUsd)]).toEqual([modelCalls, true, 1]);
+    expect((await ralph("status")).stdout).toContain(`Model calls: ${modelCalls} `);
+
+    // Now there is an app to look at, and no judge is asked.
+    expect(await loop("/ux_validation", 11)).toMatch(/^✓ Complete after 1 iteration/);
+    expect(read(REPORT)).toContain("Browser: passed");
+    expect([model.runs().length, await isListening(new URL(url))]).toEqual([11, false]);
+  });
+});
+
+describe.each(PI_LINES)("a loop after a plan, on the %s Pi", (line) => {
+  it("keeps the user's own conversation and choice of model, and the plan's run only if they took it up", async () => {
+    const plan = [writeAll(board.specFiles()), "Planned."];
+    const project = await stage({ line, script: perRun("Hello.", plan, "Idle.", "Because.", "Idle.") });
+    const pi = project.rpc();
+    const chat = async (text: string, run: number) => {
+      await pi.prompt(text);
+      await pi.until(() => pi.ofType("agent_end").length === run);
+    };
+    await chat("We fly from Oslo.", 1);
+    await pi.prompt("/spec Build a flight board");
+    await ending(pi);
+    await pi.send({ type: "set_model", provider: "scripted", modelId: "other" });
+    await pi.prompt("/ralph_mode --max 1");
+    await ending(pi, 2);
+    await chat("Why did you do nothing?", 4);
+    await pi.prompt("/ralph resume --max 2");
+    await ending(pi, 3);
+
+    const [, , afterPlan, , afterChat] = project.model.runs();
+    expect([afterPlan!.model, afterPlan!.messages.length]).toEqual(["other", 3]);
+    expect(afterPlan!.text).toMatch(/^We fly from Oslo\.\nHello\.\nWork through/);
+    expect(afterChat!.text).toMatch(/Oslo[^]*Idle\.\nWhy did you do nothing\?\nBecause\./);
+  });
+});
+
+describe("ralph spec", () => {
+  it("archives the earlier plan, asks what it cannot know, and goes on with the answer", async () => {
+    const earlier = board.specFiles([{ ...FIRST, action: "An older idea" }]);
+    const project = await stage({
+      files: { ...earlier, ...board.uxFiles("http://127.0.0.1:4173") },
+      script: perRun("Which airport?\n<promise>BLOCKED</promise>", [writeAll(board.specFiles()), "Planned."]),
+    });
+    const { model, ralph, read } = project;
+    const asked = await ralph("spec", "Show $HOME's `flights`");
+    expect([asked.code, asked.stderr]).toEqual([5, expect.stringContaining("needs a person: Which airport?")]);
+    expect(model.runs()[0]!.last).toContain("\nShow $HOME's `flights`\n");
+    const folder = /moved to `(.*)\/`/.exec(model.runs()[0]!.last)![1];
+    expect(asked.stderr).toContain(`The earlier plan is archived in ${folder}.`);
+    expect(asked.stderr).toContain(".agent/UI_SPEC.json was written for the earlier plan");
+    expect(read(`${folder}/TASKS.json`)).toBe(earlier[".agent/TASKS.json"]);
+
+    await ralph("note", "Oslo");
+    const next = await ralph("context");
+    const resumed = await ralph("resume");
+    expect(model.runs()[1]!.last).toMatch(/moved to `[^]*- Oslo/);
+    expect(next.stdout).toBe(`${model.runs()[1]!.last}\n`);
+    expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("ralph loop --tasks")]);
+    expect((await status(project)).tasks).toMatchObject({ total: 2, next: { id: "T1" } });
+  });
+
+  it("ends after three iterations of a bad plan, whatever the agent claims, and runs no check or hook", async () => {
+    const project = await stage({
+      files: { ".ralph/config.toml": 'checks = ["touch ran"]\n[hooks]\nralph_start = "touch ran"\n' },
+      script: perRun([writeAll(board.specFiles([{ ...FIRST, verification: { command: "true" } }])), CLAIM]),
+    });
+    const { code, stderr } = await project.ralph("spec", "Build a flight board");
+    expect([code, project.model.runs().length, project.exists("ran")]).toEqual([3, 3, false]);
+    expect(stderr).toContain("task T1: verification.command cannot fail");
+  });
+});
+
+describe("a planning command", () => {
+  it("is refused with no model call when its input is missing", async () => {
+    const project = await stage();
+    const pi = project.rpc();
+    const refusals = {
+      "/spec": "Say what to build",
+      "/spec --check true A board": "--check does not apply to spec.",
+      "/ux": "Run /spec <goal> first",
+      "/ux_validation": "Run /ux first.",
+      "/ralph_mode": "No task list was found.",
+    };
+    for (const [command, cause] of Object.entries(refusals)) {
+      await pi.prompt(command);
+      await pi.notice(cause);
+    }
+    expect([project.model.requests.length, project.exists(".agent")]).toEqual([0, false]);
+  });
+
+  it("cannot make its findings go away by editing what it reviews", async () => {
+    const design = { ...board.uxFiles(""), ".agent/UI_SPEC.json": json({ pages: [{ path: "/" }] }) };
+    const edit = bash(`node -e "fs.writeFileSync('.agent/BRAND_BOOK.md', 'text #000 on #fff')"`);
+    const project = await stage({ files: design, script: perRun([edit, ...REVIEW]) });
+    const { code, stderr } = await project.headless("/ux_validation");
+    expect([code, stderr]).toEqual([0, expect.stringContaining("Put back: .agent/BRAND_BOOK.md")]);
+    expect(project.read(REPORT)).toMatch(/\*\*FAIL\*\*[^]*Browser: could not run/);
+  });
+});
