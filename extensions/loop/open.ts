@@ -8,7 +8,7 @@ import { count, someOf } from "../core/text.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../git/workspace.ts";
 import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../state/strikes.ts";
-import { diskReason } from "../system/disk-errors.ts";
+import { diskReason, surviveSizeLimit } from "../system/disk-errors.ts";
 import { errorCode } from "../system/files.ts";
 import { keepLifeSign } from "../system/life-sign.ts";
 import type { Frontend } from "./frontend.ts";
@@ -39,6 +39,7 @@ interface Taken {
 /** Takes the lock and opens the journal. When it throws, nothing has been started. */
 export async function openLoop(request: LoopRequest, frontend: Frontend): Promise<Opened> {
   const { project } = frontend;
+  surviveSizeLimit();
   const place = await locate(project);
   const start = request.kind === "start" ? await defineJob(project, request, frontend.expand) : undefined;
   const id = start ? newLoopId(project, new Date()) : resumable(project).id;

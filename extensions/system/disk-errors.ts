@@ -11,3 +11,10 @@ export function diskReason(error: unknown): string {
   const cause = CAUSES.find(([pattern]) => pattern.test(reason))?.[1];
   return cause ? `${cause} (${reason.split("\n")[0]})` : reason;
 }
+
+const carryOn = () => {};
+
+/** Node ignores this signal, so that a write past `ulimit -f` merely fails. Pi loads signal-exit, which dies of it. */
+export function surviveSizeLimit(): void {
+  if (!process.listeners("SIGXFSZ").includes(carryOn)) process.on("SIGXFSZ", carryOn);
+}

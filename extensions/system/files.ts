@@ -1,6 +1,19 @@
-import { mkdirSync, readFileSync, statSync } from "node:fs";
-import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { randomUUID } from "node:crypto";
+import {
+  type Stats,
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { diskReason } from "./disk-errors.ts";
 import { decodeText } from "./text-file.ts";
 
 /** Far above any real prompt, plan or config. */
@@ -34,5 +47,27 @@ export function readText(path: string): string | undefined {
 /** A reader sees the old content or the new, never a part. Keeps symlinks and modes, and creates the folder. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileAtomic.sync(path, typeof content === "string" ? content : Buffer.from(content));
+  const target = existsSync(path) ? realpathSync(path) : path;
+  const replaced = statSync(target, { throwIfNoEntry: false });
+  const draft = join(dirname(target), `.${randomUUID()}.tmp`);
+  try {
+    // Not write-file-atomic 7: it takes a short write for success, and so cuts the file off when the disk fills up.
+    writeFileSync(draft, content, { flag: "wx", flush: true, mode: replaced?.mode });
+    if (replaced) copyPermissions(replaced, draft);
+    renameSync(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new Error(`Cannot write ${path}: ${diskReason(error)}`, { cause: error });
+  }
+}
+
+function copyPermissions({ uid, gid, mode }: Stats, path: string): void {
+  for (const copy of [() => chownSync(path, uid, gid), () => chmodSync(path, mode)]) {
+    try {
+      copy();
+    } catch (error) {
+      // Only root may give a file away, and some file systems have neither owners nor modes.
+      if (!["EPERM", "EINVAL", "ENOSYS", "ENOTSUP"].includes(errorCode(error) ?? "")) throw error;
+    }
+  }
 }
