@@ -19,9 +19,11 @@ const SIGNAL_EXIT_BASE = 128;
 
 /** Runs a whole loop from the terminal, and returns its exit code. */
 export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {
-  const command = request.kind === "start" ? request.agentCommand : resumable(project).job.agentCommand;
+  const job = request.kind === "start" ? request : resumable(project).job;
+  const command = job.agentCommand;
   if (command && model) throw new Refusal("--model chooses Pi's model, and this loop runs another agent program.");
-  return command ? withAgent(project, request, command) : withPi(project, request, model);
+  if (command) return withAgent(project, request, command);
+  return withPi(project, request.kind === "start" ? { ...request, model } : request, model ?? job.model);
 }
 
 async function withAgent(project: string, request: LoopRequest, command: string): Promise<number> {

@@ -100,6 +100,7 @@ async function begin(
   await forgetOldLoops(project, workspace);
   const { runId } = dropAutomaticStrikes(project);
   const journal = openRecords(project, place, id, taken);
+  Object.assign(job, { prefix: place.prefix, model: request.model });
   const event = { type: "start", version: JOURNAL_VERSION, id, job, runId, canUndo: place.inGit } as const;
   const entry = { ...event, at: journal.append(event).at };
   const run = new Run(frontend, workspace, startRecord(entry), journal);

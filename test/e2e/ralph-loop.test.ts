@@ -47,11 +47,11 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
     await expectExit(run("ralph", ["loop", "job"], { env: { PATH: "" } }), 2, "There is no pi on PATH");
   });
 
-  it("ends in good order on Ctrl+C or SIGTERM, and when ralph itself is killed", async () => {
+  it("ends in good order on Ctrl+C or SIGTERM, and when ralph itself is killed, and resumes with its model", async () => {
     const script = perRun([bash("touch one.txt"), HANG], HANG);
     const files = { ".ralph/config.toml": '[hooks]\nralph_end = "echo $RALPH_OUTCOME >> ~/endings"\n' };
     const { start, ralph, model, home, exists } = await stage({ line, script, files });
-    const first = start("ralph", ["loop", "job"]);
+    const first = start("ralph", ["loop", "--model", "other", "job"]);
     await model.request(2);
     first.signalGroup("SIGINT");
     const { code, stderr } = await first.finished();
@@ -65,13 +65,13 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
     expect((await second.finished()).code).toBe(143);
     expect((await status({ ralph })).loop).toMatchObject({ running: false, outcome: "stopped" });
 
-    const third = start("ralph", ["resume"]);
+    const third = start("ralph", ["resume", "--model", "worker"]);
     await model.request(4);
     third.kill("SIGKILL");
     await third.printed("The ralph command was killed.");
     await third.closed;
     expect(home.read("endings")).toBe("stopped\n".repeat(3));
-    expect(model.requests).toHaveLength(4);
+    expect(model.requests.map((request) => request.model)).toEqual(["other", "other", "other", "worker"]);
   });
 });
 
