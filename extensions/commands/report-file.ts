@@ -1,13 +1,14 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { LoopRecord } from "../core/record.ts";
 import { RECORDS } from "../core/records.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { runningLoop } from "../loop/loop-lock.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
+import { diskReason } from "../system/disk-errors.ts";
 import { writeWhole } from "../system/files.ts";
 import { openSources, readPart } from "./report-sources.ts";
 import type { Host } from "./subcommand.ts";
@@ -40,18 +41,26 @@ function outputFile(project: string, given: string): string {
   if (given.trim() === "") throw new Refusal("--output needs the name of a file.");
   // In Pi no shell has expanded it.
   const file = /^~[\\/]/.test(given) ? join(homedir(), given.slice(2)) : resolve(project, given);
+  const above = nearestExisting(dirname(file));
+  if (!explained(file, () => statSync(above)).isDirectory())
+    throw new Refusal(`Cannot write ${given}: ${above} is not a folder.`);
   const stats = explained(file, () => statSync(file, { throwIfNoEntry: false }));
-  if (/[\\/]$/.test(given) || (stats && !stats.isFile()))
+  // Whoever types "-" or "~" means stdout or the home folder, not a file of that name.
+  if (/^[-~]$|[\\/]$/.test(given) || (stats && !stats.isFile()))
     throw new Refusal(`${given} is not a file. Give --output a name such as report.html.`);
   if (stats?.size && !isReport(explained(file, () => readPart(file, 0, HEAD_BYTES)).toString()))
     throw new Refusal(`${given} exists and is not a report. Remove it, or give --output another name.`);
   return file;
 }
 
+function nearestExisting(path: string): string {
+  return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+}
+
 function explained<T>(file: string, step: () => T): T {
   try {
     return step();
   } catch (error) {
-    throw new Error(`Cannot write ${file}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`Cannot write ${file}: ${diskReason(error)}`, { cause: error });
   }
 }

@@ -11,7 +11,7 @@ import { openStage } from "../../test/support/open-stage.ts";
 import { CLAIM, bash, call, perRun } from "../../test/support/replies.ts";
 
 const PICTURE = join(PACKAGE_ROOT, "docs", "images", "report.png");
-const MAX_BYTES = 150_000;
+const MAX_BYTES = 200_000;
 const LOOP = '/loop --check "node check.mjs" --max 6 --max-cost 5 Add discounts, tax and refunds to the receipt';
 
 const files = {

@@ -239,8 +239,8 @@ describe("ralph report", () => {
     expect(await refusal("--output", "src")).toContain("src is not a file.");
     expect(await refusal("--output", "index.html")).toContain("index.html exists and is not a report.");
     expect(project.read("index.html")).toBe("<p>Mine</p>");
-    const underAFile = await project.ralph("report", "--output", "index.html/a.html");
-    expect(underAFile).toMatchObject({ code: 1, stderr: expect.stringContaining("Cannot write") });
+    expect(await refusal("--output", "-")).toContain("- is not a file.");
+    expect(await refusal("--output", "index.html/out/a.html")).toContain("index.html is not a folder.");
 
     expect(await report(project, "--output", "out/a b.html")).toBe(project.path("out/a b.html"));
     expect(project.read("out/a b.html")).toContain("Looked.");
