@@ -124,6 +124,8 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
     case "task-start": {
       const current = record.task?.key === (entry.was ?? entry.task.key) ? record.task : undefined;
       const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
+      // A task that takes another's place is not failed for that one's strikes.
+      if (record.task && !current) record.strikesSinceReset = undefined;
       record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
       break;
     }

@@ -70,7 +70,7 @@ async function drive(run: Run, left: Opened["left"]): Promise<Ending> {
 async function prepare(run: Run, left: Opened["left"]): Promise<void> {
   run.enter({ kind: "starting" });
   if (left && modeOf(run.settings) !== "steps") await clearTrials(run, left);
-  if (!left && run.job.plan) await (await import("./plan-step.ts")).openPlan(run, run.job.plan);
+  if (run.job.plan && !run.record.firstStanding) await (await import("./plan-step.ts")).openPlan(run, run.job.plan);
   await takeBaseline(run, { crashed: left?.open !== undefined });
   await runHook(run, "ralph_start");
 }

@@ -6,6 +6,7 @@ import { missingFields } from "../tasks/contract.ts";
 import { taskName } from "../tasks/pick.ts";
 import { qaGate } from "./qa-gate.ts";
 import type { Run } from "./run.ts";
+import { earlierWork } from "./task-history.ts";
 import { iterationsOnTask, readTasks } from "./task-list.ts";
 import { newCommandGuard } from "./tool-guard.ts";
 
@@ -34,7 +35,9 @@ export async function verifyClaim(run: Run, task: Task, iteration: Iteration): P
     return refused(`the contract requires fields that the code lacks: ${someOf(missing, 30)}.`, verification);
 
   const spent = [...iterationsOnTask(record), iteration];
-  const qa = await qaGate(run, iteration, spent, { task, tasks: (await readTasks(run)).list.tasks });
+  const { tasks } = (await readTasks(run)).list;
+  const qa =
+    run.settings.qa.enabled && (await qaGate(run, iteration, [...earlierWork(run), ...spent], { task, tasks }));
   if (qa === "failed") return refused("QA found faults.", verification);
 
   // Checks that pass on files which the task never touched say nothing about it.

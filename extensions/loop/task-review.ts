@@ -1,13 +1,15 @@
 // What the agent did to the task list itself.
 import { join, posix } from "node:path";
+import { AGENT_FILES } from "../core/qa.ts";
 import type { LoopRecord } from "../core/record.ts";
 import { someOf } from "../core/text.ts";
-import { loopIds, readLoop } from "../state/journal.ts";
 import { writeWhole } from "../system/files.ts";
 import { markTask } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
 import { type Review, reviewTaskList, ticksSince } from "../tasks/review.ts";
+import { ticksOn } from "../tasks/scoreboard.ts";
 import type { Run } from "./run.ts";
+import { earlierLoops } from "./task-history.ts";
 import { type TaskView, listFile, nameOf, readTasks } from "./task-list.ts";
 
 /** Undoes what the agent may not do to the list. */
@@ -67,17 +69,22 @@ export async function reopenAfterCrash(run: Run, crashed: boolean): Promise<void
 }
 
 /** The unfinished iteration of the loop before this one, if that worked on the same list. */
-function cutOffEarlier({ project, job }: Run): (Pick<LoopRecord, "task"> & { before: string }) | undefined {
-  const id = loopIds(project).at(-2);
-  try {
-    const record = id === undefined ? undefined : readLoop(project, id);
-    return record?.open && record.job.tasksFile === job.tasksFile
-      ? { task: record.task, before: record.open.before }
-      : undefined;
-  } catch {
-    // An old journal that cannot be read must not keep new loops from starting.
-    return undefined;
-  }
+function cutOffEarlier(run: Run): (Pick<LoopRecord, "task"> & { before: string }) | undefined {
+  const [last] = earlierLoops(run);
+  return last?.open && { task: last.task, before: last.open.before };
+}
+
+/** A tick on the scoreboard alone is about to go, and may be the user's. */
+export async function warnOfStrayTicks(run: Run): Promise<void> {
+  const { file, tasks, scoreboard } = (await readTasks(run)).list;
+  if (!scoreboard) return;
+  const ticks = await ticksOn(scoreboard, tasks);
+  const stray = tasks.filter(({ key, state }) => ticks.has(key) && state !== "done").map(taskName);
+  if (stray.length === 0) return;
+  run.warn(
+    `The tick on ${someOf(stray, 30)} in ${AGENT_FILES.scoreboard} was removed, since ${file} decides. ` +
+      'To mark a task by hand, give it "status": "complete" there.',
+  );
 }
 
 function inTree(run: Run, file: string): string {

@@ -13,13 +13,14 @@ import { asBefore, rewind } from "./rewind.ts";
 import type { Run } from "./run.ts";
 import { verifyClaim } from "./task-claim.ts";
 import { iterationsOnTask, listFile, nameOf, readTasks, viewTasks } from "./task-list.ts";
-import { reopenAfterCrash } from "./task-review.ts";
+import { reopenAfterCrash, warnOfStrayTicks } from "./task-review.ts";
 
 export { readTasks } from "./task-list.ts";
 export { reviewList } from "./task-review.ts";
 
 /** At a baseline. */
 export async function openTasks(run: Run, crashed: boolean): Promise<void> {
+  await warnOfStrayTicks(run);
   await reopenAfterCrash(run, crashed);
   await syncScoreboard(run.project, listFile(run));
 }

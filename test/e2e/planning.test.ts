@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { isListening } from "../../extensions/qa/app.ts";
-import { describeWithBrowser, freeUrl } from "../qa/support.ts";
+import { describeWithBrowser, freeUrl, serve } from "../qa/support.ts";
 import * as board from "../support/flight-board.ts";
 import { ending, status } from "../support/loops.ts";
-import { CLAIM, PI_LINES, bash, perRun, stage, write } from "../support/stage.ts";
+import { CLAIM, PI_LINES, bash, gate, perRun, stage, write } from "../support/stage.ts";
 import { json, sectionOf, taskOf, writeAll } from "../support/task-loops.ts";
 
 const REPORT = ".agent/UX_VALIDATION_REPORT.md";
@@ -166,7 +166,32 @@ describe("a planning command", () => {
     }
     expect([project.model.requests.length, project.exists(".agent")]).toEqual([0, false]);
   });
+});
 
+describeWithBrowser("/ux_validation with an app", () => {
+  it("archives the earlier report on a resume, when it was stopped while the app started", async () => {
+    const app = { start: "node wait.js", url: await freeUrl() };
+    const started = gate();
+    const { url } = await serve({ "/": (_, response) => (started.open(), response.end()) });
+    const project = await stage({
+      files: {
+        ...board.uxFiles(app.url),
+        ".agent/UI_SPEC.json": json({ app, pages: [{ path: "/" }] }),
+        "wait.js": `fetch("${url}"); setTimeout(() => {}, 60_000);`,
+        [REPORT]: "An earlier review.\n",
+      },
+      script: perRun("I wrote nothing.", REVIEW),
+    });
+    const pi = project.startHeadless("/ux_validation");
+    await started;
+    pi.kill("SIGINT");
+    expect([(await pi.finished()).code, project.read(REPORT)]).toEqual([130, "An earlier review.\n"]);
+    project.write("wait.js", "");
+    expect((await project.headless("/ralph resume")).stderr).toMatch(/is archived in [^]*Complete after 2 iterations/);
+  });
+});
+
+describe("/ux_validation", () => {
   it("cannot make its findings go away by editing what it reviews", async () => {
     const design = { ...board.uxFiles(""), ".agent/UI_SPEC.json": json({ pages: [{ path: "/" }] }) };
     const edit = bash(`node -e "fs.writeFileSync('.agent/BRAND_BOOK.md', 'text #000 on #fff')"`);

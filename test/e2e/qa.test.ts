@@ -98,6 +98,16 @@ describe("QA in a loop", () => {
     expect(project.read(".agent/errors.log")).toContain("T1 Tests pass: could not run");
   });
 
+  it("still holds a task to the source that an earlier loop wrote for it", async () => {
+    const project = await stage({
+      files: { ...PACKAGE, ".agent/TASKS.json": json([{ id: "T1", action: "Add", verification: { command: "ls" } }]) },
+      script: perRun([writeAll(FLIGHTS), "Half way."], CLAIM),
+    });
+    await project.headless("/ralph_mode --max 1");
+    const { code } = await project.headless("/ralph_mode --max 1");
+    expect([code, project.read(".agent/errors.log")]).toEqual([3, expect.stringContaining("flights.js changed and")]);
+  });
+
   it("gates the claim of a loop with no task list", async () => {
     const project = await stage({
       files: PACKAGE,

@@ -94,6 +94,42 @@ describe("a task loop", () => {
     expect([resumed.code, resumed.stderr]).toEqual([0, expect.not.stringContaining("Failed task")]);
   });
 
+  it("does not fail a task for the strikes of the one that it replaced", async () => {
+    const project = await stage({
+      files: { "TODO.md": "- [ ] Hard\n" },
+      script: perTask({ Hard: [["No idea."]], Easy: [["Reading."], makes("easy.txt")] }),
+    });
+    await project.headless("/ralph_mode --max 5");
+    project.write("TODO.md", "- [ ] Easy\n- [~] Hard\n");
+    expect((await project.headless("/ralph resume --max 9")).code).toBe(0);
+    expect(project.read("TODO.md")).toBe("- [x] Easy\n- [~] Hard\n");
+  });
+
+  it("ends with the line of a list that broke in a pause, keeps the user's bytes, and names a stray tick", async () => {
+    const list = json([story("S1", "a.txt"), story("S2", "b.txt")]);
+    const project = await stage({
+      files: { ".agent/TASKS.json": list },
+      script: perTask({
+        S1: [[() => (project.write(".ralph/PAUSE", ""), write("a.txt", "a")), CLAIM]],
+        S2: [makes("b.txt")],
+      }),
+    });
+    const pi = project.startHeadless("/ralph_mode");
+    await pi.printed("Paused.");
+    const sound = project.read(".agent/TASKS.json");
+    project.write(".agent/TASKS.json", "[\n{ oops");
+    await project.ralph("resume");
+    const { code, stderr } = await pi.finished();
+    expect([code, stderr]).toEqual([1, expect.stringContaining(".agent/TASKS.json:2")]);
+    expect(project.read(".agent/TASKS.json")).toBe("[\n{ oops");
+
+    project.write(".agent/TASKS.json", sound);
+    project.write(".agent/task.md", project.read(".agent/task.md").replace("[ ]", "[x]"));
+    const resumed = await project.headless("/ralph resume");
+    expect(resumed.stderr).toContain("The tick on S2 in .agent/task.md was removed, since .agent/TASKS.json decides.");
+    expect([resumed.code, project.model.runs().map(taskOf)]).toEqual([0, ["S1: a.txt", "S2: b.txt"]]);
+  });
+
   it("says that a failed task's changes stay, outside git", async () => {
     const project = await stage({
       git: false,
