@@ -19,7 +19,7 @@ export async function reviewList(run: Run, handed: TaskView): Promise<Pick<Revie
   await run.keep(`${record.open?.number}-list`, run.present);
   const review = await reviewTaskList(run.project, handed.list, handed.next?.key);
   if (review.putBack.length > 0) {
-    const kept = keepAgentsVersion(run, review);
+    const kept = await keepAgentsVersion(run, review);
     run.warn(`Iteration ${record.open?.number} changed ${listFile(run)} in a way that was put back.${kept}`);
   }
   if (review.written.length > 0) await run.capture();
@@ -33,8 +33,10 @@ export async function reviewList(run: Run, handed: TaskView): Promise<Pick<Revie
 }
 
 /** Returns a sentence, with a space before it, on where that version is. */
-function keepAgentsVersion(run: Run, { written, replaced }: Review): string {
-  if (run.workspace.repository) {
+async function keepAgentsVersion(run: Run, { written, replaced }: Review): Promise<string> {
+  // No snapshot holds a list that lies outside the repository, or behind a link.
+  const saved = await run.workspace.read(run.present, inTree(run, listFile(run))).catch(() => undefined);
+  if (run.workspace.repository && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {
     const id = `s${run.record.saves.length + 1}`;
     const paths = written.map((file) => inTree(run, file));
     run.emit({

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { needsCopy } from "../checks/protection.ts";
 import type { Job } from "../core/job.ts";
+import { AGENT_FILES } from "../core/qa.ts";
 import type { LoopRecord } from "../core/record.ts";
 import { RECORDS } from "../core/records.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -12,10 +13,11 @@ import { protectionRules } from "./protect.ts";
 const KEEP_DAYS = 30;
 const KEEP_LOOPS = 20;
 
-/** The workspace of a job: it also saves protected files and the task list when git ignores them. */
+/** The workspace of a job: it also saves protected files, the task list and the plan when git ignores them. */
 export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {
   const rules = protectionRules(job, place.prefix);
   const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : [])];
+  if (job.plan || job.tasksFile === AGENT_FILES.tasks) named.push(...Object.values(AGENT_FILES));
   return openWorkspace(project, {
     place,
     newLoop,

@@ -94,6 +94,25 @@ describe("a task loop", () => {
     expect([resumed.code, resumed.stderr]).toEqual([0, expect.not.stringContaining("Failed task")]);
   });
 
+  it("undoes the scoreboard with its list when git ignores both", async () => {
+    const project = await stage({
+      files: { ".gitignore": ".agent/\n", ".agent/TASKS.json": json([story("S1", "a.txt")]) },
+      script: perRun(makes("a.txt")),
+    });
+    await project.headless("/ralph_mode");
+    expect(project.read(".agent/task.md")).toContain("[x] a.txt");
+    await project.ralph("undo");
+    expect(project.read(".agent/task.md")).toContain("[ ] a.txt");
+  });
+
+  it("keeps a copy of the agent's version of a list that lies outside the repository", async () => {
+    const project = await stage({ script: perRun([write("../plan.md", "Gone.\n"), "Tidied."]) });
+    project.write("../plan.md", "- [ ] One\n");
+    const { stderr } = await project.headless("/loop --tasks=../plan.md --max 1");
+    const copy = /The agent's version is in (\S+)\.$/m.exec(stderr)![1]!;
+    expect([project.read("../plan.md"), project.read(copy)]).toEqual(["- [ ] One\n", "Gone.\n"]);
+  });
+
   it("does not fail a task for the strikes of the one that it replaced", async () => {
     const project = await stage({
       files: { "TODO.md": "- [ ] Hard\n" },
