@@ -9,8 +9,9 @@ import { openStage } from "../../test/support/open-stage.ts";
 import { CLAIM, HANG, perRun, write } from "../../test/support/replies.ts";
 
 const PICTURE = join(PACKAGE_ROOT, "docs", "images", "widget.png");
-const STYLE = `margin: 0; padding: 16px; width: fit-content; background: #16181d; color: #d8dee9;
-  font: 14px/1.35 "DejaVu Sans Mono", monospace`;
+// tmux trims the ends of rows, which would leave a background ragged.
+const STYLE = `span { background: none !important }
+pre { margin: 0; padding: 16px; width: fit-content; background: #16181d; color: #d8dee9; font: 14px/1.35 monospace }`;
 
 const files = {
   "package.json": JSON.stringify({ type: "module", scripts: { test: "node check.js" } }),
@@ -59,7 +60,7 @@ const html = new AnsiUp().ansi_to_html(await screen());
 const browser = await chromium.launch({ executablePath, args: ["--disable-lcd-text"] });
 try {
   const page = await browser.newPage();
-  await page.setContent(`<pre style='${STYLE}'>${html}</pre>`);
+  await page.setContent(`<style>${STYLE}</style><pre>${html}</pre>`);
   await page.locator("pre").screenshot({ path: PICTURE });
   console.log(`Wrote ${PICTURE}`);
 } finally {
