@@ -20,7 +20,7 @@ export interface Entry {
   looksDone: boolean;
 }
 
-/** Which parts of a task to put back. Its terms are its id, verification, required fields and dependencies. */
+/** Which parts of a task to put back. Its terms are its id, verification, required fields, tags and dependencies. */
 export interface Repair {
   state: boolean;
   terms: boolean;

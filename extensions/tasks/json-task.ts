@@ -7,8 +7,8 @@ import { isBlank, isRecord, outline } from "./outline.ts";
 const TITLE_FIELDS = ["action", "title", "name", "description"];
 const DEPENDENCY_FIELDS = ["dependson", "dependencies", "blockedby"];
 const TAG_FIELDS = ["tags", "labels"];
-export const TERM_FIELDS = ["id", "verification", "fieldrequirements", ...DEPENDENCY_FIELDS];
-const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, ...TAG_FIELDS, "priority", "completedat", "failedat"]);
+export const TERM_FIELDS = ["id", "verification", "fieldrequirements", ...DEPENDENCY_FIELDS, ...TAG_FIELDS];
+const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, "priority", "completedat", "failedat"]);
 
 const PRIORITIES = new Map(
   Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4 }),

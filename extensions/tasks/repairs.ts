@@ -80,10 +80,12 @@ function gainedTick(old: Entry, entry: Entry): boolean {
 }
 
 function sameTerms(old: Task, task: Task): boolean {
-  const terms = ({ verification, requiredFields, dependsOn }: Task) => [
+  const terms = ({ verification, requiredFields, dependsOn, tags }: Task) => [
     verification,
     new Map(Object.entries(requiredFields).map(([model, names]) => [model, new Set(names)])),
     new Set(dependsOn),
+    // They choose the test command, and whether a browser looks at the work.
+    new Set(tags),
   ];
   return (old.id === null || String(old.id) === String(task.id)) && isDeepStrictEqual(terms(old), terms(task));
 }

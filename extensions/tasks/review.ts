@@ -30,7 +30,7 @@ const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
     `You changed whether ${names} is skipped or failed in ${file}. The loop decides that, so it was undone.`,
   removed: (names, file) => `You removed ${names} from ${file}. That was undone.`,
   rewritten: (names, file) =>
-    `You changed the id, verification, required fields or dependencies of ${names} in ${file}. That was undone.`,
+    `You changed the id, verification, required fields, tags or dependencies of ${names} in ${file}. That was undone.`,
   "added-ticked": (names, file) =>
     `You added ${names} to ${file} already ticked. A new task starts open, so the tick was removed.`,
 };

@@ -82,11 +82,16 @@ describeWithBrowser("the browser", () => {
 
 describe("QA in a loop", () => {
   it("cannot be switched off by the agent, and says when a layer could not run", async () => {
+    const task = { id: "T1", action: "Add the flights" };
     const switchOff = json({ layers: { test_existence: false } });
     const project = await stage({
-      files: { ".agent/TASKS.json": json([{ id: "T1", action: "Add the flights" }]), "off.json": switchOff },
+      files: { ".agent/TASKS.json": json([{ ...task, tags: ["ui"] }]), "off.json": switchOff },
       script: perRun(
-        [writeAll(FLIGHTS), bash("node -e \"fs.copyFileSync('off.json', '.agent/qa_config.json')\""), CLAIM],
+        [
+          writeAll({ ...FLIGHTS, ".agent/TASKS.json": json([task]) }),
+          bash("node -e \"fs.copyFileSync('off.json', '.agent/qa_config.json')\""),
+          CLAIM,
+        ],
         [writeAll(FLIGHTS_TEST), CLAIM],
       ),
     });
@@ -95,7 +100,7 @@ describe("QA in a loop", () => {
     expect(told).toMatch(/qa_config.json was put back[^]*flights.js changed and has no test/);
     expect([code, project.exists(".agent/qa_config.json")]).toEqual([0, false]);
     expect(stderr).toMatch(/"Tests pass" could not run: No test command[^]*Complete \(unverified\)/);
-    expect(project.read(".agent/errors.log")).toContain("T1 Tests pass: could not run");
+    expect(project.read(".agent/errors.log")).toMatch(/T1 Tests pass: could not run[^]*T1 Browser: could not run/);
   });
 
   it("still holds a task to the source that an earlier loop wrote for it", async () => {
