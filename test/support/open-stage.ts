@@ -31,6 +31,9 @@ export interface StageOptions {
   env?: NodeJS.ProcessEnv;
 }
 
+/** A gc in the background would still be writing when the stage is removed. */
+const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n[gc]\nautoDetach = false\n";
+
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** A scratch project, a private home with Pi's agent folder, and a scripted model (`worker`, and also `other`). */
@@ -40,7 +43,7 @@ export async function openStage(options: StageOptions = {}) {
   const root = makeTempDir();
   const started: { stop(): Promise<void>; describe(): string }[] = [];
   const model = await startModel(script, () => started.map((item) => item.describe()).join("\n"));
-  const home = folder(join(root, "home"), { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n" });
+  const home = folder(join(root, "home"), { ".gitconfig": GIT_CONFIG });
   const agent = folder(home.path(".pi/agent"), { ...agentFiles(options, model.url), ...options.agentFiles });
   const bin = folder(join(root, "bin"));
   if (process.platform === "win32") bin.write("pi.cmd", `@"${process.execPath}" "${pi}" %*\r\n`);
