@@ -1,4 +1,5 @@
 import type { Phase } from "../core/events.ts";
+import { bestAttempt } from "../core/ranking.ts";
 import { type LoopRecord, elapsedMs } from "../core/record.ts";
 import { passed } from "../core/summaries.ts";
 import { count, oneLine } from "../core/text.ts";
@@ -29,7 +30,9 @@ export function statusText(view: LiveView): string {
 export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { record, phase, strikes, stopping } = view;
   const { maxCost, maxTokens, maxTime } = record.job.settings;
-  const { tasks, score } = record.standing;
+  const { tasks } = record.standing;
+  const { score } =
+    (record.job.settings.attempts && bestAttempt(record.iterations, record.job.settings)) || record.standing;
   const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
   const marks = record.iterations.slice(-MARKS_SHOWN).map((iteration) => {
     const verdict = iteration.discarded && !record.job.settings.attempts ? false : passed(iteration);

@@ -1,0 +1,46 @@
+import { expect, it } from "vitest";
+import { summaryLines } from "../../extensions/report/summary.ts";
+import { loopOf } from "../core/records.ts";
+
+const edit = { changes: [{ path: "a.js", added: 4, removed: 1 }], costUsd: 0.2, closingWords: "Edited." };
+const idle = { worked: false, costUsd: 0.1 };
+
+function summary(loop, ending) {
+  if (ending) loop.add({ type: "end", ending: { reason: "Why.", ...ending } });
+  return summaryLines({ ...loop.record, canUndo: true }, "/ralph", { withWarnings: true });
+}
+
+it.each([
+  [{ outcome: "complete", verified: true }, "✓ Complete after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "complete", verified: false }, "✓ Complete (unverified) after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "finished" }, "✓ Finished after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "limit", resumeWith: "--max 2" }, "✗ Limit reached after", "/ralph undo N · /ralph resume --max 2"],
+  [{ outcome: "error" }, "✗ Error after", "/ralph undo N · /ralph resume"],
+  [{ outcome: "stuck" }, "✗ Stuck after", "/ralph undo N · /ralph resume"],
+  [{ outcome: "blocked" }, "! Blocked after", "/ralph undo N · /ralph resume"],
+  [{ outcome: "stopped" }, "■ Stopped after", "/ralph undo N · /ralph resume"],
+  [undefined, "■ Cut off after", "/ralph undo N · /ralph resume"],
+])("names the ending %j, and says what to type next", (ending, title, next) => {
+  const lines = summary(loopOf("job").play(edit), ending);
+  expect(lines[0]).toContain(title);
+  expect(lines.at(-1)).toBe(`  ${next} · /ralph report`);
+});
+
+it("marks where a check broke, joins idle iterations, and keeps the agent's words as text", () => {
+  const loud = { ...edit, closingWords: "\x1b]0;title\x07\x1b[31mSearch\x1b[0m" };
+  const loop = loopOf("--check t job").baseline();
+  const lines = summary(loop.play({ ...edit, green: true }, loud, idle, idle, idle), { outcome: "stuck" });
+  expect(lines.slice(2, 6)).toEqual([
+    "  #    check  files      cost   summary",
+    "  1    pass   1  +4 -1   $0.20  Edited.",
+    "  2    FAIL   1  +4 -1   $0.20  Search  ← broke here",
+    "  3-5  FAIL   no change  $0.30",
+  ]);
+  expect(lines.at(-1)).toContain("/ralph undo 2");
+});
+
+it("stays on one screen after a thousand iterations", () => {
+  const lines = summary(loopOf("--max 1000 job").play(...Array(1000).fill(edit)), { outcome: "finished" });
+  expect(lines.length).toBeLessThan(24);
+  expect(lines.at(-2)).toMatch(/^ {2}1000 /);
+});
