@@ -9,9 +9,10 @@ export function verdictOf(iteration: Iteration): string {
   return verdict === undefined ? "-" : verdict ? "pass" : "FAIL";
 }
 
-export function linesChanged({ changes }: Iteration): string {
+/** Empty when no line was counted, as for binary files and outside git. */
+function linesChanged({ changes }: Iteration): string {
   const sum = (field: "added" | "removed") => changes.reduce((lines, change) => lines + change[field], 0);
-  return `+${sum("added")} -${sum("removed")}`;
+  return sum("added") + sum("removed") > 0 ? `+${sum("added")} -${sum("removed")}` : "";
 }
 
 function describe(iteration: Iteration, width: number): string {
@@ -23,7 +24,7 @@ export function iterationLine(iteration: Iteration, record: LoopRecord): string 
   const { changes, costUsd, durationMs, number } = iteration;
   const parts = [
     passed(iteration) !== undefined && verdictOf(iteration),
-    changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}` : "no change",
+    changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}`.trim() : "no change",
     !record.job.agentCommand && formatCost(costUsd),
     formatDuration(durationMs),
     ...callsOn(iteration),
