@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { LoopRecord } from "../core/record.ts";
 import { RECORDS } from "../core/records.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -8,6 +8,7 @@ import { hideRecords, locate } from "../git/workspace.ts";
 import { runningLoop } from "../loop/loop-lock.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
+import { isStateFile } from "../state/protocol/layout.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { writeWhole } from "../system/files.ts";
 import { openSources, readPart } from "./report-sources.ts";
@@ -29,6 +30,7 @@ export async function writeReport({ project, prefix }: Host, record: LoopRecord,
     projectName: basename(project),
     running: !record.ending && runningLoop(place)?.loopId === record.id,
     isLast: loopIds(project).at(-1) === record.id,
+    isStateFile: (path) => isStateFile(relative(place.prefix, path), record.job.settings.plansDir),
     now: new Date(),
   });
   if (output === undefined) await hideRecords(place);

@@ -132,7 +132,9 @@ function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Cha
       <path d="${path}H${columns.x(iterations.length)}"></path>
     </svg>`;
   const gist = `${job.settings.minimize ? "Lower" : "Higher"} is better`;
-  return { id: "score", title: "Score", gist, scale, tickLabel: String, columns, marks: [line, dots], legend };
+  // A crowd of dots would hide the line.
+  const marks = columns.crowded ? [dots, line] : [line, dots];
+  return { id: "score", title: "Score", gist, scale, tickLabel: String, columns, marks, legend };
 }
 
 /** A short cut for the pointer only: a keyboard or screen reader gets every value from the timeline. */

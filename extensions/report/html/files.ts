@@ -11,11 +11,12 @@ const PATCH_READS = 4;
 /** Longer diffs start folded. */
 const UNFOLDED_LINES = 60;
 
-/** The files that an iteration changed, each with its diff if `withDiffs` and there is room. */
+/** The files that an iteration changed, each with its diff if `withDiffs` and there is room. State files come last. */
 export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs: boolean): Promise<Content> {
   const { changes, number } = iteration;
   if (changes.length === 0) return false;
-  const listed = changes.slice(0, MAX_FILES);
+  const stateFiles = changes.filter(({ path }) => draft.isStateFile(path));
+  const listed = [...changes.filter((change) => !stateFiles.includes(change)), ...stateFiles].slice(0, MAX_FILES);
   const wanted = draft.canUndo && withDiffs && draft.room.has("diffs");
   const patches = wanted ? await readPatches(draft, iteration, listed) : new Map<string, string>();
   const seeAll = [code(commandFor(draft, `diff ${number}`)), " shows more."];
@@ -29,7 +30,7 @@ export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs
       withoutDiff++;
       return html`<div class="file">${fileLabel(change)}</div>`;
     }
-    const folded = diff.isCut || change.added + change.removed > UNFOLDED_LINES;
+    const folded = diff.isCut || stateFiles.includes(change) || change.added + change.removed > UNFOLDED_LINES;
     return html`<details class="file" ${!folded && "open"}>
       <summary>${fileLabel(change)}</summary>
       ${markup}${diff.isCut && gap("This diff is cut short; ", seeAll)}

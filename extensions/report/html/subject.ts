@@ -33,6 +33,8 @@ export interface Subject {
   isLast: boolean;
   /** Its snapshots can still be read. */
   canUndo: boolean;
+  /** Whether a changed path is bookkeeping, such as progress.txt, rather than work. */
+  isStateFile(path: string): boolean;
   now: Date;
 }
 
