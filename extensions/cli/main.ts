@@ -3,7 +3,7 @@ import { exitCodeFor, invoke } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { subcommandNamed } from "../commands/table.ts";
 import { readConfig } from "../config/config-file.ts";
-import { messageOf } from "../core/refusal.ts";
+import { Refusal, messageOf } from "../core/refusal.ts";
 import { plain } from "../core/text.ts";
 import { printError } from "../loop/headless.ts";
 import { errorCode } from "../system/files.ts";
@@ -37,7 +37,11 @@ export async function main(argv: string[]): Promise<number> {
 function launcherArguments(): string[] {
   const json = process.env.RALPH_ARGUMENTS ?? "[]";
   delete process.env.RALPH_ARGUMENTS;
-  return [JSON.parse(json)].flat().map(String);
+  try {
+    return [JSON.parse(json)].flat().map(String);
+  } catch {
+    throw new Refusal("RALPH_ARGUMENTS is set, but not to a JSON list of arguments.");
+  }
 }
 
 function terminalHost(project: string): Host {

@@ -2,6 +2,7 @@ import type { Iteration } from "../core/events.ts";
 import { summaryOf } from "../core/summaries.ts";
 import { oneLine, someOf } from "../core/text.ts";
 import type { Run } from "./run.ts";
+import { cutOffPaths } from "./timeline.ts";
 
 /** Commits what the loop has changed so far. A file that also holds uncommitted work of the user's is left out whole. */
 export async function commitWork(run: Run, iteration: Iteration): Promise<string | undefined> {
@@ -11,7 +12,7 @@ export async function commitWork(run: Run, iteration: Iteration): Promise<string
   const changed = [...record.iterations.filter(({ discarded }) => !discarded), iteration].flatMap(
     ({ changes }) => changes,
   );
-  const ours = new Set(changed.map(({ path }) => path));
+  const ours = new Set([...changed.map(({ path }) => path), ...cutOffPaths(record)]);
   const theirs = new Set(record.userPaths);
   const pending = (await repository.uncommittedPaths()).filter((path) => ours.has(path));
   const shared = pending.filter((path) => theirs.has(path));

@@ -4,21 +4,21 @@ import { type Job, type LoopRequest, checkCommands, modeOf } from "../core/job.t
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
 import { Refusal } from "../core/refusal.ts";
 import { MAX_ITERATIONS, type Settings } from "../core/settings.ts";
-import { count, someOf } from "../core/text.ts";
+import { count } from "../core/text.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../git/workspace.ts";
 import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../state/strikes.ts";
 import { diskReason, surviveSizeLimit } from "../system/disk-errors.ts";
 import { errorCode } from "../system/files.ts";
 import { keepLifeSign } from "../system/life-sign.ts";
+import { keepCutOff } from "./cut-off.ts";
 import type { Frontend } from "./frontend.ts";
 import { type StartRequest, defineJob } from "./job.ts";
 import { takeLock } from "./loop-lock.ts";
 import { dropUnreadStops, settingsEvent } from "./mail.ts";
 import { readPrompt } from "./prompt.ts";
-import { addSave } from "./rewind.ts";
 import { Run } from "./run.ts";
-import { type Step, cutOffReason, lifeSignOf, timelineOf } from "./timeline.ts";
+import { lifeSignOf, timelineOf } from "./timeline.ts";
 import { forgetOldLoops, savedWorkspace, workspaceFor } from "./workspace.ts";
 import { demandWritableRecords } from "./writable.ts";
 
@@ -156,15 +156,6 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
   if (cutOff) await keepCutOff(run, cutOff);
   for (const warning of warnings) run.warn(warning);
   return { run, left };
-}
-
-/** Its work stays in place, and can still be undone. */
-async function keepCutOff(run: Run, { number, before, changes }: Step): Promise<void> {
-  const paths = changes.map(({ path }) => path);
-  const save = await addSave(run, { snapshot: before, paths, why: cutOffReason(number), byHand: false });
-  run.warn(
-    `Iteration ${number} was cut off, and starts again. Its changes to ${someOf(paths)} stay; what was there before is saved as ${save.id}.`,
-  );
 }
 
 function refuseIfSpent(record: LoopRecord): void {

@@ -40,7 +40,10 @@ export async function adoptPresent(run: Run): Promise<FileChange[]> {
   const earlier = run.present;
   const present = await run.capture();
   await run.keep("files", present);
-  const changes = earlier ? await run.changes(earlier, present) : [];
+  const changes = (earlier ? await run.changes(earlier, present) : []).filter(
+    ({ path }) => !run.leftByAgent?.has(path),
+  );
+  run.leftByAgent = undefined;
   moveBaseline(
     run,
     baselineOf(run) ? adoptUserChanges(baselineOf(run), rulesOf(run), changes, present) : startBaseline(present),

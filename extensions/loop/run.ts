@@ -19,6 +19,8 @@ export class Run implements Ledger {
   head: string | null = null;
   /** Something other than the agent may have changed them since. */
   stale = true;
+  /** Paths that a cut-off iteration changed, which the next look must not take for the user's work. */
+  leftByAgent?: Set<string>;
   /** As last read from strikes.json, for display. */
   strikes = 0;
   private logCount = 0;

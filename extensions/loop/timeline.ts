@@ -2,13 +2,20 @@
 import { join } from "node:path";
 import type { Iteration, Save } from "../core/events.ts";
 import type { LoopRecord } from "../core/record.ts";
-import type { SnapshotId } from "../core/snapshot.ts";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
+import type { FileChange, SnapshotId } from "../core/snapshot.ts";
+import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
 import type { Place, Workspace } from "../git/workspace.ts";
 import { readEntries } from "../state/journal.ts";
 import { lastAlive } from "../system/life-sign.ts";
 
+const CUT_OFF = "the cut-off iteration";
+
 export type Step = Pick<Iteration, "number" | "before" | "after" | "changes">;
+
+export interface CutOff extends Step {
+  /** `changes`, less the deletions that the user may have made since. */
+  certain: FileChange[];
+}
 
 export interface Move {
   paths: string[];
@@ -21,7 +28,7 @@ export interface Timeline {
   /** The iterations, with `cutOff` as the last. */
   steps: Step[];
   /** An iteration that has changed files and is not in the journal: it is under way, or it never ended. */
-  cutOff?: Step;
+  cutOff?: CutOff;
 }
 
 /** An iteration that has begun, and what the journal holds after its start. */
@@ -37,7 +44,10 @@ interface Begun {
 export const lifeSignOf = (place: Place) => join(place.privateDir, "alive");
 
 /** A resume keeps what a cut-off iteration changed as a save with this reason. */
-export const cutOffReason = (number: number) => `the cut-off iteration ${number}`;
+export const cutOffReason = (number: number) => `${CUT_OFF} ${number}`;
+
+export const cutOffPaths = ({ saves }: LoopRecord) =>
+  saves.flatMap(({ why, paths }) => (why.startsWith(CUT_OFF) ? paths : []));
 
 const moveOf = ({ number, before, changes }: Step): Move => ({
   paths: changes.map(({ path }) => path),
@@ -84,13 +94,18 @@ function diedAt({ place }: Workspace, record: LoopRecord, begun: Begun): number 
   return Math.max(begun.lastEntryAt, lastAlive(lifeSignOf(place), record.id) ?? 0);
 }
 
-/** A file written after the loop died is the user's. A deletion has no date, so it counts as the loop's. */
-async function stepSoFar(workspace: Workspace, { number, before, firstUndo }: Begun, died: number): Promise<Step> {
+/** A file written after the loop died is the user's. A deletion has only its folder's date, so in doubt it is the loop's. */
+async function stepSoFar(workspace: Workspace, { number, before, firstUndo }: Begun, died: number): Promise<CutOff> {
   const after = firstUndo?.snapshot ?? (await workspace.capture()).id;
+  const changedAt = (path: string) => lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs;
   // The undo gave new dates to the files that it moved.
   const undone = new Set(firstUndo?.paths);
-  const isLoops = (path: string) =>
-    undone.has(path) || (lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs ?? 0) <= died;
-  const changes = await workspace.changes(before, after);
-  return { number, before, after, changes: changes.filter(({ path }) => isLoops(path)) };
+  const changes = (await workspace.changes(before, after)).filter(
+    ({ path }) => undone.has(path) || (changedAt(path) ?? 0) <= died,
+  );
+  const certain = changes.filter(({ path }) => {
+    const nearest = [".", ...parentsOf(path), path].map(changedAt).findLast((time) => time !== undefined);
+    return (nearest ?? Infinity) <= died;
+  });
+  return { number, before, after, changes, certain };
 }
