@@ -49,6 +49,7 @@ describe("a JSON list, with A handed over", () => {
       false,
       ["of B"],
     ],
+    ["new tags", [{ ...A, tags: ["docs"] }, B, C], [A, B, C], false, ["tags or dependencies of A"]],
     ["a new id", [{ ...A, id: "Z" }, B, C], [A, B, C], false, ["dependencies of A"]],
     [
       "a new task that is ticked",
@@ -65,6 +66,7 @@ describe("a JSON list, with A handed over", () => {
       ticked,
       putBack: told.map((words) => expect.stringContaining(words)),
       written: expected ? [LIST] : [],
+      replaced: expected && Buffer.from(json(left)),
     });
     expect(project.text()).toBe(json(expected ?? left));
   });
@@ -88,6 +90,7 @@ describe("a JSON list, with A handed over", () => {
       ticked: false,
       putBack: [`${cause} The last good version was put back.`],
       written: [LIST],
+      replaced: left && Buffer.from(left),
     });
     expect(project.bytes(LIST)).toEqual(bytes);
   });
