@@ -3,12 +3,15 @@ import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
 import { isRecord } from "./paths.ts";
 import { type Position, position, returnTo } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
+import { withoutInheritedGit } from "./run.ts";
 import { usersStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { patch } from "./trees.ts";
 
 /** What only git can do. Every method throws when git or the disk fails. Only `commit` runs hooks or needs an identity. */
 export interface Repository {
+  /** Makes snapshots faster, through a shell that stays open until the returned function is called. */
+  keepWarm(): () => void;
   /** Shields a snapshot from gc, as refs/ralph/<loopId>/<name>. The name "held" is taken. */
   keep(loopId: string, name: string, snapshot: SnapshotId): Promise<void>;
   /** False once the loop's snapshots have been forgotten. */
@@ -32,7 +35,12 @@ export interface Repository {
 
 export function repositoryOf(store: Store): Repository {
   const { user } = store;
+  let recent: { key: string; commits: string[] } | undefined;
   return {
+    keepWarm() {
+      store.shell.start({ ...process.env, ...withoutInheritedGit() });
+      return () => store.shell.stop();
+    },
     // The ref names the tree itself, so `git log --all` shows nothing of it.
     keep: async (loopId, name, snapshot) => setRef(store, refName(loopId, name), snapshot),
     keepsAny: async (loopId) => (await listRefs(store, `${refName(loopId)}/`)).length > 0,
@@ -43,8 +51,13 @@ export function repositoryOf(store: Store): Repository {
     async recentCommits(limit) {
       const tip = await head(store);
       if (!tip) return [];
-      const format = ["--no-commit-header", "--format=%h %s", "--encoding=UTF-8"];
-      return (await user.text(["rev-list", `--max-count=${limit}`, ...format, tip, "--"])).split("\n").filter(Boolean);
+      const key = `${limit} ${tip}`;
+      if (recent?.key !== key) {
+        const format = ["--no-commit-header", "--format=%h %s", "--encoding=UTF-8"];
+        const listed = await user.text(["rev-list", `--max-count=${limit}`, ...format, tip, "--"]);
+        recent = { key, commits: listed.split("\n").filter(Boolean) };
+      }
+      return recent.commits;
     },
     statusText: () => user.text(["status", "--porcelain", "--untracked-files=normal"]),
     async uncommittedPaths() {

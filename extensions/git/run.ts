@@ -1,5 +1,6 @@
 import { type ProcessResult, runProgram } from "../system/process.ts";
 import { findShell } from "../system/programs.ts";
+import type { ResidentShell, ShellJob } from "../system/resident-shell.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -12,7 +13,7 @@ export interface GitOptions {
   maxBytes?: number;
 }
 
-export interface GitResult extends ProcessResult {
+export interface GitResult extends Omit<ProcessResult, "durationMs"> {
   stdout: Buffer;
   stderr: string;
 }
@@ -38,41 +39,25 @@ export function withoutInheritedGit(): Record<string, undefined> {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
-export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptions["env"] = {}): Git {
-  async function run(
-    launcher: readonly string[],
-    args: readonly string[],
-    options: GitOptions = {},
-  ): Promise<GitResult> {
+export interface GitSetup {
+  config?: readonly string[];
+  env?: GitOptions["env"];
+  /** Runs git when it can. It must have been started without the inherited variables. */
+  shell?: ResidentShell;
+}
+
+export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = {}): Git {
+  async function run(launcher: readonly string[], args: readonly string[], options: GitOptions = {}) {
+    const { input, maxBytes } = options;
     const settings = ["core.hooksPath=/dev/null", "core.quotePath=false", ...config, ...(options.config ?? [])];
-    const [program = "git", ...words] = [
-      ...launcher,
-      "git",
-      ...settings.flatMap((setting) => ["-c", setting]),
-      ...args,
-    ];
-    const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-    const enough = new AbortController();
-    let size = 0;
-    const result = await runProgram(program, words, {
+    const job = {
       cwd,
-      env: {
-        ...withoutInheritedGit(),
-        LC_ALL: "C",
-        GIT_OPTIONAL_LOCKS: "0",
-        GIT_INDEX_FILE: options.index,
-        ...env,
-        ...options.env,
-      },
-      input: options.input,
-      signal: enough.signal,
-      onOutput(chunk, stream) {
-        if (enough.signal.aborted) return;
-        chunks[stream].push(chunk);
-        if (stream === "stdout" && (size += chunk.length) > (options.maxBytes ?? Infinity)) enough.abort();
-      },
-    });
-    return { ...result, stdout: Buffer.concat(chunks.stdout), stderr: Buffer.concat(chunks.stderr).toString() };
+      input,
+      words: [...launcher, "git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
+      env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
+    };
+    const result = await ((maxBytes === undefined && shell?.run(job)) || runAlone(job, maxBytes));
+    return { ...result, stderr: result.stderr.toString() };
   }
 
   async function bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
@@ -87,6 +72,24 @@ export function gitIn(cwd: string, config: readonly string[] = [], env: GitOptio
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
     chain: (line, options) => run([SHELL, "-c", line, "sh"], [], options),
   };
+}
+
+async function runAlone({ words: [program = "git", ...args], cwd, env, input }: ShellJob, maxBytes = Infinity) {
+  const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  const enough = new AbortController();
+  let size = 0;
+  const result = await runProgram(program, args, {
+    cwd,
+    input,
+    env: { ...withoutInheritedGit(), ...env },
+    signal: enough.signal,
+    onOutput(chunk, stream) {
+      if (enough.signal.aborted) return;
+      chunks[stream].push(chunk);
+      if (stream === "stdout" && (size += chunk.length) > maxBytes) enough.abort();
+    },
+  });
+  return { ...result, stdout: Buffer.concat(chunks.stdout), stderr: Buffer.concat(chunks.stderr) };
 }
 
 export function gitFailure(args: readonly string[], result: GitResult): Error {

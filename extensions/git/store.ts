@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readBytes, writeWhole } from "../system/files.ts";
+import { ResidentShell } from "../system/resident-shell.ts";
 import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
 import { type GitPlace, excludeFile } from "./place.ts";
 import { type Git, gitIn } from "./run.ts";
@@ -15,6 +16,8 @@ export interface Store {
   user: Git;
   /** Git in the store's folder. */
   exact: Git;
+  /** Runs `exact` while it is started. That git runs no hook or daemon, which could keep the shell's pipes. */
+  shell: ResidentShell;
   /** The private index: what the last capture saved. */
   index: string;
   /** The last capture's diff against the one before it, which came with it for less. */
@@ -55,14 +58,16 @@ export async function openStore(place: GitPlace): Promise<Store> {
   const objects = join(place.commonDir, "objects");
   const format = isSet(/^extensions\.objectformat=sha256/) ? "1\n[extensions]\nobjectformat = sha256" : "0";
   const split = `core.splitIndex=${(lstatIfThere(join(place.gitDir, "index"))?.size ?? 0) > SPLIT_INDEX_BYTES}`;
+  const shell = new ResidentShell();
 
   return {
     place,
     user,
-    exact: gitIn(place.root, [...config.filter((entry) => BORROWED.test(entry)), ...FIXED, split], {
-      GIT_DIR: folder,
-      GIT_WORK_TREE: place.root,
-      GIT_OBJECT_DIRECTORY: objects,
+    shell,
+    exact: gitIn(place.root, {
+      shell,
+      config: [...config.filter((entry) => BORROWED.test(entry)), ...FIXED, split],
+      env: { GIT_DIR: folder, GIT_WORK_TREE: place.root, GIT_OBJECT_DIRECTORY: objects },
     }),
     index: join(place.privateDir, "index"),
     plainRefs: !isSet(/^(extensions\.refstorage=(?!files$)|core\.(sharedrepository|fsync)=)/),

@@ -20,10 +20,12 @@ import { clearTrials, placeWinner } from "./trials.ts";
 /** Runs a loop to its ending. It throws only before the loop has started: a Refusal, or an error of the disk. */
 export async function runLoop(request: LoopRequest, frontend: Frontend): Promise<LoopRecord & { ending: Ending }> {
   const { run, release, left } = await openLoop(request, frontend);
+  const coolDown = run.workspace.repository?.keepWarm();
   try {
     const ending = await close(run, await drive(run, left).catch(asEnding));
     return { ...run.record, ending };
   } finally {
+    coolDown?.();
     run.journal.close();
     release();
   }
