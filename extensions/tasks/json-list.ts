@@ -1,11 +1,29 @@
-import type { Node } from "jsonc-parser";
 import { Refusal } from "../core/refusal.ts";
 import { oneLine, someOf } from "../core/text.ts";
 import { parseJsonTree } from "../system/json.ts";
+import type { TextEdit } from "../system/text-file.ts";
 import { AGENT_LIST, type Entry, type MarkDetails, type TaskDocument, type Verdict } from "./document.ts";
 import { insertion, keyMaker, lineNumber, withLineEndsOf } from "./document.ts";
-import { type Changes, type Fields, editObject, endOf, fieldsOf, gapBefore, sourceOf } from "./json-object.ts";
-import { STATE_FIELDS, type Vocabulary, readState, stateChanges, vocabularyOf } from "./json-state.ts";
+import { type JsonArray, type Span, findArrays } from "./json-arrays.ts";
+import {
+  type Changes,
+  type Fields,
+  editObject,
+  endOf,
+  fieldsOf,
+  gapBefore,
+  looseName,
+  sourceOf,
+} from "./json-object.ts";
+import {
+  STATE_FIELDS,
+  type StateWording,
+  type Vocabulary,
+  readState,
+  stateChanges,
+  vocabularyOf,
+  wordingOf,
+} from "./json-state.ts";
 import { type Refuse, TERM_FIELDS, readTask } from "./json-task.ts";
 import { taskName } from "./pick.ts";
 
@@ -15,14 +33,14 @@ const NO_LIST = 'no list of tasks (an array, bare or in "tasks", "userStories", 
 const DEFAULT_TAG = "master";
 
 interface JsonEntry extends Entry {
-  node: Node;
-  fields: Fields;
-  /** The text of the version that `node` points into. */
+  span: Span;
+  wording: StateWording;
+  /** The text of the version that `span` points into. */
   text: string;
 }
 
 interface FoundList {
-  array: Node;
+  items: Span[];
   /** The field that holds it; empty for a bare array. */
   field: string;
   /** Task Master keeps one list for each of its tags. */
@@ -32,28 +50,28 @@ interface FoundList {
 
 /** Throws an error that gives the file, the line and the cause. */
 export function parseJsonList(text: string, file: string, currentTag?: string): TaskDocument<JsonEntry> {
-  const root = parseJsonTree(text, file);
-  const refuseAt = (node: Node, cause: string): never => {
-    throw new Refusal(`${file}:${lineNumber(text, node.offset)}: ${cause}.`);
+  const { arrays, start } = findArrays(text, file);
+  const refuseAt = (offset: number, cause: string): never => {
+    throw new Refusal(`${file}:${lineNumber(text, offset)}: ${cause}.`);
   };
-  const list = findList(root, currentTag) ?? refuseAt(root, NO_LIST);
+  const list = findList(text, arrays, currentTag) ?? refuseAt(start, NO_LIST);
   const warnings: string[] = [];
   if (list.otherTags?.length)
     warnings.push(`The tasks tagged "${list.tag}" are used, not those tagged ${someOf(list.otherTags)}.`);
   const keyOf = keyMaker(list.tag === undefined || list.tag === DEFAULT_TAG ? "" : `${list.tag}/`);
-  const entries = (list.array.children ?? []).map((node): JsonEntry => {
-    const refuse: Refuse = (cause, field) => refuseAt(field?.node ?? node, cause);
-    if (node.type !== "object") refuse(`a task must be an object, not ${oneLine(sourceOf(text, node), 40)}`);
-    const fields = fieldsOf(node);
+  const entries = list.items.map((span): JsonEntry => {
+    const refuse: Refuse = (cause, field) => refuseAt(span.offset + (field?.node.offset ?? 0), cause);
+    const { source, node, fields } = parseItem(text, span);
+    if (node.type !== "object") refuse(`a task must be an object, not ${oneLine(source, 40)}`);
     const read = readTask(fields, refuse);
     const { state, looksDone, warning } = readState(fields);
     const task = { key: keyOf(read), ...read, state };
     if (warning) warnings.push(`Task ${taskName(task)} ${warning}.`);
-    return { task, section: "", looksDone, node, fields, text };
+    return { task, section: "", looksDone, span, wording: wordingOf(fields), text };
   });
   const vocabulary = vocabularyOf(
-    entries.map((entry) => entry.fields),
-    dialectOf(file, list, entries[0]?.fields),
+    entries.map((entry) => entry.wording),
+    dialectOf(file, list, entries[0] && parseItem(text, entries[0].span).fields),
   );
 
   return {
@@ -62,28 +80,29 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     untouched: entries.length === 0,
     doneNotes: [],
     mark(entry, state, details) {
-      const { changes, stored } = stateChanges(entry.fields, state, vocabulary);
+      const { changes, stored } = stateChanges(parseItem(text, entry.span).fields, state, vocabulary);
       const stamps = file === AGENT_LIST && changes.size > 0 ? stampChanges(state, details) : [];
-      return { edits: editObject(text, entry.node, new Map([...changes, ...stamps])), stored };
+      return { edits: editItem(text, entry.span, new Map([...changes, ...stamps])), stored };
     },
     restore(entry, old, repair) {
+      const { source, fields } = parseItem(old.text, old.span);
       const changes: Changes = new Map();
       for (const name of [
         ...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []),
         ...(repair.terms ? TERM_FIELDS : []),
       ]) {
-        const field = old.fields.get(name);
-        changes.set(field?.name ?? name, field && sourceOf(old.text, field.node));
+        const field = fields.get(name);
+        changes.set(field?.name ?? name, field && sourceOf(source, field.node));
       }
-      return editObject(text, entry.node, changes);
+      return editItem(text, entry.span, changes);
     },
     reinsert(old, previous) {
-      const source = withLineEndsOf(text, sourceOf(old.text, old.node));
-      const gap = withLineEndsOf(text, gapBefore(old.text, old.node));
+      const source = withLineEndsOf(text, sourceOf(old.text, old.span));
+      const gap = withLineEndsOf(text, gapBefore(old.text, old.span));
       return [
         previous
-          ? insertion(endOf(previous.node), `,${gap}${source}`)
-          : insertion(entries[0]!.node.offset, `${source},${gap}`),
+          ? insertion(endOf(previous.span), `,${gap}${source}`)
+          : insertion(entries[0]!.span.offset, `${source},${gap}`),
       ];
     },
   };
@@ -91,24 +110,38 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
 
 /** Throws when the text is not JSON. */
 export function jsonHasTasks(text: string, file: string, currentTag?: string): boolean {
-  return Boolean(findList(parseJsonTree(text, file), currentTag)?.array.children?.length);
+  return Boolean(findList(text, findArrays(text, file).arrays, currentTag)?.items.length);
 }
 
-function findList(root: Node, currentTag = DEFAULT_TAG): FoundList | undefined {
-  if (root.type === "array") return { array: root, field: "" };
-  const fields = fieldsOf(root);
-  const lists = LIST_FIELDS.flatMap((field) => {
-    const array = fields.get(field)?.node;
-    return array?.type === "array" ? [{ array, field }] : [];
-  });
-  if (lists.length > 0) return lists.find(({ array }) => array.children?.[0]?.type === "object") ?? lists[0];
+/** The offsets of its nodes are in `source`. */
+function parseItem(text: string, span: Span) {
+  const source = sourceOf(text, span);
+  const node = parseJsonTree(source, "a task");
+  return { source, node, fields: fieldsOf(node) };
+}
 
-  const tagged = [...fields.values()].flatMap(({ name, node }) => {
-    const array = fieldsOf(node).get("tasks")?.node;
-    return array?.type === "array" ? [{ array, field: "tasks", tag: name }] : [];
+function editItem(text: string, span: Span, changes: Changes): TextEdit[] {
+  const { source, node } = parseItem(text, span);
+  return editObject(source, node, changes).map((edit) => ({
+    start: span.offset + edit.start,
+    end: span.offset + edit.end,
+    text: withLineEndsOf(text, edit.text),
+  }));
+}
+
+function findList(text: string, arrays: JsonArray[], currentTag = DEFAULT_TAG): FoundList | undefined {
+  if (arrays[0]?.path.length === 0) return { items: arrays[0].items, field: "" };
+  const lists = LIST_FIELDS.flatMap((field) => {
+    const array = arrays.findLast(({ path }) => path.length === 1 && looseName(path[0]!) === field);
+    return array ? [{ items: array.items, field }] : [];
   });
-  const filled = tagged.filter(({ array }) => array.children?.length);
-  const chosen = filled.find(({ tag }) => tag === currentTag) ?? filled[0] ?? tagged[0];
+  if (lists.length > 0) return lists.find(({ items: [first] }) => first && text[first.offset] === "{") ?? lists[0];
+
+  const tagged = arrays
+    .filter(({ path }) => looseName(path[1] ?? "") === "tasks")
+    .map(({ path, items }) => ({ items, field: "tasks", tag: path[0] }));
+  const filled = tagged.filter(({ items }) => items.length > 0);
+  const chosen = filled.findLast(({ tag }) => tag === currentTag) ?? filled[0] ?? tagged[0];
   return chosen && { ...chosen, otherTags: filled.filter((other) => other !== chosen).map(({ tag }) => `"${tag}"`) };
 }
 

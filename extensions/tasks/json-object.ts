@@ -1,6 +1,7 @@
 import { type Node, getNodeValue } from "jsonc-parser";
 import type { TextEdit } from "../system/text-file.ts";
-import { insertion, withLineEndsOf } from "./document.ts";
+import { insertion } from "./document.ts";
+import type { Span } from "./json-arrays.ts";
 
 export interface Field {
   /** As the file spells it. */
@@ -20,25 +21,28 @@ export function looseName(name: string): string {
 }
 
 export function fieldsOf(object: Node): Fields {
-  const properties = object.type === "object" ? (object.children ?? []) : [];
-  const fields = properties.map((property) => ({ name: nameOf(property), node: property.children![1]! }));
-  return new Map(fields.map((field) => [looseName(field.name), field]));
+  const fields: Fields = new Map();
+  for (const property of object.type === "object" ? object.children! : []) {
+    const name = nameOf(property);
+    fields.set(looseName(name), { name, node: property.children![1]! });
+  }
+  return fields;
 }
 
 export function valueOf(field: Field | undefined): unknown {
   return field && getNodeValue(field.node);
 }
 
-export function endOf(node: Node): number {
+export function endOf(node: Span): number {
   return node.offset + node.length;
 }
 
-export function sourceOf(text: string, node: Node): string {
+export function sourceOf(text: string, node: Span): string {
   return text.slice(node.offset, endOf(node));
 }
 
 /** The line break and indentation, or the spaces, in front of a node. */
-export function gapBefore(text: string, node: Node): string {
+export function gapBefore(text: string, node: Span): string {
   let start = node.offset;
   while (text[start - 1] === " " || text[start - 1] === "\t") start--;
   if (text[start - 1] === "\n") start--;
@@ -67,9 +71,8 @@ export function editObject(text: string, object: Node, changes: Changes): TextEd
   for (const [name, source] of changes) {
     if (source === undefined) continue;
     const node = fields.get(looseName(name))?.node;
-    const value = withLineEndsOf(text, source);
-    if (!node) edits.push(insertion(endOf(last), `,${gapBefore(text, last)}${JSON.stringify(name)}${colon}${value}`));
-    else if (sourceOf(text, node) !== value) edits.push({ start: node.offset, end: endOf(node), text: value });
+    if (!node) edits.push(insertion(endOf(last), `,${gapBefore(text, last)}${JSON.stringify(name)}${colon}${source}`));
+    else if (sourceOf(text, node) !== source) edits.push({ start: node.offset, end: endOf(node), text: source });
   }
   return edits;
 }

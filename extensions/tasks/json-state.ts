@@ -31,6 +31,12 @@ export interface Vocabulary {
   newField: string;
 }
 
+/** How one task says its state. */
+export interface StateWording {
+  status: string;
+  field: string | undefined;
+}
+
 export interface StateReading {
   state: TaskState;
   looksDone: boolean;
@@ -61,18 +67,21 @@ export function readState(fields: Fields): StateReading {
   return { state: passes ? "done" : "open", looksDone, warning };
 }
 
+export function wordingOf(fields: Fields): StateWording {
+  return { status: statusOf(fields), field: (flagOf(fields) ?? fields.get("status"))?.name };
+}
+
 /** The file's commonest word for each state. Where it has none, the dialect's, in the file's letter case. */
-export function vocabularyOf(tasks: Fields[], dialect: Vocabulary): Vocabulary {
+export function vocabularyOf(tasks: StateWording[], dialect: Vocabulary): Vocabulary {
   const uses = new Map<string, number>();
-  for (const status of tasks.map(statusOf)) if (status !== "") uses.set(status, (uses.get(status) ?? 0) + 1);
+  for (const { status } of tasks) if (status !== "") uses.set(status, (uses.get(status) ?? 0) + 1);
   const used = [...uses].sort((a, b) => b[1] - a[1]).map(([word]) => word);
   const wordFor = (state: Verdict) => {
     const usual = dialect.words[state];
     return used.find((word) => stateOfWord(word) === state) ?? (usual && inCaseOf(used[0] ?? "", usual));
   };
-  const stateField = tasks.map((fields) => flagOf(fields) ?? fields.get("status")).find((field) => field !== undefined);
   const words = { open: wordFor("open"), done: wordFor("done"), failed: wordFor("failed") };
-  return { words, newField: stateField?.name ?? dialect.newField };
+  return { words, newField: tasks.find(({ field }) => field !== undefined)?.field ?? dialect.newField };
 }
 
 /** The changes that make every state field of a task say `wanted`, or say open where the task has no way to. */
