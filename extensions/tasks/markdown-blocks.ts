@@ -1,5 +1,6 @@
 import { setImmediate as letEventsRun } from "node:timers/promises";
 import type { ListItem, Nodes, Root } from "mdast";
+import { COLOUR_CODE, withoutColours } from "./markdown-syntax.ts";
 
 /** Offsets are in the whole text. */
 export interface Block {
@@ -49,8 +50,26 @@ export async function readBlocks(text: string): Promise<Block[]> {
   // Text pasted from a web page has no-break spaces after its bullets, which the parser would take for words.
   const shape = text.replaceAll("\u00a0", " ").replace(/\[[xX/!]\]/g, "[ ]");
   const known = recent.find((seen) => seen.shape === shape);
-  const blocks = known?.blocks ?? (await parseInPieces(shape, PIECE_LENGTH));
+  const blocks = known?.blocks ?? placedIn(shape, await parseInPieces(withoutColours(shape), PIECE_LENGTH));
   recent = [{ shape, blocks }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
+  return blocks;
+}
+
+/** Moves blocks that were found without the text's colour codes to their places in it, each after the codes before it. */
+function placedIn(text: string, blocks: Block[]): Block[] {
+  if (!text.includes("\x1b")) return blocks;
+  const offsets: number[] = [];
+  let at = 0;
+  for (const code of text.matchAll(COLOUR_CODE)) {
+    while (at < code.index) offsets.push(at++);
+    at += code[0].length;
+  }
+  while (at <= text.length) offsets.push(at++);
+  for (const block of blocks) {
+    block.start = lineStart(text, offsets[block.start]!);
+    block.content = offsets[block.content]!;
+    block.end = offsets[block.end]!;
+  }
   return blocks;
 }
 

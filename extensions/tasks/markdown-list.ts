@@ -5,7 +5,7 @@ import type { TextEdit } from "../system/text-file.ts";
 import { type Entry, type TaskDocument, insertion, keyMaker, lineNumber, withLineEndsOf } from "./document.ts";
 import { type Block, lineEnd, readBlocks } from "./markdown-blocks.ts";
 import { type BoxLine, MARKS, type SectionKind, isPlaceholder, isTemplateTick } from "./markdown-syntax.ts";
-import { readBoxLine, sectionKind, withoutComments } from "./markdown-syntax.ts";
+import { readBoxLine, sectionKind, withoutColours, withoutComments } from "./markdown-syntax.ts";
 
 /** A list item that begins with a box, and is not a step of another. */
 export interface Box extends BoxLine {
@@ -56,7 +56,8 @@ export async function readPage(text: string): Promise<Page> {
     if (!box && kind === "completed") page.doneNotes.push({ text: line, tick: insertion(block.content, "[x] ") });
   }
   const last = blocks.at(-1);
-  if (last?.type === "other" && isUnclosed(text.slice(last.content).trim())) page.unclosedAt = last.start;
+  if (last?.type === "other" && isUnclosed(withoutColours(text.slice(last.content)).trim()))
+    page.unclosedAt = last.start;
   return page;
 }
 
@@ -116,7 +117,7 @@ export async function parseMarkdownList(text: string, file: string): Promise<Tas
 export function markdownHasTasks(text: string): boolean {
   let fence: string | undefined;
   let inCriteria = false;
-  for (const line of withoutComments(text).split(/[\r\n]+/)) {
+  for (const line of withoutComments(withoutColours(text)).split(/[\r\n]+/)) {
     const run = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
     if (run && (!fence || run.startsWith(fence))) fence = fence ? undefined : run;
     if (fence) continue;
@@ -145,7 +146,7 @@ export function endOfBox(text: string, { block }: Box): number {
 
 function taskOf(box: Box, key: string, text: string): Task {
   const { id, title, kind, block, section } = box;
-  const lines = text.slice(lineEnd(text, block.content), block.end).split(/\r\n?|\n/);
+  const lines = withoutColours(text.slice(lineEnd(text, block.content), block.end)).split(/\r\n?|\n/);
   const indent = lines.reduce(
     (least, line) => (line.trim() === "" ? least : Math.min(least, line.search(/\S/))),
     Infinity,

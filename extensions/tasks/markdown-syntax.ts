@@ -1,8 +1,13 @@
 import type { TaskState } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
 
+/** A list that was saved from a terminal has these anywhere in its lines. */
+export const COLOUR_CODE = /\x1b\[[\d;:]*[mK]/g; // eslint-disable-line no-control-regex
+
+const PADDING = `(?:[^\\S\\r\\n]|${COLOUR_CODE.source}){0,2}`;
+const MARK = /x|skip(?:ped)?|[^\p{L}\p{N}\s[\]]\ufe0f?/u.source;
 /** One mark between brackets. A date, a word or a number is none, and a bracket or colon after it makes a link. */
-const BOX = /^\[([^\S\r\n]{0,2}(x|skip(?:ped)?|[^\p{L}\p{N}\s[\]]\ufe0f?)?[^\S\r\n]{0,2})\](?![([:])/iu;
+const BOX = new RegExp(`^\\[(${PADDING}(${MARK})?${PADDING})\\](?![([:])`, "iu");
 const ID_COMMENT = /<!--\s*id\s*:(.{1,200}?)-->/i;
 const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
 const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|tbd|\.\.\.|…)?$/i;
@@ -51,8 +56,7 @@ export type SectionKind = "criteria" | "in-progress" | "completed";
 
 /** What a heading or a label says about the boxes under it. Numbers, emoji and remarks in brackets are passed over. */
 export function sectionKind(label: string): SectionKind | undefined {
-  const words = label
-    .slice(0, 200)
+  const words = withoutColours(label.slice(0, 200))
     .toLowerCase()
     .replace(/\(.*\)/, "")
     .replace(/[^a-z]+/g, " ")
@@ -62,6 +66,10 @@ export function sectionKind(label: string): SectionKind | undefined {
   return /^(?:recently )?(?:completed?|done|finished)(?: tasks| items| work| this \w+)?$/.test(words)
     ? "completed"
     : undefined;
+}
+
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR_CODE, "");
 }
 
 /** An unclosed comment runs to the end. */

@@ -165,3 +165,26 @@ describe(".agent/TASKS.json", () => {
     expect(project.exists(BOARD)).toBe(false);
   });
 });
+
+test("colour codes hide no Markdown task, and stay around one that is marked", async () => {
+  const paint = (text) => `\x1b[1;32m${text}\x1b[0m`;
+  const lines = (mark) => [
+    paint("## In Progress"),
+    paint(`- [${mark}] a`),
+    paint("  - [ ] step"),
+    `- ${paint(`[${mark}]`)} b`,
+    `- [${paint("x")}] c`,
+    paint("```"),
+    "- [ ] fenced",
+    paint("```"),
+  ];
+  const { list, states, mark, text } = withList("TODO.md", lines(" ").join("\n"));
+  expect(await states()).toEqual(["a: in-progress", "b: in-progress", "c: done"]);
+  expect(await list()).toMatchObject({
+    warnings: [],
+    tasks: [{ details: "- [ ] step\n\nSection: In Progress" }, {}, {}],
+  });
+  await mark("a", "done");
+  await mark("b", "done");
+  expect(text()).toBe(lines("x").join("\n"));
+});
