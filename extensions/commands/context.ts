@@ -2,7 +2,7 @@ import { JOURNAL_VERSION, type LoopEvent } from "../core/events.ts";
 import { checkCommands } from "../core/job.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
 import { locate } from "../git/workspace.ts";
-import { defineJob } from "../loop/job.ts";
+import { type StartRequest, defineJob } from "../loop/job.ts";
 import { dueReset } from "../loop/ladder.ts";
 import { composeMessage } from "../loop/message.ts";
 import { isUnfinished } from "../loop/open.ts";
@@ -53,9 +53,10 @@ function suppose(record: LoopRecord, event: LoopEvent): void {
   applyEntry(record, { ...event, at: new Date().toISOString() });
 }
 
-async function newLoop(input: Input, { project }: Host, { runId }: Strikes): Promise<LoopRecord> {
+async function newLoop(input: Input, { project, expand }: Host, { runId }: Strikes): Promise<LoopRecord> {
   const { flags, prompt } = readLoopLine(input);
-  const { job } = await defineJob(project, { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true });
+  const request: StartRequest = { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true };
+  const { job } = await defineJob(project, request, expand);
   const at = new Date().toISOString();
   return startRecord({ type: "start", version: JOURNAL_VERSION, id: "", at, job, runId, canUndo: false });
 }

@@ -21,6 +21,8 @@ export interface Host {
   startLoop(request: LoopRequest, model?: string): Promise<number>;
   /** Pi only: one call to the user's model. */
   judge?: Judge;
+  /** Pi only: fills in a prompt template or a skill. */
+  expand?(text: string, literal: boolean): string;
   /** Pi only: moves the session to a context that holds nothing but `text`. */
   blankContext?(text: string): Promise<void>;
 }

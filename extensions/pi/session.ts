@@ -8,6 +8,7 @@ import { stopped } from "../core/outcome.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
 import { ActiveLoop } from "./active-loop.ts";
 import { navigateToBlank } from "./context.ts";
+import { expandPrompt } from "./expand.ts";
 import { routeEvents } from "./hooks.ts";
 import { modelJudge } from "./judge.ts";
 import { Output } from "./output.ts";
@@ -75,6 +76,7 @@ export class Session {
       },
       startLoop: (request) => this.startLoop(request, ctx),
       judge: modelJudge(ctx, signal),
+      expand: (text, literal) => expandPrompt(pi, text, literal),
       async blankContext(text) {
         refuseUnlessIdle(ctx);
         await navigateToBlank(pi, ctx);

@@ -104,6 +104,8 @@ describe.each(PI_LINES)("a plain loop on the %s Pi", (line) => {
     const [first, second, template, skill, ...byPi] = user.model.runs().map(({ text }) => text);
     expect([first, second, template]).toEqual(["first\n", "second\n", "Fix the bug in a.js. All: the bug a.js"]);
     expect([template, skill]).toEqual(byPi);
+    await pi.prompt("/ralph context /fix it b.js");
+    await pi.notice("Fix it in b.js. All: it b.js");
   });
 
   it("names the cause of bad input, and calls no model", async () => {
