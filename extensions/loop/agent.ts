@@ -1,5 +1,6 @@
 import type { Usage } from "../core/events.ts";
 import type { Judge } from "../core/qa.ts";
+import type { Settings } from "../core/settings.ts";
 
 export type Reply =
   | { kind: "replied"; text: string }
@@ -31,6 +32,8 @@ export interface Agent {
   reset(blank: boolean): Promise<void>;
   /** Resolves once the run has settled, retries included. Throws only when the message could not be sent. */
   run(message: string, turn: Turn): Promise<Reply>;
+  /** Asked before every run, since the model may have changed. */
+  warnings?(settings: Settings): string[];
   /** Why a reset now would lose something of the user's, if so. */
   takenOver?(): string | undefined;
   /** The user may use the agent until the returned function is called; its promise waits for them to finish. */

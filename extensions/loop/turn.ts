@@ -91,6 +91,7 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
     return failed("Could not reset the context", error);
   }
   if (control.interruption) return { reply: { kind: "aborted" }, timedOut: false };
+  for (const warning of agent.warnings?.(run.settings) ?? []) run.warn(warning);
 
   const turn = new AbortController();
   const abort = () => turn.abort();

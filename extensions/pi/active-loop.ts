@@ -58,9 +58,9 @@ export class ActiveLoop {
     if (!this.orphaned) update();
   }
 
-  /** During a run Pi aborts on Esc by itself. Between runs it does nothing, and in a pause or a dialog Esc is not ours. */
+  /** During a run Pi aborts on Esc by itself. Between runs it does nothing, and in a pause or a menu Esc is not ours. */
   private onKey(data: string): void {
-    if (!matchesKey(data, "escape") || isKeyRelease(data)) return;
+    if (!matchesKey(data, "escape") || isKeyRelease(data) || this.display?.hasMenuOpen) return;
     const phase = this.display?.phase?.kind;
     if (this.agent.watch?.started) this.agent.watch.onEscape();
     else if (phase && phase !== "choosing" && !this.agent.lent) this.control.interrupt(stopped("Interrupted by Esc."));

@@ -1,4 +1,6 @@
-import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, SessionEntry } from "@mariozechner/pi-coding-agent";
+
+const MARK_TYPE = "ralph-loop-message";
 
 /** Moves the session to an entry, with no summary of the branch that it leaves. Throws when that is refused. */
 export async function navigate(pi: ExtensionAPI, ctx: ExtensionCommandContext, entryId: string): Promise<void> {
@@ -14,17 +16,28 @@ export async function navigate(pi: ExtensionAPI, ctx: ExtensionCommandContext, e
   if (pi.getActiveTools().join() !== tools.join()) pi.setActiveTools(tools);
 }
 
-/** The last custom entry of this type on the branch, if all that follows it is one iteration of a loop. */
+/** Notes that a user message, known by its timestamp, is part of an iteration. Pi has not given it an id yet. */
+export function markAsIteration(pi: ExtensionAPI, timestamp: number): void {
+  pi.appendEntry(MARK_TYPE, timestamp);
+}
+
+/** The last custom entry of this type on the branch, if all that follows it is an iteration, whole or cut off. */
 export function entryBeforeLastIteration(ctx: ExtensionCommandContext, customType: string): string | undefined {
   const branch = ctx.sessionManager.getBranch();
   const index = branch.findLastIndex((entry) => entry.type === "custom" && entry.customType === customType);
-  const said = branch
-    .slice(index + 1)
-    .filter((entry) =>
-      entry.type === "message" ? /^(user|bashExecution)$/.test(entry.message.role) : entry.type === "branch_summary",
-    );
-  const isIteration = said.length === 1 && /^loop \d/.test(ctx.sessionManager.getLabel(said[0]!.id) ?? "");
-  return isIteration ? branch[index]?.id : undefined;
+  const later = branch.slice(index + 1);
+  const marks = later.flatMap((entry) =>
+    entry.type === "custom" && entry.customType === MARK_TYPE ? [entry.data] : [],
+  );
+  const lastMessage = later.findLastIndex(({ type }) => type === "message");
+  const isUsersOwn = (entry: SessionEntry, at: number) => {
+    // One of Pi's own would have been followed by more of the run.
+    if (entry.type === "compaction") return at > lastMessage;
+    if (entry.type !== "message") return entry.type === "branch_summary";
+    const { role, timestamp } = entry.message;
+    return role === "bashExecution" || (role === "user" && !marks.includes(timestamp));
+  };
+  return marks.length > 0 && !later.some(isUsersOwn) ? branch[index]?.id : undefined;
 }
 
 /** Moves the session to before its first message. */

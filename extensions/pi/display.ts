@@ -1,11 +1,12 @@
 import type { ExtensionCommandContext, Theme } from "@mariozechner/pi-coding-agent";
-import { type TUI, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
+import { type Editor, type TUI, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
 import type { JournalEntry, Phase } from "../core/events.ts";
 import type { LoopRecord } from "../core/record.ts";
 import type { Control } from "../loop/control.ts";
 import { noticeFor, recapNotice } from "../report/notices.ts";
 import { isSuccess, summaryLines } from "../report/summary.ts";
 import { type LiveView, type WidgetLine, statusText, widgetLines } from "../report/widget.ts";
+import { legacyFocus } from "./legacy-run.ts";
 import { SUMMARY_TYPE, type Summary, type WithEntryRenderer, paint } from "./summary-view.ts";
 
 const KEY = "ralph-loop";
@@ -40,6 +41,13 @@ export class Display {
 
   get phase(): Phase | undefined {
     return this.view?.phase;
+  }
+
+  /** A picker, a dialog or a list of completions is open, and Esc would close it. */
+  get hasMenuOpen(): boolean {
+    const tui: (TUI & { getFocusedComponent?(): unknown }) | undefined = this.tui;
+    const focused = tui && ((tui.getFocusedComponent?.() ?? legacyFocus(tui)) as Partial<Editor> | null);
+    return Boolean(focused && (!focused.getText || focused.isShowingAutocomplete?.()));
   }
 
   onPhase(phase: Phase, record: LoopRecord, strikes: number): void {

@@ -38,7 +38,7 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
   });
   pi.on("turn_start", () => watch()?.onStep());
   pi.on("message_end", ({ message }) => {
-    if (message.role === "user") watch()?.onUserMessage(textOf(message.content));
+    if (message.role === "user") watch()?.onUserMessage(textOf(message.content), message.timestamp);
     if (message.role === "assistant") watch()?.onAssistantMessage(message);
   });
   (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));

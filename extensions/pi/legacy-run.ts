@@ -1,6 +1,13 @@
 // Pi before 0.80.4 has no event for a run that has settled. For those versions, and here only, we reach inside.
 import { setTimeout as sleep } from "node:timers/promises";
-import { AgentSession, type AgentSessionEvent, type ExtensionAPI, VERSION } from "@mariozechner/pi-coding-agent";
+import {
+  AgentSession,
+  type AgentSessionEvent,
+  type ExtensionAPI,
+  type ExtensionContext,
+  VERSION,
+} from "@mariozechner/pi-coding-agent";
+import type { Component, TUI } from "@mariozechner/pi-tui";
 
 /** The private parts of Pi 0.73.1's session. */
 interface Insides {
@@ -10,9 +17,50 @@ interface Insides {
 
 /** After a compaction Pi goes on from a timer of this length. An equal timer that is set later fires second. */
 const CONTINUE_DELAY_MS = 100;
+const LOOK_EVERY_MS = 100;
 
 export function hasSettledEvent(version = VERSION): boolean {
   return version.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
+}
+
+/** Later versions have a method for this. */
+export function legacyFocus(tui: TUI): Component | null {
+  return (tui as unknown as { focusedComponent: Component | null }).focusedComponent;
+}
+
+/** The session behind `ctx`, found by borrowing a method that only reads. Undefined on a Pi that needs none of this. */
+function legacySession(ctx: ExtensionContext): AgentSession | undefined {
+  if (hasSettledEvent()) return undefined;
+  const original = AgentSession.prototype.getContextUsage;
+  const callers: AgentSession[] = [];
+  AgentSession.prototype.getContextUsage = function (this: AgentSession) {
+    callers.push(this);
+    return undefined;
+  };
+  try {
+    ctx.getContextUsage();
+  } finally {
+    AgentSession.prototype.getContextUsage = original;
+  }
+  return callers[0];
+}
+
+const isBusy = (session?: AgentSession) =>
+  session && (session.isStreaming || session.isRetrying || session.isCompacting);
+
+/** These versions call themselves idle during a back-off or a compaction, when a prompt of ours would go astray. */
+export function isBusyOnLegacyPi(ctx: ExtensionContext): boolean {
+  return Boolean(isBusy(legacySession(ctx)));
+}
+
+/** Waits until a run of the user's has settled. On later versions it returns at once. */
+export async function settleOnLegacyPi(ctx: ExtensionContext): Promise<void> {
+  const session = legacySession(ctx);
+  if (!session) return;
+  do {
+    await sleep(LOOK_EVERY_MS);
+    await (session as unknown as Insides)._agentEventQueue;
+  } while (isBusy(session));
 }
 
 /** `pi.sendUserMessage` calls the session's method at once and drops its promise, so borrow the method for that one call. */
@@ -33,7 +81,7 @@ function sendAndCapture(pi: ExtensionAPI, text: string, listener: (event: AgentS
   return sent;
 }
 
-/** Sends the message and waits out Pi's retries and compactions. `cancelled`: the user broke off one of those. */
+/** Sends the message and waits out Pi's retries and compactions. `cancelled`: the user broke off the run or one of those. */
 export async function runOnLegacyPi(
   pi: ExtensionAPI,
   text: string,
@@ -42,7 +90,10 @@ export async function runOnLegacyPi(
   let cancelled = false;
   let compacted = false;
   let recovering = false;
+  // /compact stops listening to the agent before it aborts it, so that run is never seen to end.
+  let unended = false;
   const { session, finished, unsubscribe } = sendAndCapture(pi, text, (event) => {
+    if (event.type === "agent_start" || event.type === "agent_end") unended = event.type === "agent_start";
     if (event.type === "auto_retry_end" && event.finalError === "Retry cancelled") cancelled = true;
     if (event.type === "compaction_start") recovering = event.reason === "overflow";
     if (event.type === "compaction_end" && event.result) compacted = true;
@@ -63,7 +114,8 @@ export async function runOnLegacyPi(
         compacted = false;
         await sleep(CONTINUE_DELAY_MS);
       }
-      if (queue === insides._agentEventQueue && !session.isStreaming && !session.isRetrying) return { cancelled };
+      if (queue === insides._agentEventQueue && !session.isStreaming && !session.isRetrying)
+        return { cancelled: cancelled || unended };
     }
   } finally {
     signal.removeEventListener("abort", abortCompaction);

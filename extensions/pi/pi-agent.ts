@@ -5,12 +5,15 @@ import type { Settings } from "../core/settings.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";
+import { isBusyOnLegacyPi, settleOnLegacyPi } from "./legacy-run.ts";
 import { RunWatch } from "./run-watch.ts";
 
 const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
 
+const isBusy = (ctx: ExtensionCommandContext) => !ctx.isIdle() || isBusyOnLegacyPi(ctx);
+
 export function refuseUnlessIdle(ctx: ExtensionCommandContext): void {
-  if (!ctx.isIdle()) throw new Refusal("Pi is busy. Wait for it to finish, or press Esc.");
+  if (isBusy(ctx)) throw new Refusal("Pi is busy. Wait for it to finish, or press Esc.");
   if (ctx.hasPendingMessages()) throw new Refusal("Messages are still queued. Send or clear them first.");
 }
 
@@ -30,12 +33,17 @@ export class PiAgent implements Agent {
     private readonly onNavigated: () => void,
   ) {}
 
-  vet({ maxCost }: Settings): string[] {
+  vet(settings: Settings): string[] {
     const { model, modelRegistry } = this.ctx;
     refuseUnlessIdle(this.ctx);
     if (!model || !modelRegistry.hasConfiguredAuth(model))
       throw new Refusal("Pi has no model with an API key. Use /login or /model first.");
-    const free = model.cost.input === 0 && model.cost.output === 0;
+    return this.warnings(settings);
+  }
+
+  warnings({ maxCost }: Settings): string[] {
+    const { model } = this.ctx;
+    const free = model?.cost.input === 0 && model.cost.output === 0;
     return maxCost && free ? [`${model.id} has no price in Pi, so the cost budget cannot hold. Use --max-tokens.`] : [];
   }
 
@@ -74,14 +82,15 @@ export class PiAgent implements Agent {
   }
 
   takenOver(): string | undefined {
-    if (this.userRan || !this.ctx.isIdle()) return "You started a run of your own, so the loop stopped to keep it.";
+    if (this.userRan) return "You started a run of your own, so the loop stopped to keep it.";
+    if (isBusy(this.ctx)) return "Pi is busy with something else, such as /compact, so the loop gave way.";
     return this.ctx.hasPendingMessages() ? "Messages are still queued, so the loop stopped to keep them." : undefined;
   }
 
   lend(): () => Promise<void> {
     this.lent = true;
     return async () => {
-      await this.ctx.waitForIdle();
+      await Promise.all([this.ctx.waitForIdle(), settleOnLegacyPi(this.ctx)]);
       this.lent = this.userRan = false;
     };
   }

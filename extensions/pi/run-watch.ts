@@ -3,6 +3,7 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import type { Usage } from "../core/events.ts";
 import { isOutage } from "../core/provider-errors.ts";
 import type { Reply, Turn } from "../loop/agent.ts";
+import { markAsIteration } from "./context.ts";
 import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";
 
 /** Pi says nothing of a prompt that never starts a run, so only time can tell. */
@@ -123,7 +124,8 @@ export class RunWatch {
   }
 
   /** Read from delivered messages, since RPC's `steer` and `follow_up` fire no input event on Pi 0.73.1. */
-  onUserMessage(text: string): void {
+  onUserMessage(text: string, timestamp: number): void {
+    markAsIteration(this.pi, timestamp);
     if (this.promptSeen && !this.fromExtensions.has(text) && text.trim()) this.turn.note(text);
     this.promptSeen = true;
   }

@@ -122,11 +122,89 @@ describe.each(PI_LINES)("the session around a loop on the %s Pi", (line) => {
     expect(model.runs()).toHaveLength(2);
   });
 
-  it("refuses to start while Pi is busy", async () => {
-    const { rpc, model } = await stage({ line, script: () => HANG });
+  it("leaves a steered, aborted or killed iteration out of the next loop's context", async () => {
+    const held = gate<string>();
+    const look = [bash("echo seen"), HANG];
+    const { rpc, model } = await stage({ line, script: perRun(held, "Noted.", look, look, "Done.") });
+    const pi = rpc();
+    await pi.prompt("/loop --max 1 first job");
+    await model.run(1);
+    await pi.prompt("use tabs", { streamingBehavior: "steer" });
+    held.open("One.");
+    await ending(pi);
+    await pi.prompt("/loop --max 1 job");
+    await model.request(4);
+    await pi.send({ type: "abort" });
+    await ending(pi, 2);
+    await pi.prompt("/loop resume");
+    await model.request(6);
+    pi.kill("SIGKILL");
+    await pi.finished();
+    const reopened = rpc(["--continue"]);
+    await reopened.prompt("/loop resume");
+    await ending(reopened);
+    expect(
+      model
+        .runs()
+        .slice(2)
+        .map(({ text }) => text),
+    ).toEqual(["job", "job", "job"]);
+  });
+
+  it("stops for /compact during a run, starts nothing while it lasts, and keeps its summary", async () => {
+    const summary = gate<string>();
+    const work = perRun("Hello.", [bash("touch a", CLAIM), HANG], "Done.");
+    const isSummary = ({ system }) => /summar/i.test(system);
+    const { rpc, model } = await stage({
+      line,
+      settings: { compaction: { keepRecentTokens: 1 } },
+      script: (request) => (isSummary(request) ? summary : work(request)),
+    });
+    const pi = rpc();
+    await pi.prompt("a question");
+    await pi.until(() => pi.ofType(line === "new" ? "agent_settled" : "agent_end").length);
+    await pi.prompt("/loop --max 2 job");
+    await model.request(3);
+    const compacted = pi.send({ type: "compact" });
+    await model.request(isSummary);
+    // The new line's run has not settled until the compaction has.
+    if (line === "old") {
+      await ending(pi);
+      await pi.prompt("/loop resume");
+      await pi.notice("Pi is busy");
+    }
+    summary.open("The gist.");
+    await compacted;
+    expect(await ending(pi)).toContain("Stopped after 1 iteration");
+    await pi.prompt("/loop resume");
+    await ending(pi, 2);
+    expect(model.requests.at(-1)!.text).toMatch(/The gist\.[^]*job$/);
+  });
+
+  it("follows a change of model, and warns when the new one has no price", async () => {
+    const held = gate<string>();
+    const { rpc, model, agent } = await stage({ line, script: perRun(held, "Done.") });
+    const models = JSON.parse(agent.read("models.json"));
+    delete models.providers.scripted.models[1].cost;
+    agent.write("models.json", JSON.stringify(models));
+    const pi = rpc();
+    await pi.prompt("/loop --max 2 --max-cost 5 job");
+    await model.run(1);
+    await pi.send({ type: "set_model", provider: "scripted", modelId: "other" });
+    held.open("One.");
+    expect(await ending(pi)).toContain("other has no price");
+    expect(model.requests.map((request) => request.model)).toEqual(["worker", "other"]);
+  });
+
+  it.each([
+    ["a run", HANG, "agent_start"],
+    ["a back-off", { status: 429 }, "auto_retry_start"],
+  ])("refuses to start while Pi is busy with %s", async (_what, reply, event) => {
+    const { rpc, model } = await stage({ line, settings: { retry: { baseDelayMs: 50_000 } }, script: () => reply });
     const pi = rpc();
     await pi.prompt("a question");
     await model.run(1);
+    await pi.until(() => pi.ofType(event).length);
     await pi.prompt("/loop job");
     await pi.notice("Pi is busy");
     expect(model.requests).toHaveLength(1);

@@ -84,6 +84,24 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.waitFor("[loop 1 ✗]");
   });
 
+  it("goes on when Esc only closes a picker or a list of completions", async () => {
+    const user = await stage({ line, script: () => CLAIM });
+    const ui = await user.tui();
+    await ui.submit("/loop --check 'until test -e go; do sleep 0.05; done' job");
+    await ui.waitFor("checking");
+    const dismiss = async (menu: string) => {
+      await ui.waitFor(menu);
+      ui.keys("Escape");
+      await ui.waitFor((text) => !text.includes(menu));
+    };
+    await ui.submit("/model");
+    await dismiss("other");
+    ui.type("/ralph rest");
+    await dismiss("→ restore");
+    user.write("go", "");
+    expect(await ui.waitFor(/after \d iteration/)).toContain("Complete after 1 iteration");
+  });
+
   it("pauses, and completes subcommands and flags", async () => {
     const first = gate();
     const user = await stage({ line, script: perRun([write("a", "1"), first], CLAIM) });
