@@ -43,6 +43,15 @@ function pageUrl(app: URL, path: string): URL {
   return new URL(isUnderFolder ? `.${path}` : path, app);
 }
 
+/** The page that an address opens, however its letters are escaped, and with or without a query or a last slash. */
+function pageAt<Page extends { path: string }>(url: URL, pages: Page[], home: string | undefined): Page | undefined {
+  const app = new URL(home && URL.canParse(home) ? new URL(home).pathname : "/", url);
+  const placed = pages.map((page) => ({ page, at: pageUrl(app, page.path) }));
+  const route = ({ pathname, hash }: URL) => pathname.replace(/\/$/, "") + (/^#[/!]/.test(hash) ? hash : "");
+  const sameRoute = placed.filter(({ at }) => route(at) === route(url));
+  return (sameRoute.find(({ at }) => at.search === url.search) ?? sameRoute.find(({ at }) => at.search === ""))?.page;
+}
+
 /** The pages to open, each with the elements that must be on it by now. */
 export function planVisits(app: URL, spec: UiSpec | undefined, request: InspectRequest): Visit[] {
   const pages = (spec?.pages ?? []).flatMap(({ path, ...page }) =>
@@ -51,7 +60,8 @@ export function planVisits(app: URL, spec: UiSpec | undefined, request: InspectR
   const address = app.pathname + app.search + app.hash;
   const entry: Visit = { url: app, label: address, requires: [], mayBeUnbuilt: false };
   if (request.url !== undefined && address !== "/") {
-    return [{ ...entry, requires: pages.find((page) => page.path === address)?.requires ?? [] }];
+    const home = request.settings.url ?? spec?.app?.url;
+    return [{ ...entry, requires: pageAt(app, pages, home)?.requires ?? [] }];
   }
   if (pages.length === 0)
     return [{ ...entry, mayBeUnbuilt: standing(undefined, request) === "unknown" && spec !== undefined }];

@@ -29,7 +29,20 @@ it.each([
 
 it("takes every page without a task, and only the one that a given address names", () => {
   expect(shown(planVisits(APP, spec, {}))).toEqual(["/ heading,searchbox", "/saved list", "/about article"]);
-  expect(shown(planVisits(new URL("/saved", APP), spec, { url: "given" }))).toEqual(["/saved list"]);
+  expect(shown(planVisits(new URL("/saved", APP), spec, { url: "given", settings: {} }))).toEqual(["/saved list"]);
+});
+
+it.each([
+  ["/café", "/café", undefined, 1],
+  ["/cart/?coupon=1#total", "/cart", undefined, 1],
+  ["/shop/cart", "/cart", "http://localhost:3000/shop/", 1],
+  ["/shop/", "/", "http://localhost:3000/shop/", 1],
+  ["/#/cart", "/#/cart", undefined, 1],
+  ["/#/cart", "/", undefined, 0],
+  ["/cart?step=1", "/cart?step=2", undefined, 0],
+])("the address %s, against the page %s of the app at %s, has %i required elements", (address, path, url, count) => {
+  const one = parseUiSpec({ pages: [{ path, requires: [{ role: "list" }] }] });
+  expect(planVisits(new URL(address, APP), one, { url: "given", settings: { url } })[0].requires).toHaveLength(count);
 });
 
 it.each([
