@@ -29,10 +29,17 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
     requirePermission(command, request.mayRun);
     const result = await request.runCheck(command);
     if (result.ending === "aborted") throw new Error(`\`${command}\` was interrupted.`);
-    if (result.ending === "not-started") throw new Error(`\`${command}\` could not be started: ${result.headline}`);
+    if (result.ending === "not-started" || lacksItsRunner(result))
+      throw new Error(`\`${command}\` could not be started: ${result.headline}`);
     if (!result.passed) return { status: "failed", findings: [describeFailure(result)] };
   }
   return { status: "passed", findings: [] };
+}
+
+/** A program that the command itself names is not installed. One that a package's script lacks is the project's fault. */
+function lacksItsRunner({ command, exitCode, headline }: CheckResult): boolean {
+  const program = /([^\s:]+): (?:command )?not found$/.exec(headline)?.[1];
+  return exitCode === 127 && program !== undefined && command.split(/\s+/).includes(program);
 }
 
 function describeFailure({ command, ending, exitCode, excerpt, log }: CheckResult): string {

@@ -66,6 +66,11 @@ describe("the layers", () => {
     expect(await run(project)).toMatchObject({ verdict: "failed", said: expect.stringContaining("ran no test") });
   });
 
+  it("fail a test script that names a missing program", async () => {
+    const project = scratch({ ...shop("a + b"), "package.json": '{ "scripts": { "test": "absent-runner" } }' });
+    expect((await run(project)).statuses).toBe("passed failed skipped");
+  });
+
   it("leave notes and a bare setup alone, but test a change of configuration", async () => {
     expect((await run(scratch(shop("a * b")), { changed: ["README.md"] })).statuses).toBe("skipped skipped skipped");
     expect((await run(scratch({ "package.json": PACKAGE }), { changed: ["package.json"] })).statuses).toBe(
@@ -81,6 +86,7 @@ describe("the layers", () => {
 
   it.each([
     ["no test command", { "package.json": "{}" }, {}, "No test command was found"],
+    ["a runner that is not installed", {}, { settings: { test: "absent-runner -q" } }, "could not be started"],
     ["a refused command", {}, { mayRun: () => "denied" }, "`npm test` may not run: denied"],
     [
       "a broken config",
