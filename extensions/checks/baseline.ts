@@ -1,5 +1,6 @@
 import type { FileChange, SnapshotId, SnapshotReader } from "../core/snapshot.ts";
-import { type ProtectionRules, isInspected } from "./protection-rules.ts";
+import { hasTestName } from "../core/test-files.ts";
+import { type ProtectionRules, isGuardedTest, isInspected, isManifest } from "./protection-rules.ts";
 
 /** Where the user's own version of a file is kept. */
 export interface Origin {
@@ -29,6 +30,23 @@ export function adoptUserChanges(
     .filter(({ path }) => isInspected(rules, path))
     .map(({ path, status }) => [path, status === "deleted" ? [] : [{ snapshot: now, path }]] as const);
   return withOrigins(baseline, adopted);
+}
+
+/**
+ * Of the changes made while checks or hooks ran, those that may be the user's. What a check leaves in a test folder is
+ * no test, and a formatter does not make the agent's edit the user's. `earlier` is the snapshot from before they ran.
+ */
+export async function lessSideEffects(
+  files: SnapshotReader,
+  rules: ProtectionRules,
+  baseline: Baseline,
+  changes: FileChange[],
+  earlier: SnapshotId,
+): Promise<FileChange[]> {
+  const inspected = changes.filter(({ path }) => isInspected(rules, path));
+  const byAgent = new Set(inspected.length > 0 ? await changedSinceBaseline(files, baseline, earlier) : []);
+  const isSideEffect = (path: string) => byAgent.has(path) || (isGuardedTest(rules, path) && !hasTestName(path));
+  return inspected.filter(({ path, status }) => status === "deleted" || isManifest(rules, path) || !isSideEffect(path));
 }
 
 export function withOrigins(baseline: Baseline, entries: Iterable<readonly [string, readonly Origin[]]>): Baseline {

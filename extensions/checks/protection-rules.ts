@@ -40,9 +40,11 @@ export function fromProject({ prefix }: ProtectionRules, path: string): string {
 
 const isUnprotected = (rules: ProtectionRules, path: string) => matchesAny(rules.unprotect, rules, path);
 
-/** `--protect`, less `--unprotect`. */
+/** `--protect`, less `--unprotect`. Running the tests writes tests/__pycache__, so a cache counts only when it is named. */
 export function isProtected(rules: ProtectionRules, path: string): boolean {
-  return matchesAny(rules.protect, rules, path) && !isUnprotected(rules, path);
+  const isCached = isInstalledOrCached(fromProject(rules, path));
+  const globs = rules.protect.filter((glob) => !isCached || isInstalledOrCached(`${glob}/`));
+  return matchesAny(globs, rules, path) && !isUnprotected(rules, path);
 }
 
 export function isGuardedTest(rules: ProtectionRules, path: string): boolean {

@@ -4,7 +4,7 @@ import { inspectScripts } from "./package-scripts.ts";
 import { type ProtectionRules, isProtected } from "./protection-rules.ts";
 import { inspectTests } from "./removed-tests.ts";
 
-export { type Baseline, adoptUserChanges, startBaseline } from "./baseline.ts";
+export { type Baseline, adoptUserChanges, lessSideEffects, startBaseline } from "./baseline.ts";
 export { type ProtectionRules, isProtected, needsCopy } from "./protection-rules.ts";
 export { newlySkipped } from "./skipped-tests.ts";
 

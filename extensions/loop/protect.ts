@@ -3,6 +3,7 @@ import {
   type ProtectionRules,
   adoptUserChanges,
   inspectIteration,
+  lessSideEffects,
   newlySkipped,
   startBaseline,
 } from "../checks/protection.ts";
@@ -35,8 +36,11 @@ export function moveBaseline(run: Run, baseline: Baseline): void {
   if (JSON.stringify(baseline) !== JSON.stringify(run.record.protection)) run.emit({ type: "protection", baseline });
 }
 
-/** Looks at the files again. Whatever has changed was not the agent's doing, so it becomes the baseline. */
-export async function adoptPresent(run: Run): Promise<FileChange[]> {
+/**
+ * Looks at the files again. Whatever has changed was not the agent's doing, so it becomes the baseline.
+ * `idle`: the loop has run no command since its last look, so all of it is the user's.
+ */
+export async function adoptPresent(run: Run, { idle = false } = {}): Promise<FileChange[]> {
   const earlier = run.present;
   const present = await run.capture();
   await run.keep("files", present);
@@ -44,10 +48,9 @@ export async function adoptPresent(run: Run): Promise<FileChange[]> {
     ({ path }) => !run.leftByAgent?.has(path),
   );
   run.leftByAgent = undefined;
-  moveBaseline(
-    run,
-    baselineOf(run) ? adoptUserChanges(baselineOf(run), rulesOf(run), changes, present) : startBaseline(present),
-  );
+  const [rules, baseline] = [rulesOf(run), baselineOf(run) ?? startBaseline(present)];
+  const theirs = idle ? changes : await lessSideEffects(run.workspace, rules, baseline, changes, earlier);
+  moveBaseline(run, adoptUserChanges(baseline, rules, theirs, present));
   return changes;
 }
 
