@@ -104,7 +104,7 @@ export type LoopEvent =
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "wait"; ms: number; cause: string }
   | { type: "iteration"; iteration: Iteration }
-  | { type: "winner"; number: number; snapshot: SnapshotId }
+  | { type: "winner"; number: number; snapshot: SnapshotId; position?: unknown }
   | { type: "saved"; save: Save }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
   | { type: "note"; text: string }

@@ -31,6 +31,8 @@ export interface LoopRecord extends Usage {
   protection?: unknown;
   /** The user's own uncommitted files, which `--commit` leaves out. */
   userPaths: string[];
+  /** Every path that has been among them; an undo may bring that work back. */
+  everUserPaths: Set<string>;
   timesPutBack: Map<string, number>;
   task?: TaskName & { firstIteration: number; redChecks: string[]; position?: unknown };
   failedTasks: (TaskName & { reason: string; stored: boolean })[];
@@ -40,11 +42,15 @@ export interface LoopRecord extends Usage {
   /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
   strikesSinceReset?: number;
   winner?: number;
+  /** Branch and index once the winner was in place. */
+  winnerPosition?: unknown;
   saves: Save[];
   /** Files were moved by hand since the loop last ran. */
   undone?: boolean;
   /** The paths that were moved by hand since the last iteration. */
   takenBack?: string[];
+  /** How many iterations there were when files were last moved by hand. */
+  iterationsAtUndo?: number;
   notes: string[];
   blockedCalls: number;
   warnings: string[];
@@ -70,6 +76,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     awaitsBaseline: true,
     iterations: [],
     userPaths: [],
+    everUserPaths: new Set(),
     timesPutBack: new Map(),
     failedTasks: [],
     saves: [],
@@ -116,6 +123,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
         latest: undefined,
         awaitsBaseline: false,
       });
+      for (const path of entry.userPaths) record.everUserPaths.add(path);
       record.firstStanding ??= entry.standing;
       break;
     case "protection":
@@ -153,13 +161,14 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "winner":
       record.winner = entry.number;
+      record.winnerPosition = entry.position;
       record.snapshot = entry.snapshot;
       record.standing = record.iterations[entry.number - 1] ?? record.standing;
       break;
     case "saved":
       record.saves.push(entry.save);
       if (!entry.save.byHand) break;
-      Object.assign(record, { undone: true, awaitsBaseline: true });
+      Object.assign(record, { undone: true, awaitsBaseline: true, iterationsAtUndo: record.iterations.length });
       record.takenBack = [...new Set([...(record.takenBack ?? []), ...entry.save.paths])];
       break;
     case "reset":

@@ -45,6 +45,8 @@ export class Capturer {
   private scans = 0;
   /** The nested repositories in the index. */
   private nested?: Set<string>;
+  /** The nested repositories that have no commit for the index to hold. */
+  private unborn: string[] = [];
 
   constructor(store: Store, alsoSaved: AlsoSaved, newLoop: boolean) {
     this.store = store;
@@ -61,6 +63,11 @@ export class Capturer {
         if (tries === TRIES) throw error;
       }
     }
+  }
+
+  /** As of the last capture. */
+  nestedRepositories(): string[] {
+    return [...(this.nested ?? []), ...this.unborn];
   }
 
   /** Tells the index of files that were put back, which may be ignored by now, and of files that it should let go. */
@@ -84,6 +91,7 @@ export class Capturer {
     // Git names an ignored folder as a whole until the index holds something in it, so it has to look again.
     if (await this.update(index, wanted.save, [])) [updated, scan] = [true, await this.scan(index)];
     const { save, skip, tooLarge } = await this.sort(scan.changed);
+    this.unborn = skip.filter((path) => path.endsWith("/"));
     const skippedEntries = skip.filter((path) => !path.endsWith("/"));
     if (await this.update(index, [], [...scan.gone, ...skippedEntries])) updated = true;
 

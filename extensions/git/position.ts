@@ -17,7 +17,7 @@ export interface Position {
   /** Null on a branch with no commit yet. */
   commit: string | null;
   /** The index file as a blob, so that conflicts and flags come back too. Null when there is none. */
-  index: { blob: string; writtenAt: number } | null;
+  index: { blob: string; tree: string; writtenAt: number } | null;
   /** A blob that names the branches of the time. */
   branches: string;
   /** What git keeps of a merge or the like in progress: a file's blob, or null for a folder. */
@@ -47,6 +47,20 @@ export async function position(store: Store, loopId: string): Promise<Position> 
   return { branch, commit, index, branches, underWay };
 }
 
+/** By what is staged, since `git status` alone rewrites the index file. */
+export function isSamePosition(a: Position, b: Position): boolean {
+  return a.branch === b.branch && a.commit === b.commit && a.index?.tree === b.index?.tree;
+}
+
+/** When HEAD last moved, to the second. Without a reflog, the date of its commit has to do. */
+export async function headMovedAt({ user }: Store): Promise<number> {
+  const dateFrom = async (...flags: string[]) => {
+    const { stdout } = await user.attempt(["log", "-1", "--no-show-signature", "--date=unix", ...flags, "HEAD", "--"]);
+    return /\d+/.exec(stdout.toString())?.[0];
+  };
+  return 1000 * Number((await dateFrom("--walk-reflogs", "--format=%gd")) ?? (await dateFrom("--format=%ct")) ?? 0);
+}
+
 async function currentBranch(store: Store): Promise<string | null> {
   return (await store.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
 }
@@ -67,8 +81,7 @@ async function saveIndex({ place, user }: Store, hold: (id: string) => Promise<s
       conflicts.map((line) => line.slice(line.indexOf("\t") + 1)),
       index,
     );
-    await hold(await user.text(["write-tree"], options));
-    return { blob, writtenAt };
+    return { blob, tree: await hold(await user.text(["write-tree"], options)), writtenAt };
   });
 }
 

@@ -1,7 +1,7 @@
 import type { SnapshotId } from "../core/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
 import { isRecord } from "./paths.ts";
-import { type Position, position, returnTo } from "./position.ts";
+import { type Position, headMovedAt, position, returnTo } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { usersStatus } from "./status.ts";
@@ -19,6 +19,8 @@ export interface Repository {
   /** A unified diff of what `changes` lists. Past `maxBytes` it is cut, and ends with an ellipsis. */
   patch(from: SnapshotId, to: SnapshotId, paths?: readonly string[], maxBytes?: number): Promise<string>;
   head(): Promise<string | null>;
+  /** In milliseconds since 1970. */
+  headMovedAt(): Promise<number>;
   position(loopId: string): Promise<Position>;
   /** Branch and index go back, or forward; files are not touched. Commits left behind are kept as refs/ralph/<loopId>/<name>. */
   returnTo(position: Position, loopId: string, name: string): Promise<void>;
@@ -46,6 +48,7 @@ export function repositoryOf(store: Store): Repository {
     keepsAny: async (loopId) => (await listRefs(store, `${refName(loopId)}/`)).length > 0,
     patch: (from, to, paths, maxBytes) => patch(store, from, to, paths, maxBytes),
     head: () => head(store),
+    headMovedAt: () => headMovedAt(store),
     position: (loopId) => position(store, loopId),
     returnTo: (to, loopId, name) => returnTo(store, to, loopId, name),
     async recentCommits(limit) {

@@ -3,6 +3,7 @@ import { diskReason } from "../system/disk-errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { type Capture, Capturer } from "./capture.ts";
 import { folderWorkspace } from "./folder.ts";
+import { nestedStamp } from "./nested.ts";
 import { covers } from "./paths.ts";
 import { type Place, locate, withGitFolders } from "./place.ts";
 import { type PutBack, putBack } from "./put-back.ts";
@@ -13,7 +14,7 @@ import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, RECORDS_FOLDER, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
-export type { Position } from "./position.ts";
+export { type Position, isSamePosition } from "./position.ts";
 export type { Repository };
 
 export interface WorkspaceOptions {
@@ -34,6 +35,8 @@ export interface Workspace extends SnapshotReader {
   capture(): Promise<Capture>;
   /** Makes `paths` as they are in `target`, and touches nothing else. `present` is a fresh capture that the caller has kept. */
   putBack(target: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack>;
+  /** Differs after an edit inside a submodule or nested repository, which no snapshot shows. */
+  nestedStamp?(): Promise<string>;
   /** Undefined outside git. */
   repository?: Repository;
 }
@@ -62,6 +65,7 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
     ...treeReader(store),
     repository: repositoryOf(store),
     capture: () => capturer.capture(),
+    nestedStamp: () => nestedStamp(place.root, capturer.nestedRepositories()),
     async putBack(targetId, paths, presentId) {
       if (paths.length === 0) return { restored: [], leftAlone: [] };
       const [target, present] = await Promise.all([listTree(store.exact, targetId), listTree(store.exact, presentId)]);

@@ -9,11 +9,12 @@ export async function commitWork(run: Run, iteration: Iteration): Promise<string
   const { record, control, settings } = run;
   const { repository } = run.workspace;
   if (!repository) return undefined;
-  const changed = [...record.iterations.filter(({ discarded }) => !discarded), iteration].flatMap(
-    ({ changes }) => changes,
-  );
-  const ours = new Set([...changed.map(({ path }) => path), ...cutOffPaths(record)]);
   const theirs = new Set(record.userPaths);
+  const kept = [...record.iterations.filter(({ discarded }) => !discarded), iteration];
+  const changed = kept.flatMap(({ changes }) => changes);
+  // The agent may have committed its tampering, which then stays in history until what was put back is committed too.
+  const putBack = kept.flatMap((earlier) => earlier.putBack).filter(({ path }) => !theirs.has(path));
+  const ours = new Set([...[...changed, ...putBack].map(({ path }) => path), ...cutOffPaths(record)]);
   const pending = (await repository.uncommittedPaths()).filter((path) => ours.has(path));
   const shared = pending.filter((path) => theirs.has(path));
   if (shared.length > 0) run.warn(`Not committed, because you had uncommitted changes there too: ${someOf(shared)}.`);

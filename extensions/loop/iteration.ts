@@ -35,6 +35,7 @@ export async function iterate(run: Run, headMoved: boolean): Promise<Ending | un
   if (handed?.next) await tasks?.beginTask(run, handed.next, headMoved);
   const message = await composeMessage({ project, workspace, record, strikes, task: handed?.next });
   const position = mode === "steps" ? undefined : await workspace.repository?.position(record.id);
+  const nestedBefore = await workspace.nestedStamp?.();
   if (mustYield(run) || run.control.interruption) return run.control.requestedEnding;
 
   const { present: before, head: headBefore } = run;
@@ -47,14 +48,16 @@ export async function iterate(run: Run, headMoved: boolean): Promise<Ending | un
 
   const review = handed && (await tasks?.reviewList(run, handed));
   const { baseline, ...files } = await putBackTampering(run, before);
-  const worked = run.workIn(files.changes).length > 0 || (await committedWork(run, headBefore));
+  const workedInNested = (await workspace.nestedStamp?.()) !== nestedBefore;
+  const worked = workedInNested || run.workIn(files.changes).length > 0 || (await committedWork(run, headBefore));
   const iteration = { ...draft(run, turn), ...files, worked, after: run.present };
   iteration.claimed ||= Boolean(review?.ticked);
   const advice = turn.cutShort && CUT_SHORT_ADVICE[turn.cutShort];
   if (advice) iteration.feedback.push(advice);
   iteration.feedback.push(...(review?.putBack ?? []));
 
-  if (!turn.ending) await judge(run, iteration, await skippedTests(run, baseline));
+  const sameFiles = !workedInNested && files.changes.length === 0 && before === record.snapshot;
+  if (!turn.ending) await judge(run, iteration, await skippedTests(run, baseline), sameFiles);
   if (handed?.next) await tasks?.judgeTask(run, handed.next, iteration);
   iteration.tasks = (await tasks?.readTasks(run))?.tally;
   if (run.control.interruption && iteration.task?.verdict !== "done") iteration.cutShort = "interrupted";
@@ -118,9 +121,8 @@ async function committedWork(run: Run, headBefore: string | null): Promise<boole
 }
 
 /** Runs the checks and, on work that would otherwise be complete, QA. A task has its own gates. */
-async function judge(run: Run, iteration: Iteration, objections: string[]): Promise<void> {
+async function judge(run: Run, iteration: Iteration, objections: string[], sameFiles: boolean): Promise<void> {
   const { record, job } = run;
-  const sameFiles = iteration.changes.length === 0 && iteration.before === record.snapshot;
   Object.assign(iteration, await measure(run, objections, sameFiles ? record.standing.checks : []));
   if (job.plan) iteration.checks.push(await (await import("./plan-step.ts")).judgePlan(run, job.plan, iteration));
   if (job.tasksFile) return;

@@ -99,7 +99,8 @@ export function logStrike(run: Run, { strike }: Iteration): void {
 
 /** The earlier iteration whose starting files these are again, state files aside. */
 async function earlierState(run: Run, { after, changes }: Iteration): Promise<number | undefined> {
-  const { iterations } = run.record;
+  // Doing again what the user has undone is not going in circles.
+  const iterations = run.record.iterations.slice(run.record.iterationsAtUndo);
   const work = new Set(run.workIn(changes));
   if (work.size === 0) return undefined;
   const same = iterations.findLast((earlier) => earlier.before === after);

@@ -19,6 +19,7 @@ import { dropUnreadStops, settingsEvent } from "./mail.ts";
 import { readPrompt } from "./prompt.ts";
 import { Run } from "./run.ts";
 import { lifeSignOf, timelineOf } from "./timeline.ts";
+import type { LeftTrials } from "./trials.ts";
 import { forgetOldLoops, savedWorkspace, workspaceFor } from "./workspace.ts";
 import { demandWritableRecords } from "./writable.ts";
 
@@ -26,7 +27,7 @@ export interface Opened {
   run: Run;
   release(): void;
   /** For a resume: how the last sitting left things. */
-  left?: Pick<LoopRecord, "open" | "winner" | "ending">;
+  left?: LeftTrials & Pick<LoopRecord, "ending">;
 }
 
 /** What is given back when the loop ends, or fails to start. The journal is the driver's to close once it has the run. */
@@ -144,16 +145,17 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
   const workspace = record.canUndo
     ? await savedWorkspace(project, place, record)
     : await workspaceFor(project, withoutGit(project), record.job);
-  // An attempt or a ratchet takes a cut-off iteration out again.
-  const keepsCutOff = record.canUndo && modeOf(record.job.settings) === "steps" && !record.undone;
-  const cutOff = keepsCutOff ? (await timelineOf(project, workspace, record)).cutOff : undefined;
+  const timeline = record.canUndo ? await timelineOf(project, workspace, record) : undefined;
+  const cutOff = record.undone ? undefined : timeline?.cutOff;
 
-  const left = { open: record.open, winner: record.winner, ending: record.ending };
+  const { open, winner, winnerPosition, ending } = record;
+  const left = { open, winner, winnerPosition, ending, cutOff, died: timeline?.died };
   const run = new Run(frontend, workspace, record, openRecords(project, workspace.place, id, taken));
   run.present = record.open?.before ?? record.snapshot ?? "";
   run.emit({ type: "resume" });
   if (Object.keys(flags).length > 0) run.emit(newSettings);
-  if (cutOff) await keepCutOff(run, cutOff);
+  // An attempt or a ratchet takes a cut-off iteration out again.
+  if (cutOff && modeOf(run.settings) === "steps") await keepCutOff(run, cutOff);
   for (const warning of warnings) run.warn(warning);
   return { run, left };
 }

@@ -29,6 +29,8 @@ export interface Timeline {
   steps: Step[];
   /** An iteration that has changed files and is not in the journal: it is under way, or it never ended. */
   cutOff?: CutOff;
+  /** When the loop died in the middle of an iteration, whether or not that had changed a file. */
+  died?: number;
 }
 
 /** An iteration that has begun, and what the journal holds after its start. */
@@ -62,9 +64,16 @@ export async function timelineOf(
   running = false,
 ): Promise<Timeline> {
   const { moves, begun } = readMoves(project, record.id);
-  const cutOff = begun && (await stepSoFar(workspace, begun, running ? Infinity : diedAt(workspace, record, begun)));
-  if (!cutOff?.changes.length || !begun) return { moves, steps: record.iterations };
-  return { moves: moves.toSpliced(begun.index, 0, moveOf(cutOff)), steps: [...record.iterations, cutOff], cutOff };
+  if (!begun) return { moves, steps: record.iterations };
+  const died = running ? Infinity : diedAt(workspace, record, begun);
+  const cutOff = await stepSoFar(workspace, begun, died);
+  if (cutOff.changes.length === 0) return { moves, steps: record.iterations, died };
+  return {
+    moves: moves.toSpliced(begun.index, 0, moveOf(cutOff)),
+    steps: [...record.iterations, cutOff],
+    cutOff,
+    died,
+  };
 }
 
 function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Begun } {

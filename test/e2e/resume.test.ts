@@ -119,6 +119,15 @@ describe("an iteration that kill -9 cut off", () => {
     expect(await ralph("resume")).toMatchObject({ code: 3, stderr: expect.stringContaining("is now skipped") });
   });
 
+  it("is taken out of a ratchet, but not the files, branch and commit that the user made afterwards", async () => {
+    const user = await crashedAfter("echo half > half.txt", "--score 'echo 1'");
+    // Git dates a move to the second.
+    const later = `GIT_COMMITTER_DATE='${Math.ceil(Date.now() / 1000) + 1} +0000'`;
+    user.sh(`git switch -qc mine; touch kept draft; git add kept; ${later} git commit -qm kept`);
+    expect((await user.ralph("resume")).stderr).toContain("iteration 1, half.txt went back");
+    expect(user.sh("git log -1 --format=%s; git status -sb")).toBe("kept\n## mine\n?? draft\n");
+  });
+
   it("has its work committed with the rest, and the user's left out", async () => {
     const user = await crashedAfter("echo half > half.txt", "--commit");
     user.write("mine.txt", "mine");
