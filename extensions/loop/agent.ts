@@ -26,6 +26,12 @@ export interface Turn {
   guard(call: ToolCall): Promise<string | undefined>;
 }
 
+/** Until it ends, the user may use the agent without stopping the loop. */
+export interface Loan {
+  inUse(): boolean;
+  end(): void;
+}
+
 /** Whatever does the work: a Pi session, or another program. */
 export interface Agent {
   /** Leaves a context with nothing of earlier iterations, and with `blank` nothing from before the loop. Throws on failure. */
@@ -36,8 +42,7 @@ export interface Agent {
   warnings?(settings: Settings): string[];
   /** Why a reset now would lose something of the user's, if so. */
   takenOver?(): string | undefined;
-  /** The user may use the agent until the returned function is called; its promise waits for them to finish. */
-  lend?(): () => Promise<void>;
+  lend?(): Loan;
   /** Names the run that has just ended. */
   label?(text: string): void;
   /** One model call outside any run. Throws on failure. */

@@ -92,12 +92,12 @@ async function withinTime<T>(run: Run, work: () => Promise<T>): Promise<T> {
 /** A pause. Meanwhile the user may chat, edit and undo; whatever they leave is the new baseline. */
 async function sitOut(run: Run): Promise<void> {
   if (run.stale) await adoptPresent(run);
-  const takeBack = run.frontend.agent.lend?.();
+  const loan = run.frontend.agent.lend?.();
   run.emit({ type: "pause" });
   run.enter({ kind: "paused" });
-  await restWhile(run, () => isPaused(run.project));
+  await restWhile(run, () => isPaused(run.project) || Boolean(loan?.inUse()));
   readMail(run);
-  if (!run.control.requestedEnding) await takeBack?.();
+  loan?.end();
   // An undo has written to the journal too.
   run.record = readLoop(run.project, run.record.id) ?? run.record;
   if (run.control.requestedEnding) return;

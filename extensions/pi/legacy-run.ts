@@ -17,7 +17,6 @@ interface Insides {
 
 /** After a compaction Pi goes on from a timer of this length. An equal timer that is set later fires second. */
 const CONTINUE_DELAY_MS = 100;
-const LOOK_EVERY_MS = 100;
 
 export function hasSettledEvent(version = VERSION): boolean {
   return version.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
@@ -45,22 +44,10 @@ function legacySession(ctx: ExtensionContext): AgentSession | undefined {
   return callers[0];
 }
 
-const isBusy = (session?: AgentSession) =>
-  session && (session.isStreaming || session.isRetrying || session.isCompacting);
-
 /** These versions call themselves idle during a back-off or a compaction, when a prompt of ours would go astray. */
 export function isBusyOnLegacyPi(ctx: ExtensionContext): boolean {
-  return Boolean(isBusy(legacySession(ctx)));
-}
-
-/** Waits until a run of the user's has settled. On later versions it returns at once. */
-export async function settleOnLegacyPi(ctx: ExtensionContext): Promise<void> {
   const session = legacySession(ctx);
-  if (!session) return;
-  do {
-    await sleep(LOOK_EVERY_MS);
-    await (session as unknown as Insides)._agentEventQueue;
-  } while (isBusy(session));
+  return session !== undefined && (session.isRetrying || session.isCompacting);
 }
 
 /** `pi.sendUserMessage` calls the session's method at once and drops its promise, so borrow the method for that one call. */

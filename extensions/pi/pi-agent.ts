@@ -2,10 +2,10 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import type { Usage } from "../core/events.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Settings } from "../core/settings.ts";
-import type { Agent, Reply, Turn } from "../loop/agent.ts";
+import type { Agent, Loan, Reply, Turn } from "../loop/agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";
-import { isBusyOnLegacyPi, settleOnLegacyPi } from "./legacy-run.ts";
+import { isBusyOnLegacyPi } from "./legacy-run.ts";
 import { RunWatch } from "./run-watch.ts";
 
 const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
@@ -82,16 +82,18 @@ export class PiAgent implements Agent {
   }
 
   takenOver(): string | undefined {
+    if (this.ctx.hasPendingMessages()) return "Messages are still queued, so the loop stopped to keep them.";
     if (this.userRan) return "You started a run of your own, so the loop stopped to keep it.";
-    if (isBusy(this.ctx)) return "Pi is busy with something else, such as /compact, so the loop gave way.";
-    return this.ctx.hasPendingMessages() ? "Messages are still queued, so the loop stopped to keep them." : undefined;
+    return isBusy(this.ctx) ? "Pi is busy with something else, such as /compact, so the loop gave way." : undefined;
   }
 
-  lend(): () => Promise<void> {
+  lend(): Loan {
     this.lent = true;
-    return async () => {
-      await Promise.all([this.ctx.waitForIdle(), settleOnLegacyPi(this.ctx)]);
-      this.lent = this.userRan = false;
+    return {
+      inUse: () => isBusy(this.ctx),
+      end: () => {
+        this.lent = this.userRan = false;
+      },
     };
   }
 

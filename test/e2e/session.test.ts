@@ -181,6 +181,24 @@ describe.each(PI_LINES)("the session around a loop on the %s Pi", (line) => {
     expect(model.requests.at(-1)!.text).toMatch(/The gist\.[^]*job$/);
   });
 
+  it("can still be stopped while a resume waits for the user's own run", async () => {
+    const held = gate<string>();
+    const { rpc, model, ralph } = await stage({ line, script: perRun(held, HANG) });
+    const pi = rpc();
+    await pi.prompt("/loop job");
+    await model.run(1);
+    await pi.prompt("/loop pause");
+    held.open("One.");
+    await pi.notice("Paused.");
+    await pi.prompt("a question");
+    await model.run(2);
+    await pi.prompt("/loop resume");
+    // From another process, whose start leaves the loop time to see that the pause is over.
+    await ralph("stop");
+    expect(await ending(pi)).toContain("Stopped on request");
+    expect((await pi.send({ type: "get_state" })).data.isStreaming).toBe(true);
+  });
+
   it("follows a change of model, and warns when the new one has no price", async () => {
     const held = gate<string>();
     const { rpc, model, agent } = await stage({ line, script: perRun(held, "Done.") });
