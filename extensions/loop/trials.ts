@@ -67,7 +67,10 @@ export async function clearTrials(run: Run, { open, cutOff, died = Infinity, ...
   } else if (winner) {
     const paths = pathsOf(winner);
     const moved = !(await standsAt(run, left.winnerPosition));
-    const edited = new Set(await changedSince(run, run.present));
+    const sinceEnding = await changedSince(run, run.present);
+    // A file that was only undone holds no work of the user's.
+    const sinceStart = new Set(await changedSince(run, winner.before));
+    const edited = new Set(sinceEnding.filter((path) => sinceStart.has(path)));
     const committed = moved && (await uncommittedOf(run, paths)).length < paths.length;
     // Half an attempt would be no start for the next, so one that the user has built on stays whole.
     if (committed || paths.some((path) => edited.has(path)))

@@ -36,12 +36,13 @@ describe("attempts", () => {
 
   it.each([
     [COMMIT_MINE, "1\nmine\nstart\n"],
-    ["git commit -qam adopted", "5\nadopted\nstart\n"],
-    ["echo 6 > score", "6\nstart\n M score\n"],
+    ["git commit -qam adopted", "5\nadopted\nstart\n?? extra\n"],
+    ["git restore score", "1\nstart\n"],
+    ["echo 6 > score", "6\nstart\n M score\n?? extra\n"],
   ])("go on after a resume from what the user did meanwhile: %s", async (usersTurn, expected) => {
     const { run, sh, dir } = project();
     await expect(
-      run(["echo 5 > score"], {
+      run(["echo 5 > score; touch extra"], {
         flags: { ...flags, maxIterations: 2 },
         between: () => Promise.reject(new Error("stop")),
       }),
