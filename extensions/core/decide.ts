@@ -52,7 +52,7 @@ function completion(record: LoopRecord): Ending | undefined {
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${check.command} passes`),
-    !verified && "no command confirmed it",
+    !verified && `no command confirmed ${tasksDone.some((task) => task.verified) ? "some of them" : "it"}`,
   ];
   const already = record.iterations.length === 0 ? "Nothing to do: " : "";
   return { outcome: "complete", verified, reason: `${already}${findings.filter(Boolean).join("; ")}.` };

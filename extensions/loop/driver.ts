@@ -35,17 +35,15 @@ function asEnding(error: unknown): Ending {
   return { outcome: "error", reason: messageOf(error) };
 }
 
+/** A crash between the last iteration and its ending leaves nothing to do but say so. */
+function overdueEnding(record: LoopRecord, { ending, open, winner }: NonNullable<Opened["left"]>): Ending | undefined {
+  const diedBetweenIterations = !ending && !open && !winner && record.latest !== undefined;
+  return diedBetweenIterations && !record.task ? decide(record, Date.now()) : undefined;
+}
+
 async function drive(run: Run, left: Opened["left"]): Promise<Ending> {
   const { control } = run;
-  // A crash between the last iteration and its ending leaves nothing to do but say so.
-  const overdue =
-    left &&
-    !left.ending &&
-    !left.open &&
-    !left.winner &&
-    run.record.latest &&
-    !run.record.task &&
-    decide(run.record, Date.now());
+  const overdue = left && overdueEnding(run.record, left);
   if (overdue) return overdue;
 
   await withinTime(run, () => prepare(run, left));

@@ -60,17 +60,20 @@ export class RunWatch {
     try {
       await new Promise<void>((resolve) => {
         this.settle = resolve;
-        // Pi may compact before it starts, and other extensions may take their time over a prompt that they let through.
-        watchdog = setInterval(
-          () => this.started || ((this.accepted || !this.ctx.isIdle()) && !this.turn.signal.aborted) || resolve(),
-          START_WITHIN_MS,
-        );
+        watchdog = setInterval(() => {
+          if (!this.started && !this.mayYetStart()) resolve();
+        }, START_WITHIN_MS);
         this.pi.sendUserMessage(message);
       });
     } finally {
       clearInterval(watchdog);
     }
     await this.ctx.waitForIdle();
+  }
+
+  /** Pi may compact before it starts, and other extensions may take their time over a prompt that they let through. */
+  private mayYetStart(): boolean {
+    return (this.accepted || !this.ctx.isIdle()) && !this.turn.signal.aborted;
   }
 
   private reply(): Reply {

@@ -31,6 +31,13 @@ test.each([
   ["--until, though the agent is blocked", "--until u", [{ ...green, blocked: "" }], true, "u passes."],
   ["the first attempt to pass --until", "--until u --attempts 5", [{}, green], true, "u passes."],
   ["a verified task", "--tasks", [task(true)], true, "1 of 1 task done."],
+  [
+    "a verified task and another",
+    "--tasks",
+    [task(true), task(false)],
+    false,
+    "1 of 1 task done; no command confirmed some of them.",
+  ],
   ["an unverified task", "--tasks", [task(false)], false, "1 of 1 task done; no command confirmed it."],
   ["tests that QA ran", "", [qa("test_execution")], true, "The agent claimed completion."],
   ["QA that ran nothing", "", [qa("test_existence")], false, "The agent claimed completion; no command confirmed it."],
