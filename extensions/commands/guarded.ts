@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import { join, resolve } from "node:path";
 import { RECORDS } from "../core/records.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
-import type { GuardLevel } from "../core/settings.ts";
+import { GUARD_LEVELS, type GuardLevel } from "../core/settings.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
 import { findProgram, findShell, shellQuote } from "../system/programs.ts";
@@ -12,7 +12,6 @@ import type { Host, Input, Subcommand } from "./subcommand.ts";
 /** A line for a shell to read, or a program and its arguments. */
 type Command = string | string[];
 
-const LEVELS: GuardLevel[] = ["standard", "strict", "off"];
 const OPTIONS = { "--guard <level>": "standard, strict (the default) or off" };
 
 export const validate: Subcommand = {
@@ -90,7 +89,7 @@ function wordsOf({ args }: Input, usage: string): string[] {
 
 /** The config's `guard` is the level of a loop, and does not loosen these commands. */
 function levelOf({ options: { guard = "strict" } }: Input): GuardLevel {
-  const level = LEVELS.find((known) => known === guard);
+  const level = GUARD_LEVELS.find((known) => known === guard);
   if (!level) throw new Refusal(`--guard must be standard, strict or off, not "${guard}".`);
   return level;
 }

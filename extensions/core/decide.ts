@@ -2,6 +2,7 @@ import { spentBudget } from "./budget.ts";
 import type { Standing } from "./events.ts";
 import { type Job, checkCommands, endsWithoutClaim, modeOf } from "./job.ts";
 import type { Ending } from "./outcome.ts";
+import { confirmsWork } from "./qa.ts";
 import { allPass, bestAttempt, canRank } from "./ranking.ts";
 import type { LoopRecord } from "./record.ts";
 import { MAX_ITERATIONS } from "./settings.ts";
@@ -44,9 +45,7 @@ function completion(record: LoopRecord): Ending | undefined {
 
   const tasksDone = record.iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
   const tasksVerified = tasksDone.length > 0 && tasksDone.every((task) => task.verified);
-  // That test files exist confirms nothing, and neither do layers that were skipped.
-  const qaRan = latest?.qa?.layers.some(({ name, status }) => name !== "test_existence" && status === "passed");
-  const qaVerified = !job.tasksFile && latest?.qa?.verdict === "passed" && Boolean(qaRan);
+  const qaVerified = !job.tasksFile && latest?.qa?.verdict === "passed" && confirmsWork(latest.qa);
   const verified = standing.checks.length > 0 || tasksVerified || qaVerified;
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
@@ -113,7 +112,8 @@ function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined 
   return settled ? finished("The work has settled: two iterations in a row changed no file.") : undefined;
 }
 
-function cap({ job, iterations }: LoopRecord): Ending | undefined {
+/** The ending that is due at the cap. Its hint is missing when the cap cannot be raised. */
+export function cap({ job, iterations }: LoopRecord): Ending | undefined {
   const { maxIterations } = job.settings;
   if (iterations.length < maxIterations) return undefined;
   const reason = `The cap of ${count(maxIterations, "iteration")} came before the goal.`;

@@ -1,9 +1,10 @@
 import { spentBudget } from "../core/budget.ts";
+import { cap } from "../core/decide.ts";
 import { JOURNAL_VERSION } from "../core/events.ts";
 import { type Job, type LoopRequest, checkCommands, modeOf } from "../core/job.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
 import { Refusal } from "../core/refusal.ts";
-import { MAX_ITERATIONS, type Settings } from "../core/settings.ts";
+import type { Settings } from "../core/settings.ts";
 import { count } from "../core/text.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../git/workspace.ts";
 import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../state/journal.ts";
@@ -163,13 +164,10 @@ async function resume(frontend: Frontend, place: Place, id: string, flags: Parti
 function refuseIfSpent(record: LoopRecord): void {
   const spent = spentBudget(record, Date.now());
   if (spent) throw new Refusal(`${spent.reason} To go on, resume with a higher limit, such as ${spent.resumeWith}.`);
-  const { length } = record.iterations;
-  if (length < record.job.settings.maxIterations) return;
-  const remedy =
-    length < MAX_ITERATIONS
-      ? `resume with a higher cap, such as --max ${Math.min(length * 2, MAX_ITERATIONS)}`
-      : "start a new loop";
-  throw new Refusal(`The loop has had its ${count(length, "iteration")}. To go on, ${remedy}.`);
+  const capped = cap(record);
+  if (!capped) return;
+  const remedy = capped.resumeWith ? `resume with a higher cap, such as ${capped.resumeWith}` : "start a new loop";
+  throw new Refusal(`The loop has had its ${count(record.iterations.length, "iteration")}. To go on, ${remedy}.`);
 }
 
 function commandsOf({ settings, shownCommands }: Job): string[] {

@@ -1,5 +1,6 @@
 import type { CheckResult } from "../core/check.ts";
 import type { Iteration, TaskName, TaskResult } from "../core/events.ts";
+import { confirmsWork } from "../core/qa.ts";
 import type { Task } from "../core/task.ts";
 import { oneLine, someOf } from "../core/text.ts";
 import { missingFields } from "../tasks/contract.ts";
@@ -42,7 +43,7 @@ export async function verifyClaim(run: Run, task: Task, iteration: Iteration): P
 
   // Checks that pass on files which the task never touched say nothing about it.
   const worked = spent.some((earlier) => earlier.worked);
-  const checked = iteration.checks.some((check) => check.passed) || ranSomething(iteration);
+  const checked = iteration.checks.some((check) => check.passed) || confirmsWork(iteration.qa);
   const verified = verification !== undefined || (worked && checked);
   const last = record.iterations.at(-1)?.task;
   const isRepeat = last?.key === task.key && last.verdict === "repeat";
@@ -54,9 +55,4 @@ export async function verifyClaim(run: Run, task: Task, iteration: Iteration): P
     return { verdict: "repeat" };
   }
   return { verdict: "done", verification, verified: verified && qa !== "could-not-run" };
-}
-
-/** QA also passes when it only saw that tests exist, or had nothing to look at. */
-function ranSomething({ qa }: Iteration): boolean {
-  return qa?.layers.some(({ name, status }) => name !== "test_existence" && status === "passed") ?? false;
 }

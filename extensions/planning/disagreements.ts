@@ -1,7 +1,7 @@
+import { isRecord } from "../core/objects.ts";
 import { findColours, parseColour } from "../core/contrast.ts";
 import type { UiSpec } from "../core/ui-spec.ts";
 import { type ColourPair, type Palette, contrastNeeded, foldName } from "./brand-book.ts";
-import { isRecord } from "./plan-files.ts";
 
 interface Entry {
   /** Such as "global_defaults.colors.primary". */

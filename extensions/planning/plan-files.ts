@@ -1,12 +1,9 @@
 import { join } from "node:path";
+import { isRecord } from "../core/objects.ts";
 import { AGENT_FILES } from "../core/qa.ts";
 import { messageOf } from "../core/refusal.ts";
 import { readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Undefined when the file does not exist. Throws, naming it, when it is not JSON. */
 export function readPlanJson(project: string, file: string): unknown {

@@ -1,10 +1,11 @@
 import { type Static, Type } from "typebox";
+import { isRecord } from "../core/objects.ts";
 import { AGENT_FILES } from "../core/qa.ts";
 import { schemaFaults } from "../core/schema-faults.ts";
 import { dependencyFaults } from "../core/task-graph.ts";
 import { someOf } from "../core/text.ts";
 import { TaskId, Words } from "../core/ui-spec.ts";
-import { faultsOf, isRecord, readPlanJson, taskItems } from "./plan-files.ts";
+import { faultsOf, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
 const Described = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], {

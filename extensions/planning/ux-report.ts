@@ -1,10 +1,11 @@
+import { isRecord } from "../core/objects.ts";
 import { contrastRatio, formatRatio, parseColour } from "../core/contrast.ts";
 import { AGENT_FILES, type QaLayer, describeLayer } from "../core/qa.ts";
 import { oneLine } from "../core/text.ts";
 import { parseUiSpec } from "../core/ui-spec.ts";
 import { type ColourPair, type Palette, pairsByName, readBrandBook, valuesOf } from "./brand-book.ts";
 import { brandDisagreements, contractDisagreements, pairsInSpec } from "./disagreements.ts";
-import { faultsOf, isRecord, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
+import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
 import { pageFaults } from "./ux-faults.ts";
 
 const { contract, uiSpec, brandBook, uxReport } = AGENT_FILES;

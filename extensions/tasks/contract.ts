@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
+import { isRecord } from "../core/objects.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
 import type { Task } from "../core/task.ts";
 import { clip, someOf } from "../core/text.ts";
 import { readJson } from "../system/json.ts";
-import { isBlank, isRecord, outline } from "./outline.ts";
+import { isBlank, outline } from "./outline.ts";
 import { identifiersIn, looseIdentifier, projectFiles } from "./source-words.ts";
 
 export const CONTRACT_FILE = ".agent/CONTEXT.json";

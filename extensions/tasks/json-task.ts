@@ -1,8 +1,9 @@
+import { isRecord } from "../core/objects.ts";
 import type { Task } from "../core/task.ts";
 import { oneLine } from "../core/text.ts";
 import { type Field, type Fields, fieldsOf, looseName, valueOf } from "./json-object.ts";
 import { STATE_FIELDS } from "./json-state.ts";
-import { isBlank, isRecord, outline } from "./outline.ts";
+import { isBlank, outline } from "./outline.ts";
 
 const TITLE_FIELDS = ["action", "title", "name", "description"];
 const DEPENDENCY_FIELDS = ["dependson", "dependencies", "blockedby"];

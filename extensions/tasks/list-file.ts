@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isRecord } from "../core/objects.ts";
 import { Refusal, messageOf } from "../core/refusal.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
@@ -6,7 +7,6 @@ import { type TextEdit, decodeText } from "../system/text-file.ts";
 import type { TaskDocument } from "./document.ts";
 import { parseJsonList } from "./json-list.ts";
 import { parseMarkdownList } from "./markdown-list.ts";
-import { isRecord } from "./outline.ts";
 
 /** A list's content, with all that decides how it is read. */
 export interface ListSource {

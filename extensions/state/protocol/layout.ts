@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
+import { AGENT_FILES, QA_OUTPUTS } from "../../core/qa.ts";
 import { Refusal, messageOf } from "../../core/refusal.ts";
 import { readBytes } from "../../system/files.ts";
 
@@ -14,7 +15,6 @@ export const FILES = {
 
 export const PLANS_FILES = ["prd.json", FILES.prompt, FILES.progress];
 const SCRIPTS_PROGRESS = "scripts/ralph/progress.txt";
-const AGENT_FILES = [".agent/qa_report.json", ".agent/errors.log", ".agent/task.md"];
 
 /** One spelling for a path: relative to the project, with forward slashes. */
 export function projectPath(project: string, ...parts: string[]): string {
@@ -56,7 +56,8 @@ export function isStateFile(path: string, plansDir: string): boolean {
     ...Object.values(FILES),
     ...PLANS_FILES.map((file) => `${plansDir}/${file}`),
     SCRIPTS_PROGRESS,
-    ...AGENT_FILES,
+    ...QA_OUTPUTS,
+    AGENT_FILES.scoreboard,
   ];
   return known.some((file) => resolve(file) === resolve(path));
 }
