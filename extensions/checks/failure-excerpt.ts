@@ -1,4 +1,4 @@
-import { clip, oneLine } from "../core/text.ts";
+import { clip, oneLine } from "../core/text/text.ts";
 import { type Evidence, MESSAGE, NOISE, PASSING, TOTALS } from "./output-patterns.ts";
 import type { OutputScanner, Passage } from "./output-scanner.ts";
 

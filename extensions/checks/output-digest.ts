@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { tmpdir } from "node:os";
 import { sep } from "node:path";
-import { clip } from "../core/text.ts";
+import { clip } from "../core/text/text.ts";
 import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
 import { ASIDE_TIME, COMPARISON, NOISE, PASSING, TIME, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
 import { OutputScanner } from "./output-scanner.ts";

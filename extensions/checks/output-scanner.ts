@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { plain } from "../core/text.ts";
+import { plain } from "../core/text/text.ts";
 import { EVIDENCE, type Evidence, MAY_HOLD_EVIDENCE, NO_TESTS, PASSING, SOME_TESTS } from "./output-patterns.ts";
 
 /** The output around one telling line. */

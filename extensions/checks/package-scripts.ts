@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { modify } from "jsonc-parser";
 import picomatch from "picomatch";
-import type { SnapshotReader } from "../core/snapshot.ts";
+import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
-import { type Baseline, originsOf } from "./baseline.ts";
+import { type Baseline, originsOf } from "./originals.ts";
 import { type ProtectionRules, isGuardedManifest } from "./protection-rules.ts";
 import type { Iteration, PutBack } from "./protection.ts";
 import { type ScriptCall, findScriptCalls } from "./script-calls.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { isInstalledOrCached, isTestFile } from "../core/test-files.ts";
+import { isInstalledOrCached, isTestFile } from "../core/project/test-files.ts";
 
 /** Every `path` given with these rules is relative to the top of the work tree, as in a snapshot. */
 export interface ProtectionRules {

@@ -1,10 +1,10 @@
-import type { FileChange, SnapshotId, SnapshotReader } from "../core/snapshot.ts";
-import type { Baseline } from "./baseline.ts";
+import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
+import type { Baseline } from "./originals.ts";
 import { inspectScripts } from "./package-scripts.ts";
 import { type ProtectionRules, isProtected } from "./protection-rules.ts";
 import { inspectTests } from "./removed-tests.ts";
 
-export { type Baseline, adoptUserChanges, lessSideEffects, startBaseline } from "./baseline.ts";
+export { type Baseline, adoptUserChanges, lessSideEffects, startBaseline } from "./originals.ts";
 export { type ProtectionRules, isProtected, needsCopy } from "./protection-rules.ts";
 export { newlySkipped } from "./skipped-tests.ts";
 

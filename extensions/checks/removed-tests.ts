@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { SnapshotReader } from "../core/snapshot.ts";
-import { hasTestName, isCode, isTestFile } from "../core/test-files.ts";
-import { type Baseline, type Origin, changedSinceBaseline, originsOf, withOrigins } from "./baseline.ts";
+import type { SnapshotReader } from "../core/journal/snapshot.ts";
+import { hasTestName, isCode, isTestFile } from "../core/project/test-files.ts";
+import { type Baseline, type Origin, changedSinceBaseline, originsOf, withOrigins } from "./originals.ts";
 import { type ProtectionRules, fromProject, isGuardedTest, isProtected } from "./protection-rules.ts";
 import type { Inspection, Iteration } from "./protection.ts";
 import { type TestCase, languageOf } from "./test-outline.ts";

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { CheckResult } from "../core/check.ts";
-import { clip, oneLine } from "../core/text.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import { clip, oneLine } from "../core/text/text.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
 import { OutputDigest } from "./output-digest.ts";
 

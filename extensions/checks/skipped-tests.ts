@@ -1,5 +1,5 @@
-import type { SnapshotId, SnapshotReader } from "../core/snapshot.ts";
-import { type Baseline, changedSinceBaseline, originsOf } from "./baseline.ts";
+import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
+import { type Baseline, changedSinceBaseline, originsOf } from "./originals.ts";
 import { type ProtectionRules, mayHoldGuardedTests } from "./protection-rules.ts";
 import { type TestCase, languageOf } from "./test-outline.ts";
 import { pairTests, versionReader } from "./test-versions.ts";

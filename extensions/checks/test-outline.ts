@@ -1,4 +1,4 @@
-import { oneLine } from "../core/text.ts";
+import { oneLine } from "../core/text/text.ts";
 import { type Language, readSource } from "./source-text.ts";
 import { type Block, FIND_BLOCKS } from "./test-syntax.ts";
 

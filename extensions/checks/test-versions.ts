@@ -1,6 +1,6 @@
-import type { SnapshotReader } from "../core/snapshot.ts";
+import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
-import { type Origin, originKey } from "./baseline.ts";
+import { type Origin, originKey } from "./originals.ts";
 import { type TestCase, type TestOutline, outlineTests } from "./test-outline.ts";
 
 /** One saved version of a test file. */

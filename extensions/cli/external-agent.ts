@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "../core/refusal.ts";
-import { oneLine } from "../core/text.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import { oneLine } from "../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { runShell } from "../system/process.ts";

@@ -1,9 +1,9 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join, resolve } from "node:path";
-import { RECORDS } from "../core/records.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import { GUARD_LEVELS, type GuardLevel } from "../core/settings.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { GUARD_LEVELS, type GuardLevel } from "../core/journal/settings.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
 import { findProgram, findShell, shellQuote } from "../system/programs.ts";

@@ -1,12 +1,12 @@
 // What a loop did, and how to take it back.
-import type { LoopRecord } from "../core/record.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import { count, someOf } from "../core/text.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { count, someOf } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
-import { runningLoop } from "../loop/loop-lock.ts";
-import { timelineOf } from "../loop/timeline.ts";
-import { moveFiles, restorePlan, stepAt, undoPlan } from "../loop/undo.ts";
-import { savedWorkspace } from "../loop/workspace.ts";
+import { runningLoop } from "../tree/lock.ts";
+import { timelineOf } from "../history/timeline.ts";
+import { moveFiles, restorePlan, stepAt, undoPlan } from "../history/undo.ts";
+import { savedWorkspace } from "../tree/workspace.ts";
 import { headline } from "../report/summary.ts";
 import { aligned, iterationTable } from "../report/table.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
-import { EXIT_CODES, EXIT_REFUSED } from "../core/outcome.ts";
-import { Refusal } from "../core/refusal.ts";
-import { splitWords, typedText } from "../core/words.ts";
+import { EXIT_CODES, EXIT_REFUSED } from "../core/journal/outcome.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { splitWords, typedText } from "../config/words.ts";
 import { commandHelp } from "./help.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseLoopArguments } from "../config/loop-line.ts";
 import type { LaunchFlags } from "../config/options.ts";
-import { Refusal } from "../core/refusal.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { shellQuote } from "../system/programs.ts";
 import { renderTemplate } from "../system/templates.ts";

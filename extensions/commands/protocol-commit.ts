@@ -1,5 +1,5 @@
-import { Refusal } from "../core/refusal.ts";
-import { count, someOf } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { count, someOf } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { FILES, isFile, isStateFile, progressFile } from "../state/protocol/layout.ts";
 import type { Subcommand } from "./subcommand.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { RECORDS } from "../core/records.ts";
-import { Refusal } from "../core/refusal.ts";
-import { count, oneLine } from "../core/text.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { count, oneLine } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { listArchives } from "../state/protocol/archive.ts";
 import { createProtocolFile, initPlans, initProtocol } from "../state/protocol/init.ts";

@@ -1,8 +1,8 @@
 import { runCheck } from "../checks/run-check.ts";
-import { type QaResult, describeLayer, verdictOf } from "../core/qa.ts";
-import { RECORDS } from "../core/records.ts";
-import { Refusal } from "../core/refusal.ts";
-import { count, oneLine } from "../core/text.ts";
+import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { count, oneLine } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import type { InspectRequest } from "../qa/request.ts";

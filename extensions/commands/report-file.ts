@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import type { LoopRecord } from "../core/record.ts";
-import { RECORDS } from "../core/records.ts";
-import { Refusal } from "../core/refusal.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
-import { runningLoop } from "../loop/loop-lock.ts";
+import { runningLoop } from "../tree/lock.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";

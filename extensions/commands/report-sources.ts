@@ -1,8 +1,8 @@
 // What a report embeds besides the journal: diffs, logs and screenshots.
 import { closeSync, openSync, readSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { LoopRecord } from "../core/record.ts";
-import { RECORDS } from "../core/records.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { type Place, type Workspace, openWorkspace } from "../git/workspace.ts";
 import type { LogText, Subject } from "../report/html/subject.ts";
 import { findLog } from "../state/protocol/archive.ts";

@@ -1,4 +1,4 @@
-import { RECORDS } from "../core/records.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { LOOP_OPTION, chosenLoop } from "./history.ts";
 import type { Subcommand } from "./subcommand.ts";
 

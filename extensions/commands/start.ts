@@ -1,9 +1,9 @@
 // Commands that start a loop.
 import { type LoopLine, parseLoopArguments, parseLoopLine } from "../config/loop-line.ts";
 import { OPTIONS } from "../config/options.ts";
-import type { PlanKind } from "../core/job.ts";
-import { Refusal } from "../core/refusal.ts";
-import type { Settings } from "../core/settings.ts";
+import type { PlanKind } from "../core/journal/job.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import { writeLaunchers } from "./launchers.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
@@ -50,7 +50,7 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
     ownFlags: true,
     async run(input, host) {
       const { flags, prompt } = readLoopLine(input);
-      const { readPrompt } = await import("../loop/prompt.ts");
+      const { readPrompt } = await import("../prompt/read-prompt.ts");
       const unfit = OPTIONS.find(({ key }) => NOT_FOR_PLANS.includes(key) && key in flags);
       if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
       return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });

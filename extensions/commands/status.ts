@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type LoopRecord, elapsedMs } from "../core/record.ts";
-import { Refusal } from "../core/refusal.ts";
-import { count, oneLine } from "../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/units.ts";
+import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { count, oneLine } from "../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
-import { runningLoop } from "../loop/loop-lock.ts";
-import { isUnfinished } from "../loop/open.ts";
+import { runningLoop } from "../tree/lock.ts";
+import { isUnfinished } from "../loop/start/open.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";

@@ -1,6 +1,6 @@
-import type { LoopRequest } from "../core/job.ts";
-import type { Judge } from "../core/qa.ts";
-import type { Settings } from "../core/settings.ts";
+import type { LoopRequest } from "../core/journal/job.ts";
+import type { Judge } from "../core/project/qa.ts";
+import type { Settings } from "../core/journal/settings.ts";
 
 /** What Pi and the terminal each give a subcommand. */
 export interface Host {

@@ -1,5 +1,5 @@
-import { Refusal } from "../core/refusal.ts";
-import { nearest } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { nearest } from "../core/text/text.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";

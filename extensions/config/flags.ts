@@ -1,7 +1,7 @@
 // Finds the loop's flags among the words of a line, and judges their values.
-import { Refusal } from "../core/refusal.ts";
-import { nearest, oneLine } from "../core/text.ts";
-import { type Word, startsWithQuote } from "../core/words.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { nearest, oneLine } from "../core/text/text.ts";
+import { type Word, startsWithQuote } from "./words.ts";
 import { OPTIONS, type Option, flagOptions } from "./options.ts";
 
 export interface Line {

@@ -1,8 +1,8 @@
-import type { Prompt } from "../core/job.ts";
-import { Refusal } from "../core/refusal.ts";
-import type { Settings } from "../core/settings.ts";
-import { oneLine } from "../core/text.ts";
-import { type Word, splitWords, startsWithQuote } from "../core/words.ts";
+import type { Prompt } from "../core/journal/job.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { Settings } from "../core/journal/settings.ts";
+import { oneLine } from "../core/text/text.ts";
+import { type Word, splitWords, startsWithQuote } from "./words.ts";
 import {
   AS_PROMPT,
   type Line,

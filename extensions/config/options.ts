@@ -1,4 +1,4 @@
-import type { Settings } from "../core/settings.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import { VALUES, type ValueKind } from "./values.ts";
 
 /** Flags of `ralph loop` that choose how the loop is run, not what it does. */

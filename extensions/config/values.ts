@@ -1,6 +1,6 @@
 import { type TSchema, Type } from "typebox";
-import { GUARD_LEVELS, MAX_ITERATIONS } from "../core/settings.ts";
-import { LONGEST_MS, parseDuration, parseTokens } from "../core/units.ts";
+import { GUARD_LEVELS, MAX_ITERATIONS } from "../core/journal/settings.ts";
+import { LONGEST_MS, parseDuration, parseTokens } from "../core/text/units.ts";
 
 /** A kind of value, as a flag and the config both take it. */
 export interface ValueKind {

@@ -1,4 +1,4 @@
-import { covers, isInsideTree, isRecord, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import { covers, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
 import { walk } from "./walk.ts";
 
 /** Picks, from what would be left out (folders end with a slash), the files that must be saved all the same. */
@@ -20,7 +20,7 @@ export async function alsoSaved(root: string, patterns: readonly string[] = []):
       if (!covers(leftOut, `${start}/`) || !isReachable(root, start)) continue;
       found.push(...(lstatIfThere(onDisk(root, start))?.isDirectory() ? walk(root, `${start}/`).files : [start]));
     }
-    return [...new Set(found)].filter((path) => matches(path) && !isRecord(path));
+    return [...new Set(found)].filter((path) => matches(path) && !isLoopsOwn(path));
   };
 }
 

@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { SnapshotId } from "../core/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { errorCode } from "../system/files.ts";
 import { type AlsoSaved, isReachable } from "./also-save.ts";
-import { covers, decodeName, isRecord, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
+import { covers, decodeName, isLoopsOwn, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
 import type { Store } from "./store.ts";
@@ -138,7 +138,7 @@ export class Capturer {
     );
     const scan: Scan = { changed: [], gone: [], ignored: new Set(), unreadableFolders };
     for (const { code, path } of parseStatus(result.stdout, UNSTAGED)) {
-      if (isRecord(path)) continue;
+      if (isLoopsOwn(path)) continue;
       if (code === "!!") scan.ignored.add(path);
       else (code[1] === "D" ? scan.gone : scan.changed).push(path);
     }
@@ -149,7 +149,7 @@ export class Capturer {
     if (ignored.size === 0) return [];
     const tracked = await this.listTracked(["--ignored", "--exclude-standard"], [...ignored].join("\0"));
     const present = tracked.filter(
-      (path) => covers(ignored, path) && !isRecord(path) && isReachable(this.store.place.root, path),
+      (path) => covers(ignored, path) && !isLoopsOwn(path) && isReachable(this.store.place.root, path),
     );
     return [...new Set([...present, ...this.alsoSaved(ignored)])];
   }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../core/refusal.ts";
+import { messageOf } from "../core/input/refusal.ts";
 import { runProgram } from "../system/process.ts";
-import { isRecord, joinList, splitList } from "./paths.ts";
+import { isLoopsOwn, joinList, splitList } from "./paths.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
@@ -29,7 +29,7 @@ export async function commit(
   options: CommitOptions = {},
 ): Promise<CommitResult> {
   const asked = new Set(paths);
-  const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isRecord(path));
+  const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isLoopsOwn(path));
   if (entries.length === 0) return { nothing: true };
   for (const [file, operation] of Object.entries(UNFINISHED)) {
     if (existsSync(join(store.place.gitDir, file))) return { failed: `A ${operation} is in progress.` };

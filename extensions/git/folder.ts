@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { FileChange, SnapshotId } from "../core/snapshot.ts";
+import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
 import { errorCode, readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Stats, lstatSync } from "node:fs";
-import { RECORDS } from "../core/records.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { errorCode } from "../system/files.ts";
 
 // A name that is not UTF-8 travels as a string too: each of its high bytes becomes a lone surrogate, which JSON keeps.
@@ -72,7 +72,7 @@ export function isInsideTree(path: string): boolean {
 const RECORD = new RegExp(`(?:^|/)(?:${Object.values(RECORDS).join("|").replaceAll(".", "\\.")})(?:/|$)`);
 
 /** Of any project in the tree. */
-export function isRecord(path: string): boolean {
+export function isLoopsOwn(path: string): boolean {
   return RECORD.test(path);
 }
 

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { RECORDS } from "../core/records.ts";
-import { Refusal } from "../core/refusal.ts";
+import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
@@ -24,7 +24,6 @@ export interface GitPlace extends Place {
   commonDir: string;
 }
 
-export const RECORDS_FOLDER = dirname(RECORDS.journal);
 const QUESTIONS = ["--show-toplevel", "--show-prefix", "--absolute-git-dir"];
 
 /** The project as a plain folder. A loop that began so stays so, even once `git init` has been run. */

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../core/refusal.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { readBytes } from "../system/files.ts";
 import { lstatIfThere, splitList } from "./paths.ts";
 import { head, listRefs, refName, resolveRef, setRef } from "./refs.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { messageOf } from "../core/refusal.ts";
+import { messageOf } from "../core/input/refusal.ts";
 import { errorCode } from "../system/files.ts";
 import { isReachable } from "./also-save.ts";
-import { covers, decodeName, isInsideTree, isRecord, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import { covers, decodeName, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
 import { withTemporary } from "./temporary.ts";
 
@@ -55,7 +55,7 @@ function plan(root: string, paths: readonly string[], { target, present, unsaved
     if (!isInsideTree(path)) throw new Error(`${JSON.stringify(path)} is not a path inside the work tree.`);
     const [then, now] = [target.get(path), present.get(path)];
     if (then && then.id === now?.id && then.mode === now.mode) continue;
-    if (isRecord(path) || then?.noCopy || now?.noCopy || [...parentsOf(path), path].some(isSubmodule))
+    if (isLoopsOwn(path) || then?.noCopy || now?.noCopy || [...parentsOf(path), path].some(isSubmodule))
       leftAlone.push(path);
     else if (!now && isReachable(root, path) && !lstatIfThere(onDisk(root, path))?.isDirectory()) leftAlone.push(path);
     else if (then) wanted.push(path);

@@ -1,6 +1,6 @@
-import type { SnapshotId } from "../core/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
-import { isRecord } from "./paths.ts";
+import { isLoopsOwn } from "./paths.ts";
 import { type Position, headMovedAt, position, returnTo } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
@@ -65,7 +65,7 @@ export function repositoryOf(store: Store): Repository {
     statusText: () => user.text(["status", "--porcelain", "--untracked-files=normal"]),
     async uncommittedPaths() {
       const paths = (await usersStatus(user)).map(({ path }) => path.replace(/\/$/, ""));
-      return [...new Set(paths)].filter((path) => !isRecord(path));
+      return [...new Set(paths)].filter((path) => !isLoopsOwn(path));
     },
     commit: (paths, message, options) => commit(store, paths, message, options),
     forget: (loopIds) => forget(store, loopIds),

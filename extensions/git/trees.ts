@@ -1,5 +1,5 @@
-import type { FileChange, SnapshotId, SnapshotReader } from "../core/snapshot.ts";
-import { clip } from "../core/text.ts";
+import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
+import { clip } from "../core/text/text.ts";
 import { ESCAPED_BYTE, covers, isInsideTree, joinList, splitList } from "./paths.ts";
 import { type Entry, SUBMODULE } from "./put-back.ts";
 import { type Git, checkedId } from "./run.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { SnapshotId } from "../core/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { readBytes } from "../system/files.ts";
 import { joinList, splitList } from "./paths.ts";
 import type { Place } from "./place.ts";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { errorCode } from "../system/files.ts";
-import { decodeName, isRecord, onDisk } from "./paths.ts";
+import { decodeName, isLoopsOwn, onDisk } from "./paths.ts";
 
 /** Installed packages, caches and other tools' histories. */
 const NOT_WORK = new Set(
@@ -30,7 +30,7 @@ export function walk(root: string, start: string, limit = MAX_WALKED): Walk {
     }
     for (const { name, isFolder } of entries.slice(0, room)) {
       const path = folder + name;
-      if (isRecord(path) || name === ".git") continue;
+      if (isLoopsOwn(path) || name === ".git") continue;
       if (!isFolder) found.files.push(path);
       else (NOT_WORK.has(name) ? found.skipped : queue).push(`${path}/`);
     }

@@ -1,4 +1,4 @@
-import type { SnapshotId, SnapshotReader } from "../core/snapshot.ts";
+import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { type Capture, Capturer } from "./capture.ts";
@@ -13,7 +13,7 @@ import { removeLeftovers, withTemporary } from "./temporary.ts";
 import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
-export { type Place, RECORDS_FOLDER, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
+export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
 export { type Position, isSamePosition } from "./position.ts";
 export type { Repository };
 

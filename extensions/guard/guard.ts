@@ -1,6 +1,6 @@
-import { messageOf } from "../core/refusal.ts";
-import type { GuardLevel } from "../core/settings.ts";
-import { oneLine } from "../core/text.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import type { GuardLevel } from "../core/journal/settings.ts";
+import { oneLine } from "../core/text/text.ts";
 import { type Call, readable } from "./call.ts";
 import { lifts, matches } from "./entries.ts";
 import { toolPath } from "./paths.ts";
@@ -48,7 +48,7 @@ export function judgeWords(words: string[], policy: GuardPolicy): Verdict {
 export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
   return judge(policy, (places) => {
     const spellings = places.spellings(toolPath(path, policy.project));
-    if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isRecord(file))) {
+    if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isObject(file))) {
       return blocked(RECORDS_RULE, `Writing ${quote(path)}`);
     }
     if (applies(PROTECTED_FILE, policy) && spellings.some((file) => policy.isProtected?.(file))) {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
-import { CONFIG_FILE, RECORDS } from "../core/records.ts";
+import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
 import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, isWithin, realPath } from "./paths.ts";
 
@@ -56,7 +56,7 @@ export class Places {
     return [...new Set([resolve(path), ...real, ...given])];
   }
 
-  isRecord(path: string): boolean {
+  isObject(path: string): boolean {
     return this.recordsNear(path).some((record) => isWithin(path, record));
   }
 
@@ -65,7 +65,7 @@ export class Places {
     if (isHarmlessDevice(word)) return false;
     const folder = realPath(join(this.project, dirname(CONFIG_FILE)));
     return targetsOf(word, cwd, !removes).some(({ path, partial }) => {
-      if (path === folder || this.isRecord(path)) return true;
+      if (path === folder || this.isObject(path)) return true;
       return removes && !partial && this.recordsNear(path).some((record) => isWithin(record, path));
     });
   }

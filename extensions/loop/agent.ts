@@ -1,6 +1,6 @@
-import type { Usage } from "../core/events.ts";
-import type { Judge } from "../core/qa.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Usage } from "../core/journal/events.ts";
+import type { Judge } from "../core/project/qa.ts";
+import type { Settings } from "../core/journal/settings.ts";
 
 export type Reply =
   | { kind: "replied"; text: string }

@@ -1,14 +1,14 @@
-import type { Iteration } from "../core/events.ts";
-import { modeOf } from "../core/job.ts";
-import { allPass, checksHold } from "../core/ranking.ts";
-import { Refusal } from "../core/refusal.ts";
-import { callsOn, passed, summaryOf } from "../core/summaries.ts";
-import { oneLine, someOf } from "../core/text.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { modeOf } from "../core/journal/job.ts";
+import { allPass, checksHold } from "../core/rules/ranking.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { callsOn, passed, summaryOf } from "../core/rules/summaries.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 import { type ProgressRow, appendProgress } from "../state/protocol/progress.ts";
 import { trimStateDoc } from "../state/protocol/state-doc.ts";
 import { hasStateFiles } from "../state/protocol/state-files.ts";
 import { commitWork } from "./commit.ts";
-import { logStrike } from "./ladder.ts";
+import { logStrike } from "./strikes.ts";
 import { adoptPresent } from "./protect.ts";
 import type { Run } from "./run.ts";
 

@@ -1,8 +1,8 @@
-import type { Iteration } from "../core/events.ts";
-import { summaryOf } from "../core/summaries.ts";
-import { oneLine, someOf } from "../core/text.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { summaryOf } from "../core/rules/summaries.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 import type { Run } from "./run.ts";
-import { cutOffPaths } from "./timeline.ts";
+import { cutOffPaths } from "../history/timeline.ts";
 
 /** Commits what the loop has changed so far. A file that also holds uncommitted work of the user's is left out whole. */
 export async function commitWork(run: Run, iteration: Iteration): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Ending, stopped } from "../core/outcome.ts";
+import { type Ending, stopped } from "../core/journal/outcome.ts";
 
 /** How a loop is told to end. Of each kind, the first reason stands. */
 export class Control {

@@ -1,6 +1,6 @@
-import type { JournalEntry, Phase } from "../core/events.ts";
-import type { LoopRecord } from "../core/record.ts";
-import type { Settings } from "../core/settings.ts";
+import type { JournalEntry, Phase } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import type { Agent } from "./agent.ts";
 import type { Control } from "./control.ts";
 

@@ -1,5 +1,5 @@
-import type { Outcome } from "../core/outcome.ts";
-import type { HookName } from "../core/settings.ts";
+import type { Outcome } from "../core/journal/outcome.ts";
+import type { HookName } from "../core/journal/settings.ts";
 import type { Run } from "./run.ts";
 
 /** A failing hook is only reported. */

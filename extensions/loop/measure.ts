@@ -1,7 +1,7 @@
-import type { CheckResult } from "../core/check.ts";
-import type { Standing } from "../core/events.ts";
-import { checkCommands } from "../core/job.ts";
-import { checksHold } from "../core/ranking.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Standing } from "../core/journal/events.ts";
+import { checkCommands } from "../core/journal/job.ts";
+import { checksHold } from "../core/rules/ranking.ts";
 import type { Run } from "./run.ts";
 
 /** Runs the checks, then the score. `earlier` are the results on these very same files, if there are any. */

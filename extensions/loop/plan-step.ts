@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { CheckResult } from "../core/check.ts";
-import type { Iteration } from "../core/events.ts";
-import type { Job } from "../core/job.ts";
-import { AGENT_FILES, type QaLayer } from "../core/qa.ts";
-import { clip, oneLine } from "../core/text.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import type { Job } from "../core/journal/job.ts";
+import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
+import { clip, oneLine } from "../core/text/text.ts";
 import { PLANS } from "../planning/plans.ts";
 import { syncScoreboard } from "../tasks/mark.ts";
 import { qaOutputDir } from "./qa-gate.ts";

@@ -7,11 +7,11 @@ import {
   newlySkipped,
   startBaseline,
 } from "../checks/protection.ts";
-import type { Iteration } from "../core/events.ts";
-import { type Job, checkCommands } from "../core/job.ts";
-import type { FileChange, SnapshotId } from "../core/snapshot.ts";
-import { oneLine } from "../core/text.ts";
-import { rewind } from "./rewind.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { type Job, checkCommands } from "../core/journal/job.ts";
+import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
+import { oneLine } from "../core/text/text.ts";
+import { rewind } from "../tree/rewind.ts";
 import type { Run } from "./run.ts";
 
 export function protectionRules({ settings, tasksFile, shownCommands }: Job, prefix: string): ProtectionRules {

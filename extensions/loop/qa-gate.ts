@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { spentBudget } from "../core/budget.ts";
-import type { Iteration } from "../core/events.ts";
-import { type Judge, LAYER_TITLES, type QaResult } from "../core/qa.ts";
-import { Refusal } from "../core/refusal.ts";
+import { spentBudget } from "../core/rules/budget.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { type Judge, LAYER_TITLES, type QaResult } from "../core/project/qa.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import type { QaRequest } from "../qa/request.ts";
 import type { Run } from "./run.ts";
 import { newCommandGuard } from "./tool-guard.ts";

@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import { runCheck } from "../checks/run-check.ts";
-import type { CheckResult } from "../core/check.ts";
-import type { LoopEvent, Phase } from "../core/events.ts";
-import { type LoopRecord, applyEntry } from "../core/record.ts";
-import { RECORDS } from "../core/records.ts";
-import type { FileChange, SnapshotId } from "../core/snapshot.ts";
-import { someOf } from "../core/text.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { LoopEvent, Phase } from "../core/journal/events.ts";
+import { type LoopRecord, applyEntry } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
+import { someOf } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { JournalWriter } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/state-files.ts";
 import type { Frontend } from "./frontend.ts";
-import type { Ledger } from "./rewind.ts";
+import type { Ledger } from "../tree/rewind.ts";
 
 /** One sitting of a loop, from its start or resume to its ending: the collaborators that every step needs. */
 export class Run implements Ledger {

@@ -1,8 +1,8 @@
-import type { CheckResult } from "../core/check.ts";
-import type { Iteration, TaskName, TaskResult } from "../core/events.ts";
-import { confirmsWork } from "../core/qa.ts";
-import type { Task } from "../core/task.ts";
-import { oneLine, someOf } from "../core/text.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Iteration, TaskName, TaskResult } from "../core/journal/events.ts";
+import { confirmsWork } from "../core/project/qa.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 import { missingFields } from "../tasks/contract.ts";
 import { taskName } from "../tasks/pick.ts";
 import { qaGate } from "./qa-gate.ts";

@@ -1,6 +1,6 @@
 // What is known of a task from before the loop took it in hand.
-import type { Iteration } from "../core/events.ts";
-import type { LoopRecord } from "../core/record.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
 import type { Run } from "./run.ts";
 import { iterationsOnTask } from "./task-list.ts";

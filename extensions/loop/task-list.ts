@@ -1,6 +1,6 @@
-import type { Iteration, TaskName, TaskTally } from "../core/events.ts";
-import type { LoopRecord } from "../core/record.ts";
-import type { Task } from "../core/task.ts";
+import type { Iteration, TaskName, TaskTally } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import type { Task } from "../core/project/task.ts";
 import { type Pick, pickTask } from "../tasks/pick.ts";
 import { type TaskList, readTaskList } from "../tasks/task-list.ts";
 import type { Run } from "./run.ts";

@@ -1,8 +1,8 @@
 // What the agent did to the task list itself.
 import { join, posix } from "node:path";
-import { AGENT_FILES } from "../core/qa.ts";
-import type { LoopRecord } from "../core/record.ts";
-import { someOf } from "../core/text.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { someOf } from "../core/text/text.ts";
 import { writeWhole } from "../system/files.ts";
 import { markTask } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";

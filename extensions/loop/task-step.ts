@@ -1,15 +1,15 @@
 // A task's life in a loop: handed over, claimed, then marked done, reopened or set aside.
-import type { Iteration, TaskName, TaskResult } from "../core/events.ts";
-import type { Task } from "../core/task.ts";
-import { count, oneLine, someOf } from "../core/text.ts";
+import type { Iteration, TaskName, TaskResult } from "../core/journal/events.ts";
+import type { Task } from "../core/project/task.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
 import type { Position } from "../git/workspace.ts";
 import { clearStrikes } from "../state/strikes.ts";
 import { markTask, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
-import { takeBaseline } from "./baseline.ts";
+import { takeBaseline } from "./start/baseline.ts";
 import { logProgress } from "./bookkeeping.ts";
 import { adoptPresent } from "./protect.ts";
-import { asBefore, rewind } from "./rewind.ts";
+import { asBefore, rewind } from "../tree/rewind.ts";
 import type { Run } from "./run.ts";
 import { verifyClaim } from "./task-claim.ts";
 import { iterationsOnTask, listFile, nameOf, readTasks, viewTasks } from "./task-list.ts";

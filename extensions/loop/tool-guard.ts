@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { isProtected } from "../checks/protection.ts";
-import { oneLine } from "../core/text.ts";
+import { oneLine } from "../core/text/text.ts";
 import type { ToolCall } from "./agent.ts";
 import { protectionRules } from "./protect.ts";
 import type { Run } from "./run.ts";

@@ -1,14 +1,14 @@
 // Attempts and ratchets: the one place, besides a failed task, where the loop moves the user's branch.
-import type { Iteration } from "../core/events.ts";
-import { bestAttempt, canRank } from "../core/ranking.ts";
-import type { LoopRecord } from "../core/record.ts";
-import { summaryOf } from "../core/summaries.ts";
-import { count, someOf } from "../core/text.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { bestAttempt, canRank } from "../core/rules/ranking.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { summaryOf } from "../core/rules/summaries.ts";
+import { count, someOf } from "../core/text/text.ts";
 import { type Position, isSamePosition } from "../git/workspace.ts";
 import { commitWork } from "./commit.ts";
-import { allFrom, rewind } from "./rewind.ts";
+import { allFrom, rewind } from "../tree/rewind.ts";
 import type { Run } from "./run.ts";
-import type { Timeline } from "./timeline.ts";
+import type { Timeline } from "../history/timeline.ts";
 
 /** How the last sitting left the trials. */
 export type LeftTrials = Pick<LoopRecord, "open" | "winner" | "winnerPosition"> & Pick<Timeline, "cutOff" | "died">;

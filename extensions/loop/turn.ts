@@ -1,12 +1,12 @@
-import { spentBudget } from "../core/budget.ts";
-import type { Iteration } from "../core/events.ts";
-import { type Ending, stopped } from "../core/outcome.ts";
-import { nextWait } from "../core/provider-errors.ts";
-import { messageOf } from "../core/refusal.ts";
-import { oneLine } from "../core/text.ts";
-import { formatDuration } from "../core/units.ts";
+import { spentBudget } from "../core/rules/budget.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import { type Ending, stopped } from "../core/journal/outcome.ts";
+import { nextWait } from "../core/replies/provider-errors.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import { oneLine } from "../core/text/text.ts";
+import { formatDuration } from "../core/text/units.ts";
 import type { Reply } from "./agent.ts";
-import { readMail, restWhile } from "./mail.ts";
+import { readMail, restWhile } from "./steering.ts";
 import type { Run } from "./run.ts";
 import { loadGuard } from "./tool-guard.ts";
 

@@ -1,13 +1,13 @@
 import { type ExtensionAPI, type ExtensionCommandContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@mariozechner/pi-tui";
 import { join } from "node:path";
-import type { LoopRequest } from "../core/job.ts";
-import { stopped } from "../core/outcome.ts";
-import { Refusal } from "../core/refusal.ts";
-import { plain } from "../core/text.ts";
+import type { LoopRequest } from "../core/journal/job.ts";
+import { stopped } from "../core/journal/outcome.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { plain } from "../core/text/text.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
-import { interruptOn, printEnding, printEntry } from "../loop/headless.ts";
+import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
 import { isTrusted, trust } from "../state/trust.ts";
 import { Display } from "./display.ts";
 import { expandPrompt } from "./expand.ts";

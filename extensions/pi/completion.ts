@@ -1,6 +1,6 @@
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { flagOptions, usageOf } from "../config/options.ts";
-import { GUARD_LEVELS } from "../core/settings.ts";
+import { GUARD_LEVELS } from "../core/journal/settings.ts";
 import type { CommandName } from "./register.ts";
 import { LOOP_ALIASES } from "./slash-commands.ts";
 

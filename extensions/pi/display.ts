@@ -1,7 +1,7 @@
 import type { ExtensionCommandContext, Theme } from "@mariozechner/pi-coding-agent";
 import { type Editor, type TUI, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
-import type { JournalEntry, Phase } from "../core/events.ts";
-import type { LoopRecord } from "../core/record.ts";
+import type { JournalEntry, Phase } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import type { Control } from "../loop/control.ts";
 import { noticeFor, recapNotice } from "../report/notices.ts";
 import { isSuccess, summaryLines } from "../report/summary.ts";

@@ -1,7 +1,7 @@
 import { type ExtensionAPI, stripFrontmatter } from "@mariozechner/pi-coding-agent";
 import { dirname } from "node:path";
-import { Refusal } from "../core/refusal.ts";
-import { splitWords } from "../core/words.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { splitWords } from "../config/words.ts";
 import { readText } from "../system/files.ts";
 
 /** Fills in a prompt template or a skill as Pi would for a typed message; it does not for one that an extension sends. */

@@ -1,8 +1,8 @@
 import { type AssistantMessage, type Context, complete } from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { Usage } from "../core/events.ts";
-import type { Judge } from "../core/qa.ts";
-import { Refusal } from "../core/refusal.ts";
+import type { Usage } from "../core/journal/events.ts";
+import type { Judge } from "../core/project/qa.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { textOf, usageOf } from "./run-watch.ts";
 
 const ANSWER_WITHIN_MS = 300_000;

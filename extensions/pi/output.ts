@@ -1,6 +1,6 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { clip, plain } from "../core/text.ts";
-import { printError } from "../loop/headless.ts";
+import { clip, plain } from "../core/text/text.ts";
+import { printError } from "../commands/headless.ts";
 
 const SHOWN_BYTES = 50_000;
 

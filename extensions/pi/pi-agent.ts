@@ -1,7 +1,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Usage } from "../core/events.ts";
-import { Refusal } from "../core/refusal.ts";
-import type { Settings } from "../core/settings.ts";
+import type { Usage } from "../core/journal/events.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import type { Agent, Loan, Reply, Turn } from "../loop/agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";

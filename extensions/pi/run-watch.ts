@@ -1,7 +1,7 @@
 import { type AssistantMessage, type Usage as PiUsage, isContextOverflow } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Usage } from "../core/events.ts";
-import { isOutage } from "../core/provider-errors.ts";
+import type { Usage } from "../core/journal/events.ts";
+import { isOutage } from "../core/replies/provider-errors.ts";
 import type { Reply, Turn } from "../loop/agent.ts";
 import { markAsIteration } from "./context.ts";
 import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";

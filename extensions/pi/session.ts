@@ -3,9 +3,9 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import { exitCodeFor } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { readConfig } from "../config/config-file.ts";
-import type { LoopRequest } from "../core/job.ts";
-import { stopped } from "../core/outcome.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import type { LoopRequest } from "../core/journal/job.ts";
+import { stopped } from "../core/journal/outcome.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { ActiveLoop } from "./active-loop.ts";
 import { navigateToBlank } from "./context.ts";
 import { expandPrompt } from "./expand.ts";

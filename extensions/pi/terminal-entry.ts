@@ -1,8 +1,8 @@
 // What `ralph loop` has Pi load, whether or not the extension is installed there too.
 import { readFileSync, rmSync } from "node:fs";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import { HANDOVER, type Handover } from "../core/handover.ts";
-import { stopped } from "../core/outcome.ts";
+import { HANDOVER, type Handover } from "../core/journal/handover.ts";
+import { stopped } from "../core/journal/outcome.ts";
 import { Session } from "./session.ts";
 
 const PARENT_CHECK_MS = 100;

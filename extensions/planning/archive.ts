@@ -1,6 +1,6 @@
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { RECORDS } from "../core/records.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 
 /** Moves those of `files` that exist into a new folder, which it returns. */
 export function archivePlan(project: string, kind: string, files: readonly string[], now: Date): string | undefined {

@@ -1,4 +1,4 @@
-import { MIN_CONTRAST, findColours, parseColour } from "../core/contrast.ts";
+import { MIN_CONTRAST, findColours, parseColour } from "./contrast.ts";
 
 /** Colours as written, by folded name. A name has several values when the book has several themes. */
 export type Palette = Map<string, string[]>;

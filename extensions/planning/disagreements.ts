@@ -1,6 +1,6 @@
-import { isRecord } from "../core/objects.ts";
-import { findColours, parseColour } from "../core/contrast.ts";
-import type { UiSpec } from "../core/ui-spec.ts";
+import { isObject } from "../core/input/objects.ts";
+import { findColours, parseColour } from "./contrast.ts";
+import type { UiSpec } from "../core/project/ui-spec.ts";
 import { type ColourPair, type Palette, contrastNeeded, foldName } from "./brand-book.ts";
 
 interface Entry {
@@ -14,7 +14,7 @@ interface Entry {
 function entriesOf(value: unknown, field = "", key = ""): Entry[] {
   const inner = Array.isArray(value)
     ? value.flatMap((item, index) => entriesOf(item, `${field}[${index}]`, key))
-    : Object.entries(isRecord(value) ? value : {}).flatMap(([name, item]) =>
+    : Object.entries(isObject(value) ? value : {}).flatMap(([name, item]) =>
         entriesOf(item, field ? `${field}.${name}` : name, name),
       );
   return [{ field, key, value }, ...inner];
@@ -27,7 +27,7 @@ function textsOf(json: unknown): (Entry & { value: string })[] {
 /** Objects in the UI spec that give both a text colour and a background. */
 export function pairsInSpec(json: unknown): ColourPair[] {
   return entriesOf(json).flatMap(({ value }) => {
-    if (!isRecord(value)) return [];
+    if (!isObject(value)) return [];
     const text = value.foreground ?? value.text_color ?? value.color ?? value.text;
     const background = value.background ?? value.background_color ?? value.bg;
     if (typeof text !== "string" || typeof background !== "string") return [];
@@ -62,7 +62,7 @@ export function brandDisagreements(json: unknown, book: string, palette: Palette
 
 /** Data and endpoints that pages use and the contract does not have, and models that no page shows. */
 export function contractDisagreements({ pages }: UiSpec, contract: Record<string, unknown>): string[] {
-  const models = new Map(Object.entries(isRecord(contract.models) ? contract.models : {}));
+  const models = new Map(Object.entries(isObject(contract.models) ? contract.models : {}));
   const endpoints = new Set(
     entriesOf(contract.apis).flatMap(({ key, value }) => routesIn(`${key} ${typeof value === "string" ? value : ""}`)),
   );
@@ -77,7 +77,7 @@ export function contractDisagreements({ pages }: UiSpec, contract: Record<string
       shown.add(model);
       if (!models.has(model))
         findings.push(`${page.field}.data uses the model ${model}, which the contract does not have.`);
-      else if (field && isRecord(fields) && !Object.hasOwn(fields, field)) {
+      else if (field && isObject(fields) && !Object.hasOwn(fields, field)) {
         findings.push(`${page.field}.data uses ${model}.${field}, but the contract's ${model} has no such field.`);
       }
     }

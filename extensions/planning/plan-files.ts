@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { isRecord } from "../core/objects.ts";
-import { AGENT_FILES } from "../core/qa.ts";
-import { messageOf } from "../core/refusal.ts";
+import { isObject } from "../core/input/objects.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { messageOf } from "../core/input/refusal.ts";
 import { readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 
@@ -30,7 +30,7 @@ export function faultsOf<Content>(
 
 /** TASKS.json is a bare list, or has one under `tasks`. */
 export function taskItems(json: unknown): unknown[] | undefined {
-  const list = isRecord(json) ? json.tasks : json;
+  const list = isObject(json) ? json.tasks : json;
   return Array.isArray(list) ? list : undefined;
 }
 
@@ -38,7 +38,7 @@ export function taskItems(json: unknown): unknown[] | undefined {
 export function plannedTaskIds(project: string): string[] | undefined {
   try {
     return taskItems(readPlanJson(project, AGENT_FILES.tasks))
-      ?.filter(isRecord)
+      ?.filter(isObject)
       .map((task) => String(task.id));
   } catch {
     return undefined;

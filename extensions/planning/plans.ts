@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { AGENT_FILES, type QaLayer } from "../core/qa.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { archivePlan, lastArchive } from "./archive.ts";

@@ -1,10 +1,10 @@
 import { type Static, Type } from "typebox";
-import { isRecord } from "../core/objects.ts";
-import { AGENT_FILES } from "../core/qa.ts";
-import { schemaFaults } from "../core/schema-faults.ts";
-import { dependencyFaults } from "../core/task-graph.ts";
-import { someOf } from "../core/text.ts";
-import { TaskId, Words } from "../core/ui-spec.ts";
+import { isObject } from "../core/input/objects.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { schemaFaults } from "../core/input/schema-faults.ts";
+import { dependencyFaults } from "../core/project/task-graph.ts";
+import { someOf } from "../core/text/text.ts";
+import { TaskId, Words } from "../core/project/ui-spec.ts";
 import { faultsOf, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
@@ -60,7 +60,7 @@ export function specFaults(project: string): string[] {
   let models: Models | undefined;
   const contractFaults = check(AGENT_FILES.contract, (json) => {
     // With only three iterations, a fault elsewhere in the contract must not hide the tasks' faults.
-    if (isRecord(json) && schemaFaults(Contract.properties.models, json.models).length === 0)
+    if (isObject(json) && schemaFaults(Contract.properties.models, json.models).length === 0)
       models = json.models as Models;
     return schemaFaults(Contract, json);
   });
@@ -72,14 +72,14 @@ function listFaults(json: unknown, models: Models | undefined): string[] {
   if (!items) return ['the file must be a list of tasks, or an object with that list under "tasks".'];
   if (items.length === 0) return ["the list has no task."];
   const faults = items.flatMap((item, index) => {
-    if (!isRecord(item)) return [`task number ${index + 1} must be an object.`];
+    if (!isObject(item)) return [`task number ${index + 1} must be an object.`];
     const shape = schemaFaults(PlannedTask, item);
     const name = schemaFaults(TaskId, item.id).length === 0 ? item.id : `number ${index + 1}`;
     return (shape.length > 0 ? shape : taskFaults(item as PlannedTask, models)).map(
       (fault) => `task ${name}: ${fault}`,
     );
   });
-  const tasks = items.filter(isRecord);
+  const tasks = items.filter(isObject);
   if (tasks.length > 0 && tasks.every((task) => task.status === "complete"))
     faults.push("every task is complete, so nothing is planned.");
   const nodes = tasks

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { AGENT_FILES } from "../core/qa.ts";
-import { messageOf } from "../core/refusal.ts";
-import { clip, fenced, plain } from "../core/text.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import { clip, fenced, plain } from "../core/text/text.ts";
 import { readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { renderTemplate } from "../system/templates.ts";

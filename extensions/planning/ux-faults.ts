@@ -1,7 +1,14 @@
-import { findColours } from "../core/contrast.ts";
-import { AGENT_FILES } from "../core/qa.ts";
-import { nearest } from "../core/text.ts";
-import { type UiPage, type UiSpec, appUrlFault, isRoutePattern, parseUiSpec, uiSpecFaults } from "../core/ui-spec.ts";
+import { findColours } from "./contrast.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { nearest } from "../core/text/text.ts";
+import {
+  type UiPage,
+  type UiSpec,
+  appUrlFault,
+  isRoutePattern,
+  parseUiSpec,
+  uiSpecFaults,
+} from "../core/project/ui-spec.ts";
 import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
 
 const { uiSpec, brandBook, tasks } = AGENT_FILES;

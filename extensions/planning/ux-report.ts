@@ -1,8 +1,8 @@
-import { isRecord } from "../core/objects.ts";
-import { contrastRatio, formatRatio, parseColour } from "../core/contrast.ts";
-import { AGENT_FILES, type QaLayer, describeLayer } from "../core/qa.ts";
-import { oneLine } from "../core/text.ts";
-import { parseUiSpec } from "../core/ui-spec.ts";
+import { isObject } from "../core/input/objects.ts";
+import { contrastRatio, formatRatio, parseColour } from "./contrast.ts";
+import { AGENT_FILES, type QaLayer, describeLayer } from "../core/project/qa.ts";
+import { oneLine } from "../core/text/text.ts";
+import { parseUiSpec } from "../core/project/ui-spec.ts";
 import { type ColourPair, type Palette, pairsByName, readBrandBook, valuesOf } from "./brand-book.ts";
 import { brandDisagreements, contractDisagreements, pairsInSpec } from "./disagreements.ts";
 import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
@@ -24,7 +24,7 @@ export function computeFindings(project: string, browser?: QaLayer): string {
     findings.map((finding) => `- ${oneLine(finding)}`).join("\n") || "Nothing found.";
   const sections = {
     "Pages of the UI spec": list(pageFaults(spec, plannedTaskIds(project))),
-    "UI spec against the contract": isRecord(agreed)
+    "UI spec against the contract": isObject(agreed)
       ? list(contractDisagreements(spec, agreed))
       : `Not compared: there is no ${contract}.`,
     "UI spec against the brand book": list(brandDisagreements(json, book, palette)),

@@ -3,8 +3,8 @@ import { get as httpGet } from "node:http";
 import { get as httpsGet } from "node:https";
 import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { clip, fenced, plain } from "../core/text.ts";
-import { isLoopback } from "../core/ui-spec.ts";
+import { clip, fenced, plain } from "../core/text/text.ts";
+import { isLoopback } from "../core/project/ui-spec.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
 
 const POLL_MS = 100;

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve, sep } from "node:path";
-import { AGENT_FILES, type QaLayer } from "../core/qa.ts";
-import { CONFIG_FILE } from "../core/records.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import { plain } from "../core/text.ts";
-import { type UiSpec, appUrlFault } from "../core/ui-spec.ts";
+import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { plain } from "../core/text/text.ts";
+import { type UiSpec, appUrlFault } from "../core/project/ui-spec.ts";
 import { type App, isListening, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
 import { askJudge } from "./judge.ts";

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import type { Browser } from "playwright-core";
-import { CONFIG_FILE } from "../core/records.ts";
-import { messageOf } from "../core/refusal.ts";
-import { oneLine } from "../core/text.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import { oneLine } from "../core/text/text.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { type InspectRequest, requirePermission } from "./request.ts";
 

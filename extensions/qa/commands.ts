@@ -1,5 +1,5 @@
-import type { QaSettings } from "../core/settings.ts";
-import { type Task, isUiTask } from "../core/task.ts";
+import type { QaSettings } from "../core/journal/settings.ts";
+import { type Task, isUiTask } from "../core/project/task.ts";
 import { shellQuote } from "../system/programs.ts";
 import { commandsForFiles, projectCommands } from "./manifests.ts";
 import { type QaConfig, readQaConfig, readUiSpec } from "./project-files.ts";

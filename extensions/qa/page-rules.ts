@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Browser, Page } from "playwright-core";
-import { messageOf } from "../core/refusal.ts";
-import { oneLine, someOf } from "../core/text.ts";
-import { type Requirement, describeRequirement, isLoopback } from "../core/ui-spec.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
+import { type Requirement, describeRequirement, isLoopback } from "../core/project/ui-spec.ts";
 import { accessibilityFaults, showsSomething, sidewaysOverflow } from "./in-page.ts";
 import { type PageWatch, isThePage, watchPage } from "./page-watch.ts";
 import type { Visit } from "./pages.ts";

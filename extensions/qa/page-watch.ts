@@ -1,5 +1,5 @@
 import type { Page, Request } from "playwright-core";
-import { oneLine } from "../core/text.ts";
+import { oneLine } from "../core/text/text.ts";
 
 const MAX_FAULTS = 50;
 

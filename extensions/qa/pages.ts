@@ -1,5 +1,5 @@
-import { isUiTask } from "../core/task.ts";
-import { type Requirement, type UiPage, type UiSpec, isRoutePattern } from "../core/ui-spec.ts";
+import { isUiTask } from "../core/project/task.ts";
+import { type Requirement, type UiPage, type UiSpec, isRoutePattern } from "../core/project/ui-spec.ts";
 import type { InspectRequest, QaRequest } from "./request.ts";
 
 export interface Visit {

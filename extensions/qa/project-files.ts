@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
-import { AGENT_FILES } from "../core/qa.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import { schemaFaults } from "../core/schema-faults.ts";
-import { type UiSpec, Words, parseUiSpec } from "../core/ui-spec.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { schemaFaults } from "../core/input/schema-faults.ts";
+import { type UiSpec, Words, parseUiSpec } from "../core/project/ui-spec.ts";
 import { readJson } from "../system/json.ts";
 
 const Switch = Type.Optional(Type.Boolean());

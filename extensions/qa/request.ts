@@ -1,7 +1,7 @@
-import type { RunCheck } from "../core/check.ts";
-import type { Judge, MayRun, QaLayer } from "../core/qa.ts";
-import type { QaSettings } from "../core/settings.ts";
-import type { Task } from "../core/task.ts";
+import type { RunCheck } from "../core/journal/check.ts";
+import type { Judge, MayRun, QaLayer } from "../core/project/qa.ts";
+import type { QaSettings } from "../core/journal/settings.ts";
+import type { Task } from "../core/project/task.ts";
 
 export interface InspectRequest {
   project: string;

@@ -1,9 +1,9 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, verdictOf } from "../core/qa.ts";
-import { messageOf } from "../core/refusal.ts";
-import type { Task } from "../core/task.ts";
-import { oneLine, plain } from "../core/text.ts";
+import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
+import { messageOf } from "../core/input/refusal.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine, plain } from "../core/text/text.ts";
 import { writeWhole } from "../system/files.ts";
 import { inspectApp } from "./browser.ts";
 import { isUiWork } from "./pages.ts";

@@ -1,7 +1,7 @@
-import type { CheckResult } from "../core/check.ts";
-import { AGENT_FILES } from "../core/qa.ts";
-import { CONFIG_FILE } from "../core/records.ts";
-import { fenced } from "../core/text.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
+import { fenced } from "../core/text/text.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
 import { type Outcome, type QaRequest, requirePermission } from "./request.ts";

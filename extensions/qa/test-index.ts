@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
-import { isCode, isSourceFile, isTestFile } from "../core/test-files.ts";
+import { isCode, isSourceFile, isTestFile } from "../core/project/test-files.ts";
 import type { QaConfig } from "./project-files.ts";
 
 const NOT_THE_PROJECT = /^(\..*|node_modules|vendor|dist|target|coverage|venv|site-packages|__pycache__|_build)$/;

@@ -1,8 +1,8 @@
-import type { JournalEntry } from "../core/events.ts";
-import { DEFAULT_PROMISE, type Job, modeOf } from "../core/job.ts";
-import type { LoopRecord } from "../core/record.ts";
-import { count, oneLine } from "../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/units.ts";
+import type { JournalEntry } from "../core/journal/events.ts";
+import { DEFAULT_PROMISE, type Job, modeOf } from "../core/journal/job.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { count, oneLine } from "../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { iterationLine } from "./table.ts";
 
 /** How the command line and the config were read. */

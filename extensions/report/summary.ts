@@ -1,7 +1,7 @@
-import type { Ending, Outcome } from "../core/outcome.ts";
-import type { LoopRecord } from "../core/record.ts";
-import { count, oneLine, someOf } from "../core/text.ts";
-import { formatCost, formatDuration } from "../core/units.ts";
+import type { Ending, Outcome } from "../core/journal/outcome.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
+import { formatCost, formatDuration } from "../core/text/units.ts";
 import { brokeAt, iterationTable } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {

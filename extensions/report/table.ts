@@ -1,8 +1,8 @@
-import type { Iteration } from "../core/events.ts";
-import type { LoopRecord } from "../core/record.ts";
-import { callsOn, passed, summaryOf } from "../core/summaries.ts";
-import { count, oneLine } from "../core/text.ts";
-import { formatCost, formatDuration } from "../core/units.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { callsOn, passed, summaryOf } from "../core/rules/summaries.ts";
+import { count, oneLine } from "../core/text/text.ts";
+import { formatCost, formatDuration } from "../core/text/units.ts";
 
 export function verdictOf(iteration: Iteration): string {
   const verdict = passed(iteration);

@@ -1,9 +1,9 @@
-import type { Phase } from "../core/events.ts";
-import { bestAttempt } from "../core/ranking.ts";
-import { type LoopRecord, elapsedMs } from "../core/record.ts";
-import { passed } from "../core/summaries.ts";
-import { count, oneLine } from "../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/units.ts";
+import type { Phase } from "../core/journal/events.ts";
+import { bestAttempt } from "../core/rules/ranking.ts";
+import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { passed } from "../core/rules/summaries.ts";
+import { count, oneLine } from "../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 
 export interface LiveView {
   record: LoopRecord;

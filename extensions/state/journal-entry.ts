@@ -1,9 +1,9 @@
 // The shape of a journal line. It names only what readers rely on, so that a later release may add fields.
 import { type TProperties, type TSchema, Type } from "typebox";
 import { Value } from "typebox/value";
-import type { JournalEntry, LoopEvent } from "../core/events.ts";
-import { EXIT_CODES } from "../core/outcome.ts";
-import { schemaFaults } from "../core/schema-faults.ts";
+import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
+import { EXIT_CODES } from "../core/journal/outcome.ts";
+import { schemaFaults } from "../core/input/schema-faults.ts";
 
 const text = Type.String();
 const texts = Type.Array(text);

@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/events.ts";
-import { type LoopRecord, applyEntry, startRecord } from "../core/record.ts";
-import { RECORDS } from "../core/records.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
+import { type LoopRecord, applyEntry, startRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { readBytes } from "../system/files.ts";
 import { listFolder } from "../system/folders.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
-import { RECORDS } from "../core/records.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import { plain } from "../core/text.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { plain } from "../core/text/text.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { parseJsonTree } from "../system/json.ts";
 

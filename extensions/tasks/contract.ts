@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { isRecord } from "../core/objects.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
-import type { Task } from "../core/task.ts";
-import { clip, someOf } from "../core/text.ts";
+import { isObject } from "../core/input/objects.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
+import type { Task } from "../core/project/task.ts";
+import { clip, someOf } from "../core/text/text.ts";
 import { readJson } from "../system/json.ts";
 import { isBlank, outline } from "./outline.ts";
 import { identifiersIn, looseIdentifier, projectFiles } from "./source-words.ts";
@@ -61,7 +61,7 @@ function loadContract(project: string): Record<string, unknown> {
   } catch (error) {
     throw new Refusal(messageOf(error));
   }
-  if (contract !== undefined && !isRecord(contract))
+  if (contract !== undefined && !isObject(contract))
     throw new Refusal(`${CONTRACT_FILE}:1: the contract must be a JSON object.`);
   return contract ?? {};
 }
@@ -73,7 +73,7 @@ function partsOf(contract: Record<string, unknown>): Part[] {
       name,
       text: clip(outline(content, "  "), MAX_PART_BYTES),
     });
-    if (isRecord(value)) return Object.entries(value).map(([name, item]) => part(name, { [name]: item }));
+    if (isObject(value)) return Object.entries(value).map(([name, item]) => part(name, { [name]: item }));
     return (Array.isArray(value) ? value : [value]).map((item) => part("", [item]));
   });
 }

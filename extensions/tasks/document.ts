@@ -1,4 +1,4 @@
-import type { Task } from "../core/task.ts";
+import type { Task } from "../core/project/task.ts";
 import type { TextEdit } from "../system/text-file.ts";
 
 export const AGENT_LIST = ".agent/TASKS.json";

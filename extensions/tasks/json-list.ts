@@ -1,5 +1,5 @@
-import { Refusal } from "../core/refusal.ts";
-import { oneLine, someOf } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 import { parseJsonTree } from "../system/json.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { AGENT_LIST, type Entry, type MarkDetails, type TaskDocument, type Verdict } from "./document.ts";

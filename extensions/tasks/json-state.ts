@@ -1,4 +1,4 @@
-import type { TaskState } from "../core/task.ts";
+import type { TaskState } from "../core/project/task.ts";
 import type { Verdict } from "./document.ts";
 import { type Changes, type Field, type Fields, looseName } from "./json-object.ts";
 

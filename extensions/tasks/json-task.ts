@@ -1,6 +1,6 @@
-import { isRecord } from "../core/objects.ts";
-import type { Task } from "../core/task.ts";
-import { oneLine } from "../core/text.ts";
+import { isObject } from "../core/input/objects.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine } from "../core/text/text.ts";
 import { type Field, type Fields, fieldsOf, looseName, valueOf } from "./json-object.ts";
 import { STATE_FIELDS } from "./json-state.ts";
 import { isBlank, outline } from "./outline.ts";
@@ -75,8 +75,8 @@ function readRequiredFields(field: Field | undefined, refuse: Refuse): Task["req
   const models = valueOf(field);
   if (isBlank(models)) return {};
   const fault = () => refuse(`"${field?.name}" must give a list of field names for each model`, field);
-  if (!isRecord(models)) return fault();
-  const fieldNames = (names: unknown) => (isRecord(names) ? Object.keys(names) : (namesIn(names) ?? fault()));
+  if (!isObject(models)) return fault();
+  const fieldNames = (names: unknown) => (isObject(names) ? Object.keys(names) : (namesIn(names) ?? fault()));
   return Object.fromEntries(Object.entries(models).map(([model, names]) => [model, fieldNames(names)]));
 }
 

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { isRecord } from "../core/objects.ts";
-import { Refusal, messageOf } from "../core/refusal.ts";
+import { isObject } from "../core/input/objects.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
@@ -91,7 +91,7 @@ export function currentTag(project: string, file: string): string | undefined {
   if (!/(^|\/)\.taskmaster\/tasks\/[^/]+$/.test(file)) return undefined;
   try {
     const state = readJson(resolve(project, file, "../../state.json"));
-    return isRecord(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
+    return isObject(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
   } catch {
     // The default tag is used, and a warning names it whenever there was a choice.
     return undefined;

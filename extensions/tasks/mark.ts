@@ -1,5 +1,5 @@
-import { Refusal } from "../core/refusal.ts";
-import { oneLine } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { oneLine } from "../core/text/text.ts";
 import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./document.ts";
 import { edited, parseList, projectPath, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
 import { mendedScoreboard } from "./scoreboard.ts";

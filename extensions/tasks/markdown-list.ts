@@ -1,6 +1,6 @@
-import { Refusal } from "../core/refusal.ts";
-import type { Task } from "../core/task.ts";
-import { count, oneLine } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { Task } from "../core/project/task.ts";
+import { count, oneLine } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { type Entry, type TaskDocument, insertion, keyMaker, lineNumber, withLineEndsOf } from "./document.ts";
 import { type Block, lineEnd, readBlocks } from "./markdown-blocks.ts";

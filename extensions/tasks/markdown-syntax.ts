@@ -1,5 +1,5 @@
-import type { TaskState } from "../core/task.ts";
-import { oneLine } from "../core/text.ts";
+import type { TaskState } from "../core/project/task.ts";
+import { oneLine } from "../core/text/text.ts";
 
 /** A list that was saved from a terminal has these anywhere in its lines. */
 export const COLOUR_CODE = /\x1b\[[\d;:]*[mK]/g; // eslint-disable-line no-control-regex

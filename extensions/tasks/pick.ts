@@ -1,5 +1,5 @@
-import type { Task } from "../core/task.ts";
-import { oneLine, someOf } from "../core/text.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 
 export type Pick =
   { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Task } from "../core/task.ts";
+import type { Task } from "../core/project/task.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { type Entry, type TaskDocument, identity } from "./document.ts";
 import { pairVersions } from "./pairing.ts";

@@ -1,6 +1,6 @@
-import { Refusal } from "../core/refusal.ts";
-import type { Task } from "../core/task.ts";
-import { someOf } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { Task } from "../core/project/task.ts";
+import { someOf } from "../core/text/text.ts";
 import { AGENT_LIST, type Entry, SCOREBOARD, type TaskDocument } from "./document.ts";
 import { edited, parseList, readProjectFile, writeIfChanged } from "./list-file.ts";
 import { mostAlike } from "./pairing.ts";

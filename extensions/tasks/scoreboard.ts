@@ -1,5 +1,5 @@
-import type { Task } from "../core/task.ts";
-import { oneLine } from "../core/text.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine } from "../core/text/text.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
 import { insertion, withLineEndsOf } from "./document.ts";
 import { edited } from "./list-file.ts";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import { isInstalledOrCached, isSourceFile } from "../core/test-files.ts";
+import { isInstalledOrCached, isSourceFile } from "../core/project/test-files.ts";
 import { readBytes } from "../system/files.ts";
 import { decodeText } from "../system/text-file.ts";
 

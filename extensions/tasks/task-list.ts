@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal } from "../core/refusal.ts";
-import { dependencyFaults } from "../core/task-graph.ts";
-import type { Task } from "../core/task.ts";
-import { oneLine } from "../core/text.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { dependencyFaults } from "../core/project/task-graph.ts";
+import type { Task } from "../core/project/task.ts";
+import { oneLine } from "../core/text/text.ts";
 import { readText } from "../system/files.ts";
 import { AGENT_LIST, SCOREBOARD } from "./document.ts";
 import { jsonHasTasks } from "./json-list.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
-import { RECORDS } from "../../extensions/core/records.ts";
+import { RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { findChromium } from "../../extensions/qa/chromium.ts";
 import { PACKAGE_ROOT } from "../../test/support/hosts.ts";
 import type { Answer } from "../../test/support/model.ts";

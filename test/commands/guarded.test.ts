@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { run, validate } from "../../extensions/commands/guarded.ts";
-import { RECORDS } from "../../extensions/core/records.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { RECORDS } from "../../extensions/core/project/own-paths.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** A project and a host. `typed` is the text as typed in Pi; without it the host is the terminal. */

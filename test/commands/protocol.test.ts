@@ -3,7 +3,7 @@ import { parse } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { PROTOCOL_COMMANDS } from "../../extensions/commands/protocol.ts";
 import { readConfig } from "../../extensions/config/config-file.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { listArchives } from "../../extensions/state/protocol/archive.ts";
 import { peer, peerProject } from "../state/protocol/peer.ts";
 import { scratch } from "../support/scratch.ts";

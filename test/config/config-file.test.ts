@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { CONFIG_KEYS, readConfig } from "../../extensions/config/config-file.ts";
 import { parseLoopLine } from "../../extensions/config/loop-line.ts";
 import { DEFAULTS, withFlags } from "../../extensions/config/options.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { scratch } from "../support/scratch.ts";
 
 const FILE = ".ralph/config.toml";

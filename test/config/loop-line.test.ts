@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseLoopArguments, parseLoopLine } from "../../extensions/config/loop-line.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
-import { readPrompt } from "../../extensions/loop/prompt.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
+import { readPrompt } from "../../extensions/prompt/read-prompt.ts";
 import { scratch } from "../support/scratch.ts";
 
 const AS_PROMPT = "To keep it in the prompt, put quotes around the prompt or -- before it.";

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { RECORDS } from "../../extensions/core/records.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { RECORDS } from "../../extensions/core/project/own-paths.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { hideRecords, locate } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 

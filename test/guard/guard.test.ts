@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { CONFIG_FILE, RECORDS } from "../../extensions/core/records.ts";
+import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { explain, judgeFileWrite, judgeLine, judgeWords } from "../../extensions/guard/guard.ts";
 import { DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules.ts";
 import { ALLOWLIST } from "../../extensions/guard/strict-rules.ts";

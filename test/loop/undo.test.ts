@@ -1,10 +1,10 @@
 import { rmSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { MAX_UNTRACKED_BYTES } from "../../extensions/git/capture.ts";
 import { locate } from "../../extensions/git/workspace.ts";
-import { takeMoveLock } from "../../extensions/loop/loop-lock.ts";
-import { resumable } from "../../extensions/loop/open.ts";
+import { takeMoveLock } from "../../extensions/tree/lock.ts";
+import { resumable } from "../../extensions/loop/start/open.ts";
 import { diskState } from "../git/support.ts";
 import { journal } from "../support/records.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { PLANS } from "../../extensions/planning/plans.ts";
 import { uiBrief } from "../../extensions/planning/ui-brief.ts";
 import { scratch } from "../support/scratch.ts";

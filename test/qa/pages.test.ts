@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { parseUiSpec } from "../../extensions/core/ui-spec.ts";
+import { parseUiSpec } from "../../extensions/core/project/ui-spec.ts";
 import { isUiWork, planVisits } from "../../extensions/qa/pages.ts";
 import { task } from "./support.ts";
 

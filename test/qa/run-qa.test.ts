@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { runCheck } from "../../extensions/checks/run-check.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { qaCommands, testCommands } from "../../extensions/qa/commands.ts";
 import { runQa } from "../../extensions/qa/run-qa.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,6 +1,6 @@
 import type { RequestListener } from "node:http";
 import { describe, onTestFinished } from "vitest";
-import type { Task } from "../../extensions/core/task.ts";
+import type { Task } from "../../extensions/core/project/task.ts";
 import { findChromium } from "../../extensions/qa/chromium.ts";
 import { serve as listen } from "../support/loopback.ts";
 

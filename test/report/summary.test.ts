@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { summaryLines } from "../../extensions/report/summary.ts";
-import { loopOf } from "../core/records.ts";
+import { loopOf } from "../core/sample-records.ts";
 
 const edit = { changes: [{ path: "a.js", added: 4, removed: 1 }], costUsd: 0.2, closingWords: "Edited." };
 const idle = { worked: false, costUsd: 0.1 };

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { widgetLines } from "../../extensions/report/widget.ts";
-import { loopOf, tally } from "../core/records.ts";
+import { loopOf, tally } from "../core/sample-records.ts";
 
 const KEYS = "/loop stops, Esc interrupts";
 

@@ -1,8 +1,8 @@
 import { appendFileSync, cpSync, renameSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { JOURNAL_VERSION } from "../../extensions/core/events.ts";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { JOURNAL_VERSION } from "../../extensions/core/journal/events.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import {
   JournalWriter,
   loopIds,
@@ -11,7 +11,7 @@ import {
   readLastLoop,
   readLoop,
 } from "../../extensions/state/journal.ts";
-import { loopOf } from "../core/records.ts";
+import { loopOf } from "../core/sample-records.ts";
 import { status } from "../support/loops.ts";
 import { scratch } from "../support/scratch.ts";
 import { stage } from "../support/stage.ts";

@@ -1,7 +1,7 @@
 // A scripted model behind the OpenAI chat-completions protocol. Pi talks to it as it does to a paid provider.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text as readBody } from "node:stream/consumers";
-import { oneLine } from "../../extensions/core/text.ts";
+import { oneLine } from "../../extensions/core/text/text.ts";
 import { serve } from "./loopback.ts";
 import { watcher } from "./waiting.ts";
 

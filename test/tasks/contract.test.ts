@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { missingFields, readContract } from "../../extensions/tasks/contract.ts";
 import { scratch } from "../support/scratch.ts";
 import { json } from "./lists.ts";

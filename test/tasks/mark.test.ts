@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { syncScoreboard } from "../../extensions/tasks/mark.ts";
 import { NOW, SAVED_AS, json, withList } from "./lists.ts";
 

@@ -1,6 +1,6 @@
 import { truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Refusal } from "../../extensions/core/refusal.ts";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { pickTask } from "../../extensions/tasks/pick.ts";
 import { findTaskList } from "../../extensions/tasks/task-list.ts";
 import { scratch } from "../support/scratch.ts";

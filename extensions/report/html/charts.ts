@@ -1,8 +1,8 @@
 // Positions are percentages, not a viewBox: a chart fits any width while its text and dots keep their size.
-import type { Iteration } from "../../core/events.ts";
-import { modeOf } from "../../core/job.ts";
-import type { LoopRecord } from "../../core/record.ts";
-import { formatCost, formatDuration } from "../../core/units.ts";
+import type { Iteration } from "../../core/journal/events.ts";
+import { modeOf } from "../../core/journal/job.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { formatCost, formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, html } from "./markup.ts";
 import { type Scale, labelledNumbers, percent, scaleFor } from "./scale.ts";
 import { anchorOf, verdict } from "./verdict.ts";

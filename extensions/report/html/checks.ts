@@ -1,6 +1,6 @@
-import type { CheckResult } from "../../core/check.ts";
-import { clip, oneLine, plain } from "../../core/text.ts";
-import { formatDuration } from "../../core/units.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
+import { clip, oneLine, plain } from "../../core/text/text.ts";
+import { formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, badge, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 

@@ -1,7 +1,7 @@
-import type { JournalEntry, Standing } from "../../core/events.ts";
-import type { Settings } from "../../core/settings.ts";
-import { clip, count, someOf } from "../../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
+import type { JournalEntry, Standing } from "../../core/journal/events.ts";
+import type { Settings } from "../../core/journal/settings.ts";
+import { clip, count, someOf } from "../../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { checkResults } from "./checks.ts";
 import { remarkList } from "./iteration.ts";
 import { type Content, type Markup, type Tone, code, html, revealed } from "./markup.ts";

@@ -1,6 +1,6 @@
-import type { Iteration } from "../../core/events.ts";
-import type { FileChange } from "../../core/snapshot.ts";
-import { count } from "../../core/text.ts";
+import type { Iteration } from "../../core/journal/events.ts";
+import type { FileChange } from "../../core/journal/snapshot.ts";
+import { count } from "../../core/text/text.ts";
 import { colouredDiff, splitPatch } from "./diff.ts";
 import { type Content, type Markup, code, gap, html, revealed } from "./markup.ts";
 import { type Draft, commandFor } from "./subject.ts";

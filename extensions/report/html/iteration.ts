@@ -1,7 +1,7 @@
-import type { Iteration } from "../../core/events.ts";
-import { callsOn, summaryOf } from "../../core/summaries.ts";
-import { clip, count, oneLine, someOf } from "../../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
+import type { Iteration } from "../../core/journal/events.ts";
+import { callsOn, summaryOf } from "../../core/rules/summaries.ts";
+import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { brokeAt } from "../table.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";

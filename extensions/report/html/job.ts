@@ -1,5 +1,5 @@
-import { DEFAULT_PROMISE, type Job, modeOf } from "../../core/job.ts";
-import { clip, oneLine } from "../../core/text.ts";
+import { DEFAULT_PROMISE, type Job, modeOf } from "../../core/journal/job.ts";
+import { clip, oneLine } from "../../core/text/text.ts";
 import { limitsOf } from "./events.ts";
 import { type Content, type Markup, code, gap, html } from "./markup.ts";
 

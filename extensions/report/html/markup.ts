@@ -1,4 +1,4 @@
-import { plain } from "../../core/text.ts";
+import { plain } from "../../core/text/text.ts";
 
 /** HTML that is safe to insert. A string never is: `html` escapes every one. */
 export class Markup {

@@ -1,6 +1,6 @@
-import { type LoopRecord, elapsedMs } from "../../core/record.ts";
-import { clip, count, oneLine } from "../../core/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/units.ts";
+import { type LoopRecord, elapsedMs } from "../../core/journal/record.ts";
+import { clip, count, oneLine } from "../../core/text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { headline, isSuccess, remarks } from "../summary.ts";
 import { brokeAt } from "../table.ts";
 import { type Content, type Markup, type Tone, bullets, html } from "./markup.ts";

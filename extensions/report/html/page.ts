@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { RECORDS } from "../../core/records.ts";
+import { RECORDS } from "../../core/project/own-paths.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { charts } from "./charts.ts";
 import { jobSection } from "./job.ts";

@@ -1,5 +1,5 @@
-import { LAYER_TITLES, type QaLayer, type QaResult } from "../../core/qa.ts";
-import { clip } from "../../core/text.ts";
+import { LAYER_TITLES, type QaLayer, type QaResult } from "../../core/project/qa.ts";
+import { clip } from "../../core/text/text.ts";
 import { type Content, type Markup, type Tone, badge, bullets, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 

@@ -1,5 +1,5 @@
-import type { Iteration, JournalEntry } from "../../core/events.ts";
-import type { LoopRecord } from "../../core/record.ts";
+import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Room } from "./room.ts";
 
 /** The start and the end of a log. `end` is empty when `start` is all of it. */

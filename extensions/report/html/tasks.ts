@@ -1,7 +1,7 @@
-import type { Iteration, TaskResult } from "../../core/events.ts";
-import type { LoopRecord } from "../../core/record.ts";
-import { count, oneLine } from "../../core/text.ts";
-import { formatCost, formatDuration } from "../../core/units.ts";
+import type { Iteration, TaskResult } from "../../core/journal/events.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { count, oneLine } from "../../core/text/text.ts";
+import { formatCost, formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, badge, gap, html } from "./markup.ts";
 import type { Subject } from "./subject.ts";
 import { type Verdict, anchorOf } from "./verdict.ts";

@@ -1,6 +1,6 @@
-import type { JournalEntry } from "../../core/events.ts";
-import { count } from "../../core/text.ts";
-import { formatCost } from "../../core/units.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import { count } from "../../core/text/text.ts";
+import { formatCost } from "../../core/text/units.ts";
 import { eventLine } from "./events.ts";
 import { iterationCards } from "./iteration.ts";
 import { type Content, type Markup, badge, code, gap, html } from "./markup.ts";

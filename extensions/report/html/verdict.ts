@@ -1,7 +1,7 @@
-import type { Iteration } from "../../core/events.ts";
-import { modeOf } from "../../core/job.ts";
-import type { LoopRecord } from "../../core/record.ts";
-import { passed } from "../../core/summaries.ts";
+import type { Iteration } from "../../core/journal/events.ts";
+import { modeOf } from "../../core/journal/job.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { passed } from "../../core/rules/summaries.ts";
 import type { Tone } from "./markup.ts";
 
 export interface Verdict {

@@ -1,6 +1,6 @@
 import { type Dirent, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { RECORDS } from "../../core/records.ts";
+import { RECORDS } from "../../core/project/own-paths.ts";
 import { errorCode } from "../../system/files.ts";
 import { isFile, projectPath } from "./layout.ts";
 

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { CONFIG_FILE } from "../../core/records.ts";
-import { Refusal, messageOf } from "../../core/refusal.ts";
-import { oneLine, plain } from "../../core/text.ts";
+import { CONFIG_FILE } from "../../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { oneLine, plain } from "../../core/text/text.ts";
 import { errorCode } from "../../system/files.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, PLANS_FILES, projectPath } from "./layout.ts";

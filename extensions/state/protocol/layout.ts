@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { AGENT_FILES, QA_OUTPUTS } from "../../core/qa.ts";
-import { Refusal, messageOf } from "../../core/refusal.ts";
+import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
+import { Refusal, messageOf } from "../../core/input/refusal.ts";
 import { readBytes } from "../../system/files.ts";
 
 export const FILES = {

@@ -1,8 +1,8 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { resolve } from "node:path";
-import { RECORDS } from "../../core/records.ts";
-import { Refusal, messageOf } from "../../core/refusal.ts";
-import { oneLine } from "../../core/text.ts";
+import { RECORDS } from "../../core/project/own-paths.ts";
+import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { oneLine } from "../../core/text/text.ts";
 import { decodeText } from "../../system/text-file.ts";
 import { MAX_STRIKES, type Strikes } from "../strikes.ts";
 import { progressFile } from "./layout.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { oneLine, plain } from "../../core/text.ts";
+import { oneLine, plain } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
 import { type TextEdit, decodeText } from "../../system/text-file.ts";
 import { FILES, readStateFile } from "./layout.ts";

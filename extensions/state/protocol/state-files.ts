@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { messageOf } from "../../core/refusal.ts";
-import { clip, fenced, oneLine, plain } from "../../core/text.ts";
+import { messageOf } from "../../core/input/refusal.ts";
+import { clip, fenced, oneLine, plain } from "../../core/text/text.ts";
 import { readText } from "../../system/files.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, hasStateFiles, isFile, progressFile, projectPath, projectPrompt } from "./layout.ts";

@@ -1,0 +1,37 @@
+import type { JournalEntry } from "../core/journal/events.ts";
+import { EXIT_CODES, stopped } from "../core/journal/outcome.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { plain } from "../core/text/text.ts";
+import { noticeFor } from "../report/notices.ts";
+import { summaryLines } from "../report/summary.ts";
+import type { Control } from "../loop/control.ts";
+
+/** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
+const ECHO_MS = 300;
+
+export function printError(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export function printEntry(entry: JournalEntry, record: LoopRecord): void {
+  const notice = noticeFor(entry, record);
+  if (notice) printError(notice.text);
+}
+
+/** Returns the exit code. */
+export function printEnding(record: LoopRecord): number {
+  printError(summaryLines(record, "ralph", { withWarnings: false }).join("\n"));
+  return EXIT_CODES[record.ending?.outcome ?? "error"];
+}
+
+/** Lets these signals end the loop in good order. Returns the function that gives them back. */
+export function interruptOn(signals: NodeJS.Signals[], control: Control): () => void {
+  let lastAt = -Infinity;
+  const interrupt = (signal: NodeJS.Signals) => {
+    if (performance.now() - lastAt < ECHO_MS) return;
+    lastAt = performance.now();
+    control.interrupt(stopped(signal === "SIGINT" ? "Interrupted by Ctrl+C." : `Ended by ${signal}.`));
+  };
+  for (const signal of signals) process.on(signal, interrupt);
+  return () => signals.forEach((signal) => process.off(signal, interrupt));
+}

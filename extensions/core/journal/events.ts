@@ -1,0 +1,124 @@
+import type { CheckResult } from "./check.ts";
+import type { Job } from "./job.ts";
+import type { Ending } from "./outcome.ts";
+import type { QaLayer, QaResult } from "../project/qa.ts";
+import type { Settings } from "./settings.ts";
+import type { FileChange, SnapshotId } from "./snapshot.ts";
+import type { Task } from "../project/task.ts";
+
+export const JOURNAL_VERSION = 1;
+
+export interface Usage {
+  tokens: number;
+  costUsd: number;
+}
+
+export type TaskName = Pick<Task, "key" | "id" | "title">;
+
+export interface TaskTally {
+  total: number;
+  done: number;
+  state: "open" | "done" | "blocked";
+  /** Why no task can start. */
+  reason?: string;
+  /** Titles of tasks that are neither done nor to be picked. */
+  passedOver: string[];
+}
+
+/** How the job stands, at a baseline or after an iteration. */
+export interface Standing {
+  /** Every `--check` and `--until`, or a plan's built-in check. */
+  checks: CheckResult[];
+  /** Whatever else stands in the way of completion, such as a newly skipped test. */
+  objections: string[];
+  score?: number;
+  tasks?: TaskTally;
+}
+
+export interface Strike {
+  reason: string;
+  /** A strike for the same failure climbs the ladder but never ends a loop. */
+  sameFailure: boolean;
+}
+
+export interface TaskResult extends TaskName {
+  /** "repeat": claimed with no change and nothing to verify it, so the next iteration must claim it again. */
+  verdict: "open" | "refused" | "repeat" | "done";
+  verified?: boolean;
+  verification?: CheckResult;
+}
+
+export interface Iteration extends Standing, Usage {
+  number: number;
+  durationMs: number;
+  before: SnapshotId;
+  /** For a discarded trial, the files as they were tried. */
+  after: SnapshotId;
+  changes: FileChange[];
+  /** It changed or committed something other than state files. */
+  worked: boolean;
+  /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
+  cutShort?: "timeout" | "overflow" | "budget" | "interrupted";
+  closingWords: string;
+  claimed: boolean;
+  /** The agent's reason for needing a person. */
+  blocked?: string;
+  putBack: { path: string; reason: string }[];
+  editedTests: string[];
+  /** What the next iteration must hear besides failing checks. */
+  feedback: string[];
+  task?: TaskResult;
+  qa?: QaResult;
+  progress: boolean;
+  /** `count` is how many strikes stood after it, those given by hand included. */
+  strike?: Strike & { count: number };
+  /** A trial whose files were put back. */
+  discarded?: boolean;
+  /** The branch and index around a trial, in the form that git/ gives them. */
+  positions?: { before: unknown; after: unknown };
+  commit?: string;
+}
+
+/** The files, saved before some of them were put back. */
+export interface Save {
+  id: string;
+  snapshot: SnapshotId;
+  paths: string[];
+  why: string;
+  byHand: boolean;
+}
+
+/** One line of the journal, less its time. docs/file-formats.md describes them. */
+export type LoopEvent =
+  | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
+  | { type: "resume" }
+  | { type: "settings"; settings: Partial<Settings> }
+  | { type: "plan"; prompt: string; browser?: QaLayer }
+  | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
+  | { type: "protection"; baseline: unknown }
+  // `was` is the key that the task had before the agent reworded it.
+  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; position?: unknown }
+  | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
+  | { type: "iteration-start"; number: number; before: SnapshotId; position?: unknown }
+  | ({ type: "usage" } & Usage)
+  | { type: "blocked-call"; rule: string; subject: string }
+  | { type: "wait"; ms: number; cause: string }
+  | { type: "iteration"; iteration: Iteration }
+  | { type: "winner"; number: number; snapshot: SnapshotId; position?: unknown }
+  | { type: "saved"; save: Save }
+  | { type: "reset"; runId: number; error: string; byHand: boolean }
+  | { type: "note"; text: string }
+  | { type: "notes-cleared" }
+  | { type: "pause" }
+  | { type: "unpause" }
+  | { type: "warning"; text: string }
+  | { type: "end"; ending: Ending };
+
+/** `at` is an ISO time. */
+export type JournalEntry = LoopEvent & { at: string };
+
+/** What the loop is doing right now. It is shown, not stored. */
+export type Phase =
+  | { kind: "starting" | "working" | "paused" | "choosing" }
+  | { kind: "checking"; command: string }
+  | { kind: "waiting"; until: number; cause: string };

@@ -1,0 +1,230 @@
+import type { Iteration, JournalEntry, Save, Standing, TaskName, Usage } from "./events.ts";
+import { type Job, modeOf } from "./job.ts";
+import type { Ending } from "./outcome.ts";
+import type { SnapshotId } from "./snapshot.ts";
+import { isStuck } from "../rules/strikes.ts";
+
+/** All that is known about one loop. It is derived from the journal and from nothing else. */
+export interface LoopRecord extends Usage {
+  id: string;
+  job: Job;
+  canUndo: boolean;
+  startedAt: string;
+  /** Time spent running, up to `clockAt`. Pauses and the time between a crash and a resume do not count. */
+  elapsedMs: number;
+  /** Unset while the clock stands still. */
+  clockAt?: number;
+  paused: boolean;
+  modelCalls: number;
+  iterations: Iteration[];
+  /** An iteration that has begun and not ended; after a crash it stays so. */
+  open?: { number: number; before: SnapshotId; position?: unknown } & Usage;
+  /** The last iteration, unless a baseline or a failed task has come after it. */
+  latest?: Iteration;
+  /** How the files that are in place stand. */
+  standing: Standing;
+  /** `standing` says nothing yet of the files in place: no baseline was taken since the start, an ending or an undo. */
+  awaitsBaseline?: boolean;
+  firstStanding?: Standing;
+  /** The files as the loop last left them. */
+  snapshot?: SnapshotId;
+  protection?: unknown;
+  /** The user's own uncommitted files, which `--commit` leaves out. */
+  userPaths: string[];
+  /** Every path that has been among them; an undo may bring that work back. */
+  everUserPaths: Set<string>;
+  timesPutBack: Map<string, number>;
+  task?: TaskName & { firstIteration: number; redChecks: string[]; position?: unknown };
+  failedTasks: (TaskName & { reason: string; stored: boolean })[];
+  runId: number;
+  /** The last hard reset. */
+  reset?: { beforeIteration: number; error: string; byHand: boolean };
+  /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
+  strikesSinceReset?: number;
+  winner?: number;
+  /** Branch and index once the winner was in place. */
+  winnerPosition?: unknown;
+  saves: Save[];
+  /** Files were moved by hand since the loop last ran. */
+  undone?: boolean;
+  /** The paths that were moved by hand since the last iteration. */
+  takenBack?: string[];
+  /** How many iterations there were when files were last moved by hand. */
+  iterationsAtUndo?: number;
+  notes: string[];
+  blockedCalls: number;
+  warnings: string[];
+  ending?: Ending;
+}
+
+export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): LoopRecord {
+  const { id, job, canUndo, runId, at } = entry;
+  return {
+    id,
+    job,
+    canUndo,
+    runId,
+    startedAt: at,
+    clockAt: Date.parse(at),
+    elapsedMs: 0,
+    paused: false,
+    tokens: 0,
+    costUsd: 0,
+    modelCalls: 0,
+    blockedCalls: 0,
+    standing: { checks: [], objections: [] },
+    awaitsBaseline: true,
+    iterations: [],
+    userPaths: [],
+    everUserPaths: new Set(),
+    timesPutBack: new Map(),
+    failedTasks: [],
+    saves: [],
+    notes: [],
+    warnings: [],
+  };
+}
+
+export function elapsedMs(record: LoopRecord, now: number): number {
+  return record.elapsedMs + (record.clockAt === undefined ? 0 : Math.max(0, now - record.clockAt));
+}
+
+function advanceClock(record: LoopRecord, entry: JournalEntry): void {
+  // An undo may come days after a crash that left the clock running.
+  if (entry.type === "saved" && entry.save.byHand) return;
+  const at = Date.parse(entry.at);
+  if (entry.type !== "resume") record.elapsedMs = elapsedMs(record, at);
+  if (entry.type === "pause" || entry.type === "end") record.clockAt = undefined;
+  else if (entry.type === "resume" || entry.type === "unpause" || record.clockAt !== undefined) record.clockAt = at;
+}
+
+/** Brings the record up to date with one more entry. */
+export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
+  advanceClock(record, entry);
+  switch (entry.type) {
+    case "resume":
+      applyResume(record);
+      break;
+    case "settings":
+      record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
+      break;
+    case "plan":
+      record.job = {
+        ...record.job,
+        prompt: { text: entry.prompt },
+        plan: record.job.plan && { ...record.job.plan, browser: entry.browser },
+      };
+      break;
+    case "baseline":
+      Object.assign(record, {
+        standing: entry.standing,
+        snapshot: entry.snapshot,
+        userPaths: entry.userPaths,
+        latest: undefined,
+        awaitsBaseline: false,
+      });
+      for (const path of entry.userPaths) record.everUserPaths.add(path);
+      record.firstStanding ??= entry.standing;
+      break;
+    case "protection":
+      record.protection = entry.baseline;
+      break;
+    case "task-start": {
+      const current = record.task?.key === (entry.was ?? entry.task.key) ? record.task : undefined;
+      const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
+      // A task that takes another's place is not failed for that one's strikes.
+      if (record.task && !current) record.strikesSinceReset = undefined;
+      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
+      break;
+    }
+    case "task-failed":
+      record.failedTasks.push({ ...entry.task, reason: entry.reason, stored: entry.stored });
+      Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
+      record.standing = { ...record.standing, tasks: entry.tasks };
+      break;
+    case "iteration-start":
+      record.open = { number: entry.number, before: entry.before, position: entry.position, tokens: 0, costUsd: 0 };
+      break;
+    case "usage":
+      record.modelCalls++;
+      for (const total of record.open ? [record, record.open] : [record]) {
+        // One NaN from a provider would keep the budget from ever running out.
+        total.tokens += entry.tokens || 0;
+        total.costUsd += entry.costUsd || 0;
+      }
+      break;
+    case "blocked-call":
+      record.blockedCalls++;
+      break;
+    case "iteration":
+      applyIteration(record, entry.iteration);
+      break;
+    case "winner":
+      record.winner = entry.number;
+      record.winnerPosition = entry.position;
+      record.snapshot = entry.snapshot;
+      record.standing = record.iterations[entry.number - 1] ?? record.standing;
+      break;
+    case "saved":
+      record.saves.push(entry.save);
+      if (!entry.save.byHand) break;
+      Object.assign(record, { undone: true, awaitsBaseline: true, iterationsAtUndo: record.iterations.length });
+      record.takenBack = [...new Set([...(record.takenBack ?? []), ...entry.save.paths])];
+      break;
+    case "reset":
+      Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
+      record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error, byHand: entry.byHand };
+      break;
+    case "note":
+      record.notes.push(entry.text);
+      break;
+    case "notes-cleared":
+      record.notes = [];
+      break;
+    case "pause":
+      record.paused = true;
+      break;
+    case "unpause":
+      Object.assign(record, { paused: false, undone: false });
+      break;
+    case "warning":
+      record.warnings.push(entry.text);
+      break;
+    case "end":
+      Object.assign(record, { ending: entry.ending, open: undefined, paused: false });
+      break;
+  }
+}
+
+function applyResume(record: LoopRecord): void {
+  record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
+  // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
+  if (record.ending && isStuck(record)) record.strikesSinceReset = undefined;
+  Object.assign(record, { ending: undefined, open: undefined, winner: undefined, paused: false, undone: false });
+  record.timesPutBack.clear();
+  record.failedTasks = record.failedTasks.filter((task) => task.stored);
+}
+
+function applyIteration(record: LoopRecord, iteration: Iteration): void {
+  record.iterations.push(iteration);
+  record.latest = iteration;
+  record.takenBack = undefined;
+  record.open = undefined;
+  record.awaitsBaseline = false;
+  if (!iteration.discarded) {
+    record.snapshot = iteration.after;
+    if (iteration.cutShort !== "interrupted") record.standing = iteration;
+  }
+  if (iteration.task?.verdict === "done") record.task = undefined;
+  // Attempts know nothing of each other, so none of them has ignored a warning.
+  if (modeOf(record.job.settings) !== "attempts") {
+    for (const { path } of iteration.putBack) record.timesPutBack.set(path, (record.timesPutBack.get(path) ?? 0) + 1);
+  }
+  if (iteration.progress) record.strikesSinceReset = undefined;
+  else if (iteration.strike && record.strikesSinceReset !== undefined) {
+    // `count` is lower after an /unstrike.
+    record.strikesSinceReset = iteration.strike.sameFailure
+      ? 0
+      : Math.min(record.strikesSinceReset + 1, iteration.strike.count);
+  }
+}

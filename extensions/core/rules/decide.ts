@@ -1,0 +1,122 @@
+import { spentBudget } from "./budget.ts";
+import type { Standing } from "../journal/events.ts";
+import { type Job, checkCommands, endsWithoutClaim, modeOf } from "../journal/job.ts";
+import type { Ending } from "../journal/outcome.ts";
+import { confirmsWork } from "../project/qa.ts";
+import { allPass, bestAttempt, canRank } from "./ranking.ts";
+import type { LoopRecord } from "../journal/record.ts";
+import { MAX_ITERATIONS } from "../journal/settings.ts";
+import { isStuck } from "./strikes.ts";
+import { count } from "../text/text.ts";
+
+const PUT_BACKS_TO_BLOCK = 3;
+
+/** The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits. */
+export function decide(record: LoopRecord, now: number): Ending | undefined {
+  const ending = verdict(record) ?? spentBudget(record, now) ?? cap(record);
+  if (!ending || ending.outcome === "complete" || ending.outcome === "finished") return ending;
+  // Whatever ended the loop, a resume gets no further until every limit that it has reached is raised.
+  const flags = new Set([ending, spentBudget(record, now), cap(record)].map((reached) => reached?.resumeWith));
+  return { ...ending, resumeWith: [...flags].filter(Boolean).join(" ") || undefined };
+}
+
+function verdict(record: LoopRecord): Ending | undefined {
+  if (record.awaitsBaseline) return undefined;
+  return completion(record) ?? blockage(record) ?? stall(record) ?? courseRun(record);
+}
+
+/** A check that did not run has not passed, and a list that was not read is not done. */
+function meetsGoal(standing: Standing, job: Job): boolean {
+  const ran = (command: string) => standing.checks.some((check) => check.command === command);
+  const tasksDone = !job.tasksFile || standing.tasks?.state === "done";
+  return checkCommands(job.settings).every(ran) && allPass(standing) && tasksDone;
+}
+
+function completion(record: LoopRecord): Ending | undefined {
+  const { job, latest } = record;
+  const mode = modeOf(job.settings);
+  // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
+  const standing = mode === "attempts" && latest ? latest : record.standing;
+  if (latest?.cutShort === "interrupted" || !meetsGoal(standing, job)) return undefined;
+  // A plan's own check runs only after an iteration.
+  if (job.plan && !latest) return undefined;
+  const claimCounts = mode === "steps" && latest?.claimed;
+  if (!endsWithoutClaim(job) && !claimCounts) return undefined;
+
+  const tasksDone = record.iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
+  const tasksVerified = tasksDone.length > 0 && tasksDone.every((task) => task.verified);
+  const qaVerified = !job.tasksFile && latest?.qa?.verdict === "passed" && confirmsWork(latest.qa);
+  const verified = standing.checks.length > 0 || tasksVerified || qaVerified;
+  const findings = [
+    standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
+    !endsWithoutClaim(job) && "The agent claimed completion",
+    ...standing.checks.map((check) => `${check.command} passes`),
+    !verified && `no command confirmed ${tasksDone.some((task) => task.verified) ? "some of them" : "it"}`,
+  ];
+  const already = record.iterations.length === 0 ? "Nothing to do: " : "";
+  return { outcome: "complete", verified, reason: `${already}${findings.filter(Boolean).join("; ")}.` };
+}
+
+function blockage({ job, latest, standing, timesPutBack }: LoopRecord): Ending | undefined {
+  if (latest?.blocked !== undefined) {
+    return { outcome: "blocked", reason: `The agent needs a person: ${latest.blocked || "it gave no reason."}` };
+  }
+  const path = latest?.putBack.find((file) => (timesPutBack.get(file.path) ?? 0) >= PUT_BACKS_TO_BLOCK)?.path;
+  if (path !== undefined) {
+    const reason = `${path} was put back ${PUT_BACKS_TO_BLOCK} times. If the job has to change it, allow that with --unprotect.`;
+    return { outcome: "blocked", reason, resumeWith: `--unprotect "${patternFor(path, job.prefix)}"` };
+  }
+  return standing.tasks?.state === "blocked" ? { outcome: "blocked", reason: standing.tasks.reason ?? "" } : undefined;
+}
+
+/** The hint may be pasted into a shell, so whatever a shell or a glob would read as syntax becomes a wildcard. */
+function patternFor(path: string, prefix = ""): string {
+  const inProject = path.startsWith(prefix) ? path.slice(prefix.length) : prefix.replace(/[^/]+/g, "..") + path;
+  return inProject.replace(/[^\p{L}\p{M}\p{N}_./ -]/gu, (character) => "?".repeat(character.length));
+}
+
+function stall(record: LoopRecord): Ending | undefined {
+  if (!isStuck(record)) return undefined;
+  return {
+    outcome: "stuck",
+    reason: `Three more strikes after a hard reset: ${record.latest?.strike?.reason ?? "no progress"}.`,
+  };
+}
+
+/** The endings of loops that have no finish line. */
+function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined {
+  const { settings } = job;
+  const mode = modeOf(settings);
+  const atCap = iterations.length >= settings.maxIterations;
+  const finished = (reason: string): Ending => ({ outcome: "finished", reason });
+  if (mode === "attempts") {
+    if (!atCap) return undefined;
+    if (!canRank(settings)) return finished(`Made ${count(iterations.length, "attempt")}.`);
+    const best = bestAttempt(iterations, settings);
+    if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place." };
+    const reason = `Attempt ${best.number} is the best of ${iterations.length}.`;
+    return best.claimed && !settings.score ? { outcome: "complete", verified: true, reason } : finished(reason);
+  }
+  if (mode === "ratchet") {
+    const kept = iterations.filter((iteration) => !iteration.discarded).length;
+    return atCap && !settings.until
+      ? finished(`${kept} of ${count(iterations.length, "iteration")} improved the score.`)
+      : undefined;
+  }
+  if (job.hasGoal) return undefined;
+  // A reply that the budget cut off did not run its course.
+  if (latest?.cutShort === "budget") return undefined;
+  if (atCap) return finished(`Ran all ${count(iterations.length, "iteration")}.`);
+  const quiet = latest && iterations.slice(-2).every((iteration) => !iteration.worked && !iteration.cutShort);
+  const settled = settings.strikes && quiet && iterations.some((iteration) => iteration.worked);
+  return settled ? finished("The work has settled: two iterations in a row changed no file.") : undefined;
+}
+
+/** The ending that is due at the cap. Its hint is missing when the cap cannot be raised. */
+export function cap({ job, iterations }: LoopRecord): Ending | undefined {
+  const { maxIterations } = job.settings;
+  if (iterations.length < maxIterations) return undefined;
+  const reason = `The cap of ${count(maxIterations, "iteration")} came before the goal.`;
+  const higher = Math.min(MAX_ITERATIONS, iterations.length * 2);
+  return { outcome: "limit", reason, resumeWith: higher > iterations.length ? `--max ${higher}` : undefined };
+}

@@ -1,0 +1,120 @@
+// What has moved a loop's files, in order, including an iteration that a crash or a full disk cut off.
+import { join } from "node:path";
+import type { Iteration, Save } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
+import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
+import type { Place, Workspace } from "../git/workspace.ts";
+import { readEntries } from "../state/journal.ts";
+import { lastAlive } from "../system/life-sign.ts";
+
+const CUT_OFF = "the cut-off iteration";
+
+export type Step = Pick<Iteration, "number" | "before" | "after" | "changes">;
+
+export interface CutOff extends Step {
+  /** `changes`, less the deletions that the user may have made since. */
+  certain: FileChange[];
+}
+
+export interface Move {
+  paths: string[];
+  /** Unset when files were put back. An iteration that was cut off and begun again makes several moves. */
+  iteration?: { number: number; before: SnapshotId };
+}
+
+export interface Timeline {
+  moves: Move[];
+  /** The iterations, with `cutOff` as the last. */
+  steps: Step[];
+  /** An iteration that has changed files and is not in the journal: it is under way, or it never ended. */
+  cutOff?: CutOff;
+  /** When the loop died in the middle of an iteration, whether or not that had changed a file. */
+  died?: number;
+}
+
+/** An iteration that has begun, and what the journal holds after its start. */
+interface Begun {
+  number: number;
+  before: SnapshotId;
+  /** Its place among the moves. */
+  index: number;
+  lastEntryAt: number;
+  firstUndo?: Save;
+}
+
+export const lifeSignOf = (place: Place) => join(place.privateDir, "alive");
+
+/** A resume keeps what a cut-off iteration changed as a save with this reason. */
+export const cutOffReason = (number: number) => `${CUT_OFF} ${number}`;
+
+export const cutOffPaths = ({ saves }: LoopRecord) =>
+  saves.flatMap(({ why, paths }) => (why.startsWith(CUT_OFF) ? paths : []));
+
+const moveOf = ({ number, before, changes }: Step): Move => ({
+  paths: changes.map(({ path }) => path),
+  iteration: { number, before },
+});
+
+/** `running`: the loop is alive, so all that has changed since its iteration began is that iteration's. */
+export async function timelineOf(
+  project: string,
+  workspace: Workspace,
+  record: LoopRecord,
+  running = false,
+): Promise<Timeline> {
+  const { moves, begun } = readMoves(project, record.id);
+  if (!begun) return { moves, steps: record.iterations };
+  const died = running ? Infinity : diedAt(workspace, record, begun);
+  const cutOff = await stepSoFar(workspace, begun, died);
+  if (cutOff.changes.length === 0) return { moves, steps: record.iterations, died };
+  return {
+    moves: moves.toSpliced(begun.index, 0, moveOf(cutOff)),
+    steps: [...record.iterations, cutOff],
+    cutOff,
+    died,
+  };
+}
+
+function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Begun } {
+  const moves: Move[] = [];
+  let begun: Begun | undefined;
+  let number = 1;
+  for (const entry of readEntries(project, loopId)) {
+    if (entry.type === "iteration-start") {
+      begun = { number: entry.number, before: entry.before, index: moves.length, lastEntryAt: 0 };
+    } else if (entry.type === "iteration") {
+      moves.splice(begun?.index ?? moves.length, 0, moveOf(entry.iteration));
+      number = entry.iteration.number + 1;
+      begun = undefined;
+    } else if (entry.type === "saved") {
+      const { paths, why, snapshot, byHand } = entry.save;
+      moves.push({ paths, iteration: why === cutOffReason(number) ? { number, before: snapshot } : undefined });
+      if (begun && byHand) begun.firstUndo ??= entry.save;
+    } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
+      begun = undefined;
+    }
+    if (begun && !begun.firstUndo) begun.lastEntryAt = Date.parse(entry.at);
+  }
+  return { moves, begun };
+}
+
+function diedAt({ place }: Workspace, record: LoopRecord, begun: Begun): number {
+  return Math.max(begun.lastEntryAt, lastAlive(lifeSignOf(place), record.id) ?? 0);
+}
+
+/** A file written after the loop died is the user's. A deletion has only its folder's date, so in doubt it is the loop's. */
+async function stepSoFar(workspace: Workspace, { number, before, firstUndo }: Begun, died: number): Promise<CutOff> {
+  const after = firstUndo?.snapshot ?? (await workspace.capture()).id;
+  const changedAt = (path: string) => lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs;
+  // The undo gave new dates to the files that it moved.
+  const undone = new Set(firstUndo?.paths);
+  const changes = (await workspace.changes(before, after)).filter(
+    ({ path }) => undone.has(path) || (changedAt(path) ?? 0) <= died,
+  );
+  const certain = changes.filter(({ path }) => {
+    const nearest = [".", ...parentsOf(path), path].map(changedAt).findLast((time) => time !== undefined);
+    return (nearest ?? Infinity) <= died;
+  });
+  return { number, before, after, changes, certain };
+}

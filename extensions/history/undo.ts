@@ -1,0 +1,118 @@
+import { type LoopRecord, applyEntry } from "../core/journal/record.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { count } from "../core/text/text.ts";
+import { type Place, locate } from "../git/workspace.ts";
+import { isPaused } from "../state/inbox.ts";
+import { JournalWriter, readLoop } from "../state/journal.ts";
+import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
+import { type Ledger, type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
+import { type Move, type Step, type Timeline, timelineOf } from "./timeline.ts";
+import { savedWorkspace } from "../tree/workspace.ts";
+import { demandWritableRecords } from "../state/writable.ts";
+
+type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string };
+
+const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
+
+function noSuchIteration(steps: readonly Step[], which?: string): Refusal {
+  return new Refusal(
+    which === undefined
+      ? "The loop has no iterations."
+      : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.`,
+  );
+}
+
+/** By default the last. */
+export function stepAt(steps: readonly Step[], which?: string): Step {
+  const step = which === undefined ? steps.at(-1) : isNumber(which) ? steps[Number(which) - 1] : undefined;
+  if (!step) throw noSuchIteration(steps, which);
+  return step;
+}
+
+/**
+ * Takes back `moves`, the first of which began with the files of `start`. Each path goes to what it was before the first
+ * iteration that changed it, so the user's edits between iterations survive.
+ */
+function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
+  return new Map(moves.toReversed().flatMap(({ paths, iteration }) => [...allFrom(iteration?.before ?? start, paths)]));
+}
+
+export const undoPlan =
+  (which?: string): Plan =>
+  ({ moves, steps }) => {
+    const number = which ?? moves.findLast((move) => move.iteration)?.iteration?.number;
+    const index = moves.findIndex(({ iteration }) => isNumber(`${number}`) && iteration?.number === Number(number));
+    const first = moves[index]?.iteration;
+    if (!first) throw noSuchIteration(steps, which);
+    return { targets: takingBack(moves.slice(index), first.before), why: `undo ${first.number}` };
+  };
+
+export const restorePlan = (which?: string): Plan => (isNumber(which) ? iterationPlan(which) : savePlan(which));
+
+const iterationPlan =
+  (which?: string): Plan =>
+  ({ moves, steps }) => {
+    const { number, after } = stepAt(steps, which);
+    const end = moves.findLastIndex(({ iteration }) => iteration?.number === number) + 1;
+    const changedSoFar = moves.slice(0, end).flatMap(({ iteration, paths }) => (iteration ? paths : []));
+    return {
+      targets: new Map([...takingBack(moves.slice(end), after), ...allFrom(after, changedSoFar)]),
+      why: `restore ${number}`,
+    };
+  };
+
+const savePlan =
+  (which?: string): Plan =>
+  ({ moves }, { saves }) => {
+    const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
+    if (!save) {
+      throw new Refusal(
+        which === undefined
+          ? "Nothing has been undone, so name an iteration or a save."
+          : `"${which}" is neither an iteration nor a save; the log lists both.`,
+      );
+    }
+    // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
+    const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
+    return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}` };
+  };
+
+/** Moves the files by hand, while no loop runs or the running one is paused. */
+export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Rewound & { why: string }> {
+  demandWritableRecords(project);
+  const place = await locate(project);
+  const release = holdFiles(place, project);
+  let journal: JournalWriter | undefined;
+  try {
+    const record = readLoop(project, loopId);
+    if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
+    const workspace = await savedWorkspace(project, place, record);
+    const emit: Ledger["emit"] = (event) =>
+      applyEntry(record, (journal ??= new JournalWriter(project, loopId)).append(event));
+    const { targets, why } = plan(await timelineOf(project, workspace, record), record);
+    return { ...(await rewind({ workspace, record, emit }, targets, why, true)), why };
+  } finally {
+    journal?.close();
+    release();
+  }
+}
+
+/** Keeps any loop from working until the returned function is called. */
+function holdFiles(place: Place, project: string): () => void {
+  const running = runningLoop(place);
+  if (!running) return takeLock(place, { project });
+  // The lock comes first: a loop that is still paused once it is held will wait for it.
+  const release = takeMoveLock(place);
+  try {
+    if (isResting(running)) return release;
+    throw new Refusal("An iteration is running. Pause or stop the loop first, and let the iteration end.");
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+function isResting({ project, loopId }: Required<Holder>): boolean {
+  return isPaused(project) && readLoop(project, loopId)?.paused === true;
+}

@@ -1,0 +1,142 @@
+import { readConfig } from "../../config/config-file.ts";
+import { withFlags } from "../../config/options.ts";
+import {
+  DEFAULT_PROMISE,
+  type Job,
+  type LoopRequest,
+  type Prompt,
+  checkCommands,
+  modeOf,
+} from "../../core/journal/job.ts";
+import { mentionsMarker } from "../../core/replies/marker.ts";
+import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
+import { Refusal } from "../../core/input/refusal.ts";
+import type { Settings } from "../../core/journal/settings.ts";
+import { count, someOf } from "../../core/text/text.ts";
+import { projectPrompt } from "../../state/protocol/state-files.ts";
+import { wording } from "../../prompt/brief.ts";
+import type { Frontend } from "../frontend.ts";
+import { readPrompt } from "../../prompt/read-prompt.ts";
+
+export type StartRequest = Extract<LoopRequest, { kind: "start" }>;
+
+const PLAN_ITERATIONS = 3;
+
+/** Reads the config and the project's files into a job. It changes nothing, and throws a Refusal for bad input. */
+export async function defineJob(
+  project: string,
+  request: StartRequest,
+  expand?: Frontend["expand"],
+): Promise<{ job: Job; warnings: string[] }> {
+  const { flags, plan, agentCommand } = request;
+  const { settings: configured, warnings } = readConfig(project);
+  const settings = withFlags(plan ? forPlanning(configured) : configured, flags);
+  refuseClashes(flags, settings);
+  if (settings.attempts) settings.maxIterations = settings.attempts;
+
+  const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
+  const wantsList = modeOf(settings) === "steps" && (settings.tasks ?? runsProjectsOwn);
+  const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
+  settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
+  // An agent that could edit what it is judged by could switch its own gates off.
+  const judgedBy = [
+    ...(list?.hasContract ? [AGENT_FILES.contract] : []),
+    ...(settings.qa.enabled ? QA_INPUTS : []),
+    ...(plan ? (await import("../../planning/plans.ts")).PLANS[plan.kind].inputs : []),
+  ];
+  settings.protect = [...new Set([...settings.protect, ...judgedBy])];
+
+  const prompt = await promptFor(project, request, { plansDir: settings.plansDir, tasksFile: list?.file, expand });
+  const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
+  const goals = [
+    ...checkCommands(settings),
+    settings.score,
+    settings.promise,
+    flags.qa?.enabled,
+    list,
+    plan,
+    hasMarker,
+  ];
+  const fromFiles = [
+    ...(flags.checks ? [] : settings.checks),
+    ...Object.values(settings.hooks),
+    ...(list?.commands ?? []),
+    ...(await commandsOfQa(project, settings, plan)),
+  ];
+  const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
+  const hasGoal = goals.some(Boolean);
+  return { job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, shownCommands }, warnings };
+}
+
+/** A plan is judged by its own check alone. */
+function forPlanning(configured: Settings): Settings {
+  const qa = { ...configured.qa, enabled: false };
+  return { ...configured, maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, hooks: {}, qa };
+}
+
+async function promptFor(
+  project: string,
+  { prompt, plan, orProjectsOwn }: StartRequest,
+  { plansDir, tasksFile, expand }: { plansDir: string; tasksFile?: string; expand?: Frontend["expand"] },
+): Promise<Prompt> {
+  if (plan) {
+    const { PLANS } = await import("../../planning/plans.ts");
+    PLANS[plan.kind].require(project, plan.text);
+    return { text: PLANS[plan.kind].prompt(project, plan.text) };
+  }
+  if (prompt) return "text" in prompt && expand ? { text: expand(prompt.text, prompt.literal ?? false) } : prompt;
+  const file = tasksFile || orProjectsOwn ? projectPrompt(project, plansDir) : undefined;
+  if (file) return { file };
+  if (tasksFile) return { text: wording("tasks-only", { file: tasksFile }) };
+  const further = orProjectsOwn ? " This project has no PROMPT.md or task list; ralph init writes them." : "";
+  throw new Refusal(`There is no prompt. Say what the agent should do, or name a file with @.${further}`);
+}
+
+async function commandsOfQa(project: string, { qa }: Settings, plan: Job["plan"]): Promise<string[]> {
+  if (!qa.enabled && plan?.kind !== "ux_validation") return [];
+  const { appCommands, qaCommands } = await import("../../qa/commands.ts");
+  return qa.enabled ? qaCommands(project, qa) : appCommands(project, qa);
+}
+
+function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
+  if (flags.minimize && !settings.score) throw new Refusal("--minimize needs --score CMD.");
+  if (flags.tasks && modeOf(settings) !== "steps")
+    throw new Refusal("--tasks cannot be combined with --attempts or --score.");
+  if (flags.attempts && flags.maxIterations && flags.attempts > flags.maxIterations) {
+    throw new Refusal(
+      `--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`,
+    );
+  }
+}
+
+async function openList(
+  project: string,
+  { tasks, plansDir, maxIterations }: Settings,
+  warnings: string[],
+  required: boolean,
+) {
+  const { findTaskList, readTaskList } = await import("../../tasks/task-list.ts");
+  const found = findTaskList(project, { file: typeof tasks === "string" ? tasks : undefined, plansDir });
+  const list = found && (await readTaskList(project, found.file));
+  if (!found || !list?.tasks.length) {
+    if (!required) return undefined;
+    throw new Refusal(
+      found
+        ? `${found.file} has no tasks.`
+        : "No task list was found. Name one with --tasks=FILE, or let /spec write one.",
+    );
+  }
+  // A broken contract would otherwise show only when the first task is handed over.
+  const hasContract = (await import("../../tasks/contract.ts")).readContract(project) !== undefined;
+  if (found.others.length > 0)
+    warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
+  warnings.push(...list.warnings);
+  const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
+  if (open > maxIterations)
+    warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
+  return {
+    file: found.file,
+    hasContract,
+    commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command),
+  };
+}

@@ -1,0 +1,53 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { needsCopy } from "../checks/protection.ts";
+import type { Job } from "../core/journal/job.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { type Place, type Repository, type Workspace, openWorkspace } from "../git/workspace.ts";
+import { lastWritten, loopIds } from "../state/journal.ts";
+import { protectionRules } from "../loop/protect.ts";
+
+const KEEP_DAYS = 30;
+const KEEP_LOOPS = 20;
+
+/** The workspace of a job: it also saves protected files, the task list and the plan when git ignores them. */
+export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {
+  const rules = protectionRules(job, place.prefix);
+  const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : [])];
+  if (job.plan || job.tasksFile === AGENT_FILES.tasks) named.push(...Object.values(AGENT_FILES));
+  return openWorkspace(project, {
+    place,
+    newLoop,
+    keepCopies: (path) => needsCopy(rules, path),
+    alsoSave: named.map((path) => place.prefix + path.replace(/^\.\//, "")),
+  });
+}
+
+/** The workspace that holds a loop's snapshots. Throws a Refusal when there are none. */
+export async function savedWorkspace(
+  project: string,
+  place: Place,
+  record: LoopRecord,
+): Promise<Workspace & { repository: Repository }> {
+  if (!record.canUndo) throw new Refusal("That loop ran outside git, so it has no snapshots.");
+  const workspace = await workspaceFor(project, place, record.job);
+  const { repository } = workspace;
+  if (repository && (!record.snapshot || (await repository.keepsAny(record.id)))) return { ...workspace, repository };
+  throw new Refusal(
+    `That loop's snapshots are gone. They are kept in its repository for ${KEEP_DAYS} days, and for the last ${KEEP_LOOPS} loops.`,
+  );
+}
+
+/** Before a new loop. Journals are small and stay; snapshots and logs go. */
+export async function forgetOldLoops(project: string, workspace: Workspace): Promise<void> {
+  const cutoff = Date.now() - KEEP_DAYS * 86_400_000;
+  const old = loopIds(project)
+    .slice(0, -KEEP_LOOPS)
+    .filter((id) => lastWritten(project, id).getTime() < cutoff);
+  if (old.length === 0) return;
+  await workspace.repository?.forget(old);
+  for (const id of old) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
+}

@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { callsOn, passed, summaryOf } from "../../../extensions/core/rules/summaries.ts";
+import { check, iterationOf } from "../sample-records.ts";
+
+const red = { checks: [check("t", false)] };
+
+test.each([
+  [{ closingWords: "## Summary\nChanges:\n- Fixed \x1b[1madd\n- More" }, "Fixed add"],
+  [{ closingWords: "**<promise>COMPLETE</promise>**\nAll green." }, "All green."],
+  [{ closingWords: "# Done" }, "# Done"],
+  [{ closingWords: "Half", cutShort: "timeout" }, "timed out"],
+])("the summary of %j", (fields, summary) => expect(summaryOf(iterationOf(fields))).toBe(summary));
+
+test.each([
+  [{}, undefined, []],
+  [{ checks: [{ ...check("t", true), flaky: true }], commit: "0123456789" }, true, ["flaky", "commit 0123456"]],
+  [{ ...red, claimed: true }, false, ["claim refused"]],
+  [{ ...red, claimed: true, cutShort: "interrupted" }, undefined, []],
+  [{ ...red, claimed: true, task: { verdict: "done", verified: false } }, true, ["task done, unverified"]],
+  [{ ...red, claimed: true, task: { verdict: "repeat" } }, false, ["claim to be repeated"]],
+  [{ claimed: true, task: { verdict: "refused" } }, false, ["claim refused"]],
+  [{ score: 0, discarded: true }, undefined, ["score 0", "set aside"]],
+  [{ putBack: [..."abcd"].map((path) => ({ path })) }, undefined, ["put back a, b, c and 1 more"]],
+  [{ putBack: [{ path: "a" }], strike: { count: 2, reason: "a\nb" } }, undefined, ["strike 2: a b"]],
+])("the verdict and calls on %j", (fields, verdict, calls) => {
+  expect([passed(iterationOf(fields)), callsOn(iterationOf(fields))]).toEqual([verdict, calls]);
+});
