@@ -5,12 +5,12 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import { HANDOVER, type Handover } from "../core/journal/handover.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
-import { Refusal } from "../core/input/refusal.ts";
 import { Control } from "../loop/control.ts";
-import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
-import { resumable } from "../loop/start/open.ts";
+import { resumable } from "../state/journal.ts";
 import { findProgram, findShell } from "../system/programs.ts";
 import { externalAgent } from "./external-agent.ts";
 

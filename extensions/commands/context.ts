@@ -1,15 +1,14 @@
 import { JOURNAL_VERSION, type LoopEvent } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
-import { type LoopRecord, applyEntry, startRecord } from "../core/journal/record.ts";
+import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { locate } from "../git/workspace.ts";
 import { type StartRequest, defineJob } from "../loop/start/job.ts";
 import { dueReset } from "../loop/strikes.ts";
 import { composeMessage } from "../prompt/message.ts";
-import { isUnfinished } from "../loop/start/open.ts";
-import { workspaceFor } from "../tree/workspace.ts";
 import { withWaitingNotes } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { type Strikes, readStrikes } from "../state/strikes.ts";
+import { workspaceFor } from "../tree/workspace.ts";
 import { readLoopLine, settingsFlags } from "./start.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 

@@ -1,17 +1,16 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
-import { runningLoop } from "../tree/lock.ts";
-import { isUnfinished } from "../loop/start/open.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
+import { runningLoop } from "../tree/lock.ts";
 import { context } from "./context.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
@@ -33,7 +32,7 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   const found = await findList(host, given, last);
   if (!found) return null;
   const { file, others } = found;
-  const { viewTasks } = await import("../loop/task-list.ts");
+  const { viewTasks } = await import("../tasks/view.ts");
   const { list, tally, next } = await viewTasks(
     host.project,
     file,

@@ -1,12 +1,12 @@
 // Commands that reach a running loop, in this process or another.
 import { flagOptions } from "../config/options.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { isUnfinished } from "../core/journal/record.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
-import { runningLoop } from "../tree/lock.ts";
-import { isUnfinished } from "../loop/start/open.ts";
-import { demandWritableRecords } from "../state/writable.ts";
 import { isPaused, post, setPaused, withWaitingNotes } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { demandWritableRecords } from "../state/writable.ts";
+import { runningLoop } from "../tree/lock.ts";
 import { readLoopLine } from "./start.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
+import { isUnfinished } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
 import { STRIKES_TO_RESET } from "../core/rules/strikes.ts";
 import { oneLine } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
-import { isUnfinished } from "../loop/start/open.ts";
 import { failingError, resetContext, writeResetContext } from "../prompt/reset-context.ts";
 import { aligned } from "../report/table.ts";
 import { readLastLoop } from "../state/journal.ts";

@@ -1,18 +1,9 @@
-import type { Iteration, TaskName, TaskTally } from "../core/journal/events.ts";
+import type { Iteration, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import type { Task } from "../core/project/task.ts";
-import { type Pick, pickTask } from "../tasks/pick.ts";
-import { type TaskList, readTaskList } from "../tasks/task-list.ts";
+import { type TaskView, viewTasks } from "../tasks/view.ts";
 import type { Run } from "./run.ts";
 
-const PASSED_OVER_NAMED = 20;
-
-export interface TaskView {
-  list: TaskList;
-  next?: Task;
-  tally: TaskTally;
-}
-
+export { type TaskView, viewTasks };
 export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
 export const listFile = (run: Run) => run.job.tasksFile ?? "";
 
@@ -23,37 +14,4 @@ export function readTasks(run: Run): Promise<TaskView> {
 /** The finished iterations that worked on the task in hand. */
 export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
   return task ? iterations.slice(task.firstIteration - 1) : [];
-}
-
-/** The list as it is now. Some dialects cannot say "failed", so the journal's failed tasks are laid over it. */
-export async function viewTasks(
-  project: string,
-  file: string,
-  failed: LoopRecord["failedTasks"] = [],
-): Promise<TaskView> {
-  const list = await readTaskList(project, file);
-  const setAside = new Set(failed.filter((task) => !task.stored).map((task) => task.key));
-  const tasks = list.tasks.map((task): Task =>
-    setAside.has(task.key) && task.state !== "done" ? { ...task, state: "failed" } : task,
-  );
-  const pick = pickTask(tasks);
-  const passedOver = tasks.filter((task) => task.state === "other").slice(0, PASSED_OVER_NAMED);
-  const tally: TaskTally = {
-    total: tasks.length,
-    done: tasks.filter((task) => task.state === "done").length,
-    state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
-    reason: whyNoTask(pick, list, setAside.size > 0),
-    passedOver: passedOver.map((task) => task.title),
-  };
-  return { list, tally, next: pick.kind === "task" ? pick.task : undefined };
-}
-
-function whyNoTask(pick: Pick, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
-  if (pick.kind === "empty") return `${file} has no tasks.`;
-  if (pick.kind !== "blocked") return undefined;
-  const remedies = [
-    tasks.some((task) => task.state === "failed") && `To try a failed task again, reopen it in ${file}.`,
-    anySetAside && `A failed task that is still open in ${file} is tried again on a resume.`,
-  ];
-  return ["No task can start.", pick.reason, ...remedies].filter(Boolean).join(" ");
 }

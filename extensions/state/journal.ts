@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
-import { type LoopRecord, applyEntry, startRecord } from "../core/journal/record.ts";
-import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
+import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { readBytes } from "../system/files.ts";
 import { listFolder } from "../system/folders.ts";
@@ -91,6 +91,15 @@ export function readLastLoop(project: string): LoopRecord | undefined {
     if (record) return record;
   }
   return undefined;
+}
+
+/** The last loop, unless it has nothing left to do. */
+export function resumable(project: string): LoopRecord {
+  const record = readLastLoop(project);
+  if (!record) throw new Refusal("There is no loop to resume.");
+  if (!isUnfinished(record))
+    throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);
+  return record;
 }
 
 /** Half a line must not end up in the middle once the disk has room again. */

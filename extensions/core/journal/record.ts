@@ -1,8 +1,8 @@
+import { isStuck } from "../rules/strikes.ts";
 import type { Iteration, JournalEntry, Save, Standing, TaskName, Usage } from "./events.ts";
 import { type Job, modeOf } from "./job.ts";
 import type { Ending } from "./outcome.ts";
 import type { SnapshotId } from "./snapshot.ts";
-import { isStuck } from "../rules/strikes.ts";
 
 /** All that is known about one loop. It is derived from the journal and from nothing else. */
 export interface LoopRecord extends Usage {
@@ -83,6 +83,12 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     notes: [],
     warnings: [],
   };
+}
+
+/** An undo makes a finished loop unfinished again. */
+export function isUnfinished(record: LoopRecord): boolean {
+  const outcome = record.ending?.outcome;
+  return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
 }
 
 export function elapsedMs(record: LoopRecord, now: number): number {

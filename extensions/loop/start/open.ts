@@ -1,28 +1,28 @@
-import { spentBudget } from "../../core/rules/budget.ts";
-import { cap } from "../../core/rules/decide.ts";
+import { Refusal } from "../../core/input/refusal.ts";
 import { JOURNAL_VERSION } from "../../core/journal/events.ts";
 import { type Job, type LoopRequest, checkCommands, modeOf } from "../../core/journal/job.ts";
 import { type LoopRecord, applyEntry, startRecord } from "../../core/journal/record.ts";
-import { Refusal } from "../../core/input/refusal.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { cap } from "../../core/rules/decide.ts";
 import { count } from "../../core/text/text.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "../../git/workspace.ts";
-import { JournalWriter, newLoopId, readLastLoop, readLoop } from "../../state/journal.ts";
+import { lifeSignOf, timelineOf } from "../../history/timeline.ts";
+import { readPrompt } from "../../prompt/read-prompt.ts";
+import { JournalWriter, newLoopId, readLoop, resumable } from "../../state/journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../../state/strikes.ts";
+import { demandWritableRecords } from "../../state/writable.ts";
 import { diskReason, surviveSizeLimit } from "../../system/disk-errors.ts";
 import { errorCode } from "../../system/files.ts";
 import { keepLifeSign } from "../../system/life-sign.ts";
-import { keepCutOff } from "./cut-off.ts";
-import type { Frontend } from "../frontend.ts";
-import { type StartRequest, defineJob } from "./job.ts";
 import { takeLock } from "../../tree/lock.ts";
-import { dropUnreadStops, settingsEvent } from "../steering.ts";
-import { readPrompt } from "../../prompt/read-prompt.ts";
-import { Run } from "../run.ts";
-import { lifeSignOf, timelineOf } from "../../history/timeline.ts";
-import type { LeftTrials } from "../trials.ts";
 import { forgetOldLoops, savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
-import { demandWritableRecords } from "../../state/writable.ts";
+import type { Frontend } from "../frontend.ts";
+import { Run } from "../run.ts";
+import { dropUnreadStops, settingsEvent } from "../steering.ts";
+import type { LeftTrials } from "../trials.ts";
+import { keepCutOff } from "./cut-off.ts";
+import { type StartRequest, defineJob } from "./job.ts";
 
 export interface Opened {
   run: Run;
@@ -109,21 +109,6 @@ async function begin(
   frontend.onEntry(entry, run.record);
   for (const warning of warnings) run.warn(warning);
   return { run };
-}
-
-/** The last loop, unless it has nothing left to do. */
-export function resumable(project: string): LoopRecord {
-  const record = readLastLoop(project);
-  if (!record) throw new Refusal("There is no loop to resume.");
-  if (!isUnfinished(record))
-    throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);
-  return record;
-}
-
-/** An undo makes a finished loop unfinished again. */
-export function isUnfinished(record: LoopRecord): boolean {
-  const outcome = record.ending?.outcome;
-  return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
 }
 
 async function resume(frontend: Frontend, place: Place, id: string, flags: Partial<Settings>, taken: Taken) {
