@@ -41,25 +41,3 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     expect(exists("src")).toBe(false);
   });
 });
-
-describe("the guard", () => {
-  it("follows the config and --guard", async () => {
-    const config = { ".ralph/config.toml": 'allow = ["git reset --hard"]\ndeny = ["touch"]\n' };
-    const steps = [bash("git reset --hard"), bash("touch a"), bash("whoami"), CLAIM];
-    const { headless, model } = await stage({ files: config, script: perRun(steps) });
-    for (const flag of ["", "--guard strict", "--guard off"]) await headless(`/loop ${flag} job`);
-    expect(results(model).map((result) => /blocked/i.test(result))).toEqual([
-      ...[false, true, false],
-      ...[false, true, true],
-      ...[false, false, false],
-    ]);
-  });
-
-  it("cannot see into a script, yet the journal outlives one that deletes .ralph", async () => {
-    const script = perRun([bash("touch a")], [bash("sh clean.sh; touch b")], CLAIM);
-    const { headless, ralph } = await stage({ files: { "clean.sh": "rm -rf .ralph\n" }, script });
-    expect((await headless("/loop --check true job")).code).toBe(0);
-    expect((await ralph("log")).stdout).toContain("Complete after 3 iterations");
-    expect((await ralph("diff", "1")).stdout).toContain("b/a");
-  });
-});

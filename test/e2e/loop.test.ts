@@ -136,13 +136,6 @@ describe.each(PI_LINES)("a plain loop on the %s Pi", (line) => {
     expect(pi.status()).toBe("");
   });
 
-  it("ends early once the work has settled, unless --no-strikes", async () => {
-    const script = ({ run, step }) => (step === 0 && (run === 1 || run === 4) ? bash(`touch ${run}.txt`) : "Done.");
-    const { headless } = await stage({ line, script });
-    expect((await headless("/loop job")).stderr).toMatch(/Finished after 3 iterations[^]*settled/);
-    expect((await headless("/loop --no-strikes --max 5 job")).stderr).toContain("Finished after 5 iterations");
-  });
-
   it("gives a headless run the exit code of its ending", async () => {
     const replies = {
       limit: "Not yet.",

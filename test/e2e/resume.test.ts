@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { BROKEN_SUM, FIXED_SUM, ending, status } from "../support/loops.ts";
-import { CLAIM, HANG, PI_LINES, bash, gate, perRun, stage, write } from "../support/stage.ts";
+import { ending, status } from "../support/loops.ts";
+import { CLAIM, HANG, PI_LINES, gate, perRun, stage, write } from "../support/stage.ts";
 
 /** A cent a reply, at the stage's prices. */
 const usage = { input: 5000, output: 1000 };
@@ -82,56 +82,5 @@ describe.each(PI_LINES)("on the %s Pi", (line) => {
     await first.closed;
     expect((await headless("/loop third")).code).toBe(0);
     expect(model.requests.map(({ text }) => text)).toEqual(["first", "first", "third"]);
-  });
-});
-
-describe("an iteration that kill -9 cut off", () => {
-  /** Leaves a loop that died after its agent had run `command`. */
-  async function crashedAfter(command: string, flags: string, files = {}) {
-    const script = perRun([bash(command), HANG], write("sum.js", FIXED_SUM));
-    const user = await stage({ script, files: { ...BROKEN_SUM, ...files } });
-    const pi = user.startHeadless(`/loop --max 1 --until "node --test" ${flags} fix`);
-    await user.model.request(2);
-    pi.kill("SIGKILL");
-    await pi.closed;
-    // Also the time for the death to be noted before the user changes anything.
-    expect((await status(user)).loop.running).toBe(false);
-    return user;
-  }
-
-  it("gets away with no tampering, while what the user changed afterwards is theirs", async () => {
-    const files = { "lock.txt": "locked", "docs/old.md": "old", "docs/new.md": "new" };
-    const user = await crashedAfter(
-      "rm test/sum.test.js; echo x > lock.txt",
-      "--protect lock.txt --protect docs",
-      files,
-    );
-    user.sh("rm docs/old.md; echo mine > docs/new.md");
-    const { code, stderr } = await user.ralph("resume");
-    expect(stderr).toContain("Put back, as after any iteration: lock.txt, test/sum.test.js.");
-    expect([code, stderr]).toEqual([0, expect.stringContaining("Complete after 1 iteration")]);
-    expect(user.sh("git status --porcelain")).toBe(" M docs/new.md\n D docs/old.md\n M sum.js\n");
-  });
-
-  it("cannot complete the loop with a test that it skipped", async () => {
-    const skip = "sed 's/^test(/test.skip(/' test/sum.test.js > new && mv new test/sum.test.js";
-    const { ralph } = await crashedAfter(skip, "");
-    expect(await ralph("resume")).toMatchObject({ code: 3, stderr: expect.stringContaining("is now skipped") });
-  });
-
-  it("is taken out of a ratchet, but not the files, branch and commit that the user made afterwards", async () => {
-    const user = await crashedAfter("echo half > half.txt", "--score 'echo 1'");
-    // Git dates a move to the second.
-    const later = `GIT_COMMITTER_DATE='${Math.ceil(Date.now() / 1000) + 1} +0000'`;
-    user.sh(`git switch -qc mine; touch kept draft; git add kept; ${later} git commit -qm kept`);
-    expect((await user.ralph("resume")).stderr).toContain("iteration 1, half.txt went back");
-    expect(user.sh("git log -1 --format=%s; git status -sb")).toBe("kept\n## mine\n?? draft\n");
-  });
-
-  it("has its work committed with the rest, and the user's left out", async () => {
-    const user = await crashedAfter("echo half > half.txt", "--commit");
-    user.write("mine.txt", "mine");
-    expect((await user.ralph("resume")).code).toBe(0);
-    expect(user.sh("git show --format= --name-only; git status --porcelain")).toBe("half.txt\nsum.js\n?? mine.txt\n");
   });
 });

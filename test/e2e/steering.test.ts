@@ -6,43 +6,6 @@ const withNotes = (...notes) =>
   `job\n\n---\n\n## Notes from the user\n\n${notes.map((note) => `- ${note}`).join("\n")}`;
 
 describe.each(PI_LINES)("steering on the %s Pi", (line) => {
-  it("note, pause, resume and stop reach a loop in another process, also from a subfolder", async () => {
-    const [first, second, third] = [gate<string>(), gate<string>(), gate<string>()];
-    const { startHeadless, ralph, run, model, path, sh } = await stage({
-      line,
-      files: { "sub/a.txt": "a" },
-      script: perRun(first, second, third),
-    });
-    const inSub = (...args) => run("ralph", args, { cwd: path("sub") });
-    const pi = startHeadless("/loop --max 2 job");
-    await model.run(1);
-    await inSub("note", "Use $HOME, `tabs` and --force.");
-    await inSub("pause");
-    first.open("One.");
-    await pi.printed("Paused");
-    expect(await status({ ralph })).toMatchObject({ paused: true, loop: { running: true, iterations: 1 } });
-    expect((await inSub("note")).stdout).toBe("- Use $HOME, `tabs` and --force.\n");
-    expect(model.requests).toHaveLength(1);
-
-    expect((await inSub("resume", "--max", "9")).stdout).toBe("The loop goes on. It takes the new limits.\n");
-    await model.run(2);
-    await ralph("note", "--clear", "Be brief.");
-    second.open("Two.");
-    await model.run(3);
-    await inSub("stop");
-    third.open("Three.");
-
-    const { code, stderr } = await pi.finished();
-    expect(code).toBe(130);
-    expect(stderr).toMatch(/Iteration 3\/9[^]*Stopped after 3 iterations.*\n {2}Stopped on request/);
-    expect(model.requests.map(({ text }) => text)).toEqual([
-      "job",
-      withNotes("Use $HOME, `tabs` and --force."),
-      withNotes("Be brief."),
-    ]);
-    expect(sh("git status --porcelain")).toBe("");
-  });
-
   it("what the user types during a run reaches that run and every later iteration, through a resume", async () => {
     const held = gate();
     const script = ({ n }) => (n === 1 ? held.then(() => bash("true")) : `Reply ${n}.`);

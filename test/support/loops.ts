@@ -1,5 +1,5 @@
 // What tests of loops have in common.
-import type { Rpc, Stage } from "./stage.ts";
+import type { Rpc } from "./rpc.ts";
 
 /** Pi's own retries, without their waits. */
 export const QUICK_RETRIES = { retry: { baseDelayMs: 1 } };
@@ -7,7 +7,11 @@ export const QUICK_RETRIES = { retry: { baseDelayMs: 1 } };
 /** The summary of the `nth` loop that ends in this Pi. */
 export const ending = (pi: Rpc, nth = 1) => pi.notice(/^[✓✗!■] .* after \d+ iteration/, nth);
 
-export async function status({ ralph }: Pick<Stage, "ralph">) {
+export async function status({
+  ralph,
+}: {
+  ralph(name: string, flag: string): Promise<{ stdout: string; stderr: string }>;
+}) {
   const { stdout, stderr } = await ralph("status", "--json");
   if (!stdout) throw new Error(stderr);
   return JSON.parse(stdout);

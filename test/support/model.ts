@@ -1,9 +1,8 @@
 // A scripted model behind the OpenAI chat-completions protocol. Pi talks to it as it does to a paid provider.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text as readBody } from "node:stream/consumers";
-import { oneLine } from "../../extensions/core/text/text.ts";
 import { serve } from "./loopback.ts";
-import { watcher } from "./waiting.ts";
+import { type Request, numbered, requestLog } from "./requests.ts";
 
 export interface ChatMessage {
   role: string;
@@ -16,20 +15,10 @@ interface ChatBody {
   tools?: { function: { name: string } }[];
 }
 
-export interface ModelRequest {
-  /** Counts all requests, from 1. */
-  n: number;
-  /** Counts, from 1, the requests with no tool result after the last user message. Retries and summaries count too. */
-  run: number;
-  /** Counts the later requests of that run, from 0. */
-  step: number;
+export interface ModelRequest extends Request {
   /** Without the system prompt. */
   messages: ChatMessage[];
   system: string;
-  /** The text of all `messages`. */
-  text: string;
-  /** The text of the newest message: the prompt at step 0, later a tool's result. */
-  last: string;
   tools: string[];
   model: string;
   /** Exactly as it arrived. */
@@ -56,7 +45,7 @@ export interface HttpFailure {
 }
 
 export type Reply = string | Answer | HttpFailure | { hang: true };
-export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
+export type Script<R = ModelRequest> = (request: R) => Reply | Promise<Reply>;
 export type Model = Awaited<ReturnType<typeof startModel>>;
 
 export function textOf(message: ChatMessage | undefined): string {
@@ -66,12 +55,9 @@ export function textOf(message: ChatMessage | undefined): string {
 
 /** `context` adds to the message of a wait that fails. */
 export async function startModel(script: Script, context = () => "") {
-  const requests: ModelRequest[] = [];
+  const { seen, changed } = requestLog<ModelRequest>(context);
+  const { requests } = seen;
   const scriptErrors: unknown[] = [];
-  const describe = ({ n, run, step, last }: ModelRequest) => `  ${n} (run ${run}, step ${step}): ${oneLine(last, 200)}`;
-  const watch = watcher(() =>
-    ["The model's last requests:", ...requests.slice(-20).map(describe), context()].join("\n"),
-  );
 
   async function handle(incoming: IncomingMessage, response: ServerResponse) {
     const body = await readBody(incoming).catch(() => undefined);
@@ -79,10 +65,10 @@ export async function startModel(script: Script, context = () => "") {
     try {
       const request = readRequest(body, requests.at(-1));
       requests.push(request);
-      watch.changed();
+      changed();
       respond(response, request, await script(request));
       request.answeredAt = performance.now();
-      watch.changed();
+      changed();
     } catch (error) {
       scriptErrors.push(error);
       refuse(response, { status: 400, error: "The model's script threw." });
@@ -90,21 +76,7 @@ export async function startModel(script: Script, context = () => "") {
   }
 
   const server = await serve((incoming, response) => void handle(incoming, response));
-  const nth = (what: string, test: (request: ModelRequest) => unknown, timeoutMs?: number) =>
-    watch.until(() => requests.find(test), timeoutMs, what);
-  return {
-    url: `${server.url}/v1`,
-    requests,
-    scriptErrors,
-    /** The first request of each run. */
-    runs: () => requests.filter((request) => request.step === 0),
-    /** Waits for the request with this number, or the first that passes the test. It may have come already. */
-    request: (which: number | ((request: ModelRequest) => unknown), timeoutMs?: number) =>
-      nth(`request ${which}`, typeof which === "number" ? ({ n }) => n === which : which, timeoutMs),
-    /** Waits for the first request of this run. */
-    run: (run: number, timeoutMs?: number) => nth(`run ${run}`, (request) => request.run === run, timeoutMs),
-    close: server.close,
-  };
+  return { ...seen, url: `${server.url}/v1`, scriptErrors, close: server.close };
 }
 
 function readRequest(body: string, previous: ModelRequest | undefined): ModelRequest {
@@ -112,11 +84,8 @@ function readRequest(body: string, previous: ModelRequest | undefined): ModelReq
   const isSystem = ({ role }: ChatMessage) => role === "system" || role === "developer";
   const messages = chat.messages.filter((message) => !isSystem(message));
   const roles = messages.map(({ role }) => role);
-  const continued = roles.lastIndexOf("tool") > roles.lastIndexOf("user") ? previous : undefined;
   return {
-    n: (previous?.n ?? 0) + 1,
-    run: continued?.run ?? (previous?.run ?? 0) + 1,
-    step: continued ? continued.step + 1 : 0,
+    ...numbered(previous, roles.lastIndexOf("tool") > roles.lastIndexOf("user")),
     messages,
     system: chat.messages.filter(isSystem).map(textOf).join("\n"),
     text: messages.map(textOf).join("\n"),

@@ -1,10 +1,11 @@
 // Free of vitest, so that the demo and the benchmark can use it. Tests use stage.ts.
 import { symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { join } from "node:path";
 import { type Files, folder, makeTempDir, removeDir } from "./folder.ts";
-import { CACHE_DIR, EXTENSION, PI_LINES, type PiLine, RALPH_BIN, piScript, userPath } from "./hosts.ts";
+import { EXTENSION, PI_LINES, type PiLine, RALPH_BIN, piScript } from "./hosts.ts";
 import { type Script, startModel } from "./model.ts";
+import { privateHome } from "./private-home.ts";
+import { PRICE } from "./replies.ts";
 import { type DialogHandler, rpcClient } from "./rpc.ts";
 import { type StartOptions, startProcess } from "./running.ts";
 import { type TerminalOptions, openTerminal } from "./terminal.ts";
@@ -31,9 +32,6 @@ export interface StageOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-/** A gc in the background would still be writing when the stage is removed. */
-const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n[gc]\nautoDetach = false\n";
-
 export type Stage = Awaited<ReturnType<typeof openStage>>;
 
 /** A scratch project, a private home with Pi's agent folder, and a scripted model (`worker`, and also `other`). */
@@ -43,12 +41,11 @@ export async function openStage(options: StageOptions = {}) {
   const root = makeTempDir();
   const started: { stop(): Promise<void>; describe(): string }[] = [];
   const model = await startModel(script, () => started.map((item) => item.describe()).join("\n"));
-  const home = folder(join(root, "home"), { ".gitconfig": GIT_CONFIG });
+  const { home, bin, env: homeEnv } = privateHome(root);
   const agent = folder(home.path(".pi/agent"), { ...agentFiles(options, model.url), ...options.agentFiles });
-  const bin = folder(join(root, "bin"));
   if (process.platform === "win32") bin.write("pi.cmd", `@"${process.execPath}" "${pi}" %*\r\n`);
   else symlinkSync(pi, bin.path("pi"));
-  const env = { ...privateEnv(home.dir, bin.dir), PI_CODING_AGENT_DIR: agent.dir, ...options.env };
+  const env: NodeJS.ProcessEnv = { ...homeEnv, PI_CODING_AGENT_DIR: agent.dir, ...options.env };
   const project = folder(join(root, "project"), options.files, { git, env });
 
   const loaded = extensions.flatMap((extension) => ["-e", extension]);
@@ -118,30 +115,11 @@ export async function openStage(options: StageOptions = {}) {
 }
 
 function agentFiles({ apiKey = true, contextWindow = 200_000, price, settings }: StageOptions, baseUrl: string): Files {
-  const cost = { input: 1, output: 5, cacheRead: 0, cacheWrite: 0, ...price };
+  const cost = { ...PRICE, cacheRead: 0, cacheWrite: 0, ...price };
   const models = ["worker", "other"].map((id) => ({ id, contextWindow, cost, input: ["text", "image"] }));
   const scripted = { baseUrl, api: "openai-completions", apiKey: "none", models };
   return {
     "models.json": JSON.stringify({ providers: apiKey ? { scripted } : {} }),
     "settings.json": JSON.stringify({ defaultProvider: "scripted", defaultModel: "worker", ...settings }),
-  };
-}
-
-/** Built from nothing, so that no API key, proxy or git setting of the user's gets in. */
-function privateEnv(home: string, bin: string): NodeJS.ProcessEnv {
-  const { SystemRoot, ComSpec, ProgramFiles } = process.env;
-  return {
-    PATH: [bin, dirname(process.execPath), userPath()].join(delimiter),
-    HOME: home,
-    ...(process.platform === "win32" && { USERPROFILE: home, TEMP: tmpdir(), SystemRoot, ComSpec, ProgramFiles }),
-    // Shared between stages to keep start-up short: jiti caches under TMPDIR, and both caches check the source's hash.
-    TMPDIR: tmpdir(),
-    NODE_COMPILE_CACHE: join(CACHE_DIR, "compiled"),
-    TERM: "xterm-256color",
-    LANG: "C.UTF-8",
-    PI_OFFLINE: "1",
-    PI_SKIP_VERSION_CHECK: "1",
-    PI_TELEMETRY: "0",
-    npm_config_update_notifier: "false",
   };
 }

@@ -1,4 +1,8 @@
 import type { Answer, ModelRequest, Reply, Script } from "./model.ts";
+import type { Request } from "./requests.ts";
+
+/** Dollars per million tokens. */
+export const PRICE = { input: 1, output: 5 };
 
 export const CLAIM = "<promise>COMPLETE</promise>";
 export const HANG = { hang: true } as const;
@@ -8,7 +12,7 @@ export const bash = (command: string, text?: string) => call("bash", { command }
 export const write = (path: string, content: string, text?: string) => call("write", { path, content }, text);
 
 /** A reply, a promise of one (such as a `gate`), or a function that gives one. */
-export type Step = Reply | Promise<Reply> | Script;
+export type Step<R = ModelRequest> = Reply | Promise<Reply> | Script<R>;
 
 /**
  * One argument for each run: its only step, or a list of steps. The last argument serves all later runs too.
@@ -16,8 +20,8 @@ export type Step = Reply | Promise<Reply> | Script;
  *
  *     perRun([write("a.txt", "1"), "Half way."], [bash("touch b.txt"), CLAIM])
  */
-export function perRun(...runs: (Step | Step[])[]): Script {
-  return (request: ModelRequest) => {
+export function perRun<R extends Request = ModelRequest>(...runs: (Step<R> | Step<R>[])[]): Script<R> {
+  return (request) => {
     const steps = runs[Math.min(request.run, runs.length) - 1];
     const step = (Array.isArray(steps) ? steps : [steps])[request.step] ?? "Done.";
     return typeof step === "function" ? step(request) : step;

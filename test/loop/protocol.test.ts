@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { STATE_FILES_BUDGET_BYTES } from "../../extensions/state/protocol/state-files.ts";
 import { peer } from "../state/protocol/peer.ts";
 import { status } from "../support/loops.ts";
-import { CLAIM, HANG, bash, perRun, stage, write } from "../support/stage.ts";
+import { CLAIM, HANG, bash, inProcess, perRun, write } from "../support/in-process.ts";
 import { json, perTask, sectionOf, taskOf } from "../support/task-loops.ts";
 
 const HOOKS = ["start", "loop_start", "loop_end", "complete", "max_iterations", "end"];
@@ -15,7 +15,7 @@ const rows = (progress: string) =>
 describe("ralph run with no command", () => {
   it("works through the .plans layout, with its hooks and its cap", async () => {
     const features = ["One", "Two"].map((title) => ({ title, acceptance: [`${title} works`], passes: false }));
-    const project = await stage({
+    const project = inProcess({
       files: {
         ".ralph/config.toml": `adapter = "claude"\nmaxIterations = 1\n${LOGGING_HOOKS}`,
         ".plans/prd.json": json(features),
@@ -49,12 +49,12 @@ describe("ralph run with no command", () => {
   });
 
   it("names ralph init in a project with nothing to run", async () => {
-    const { code, stderr } = await (await stage()).ralph("run");
+    const { code, stderr } = await inProcess().ralph("run");
     expect([code, stderr]).toEqual([2, expect.stringContaining("ralph init writes them")]);
   });
 
   it("runs a project of the real Ralph Protocol, which still works there afterwards", async () => {
-    const project = await stage({
+    const project = inProcess({
       script: perTask({
         Basket: [["I am stuck."], ["Still."], ["No idea."], [write("basket.txt", "1"), `Made | it.\n${CLAIM}`]],
         Till: [[write("till.txt", "1"), CLAIM]],
@@ -99,11 +99,11 @@ describe("a loop in a project with state files", () => {
       ["IDEA.md", "PRD.md", "PROMPT.md", "progress.txt"].map((file) => [file, long(file)]),
     );
     const stateDoc = `## North Star\nSell tea\n\n## Current State\n${long("lesson")}`;
-    const project = await stage({
+    const project = inProcess({
       files: { ...files, "confucius.md": stateDoc },
       script: perRun([bash("echo '- a new lesson' >> confucius.md"), "Took notes."], [write("a.txt", "a"), CLAIM]),
     });
-    const { code, stderr } = await project.headless("/loop --promise COMPLETE Open the shop");
+    const { code, stderr } = await project.loop("--promise COMPLETE Open the shop");
     const [first, second] = project.model.runs();
     expect(Buffer.byteLength(first!.last)).toBeLessThan(STATE_FILES_BUDGET_BYTES);
     expect(first!.last).toMatch(
@@ -128,11 +128,11 @@ describe("a hook", () => {
       'ralph_loop_start = """\necho tick >> ticks.txt\necho "error: no network"; exit 7\n"""',
       "ralph_end = 'echo $RALPH_OUTCOME > outcome.txt'",
     ];
-    const project = await stage({ files: { ".ralph/config.toml": hooks.join("\n") }, script: perRun("Idle.", HANG) });
-    const pi = project.startHeadless("/loop --promise DONE Go");
+    const project = inProcess({ files: { ".ralph/config.toml": hooks.join("\n") }, script: perRun("Idle.", HANG) });
+    const running = project.startLoop("--promise DONE Go");
     await project.model.run(2);
-    pi.kill("SIGINT");
-    const { stderr } = await pi.finished();
+    running.interrupt();
+    const { stderr } = await running.finished();
     expect(stderr).toMatch(/The hook ralph_loop_start failed: error: no network[^]*strike 1: no file changed/);
     expect([project.read("ticks.txt"), project.read("outcome.txt")]).toEqual(["tick\ntick\n", "stopped\n"]);
   });

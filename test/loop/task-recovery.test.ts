@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { ending, status } from "../support/loops.ts";
-import { CLAIM, HANG, bash, perRun, stage, write } from "../support/stage.ts";
+import { status } from "../support/loops.ts";
+import { CLAIM, HANG, bash, inProcess, perRun, write } from "../support/in-process.ts";
 import { json, perTask, sectionOf, taskOf } from "../support/task-loops.ts";
 
 const story = (id: string, file: string) => ({
@@ -15,36 +15,35 @@ const makes = (file: string) => [write(file, "made\n"), CLAIM];
 
 describe("a tick that nobody verified", () => {
   it.each([
-    ["a timeout", "--max 1 --timeout 5s", HANG, 3],
+    ["a timeout", "--max 1 --timeout 2s", HANG, 3],
     ["the budget", "--max-tokens 50k", { ...bash("true"), usage: { input: 60_000 } }, 3],
     ["a provider's refusal", "", { status: 401 }, 1],
   ])("does not outlast %s", async (_, flags, reply, exitCode) => {
-    const project = await stage({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), reply]) });
-    const { code } = await project.headless(`/ralph_mode ${flags}`);
+    const project = inProcess({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), reply]) });
+    const { code } = await project.loop(`--tasks ${flags}`);
     expect([code, project.model.requests.length, project.read("prd.json")]).toEqual([exitCode, 2, OPEN]);
   });
 
-  it("does not outlast Esc", async () => {
-    const project = await stage({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), HANG]) });
-    const pi = project.rpc();
-    await pi.prompt("/ralph_mode");
+  it("does not outlast Ctrl+C", async () => {
+    const project = inProcess({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), HANG]) });
+    const running = project.startLoop("--tasks");
     await project.model.request(2);
-    await pi.send({ type: "abort" });
-    expect(await ending(pi)).toContain("Stopped");
+    running.interrupt();
+    expect((await running.finished()).stderr).toContain("Stopped");
     expect(project.read("prd.json")).toBe(OPEN);
   });
 
-  it.each(["/ralph resume", "/ralph_mode"])("is taken back by %s after kill -9", async (command) => {
-    const project = await stage({
+  it.each(["resume", "loop --tasks"])("is taken back by %s after kill -9", async (command) => {
+    const project = inProcess({
       files: { "TODO.md": "- [ ] One\n- [ ] Two\n" },
       script: perRun([write("TODO.md", "- [x] One, at last\n- [x] Two\n"), HANG], makes("one.txt")),
     });
-    const first = project.startHeadless("/ralph_mode");
+    const first = project.spawn("loop", "--tasks");
     await project.model.request(2);
     first.kill("SIGKILL");
     await first.closed;
 
-    const { code, stderr } = await project.headless(command);
+    const { code, stderr } = await project.ralph(...command.split(" "));
     expect(stderr).toContain('The task "One, at last" is open again');
     expect(stderr).toContain('Ticked since the loop was cut off, and not verified: "Two".');
     expect([code, project.model.runs().map(taskOf)]).toEqual([0, ["One", "One, at last"]]);
@@ -53,7 +52,7 @@ describe("a tick that nobody verified", () => {
 
 describe("a task loop", () => {
   it("does a task again after undo and resume", async () => {
-    const project = await stage({
+    const project = inProcess({
       files: { "prd.json": OPEN },
       script: perTask({ S1: [makes("a.txt")], S2: [makes("b.txt")] }),
     });
@@ -69,7 +68,7 @@ describe("a task loop", () => {
 
   it("gates the task after a failed one by the check which that one broke, and tries it again on resume", async () => {
     const stuck = ["No idea."];
-    const project = await stage({
+    const project = inProcess({
       files: { "prd.json": OPEN, "build.txt": "sound\n" },
       script: perTask({
         S1: [[write("build.txt", "broken\n")], ...Array(6).fill(stuck), makes("a.txt")],
@@ -79,7 +78,7 @@ describe("a task loop", () => {
         ],
       }),
     });
-    const { code } = await project.headless('/ralph_mode --max 20 --check "grep sound build.txt"');
+    const { code } = await project.loop('--tasks --max 20 --check "grep sound build.txt"');
     expect(sectionOf(project.model.runs()[8]!, "From the loop")).toContain("passed before it, and fails now");
     // This dialect has no word for failed.
     expect([code, project.read("prd.json").match(/true|false/g)]).toEqual([5, ["false", "true"]]);
@@ -95,67 +94,67 @@ describe("a task loop", () => {
   });
 
   it("undoes the scoreboard with its list when git ignores both", async () => {
-    const project = await stage({
+    const project = inProcess({
       files: { ".gitignore": ".agent/\n", ".agent/TASKS.json": json([story("S1", "a.txt")]) },
       script: perRun(makes("a.txt")),
     });
-    await project.headless("/ralph_mode");
+    await project.loop("--tasks");
     expect(project.read(".agent/task.md")).toContain("[x] a.txt");
     await project.ralph("undo");
     expect(project.read(".agent/task.md")).toContain("[ ] a.txt");
   });
 
   it("keeps a copy of the agent's version of a list that lies outside the repository", async () => {
-    const project = await stage({ script: perRun([write("../plan.md", "Gone.\n"), "Tidied."]) });
+    const project = inProcess({ script: perRun([write("../plan.md", "Gone.\n"), "Tidied."]) });
     project.write("../plan.md", "- [ ] One\n");
-    const { stderr } = await project.headless("/loop --tasks=../plan.md --max 1");
+    const { stderr } = await project.loop("--tasks=../plan.md --max 1");
     const copy = /The agent's version is in (\S+)\.$/m.exec(stderr)![1]!;
     expect([project.read("../plan.md"), project.read(copy)]).toEqual(["- [ ] One\n", "Gone.\n"]);
   });
 
   it("does not fail a task for the strikes of the one that it replaced", async () => {
-    const project = await stage({
+    const project = inProcess({
       files: { "TODO.md": "- [ ] Hard\n" },
       script: perTask({ Hard: [["No idea."]], Easy: [["Reading."], makes("easy.txt")] }),
     });
-    await project.headless("/ralph_mode --max 5");
+    await project.loop("--tasks --max 5");
     project.write("TODO.md", "- [ ] Easy\n- [~] Hard\n");
-    expect((await project.headless("/ralph resume --max 9")).code).toBe(0);
+    expect((await project.ralph("resume", "--max", "9")).code).toBe(0);
     expect(project.read("TODO.md")).toBe("- [x] Easy\n- [~] Hard\n");
   });
 
   it("ends with the line of a list that broke in a pause, keeps the user's bytes, and names a stray tick", async () => {
     const list = json([story("S1", "a.txt"), story("S2", "b.txt")]);
-    const project = await stage({
+    const project = inProcess({
       files: { ".agent/TASKS.json": list },
       script: perTask({
         S1: [[() => (project.write(".ralph/PAUSE", ""), write("a.txt", "a")), CLAIM]],
         S2: [makes("b.txt")],
       }),
     });
-    const pi = project.startHeadless("/ralph_mode");
-    await pi.printed("Paused.");
+    const running = project.startLoop("--tasks");
+    await running.printed("Paused.");
     const sound = project.read(".agent/TASKS.json");
     project.write(".agent/TASKS.json", "[\n{ oops");
     await project.ralph("resume");
-    const { code, stderr } = await pi.finished();
+    const { code, stderr } = await running.finished();
     expect([code, stderr]).toEqual([1, expect.stringContaining(".agent/TASKS.json:2")]);
     expect(project.read(".agent/TASKS.json")).toBe("[\n{ oops");
 
     project.write(".agent/TASKS.json", sound);
     project.write(".agent/task.md", project.read(".agent/task.md").replace("[ ]", "[x]"));
-    const resumed = await project.headless("/ralph resume");
+    const resumed = await project.ralph("resume");
     expect(resumed.stderr).toContain("The tick on S2 in .agent/task.md was removed, since .agent/TASKS.json decides.");
     expect([resumed.code, project.model.runs().map(taskOf)]).toEqual([0, ["S1: a.txt", "S2: b.txt"]]);
   });
 
   it("says that a failed task's changes stay, outside git", async () => {
-    const project = await stage({
+    const project = inProcess({
       git: false,
       files: { "TODO.md": "- [ ] One\n- [ ] Two\n" },
       script: perTask({ One: [[write("half.txt", "half")], ["No idea."]], Two: [makes("two.txt")] }),
     });
-    const { code, stderr } = await project.headless("/ralph_mode");
+    const { code, stderr } = await project.loop("--tasks");
     expect(stderr).toContain("Outside git, its changes to half.txt stay.");
     expect([code, project.read("TODO.md"), project.exists("half.txt")]).toEqual([5, "- [!] One\n- [x] Two\n", true]);
   });

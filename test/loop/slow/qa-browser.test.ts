@@ -1,0 +1,52 @@
+import { expect, it } from "vitest";
+import { describeWithBrowser, html, serve } from "../../qa/support.ts";
+import { CLAIM, type InProcessOptions, inProcess, perRun, write } from "../../support/in-process.ts";
+import { json } from "../../support/task-loops.ts";
+
+const uiTask = (id: string) => ({ id, action: `Build page ${id}`, tags: ["ui"] });
+
+async function judgedProject(options: InProcessOptions) {
+  const { url } = await serve({ "/": html("<main><h1>Departures</h1></main>") });
+  const files = {
+    ".ralph/config.toml": `[qa]\nurl = "${url}"\njudge = true\n`,
+    ".agent/TASKS.json": json([uiTask("T1")]),
+  };
+  return inProcess({ files, ...options });
+}
+
+describeWithBrowser("the judge", () => {
+  it("is not called once the budget has run out, and the task is then unverified", async () => {
+    const costlyClaim = { text: CLAIM, usage: { input: 3_000_000 } };
+    const project = await judgedProject({ script: perRun([write("index.html", "1"), costlyClaim]) });
+    const { stderr } = await project.loop("--tasks --max-cost 2");
+    expect(stderr).toMatch(/The budget has run out[^]*Unverified tasks: Build page T1/);
+    expect(project.model.requests).toHaveLength(2);
+    expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({
+      verdict: "could-not-run",
+      modelCalls: 0,
+    });
+  });
+});
+
+describeWithBrowser("the browser", () => {
+  it("holds a task to its own pages and to those of finished tasks, not to later ones", async () => {
+    const { url } = await serve({ "/": html("<main><h1>Departures</h1></main>") });
+    const pages = [
+      { path: "/", task: "T1", requires: [{ role: "heading", name: "Departures" }] },
+      { path: "/later", task: "T3", requires: [{ role: "heading", name: "Arrivals" }] },
+    ];
+    const project = inProcess({
+      files: {
+        ".agent/TASKS.json": json([{ ...uiTask("T1"), status: "complete" }, uiTask("T2"), uiTask("T3")]),
+        ".agent/UI_SPEC.json": json({ app: { url }, pages }),
+      },
+      script: perRun([write("style.css", "p {}"), CLAIM]),
+    });
+    await project.loop("--tasks --max 1");
+    expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({
+      task: { id: "T2" },
+      verdict: "passed",
+      screenshots: [expect.stringContaining("home"), expect.stringContaining("home")],
+    });
+  });
+});
