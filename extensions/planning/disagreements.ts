@@ -40,7 +40,7 @@ export function pairsInSpec(json: unknown): ColourPair[] {
 /** Colours and fonts of the UI spec that the brand book does not have. */
 export function brandDisagreements(json: unknown, book: string, palette: Palette): string[] {
   const isAmong = (colour: string, others: string[]) =>
-    others.some((other) => String(parseColour(other)) === String(parseColour(colour)));
+    others.some((other) => parseColour(other) === parseColour(colour));
   const bookColours = findColours(book);
   return textsOf(json).flatMap(({ field, key, value }) => {
     if (/\.requires\[|\.path$/.test(field)) return [];

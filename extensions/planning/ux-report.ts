@@ -1,5 +1,5 @@
 import { isObject } from "../core/input/objects.ts";
-import { contrastRatio, formatRatio, parseColour } from "./contrast.ts";
+import { contrastRatio, parseColour } from "./contrast.ts";
 import { AGENT_FILES, type QaLayer, describeLayer } from "../core/project/qa.ts";
 import { oneLine } from "../core/text/text.ts";
 import { parseUiSpec } from "../core/project/ui-spec.ts";
@@ -55,7 +55,7 @@ function contrastTable(pairs: ColourPair[], palette: Palette): string {
       return [
         label(text, front),
         label(background, back),
-        formatRatio(ratio),
+        `${ratio.toFixed(2)}:1`,
         `${needs}:1`,
         ratio >= needs ? "pass" : "**FAIL**",
       ];
