@@ -1,6 +1,4 @@
-import { setImmediate as letEventsRun } from "node:timers/promises";
-import type { ListItem, Nodes, Root } from "mdast";
-import { COLOUR_CODE, withoutColours } from "./markdown-syntax.ts";
+import { COLOUR_CODE } from "./markdown-syntax.ts";
 
 /** Offsets are in the whole text. */
 export interface Block {
@@ -16,132 +14,55 @@ export interface Block {
   parent?: Block;
 }
 
-const BLOCK_TYPES: Partial<Record<Nodes["type"], Block["type"]>> = {
-  listItem: "item",
-  heading: "heading",
-  paragraph: "paragraph",
-  blockquote: "paragraph",
-};
+/** Only the block structure is wanted. */
+const INLINE_SYNTAX = ["Escape", "Entity", "InlineCode", "HTMLTag", "Emphasis", "HardBreak"];
+const LINK_SYNTAX = ["LinkReference", "Link", "Image", "LinkEnd"];
 
-/** The parser's time grows faster than the length of a list, so it gets this many characters at a time. */
-const PIECE_LENGTH = 4096;
-/** A longer paragraph (a pasted log, say) is read as several. Fences and comments are never cut: that would expose their boxes. */
-const LONGEST_PROSE = 12_000;
-
-/** Only the block structure is wanted, and inline syntax is where the parser is slowest. */
-const INLINE_SYNTAX = [
-  "attention",
-  "autolink",
-  "characterEscape",
-  "characterReference",
-  "codeText",
-  "hardBreakEscape",
-  "htmlText",
-];
-const LINK_SYNTAX = ["definition", "labelEnd", "labelStartImage", "labelStartLink"];
-const OPTIONS = { extensions: [{ disable: { null: [...INLINE_SYNTAX, ...LINK_SYNTAX] } }] };
-
-/** A list and a scoreboard, or two versions of a list. */
+/** A list and a scoreboard, or two versions of a list. Parsing 2,000 tasks again would add some 80 ms to each iteration. */
 const CACHE_SIZE = 2;
 let recent: { shape: string; blocks: Block[] }[] = [];
 
 /** The top-level blocks and the list items at every depth, in file order. A tick moves no block, so it costs no new parse. */
 export async function readBlocks(text: string): Promise<Block[]> {
-  // Text pasted from a web page has no-break spaces after its bullets, which the parser would take for words.
-  const shape = text.replaceAll("\u00a0", " ").replace(/\[[xX/!]\]/g, "[ ]");
+  const shape = text.replace(/\[[xX/!]\]/g, "[ ]");
   const known = recent.find((seen) => seen.shape === shape);
-  const blocks = known?.blocks ?? placedIn(shape, await parseInPieces(withoutColours(shape), PIECE_LENGTH));
+  const blocks = known?.blocks ?? (await parseBlocks(shape));
   recent = [{ shape, blocks }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
   return blocks;
 }
 
-/** Moves blocks that were found without the text's colour codes to their places in it, each after the codes before it. */
-function placedIn(text: string, blocks: Block[]): Block[] {
-  if (!text.includes("\x1b")) return blocks;
-  const offsets: number[] = [];
-  let at = 0;
-  for (const code of text.matchAll(COLOUR_CODE)) {
-    while (at < code.index) offsets.push(at++);
-    at += code[0].length;
-  }
-  while (at <= text.length) offsets.push(at++);
-  for (const block of blocks) {
-    block.start = lineStart(text, offsets[block.start]!);
-    block.content = offsets[block.content]!;
-    block.end = offsets[block.end]!;
-  }
+async function parseBlocks(text: string): Promise<Block[]> {
+  const { parser } = await import("@lezer/markdown");
+  // The parser knows only \n, and takes for words the no-break spaces of text pasted from a web page. No offset moves.
+  const plain = text.replace(/\u00a0|\r(?=\n)/g, " ").replaceAll("\r", "\n");
+  const ranges = betweenColours(text);
+  const tree = parser.configure({ remove: [...INLINE_SYNTAX, ...LINK_SYNTAX] }).parse(plain, [], ranges);
+  const blocks: Block[] = [];
+  const visit = (node: typeof tree.topNode, parent?: Block): void => {
+    const start = lineStart(text, node.from);
+    const end = start + plain.slice(start, node.to).trimEnd().length;
+    const level = Number(/Heading(\d)/.exec(node.name)?.[1] ?? 0);
+    if (node.name === "ListItem") {
+      const first = node.firstChild?.nextSibling;
+      const hasText = first && first.name !== "CodeBlock" && lineStart(text, first.from) === start;
+      parent = { type: "item", start, end, content: hasText ? first.from : end, level, parent };
+      blocks.push(parent);
+    } else if (!/^(Document|BulletList|OrderedList)$/.test(node.name)) {
+      const type = level ? "heading" : /^(Paragraph|Blockquote)$/.test(node.name) ? "paragraph" : "other";
+      if (!parent) blocks.push({ type, start, end, content: node.from, level });
+      return;
+    }
+    for (let child = node.firstChild; child; child = child.nextSibling) visit(child, parent);
+  };
+  visit(tree.topNode);
   return blocks;
 }
 
-/** Gives the same items and headings whatever the length of the pieces. */
-export async function parseInPieces(text: string, pieceLength: number): Promise<Block[]> {
-  const { fromMarkdown } = await import("mdast-util-from-markdown");
-  const blocks: Block[] = [];
-  let from = 0;
-  let length = pieceLength;
-  let open: Block[] = [];
-  for (;;) {
-    const to = lineEnd(text, from + length);
-    // A piece that begins inside list items is led by their bullets, which put the parser back in that state.
-    const leaders = open.filter((item, depth) => item.start !== open[depth + 1]?.start);
-    const lead = leaders.map((item) => `${text.slice(item.start, item.content)}#\n`).join("");
-    const { found, last } = blocksOfPiece(
-      fromMarkdown(lead + text.slice(from, to), OPTIONS),
-      text,
-      from - lead.length,
-      open,
-    );
-    // The piece's last block may go on past its end, so the next piece begins with it.
-    const cutInside = to - from > LONGEST_PROSE && last?.type !== "other";
-    const resume = to === text.length ? Infinity : cutInside ? to : (last?.start ?? to);
-    if (resume <= from) {
-      length *= 4;
-      continue;
-    }
-    for (const block of found) if (block.start < resume) blocks.push(block);
-    if (to === text.length) return blocks;
-    open = [];
-    for (let item = last?.parent; item; item = item.parent) if (item.start < resume) open.unshift(item);
-    from = resume;
-    length = pieceLength;
-    await letEventsRun();
-  }
-}
-
-function blocksOfPiece(tree: Root, text: string, shift: number, open: Block[]): { found: Block[]; last?: Block } {
-  const found: Block[] = [];
-  let last: Block | undefined;
-  let reopened = 0;
-  const visit = (node: Nodes, parent?: Block): void => {
-    if (node.type === "list") return node.children.forEach((item) => visit(item, parent));
-    const [start, end] = [node.position!.start.offset! + shift, node.position!.end.offset! + shift];
-    if (node.type === "listItem" && reopened < open.length) {
-      const item = open[reopened++]!;
-      item.end = end;
-      return node.children.forEach((child) => visit(child, item));
-    }
-    const type = BLOCK_TYPES[node.type] ?? "other";
-    const content = node.type === "listItem" ? (contentOffset(node) ?? end - shift) + shift : start;
-    const level = node.type === "heading" ? node.depth : 0;
-    const block: Block = { type, start: lineStart(text, start), end, content, level, parent };
-    if (type === "item" || !parent) found.push(block);
-    if (canResumeIn(parent)) last = block;
-    if (node.type === "listItem") node.children.forEach((child) => visit(child, block));
-  };
-  tree.children.forEach((node) => visit(node));
-  return { found, last };
-}
-
-/** Undefined unless the item's first line holds ordinary text or another bullet. */
-function contentOffset(item: ListItem): number | undefined {
-  const [first] = item.children;
-  const start = first?.type === "code" ? undefined : first?.position?.start;
-  return start?.line === item.position!.start.line ? start.offset : undefined;
-}
-
-/** Without text on its first line, an item does not show how far its content is indented. */
-function canResumeIn(item: Block | undefined): boolean {
-  return !item || (item.content < item.end && canResumeIn(item.parent));
+/** The parser reads these ranges as one text, and still gives offsets in the whole. */
+function betweenColours(text: string): { from: number; to: number }[] {
+  const codes = [...text.matchAll(COLOUR_CODE)];
+  const starts = [0, ...codes.map((code) => code.index + code[0].length)];
+  return starts.map((from, at) => ({ from, to: codes[at]?.index ?? text.length }));
 }
 
 function lineStart(text: string, offset: number): number {

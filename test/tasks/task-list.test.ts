@@ -188,6 +188,14 @@ describe("Markdown", () => {
     expect(await withList("TODO.md", text).states()).toEqual(["a: open", "b: done"]);
   });
 
+  test("a fence left open in a task's steps ends with that task", async () => {
+    const { tasks } = await withList("TODO.md", "- [ ] a\n  ~~~\n- [x] b\n").list();
+    expect(tasks.map(({ title, details }) => [title, details])).toEqual([
+      ["a", "~~~"],
+      ["b", ""],
+    ]);
+  });
+
   test("steps and the heading are the details", async () => {
     const { tasks } = await withList(
       "TODO.md",
