@@ -10,9 +10,9 @@ import { RECORDS } from "../extensions/core/project/own-paths.ts";
 import { COMMANDS } from "../extensions/pi/register.ts";
 import { EVENT_TYPES } from "../extensions/state/journal-entry.ts";
 import { PACKAGE_ROOT } from "./support/hosts.ts";
+import { inProcess } from "./support/in-process.ts";
 import { status } from "./support/loops.ts";
 import { scratch } from "./support/scratch.ts";
-import { stage } from "./support/stage.ts";
 
 const PAGES = [
   "README.md",
@@ -75,8 +75,8 @@ test("every outcome is listed with its exit code", () => {
 });
 
 test("the fields of status --json are those that commands.md lists", async () => {
-  const user = await stage({ files: { "tasks.md": "- [ ] One\n", "confucius.md": "# State\n" } });
-  await user.ralph("loop", "--agent", "cat", "--max", "1", "Look");
+  const user = inProcess({ files: { "tasks.md": "- [ ] One\n", "confucius.md": "# State\n" } });
+  await user.loop("--max 1 Look");
   const fieldsOf = (value, prefix = "") =>
     Object.entries(value?.constructor === Object ? value : {}).flatMap(([key, inner]) => [
       prefix + key,

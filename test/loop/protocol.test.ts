@@ -129,7 +129,7 @@ describe("a hook", () => {
       "ralph_end = 'echo $RALPH_OUTCOME > outcome.txt'",
     ];
     const project = inProcess({ files: { ".ralph/config.toml": hooks.join("\n") }, script: perRun("Idle.", HANG) });
-    const running = project.startLoop("--promise DONE Go");
+    const running = project.start("loop", "--promise DONE Go");
     await project.model.run(2);
     running.interrupt();
     const { stderr } = await running.finished();

@@ -147,7 +147,7 @@ describe("a list", () => {
       files: { "prd.json": json([makes("T1", "a.txt"), makes("T2", "b.txt"), makes("T3", "c.txt")]) },
       script: perTask({ T1: [[write("a.txt", "good"), held]], T3: [good("c.txt")], T9: [good("z.txt")] }),
     });
-    const running = project.startLoop("--tasks");
+    const running = project.start("loop", "--tasks");
     await project.model.request(2);
     await project.ralph("pause");
     held.open(CLAIM);

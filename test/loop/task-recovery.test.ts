@@ -26,7 +26,7 @@ describe("a tick that nobody verified", () => {
 
   it("does not outlast Ctrl+C", async () => {
     const project = inProcess({ files: { "prd.json": OPEN }, script: perRun([write("prd.json", TICKED), HANG]) });
-    const running = project.startLoop("--tasks");
+    const running = project.start("loop", "--tasks");
     await project.model.request(2);
     running.interrupt();
     expect((await running.finished()).stderr).toContain("Stopped");
@@ -132,7 +132,7 @@ describe("a task loop", () => {
         S2: [makes("b.txt")],
       }),
     });
-    const running = project.startLoop("--tasks");
+    const running = project.start("loop", "--tasks");
     await running.printed("Paused.");
     const sound = project.read(".agent/TASKS.json");
     project.write(".agent/TASKS.json", "[\n{ oops");

@@ -52,7 +52,7 @@ describe("attempts", () => {
       [bash("ls"), bash("echo 8 > score")],
     );
     const user = inProcess({ files, script });
-    const running = user.startLoop("--attempts 3 --score 'cat score' job");
+    const running = user.start("loop", "--attempts 3 --score 'cat score' job");
     await user.model.request(({ run, step }) => run === 2 && step === 1);
     running.interrupt();
     expect((await running.finished()).code).toBe(130);

@@ -1,34 +1,22 @@
 import { rmSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { MAX_UNTRACKED_BYTES } from "../../extensions/git/capture.ts";
-import { locate } from "../../extensions/git/workspace.ts";
-import { takeMoveLock } from "../../extensions/tree/lock.ts";
-import { resumable } from "../../extensions/loop/start/open.ts";
 import { diskState } from "../git/support.ts";
+import { beginSlowUndo } from "../support/engine.ts";
+import { bash, inProcess, perRun } from "../support/in-process.ts";
 import { journal } from "../support/records.ts";
-import { scratch } from "../support/scratch.ts";
-import { loop, ralph } from "./undo-support.ts";
+import { steppedProject } from "./stepped-loops.ts";
 
 /** A repository, and a loop in it with one iteration for each shell line. */
 async function looped(lines, { files = { a: "0\n", mine: "0\n" }, prepare = "true", git = true, ...options } = {}) {
-  const project = scratch(files, { git });
+  const project = steppedProject(files, { git });
   project.sh(prepare);
-  const run = (commands, given = {}) =>
-    loop(
-      project.dir,
-      commands.map((command) => () => project.sh(command)),
-      given,
-    );
-  const record = await run(lines, {
-    ...options,
-    between: options.between && ((number) => options.between(project, number)),
-  });
-  return { ...project, record, run, ralph: (...args) => ralph(project.dir, ...args) };
+  const between = options.between && ((number) => options.between(project, number));
+  return { ...project, record: await project.run(lines, { ...options, between }) };
 }
 
 const THREE = ["echo 1 > a", "echo 2 > b", "echo 3 > a; rm b; echo 3 > c"];
-const refusal = (message) => new Refusal(message);
+const refusal = (message) => expect.objectContaining({ code: 2, message });
 
 describe("undo and restore", () => {
   it("move between iterations, name the files, and save what was there", async () => {
@@ -68,19 +56,19 @@ describe("undo and restore", () => {
   it("leave a later edit to a file that only an earlier undo moved", async () => {
     const { ralph, run, write, read, exists } = await looped(["echo 1 > a"]);
     await ralph("undo");
-    await run(["echo 2 > b"], { resume: true, flags: { maxIterations: 2 } });
+    await run(["echo 2 > b"], { resume: true, flags: "--max 2" });
     write("a", "by hand\n");
     await ralph("undo");
     expect([read("a"), exists("b")]).toEqual(["by hand\n", false]);
   });
 
   it("make a finished loop unfinished until it has run again", async () => {
-    const { dir, ralph, run, read } = await looped(["echo 1 > a"]);
-    expect(() => resumable(dir)).toThrow("The last loop is finished, so there is nothing to resume.");
+    const { ralph, run, read } = await looped(["echo 1 > a"]);
+    await expect(ralph("resume")).rejects.toThrow("The last loop is finished, so there is nothing to resume.");
     await ralph("undo");
-    await run(["echo 2 >> a"], { resume: true, flags: { maxIterations: 2 } });
+    await run(["echo 2 >> a"], { resume: true, flags: "--max 2" });
     expect(read("a")).toBe("0\n2\n");
-    expect(() => resumable(dir)).toThrow("nothing to resume");
+    await expect(ralph("resume")).rejects.toThrow("nothing to resume");
   });
 
   it("name a file that something of the user's is in the way of", async () => {
@@ -91,30 +79,30 @@ describe("undo and restore", () => {
   });
 
   it("are refused while an iteration runs, and allowed in a pause", async () => {
-    const { dir, sh, read } = scratch({ a: "0\n" }, { git: true });
+    const { ralph, run, sh, read } = steppedProject({ a: "0\n" });
     const refused = [];
-    const tryUndo = () => ralph(dir, "undo").catch((error) => refused.push(error.message));
+    const tryUndo = () => ralph("undo").catch((error) => refused.push(error.message));
     const second = async () => {
-      await ralph(dir, "pause");
+      await ralph("pause");
       await tryUndo();
       sh("echo 2 >> a");
     };
-    await loop(dir, [() => sh("echo 1 >> a"), second], { between: () => ralph(dir, "undo") });
+    await run([() => sh("echo 1 >> a"), second], { between: () => ralph("undo") });
     expect(refused).toEqual(["An iteration is running. Pause or stop the loop first, and let the iteration end."]);
     expect(read("a")).toBe("0\n2\n");
-    expect(await ralph(dir, "diff")).toContain("@@ -1 +1,2 @@\n 0\n+2");
+    expect(await ralph("diff")).toContain("@@ -1 +1,2 @@\n 0\n+2");
   });
 
   it("hold a paused loop, and each other, back until the files are in place", async () => {
-    const { dir } = scratch({}, { git: true });
+    const { dir, ralph, run } = steppedProject();
     const order = [];
     const between = async () => {
-      const release = takeMoveLock(await locate(dir));
-      await expect(ralph(dir, "undo")).rejects.toThrow("An undo or restore is under way.");
+      const release = await beginSlowUndo(dir);
+      await expect(ralph("undo")).rejects.toThrow("An undo or restore is under way.");
       // A slow undo. Without the lock the loop would go on within a tenth of a second.
       setTimeout(() => (order.push(`moved after ${journal(dir, "unpause").length} unpauses`), release()), 600);
     };
-    await loop(dir, [() => {}, () => order.push("second iteration")], { between });
+    await run([() => {}, () => order.push("second iteration")], { between });
     expect(order).toEqual(["moved after 0 unpauses", "second iteration"]);
   });
 
@@ -157,22 +145,22 @@ describe("log and diff", () => {
       "3|-|3|+2 -2",
       "4|-|no change|$0.00",
     ]);
-    expect(await ralph("diff", "1")).toMatch(/^diff --git a\/a b\/a\n[^]*-0\n\+1\n$/);
+    expect(await ralph("diff", "1")).toMatch(/^diff --git a\/a b\/a\n[^]*-0\n\+1$/);
     expect(await ralph("diff")).toBe("Iteration 4 changed no file.");
   });
 
   it("say so when no loop has run", async () => {
-    const { dir, exists } = scratch({}, { git: true });
-    expect(await ralph(dir, "log")).toBe("No loop has run in this project yet.");
+    const { ralph, exists } = steppedProject();
+    expect(await ralph("log")).toBe("No loop has run in this project yet.");
     for (const command of ["diff", "undo", "restore"])
-      await expect(ralph(dir, command)).rejects.toEqual(refusal("No loop has run in this project yet."));
+      await expect(ralph(command)).rejects.toEqual(refusal("No loop has run in this project yet."));
     expect(exists(".ralph")).toBe(false);
   });
 });
 
 describe("the repository", () => {
   it("keeps its branch, index, stash and reflog, runs no hook, and shows none of the records", async () => {
-    const { dir, sh, write, bytes, exists } = scratch({ a: "0\n", mine: "0\n" }, { git: true });
+    const { dir, ralph, run, sh, write, bytes, exists } = steppedProject({ a: "0\n", mine: "0\n" });
     sh("echo stashed > mine && git stash -q && echo staged > mine && git add mine && echo unstaged >> mine");
     for (const hook of ["post-checkout", "pre-commit", "post-index-change", "reference-transaction"])
       write(`.git/hooks/${hook}`, `#!/bin/sh\ntouch "${dir}/.git/hook-ran"\n`);
@@ -180,9 +168,9 @@ describe("the repository", () => {
     const state = () => [bytes(".git/index"), sh("git symbolic-ref HEAD; git log --all --oneline; git reflog --all")];
     const before = state();
 
-    await loop(dir, [() => sh("echo 1 > a"), () => sh("echo 2 > b")], { flags: { checks: ["true"] } });
+    await run(["echo 1 > a", "echo 2 > b"], { flags: "--check true" });
     for (const command of [["undo", "1"], ["restore"], ["undo"], ["pause"], ["note", "hi"], ["strike"]])
-      await ralph(dir, ...command);
+      await ralph(...command);
     expect(state()).toEqual(before);
     expect(exists(".git/hook-ran")).toBe(false);
     expect(sh("git status --porcelain --untracked-files=all")).toBe(" M a\nMM mine\n");
@@ -198,34 +186,35 @@ describe("the repository", () => {
   });
 
   it("may have no commit and no identity, and the project may be a subfolder", async () => {
-    const { dir, path, sh } = scratch({ "app/a": "0", top: "0" });
+    const script = perRun(bash("rm a; echo 1 > ../top; echo 1 > new"));
+    const { dir, ralphIn, sh } = inProcess({ git: false, files: { "app/a": "0", top: "0" }, script });
     sh("git init -q && git config user.useConfigOnly true && git config user.name '' && git config user.email ''");
     const before = diskState(dir);
-    await loop(path("app"), [() => sh("rm app/a; echo 1 > top; echo 1 > app/new")]);
-    expect(await ralph(path("app"), "undo")).toContain("3 files: app/a, app/new, top");
+    expect((await ralphIn("app", "loop", "--max", "1", "--guard", "off", "go")).code).toBe(0);
+    expect((await ralphIn("app", "undo")).stdout).toContain("3 files: app/a, app/new, top");
     expect(diskState(dir)).toEqual(before);
     expect(sh("git status --porcelain --untracked-files=all")).toBe("?? app/a\n?? top\n");
   });
 
   it("never has a very large untracked file saved or touched", async () => {
-    const { dir, path, sh, exists } = scratch({ a: "0" }, { git: true });
+    const { ralph, run, path, sh, exists } = steppedProject({ a: "0" });
     const grow = () => (sh("touch big small"), truncateSync(path("big"), MAX_UNTRACKED_BYTES + 1));
-    const { warnings } = await loop(dir, [grow, () => sh("echo more >> big")]);
+    const { warnings } = await run([grow, () => sh("echo more >> big")]);
     expect(warnings).toEqual(["big is too large to save, so the loop will never put it back or remove it."]);
-    await ralph(dir, "undo", "1");
+    await ralph("undo", "1");
     expect([exists("small"), statSync(path("big")).size]).toEqual([false, MAX_UNTRACKED_BYTES + 6]);
   });
 
   it("has a newly ignored file saved through a resume, and no longer in the next loop", async () => {
-    const { ralph, run } = await looped(["echo 1 > out", "echo out > .gitignore"], { flags: { until: "false" } });
-    await run(["echo 3 > out"], { resume: true, flags: { maxIterations: 3 } });
+    const { ralph, run } = await looped(["echo 1 > out", "echo out > .gitignore"], { flags: "--until false" });
+    await run(["echo 3 > out"], { resume: true, flags: "--max 3" });
     expect(await ralph("diff")).toContain("-1\n+3");
     await run(["echo 4 > out"]);
     expect(await ralph("diff")).toBe("Iteration 1 changed no file.");
   });
 
   it("keeps snapshots for 30 days, and always those of the last 20 loops", async () => {
-    const { ralph, run, record, path, sh, exists } = await looped(["echo 0 >> a"], { flags: { checks: ["true"] } });
+    const { ralph, run, record, path, sh, exists } = await looped(["echo 0 >> a"], { flags: "--check true" });
     const ids = [record.id];
     for (let more = 0; more < 21; more++) ids.push((await run(["true"])).id);
     const age = (id, days) => utimesSync(path(`.ralph/journal/${id}.jsonl`), 0, Date.now() / 1000 - days * 86_400);
@@ -249,8 +238,8 @@ describe("the repository", () => {
 
 describe("outside git", () => {
   it("a loop says once that undo is off, and undo says why", async () => {
-    const { ralph, run, read } = await looped(["echo 1 > a"], { git: false, flags: { until: "false" } });
-    const { warnings, iterations } = await run(["echo 2 > a"], { resume: true, flags: { maxIterations: 2 } });
+    const { ralph, run, read } = await looped(["echo 1 > a"], { git: false, flags: "--until false" });
+    const { warnings, iterations } = await run(["echo 2 > a"], { resume: true, flags: "--max 2" });
     expect(warnings).toEqual(["This is not a git repository, so undo is off."]);
     expect(iterations.map(({ changes }) => changes.map(({ path }) => path))).toEqual([["a"], ["a"]]);
     for (const command of ["undo", "restore", "diff"])
@@ -259,14 +248,14 @@ describe("outside git", () => {
   });
 
   it("an agent that runs git init commits no records, and its loop stays locked, reachable and resumable", async () => {
-    const between = async ({ dir }) => {
-      await expect(loop(dir, [() => {}])).rejects.toThrow("Another loop is already running in this project");
-      expect(await ralph(dir, "resume")).toBe("The loop goes on.");
+    const between = async ({ ralph }) => {
+      await expect(ralph("loop", "go")).rejects.toThrow("Another loop is already running in this project");
+      expect(await ralph("resume")).toBe("The loop goes on.");
     };
     const lines = ["git init -q && git add -A", "echo 2 > a"];
-    const { run, sh } = await looped(lines, { git: false, between, flags: { until: "false" } });
+    const { run, sh } = await looped(lines, { git: false, between, flags: "--until false" });
     expect(sh("git ls-files")).toBe("a\nmine\n");
-    const { iterations } = await run(["echo 3 > a"], { resume: true, flags: { maxIterations: 3 } });
+    const { iterations } = await run(["echo 3 > a"], { resume: true, flags: "--max 3" });
     expect(iterations[2].changes).toMatchObject([{ path: "a" }]);
   });
 });

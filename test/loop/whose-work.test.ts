@@ -1,25 +1,14 @@
 // Telling apart what the agent, the user and the checks have done to the same tree.
 import { describe, expect, it } from "vitest";
-import { scratch } from "../support/scratch.ts";
-import { loop, ralph } from "./undo-support.ts";
+import { steppedProject } from "./stepped-loops.ts";
 
-function project(files = {}) {
-  const folder = scratch({ score: "1\n", mine: "0\n", ...files }, { git: true });
-  /** One iteration for each shell line. */
-  const run = (lines, options) =>
-    loop(
-      folder.dir,
-      lines.map((line) => () => folder.sh(line)),
-      options,
-    );
-  return { ...folder, run };
-}
+const project = (files = {}) => steppedProject({ score: "1\n", mine: "0\n", ...files });
 
 const TEST = { "test/a.test.js": 'test("a", () => assert(a()));\n' };
 const strikesIn = ({ iterations }) => iterations.map(({ strike }) => strike?.reason);
 
 describe("attempts", () => {
-  const flags = { attempts: 2, score: "cat score" };
+  const flags = "--attempts 2 --score 'cat score'";
   const COMMIT_MINE = "echo 1 > mine; git commit -qm mine mine";
   const STATE = "cat score; git log --format=%s; git status -s";
 
@@ -40,16 +29,12 @@ describe("attempts", () => {
     ["git restore score", "1\nstart\n"],
     ["echo 6 > score", "6\nstart\n M score\n?? extra\n"],
   ])("go on after a resume from what the user did meanwhile: %s", async (usersTurn, expected) => {
-    const { run, sh, dir } = project();
-    await expect(
-      run(["echo 5 > score; touch extra"], {
-        flags: { ...flags, maxIterations: 2 },
-        between: () => Promise.reject(new Error("stop")),
-      }),
-    ).rejects.toThrow("stop");
+    const { run, sh, ralph } = project();
+    const stopped = run(["echo 5 > score; touch extra"], { flags, between: () => ralph("stop") });
+    await expect(stopped).rejects.toThrow("Stopped on request");
     sh(usersTurn);
     const seen = [];
-    await loop(dir, [() => seen.push(sh(STATE))], { resume: true });
+    await run([() => seen.push(sh(STATE))], { resume: true });
     expect(seen).toEqual([expected]);
   });
 });
@@ -58,21 +43,21 @@ describe("what checks write", () => {
   it("in a test folder is no test", async () => {
     const writeOutput = "rm -rf test/out; mkdir test/out; echo $$ > test/out/$$.txt";
     const lines = [1, 2].map((step) => `touch ${step}; ${writeOutput}`);
-    const record = await project(TEST).run(lines, { flags: { checks: [writeOutput], strikes: true } });
+    const record = await project(TEST).run(lines, { flags: `--check '${writeOutput}'`, strikes: true });
     expect(strikesIn(record)).toEqual([undefined, undefined]);
   });
 
   it("does not make the agent's skip the user's", async () => {
     const format = "tr -d ';' < test/a.test.js > formatted; mv formatted test/a.test.js";
     const skip = `echo 'test.skip("a", () => assert(a()));' > test/a.test.js`;
-    const { standing } = await project(TEST).run([skip, "true"], { flags: { checks: [format] } });
-    expect(standing.objections).toEqual([expect.stringContaining("is now skipped")]);
+    const { iterations } = await project(TEST).run([skip, "true"], { flags: `--check "${format}"` });
+    expect(iterations[1].objections).toEqual([expect.stringContaining("is now skipped")]);
   });
 });
 
 it("a cache in a protected folder is protected only by name", async () => {
   const line = "mkdir -p test/__pycache__ test/.cache; touch test/__pycache__/a.pyc test/.cache/b";
-  const { iterations } = await project(TEST).run([line], { flags: { protect: ["test", "test/.cache"] } });
+  const { iterations } = await project(TEST).run([line], { flags: "--protect test --protect test/.cache" });
   expect(iterations[0].putBack).toEqual([{ path: "test/.cache/b", reason: "protected" }]);
 });
 
@@ -82,21 +67,21 @@ it.each(["true", "git add .; git -c user.name=a -c user.email=a@b commit -qm one
     const { run, sh } = project();
     sh(`git init -q lib; cd lib; echo 0 > a; ${prepare}`);
     const lines = ["echo 1 > lib/a", "echo 22 > lib/a", "true"];
-    const record = await run(lines, { flags: { until: "false", strikes: true } });
+    const record = await run(lines, { flags: "--until false", strikes: true });
     expect(strikesIn(record)).toEqual([undefined, undefined, "no file changed"]);
   },
 );
 
 it("doing undone work again is progress", async () => {
-  const { run, dir } = project();
-  await run(["touch a", "touch b"], { flags: { until: "false", strikes: true } });
-  await ralph(dir, "undo", "1");
-  const record = await run(["touch a", "touch b", "rm b"], { resume: true, flags: { maxIterations: 5 } });
+  const { run, ralph } = project();
+  await run(["touch a", "touch b"], { flags: "--until false", strikes: true });
+  await ralph("undo", "1");
+  const record = await run(["touch a", "touch b", "rm b"], { resume: true, flags: "--max 5" });
   expect(strikesIn(record).slice(2)).toEqual([undefined, undefined, expect.stringContaining("before iteration 4")]);
 });
 
 describe("--commit", () => {
-  const flags = { commit: true, checks: ["true"] };
+  const flags = "--commit --check true";
 
   it("commits a test that was put back after the agent committed its removal", async () => {
     const { run, sh } = project(TEST);
@@ -105,21 +90,21 @@ describe("--commit", () => {
   });
 
   it("leaves out the user's own work when an undo brings it back", async () => {
-    const { run, sh, dir } = project();
+    const { run, sh, ralph } = project();
     sh("echo edited > mine");
     await run(["git restore mine"], { flags });
-    await run(["touch a"], { resume: true, flags: { maxIterations: 2 } });
-    await ralph(dir, "undo", "1");
-    await run(["touch b"], { resume: true, flags: { maxIterations: 3 } });
+    await run(["touch a"], { resume: true, flags: "--max 2" });
+    await ralph("undo", "1");
+    await run(["touch b"], { resume: true, flags: "--max 3" });
     expect(sh("git status -s")).toBe(" M mine\n");
   });
 
   it("goes on with a file that was undone, unless the user has edited it too", async () => {
-    const { run, sh, dir } = project();
+    const { run, sh, ralph } = project();
     await run(["echo 2 | tee score mine"], { flags });
-    await ralph(dir, "undo");
+    await ralph("undo");
     sh("echo edited > mine");
-    await run(["echo 3 | tee -a score mine"], { resume: true, flags: { maxIterations: 2 } });
+    await run(["echo 3 | tee -a score mine"], { resume: true, flags: "--max 2" });
     expect(sh("git status -s")).toBe(" M mine\n");
   });
 });

@@ -74,11 +74,11 @@ export function inProcess({ script = () => "Done.", files, git = true }: InProce
     model,
     /** `ralph loop LINE`, to its end. The line is split as Pi's /loop splits it. */
     loop: (line: string) => start("loop", line).finished(),
-    /** The same, left running. */
-    startLoop: (line: string) => start("loop", line),
     /** A subcommand and its words, to its end. */
     ralph: (name: string, ...words: string[]) => start(name, words).finished(),
-    /** The same, in a subfolder of the project. */
+    /** `ralph NAME LINE`, left running. */
+    start: (name: string, line = "") => start(name, line),
+    /** A subcommand in a subfolder of the project, to its end. */
     ralphIn: (subfolder: string, name: string, ...words: string[]) =>
       start(name, words, project.path(subfolder)).finished(),
     /** `ralph NAME LINE` in a Node process of its own, which `kill("SIGKILL")` crashes. */

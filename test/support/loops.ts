@@ -1,4 +1,5 @@
 // What tests of loops have in common.
+import { expect } from "vitest";
 import type { Rpc } from "./rpc.ts";
 
 /** Pi's own retries, without their waits. */
@@ -15,6 +16,13 @@ export async function status({
   const { stdout, stderr } = await ralph("status", "--json");
   if (!stdout) throw new Error(stderr);
   return JSON.parse(stdout);
+}
+
+/** The cause is named, with no stack trace. */
+export function expectError({ code, stderr }: { code: number | null; stderr: string }, cause: RegExp) {
+  expect(stderr).toMatch(cause);
+  expect(stderr).not.toMatch(/^\s+at /m);
+  expect(code).toBe(1);
 }
 
 /** A project whose `npm test` fails until `sum.js` adds. */

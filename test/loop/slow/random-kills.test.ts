@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { readLastLoop } from "../../extensions/state/journal.ts";
-import { ralph as inProcess } from "../loop/undo-support.ts";
-import { status } from "../support/loops.ts";
-import { PI_LINES, stage, write } from "../support/stage.ts";
+import { status } from "../../support/loops.ts";
+import { inProcess, write } from "../../support/in-process.ts";
+import { journal } from "../../support/records.ts";
 
 const KILLS = Number(process.env.KILLS ?? 5);
 const SEED = Number(process.env.KILL_SEED ?? 3);
@@ -14,12 +13,11 @@ const usage = { input: 5000, output: 1000 };
 /** A kill comes some time after the start notice, or after one of the first requests. */
 const moment = fc.noBias(fc.record({ requests: fc.nat(4), thenMs: fc.nat(150) }));
 
-it.each(PI_LINES)(
-  `after each of ${KILLS} kills at random moments, a resume on the %s Pi has the right count and cost`,
-  async (line) => {
+it(
+  `after each of ${KILLS} kills at random moments, a resume has the right count and cost`,
+  async () => {
     let finishing = false;
-    const { startHeadless, headless, ralph, model, dir, sh, read, exists } = await stage({
-      line,
+    const { spawn, ralph, model, dir, sh, read, exists } = inProcess({
       files: { "work.txt": "start" },
       script: ({ run, step }) => ({
         ...(step === 0 ? write(finishing ? "done" : "work.txt", `run ${run}`) : { text: `run ${run}` }),
@@ -31,12 +29,12 @@ it.each(PI_LINES)(
 
     for (const [sitting, { requests, thenMs }] of fc.sample(moment, { seed: SEED, numRuns: KILLS }).entries()) {
       const earlier = model.requests.length;
-      const pi = startHeadless(sitting === 0 ? '/loop --max 1000 --until "test -f done" go' : "/loop resume");
-      await pi.printed(sitting === 0 ? "Loop started" : `Loop resumed after ${saved.length} iteration`);
+      const running = sitting === 0 ? spawn("loop", '--max 1000 --until "test -f done" go') : spawn("resume");
+      await running.printed(sitting === 0 ? "Loop started" : `Loop resumed after ${saved.length} iteration`);
       if (requests > 0) await model.request(earlier + requests);
       await sleep(thenMs);
-      pi.kill("SIGKILL");
-      const { stderr, signal } = await pi.closed;
+      running.kill("SIGKILL");
+      const { stderr, signal } = await running.closed;
       expect(signal, stderr).toBe("SIGKILL");
 
       const { loop } = await status({ ralph });
@@ -51,13 +49,13 @@ it.each(PI_LINES)(
       expect([seen.length - 1, seen.length]).toContain(loop.modelCalls - paidReplies);
       expect(loop.costUsd).toBeCloseTo(loop.modelCalls * REPLY_USD, 6);
 
-      const { iterations } = readLastLoop(dir);
+      const iterations = journal(dir, "iteration").map(({ iteration }) => iteration);
       expect(iterations.slice(0, saved.length)).toEqual(saved);
       [saved, paidReplies] = [iterations, loop.modelCalls];
     }
 
     finishing = true;
-    const last = await headless("/loop resume");
+    const last = await ralph("resume");
     expect(last.code, last.stderr).toBe(0);
     const { loop } = await status({ ralph });
     expect(loop).toMatchObject({ outcome: "complete", iterations: saved.length + 1, modelCalls: paidReplies + 2 });
@@ -66,15 +64,13 @@ it.each(PI_LINES)(
 
     sh("git gc -q --prune=now && git fsck --no-dangling");
     for (const { number, closingWords } of saved) {
-      await inProcess(dir, "restore", String(number));
+      await ralph("restore", String(number));
       expect([read("work.txt"), exists("done")]).toEqual([closingWords, false]);
     }
-    await inProcess(dir, "undo", "1");
+    await ralph("undo", "1");
     expect(sh("git status --porcelain")).toBe("");
     if (process.env.KILLS)
-      console.log(
-        `${line}: ${loop.iterations} iterations, ${model.requests.length} requests, ${loop.modelCalls} counted`,
-      );
+      console.log(`${loop.iterations} iterations, ${model.requests.length} requests, ${loop.modelCalls} counted`);
   },
   120_000 + KILLS * 30_000,
 );

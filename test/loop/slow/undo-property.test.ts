@@ -1,9 +1,8 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { diskState } from "../git/support.ts";
-import { scratch } from "../support/scratch.ts";
-import { loop, ralph } from "./undo-support.ts";
+import { diskState } from "../../git/support.ts";
+import { steppedProject } from "../stepped-loops.ts";
 
 const RUNS = Number(process.env.UNDO_RUNS ?? 12);
 
@@ -45,14 +44,11 @@ it(
   async () => {
     const scenario = [edits, fc.array(edits, { minLength: 1, maxLength: 4 }), fc.array(action, { minLength: 3 })];
     const property = fc.asyncProperty(...scenario, async (start, iterations, actions) => {
-      const { dir, sh } = scratch({ ".gitattributes": "* text=auto\n" }, { git: true });
+      const { dir, ralph, run, sh } = steppedProject({ ".gitattributes": "* text=auto\n" });
       sh("git config core.autocrlf true");
       apply(dir, start);
       const states = [diskState(dir)];
-      await loop(
-        dir,
-        iterations.map((list) => () => (apply(dir, list), states.push(diskState(dir)))),
-      );
+      await run(iterations.map((list) => () => (apply(dir, list), states.push(diskState(dir)))));
       const changedFrom = (number) =>
         states.slice(number).flatMap((state, at) => differing(states[number - 1 + at], state));
       const loops = changedFrom(1);
@@ -61,7 +57,7 @@ it(
       /** Runs a command, and learns from its words what it saved. */
       async function move(...command) {
         const present = diskState(dir);
-        const id = /saved as (s\d+)/.exec(await ralph(dir, ...command))?.[1];
+        const id = /saved as (s\d+)/.exec(await ralph(...command))?.[1];
         if (id) saves.push({ id, state: present });
         const now = diskState(dir);
         expect(id !== undefined, "a save for every change").toBe(differing(present, now).length > 0);

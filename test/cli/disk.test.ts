@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, readFileSync, statSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { diskState } from "../git/support.ts";
+import { expectError, status } from "../support/loops.ts";
+import { eventually, journalFile } from "../support/records.ts";
+import { RALPH_BIN, type Stage, stage } from "../support/stage.ts";
+
+const LIMIT_BYTES = 1024 * 1024;
+const FILES = { "a.txt": "committed" };
+
+/** `ralph`, on a disk where no file can grow past the limit. */
+const cramped = ({ run }: Stage, ...args: string[]) =>
+  run("bash", ["-c", `ulimit -f ${LIMIT_BYTES / 1024}; exec "$@"`, "bash", process.execPath, RALPH_BIN, ...args], {
+    // The cache that Node writes on exit would be over the limit too.
+    env: { NODE_DISABLE_COMPILE_CACHE: "1" },
+  });
+
+/** `ralph`, bound by permission bits. Root first has to give up the capability that overrides them. */
+const bound = ({ start }: Stage, ...args: string[]) =>
+  process.getuid() === 0
+    ? start("setpriv", [
+        "--bounding-set=-dac_override",
+        "--inh-caps=-dac_override",
+        process.execPath,
+        RALPH_BIN,
+        ...args,
+      ])
+    : start("ralph", args);
+
+describe.runIf(process.platform === "linux")("disk trouble", () => {
+  it("a line that only half fits is taken out of the journal again", async () => {
+    const user = await stage({ files: FILES });
+    await user.ralph("loop", "--agent", "echo Done.", "--max", "1", "--until", "false", "job");
+    const journal = user.path(journalFile(user.dir));
+    appendFileSync(journal, "\n".repeat(LIMIT_BYTES - 900 - statSync(journal).size));
+
+    expectError(await cramped(user, "resume", "--max", "3"), /Cannot write .*\.jsonl: .*too large/);
+    expect(readFileSync(journal, "utf8").at(-1)).toBe("\n");
+    expect((await status(user)).loop).toMatchObject({ running: false, iterations: 1 });
+    expect((await user.ralph("resume")).stderr).toContain("Limit reached after 3 iterations");
+  });
+
+  it("a read-only .ralph/ ends a loop, and keeps the next from starting", async () => {
+    const user = await stage({ files: FILES });
+    const agent = "echo 1 > one.txt; echo run >> ~/runs; until test -e ~/go; do sleep 0.05; done";
+    const loop = bound(user, "loop", "--agent", agent, "--max", "2", "job");
+    await eventually(() => user.home.exists("runs"));
+    const before = diskState(user.dir);
+    user.sh("chmod -R a-w .ralph");
+    try {
+      user.home.write("go", "");
+      expectError(await loop.finished(), /Error after[^]*Cannot keep the loop's records in .*\.ralph: it is read-only/);
+      expectError(
+        await bound(user, "loop", "--agent", agent, "job").finished(),
+        /^Cannot keep the loop's records .* it is read-only/,
+      );
+      for (const command of [["undo"], ["note", "x"], ["pause"]])
+        expectError(await bound(user, ...command).finished(), /^Cannot keep the loop's records .* it is read-only/);
+      expect((await bound(user, "log").finished()).stdout).toContain("Error after 1 iteration");
+      expect(user.home.read("runs")).toBe("run\n");
+      expect(diskState(user.dir)).toEqual(before);
+    } finally {
+      user.sh("chmod -R u+w .ralph");
+    }
+    expect((await user.ralph("resume")).code).toBe(0);
+  });
+
+  it("a file of the user's that cannot be rewritten in full stays as it was", async () => {
+    const tasks = `# Tasks\n\n## Current Task\n\nOld\n\n## Backlog\n\n${"A long line of notes.\n".repeat(60_000)}`;
+    const user = await stage({ files: { "tasks.md": tasks } });
+    expectError(await cramped(user, "task", "New"), /^Cannot write .*tasks\.md: .*too large/);
+    expect(user.sh("git status --porcelain")).toBe("");
+  });
+
+  it("a snapshot, an undo or an agent's log that does not fit changes no file", async () => {
+    const user = await stage({ files: { ...FILES, "big.bin": randomBytes(2 * LIMIT_BYTES) } });
+    await user.ralph("loop", "--agent", "echo changed > a.txt; rm big.bin", "--max", "1", "job");
+    const afterLoop = diskState(user.dir);
+    expectError(await cramped(user, "undo"), /^Could not put the files back: .*too large/);
+    expect(diskState(user.dir)).toEqual(afterLoop);
+    await user.ralph("undo");
+    expect(user.sh("git status --porcelain")).toBe("");
+
+    const talker = `head -c ${2 * LIMIT_BYTES} /dev/zero`;
+    expectError(await cramped(user, "loop", "--agent", talker, "job"), /Cannot write .*agent.*\.log: .*too large/);
+
+    user.home.write("new.bin", randomBytes(2 * LIMIT_BYTES));
+    const mover = "echo changed > a.txt; mv ~/new.bin .";
+    expectError(await cramped(user, "loop", "--agent", mover, "job"), /Could not save the files: .*too large/);
+    expect(user.sh("git fsck --no-dangling; git status --porcelain")).toBe(" M a.txt\n?? new.bin\n");
+    await user.ralph("undo");
+    expect(user.sh("git status --porcelain")).toBe("");
+  });
+});
