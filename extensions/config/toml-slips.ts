@@ -1,4 +1,4 @@
-// The parser says "invalid value" for most of what people mistype.
+// The parser names no cause: of the eight slips below it calls four "invalid value", and two "illegal character in key".
 
 export const BACKSLASH_REMEDY = "Write / in a path, or put single quotes (') around text with a backslash.";
 
