@@ -1,3 +1,5 @@
+// No library tried reads all of these files. chardet misses UTF-16 that has no BOM. jschardet 4 garbles mixed files, takes
+// UTF-8 with a stray zero byte for UTF-16, and costs 100 ms and 60 MB to load.
 import { isUtf8 } from "node:buffer";
 
 /** Replaces the characters from `start` up to `end` of the decoded text. */
