@@ -1,8 +1,10 @@
 // The shape of a journal line. It names only what readers rely on, so that a later release may add fields.
 import { type TProperties, type TSchema, Type } from "typebox";
+import { Compile, type Validator } from "typebox/compile";
 import { Value } from "typebox/value";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
 import { EXIT_CODES } from "../core/journal/outcome.ts";
+import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
 
 const text = Type.String();
@@ -62,14 +64,28 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
 
 export const EVENT_TYPES = Object.keys(SHAPES);
 
-const ANY_ENTRY = Type.Object({ type: Type.String(), at: Type.String() });
+/** Compiling a shape takes about as long as this many checks without, and makes the rest of a long journal quick. */
+const CHECKS_BEFORE_COMPILING = 20;
+const uses = new Map<TSchema, { count: number; compiled?: Validator }>();
+
+function fits(shape: TSchema, value: unknown): boolean {
+  const use = uses.get(shape) ?? { count: 0 };
+  uses.set(shape, use);
+  if (++use.count > CHECKS_BEFORE_COMPILING) use.compiled ??= Compile(shape);
+  return use.compiled ? use.compiled.Check(value) : Value.Check(shape, value);
+}
 
 /** Undefined for a type of event that this release does not know. Throws, naming the field, for a wrong shape. */
 export function asEntry(value: unknown): JournalEntry | undefined {
-  if (!Value.Check(ANY_ENTRY, value) || Number.isNaN(Date.parse(value.at)))
+  if (
+    !isObject(value) ||
+    typeof value.type !== "string" ||
+    typeof value.at !== "string" ||
+    Number.isNaN(Date.parse(value.at))
+  )
     throw new Error("it needs a type and a time");
   if (!EVENT_TYPES.includes(value.type)) return undefined;
   const shape = SHAPES[value.type as LoopEvent["type"]];
-  if (!Value.Check(shape, value)) throw new Error(schemaFaults(shape, value)[0]?.replace(/\.$/, ""));
+  if (!fits(shape, value)) throw new Error(schemaFaults(shape, value)[0]?.replace(/\.$/, ""));
   return value as JournalEntry;
 }

@@ -78,6 +78,14 @@ test.each([
   expect(project.read(FILE)).toBe(content);
 });
 
+test("a damaged line is named in the same words after many of its kind", () => {
+  const notes = lines(START, ...Array.from({ length: 100 }, () => note("a")));
+  expect(read(notes).notes).toHaveLength(100);
+  expect(() => read(notes + lines({ type: "note", text: 1 }))).toThrow(
+    `${FILE}:102: this line is damaged (text must be text)`,
+  );
+});
+
 test("a journal that has lost its first line is refused", () => {
   expect(() => read(lines(note("a")))).toThrow(`${FILE}:1: this line is damaged (it should start the loop)`);
 });
