@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Files } from "../../test/support/folder.ts";
-import type { PiLine } from "../../test/support/hosts.ts";
+import { type PiLine, RALPH_BIN } from "../../test/support/hosts.ts";
 import { type Stage, type StageOptions, openStage } from "../../test/support/open-stage.ts";
-import { type Contender, LONG_ENOUGH_MS, PROMPT } from "./contenders.ts";
+import { type Contender, LONG_ENOUGH_MS, PROMPT, umpire } from "./contenders.ts";
 
 export const SMALL = 20;
 
@@ -80,6 +81,32 @@ export function measureRequests(line: PiLine, typed: [Contender, prefix?: string
     for (const [contender, prefix = ""] of typed) await stage.headless(prefix + PROMPT, loading(contender));
     if (stage.model.requests.length !== typed.length) throw new Error("Each line should have made one request.");
     return stage.model.requests.map(({ bytes }) => bytes);
+  });
+}
+
+/** From the spawn to the exit, after a loop of that many iterations. The commands take turns, as in `measureStartUp`. */
+export function measureCommand(iterations: number, rounds: number) {
+  return withStage({ ...umpire().stage, files: sourceFiles(SMALL) }, async (stage) => {
+    const { code, stderr } = await stage.headless(`/loop --max ${iterations} ${PROMPT}`);
+    if (code !== 0) throw new Error(stderr);
+    const cache = join(stage.root, "cache");
+    const timed = (...args: string[]) => {
+      const startedAt = performance.now();
+      execFileSync(process.execPath, args, { cwd: stage.dir, env: { ...stage.env, XDG_CACHE_HOME: cache } });
+      return performance.now() - startedAt;
+    };
+    const firstRuns = Array.from({ length: 5 }, () => {
+      rmSync(cache, { recursive: true, force: true });
+      return timed(RALPH_BIN, "status");
+    });
+    const round = () => ({
+      node: timed("-e", "0"),
+      status: timed(RALPH_BIN, "status"),
+      help: timed(RALPH_BIN, "help"),
+    });
+    const [, ...all] = Array.from({ length: rounds + 1 }, round);
+    const of = (name: "node" | "status" | "help") => median(all.map((times) => times[name]));
+    return { node: of("node"), status: of("status"), help: of("help"), first: median(firstRuns) };
   });
 }
 

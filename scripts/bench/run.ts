@@ -1,12 +1,14 @@
-// npm run bench: prints Markdown tables for each Pi line that this Node can start. docs/benchmarks.md has the method.
+// npm run bench [-- MEASURE...]: prints Markdown tables. docs/benchmarks.md has the method.
 import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { alone, peer, shellLoop, umpire } from "./contenders.ts";
-import { measureLoop, measureRequests, measureStartUp, median } from "./measure.ts";
+import { measureCommand, measureLoop, measureRequests, measureStartUp, median } from "./measure.ts";
 
 const ITERATIONS = 41;
 const LARGE = 50_000;
 const START_UPS = 15;
+const COMMAND_RUNS = 41;
+const ITERATIONS_BEFORE_STATUS = 10;
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 const mb = (value: number) => `${value.toFixed(0)} MB`;
@@ -50,10 +52,11 @@ async function sideBySide(line: PiLine) {
   return { gap, shellGap, startUp: startOurs / startAlone, added: [withOurs - plain, inLoop - plain] };
 }
 
-async function bench(line: PiLine): Promise<void> {
-  console.log(`\n## Pi ${HOSTS[line].version}, Node ${process.versions.node}, ${availableParallelism()} cores`);
+const targetsHeader = () => header("Figure", "Measured", "Target", "");
+
+async function gaps(line: PiLine): Promise<void> {
   const { gap, shellGap, startUp, added } = await sideBySide(line);
-  header("Figure", "Measured", "Target", "");
+  targetsHeader();
   row("Gap, small repository", ms(gap), `1/15 of the shell loop's: ${ms(shellGap / 15)}`, verdict(gap, shellGap / 15));
 
   const large = await measureLoop(line, umpire(), ITERATIONS, LARGE);
@@ -64,18 +67,48 @@ async function bench(line: PiLine): Promise<void> {
     `that gap plus twice \`git status\`: ${ms(allowed)}`,
     verdict(largeGap, allowed),
   );
-
-  const long = await measureLoop(line, umpire(), 1000);
-  const [early, late] = [median(long.gaps.slice(50, 100)), median(long.gaps.slice(-50))];
-  row("Gap at iteration 1,000", ms(late), `1.5× that at 100: ${ms(1.5 * early)}`, verdict(late, 1.5 * early));
-  row("Memory at iteration 1,000", mb(long.memory), "300 MB", verdict(long.memory, 300));
-
-  const withOutput = async (bytes: number) =>
-    (await measureLoop(line, umpire(`--check "yes a line of output | head -c ${bytes}; false"`), 2)).memory;
-  const extra = (await withOutput(1e8)) - (await withOutput(100));
-  row("Memory added by 100 MB of check output", mb(extra), "50 MB", verdict(extra, 50));
   row("Start-up, installed and unused", times(startUp), "1.1× Pi alone", verdict(startUp, 1.1));
   row("Bytes added, no loop and a bare one", added.join(" and "), "0", verdict(Math.max(...added), 0));
 }
 
-for (const line of PI_LINES) await bench(line);
+async function longLoop(line: PiLine): Promise<void> {
+  const long = await measureLoop(line, umpire(), 1000);
+  const [early, late] = [median(long.gaps.slice(50, 100)), median(long.gaps.slice(-50))];
+  row("Gap at iteration 1,000", ms(late), `1.5× that at 100: ${ms(1.5 * early)}`, verdict(late, 1.5 * early));
+  row("Memory at iteration 1,000", mb(long.memory), "300 MB", verdict(long.memory, 300));
+}
+
+async function checkOutput(line: PiLine): Promise<void> {
+  const withOutput = async (bytes: number) =>
+    (await measureLoop(line, umpire(`--check "yes a line of output | head -c ${bytes}; false"`), 2)).memory;
+  const extra = (await withOutput(1e8)) - (await withOutput(100));
+  row("Memory added by 100 MB of check output", mb(extra), "50 MB", verdict(extra, 50));
+}
+
+async function command(): Promise<void> {
+  const { node, status, help, first } = await measureCommand(ITERATIONS_BEFORE_STATUS, COMMAND_RUNS);
+  const againstNode = (value: number) => `${ms(value)}, ${times(value / node)}`;
+  header("Node", "`node -e 0`", "`ralph status`", "`ralph help`", "Target: 3×", "First run");
+  const met = verdict(Math.max(status, help), 3 * node);
+  row(process.versions.node, ms(node), againstNode(status), againstNode(help), met, ms(first));
+}
+
+const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput };
+const MEASURES = [...Object.keys(ON_EACH_LINE), "command"];
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
+const unknown = chosen.find((name) => !MEASURES.includes(name));
+if (unknown !== undefined) {
+  console.error(`There is no measure "${unknown}". Choose from ${MEASURES.join(", ")}.`);
+  process.exit(2);
+}
+
+const onEachLine = Object.entries(ON_EACH_LINE).filter(([name]) => chosen.includes(name));
+for (const line of onEachLine.length > 0 ? PI_LINES : []) {
+  console.log(`\n## Pi ${HOSTS[line].version}, Node ${process.versions.node}, ${availableParallelism()} cores`);
+  if (!chosen.includes("gaps")) targetsHeader();
+  for (const [, measure] of onEachLine) await measure(line);
+}
+if (chosen.includes("command")) {
+  console.log(`\n## The ralph command, ${availableParallelism()} cores`);
+  await command();
+}
