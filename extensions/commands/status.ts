@@ -11,7 +11,6 @@ import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { runningLoop } from "../tree/lock.ts";
-import { context } from "./context.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
 const REFUSED = 2;
@@ -84,7 +83,7 @@ function taskLines({ file, total, done, next, blocked, warnings }: NonNullable<T
   return [`Tasks: ${done} of ${total} done in ${file}`, upNext, ...warnings];
 }
 
-const status: Subcommand = {
+export const status: Subcommand = {
   name: "status",
   summary: "The loop, strikes, tasks and state document",
   options: { "--json": "For scripts", "--tasks [file]": "Read this task list" },
@@ -131,5 +130,3 @@ function asciiJson(value: unknown): string {
     (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
-
-export const STATUS_COMMANDS = [status, context];

@@ -1,5 +1,6 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { nearest } from "../core/text/text.ts";
+import { context } from "./context.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
@@ -7,7 +8,7 @@ import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
 import { report } from "./report.ts";
 import { loop, orProjectLoop, planCommand } from "./start.ts";
-import { STATUS_COMMANDS } from "./status.ts";
+import { status } from "./status.ts";
 import { STEERING_COMMANDS } from "./steering.ts";
 import { STRIKE_COMMANDS } from "./strikes.ts";
 import type { Subcommand } from "./subcommand.ts";
@@ -24,7 +25,8 @@ const help: Subcommand = {
 export const SUBCOMMANDS: readonly Subcommand[] = [
   loop,
   ...STEERING_COMMANDS,
-  ...STATUS_COMMANDS,
+  status,
+  context,
   ...HISTORY_COMMANDS,
   report,
   ...STRIKE_COMMANDS,

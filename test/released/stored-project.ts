@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import { folder } from "../support/folder.ts";
-import { RALPH_BIN } from "../support/hosts.ts";
+import { CACHE_DIR, RALPH_BIN } from "../support/hosts.ts";
+import { privateHome } from "../support/private-home.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** The stored loops run `sh ../agent.sh`. This one keeps each message, and runs the next step. */
@@ -19,7 +20,8 @@ export function storedProject(name: "tasks" | "ratchet" | "attempts", steps: str
     "agent.sh": SCRIPTED_AGENT,
     ...Object.fromEntries(steps.map((step, index) => [`step-${index + 1}`, step])),
   });
-  const project = folder(outside.path("project"));
+  const env = { ...privateHome(outside.dir).env, XDG_CACHE_HOME: CACHE_DIR };
+  const project = folder(outside.path("project"), {}, { env });
   const archive = readFileSync(fileURLToPath(new URL(`0.1.0/${name}.tar.gz`, import.meta.url)));
   execFileSync("tar", ["-xzof", "-"], { cwd: project.dir, input: archive });
   const diedAt = dateLastSignOfLife(project.dir);
@@ -28,6 +30,7 @@ export function storedProject(name: "tasks" | "ratchet" | "attempts", steps: str
   function ralph(line: string, code = 0): string {
     const { status, stdout, stderr } = spawnSync(process.execPath, [RALPH_BIN, ...line.split(" ")], {
       cwd: project.dir,
+      env,
       encoding: "utf8",
       timeout: 60_000,
     });

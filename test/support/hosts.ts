@@ -8,7 +8,7 @@ import { removeDir } from "./folder.ts";
 
 export const PACKAGE_ROOT = dirname(fileURLToPath(new URL("../../package.json", import.meta.url)));
 export const EXTENSION = join(PACKAGE_ROOT, "extensions", "index.ts");
-export const RALPH_BIN = join(PACKAGE_ROOT, "extensions", "cli", "ralph.js");
+export const RALPH_BIN = join(PACKAGE_ROOT, "extensions", "cli", "ralph.cjs");
 
 export const CACHE_HOME = process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 /** Outside the checkout, so that the extension cannot resolve anything through the new line's dependencies. */
