@@ -1,12 +1,28 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
+/** Starts a real Pi. */
+const PI = ["test/e2e/**/*.test.ts"];
+
+/** Needs no Pi, but a browser, many processes or many rounds. */
+const SLOW = [
+  "test/cli/**/*.test.ts",
+  "test/**/slow/*.test.ts",
+  "test/commands/qa.test.ts",
+  "test/qa/{browser,page-rules,run-qa}.test.ts",
+  "test/report/html-{size,stories}.test.ts",
+];
+
+const project = (name, include, exclude = []) => ({ extends: true, test: { name, include, exclude } });
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    projects: [project("quick", ["test/**/*.test.ts"], [...PI, ...SLOW]), project("slow", SLOW), project("pi", PI)],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // A worker mostly waits for the Pi or git that it started, so no core needs to be kept free.
     maxWorkers: Math.min(availableParallelism(), 8),
+    // No test replaces a module, so a worker can load the source once for all its files.
+    isolate: false,
   },
 });
