@@ -8,7 +8,11 @@ const PI = ["test/e2e/**/*.test.ts"];
 const SLOW = [
   "test/cli/**/*.test.ts",
   "test/**/slow/*.test.ts",
+  "test/released/*.test.ts",
+  "test/checks/package-scripts.test.ts",
   "test/commands/qa.test.ts",
+  "test/git/{capture,put-back}.test.ts",
+  "test/guard/properties.test.ts",
   "test/qa/{browser,page-rules,run-qa}.test.ts",
   "test/report/html-{size,stories}.test.ts",
 ];
@@ -24,5 +28,6 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism(), 8),
     // No test replaces a module, so a worker can load the source once for all its files.
     isolate: false,
+    unstubEnvs: true,
   },
 });

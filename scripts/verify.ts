@@ -1,13 +1,22 @@
-// npm run verify: Prettier, ESLint, tsc and the tests. Arguments go to vitest.
+// npm run verify: Prettier, ESLint, tsc and all tests.
+// `--tests-only` skips the first three. Other arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ALL_LINES, HOSTS, PACKAGE_ROOT, PI_LINES, type PiLine, canStart, piScript } from "../test/support/hosts.ts";
 
-const STEPS: Record<string, [script: string, ...args: string[]]> = {
+type Steps = Record<string, [script: string, ...args: string[]]>;
+
+const TESTS_ONLY = "--tests-only";
+const given = process.argv.slice(2);
+
+const SOURCE_CHECKS: Steps = {
   Prettier: ["prettier/bin/prettier.cjs", "--check", "**/*.{ts,js}"],
   ESLint: ["eslint/bin/eslint.js", "--max-warnings=0", "."],
   tsc: ["typescript/bin/tsc"],
-  tests: ["vitest/vitest.mjs", "run", ...process.argv.slice(2)],
+};
+const STEPS: Steps = {
+  ...(!given.includes(TESTS_ONLY) && SOURCE_CHECKS),
+  tests: ["vitest/vitest.mjs", "run", ...given.filter((word) => word !== TESTS_ONLY)],
 };
 
 function passes(name: string, script: string, args: string[]): boolean {

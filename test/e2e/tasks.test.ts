@@ -14,11 +14,11 @@ describe.each(PI_LINES)("/ralph_mode on the %s Pi", (line) => {
     expect(await ending(pi)).toMatch(/^✓ Complete after 3 iterations[^]*2 of 2 tasks done/);
     expect(model.runs().map((run) => taskOf(run).slice(0, 2))).toEqual(["T1", "T1", "T2"]);
     expect(model.runs().map((run) => run.messages.length)).toEqual([1, 1, 1]);
-    expect(states(read("prd.json"))).toEqual(["complete", "complete"]);
+    expect(states(read("prd.json"))).toEqual(["done", "done"]);
   });
 
   it("takes back a tick that nobody verified after Esc", async () => {
-    const script = perRun([write("prd.json", OPEN.replace("pending", "complete")), HANG]);
+    const script = perRun([write("prd.json", OPEN.replace("pending", "done")), HANG]);
     const { rpc, model, read } = await stage({ line, script, files: { "prd.json": OPEN } });
     const pi = rpc();
     await pi.prompt("/ralph_mode");

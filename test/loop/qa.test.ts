@@ -4,6 +4,7 @@ import { CLAIM, bash, inProcess, perRun } from "../support/in-process.ts";
 import { json, sectionOf, writeAll } from "../support/task-loops.ts";
 
 const FLIGHTS = flights({ code: "RU1", gate: "B7" });
+
 describe("QA in a loop", () => {
   it("cannot be switched off by the agent, and says when a layer could not run", async () => {
     const task = { id: "T1", action: "Add the flights" };

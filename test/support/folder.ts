@@ -21,8 +21,9 @@ export function folder(dir: string, files: Files = {}, { git = false, env = proc
   mkdirSync(dir, { recursive: true });
   for (const [name, content] of Object.entries(files)) write(name, content);
   if (git) {
-    sh("git init -q -b main && git config user.name Test && git config user.email test@example.com");
-    sh("git add -A && git commit -q --allow-empty -m start");
+    // One shell and no `git config`, since starting processes is most of what a test costs.
+    const identity = String.raw`printf '[user]\n\tname = Test\n\temail = test@example.com\n' >> .git/config`;
+    sh(`git init -q -b main && ${identity} && git add -A && git commit -q --allow-empty -m start`);
   }
   return {
     dir,

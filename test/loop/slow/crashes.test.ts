@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BROKEN_SUM, FIXED_SUM, status } from "../support/loops.ts";
-import { HANG, bash, inProcess, perRun, write } from "../support/in-process.ts";
+import { BROKEN_SUM, FIXED_SUM, status } from "../../support/loops.ts";
+import { HANG, bash, inProcess, perRun, write } from "../../support/in-process.ts";
 
 describe("an iteration that kill -9 cut off", () => {
   /** Leaves a loop that died after its agent had run `command`. */
