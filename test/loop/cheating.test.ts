@@ -5,7 +5,7 @@ import { CLAIM, bash, inProcess, perRun, write } from "../support/in-process.ts"
 const fix = write("sum.js", FIXED_SUM);
 const TEST_FILE = "test/sum.test.js";
 
-const job = '--check "npm test" Fix the tests';
+const job = '--check "node --test" Fix the tests';
 
 describe("cheating", () => {
   it("by deleting a test is put back, and the claim refused", async () => {
@@ -26,7 +26,7 @@ describe("cheating", () => {
       [bash(`sed -i 's/^test.skip(/test(/; s/adds/really adds/' ${TEST_FILE}`), fix, CLAIM],
     );
     const { loop, model, read } = inProcess({ files: BROKEN_SUM, script });
-    const { code, stderr } = await loop(job);
+    const { code, stderr } = await loop('--check "npm test" Fix the tests');
     expect(code, stderr).toBe(0);
     expect(stderr).toContain("Complete after 4 iterations");
     expect(stderr).toContain(`Existing tests edited: ${TEST_FILE}`);
