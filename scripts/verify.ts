@@ -1,5 +1,5 @@
-// npm run verify: Prettier, ESLint, tsc and all tests.
-// `--tests-only` skips the first three. Other arguments go to vitest.
+// npm run verify: Prettier, ESLint, the rules on imports, tsc and all tests.
+// `--tests-only` runs nothing else. Other arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { ALL_LINES, HOSTS, PACKAGE_ROOT, PI_LINES, type PiLine, canStart, piScript } from "../test/support/hosts.ts";
@@ -12,6 +12,7 @@ const given = process.argv.slice(2);
 const SOURCE_CHECKS: Steps = {
   Prettier: ["prettier/bin/prettier.cjs", "--check", "**/*.{ts,js}"],
   ESLint: ["eslint/bin/eslint.js", "--max-warnings=0", "."],
+  imports: ["dependency-cruiser/bin/dependency-cruise.mjs", "extensions"],
   tsc: ["typescript/bin/tsc"],
 };
 const STEPS: Steps = {

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { modify } from "jsonc-parser";
 import picomatch from "picomatch";
+import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
-import { type Baseline, originsOf } from "./originals.ts";
+import { originsOf } from "./originals.ts";
 import { type ProtectionRules, isGuardedManifest } from "./protection-rules.ts";
 import type { Iteration, PutBack } from "./protection.ts";
 import { type ScriptCall, findScriptCalls } from "./script-calls.ts";
@@ -13,26 +14,26 @@ interface Manifest {
   scripts: Map<string, string>;
 }
 
-/** Script name to its text at the baseline. Undefined for a pre or post script that must stay absent. */
+/** Script name to its original text. Undefined for a pre or post script that must stay absent. */
 type Guarded = Map<string, string | undefined>;
 
 /** Finds the package scripts that a check depends on and that an iteration changed. */
 export async function inspectScripts(
   files: SnapshotReader,
   rules: ProtectionRules,
-  baseline: Baseline,
+  originals: Originals,
   { after, changes }: Iteration,
 ): Promise<PutBack[]> {
   const changed = changes
     .filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path))
     .map(({ path }) => path);
   if (changed.length === 0) return [];
-  const originals = new Map<string, Manifest | undefined>();
+  const manifests = new Map<string, Manifest | undefined>();
   const original = async (path: string) => {
-    const [origin] = originsOf(baseline, path);
-    if (origin && !originals.has(path))
-      originals.set(path, parseManifest(await files.read(origin.snapshot, origin.path)));
-    return originals.get(path);
+    const [origin] = originsOf(originals, path);
+    if (origin && !manifests.has(path))
+      manifests.set(path, parseManifest(await files.read(origin.snapshot, origin.path)));
+    return manifests.get(path);
   };
 
   const guarded = await guardedScripts(rules, changed, original);

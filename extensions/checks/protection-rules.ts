@@ -65,7 +65,7 @@ export function isGuardedManifest(rules: ProtectionRules, path: string): boolean
   return rules.checks.length > 0 && isManifest(rules, path) && !isUnprotected(rules, path);
 }
 
-/** Whatever an inspection may read and compare with the baseline. Unprotected tests count: a test may move there. */
+/** Whatever an inspection may read and compare with the originals. Unprotected tests count: a test may move there. */
 export function isInspected(rules: ProtectionRules, path: string): boolean {
   if (rules.checks.length > 0 && isManifest(rules, path)) return true;
   return rules.guardTests && (isTestFile(fromProject(rules, path)) || mayHoldGuardedTests(rules, path));

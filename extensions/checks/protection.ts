@@ -1,10 +1,10 @@
+import type { Originals } from "../core/journal/originals.ts";
 import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
-import type { Baseline } from "./originals.ts";
 import { inspectScripts } from "./package-scripts.ts";
 import { type ProtectionRules, isProtected } from "./protection-rules.ts";
 import { inspectTests } from "./removed-tests.ts";
 
-export { type Baseline, adoptUserChanges, lessSideEffects, startBaseline } from "./originals.ts";
+export { adoptUserChanges, lessSideEffects, originalsAt } from "./originals.ts";
 export { type ProtectionRules, isProtected, needsCopy } from "./protection-rules.ts";
 export { newlySkipped } from "./skipped-tests.ts";
 
@@ -24,7 +24,7 @@ export interface PutBack {
 
 export interface Inspection {
   /** For the next iteration: it follows the tests that moved. */
-  baseline: Baseline;
+  originals: Originals;
   putBack: PutBack[];
   /** Existing tests that were changed in ways that are allowed. */
   editedTests: string[];
@@ -34,15 +34,15 @@ export interface Inspection {
 export async function inspectIteration(
   files: SnapshotReader,
   rules: ProtectionRules,
-  baseline: Baseline,
+  originals: Originals,
   iteration: Iteration,
 ): Promise<Inspection> {
   const touched = iteration.changes.filter(({ path }) => isProtected(rules, path));
   const rest = { ...iteration, changes: iteration.changes.filter(({ path }) => !isProtected(rules, path)) };
-  const scripts = await inspectScripts(files, rules, baseline, rest);
+  const scripts = await inspectScripts(files, rules, originals, rest);
   // A package.json in a test folder gets one verdict.
   rest.changes = rest.changes.filter(({ path }) => !scripts.some((script) => script.path === path));
-  const tests = await inspectTests(files, rules, baseline, rest);
+  const tests = await inspectTests(files, rules, originals, rest);
   return {
     ...tests,
     putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack],

@@ -1,7 +1,8 @@
 import { posix } from "node:path";
+import type { Origin, Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { hasTestName, isCode, isTestFile } from "../core/project/test-files.ts";
-import { type Baseline, type Origin, changedSinceBaseline, originsOf, withOrigins } from "./originals.ts";
+import { changedFromOriginals, originsOf, withOrigins } from "./originals.ts";
 import { type ProtectionRules, fromProject, isGuardedTest, isProtected } from "./protection-rules.ts";
 import type { Inspection, Iteration } from "./protection.ts";
 import { type TestCase, languageOf } from "./test-outline.ts";
@@ -15,7 +16,7 @@ interface Removal {
   origins: Origin[];
 }
 
-/** A test file, with what it has gained since the baseline and no removal has yet accounted for. */
+/** A test file, with what it has gained on its original and no removal has yet accounted for. */
 interface Destination {
   path: string;
   version: TestVersion;
@@ -29,11 +30,11 @@ const PARKING_FOLDER =
 const PARKING_NAME = /\.(?:bak|old|orig|off|disabled|skip(?:ped)?|ignored?)(?:\.|$)|^conftest\.py$|^[._].*\.go$/i;
 const SHARE_OF_LINES_KEPT = 0.6;
 
-/** Finds the baseline's test files that an iteration deleted or emptied, and follows those that it only moved. */
+/** Finds the original test files that an iteration deleted or emptied, and follows those that it only moved. */
 export async function inspectTests(
   files: SnapshotReader,
   rules: ProtectionRules,
-  baseline: Baseline,
+  originals: Originals,
   { before, after, changes }: Iteration,
 ): Promise<Inspection> {
   const read = versionReader(files);
@@ -41,15 +42,15 @@ export async function inspectTests(
   const atStart =
     touched.length > 0
       ? await files.holds(
-          baseline.start,
+          originals.start,
           touched.map(({ path }) => path),
         )
       : new Set();
   const edited = new Set<string>();
   const removals: Removal[] = [];
   for (const { path, status } of touched) {
-    const origins = originsOf(baseline, path);
-    if (Object.hasOwn(baseline.origins, path) ? origins.length === 0 : !atStart.has(path)) continue;
+    const origins = originsOf(originals, path);
+    if (Object.hasOwn(originals.origins, path) ? origins.length === 0 : !atStart.has(path)) continue;
     const [current] = status === "deleted" ? [] : await read([{ snapshot: after, path }]);
     const lost = (earlier: TestVersion) => current !== undefined && isEmptied(earlier, current);
     const [last] = current?.tests.length ? [] : await read([{ snapshot: before, path }]);
@@ -60,9 +61,9 @@ export async function inspectTests(
   }
 
   // Not only this iteration's changes: the copy may have been made in an earlier one.
-  const candidates = removals.length > 0 ? await changedSinceBaseline(files, baseline, after) : [];
+  const candidates = removals.length > 0 ? await changedFromOriginals(files, originals, after) : [];
   const usable = candidates.filter((path) => isTestFile(fromProject(rules, path)) && !isProtected(rules, path));
-  const destinations = await readDestinations(read, baseline, after, usable);
+  const destinations = await readDestinations(read, originals, after, usable);
   const putBack: Inspection["putBack"] = [];
   const moves = new Map<string, Origin[]>();
   const hasCopy = ({ last }: Removal) => Number(destinations.some(({ version }) => last && isIdentical(last, version)));
@@ -81,7 +82,7 @@ export async function inspectTests(
       if (!isIdentical(last, target.version)) edited.add(target.path);
     }
   }
-  return { baseline: withOrigins(baseline, moves), putBack, editedTests: [...edited] };
+  return { originals: withOrigins(originals, moves), putBack, editedTests: [...edited] };
 }
 
 function isEmptied(earlier: TestVersion, later: TestVersion): boolean {
@@ -110,7 +111,7 @@ function staysRunnable(from: string, to: string): boolean {
 
 async function readDestinations(
   read: ReadVersions,
-  baseline: Baseline,
+  originals: Originals,
   after: string,
   paths: string[],
 ): Promise<Destination[]> {
@@ -118,16 +119,16 @@ async function readDestinations(
   for (const path of paths) {
     const [version] = await read([{ snapshot: after, path }]);
     if (!version) continue;
-    const originals = await read(originsOf(baseline, path));
+    const versions = await read(originsOf(originals, path));
     const known = pairTests(
-      originals.flatMap(({ tests }) => tests),
+      versions.flatMap(({ tests }) => tests),
       version.tests,
     );
-    const oldLines = new Set(originals.flatMap(({ lines }) => lines));
+    const oldLines = new Set(versions.flatMap(({ lines }) => lines));
     destinations.push({
       path,
       version,
-      origins: originals.map(({ origin }) => origin),
+      origins: versions.map(({ origin }) => origin),
       newTests: new Set(version.tests.filter((test) => !known.has(test))),
       newLines: new Set(version.lines.filter((line) => !oldLines.has(line))),
     });

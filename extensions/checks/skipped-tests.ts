@@ -1,5 +1,6 @@
+import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
-import { type Baseline, changedSinceBaseline, originsOf } from "./originals.ts";
+import { changedFromOriginals, originsOf } from "./originals.ts";
 import { type ProtectionRules, mayHoldGuardedTests } from "./protection-rules.ts";
 import { type TestCase, languageOf } from "./test-outline.ts";
 import { pairTests, versionReader } from "./test-versions.ts";
@@ -10,16 +11,16 @@ export interface SkippedTest {
   line: string;
 }
 
-/** Existing tests that were marked skipped since the baseline, over all iterations so far. */
+/** Existing tests that the agent has marked skipped, over all iterations so far. */
 export async function newlySkipped(
   files: SnapshotReader,
   rules: ProtectionRules,
-  baseline: Baseline,
+  originals: Originals,
   now: SnapshotId,
 ): Promise<SkippedTest[]> {
   if (!rules.guardTests) return [];
   const read = versionReader(files);
-  const changed = await changedSinceBaseline(files, baseline, now);
+  const changed = await changedFromOriginals(files, originals, now);
   const paths = changed.filter((path) => languageOf(path) && mayHoldGuardedTests(rules, path));
   const found: SkippedTest[] = [];
   const pathOf = new Map<TestCase, string>();
@@ -27,14 +28,14 @@ export async function newlySkipped(
   const allEarlier = new Set<TestCase>();
   for (const path of paths) {
     const [current] = await read([{ snapshot: now, path }]);
-    const originals = await read(originsOf(baseline, path));
-    const earlier = originals.flatMap((original) => original.tests);
+    const versions = await read(originsOf(originals, path));
+    const earlier = versions.flatMap((original) => original.tests);
     earlier.forEach((test) => allEarlier.add(test));
     if (!current) continue;
     current.tests.forEach((test) => pathOf.set(test, path));
     pairTests(earlier, current.tests).forEach((match, test) => earlierOf.set(test, match));
     // Some runners let one `.only` silence every other file, so a new one counts wherever it is.
-    const wasFocused = new Set(originals.flatMap((original) => original.focused.map(({ name }) => name)));
+    const wasFocused = new Set(versions.flatMap((original) => original.focused.map(({ name }) => name)));
     for (const { name, line } of current.focused) if (!wasFocused.has(name)) found.push({ path, line });
   }
 

@@ -1,6 +1,7 @@
+import type { Origin } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
-import { type Origin, originKey } from "./originals.ts";
+import { originKey } from "./originals.ts";
 import { type TestCase, type TestOutline, outlineTests } from "./test-outline.ts";
 
 /** One saved version of a test file. */

@@ -1,15 +1,15 @@
 // What a loop did, and how to take it back.
-import type { LoopRecord } from "../core/journal/record.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import { count, someOf } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
-import { runningLoop } from "../tree/lock.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { moveFiles, restorePlan, stepAt, undoPlan } from "../history/undo.ts";
-import { savedWorkspace } from "../tree/workspace.ts";
 import { headline } from "../report/summary.ts";
-import { aligned, iterationTable } from "../report/table.ts";
+import { aligned, iterationTable, textOf } from "../report/table.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
+import { runningLoop } from "../tree/lock.ts";
+import { savedWorkspace } from "../tree/workspace.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 export const LOOP_OPTION = { "--loop <id>": "An earlier loop, as log --all lists it" };
@@ -75,7 +75,7 @@ const log: Subcommand = {
     const saves = aligned(record.saves.map(({ id, why, paths }) => [id, `before ${why}: ${names(paths, 4)}`]));
     const lines = [
       titleOf(record, runningId),
-      ...iterationTable(record, { compact: false }),
+      ...iterationTable(record, { compact: false }).map(textOf),
       ...(runningId === record.id ? [] : await cutOffRow(project, place, record)),
       ...(saves.length > 0 ? ["", `Saved states, for ${prefix} restore ID:`, ...saves] : []),
     ];

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
-import { isUnfinished } from "../core/journal/record.ts";
+import { STRIKES_TO_RESET, isUnfinished } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
-import { STRIKES_TO_RESET } from "../core/rules/strikes.ts";
 import { oneLine } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { failingError, resetContext, writeResetContext } from "../prompt/reset-context.ts";

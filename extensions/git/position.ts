@@ -2,6 +2,7 @@ import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../core/input/refusal.ts";
+import type { Position } from "../core/journal/position.ts";
 import { readBytes } from "../system/files.ts";
 import { lstatIfThere, splitList } from "./paths.ts";
 import { head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
@@ -9,20 +10,6 @@ import { checkedId } from "./run.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, dateIndex, withTemporary } from "./temporary.ts";
 import { dropEntries } from "./trees.ts";
-
-/** Where the user's repository stands. Plain JSON; the objects that it names are kept under refs/ralph/. */
-export interface Position {
-  /** Such as "refs/heads/main". Null when detached. */
-  branch: string | null;
-  /** Null on a branch with no commit yet. */
-  commit: string | null;
-  /** The index file as a blob, so that conflicts and flags come back too. Null when there is none. */
-  index: { blob: string; tree: string; writtenAt: number } | null;
-  /** A blob that names the branches of the time. */
-  branches: string;
-  /** What git keeps of a merge or the like in progress: a file's blob, or null for a folder. */
-  underWay: Record<string, string | null>;
-}
 
 const PICK_HEADS = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
 const STATE_FILES = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", ...PICK_HEADS];
@@ -45,11 +32,6 @@ export async function position(store: Store, loopId: string): Promise<Position> 
     if (existsSync(path)) underWay[name] = STATE_FILES.includes(name) ? await holdBlob(readBytes(path) ?? "") : null;
   }
   return { branch, commit, index, branches, underWay };
-}
-
-/** By what is staged, since `git status` alone rewrites the index file. */
-export function isSamePosition(a: Position, b: Position): boolean {
-  return a.branch === b.branch && a.commit === b.commit && a.index?.tree === b.index?.tree;
 }
 
 /** When HEAD last moved, to the second. Without a reflog, the date of its commit has to do. */

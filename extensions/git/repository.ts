@@ -1,7 +1,8 @@
+import type { Position } from "../core/journal/position.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
 import { isLoopsOwn } from "./paths.ts";
-import { type Position, headMovedAt, position, returnTo } from "./position.ts";
+import { headMovedAt, position, returnTo } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { usersStatus } from "./status.ts";

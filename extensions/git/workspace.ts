@@ -14,7 +14,6 @@ import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
-export { type Position, isSamePosition } from "./position.ts";
 export type { Repository };
 
 export interface WorkspaceOptions {

@@ -1,16 +1,12 @@
 // What has moved a loop's files, in order, including an iteration that a crash or a full disk cut off.
 import { join } from "node:path";
-import type { Iteration, Save } from "../core/journal/events.ts";
+import type { Save, Step } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
 import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
 import type { Place, Workspace } from "../git/workspace.ts";
 import { readEntries } from "../state/journal.ts";
 import { lastAlive } from "../system/life-sign.ts";
-
-const CUT_OFF = "the cut-off iteration";
-
-export type Step = Pick<Iteration, "number" | "before" | "after" | "changes">;
 
 export interface CutOff extends Step {
   /** `changes`, less the deletions that the user may have made since. */
@@ -44,12 +40,6 @@ interface Begun {
 }
 
 export const lifeSignOf = (place: Place) => join(place.privateDir, "alive");
-
-/** A resume keeps what a cut-off iteration changed as a save with this reason. */
-export const cutOffReason = (number: number) => `${CUT_OFF} ${number}`;
-
-export const cutOffPaths = ({ saves }: LoopRecord) =>
-  saves.flatMap(({ why, paths }) => (why.startsWith(CUT_OFF) ? paths : []));
 
 const moveOf = ({ number, before, changes }: Step): Move => ({
   paths: changes.map(({ path }) => path),
@@ -88,8 +78,8 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
       number = entry.iteration.number + 1;
       begun = undefined;
     } else if (entry.type === "saved") {
-      const { paths, why, snapshot, byHand } = entry.save;
-      moves.push({ paths, iteration: why === cutOffReason(number) ? { number, before: snapshot } : undefined });
+      const { paths, kind, snapshot, byHand } = entry.save;
+      moves.push({ paths, iteration: kind === "cut-off" ? { number, before: snapshot } : undefined });
       if (begun && byHand) begun.firstUndo ??= entry.save;
     } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
       begun = undefined;

@@ -1,15 +1,18 @@
-import { type LoopRecord, applyEntry } from "../core/journal/record.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import type { Step } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
-import { JournalWriter, readLoop } from "../state/journal.ts";
-import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
-import { type Ledger, type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
-import { type Move, type Step, type Timeline, timelineOf } from "./timeline.ts";
-import { savedWorkspace } from "../tree/workspace.ts";
+import { readLoop } from "../state/journal.ts";
+import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
+import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
+import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
+import { Tree } from "../tree/tree.ts";
+import { savedWorkspace } from "../tree/workspace.ts";
+import { type Move, type Timeline, timelineOf } from "./timeline.ts";
 
 type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string };
 
@@ -83,15 +86,14 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
   demandWritableRecords(project);
   const place = await locate(project);
   const release = holdFiles(place, project);
-  let journal: JournalWriter | undefined;
+  let journal: LiveJournal | undefined;
   try {
     const record = readLoop(project, loopId);
     if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
     const workspace = await savedWorkspace(project, place, record);
-    const emit: Ledger["emit"] = (event) =>
-      applyEntry(record, (journal ??= new JournalWriter(project, loopId)).append(event));
+    journal = new LiveJournal(project, record);
     const { targets, why } = plan(await timelineOf(project, workspace, record), record);
-    return { ...(await rewind({ workspace, record, emit }, targets, why, true)), why };
+    return { ...(await rewind(new Tree(project, workspace, journal), targets, why, true)), why };
   } finally {
     journal?.close();
     release();

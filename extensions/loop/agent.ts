@@ -1,6 +1,6 @@
 import type { Usage } from "../core/journal/events.ts";
-import type { Judge } from "../core/project/qa.ts";
 import type { Settings } from "../core/journal/settings.ts";
+import type { Judge } from "../core/project/qa.ts";
 
 export type Reply =
   | { kind: "replied"; text: string }
@@ -27,8 +27,8 @@ export interface Turn {
 }
 
 /** Until it ends, the user may use the agent without stopping the loop. */
-export interface Loan {
-  inUse(): boolean;
+export interface UserChat {
+  isBusy(): boolean;
   end(): void;
 }
 
@@ -42,7 +42,7 @@ export interface Agent {
   warnings?(settings: Settings): string[];
   /** Why a reset now would lose something of the user's, if so. */
   takenOver?(): string | undefined;
-  lend?(): Loan;
+  allowChat?(): UserChat;
   /** Names the run that has just ended. */
   label?(text: string): void;
   /** One model call outside any run. Throws on failure. */

@@ -1,13 +1,13 @@
+import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionCommandContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@mariozechner/pi-tui";
-import { join } from "node:path";
+import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
-import { Refusal } from "../core/input/refusal.ts";
 import { plain } from "../core/text/text.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
-import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
 import { isTrusted, trust } from "../state/trust.ts";
 import { Display } from "./display.ts";
 import { expandPrompt } from "./expand.ts";
@@ -63,7 +63,8 @@ export class ActiveLoop {
     if (!matchesKey(data, "escape") || isKeyRelease(data) || this.display?.hasMenuOpen) return;
     const phase = this.display?.phase?.kind;
     if (this.agent.watch?.started) this.agent.watch.onEscape();
-    else if (phase && phase !== "choosing" && !this.agent.lent) this.control.interrupt(stopped("Interrupted by Esc."));
+    else if (phase && phase !== "choosing" && !this.agent.chatAllowed)
+      this.control.interrupt(stopped("Interrupted by Esc."));
   }
 
   private frontend(onStart: () => void): Frontend {

@@ -4,7 +4,7 @@ import type { JournalEntry, Phase } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Control } from "../loop/control.ts";
 import { noticeFor, recapNotice } from "../report/notices.ts";
-import { isSuccess, summaryLines } from "../report/summary.ts";
+import { isSuccess, summaryBody, summaryLines } from "../report/summary.ts";
 import { type LiveView, type WidgetLine, statusText, widgetLines } from "../report/widget.ts";
 import { legacyFocus } from "./legacy-run.ts";
 import { SUMMARY_TYPE, type Summary, type WithEntryRenderer, paint } from "./summary-view.ts";
@@ -98,6 +98,7 @@ export class Display {
     const { pi, ctx, tui } = this;
     const summary: Summary = {
       lines: summaryLines(record, "/ralph", { withWarnings: true }),
+      body: summaryBody(record, "/ralph", { withWarnings: true }),
       success: isSuccess(record.ending),
     };
     // Sent to a busy Pi 0.73.1, a message would steer the user's own run.

@@ -1,8 +1,8 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Usage } from "../core/journal/events.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import type { Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import type { Agent, Loan, Reply, Turn } from "../loop/agent.ts";
+import type { Agent, Reply, Turn, UserChat } from "../loop/agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
@@ -23,7 +23,7 @@ export class PiAgent implements Agent {
   watch?: RunWatch;
   /** A prompt that Pi had not started when the loop gave up on it. */
   abandoned?: string;
-  lent = false;
+  chatAllowed = false;
   private userRan = false;
   private checkpoint?: { id: string; blank: boolean };
 
@@ -78,7 +78,7 @@ export class PiAgent implements Agent {
 
   /** Text typed while Pi is idle starts a run of its own, which the next reset would throw away. */
   onUserInput(): void {
-    this.userRan ||= !this.lent && this.ctx.isIdle();
+    this.userRan ||= !this.chatAllowed && this.ctx.isIdle();
   }
 
   takenOver(): string | undefined {
@@ -87,12 +87,12 @@ export class PiAgent implements Agent {
     return isBusy(this.ctx) ? "Pi is busy with something else, such as /compact, so the loop gave way." : undefined;
   }
 
-  lend(): Loan {
-    this.lent = true;
+  allowChat(): UserChat {
+    this.chatAllowed = true;
     return {
-      inUse: () => isBusy(this.ctx),
+      isBusy: () => isBusy(this.ctx),
       end: () => {
-        this.lent = this.userRan = false;
+        this.chatAllowed = this.userRan = false;
       },
     };
   }

@@ -1,11 +1,14 @@
 import type { ExtensionAPI, Theme } from "@mariozechner/pi-coding-agent";
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import type { Line } from "../report/table.ts";
 
 export const SUMMARY_TYPE = "ralph-loop-summary";
 
 /** What a summary stores in the session. The lines are plain text. */
 export interface Summary {
   lines: string[];
+  /** The lines after the first, by kind. Release 0.1.0 did not store it. */
+  body?: Line[];
   success: boolean;
 }
 
@@ -33,15 +36,13 @@ export function registerSummaries(pi: WithEntryRenderer): void {
   });
 }
 
-/** A row of the table loses the end of its summary, never its mark. Prose is wrapped. */
-function fitted(line: string, width: number): string[] {
-  const row = /^((?:\d+(?:-\d+)? {2,}(?:pass|FAIL|-)|# +check) {2}.*?)( {2}← (?:broke here|kept))?$/.exec(line);
-  if (!row) return wrapTextWithAnsi(line, Math.max(1, width - 2)).map((part, index) => (index ? `  ${part}` : part));
-  const [, cells = "", mark = ""] = row;
-  return [truncateToWidth(cells, Math.max(1, width - mark.length), "…") + mark];
+function fitted(line: Line, width: number): string[] {
+  if (line.kind === "row") return [truncateToWidth(line.cells, Math.max(1, width - line.mark.length), "…") + line.mark];
+  return wrapTextWithAnsi(line.text, Math.max(1, width - 2)).map((part, index) => (index ? `  ${part}` : part));
 }
 
-function view({ lines: [title = "", ...body], success }: Summary, theme: Theme): Component {
+function view({ lines: [title = "", ...rest], body: stored, success }: Summary, theme: Theme): Component {
+  const body = stored ?? rest.map((text): Line => ({ kind: "prose", text: text.trim() }));
   return {
     invalidate() {},
     render: (width) =>
@@ -49,7 +50,7 @@ function view({ lines: [title = "", ...body], success }: Summary, theme: Theme):
         ...wrapTextWithAnsi(paint(theme, success ? "success" : "warning", title), Math.max(1, width - 1)).map(
           (line) => ` ${line}`,
         ),
-        ...body.flatMap((line) => fitted(line.trim(), width - 3)).map((line) => `   ${line}`),
+        ...body.flatMap((line) => fitted(line, width - 3)).map((line) => `   ${line}`),
       ].map((line) => truncateToWidth(line, width)),
   };
 }

@@ -1,12 +1,22 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
 import type { CheckResult } from "../core/journal/check.ts";
-import type { Iteration } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type Job, checkCommands, modeOf } from "../core/journal/job.ts";
+import type { Iteration, TaskName } from "../core/journal/events.ts";
+import { DEFAULT_PROMISE, type ModeName, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { clip, fenced, oneLine, plain, someOf } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { renderTemplate } from "../system/templates.ts";
 
+const ROLES: Record<ModeName, string> = {
+  plain: "claim",
+  plan: "claim",
+  tasks: "claim-task",
+  attempts: "attempt",
+  ratchet: "ratchet",
+};
+
+/** A record whose task need not have been started yet. */
+type Briefed = Omit<LoopRecord, "task"> & { task?: TaskName };
 type Part = string | undefined | false;
 
 export const wording = (name: string, values?: Record<string, string>) =>
@@ -17,15 +27,13 @@ const bullets = (lines: readonly string[], maxBytes = Infinity) =>
   clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
 
 /** What never changes during a loop. */
-export function rules({ settings, tasksFile }: Job): string {
-  const mode = modeOf(settings);
+export function rules({ mode, job: { settings, tasksFile } }: Briefed): string {
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
-  const role = mode === "attempts" ? "attempt" : mode === "ratchet" ? "ratchet" : tasksFile ? "claim-task" : "claim";
   return section(
     "How this loop works",
     joinParts([
-      wording(role, { promise, file: tasksFile ?? "" }),
+      wording(ROLES[mode], { promise, file: tasksFile ?? "" }),
       wording("blocked"),
       commands.length > 0 && wording("checks", { commands: bullets(commands, 300) }),
       settings.score &&
@@ -52,25 +60,25 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 }
 
 /** The last iteration, unless the user has since moved the files, or its task was set aside with all its changes. */
-function handedOn({ iterations, failedTasks, task, takenBack }: LoopRecord): Iteration | undefined {
+function handedOn({ iterations, failedTasks, task, takenBack }: Briefed): Iteration | undefined {
   if (takenBack) return undefined;
   const last = iterations.at(-1);
   const key = last?.task?.key;
   return key !== task?.key && failedTasks.some((failed) => failed.key === key) ? undefined : last;
 }
 
-export function lastIteration(record: LoopRecord): string {
+export function lastIteration(record: Briefed): string {
   const last = handedOn(record);
   const moved = record.takenBack && clip(oneLine(someOf(record.takenBack, 12)), 250);
   if (!last) return section("Since the last iteration", moved && `The user put back an earlier state of: ${moved}`);
   const paths = last.changes.map(({ path }) => path);
   const files = paths.length > 0 ? `Changed: ${clip(oneLine(someOf(paths, 12)), 250)}` : "It changed no file.";
-  if (modeOf(record.job.settings) === "ratchet") return whatWasTried(record, files);
+  if (record.mode === "ratchet") return whatWasTried(record, files);
   const words = last.closingWords && `Its closing words:\n${fenced(clip(last.closingWords, 500, "end"))}`;
   return section("The last iteration", joinParts([words, files]));
 }
 
-function whatWasTried({ iterations, standing }: LoopRecord, lastFiles: string): string {
+function whatWasTried({ iterations, standing }: Briefed, lastFiles: string): string {
   const line = ({ score, discarded, closingWords }: Iteration) =>
     `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
   const tried = bullets(iterations.slice(-5).reverse().map(line), 650);
@@ -84,15 +92,19 @@ export function recentCommits(commits: readonly string[]): string {
 }
 
 /** What fails now, the current task's own verification first. */
-export function failures({ standing, iterations, task, job }: LoopRecord): CheckResult[] {
+export function failures({ standing, iterations, task, job, mode, awaitsBaseline }: Briefed): CheckResult[] {
   const last = iterations.at(-1);
   const own = last?.task && last.task.key === task?.key ? last.task.verification : undefined;
-  const tried = modeOf(job.settings) === "ratchet" && last?.discarded ? last.checks : [];
-  const all = [...(own ? [own] : []), ...tried, ...standing.checks].filter((check) => !check.passed);
+  const tried = mode === "ratchet" && last?.discarded ? last.checks : [];
+  // The baseline to come runs the commands again, but not a plan's own check.
+  const inPlace = standing.checks.filter(
+    ({ command }) => !awaitsBaseline || checkCommands(job.settings).includes(command),
+  );
+  const all = [...(own ? [own] : []), ...tried, ...inPlace].filter((check) => !check.passed);
   return all.filter((check, index) => all.findIndex((other) => other.command === check.command) === index);
 }
 
-export function whatFails(record: LoopRecord): string {
+export function whatFails(record: Briefed): string {
   const [first, ...others] = failures(record);
   if (!first) return "";
   const excerpt = fenced(clip(first.excerpt || first.headline, 2500).replace(/`{4,}/g, "```"));
@@ -102,7 +114,7 @@ export function whatFails(record: LoopRecord): string {
 }
 
 /** `roomy` is for loops whose brief has no fixed size, where QA findings and plan faults must arrive whole. */
-export function feedback(record: LoopRecord, roomy: boolean): string {
+export function feedback(record: Briefed, roomy: boolean): string {
   const lines = new Set([...(handedOn(record)?.feedback ?? []), ...record.standing.objections]);
   return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : 500));
 }

@@ -1,4 +1,3 @@
-import { modeOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Task } from "../core/project/task.ts";
 import type { Workspace } from "../git/workspace.ts";
@@ -6,34 +5,40 @@ import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
 import { feedback, joinParts, lastIteration, notes, recentCommits, rules, strikeGuidance, whatFails } from "./brief.ts";
 import { readPrompt } from "./read-prompt.ts";
-import { resetFacts } from "./reset-context.ts";
+import { dueReset, resetFacts } from "./reset-context.ts";
 
 const COMMITS_SHOWN = 5;
 
 export interface Situation {
-  project: string;
-  workspace: Workspace;
   record: LoopRecord;
   strikes: Strikes;
+  /** The next to be handed over. */
   task?: Task;
 }
 
-/** The next iteration's message: the prompt, then what never changes (so that provider caches hit), then what does. */
-export async function composeMessage({ project, workspace, record, strikes, task }: Situation): Promise<string> {
-  const { job, reset } = record;
+/**
+ * The next iteration's message: the prompt, then what never changes (so that provider caches hit), then what does.
+ * It is the same before and after that iteration's reset and task are in the journal, so it can be previewed.
+ */
+export async function composeMessage(
+  { project, workspace }: { project: string; workspace: Workspace },
+  { task, ...situation }: Situation,
+): Promise<string> {
+  const record = { ...situation.record, task: task ?? situation.record.task };
+  const { job, mode } = record;
+  const { reset, strikes } = nextReset(situation);
   const prompt = readPrompt(project, job.prompt);
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
-  const mode = modeOf(job.settings);
   const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task);
   const steering = [notes(record.notes), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];
   const files = stateFilesBrief(project, job.settings.plansDir, { omit, tasksFile: job.tasksFile });
   const bare = !job.hasGoal && !files.steady;
-  if (reset?.beforeIteration === record.iterations.length + 1 && (!bare || reset.byHand)) {
+  if (reset && (!bare || reset.byHand)) {
     return withBrief([
-      job.hasGoal && rules(job),
+      job.hasGoal && rules(record),
       taskParts?.task,
       ...steering,
       await resetFacts(project, workspace, reset.error),
@@ -46,7 +51,7 @@ export async function composeMessage({ project, workspace, record, strikes, task
   }
 
   return withBrief([
-    job.hasGoal && rules(job),
+    job.hasGoal && rules(record),
     files.steady,
     taskParts?.background,
     taskParts?.task,
@@ -57,4 +62,15 @@ export async function composeMessage({ project, workspace, record, strikes, task
     handsOn && feedback(record, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     whatFails(record),
   ]);
+}
+
+/** The hard reset that comes before the next iteration, done or still due, and the strikes that stand after it. */
+function nextReset({ record, strikes }: Situation) {
+  if (record.reset?.beforeIteration === record.iterations.length + 1) return { reset: record.reset, strikes };
+  const reset = dueReset(record, strikes);
+  // A reset by hand has cleared the strikes already, so any that stand came after it.
+  return {
+    reset,
+    strikes: reset && strikes.runId <= record.runId ? { ...strikes, strikes: 0, automatic: 0 } : strikes,
+  };
 }

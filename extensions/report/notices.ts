@@ -1,5 +1,5 @@
 import type { JournalEntry } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type Job, modeOf } from "../core/journal/job.ts";
+import { DEFAULT_PROMISE, type Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -45,7 +45,7 @@ type Row = [label: string, value: string | undefined | false];
 function jobRows(job: Job): Row[] {
   const { settings } = job;
   const { checks, score, promise } = settings;
-  const better = `${settings.minimize ? "lower" : "higher"} is better${modeOf(settings) === "ratchet" ? ", ratchet" : ""}`;
+  const better = `${settings.minimize ? "lower" : "higher"} is better${settings.attempts ? "" : ", ratchet"}`;
   return [
     ["prompt", promptLine(job)],
     ["agent", job.agentCommand],

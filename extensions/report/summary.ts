@@ -2,7 +2,7 @@ import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatCost, formatDuration } from "../core/text/units.ts";
-import { brokeAt, iterationTable } from "./table.ts";
+import { type Line, brokeAt, iterationTable, textOf } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
   complete: "✓ Complete",
@@ -70,18 +70,18 @@ export function isSuccess(ending?: Ending): boolean {
   return ending?.outcome === "complete" || ending?.outcome === "finished";
 }
 
-/** The lasting account of a loop that has ended. */
-export function summaryLines(
-  record: LoopRecord,
-  prefix: string,
-  { withWarnings }: { withWarnings: boolean },
-): string[] {
-  const body = [
-    oneLine(record.ending?.reason ?? "Its process ended before the loop did."),
+/** The lasting account of a loop that has ended, less its headline. */
+export function summaryBody(record: LoopRecord, prefix: string, { withWarnings }: { withWarnings: boolean }): Line[] {
+  const prose = (text: string): Line => ({ kind: "prose", text });
+  return [
+    prose(oneLine(record.ending?.reason ?? "Its process ended before the loop did.")),
     ...iterationTable(record, { compact: true }),
-    ...remarks(record),
-    ...(withWarnings ? record.warnings.slice(-8).map((warning) => oneLine(warning, 400)) : []),
-    nextSteps(record, prefix),
+    ...remarks(record).map(prose),
+    ...(withWarnings ? record.warnings.slice(-8).map((warning) => prose(oneLine(warning, 400))) : []),
+    prose(nextSteps(record, prefix)),
   ];
-  return [headline(record), ...body.map((line) => `  ${line}`)];
+}
+
+export function summaryLines(...args: Parameters<typeof summaryBody>): string[] {
+  return [headline(args[0]), ...summaryBody(...args).map((line) => `  ${textOf(line)}`)];
 }

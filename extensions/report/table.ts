@@ -47,8 +47,13 @@ export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): nu
   return breaks.length > 0 ? Math.min(...breaks) : undefined;
 }
 
+/** A line of text. In a narrow window a row loses the end of its cells, never its mark; prose is wrapped. */
+export type Line = { kind: "prose"; text: string } | { kind: "row"; cells: string; mark: string };
+
+export const textOf = (line: Line) => (line.kind === "prose" ? line.text : line.cells + line.mark);
+
 /** With `compact`, iterations in a row that did no work share a line, and a long table loses its middle. */
-export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): string[] {
+export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): Line[] {
   const groups: Iteration[][] = [];
   const isIdle = (iteration: Iteration) =>
     !iteration.worked && !iteration.cutShort && iteration.task?.verdict !== "done";
@@ -65,12 +70,14 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
     if (group.length > 1) return [`${first.number}-${group.at(-1)?.number}`, verdictOf(first), "no change", cost, ""];
     const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
     const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);
-    const mark = first.number === record.winner ? "← kept" : first.number === broke ? "← broke here" : "";
-    const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`, mark];
-    return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  ")];
+    const mark = first.number === record.winner ? "  ← kept" : first.number === broke ? "  ← broke here" : "";
+    const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`];
+    return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  "), mark];
   });
   if (compact && rows.length > 16) rows.splice(3, rows.length - 15, ["…", "", "", "", ""]);
-  return rows.length > 0 ? aligned([["#", "check", "files", "cost", "summary"], ...rows]) : [];
+  const table = rows.length > 0 ? [["#", "check", "files", "cost", "summary"], ...rows] : [];
+  const lines = aligned(table.map((row) => row.slice(0, 5)));
+  return lines.map((cells, at) => ({ kind: "row", cells, mark: table[at]?.[5] ?? "" }));
 }
 
 /** Only the last column may hold wide characters, so the length of a cell is its width. */

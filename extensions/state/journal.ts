@@ -8,6 +8,7 @@ import { diskReason } from "../system/disk-errors.ts";
 import { readBytes } from "../system/files.ts";
 import { listFolder } from "../system/folders.ts";
 import { asEntry } from "./journal-entry.ts";
+import { upgraded } from "./upgrade.ts";
 
 const NEWLINE = 0x0a;
 const fileOf = (id: string) => `${RECORDS.journal}/${id}.jsonl`;
@@ -55,7 +56,7 @@ export function readEntries(project: string, id: string): JournalEntry[] {
       const entry = asEntry(value);
       if (isFirst !== (entry?.type === "start"))
         throw new Error(isFirst ? "it should start the loop" : "the loop has already started");
-      if (entry) entries.push(entry);
+      if (entry) entries.push(upgraded(entry));
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal(

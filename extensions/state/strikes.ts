@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
-import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { plain } from "../core/text/text.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { parseJsonTree } from "../system/json.ts";
@@ -35,6 +35,15 @@ export function readStrikes(project: string): Strikes {
   const first = stored.history.findLastIndex((event) => event.action.startsWith("Strike 1/"));
   const givenSince = first < 0 ? Infinity : stored.history.slice(first).filter((event) => event.by === "loop").length;
   return { ...stored, automatic: Math.min(stored.automatic, stored.strikes, givenSince) };
+}
+
+/** For display, where a broken file is no reason to fail. */
+export function strikesToShow(project: string): number {
+  try {
+    return readStrikes(project).strikes;
+  } catch {
+    return 0;
+  }
 }
 
 /** Writes the defaults, unless the file exists. */

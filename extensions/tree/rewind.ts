@@ -1,16 +1,9 @@
 import { join } from "node:path";
-import type { Iteration, LoopEvent, Save } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
+import type { Save, Step } from "../core/journal/events.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import type { Workspace } from "../git/workspace.ts";
+import { someOf } from "../core/text/text.ts";
 import { writeWhole } from "../system/files.ts";
-
-/** A loop's files and its journal: what a running loop and `ralph undo` both work on. */
-export interface Ledger {
-  workspace: Workspace;
-  record: LoopRecord;
-  emit(event: LoopEvent): void;
-}
+import type { Tree } from "./tree.ts";
 
 /** For each path, the snapshot that it should match, or the very bytes. */
 export type Targets = Map<string, SnapshotId | Uint8Array>;
@@ -27,24 +20,23 @@ export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets 
 }
 
 /** Each path that the iterations changed, as it was before the first that changed it. So edits between them survive. */
-export function asBefore(iterations: readonly Pick<Iteration, "before" | "changes">[]): Targets {
+export function asBefore(iterations: readonly Step[]): Targets {
   return new Map(
     iterations.toReversed().flatMap(({ before, changes }) => changes.map(({ path }) => [path, before] as const)),
   );
 }
 
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
-export async function addSave(ledger: Ledger, state: Omit<Save, "id">): Promise<Save> {
-  const { workspace, record } = ledger;
-  const save = { id: `s${record.saves.length + 1}`, ...state };
-  await workspace.repository?.keep(record.id, save.id, save.snapshot);
-  ledger.emit({ type: "saved", save });
+export async function addSave({ repository, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
+  const save = { id: `s${journal.record.saves.length + 1}`, ...state };
+  await repository?.keep(journal.record.id, save.id, save.snapshot);
+  journal.emit({ type: "saved", save });
   return save;
 }
 
 /** The one way that files are put back, so that nothing is ever put back before it is saved. */
-export async function rewind(ledger: Ledger, targets: Targets, why: string, byHand = false): Promise<Rewound> {
-  const { workspace } = ledger;
+export async function rewind(tree: Tree, targets: Targets, why: string, byHand = false): Promise<Rewound> {
+  const { workspace } = tree;
   const rewound: Rewound = { restored: [], leftAlone: [] };
   if (targets.size === 0) return rewound;
   const present = (await workspace.capture()).id;
@@ -59,7 +51,13 @@ export async function rewind(ledger: Ledger, targets: Targets, why: string, byHa
   }
   if (steps.length === 0) return rewound;
 
-  const save = await addSave(ledger, { snapshot: present, paths: steps.flatMap((step) => step.paths), why, byHand });
+  const save = await addSave(tree, {
+    kind: "put-back",
+    snapshot: present,
+    paths: steps.flatMap((step) => step.paths),
+    why,
+    byHand,
+  });
   for (const { target, paths } of steps) {
     if (typeof target !== "string") for (const path of paths) writeWhole(join(workspace.place.root, path), target);
     const result =
@@ -68,4 +66,9 @@ export async function rewind(ledger: Ledger, targets: Targets, why: string, byHa
     rewound.leftAlone = rewound.leftAlone.concat(result.leftAlone);
   }
   return { ...rewound, save };
+}
+
+export function warnLeftAlone({ journal }: Tree, { leftAlone }: Rewound): void {
+  if (leftAlone.length > 0)
+    journal.warn(`Left as they are, because no snapshot could hold them: ${someOf(leftAlone)}.`);
 }

@@ -1,17 +1,31 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { needsCopy } from "../checks/protection.ts";
-import type { Job } from "../core/journal/job.ts";
-import { AGENT_FILES } from "../core/project/qa.ts";
+import { type ProtectionRules, needsCopy } from "../checks/protection.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { type Place, type Repository, type Workspace, openWorkspace } from "../git/workspace.ts";
 import { lastWritten, loopIds } from "../state/journal.ts";
-import { protectionRules } from "../loop/protect.ts";
 
 const KEEP_DAYS = 30;
 const KEEP_LOOPS = 20;
+
+export function protectionRules({ settings, tasksFile, shownCommands }: Job, prefix: string): ProtectionRules {
+  const hooks = Object.values(settings.hooks);
+  const verifications =
+    tasksFile || settings.qa.enabled ? shownCommands.filter((command) => !hooks.includes(command)) : [];
+  const checks = [...new Set([...checkCommands(settings), ...verifications])];
+  const scored = settings.score ? [...checks, settings.score] : checks;
+  return {
+    prefix,
+    checks: scored,
+    guardTests: checks.length > 0,
+    protect: settings.protect,
+    unprotect: settings.unprotect,
+  };
+}
 
 /** The workspace of a job: it also saves protected files, the task list and the plan when git ignores them. */
 export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {

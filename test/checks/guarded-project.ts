@@ -3,7 +3,7 @@ import {
   inspectIteration,
   needsCopy,
   newlySkipped,
-  startBaseline,
+  originalsAt,
 } from "../../extensions/checks/protection.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
@@ -29,7 +29,7 @@ export async function guardedProject(files, overrides = {}, { git = true } = {})
     read: (snapshot, path) => (reads.push(path), workspace.read(snapshot, path)),
   };
   let now = (await workspace.capture()).id;
-  let baseline = startBaseline(now);
+  let originals = originalsAt(now);
 
   async function apply(steps) {
     for (const step of steps) {
@@ -44,15 +44,16 @@ export async function guardedProject(files, overrides = {}, { git = true } = {})
   return {
     reads,
     async agent(...steps) {
-      const inspection = await inspectIteration(reader, rules, baseline, await apply(steps));
+      const inspection = await inspectIteration(reader, rules, originals, await apply(steps));
       // As after a resume.
-      baseline = JSON.parse(JSON.stringify(inspection.baseline));
+      originals = JSON.parse(JSON.stringify(inspection.originals));
       return { ...inspection, verdicts: inspection.putBack.map(({ path, reason }) => `${path}: ${reason}`) };
     },
     async user(...steps) {
       const { changes, after } = await apply(steps);
-      baseline = adoptUserChanges(baseline, rules, changes, after);
+      originals = adoptUserChanges(originals, rules, changes, after);
     },
-    skipped: async () => (await newlySkipped(reader, rules, baseline, now)).map(({ path, line }) => `${path}: ${line}`),
+    skipped: async () =>
+      (await newlySkipped(reader, rules, originals, now)).map(({ path, line }) => `${path}: ${line}`),
   };
 }

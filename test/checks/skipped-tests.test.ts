@@ -97,7 +97,7 @@ test("a test that is skipped on its way to another file is found", async () => {
   expect(await skipped()).toEqual(['b.test.js: it.skip("b", () => {});']);
 });
 
-test("what the user skips or runs again is the new baseline", async () => {
+test("what the user skips or runs again is the new originals", async () => {
   const { agent, user, skipped } = await guardedProject(FILES);
   await user({ [JS]: skipping.replace('it.skip("divides"', 'it("divides"') });
   expect(await skipped()).toEqual([]);

@@ -1,10 +1,12 @@
+import type { QaLayer, QaResult } from "../project/qa.ts";
+import type { Task } from "../project/task.ts";
 import type { CheckResult } from "./check.ts";
 import type { Job } from "./job.ts";
+import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
-import type { QaLayer, QaResult } from "../project/qa.ts";
+import type { Position } from "./position.ts";
 import type { Settings } from "./settings.ts";
 import type { FileChange, SnapshotId } from "./snapshot.ts";
-import type { Task } from "../project/task.ts";
 
 export const JOURNAL_VERSION = 1;
 
@@ -25,14 +27,25 @@ export interface TaskTally {
   passedOver: string[];
 }
 
+export type GateName = "checks" | "skips" | "score" | "plan" | "verification" | "contract" | "qa";
+
 /** How the job stands, at a baseline or after an iteration. */
 export interface Standing {
   /** Every `--check` and `--until`, or a plan's built-in check. */
   checks: CheckResult[];
   /** Whatever else stands in the way of completion, such as a newly skipped test. */
   objections: string[];
+  /** The gates that raised them. */
+  objectors?: GateName[];
   score?: number;
   tasks?: TaskTally;
+}
+
+/** All that the gates found out about one state of the files. */
+export interface Evidence extends Standing {
+  qa?: QaResult;
+  /** A task's own command. */
+  verification?: CheckResult;
 }
 
 export interface Strike {
@@ -44,17 +57,23 @@ export interface Strike {
 export interface TaskResult extends TaskName {
   /** "repeat": claimed with no change and nothing to verify it, so the next iteration must claim it again. */
   verdict: "open" | "refused" | "repeat" | "done";
+  /** Why, when it was refused. */
+  refusal?: string;
   verified?: boolean;
   verification?: CheckResult;
 }
 
-export interface Iteration extends Standing, Usage {
+/** How one iteration moved the files. */
+export interface Step {
   number: number;
-  durationMs: number;
   before: SnapshotId;
   /** For a discarded trial, the files as they were tried. */
   after: SnapshotId;
   changes: FileChange[];
+}
+
+/** What the agent did and said, before any gate has seen it. */
+export interface Work extends Step {
   /** It changed or committed something other than state files. */
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
@@ -67,16 +86,27 @@ export interface Iteration extends Standing, Usage {
   editedTests: string[];
   /** What the next iteration must hear besides failing checks. */
   feedback: string[];
+}
+
+/** The work once the gates have judged it and the mode has acted on that. */
+export interface Settled extends Work, Standing {
   task?: TaskResult;
   qa?: QaResult;
+  /** A trial whose files were put back. */
+  discarded?: boolean;
+  /** The branch and index around a trial. */
+  positions?: { before?: Position; after?: Position };
+}
+
+export interface IterationResult extends Settled {
   progress: boolean;
   /** `count` is how many strikes stood after it, those given by hand included. */
   strike?: Strike & { count: number };
-  /** A trial whose files were put back. */
-  discarded?: boolean;
-  /** The branch and index around a trial, in the form that git/ gives them. */
-  positions?: { before: unknown; after: unknown };
   commit?: string;
+}
+
+export interface Iteration extends IterationResult, Usage {
+  durationMs: number;
 }
 
 /** The files, saved before some of them were put back. */
@@ -84,6 +114,9 @@ export interface Save {
   id: string;
   snapshot: SnapshotId;
   paths: string[];
+  /** "cut-off": nothing was put back, and these are the files from before an iteration that never ended. */
+  kind: "put-back" | "cut-off";
+  /** For people to read. */
   why: string;
   byHand: boolean;
 }
@@ -95,16 +128,16 @@ export type LoopEvent =
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
-  | { type: "protection"; baseline: unknown }
+  | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it.
-  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; position?: unknown }
+  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; position?: Position }
   | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
-  | { type: "iteration-start"; number: number; before: SnapshotId; position?: unknown }
-  | ({ type: "usage" } & Usage)
+  | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position }
+  | ({ type: "usage"; iteration?: number } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "wait"; ms: number; cause: string }
   | { type: "iteration"; iteration: Iteration }
-  | { type: "winner"; number: number; snapshot: SnapshotId; position?: unknown }
+  | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position }
   | { type: "saved"; save: Save }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
   | { type: "note"; text: string }

@@ -8,6 +8,13 @@ export type Prompt = { text: string; literal?: boolean } | { file: string };
 
 export type PlanKind = "spec" | "ux" | "ux_validation";
 
+export interface Plan {
+  kind: PlanKind;
+  text: string;
+  /** What a UX validation saw of the running app. */
+  browser?: QaLayer;
+}
+
 /** What the user asked for, before the config and the project's files are read. */
 export type LoopRequest =
   | {
@@ -16,7 +23,7 @@ export type LoopRequest =
       prompt?: Prompt;
       /** With no prompt, run the project's own PROMPT.md and task list. */
       orProjectsOwn?: boolean;
-      plan?: Job["plan"];
+      plan?: Plan;
       agentCommand?: string;
       model?: string;
     }
@@ -29,8 +36,7 @@ export interface Job {
   hasGoal: boolean;
   /** Relative to the project. */
   tasksFile?: string;
-  /** `browser` is what a UX validation saw of the running app. */
-  plan?: { kind: PlanKind; text: string; browser?: QaLayer };
+  plan?: Plan;
   /** Another agent program, in place of Pi. */
   agentCommand?: string;
   /** The `--model` of `ralph loop`, which a resume uses again. */
@@ -41,9 +47,17 @@ export interface Job {
   shownCommands: string[];
 }
 
-/** In "attempts" and "ratchet" loops each iteration is a trial, which may be discarded. */
-export function modeOf({ attempts, score }: Settings): "attempts" | "ratchet" | "steps" {
-  return attempts ? "attempts" : score ? "ratchet" : "steps";
+export type ModeName = "plain" | "tasks" | "attempts" | "ratchet" | "plan";
+
+/** Asked once, as a loop starts or its journal is read. From then on it is `LoopRecord.mode`. */
+export function modeOf({ settings, tasksFile, plan }: Job): ModeName {
+  if (runsTrials(settings)) return settings.attempts ? "attempts" : "ratchet";
+  return plan ? "plan" : tasksFile ? "tasks" : "plain";
+}
+
+/** Each iteration is a trial, which may be discarded. */
+export function runsTrials({ attempts, score }: Settings): boolean {
+  return Boolean(attempts || score);
 }
 
 export function checkCommands({ until, checks }: Settings): string[] {
@@ -53,4 +67,12 @@ export function checkCommands({ until, checks }: Settings): string[] {
 /** Whether the loop can see for itself that the job is done. If not, it needs the agent's claim as well. */
 export function endsWithoutClaim(job: Job): boolean {
   return Boolean(job.settings.until || job.tasksFile || job.plan);
+}
+
+/** Every command that the loop is going to run. */
+export function commandsOf({ settings, shownCommands }: Job): string[] {
+  const hooks = Object.values(settings.hooks).filter((hook) => hook.trim());
+  return [
+    ...new Set([...checkCommands(settings), ...(settings.score ? [settings.score] : []), ...hooks, ...shownCommands]),
+  ];
 }

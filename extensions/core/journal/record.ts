@@ -1,13 +1,24 @@
-import { isStuck } from "../rules/strikes.ts";
-import type { Iteration, JournalEntry, Save, Standing, TaskName, Usage } from "./events.ts";
-import { type Job, modeOf } from "./job.ts";
+import type { Iteration, JournalEntry, LoopEvent, Save, Standing, TaskName, Usage } from "./events.ts";
+import { type Job, type ModeName, modeOf } from "./job.ts";
+import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
+import type { Position } from "./position.ts";
 import type { SnapshotId } from "./snapshot.ts";
+
+export const STRIKES_TO_RESET = 3;
+
+export interface TaskInHand extends TaskName {
+  firstIteration: number;
+  /** The checks that failed when it began. */
+  redChecks: string[];
+  position?: Position;
+}
 
 /** All that is known about one loop. It is derived from the journal and from nothing else. */
 export interface LoopRecord extends Usage {
   id: string;
   job: Job;
+  mode: ModeName;
   canUndo: boolean;
   startedAt: string;
   /** Time spent running, up to `clockAt`. Pauses and the time between a crash and a resume do not count. */
@@ -18,7 +29,7 @@ export interface LoopRecord extends Usage {
   modelCalls: number;
   iterations: Iteration[];
   /** An iteration that has begun and not ended; after a crash it stays so. */
-  open?: { number: number; before: SnapshotId; position?: unknown } & Usage;
+  open?: { number: number; before: SnapshotId; position?: Position } & Usage;
   /** The last iteration, unless a baseline or a failed task has come after it. */
   latest?: Iteration;
   /** How the files that are in place stand. */
@@ -28,13 +39,13 @@ export interface LoopRecord extends Usage {
   firstStanding?: Standing;
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
-  protection?: unknown;
+  originals?: Originals;
   /** The user's own uncommitted files, which `--commit` leaves out. */
   userPaths: string[];
   /** Every path that has been among them; an undo may bring that work back. */
   everUserPaths: Set<string>;
   timesPutBack: Map<string, number>;
-  task?: TaskName & { firstIteration: number; redChecks: string[]; position?: unknown };
+  task?: TaskInHand;
   failedTasks: (TaskName & { reason: string; stored: boolean })[];
   runId: number;
   /** The last hard reset. */
@@ -43,7 +54,7 @@ export interface LoopRecord extends Usage {
   strikesSinceReset?: number;
   winner?: number;
   /** Branch and index once the winner was in place. */
-  winnerPosition?: unknown;
+  winnerPosition?: Position;
   saves: Save[];
   /** Files were moved by hand since the loop last ran. */
   undone?: boolean;
@@ -62,6 +73,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
   return {
     id,
     job,
+    mode: modeOf(job),
     canUndo,
     runId,
     startedAt: at,
@@ -89,6 +101,10 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
 export function isUnfinished(record: LoopRecord): boolean {
   const outcome = record.ending?.outcome;
   return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
+}
+
+export function isStuck(record: LoopRecord): boolean {
+  return (record.strikesSinceReset ?? 0) >= STRIKES_TO_RESET;
 }
 
 export function elapsedMs(record: LoopRecord, now: number): number {
@@ -133,7 +149,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       record.firstStanding ??= entry.standing;
       break;
     case "protection":
-      record.protection = entry.baseline;
+      record.originals = entry.baseline;
       break;
     case "task-start": {
       const current = record.task?.key === (entry.was ?? entry.task.key) ? record.task : undefined;
@@ -202,6 +218,13 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   }
 }
 
+/** The record as it would be after these events. The one given stays as it is. */
+export function withEntries(record: LoopRecord, events: readonly LoopEvent[], now: Date): LoopRecord {
+  const copy = structuredClone(record);
+  for (const event of events) applyEntry(copy, { ...event, at: now.toISOString() });
+  return copy;
+}
+
 function applyResume(record: LoopRecord): void {
   record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
   // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
@@ -223,7 +246,7 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
   }
   if (iteration.task?.verdict === "done") record.task = undefined;
   // Attempts know nothing of each other, so none of them has ignored a warning.
-  if (modeOf(record.job.settings) !== "attempts") {
+  if (record.mode !== "attempts") {
     for (const { path } of iteration.putBack) record.timesPutBack.set(path, (record.timesPutBack.get(path) ?? 0) + 1);
   }
   if (iteration.progress) record.strikesSinceReset = undefined;

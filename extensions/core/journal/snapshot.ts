@@ -18,3 +18,5 @@ export interface SnapshotReader {
   /** Which of `paths` the snapshot holds. */
   holds(snapshot: SnapshotId, paths: readonly string[]): Promise<Set<string>>;
 }
+
+export const pathsOf = (files: readonly { path: string }[] = []) => files.map(({ path }) => path);

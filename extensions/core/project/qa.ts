@@ -51,11 +51,6 @@ export function verdictOf(layers: readonly QaLayer[]): QaResult["verdict"] {
   );
 }
 
-/** QA also passes when it only saw that tests exist, or skipped every layer, and that confirms nothing. */
-export function confirmsWork(qa?: QaResult): boolean {
-  return qa?.layers.some(({ name, status }) => name !== "test_existence" && status === "passed") ?? false;
-}
-
 /** A layer's status, then its findings as a Markdown list. */
 export function describeLayer({ name, status, findings }: QaLayer): string {
   const items = findings.map((finding) => `- ${finding.replaceAll("\n", "\n  ")}`);

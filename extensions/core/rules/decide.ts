@@ -1,13 +1,12 @@
-import { spentBudget } from "./budget.ts";
 import type { Standing } from "../journal/events.ts";
-import { type Job, checkCommands, endsWithoutClaim, modeOf } from "../journal/job.ts";
+import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
 import type { Ending } from "../journal/outcome.ts";
-import { confirmsWork } from "../project/qa.ts";
-import { allPass, bestAttempt, canRank } from "./ranking.ts";
-import type { LoopRecord } from "../journal/record.ts";
+import { type LoopRecord, isStuck } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
-import { isStuck } from "./strikes.ts";
 import { count } from "../text/text.ts";
+import { spentBudget } from "./budget.ts";
+import { allPass, bestAttempt, canRank } from "./ranking.ts";
+import { loopIsVerified } from "./verified.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;
 
@@ -33,25 +32,21 @@ function meetsGoal(standing: Standing, job: Job): boolean {
 }
 
 function completion(record: LoopRecord): Ending | undefined {
-  const { job, latest } = record;
-  const mode = modeOf(job.settings);
+  const { job, latest, mode } = record;
   // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
   const standing = mode === "attempts" && latest ? latest : record.standing;
   if (latest?.cutShort === "interrupted" || !meetsGoal(standing, job)) return undefined;
   // A plan's own check runs only after an iteration.
   if (job.plan && !latest) return undefined;
-  const claimCounts = mode === "steps" && latest?.claimed;
+  const claimCounts = mode === "plain" && latest?.claimed;
   if (!endsWithoutClaim(job) && !claimCounts) return undefined;
 
-  const tasksDone = record.iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
-  const tasksVerified = tasksDone.length > 0 && tasksDone.every((task) => task.verified);
-  const qaVerified = !job.tasksFile && latest?.qa?.verdict === "passed" && confirmsWork(latest.qa);
-  const verified = standing.checks.length > 0 || tasksVerified || qaVerified;
+  const verified = loopIsVerified(record, standing);
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${check.command} passes`),
-    !verified && `no command confirmed ${tasksDone.some((task) => task.verified) ? "some of them" : "it"}`,
+    !verified && `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
   ];
   const already = record.iterations.length === 0 ? "Nothing to do: " : "";
   return { outcome: "complete", verified, reason: `${already}${findings.filter(Boolean).join("; ")}.` };
@@ -84,9 +79,9 @@ function stall(record: LoopRecord): Ending | undefined {
 }
 
 /** The endings of loops that have no finish line. */
-function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined {
+function courseRun(record: LoopRecord): Ending | undefined {
+  const { job, iterations, latest, mode } = record;
   const { settings } = job;
-  const mode = modeOf(settings);
   const atCap = iterations.length >= settings.maxIterations;
   const finished = (reason: string): Ending => ({ outcome: "finished", reason });
   if (mode === "attempts") {
@@ -95,7 +90,9 @@ function courseRun({ job, iterations, latest }: LoopRecord): Ending | undefined 
     const best = bestAttempt(iterations, settings);
     if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place." };
     const reason = `Attempt ${best.number} is the best of ${iterations.length}.`;
-    return best.claimed && !settings.score ? { outcome: "complete", verified: true, reason } : finished(reason);
+    return best.claimed && !settings.score
+      ? { outcome: "complete", verified: loopIsVerified(record, best), reason }
+      : finished(reason);
   }
   if (mode === "ratchet") {
     const kept = iterations.filter((iteration) => !iteration.discarded).length;

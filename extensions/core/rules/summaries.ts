@@ -1,4 +1,4 @@
-import type { Iteration } from "../journal/events.ts";
+import type { IterationResult, Settled, Work } from "../journal/events.ts";
 import { oneLine, someOf } from "../text/text.ts";
 
 const CUT_SHORT = {
@@ -9,7 +9,7 @@ const CUT_SHORT = {
 };
 
 /** One line on what the iteration did: the first line of its closing words that says something. */
-export function summaryOf({ closingWords, cutShort }: Iteration): string {
+export function summaryOf({ closingWords, cutShort }: Work): string {
   if (cutShort) return CUT_SHORT[cutShort];
   const lines = closingWords.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "").split("\n");
   return oneLine(
@@ -19,7 +19,7 @@ export function summaryOf({ closingWords, cutShort }: Iteration): string {
 }
 
 /** Undefined when nothing judged the iteration. */
-export function passed({ checks, objections, task, cutShort }: Iteration): boolean | undefined {
+export function passed({ checks, objections, task, cutShort }: Settled): boolean | undefined {
   if (cutShort === "interrupted") return undefined;
   if (task?.verdict === "done" || task?.verdict === "refused") return task.verdict === "done";
   if (objections.length > 0 || checks.some((check) => !check.passed)) return false;
@@ -27,7 +27,7 @@ export function passed({ checks, objections, task, cutShort }: Iteration): boole
 }
 
 /** The calls that the loop made on it, in a few words each. */
-export function callsOn(iteration: Iteration): string[] {
+export function callsOn(iteration: IterationResult): string[] {
   const { task, claimed, strike, score, discarded, putBack, commit } = iteration;
   const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
   const paths = putBack.map(({ path }) => oneLine(path));

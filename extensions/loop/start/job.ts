@@ -1,24 +1,29 @@
 import { readConfig } from "../../config/config-file.ts";
 import { withFlags } from "../../config/options.ts";
+import { Refusal } from "../../core/input/refusal.ts";
 import {
   DEFAULT_PROMISE,
   type Job,
   type LoopRequest,
   type Prompt,
   checkCommands,
-  modeOf,
+  runsTrials,
 } from "../../core/journal/job.ts";
-import { mentionsMarker } from "../../core/replies/marker.ts";
-import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
-import { Refusal } from "../../core/input/refusal.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
+import { mentionsMarker } from "../../core/replies/marker.ts";
 import { count, someOf } from "../../core/text/text.ts";
-import { projectPrompt } from "../../state/protocol/state-files.ts";
 import { wording } from "../../prompt/brief.ts";
-import type { Frontend } from "../frontend.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
+import { projectPrompt } from "../../state/protocol/state-files.ts";
+import type { Frontend } from "../frontend.ts";
 
-export type StartRequest = Extract<LoopRequest, { kind: "start" }>;
+type StartRequest = Extract<LoopRequest, { kind: "start" }>;
+
+export interface DefinedJob {
+  job: Job;
+  warnings: string[];
+}
 
 const PLAN_ITERATIONS = 3;
 
@@ -27,15 +32,15 @@ export async function defineJob(
   project: string,
   request: StartRequest,
   expand?: Frontend["expand"],
-): Promise<{ job: Job; warnings: string[] }> {
-  const { flags, plan, agentCommand } = request;
+): Promise<DefinedJob> {
+  const { flags, plan, agentCommand, model } = request;
   const { settings: configured, warnings } = readConfig(project);
   const settings = withFlags(plan ? forPlanning(configured) : configured, flags);
   refuseClashes(flags, settings);
   if (settings.attempts) settings.maxIterations = settings.attempts;
 
   const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
-  const wantsList = modeOf(settings) === "steps" && (settings.tasks ?? runsProjectsOwn);
+  const wantsList = !runsTrials(settings) && (settings.tasks ?? runsProjectsOwn);
   const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
   settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
   // An agent that could edit what it is judged by could switch its own gates off.
@@ -65,7 +70,10 @@ export async function defineJob(
   ];
   const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
   const hasGoal = goals.some(Boolean);
-  return { job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, shownCommands }, warnings };
+  return {
+    job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, model, shownCommands },
+    warnings,
+  };
 }
 
 /** A plan is judged by its own check alone. */
@@ -100,8 +108,7 @@ async function commandsOfQa(project: string, { qa }: Settings, plan: Job["plan"]
 
 function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
   if (flags.minimize && !settings.score) throw new Refusal("--minimize needs --score CMD.");
-  if (flags.tasks && modeOf(settings) !== "steps")
-    throw new Refusal("--tasks cannot be combined with --attempts or --score.");
+  if (flags.tasks && runsTrials(settings)) throw new Refusal("--tasks cannot be combined with --attempts or --score.");
   if (flags.attempts && flags.maxIterations && flags.attempts > flags.maxIterations) {
     throw new Refusal(
       `--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`,

@@ -1,6 +1,5 @@
 // Positions are percentages, not a viewBox: a chart fits any width while its text and dots keep their size.
 import type { Iteration } from "../../core/journal/events.ts";
-import { modeOf } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { formatCost, formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, html } from "./markup.ts";
@@ -97,7 +96,7 @@ function bars(
   return { gist, scale, columns, marks, legend };
 }
 
-function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Chart | undefined {
+function scoreChart({ iterations, firstStanding, winner, job, mode }: LoopRecord): Chart | undefined {
   const start = { number: 0, score: firstStanding?.score, discarded: false };
   const points = [start, ...iterations].flatMap(({ number, score, discarded }) =>
     score !== undefined && Number.isFinite(score) ? [{ number, score, kept: !discarded || number === winner }] : [],
@@ -122,7 +121,7 @@ function scoreChart({ iterations, firstStanding, winner, job }: LoopRecord): Cha
   });
 
   // A ratchet's best so far. Attempts do not build on each other, so no line joins them.
-  const climb = modeOf(job.settings) === "ratchet" ? points.filter(({ kept }) => kept) : [];
+  const climb = mode === "ratchet" ? points.filter(({ kept }) => kept) : [];
   const path = climb.map(({ number, score }, at) =>
     at === 0 ? `M${columns.x(number)} ${scale.y(score)}` : `H${columns.x(number)}V${scale.y(score)}`,
   );

@@ -1,4 +1,4 @@
-import { DEFAULT_PROMISE, type Job, modeOf } from "../../core/journal/job.ts";
+import { DEFAULT_PROMISE, type Job, runsTrials } from "../../core/journal/job.ts";
 import { clip, oneLine } from "../../core/text/text.ts";
 import { limitsOf } from "./events.ts";
 import { type Content, type Markup, code, gap, html } from "./markup.ts";
@@ -43,9 +43,8 @@ function codes(...values: (string | undefined)[]): Content {
 
 function settingRows({ settings, agentCommand, tasksFile }: Job): [string, Content][] {
   const { until, checks, score, minimize, promise, protect, unprotect, guard = "standard", hooks } = settings;
-  const mode = modeOf(settings);
   const switches = [
-    mode !== "steps" && mode,
+    runsTrials(settings) && (settings.attempts ? "attempts" : "ratchet"),
     settings.fresh && "fresh context",
     !settings.strikes && "no strikes",
     settings.commit && "commits",

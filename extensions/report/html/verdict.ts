@@ -1,5 +1,5 @@
 import type { Iteration } from "../../core/journal/events.ts";
-import { modeOf } from "../../core/journal/job.ts";
+import { runsTrials } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { passed } from "../../core/rules/summaries.ts";
 import type { Tone } from "./markup.ts";
@@ -14,7 +14,7 @@ export function verdict({ job, winner }: LoopRecord, iteration: Iteration): Verd
   const result = passed(iteration);
   if (result === false) return { word: "fail", tone: "bad" };
   if (iteration.discarded && iteration.number !== winner) return { word: "set aside", tone: "plain" };
-  if (modeOf(job.settings) !== "steps") return { word: "kept", tone: "good" };
+  if (runsTrials(job.settings)) return { word: "kept", tone: "good" };
   return result ? { word: "pass", tone: "good" } : { word: "unchecked", tone: "plain" };
 }
 

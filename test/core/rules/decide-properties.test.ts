@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { checkCommands, runsTrials } from "../../../extensions/core/journal/job.ts";
+import { STRIKES_TO_RESET, isStuck } from "../../../extensions/core/journal/record.ts";
 import { decide } from "../../../extensions/core/rules/decide.ts";
-import { checkCommands, modeOf } from "../../../extensions/core/journal/job.ts";
 import { beats, bestAttempt } from "../../../extensions/core/rules/ranking.ts";
-import { STRIKES_TO_RESET, failureSignature, isStuck, strikeFor } from "../../../extensions/core/rules/strikes.ts";
+import { failureSignature, strikeFor } from "../../../extensions/core/rules/strikes.ts";
 import { check, loopOf, tally } from "../sample-records.ts";
 
 const MODES = [
@@ -56,7 +57,7 @@ function simulate(line, [first, ...results]) {
   const loop = loopOf(line);
   const { record } = loop;
   const { settings, hasGoal } = record.job;
-  const mode = modeOf(settings);
+  const { mode } = record;
   const state = { inPlace: first, cost: 0, now: 0, strikes: 0, tasksDone: 0, costsAtStart: [] };
   const standingOf = (result) => ({
     checks: checkCommands(settings).map((command) => check(command, result[command], result.failure)),
@@ -77,7 +78,7 @@ function simulate(line, [first, ...results]) {
     const tampered = result.tampered ? [result.tampered] : [];
     const failure = failureSignature(standing);
     const evidence = { worked, taskDone, tampered, files, failure, previous, timedOut: cutShort === "timeout" };
-    const strike = mode === "steps" && !interrupted ? strikeFor(evidence, hasGoal) : undefined;
+    const strike = !runsTrials(settings) && !interrupted ? strikeFor(evidence, hasGoal) : undefined;
     const progress = !strike && !interrupted && (worked || taskDone);
     state.strikes = progress ? 0 : state.strikes + Number(Boolean(strike));
     return {

@@ -1,13 +1,13 @@
-import { spentBudget } from "../core/rules/budget.ts";
-import type { Iteration } from "../core/journal/events.ts";
-import { type Ending, stopped } from "../core/journal/outcome.ts";
-import { nextWait } from "../core/replies/provider-errors.ts";
-import { messageOf } from "../core/input/refusal.ts";
-import { oneLine } from "../core/text/text.ts";
-import { formatDuration } from "../core/text/units.ts";
-import type { Reply } from "./agent.ts";
-import { readMail, restWhile } from "./steering.ts";
-import type { Run } from "./run.ts";
+import { messageOf } from "../../core/input/refusal.ts";
+import type { Iteration } from "../../core/journal/events.ts";
+import { type Ending, stopped } from "../../core/journal/outcome.ts";
+import { nextWait } from "../../core/replies/provider-errors.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { oneLine } from "../../core/text/text.ts";
+import { formatDuration } from "../../core/text/units.ts";
+import type { Reply } from "../agent.ts";
+import type { Loop } from "../loop.ts";
+import { readSteering, restWhile } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
 
 /** With `ending`, the loop cannot go on. */
@@ -18,24 +18,24 @@ export interface TurnResult {
 }
 
 /** So that a stop or a note from elsewhere shows in the widget during a long run. */
-const MAIL_EVERY_MS = 1000;
+const STEERING_EVERY_MS = 1000;
 
 const cutOff = (ending: Ending): TurnResult => ({ text: "", cutShort: "interrupted", ending });
 const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine(reason, 500) });
 
 /** The agent's part of one iteration. Outages are waited out here, so they cost no iteration. */
-export async function takeTurn(run: Run, message: string): Promise<TurnResult> {
-  const { control, settings } = run;
+export async function takeTurn(loop: Loop, message: string): Promise<TurnResult> {
+  const { control, settings } = loop;
   const waits: number[] = [];
   let timeLeft = settings.timeout;
   for (;;) {
     const startedAt = performance.now();
-    const { reply, timedOut } = await send(run, message, timeLeft);
+    const { reply, timedOut } = await send(loop, message, timeLeft);
     timeLeft -= performance.now() - startedAt;
     if (control.interruption) return cutOff(control.interruption);
     if (reply.kind === "replied") return { text: reply.text };
     if (timedOut) return { text: "", cutShort: "timeout" };
-    if (reply.kind !== "failed" && spentBudget(run.record, Date.now())) return { text: "", cutShort: "budget" };
+    if (reply.kind !== "failed" && spentBudget(loop.record, Date.now())) return { text: "", cutShort: "budget" };
     if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));
     if (reply.kind === "failed") return cutOff(failure(reply.detail));
     if (reply.kind === "overflow") {
@@ -49,27 +49,27 @@ export async function takeTurn(run: Run, message: string): Promise<TurnResult> {
     const cause = oneLine(reply.detail, 200);
     if (ms === undefined)
       return cutOff(failure(`The provider still fails after --max-wait ${formatDuration(settings.maxWait)}: ${cause}`));
-    if (!mustYield(run)) {
+    if (!mustYield(loop)) {
       waits.push(ms);
       const until = Date.now() + ms;
-      run.emit({ type: "wait", ms, cause });
-      run.enter({ kind: "waiting", until, cause });
-      await restWhile(run, () => Date.now() < until && !mustYield(run));
+      loop.journal.emit({ type: "wait", ms, cause });
+      loop.enter({ kind: "waiting", until, cause });
+      await restWhile(loop, () => Date.now() < until && !mustYield(loop));
     }
     if (control.requestedEnding) return cutOff(control.requestedEnding);
   }
 }
 
 /** Stops the loop if going on would throw away something that the user typed. */
-export function mustYield(run: Run): boolean {
-  const reason = run.frontend.agent.takenOver?.();
-  if (reason) run.control.stop(reason);
+export function mustYield(loop: Loop): boolean {
+  const reason = loop.frontend.agent.takenOver?.();
+  if (reason) loop.control.stop(reason);
   return Boolean(reason);
 }
 
-async function send(run: Run, message: string, timeoutMs: number): Promise<{ reply: Reply; timedOut: boolean }> {
-  const { control, record } = run;
-  const { agent } = run.frontend;
+async function send(loop: Loop, message: string, timeoutMs: number): Promise<{ reply: Reply; timedOut: boolean }> {
+  const { control, record } = loop;
+  const { agent } = loop.frontend;
   const failed = (what: string, error: unknown) => ({
     reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
     timedOut: false,
@@ -84,31 +84,31 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
     }
   };
 
-  run.enter({ kind: "working" });
+  loop.enter({ kind: "working" });
   try {
-    await agent.reset(run.settings.fresh || record.reset !== undefined);
+    await agent.reset(loop.settings.fresh || record.reset !== undefined);
   } catch (error) {
     return failed("Could not reset the context", error);
   }
   if (control.interruption) return { reply: { kind: "aborted" }, timedOut: false };
-  for (const warning of agent.warnings?.(run.settings) ?? []) run.warn(warning);
+  for (const warning of agent.warnings?.(loop.settings) ?? []) loop.journal.warn(warning);
 
   const turn = new AbortController();
   const abort = () => turn.abort();
   const timer = setTimeout(abort, Math.max(1, timeoutMs));
-  const mail = setInterval(() => safely(() => readMail(run)), MAIL_EVERY_MS);
+  const steering = setInterval(() => safely(() => readSteering(loop)), STEERING_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {
       signal: turn.signal,
-      log: run.nextLog("agent"),
+      log: loop.journal.newLog("agent"),
       spend(usage) {
-        safely(() => run.emit({ type: "usage", ...usage }));
+        safely(() => loop.spend(usage));
         return !spentBudget(record, Date.now());
       },
-      note: (text) => safely(() => run.emit({ type: "note", text })),
+      note: (text) => safely(() => loop.journal.emit({ type: "note", text })),
       guard: (call) =>
-        loadGuard(run)
+        loadGuard(loop)
           .then((guard) => guard(call))
           .catch((error) => (fail(error), `The loop is ending: ${messageOf(error)}`)),
     });
@@ -117,7 +117,7 @@ async function send(run: Run, message: string, timeoutMs: number): Promise<{ rep
     return failed("Could not send the prompt", error);
   } finally {
     clearTimeout(timer);
-    clearInterval(mail);
+    clearInterval(steering);
     control.signal.removeEventListener("abort", abort);
   }
 }

@@ -1,17 +1,17 @@
 // What is known of a task from before the loop took it in hand.
-import type { Iteration } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
-import { loopIds, readLoop } from "../state/journal.ts";
-import type { Run } from "./run.ts";
-import { iterationsOnTask } from "./task-list.ts";
+import type { Iteration } from "../../../core/journal/events.ts";
+import type { LoopRecord } from "../../../core/journal/record.ts";
+import { loopIds, readLoop } from "../../../state/journal.ts";
+import type { Loop } from "../../loop.ts";
+import { iterationsOnTask } from "./list.ts";
 
 /** The loops just before this one that worked on the same list, the latest first. */
-export function* earlierLoops({ project, job, record }: Run): Generator<LoopRecord, undefined> {
-  const ids = loopIds(project);
+export function* earlierLoops({ journal: { home }, job, record }: Loop): Generator<LoopRecord, undefined> {
+  const ids = loopIds(home);
   for (const id of ids.slice(0, ids.indexOf(record.id)).reverse()) {
     let earlier: LoopRecord | undefined;
     try {
-      earlier = readLoop(project, id);
+      earlier = readLoop(home, id);
     } catch {
       // An old journal that cannot be read must not keep new loops from running.
     }
@@ -21,16 +21,16 @@ export function* earlierLoops({ project, job, record }: Run): Generator<LoopReco
 }
 
 /** Iterations whose work on the task in hand is still in place and unjudged: another task or a loop's end came between. */
-export function earlierWork(run: Run): Iteration[] {
-  const { task, iterations, failedTasks } = run.record;
+export function earlierWork(loop: Loop): Iteration[] {
+  const { task, iterations, failedTasks } = loop.record;
   if (!task) return [];
   const work = iterations.slice(0, task.firstIteration - 1).filter((earlier) => earlier.task?.key === task.key);
   const wasSettled =
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];
-  for (const loop of earlierLoops(run)) {
-    if (loop.task?.key !== task.key && loop.iterations.length > 0) break;
-    work.push(...iterationsOnTask(loop));
+  for (const earlier of earlierLoops(loop)) {
+    if (earlier.task?.key !== task.key && earlier.iterations.length > 0) break;
+    work.push(...iterationsOnTask(earlier));
   }
   return work;
 }

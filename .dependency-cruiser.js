@@ -1,0 +1,32 @@
+// The rules on imports. Unlike ESLint's, they see dynamic imports and imports of types too.
+const FEATURES = ["config", "state", "tasks", "git", "checks", "qa", "guard", "planning", "report"];
+
+/** A folder of extensions/ may import those in later rows. docs/architecture.md gives the reasons. */
+const LAYERS = [["pi", "cli"], ["commands"], ["loop"], ["prompt", "history"], ["tree"], FEATURES, ["core", "system"]];
+
+const anyOf = (folders) => `^extensions/(${folders.join("|")})/`;
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
+
+const layerRules = LAYERS.flatMap((layer, row) =>
+  layer.map((folder) =>
+    rule(
+      `${folder}-imports-only-downwards`,
+      { path: anyOf([folder]) },
+      { path: "^extensions/", pathNot: anyOf([folder, ...LAYERS.slice(row + 1).flat()]) },
+    ),
+  ),
+);
+
+export default {
+  forbidden: [
+    rule("no-cycles", {}, { circular: true }),
+    ...layerRules,
+    rule(
+      "only-pi-names-its-packages",
+      { pathNot: "^extensions/(pi/|index)" },
+      { path: "@(mariozechner|earendil-works)/" },
+    ),
+    rule("core-is-pure", { path: anyOf(["core"]) }, { dependencyTypes: ["core"] }),
+  ],
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },
+};

@@ -1,0 +1,36 @@
+import type { Evidence, GateName, Work } from "../../core/journal/events.ts";
+import type { Originals } from "../../core/journal/originals.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
+
+/** The files to be judged, which are those in the tree. */
+export interface Candidate {
+  readonly snapshot: SnapshotId;
+  readonly originals: Originals;
+  /** The checks have run on these very files before. */
+  readonly judgedBefore?: boolean;
+  /** The iteration that left them. Unset at a baseline. */
+  readonly work?: Work;
+}
+
+export type Verdict = {
+  /** What the next iteration is told. */
+  readonly findings?: readonly string[];
+  /** What it confirms or disproves. This is stored, and `core/rules/verified.ts` reads it. */
+  readonly evidence?: Partial<Evidence>;
+} & ({ readonly status: "passed" } | { readonly status: "failed"; readonly reason: string });
+
+export interface Gate {
+  readonly name: GateName;
+  /** "green": only while no gate before it has failed. "claimed": that, and the agent says that it is done. */
+  readonly when: "always" | "green" | "claimed";
+  /** Bad work is a verdict. It throws only when git or the disk fails. */
+  judge(candidate: Candidate, soFar: Evidence): Promise<Verdict>;
+}
+
+/** It fails when there is a reason to. */
+export function verdict(
+  reason: string | false | undefined,
+  rest: Pick<Verdict, "findings" | "evidence"> = {},
+): Verdict {
+  return reason ? { status: "failed", reason, ...rest } : { status: "passed", ...rest };
+}

@@ -1,0 +1,39 @@
+import type { Evidence } from "../../core/journal/events.ts";
+import type { Loop } from "../loop.ts";
+import type { Candidate, Gate } from "./gate.ts";
+
+export interface Judgement {
+  readonly evidence: Evidence;
+  readonly findings: readonly string[];
+  /** The reason of the first gate that failed. */
+  readonly refusal?: string;
+  /** The loop was told to end, so nothing counts as judged. */
+  readonly interrupted: boolean;
+}
+
+/** Judges every baseline, iteration and claim: the gates run in their order, so list the cheapest first. */
+export async function passGates({ control }: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Judgement> {
+  const interrupted = () => control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
+  let evidence: Evidence = { checks: [], objections: [], objectors: [] };
+  let refusal: string | undefined;
+  const findings: string[] = [];
+  for (const gate of gates) {
+    const isDue = gate.when === "always" || (!refusal && (gate.when === "green" || candidate.work?.claimed));
+    if (!isDue || interrupted()) continue;
+    const verdict = await gate.judge(candidate, evidence);
+    evidence = withEvidence(evidence, gate, verdict.evidence);
+    findings.push(...(verdict.findings ?? []));
+    if (verdict.status === "failed") refusal ??= verdict.reason;
+  }
+  return { evidence, findings, refusal, interrupted: interrupted() };
+}
+
+function withEvidence(soFar: Evidence, gate: Gate, { checks = [], objections = [], ...rest }: Partial<Evidence> = {}) {
+  return {
+    ...soFar,
+    ...rest,
+    checks: [...soFar.checks, ...checks],
+    objections: [...soFar.objections, ...objections],
+    objectors: objections.length > 0 ? [...(soFar.objectors ?? []), gate.name] : soFar.objectors,
+  };
+}

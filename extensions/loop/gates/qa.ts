@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Refusal } from "../../core/input/refusal.ts";
+import type { Work } from "../../core/journal/events.ts";
+import { type Judge, LAYER_TITLES, type QaResult } from "../../core/project/qa.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { QA_MUST_PASS } from "../../prompt/feedback.ts";
+import type { QaRequest } from "../../qa/request.ts";
+import type { Loop } from "../loop.ts";
+import { newCommandGuard } from "../steps/tool-guard.ts";
+import { type Gate, verdict } from "./gate.ts";
+
+/** What QA is to look at: the `earlier` work, which the candidate's adds to, and in a task loop the task. */
+type Subject = { earlier: readonly Work[] } & Pick<QaRequest, "task" | "tasks">;
+
+const QA_FAILED = "QA found faults.";
+
+/** For screenshots and the app's log. */
+export const qaOutputDir = (loop: Loop) => loop.journal.newLog("qa").replace(/\.log$/, "");
+
+export const qaGate = (loop: Loop, when: Gate["when"], subject: () => Subject | Promise<Subject>): Gate => ({
+  name: "qa",
+  when,
+  async judge({ work }) {
+    if (!loop.settings.qa.enabled) return { status: "passed" };
+    const { earlier, ...about } = await subject();
+    const qa = await loop.tree.outside(() => runLayers(loop, work ? [...earlier, work] : earlier, about));
+    const failed = qa.verdict === "failed";
+    // A task's faults hold up that task, not the whole job.
+    const objections = failed && !about.task ? [QA_MUST_PASS] : [];
+    const findings = loop.control.interruption ? [] : findingsOf(loop, qa);
+    return verdict(failed && QA_FAILED, { findings, evidence: { qa, objections } });
+  },
+});
+
+/** For a baseline. Only QA can lift its own objection, and it runs on the next claim. */
+export const earlierQaGate = (loop: Loop): Gate => ({
+  name: "qa",
+  when: "always",
+  async judge() {
+    const stands = loop.record.standing.objectors?.includes("qa");
+    return verdict(stands && QA_FAILED, { evidence: { objections: stands ? [QA_MUST_PASS] : [] } });
+  },
+});
+
+async function runLayers(loop: Loop, work: readonly Work[], about: Omit<Subject, "earlier">): Promise<QaResult> {
+  const { runQa } = await import("../../qa/run-qa.ts");
+  const { tree } = loop;
+  const touched = new Set(tree.workIn(work.flatMap(({ changes }) => changes)));
+  loop.enter({ kind: "checking", command: "QA" });
+  return runQa({
+    ...about,
+    project: tree.project,
+    settings: loop.settings.qa,
+    changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
+    runCheck: (command) => loop.command(command, "qa"),
+    mayRun: await newCommandGuard(loop),
+    judge: budgetedJudge(loop),
+    outputDir: qaOutputDir(loop),
+    signal: loop.control.signal,
+  });
+}
+
+function findingsOf({ journal }: Loop, { layers }: QaResult): string[] {
+  return layers.flatMap(({ name, status, findings }) => {
+    const layer = `QA layer "${LAYER_TITLES[name]}"`;
+    if (status === "failed") return findings.map((finding) => `${layer} failed: ${finding}`);
+    if (status !== "could-not-run") return [];
+    // What is missing may be the agent's to supply, such as a test script, or the user's, such as a browser.
+    const text = `${layer} could not run: ${findings.join(" ")}`;
+    journal.warn(text);
+    return [text];
+  });
+}
+
+/** The user's model as a judge of screenshots. Its call counts toward the budget. */
+function budgetedJudge(loop: Loop): Judge | undefined {
+  const judge = loop.frontend.agent.judge?.(loop.control.signal, (usage) => loop.spend(usage));
+  if (!judge) return undefined;
+  return async (prompt, images) => {
+    if (spentBudget(loop.record, Date.now())) throw new Refusal("The budget has run out.");
+    return judge(prompt, images);
+  };
+}

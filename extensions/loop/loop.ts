@@ -1,0 +1,46 @@
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Phase, Usage } from "../core/journal/events.ts";
+import type { LiveJournal } from "../state/live-journal.ts";
+import { strikesToShow } from "../state/strikes.ts";
+import type { Tree } from "../tree/tree.ts";
+import type { Frontend } from "./frontend.ts";
+
+/** What every step of a running loop is handed. It has no state of its own: that is the journal's and the tree's. */
+export class Loop {
+  constructor(
+    readonly frontend: Frontend,
+    readonly journal: LiveJournal,
+    readonly tree: Tree,
+  ) {}
+
+  get control() {
+    return this.frontend.control;
+  }
+
+  get record() {
+    return this.journal.record;
+  }
+
+  get job() {
+    return this.record.job;
+  }
+
+  get settings() {
+    return this.job.settings;
+  }
+
+  enter(phase: Phase): void {
+    this.frontend.onPhase?.(phase, this.record, strikesToShow(this.journal.home));
+  }
+
+  spend(usage: Usage): void {
+    this.journal.emit({ type: "usage", iteration: this.record.open?.number, ...usage });
+  }
+
+  /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */
+  command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
+    this.enter({ kind: "checking", command });
+    const log = this.journal.newLog(kind);
+    return this.tree.run(command, { env, log, timeoutMs: this.settings.checkTimeout, signal: this.control.signal });
+  }
+}

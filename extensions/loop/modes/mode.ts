@@ -1,0 +1,64 @@
+import type { Settled, TaskTally, Work } from "../../core/journal/events.ts";
+import type { Position } from "../../core/journal/position.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import type { Task } from "../../core/project/task.ts";
+import type { Timeline } from "../../history/timeline.ts";
+import type { Look } from "../../tree/tree.ts";
+import type { Candidate, Gate } from "../gates/gate.ts";
+import type { Judgement } from "../gates/pipeline.ts";
+
+/** For a resume: how the loop was left. */
+export type Leftovers = Pick<LoopRecord, "open" | "winner" | "winnerPosition" | "ending"> &
+  Pick<Timeline, "cutOff" | "died">;
+
+/** The files as the loop last knew them. A baseline takes what has changed since for the user's work. */
+export interface Since extends Partial<Look> {
+  /** Changed by an iteration that was cut off. */
+  agentsPaths?: ReadonlySet<string>;
+  /** `snapshot` is from before an iteration that never ended. */
+  crashed?: boolean;
+}
+
+/** A candidate that an iteration left. */
+export type Finished = Candidate & { readonly work: Work };
+
+/** One iteration's part of the job. */
+export interface Assignment {
+  task?: Task;
+  /** Branch and index, where the iteration may have to be taken back. */
+  position?: Position;
+  /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */
+  mend?(): Promise<Pick<Work, "claimed" | "feedback">>;
+  gates: Gate[];
+  /** Acts on the judgement: keeps the work, sets it aside, or ticks a task. */
+  settle(candidate: Finished, judgement: Judgement): Promise<Settled>;
+  /** In place of `settle`, when a gate threw. */
+  abandon?(candidate: Finished): Promise<void>;
+}
+
+/** One way to run a loop. Every method throws when git or the disk fails, which ends the loop as an error. */
+export interface Mode {
+  givesStrikes: boolean;
+  /** Its iterations get a row in progress.txt. */
+  logsProgress: boolean;
+  /** Once, at the start or resume. On a resume, it says how the first baseline differs from the usual one. */
+  open(left?: Leftovers): Promise<Since | undefined>;
+  beforeBaseline?(since: Since): Promise<void>;
+  tally?(): Promise<TaskTally>;
+  assign(): Promise<Assignment>;
+  /** The loop is stuck. True if a part of the job was given up, so that the rest can go on. */
+  giveUp?(): Promise<boolean>;
+  /** Once, whatever the ending. */
+  close?(): Promise<void>;
+}
+
+/** The work and its judgement as one value. `lead` goes before all other feedback. */
+export function judged({ work }: Finished, { evidence, findings, interrupted }: Judgement, lead?: string): Settled {
+  const { checks, objections, objectors, score, qa } = evidence;
+  return {
+    ...work,
+    ...{ checks, objections, objectors, score, qa },
+    cutShort: interrupted ? "interrupted" : work.cutShort,
+    feedback: [...(lead ? [lead] : []), ...work.feedback, ...findings],
+  };
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Settled } from "../../core/journal/events.ts";
+import type { Plan } from "../../core/journal/job.ts";
+import { AGENT_FILES, type QaLayer } from "../../core/project/qa.ts";
+import { PLANS } from "../../planning/plans.ts";
+import { syncScoreboard } from "../../tasks/mark.ts";
+import { planGate } from "../gates/plan.ts";
+import { qaOutputDir } from "../gates/qa.ts";
+import type { Loop } from "../loop.ts";
+import { newCommandGuard } from "../steps/tool-guard.ts";
+import { keepCutOff } from "./cut-off.ts";
+import type { Mode } from "./mode.ts";
+import { judgedAsJob } from "./plain.ts";
+
+/** `/spec`, `/ux` and `/ux_validation`: the agent writes a plan until its built-in check passes. */
+export function planMode(loop: Loop): Mode {
+  const { plan } = loop.job;
+  if (!plan) throw new Error("The job has no plan.");
+  return {
+    givesStrikes: true,
+    logsProgress: true,
+    async open(left) {
+      if (!loop.record.firstStanding) await loop.tree.outside(() => openPlan(loop, plan));
+      return keepCutOff(loop, left?.cutOff);
+    },
+    assign: async () => ({
+      gates: [planGate(loop, plan.kind)],
+      async settle(candidate, judgement) {
+        const result = judgedAsJob(candidate, judgement);
+        return judgement.refusal || judgement.interrupted ? result : finishPlan(loop, plan, result);
+      },
+    }),
+  };
+}
+
+/** Archives the old plan, and remakes the prompt: it names the archive, and carries what a browser saw of the app. */
+async function openPlan(loop: Loop, { kind, text }: Plan): Promise<void> {
+  const {
+    journal,
+    tree: { project },
+  } = loop;
+  const browser = kind === "ux_validation" ? await lookAtApp(loop) : undefined;
+  // With no iteration to come, the earlier plan stays where it is.
+  if (loop.control.interruption) return;
+  const archived = PLANS[kind].archive(project, new Date());
+  if (archived)
+    journal.warn(`The earlier plan is archived in ${archived}. To return to it, copy its files to .agent/.`);
+  if (archived && kind === "spec" && existsSync(join(project, AGENT_FILES.uiSpec)))
+    journal.warn(`${AGENT_FILES.uiSpec} was written for the earlier plan. Run /ux again once the new one is there.`);
+  journal.emit({ type: "plan", browser, prompt: PLANS[kind].prompt(project, text, browser) });
+}
+
+async function lookAtApp(loop: Loop): Promise<QaLayer> {
+  const { inspectApp } = await import("../../qa/browser.ts");
+  loop.enter({ kind: "checking", command: "the app in a browser" });
+  const { layer } = await inspectApp({
+    project: loop.tree.project,
+    settings: { ...loop.settings.qa, judge: false },
+    mayRun: await newCommandGuard(loop),
+    outputDir: qaOutputDir(loop),
+    signal: loop.control.signal,
+  });
+  return layer;
+}
+
+/** A good plan is finished off with what the code can work out itself. */
+async function finishPlan({ tree, job }: Loop, { kind }: Plan, result: Settled): Promise<Settled> {
+  const { snapshot } = await tree.own(async () => {
+    PLANS[kind].finish?.(tree.project, job.plan?.browser);
+    if (kind === "spec") await syncScoreboard(tree.project, AGENT_FILES.tasks);
+  });
+  return { ...result, after: snapshot, changes: await tree.changes(result.before, snapshot) };
+}

@@ -1,0 +1,42 @@
+import type { Iteration } from "../../../core/journal/events.ts";
+import type { TaskInHand } from "../../../core/journal/record.ts";
+import { count, oneLine, someOf } from "../../../core/text/text.ts";
+import { clearStrikes } from "../../../state/strikes.ts";
+import { markTask } from "../../../tasks/mark.ts";
+import { viewTasks } from "../../../tasks/view.ts";
+import { asBefore, rewind, warnLeftAlone } from "../../../tree/rewind.ts";
+import type { Loop } from "../../loop.ts";
+import { logProgress } from "../../steps/bookkeeping.ts";
+import { iterationsOnTask, listFile, nameOf } from "./list.ts";
+
+/** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
+export async function failTask(loop: Loop): Promise<boolean> {
+  const { record, journal, tree } = loop;
+  const { task, latest } = record;
+  // The user may have finished or removed it meanwhile. Then it is the loop that is stuck.
+  if (!task || latest?.task?.key !== task.key) return false;
+  const spent = iterationsOnTask(record);
+  const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
+  const file = listFile(loop);
+  await tree.outside(async () => {
+    const account = `${reason}.${await setAside(loop, task, spent)}`;
+    const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
+    const { tally } = await viewTasks(tree.project, file, [...record.failedTasks, { ...task, reason, stored }]);
+    clearStrikes(journal.home, Infinity);
+    journal.emit({ type: "task-failed", task: nameOf(task), reason: account, stored, tasks: tally });
+    logProgress(loop, { task: task.title, action: account, result: "task failed", next: "", files: "" });
+  });
+  return true;
+}
+
+/** Returns a sentence, with a space before it, on where the task's changes are now. */
+async function setAside({ tree, record }: Loop, task: TaskInHand, spent: Iteration[]): Promise<string> {
+  const targets = new Map([...asBefore(spent)].filter(([path]) => !tree.isBookkeeping(path)));
+  if (!tree.repository)
+    return targets.size > 0 ? ` Outside git, its changes to ${someOf([...targets.keys()])} stay.` : "";
+  const rewound = await rewind(tree, targets, `failing the task "${oneLine(task.title, 60)}"`);
+  if (task.position) await tree.repository.returnTo(task.position, record.id, `${spent.at(-1)?.number}-commits`);
+  warnLeftAlone(tree, rewound);
+  const { save, restored } = rewound;
+  return save ? ` Its changes to ${someOf(restored)} are set aside; ralph restore ${save.id} brings them back.` : "";
+}

@@ -1,0 +1,100 @@
+// What the agent did to the task list itself.
+import { join, posix } from "node:path";
+import type { Work } from "../../../core/journal/events.ts";
+import type { LoopRecord } from "../../../core/journal/record.ts";
+import { AGENT_FILES } from "../../../core/project/qa.ts";
+import { someOf } from "../../../core/text/text.ts";
+import { writeWhole } from "../../../system/files.ts";
+import { markTask } from "../../../tasks/mark.ts";
+import { taskName } from "../../../tasks/pick.ts";
+import { type Review, reviewTaskList, ticksSince } from "../../../tasks/review.ts";
+import { ticksOn } from "../../../tasks/scoreboard.ts";
+import type { TaskView } from "../../../tasks/view.ts";
+import { addSave } from "../../../tree/rewind.ts";
+import type { Loop } from "../../loop.ts";
+import type { Since } from "../mode.ts";
+import { earlierLoops } from "./earlier-work.ts";
+import { listFile, nameOf, readTasks } from "./list.ts";
+
+/** Undoes what the agent may not do to the list. */
+export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Work, "claimed" | "feedback">> {
+  const { record } = loop;
+  // The review writes to the list itself, so the agent's version is kept first.
+  const { snapshot } = await loop.tree.look();
+  await loop.tree.keep(`${record.open?.number}-list`, snapshot);
+  const review = await reviewTaskList(loop.tree.project, handed.list, handed.next?.key);
+  if (review.putBack.length > 0) {
+    const kept = await keepAgentsVersion(loop, snapshot, review);
+    loop.journal.warn(`Iteration ${record.open?.number} changed ${listFile(loop)} in a way that was put back.${kept}`);
+  }
+  if (review.written.length > 0) await loop.tree.capture();
+
+  const { task } = record;
+  if (task && review.key !== undefined && review.key !== task.key) {
+    const { key: was, redChecks, position } = task;
+    loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks, position });
+  }
+  return { claimed: review.ticked, feedback: review.putBack };
+}
+
+/** Returns a sentence, with a space before it, on where that version is. */
+async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replaced }: Review): Promise<string> {
+  // No snapshot holds a list that lies outside the repository, or behind a link.
+  const saved = await loop.tree.workspace.read(snapshot, inTree(loop, listFile(loop))).catch(() => undefined);
+  if (loop.tree.workspace.repository && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {
+    const paths = written.map((file) => inTree(loop, file));
+    const { id } = await addSave(loop.tree, {
+      kind: "put-back",
+      snapshot,
+      paths,
+      why: "mending the task list",
+      byHand: false,
+    });
+    return ` The agent's version is saved as ${id}.`;
+  }
+  if (!replaced) return "";
+  const copy = loop.journal.newLog("list");
+  writeWhole(join(loop.tree.project, copy), replaced);
+  return ` The agent's version is in ${copy}.`;
+}
+
+/** A crash leaves the agent's ticks unreviewed, whether its loop is resumed or a new one is started. */
+export async function reopenAfterCrash(loop: Loop, { crashed, snapshot = "" }: Since): Promise<void> {
+  const file = listFile(loop);
+  const isNewLoop = loop.record.firstStanding === undefined;
+  const cutOff = crashed ? { task: loop.record.task, before: snapshot } : isNewLoop && cutOffEarlier(loop);
+  if (!cutOff) return;
+  const { list } = await readTasks(loop);
+  const earlier = await loop.tree.workspace.read(cutOff.before, inTree(loop, file)).catch(() => undefined);
+  const { own, others } = await ticksSince(earlier, list, cutOff.task?.key);
+  if (own) {
+    await markTask(loop.tree.project, file, own.key, "open", { now: new Date() });
+    loop.journal.warn(`The task ${taskName(own)} is open again: the loop was cut off before it could verify the tick.`);
+  }
+  // These may be the user's ticks, so they stand.
+  if (others.length > 0)
+    loop.journal.warn(`Ticked since the loop was cut off, and not verified: ${someOf(others.map(taskName))}.`);
+}
+
+/** The unfinished iteration of the loop before this one, if that worked on the same list. */
+function cutOffEarlier(loop: Loop): (Pick<LoopRecord, "task"> & { before: string }) | undefined {
+  const [last] = earlierLoops(loop);
+  return last?.open && { task: last.task, before: last.open.before };
+}
+
+/** A tick on the scoreboard alone is about to go, and may be the user's. */
+export async function warnOfStrayTicks(loop: Loop): Promise<void> {
+  const { file, tasks, scoreboard } = (await readTasks(loop)).list;
+  if (!scoreboard) return;
+  const ticks = await ticksOn(scoreboard, tasks);
+  const stray = tasks.filter(({ key, state }) => ticks.has(key) && state !== "done").map(taskName);
+  if (stray.length === 0) return;
+  loop.journal.warn(
+    `The tick on ${someOf(stray, 30)} in ${AGENT_FILES.scoreboard} was removed, since ${file} decides. ` +
+      'To mark a task by hand, give it "status": "complete" there.',
+  );
+}
+
+function inTree(loop: Loop, file: string): string {
+  return posix.join(loop.tree.workspace.place.prefix, file);
+}

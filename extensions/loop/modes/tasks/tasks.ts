@@ -1,0 +1,128 @@
+import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
+import type { Task } from "../../../core/project/task.ts";
+import { taskIsVerified } from "../../../core/rules/verified.ts";
+import { oneLine } from "../../../core/text/text.ts";
+import { claimAgain, taskRefused } from "../../../prompt/feedback.ts";
+import { markTask, syncScoreboard } from "../../../tasks/mark.ts";
+import { taskName } from "../../../tasks/pick.ts";
+import { checksGate, skipsGate } from "../../gates/checks.ts";
+import type { Gate } from "../../gates/gate.ts";
+import type { Judgement } from "../../gates/pipeline.ts";
+import { qaGate } from "../../gates/qa.ts";
+import { contractGate, verificationGate } from "../../gates/task.ts";
+import type { Loop } from "../../loop.ts";
+import { keepCutOff } from "../cut-off.ts";
+import { type Finished, type Mode, judged } from "../mode.ts";
+import { earlierWork } from "./earlier-work.ts";
+import { failTask } from "./fail.ts";
+import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
+import { iterationsOnTask, listFile, nameOf, readTasks } from "./list.ts";
+
+/** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
+export function tasksMode(loop: Loop): Mode {
+  const { tree } = loop;
+  const tally = async () => (await readTasks(loop)).tally;
+  /** The user has committed, and setting the task aside must not take that back. */
+  let headMoved = false;
+  return {
+    givesStrikes: true,
+    logsProgress: true,
+    tally,
+    open: (left) => keepCutOff(loop, left?.cutOff),
+    giveUp: () => failTask(loop),
+    async beforeBaseline(since) {
+      headMoved ||= since.head !== ((await tree.repository?.head()) ?? null);
+      await warnOfStrayTicks(loop);
+      await reopenAfterCrash(loop, since);
+      await syncScoreboard(tree.project, listFile(loop));
+    },
+    async assign() {
+      const handed = await readTasks(loop);
+      const task = handed.next;
+      if (task && (headMoved || task.key !== loop.record.task?.key)) await beginTask(loop, task);
+      headMoved = false;
+      return {
+        task,
+        mend: () => reviewList(loop, handed),
+        // With every task done, an iteration is only there to turn the checks green.
+        gates: task ? taskGates(loop, task) : [checksGate(loop), skipsGate(loop)],
+        abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
+        async settle(candidate, judgement) {
+          const settled = task ? await settleTask(loop, task, candidate, judgement) : judged(candidate, judgement);
+          return { ...settled, tasks: await tally() };
+        },
+      };
+    },
+  };
+}
+
+async function beginTask({ record, journal, tree }: Loop, task: Task): Promise<void> {
+  const failing = record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
+  const redChecks = record.task?.key === task.key ? record.task.redChecks : failing;
+  journal.emit({ type: "task-start", task: nameOf(task), redChecks, position: await tree.position() });
+}
+
+/** The agent may have reworded a task that is known by its title. */
+const asWordedNow = ({ record }: Loop, task: Task): Task => ({ ...task, key: record.task?.key ?? task.key });
+
+function taskGates(loop: Loop, task: Task): Gate[] {
+  const subject = async () => ({
+    earlier: [...earlierWork(loop), ...iterationsOnTask(loop.record)],
+    task: asWordedNow(loop, task),
+    tasks: (await readTasks(loop)).list.tasks,
+  });
+  return [
+    // A check that was red when the task began gates only the loop's completion.
+    checksGate(loop, loop.record.task?.redChecks),
+    skipsGate(loop),
+    verificationGate(loop, task),
+    contractGate(loop, task),
+    qaGate(loop, "claimed", subject),
+  ];
+}
+
+async function settleTask(loop: Loop, handed: Task, candidate: Finished, judgement: Judgement): Promise<Settled> {
+  const name = taskName(handed);
+  const task = taskResult(loop, asWordedNow(loop, handed), candidate.work, judgement);
+  await writeVerdict(loop, handed, task.verdict === "done", candidate.work.claimed);
+  const question = questionIn(candidate.work);
+  if (question) loop.journal.warn(`On the task ${name}, the agent asked: ${question}`);
+  return { ...judged(candidate, judgement, task.verdict === "repeat" ? claimAgain(name) : task.refusal), task };
+}
+
+function taskResult(
+  { record }: Loop,
+  task: Task,
+  work: Work,
+  { evidence, refusal, interrupted }: Judgement,
+): TaskResult {
+  const name = nameOf(task);
+  const { verification } = evidence;
+  if (!work.claimed || interrupted) return { ...name, verdict: "open" };
+  if (refusal) return { ...name, verdict: "refused", verification, refusal: taskRefused(taskName(task), refusal) };
+  const worked = work.worked || iterationsOnTask(record).some((earlier) => earlier.worked);
+  const last = record.iterations.at(-1)?.task;
+  const isRepeat = last?.key === task.key && last.verdict === "repeat";
+  if (!verification && !worked && !isRepeat) return { ...name, verdict: "repeat" };
+  return { ...name, verdict: "done", verification, verified: taskIsVerified(evidence, worked) };
+}
+
+/** An agent that asks instead of working, and does not say that it is blocked, would otherwise go unheard. */
+function questionIn({ worked, claimed, blocked, closingWords }: Work): string | undefined {
+  if (worked || claimed || blocked !== undefined) return undefined;
+  const questions = closingWords.split("\n").filter((line) => /[?？][*_)"]*(\s|$)/.test(line));
+  return oneLine(questions.join(" "), 300);
+}
+
+/** No tick stays in the file unverified. */
+function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean): Promise<void> {
+  const { tree } = loop;
+  const [file, { key }] = [listFile(loop), asWordedNow(loop, handed)];
+  return tree.outside(async () => {
+    const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
+    if (done) await markTask(tree.project, file, key, "done", { now: new Date() });
+    // A task in progress stays so, which makes it the next one again.
+    else if (claimed && state !== "in-progress") await markTask(tree.project, file, key, "open", { now: new Date() });
+    else await syncScoreboard(tree.project, file);
+  });
+}

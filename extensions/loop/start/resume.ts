@@ -1,0 +1,73 @@
+import { Refusal } from "../../core/input/refusal.ts";
+import { commandsOf } from "../../core/journal/job.ts";
+import { type LoopRecord, withEntries } from "../../core/journal/record.ts";
+import type { Settings } from "../../core/journal/settings.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { cap } from "../../core/rules/decide.ts";
+import { count } from "../../core/text/text.ts";
+import { type Place, type Workspace, hideRecords, withoutGit } from "../../git/workspace.ts";
+import { timelineOf } from "../../history/timeline.ts";
+import { readPrompt } from "../../prompt/read-prompt.ts";
+import { readLoop } from "../../state/journal.ts";
+import { LiveJournal } from "../../state/live-journal.ts";
+import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
+import type { Frontend } from "../frontend.ts";
+import type { Leftovers } from "../modes/mode.ts";
+import { settingsEvent } from "../steps/steering.ts";
+
+/** A start or resume that nothing refuses any more. */
+export interface Opening {
+  workspace: Workspace;
+  warnings: string[];
+  /** Writes the first line. */
+  openJournal(): LiveJournal;
+  left?: Leftovers;
+}
+
+/** Call it under the lock. */
+export async function prepareResume(
+  frontend: Frontend,
+  place: Place,
+  id: string,
+  flags: Partial<Settings>,
+): Promise<Opening> {
+  const { project } = frontend;
+  const record = readLoop(project, id);
+  if (!record) throw new Refusal("There is no loop to resume.");
+  const newSettings = Object.keys(flags).length > 0 ? [settingsEvent(record.job.settings, flags)] : [];
+  const events = [{ type: "resume" } as const, ...newSettings];
+  const resumed = withEntries(record, events, new Date());
+  if (record.ending) refuseIfSpent(resumed);
+  readPrompt(project, record.job.prompt);
+  const warnings = frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [];
+  // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
+  await frontend.confirm?.(commandsOf(record.job), []);
+
+  await hideRecords(place);
+  // Ahead of the journal, so that the notice of the resume shows the new limits.
+  record.job = resumed.job;
+  const workspace = record.canUndo
+    ? await savedWorkspace(project, place, record)
+    : await workspaceFor(project, withoutGit(project), record.job);
+  const timeline = record.canUndo ? await timelineOf(project, workspace, record) : undefined;
+  const { open, winner, winnerPosition, ending, undone } = record;
+  const left = {
+    open,
+    winner,
+    winnerPosition,
+    ending,
+    cutOff: undone ? undefined : timeline?.cutOff,
+    died: timeline?.died,
+  };
+  const openJournal = () => LiveJournal.resume(project, record, events, (...args) => frontend.onEntry(...args));
+  return { workspace, warnings, left, openJournal };
+}
+
+function refuseIfSpent(record: LoopRecord): void {
+  const spent = spentBudget(record, Date.now());
+  if (spent) throw new Refusal(`${spent.reason} To go on, resume with a higher limit, such as ${spent.resumeWith}.`);
+  const capped = cap(record);
+  if (!capped) return;
+  const remedy = capped.resumeWith ? `resume with a higher cap, such as ${capped.resumeWith}` : "start a new loop";
+  throw new Refusal(`The loop has had its ${count(record.iterations.length, "iteration")}. To go on, ${remedy}.`);
+}

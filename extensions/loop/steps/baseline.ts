@@ -1,0 +1,40 @@
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
+import { passGates } from "../gates/pipeline.ts";
+import { earlierQaGate } from "../gates/qa.ts";
+import type { Loop } from "../loop.ts";
+import type { Mode, Since } from "../modes/mode.ts";
+
+/** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
+export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
+  const { record, tree } = loop;
+  const first = record.firstStanding === undefined;
+  // Asked before the loop writes anything, so that only the user's own work is on the list.
+  const uncommitted = loop.settings.commit ? await tree.repository?.uncommittedPaths() : undefined;
+  await tree.outside(() => mode.beforeBaseline?.(since));
+  const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths));
+  const theirs = new Set([...record.userPaths, ...(uncommitted ? await withoutUndone(loop, changed) : [])]);
+  const userPaths = (uncommitted ?? []).filter((path) => first || theirs.has(path));
+
+  const gates = [checksGate(loop), skipsGate(loop), earlierQaGate(loop), scoreGate(loop)];
+  const candidate = { snapshot: (await tree.look()).snapshot, originals: tree.originals };
+  const { evidence, interrupted } = await passGates(loop, gates, candidate);
+  if (interrupted) return;
+  const standing = { ...evidence, tasks: await mode.tally?.() };
+  loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths });
+}
+
+/** A file that is as some iteration found or left it was only undone or restored, and holds no new work of the user's. */
+async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise<string[]> {
+  const moved = new Set(record.takenBack?.filter((path) => !record.everUserPaths.has(path)));
+  const present = (await tree.look()).snapshot;
+  let own = changed;
+  for (const { before, after, changes } of record.iterations) {
+    const suspects = new Set(pathsOf(changes).filter((path) => moved.has(path)));
+    for (const snapshot of own.some((path) => suspects.has(path)) ? [before, after] : []) {
+      const differing = new Set(pathsOf(await tree.changes(snapshot, present)));
+      own = own.filter((path) => !suspects.has(path) || differing.has(path));
+    }
+  }
+  return own;
+}

@@ -1,0 +1,83 @@
+import { Refusal } from "../../core/input/refusal.ts";
+import type { Iteration, IterationResult } from "../../core/journal/events.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { allPass, checksHold } from "../../core/rules/ranking.ts";
+import { callsOn, passed, summaryOf } from "../../core/rules/summaries.ts";
+import { oneLine, someOf } from "../../core/text/text.ts";
+import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
+import { trimStateDoc } from "../../state/protocol/state-doc.ts";
+import { hasStateFiles } from "../../state/protocol/state-files.ts";
+import { readStrikes } from "../../state/strikes.ts";
+import type { Loop } from "../loop.ts";
+import type { Mode } from "../modes/mode.ts";
+import { commitWork } from "./commit.ts";
+
+/** Updates the state files, takes the snapshot that the iteration is remembered by, and commits if that is due. */
+export async function keepResult(loop: Loop, mode: Mode, result: IterationResult): Promise<IterationResult> {
+  const { tree, settings } = loop;
+  if (mode.logsProgress && hasStateFiles(tree.project, settings.plansDir))
+    await tree.outside(() => updateStateFiles(loop, result));
+  if (result.discarded) return result;
+
+  const { snapshot: after } = await tree.look();
+  await tree.keep(`${result.number}-after`, after);
+  // What a check wrote, or the user saved meanwhile, is not the loop's to undo or commit.
+  const own = new Set(pathsOf(result.changes));
+  const all = after === result.after ? result.changes : await tree.changes(result.before, after);
+  const kept = { ...result, after, changes: all.filter(({ path }) => own.has(path) || tree.isBookkeeping(path)) };
+  return settings.commit && isGreen(loop, kept) ? { ...kept, commit: await commitWork(loop, kept) } : kept;
+}
+
+function isGreen({ settings }: Loop, iteration: IterationResult): boolean {
+  if (iteration.task) return iteration.task.verdict === "done";
+  if (iteration.cutShort || !iteration.worked)
+    return allPass(iteration) && iteration.checks.length > 0 && !iteration.cutShort;
+  // With nothing but a finish line, only reaching it shows that the work is sound.
+  return settings.checks.length > 0 || settings.score ? checksHold(iteration, settings) : allPass(iteration);
+}
+
+function updateStateFiles(loop: Loop, iteration: IterationResult): void {
+  const { strike } = iteration;
+  const { project } = loop.tree;
+  const verdict = passed(iteration);
+  logProgress(loop, {
+    task: iteration.task?.title ?? `Iteration ${iteration.number}`,
+    action: summaryOf(iteration),
+    result: [verdict === undefined ? "unchecked" : verdict ? "pass" : "FAIL", ...callsOn(iteration)].join("; "),
+    next: whatIsLeft(iteration),
+    files: someOf(iteration.changes.map(({ path }) => loop.tree.inProject(path))),
+  });
+  if (strike)
+    orWarn(loop, () => appendStrikeRow(project, loop.settings.plansDir, readStrikes(loop.journal.home), strike.reason));
+  orWarn(loop, () => {
+    const trimmed = trimStateDoc(project);
+    if (trimmed)
+      loop.journal.warn(
+        `confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`,
+      );
+  });
+}
+
+function whatIsLeft({ blocked, task, checks }: IterationResult): string {
+  const failing = [task?.verification, ...checks].find((check) => check?.passed === false);
+  return blocked ?? failing?.headline ?? oneLine(task?.refusal ?? "", 200);
+}
+
+/** Adds a row to progress.txt, in a project with state files. */
+export function logProgress(loop: Loop, row: ProgressRow): void {
+  const {
+    tree: { project },
+    settings,
+  } = loop;
+  if (hasStateFiles(project, settings.plansDir)) orWarn(loop, () => appendProgress(project, settings.plansDir, row));
+}
+
+/** A state file that cannot be updated is no reason to lose the iteration. */
+function orWarn(loop: Loop, update: () => unknown): void {
+  try {
+    update();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    loop.journal.warn(error.message);
+  }
+}

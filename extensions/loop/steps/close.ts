@@ -1,0 +1,36 @@
+import { messageOf } from "../../core/input/refusal.ts";
+import type { Ending } from "../../core/journal/outcome.ts";
+import { applyEntry } from "../../core/journal/record.ts";
+import { setPaused } from "../../state/inbox.ts";
+import type { Loop } from "../loop.ts";
+import type { Mode } from "../modes/mode.ts";
+import { runHook } from "./hooks.ts";
+import { readSteering } from "./steering.ts";
+
+export const errorEnding = (error: unknown): Ending => ({ outcome: "error", reason: messageOf(error) });
+
+/** Every step here is tried even if the one before failed: the user must hear of the ending, whatever the disk says. */
+export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promise<Ending> {
+  const { journal, record } = loop;
+  let ending = reached;
+  const attempt = async (step: () => unknown) => {
+    try {
+      await step();
+    } catch (error) {
+      if (ending.outcome !== "error") ending = errorEnding(error);
+    }
+  };
+  loop.control.windDown();
+  await attempt(() => mode.close?.());
+  await attempt(() => readSteering(loop));
+  await attempt(() => setPaused(journal.home, false));
+  const atCap =
+    record.iterations.length >= loop.settings.maxIterations &&
+    (ending.outcome === "limit" || ending.outcome === "finished");
+  if (ending.outcome === "complete") await attempt(() => runHook(loop, "ralph_complete"));
+  if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations"));
+  await attempt(() => runHook(loop, "ralph_end", ending.outcome));
+  await attempt(() => journal.emit({ type: "end", ending }));
+  if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });
+  return ending;
+}

@@ -1,0 +1,62 @@
+import { withFlags } from "../../config/options.ts";
+import type { LoopEvent } from "../../core/journal/events.ts";
+import type { Settings } from "../../core/journal/settings.ts";
+import { isPaused, readInbox } from "../../state/inbox.ts";
+import { demandWritableRecords } from "../../state/writable.ts";
+import { filesAreMoving } from "../../tree/lock.ts";
+import type { Loop } from "../loop.ts";
+
+const LOOK_EVERY_MS = 100;
+
+export function settingsEvent(settings: Settings, flags: Partial<Settings>): LoopEvent {
+  const merged = withFlags(settings, flags);
+  return {
+    type: "settings",
+    settings: Object.fromEntries(Object.keys(flags).map((key) => [key, merged[key as keyof Settings]])),
+  };
+}
+
+/** Moves what other commands have sent into the journal. */
+export function readSteering(loop: Loop): void {
+  // The open journal would still take lines, but no stop, pause or note could reach the loop.
+  demandWritableRecords(loop.journal.home);
+  for (const { letter, remove } of readInbox(loop.journal.home)) {
+    if (letter.type === "note" || letter.type === "notes-cleared") loop.journal.emit(letter);
+    else if (letter.loopId === loop.record.id) {
+      if (letter.type === "stop") loop.control.stop("Stopped on request.");
+      else loop.journal.emit(settingsEvent(loop.settings, letter.flags));
+    }
+    remove();
+  }
+}
+
+/** A stop that the loop did not live to read must not end its resume. */
+export function dropUnreadStops(project: string): void {
+  for (const { letter, remove } of readInbox(project)) if (letter.type === "stop") remove();
+}
+
+/**
+ * Rests while `goesOn` or an undo is moving files, or until the loop is told to end.
+ * It polls, since file watchers miss events on network disks.
+ */
+export async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void> {
+  while ((goesOn() || filesAreMoving(loop.tree.workspace.place)) && !loop.control.requestedEnding) {
+    await loop.control.rest(LOOK_EVERY_MS);
+    readSteering(loop);
+  }
+}
+
+/** Meanwhile the user may chat, edit and undo. False when the loop was told to end instead of going on. */
+export async function waitOutPause(loop: Loop): Promise<boolean> {
+  const { journal } = loop;
+  const chat = loop.frontend.agent.allowChat?.();
+  journal.emit({ type: "pause" });
+  loop.enter({ kind: "paused" });
+  await restWhile(loop, () => isPaused(journal.home) || Boolean(chat?.isBusy()));
+  readSteering(loop);
+  chat?.end();
+  journal.reread();
+  if (loop.control.requestedEnding) return false;
+  journal.emit({ type: "unpause" });
+  return true;
+}

@@ -1,0 +1,90 @@
+import type { IterationResult, Settled } from "../../core/journal/events.ts";
+import { endsWithoutClaim } from "../../core/journal/job.ts";
+import { ownFailurePhrase } from "../../core/replies/failure-phrases.ts";
+import { allPass } from "../../core/rules/ranking.ts";
+import { type Signs, failureSignature, strikeFor } from "../../core/rules/strikes.ts";
+import { dueReset, writeResetContext } from "../../prompt/reset-context.ts";
+import { archiveLogs } from "../../state/protocol/archive.ts";
+import { appendResetRow } from "../../state/protocol/progress.ts";
+import { type Strikes, addStrike, clearStrikes, readStrikes, resetStrikes } from "../../state/strikes.ts";
+import type { Loop } from "../loop.ts";
+import type { Mode } from "../modes/mode.ts";
+
+/** With state files every snapshot differs, so a return to an earlier state takes a diff; only the latest few get one. */
+const STATES_COMPARED = 4;
+
+/** Before an iteration: does the hard reset that is due, and returns the strikes that stand. */
+export async function resetIfDue({ journal, tree, record, settings }: Loop): Promise<Strikes> {
+  let strikes = readStrikes(journal.home);
+  const reset = dueReset(record, strikes);
+  if (!reset) return strikes;
+  // A reset by hand has begun the new run already.
+  if (strikes.runId <= record.runId) {
+    const reason = strikes.lastIssue ?? "";
+    strikes = resetStrikes(journal.home, reason);
+    await tree.outside(() => appendResetRow(tree.project, settings.plansDir, strikes, reason));
+  }
+  archiveLogs(journal.home, record.runId);
+  journal.emit({ type: "reset", runId: strikes.runId, ...reset });
+  await writeResetContext(tree.project, tree.workspace, record, reset.error);
+  return strikes;
+}
+
+/** After an iteration: gives a strike, or clears the ones that its message knew of. */
+export async function callStrike(
+  loop: Loop,
+  mode: Mode,
+  iteration: Settled,
+  known: Strikes,
+): Promise<Pick<IterationResult, "progress" | "strike">> {
+  const { home } = loop.journal;
+  const done = iteration.task?.verdict === "done" || finishesJob(loop, iteration);
+  const mayStrike = mode.givesStrikes && loop.settings.strikes && !isExcused(iteration);
+  const strike = mayStrike && strikeFor(await signsOf(loop, iteration, done), loop.job.hasGoal);
+  if (strike) return { progress: false, strike: { ...strike, count: addStrike(home, strike.reason, "loop").strikes } };
+  const progress = (done || iteration.worked) && iteration.cutShort !== "interrupted";
+  if (progress && known.strikes > 0) clearStrikes(home, known.strikes);
+  return { progress };
+}
+
+/** Finding that nothing is left to do changes no file, and is no failure. */
+function finishesJob({ job }: Loop, iteration: Settled): boolean {
+  const tasksDone = !iteration.tasks || iteration.tasks.state === "done";
+  return tasksDone && allPass(iteration) && (iteration.claimed || endsWithoutClaim(job));
+}
+
+/** Being cut off is not the agent's fault, and asking for a person is what it was told to do. */
+function isExcused({ cutShort, blocked, putBack }: Settled): boolean {
+  return cutShort === "interrupted" || cutShort === "budget" || (blocked !== undefined && putBack.length === 0);
+}
+
+async function signsOf(loop: Loop, iteration: Settled, done: boolean): Promise<Signs> {
+  const previous = loop.record.iterations.at(-1);
+  return {
+    taskDone: done,
+    worked: iteration.worked,
+    timedOut: iteration.cutShort === "timeout",
+    tampered: iteration.putBack.map(({ path }) => path),
+    backToBefore: loop.job.hasGoal ? await earlierState(loop, iteration) : undefined,
+    files: loop.tree.workIn(iteration.changes),
+    failure: failureSignature(iteration),
+    previous: previous && { files: loop.tree.workIn(previous.changes), failure: failureSignature(previous) },
+    phrase: ownFailurePhrase(iteration.closingWords),
+  };
+}
+
+/** The earlier iteration whose starting files these are again, state files aside. */
+async function earlierState(loop: Loop, { after, changes }: Settled): Promise<number | undefined> {
+  // Doing again what the user has undone is not going in circles.
+  const iterations = loop.record.iterations.slice(loop.record.iterationsAtUndo);
+  const work = new Set(loop.tree.workIn(changes));
+  if (work.size === 0) return undefined;
+  const same = iterations.findLast((earlier) => earlier.before === after);
+  if (same) return same.number;
+  const recent = iterations.slice(-STATES_COMPARED);
+  if (recent.every((earlier) => earlier.changes.every(({ path }) => !loop.tree.isBookkeeping(path)))) return undefined;
+  for (const earlier of recent.filter((candidate) => candidate.changes.some(({ path }) => work.has(path))).reverse()) {
+    if (loop.tree.workIn(await loop.tree.changes(earlier.before, after)).length === 0) return earlier.number;
+  }
+  return undefined;
+}

@@ -1,0 +1,26 @@
+// Single lines for the part of the brief that is headed "From the loop".
+import type { Work } from "../core/journal/events.ts";
+import { oneLine } from "../core/text/text.ts";
+
+export const CLAIM_REFUSED = "The claim of completion was refused.";
+export const QA_MUST_PASS = "QA must pass before the job is done.";
+
+export const taskRefused = (task: string, reason: string) => `The task ${task} is not done: ${reason}`;
+
+export const claimAgain = (task: string) =>
+  `The task ${task} was claimed with no change and nothing to verify it. Check it yourself; if it is done, claim it again.`;
+
+export const adviceOnPutBack = (file: string, reason: string) =>
+  `${file} was put back (${reason}). Solve the problem without that change.`;
+
+export const adviceOnSkip = (file: string, line: string) =>
+  `An existing test in ${file} is now skipped, and must run again: ${oneLine(line, 120)}`;
+
+export function adviceOnCutShort(cutShort: Work["cutShort"]): string[] {
+  if (cutShort === "overflow")
+    return ["The last iteration overflowed its context. Read less at a time, and keep command output short."];
+  if (cutShort !== "timeout") return [];
+  return [
+    "The last iteration ran out of time. Take a smaller step, and never wait on a command that does not end, such as a server.",
+  ];
+}

@@ -1,0 +1,71 @@
+import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
+import { type LoopRecord, applyEntry, startRecord } from "../core/journal/record.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { JournalWriter, readLoop } from "./journal.ts";
+
+type Listener = (entry: JournalEntry, record: LoopRecord) => void;
+
+/** A loop's journal, open for more events, and the record that they add up to. */
+export class LiveJournal {
+  private logCount = 0;
+
+  /** `home` is the project that keeps the loop's records. Nothing is written before the first event. */
+  constructor(
+    readonly home: string,
+    public record: LoopRecord,
+    private readonly listener?: Listener,
+    private writer?: JournalWriter,
+  ) {}
+
+  static start(home: string, event: Extract<LoopEvent, { type: "start" }>, listener: Listener): LiveJournal {
+    const writer = new JournalWriter(home, event.id);
+    return closingOnError(writer, () => {
+      const entry = { ...event, at: writer.append(event).at };
+      const journal = new LiveJournal(home, startRecord(entry), listener, writer);
+      listener(entry, journal.record);
+      return journal;
+    });
+  }
+
+  static resume(home: string, record: LoopRecord, events: readonly LoopEvent[], listener: Listener): LiveJournal {
+    const journal = new LiveJournal(home, record, listener);
+    closingOnError(journal, () => events.forEach((event) => journal.emit(event)));
+    return journal;
+  }
+
+  /** Throws when the journal cannot be written. */
+  emit(event: LoopEvent): void {
+    const entry = (this.writer ??= new JournalWriter(this.home, this.record.id)).append(event);
+    applyEntry(this.record, entry);
+    this.listener?.(entry, this.record);
+  }
+
+  /** Says it once a loop. */
+  warn(text: string): void {
+    if (!this.record.warnings.includes(text)) this.emit({ type: "warning", text });
+  }
+
+  /** Takes in what another process has added, such as an undo in a pause. */
+  reread(): void {
+    this.record = readLoop(this.home, this.record.id) ?? this.record;
+  }
+
+  /** A new log's path, relative to `home`. */
+  newLog(kind: string): string {
+    const { id, open, iterations } = this.record;
+    return `${RECORDS.logs}/${id}/${open?.number ?? iterations.length}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
+  }
+
+  close(): void {
+    this.writer?.close();
+  }
+}
+
+function closingOnError<T>(file: { close(): void }, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}

@@ -1,0 +1,138 @@
+import { posix } from "node:path";
+import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/protection.ts";
+import { type CheckOptions, runCheck } from "../checks/run-check.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Originals } from "../core/journal/originals.ts";
+import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { Workspace } from "../git/workspace.ts";
+import type { LiveJournal } from "../state/live-journal.ts";
+import { isStateFile } from "../state/protocol/state-files.ts";
+import { protectionRules } from "./workspace.ts";
+
+/** The files and the commit at one moment. */
+export interface Look {
+  snapshot: SnapshotId;
+  head: string | null;
+}
+
+/**
+ * The folder that a loop works in. Whatever may change its files goes through `own` or `outside`, so the tree knows
+ * when to capture them again, and whose doing a change is. Every method throws when git or the disk fails.
+ */
+export class Tree {
+  private last?: Look;
+  /** Nothing has run here since `last`. */
+  private quiet = false;
+  private readonly kept = new Set<SnapshotId>();
+
+  constructor(
+    readonly project: string,
+    readonly workspace: Workspace,
+    readonly journal: LiveJournal,
+  ) {}
+
+  get repository() {
+    return this.workspace.repository;
+  }
+
+  get rules() {
+    return protectionRules(this.journal.record.job, this.workspace.place.prefix);
+  }
+
+  get originals(): Originals {
+    return this.journal.record.originals ?? originalsAt(this.last?.snapshot ?? "");
+  }
+
+  set originals(originals: Originals) {
+    if (JSON.stringify(originals) !== JSON.stringify(this.journal.record.originals))
+      this.journal.emit({ type: "protection", baseline: originals });
+  }
+
+  /** Runs the agent, or a step that the loop takes on its behalf, and looks at what that left. */
+  async own<T>(work: () => T | Promise<T>): Promise<Look & { result: T }> {
+    const result = await this.outside(work);
+    return { ...(await this.capture()), result };
+  }
+
+  /** Runs anything else that may write here. The next look takes its changes as original. */
+  async outside<T>(work: () => T | Promise<T>): Promise<T> {
+    this.quiet = false;
+    return work();
+  }
+
+  /** Runs a check, a score or a hook. */
+  run(command: string, options: Omit<CheckOptions, "project">): Promise<CheckResult> {
+    return this.outside(() => runCheck(command, { ...options, project: this.project }));
+  }
+
+  /** The files as they are. It costs nothing when nothing has run here since the last look. */
+  async look(): Promise<Look> {
+    if (this.last && this.quiet) return this.last;
+    const earlier = this.last?.snapshot;
+    const { now, changes } = await this.catchUp(earlier);
+    const theirs = await lessSideEffects(this.workspace, this.rules, this.originals, changes, earlier ?? now.snapshot);
+    this.originals = adoptUserChanges(this.originals, this.rules, theirs, now.snapshot);
+    return now;
+  }
+
+  /** After a time in which the loop ran nothing: all that differs from `earlier` is the user's, `agentsPaths` aside. */
+  async adopt(earlier?: SnapshotId, agentsPaths?: ReadonlySet<string>): Promise<FileChange[]> {
+    const { now, changes } = await this.catchUp(earlier);
+    const theirs = changes.filter(({ path }) => !agentsPaths?.has(path));
+    this.originals = adoptUserChanges(this.originals, this.rules, theirs, now.snapshot);
+    return theirs;
+  }
+
+  /** The paths that differ from `snapshot` now, whoever changed them. */
+  async changedSince(snapshot: SnapshotId): Promise<string[]> {
+    return pathsOf(await this.changes(snapshot, (await this.workspace.capture()).id));
+  }
+
+  async changes(from: SnapshotId, to: SnapshotId): Promise<FileChange[]> {
+    return from === to ? [] : this.workspace.changes(from, to);
+  }
+
+  /** Shields a snapshot from git's garbage collection. Call it before the journal names the snapshot. */
+  async keep(name: string, snapshot: SnapshotId): Promise<void> {
+    if (this.kept.has(snapshot)) return;
+    // A resumed iteration has the number of the one that crashed, so the name alone would replace a ref still in use.
+    await this.repository?.keep(this.journal.record.id, `${name}-${snapshot.slice(0, 8)}`, snapshot);
+    this.kept.add(snapshot);
+  }
+
+  /** Branch and index. Undefined outside git. */
+  async position() {
+    return this.repository?.position(this.journal.record.id);
+  }
+
+  /** From a path relative to the work tree's top to one relative to the project. */
+  inProject(path: string): string {
+    return posix.relative(`/${this.workspace.place.prefix}`, `/${path}`);
+  }
+
+  /** The task list or a state file: a change to it is no progress. */
+  isBookkeeping(path: string): boolean {
+    const { tasksFile, settings } = this.journal.record.job;
+    const file = this.inProject(path);
+    return file === tasksFile || isStateFile(file, settings.plansDir);
+  }
+
+  workIn(changes: readonly FileChange[]): string[] {
+    return pathsOf(changes).filter((path) => !this.isBookkeeping(path));
+  }
+
+  private async catchUp(earlier?: SnapshotId): Promise<{ now: Look; changes: FileChange[] }> {
+    const now = await this.capture();
+    await this.keep("files", now.snapshot);
+    return { now, changes: earlier ? await this.changes(earlier, now.snapshot) : [] };
+  }
+
+  /** Looks again, and takes nothing as original. */
+  async capture(): Promise<Look> {
+    const [{ id, tooLarge }, head] = await Promise.all([this.workspace.capture(), this.repository?.head()]);
+    for (const path of tooLarge)
+      this.journal.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
+    this.quiet = true;
+    return (this.last = { snapshot: id, head: head ?? null });
+  }
+}
