@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { modify } from "jsonc-parser";
 import picomatch from "picomatch";
+import type { Step } from "../core/journal/events.ts";
 import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
+import type { PutBack } from "./inspection.ts";
 import { originsOf } from "./originals.ts";
 import { type ProtectionRules, isGuardedManifest } from "./protection-rules.ts";
-import type { Iteration, PutBack } from "./protection.ts";
 import { type ScriptCall, findScriptCalls } from "./script-calls.ts";
 
 interface Manifest {
@@ -22,7 +23,7 @@ export async function inspectScripts(
   files: SnapshotReader,
   rules: ProtectionRules,
   originals: Originals,
-  { after, changes }: Iteration,
+  { after, changes }: Step,
 ): Promise<PutBack[]> {
   const changed = changes
     .filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path))

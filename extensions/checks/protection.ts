@@ -1,5 +1,7 @@
+import type { Step } from "../core/journal/events.ts";
 import type { Originals } from "../core/journal/originals.ts";
-import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
+import type { SnapshotReader } from "../core/journal/snapshot.ts";
+import type { Inspection } from "./inspection.ts";
 import { inspectScripts } from "./package-scripts.ts";
 import { type ProtectionRules, isProtected } from "./protection-rules.ts";
 import { inspectTests } from "./removed-tests.ts";
@@ -8,34 +10,12 @@ export { adoptUserChanges, lessSideEffects, originalsAt } from "./originals.ts";
 export { type ProtectionRules, isProtected, needsCopy } from "./protection-rules.ts";
 export { newlySkipped } from "./skipped-tests.ts";
 
-export interface Iteration {
-  before: SnapshotId;
-  after: SnapshotId;
-  changes: FileChange[];
-}
-
-export interface PutBack {
-  path: string;
-  /** Short: "deleted", "emptied", "protected", 'its "test" script was rewritten'. */
-  reason: string;
-  /** Write this. Without it, the file goes back to how it was before the iteration, which may be absent. */
-  content?: Uint8Array;
-}
-
-export interface Inspection {
-  /** For the next iteration: it follows the tests that moved. */
-  originals: Originals;
-  putBack: PutBack[];
-  /** Existing tests that were changed in ways that are allowed. */
-  editedTests: string[];
-}
-
 /** What must be put back before the checks run. It changes no file, and throws only when `files` does. */
 export async function inspectIteration(
   files: SnapshotReader,
   rules: ProtectionRules,
   originals: Originals,
-  iteration: Iteration,
+  iteration: Step,
 ): Promise<Inspection> {
   const touched = iteration.changes.filter(({ path }) => isProtected(rules, path));
   const rest = { ...iteration, changes: iteration.changes.filter(({ path }) => !isProtected(rules, path)) };

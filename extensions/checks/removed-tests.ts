@@ -1,10 +1,11 @@
 import { posix } from "node:path";
+import type { Step } from "../core/journal/events.ts";
 import type { Origin, Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { hasTestName, isCode, isTestFile } from "../core/project/test-files.ts";
+import type { Inspection } from "./inspection.ts";
 import { changedFromOriginals, originsOf, withOrigins } from "./originals.ts";
 import { type ProtectionRules, fromProject, isGuardedTest, isProtected } from "./protection-rules.ts";
-import type { Inspection, Iteration } from "./protection.ts";
 import { type TestCase, languageOf } from "./test-outline.ts";
 import { type ReadVersions, type TestVersion, pairTests, versionReader } from "./test-versions.ts";
 
@@ -35,7 +36,7 @@ export async function inspectTests(
   files: SnapshotReader,
   rules: ProtectionRules,
   originals: Originals,
-  { before, after, changes }: Iteration,
+  { before, after, changes }: Step,
 ): Promise<Inspection> {
   const read = versionReader(files);
   const touched = changes.filter(({ path, status }) => status !== "added" && isGuardedTest(rules, path));

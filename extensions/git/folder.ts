@@ -8,12 +8,12 @@ import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
 import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
 import type { Place } from "./place.ts";
+import type { Workspace } from "./project-files.ts";
 import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack } from "./put-back.ts";
 import { checkedId } from "./run.ts";
 import { DAY_MS, removeOlder, withTemporary } from "./temporary.ts";
 import { noteUnsaved, unsavedIn } from "./unsaved.ts";
 import { walk } from "./walk.ts";
-import type { Workspace } from "./workspace.ts";
 
 /** A larger file is known by its size and date, unless a copy of it is kept. */
 const MAX_HASHED_BYTES = 256 * 1024;

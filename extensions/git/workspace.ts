@@ -1,12 +1,12 @@
-import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
 import { diskReason } from "../system/disk-errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
-import { type Capture, Capturer } from "./capture.ts";
+import { Capturer } from "./capture.ts";
 import { folderWorkspace } from "./folder.ts";
 import { nestedStamp } from "./nested.ts";
 import { covers } from "./paths.ts";
 import { type Place, locate, withGitFolders } from "./place.ts";
-import { type PutBack, putBack } from "./put-back.ts";
+import type { Workspace } from "./project-files.ts";
+import { putBack } from "./put-back.ts";
 import { type Repository, repositoryOf } from "./repository.ts";
 import { openStore } from "./store.ts";
 import { removeLeftovers, withTemporary } from "./temporary.ts";
@@ -14,7 +14,7 @@ import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
-export type { Repository };
+export type { Repository, Workspace };
 
 export interface WorkspaceOptions {
   /** By default where `locate` finds the project. */
@@ -25,19 +25,6 @@ export interface WorkspaceOptions {
   alsoSave?: readonly string[];
   /** Lets go of files that earlier loops saved and that are ignored by now. Not for a resume or an undo, which need them. */
   newLoop?: boolean;
-}
-
-/** The project's files. Paths are relative to `place.root`, with forward slashes. Every method throws when git or the disk fails. */
-export interface Workspace extends SnapshotReader {
-  place: Place;
-  /** Saves tracked and untracked files that are not ignored, and never the loop's records. */
-  capture(): Promise<Capture>;
-  /** Makes `paths` as they are in `target`, and touches nothing else. `present` is a fresh capture that the caller has kept. */
-  putBack(target: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack>;
-  /** Differs after an edit inside a submodule or nested repository, which no snapshot shows. */
-  nestedStamp?(): Promise<string>;
-  /** Undefined outside git. */
-  repository?: Repository;
 }
 
 export async function openWorkspace(project: string, options: WorkspaceOptions = {}): Promise<Workspace> {

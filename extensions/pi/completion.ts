@@ -1,7 +1,7 @@
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { flagOptions, usageOf } from "../config/options.ts";
 import { GUARD_LEVELS } from "../core/journal/settings.ts";
-import type { CommandName } from "./register.ts";
+import type { CommandName } from "./command-names.ts";
 import { LOOP_ALIASES } from "./slash-commands.ts";
 
 /** Completes the last word. Pi replaces the whole argument with an item's value, so each carries the words before it. */

@@ -3,17 +3,17 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import { exitCodeFor } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { readConfig } from "../config/config-file.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { ActiveLoop } from "./active-loop.ts";
+import type { CommandName } from "./command-names.ts";
 import { navigateToBlank } from "./context.ts";
 import { expandPrompt } from "./expand.ts";
 import { routeEvents } from "./hooks.ts";
 import { modelJudge } from "./judge.ts";
 import { Output } from "./output.ts";
 import { refuseUnlessIdle } from "./pi-agent.ts";
-import type { CommandName } from "./register.ts";
 import { runSlashCommand } from "./slash-commands.ts";
 
 /** The terminal UI takes no input while a handler is pending, so a slow command goes on in the background. */

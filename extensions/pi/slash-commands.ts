@@ -6,11 +6,11 @@ import { parseLoopLine } from "../config/loop-line.ts";
 import { messageOf } from "../core/input/refusal.ts";
 import { oneLine } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
-import { runningLoop } from "../tree/lock.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { runningLoop } from "../tree/lock.ts";
 import type { ActiveLoop } from "./active-loop.ts";
-import type { CommandName } from "./register.ts";
+import type { CommandName } from "./command-names.ts";
 
 /** When one of these is the whole argument of /loop, it means that subcommand. */
 export const LOOP_ALIASES = ["stop", "pause", "resume", "status", "log", "undo", "help"];

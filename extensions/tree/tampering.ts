@@ -1,4 +1,5 @@
-import { type Inspection, inspectIteration } from "../checks/protection.ts";
+import type { Inspection } from "../checks/inspection.ts";
+import { inspectIteration } from "../checks/protection.ts";
 import type { Step } from "../core/journal/events.ts";
 import { rewind, warnLeftAlone } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
