@@ -6,7 +6,8 @@ import { PACKAGE_ROOT, PI_LINES, type PiLine, type Stage, stage } from "../suppo
 
 /** A Pi that loads no extension yet, and an npm that has only a loopback registry and a private global folder. */
 async function newUser(line: PiLine) {
-  const user = await stage({ line, extensions: [] });
+  // A cache of its own, since the shared one would keep a bundle for every installed copy.
+  const user = await stage({ line, extensions: [], env: { XDG_CACHE_HOME: undefined } });
   const tarball = pack(join(user.root, "packed"), user.env);
   const registry = await serveRegistry(tarball);
   onTestFinished(registry.close);

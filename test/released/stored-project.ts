@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import { folder } from "../support/folder.ts";
-import { CACHE_DIR, RALPH_BIN } from "../support/hosts.ts";
+import { RALPH_BIN } from "../support/hosts.ts";
 import { privateHome } from "../support/private-home.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -20,7 +20,7 @@ export function storedProject(name: "tasks" | "ratchet" | "attempts", steps: str
     "agent.sh": SCRIPTED_AGENT,
     ...Object.fromEntries(steps.map((step, index) => [`step-${index + 1}`, step])),
   });
-  const env = { ...privateHome(outside.dir).env, XDG_CACHE_HOME: CACHE_DIR };
+  const { env } = privateHome(outside.dir);
   const project = folder(outside.path("project"), {}, { env });
   const archive = readFileSync(fileURLToPath(new URL(`0.1.0/${name}.tar.gz`, import.meta.url)));
   execFileSync("tar", ["-xzof", "-"], { cwd: project.dir, input: archive });

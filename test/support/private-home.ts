@@ -20,8 +20,10 @@ function privateEnv(home: string, bin: string): NodeJS.ProcessEnv {
     PATH: [bin, dirname(process.execPath), userPath()].join(delimiter),
     HOME: home,
     ...(process.platform === "win32" && { USERPROFILE: home, TEMP: tmpdir(), SystemRoot, ComSpec, ProgramFiles }),
-    // Shared between stages to keep start-up short: jiti caches under TMPDIR, and both caches check the source's hash.
+    // Shared between stages to keep start-up short: jiti caches under TMPDIR, and `ralph` under XDG_CACHE_HOME.
+    // Each of the three notices a change to the source.
     TMPDIR: tmpdir(),
+    XDG_CACHE_HOME: CACHE_DIR,
     NODE_COMPILE_CACHE: join(CACHE_DIR, "compiled"),
     TERM: "xterm-256color",
     LANG: "C.UTF-8",
