@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { oneLine } from "../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
-import { diskReason } from "../system/disk-errors.ts";
+import { diskReason } from "../system/errors.ts";
 import { runShell } from "../system/process.ts";
 
 const KEPT_BYTES = 64 * 1024;

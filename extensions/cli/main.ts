@@ -6,7 +6,7 @@ import { readConfig } from "../config/config-file.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { plain } from "../core/text/text.ts";
 import { printError } from "../commands/headless.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 import { readJson } from "../system/json.ts";
 import { startLoop } from "./start-loop.ts";
 

@@ -9,7 +9,7 @@ import { runningLoop } from "../tree/lock.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
-import { diskReason } from "../system/disk-errors.ts";
+import { diskReason } from "../system/errors.ts";
 import { writeWhole } from "../system/files.ts";
 import { openSources, readPart } from "./report-sources.ts";
 import type { Host } from "./subcommand.ts";

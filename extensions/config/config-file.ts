@@ -1,27 +1,30 @@
 import { join } from "node:path";
 import { TomlError, parse } from "smol-toml";
-import { type TSchema, Type } from "typebox";
-import { Value } from "typebox/value";
+import { isObject } from "../core/input/objects.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { HOOK_NAMES, type QaSettings, type Settings } from "../core/journal/settings.ts";
 import { nearest, oneLine } from "../core/text/text.ts";
+import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
 import { BACKSLASH_REMEDY, remedyFor } from "./toml-slips.ts";
 
 interface Field {
-  schema: TSchema;
   expects: string;
   /** Undefined for a bad value. */
-  convert?(value: unknown): unknown;
+  convert(value: unknown): unknown;
 }
 
 /** Keys of other Ralph tools that share the file. */
 const IGNORED_KEYS = ["$schema", "adapter", "tui", "debug", "verbose", "showUsage", "yolo", "transportLog"];
 
-const SWITCH: Field = { schema: Type.Boolean(), expects: "true or false" };
-const TEXT: Field = { schema: Type.String(), expects: "text in quotes" };
+const taking = (expects: string, fits: (value: unknown) => boolean): Field => ({
+  expects,
+  convert: (value) => (fits(value) ? value : undefined),
+});
+const SWITCH = taking("true or false", (value) => typeof value === "boolean");
+const TEXT = taking("text in quotes", (value) => typeof value === "string");
 /** Left blank, it is unset. */
 const QA_TEXT: Field = { ...TEXT };
 const QA_FIELDS: Record<keyof QaSettings, Field> = {
@@ -39,16 +42,12 @@ const TABLES = new Map<string, Map<string, Field>>([
 
 function fieldOf({ value: kind, repeatable, valueOptional }: Option): Field {
   if (!kind) return SWITCH;
-  const one = (value: unknown) => (typeof value === "boolean" ? value : kind.parse(String(value)));
+  const one = (value: unknown) =>
+    typeof value === "string" || (kind.numeric && typeof value === "number") ? kind.parse(String(value)) : undefined;
   if (valueOptional)
-    return {
-      schema: Type.Union([Type.Boolean(), kind.schema]),
-      expects: `true, false or ${kind.expects}`,
-      convert: one,
-    };
-  if (!repeatable) return { schema: kind.schema, expects: kind.expects, convert: one };
+    return { expects: `true, false or ${kind.expects}`, convert: (value) => SWITCH.convert(value) ?? one(value) };
+  if (!repeatable) return { expects: kind.expects, convert: one };
   return {
-    schema: Type.Union([kind.schema, Type.Array(kind.schema)]),
     expects: `a list, each item ${kind.expects} in quotes`,
     convert(value) {
       const items = [value].flat().map(one);
@@ -59,7 +58,7 @@ function fieldOf({ value: kind, repeatable, valueOptional }: Option): Field {
 
 const TOP_FIELDS = new Map<string, Field>([
   ...OPTIONS.filter((option) => option.inConfig).map((option) => [option.key, fieldOf(option)] as const),
-  ...[...TABLES.keys()].map((name) => [name, { schema: Type.Object({}), expects: `a [${name}] table` }] as const),
+  ...[...TABLES.keys()].map((name) => [name, taking(`a [${name}] table`, isObject)] as const),
 ]);
 
 /** Every key that the file may hold, such as "maxCost" and "qa.url". */
@@ -85,12 +84,8 @@ function parseToml(project: string): { text: string; table: object } {
 function placeOf(text: string, key: string, table?: string): string {
   const lines = text.split("\n");
   const isUnsetBefore = (index: number) => {
-    try {
-      const before = parse(lines.slice(0, index).join("\n"));
-      return !Object.hasOwn(Object(table ? before[table] : before), key);
-    } catch {
-      return false;
-    }
+    const before = attempt(() => parse(lines.slice(0, index).join("\n")));
+    return before && !Object.hasOwn(Object(table ? before[table] : before), key);
   };
   const index = lines.findLastIndex((line, at) => line.includes(key) && isUnsetBefore(at));
   return index < 0 ? CONFIG_FILE : `${CONFIG_FILE}:${index + 1}`;
@@ -104,11 +99,6 @@ function hintFor(unknownKey: string, fields: Map<string, Field>): string {
   const flag = OPTIONS.find(({ key }) => key === unknownKey)?.flags[0];
   if (flag) return `It is only a flag: ${flag}.`;
   return `The nearest known key is ${nearest(unknownKey, [...fields.keys()])}.`;
-}
-
-function converted({ schema, convert }: Field, value: unknown): unknown {
-  if (!Value.Check(schema, value)) return undefined;
-  return convert ? convert(value) : value;
 }
 
 /** The defaults, overlaid with the project's config. Throws a Refusal that names the line of a bad value. */
@@ -126,7 +116,7 @@ export function readConfig(project: string): { settings: Settings; warnings: str
         continue;
       }
       if (field === QA_TEXT && typeof given === "string" && !given.trim()) continue;
-      const value = converted(field, given);
+      const value = field.convert(given);
       if (value === undefined) {
         const shown = oneLine(typeof given === "number" ? String(given) : JSON.stringify(given), 60);
         const remedy = shown.includes("\\") ? ` ${BACKSLASH_REMEDY}` : "";

@@ -26,97 +26,52 @@ export interface Option {
   terminalOnly?: boolean;
 }
 
-const limit = { inConfig: true, onResume: true };
-const list = { inConfig: true, repeatable: true };
+const config = { inConfig: true };
+const limit = { ...config, onResume: true };
+const list = { ...config, repeatable: true };
+const patterns = { ...list, onResume: true };
+const terminal = { terminalOnly: true };
+const { command, count, dollars, duration, durationOrZero, glob, guard, name, path, promise, rule, tokens } = VALUES;
+const file = { ...path, placeholder: "FILE" };
+
+function option(key: Option["key"], flags: string[], help: string, value?: ValueKind, rest?: Partial<Option>): Option {
+  return { key, flags, help, value, ...rest };
+}
+
+const toggle = (key: Option["key"], flag: string, help: string, rest?: Partial<Option>) =>
+  option(key, [flag], help, undefined, rest);
 
 /** The one table behind flags, config keys, help and completion. */
 export const OPTIONS: readonly Option[] = [
-  {
-    key: "maxIterations",
-    flags: ["--max", "--max-iterations"],
-    value: VALUES.count,
-    ...limit,
-    help: "Most iterations (10)",
-  },
-  { key: "until", flags: ["--until"], value: VALUES.command, help: "Done as soon as CMD exits 0" },
-  { key: "checks", flags: ["--check"], value: VALUES.command, ...list, help: "Must pass before a claim is accepted" },
-  {
-    key: "promise",
-    flags: ["--promise", "--completion-promise"],
-    value: VALUES.promise,
-    inConfig: true,
-    help: "The word in the marker (COMPLETE)",
-  },
-  {
-    key: "tasks",
-    flags: ["--tasks"],
-    value: { ...VALUES.path, placeholder: "FILE" },
-    valueOptional: true,
-    inConfig: true,
-    help: "Work through a task list",
-  },
-  { key: "attempts", flags: ["--attempts"], value: VALUES.count, help: "Independent tries; the best stays" },
-  { key: "score", flags: ["--score"], value: VALUES.command, help: "Keep only work that raises the number CMD prints" },
-  { key: "minimize", flags: ["--minimize"], help: "A lower score is better" },
-  { key: "maxCost", flags: ["--max-cost"], value: VALUES.dollars, ...limit, help: "Cost budget for the whole loop" },
-  {
-    key: "maxTokens",
-    flags: ["--max-tokens"],
-    value: VALUES.tokens,
-    ...limit,
-    help: "Token budget for the whole loop",
-  },
-  { key: "maxTime", flags: ["--max-time"], value: VALUES.duration, ...limit, help: "Time budget for the whole loop" },
-  { key: "timeout", flags: ["--timeout"], value: VALUES.duration, ...limit, help: "Limit for one iteration (1h)" },
-  {
-    key: "checkTimeout",
-    flags: ["--check-timeout"],
-    value: VALUES.duration,
-    ...limit,
-    help: "Limit for one check, score or hook (10m)",
-  },
-  {
-    key: "maxWait",
-    flags: ["--max-wait"],
-    value: VALUES.durationOrZero,
-    ...limit,
-    help: "How long to wait out a provider outage (1h)",
-  },
-  {
-    key: "protect",
-    flags: ["--protect"],
-    value: VALUES.glob,
-    ...list,
-    onResume: true,
-    help: "Put these files back if they change",
-  },
-  {
-    key: "unprotect",
-    flags: ["--unprotect"],
-    value: VALUES.glob,
-    ...list,
-    onResume: true,
-    help: "Let the agent change or delete these",
-  },
-  { key: "guard", flags: ["--guard"], value: VALUES.guard, inConfig: true, help: "standard, strict or off (standard)" },
-  { key: "allow", flags: [], value: VALUES.rule, ...list, help: "Commands that the guard lets through" },
-  { key: "deny", flags: [], value: VALUES.rule, ...list, help: "Further commands that the guard blocks" },
-  { key: "fresh", flags: ["--fresh"], inConfig: true, help: "Leave out the chat from before the loop too" },
-  { key: "strikes", flags: ["--no-strikes"], sets: false, inConfig: true, help: "No automatic strikes, no early end" },
-  { key: "commit", flags: ["--commit"], inConfig: true, help: "Commit each accepted task or green iteration" },
-  { key: "qa", flags: ["--qa"], sets: { enabled: true }, help: "Gate completion on the QA layers" },
-  { key: "qa", flags: ["--no-qa"], sets: { enabled: false }, help: "No QA, even for a plan in .agent/" },
-  { key: "plansDir", flags: [], value: VALUES.path, inConfig: true, help: "Where prd.json and PROMPT.md are (.plans)" },
-  {
-    key: "agent",
-    flags: ["--agent"],
-    value: VALUES.command,
-    terminalOnly: true,
-    help: "Run this program in place of Pi",
-  },
-  { key: "model", flags: ["--model"], value: VALUES.name, terminalOnly: true, onResume: true, help: "Pi's model" },
-  { key: "bash", flags: ["--bash"], terminalOnly: true, help: "Write ralph-loop.sh instead of starting" },
-  { key: "powershell", flags: ["--powershell"], terminalOnly: true, help: "Write ralph-loop.ps1 instead of starting" },
+  option("maxIterations", ["--max", "--max-iterations"], "Most iterations (10)", count, limit),
+  option("until", ["--until"], "Done as soon as CMD exits 0", command),
+  option("checks", ["--check"], "Must pass before a claim is accepted", command, list),
+  option("promise", ["--promise", "--completion-promise"], "The word in the marker (COMPLETE)", promise, config),
+  option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
+  option("attempts", ["--attempts"], "Independent tries; the best stays", count),
+  option("score", ["--score"], "Keep only work that raises the number CMD prints", command),
+  toggle("minimize", "--minimize", "A lower score is better"),
+  option("maxCost", ["--max-cost"], "Cost budget for the whole loop", dollars, limit),
+  option("maxTokens", ["--max-tokens"], "Token budget for the whole loop", tokens, limit),
+  option("maxTime", ["--max-time"], "Time budget for the whole loop", duration, limit),
+  option("timeout", ["--timeout"], "Limit for one iteration (1h)", duration, limit),
+  option("checkTimeout", ["--check-timeout"], "Limit for one check, score or hook (10m)", duration, limit),
+  option("maxWait", ["--max-wait"], "How long to wait out a provider outage (1h)", durationOrZero, limit),
+  option("protect", ["--protect"], "Put these files back if they change", glob, patterns),
+  option("unprotect", ["--unprotect"], "Let the agent change or delete these", glob, patterns),
+  option("guard", ["--guard"], "standard, strict or off (standard)", guard, config),
+  option("allow", [], "Commands that the guard lets through", rule, list),
+  option("deny", [], "Further commands that the guard blocks", rule, list),
+  toggle("fresh", "--fresh", "Leave out the chat from before the loop too", config),
+  toggle("strikes", "--no-strikes", "No automatic strikes, no early end", { ...config, sets: false }),
+  toggle("commit", "--commit", "Commit each accepted task or green iteration", config),
+  toggle("qa", "--qa", "Gate completion on the QA layers", { sets: { enabled: true } }),
+  toggle("qa", "--no-qa", "No QA, even for a plan in .agent/", { sets: { enabled: false } }),
+  option("plansDir", [], "Where prd.json and PROMPT.md are (.plans)", path, config),
+  option("agent", ["--agent"], "Run this program in place of Pi", command, terminal),
+  option("model", ["--model"], "Pi's model", name, { ...terminal, onResume: true }),
+  toggle("bash", "--bash", "Write ralph-loop.sh instead of starting", terminal),
+  toggle("powershell", "--powershell", "Write ralph-loop.ps1 instead of starting", terminal),
 ];
 
 export const DEFAULTS: Settings = {

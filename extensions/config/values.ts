@@ -1,73 +1,49 @@
-import { type TSchema, Type } from "typebox";
 import { GUARD_LEVELS, MAX_ITERATIONS } from "../core/journal/settings.ts";
 import { LONGEST_MS, parseDuration, parseTokens } from "../core/text/units.ts";
 
 /** A kind of value, as a flag and the config both take it. */
 export interface ValueKind {
   placeholder: string;
+  /** In the config a number may stand for the text. */
+  numeric?: boolean;
   /** Completes the sentence "--flag needs ...". */
   expects: string;
-  /** The TOML types that may stand for it. */
-  schema: TSchema;
   /** Undefined for a bad value. */
   parse(text: string): unknown;
 }
 
-const numberOrText = Type.Union([Type.Number(), Type.String()]);
 const within = (value: number | undefined, least: number, most = Number.MAX_SAFE_INTEGER) =>
   value !== undefined && value >= least && value <= most ? value : undefined;
 
-function text(placeholder: string, expects: string): ValueKind {
-  return {
-    placeholder,
-    expects,
-    schema: Type.String(),
-    parse: (value) => (value.trim() && !value.includes("\0") ? value : undefined),
-  };
+function text(placeholder: string, expects: string, forbidden = /\0/): ValueKind {
+  return { placeholder, expects, parse: (value) => (value.trim() && !forbidden.test(value) ? value : undefined) };
 }
 
-/** In TOML, "src\tests" holds a tab, and would match nothing without a word. */
-function fileName(placeholder: string, expects: string): ValueKind {
-  return {
-    ...text(placeholder, expects),
-    parse: (value) => (value.trim() && !/\p{Cc}/u.test(value) ? value : undefined),
-  };
+function amount(placeholder: string, expects: string, parse: ValueKind["parse"]): ValueKind {
+  return { placeholder, expects, numeric: true, parse };
 }
 
 function duration(least: number): ValueKind {
-  return {
-    placeholder: "TIME",
-    expects: "a time with a unit, such as 90s, 20m or 1h30m (24d at most)",
-    schema: numberOrText,
-    parse: (value) => within(parseDuration(value), least, LONGEST_MS),
-  };
+  const expects = "a time with a unit, such as 90s, 20m or 1h30m (24d at most)";
+  return amount("TIME", expects, (value) => within(parseDuration(value), least, LONGEST_MS));
 }
 
+/** In TOML, "src\tests" holds a tab, and would match nothing without a word. */
+const NOT_IN_A_FILE_NAME = /\p{Cc}/u;
+
 export const VALUES = {
-  count: {
-    placeholder: "N",
-    expects: `a whole number from 1 to ${MAX_ITERATIONS}`,
-    schema: numberOrText,
-    parse: (value) => (/^\d+$/.test(value) ? within(Number(value), 1, MAX_ITERATIONS) : undefined),
-  },
-  dollars: {
-    placeholder: "USD",
-    expects: "an amount of dollars above 0, such as 5 or 0.50",
-    schema: numberOrText,
-    parse: (value) =>
-      /^\$?\d*\.?\d+$/.test(value) ? within(Number(value.replace("$", "")), Number.MIN_VALUE) : undefined,
-  },
-  tokens: {
-    placeholder: "N",
-    expects: "a number of tokens above 0, such as 500k or 2m",
-    schema: numberOrText,
-    parse: (value) => within(parseTokens(value), 1),
-  },
+  count: amount("N", `a whole number from 1 to ${MAX_ITERATIONS}`, (value) =>
+    /^\d+$/.test(value) ? within(Number(value), 1, MAX_ITERATIONS) : undefined,
+  ),
+  dollars: amount("USD", "an amount of dollars above 0, such as 5 or 0.50", (value) =>
+    /^\$?\d*\.?\d+$/.test(value) ? within(Number(value.replace("$", "")), Number.MIN_VALUE) : undefined,
+  ),
+  tokens: amount("N", "a number of tokens above 0, such as 500k or 2m", (value) => within(parseTokens(value), 1)),
   duration: duration(1),
   durationOrZero: duration(0),
   command: text("CMD", "a command"),
-  glob: fileName("GLOB", "a file pattern"),
-  path: fileName("PATH", "a path"),
+  glob: text("GLOB", "a file pattern", NOT_IN_A_FILE_NAME),
+  path: text("PATH", "a path", NOT_IN_A_FILE_NAME),
   rule: text("RULE", "a rule's name or the start of a command"),
   name: text("NAME", "a name"),
   promise: {
@@ -77,7 +53,6 @@ export const VALUES = {
   guard: {
     placeholder: "LEVEL",
     expects: "standard, strict or off",
-    schema: Type.String(),
     parse: (value) => GUARD_LEVELS.find((level) => level === value.toLowerCase()),
   },
 } satisfies Record<string, ValueKind>;

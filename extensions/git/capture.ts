@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 import { type AlsoSaved, isReachable } from "./also-save.ts";
 import { covers, decodeName, isLoopsOwn, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
 import { checkedId, gitFailure } from "./run.ts";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type Stats, lstatSync } from "node:fs";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 
 // A name that is not UTF-8 travels as a string too: each of its high bytes becomes a lone surrogate, which JSON keeps.
 const ESCAPE_BASE = 0xdc00;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { messageOf } from "../core/input/refusal.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 import { isReachable } from "./also-save.ts";
 import { covers, decodeName, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";

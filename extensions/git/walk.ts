@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 import { decodeName, isLoopsOwn, onDisk } from "./paths.ts";
 
 /** Installed packages, caches and other tools' histories. */

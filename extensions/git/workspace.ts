@@ -1,4 +1,4 @@
-import { diskReason } from "../system/disk-errors.ts";
+import { diskReason } from "../system/errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { Capturer } from "./capture.ts";
 import { folderWorkspace } from "./folder.ts";

@@ -35,3 +35,8 @@ export function readable(text: string): string {
 export function setOf(words: string): ReadonlySet<string> {
   return new Set(words.trim().split(/\s+/));
 }
+
+/** A table in which one row may serve several names, with commas between them. */
+export function tableOf<Row>(rows: Record<string, Row>): ReadonlyMap<string, Row> {
+  return new Map(Object.entries(rows).flatMap(([names, row]) => names.split(", ").map((name) => [name, row] as const)));
+}

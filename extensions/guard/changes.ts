@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { type Call, UNKNOWN, setOf } from "./call.ts";
+import { type Call, UNKNOWN, setOf, tableOf } from "./call.ts";
 import { readFind } from "./find.ts";
 import { readOptions } from "./options.ts";
 import { absolute, expandGlob, isFolder } from "./paths.ts";
@@ -21,45 +21,32 @@ const writesOperands =
 const writesOption =
   (flags: string): Reader =>
   ({ args }) => ({ written: readOptions(args, flags).values(flags) });
-const removesOperands: Reader = ({ args }) => ({ removed: readOptions(args, "-n -s").operands });
-const sweepsOperands: Reader = ({ args }) => ({ swept: readOptions(args).operands });
 
-const READERS = new Map<string, Reader>(
-  Object.entries({
-    rm: remove,
-    rimraf: sweepsOperands,
-    "del-cli": sweepsOperands,
-    trash: sweepsOperands,
-    unlink: removesOperands,
-    rmdir: removesOperands,
-    shred: writesOperands("-n -s"),
-    find: ({ args }) => ({ swept: readFind(args).deleted }),
-    mv: move,
-    cp: (call) => ({ written: transfer(call).destinations }),
-    ln: (call) => ({ written: transfer(call).destinations }),
-    install: (call) => ({ written: transfer(call, "-m -o -g").destinations }),
-    rsync,
-    tee: writesOperands(),
-    sponge: writesOperands(),
-    touch: writesOperands("-r -d -t --reference --date"),
-    truncate: writesOperands("-s -r --size --reference"),
-    chmod: writesOperands(),
-    chown: writesOperands(),
-    chgrp: writesOperands(),
-    sed: editInPlace("-e -f --expression --file"),
-    perl: editInPlace("-e -E"),
-    yq: editInPlace("--from-file"),
-    dd: ({ args }) => ({ written: args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice(3)) }),
-    curl: writesOption("-o --output"),
-    wget: writesOption("-O -P --output-document --directory-prefix"),
-    sort: writesOption("-o --output"),
-    unzip: writesOption("-d"),
-    tar: (call) => (/^(-?[a-z]*x|--extract)/.test(call.args[0] ?? "") ? writesOption("-C --directory")(call) : {}),
-    gzip: ({ args }) =>
-      readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands },
-    git,
-  } satisfies Record<string, Reader>),
-);
+const READERS = tableOf<Reader>({
+  rm: remove,
+  "rimraf, del-cli, trash": ({ args }) => ({ swept: readOptions(args).operands }),
+  "unlink, rmdir": ({ args }) => ({ removed: readOptions(args, "-n -s").operands }),
+  shred: writesOperands("-n -s"),
+  find: ({ args }) => ({ swept: readFind(args).deleted }),
+  mv: move,
+  "cp, ln": (call) => ({ written: transfer(call).destinations }),
+  install: (call) => ({ written: transfer(call, "-m -o -g").destinations }),
+  rsync,
+  "tee, sponge, chmod, chown, chgrp": writesOperands(),
+  touch: writesOperands("-r -d -t --reference --date"),
+  truncate: writesOperands("-s -r --size --reference"),
+  sed: editInPlace("-e -f --expression --file"),
+  perl: editInPlace("-e -E"),
+  yq: editInPlace("--from-file"),
+  dd: ({ args }) => ({ written: args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice(3)) }),
+  "curl, sort": writesOption("-o --output"),
+  wget: writesOption("-O -P --output-document --directory-prefix"),
+  unzip: writesOption("-d"),
+  tar: (call) => (/^(-?[a-z]*x|--extract)/.test(call.args[0] ?? "") ? writesOption("-C --directory")(call) : {}),
+  gzip: ({ args }) =>
+    readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands },
+  git,
+});
 
 const DISK_TOOLS = setOf("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted");
 

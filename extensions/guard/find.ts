@@ -11,12 +11,8 @@ const TAKES_VALUE =
   /^-(i?(path|wholename|regex|lname)|x?type|[acm](time|min)|newer\w*|size|perm|user|group|(max|min)depth|printf)$/;
 
 export function readFind(args: readonly string[]): Search {
-  const words = args.slice(
-    Math.max(
-      0,
-      args.findIndex((arg) => !/^-([HLPEXdsx]|O\d)$/.test(arg)),
-    ),
-  );
+  const afterOptions = args.findIndex((arg) => !/^-([HLPEXdsx]|O\d)$/.test(arg));
+  const words = args.slice(Math.max(0, afterOptions));
   const first = words.findIndex((word) => /^(-.|[(!]$)/.test(word));
   const given = first < 0 ? words : words.slice(0, first);
   const starts = given.length > 0 ? given : ["."];

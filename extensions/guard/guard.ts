@@ -8,6 +8,7 @@ import { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
 import { DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
 import { callsOfLine, callsOfWords } from "./shell.ts";
+import { STRICT_RULES } from "./strict-rules.ts";
 
 export interface GuardPolicy {
   level: GuardLevel;
@@ -91,8 +92,9 @@ function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): Verdict
   return ALLOWED;
 }
 
-function applies(rule: Pick<Rule, "name" | "strictOnly">, { level, allow, deny }: GuardPolicy): boolean {
-  return deny.includes(rule.name) || (!allow.includes(rule.name) && (level === "strict" || !rule.strictOnly));
+function applies(rule: Pick<Rule, "name">, { level, allow, deny }: GuardPolicy): boolean {
+  const isInLevel = level === "strict" || !STRICT_RULES.some(({ name }) => name === rule.name);
+  return deny.includes(rule.name) || (!allow.includes(rule.name) && isInLevel);
 }
 
 function blocked(rule: Omit<Rule, "blocks">, subject: string, detail?: string): Verdict {

@@ -3,8 +3,9 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
+import { attempt } from "../system/errors.ts";
+import { isWindows } from "../system/programs.ts";
 
-const isWindows = process.platform === "win32";
 const SEPARATOR = isWindows ? /[\\/]/ : "/";
 const MAX_LINKS = 40;
 const MAX_MATCHES = 5000;
@@ -12,14 +13,6 @@ const MAX_MATCHES = 5000;
 export const GLOB = /[*?[]|[+@!]\(/;
 
 /** Undefined for whatever cannot be seen, be it missing, forbidden or an impossible name. */
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
-
 export function entryAt(path: string): Stats | undefined {
   return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 }

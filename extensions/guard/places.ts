@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
+import { printedBy } from "../system/programs.ts";
 import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, isWithin, realPath } from "./paths.ts";
 
@@ -105,16 +105,7 @@ export class Places {
   git(args: string[], cwd = this.root): string | undefined {
     const key = [cwd, ...args].join("\0");
     if ([cwd, ...args].some((word) => NOT_KNOWN.test(word) || word.includes("\0"))) return undefined;
-    if (!this.answers.has(key)) {
-      const result = spawnSync("git", args, {
-        cwd,
-        encoding: "utf8",
-        timeout: 10_000,
-        maxBuffer: 2 ** 28,
-        windowsHide: true,
-      });
-      this.answers.set(key, result.status === 0 ? result.stdout : undefined);
-    }
+    if (!this.answers.has(key)) this.answers.set(key, printedBy("git", args, { cwd, maxBuffer: 2 ** 28 }));
     return this.answers.get(key);
   }
 
@@ -158,18 +149,13 @@ export class Places {
   /** Tracked files whose path looks like output, and their folders. A placeholder that keeps a folder in git does not count. */
   private tracked(): Set<string> {
     const looksGenerated = (name: string) => isGenerated(name) || isSometimesGenerated(name);
-    if (!this.trackedOutput) {
-      const files = (this.git(["ls-files", "-z"]) ?? "").split("\0").map((file) => file.split("/"));
-      const names = new Set([...new Set(files.flat())].filter(looksGenerated));
-      this.trackedOutput = new Set(
-        files
-          .filter(
-            (parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!),
-          )
-          .flatMap((parts) => parts.map((_, depth) => join(this.root, ...parts.slice(0, depth + 1)))),
-      );
-    }
-    return this.trackedOutput;
+    if (this.trackedOutput) return this.trackedOutput;
+    const files = (this.git(["ls-files", "-z"]) ?? "").split("\0").map((file) => file.split("/"));
+    const names = new Set([...new Set(files.flat())].filter(looksGenerated));
+    const paths = files
+      .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
+      .flatMap((parts) => parts.map((_, depth) => join(this.root, ...parts.slice(0, depth + 1))));
+    return (this.trackedOutput = new Set(paths));
   }
 }
 

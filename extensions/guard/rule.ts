@@ -4,7 +4,6 @@ import type { Places } from "./places.ts";
 export interface Rule {
   /** Users write this in `allow` and `deny`, so it never changes. */
   name: string;
-  strictOnly?: boolean;
   /** Completes a sentence that starts with the command. */
   reason: string;
   instead: string;

@@ -1,13 +1,5 @@
-import {
-  type Command,
-  type For,
-  type If,
-  type ParsedScript,
-  type Redirection,
-  type Select,
-  type SyntaxNode,
-  parse,
-} from "unbash";
+import type { Command, For, If, ParsedScript, Redirection, Select, SyntaxNode } from "unbash";
+import { parse } from "unbash";
 import { declare, folderAt, statesAfter } from "./builtins.ts";
 import { type Call, DOWNLOADED, UNKNOWN, programOf } from "./call.ts";
 import { type Outcome, either, merge, unchanged } from "./outcomes.ts";

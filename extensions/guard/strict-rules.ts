@@ -13,7 +13,6 @@ const INSTALLED = /^[^\\/]*$|(^|[\\/])(\.?s?bin|Scripts|cmd|nodejs)[\\/][^\\/]*$
 
 export const NOT_ON_ALLOWLIST: Rule = {
   name: "not-on-allowlist",
-  strictOnly: true,
   reason: "starts a program that is not on the strict allowlist",
   instead: "Use a listed program, or have the user add this one to `allow` in .ralph/config.toml.",
   blocks: ({ name, program, packaged }) =>
@@ -32,42 +31,36 @@ function hasFlag({ program, args }: Call, flag: RegExp): boolean {
 export const STRICT_RULES: Rule[] = [
   {
     name: "recursive-rm",
-    strictOnly: true,
     reason: "is a recursive delete, which strict mode never allows",
     instead: "Use the project's own clean script.",
     blocks: ({ program, args }) => program === "rm" && readOptions(args).has("-r -R --recursive"),
   },
   {
     name: "force-flag",
-    strictOnly: true,
     reason: "uses --force",
     instead: "Run it without the flag, and deal with what it objects to.",
     blocks: (call) => hasFlag(call, /^--force($|[-=])\S*$/),
   },
   {
     name: "hard-flag",
-    strictOnly: true,
     reason: "uses --hard",
     instead: "Run it without the flag.",
     blocks: (call) => hasFlag(call, /^--hard$/),
   },
   {
     name: "pipe-to-shell",
-    strictOnly: true,
     reason: "runs whatever is piped into it",
     instead: "Run the commands themselves.",
     blocks: ({ program, args, piped }) => SHELLS.has(program) && piped === true && scriptSource(args).from === "stdin",
   },
   {
     name: "eval-command",
-    strictOnly: true,
     reason: "runs text as a command",
     instead: "Write the command out.",
     blocks: ({ name }) => name === "eval",
   },
   {
     name: "command-substitution",
-    strictOnly: true,
     reason: "runs inside $() or backticks",
     instead: "Run the inner command first, and write its result into the line.",
     blocks: ({ substituted }) => substituted === true,

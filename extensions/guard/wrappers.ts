@@ -1,4 +1,4 @@
-import { type Call, UNKNOWN, setOf } from "./call.ts";
+import { type Call, UNKNOWN, setOf, tableOf } from "./call.ts";
 import { readFind } from "./find.ts";
 import { readOptions } from "./options.ts";
 
@@ -37,59 +37,37 @@ const RUNNER: Wrapper = {
   valued: "-p --package --with --python --group --extra --from -w --workspace",
   packaged: true,
 };
-const NPX: Wrapper = { ...RUNNER, script: "-c --call" };
 
 /** Programs whose operands are another command, by name or by name and subcommand. */
-const WRAPPERS = new Map<string, Wrapper>(
-  Object.entries({
-    sudo: { valued: "-u -g -h -p -C -R -T -U -r -t --user --group --host --prompt", folder: "-D --chdir" },
-    doas: { valued: "-u -C" },
-    su: { valued: "-s -g", script: "-c --command", skip: Infinity },
-    env: { valued: "-u -P --unset", script: "-S --split-string", folder: "-C --chdir" },
-    command: { inert: "-v -V" },
-    builtin: {},
-    exec: { valued: "-a" },
-    nohup: {},
-    setsid: {},
-    busybox: {},
-    chronic: {},
-    unbuffer: {},
-    winpty: {},
-    caffeinate: { valued: "-t -w" },
-    time: { valued: "-f -o --format --output" },
-    nice: { valued: "-n --adjustment" },
-    ionice: { valued: "-c -n --class --classdata" },
-    stdbuf: { valued: "-i -o -e" },
-    strace: { valued: "-e -o -p -s" },
-    taskset: { skip: 1 },
-    timeout: { valued: "-s -k --signal --kill-after", skip: 1 },
-    flock: { valued: "-w -E --timeout", script: "-c --command", skip: 1 },
-    script: { script: "-c --command", skip: 1 },
-    watch: { valued: "-n --interval", joins: true },
-    parallel: { valued: "-j -n --jobs" },
-    "xvfb-run": { valued: "-s -n -e -f" },
-    "cross-env": { packaged: true },
-    shx: { packaged: true },
-    npx: NPX,
-    bunx: RUNNER,
-    uvx: RUNNER,
-    yarn: RUNNER,
-    pnpm: RUNNER,
-    "npm exec": NPX,
-    "npm x": NPX,
-    "pnpm exec": RUNNER,
-    "pnpm dlx": RUNNER,
-    "yarn exec": RUNNER,
-    "yarn dlx": RUNNER,
-    "bun x": RUNNER,
-    "uv run": { ...RUNNER, folder: "--directory" },
-    "poetry run": RUNNER,
-    "pipenv run": RUNNER,
-    "bundle exec": RUNNER,
-    "conda run": { valued: "-n -p --name --prefix", packaged: true },
-    "ralph run": { valued: "--guard", joins: true },
-  }),
-);
+const WRAPPERS = tableOf<Wrapper>({
+  sudo: { valued: "-u -g -h -p -C -R -T -U -r -t --user --group --host --prompt", folder: "-D --chdir" },
+  doas: { valued: "-u -C" },
+  su: { valued: "-s -g", script: "-c --command", skip: Infinity },
+  env: { valued: "-u -P --unset", script: "-S --split-string", folder: "-C --chdir" },
+  command: { inert: "-v -V" },
+  exec: { valued: "-a" },
+  "builtin, nohup, setsid, busybox, chronic, unbuffer, winpty": {},
+  caffeinate: { valued: "-t -w" },
+  time: { valued: "-f -o --format --output" },
+  nice: { valued: "-n --adjustment" },
+  ionice: { valued: "-c -n --class --classdata" },
+  stdbuf: { valued: "-i -o -e" },
+  strace: { valued: "-e -o -p -s" },
+  taskset: { skip: 1 },
+  timeout: { valued: "-s -k --signal --kill-after", skip: 1 },
+  flock: { valued: "-w -E --timeout", script: "-c --command", skip: 1 },
+  script: { script: "-c --command", skip: 1 },
+  watch: { valued: "-n --interval", joins: true },
+  parallel: { valued: "-j -n --jobs" },
+  "xvfb-run": { valued: "-s -n -e -f" },
+  "cross-env, shx": { packaged: true },
+  "npx, npm exec, npm x": { ...RUNNER, script: "-c --call" },
+  "yarn, yarn exec, yarn dlx, pnpm, pnpm exec, pnpm dlx, bunx, bun x": RUNNER,
+  "uvx, poetry run, pipenv run, bundle exec": RUNNER,
+  "uv run": { ...RUNNER, folder: "--directory" },
+  "conda run": { valued: "-n -p --name --prefix", packaged: true },
+  "ralph run": { valued: "--guard", joins: true },
+});
 
 export const SHELLS = setOf("sh bash zsh dash ksh ash mksh fish");
 

@@ -4,8 +4,7 @@ import { Type } from "typebox";
 import { Value } from "typebox/value";
 import { RECORDS } from "../core/project/own-paths.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import { writeWhole } from "../system/files.ts";
-import { listFolder } from "../system/folders.ts";
+import { listFolder, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 
 /** A message to the loop, from this process or another. One that names a loop means nothing to any other. */

@@ -4,9 +4,8 @@ import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { diskReason } from "../system/disk-errors.ts";
-import { readBytes } from "../system/files.ts";
-import { listFolder } from "../system/folders.ts";
+import { diskReason } from "../system/errors.ts";
+import { listFolder, readBytes } from "../system/files.ts";
 import { asEntry } from "./journal-entry.ts";
 import { upgraded } from "./upgrade.ts";
 

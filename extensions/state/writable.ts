@@ -2,7 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { RECORDS_FOLDER } from "../core/project/own-paths.ts";
-import { errorCode } from "../system/files.ts";
+import { errorCode } from "../system/errors.ts";
 
 /** A folder that is missing passes, since it is made when it is needed. */
 export function demandWritableRecords(project: string): void {

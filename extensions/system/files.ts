@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import {
-  type Stats,
   chmodSync,
   chownSync,
   existsSync,
   mkdirSync,
   readFileSync,
+  readdirSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -13,29 +13,29 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { diskReason } from "./disk-errors.ts";
+import { NOTHING_THERE, diskReason, tolerating } from "./errors.ts";
 import { decodeText } from "./text-file.ts";
 
 /** Far above any real prompt, plan or config. */
 export const MAX_FILE_BYTES = 10 * 1024 * 1024;
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
+/** Only root may give a file away, and some file systems have neither owners nor modes. */
+const NO_PERMISSIONS = ["EPERM", "EINVAL", "ENOSYS", "ENOTSUP"];
 
 /** Undefined when nothing is at `path`. Throws, naming the file, when it is too big or no ordinary file. */
 export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Buffer | undefined {
-  try {
+  return tolerating(NOTHING_THERE, () => {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (!stats.isFile()) throw new Error(`${path} is not a file.`);
     if (stats.size > maxBytes)
       throw new Error(`${path} is over the limit of ${Math.round(maxBytes / 1024 / 1024)} MB.`);
     return readFileSync(path);
-  } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
+  });
+}
+
+/** Sorted names; none when there is no such folder. */
+export function listFolder(path: string): string[] {
+  return tolerating(NOTHING_THERE, () => readdirSync(path).sort()) ?? [];
 }
 
 /** `readBytes`, decoded from whatever encoding the file was saved in. */
@@ -53,21 +53,13 @@ export function writeWhole(path: string, content: string | Uint8Array): void {
   try {
     // Not write-file-atomic 7: it takes a short write for success, and so cuts the file off when the disk fills up.
     writeFileSync(draft, content, { flag: "wx", flush: true, mode: replaced?.mode });
-    if (replaced) copyPermissions(replaced, draft);
+    if (replaced) {
+      tolerating(NO_PERMISSIONS, () => chownSync(draft, replaced.uid, replaced.gid));
+      tolerating(NO_PERMISSIONS, () => chmodSync(draft, replaced.mode));
+    }
     renameSync(draft, target);
   } catch (error) {
     rmSync(draft, { force: true });
     throw new Error(`Cannot write ${path}: ${diskReason(error)}`, { cause: error });
-  }
-}
-
-function copyPermissions({ uid, gid, mode }: Stats, path: string): void {
-  for (const copy of [() => chownSync(path, uid, gid), () => chmodSync(path, mode)]) {
-    try {
-      copy();
-    } catch (error) {
-      // Only root may give a file away, and some file systems have neither owners nor modes.
-      if (!["EPERM", "EINVAL", "ENOSYS", "ENOTSUP"].includes(errorCode(error) ?? "")) throw error;
-    }
   }
 }

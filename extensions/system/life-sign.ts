@@ -1,6 +1,7 @@
 // A file whose date tells later processes when this one was last alive.
 import { statSync, utimesSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { attempt } from "./errors.ts";
 import { readText, writeWhole } from "./files.ts";
 import { watchdog } from "./watchdog.ts";
 
@@ -9,13 +10,8 @@ const BEAT_MS = 1000;
 /** The watchdog notes the very moment of a `kill -9`; the beat is for a crash that takes it along. Returns the function that ends both. */
 export function keepLifeSign(file: string, owner: string): () => void {
   writeWhole(file, owner);
-  const touch = () => {
-    try {
-      utimesSync(file, new Date(), new Date());
-    } catch {
-      // The earlier date stands.
-    }
-  };
+  // On a failure the earlier date stands.
+  const touch = () => attempt(() => utimesSync(file, new Date(), new Date()));
   const beat = setInterval(touch, BEAT_MS).unref();
   const onDeath = watchdog('touch -c "./$subject"', dirname(file));
   onDeath.arm(basename(file));

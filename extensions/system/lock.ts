@@ -1,17 +1,9 @@
-import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import {
-  mkdirSync,
-  readFileSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  rmdirSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "./files.ts";
+import { attempt, errorCode, tolerating } from "./errors.ts";
+import { listFolder } from "./files.ts";
+import { printedBy } from "./programs.ts";
 
 // A lock is a folder that holds one file, named at random. A rename puts the folder in place whole, and only where there is
 // no other, or an empty one. Clearing a dead holder means deleting its file by name, which can never hit a later holder's.
@@ -48,7 +40,7 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
       } catch (error) {
         if (tries === MAX_TRIES || !OCCUPIED.includes(errorCode(error) ?? "")) throw error;
       }
-      const names = claimNames(path);
+      const names = listFolder(path);
       const holder = liveHolder<T>(path, names);
       if (holder) return { holder };
       clear(path, names);
@@ -60,11 +52,7 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
 
 /** Undefined when the lock is free, or its holder is dead. Changes nothing. */
 export function lockHolder<T>(path: string): LockHolder<T> | undefined {
-  return liveHolder(path, claimNames(path));
-}
-
-function claimNames(path: string): string[] {
-  return tolerating(["ENOENT", "ENOTDIR"], () => readdirSync(path)) ?? [];
+  return liveHolder(path, listFolder(path));
 }
 
 function liveHolder<T>(path: string, names: readonly string[]): LockHolder<T> | undefined {
@@ -75,12 +63,8 @@ function liveHolder<T>(path: string, names: readonly string[]): LockHolder<T> | 
 /** A claim is complete before it is in place, so a torn one is left from a crash of the machine. */
 function readClaim<T>(file: string): Claim<T> | undefined {
   const text = tolerating(["ENOENT", "ENOTDIR", "EISDIR"], () => readFileSync(file, "utf8"));
-  try {
-    const claim = JSON.parse(text ?? "") as Claim<T>;
-    return Number.isInteger(claim.pid) && claim.pid > 0 ? claim : undefined;
-  } catch {
-    return undefined;
-  }
+  const claim = attempt(() => JSON.parse(text ?? "") as Claim<T> | null);
+  return claim && Number.isInteger(claim.pid) && claim.pid > 0 ? claim : undefined;
 }
 
 function clear(path: string, names: readonly string[]): void {
@@ -91,15 +75,6 @@ function clear(path: string, names: readonly string[]): void {
     // A stray file in the folder's place. Neither call can remove a folder that a new holder has put there.
     const mayBeFile = errorCode(error) === "ENOTDIR" || errorCode(error) === "ENOENT";
     if (mayBeFile) tolerating(["ENOENT", "EISDIR", "EPERM"], () => unlinkSync(path));
-  }
-}
-
-function tolerating<T>(codes: readonly string[], act: () => T): T | undefined {
-  try {
-    return act();
-  } catch (error) {
-    if (codes.includes(errorCode(error) ?? "")) return undefined;
-    throw error;
   }
 }
 
@@ -121,7 +96,7 @@ function isAlive(claim: Claim<unknown>): boolean {
 }
 
 function inspect(pid: number): { zombie?: boolean; started?: string } {
-  if (process.platform === "linux") return inspectByProc(pid);
+  if (process.platform === "linux") return attempt(() => inspectByProc(pid)) ?? {};
   if (process.platform === "win32") {
     return {
       started: ask("powershell.exe", ["-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]),
@@ -132,19 +107,13 @@ function inspect(pid: number): { zombie?: boolean; started?: string } {
 }
 
 function inspectByProc(pid: number): { zombie?: boolean; started?: string } {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    // proc(5): after the name, which may hold anything, come field 3 (the state) and on. Field 22 is the start, in ticks since boot.
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    const boot = tolerating(["ENOENT", "EACCES"], () => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
-    return { zombie: fields[0] === "Z" || fields[0] === "X", started: `${boot} ${fields[19]}` };
-  } catch {
-    return {};
-  }
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  // proc(5): after the name, which may hold anything, come field 3 (the state) and on. Field 22 is the start, in ticks since boot.
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const boot = tolerating(["ENOENT", "EACCES"], () => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
+  return { zombie: fields[0] === "Z" || fields[0] === "X", started: `${boot} ${fields[19]}` };
 }
 
 function ask(program: string, args: readonly string[]): string | undefined {
-  const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
-  const result = spawnSync(program, args, { env, encoding: "utf8", timeout: 10_000, windowsHide: true });
-  return (result.status === 0 && result.stdout.trim()) || undefined;
+  return printedBy(program, args, { env: { ...process.env, LC_ALL: "C", TZ: "UTC" } })?.trim() || undefined;
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
-import { findShell } from "./programs.ts";
+import { attempt } from "./errors.ts";
+import { findShell, isWindows } from "./programs.ts";
 import { watchdog } from "./watchdog.ts";
 
 export interface ProcessOptions {
@@ -28,16 +29,12 @@ export interface ProcessResult {
 const GRACE_MS = 1000;
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const isWindows = process.platform === "win32";
 const liveGroups = new Set<number>();
 
 function killGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    if (isWindows) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" });
-    else process.kill(-pid, signal);
-  } catch {
-    // The group is already gone.
-  }
+  if (isWindows) spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" });
+  // The group may be gone already.
+  else attempt(() => process.kill(-pid, signal));
 }
 
 function killLiveGroups(): void {

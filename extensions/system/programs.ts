@@ -1,7 +1,8 @@
+import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-const isWindows = process.platform === "win32";
+export const isWindows = process.platform === "win32";
 
 function canRun(path: string): boolean {
   try {
@@ -25,6 +26,12 @@ export function findShell(): string {
     ? join(process.env.ProgramFiles ?? "C:\\Program Files", "Git", "bin", "bash.exe")
     : "/bin/bash";
   return findProgram(preferred) ?? findProgram("bash") ?? "sh";
+}
+
+/** What a short program prints, or undefined if it fails. */
+export function printedBy(program: string, args: readonly string[], options: SpawnSyncOptions): string | undefined {
+  const result = spawnSync(program, args, { timeout: 10_000, windowsHide: true, ...options, encoding: "utf8" });
+  return result.status === 0 ? result.stdout : undefined;
 }
 
 /** One word of a POSIX shell line. */

@@ -1,17 +1,12 @@
 // Nothing runs in a process after `kill -9`, but its pipes close, and a shell that reads one can act on that.
 import { spawn } from "node:child_process";
 
-export interface Watchdog {
-  /** Gives the command its `$subject`, one line of text. Until then nothing is run. */
-  arm(subject: string): void;
-  dismiss(): void;
-}
-
 /** Runs a shell command if this process dies first. Where there is no /bin/sh, as on Windows, it does nothing. */
-export function watchdog(command: string, cwd = "/"): Watchdog {
+export function watchdog(command: string, cwd = "/") {
   const script = `read -r subject && ! read -r dismissed && ${command}`;
   const shell = spawn("/bin/sh", ["-c", script], { cwd, detached: true, stdio: ["pipe", "ignore", "ignore"] });
   shell.on("error", () => {}).unref();
   const pipe = shell.stdin?.on("error", () => {});
-  return { arm: (subject) => void pipe?.write(`${subject}\n`), dismiss: () => void pipe?.end("\n\n") };
+  // `arm` gives the command its `$subject`, one line of text. Until then nothing is run.
+  return { arm: (subject: string) => void pipe?.write(`${subject}\n`), dismiss: () => void pipe?.end("\n\n") };
 }

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { explain, judgeFileWrite, judgeLine, judgeWords } from "../../extensions/guard/guard.ts";
 import { DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules.ts";
-import { ALLOWLIST } from "../../extensions/guard/strict-rules.ts";
+import { ALLOWLIST, STRICT_RULES } from "../../extensions/guard/strict-rules.ts";
 import { scratch } from "../support/scratch.ts";
 import levels from "./levels.json";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
@@ -32,7 +32,7 @@ describe("standard", () => {
 
   test("has a wide sample, with lines for every rule", () => {
     expect(new Set(ORDINARY.flatMap(([, lines]) => lines)).size).toBeGreaterThanOrEqual(200);
-    const names = RULES.filter((rule) => !rule.strictOnly).map((rule) => rule.name);
+    const names = RULES.filter((rule) => !STRICT_RULES.includes(rule)).map((rule) => rule.name);
     expect(DANGEROUS.map(([rule]) => rule)).toEqual(expect.arrayContaining(names));
   });
 

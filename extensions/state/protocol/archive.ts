@@ -1,7 +1,7 @@
 import { type Dirent, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { errorCode } from "../../system/files.ts";
+import { errorCode } from "../../system/errors.ts";
 import { isFile, projectPath } from "./layout.ts";
 
 const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });

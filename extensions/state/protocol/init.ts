@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
 import { oneLine, plain } from "../../core/text/text.ts";
-import { errorCode } from "../../system/files.ts";
+import { errorCode } from "../../system/errors.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, PLANS_FILES, projectPath } from "./layout.ts";
 import { asProse } from "./markdown.ts";

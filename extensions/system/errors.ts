@@ -5,6 +5,31 @@ const CAUSES: [pattern: RegExp, cause: string][] = [
   [/unable to write file/, "the disk may be full"],
 ];
 
+export const NOTHING_THERE = ["ENOENT", "ENOTDIR"];
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** Undefined when it fails with one of the `codes`. */
+export function tolerating<T>(codes: readonly string[], act: () => T): T | undefined {
+  try {
+    return act();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined when it fails, whatever the cause. */
+export function attempt<T>(act: () => T): T | undefined {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The message of a failed write, from Node or from git, led by its cause where that is a lack of room. */
 export function diskReason(error: unknown): string {
   const reason = error instanceof Error ? error.message : String(error);
