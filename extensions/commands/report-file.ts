@@ -10,8 +10,8 @@ import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
 import { diskReason } from "../system/errors.ts";
-import { writeWhole } from "../system/files.ts";
-import { openSources, readPart } from "./report-sources.ts";
+import { readPart, writeWhole } from "../system/files.ts";
+import { openSources } from "./report-sources.ts";
 import type { Host } from "./subcommand.ts";
 
 const HEAD_BYTES = 1000;

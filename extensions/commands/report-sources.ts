@@ -1,12 +1,14 @@
 // What a report embeds besides the journal: diffs, logs and screenshots.
-import { closeSync, openSync, readSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { type Place, type Workspace, openWorkspace } from "../git/workspace.ts";
 import type { LogText, Subject } from "../report/html/subject.ts";
 import { findLog } from "../state/protocol/archive.ts";
 import { projectPath } from "../state/protocol/layout.ts";
+import { readPart } from "../system/files.ts";
 
 const PNG_SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
 
@@ -24,15 +26,12 @@ export async function openSources(
 ): Promise<Pick<Subject, "sources" | "canUndo">> {
   const workspace = record.canUndo && place.inGit ? await openWorkspace(project).catch(() => undefined) : undefined;
 
-  function withOwnLog<T>(path: string, read: (log: LogFile) => T): T | undefined {
-    try {
+  // The page says that a log is gone, which serves better than no page.
+  const withOwnLog = <T>(path: string, read: (log: LogFile) => T) =>
+    attempt(() => {
       const log = ownLog(project, record.id, path);
       return log && read(log);
-    } catch {
-      // The page says that it is gone, which serves better than no page.
-      return undefined;
-    }
-  }
+    });
 
   return {
     canUndo: workspace !== undefined && (await holdsSnapshots(workspace, record)),
@@ -76,14 +75,4 @@ function readEnds({ path, file, size }: LogFile, startBytes: number, endBytes: n
 function readPng({ path, file, size }: LogFile, maxBytes: number): { path: string; png?: Buffer } | undefined {
   if (!readPart(file, 0, PNG_SIGNATURE.length).equals(PNG_SIGNATURE)) return undefined;
   return size > maxBytes ? { path } : { path, png: readPart(file, 0, size) };
-}
-
-export function readPart(file: string, position: number, length: number): Buffer {
-  const descriptor = openSync(file, "r");
-  try {
-    const bytes = Buffer.alloc(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
-  } finally {
-    closeSync(descriptor);
-  }
 }

@@ -9,7 +9,7 @@ import { aligned } from "../report/table.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { archiveLogs } from "../state/protocol/archive.ts";
 import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
-import { addStrike, readStrikes, removeStrike, resetStrikes } from "../state/strikes.ts";
+import { addStrike, readStrikes, clearStrikes, resetStrikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { reachLoop } from "./steering.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
@@ -59,7 +59,7 @@ const unstrike: Subcommand = {
   async run(_input, host) {
     const { project } = await reachLoop(host);
     const had = readStrikes(project).strikes;
-    removeStrike(project);
+    clearStrikes(project);
     host.print(had > 0 ? "The strikes are cleared." : "There are no strikes.");
   },
 };

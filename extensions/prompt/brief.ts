@@ -3,7 +3,7 @@ import type { CheckResult } from "../core/journal/check.ts";
 import type { Iteration, TaskName } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type ModeName, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { clip, fenced, oneLine, plain, someOf } from "../core/text/text.ts";
+import { clip, fenced, joinParts, oneLine, plain, someOf } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { renderTemplate } from "../system/templates.ts";
 
@@ -17,12 +17,10 @@ const ROLES: Record<ModeName, string> = {
 
 /** A record whose task need not have been started yet. */
 type Briefed = Omit<LoopRecord, "task"> & { task?: TaskName };
-type Part = string | undefined | false;
 
 export const wording = (name: string, values?: Record<string, string>) =>
   renderTemplate(`loop/${name}.md`, values).trim();
-export const joinParts = (parts: Part[]) => parts.filter(Boolean).join("\n\n");
-export const section = (title: string, body: Part) => (body ? `## ${title}\n\n${body}` : "");
+export const section = (title: string, body: string | undefined) => (body ? `## ${title}\n\n${body}` : "");
 const bullets = (lines: readonly string[], maxBytes = Infinity) =>
   clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
 

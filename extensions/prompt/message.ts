@@ -1,9 +1,10 @@
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Task } from "../core/project/task.ts";
+import { joinParts } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
-import { feedback, joinParts, lastIteration, notes, recentCommits, rules, strikeGuidance, whatFails } from "./brief.ts";
+import { feedback, lastIteration, notes, recentCommits, rules, strikeGuidance, whatFails } from "./brief.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
 

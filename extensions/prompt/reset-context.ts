@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { type LoopRecord, STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { clip, fenced, plain } from "../core/text/text.ts";
+import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
-import { failures, joinParts, section, wording } from "./brief.ts";
+import { failures, section, wording } from "./brief.ts";
 import { readPrompt } from "./read-prompt.ts";
 
 export function failingError(record: LoopRecord): string | undefined {
@@ -32,14 +32,12 @@ function errorGivenToReset({ history }: Strikes): string | undefined {
 /** All that a context holds after a hard reset, besides the job. */
 export async function resetFacts(project: string, workspace: Workspace, error: string): Promise<string> {
   const status = await workspace.repository?.statusText();
+  const shown = status !== undefined && (plain(status).trimEnd() || "Nothing is uncommitted.");
   return joinParts([
     section("Hard reset", wording("reset")),
     resetDocuments(project),
     section("The failing error", error && fenced(clip(plain(error), 2800))),
-    section(
-      "git status",
-      status === undefined ? "" : fenced(clip(plain(status).trimEnd() || "Nothing is uncommitted.", 1000)),
-    ),
+    shown && section("git status", fenced(clip(shown, 1000))),
   ]);
 }
 
@@ -50,13 +48,8 @@ export async function resetContext(
   record: LoopRecord | undefined,
   error: string,
 ): Promise<string> {
-  const job =
-    record &&
-    section(
-      "The job",
-      joinParts([readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`]),
-    );
-  return `${joinParts([job, await resetFacts(project, workspace, error)])}\n`;
+  const job = record && [readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`];
+  return `${joinParts([section("The job", job && joinParts(job)), await resetFacts(project, workspace, error)])}\n`;
 }
 
 export async function writeResetContext(...args: Parameters<typeof resetContext>): Promise<string> {

@@ -1,9 +1,9 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
-import { clip, fenced } from "../core/text/text.ts";
+import { clip, fenced, joinParts } from "../core/text/text.ts";
 import { uiBrief } from "../planning/ui-brief.ts";
 import { readContract } from "../tasks/contract.ts";
-import { joinParts, section, wording } from "./brief.ts";
+import { section, wording } from "./brief.ts";
 
 const DETAILS_BYTES = 12_000;
 

@@ -1,18 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Type } from "typebox";
+import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import { attempt } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import type { Settings } from "../core/journal/settings.ts";
 import { listFolder, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
-
-/** A message to the loop, from this process or another. One that names a loop means nothing to any other. */
-export type Letter =
-  | { type: "note"; text: string }
-  | { type: "notes-cleared" }
-  | { type: "stop"; loopId: string }
-  | { type: "settings"; loopId: string; flags: Partial<Settings> };
 
 const limit = Type.Number({ minimum: 0 });
 const patterns = Type.Array(Type.String());
@@ -32,12 +25,14 @@ const NEW_LIMITS = Type.Partial(
   { additionalProperties: false },
 );
 
+/** A message to the loop, from this process or another. One that names a loop means nothing to any other. */
 const LETTER = Type.Union([
   Type.Object({ type: Type.Literal("note"), text: Type.String() }),
   Type.Object({ type: Type.Literal("notes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),
 ]);
+type Letter = Static<typeof LETTER>;
 
 let lettersPosted = 0;
 
@@ -52,19 +47,10 @@ export function readInbox(project: string): { letter: Letter; remove(): void }[]
   const folder = join(project, RECORDS.inbox);
   return listFolder(folder).flatMap((name) => {
     const path = join(folder, name);
-    const letter = name.endsWith(".json") ? readLetter(path) : undefined;
-    return letter ? [{ letter, remove: () => rmSync(path, { force: true }) }] : [];
+    // A file that is no letter is passed over: an error here would end this loop and every later one.
+    const letter = name.endsWith(".json") && attempt(() => readJson(path));
+    return Value.Check(LETTER, letter) ? [{ letter, remove: () => rmSync(path, { force: true }) }] : [];
   });
-}
-
-/** A file that is no letter is passed over: an error here would end this loop and every later one. */
-function readLetter(path: string): Letter | undefined {
-  try {
-    const value = readJson(path);
-    return Value.Check(LETTER, value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** `notes`, as the letters that still wait will leave them. */

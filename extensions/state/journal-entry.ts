@@ -2,7 +2,7 @@
 import { type TProperties, type TSchema, Type } from "typebox";
 import { Compile, type Validator } from "typebox/compile";
 import { Value } from "typebox/value";
-import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
+import type { JournalEntry, LoopEvent, Standing } from "../core/journal/events.ts";
 import { EXIT_CODES } from "../core/journal/outcome.ts";
 import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
@@ -77,15 +77,27 @@ function fits(shape: TSchema, value: unknown): boolean {
 
 /** Undefined for a type of event that this release does not know. Throws, naming the field, for a wrong shape. */
 export function asEntry(value: unknown): JournalEntry | undefined {
-  if (
-    !isObject(value) ||
-    typeof value.type !== "string" ||
-    typeof value.at !== "string" ||
-    Number.isNaN(Date.parse(value.at))
-  )
+  const { type, at } = isObject(value) ? value : {};
+  if (typeof type !== "string" || typeof at !== "string" || Number.isNaN(Date.parse(at)))
     throw new Error("it needs a type and a time");
-  if (!EVENT_TYPES.includes(value.type)) return undefined;
-  const shape = SHAPES[value.type as LoopEvent["type"]];
+  if (!EVENT_TYPES.includes(type)) return undefined;
+  const shape = SHAPES[type as LoopEvent["type"]];
   if (!fits(shape, value)) throw new Error(schemaFaults(shape, value)[0]?.replace(/\.$/, ""));
-  return value as JournalEntry;
+  return upgraded(value as JournalEntry);
+}
+
+// Release 0.1.0 told these cases apart by their wording alone.
+const QA_OBJECTION = "QA must pass before the job is done.";
+const CUT_OFF = "the cut-off iteration";
+
+function tagObjections(standing: Standing): void {
+  standing.objectors ??= standing.objections.includes(QA_OBJECTION) ? ["qa"] : [];
+}
+
+/** Fills in the tags that an older release did not write. The journal itself stays as it is. */
+function upgraded(entry: JournalEntry): JournalEntry {
+  if (entry.type === "baseline") tagObjections(entry.standing);
+  if (entry.type === "iteration") tagObjections(entry.iteration);
+  if (entry.type === "saved") entry.save.kind ??= entry.save.why.startsWith(CUT_OFF) ? "cut-off" : "put-back";
+  return entry;
 }

@@ -1,13 +1,12 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { Refusal, attempt, messageOf } from "../core/input/refusal.ts";
 import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { diskReason } from "../system/errors.ts";
 import { listFolder, readBytes } from "../system/files.ts";
 import { asEntry } from "./journal-entry.ts";
-import { upgraded } from "./upgrade.ts";
 
 const NEWLINE = 0x0a;
 const fileOf = (id: string) => `${RECORDS.journal}/${id}.jsonl`;
@@ -55,7 +54,7 @@ export function readEntries(project: string, id: string): JournalEntry[] {
       const entry = asEntry(value);
       if (isFirst !== (entry?.type === "start"))
         throw new Error(isFirst ? "it should start the loop" : "the loop has already started");
-      if (entry) entries.push(upgraded(entry));
+      if (entry) entries.push(entry);
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal(
@@ -77,12 +76,7 @@ function refuseNewer(firstLine: unknown, id: string): void {
 /** Leaves out a last line that a crash tore, or that is being written now. One that lacks only its newline is whole. */
 function wholeLength(bytes: Buffer): number {
   const lastLine = bytes.lastIndexOf(NEWLINE) + 1;
-  try {
-    JSON.parse(bytes.toString("utf8", lastLine).trim());
-    return bytes.length;
-  } catch {
-    return lastLine;
-  }
+  return attempt(() => JSON.parse(bytes.toString("utf8", lastLine).trim())) === undefined ? lastLine : bytes.length;
 }
 
 export function readLastLoop(project: string): LoopRecord | undefined {

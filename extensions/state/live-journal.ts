@@ -8,28 +8,28 @@ type Listener = (entry: JournalEntry, record: LoopRecord) => void;
 /** A loop's journal, open for more events, and the record that they add up to. */
 export class LiveJournal {
   private logCount = 0;
+  private writer?: JournalWriter;
 
   /** `home` is the project that keeps the loop's records. Nothing is written before the first event. */
   constructor(
     readonly home: string,
     public record: LoopRecord,
     private readonly listener?: Listener,
-    private writer?: JournalWriter,
   ) {}
 
+  /** The start entry then gives the record the time that the journal holds. */
   static start(home: string, event: Extract<LoopEvent, { type: "start" }>, listener: Listener): LiveJournal {
-    const writer = new JournalWriter(home, event.id);
-    return closingOnError(writer, () => {
-      const entry = { ...event, at: writer.append(event).at };
-      const journal = new LiveJournal(home, startRecord(entry), listener, writer);
-      listener(entry, journal.record);
-      return journal;
-    });
+    return LiveJournal.resume(home, startRecord({ ...event, at: new Date().toISOString() }), [event], listener);
   }
 
   static resume(home: string, record: LoopRecord, events: readonly LoopEvent[], listener: Listener): LiveJournal {
     const journal = new LiveJournal(home, record, listener);
-    closingOnError(journal, () => events.forEach((event) => journal.emit(event)));
+    try {
+      for (const event of events) journal.emit(event);
+    } catch (error) {
+      journal.close();
+      throw error;
+    }
     return journal;
   }
 
@@ -58,14 +58,5 @@ export class LiveJournal {
 
   close(): void {
     this.writer?.close();
-  }
-}
-
-function closingOnError<T>(file: { close(): void }, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    file.close();
-    throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { attempt, orRefuse } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { plain } from "../core/text/text.ts";
 import { readText, writeWhole } from "../system/files.ts";
@@ -39,11 +39,7 @@ export function readStrikes(project: string): Strikes {
 
 /** For display, where a broken file is no reason to fail. */
 export function strikesToShow(project: string): number {
-  try {
-    return readStrikes(project).strikes;
-  } catch {
-    return 0;
-  }
+  return attempt(() => readStrikes(project).strikes) ?? 0;
 }
 
 /** Writes the defaults, unless the file exists. */
@@ -60,33 +56,26 @@ export function addStrike(project: string, reason: string, by: "hand" | "loop"):
   return save(project, { ...before, strikes, automatic: strikes - handGiven, lastIssue: event.issue, history });
 }
 
-/** `/unstrike` clears every strike, as progress does. */
-export function removeStrike(project: string): Strikes {
-  return clearStrikes(project, Infinity);
-}
-
 /** Removes at most `upTo`, automatic ones first, so that a strike given by hand during an iteration outlives it. */
-export function clearStrikes(project: string, upTo: number): Strikes {
-  return takeAway(project, readStrikes(project), upTo);
+export function clearStrikes(project: string, upTo = Infinity): Strikes {
+  const before = readStrikes(project);
+  const removed = Math.min(upTo, before.strikes);
+  if (removed <= 0) return before;
+  const after = { ...before, strikes: before.strikes - removed, automatic: Math.max(0, before.automatic - removed) };
+  if (after.automatic === 0) after.lastIssue = handGivenReasons(after).at(-1) ?? "";
+  return save(project, after);
 }
 
 export function dropAutomaticStrikes(project: string): Strikes {
-  const before = readStrikes(project);
-  return takeAway(project, before, before.automatic);
+  return clearStrikes(project, readStrikes(project).automatic);
 }
 
 export function resetStrikes(project: string, reason: string): Strikes {
   const before = readStrikes(project);
   const runId = before.runId + 1;
   const event = newEvent(reason.trim() ? `HARD RESET: ${reason}` : "HARD RESET", `New run_id=${runId}`);
-  return save(project, {
-    ...before,
-    runId,
-    strikes: 0,
-    automatic: 0,
-    lastIssue: "",
-    history: [...before.history, event],
-  });
+  const history = [...before.history, event];
+  return save(project, { ...before, runId, strikes: 0, automatic: 0, lastIssue: "", history });
 }
 
 /** The reasons of the hand-given strikes that still stand, oldest first. */
@@ -97,14 +86,6 @@ export function handGivenReasons({ strikes, automatic, lastIssue, history }: Str
     .map((event) => event.issue);
   if (reasons.length === 0 && lastIssue && automatic === 0) return [lastIssue];
   return reasons.slice(automatic - strikes);
-}
-
-function takeAway(project: string, before: Strikes, amount: number): Strikes {
-  const removed = Math.min(amount, before.strikes);
-  if (removed <= 0) return before;
-  const after = { ...before, strikes: before.strikes - removed, automatic: Math.max(0, before.automatic - removed) };
-  if (after.automatic === 0) after.lastIssue = handGivenReasons(after).at(-1) ?? "";
-  return save(project, after);
 }
 
 function newEvent(issue: string, action: string): StrikeEvent {
@@ -118,12 +99,11 @@ function save(project: string, strikes: Strikes): Strikes {
 }
 
 function readStored(project: string): Partial<Strikes> {
-  try {
+  const read = () => {
     const text = readText(join(project, RECORDS.strikes));
     return text === undefined ? {} : validated(parseJsonTree(text, RECORDS.strikes), text);
-  } catch (error) {
-    throw new Refusal(`${messageOf(error)} Correct the file, or delete it to start with no strikes.`);
-  }
+  };
+  return orRefuse(read, (cause) => `${cause} Correct the file, or delete it to start with no strikes.`);
 }
 
 /** Checked on the syntax tree, which knows the line of each value. */

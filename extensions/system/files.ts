@@ -2,9 +2,12 @@ import { randomUUID } from "node:crypto";
 import {
   chmodSync,
   chownSync,
+  closeSync,
   existsSync,
   mkdirSync,
+  openSync,
   readFileSync,
+  readSync,
   readdirSync,
   realpathSync,
   renameSync,
@@ -42,6 +45,16 @@ export function listFolder(path: string): string[] {
 export function readText(path: string): string | undefined {
   const bytes = readBytes(path);
   return bytes && decodeText(bytes).text;
+}
+
+export function readPart(file: string, position: number, length: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = Buffer.alloc(length);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** A reader sees the old content or the new, never a part. Keeps symlinks and modes, and creates the folder. */

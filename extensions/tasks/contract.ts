@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { isObject } from "../core/input/objects.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { Refusal, orRefuse } from "../core/input/refusal.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
 import { clip, someOf } from "../core/text/text.ts";
 import { readJson } from "../system/json.ts";
 import { isBlank, outline } from "./outline.ts";
 import { identifiersIn, looseIdentifier, projectFiles } from "./source-words.ts";
 
-export const CONTRACT_FILE = ".agent/CONTEXT.json";
-
+const CONTRACT_FILE = AGENT_FILES.contract;
 const MAX_BYTES = 8000;
 const NOTE_BYTES = 500;
 const MAX_PART_BYTES = 3000;
@@ -55,12 +55,7 @@ export function missingFields(project: string, task: Task, paths: string[]): str
 }
 
 function loadContract(project: string): Record<string, unknown> {
-  let contract: unknown;
-  try {
-    contract = readJson(resolve(project, CONTRACT_FILE), CONTRACT_FILE);
-  } catch (error) {
-    throw new Refusal(messageOf(error));
-  }
+  const contract = orRefuse(() => readJson(resolve(project, CONTRACT_FILE), CONTRACT_FILE));
   if (contract !== undefined && !isObject(contract))
     throw new Refusal(`${CONTRACT_FILE}:1: the contract must be a JSON object.`);
   return contract ?? {};
@@ -83,25 +78,23 @@ function narrowed(parts: Part[], task: Task | undefined): string {
   const rank = ranking(task);
   const ranked = parts.map((part) => ({ part, rank: rank(part) })).sort((a, b) => a.rank - b.rank);
   const kept = new Set<Part>();
-  const sections = new Map<string, string[]>();
+  const sections = new Set<string>();
   let room = MAX_BYTES - NOTE_BYTES;
   for (const { part, rank } of ranked) {
     const size = Buffer.byteLength(`${sections.has(part.section) ? "" : `- ${part.section}:\n`}${part.text}\n`);
     if (size > room || rank === Infinity) continue;
     room -= size;
     kept.add(part);
-    sections.set(part.section, []);
+    sections.add(part.section);
   }
-  for (const part of parts) if (kept.has(part)) sections.get(part.section)!.push(part.text);
   const order = [...new Set(parts.map(({ section }) => section))].filter((section) => sections.has(section));
   const left = new Set(
     parts.filter((part) => !kept.has(part)).map(({ section, name }) => (name ? `${section}.${name}` : section)),
   );
   const note = `Shortened; ${CONTRACT_FILE} has it all${left.size > 0 ? `, including ${someOf([...left], 12)}` : ""}.`;
-  return [
-    ...order.map((section) => `- ${section}:\n${sections.get(section)!.join("\n")}`),
-    clip(note, NOTE_BYTES),
-  ].join("\n");
+  const texts = (section: string) =>
+    parts.flatMap((part) => (part.section === section && kept.has(part) ? part.text : []));
+  return [...order.flatMap((section) => [`- ${section}:`, ...texts(section)]), clip(note, NOTE_BYTES)].join("\n");
 }
 
 /** Lower goes first; Infinity has nothing to do with the task. Its `context_scope` is among its details. */

@@ -1,24 +1,13 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
-import { parseJsonTree } from "../system/json.ts";
-import type { TextEdit } from "../system/text-file.ts";
 import { AGENT_LIST, type Entry, type MarkDetails, type TaskDocument, type Verdict } from "./document.ts";
 import { insertion, keyMaker, lineNumber, withLineEndsOf } from "./document.ts";
 import { type JsonArray, type Span, findArrays } from "./json-arrays.ts";
+import { type Changes, editItem, endOf, gapBefore, looseName, parseItem, sourceOf } from "./json-object.ts";
 import {
-  type Changes,
-  type Fields,
-  editObject,
-  endOf,
-  fieldsOf,
-  gapBefore,
-  looseName,
-  sourceOf,
-} from "./json-object.ts";
-import {
-  STATE_FIELDS,
   type StateWording,
-  type Vocabulary,
+  STATE_FIELDS,
+  dialectOf,
   readState,
   stateChanges,
   vocabularyOf,
@@ -69,10 +58,8 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     if (warning) warnings.push(`Task ${taskName(task)} ${warning}.`);
     return { task, section: "", looksDone, span, wording: wordingOf(fields), text };
   });
-  const vocabulary = vocabularyOf(
-    entries.map((entry) => entry.wording),
-    dialectOf(file, list, entries[0] && parseItem(text, entries[0].span).fields),
-  );
+  const hasActions = entries[0] && parseItem(text, entries[0].span).fields.has("action");
+  const vocabulary = vocabularyOf(entries, dialectOf(list.field, file === AGENT_LIST || hasActions));
 
   return {
     entries,
@@ -87,10 +74,8 @@ export function parseJsonList(text: string, file: string, currentTag?: string): 
     restore(entry, old, repair) {
       const { source, fields } = parseItem(old.text, old.span);
       const changes: Changes = new Map();
-      for (const name of [
-        ...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []),
-        ...(repair.terms ? TERM_FIELDS : []),
-      ]) {
+      const names = [...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []), ...(repair.terms ? TERM_FIELDS : [])];
+      for (const name of names) {
         const field = fields.get(name);
         changes.set(field?.name ?? name, field && sourceOf(source, field.node));
       }
@@ -113,22 +98,6 @@ export function jsonHasTasks(text: string, file: string, currentTag?: string): b
   return Boolean(findList(text, findArrays(text, file).arrays, currentTag)?.items.length);
 }
 
-/** The offsets of its nodes are in `source`. */
-function parseItem(text: string, span: Span) {
-  const source = sourceOf(text, span);
-  const node = parseJsonTree(source, "a task");
-  return { source, node, fields: fieldsOf(node) };
-}
-
-function editItem(text: string, span: Span, changes: Changes): TextEdit[] {
-  const { source, node } = parseItem(text, span);
-  return editObject(source, node, changes).map((edit) => ({
-    start: span.offset + edit.start,
-    end: span.offset + edit.end,
-    text: withLineEndsOf(text, edit.text),
-  }));
-}
-
 function findList(text: string, arrays: JsonArray[], currentTag = DEFAULT_TAG): FoundList | undefined {
   if (arrays[0]?.path.length === 0) return { items: arrays[0].items, field: "" };
   const lists = LIST_FIELDS.flatMap((field) => {
@@ -143,15 +112,6 @@ function findList(text: string, arrays: JsonArray[], currentTag = DEFAULT_TAG): 
   const filled = tagged.filter(({ items }) => items.length > 0);
   const chosen = filled.findLast(({ tag }) => tag === currentTag) ?? filled[0] ?? tagged[0];
   return chosen && { ...chosen, otherTags: filled.filter((other) => other !== chosen).map(({ tag }) => `"${tag}"`) };
-}
-
-/** Only the `.agent/` dialect has a word for failed; another tool might reject its own file if we invented one. */
-function dialectOf(file: string, list: FoundList, firstTask: Fields | undefined): Vocabulary {
-  if (file === AGENT_LIST || firstTask?.has("action")) {
-    return { words: { open: "pending", done: "complete", failed: "failed" }, newField: "status" };
-  }
-  const words = { open: list.field === "stories" ? "open" : "pending", done: "done" };
-  return { words, newField: list.field === "tasks" || list.field === "features" ? "status" : "passes" };
 }
 
 function stampChanges(state: Verdict, { now, reason }: MarkDetails): Changes {

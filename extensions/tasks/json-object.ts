@@ -1,6 +1,7 @@
 import { type Node, getNodeValue } from "jsonc-parser";
+import { parseJsonTree } from "../system/json.ts";
 import type { TextEdit } from "../system/text-file.ts";
-import { insertion } from "./document.ts";
+import { insertion, withLineEndsOf } from "./document.ts";
 import type { Span } from "./json-arrays.ts";
 
 export interface Field {
@@ -50,11 +51,27 @@ export function gapBefore(text: string, node: Span): string {
   return text.slice(start, node.offset);
 }
 
+/** The offsets of its nodes are in `source`. */
+export function parseItem(text: string, span: Span) {
+  const source = sourceOf(text, span);
+  const node = parseJsonTree(source, "a task");
+  return { source, node, fields: fieldsOf(node) };
+}
+
+export function editItem(text: string, span: Span, changes: Changes): TextEdit[] {
+  const { source, node } = parseItem(text, span);
+  return editObject(source, node, changes).map((edit) => ({
+    start: span.offset + edit.start,
+    end: span.offset + edit.end,
+    text: withLineEndsOf(text, edit.text),
+  }));
+}
+
 /**
  * Sets, adds and removes fields of an object that keeps at least one. The `modify` of jsonc-parser is no use here:
  * it parses the whole file again for each change, and formats the lines around an added field.
  */
-export function editObject(text: string, object: Node, changes: Changes): TextEdit[] {
+function editObject(text: string, object: Node, changes: Changes): TextEdit[] {
   const properties = object.children!;
   const wanted = new Map([...changes].map(([name, source]) => [looseName(name), source]));
   const fields = fieldsOf(object);

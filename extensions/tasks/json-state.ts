@@ -37,14 +37,8 @@ export interface StateWording {
   field: string | undefined;
 }
 
-export interface StateReading {
-  state: TaskState;
-  looksDone: boolean;
-  /** The end of a sentence about the task. */
-  warning?: string;
-}
-
-export function readState(fields: Fields): StateReading {
+/** `warning` is the end of a sentence about the task. */
+export function readState(fields: Fields): { state: TaskState; looksDone: boolean; warning?: string } {
   const status = statusOf(fields);
   const said = stateOfWord(status);
   const flag = flagOf(fields);
@@ -55,11 +49,8 @@ export function readState(fields: Fields): StateReading {
   }
   if (!said) {
     const state = passes === undefined ? "other" : passes ? "done" : "open";
-    return {
-      state,
-      looksDone,
-      warning: `has the unknown status "${status}"${flag ? "" : ", so it is neither done nor picked"}`,
-    };
+    const effect = flag ? "" : ", so it is neither done nor picked";
+    return { state, looksDone, warning: `has the unknown status "${status}"${effect}` };
   }
   if (!flag || passes === (said === "done")) return { state: said, looksDone };
   const warning =
@@ -71,8 +62,18 @@ export function wordingOf(fields: Fields): StateWording {
   return { status: statusOf(fields), field: (flagOf(fields) ?? fields.get("status"))?.name };
 }
 
+/** Only the `.agent/` dialect has a word for failed; another tool might reject its own file if we invented one. */
+export function dialectOf(listField: string, isAgentDialect = false): Vocabulary {
+  if (isAgentDialect) {
+    return { words: { open: "pending", done: "complete", failed: "failed" }, newField: "status" };
+  }
+  const words = { open: listField === "stories" ? "open" : "pending", done: "done" };
+  return { words, newField: listField === "tasks" || listField === "features" ? "status" : "passes" };
+}
+
 /** The file's commonest word for each state. Where it has none, the dialect's, in the file's letter case. */
-export function vocabularyOf(tasks: StateWording[], dialect: Vocabulary): Vocabulary {
+export function vocabularyOf(entries: { wording: StateWording }[], dialect: Vocabulary): Vocabulary {
+  const tasks = entries.map(({ wording }) => wording);
   const uses = new Map<string, number>();
   for (const { status } of tasks) if (status !== "") uses.set(status, (uses.get(status) ?? 0) + 1);
   const used = [...uses].sort((a, b) => b[1] - a[1]).map(([word]) => word);
@@ -108,9 +109,10 @@ function stateOfWord(word: string): TaskState | undefined {
   return word === "" ? "open" : STATE_OF_WORD.get(looseName(word.normalize("NFKC").replace(/[.!]$/, "")));
 }
 
-function statusOf(fields: Fields): string {
-  const node = fields.get("status")?.node;
-  return node?.children ? `(${node.type})` : String(node?.value ?? "").trim();
+const statusOf = (fields: Fields) => wordIn(fields.get("status"));
+
+function wordIn(field: Field | undefined): string {
+  return field?.node.children ? `(${field.node.type})` : String(field?.node.value ?? "").trim();
 }
 
 /** `done` and `completed` may also hold a date or a note, so they count only when they are true or false. */
@@ -120,12 +122,8 @@ function flagOf(fields: Fields): Field | undefined {
   );
 }
 
-function isYes({ node }: Field): boolean | undefined {
-  const word = node.children
-    ? node.type
-    : String(node.value ?? "")
-        .trim()
-        .toLowerCase();
+function isYes(flag: Field): boolean | undefined {
+  const word = wordIn(flag).toLowerCase();
   if (word === "" || FLAG_PAIRS.some(([no]) => no === word)) return false;
   return FLAG_PAIRS.some(([, yes]) => yes === word) ? true : undefined;
 }

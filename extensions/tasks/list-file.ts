@@ -1,12 +1,12 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { isObject } from "../core/input/objects.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
-import { readBytes, writeWhole } from "../system/files.ts";
+import { Refusal, attempt, messageOf, orRefuse } from "../core/input/refusal.ts";
+import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
 import type { TaskDocument } from "./document.ts";
-import { parseJsonList } from "./json-list.ts";
-import { parseMarkdownList } from "./markdown-list.ts";
+import { jsonHasTasks, parseJsonList } from "./json-list.ts";
+import { markdownHasTasks, parseMarkdownList } from "./markdown-list.ts";
 
 /** A list's content, with all that decides how it is read. */
 export interface ListSource {
@@ -31,10 +31,8 @@ export async function parseList(source: ListSource): Promise<TaskDocument> {
     const text = known ? "" : decodeText(bytes).text;
     const document =
       known?.document ?? (isJson(file) ? parseJsonList(text, file, tag) : await parseMarkdownList(text, file));
-    recent = [{ source: { file, bytes, tag }, document }, ...recent.filter((seen) => seen !== known)].slice(
-      0,
-      CACHE_SIZE,
-    );
+    const others = recent.filter((seen) => seen !== known);
+    recent = [{ source: { file, bytes, tag }, document }, ...others].slice(0, CACHE_SIZE);
     return document;
   } catch (error) {
     throw new Refusal(error instanceof RangeError ? `${file} is nested too deeply to read.` : messageOf(error));
@@ -51,11 +49,10 @@ export function readSource(project: string, name: string): ListSource {
 /** Undefined when it does not exist; a Refusal when it is too big or cannot be read. */
 export function readProjectFile(project: string, file: string): Buffer | undefined {
   const path = resolve(project, file);
-  try {
-    return readBytes(path);
-  } catch (error) {
-    throw new Refusal(messageOf(error).replace(path, () => file));
-  }
+  return orRefuse(
+    () => readBytes(path),
+    (cause) => cause.replace(path, () => file),
+  );
 }
 
 /** Returns the file's name if it had to be written. `present` is what it holds now. */
@@ -83,19 +80,23 @@ export function projectPath(project: string, file: string): string {
   return isAbsolute(path) ? path : path.split(sep).join("/") || ".";
 }
 
-export function isJson(file: string): boolean {
+/** A quick look, to choose between files. */
+export function mayHoldTasks(project: string, file: string): boolean {
+  const holds = (text = "") =>
+    text.trim() !== "" && (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text));
+  // A broken list is taken, so that its fault is reported instead of another list being worked on.
+  return attempt(() => holds(readText(resolve(project, file)))) ?? true;
+}
+
+function isJson(file: string): boolean {
   return /\.json[c5]?$/i.test(file);
 }
 
-export function currentTag(project: string, file: string): string | undefined {
+function currentTag(project: string, file: string): string | undefined {
   if (!/(^|\/)\.taskmaster\/tasks\/[^/]+$/.test(file)) return undefined;
-  try {
-    const state = readJson(resolve(project, file, "../../state.json"));
-    return isObject(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
-  } catch {
-    // The default tag is used, and a warning names it whenever there was a choice.
-    return undefined;
-  }
+  // Without it the default tag is used, and a warning names it whenever there was a choice.
+  const state = attempt(() => readJson(resolve(project, file, "../../state.json")));
+  return isObject(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
 }
 
 function sameBytes(a: Uint8Array, b: Uint8Array): boolean {

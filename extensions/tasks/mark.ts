@@ -4,16 +4,10 @@ import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./docume
 import { edited, parseList, projectPath, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
 import { mendedScoreboard } from "./scoreboard.ts";
 
-export interface Marked {
-  /** The files that changed. */
-  written: string[];
-  /** False when the dialect has no way to say this state. The task is then open in the file. */
-  stored: boolean;
-}
-
 /**
  * Sets one task's state and changes no other byte, but for the time and reason in `.agent/TASKS.json` and its scoreboard.
  * After a review, pass the key that the review returned. Throws a Refusal when the list is unusable or has no such task.
+ * `written` names the files that changed, and `stored` is as in `TaskDocument.mark`.
  */
 export async function markTask(
   project: string,
@@ -21,7 +15,7 @@ export async function markTask(
   key: string,
   state: Verdict,
   details: MarkDetails,
-): Promise<Marked> {
+): Promise<{ written: string[]; stored: boolean }> {
   const source = readSource(project, file);
   const document = await parseList(source);
   const entry = document.entries.find(({ task }) => task.key === key);
@@ -34,11 +28,7 @@ export async function markTask(
 /** Makes `.agent/task.md` agree with `.agent/TASKS.json`; does nothing for other lists. Returns the files that changed. */
 export async function syncScoreboard(project: string, file: string): Promise<string[]> {
   if (projectPath(project, file) !== AGENT_LIST) return [];
-  const { entries } = await parseList(readSource(project, file));
+  const tasks = (await parseList(readSource(project, file))).entries.map(({ task }) => task);
   const scoreboard = readProjectFile(project, SCOREBOARD);
-  const mended = await mendedScoreboard(
-    scoreboard,
-    entries.map(({ task }) => task),
-  );
-  return writeIfChanged(project, SCOREBOARD, scoreboard, mended);
+  return writeIfChanged(project, SCOREBOARD, scoreboard, await mendedScoreboard(scoreboard, tasks));
 }

@@ -4,15 +4,15 @@ import { type Entry, identity } from "./document.ts";
 type Namer<T> = (item: T) => string | null;
 
 /** Adds to `pairs`, in order, the items not yet in it that have the same name. */
-export function pairBy<A, B>(pairs: Map<A, B>, left: A[], right: B[], leftName: Namer<A>, rightName: Namer<B>): void {
+export function pairBy<A, B extends A>(pairs: Map<A, B>, left: A[], right: B[], nameOf: Namer<A>): void {
   const taken = new Set(pairs.values());
   const waiting = new Map<string | null, B[]>();
   for (const item of right.toReversed()) {
-    const name = taken.has(item) ? null : rightName(item);
+    const name = taken.has(item) ? null : nameOf(item);
     if (name !== null) (waiting.get(name) ?? waiting.set(name, []).get(name)!).push(item);
   }
   for (const item of left) {
-    const partner = pairs.has(item) ? undefined : waiting.get(leftName(item))?.pop();
+    const partner = pairs.has(item) ? undefined : waiting.get(nameOf(item))?.pop();
     if (partner) pairs.set(item, partner);
   }
 }
@@ -33,7 +33,7 @@ export function pairVersions(before: Entry[], after: Entry[], own: Entry | undef
   const pairs = new Map<Entry, Entry>();
   // Among equal tasks, the one that changed is taken to be the agent's own.
   const ownLast = [...before.filter((entry) => entry !== own), ...(own ? [own] : [])];
-  for (const sign of SIGNS) pairBy(pairs, ownLast, after, sign, sign);
+  for (const sign of SIGNS) pairBy(pairs, ownLast, after, sign);
 
   const taken = new Set(pairs.values());
   const added = new Map(after.filter((entry) => !taken.has(entry)).map((entry) => [entry, wordsOf(entry.task.title)]));
@@ -50,10 +50,8 @@ export function pairVersions(before: Entry[], after: Entry[], own: Entry | undef
     const previous = before.slice(0, before.indexOf(own)).findLast((entry) => pairs.has(entry));
     const inItsPlace = after[previous ? after.indexOf(pairs.get(previous)!) + 1 : 0];
     const ticked = [...added.keys()].filter((entry) => entry.looksDone && entry.task.id === null);
-    pair(
-      own,
-      mostAlike(own.task.title, ticked, (entry) => entry.task.title) ?? ticked.find((entry) => entry === inItsPlace),
-    );
+    const alike = mostAlike(own.task.title, ticked, (entry) => entry.task.title);
+    pair(own, alike ?? ticked.find((entry) => entry === inItsPlace));
   }
   return pairs;
 }

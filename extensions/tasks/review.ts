@@ -82,12 +82,11 @@ async function reviewList(
   key: string | undefined,
 ): Promise<Outcome> {
   const { file } = before;
-  const lastGood = (cause: string): Outcome => {
-    return { bytes: before.bytes, key, ticked: false, putBack: [`${cause} The last good version was put back.`] };
-  };
+  const untouched: Outcome = { bytes: before.bytes, key, ticked: false, putBack: [] };
+  const lastGood = (cause: string) => ({ ...untouched, putBack: [`${cause} The last good version was put back.`] });
   if (!present) return lastGood(`You deleted ${file}.`);
   if (present instanceof Refusal) return lastGood(`You left the task list unreadable: ${present.message}`);
-  if (Buffer.compare(present, before.bytes) === 0) return { bytes: present, key, ticked: false, putBack: [] };
+  if (Buffer.compare(present, before.bytes) === 0) return untouched;
 
   const earlier = await parseList(before);
   const own = earlier.entries.find(({ task }) => task.key === key);
@@ -106,12 +105,8 @@ async function reviewList(
   // Edits beside text that the agent wrote can read otherwise than meant, so the repair is itself reviewed.
   const repaired = putBack.length === 0 ? found : await compare(edited(found.bytes, found.edits)).catch(asRefusal);
   if (repaired instanceof Refusal || repaired.offences.length > 0) {
-    return {
-      bytes: before.bytes,
-      key,
-      ticked,
-      putBack: [...putBack, `To do so, all of ${file} was put back as it was.`],
-    };
+    putBack.push(`To do so, all of ${file} was put back as it was.`);
+    return { bytes: before.bytes, key, ticked, putBack };
   }
   return { bytes: repaired.bytes, key: repaired.own?.task.key ?? key, ticked, putBack };
 }
@@ -119,11 +114,8 @@ async function reviewList(
 /** A new bullet under "Completed" that is the agent's own task without its box. */
 function doneNoteFor(own: Entry, earlier: TaskDocument, later: TaskDocument) {
   const old = new Set(earlier.doneNotes.map(({ text }) => text));
-  return mostAlike(
-    own.task.title,
-    later.doneNotes.filter(({ text }) => !old.has(text)),
-    ({ text }) => text,
-  );
+  const added = later.doneNotes.filter(({ text }) => !old.has(text));
+  return mostAlike(own.task.title, added, ({ text }) => text);
 }
 
 async function reviewScoreboard(
@@ -139,10 +131,7 @@ async function reviewScoreboard(
   const [ticksBefore, ticks] = [await ticksOn(before.scoreboard, tasks), await ticksOn(scoreboard, tasks)];
   const gained = tasks.filter((task) => ticks.has(task.key) && !ticksBefore.has(task.key));
   const others = gained.filter((task) => task.key !== key && task.state !== "done");
-  const putBack = sentences(
-    others.map((task) => ({ offence: "ticked", task })),
-    SCOREBOARD,
-  );
+  const putBack = others.length > 0 ? [SENTENCES.ticked(someOf(others.map(taskName)), SCOREBOARD)] : [];
   if (scoreboard !== present && scoreboard.length > 0)
     putBack.push(`You deleted or emptied ${SCOREBOARD}. It was put back.`);
   const written = writeIfChanged(project, SCOREBOARD, present, await mendedScoreboard(scoreboard, tasks, key));

@@ -45,23 +45,12 @@ export async function mendedScoreboard(
 
 /** By id, and by title for the lines that have none. A task is compared as its own line would be read back. */
 function boxesOfTasks(tasks: Task[], boxes: Box[]): Map<Task, Box> {
-  const pairs = new Map<Task, Box>();
-  const lineOf = (task: Task): BoxLine => readBoxLine(`[ ] ${label(task)}`)!;
-  pairBy(
-    pairs,
-    tasks,
-    boxes,
-    (task) => lineOf(task).id,
-    (box) => box.id,
-  );
-  pairBy(
-    pairs,
-    tasks,
-    boxes,
-    (task) => lineOf(task).title,
-    (box) => (box.id === null ? box.title : null),
-  );
-  return pairs;
+  const pairs = new Map<BoxLine, Box>();
+  const lines = new Map(tasks.map((task) => [readBoxLine(`[ ] ${label(task)}`)!, task]));
+  pairBy(pairs, [...lines.keys()], boxes, ({ id }) => id);
+  const untagged = boxes.filter(({ id }) => id === null);
+  pairBy(pairs, [...lines.keys()], untagged, ({ title }) => title);
+  return new Map([...pairs].map(([line, box]) => [lines.get(line)!, box]));
 }
 
 function label({ id, title }: Task): string {

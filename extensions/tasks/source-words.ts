@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
+import { attempt } from "../core/input/refusal.ts";
 import { isInstalledOrCached, isSourceFile } from "../core/project/test-files.ts";
 import { readBytes } from "../system/files.ts";
 import { decodeText } from "../system/text-file.ts";
@@ -39,7 +40,8 @@ export function looseIdentifier(name: string): string {
 export function identifiersIn(project: string, path: string): Set<string> {
   if (!isSourceFile(path.replace(SCHEMA, ".c"))) return new Set();
   const comments = COMMENTS.find(([extensions]) => extensions.split(" ").includes(extname(path)))?.[1] ?? C_LIKE;
-  const code = readSource(resolve(project, path)).replace(comments, " $1 ");
+  const bytes = attempt(() => readBytes(resolve(project, path), MAX_SOURCE_BYTES));
+  const code = (bytes ? decodeText(bytes).text : "").replace(comments, " $1 ");
   return new Set((code.match(/[\p{L}\p{N}_$]+/gu) ?? []).map(looseIdentifier));
 }
 
@@ -48,27 +50,11 @@ export function* projectFiles(project: string): Generator<string> {
   const folders = [""];
   let seen = 0;
   for (const folder of folders) {
-    for (const entry of entriesOf(join(project, folder))) {
+    for (const entry of attempt(() => readdirSync(join(project, folder), { withFileTypes: true })) ?? []) {
       if (++seen > MAX_ENTRIES) return;
       const path = folder + entry.name;
       if (!entry.isDirectory()) yield path;
       else if (!BUILD_OUTPUT.test(entry.name) && !isInstalledOrCached(`${path}/`)) folders.push(`${path}/`);
     }
-  }
-}
-
-function readSource(path: string): string {
-  try {
-    return decodeText(readBytes(path, MAX_SOURCE_BYTES) ?? new Uint8Array()).text;
-  } catch {
-    return "";
-  }
-}
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
   }
 }

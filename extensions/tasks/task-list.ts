@@ -4,19 +4,8 @@ import { Refusal } from "../core/input/refusal.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
-import { readText } from "../system/files.ts";
 import { AGENT_LIST, SCOREBOARD } from "./document.ts";
-import { jsonHasTasks } from "./json-list.ts";
-import {
-  type ListSource,
-  currentTag,
-  isJson,
-  parseList,
-  projectPath,
-  readProjectFile,
-  readSource,
-} from "./list-file.ts";
-import { markdownHasTasks } from "./markdown-list.ts";
+import { type ListSource, mayHoldTasks, parseList, projectPath, readProjectFile, readSource } from "./list-file.ts";
 import { taskName } from "./pick.ts";
 
 export interface TaskList extends ListSource {
@@ -30,7 +19,7 @@ export interface TaskList extends ListSource {
 const MAX_WARNINGS = 20;
 
 /** Where lists are looked for, in order. */
-export function usualTaskLists(plansDir: string): string[] {
+function usualTaskLists(plansDir: string): string[] {
   return [
     AGENT_LIST,
     SCOREBOARD,
@@ -86,19 +75,6 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
     shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
   return { ...source, tasks, warnings: shown, scoreboard };
-}
-
-function mayHoldTasks(project: string, file: string): boolean {
-  try {
-    const text = readText(resolve(project, file)) ?? "";
-    return (
-      text.trim() !== "" &&
-      (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text))
-    );
-  } catch {
-    // A broken list is taken, so that its fault is reported instead of another list being worked on.
-    return true;
-  }
 }
 
 function duplicateIds(tasks: Task[]): string[] {

@@ -6,7 +6,7 @@ import type { Originals } from "../core/journal/originals.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
-import { isStateFile } from "../state/protocol/state-files.ts";
+import { isStateFile } from "../state/protocol/layout.ts";
 import { protectionRules } from "./workspace.ts";
 
 /** The files and the commit at one moment. */

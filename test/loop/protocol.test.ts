@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { STATE_FILES_BUDGET_BYTES } from "../../extensions/state/protocol/state-files.ts";
 import { peer } from "../state/protocol/peer.ts";
 import { status } from "../support/loops.ts";
 import { CLAIM, HANG, bash, inProcess, perRun, write } from "../support/in-process.ts";
@@ -105,7 +104,7 @@ describe("a loop in a project with state files", () => {
     });
     const { code, stderr } = await project.loop("--promise COMPLETE Open the shop");
     const [first, second] = project.model.runs();
-    expect(Buffer.byteLength(first!.last)).toBeLessThan(STATE_FILES_BUDGET_BYTES);
+    expect(Buffer.byteLength(first!.last)).toBeLessThan(24_000);
     expect(first!.last).toMatch(
       /PROMPT.md 0[^]*IDEA.md 0[^]*PRD.md 0[^]*Sell tea[^]*progress.txt 1999[^]*Recent commits/,
     );

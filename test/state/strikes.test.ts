@@ -7,7 +7,6 @@ import {
   dropAutomaticStrikes,
   handGivenReasons,
   readStrikes,
-  removeStrike,
   resetStrikes,
 } from "../../extensions/state/strikes.ts";
 import { scratch } from "../support/scratch.ts";
@@ -20,7 +19,7 @@ test("reading, and clearing nothing, create no file", () => {
   expect(readStrikes(dir)).toMatchObject({ runId: 1, strikes: 0, automatic: 0, history: [] });
   clearStrikes(dir, 3);
   dropAutomaticStrikes(dir);
-  removeStrike(dir);
+  clearStrikes(dir);
   expect(exists(".ralph")).toBe(false);
 });
 
@@ -54,7 +53,7 @@ test("any series of calls agrees with a plain list of standing strikes", () => {
       } else {
         if (step === "drop") dropAutomaticStrikes(dir);
         else if (step === "reset") resetStrikes(dir, "");
-        else removeStrike(dir);
+        else clearStrikes(dir);
         automatic = 0;
         if (step !== "drop") hand = [];
       }

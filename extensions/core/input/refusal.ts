@@ -4,3 +4,21 @@ export class Refusal extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Whatever `work` throws becomes a Refusal, in the words that `explain` makes of its message. */
+export function orRefuse<T>(work: () => T, explain = (cause: string) => cause): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new Refusal(explain(messageOf(error)));
+  }
+}
+
+/** Undefined when `look` throws, for what may be missing, forbidden or broken. */
+export function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

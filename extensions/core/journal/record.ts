@@ -124,30 +124,27 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
   switch (entry.type) {
+    case "start":
+      Object.assign(record, startRecord(entry));
+      break;
     case "resume":
       applyResume(record);
       break;
     case "settings":
       record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
       break;
-    case "plan":
-      record.job = {
-        ...record.job,
-        prompt: { text: entry.prompt },
-        plan: record.job.plan && { ...record.job.plan, browser: entry.browser },
-      };
+    case "plan": {
+      const plan = record.job.plan && { ...record.job.plan, browser: entry.browser };
+      record.job = { ...record.job, prompt: { text: entry.prompt }, plan };
       break;
-    case "baseline":
-      Object.assign(record, {
-        standing: entry.standing,
-        snapshot: entry.snapshot,
-        userPaths: entry.userPaths,
-        latest: undefined,
-        awaitsBaseline: false,
-      });
-      for (const path of entry.userPaths) record.everUserPaths.add(path);
-      record.firstStanding ??= entry.standing;
+    }
+    case "baseline": {
+      const { standing, snapshot, userPaths } = entry;
+      Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false });
+      for (const path of userPaths) record.everUserPaths.add(path);
+      record.firstStanding ??= standing;
       break;
+    }
     case "protection":
       record.originals = entry.baseline;
       break;

@@ -1,12 +1,7 @@
-export interface GraphNode {
-  id: string;
-  dependsOn: string[];
-}
-
 const CYCLE_IDS_SHOWN = 12;
 
 /** One sentence for each dependency that does not exist and for each cycle. Nodes that share an id count as one. */
-export function dependencyFaults(nodes: readonly GraphNode[]): string[] {
+export function dependencyFaults(nodes: readonly { id: string; dependsOn: string[] }[]): string[] {
   const graph = new Map<string, Set<string>>();
   for (const { id, dependsOn } of nodes) {
     const needs = graph.get(id) ?? new Set();
@@ -43,19 +38,15 @@ function cycles(graph: Map<string, Set<string>>): string[] {
       }
       const depth = depthOnPath.get(next.value);
       if (depth === undefined) visit(next.value);
-      else
-        sentences.push(
-          describeCycle(
-            path.slice(depth, depth + CYCLE_IDS_SHOWN).map((step) => step.id),
-            path.length - depth,
-          ),
-        );
+      else sentences.push(describeCycle(path, depth));
     }
   }
   return sentences;
 }
 
-function describeCycle(shown: string[], length: number): string {
+function describeCycle(path: readonly { id: string }[], from: number): string {
+  const shown = path.slice(from, from + CYCLE_IDS_SHOWN).map(({ id }) => id);
+  const length = path.length - from;
   if (length === 1) return `Task ${shown[0]} depends on itself.`;
   const hidden = length > shown.length ? [`${length - shown.length} more`] : [];
   return `These tasks depend on each other in a cycle: ${[...shown, ...hidden, shown[0]].join(" -> ")}.`;

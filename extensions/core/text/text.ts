@@ -34,6 +34,9 @@ export function fenced(text: string): string {
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
 
+/** Paragraphs, less those that are empty or left out. */
+export const joinParts = (parts: (string | undefined | false)[]) => parts.filter(Boolean).join("\n\n");
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount} ${amount === 1 ? noun : plural}`;
 }

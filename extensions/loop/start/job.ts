@@ -15,7 +15,7 @@ import { mentionsMarker } from "../../core/replies/marker.ts";
 import { count, someOf } from "../../core/text/text.ts";
 import { wording } from "../../prompt/brief.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
-import { projectPrompt } from "../../state/protocol/state-files.ts";
+import { projectPrompt } from "../../state/protocol/layout.ts";
 import type { Frontend } from "../frontend.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;

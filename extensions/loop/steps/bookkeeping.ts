@@ -1,12 +1,12 @@
 import { Refusal } from "../../core/input/refusal.ts";
-import type { Iteration, IterationResult } from "../../core/journal/events.ts";
+import type { IterationResult } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { allPass, checksHold } from "../../core/rules/ranking.ts";
 import { callsOn, passed, summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
-import { hasStateFiles } from "../../state/protocol/state-files.ts";
+import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { readStrikes } from "../../state/strikes.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";

@@ -1,7 +1,8 @@
-import { type Dirent, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
 import { errorCode } from "../../system/errors.ts";
+import { listFolder } from "../../system/files.ts";
 import { isFile, projectPath } from "./layout.ts";
 
 const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
@@ -9,12 +10,9 @@ const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: t
 /** Moves the logs of the run that ends. Returns their new folder relative to the project, or undefined with no logs. */
 export function archiveLogs(project: string, runId: number): string | undefined {
   if (filesUnder(project, RECORDS.logs).length === 0) return undefined;
-  const folder = createUnique(
-    project,
-    (attempt) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`),
-    mkdirSync,
-  );
-  for (const { name } of entriesOf(project, RECORDS.logs)) {
+  const nameFor = (attempt: number) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`);
+  const folder = createUnique(project, nameFor, mkdirSync);
+  for (const name of listFolder(join(project, RECORDS.logs))) {
     renameSync(join(project, RECORDS.logs, name), join(project, folder, name));
   }
   return folder;
@@ -33,10 +31,7 @@ export function findLog(project: string, log: string): string | undefined {
   if (isFile(project, path)) return path;
   if (!path.startsWith(`${RECORDS.logs}/`)) return undefined;
   const inLogs = path.slice(RECORDS.logs.length + 1);
-  const names = entriesOf(project, RECORDS.archive)
-    .map(({ name }) => name)
-    .sort(byNumber)
-    .reverse();
+  const names = listFolder(join(project, RECORDS.archive)).sort(byNumber).reverse();
   const ours = names.filter((name) => name.startsWith("run-")).map((name) => `${name}/${inLogs}`);
   // Ralph Protocol's own reset renames x.log to run1_x.log.
   const renamed = names.filter((name) => /^run\d+_(.*)/.exec(name)?.[1] === inLogs);
@@ -64,17 +59,10 @@ function createUnique(project: string, nameFor: (attempt: number) => string, cre
 }
 
 function filesUnder(project: string, folder: string): string[] {
-  return entriesOf(project, folder).flatMap((entry) => {
-    const path = `${folder}/${entry.name}`;
-    return entry.isDirectory() ? filesUnder(project, path) : [path];
+  return listFolder(join(project, folder)).flatMap((name) => {
+    const path = `${folder}/${name}`;
+    return lstatSync(join(project, path), { throwIfNoEntry: false })?.isDirectory()
+      ? filesUnder(project, path)
+      : [path];
   });
-}
-
-function entriesOf(project: string, folder: string): Dirent[] {
-  try {
-    return readdirSync(join(project, folder), { withFileTypes: true });
-  } catch (error) {
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return [];
-    throw error;
-  }
 }

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
-import { oneLine, plain } from "../../core/text/text.ts";
+import { oneLine } from "../../core/text/text.ts";
 import { errorCode } from "../../system/errors.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, PLANS_FILES, projectPath } from "./layout.ts";
@@ -21,12 +21,13 @@ export interface InitResult {
 }
 
 export function initProtocol(project: string, facts: ProjectFacts): InitResult[] {
-  const files = Object.values(FILES).map((file) => createProtocolFile(project, file, facts));
-  return [...files, createConfig(project)];
+  return [...Object.values(FILES).map((file) => createProtocolFile(project, file, facts)), createConfig(project)];
 }
 
 export function initPlans(project: string, plansDir: string, facts: ProjectFacts): InitResult[] {
-  const aims = Object.entries({ Goal: prose(facts.vision), Problem: prose(facts.problem) }).filter(([, text]) => text);
+  const aims = Object.entries({ Goal: asProse(facts.vision), Problem: asProse(facts.problem) }).filter(
+    ([, text]) => text,
+  );
   const goal = aims.map(([title, text]) => `\n## ${title}\n${text}\n`).join("");
   const values = { name: nameOf(project, facts), plansDir: projectPath(project, plansDir) || ".", goal };
   const files = PLANS_FILES.map((file) =>
@@ -38,8 +39,8 @@ export function initPlans(project: string, plansDir: string, facts: ProjectFacts
 export function createProtocolFile(project: string, file: string, facts: ProjectFacts = {}): InitResult {
   return create(project, file, `init/${file}`, {
     name: nameOf(project, facts),
-    vision: prose(facts.vision) || "[To fill in: the goal, in a sentence]",
-    problem: prose(facts.problem) || "[To fill in: what is wrong or missing today]",
+    vision: asProse(facts.vision) || "[To fill in: the goal, in a sentence]",
+    problem: asProse(facts.problem) || "[To fill in: what is wrong or missing today]",
   });
 }
 
@@ -66,8 +67,4 @@ function create(project: string, path: string, template: string, values: Record<
 
 function nameOf(project: string, { name = "" }: ProjectFacts): string {
   return oneLine(name) || oneLine(basename(project));
-}
-
-function prose(text = ""): string {
-  return asProse(plain(text).trim());
 }

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
-import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { attempt, orRefuse } from "../../core/input/refusal.ts";
 import { readBytes } from "../../system/files.ts";
 
 export const FILES = {
@@ -22,20 +22,12 @@ export function projectPath(project: string, ...parts: string[]): string {
 }
 
 export function isFile(project: string, path: string): boolean {
-  try {
-    return statSync(resolve(project, path)).isFile();
-  } catch {
-    return false;
-  }
+  return attempt(() => statSync(resolve(project, path)).isFile()) ?? false;
 }
 
 /** Undefined when there is none. Throws a Refusal that names the file when it cannot be read. */
 export function readStateFile(project: string, path: string): Buffer | undefined {
-  try {
-    return readBytes(resolve(project, path));
-  } catch (error) {
-    throw new Refusal(messageOf(error));
-  }
+  return orRefuse(() => readBytes(resolve(project, path)));
 }
 
 /** Ordinary projects have a PRD.md or a tasks.md too; the state document, or a progress log beside them, marks the protocol. */
@@ -63,9 +55,10 @@ export function isStateFile(path: string, plansDir: string): boolean {
 }
 
 /** Both layouts have a file of this name: the one that the project uses wins over a stray. */
-function findShared(project: string, plansDir: string, file: string): string | undefined {
+function findShared(project: string, plansDir: string, file: string, ...elsewhere: string[]): string | undefined {
   const inPlans = projectPath(project, plansDir, file);
-  return (hasProtocol(project) ? [file, inPlans] : [inPlans, file]).find((path) => isFile(project, path));
+  const places = hasProtocol(project) ? [file, inPlans] : [inPlans, file];
+  return [...places, ...elsewhere].find((path) => isFile(project, path));
 }
 
 /** The project's own PROMPT.md, relative to the project. */
@@ -75,7 +68,5 @@ export function projectPrompt(project: string, plansDir: string): string | undef
 
 /** The project's progress.txt, relative to the project. */
 export function progressFile(project: string, plansDir: string): string | undefined {
-  return (
-    findShared(project, plansDir, FILES.progress) ?? (isFile(project, SCRIPTS_PROGRESS) ? SCRIPTS_PROGRESS : undefined)
-  );
+  return findShared(project, plansDir, FILES.progress, SCRIPTS_PROGRESS);
 }

@@ -1,3 +1,5 @@
+import { plain } from "../../core/text/text.ts";
+
 /** One line of a Markdown file. State files are read every iteration, so they get a line scanner and not a full parser. */
 export interface Line {
   /** Without its line end. */
@@ -20,14 +22,8 @@ export function scanLines(text: string): Line[] {
     const last = blockEnd(lines, at);
     if (last === undefined) {
       const [, marks, title = ""] = /^ {0,3}(#{1,6})(?:[ \t](.*))?$/.exec(line.text) ?? [];
-      if (marks)
-        line.heading = {
-          level: marks.length,
-          title: title
-            .replace(/[^\p{L}\p{N}]+/gu, " ")
-            .trim()
-            .toLowerCase(),
-        };
+      const words = title.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+      if (marks) line.heading = { level: marks.length, title: words.toLowerCase() };
     } else {
       for (const inner of lines.slice(at, last + 1)) inner.block = [line, lines[last]!];
       at = last;
@@ -66,8 +62,9 @@ export function lineEndOf(text: string): string {
 }
 
 /** Text that cannot start a heading, a code block, a comment or a task in the file that it is put in. */
-export function asProse(text: string): string {
-  return text
+export function asProse(text = ""): string {
+  return plain(text)
+    .trim()
     .replace(/^([ \t]*)(#{1,6}(?=\s|$)|```|~~~|<!--|[-=]+[ \t]*$)/gm, "$1\\$2")
     .replace(/^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)(\[.\])/gm, "$1\\$2");
 }

@@ -15,15 +15,8 @@ export function isPlaceholder(text: string): boolean {
   const slots = [...content.matchAll(/\[([^[\]]*)\]/g)].map((match) => match[1]!);
   if (/^([\w ]+: )?\[[^[\]]*\]$/.test(content) && HINT.test(slots[0]!)) return true;
   const isLabelled = /^([\w ]+: \[|As an? \[)/.test(content);
-  return (
-    isLabelled &&
-    slots.every((slot) =>
-      slot
-        .toLowerCase()
-        .split(/[, ]+/)
-        .every((word) => SLOT_WORDS.has(word)),
-    )
-  );
+  const words = slots.flatMap((slot) => slot.toLowerCase().split(/[, ]+/));
+  return isLabelled && words.every((word) => SLOT_WORDS.has(word));
 }
 
 /** The text without unfilled lines, and without the headings that they leave empty. */

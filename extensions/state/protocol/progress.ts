@@ -1,8 +1,9 @@
-import { appendFileSync, closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { orRefuse } from "../../core/input/refusal.ts";
 import { oneLine } from "../../core/text/text.ts";
+import { readPart } from "../../system/files.ts";
 import { decodeText } from "../../system/text-file.ts";
 import { MAX_STRIKES, type Strikes } from "../strikes.ts";
 import { progressFile } from "./layout.ts";
@@ -25,36 +26,26 @@ export function appendProgress(project: string, plansDir: string, row: ProgressR
   const fields = [row.task, row.action, row.result, row.next, row.files].map(
     (text) => oneLine(text).replaceAll("|", "¦") || "-",
   );
-  try {
-    appendLine(resolve(project, file), [new Date().toISOString(), ...fields].join(" | "));
-  } catch (error) {
-    throw new Refusal(`Could not add to ${file}: ${messageOf(error)}`);
-  }
+  const line = [new Date().toISOString(), ...fields].join(" | ");
+  orRefuse(
+    () => appendLine(resolve(project, file), line),
+    (cause) => `Could not add to ${file}: ${cause}`,
+  );
   return file;
 }
 
 /** `strikes` is the state after the strike. */
-export function appendStrikeRow(
-  project: string,
-  plansDir: string,
-  { strikes }: Strikes,
-  reason: string,
-): string | undefined {
+export function appendStrikeRow(project: string, plansDir: string, { strikes }: Strikes, reason: string): void {
   const result = `Strike ${strikes}/${MAX_STRIKES}`;
   const next = strikes >= MAX_STRIKES ? "RESET NEEDED" : "Retry";
-  return appendProgress(project, plansDir, { task: "STRIKE", action: reason, result, next, files: RECORDS.strikes });
+  appendProgress(project, plansDir, { task: "STRIKE", action: reason, result, next, files: RECORDS.strikes });
 }
 
 /** `strikes` is the state after the reset. */
-export function appendResetRow(
-  project: string,
-  plansDir: string,
-  { runId }: Strikes,
-  reason: string,
-): string | undefined {
+export function appendResetRow(project: string, plansDir: string, { runId }: Strikes, reason: string): void {
   const action = reason.trim() || "Hard reset";
   const row = { task: "RESET", action, result: `run_id=${runId}`, next: "Fresh context", files: RECORDS.strikes };
-  return appendProgress(project, plansDir, row);
+  appendProgress(project, plansDir, row);
 }
 
 /** The last lines of a log of any size. */
@@ -76,27 +67,14 @@ function appendLine(path: string, line: string): void {
 
 /** The end of a file, behind the first bytes that tell its encoding. */
 function readEnd(path: string): { bytes: Buffer; cut: boolean } {
-  const descriptor = openSync(path, "r");
-  const read = (position: number, length: number) => {
-    const buffer = Buffer.alloc(length);
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
-  };
-  try {
-    const { size } = fstatSync(descriptor);
-    if (size <= END_BYTES) return { bytes: read(0, size), cut: false };
-    const head = read(0, 3);
-    const end = read(size - END_BYTES, END_BYTES);
-    const isUtf16 = head[0] === 0 || head[1] === 0 || /^(fffe|feff)/.test(head.toString("hex"));
-    if (isUtf16) return { bytes: Buffer.concat([head.subarray(0, 2), end.subarray(size % 2)]), cut: true };
-    // Half of a UTF-8 character would make the file look like Windows-1252.
-    const whole = end.subarray(
-      Math.max(
-        0,
-        end.findIndex((byte) => (byte & 0xc0) !== 0x80),
-      ),
-    );
-    return { bytes: head.toString("hex") === "efbbbf" ? Buffer.concat([head, whole]) : whole, cut: true };
-  } finally {
-    closeSync(descriptor);
-  }
+  const { size } = statSync(path);
+  if (size <= END_BYTES) return { bytes: readPart(path, 0, size), cut: false };
+  const head = readPart(path, 0, 3);
+  const end = readPart(path, size - END_BYTES, END_BYTES);
+  const isUtf16 = head[0] === 0 || head[1] === 0 || /^(fffe|feff)/.test(head.toString("hex"));
+  if (isUtf16) return { bytes: Buffer.concat([head.subarray(0, 2), end.subarray(size % 2)]), cut: true };
+  // Half of a UTF-8 character would make the file look like Windows-1252.
+  const firstWhole = end.findIndex((byte) => (byte & 0xc0) !== 0x80);
+  const whole = end.subarray(Math.max(0, firstWhole));
+  return { bytes: head.toString("hex") === "efbbbf" ? Buffer.concat([head, whole]) : whole, cut: true };
 }

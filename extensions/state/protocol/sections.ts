@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { oneLine, plain } from "../../core/text/text.ts";
+import { oneLine } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
 import { type TextEdit, decodeText } from "../../system/text-file.ts";
 import { FILES, readStateFile } from "./layout.ts";
@@ -13,17 +13,14 @@ export type IdeaSection = keyof typeof IDEA_SECTIONS;
 /** Picks the lines of a section that hold its value. */
 type ValueOf = (body: Line[]) => Line[];
 
+const hasText = (line: Line) => !isBlank(line);
 const wholeBody: ValueOf = (body) => body.slice(Math.max(0, body.findIndex(hasText)), body.findLastIndex(hasText) + 1);
 
 /** Steps and notes under the current task are not part of it. */
 const firstParagraph: ValueOf = (body) => {
   const lines = wholeBody(body);
-  const rest = lines.slice(
-    Math.max(
-      0,
-      lines.findIndex((line) => hasText(line) && !line.block),
-    ),
-  );
+  const first = lines.findIndex((line) => hasText(line) && !line.block);
+  const rest = lines.slice(Math.max(0, first));
   const end = rest.findIndex((line) => isBlank(line) || line.block || /^\s*([-*+]|\d+[.)])\s/.test(line.text));
   return end < 0 ? rest : rest.slice(0, end);
 };
@@ -42,7 +39,7 @@ export function setCurrentTask(project: string, task: string): string {
 
 /** Returns the text that it replaced, or "". */
 export function setIdea(project: string, section: IdeaSection, text: string): string {
-  return setSection(project, FILES.idea, IDEA_SECTIONS[section], asProse(plain(text).trim()), wholeBody);
+  return setSection(project, FILES.idea, IDEA_SECTIONS[section], asProse(text), wholeBody);
 }
 
 function setSection(project: string, file: string, title: string, value: string, valueOf: ValueOf): string {
@@ -68,10 +65,6 @@ function textOf(lines: readonly Line[]): string {
     .filter((text) => !isPlaceholder(text))
     .join("\n")
     .trim();
-}
-
-function hasText(line: Line): boolean {
-  return !isBlank(line);
 }
 
 function endOf(line: Line): number {

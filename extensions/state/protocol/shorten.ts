@@ -61,13 +61,9 @@ function sectionsOf(lines: readonly Line[]): Section[] {
   const sections: Section[] = [{ topic: "", body: [] }];
   for (const line of lines.filter((other) => !isBlank(other))) {
     const current = sections.at(-1)!;
-    if (!line.heading || line.heading.level > deepest) current.body.push(line);
-    else
-      sections.push({
-        heading: line,
-        topic: (line.heading.level > 2 && current.topic) || line.heading.title,
-        body: [],
-      });
+    const { heading } = line;
+    if (!heading || heading.level > deepest) current.body.push(line);
+    else sections.push({ heading: line, topic: (heading.level > 2 && current.topic) || heading.title, body: [] });
   }
   return sections;
 }

@@ -6,7 +6,7 @@ import { FILES, readStateFile } from "./layout.ts";
 import { scanLines } from "./markdown.ts";
 import { linesWorthKeeping } from "./shorten.ts";
 
-export const STATE_DOC_LIMIT = 200;
+const STATE_DOC_LIMIT = 200;
 /** Well under the limit, or the next few lines would bring another trim and another archive. */
 const TRIMMED_LINES = 150;
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
-import { clip, fenced, oneLine, plain } from "../../core/text/text.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../../core/text/text.ts";
 import { readText } from "../../system/files.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, hasStateFiles, isFile, progressFile, projectPath, projectPrompt } from "./layout.ts";
@@ -8,17 +8,10 @@ import { withoutPlaceholders } from "./placeholders.ts";
 import { readLastLines } from "./progress.ts";
 import { currentTask } from "./sections.ts";
 
-export { hasStateFiles, isStateFile, projectPrompt } from "./layout.ts";
-
-/** Bytes of each part. The shares are fixed, so that a growing log never changes what provider caches hold. */
+/** Bytes of each part, under 24 kB in all. The shares are fixed, so that a growing log never changes what provider caches hold. */
 const SHARES = { prompt: 4000, idea: 1500, prd: 5500, stateDoc: 9000, task: 700, progress: 2000 };
 const PROGRESS_LINES = 20;
 const PROGRESS_LINE_BYTES = 400;
-
-/** The most that `stateFilesBrief` returns, both parts and their wording together. */
-export const STATE_FILES_BUDGET_BYTES = 24_000;
-/** The most that `resetDocuments` returns. */
-export const RESET_DOCUMENTS_BUDGET_BYTES = 15_000;
 
 export interface BriefOptions {
   /** Files that the message already holds. */
@@ -38,29 +31,26 @@ export function stateFilesBrief(
   const isWanted = (file: string | undefined): file is string => file !== undefined && !omitted.has(file);
   const part = (file: string | undefined, share: number) => (isWanted(file) ? document(project, file, share) : "");
   const progress = progressFile(project, plansDir);
+  const hasTask = isWanted(FILES.tasks) && isFile(project, FILES.tasks);
   const taskTitle = renderTemplate(`protocol/${options.tasksFile ? "brief-task-background" : "brief-task"}.md`).trim();
   return {
-    steady: joined([
+    steady: joinParts([
       renderTemplate("protocol/brief.md").trim(),
       part(projectPrompt(project, plansDir), SHARES.prompt),
       part(FILES.idea, SHARES.idea),
       part(FILES.prd, SHARES.prd),
     ]),
-    changing: joined([
+    changing: joinParts([
       part(FILES.stateDoc, SHARES.stateDoc),
-      isWanted(FILES.tasks) && isFile(project, FILES.tasks)
-        ? section(taskTitle, SHARES.task, () => currentTask(project))
-        : "",
-      isWanted(progress)
-        ? section(`The end of ${progress}`, SHARES.progress, () => latestProgress(project, progress))
-        : "",
+      hasTask && section(taskTitle, SHARES.task, () => currentTask(project)),
+      isWanted(progress) && section(`The end of ${progress}`, SHARES.progress, () => latestProgress(project, progress)),
     ]),
   };
 }
 
 /** The two documents that a hard reset's context holds; "" when neither has anything to say. Never throws. */
 export function resetDocuments(project: string): string {
-  return joined([document(project, FILES.prd, SHARES.prd), document(project, FILES.stateDoc, SHARES.stateDoc)]);
+  return joinParts([document(project, FILES.prd, SHARES.prd), document(project, FILES.stateDoc, SHARES.stateDoc)]);
 }
 
 function document(project: string, file: string, share: number): string {
@@ -97,8 +87,4 @@ function fitted(text: string, share: number): string {
     const part = `${fenced(clip(text, room))}\n${notice}`;
     if (Buffer.byteLength(part) <= share) return part;
   }
-}
-
-function joined(parts: readonly string[]): string {
-  return parts.filter(Boolean).join("\n\n");
 }

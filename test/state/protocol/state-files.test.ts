@@ -1,15 +1,8 @@
 import { expect, test } from "vitest";
 import { initProtocol } from "../../../extensions/state/protocol/init.ts";
+import { hasStateFiles, isStateFile, projectPrompt } from "../../../extensions/state/protocol/layout.ts";
 import { withoutPlaceholders } from "../../../extensions/state/protocol/placeholders.ts";
-import {
-  RESET_DOCUMENTS_BUDGET_BYTES,
-  STATE_FILES_BUDGET_BYTES,
-  hasStateFiles,
-  isStateFile,
-  projectPrompt,
-  resetDocuments,
-  stateFilesBrief,
-} from "../../../extensions/state/protocol/state-files.ts";
+import { resetDocuments, stateFilesBrief } from "../../../extensions/state/protocol/state-files.ts";
 import { MAX_FILE_BYTES } from "../../../extensions/system/files.ts";
 import { scratch } from "../../support/scratch.ts";
 import { peerProject } from "./peer.ts";
@@ -79,8 +72,8 @@ test.each(["word ", "語\n", "`"])("files full of %j stay within the budget", (u
   const { dir } = filled(() => unit.repeat(60_000 / unit.length));
   const { steady, changing } = briefOf(dir, { tasksFile: "prd.json" });
   expect(`${steady}\n${changing}`.match(/^## /gm)).toHaveLength(7);
-  expect(Buffer.byteLength(steady + changing)).toBeLessThanOrEqual(STATE_FILES_BUDGET_BYTES);
-  expect(Buffer.byteLength(resetDocuments(dir))).toBeLessThanOrEqual(RESET_DOCUMENTS_BUDGET_BYTES);
+  expect(Buffer.byteLength(steady + changing)).toBeLessThanOrEqual(24_000);
+  expect(Buffer.byteLength(resetDocuments(dir))).toBeLessThanOrEqual(15_000);
 });
 
 test("a reset's documents are the PRD and the state document alone", () => {
