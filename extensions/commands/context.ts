@@ -1,11 +1,11 @@
 import { JOURNAL_VERSION } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
-import { type LoopRecord, isUnfinished, startRecord, withEntries } from "../core/journal/record.ts";
+import { type LoopRecord, startRecord, withEntries } from "../core/journal/record.ts";
 import { locate } from "../git/workspace.ts";
 import { defineJob } from "../loop/start/job.ts";
 import { type Situation, composeMessage } from "../prompt/message.ts";
 import { withWaitingNotes } from "../state/inbox.ts";
-import { readLastLoop } from "../state/journal.ts";
+import { unfinishedLoop } from "../state/journal.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { viewTasks } from "../tasks/view.ts";
 import { workspaceFor } from "../tree/workspace.ts";
@@ -20,8 +20,8 @@ export const context: Subcommand = {
   ownFlags: true,
   async run(input, host) {
     const { project } = host;
-    const last = input.args.length === 0 ? readLastLoop(project) : undefined;
-    const { record, strikes } = last && isUnfinished(last) ? resumed(project, last) : await started(input, host);
+    const last = input.args.length === 0 ? unfinishedLoop(project) : undefined;
+    const { record, strikes } = last ? resumed(project, last) : await started(input, host);
     const { job } = record;
     record.notes = withWaitingNotes(project, record.notes);
     const task = job.tasksFile ? (await viewTasks(project, job.tasksFile, record.failedTasks)).next : undefined;
@@ -33,21 +33,16 @@ export const context: Subcommand = {
 };
 
 function resumed(project: string, last: LoopRecord): Situation {
-  return {
-    record: withEntries(last, last.ending ? [{ type: "resume" }] : [], new Date()),
-    strikes: readStrikes(project),
-  };
+  const record = withEntries(last, last.ending ? [{ type: "resume" }] : [], new Date());
+  return { record, strikes: readStrikes(project) };
 }
 
 /** A new loop keeps only the strikes that were given by hand. */
 async function started(input: Input, { project, expand }: Host): Promise<Situation> {
   const { automatic, ...strikes } = readStrikes(project);
   const { flags, prompt } = readLoopLine(input);
-  const { job } = await defineJob(
-    project,
-    { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true },
-    expand,
-  );
+  const request = { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true } as const;
+  const { job } = await defineJob(project, request, expand);
   const start = { type: "start", version: JOURNAL_VERSION, id: "", job, runId: strikes.runId, canUndo: false } as const;
   return {
     record: startRecord({ ...start, at: new Date().toISOString() }),

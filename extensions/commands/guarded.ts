@@ -7,7 +7,7 @@ import { GUARD_LEVELS, type GuardLevel } from "../core/journal/settings.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
 import { findProgram, findShell, shellQuote } from "../system/programs.ts";
-import type { Host, Input, Subcommand } from "./subcommand.ts";
+import { type Host, type Input, type Subcommand, isInPi } from "./subcommand.ts";
 
 /** A line for a shell to read, or a program and its arguments. */
 type Command = string | string[];
@@ -23,11 +23,8 @@ export const validate: Subcommand = {
   async run(input, host) {
     const words = wordsOf(input, `${host.prefix} validate`);
     const level = levelOf(input);
-    const objection = await objectionTo(
-      words.length === 1 ? words[0]! : isInPi(host) ? input.text : words,
-      level,
-      host,
-    );
+    const command = words.length === 1 ? words[0]! : isInPi(host) ? input.text : words;
+    const objection = await objectionTo(command, level, host);
     host.print(objection ?? `Allowed (guard: ${level}).`);
     return objection ? 1 : 0;
   },
@@ -44,9 +41,7 @@ export const run: Subcommand = {
     const command = isLine(words, host.project) ? words[0]! : words;
     const objection = await objectionTo(command, levelOf(input), host);
     const shown = typeof command === "string" ? command : command.map(shellQuote).join(" ");
-    const operator = isInPi(host)
-      ? / (\|\|?|&&|>>?|<) /.exec(input.text.replace(/"[^"]*"|'[^']*'/g, "_"))?.[1]
-      : undefined;
+    const operator = isInPi(host) && / (\|\|?|&&|>>?|<) /.exec(input.text.replace(/"[^"]*"|'[^']*'/g, "_"))?.[1];
     if (operator)
       host.warn(`${operator} is handed on as a plain argument. To have a shell read the line, quote all of it.`);
 
@@ -77,10 +72,6 @@ export const run: Subcommand = {
     }
   },
 };
-
-function isInPi(host: Host): boolean {
-  return host.prefix.startsWith("/");
-}
 
 function wordsOf({ args }: Input, usage: string): string[] {
   if (!args[0]?.trim()) throw new Refusal(`Give a command, as in: ${usage} npm test`);

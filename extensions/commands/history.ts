@@ -1,6 +1,8 @@
 // What a loop did, and how to take it back.
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { count, someOf } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
@@ -12,28 +14,21 @@ import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
-export const LOOP_OPTION = { "--loop <id>": "An earlier loop, as log --all lists it" };
+const LOOP_OPTION = { "--loop <id>": "An earlier loop, as log --all lists it" };
+const NO_LOOP = "No loop has run in this project yet.";
 const PATCH_BYTES = 5_000_000;
 
 /** The loop that `--loop` names, or else the last. */
-export function chosenLoop({ options }: Input, { project, prefix }: Host): LoopRecord {
-  const id = options.loop === undefined ? undefined : String(options.loop);
-  const record =
-    id === undefined ? readLastLoop(project) : loopIds(project).includes(id) ? readLoop(project, id) : undefined;
+function chosenLoop({ options }: Input, { project, prefix }: Host): LoopRecord {
+  const id = options.loop?.toString();
+  const record = id === undefined ? readLastLoop(project) : loopIds(project).includes(id) && readLoop(project, id);
   if (record) return record;
-  throw new Refusal(
-    id === undefined
-      ? "No loop has run in this project yet."
-      : `There is no loop "${id}"; ${prefix} log --all lists them.`,
-  );
+  throw new Refusal(id === undefined ? NO_LOOP : `There is no loop "${id}"; ${prefix} log --all lists them.`);
 }
 
 /** A name with a newline or an escape in it is quoted, so that it stays one name. */
-const names = (paths: readonly string[], shown: number) =>
-  someOf(
-    paths.map((path) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path)),
-    shown,
-  );
+const quoted = (path: string) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+const names = (paths: readonly string[], shown: number) => someOf(paths.map(quoted), shown);
 
 function titleOf(record: LoopRecord, runningId?: string): string {
   return `${record.id}  ${runningId !== record.id ? headline(record) : record.paused ? "‖ Paused" : "● Running"}`;
@@ -57,8 +52,7 @@ async function cutOffRow(project: string, place: Place, record: LoopRecord): Pro
   const cutOff = await savedWorkspace(project, place, record)
     .then(async (workspace) => (await timelineOf(project, workspace, record)).cutOff)
     .catch(() => undefined);
-  const paths = cutOff?.changes.map(({ path }) => path) ?? [];
-  return cutOff ? [`Iteration ${cutOff.number} was cut off after changing ${names(paths, 8)}.`] : [];
+  return cutOff ? [`Iteration ${cutOff.number} was cut off after changing ${names(pathsOf(cutOff.changes), 8)}.`] : [];
 }
 
 const log: Subcommand = {
@@ -67,7 +61,7 @@ const log: Subcommand = {
   options: { ...LOOP_OPTION, "--all": "List every loop instead" },
   async run(input, host) {
     const { project, prefix } = host;
-    if (loopIds(project).length === 0) return host.print("No loop has run in this project yet.");
+    if (loopIds(project).length === 0) return host.print(NO_LOOP);
     const place = await locate(project);
     const runningId = runningLoop(place)?.loopId;
     if (input.options.all) return host.print(everyTitle(project, runningId).join("\n"));
@@ -95,13 +89,12 @@ const diff: Subcommand = {
     const { steps } = await timelineOf(host.project, workspace, record, runningLoop(place)?.loopId === record.id);
     const { number, before, after, changes } = stepAt(steps, input.args[0]);
     if (changes.length === 0) return host.print(`Iteration ${number} changed no file.`);
-    const paths = changes.map(({ path }) => path);
-    host.print(await workspace.repository.patch(before, after, paths, PATCH_BYTES));
+    host.print(await workspace.repository.patch(before, after, pathsOf(changes), PATCH_BYTES));
   },
 };
 
-function mover(plan: typeof undoPlan): Subcommand["run"] {
-  return async (input, host) => {
+function mover(name: string, args: string, plan: typeof undoPlan, summary: string): Subcommand {
+  const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
     const { id } = chosenLoop(input, host);
     const { why, save, restored, leftAlone } = await moveFiles(project, id, plan(input.args[0]));
@@ -115,23 +108,24 @@ function mover(plan: typeof undoPlan): Subcommand["run"] {
     if (leftAlone.length > 0)
       host.warn(`Not put back, because that would lose something unsaved or of your own: ${names(leftAlone, 50)}`);
   };
+  return { name, summary, args, options: LOOP_OPTION, run };
 }
+
+const report: Subcommand = {
+  name: "report",
+  summary: "One HTML page on a loop: timeline, charts, diffs, check output",
+  options: { "--output <file>": `Where to write it, instead of ${RECORDS.report}`, ...LOOP_OPTION },
+  async run(input, host) {
+    const record = chosenLoop(input, host);
+    const { writeReport } = await import("./report-file.ts");
+    host.print(`Wrote ${await writeReport(host, record, input.options.output?.toString())}`);
+  },
+};
 
 export const HISTORY_COMMANDS: Subcommand[] = [
   log,
   diff,
-  {
-    name: "undo",
-    summary: "Files as before an iteration (by default the last)",
-    args: "[iteration]",
-    options: LOOP_OPTION,
-    run: mover(undoPlan),
-  },
-  {
-    name: "restore",
-    summary: "Files as after an iteration, or as in a saved state",
-    args: "[iteration-or-save]",
-    options: LOOP_OPTION,
-    run: mover(restorePlan),
-  },
+  mover("undo", "[iteration]", undoPlan, "Files as before an iteration (by default the last)"),
+  mover("restore", "[iteration-or-save]", restorePlan, "Files as after an iteration, or as in a saved state"),
+  report,
 ];

@@ -14,15 +14,11 @@ const MARK = "Written by ralph loop";
 // PowerShell takes curly single quotes for quotes too.
 const powershellQuote = (word: string) => `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`;
 
-const LAUNCHERS = {
-  bash: { file: "ralph-loop.sh", quote: (args: string[]) => args.map(shellQuote).join(" "), start: "" },
+const LAUNCHERS = [
+  { flag: "bash", file: "ralph-loop.sh", quote: shellQuote, between: " ", start: "" },
   // Without a BOM, Windows PowerShell reads a script in the system's code page.
-  powershell: {
-    file: "ralph-loop.ps1",
-    quote: (args: string[]) => args.map(powershellQuote).join(", "),
-    start: "\ufeff",
-  },
-};
+  { flag: "powershell", file: "ralph-loop.ps1", quote: powershellQuote, between: ", ", start: "\ufeff" },
+] as const;
 
 /** The same word may also be part of the prompt. */
 function isLauncherFlag(args: readonly string[], index: number): boolean {
@@ -34,15 +30,13 @@ function isLauncherFlag(args: readonly string[], index: number): boolean {
 /** Writes scripts that run `ralph loop` with these arguments. A script that someone else wrote is never replaced. */
 export function writeLaunchers(host: Host, args: readonly string[], wanted: LaunchFlags): void {
   const kept = args.filter((_, index) => !isLauncherFlag(args, index));
-  const launchers = (["bash", "powershell"] as const).filter((kind) => wanted[kind]).map((kind) => LAUNCHERS[kind]);
+  const launchers = LAUNCHERS.filter(({ flag }) => wanted[flag]);
   const foreign = launchers.find(({ file }) => readText(join(host.project, file))?.includes(MARK) === false);
   if (foreign) throw new Refusal(`${foreign.file} exists and was not written by this command. Move it away first.`);
-  for (const { file, quote, start } of launchers) {
-    writeWhole(
-      join(host.project, file),
-      start + renderTemplate(`launchers/${file}`, { mark: MARK, args: quote(kept) }),
-    );
-    chmodSync(join(host.project, file), 0o755);
+  for (const { file, quote, between, start } of launchers) {
+    const path = join(host.project, file);
+    writeWhole(path, start + renderTemplate(`launchers/${file}`, { mark: MARK, args: kept.map(quote).join(between) }));
+    chmodSync(path, 0o755);
     host.print(`Wrote ${file}.`);
   }
 }

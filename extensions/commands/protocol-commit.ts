@@ -23,10 +23,8 @@ export const COMMIT_COMMAND: Subcommand = {
     if (paths.length === 0) return host.print("Nothing to commit.");
     const changed = paths.map((path) => path.slice(prefix.length));
     const code = changed.filter((path) => !isStateFile(path, plansDir) && !path.startsWith(".ralph/"));
-    const memory = [
-      progressFile(host.project, plansDir) ?? [],
-      isFile(host.project, FILES.stateDoc) ? FILES.stateDoc : [],
-    ].flat();
+    const stateDoc = isFile(host.project, FILES.stateDoc) ? [FILES.stateDoc] : [];
+    const memory = [progressFile(host.project, plansDir) ?? [], stateDoc].flat();
     const stale = code.length > 0 ? memory.filter((file) => !changed.includes(file)) : [];
 
     if (code.length > 0 && stale.length === memory.length) {

@@ -26,18 +26,14 @@ const init: Subcommand = {
     "--plans": "Create the .plans/ layout instead",
   },
   async run(input, host) {
-    const facts = {
-      name: textOption(input, "name"),
-      vision: textOption(input, "vision"),
-      problem: textOption(input, "idea"),
-    };
+    const [name, vision, problem] = ["name", "vision", "idea"].map((option) => textOption(input, option));
+    const facts = { name, vision, problem };
     const { plans } = input.options;
     const files = plans ? initPlans(host.project, host.settings().plansDir, facts) : initProtocol(host.project, facts);
     await hideRecords(await locate(host.project));
     if (!plans) createStrikes(host.project);
-    host.print(
-      files.map(({ path, created }) => (created ? `Created ${path}` : `Kept ${path}, which exists`)).join("\n"),
-    );
+    const lines = files.map(({ path, created }) => (created ? `Created ${path}` : `Kept ${path}, which exists`));
+    host.print(lines.join("\n"));
     const next = plans
       ? `list features in ${files[0]!.path}, each as { "title": "...", "acceptance": ["..."], "passes": false }`
       : `fill in ${FILES.prd} and list tasks in ${FILES.tasks}`;
@@ -57,13 +53,7 @@ const task: Subcommand = {
     const { plansDir } = host.settings();
     const previous = setCurrentTask(host.project, text);
     host.print(`Current task: ${text}${previous ? `\nIt was: ${previous}` : ""}`);
-    appendProgress(host.project, plansDir, {
-      task: "TASK",
-      action: "Set the task",
-      result: text,
-      next: "",
-      files: FILES.tasks,
-    });
+    appendProgress(host.project, plansDir, { task: "TASK", action: "Set the task", result: text, files: FILES.tasks });
   },
 };
 
@@ -81,7 +71,7 @@ const progress: Subcommand = {
       result,
     };
     const { plansDir } = host.settings();
-    const append = () => appendProgress(host.project, plansDir, { ...row, next: "", files: "" });
+    const append = () => appendProgress(host.project, plansDir, row);
     const file = append() ?? (createProtocolFile(host.project, FILES.progress).created ? append() : undefined);
     if (!file) throw new Refusal(`${FILES.progress} is not a file.`);
     host.print(`Added to ${file}: ${result}`);

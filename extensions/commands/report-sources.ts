@@ -1,13 +1,13 @@
 // What a report embeds besides the journal: diffs, logs and screenshots.
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { type Place, type Workspace, openWorkspace } from "../git/workspace.ts";
 import type { LogText, Subject } from "../report/html/subject.ts";
 import { findLog } from "../state/protocol/archive.ts";
 import { projectPath } from "../state/protocol/layout.ts";
+import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 
 const PNG_SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");

@@ -25,10 +25,8 @@ export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
 }
 
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
-  return host.startLoop(
-    { kind: "start", flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent },
-    flags.model,
-  );
+  const request = { flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent };
+  return host.startLoop({ kind: "start", ...request }, flags.model);
 }
 
 export const loop: Subcommand = {
@@ -65,10 +63,8 @@ export function orProjectLoop(guarded: Subcommand): Subcommand {
     summary: "Run a command through the guard; with none, the project's own loop",
     run(input, host) {
       if (input.args.length > 0) return guarded.run(input, host);
-      return launch(
-        host,
-        parseLoopArguments(input.options.guard === undefined ? [] : [`--guard=${input.options.guard}`]),
-      );
+      const { guard } = input.options;
+      return launch(host, parseLoopArguments(guard === undefined ? [] : [`--guard=${guard}`]));
     },
   };
 }

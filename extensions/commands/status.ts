@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -12,8 +13,6 @@ import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { runningLoop } from "../tree/lock.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
-
-const REFUSED = 2;
 
 type TaskStatus = Awaited<ReturnType<typeof taskStatus>>;
 
@@ -32,11 +31,8 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   if (!found) return null;
   const { file, others } = found;
   const { viewTasks } = await import("../tasks/view.ts");
-  const { list, tally, next } = await viewTasks(
-    host.project,
-    file,
-    last?.job.tasksFile === file ? last.failedTasks : [],
-  );
+  const failed = last?.job.tasksFile === file ? last.failedTasks : [];
+  const { list, tally, next } = await viewTasks(host.project, file, failed);
   return {
     file,
     total: tally.total,
@@ -119,7 +115,7 @@ export const status: Subcommand = {
       host.print(lines.filter(Boolean).join("\n"));
     }
     if (fault) host.warn(fault.message);
-    return fault ? REFUSED : 0;
+    return fault ? EXIT_REFUSED : 0;
   },
 };
 

@@ -1,10 +1,9 @@
 // Commands that reach a running loop, in this process or another.
 import { flagOptions } from "../config/options.ts";
 import { Refusal } from "../core/input/refusal.ts";
-import { isUnfinished } from "../core/journal/record.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { isPaused, post, setPaused, withWaitingNotes } from "../state/inbox.ts";
-import { readLastLoop } from "../state/journal.ts";
+import { unfinishedLoop } from "../state/journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { readLoopLine } from "./start.ts";
@@ -51,9 +50,8 @@ const resume: Subcommand = {
     const { flags: given, prompt } = readLoopLine(input);
     const allowed = flagOptions(input.line === undefined).filter((option) => option.onResume);
     if (prompt || Object.keys(given).some((key) => !allowed.some((option) => option.key === key))) {
-      throw new Refusal(
-        `resume keeps the loop's prompt and checks. It takes only ${allowed.map((option) => option.flags[0]).join(", ")}.`,
-      );
+      const names = allowed.map((option) => option.flags[0]).join(", ");
+      throw new Refusal(`resume keeps the loop's prompt and checks. It takes only ${names}.`);
     }
     const { model, ...flags } = given;
     const running = runningLoop(await locate(host.project));
@@ -67,17 +65,14 @@ const resume: Subcommand = {
       const state = wasPaused ? "The loop goes on." : "The loop is already running.";
       return host.print(newLimits ? `${state} It takes the new limits.` : state);
     }
-    const last = readLastLoop(project);
-    if (wasPaused && !(last && isUnfinished(last)))
-      return host.print("No longer paused. There is no loop to go on with.");
+    if (wasPaused && !unfinishedLoop(project)) return host.print("No longer paused. There is no loop to go on with.");
     return host.startLoop({ kind: "resume", flags }, model);
   },
 };
 
 async function listNotes(host: Host): Promise<void> {
   const project = runningLoop(await locate(host.project))?.project ?? host.project;
-  const last = readLastLoop(project);
-  const notes = withWaitingNotes(project, last && isUnfinished(last) ? last.notes : []);
+  const notes = withWaitingNotes(project, unfinishedLoop(project)?.notes ?? []);
   host.print(notes.length > 0 ? notes.map((kept) => `- ${kept}`).join("\n") : "There are no notes.");
 }
 

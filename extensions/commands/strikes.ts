@@ -1,35 +1,29 @@
 import { resolve } from "node:path";
-import { STRIKES_TO_RESET, isUnfinished } from "../core/journal/record.ts";
+import { STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
 import { oneLine } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { failingError, resetContext, writeResetContext } from "../prompt/reset-context.ts";
 import { aligned } from "../report/table.ts";
-import { readLastLoop } from "../state/journal.ts";
+import { unfinishedLoop } from "../state/journal.ts";
 import { archiveLogs } from "../state/protocol/archive.ts";
 import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
 import { addStrike, readStrikes, clearStrikes, resetStrikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { reachLoop } from "./steering.ts";
-import type { Host, Input, Subcommand } from "./subcommand.ts";
+import { type Input, type Subcommand, isInPi } from "./subcommand.ts";
 
 const ERROR_OPTION = { "--error <text...>": "The failing error, for the new context" };
 const HISTORY_SHOWN = 10;
 
 const errorIn = ({ options }: Input) => [options.error ?? []].flat().join(" ");
-const slash = ({ prefix }: Host, name: string) => (prefix.startsWith("/") ? `/${name}` : `${prefix} ${name}`);
 
 /** What a blank context is made from. A loop that has finished is no longer the job. */
 async function contextSources(project: string, given: string): Promise<Parameters<typeof resetContext>> {
-  const last = readLastLoop(project);
-  const record = last && isUnfinished(last) ? last : undefined;
-  return [
-    project,
-    await openWorkspace(project),
-    record,
-    given || (record && failingError(record)) || readStrikes(project).lastIssue || "",
-  ];
+  const record = unfinishedLoop(project);
+  const error = given || (record && failingError(record)) || readStrikes(project).lastIssue || "";
+  return [project, await openWorkspace(project), record, error];
 }
 
 const strike: Subcommand = {
@@ -43,12 +37,9 @@ const strike: Subcommand = {
     const reason = text.trim() || "No reason given";
     const after = addStrike(project, reason, "hand");
     appendStrikeRow(project, plansDir, after, reason);
-    const third = running
-      ? "The next iteration follows a hard reset."
-      : `${slash(host, "reset")} starts over from a blank context.`;
-    const advice = ["Next: the single smallest change.", "Next: diagnose first.", third][
-      Math.min(after.strikes, STRIKES_TO_RESET) - 1
-    ];
+    const command = isInPi(host) ? "/reset" : `${host.prefix} reset`;
+    const third = running ? "The next iteration follows a hard reset." : `${command} starts over from a blank context.`;
+    const advice = ["Next: the single smallest change.", "Next: diagnose first."][after.strikes - 1] ?? third;
     host.print(`Strike ${after.strikes} of ${STRIKES_TO_RESET}: ${oneLine(reason, 200)}\n${advice}`);
   },
 };

@@ -27,6 +27,8 @@ export interface Host {
   blankContext?(text: string): Promise<void>;
 }
 
+export const isInPi = ({ prefix }: Pick<Host, "prefix">) => prefix.startsWith("/");
+
 export interface Input {
   /** The words after the subcommand, less its options. */
   args: string[];

@@ -6,7 +6,6 @@ import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
-import { report } from "./report.ts";
 import { loop, orProjectLoop, planCommand } from "./start.ts";
 import { status } from "./status.ts";
 import { STEERING_COMMANDS } from "./steering.ts";
@@ -28,7 +27,6 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   context,
   ...HISTORY_COMMANDS,
-  report,
   ...STRIKE_COMMANDS,
   ...PROTOCOL_COMMANDS,
   orProjectLoop(run),
@@ -41,10 +39,6 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);
   if (found) return found;
-  throw new Refusal(
-    `Unknown subcommand "${name}". Did you mean ${nearest(
-      name,
-      SUBCOMMANDS.map((command) => command.name),
-    )}?`,
-  );
+  const names = SUBCOMMANDS.map((command) => command.name);
+  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, names)}?`);
 }

@@ -6,7 +6,7 @@ import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts"
 import { iterationLine } from "./table.ts";
 
 /** How the command line and the config were read. */
-export function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
+function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
   const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${oneLine(value)}`] : []));
   return [`${title}: ${limitsOf(job)}`, ...details].join("\n");
@@ -32,12 +32,13 @@ function limitsOf({ settings, agentCommand }: Job): string {
     maxTime && formatDuration(maxTime),
     `${formatDuration(settings.timeout)} an iteration`,
     agentCommand ? "no guard for another agent program" : `guard ${settings.guard ?? "standard"}`,
-    settings.fresh && "fresh context",
-    !settings.strikes && "no strikes",
-    settings.commit && "commits",
-    settings.qa.enabled && "QA",
+    ...switchesOf(settings),
   ];
   return limits.filter(Boolean).join(" · ");
+}
+
+export function switchesOf({ fresh, strikes, commit, qa }: Job["settings"]) {
+  return [fresh && "fresh context", !strikes && "no strikes", commit && "commits", qa.enabled && "QA"];
 }
 
 type Row = [label: string, value: string | undefined | false];

@@ -4,7 +4,7 @@ import { callsOn, passed, summaryOf } from "../core/rules/summaries.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration } from "../core/text/units.ts";
 
-export function verdictOf(iteration: Iteration): string {
+function verdictOf(iteration: Iteration): string {
   const verdict = passed(iteration);
   return verdict === undefined ? "-" : verdict ? "pass" : "FAIL";
 }
@@ -83,10 +83,6 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
 /** Only the last column may hold wide characters, so the length of a cell is its width. */
 export function aligned(rows: readonly string[][]): string[] {
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  const padded = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+  return rows.map((row) => padded(row).join("  ").trimEnd());
 }

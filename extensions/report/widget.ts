@@ -29,13 +29,13 @@ export function statusText(view: LiveView): string {
 
 export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { record, phase, strikes, stopping } = view;
-  const { maxCost, maxTokens, maxTime } = record.job.settings;
+  const { settings } = record.job;
+  const { maxCost, maxTokens, maxTime, attempts } = settings;
   const { tasks } = record.standing;
-  const { score } =
-    (record.job.settings.attempts && bestAttempt(record.iterations, record.job.settings)) || record.standing;
+  const { score } = (attempts && bestAttempt(record.iterations, settings)) || record.standing;
   const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
   const marks = record.iterations.slice(-MARKS_SHOWN).map((iteration) => {
-    const verdict = iteration.discarded && !record.job.settings.attempts ? false : passed(iteration);
+    const verdict = iteration.discarded && !attempts ? false : passed(iteration);
     return verdict === undefined ? "·" : verdict ? "✓" : "✗";
   });
   const spending = [
@@ -43,12 +43,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
     outOf(formatDuration(Math.max(1000, elapsedMs(record, now))), maxTime && formatDuration(maxTime)),
   ];
-  const keys =
-    phase.kind === "paused"
-      ? "/ralph resume goes on, /loop stops"
-      : stopping
-        ? "stopping after this iteration"
-        : "/loop stops, Esc interrupts";
+  const whileRunning = stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
+  const keys = phase.kind === "paused" ? "/ralph resume goes on, /loop stops" : whileRunning;
   const lines: (WidgetLine[number] | false | undefined)[][] = [
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },

@@ -2,8 +2,8 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { attempt } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { attempt } from "../system/errors.ts";
 import { listFolder, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 

@@ -1,10 +1,10 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Refusal, attempt, messageOf } from "../core/input/refusal.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { diskReason } from "../system/errors.ts";
+import { attempt, diskReason } from "../system/errors.ts";
 import { listFolder, readBytes } from "../system/files.ts";
 import { asEntry } from "./journal-entry.ts";
 
@@ -88,6 +88,12 @@ export function readLastLoop(project: string): LoopRecord | undefined {
 }
 
 /** The last loop, unless it has nothing left to do. */
+export function unfinishedLoop(project: string): LoopRecord | undefined {
+  const record = readLastLoop(project);
+  return record && isUnfinished(record) ? record : undefined;
+}
+
+/** As `unfinishedLoop`, but a Refusal says why there is none. */
 export function resumable(project: string): LoopRecord {
   const record = readLastLoop(project);
   if (!record) throw new Refusal("There is no loop to resume.");

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
-import { attempt, orRefuse } from "../core/input/refusal.ts";
+import { orRefuse } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { plain } from "../core/text/text.ts";
+import { attempt } from "../system/errors.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { parseJsonTree } from "../system/json.ts";
 

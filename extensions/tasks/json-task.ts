@@ -29,10 +29,12 @@ export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "st
   const details = [...fields]
     .filter(([name, field]) => isDetail(name) && field !== titleField)
     .map(([, field]) => describe(field));
+  const idsIn = (field?: Field) =>
+    namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
   return {
     id,
     title: oneLine(String(titleField?.node.value ?? id)),
-    dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => readDependencies(fields.get(name), refuse)))],
+    dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => idsIn(fields.get(name))))],
     priority: readPriority(valueOf(fields.get("priority"))),
     details: details.filter((detail) => detail !== "").join("\n\n"),
     verification,
@@ -46,10 +48,6 @@ function readId(field: Field | undefined, refuse: Refuse): Task["id"] {
   if (isBlank(id)) return null;
   if (typeof id === "string") return id.trim();
   return typeof id === "number" ? id : refuse('"id" must be a number or text', field);
-}
-
-function readDependencies(field: Field | undefined, refuse: Refuse): string[] {
-  return namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
 }
 
 function readPriority(value: unknown): number {

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { isObject } from "../core/input/objects.ts";
-import { Refusal, attempt, messageOf, orRefuse } from "../core/input/refusal.ts";
+import { Refusal, messageOf, orRefuse } from "../core/input/refusal.ts";
+import { attempt } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
@@ -25,7 +26,7 @@ let recent: { source: ListSource; document: TaskDocument }[] = [];
 export async function parseList(source: ListSource): Promise<TaskDocument> {
   const { file, bytes, tag } = source;
   const known = recent.find(
-    (seen) => seen.source.file === file && seen.source.tag === tag && sameBytes(seen.source.bytes, bytes),
+    (seen) => seen.source.file === file && seen.source.tag === tag && Buffer.compare(seen.source.bytes, bytes) === 0,
   );
   try {
     const text = known ? "" : decodeText(bytes).text;
@@ -62,7 +63,7 @@ export function writeIfChanged(
   present: Uint8Array | undefined,
   bytes: Uint8Array,
 ): string[] {
-  if (present && sameBytes(present, bytes)) return [];
+  if (present && Buffer.compare(present, bytes) === 0) return [];
   try {
     writeWhole(resolve(project, file), bytes);
   } catch (error) {
@@ -97,8 +98,4 @@ function currentTag(project: string, file: string): string | undefined {
   // Without it the default tag is used, and a warning names it whenever there was a choice.
   const state = attempt(() => readJson(resolve(project, file, "../../state.json")));
   return isObject(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
-}
-
-function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  return Buffer.compare(a, b) === 0;
 }

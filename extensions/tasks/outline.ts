@@ -8,10 +8,9 @@ export function outline(value: unknown, indent = ""): string {
   const text = (scalar: unknown) => String(scalar).trim().replaceAll("\n", `\n${indent}  `);
   if (typeof value !== "object" || value === null) return text(value);
   const lines = Object.entries(value).map(([name, item], index) => {
-    const nested = typeof item === "object" && item !== null;
-    if (nested)
-      return `${indent}- ${Array.isArray(value) ? `(${index + 1})` : `${name}:`}\n${outline(item, `${indent}  `)}`.trimEnd();
-    return `${indent}- ${Array.isArray(value) ? "" : `${name}: `}${text(item)}`;
+    const isItem = Array.isArray(value);
+    if (typeof item !== "object" || item === null) return `${indent}- ${isItem ? "" : `${name}: `}${text(item)}`;
+    return `${indent}- ${isItem ? `(${index + 1})` : `${name}:`}\n${outline(item, `${indent}  `)}`.trimEnd();
   });
   return lines.join("\n");
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import { attempt } from "../core/input/refusal.ts";
 import { isInstalledOrCached, isSourceFile } from "../core/project/test-files.ts";
+import { attempt } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { decodeText } from "../system/text-file.ts";
 

@@ -13,12 +13,3 @@ export function orRefuse<T>(work: () => T, explain = (cause: string) => cause): 
     throw new Refusal(explain(messageOf(error)));
   }
 }
-
-/** Undefined when `look` throws, for what may be missing, forbidden or broken. */
-export function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}

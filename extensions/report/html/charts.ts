@@ -61,19 +61,12 @@ function costChart(record: LoopRecord): Chart {
 function timeChart(record: LoopRecord): Chart {
   const longest = Math.max(...record.iterations.map(({ durationMs }) => durationMs));
   const { ms, name } = TIME_UNITS.find((unit) => longest >= 2 * unit.ms) ?? { ms: 1, name: "ms" };
-  const chart = bars(
-    record,
-    ({ durationMs }) => durationMs / ms,
-    (units) => formatDuration(units * ms),
-  );
+  const format = (units: number) => formatDuration(units * ms);
+  const chart = bars(record, ({ durationMs }) => durationMs / ms, format);
   return { ...chart, id: "time", title: "Time per iteration", tickLabel: (units) => `${units}${name}` };
 }
 
-function bars(
-  record: LoopRecord,
-  valueOf: (iteration: Iteration) => number,
-  format: (value: number) => string,
-): Omit<Chart, "id" | "title" | "tickLabel"> {
+function bars(record: LoopRecord, valueOf: (iteration: Iteration) => number, format: (value: number) => string) {
   const { iterations } = record;
   const values = iterations.map(valueOf);
   const most = Math.max(...values);
@@ -109,12 +102,8 @@ function scoreChart({ iterations, firstStanding, winner, job, mode }: LoopRecord
     const [kind, word] = number === 0 ? ["plain", "baseline"] : kept ? ["kept", "kept"] : ["dropped", "set aside"];
     legend.set(word, kind);
     const name = number === 0 ? `Baseline: ${score}` : `Iteration ${number}: ${score}, ${word}`;
-    const dot = html`<circle
-      class="${kind}"
-      cx="${columns.x(number)}%"
-      cy="${scale.y(score)}%"
-      r="${columns.crowded ? 2 : 5}"
-    >
+    const [x, y, radius] = [columns.x(number), scale.y(score), columns.crowded ? 2 : 5];
+    const dot = html`<circle class="${kind}" cx="${x}%" cy="${y}%" r="${radius}">
       <title>${name}</title>
     </circle>`;
     return number === 0 ? dot : linked(number, dot);

@@ -1,7 +1,8 @@
 import { DEFAULT_PROMISE, type Job, runsTrials } from "../../core/journal/job.ts";
 import { clip, oneLine } from "../../core/text/text.ts";
+import { switchesOf } from "../notices.ts";
 import { limitsOf } from "./events.ts";
-import { type Content, type Markup, code, gap, html } from "./markup.ts";
+import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
 
 const PROMPT_BYTES = 20_000;
 const VALUE_BYTES = 1000;
@@ -11,23 +12,15 @@ const MAX_VALUES = 20;
 export function jobSection(job: Job): Markup {
   const prompt = promptOf(job);
   const shown = clip(prompt, PROMPT_BYTES);
-  const rows = settingRows(job).map(
-    ([label, value]) =>
-      value &&
-      html`<dt>${label}</dt>
-        <dd>${value}</dd>`,
-  );
-  return html`<section aria-labelledby="job">
-    <h2 id="job">Prompt and settings</h2>
-    <details class="card job">
-      <summary><bdi>${oneLine(prompt, 140) || "No prompt"}</bdi></summary>
-      <div class="body">
-        ${oneLine(prompt, 140) !== prompt && html`<pre class="words">${shown}</pre>`}
-        ${shown !== prompt && gap("The prompt is cut short; the journal has all of it.")}
-        <dl class="settings">${rows}</dl>
-      </div>
-    </details>
-  </section>`;
+  const card = html`<details class="card job">
+    <summary><bdi>${oneLine(prompt, 140) || "No prompt"}</bdi></summary>
+    <div class="body">
+      ${oneLine(prompt, 140) !== prompt && html`<pre class="words">${shown}</pre>`}
+      ${shown !== prompt && gap("The prompt is cut short; the journal has all of it.")}
+      ${definitions("settings", settingRows(job))}
+    </div>
+  </details>`;
+  return section("job", "Prompt and settings", card);
 }
 
 function promptOf({ plan, prompt }: Job): string {
@@ -43,13 +36,7 @@ function codes(...values: (string | undefined)[]): Content {
 
 function settingRows({ settings, agentCommand, tasksFile }: Job): [string, Content][] {
   const { until, checks, score, minimize, promise, protect, unprotect, guard = "standard", hooks } = settings;
-  const switches = [
-    runsTrials(settings) && (settings.attempts ? "attempts" : "ratchet"),
-    settings.fresh && "fresh context",
-    !settings.strikes && "no strikes",
-    settings.commit && "commits",
-    settings.qa.enabled && "QA",
-  ];
+  const switches = [runsTrials(settings) && (settings.attempts ? "attempts" : "ratchet"), ...switchesOf(settings)];
   return [
     ["Agent", codes(agentCommand)],
     ["Tasks", codes(tasksFile)],

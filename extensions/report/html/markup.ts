@@ -58,11 +58,44 @@ export function badge(text: string, tone: Tone): Markup {
 }
 
 export function bullets(items: readonly Content[]): Content {
-  const rows = items.map((item) => html`<li>${item}</li>`);
-  return (
-    rows.length > 0 &&
-    html`<ul class="bullets">
-      ${rows}
-    </ul>`
-  );
+  if (items.length === 0) return false;
+  return html`<ul class="bullets">
+    ${items.map((item) => html`<li>${item}</li>`)}
+  </ul>`;
+}
+
+/** Terms and what each stands for. One that stands for nothing is left out. */
+export function definitions(kind: string, rows: readonly [term: Content, meaning: Content][]): Markup {
+  const pairs = rows.map(([term, meaning]) => meaning && [html`<dt>${term}</dt>`, html`<dd>${meaning}</dd>`]);
+  return html`<dl class="${kind}">${pairs}</dl>`;
+}
+
+export function section(id: string, title: string, ...body: Content[]): Markup {
+  return html`<section aria-labelledby="${id}">
+    <h2 id="${id}">${title}</h2>
+    ${body}
+  </section>`;
+}
+
+const MB = 1_000_000;
+
+/** Each kind has its own share, so that large diffs cannot crowd out the agent's words. The rows add under 4 MB. */
+const SHARES = { text: 4 * MB, events: 1 * MB, diffs: 4 * MB, logs: 2 * MB, screenshots: 5 * MB };
+
+type Share = keyof typeof SHARES;
+
+/** Keeps the page under 20 MB. First come, first served, so ask for what matters most first. */
+export class Room {
+  private readonly left = { ...SHARES };
+
+  /** Asked before reading something that there may be no room for. */
+  has(share: Share): boolean {
+    return this.left[share] > 0;
+  }
+
+  /** Undefined when it does not fit, and from then on. */
+  fit(share: Share, markup: Markup): Markup | undefined {
+    this.left[share] -= markup.uncountedBytes;
+    return this.has(share) ? new Markup(markup.source, 0) : undefined;
+  }
 }

@@ -1,11 +1,10 @@
-import { type LoopRecord, elapsedMs } from "../../core/journal/record.ts";
+import { elapsedMs } from "../../core/journal/record.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { headline, isSuccess, remarks } from "../summary.ts";
+import { headline, isSuccess, nextSteps, remarks } from "../summary.ts";
 import { brokeAt } from "../table.ts";
-import { type Content, type Markup, type Tone, bullets, html } from "./markup.ts";
-import { whatNext } from "./next-steps.ts";
-import type { Subject } from "./subject.ts";
+import { type Content, type Markup, type Tone, bullets, code, definitions, html, section } from "./markup.ts";
+import { type Subject, commandFor } from "./subject.ts";
 import { clock, day } from "./times.ts";
 import { anchorOf } from "./verdict.ts";
 
@@ -66,27 +65,49 @@ function totals({ record, running, now }: Subject): Content {
 /** What to know and what to do, before any detail. */
 export function briefing(subject: Subject): Markup {
   const { record } = subject;
+  const link = (number: number, text: string) => html`<a href="#${anchorOf(number)}">${text}</a>`;
+  const broke = brokeAt(record);
   const lines = [
-    ...landmarks(record),
+    ...(broke ? [link(broke, `A check that had passed has failed since iteration ${broke}.`)] : []),
+    ...(record.winner ? [link(record.winner, `Attempt ${record.winner} won.`)] : []),
     // These have places of their own on the page.
     ...remarks(record).filter((remark) => !/^(Score:|Failed task) /.test(remark)),
     ...record.warnings.slice(-5).map((warning) => oneLine(warning, 400)),
   ];
-  const worthKnowing =
-    lines.length > 0 &&
-    html`<section aria-labelledby="know">
-      <h2 id="know">Worth knowing</h2>
-      ${bullets(lines)}
-    </section>`;
+  const worthKnowing = lines.length > 0 && section("know", "Worth knowing", bullets(lines));
   return html`<div class="briefing">${worthKnowing}${whatNext(subject)}</div>`;
 }
 
-function landmarks(record: LoopRecord): Markup[] {
-  const link = (number: number | undefined, text: string) =>
-    number === undefined ? [] : [html`<a href="#${anchorOf(number)}">${text}</a>`];
-  const broke = brokeAt(record);
-  return [
-    ...link(broke, `A check that had passed has failed since iteration ${broke}.`),
-    ...link(record.winner, `Attempt ${record.winner} won.`),
-  ];
+/** By the first word of the command. */
+const MEANINGS: Record<string, string> = {
+  undo: "puts the files back as they were before that iteration",
+  restore: "puts the files as they were after that attempt",
+  resume: "goes on from where the loop stopped",
+  diff: "shows what the last iteration changed",
+  log: "lists the iterations",
+  status: "shows how the loop stands now",
+  pause: "waits before the next iteration",
+  stop: "ends the loop after this iteration",
+  loop: "works through the plan",
+  "/ralph_mode": "works through the plan",
+  "/ux": "designs the interface",
+  "/ux_validation": "checks the design against the contract",
+};
+const NEED_SNAPSHOTS = ["undo", "restore", "diff"];
+const TAKE_A_LOOP = [...NEED_SNAPSHOTS, "log"];
+
+/** The summary's own suggestions, less those that no longer work. */
+function whatNext(subject: Subject): Content {
+  const { record, prefix, running, isLast, canUndo } = subject;
+  const commands = running
+    ? ["status", record.paused ? "resume" : "pause", "stop"].map((verb) => `${prefix} ${verb}`)
+    : nextSteps(record, prefix).split(" · ");
+  const steps = commands.flatMap((command): [Content, Content][] => {
+    const words = command.startsWith(`${prefix} `) ? command.slice(prefix.length + 1) : command;
+    const verb = words.split(" ", 1)[0]!;
+    if (verb === "report" || (NEED_SNAPSHOTS.includes(verb) && !canUndo)) return [];
+    if (TAKE_A_LOOP.includes(verb)) return [[code(commandFor(subject, words)), MEANINGS[verb] ?? []]];
+    return isLast ? [[code(command), MEANINGS[verb] ?? []]] : [];
+  });
+  return steps.length > 0 && section("next", "What to type next", definitions("next", steps));
 }

@@ -28,14 +28,11 @@ function screenshot({ sources, room }: Draft, path: string): Markup {
   const name = revealed(path.slice(path.lastIndexOf("/") + 1));
   const found = sources.screenshot(path, room.has("screenshots") ? SCREENSHOT_BYTES : 0);
   if (!found) return gap("The screenshot ", code(name), " is gone.");
-  const figure =
-    found.png &&
-    html`<figure>
-      <img src="data:image/png;base64,${found.png.toString("base64")}" alt="The app as QA saw it: ${name}" />
-      <figcaption>${name}</figcaption>
-    </figure>`;
-  return (
-    (figure && room.fit("screenshots", figure)) ??
-    gap("No room on this page for the screenshot ", code(revealed(found.path)), ".")
-  );
+  const noRoom = gap("No room on this page for the screenshot ", code(revealed(found.path)), ".");
+  if (!found.png) return noRoom;
+  const figure = html`<figure>
+    <img src="data:image/png;base64,${found.png.toString("base64")}" alt="The app as QA saw it: ${name}" />
+    <figcaption>${name}</figcaption>
+  </figure>`;
+  return room.fit("screenshots", figure) ?? noRoom;
 }

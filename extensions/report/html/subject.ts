@@ -1,6 +1,6 @@
 import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import type { Room } from "./room.ts";
+import type { Room } from "./markup.ts";
 
 /** The start and the end of a log. `end` is empty when `start` is all of it. */
 export interface LogText {
@@ -12,7 +12,7 @@ export interface LogText {
 }
 
 /** What the journal only points to. Nothing here throws: undefined means gone or unreadable. */
-export interface Sources {
+interface Sources {
   /** A unified diff. Past `maxBytes` it is cut, and ends with an ellipsis. */
   patch(iteration: Iteration, paths: string[], maxBytes: number): Promise<string | undefined>;
   log(path: string, startBytes: number, endBytes: number): LogText | undefined;

@@ -2,7 +2,7 @@ import type { Iteration, TaskResult } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration } from "../../core/text/units.ts";
-import { type Content, type Markup, badge, gap, html } from "./markup.ts";
+import { type Content, type Markup, badge, gap, html, section } from "./markup.ts";
 import type { Subject } from "./subject.ts";
 import { type Verdict, anchorOf } from "./verdict.ts";
 
@@ -23,13 +23,11 @@ export function taskSection(subject: Subject): Content {
   // Where they do not all fit, those that need a person come first.
   const isDone = ({ state }: Worked) => Number(state.word === "done");
   const shown = new Set(tasks.toSorted((a, b) => isDone(a) - isDone(b)).slice(0, MAX_TASKS));
-  return html`<section aria-labelledby="tasks">
-    <h2 id="tasks">Tasks worked on</h2>
-    <ul class="card tasks">
-      ${tasks.filter((task) => shown.has(task)).map((task) => row(record, task))}
-    </ul>
-    ${tasks.length > shown.size && gap(`And ${tasks.length - shown.size} more; the timeline has them.`)}
-  </section>`;
+  const list = html`<ul class="card tasks">
+    ${tasks.filter((task) => shown.has(task)).map((task) => row(record, task))}
+  </ul>`;
+  const rest = tasks.length > shown.size && gap(`And ${tasks.length - shown.size} more; the timeline has them.`);
+  return section("tasks", "Tasks worked on", list, rest);
 }
 
 function workedTasks({ entries, record }: Subject): Worked[] {

@@ -3,12 +3,13 @@ import { count } from "../../core/text/text.ts";
 import { formatCost } from "../../core/text/units.ts";
 import { eventLine } from "./events.ts";
 import { iterationCards } from "./iteration.ts";
-import { type Content, type Markup, badge, code, gap, html } from "./markup.ts";
+import { type Content, type Markup, badge, code, gap, html, section } from "./markup.ts";
 import { type Draft, commandFor } from "./subject.ts";
 import { clock, day } from "./times.ts";
 
 /** An agent can run into the guard hundreds of times. */
 const ALIKE_IN_AN_ITERATION = 10;
+const TRIAL_SET_ASIDE = /^setting iteration \d+ aside$/;
 
 /** An iteration, with what happened while it ran. */
 interface Round {
@@ -56,13 +57,11 @@ export async function timeline(draft: Draft): Promise<Markup> {
     const event = eventLine(draft, step);
     return fitted(event && item(step.at, "moment", event));
   });
-  return html`<section aria-labelledby="timeline">
-    <h2 id="timeline">Timeline</h2>
-    <ol class="timeline">
-      ${items}
-    </ol>
-    ${leftOut > 0 && gap(`No room on this page for ${count(leftOut, "later event")}; the journal has them.`)}
-  </section>`;
+  const list = html`<ol class="timeline">
+    ${items}
+  </ol>`;
+  const rest = leftOut > 0 && gap(`No room on this page for ${count(leftOut, "later event")}; the journal has them.`);
+  return section("timeline", "Timeline", list, rest);
 }
 
 function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
@@ -77,18 +76,14 @@ function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
       steps.push(open);
     } else if (open && entry.type === "iteration") {
       open.finished = true;
-      open.during = open.during.filter((event) => !isSaveOfTrial(event));
+      // No news: the trial's card says how to get its files back.
+      open.during = open.during.filter((event) => event.type !== "saved" || !TRIAL_SET_ASIDE.test(event.save.why));
       open = undefined;
     } else {
       (open?.during ?? steps).push(entry);
     }
   }
   return steps;
-}
-
-/** No news: the trial's card says how to get its files back. */
-function isSaveOfTrial(entry: JournalEntry): boolean {
-  return entry.type === "saved" && /^setting iteration \d+ aside$/.test(entry.save.why);
 }
 
 function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[]; more: number } {

@@ -21,7 +21,8 @@ export interface InitResult {
 }
 
 export function initProtocol(project: string, facts: ProjectFacts): InitResult[] {
-  return [...Object.values(FILES).map((file) => createProtocolFile(project, file, facts)), createConfig(project)];
+  const files = Object.values(FILES).map((file) => createProtocolFile(project, file, facts));
+  return [...files, create(project, CONFIG_FILE, "config.toml")];
 }
 
 export function initPlans(project: string, plansDir: string, facts: ProjectFacts): InitResult[] {
@@ -33,7 +34,7 @@ export function initPlans(project: string, plansDir: string, facts: ProjectFacts
   const files = PLANS_FILES.map((file) =>
     create(project, projectPath(project, plansDir, file), `plans/${file}`, values),
   );
-  return [...files, createConfig(project)];
+  return [...files, create(project, CONFIG_FILE, "config.toml")];
 }
 
 export function createProtocolFile(project: string, file: string, facts: ProjectFacts = {}): InitResult {
@@ -44,11 +45,7 @@ export function createProtocolFile(project: string, file: string, facts: Project
   });
 }
 
-function createConfig(project: string): InitResult {
-  return create(project, CONFIG_FILE, "config.toml", {});
-}
-
-function create(project: string, path: string, template: string, values: Record<string, string>): InitResult {
+function create(project: string, path: string, template: string, values = {}): InitResult {
   const content = `${renderTemplate(`protocol/${template}`, values).trimEnd()}\n`;
   const target = resolve(project, path);
   try {

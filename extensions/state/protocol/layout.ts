@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
-import { attempt, orRefuse } from "../../core/input/refusal.ts";
+import { orRefuse } from "../../core/input/refusal.ts";
+import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 
 export const FILES = {

@@ -13,8 +13,8 @@ export interface ProgressRow {
   task: string;
   action: string;
   result: string;
-  next: string;
-  files: string;
+  next?: string;
+  files?: string;
 }
 
 const END_BYTES = 16 * 1024;
@@ -24,7 +24,7 @@ export function appendProgress(project: string, plansDir: string, row: ProgressR
   const file = progressFile(project, plansDir);
   if (!file) return undefined;
   const fields = [row.task, row.action, row.result, row.next, row.files].map(
-    (text) => oneLine(text).replaceAll("|", "¦") || "-",
+    (text = "") => oneLine(text).replaceAll("|", "¦") || "-",
   );
   const line = [new Date().toISOString(), ...fields].join(" | ");
   orRefuse(
