@@ -7,7 +7,7 @@ import { toolPath } from "./paths.ts";
 import { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
 import { DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
-import { callsOfLine, callsOfWords } from "./shell.ts";
+import { callsOf } from "./shell.ts";
 import { STRICT_RULES } from "./strict-rules.ts";
 
 export interface GuardPolicy {
@@ -37,12 +37,12 @@ const ALLOWED: Verdict = { allowed: true };
 
 /** Judges every command in a Bash line that would start in the project's folder. Never throws. */
 export function judgeLine(line: string, policy: GuardPolicy): Verdict {
-  return judge(policy, (places) => judgeCalls(callsOfLine(line, places), places, policy));
+  return judge(policy, (places) => judgeCalls(callsOf(line, places), places, policy));
 }
 
 /** Judges a program and its arguments, which no shell will read. Never throws. */
 export function judgeWords(words: string[], policy: GuardPolicy): Verdict {
-  return judge(policy, (places) => judgeCalls(callsOfWords(words, places), places, policy));
+  return judge(policy, (places) => judgeCalls(callsOf(words, places), places, policy));
 }
 
 /** Judges the path given to the agent's write or edit tool. Never throws. */

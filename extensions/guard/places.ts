@@ -25,12 +25,6 @@ const isSometimesGenerated = anyOf(
 const isHarmlessDevice = (path: string) =>
   /^\/dev\/(null|zero|full|stdin|stdout|stderr|tty|(fd|pts|tcp|udp)\/.*)$/.test(path) && !path.includes("..");
 
-/** A word's path up to its first unknown part, or up to a `**`, which stands for the results of a search. */
-interface Target {
-  path: string;
-  partial: boolean;
-}
-
 /** Answers what a path is to this project. It caches what git says, so one instance serves one verdict. */
 export class Places {
   readonly project: string;
@@ -159,8 +153,11 @@ export class Places {
   }
 }
 
-/** Empty when nothing can be said about where the word leads. */
-function targetsOf(word: string, cwd: string, followLast: boolean): Target[] {
+/**
+ * A word's paths, up to its first unknown part or a `**`, which stands for the results of a search.
+ * Empty when nothing can be said about where the word leads.
+ */
+function targetsOf(word: string, cwd: string, followLast: boolean): { path: string; partial: boolean }[] {
   const cut = word.search(/[\uE000\uE001]|(?<=^|\/)\*\*(?=\/|$)/);
   if (word === "" || NOT_KNOWN.test(word[0]!) || (cut >= 0 && /(^|\/)\.\.(\/|$)/.test(word.slice(cut)))) return [];
   const known = cut < 0 ? word : word.slice(0, cut);

@@ -17,16 +17,11 @@ type Context = Pick<Call, "stdin" | "piped" | "substituted" | "packaged">;
 const MAX_STEPS = 100_000;
 const MAX_OUTPUT_LENGTH = 1_000_000;
 
-/** Every call that a line may make. Throws, with the cause, when the line cannot be followed. */
-export function callsOfLine(line: string, places: Places): Call[] {
-  const reader = new LineReader(places.root);
-  reader.visit(parse(line), [startScope(places.project)], {});
-  return reader.finish();
-}
-
-export function callsOfWords(words: string[], places: Places): Call[] {
-  const reader = new LineReader(places.root);
-  reader.start(words, startScope(places.project), {});
+/** Every call that a line, or a program with its arguments, may make. Throws, with the cause, when the line cannot be followed. */
+export function callsOf(command: string | string[], { root, project }: Places): Call[] {
+  const reader = new LineReader(root);
+  if (typeof command === "string") reader.visit(parse(command), [startScope(project)], {});
+  else reader.start(command, startScope(project), {});
   return reader.finish();
 }
 
@@ -187,13 +182,8 @@ class LineReader {
     const outcome = this.visit(body, [withArguments(scope, args)], context);
     this.running.delete(body);
     // A `return` may leave at any point, so the state from before the call stays possible.
-    return unchanged(
-      union(
-        [scope],
-        either(outcome).map((after) => withArguments(after, argumentsOf(scope))),
-      ),
-      outcome.output,
-    );
+    const returned = either(outcome).map((after) => withArguments(after, argumentsOf(scope)));
+    return unchanged(union([scope], returned), outcome.output);
   }
 
   private sequence(statements: readonly SyntaxNode[], scopes: Scope[], context: Context): Outcome {

@@ -14,13 +14,12 @@ const TEXT_COLUMN = /^(text|foreground|fg)\b/i;
 const BACKGROUND_COLUMN = /^(background|bg|on|surface)\b/i;
 const PAIR_IN_PROSE = /(`[^`]+`|#?[\w-]+)(?: text)? on (`[^`]+`|#?[\w-]+)/g;
 
+const withoutMarks = (cell: string) => cell.replace(/[`*]/g, "").trim();
+
 /** One spelling for `--color-text-muted`, `textMuted` and "Text muted". */
 export function foldName(name: string): string {
-  const words =
-    name
-      .replace(/([a-z])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const spaced = name.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase();
+  const words = spaced.match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.filter((word) => !/^(colou?rs?|var)$/.test(word)).join("-");
 }
 
@@ -44,12 +43,7 @@ export function readBrandBook(markdown: string): { palette: Palette; pairs: Colo
   const prose: string[] = [];
   let header: string[] | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
-    const cells = line.trim().startsWith("|")
-      ? line
-          .split("|")
-          .slice(1)
-          .map((cell) => cell.replace(/[`*]/g, "").trim())
-      : undefined;
+    const cells = line.trim().startsWith("|") ? line.split("|").slice(1).map(withoutMarks) : undefined;
     header = cells && (header ?? cells);
     const [text = -1, background = -1] = [TEXT_COLUMN, BACKGROUND_COLUMN].map((name) =>
       header?.findIndex((cell) => name.test(cell)),

@@ -2,8 +2,11 @@ import { join } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { messageOf } from "../core/input/refusal.ts";
+import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
+
+type Read<T> = (project: string, file: string) => T | undefined;
 
 /** Undefined when the file does not exist. Throws, naming it, when it is not JSON. */
 export function readPlanJson(project: string, file: string): unknown {
@@ -15,13 +18,9 @@ export function readPlanText(project: string, file: string): string | undefined 
 }
 
 /** What `check` finds in a file; that it is missing or unreadable is a fault too. */
-export function faultsOf<Content>(
-  file: string,
-  read: () => Content | undefined,
-  check: (content: Content) => string[],
-): string[] {
+export function faultsOf<T>(project: string, file: string, read: Read<T>, check: (content: T) => string[]): string[] {
   try {
-    const content = read();
+    const content = read(project, file);
     return content === undefined ? [`${file} is missing. Write it.`] : check(content);
   } catch (error) {
     return [messageOf(error)];
@@ -36,11 +35,6 @@ export function taskItems(json: unknown): unknown[] | undefined {
 
 /** Undefined when there is no readable list to compare with. */
 export function plannedTaskIds(project: string): string[] | undefined {
-  try {
-    return taskItems(readPlanJson(project, AGENT_FILES.tasks))
-      ?.filter(isObject)
-      .map((task) => String(task.id));
-  } catch {
-    return undefined;
-  }
+  const items = taskItems(attempt(() => readPlanJson(project, AGENT_FILES.tasks)));
+  return items?.filter(isObject).map((task) => String(task.id));
 }

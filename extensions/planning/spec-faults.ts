@@ -8,27 +8,20 @@ import { TaskId, Words } from "../core/project/ui-spec.ts";
 import { faultsOf, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());
-const Described = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], {
-  description: "text, a list or an object",
-});
-const FieldType = Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], {
-  description: 'a type, such as "string"',
-});
+const filled = (description: string) => Type.Union([Words, Type.Array(Type.Unknown()), AnyObject], { description });
+const Described = filled("text, a list or an object");
+const FieldType = filled('a type, such as "string"');
+const Fields = Type.Record(Type.String(), FieldType, { description: "an object from field name to type" });
+const Models = Type.Record(Type.String(), Fields, { description: "an object from model name to its fields" });
 
 const Contract = Type.Object({
   project_name: Words,
   tech_stack: Described,
-  models: Type.Record(
-    Type.String(),
-    Type.Record(Type.String(), FieldType, { description: "an object from field name to type" }),
-    {
-      description: "an object from model name to its fields",
-    },
-  ),
+  models: Models,
   testing_strategy: Described,
   rules: Described,
 });
-type Models = Static<typeof Contract>["models"];
+type Models = Static<typeof Models>;
 
 const PlannedTask = Type.Object({
   id: TaskId,
@@ -52,16 +45,11 @@ const CANNOT_FAIL = /^(true|:|exit 0|echo\b[^|&;$`]*)$|(\|\||;)\s*(true|:|exit 0
 /** What is wrong with the contract and the task list. */
 export function specFaults(project: string): string[] {
   const check = (file: string, faults: (json: unknown) => string[]) =>
-    faultsOf(
-      file,
-      () => readPlanJson(project, file),
-      (json) => faults(json).map((fault) => `${file}: ${fault}`),
-    );
+    faultsOf(project, file, readPlanJson, (json) => faults(json).map((fault) => `${file}: ${fault}`));
   let models: Models | undefined;
   const contractFaults = check(AGENT_FILES.contract, (json) => {
     // With only three iterations, a fault elsewhere in the contract must not hide the tasks' faults.
-    if (isObject(json) && schemaFaults(Contract.properties.models, json.models).length === 0)
-      models = json.models as Models;
+    if (isObject(json) && schemaFaults(Models, json.models).length === 0) models = json.models as Models;
     return schemaFaults(Contract, json);
   });
   return [...contractFaults, ...check(AGENT_FILES.tasks, (json) => listFaults(json, models))];
@@ -94,10 +82,7 @@ function listFaults(json: unknown, models: Models | undefined): string[] {
   return [...faults, ...dependencyFaults(nodes)];
 }
 
-function taskFaults(
-  { verification, field_requirements: required = {} }: PlannedTask,
-  models: Models | undefined,
-): string[] {
+function taskFaults({ verification, field_requirements: required = {} }: PlannedTask, models?: Models): string[] {
   const faults: string[] = [];
   if (CANNOT_FAIL.test(verification.command.trim())) {
     faults.push("verification.command cannot fail. Give one that exits 0 only when the task is done.");

@@ -1,10 +1,8 @@
-import { join } from "node:path";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { messageOf } from "../core/input/refusal.ts";
 import { clip, fenced, plain } from "../core/text/text.ts";
-import { readText } from "../system/files.ts";
-import { readJson } from "../system/json.ts";
 import { renderTemplate } from "../system/templates.ts";
+import { readPlanJson, readPlanText } from "./plan-files.ts";
 
 const { uiSpec, brandBook } = AGENT_FILES;
 const SPEC_BYTES = 8000;
@@ -13,8 +11,8 @@ const BOOK_BYTES = 5000;
 /** The UI spec and the brand book as Markdown sections for a UI task's brief; empty when there is neither. Never throws. */
 export function uiBrief(project: string): string {
   // Without its indentation, about twice as much of the spec fits.
-  const spec = quote(uiSpec, SPEC_BYTES, () => JSON.stringify(readJson(join(project, uiSpec), uiSpec)));
-  const book = quote(brandBook, BOOK_BYTES, () => readText(join(project, brandBook)));
+  const spec = quote(uiSpec, SPEC_BYTES, () => JSON.stringify(readPlanJson(project, uiSpec)));
+  const book = quote(brandBook, BOOK_BYTES, () => readPlanText(project, brandBook));
   const sections = [
     spec && renderTemplate("planning/brief-ui-spec.md", { spec }),
     book && renderTemplate("planning/brief-brand-book.md", { book }),

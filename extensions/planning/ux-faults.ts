@@ -1,14 +1,7 @@
 import { findColours } from "./contrast.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { nearest } from "../core/text/text.ts";
-import {
-  type UiPage,
-  type UiSpec,
-  appUrlFault,
-  isRoutePattern,
-  parseUiSpec,
-  uiSpecFaults,
-} from "../core/project/ui-spec.ts";
+import { type UiSpec, appUrlFault, isRoutePattern, parseUiSpec, uiSpecFaults } from "../core/project/ui-spec.ts";
 import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
 
 const { uiSpec, brandBook, tasks } = AGENT_FILES;
@@ -28,26 +21,24 @@ export function uxFaults(project: string): string[] {
     const shape = uiSpecFaults(json);
     if (shape.length > 0) return shape;
     const spec = parseUiSpec(json);
-    const urlFault = spec.app?.url === undefined ? undefined : appUrlFault(spec.app.url);
-    return [
-      ...pageFaults(spec, plannedTaskIds(project)).map((fault) => `${uiSpec}: ${fault}`),
-      ...(urlFault ? [urlFault] : []),
-    ];
+    const faults = pageFaults(spec, plannedTaskIds(project)).map((fault) => `${uiSpec}: ${fault}`);
+    const urlFault = spec.app?.url && appUrlFault(spec.app.url);
+    return urlFault ? [...faults, urlFault] : faults;
   };
   const bookFaults = (text: string) =>
     findColours(text).length > 0
       ? []
       : [`${brandBook}: it names no colour. Give the palette as hex values, such as #1a1a2e.`];
   return [
-    ...faultsOf(uiSpec, () => readPlanJson(project, uiSpec), specFaults),
-    ...faultsOf(brandBook, () => readPlanText(project, brandBook), bookFaults),
+    ...faultsOf(project, uiSpec, readPlanJson, specFaults),
+    ...faultsOf(project, brandBook, readPlanText, bookFaults),
   ];
 }
 
 /** What would keep the browser from checking the pages. */
 export function pageFaults({ pages }: UiSpec, taskIds: string[] | undefined): string[] {
   if (pages.length === 0) return ["pages is empty."];
-  const taskFault = (field: string, id: UiPage["task"]) =>
+  const taskFault = (field: string, id?: string | number) =>
     id === undefined || !taskIds || taskIds.includes(String(id))
       ? []
       : [`${field}.task is ${id}, which is not in ${tasks}.`];

@@ -20,6 +20,7 @@ export function computeFindings(project: string, browser?: QaLayer): string {
   const book = readPlanText(project, brandBook) ?? "";
   const agreed = readPlanJson(project, contract);
   const { palette, pairs } = readBrandBook(book);
+  const bookPairs = pairs.length > 0 ? pairs : pairsByName(palette);
   const list = (findings: string[]) =>
     findings.map((finding) => `- ${oneLine(finding)}`).join("\n") || "Nothing found.";
   const sections = {
@@ -28,10 +29,7 @@ export function computeFindings(project: string, browser?: QaLayer): string {
       ? list(contractDisagreements(spec, agreed))
       : `Not compared: there is no ${contract}.`,
     "UI spec against the brand book": list(brandDisagreements(json, book, palette)),
-    "Contrast (WCAG 2, level AA)": contrastTable(
-      [...(pairs.length > 0 ? pairs : pairsByName(palette)), ...pairsInSpec(json)],
-      palette,
-    ),
+    "Contrast (WCAG 2, level AA)": contrastTable([...bookPairs, ...pairsInSpec(json)], palette),
     "The running app": browser ? describeLayer(browser) : "It was not opened.",
   };
   return Object.entries(sections)
@@ -52,13 +50,8 @@ function contrastTable(pairs: ColourPair[], palette: Palette): string {
     return Array.from({ length: Math.max(texts.length, backgrounds.length) }, (_, theme) => {
       const [front, back] = [texts[theme] ?? texts[0]!, backgrounds[theme] ?? backgrounds[0]!];
       const ratio = contrastRatio(parseColour(front)!, parseColour(back)!);
-      return [
-        label(text, front),
-        label(background, back),
-        `${ratio.toFixed(2)}:1`,
-        `${needs}:1`,
-        ratio >= needs ? "pass" : "**FAIL**",
-      ];
+      const result = ratio >= needs ? "pass" : "**FAIL**";
+      return [label(text, front), label(background, back), `${ratio.toFixed(2)}:1`, `${needs}:1`, result];
     });
   });
   const lines = rows.map((cells) => `| ${cells.map((cell) => oneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`);
@@ -75,13 +68,10 @@ export function reportFaults(project: string): string[] {
     report.replace(COMPUTED, "").replace(/^#.*/gm, "").trim() === ""
       ? [`${uxReport}: it holds no review. Write your findings.`]
       : [];
+  const findings = () => computeFindings(project);
   return [
-    ...faultsOf(uxReport, () => readPlanText(project, uxReport), reviewFaults),
+    ...faultsOf(project, uxReport, readPlanText, reviewFaults),
     // `finish` needs the inputs, which the agent could have broken.
-    ...faultsOf(
-      uiSpec,
-      () => computeFindings(project),
-      () => [],
-    ),
+    ...faultsOf(project, uiSpec, findings, () => []),
   ];
 }

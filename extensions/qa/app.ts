@@ -2,10 +2,12 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { get as httpGet } from "node:http";
 import { get as httpsGet } from "node:https";
 import { connect } from "node:net";
+import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { clip, fenced, plain } from "../core/text/text.ts";
 import { isLoopback } from "../core/project/ui-spec.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
+import { type InspectRequest, LIMITS } from "./request.ts";
 
 const POLL_MS = 100;
 const MAX_LOG_BYTES = 5 * 1024 * 1024;
@@ -13,62 +15,45 @@ const TAIL_BYTES = 2000;
 /** What a proxy or a dev server says while the app behind it is warming up. */
 const NOT_READY = [502, 503, 504];
 
-export interface App {
-  /** Waits until the app answers. Returns a finding if it exits or never does. */
-  ready(): Promise<string | undefined>;
-  /** A finding, if it has exited by itself. */
-  crash(): string | undefined;
-  /** Ends the app and all that it started. Never throws. */
-  stop(): Promise<void>;
-}
-
 /** Whether anything accepts connections at the address. */
 export function isListening(url: URL): Promise<boolean> {
-  return new Promise((resolve) => {
-    const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-    const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, timeout: 5000 });
-    const settle = (answer: boolean) => () => {
-      socket.destroy();
-      resolve(answer);
-    };
-    socket.on("connect", settle(true)).on("error", settle(false)).on("timeout", settle(false));
-  });
+  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, timeout: 5000 });
+  return new Promise<boolean>((settle) => {
+    for (const event of ["connect", "error", "timeout"]) socket.on(event, () => settle(event === "connect"));
+  }).finally(() => socket.destroy());
 }
 
 function answers(url: URL, signal: AbortSignal): Promise<boolean> {
-  return new Promise((resolve) => {
+  return new Promise((settle) => {
     // Local dev servers sign their own certificates.
     const options = { signal, agent: false, rejectUnauthorized: !isLoopback(url) };
     const request = (url.protocol === "https:" ? httpsGet : httpGet)(url, options, (response) => {
-      resolve(!NOT_READY.includes(response.statusCode ?? 0));
+      settle(!NOT_READY.includes(response.statusCode ?? 0));
       request.destroy();
     });
-    request.on("error", () => resolve(false));
+    request.on("error", () => settle(false));
   });
 }
 
-export function startApp(
-  command: string,
-  url: URL,
-  options: { cwd: string; log: string; startMs: number; signal?: AbortSignal },
-): App {
-  const { cwd, log, startMs, signal } = options;
-  const over = new AbortController();
-  const end = () => over.abort();
+export function startApp(command: string, url: URL, { project, outputDir, signal, limits }: InspectRequest) {
+  const { startMs } = { ...LIMITS, ...limits };
+  const log = resolve(project, outputDir, "app.log");
+  const stopper = new AbortController();
+  const end = () => stopper.abort();
+  const over = signal ? AbortSignal.any([signal, stopper.signal]) : stopper.signal;
   let tail = Buffer.alloc(0);
   let logged = 0;
   let result: Omit<ProcessResult, "durationMs"> | undefined;
 
   writeFileSync(log, "");
-  if (signal?.aborted) end();
-  signal?.addEventListener("abort", end);
   const onOutput = (chunk: Buffer) => {
     tail = Buffer.concat([tail, chunk]).subarray(-4 * TAIL_BYTES);
     if (logged < MAX_LOG_BYTES) appendFileSync(log, chunk);
     logged += chunk.length;
   };
   // BROWSER=none keeps dev servers from opening a window on the user's desktop.
-  const running = runShell(command, { cwd, env: { BROWSER: "none" }, signal: over.signal, onOutput })
+  const running = runShell(command, { cwd: project, env: { BROWSER: "none" }, signal: over, onOutput })
     .catch((error: Error) => ({ ending: "killed" as const, exitCode: null, detail: error.message }))
     .then((ended) => {
       result = ended;
@@ -86,12 +71,14 @@ export function startApp(
   };
 
   return {
+    /** A finding, if it has exited by itself. */
     crash,
+    /** Waits until the app answers. Returns a finding if it exits or never does. */
     async ready() {
       const timer = setTimeout(end, startMs);
       try {
-        while (!over.signal.aborted) {
-          if (await answers(url, over.signal)) return undefined;
+        while (!over.aborted) {
+          if (await answers(url, over)) return undefined;
           await delay(POLL_MS);
         }
       } finally {
@@ -101,8 +88,8 @@ export function startApp(
         crash() ?? withOutput(`The app (\`${command}\`) did not answer at ${url.href} within ${startMs / 1000} s.`)
       );
     },
+    /** Ends the app and all that it started. Never throws. */
     async stop() {
-      signal?.removeEventListener("abort", end);
       end();
       await running;
     },

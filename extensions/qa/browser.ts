@@ -1,27 +1,30 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
-import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
+import { relative, resolve, sep } from "node:path";
+import { AGENT_FILES, type QaLayer, type QaResult } from "../core/project/qa.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { plain } from "../core/text/text.ts";
 import { type UiSpec, appUrlFault } from "../core/project/ui-spec.ts";
-import { type App, isListening, startApp } from "./app.ts";
+import { isListening, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
 import { askJudge } from "./judge.ts";
 import { type Screenshot, inspectPage } from "./page-rules.ts";
 import { type Visit, planVisits } from "./pages.ts";
 import { readUiSpec } from "./project-files.ts";
-import { type InspectRequest, LIMITS, type Outcome, requirePermission } from "./request.ts";
+import {
+  type InspectRequest,
+  LIMITS,
+  type Outcome,
+  couldNotRun,
+  judged,
+  requirePermission,
+  skipped,
+} from "./request.ts";
 
 const MAX_FINDINGS = 20;
-const NOT_BUILT: Outcome = { status: "skipped", findings: ["Later tasks build the pages."] };
+const NOT_BUILT = { ...skipped("Later tasks build the pages."), shots: [] };
 
-export interface Inspection {
-  layer: QaLayer;
-  /** Relative to the project. */
-  screenshots: string[];
-  modelCalls: number;
-}
+type Inspection = { layer: QaLayer } & Pick<QaResult, "screenshots" | "modelCalls">;
 
 /** Layer 3 alone. Never throws: whatever keeps it from running is the layer's finding. */
 export async function inspectApp(request: InspectRequest): Promise<Inspection> {
@@ -32,11 +35,11 @@ export async function inspectApp(request: InspectRequest): Promise<Inspection> {
     const screenshots = shots.map((shot, index) => saveScreenshot(shot, index, request));
     if (outcome.status !== "passed" || !request.settings.judge)
       return { layer: { name, ...outcome }, screenshots, modelCalls: 0 };
-    const { modelCalls, ...judged } = await askJudge(shots, request);
-    return { layer: { name, ...judged }, screenshots, modelCalls };
+    const { modelCalls, ...opinion } = await askJudge(shots, request);
+    return { layer: { name, ...opinion }, screenshots, modelCalls };
   } catch (error) {
     const finding = request.signal?.aborted ? "The browser check was interrupted." : plain(messageOf(error));
-    return { layer: { name, status: "could-not-run", findings: [finding] }, screenshots: [], modelCalls: 0 };
+    return { layer: { name, ...couldNotRun(finding) }, screenshots: [], modelCalls: 0 };
   }
 }
 
@@ -70,28 +73,27 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
   const spec = readUiSpec(request.project);
   const { url, start } = locateApp(request, spec);
   const visits = planVisits(url, spec, request);
-  if (visits.length === 0) return { ...NOT_BUILT, shots: [] };
+  if (visits.length === 0) return NOT_BUILT;
   const tools = await loadBrowserTools(request);
   mkdirSync(resolve(request.project, request.outputDir), { recursive: true });
 
   const app = await serve(url, start, request);
   try {
     const fault = await app?.ready();
-    if (fault) return { status: "failed", findings: [fault], shots: [] };
+    if (fault) return { ...judged([fault]), shots: [] };
     const pages = await inspectPages(visits, tools, spec?.app?.ignore ?? [], request);
     const findings = [app?.crash() ?? [], ...pages.map((page) => page.findings)].flat();
-    if (findings.length === 0 && pages.length === 0) return { ...NOT_BUILT, shots: [] };
+    if (findings.length === 0 && pages.length === 0) return NOT_BUILT;
     const untold = findings.splice(MAX_FINDINGS);
     if (untold.length > 0) findings.push(`And ${untold.length} more, which will be named once these are mended.`);
-    return { status: findings.length > 0 ? "failed" : "passed", findings, shots: pages.flatMap((page) => page.shots) };
+    return { ...judged(findings), shots: pages.flatMap((page) => page.shots) };
   } finally {
     await app?.stop();
   }
 }
 
 /** Starts the app, unless it is meant to be running already. */
-async function serve(url: URL, start: string | undefined, request: InspectRequest): Promise<App | undefined> {
-  const { project, outputDir, signal, limits } = request;
+async function serve(url: URL, start: string | undefined, request: InspectRequest) {
   if (url.protocol === "file:") return undefined;
   if (await isListening(url)) {
     if (!start || request.url !== undefined) return undefined;
@@ -103,41 +105,31 @@ async function serve(url: URL, start: string | undefined, request: InspectReques
   if (!start)
     throw new Error(`Nothing answers at ${url.href}. Start the app, or set \`start\` under [qa] in ${CONFIG_FILE}.`);
   requirePermission(start, request.mayRun);
-  const log = resolve(project, outputDir, "app.log");
-  return startApp(start, url, { cwd: project, log, startMs: limits?.startMs ?? LIMITS.startMs, signal });
+  return startApp(start, url, request);
 }
 
-async function inspectPages(
-  visits: Visit[],
-  tools: BrowserTools,
-  ignore: string[],
-  { signal, limits }: InspectRequest,
-) {
+async function inspectPages(visits: Visit[], tools: BrowserTools, ignore: string[], request: InspectRequest) {
+  const { signal, limits } = request;
   const browser = await tools.launch();
-  const close = () => void browser.close().catch(() => {});
+  const inspector = { browser, axeSource: tools.axeSource, ignore, limits: { ...LIMITS, ...limits } };
+  const close = () => browser.close().catch(() => {});
   signal?.addEventListener("abort", close);
   try {
     const pages = [];
     for (const visit of visits) {
       signal?.throwIfAborted();
-      pages.push(
-        await inspectPage(visit, { browser, axeSource: tools.axeSource, ignore, limits: { ...LIMITS, ...limits } }),
-      );
+      pages.push(await inspectPage(visit, inspector));
     }
     return pages.filter((page) => page !== undefined);
   } finally {
     signal?.removeEventListener("abort", close);
-    await browser.close().catch(() => {});
+    await close();
   }
 }
 
-function saveScreenshot(
-  { page, screen, png }: Screenshot,
-  index: number,
-  { project, outputDir }: InspectRequest,
-): string {
+function saveScreenshot({ page, screen, png }: Screenshot, index: number, request: InspectRequest): string {
   const slug = page.replace(/\W+/g, "-").replace(/^-|-$/g, "").slice(-60) || "home";
-  const path = join(resolve(project, outputDir), `${index + 1}-${slug}-${screen}.png`);
+  const path = resolve(request.project, request.outputDir, `${index + 1}-${slug}-${screen}.png`);
   writeFileSync(path, png);
-  return relative(project, path).replaceAll(sep, "/");
+  return relative(request.project, path).replaceAll(sep, "/");
 }

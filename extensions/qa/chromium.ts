@@ -1,30 +1,17 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import type { Browser } from "playwright-core";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { messageOf } from "../core/input/refusal.ts";
 import { oneLine } from "../core/text/text.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { type InspectRequest, requirePermission } from "./request.ts";
 
-const NAMES = [
-  "chromium",
-  "chromium-browser",
-  "google-chrome",
-  "google-chrome-stable",
-  "chrome",
-  "microsoft-edge",
-  "msedge",
-];
+const NAMES = "chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge msedge".split(" ");
 const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"];
 const WINDOWS_APPS = ["Google/Chrome/Application/chrome", "Microsoft/Edge/Application/msedge"];
 
-export interface BrowserTools {
-  launch(): Promise<Browser>;
-  /** The text of axe-core. Importing it fails inside Pi, and it has to run in the page anyway. */
-  axeSource: string;
-}
+export type BrowserTools = Awaited<ReturnType<typeof loadBrowserTools>>;
 
 /** A Chromium on PATH, or where its installer puts it. */
 export function findChromium(): string | undefined {
@@ -39,7 +26,7 @@ export function findChromium(): string | undefined {
 }
 
 /** Throws an error that says how to get what is missing. */
-export async function loadBrowserTools({ project, settings, mayRun }: InspectRequest): Promise<BrowserTools> {
+export async function loadBrowserTools({ project, settings, mayRun }: InspectRequest) {
   const { chromium, axeSource } = await loadPackages();
   const chosen = settings.browser;
   if (chosen) requirePermission(shellQuote(chosen), mayRun);
@@ -64,6 +51,7 @@ export async function loadBrowserTools({ project, settings, mayRun }: InspectReq
 
 async function loadPackages() {
   try {
+    // Importing axe-core fails inside Pi, and it has to run in the page anyway.
     const axeSource = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
     return { chromium: (await import("playwright-core")).chromium, axeSource };
   } catch (error) {

@@ -16,32 +16,26 @@ export function testCommands(
   const configured = Object.entries(config.test_commands ?? {}).filter(([, command]) => command.trim() !== "");
   const forTags = (tags: string[]) =>
     configured.filter(([tag]) => tags.includes(tag.toLowerCase())).map(([, command]) => command);
+  const all = configured.map(([, command]) => command);
   const sources = [
-    () =>
-      task
-        ? forTags(isUiTask(task) ? [...task.tags, "frontend"] : task.tags)
-        : configured.map(([, command]) => command),
+    () => (task ? forTags(isUiTask(task) ? [...task.tags, "frontend"] : task.tags) : all),
     () => forTags(["default"]),
     () => commandsForFiles(project, files),
     () => projectCommands(project),
   ];
-  for (const source of sources) {
-    const commands = source();
-    if (commands.length > 0) return [...new Set(commands)];
-  }
-  return [];
+  return [...new Set(sources.reduce<string[]>((found, source) => (found.length > 0 ? found : source()), []))];
 }
 
 /** Every command from project files that QA may run. Throws a Refusal for a broken qa_config.json or UI_SPEC.json. */
 export function qaCommands(project: string, settings: QaSettings): string[] {
   const config = readQaConfig(project);
-  const commands: (string | undefined)[] = [];
+  const commands: string[] = [];
   if (config.layers?.test_execution !== false) {
     commands.push(...testCommands(project, settings, config));
     if (!settings.test && !config.test_commands?.default) commands.push(...projectCommands(project));
   }
   if (config.layers?.visual_semantic !== false) commands.push(...appCommands(project, settings));
-  return [...new Set(commands)].filter((command) => command !== undefined);
+  return [...new Set(commands)];
 }
 
 /** The commands that `inspectApp` may run. Throws a Refusal for a broken UI_SPEC.json. */

@@ -7,24 +7,16 @@ export function showsSomething(): boolean {
     if (node instanceof Text) {
       const range = document.createRange();
       range.selectNode(node);
-      return (
-        node.data.trim() !== "" &&
-        range.getBoundingClientRect().width > 0 &&
-        getComputedStyle(parent).visibility === "visible"
-      );
+      const hasText = node.data.trim() !== "" && range.getBoundingClientRect().width > 0;
+      return hasText && getComputedStyle(parent).visibility === "visible";
     }
     if (!(node instanceof Element)) return false;
     const style = getComputedStyle(node);
     if (style.display === "none" || style.opacity === "0") return false;
     const { width, height } = node.getBoundingClientRect();
     const isDrawn = node.matches("img, svg, canvas, video, iframe, embed, object, input, select, textarea, button");
-    if (
-      (isDrawn || style.backgroundImage.includes("url(")) &&
-      width > 1 &&
-      height > 1 &&
-      style.visibility === "visible"
-    )
-      return true;
+    const isPicture = isDrawn || style.backgroundImage.includes("url(");
+    if (isPicture && width > 1 && height > 1 && style.visibility === "visible") return true;
     return [...node.childNodes, ...(node.shadowRoot?.childNodes ?? [])].some((child) => shows(child, node));
   };
   return shows(document.body ?? document.documentElement, document.documentElement);
@@ -47,18 +39,12 @@ export function sidewaysOverflow(): { width: number; culprits: string[] } | unde
   };
   const name = ({ localName, id, classList }: Element) =>
     localName + (id ? `#${id}` : classList[0] ? `.${classList[0]}` : "");
-  return {
-    width: scrollWidth,
-    culprits: stickingOut(document.body ?? root)
-      .slice(0, 3)
-      .map(name),
-  };
+  const culprits = stickingOut(document.body ?? root);
+  return { width: scrollWidth, culprits: culprits.slice(0, 3).map(name) };
 }
 
 /** Serious and critical faults. Needs axe-core in the page. */
-export async function accessibilityFaults(): Promise<
-  { id: string; help: string; targets: string[]; advice: string }[]
-> {
+export async function accessibilityFaults() {
   const { axe } = window as unknown as { axe: typeof Axe };
   // Preloading would send requests of axe's own, and frames hold other people's pages.
   const { violations } = await axe.run(document, { resultTypes: ["violations"], preload: false, iframes: false });

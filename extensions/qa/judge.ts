@@ -5,17 +5,14 @@ import { clip, fenced, oneLine, plain } from "../core/text/text.ts";
 import { readText } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
 import type { Screenshot } from "./page-rules.ts";
-import type { InspectRequest, Outcome } from "./request.ts";
+import { type InspectRequest, type Outcome, couldNotRun, judged } from "./request.ts";
 
 /** Providers limit the images of one request. */
 const MAX_IMAGES = 16;
 const VERDICT = /^[\s#>*_`]*verdict[\s*_`]*:[\s*_`]*(pass|fail)(?:ed)?[\s*_`.]*$/gim;
 
 /** Shows the screenshots to the model, in one call at most. Never throws. */
-export async function askJudge(
-  shots: readonly Screenshot[],
-  request: InspectRequest,
-): Promise<Outcome & { modelCalls: number }> {
+export async function askJudge(shots: Screenshot[], request: InspectRequest) {
   const { judge, signal } = request;
   let modelCalls = 0;
   let interrupt = () => {};
@@ -30,11 +27,8 @@ export async function askJudge(
     const images = shown.map(({ png }) => ({ data: png.toString("base64"), mimeType: "image/png" }));
     return { ...readVerdict(await Promise.race([judge(prompt, images), interrupted])), modelCalls };
   } catch (error) {
-    return {
-      status: "could-not-run",
-      findings: [`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`],
-      modelCalls: error instanceof Refusal ? 0 : modelCalls,
-    };
+    const failure = couldNotRun(`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`);
+    return { ...failure, modelCalls: error instanceof Refusal ? 0 : modelCalls };
   } finally {
     signal?.removeEventListener("abort", interrupt);
   }
@@ -54,13 +48,9 @@ function judgePrompt(shots: readonly Screenshot[], { project, task }: InspectReq
 export function readVerdict(answer: string): Outcome {
   const text = plain(answer);
   const verdicts = new Set([...text.matchAll(VERDICT)].map(([, word]) => word!.toLowerCase()));
-  if (verdicts.size !== 1) {
-    return {
-      status: "could-not-run",
-      findings: [`The rules passed, but the judge gave no verdict. It said: "${oneLine(text, 300)}"`],
-    };
-  }
-  if (verdicts.has("pass")) return { status: "passed", findings: [] };
+  if (verdicts.size !== 1)
+    return couldNotRun(`The rules passed, but the judge gave no verdict. It said: "${oneLine(text, 300)}"`);
+  if (verdicts.has("pass")) return judged([]);
   const reasons = clip(text.replace(VERDICT, "").trim(), 2000) || "It gave no reason.";
-  return { status: "failed", findings: [`The model that looked at the screenshots rejected them:\n${reasons}`] };
+  return judged([`The model that looked at the screenshots rejected them:\n${reasons}`]);
 }

@@ -5,21 +5,13 @@ import { readJson } from "../system/json.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { isProjectFolder } from "./test-index.ts";
 
-interface Folder {
-  has(...names: string[]): boolean;
-  text(name: string): string;
-  /** A manifest's `scripts.test`. */
-  testScript(name: string): unknown;
-  names: string[];
-  /** Whether this folder or one above it, in the project, has the file. */
-  inherits(name: string): boolean;
-}
+type Folder = ReturnType<typeof openFolder>;
 
-interface Toolchain {
-  files: RegExp;
-  command(folder: Folder): string | false;
-}
+/** The files of a language, the manifests of which a folder needs one, and the command that it then has, if any. */
+type Toolchain = [files: RegExp, manifests: string[], command: (at: Folder) => string | false];
 
+const JVM = /\.(java|kt|scala)$/;
+const PYTHON = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
 const WEB = /\.([cm]?[jt]sx?|vue|svelte|astro|html|s?css)$/;
 const LOCK_FILES = {
   "pnpm-lock.yaml": "pnpm test",
@@ -29,36 +21,22 @@ const LOCK_FILES = {
 };
 
 const TOOLCHAINS: Toolchain[] = [
-  { files: WEB, command: packageCommand },
-  {
-    files: WEB,
-    command: (at) =>
-      at.has("deno.json", "deno.jsonc") && (at.text("deno.json").includes('"test"') ? "deno task test" : "deno test"),
-  },
-  { files: /\.py$/, command: pythonCommand },
-  { files: /\.rs$/, command: (at) => at.has("Cargo.toml") && "cargo test" },
-  { files: /\.go$/, command: (at) => at.has("go.mod") && "go test ./..." },
-  { files: /\.(java|kt|scala)$/, command: (at) => at.has("pom.xml") && (at.has("mvnw") ? "./mvnw test" : "mvn test") },
-  {
-    files: /\.(java|kt|scala)$/,
-    command: (at) =>
-      at.has("build.gradle", "build.gradle.kts") && (at.has("gradlew") ? "./gradlew test" : "gradle test"),
-  },
-  {
-    files: /\.(cs|fs)$/,
-    command: (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test",
-  },
-  {
-    files: /\.rb$/,
-    command: (at) => at.has("Gemfile") && (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test"),
-  },
-  {
-    files: /\.php$/,
-    command: (at) =>
-      at.has("composer.json") && (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit"),
-  },
-  { files: /\.exs?$/, command: (at) => at.has("mix.exs") && "mix test" },
-  { files: /\.swift$/, command: (at) => at.has("Package.swift") && "swift test" },
+  [WEB, ["package.json"], packageCommand],
+  [
+    WEB,
+    ["deno.json", "deno.jsonc"],
+    (at) => (at.text("deno.json").includes('"test"') ? "deno task test" : "deno test"),
+  ],
+  [/\.py$/, ["pytest.ini", "conftest.py", "manage.py", ...PYTHON], pythonCommand],
+  [/\.rs$/, ["Cargo.toml"], () => "cargo test"],
+  [/\.go$/, ["go.mod"], () => "go test ./..."],
+  [JVM, ["pom.xml"], (at) => (at.has("mvnw") ? "./mvnw test" : "mvn test")],
+  [JVM, ["build.gradle", "build.gradle.kts"], (at) => (at.has("gradlew") ? "./gradlew test" : "gradle test")],
+  [/\.(cs|fs)$/, ["."], (at) => at.names.some((name) => /\.slnx?$|Tests?\.[cf]sproj$/.test(name)) && "dotnet test"],
+  [/\.rb$/, ["Gemfile"], (at) => (at.has("spec") ? "bundle exec rspec" : "bundle exec rake test")],
+  [/\.php$/, ["composer.json"], (at) => (at.testScript("composer.json") ? "composer test" : "vendor/bin/phpunit")],
+  [/\.exs?$/, ["mix.exs"], () => "mix test"],
+  [/\.swift$/, ["Package.swift"], () => "swift test"],
 ];
 
 function packageCommand(at: Folder): string | false {
@@ -68,13 +46,11 @@ function packageCommand(at: Folder): string | false {
   return Object.entries(LOCK_FILES).find(([file]) => at.inherits(file))?.[1] ?? "npm test";
 }
 
-function pythonCommand(at: Folder): string | false {
-  const manifests = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
-  if (!at.has("pytest.ini", "conftest.py", "manage.py", ...manifests)) return false;
+function pythonCommand(at: Folder): string {
   const managed = at.inherits("uv.lock") ? "uv run python" : at.inherits("poetry.lock") && "poetry run python";
   const own = [".venv/bin/python", ".venv/Scripts/python.exe"].find((path) => at.has(path));
   const python = managed || own || (findProgram("python") ? "python" : "python3");
-  const usesPytest = at.has("pytest.ini", "conftest.py") || manifests.some((name) => at.text(name).includes("pytest"));
+  const usesPytest = at.has("pytest.ini", "conftest.py") || PYTHON.some((name) => at.text(name).includes("pytest"));
   return at.has("manage.py") && !usesPytest ? `${python} manage.py test` : `${python} -m pytest`;
 }
 
@@ -84,12 +60,12 @@ function upFrom(folder: string): string[] {
   return parent === folder ? [folder] : [folder, ...upFrom(parent)];
 }
 
-function openFolder(project: string, folder: string): Folder {
+function openFolder(project: string, folder: string) {
   const path = (name: string) => join(project, folder, name);
   return {
-    has: (...names) => names.some((name) => existsSync(path(name))),
-    text: (name) => readText(path(name)) ?? "",
-    testScript(name) {
+    has: (...names: string[]) => names.some((name) => existsSync(path(name))),
+    text: (name: string) => readText(path(name)) ?? "",
+    testScript(name: string): unknown {
       try {
         return (readJson(path(name)) as { scripts?: { test?: unknown } } | undefined)?.scripts?.test;
       } catch {
@@ -98,13 +74,14 @@ function openFolder(project: string, folder: string): Folder {
       }
     },
     names: existsSync(path(".")) ? readdirSync(path(".")) : [],
-    inherits: (name) => upFrom(folder).some((above) => existsSync(join(project, above, name))),
+    /** Whether this folder or one above it, in the project, has the file. */
+    inherits: (name: string) => upFrom(folder).some((above) => existsSync(join(project, above, name))),
   };
 }
 
 function commandsIn(project: string, folder: string, toolchains = TOOLCHAINS): string[] {
   const at = openFolder(project, folder);
-  const commands = toolchains.map((toolchain) => toolchain.command(at)).filter((command) => command !== false);
+  const commands = toolchains.flatMap(([, manifests, command]) => (at.has(...manifests) && command(at)) || []);
   return commands.map((command) => (folder === "." ? command : `cd ${shellQuote(`./${folder}`)} && ${command}`));
 }
 
@@ -123,7 +100,7 @@ export function projectCommands(project: string): string[] {
 export function commandsForFiles(project: string, files: readonly string[]): string[] {
   const oneOfEachKind = new Map(files.map((file) => [`${posix.dirname(file)}/${posix.extname(file)}`, file]));
   return [...oneOfEachKind.values()].flatMap((file) => {
-    const toolchains = TOOLCHAINS.filter((toolchain) => toolchain.files.test(file));
+    const toolchains = TOOLCHAINS.filter(([language]) => language.test(file));
     return upFrom(posix.dirname(file)).flatMap((folder) => commandsIn(project, folder, toolchains))[0] ?? [];
   });
 }

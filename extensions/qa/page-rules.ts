@@ -6,7 +6,7 @@ import { type Requirement, describeRequirement, isLoopback } from "../core/proje
 import { accessibilityFaults, showsSomething, sidewaysOverflow } from "./in-page.ts";
 import { type PageWatch, isThePage, watchPage } from "./page-watch.ts";
 import type { Visit } from "./pages.ts";
-import type { Limits } from "./request.ts";
+import type { LIMITS } from "./request.ts";
 
 const SCREENS = [
   { name: "phone", width: 375, height: 812 },
@@ -24,8 +24,11 @@ export interface Inspector {
   browser: Browser;
   axeSource: string;
   ignore: readonly string[];
-  limits: Limits;
+  limits: typeof LIMITS;
 }
+
+/** The inspection of one page. `missing` holds the required elements that no width has shown yet. */
+type Look = Inspector & { url: URL; missing: Set<Requirement> };
 
 export interface Screenshot {
   page: string;
@@ -42,15 +45,11 @@ interface View {
 }
 
 /** Applies the rules to one page at each width. Undefined when it may be unbuilt, and is. Throws when the browser is gone. */
-export async function inspectPage(
-  visit: Visit,
-  inspector: Inspector,
-): Promise<{ findings: string[]; shots: Screenshot[] } | undefined> {
+export async function inspectPage(visit: Visit, inspector: Inspector) {
   // One width is enough for an element: a phone often folds the navigation away.
   const missing = new Set(visit.requires);
-  const views = await Promise.all(
-    SCREENS.map(async (screen) => ({ screen, ...(await viewAt(screen, visit, missing, inspector)) })),
-  );
+  const look = { ...inspector, url: visit.url, missing };
+  const views = await Promise.all(SCREENS.map(async (screen) => ({ screen, ...(await viewAt(screen, look)) })));
   if (visit.mayBeUnbuilt && views.every((view) => view.absent)) return undefined;
 
   const findings = [...new Set(views.flatMap((view) => view.faults))].map((fault) => {
@@ -59,45 +58,33 @@ export async function inspectPage(
       .map(({ screen }) => `${screen.name} width (${screen.width} px)`);
     return `${visit.label}${where.length < views.length ? ` at ${where.join(" and ")}` : ""}: ${fault}`;
   });
-  if (views.some((view) => view.png)) {
-    for (const element of missing) {
-      findings.push(
-        `${visit.label}: the UI spec requires a visible element with ${describeRequirement(element)}, and there is none.`,
-      );
-    }
+  const shots = views.flatMap(({ screen, png }) => (png ? [{ page: visit.label, screen: screen.name, png }] : []));
+  for (const element of shots.length > 0 ? missing : []) {
+    findings.push(
+      `${visit.label}: the UI spec requires a visible element with ${describeRequirement(element)}, and there is none.`,
+    );
   }
-  return {
-    findings,
-    shots: views.flatMap(({ screen, png }) => (png ? [{ page: visit.label, screen: screen.name, png }] : [])),
-  };
+  return { findings, shots };
 }
 
-async function viewAt(screen: Screen, visit: Visit, missing: Set<Requirement>, inspector: Inspector): Promise<View> {
-  const { browser, limits, ignore } = inspector;
-  const viewport = { width: screen.width, height: screen.height };
-  const context = await browser.newContext({
-    viewport,
-    ignoreHTTPSErrors: isLoopback(visit.url),
-    acceptDownloads: false,
-  });
+async function viewAt({ width, height }: Screen, look: Look): Promise<View> {
+  const { browser, limits, ignore, url } = look;
+  const viewport = { width, height };
+  const context = await browser.newContext({ viewport, ignoreHTTPSErrors: isLoopback(url), acceptDownloads: false });
   context.setDefaultTimeout(0);
   let timer: NodeJS.Timeout | undefined;
   try {
     const page = await context.newPage();
-    const watch = watchPage(page, visit.url.origin, ignore);
+    const watch = watchPage(page, url.origin, ignore);
     // Playwright has no time limit for evaluating in a page whose script never yields.
     const overdue = new Promise<never>((_, reject) => {
       const cause = `it did not load and respond within ${limits.pageMs / 1000} s. Look for an endless loop or a request that hangs.`;
       timer = setTimeout(() => reject(new Error(cause)), limits.pageMs);
     });
-    return await Promise.race([applyRules(page, watch, visit, missing, inspector), overdue]).catch((error) => {
+    return await Promise.race([applyRules(page, watch, look), overdue]).catch((error) => {
       if (!browser.isConnected()) throw error;
-      return {
-        faults: [
-          ...watch.faults(),
-          `the page could not be inspected: ${oneLine(messageOf(error).split("\n")[0]!, 300)}`,
-        ],
-      };
+      const cause = oneLine(messageOf(error).split("\n")[0]!, 300);
+      return { faults: [...watch.faults(), `the page could not be inspected: ${cause}`] };
     });
   } finally {
     clearTimeout(timer);
@@ -105,17 +92,11 @@ async function viewAt(screen: Screen, visit: Visit, missing: Set<Requirement>, i
   }
 }
 
-async function applyRules(
-  page: Page,
-  watch: PageWatch,
-  visit: Visit,
-  missing: Set<Requirement>,
-  inspector: Inspector,
-): Promise<View> {
-  const status = await open(page, visit.url);
+async function applyRules(page: Page, watch: PageWatch, look: Look): Promise<View> {
+  const status = await open(page, look.url);
   if (status >= 400) return { faults: [`the server answered with HTTP ${status}.`], absent: status === 404 };
 
-  const isDrawn = await waitUntilDrawn(page, watch, missing, inspector.limits.drawMs);
+  const isDrawn = await waitUntilDrawn(page, watch, look);
   // Taken first, so that nothing caused by the inspection itself is blamed on the page.
   const faults = watch.faults();
   const { width } = page.viewportSize()!;
@@ -125,12 +106,8 @@ async function applyRules(
     clip: { x: 0, y: 0, width, height: MAX_SCREENSHOT_HEIGHT },
     animations: "disabled",
   });
-  if (!isDrawn)
-    return {
-      faults: [...faults, "the page is blank: it shows no text, picture or control."],
-      absent: faults.length === 0,
-      png,
-    };
+  const blank = "the page is blank: it shows no text, picture or control.";
+  if (!isDrawn) return { faults: [...faults, blank], absent: faults.length === 0, png };
 
   const overflow = await page.evaluate(sidewaysOverflow);
   if (overflow) {
@@ -139,7 +116,7 @@ async function applyRules(
     faults.push(`the page scrolls sideways, being ${overflow.width} px wide.${culprits}`);
   }
   // Evaluated, since a Content-Security-Policy would block a script tag. The page's own module loader must not catch it.
-  await page.evaluate(`(function (define, module) {${inspector.axeSource}\n}).call(window)`);
+  await page.evaluate(`(function (define, module) {${look.axeSource}\n}).call(window)`);
   for (const { id, help, targets, advice } of await page.evaluate(accessibilityFaults)) {
     faults.push(oneLine(`accessibility (${id}): ${help}. At ${someOf(targets, 3)}. ${advice}`, 600));
   }
@@ -161,12 +138,7 @@ async function open(page: Page, url: URL): Promise<number> {
 }
 
 /** Waits for content, the required elements and a quiet network, each within its limit. False for a blank page. */
-async function waitUntilDrawn(
-  page: Page,
-  watch: PageWatch,
-  missing: Set<Requirement>,
-  drawMs: number,
-): Promise<boolean> {
+async function waitUntilDrawn(page: Page, watch: PageWatch, { missing, limits }: Look): Promise<boolean> {
   const startedAt = performance.now();
   let completeAt: number | undefined;
   for (;;) {
@@ -175,12 +147,9 @@ async function waitUntilDrawn(
     for (const element of missing) if (await isShown(page, element).catch(() => false)) missing.delete(element);
     const now = performance.now();
     completeAt = isDrawn && missing.size === 0 ? (completeAt ?? now) : undefined;
-    if (page.isClosed() || (completeAt === undefined && now - startedAt >= drawMs)) return isDrawn;
-    if (
-      completeAt !== undefined &&
-      (Math.min(watch.quietFor(), now - completeAt) >= QUIET_MS || now - completeAt >= MAX_BUSY_MS)
-    )
-      return true;
+    if (page.isClosed() || (completeAt === undefined && now - startedAt >= limits.drawMs)) return isDrawn;
+    const completeFor = now - (completeAt ?? now);
+    if (Math.min(watch.quietFor(), completeFor) >= QUIET_MS || completeFor >= MAX_BUSY_MS) return true;
     await delay(POLL_MS);
   }
 }

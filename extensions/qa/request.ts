@@ -17,19 +17,17 @@ export interface InspectRequest {
   /** For screenshots and the app's log; absolute, or relative to the project. */
   outputDir: string;
   signal?: AbortSignal;
-  limits?: Partial<Limits>;
+  limits?: Partial<typeof LIMITS>;
 }
 
-export interface Limits {
+export const LIMITS = {
   /** For the app to answer. */
-  startMs: number;
+  startMs: 90_000,
   /** For a page to show something, and its required elements. */
-  drawMs: number;
+  drawMs: 8_000,
   /** For one page in all. */
-  pageMs: number;
-}
-
-export const LIMITS: Limits = { startMs: 90_000, drawMs: 8_000, pageMs: 90_000 };
+  pageMs: 90_000,
+};
 
 export interface QaRequest extends Omit<InspectRequest, "url"> {
   /** Files added or modified since the task began, relative to the project. */
@@ -38,6 +36,10 @@ export interface QaRequest extends Omit<InspectRequest, "url"> {
 }
 
 export type Outcome = Omit<QaLayer, "name">;
+
+export const judged = (findings: string[]): Outcome => ({ status: findings.length ? "failed" : "passed", findings });
+export const skipped = (reason: string): Outcome => ({ status: "skipped", findings: [reason] });
+export const couldNotRun = (cause: string): Outcome => ({ status: "could-not-run", findings: [cause] });
 
 /** Throws when the guard refuses the command, which ends its layer as "could-not-run". */
 export function requirePermission(command: string, mayRun: MayRun | undefined): void {

@@ -8,7 +8,7 @@ import { writeWhole } from "../system/files.ts";
 import { inspectApp } from "./browser.ts";
 import { isUiWork } from "./pages.ts";
 import { readQaConfig, readUiSpec } from "./project-files.ts";
-import type { Outcome, QaRequest } from "./request.ts";
+import { type Outcome, type QaRequest, couldNotRun, skipped } from "./request.ts";
 import { checkTestsPass } from "./test-execution.ts";
 import { checkTestsExist } from "./test-existence.ts";
 import { fileKinds } from "./test-index.ts";
@@ -17,7 +17,6 @@ import { fileKinds } from "./test-index.ts";
 export async function runQa(request: QaRequest): Promise<QaResult> {
   const layers: QaLayer[] = [];
   let evidence: Pick<QaResult, "screenshots" | "modelCalls"> = { screenshots: [], modelCalls: 0 };
-  const skipped = (reason: string): Outcome => ({ status: "skipped", findings: [reason] });
 
   async function run(name: QaLayer["name"]): Promise<Outcome> {
     if (verdictOf(layers) === "failed") return skipped("An earlier layer failed.");
@@ -33,11 +32,7 @@ export async function runQa(request: QaRequest): Promise<QaResult> {
   }
 
   for (const name of ["test_existence", "test_execution", "visual_semantic"] as const) {
-    const outcome = await run(name).catch((error): Outcome => ({
-      status: "could-not-run",
-      findings: [plain(messageOf(error))],
-    }));
-    layers.push({ name, ...outcome });
+    layers.push({ name, ...(await run(name).catch((error) => couldNotRun(plain(messageOf(error))))) });
   }
   const result = { verdict: verdictOf(layers), layers, ...evidence };
   recordQa(request.project, result, request.task);

@@ -4,7 +4,7 @@ import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { fenced } from "../core/text/text.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
-import { type Outcome, type QaRequest, requirePermission } from "./request.ts";
+import { type Outcome, type QaRequest, judged, requirePermission, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
 const NOTES = /\.(md|mdx|rst|adoc)$|^\.(agent|ralph|plans)\/|^progress\.txt$/i;
@@ -16,7 +16,7 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
   if (task && code.length === 0) {
     // A change of configuration can break tests, but a task that only sets the project up has none to run yet.
     const mayBreakTests = changed.some((path) => !NOTES.test(path)) && (await findTests(project, kinds)).length > 0;
-    if (!mayBreakTests) return { status: "skipped", findings: ["The task changed no code and no test."] };
+    if (!mayBreakTests) return skipped("The task changed no code and no test.");
   }
   const commands = testCommands(project, settings, config, task, task ? code : []);
   if (commands.length === 0) {
@@ -31,9 +31,9 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
     if (result.ending === "aborted") throw new Error(`\`${command}\` was interrupted.`);
     if (result.ending === "not-started" || lacksItsRunner(result))
       throw new Error(`\`${command}\` could not be started: ${result.headline}`);
-    if (!result.passed) return { status: "failed", findings: [describeFailure(result)] };
+    if (!result.passed) return judged([describeFailure(result)]);
   }
-  return { status: "passed", findings: [] };
+  return judged([]);
 }
 
 /** A program that the command itself names is not installed. One that a package's script lacks is the project's fault. */

@@ -1,6 +1,7 @@
 import { join, posix } from "node:path";
+import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
-import type { Outcome, QaRequest } from "./request.ts";
+import { type Outcome, type QaRequest, judged, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
 const MAX_NAMED = 20;
@@ -12,11 +13,12 @@ const NAMED_BY_CLASS = /\.(java|kt|scala|cs|swift|php)$/;
 
 /** Layer 1: each changed source file has a test. */
 export async function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): Promise<Outcome> {
-  const read = (path: string) => textOf(join(project, path));
+  // Empty for a file that is gone, blank, or too big to be written by hand.
+  const read = (path: string) => attempt(() => readText(join(project, path)))?.trim() ?? "";
   const sources = changed.filter((path) => kinds.isSource(path) && read(path) !== "");
-  if (sources.length === 0) return { status: "skipped", findings: ["No source file changed."] };
+  if (sources.length === 0) return skipped("No source file changed.");
   // A test that was written with the change may reach it through a server or a browser, which no name or import shows.
-  if (changed.some((path) => kinds.isTest(path) && read(path) !== "")) return { status: "passed", findings: [] };
+  if (changed.some((path) => kinds.isTest(path) && read(path) !== "")) return judged([]);
 
   let untested = sources.filter((path) => !IN_SOURCE_TEST.test(read(path)));
   for (const test of await findTests(project, kinds)) {
@@ -25,23 +27,10 @@ export async function checkTestsExist({ project, changed }: QaRequest, kinds: Fi
     if (text !== "")
       untested = untested.filter((source) => !isNamedAfter(test, source) && !refersTo(test, text, source));
   }
-  const findings = untested
-    .slice(0, MAX_NAMED)
-    .map(
-      (path) =>
-        `${path} changed and has no test. Add one that is named after it or imports it, and that checks the change.`,
-    );
+  const advice = "Add one that is named after it or imports it, and that checks the change.";
+  const findings = untested.slice(0, MAX_NAMED).map((path) => `${path} changed and has no test. ${advice}`);
   if (untested.length > MAX_NAMED) findings.push(`The same goes for ${untested.length - MAX_NAMED} more.`);
-  return { status: findings.length > 0 ? "failed" : "passed", findings };
-}
-
-/** Empty for a file that is gone, blank, or too big to be written by hand. */
-function textOf(path: string): string {
-  try {
-    return readText(path)?.trim() ?? "";
-  } catch {
-    return "";
-  }
+  return judged(findings);
 }
 
 function withoutEnding(path: string): string {
@@ -62,11 +51,8 @@ function isNamedAfter(test: string, source: string): boolean {
   const folded = (name: string) => name.toLowerCase().replace(/[_-]/g, "");
   // Many folders have an index file, so that name alone says nothing.
   if (FOLDER_ENTRY.test(subject)) {
-    const home = (path: string) =>
-      posix
-        .dirname(path)
-        .split("/")
-        .filter((step) => !/^(\.|src|lib|tests?|spec|__tests__)$/.test(step));
+    const steps = (path: string) => posix.dirname(path).split("/");
+    const home = (path: string) => steps(path).filter((step) => !/^(\.|src|lib|tests?|spec|__tests__)$/.test(step));
     return posix.basename(withoutEnding(source)) === subject && home(test).join("/") === home(source).join("/");
   }
   return folded(subject) === folded(posix.basename(moduleOf(source)));
