@@ -7,7 +7,7 @@ import { CONFIG_KEYS, readConfig } from "../extensions/config/config-file.ts";
 import { DEFAULTS, OPTIONS } from "../extensions/config/options.ts";
 import { EXIT_CODES } from "../extensions/core/journal/outcome.ts";
 import { RECORDS } from "../extensions/core/project/own-paths.ts";
-import { COMMANDS } from "../extensions/pi/register.ts";
+import { COMMANDS } from "../extensions/pi/command-names.ts";
 import { EVENT_TYPES } from "../extensions/state/journal-entry.ts";
 import { PACKAGE_ROOT } from "./support/hosts.ts";
 import { inProcess } from "./support/in-process.ts";
