@@ -1,21 +1,23 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
-import { JOURNAL_VERSION, type JournalEntry, type LoopEvent } from "../core/journal/events.ts";
+import { dirname } from "node:path";
+import { Refusal } from "../core/input/refusal.ts";
+import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
-import { RECORDS } from "../core/project/own-paths.ts";
-import { attempt, diskReason } from "../system/errors.ts";
-import { listFolder, readBytes } from "../system/files.ts";
-import { asEntry } from "./journal-entry.ts";
+import { diskReason } from "../system/errors.ts";
+import { readBytes } from "../system/files.ts";
+import { LiveCopy, reconcile, reconciledIds } from "./journal-copy.ts";
+import { idsIn, journalFolders, journalIn } from "./journal-folders.ts";
+import { NEWLINE, entriesIn, startsWith, wholeLength } from "./journal-lines.ts";
 
-const NEWLINE = 0x0a;
-const fileOf = (id: string) => `${RECORDS.journal}/${id}.jsonl`;
+function fileOf(project: string, id: string): string {
+  const { records, copies } = journalFolders(project);
+  return copies ? reconcile({ records, copies }, id) : journalIn(records, id);
+}
 
 /** Oldest first. */
 export function loopIds(project: string): string[] {
-  const names = listFolder(join(project, RECORDS.journal));
-  // Sorted again, since "1-2.jsonl" comes before "1.jsonl".
-  return names.flatMap((name) => /^(\d[\d-]*)\.jsonl$/.exec(name)?.[1] ?? []).sort();
+  const { records, copies } = journalFolders(project);
+  return (copies ? reconciledIds({ records, copies }) : idsIn(records)).sort();
 }
 
 /** The UTC time, as in 20261225-071442-123. It sorts last even if the clock was set back. */
@@ -27,7 +29,7 @@ export function newLoopId(project: string, now: Date): string {
 }
 
 export function lastWritten(project: string, id: string): Date {
-  return statSync(join(project, fileOf(id))).mtime;
+  return statSync(fileOf(project, id)).mtime;
 }
 
 /** Undefined when not even its first line was written whole. Throws a Refusal for a damaged or newer journal. */
@@ -41,42 +43,7 @@ export function readLoop(project: string, id: string): LoopRecord | undefined {
 
 /** Every whole line of a known type, oldest first. Throws as `readLoop` does. */
 export function readEntries(project: string, id: string): JournalEntry[] {
-  const bytes = readBytes(join(project, fileOf(id)), Infinity) ?? Buffer.alloc(0);
-  const lines = bytes.toString("utf8", 0, wholeLength(bytes)).split("\n");
-  const entries: JournalEntry[] = [];
-  for (const [index, line] of lines.entries()) {
-    if (line.trim() === "") continue;
-    try {
-      // Trimming takes off a BOM too.
-      const value: unknown = JSON.parse(line.trim());
-      const isFirst = entries.length === 0;
-      if (isFirst) refuseNewer(value, id);
-      const entry = asEntry(value);
-      if (isFirst !== (entry?.type === "start"))
-        throw new Error(isFirst ? "it should start the loop" : "the loop has already started");
-      if (entry) entries.push(entry);
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
-      throw new Refusal(
-        `${fileOf(id)}:${index + 1}: this line is damaged (${messageOf(error)}). Mend or remove it; a new loop can start regardless.`,
-      );
-    }
-  }
-  return entries;
-}
-
-function refuseNewer(firstLine: unknown, id: string): void {
-  const version = (firstLine as { version?: unknown } | null)?.version;
-  if (typeof version !== "number" || version <= JOURNAL_VERSION) return;
-  throw new Refusal(
-    `${fileOf(id)} has format version ${version}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`,
-  );
-}
-
-/** Leaves out a last line that a crash tore, or that is being written now. One that lacks only its newline is whole. */
-function wholeLength(bytes: Buffer): number {
-  const lastLine = bytes.lastIndexOf(NEWLINE) + 1;
-  return attempt(() => JSON.parse(bytes.toString("utf8", lastLine).trim())) === undefined ? lastLine : bytes.length;
+  return entriesIn(readBytes(fileOf(project, id), Infinity) ?? Buffer.alloc(0), id);
 }
 
 export function readLastLoop(project: string): LoopRecord | undefined {
@@ -102,11 +69,12 @@ export function resumable(project: string): LoopRecord {
   return record;
 }
 
-/** Half a line must not end up in the middle once the disk has room again. */
-function appendWhole(descriptor: number, data: string | Buffer): void {
+/** Half a line must not end up in the middle once the disk has room again. Gives the size before. */
+function appendWhole(descriptor: number, data: string | Buffer): number {
   const { size } = fstatSync(descriptor);
   try {
     appendFileSync(descriptor, data);
+    return size;
   } catch (error) {
     if (fstatSync(descriptor).size > size) ftruncateSync(descriptor, size);
     throw error;
@@ -116,19 +84,29 @@ function appendWhole(descriptor: number, data: string | Buffer): void {
 /** Appends to one loop's journal. Every method but `close` throws when the disk refuses. */
 export class JournalWriter {
   private readonly path: string;
+  private readonly copy?: LiveCopy;
   private descriptor: number;
 
   constructor(project: string, id: string) {
-    this.path = join(project, fileOf(id));
-    this.descriptor = this.open();
-    this.endLastLine();
+    const { records, copies } = journalFolders(project, { toWrite: true });
+    this.path = journalIn(records, id);
+    if (copies) this.copy = new LiveCopy({ records, copies }, id);
+    try {
+      this.descriptor = this.open();
+      this.endLastLine();
+    } catch (error) {
+      this.copy?.close();
+      throw error;
+    }
   }
 
   append(event: LoopEvent): JournalEntry {
     const entry = { at: new Date().toISOString(), ...event };
     try {
       if (!this.isInPlace()) this.bringBack();
-      appendWhole(this.descriptor, `${JSON.stringify(entry)}\n`);
+      const line = `${JSON.stringify(entry)}\n`;
+      const sizeBefore = appendWhole(this.descriptor, line);
+      this.copy?.append(line, sizeBefore);
     } catch (error) {
       throw new Error(`Cannot write ${this.path}: ${diskReason(error)}`, { cause: error });
     }
@@ -137,6 +115,7 @@ export class JournalWriter {
 
   close(): void {
     closeSync(this.descriptor);
+    this.copy?.close();
   }
 
   private open(): number {
@@ -166,10 +145,10 @@ export class JournalWriter {
   private bringBack(): void {
     const ours = this.content();
     const replacement = this.open();
-    this.close();
+    closeSync(this.descriptor);
     this.descriptor = replacement;
     const found = this.content();
-    if (ours.subarray(0, found.length).equals(found)) appendWhole(replacement, ours.subarray(found.length));
+    if (startsWith(ours, found)) appendWhole(replacement, ours.subarray(found.length));
     else this.endLastLine();
   }
 }

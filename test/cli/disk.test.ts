@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, statSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { diskState } from "../git/support.ts";
 import { expectError, status } from "../support/loops.ts";
-import { eventually, journalFile } from "../support/records.ts";
+import { eventually, recordFile } from "../support/records.ts";
 import { RALPH_BIN, type Stage, stage } from "../support/stage.ts";
 
 const LIMIT_BYTES = 1024 * 1024;
@@ -32,7 +32,7 @@ describe.runIf(process.platform === "linux")("disk trouble", () => {
   it("a line that only half fits is taken out of the journal again", async () => {
     const user = await stage({ files: FILES });
     await user.ralph("loop", "--agent", "echo Done.", "--max", "1", "--until", "false", "job");
-    const journal = user.path(journalFile(user.dir));
+    const journal = user.path(recordFile(user.dir));
     appendFileSync(journal, "\n".repeat(LIMIT_BYTES - 900 - statSync(journal).size));
 
     expectError(await cramped(user, "resume", "--max", "3"), /Cannot write .*\.jsonl: .*too large/);

@@ -22,7 +22,7 @@ describe.each(PI_LINES)("on the %s Pi", (line) => {
     await model.request(({ run, step }) => run === 3 && step === 1);
     first.kill("SIGKILL");
     await first.closed;
-    appendFileSync(path(`.ralph/journal/${readdirSync(path(".ralph/journal"))[0]}`), '{"at":"2026-01-01T00:');
+    appendFileSync(path(`.git/ralph/journal/main/${readdirSync(path(".ralph/journal"))[0]}`), '{"at":"2026-01-01T00:');
 
     const left = await status({ ralph });
     expect(left.strikes).toBe(1);

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { diskState } from "../git/support.ts";
 import { gate, inProcess, perRun, write } from "../support/in-process.ts";
 import { expectError } from "../support/loops.ts";
-import { journalFile } from "../support/records.ts";
+import { recordFile } from "../support/records.ts";
 
 it.runIf(process.platform === "linux")(
   "a full disk ends the loop, and once there is room it can be resumed and undone",
@@ -15,7 +15,7 @@ it.runIf(process.platform === "linux")(
     const before = diskState(user.dir);
     const running = user.start("loop", "--max 3 job");
     await user.model.request(4);
-    const journal = user.path(journalFile(user.dir));
+    const journal = user.path(recordFile(user.dir));
     renameSync(journal, user.home.path("journal"));
     symlinkSync("/dev/full", journal);
     held.open(write("unrecorded.txt", "3"));

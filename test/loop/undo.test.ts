@@ -217,7 +217,8 @@ describe("the repository", () => {
     const { ralph, run, record, path, sh, exists } = await looped(["echo 0 >> a"], { flags: "--check true" });
     const ids = [record.id];
     for (let more = 0; more < 21; more++) ids.push((await run(["true"])).id);
-    const age = (id, days) => utimesSync(path(`.ralph/journal/${id}.jsonl`), 0, Date.now() / 1000 - days * 86_400);
+    const age = (id, days) =>
+      utimesSync(path(`.git/ralph/journal/main/${id}.jsonl`), 0, Date.now() / 1000 - days * 86_400);
     ids.forEach((id, index) => age(id, index === 1 ? 29 : 31));
     expect(exists(`.ralph/logs/${record.id}`)).toBe(true);
 

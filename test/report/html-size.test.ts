@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, it } from "vitest";
 import { describeWithBrowser } from "../qa/support.ts";
-import { journal, journalFile } from "../support/records.ts";
+import { journal, recordFile } from "../support/records.ts";
 import { stage } from "../support/stage.ts";
 import { agentLoop, report, useBrowser } from "./html-support.ts";
 
@@ -41,7 +41,7 @@ describeWithBrowser("the report's size", () => {
       },
     ]);
     const grown = [entries[0], ...rounds.flat(), entries.at(-1)];
-    project.write(journalFile(project.dir)!, grown.map((entry) => `${JSON.stringify({ at, ...entry })}\n`).join(""));
+    project.write(recordFile(project.dir)!, grown.map((entry) => `${JSON.stringify({ at, ...entry })}\n`).join(""));
     const large = await report(project);
     expect(statSync(large).size).toBeLessThan(20_000_000);
     const { page, texts, complaints } = await open(large);

@@ -15,6 +15,9 @@ export function journalFile(dir: string): string | undefined {
   return name && `.ralph/journal/${name}`;
 }
 
+/** The journal that `journalFile` is a copy of, for a project at the top of a repository. */
+export const recordFile = (dir: string) => journalFile(dir)!.replace(".ralph/journal", ".git/ralph/journal/main");
+
 /** Its whole lines, or those of one type. */
 export function journal(dir: string, type?: string) {
   const file = journalFile(dir);

@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { describeWithBrowser, html, serve } from "../../qa/support.ts";
 import { agentLoop, expectReadable, readChart, report, useBrowser } from "../../report/html-support.ts";
 import { CLAIM, HANG, bash, inProcess, perRun, write } from "../../support/in-process.ts";
-import { journal, journalFile } from "../../support/records.ts";
+import { journal, recordFile } from "../../support/records.ts";
 
 const REPORT = ".ralph/report.html";
 const MARKUP = `</pre></title><script>window.ran=1</script><img class=injected src=x.png onerror="window.ran=1">&amp;`;
@@ -123,7 +123,7 @@ describeWithBrowser("the report, in a browser", () => {
 
     const [{ id }] = journal(project.dir, "start");
     const { checks, qa } = journal(project.dir, "iteration")[0].iteration;
-    const file = journalFile(project.dir);
+    const file = recordFile(project.dir);
     const picture = project.bytes(qa.screenshots[0]);
     const secret = Buffer.concat([picture, Buffer.from("private words")]);
     project.write("private.png", secret);
