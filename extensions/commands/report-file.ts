@@ -17,10 +17,11 @@ import type { Host } from "./subcommand.ts";
 const HEAD_BYTES = 1000;
 
 /** Gathers what the page needs and writes it. Returns the file's whole path. */
-export async function writeReport({ project, prefix }: Host, record: LoopRecord, output?: string): Promise<string> {
+export async function writeReport(host: Host, record: LoopRecord, output?: string): Promise<string> {
+  const { project, prefix, typedIn = project } = host;
   // Before anything is awaited, so that a loop in this process has not gone past the record.
   const entries = readEntries(project, record.id);
-  const file = outputFile(project, output ?? RECORDS.report);
+  const file = output === undefined ? outputFile(project, RECORDS.report) : outputFile(typedIn, output);
   const place = await locate(project);
   const page = await reportPage({
     ...(await openSources(project, place, record)),

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
@@ -11,6 +10,8 @@ import { archiveLogs } from "../state/protocol/archive.ts";
 import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
 import { addStrike, readStrikes, clearStrikes, resetStrikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
+import { fileBehind } from "../system/given-path.ts";
+import { hostIn } from "./elsewhere.ts";
 import { reachLoop } from "./steering.ts";
 import { type Input, type Subcommand, isInPi } from "./subcommand.ts";
 
@@ -33,7 +34,7 @@ const strike: Subcommand = {
   passThrough: true,
   async run({ text }, host) {
     const { running, project } = await reachLoop(host);
-    const { plansDir } = host.settings();
+    const { plansDir } = hostIn(project, host).settings();
     const reason = text.trim() || "No reason given";
     const after = addStrike(project, reason, "hand");
     appendStrikeRow(project, plansDir, after, reason);
@@ -61,7 +62,7 @@ const reset: Subcommand = {
   options: ERROR_OPTION,
   async run(input, host) {
     const { running, project } = await reachLoop(host);
-    const { plansDir } = host.settings();
+    const { plansDir } = hostIn(project, host).settings();
     // A running loop sees the new run ID and does the rest itself.
     if (!running) {
       const context = await writeResetContext(...(await contextSources(project, errorIn(input))));
@@ -109,7 +110,7 @@ const subagent: Subcommand = {
   async run(input, host) {
     const context = await resetContext(...(await contextSources(host.project, errorIn(input))));
     if (input.options.output === undefined) return host.print(context);
-    writeWhole(resolve(host.project, String(input.options.output)), context);
+    writeWhole(fileBehind(host.project, String(input.options.output)), context);
     host.print(`Wrote ${input.options.output}.`);
   },
 };

@@ -6,6 +6,8 @@ import type { Settings } from "../core/journal/settings.ts";
 export interface Host {
   /** The folder that holds `.ralph/`. */
   project: string;
+  /** Where the command was typed, if that is another folder. A path that the user gives starts there. */
+  typedIn?: string;
   /** How the user types a subcommand here: "ralph" or "/ralph". */
   prefix: string;
   /** One or more lines of the answer. The host makes the text safe for a terminal. */

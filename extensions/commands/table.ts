@@ -1,6 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { nearest } from "../core/text/text.ts";
 import { context } from "./context.ts";
+import { mindingOtherFolders } from "./elsewhere.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
@@ -34,7 +35,7 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   planCommand("spec", "Turn a goal into a contract and a task list in .agent/"),
   qa,
   help,
-];
+].map(mindingOtherFolders);
 
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);

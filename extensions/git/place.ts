@@ -4,6 +4,7 @@ import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
+import { findWorkTree } from "../system/work-tree.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
 import { gitIn, reasonOf } from "./run.ts";
 
@@ -29,6 +30,13 @@ const QUESTIONS = ["--show-toplevel", "--show-prefix", "--absolute-git-dir"];
 /** The project as a plain folder. A loop that began so stays so, even once `git init` has been run. */
 export function withoutGit(project: string): Place {
   return { root: resolve(project), prefix: "", privateDir: resolve(project, RECORDS.private), inGit: false };
+}
+
+/** `locate` without starting git. It takes a folder that git ignores for a part of the work tree. */
+export function likelyPlace(project: string): Place {
+  const tree = findWorkTree(project);
+  if (!tree) return withoutGit(project);
+  return { root: tree.root, prefix: tree.prefix, privateDir: resolve(tree.gitDir, "ralph"), inGit: true };
 }
 
 /** Creates nothing. Throws a Refusal for a repository that git will not open. */
