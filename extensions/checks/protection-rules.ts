@@ -21,20 +21,30 @@ function compile(glob: string): (path: string) => boolean {
   const pattern = posix.normalize(glob).replace(/\/$/, "");
   // Names such as app/[id]/(admin) look like globs, and Windows users type backslashes.
   const literal = posix.normalize(`${glob.replaceAll("\\", "/")}/`);
-  const namesFolder = !pattern.startsWith("!") && !posix.basename(pattern).includes("*");
-  const isMatch = picomatch(pattern === "." ? "**" : namesFolder ? [pattern, `${pattern}/**`] : pattern, { dot: true });
+  const namesFolder = !glob.startsWith("!") && !posix.basename(pattern).includes("*");
+  const isMatch = picomatch(pattern === "." ? "**" : namesFolder ? [pattern, `${pattern}/**`] : pattern, {
+    dot: true,
+    nonegate: !glob.startsWith("!"),
+  });
   return (path) => `${path}/`.startsWith(literal) || isMatch(path);
 }
 
 function matchesAny(globs: readonly string[], rules: ProtectionRules, path: string): boolean {
-  return globs.some((glob) => {
-    if (/^\/*$/.test(glob)) return false;
-    if (!matchers.has(glob)) matchers.set(glob, compile(glob));
-    return matchers.get(glob)!(fromProject(rules, path));
-  });
+  return globs.some((glob) => matchesPattern(glob, rules.prefix, path));
 }
 
-export function fromProject({ prefix }: ProtectionRules, path: string): string {
+export function matchesPattern(glob: string, prefix: string, path: string): boolean {
+  if (/^\/*$/.test(glob)) return false;
+  if (!matchers.has(glob)) matchers.set(glob, compile(glob));
+  const isMatch = matchers.get(glob)!;
+  if (isMatch(fromProject({ prefix }, path))) return true;
+  // A glob that starts above the project may come back into it.
+  const up = /^(?:\.\.(?:\/|$))+/.exec(glob)?.[0];
+  const start = up && posix.join(prefix, up, "/").replace(/^\.\/$/, "");
+  return start !== undefined && path.startsWith(start) && isMatch(`${posix.join(up!, "/")}${path.slice(start.length)}`);
+}
+
+export function fromProject({ prefix }: Pick<ProtectionRules, "prefix">, path: string): string {
   return path.startsWith(prefix) ? path.slice(prefix.length) : posix.relative(`/${prefix}`, `/${path}`);
 }
 
@@ -44,7 +54,10 @@ const isUnprotected = (rules: ProtectionRules, path: string) => matchesAny(rules
 export function isProtected(rules: ProtectionRules, path: string): boolean {
   const isCached = isInstalledOrCached(fromProject(rules, path));
   const globs = rules.protect.filter((glob) => !isCached || isInstalledOrCached(`${glob}/`));
-  return matchesAny(globs, rules, path) && !isUnprotected(rules, path);
+  // Snapshots hold no folders, so a path that a pattern passes through is a link on the way to its file.
+  const through = `${fromProject(rules, path)}/`;
+  const isOnTheWay = globs.some((glob) => glob.startsWith(through));
+  return (isOnTheWay || matchesAny(globs, rules, path)) && !isUnprotected(rules, path);
 }
 
 export function isGuardedTest(rules: ProtectionRules, path: string): boolean {

@@ -11,6 +11,7 @@ import { isPaused } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
+import { isSameFile } from "../system/given-path.ts";
 import { runningLoop } from "../tree/lock.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
@@ -31,7 +32,7 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   if (!found) return null;
   const { file, others } = found;
   const { viewTasks } = await import("../tasks/view.ts");
-  const failed = last?.job.tasksFile === file ? last.failedTasks : [];
+  const failed = last?.job.tasksFile && isSameFile(host.project, last.job.tasksFile, file) ? last.failedTasks : [];
   const { list, tally, next } = await viewTasks(host.project, file, failed);
   return {
     file,

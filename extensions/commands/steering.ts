@@ -59,7 +59,12 @@ const resume: Subcommand = {
     if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
-    if (running && newLimits) post(project, { type: "settings", loopId: running.loopId, flags });
+    if (running && newLimits) {
+      const { resolvePatterns } = await import("../tree/patterns.ts");
+      const { resolved, warnings } = await resolvePatterns(project, flags, { typedIn: host.project });
+      warnings.forEach((warning) => host.warn(warning));
+      post(project, { type: "settings", loopId: running.loopId, flags: { ...flags, ...resolved } });
+    }
     setPaused(project, false);
     if (running) {
       const state = wasPaused ? "The loop goes on." : "The loop is already running.";

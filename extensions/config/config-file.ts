@@ -7,6 +7,7 @@ import { HOOK_NAMES, type QaSettings, type Settings } from "../core/journal/sett
 import { nearest, oneLine } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
+import { nameInProject } from "../system/given-path.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
 import { BACKSLASH_REMEDY, remedyFor } from "./toml-slips.ts";
 
@@ -127,5 +128,6 @@ export function readConfig(project: string): { settings: Settings; warnings: str
     }
     return read;
   };
-  return { settings: { ...structuredClone(DEFAULTS), ...readTable(table, TOP_FIELDS) }, warnings };
+  const settings = { ...structuredClone(DEFAULTS), ...readTable(table, TOP_FIELDS) };
+  return { settings: { ...settings, plansDir: nameInProject(project, settings.plansDir) }, warnings };
 }

@@ -9,6 +9,9 @@ export async function alsoSaved(root: string, patterns: readonly string[] = []):
   if (patterns.length === 0) return () => [];
   const { default: picomatch } = await import("picomatch");
   const names = patterns.map((pattern) => pattern.replace(/^\.\/|\/$/g, "")).filter(isInsideTree);
+  // A link to a folder is saved with the files that are named through it.
+  const links = names.flatMap(parentsOf).filter((parent) => lstatIfThere(onDisk(root, parent))?.isSymbolicLink());
+  names.push(...new Set(links));
   const matchesGlob = picomatch(names, { dot: true, nonegate: true });
   const matches = (path: string) =>
     matchesGlob(path) || names.some((name) => path === name || path.startsWith(`${name}/`));

@@ -89,11 +89,11 @@ export function mayHoldTasks(project: string, file: string): boolean {
   return attempt(() => holds(readText(resolve(project, file)))) ?? true;
 }
 
-function isJson(file: string): boolean {
+export function isJson(file: string): boolean {
   return /\.json[c5]?$/i.test(file);
 }
 
-function currentTag(project: string, file: string): string | undefined {
+export function currentTag(project: string, file: string): string | undefined {
   if (!/(^|\/)\.taskmaster\/tasks\/[^/]+$/.test(file)) return undefined;
   // Without it the default tag is used, and a warning names it whenever there was a choice.
   const state = attempt(() => readJson(resolve(project, file, "../../state.json")));

@@ -4,8 +4,17 @@ import { Refusal } from "../core/input/refusal.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
+import { fileBehind, nameInProject, relativeTo, spellingsOf } from "../system/given-path.ts";
 import { AGENT_LIST, SCOREBOARD } from "./document.ts";
-import { type ListSource, mayHoldTasks, parseList, projectPath, readProjectFile, readSource } from "./list-file.ts";
+import {
+  type ListSource,
+  currentTag,
+  isJson,
+  mayHoldTasks,
+  parseList,
+  readProjectFile,
+  readSource,
+} from "./list-file.ts";
 import { taskName } from "./pick.ts";
 
 export interface TaskList extends ListSource {
@@ -46,17 +55,30 @@ export function findTaskList(
 ): { file: string; others: string[] } | undefined {
   const exists = (file: string) => existsSync(resolve(project, file));
   if (options.file !== undefined) {
-    const file = projectPath(project, options.file);
+    const file = listBehind(project, options.file);
     if (!exists(file)) throw new Refusal(`The task list ${file} does not exist.`);
     return { file, others: [] };
   }
-  const present = [...new Set(usualTaskLists(options.plansDir).map((file) => projectPath(project, file)))].filter(
-    exists,
-  );
+  const present = [
+    ...new Set(
+      usualTaskLists(options.plansDir)
+        .filter(exists)
+        .map((file) => listBehind(project, file)),
+    ),
+  ];
   const filled = present.length > 1 ? present.filter((file) => mayHoldTasks(project, file)) : present;
   const [file = present[0], ...others] =
     filled[0] === AGENT_LIST ? filled.filter((other) => other !== SCOREBOARD) : filled;
   return file === undefined ? undefined : { file, others };
+}
+
+/** A link gives way to its target, unless it is the link's name that says how the list is read. */
+function listBehind(project: string, given: string): string {
+  const file = nameInProject(project, given);
+  const names = spellingsOf(project, given).map((path) => relativeTo(fileBehind(project, "."), path));
+  const isTelling = (name: string) =>
+    name === AGENT_LIST || (isJson(name) && !isJson(file)) || currentTag(project, name) !== undefined;
+  return names.findLast(isTelling) ?? file;
 }
 
 /** Throws a Refusal, with the file, the line and the cause, when the list is missing, broken or over 10 MB. */

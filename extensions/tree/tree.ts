@@ -112,9 +112,9 @@ export class Tree {
 
   /** The task list or a state file: a change to it is no progress. */
   isBookkeeping(path: string): boolean {
-    const { tasksFile, settings } = this.journal.record.job;
+    const { tasksFile, linkTargets = [], settings } = this.journal.record.job;
     const file = this.inProject(path);
-    return file === tasksFile || isStateFile(file, settings.plansDir);
+    return file === tasksFile || linkTargets.includes(file) || isStateFile(file, settings.plansDir);
   }
 
   workIn(changes: readonly FileChange[]): string[] {

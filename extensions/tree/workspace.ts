@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { type ProtectionRules, needsCopy } from "../checks/protection.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, checkCommands } from "../core/journal/job.ts";
@@ -30,13 +30,13 @@ export function protectionRules({ settings, tasksFile, shownCommands }: Job, pre
 /** The workspace of a job: it also saves protected files, the task list and the plan when git ignores them. */
 export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {
   const rules = protectionRules(job, place.prefix);
-  const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : [])];
+  const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : []), ...(job.linkTargets ?? [])];
   if (job.plan || job.tasksFile === AGENT_FILES.tasks) named.push(...Object.values(AGENT_FILES));
   return openWorkspace(project, {
     place,
     newLoop,
     keepCopies: (path) => needsCopy(rules, path),
-    alsoSave: named.map((path) => place.prefix + path.replace(/^\.\//, "")),
+    alsoSave: named.map((path) => posix.join(place.prefix, path)),
   });
 }
 

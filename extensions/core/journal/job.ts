@@ -36,6 +36,8 @@ export interface Job {
   hasGoal: boolean;
   /** Relative to the project. */
   tasksFile?: string;
+  /** The files behind the list and the state files, where those are links. Relative to the project. */
+  linkTargets?: string[];
   plan?: Plan;
   /** Another agent program, in place of Pi. */
   agentCommand?: string;

@@ -15,7 +15,10 @@ import { mentionsMarker } from "../../core/replies/marker.ts";
 import { count, someOf } from "../../core/text/text.ts";
 import { wording } from "../../prompt/brief.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
-import { projectPrompt } from "../../state/protocol/layout.ts";
+import { progressFile, projectPrompt } from "../../state/protocol/layout.ts";
+import { fileBehind, isWithin, nameInProject } from "../../system/given-path.ts";
+import { findWorkTree } from "../../system/work-tree.ts";
+import { resolvePatterns } from "../../tree/patterns.ts";
 import type { Frontend } from "../frontend.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;
@@ -49,7 +52,9 @@ export async function defineJob(
     ...(settings.qa.enabled ? QA_INPUTS : []),
     ...(plan ? (await import("../../planning/plans.ts")).PLANS[plan.kind].inputs : []),
   ];
-  settings.protect = [...new Set([...settings.protect, ...judgedBy])];
+  const patterns = await resolvePatterns(project, settings, { implied: judgedBy });
+  Object.assign(settings, patterns.resolved);
+  warnings.push(...patterns.warnings);
 
   const prompt = await promptFor(project, request, { plansDir: settings.plansDir, tasksFile: list?.file, expand });
   const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
@@ -70,10 +75,19 @@ export async function defineJob(
   ];
   const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
   const hasGoal = goals.some(Boolean);
+  const linkTargets = linkTargetsOf(project, settings.plansDir, list?.file);
   return {
-    job: { prompt, settings, hasGoal, tasksFile: list?.file, plan, agentCommand, model, shownCommands },
+    job: { prompt, settings, hasGoal, tasksFile: list?.file, linkTargets, plan, agentCommand, model, shownCommands },
     warnings,
   };
+}
+
+function linkTargetsOf(project: string, plansDir: string, tasksFile?: string): string[] | undefined {
+  const files = [tasksFile, tasksFile === AGENT_FILES.tasks && AGENT_FILES.scoreboard, progressFile(project, plansDir)];
+  const targets = files
+    .flatMap((file) => (file ? nameInProject(project, file) : []))
+    .filter((to) => !files.includes(to));
+  return targets.length > 0 ? targets : undefined;
 }
 
 /** A plan is judged by its own check alone. */
@@ -138,6 +152,9 @@ async function openList(
   if (found.others.length > 0)
     warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
   warnings.push(...list.warnings);
+  const [file, root] = [fileBehind(project, found.file), findWorkTree(project)?.root];
+  if (root && !isWithin(root, file))
+    warnings.push(`The task list ${file} is outside the work tree, so an undo leaves its ticks as they are.`);
   const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
   if (open > maxIterations)
     warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);

@@ -10,6 +10,7 @@ import { timelineOf } from "../../history/timeline.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { readLoop } from "../../state/journal.ts";
 import { LiveJournal } from "../../state/live-journal.ts";
+import { resolvePatterns } from "../../tree/patterns.ts";
 import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
@@ -34,12 +35,18 @@ export async function prepareResume(
   const { project } = frontend;
   const record = readLoop(project, id);
   if (!record) throw new Refusal("There is no loop to resume.");
-  const newSettings = Object.keys(flags).length > 0 ? [settingsEvent(record.job.settings, flags)] : [];
+  // Since the start, the user may have linked a protected file to another.
+  const { protect } = record.job.settings;
+  const patterns = await resolvePatterns(project, flags, { implied: protect });
+  const { protect: guarded = [], ...others } = { ...flags, ...patterns.resolved };
+  const added = guarded.filter((pattern) => !protect.includes(pattern));
+  const changes = added.length > 0 ? { ...others, protect: added } : others;
+  const newSettings = Object.keys(changes).length > 0 ? [settingsEvent(record.job.settings, changes)] : [];
   const events = [{ type: "resume" } as const, ...newSettings];
   const resumed = withEntries(record, events, new Date());
   if (record.ending) refuseIfSpent(resumed);
   readPrompt(project, record.job.prompt);
-  const warnings = frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [];
+  const warnings = [...patterns.warnings, ...(frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [])];
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(record.job), []);
 

@@ -2,8 +2,9 @@ import { resolve } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../../core/text/text.ts";
 import { readText } from "../../system/files.ts";
+import { fileBehind } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
-import { FILES, hasStateFiles, isFile, progressFile, projectPath, projectPrompt } from "./layout.ts";
+import { FILES, hasStateFiles, isFile, progressFile, projectPrompt } from "./layout.ts";
 import { withoutPlaceholders } from "./placeholders.ts";
 import { readLastLines } from "./progress.ts";
 import { currentTask } from "./sections.ts";
@@ -27,8 +28,9 @@ export function stateFilesBrief(
   options: BriefOptions,
 ): { steady: string; changing: string } {
   if (!hasStateFiles(project, plansDir)) return { steady: "", changing: "" };
-  const omitted = new Set(options.omit.map((path) => projectPath(project, path)));
-  const isWanted = (file: string | undefined): file is string => file !== undefined && !omitted.has(file);
+  const omitted = new Set(options.omit.map((path) => fileBehind(project, path)));
+  const isWanted = (file: string | undefined): file is string =>
+    file !== undefined && !omitted.has(fileBehind(project, file));
   const part = (file: string | undefined, share: number) => (isWanted(file) ? document(project, file, share) : "");
   const progress = progressFile(project, plansDir);
   const hasTask = isWanted(FILES.tasks) && isFile(project, FILES.tasks);
