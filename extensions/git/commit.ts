@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { runProgram } from "../system/process.ts";
 import { isLoopsOwn, joinList, splitList } from "./paths.ts";
@@ -11,11 +11,14 @@ import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { ADD, dropEntries, listTree, setEntries } from "./trees.ts";
 
-export type CommitResult = { commit: string } | { failed: string } | { nothing: true };
+/** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
+export type CommitResult = { commit: string; added: string[] } | { failed: string } | { nothing: true };
 
 export interface CommitOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
+  /** An absolute path, for the whole output of git and its hooks. It is written only if `git commit` is run. */
+  log?: string;
 }
 
 const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
@@ -40,7 +43,10 @@ export async function commit(
   try {
     await waitForIndex(store);
     output = await withTemporary(store.place.privateDir, async (index) =>
-      (await stage(store, index, parent, entries)) ? runCommit(store, index, message, options) : undefined,
+      // The log can fail in a post-commit hook, when the commit is made.
+      (await stage(store, index, parent, entries))
+        ? runCommit(store, index, message, options).catch(messageOf)
+        : undefined,
     );
   } catch (error) {
     return { failed: messageOf(error) };
@@ -49,8 +55,10 @@ export async function commit(
   // The exit code is no proof: a post-commit hook can time out after the commit is made.
   const made = await head(store);
   if (!made || made === parent) return { failed: output };
-  await bringIndexUpTo(store, made, entries);
-  return { commit: made };
+  // A hook may have changed or added files, so they are read from the commit.
+  const [changed, added] = await Promise.all([pathsIn(store, made), pathsIn(store, made, "--diff-filter=A")]);
+  await bringIndexUpTo(store, made, [...new Set([...changed, ...entries.map(({ path }) => path)])]);
+  return { commit: made, added };
 }
 
 /** False when the result is no different from `parent`. */
@@ -77,13 +85,21 @@ async function stage(
 
 /** Returns what to say should no commit have been made. */
 async function runCommit({ place }: Store, index: string, message: string, options: CommitOptions): Promise<string> {
+  const { log, ...limits } = options;
+  if (log) {
+    mkdirSync(dirname(log), { recursive: true });
+    writeFileSync(log, "");
+  }
   let tail = Buffer.of();
   const result = await runProgram("git", ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
-    ...options,
+    ...limits,
     cwd: place.root,
     env: { ...withoutInheritedGit(), GIT_INDEX_FILE: index },
     input: message,
-    onOutput: (chunk) => (tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES)),
+    onOutput(chunk) {
+      tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES);
+      if (log) appendFileSync(log, chunk);
+    },
   });
   const said = tail.toString().trim();
   if (result.ending === "timeout" || result.ending === "aborted") {
@@ -92,20 +108,13 @@ async function runCommit({ place }: Store, index: string, message: string, optio
   return said || `git commit failed (${result.detail ?? `exit code ${result.exitCode}`}).`;
 }
 
-/** A hook may have changed or added files, so the entries are read from the commit. */
-async function bringIndexUpTo(store: Store, made: string, entries: StatusEntry[]): Promise<void> {
+async function pathsIn({ user }: Store, made: string, ...filter: string[]): Promise<string[]> {
+  const flags = ["-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", ...filter];
+  return splitList(await user.bytes(["diff-tree", ...flags, made]));
+}
+
+async function bringIndexUpTo(store: Store, made: string, paths: readonly string[]): Promise<void> {
   const { user } = store;
-  const changed = await user.bytes([
-    "diff-tree",
-    "-r",
-    "-z",
-    "--root",
-    "--no-commit-id",
-    "--no-renames",
-    "--name-only",
-    made,
-  ]);
-  const paths = [...new Set([...splitList(changed), ...entries.map(({ path }) => path)])];
   const tree = await listTree(user, made, paths);
   await waitForIndex(store);
   await setEntries(user, paths, tree);

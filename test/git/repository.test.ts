@@ -138,11 +138,20 @@ describe("commit", () => {
       ["a", "gone", "*", "swap", "swap/in", "untrack", ".env", "never"],
       "# One $thing\n\nBody",
     );
-    expect(result).toEqual({ commit: sh("git rev-parse HEAD").trim() });
+    expect(result).toEqual({ commit: sh("git rev-parse HEAD").trim(), added: ["*", "swap/in"] });
     expect(sh("git show --format='%an %s' --name-status --no-renames")).toBe(
       "Test # One $thing\n\nA\t*\nM\ta\nD\tgone\nD\tswap\nA\tswap/in\nD\tuntrack\n",
     );
     expect(sh("git diff-files --name-only; git status --porcelain")).toBe("M  staged\n?? other\n");
+  });
+
+  test("logs all that a refusing hook prints, and gives its end", async () => {
+    const project = await repo({ a: "1" });
+    project.write("a", "2");
+    hook(project, "pre-commit", "seq 20000; exit 1");
+    const { failed } = await project.repository.commit(["a"], "m", { log: project.path(".git/logs-of/commit.log") });
+    expect(project.read(".git/logs-of/commit.log")).toBe(project.sh("seq 20000"));
+    expect([failed.endsWith("19999\n20000"), failed.length <= 4000]).toEqual([true, true]);
   });
 
   test("says when there is nothing to commit", async () => {
