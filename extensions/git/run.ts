@@ -33,6 +33,21 @@ export interface Git {
 const SHELL = process.platform === "win32" ? findShell() : "/bin/sh";
 const USERS_OWN = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_|SSH|SSL_|ASKPASS|LFS_|TEST_)/;
 
+/** Git 2.56 can turn off the config's hooks by event. These are the events that the commands run here can fire. */
+const NO_HOOKS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "hook.post-index-change.enabled=false",
+  "hook.reference-transaction.enabled=false",
+];
+
+/** Settings that turn off each hook that these config entries define, for a git that can do so only by name. */
+export function withoutHooksOf(config: readonly string[]): string[] {
+  return config.flatMap(
+    (entry) => /^hook\.[^=]+(?=\.event=)/.exec(entry)?.map((hook) => `${hook}.enabled=false`) ?? [],
+  );
+}
+
 /** Drops inherited variables that would point git elsewhere or change its output, as a hook's GIT_INDEX_FILE does. */
 export function withoutInheritedGit(): Record<string, undefined> {
   const names = Object.keys(process.env).filter((name) => name.startsWith("GIT_") && !USERS_OWN.test(name));
@@ -49,7 +64,7 @@ export interface GitSetup {
 export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = {}): Git {
   async function run(launcher: readonly string[], args: readonly string[], options: GitOptions = {}) {
     const { input, maxBytes } = options;
-    const settings = ["core.hooksPath=/dev/null", "core.quotePath=false", ...config, ...(options.config ?? [])];
+    const settings = [...NO_HOOKS, "core.quotePath=false", ...config, ...(options.config ?? [])];
     const job = {
       cwd,
       input,

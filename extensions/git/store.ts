@@ -4,7 +4,7 @@ import { readBytes, writeWhole } from "../system/files.ts";
 import { ResidentShell } from "../system/resident-shell.ts";
 import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
 import { type GitPlace, excludeFile } from "./place.ts";
-import { type Git, gitIn } from "./run.ts";
+import { type Git, gitIn, withoutHooksOf } from "./run.ts";
 
 /**
  * Snapshots are made in a git folder of their own that shares the repository's objects and work tree. Only that folder's
@@ -39,7 +39,6 @@ const FIXED = [
   "core.trustCtime=true",
   "core.checkStat=default",
   "core.ignoreStat=false",
-  "core.fsmonitor=false",
   "core.untrackedCache=false",
   "splitIndex.sharedIndexExpire=1.day.ago",
   "core.sparseCheckout=false",
@@ -50,23 +49,23 @@ const FIXED = [
 const SPLIT_INDEX_BYTES = 500_000;
 
 export async function openStore(place: GitPlace): Promise<Store> {
-  const user = gitIn(place.root);
-  const listed = (await user.text(["config", "--list", "-z"])).split("\0");
+  const listed = (await gitIn(place.root).text(["config", "--list", "-z"])).split("\0");
   const config = listed.map((entry) => (entry.includes("\n") ? entry.replace("\n", "=") : `${entry}=true`));
   const isSet = (pattern: RegExp) => config.some((entry) => pattern.test(entry));
   const folder = join(place.privateDir, "store");
   const objects = join(place.commonDir, "objects");
   const format = isSet(/^extensions\.objectformat=sha256/) ? "1\n[extensions]\nobjectformat = sha256" : "0";
   const split = `core.splitIndex=${(lstatIfThere(join(place.gitDir, "index"))?.size ?? 0) > SPLIT_INDEX_BYTES}`;
+  const noHooks = withoutHooksOf(config);
   const shell = new ResidentShell();
 
   return {
     place,
-    user,
+    user: gitIn(place.root, { config: noHooks }),
     shell,
     exact: gitIn(place.root, {
       shell,
-      config: [...config.filter((entry) => BORROWED.test(entry)), ...FIXED, split],
+      config: [...config.filter((entry) => BORROWED.test(entry)), ...FIXED, ...noHooks, split],
       env: { GIT_DIR: folder, GIT_WORK_TREE: place.root, GIT_OBJECT_DIRECTORY: objects },
     }),
     index: join(place.privateDir, "index"),

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { afterEach, expect, test, vi } from "vitest";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
@@ -67,6 +68,25 @@ test("leaves branch, index, stash, reflog and hooks alone", async () => {
   await repository.uncommittedPaths();
   expect(look()).toBe(before);
   expect(exists("hooked")).toBe(false);
+});
+
+// A git that has no hooks in its config still has the monitor.
+test("runs no monitor and no hook from git's config, the user's own or the repository's", async () => {
+  const { dir, sh, write, path, exists } = scratch({ a: "1" }, { git: true });
+  const run = `touch ${path(".git/ran")}; false`;
+  const events = "event = post-index-change\nevent = reference-transaction";
+  write(".git/global", `[hook "for.all"]\n${events}\ncommand = "${run}"\n[core]\nfsmonitor = "${run}"\n`);
+  vi.stubEnv("GIT_CONFIG_GLOBAL", path(".git/global"));
+  sh(
+    `git config hook.Own.event reference-transaction; git config hook.Own.command '${run}'; git config core.fsync none`,
+  );
+  const { capture, repository } = await openWorkspace(dir);
+  write("a", "2");
+  await repository.keep("loop", "0", (await capture()).id);
+  await repository.uncommittedPaths();
+  expect(exists(".git/ran")).toBe(false);
+  execFileSync("git", ["status"], { cwd: dir, stdio: "ignore" });
+  expect(exists(".git/ran")).toBe(true);
 });
 
 test.each([
