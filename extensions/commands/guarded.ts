@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { GUARD_LEVELS, type GuardLevel } from "../core/journal/settings.ts";
+import { wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
 import { findProgram, findShell, shellQuote } from "../system/programs.ts";
@@ -47,7 +48,7 @@ export const run: Subcommand = {
 
     const log = await openLog(host.project);
     try {
-      writeFileSync(log, `$ ${shown}\n`);
+      writeFileSync(log, `$ ${wholeCommand(shown)}\n`);
       if (objection) {
         writeFileSync(log, `${objection}\n`);
         host.warn(objection);

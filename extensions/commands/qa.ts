@@ -2,7 +2,7 @@ import { runCheck } from "../checks/run-check.ts";
 import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
-import { count, oneLine } from "../core/text/text.ts";
+import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import type { InspectRequest } from "../qa/request.ts";
@@ -18,7 +18,7 @@ export const qa: Subcommand = {
     const { project, signal, judge } = host;
     const outputDir = `${RECORDS.logs}/qa-${new Date().toISOString().replace(/[:.]/g, "-")}`;
     // Whoever asks for QA has asked for its commands, so they are shown and not guarded.
-    const mayRun = (command: string) => void host.print(`Running: ${oneLine(command)}`);
+    const mayRun = (command: string) => void host.print(`Running: ${wholeCommand(command)}`);
     const request = { project, settings: host.settings().qa, outputDir, mayRun, judge, signal };
     const result = typeof url === "string" ? await browserOnly({ ...request, url }) : await allLayers(request, host);
 

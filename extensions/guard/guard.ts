@@ -1,6 +1,6 @@
 import { messageOf } from "../core/input/refusal.ts";
 import type { GuardLevel } from "../core/journal/settings.ts";
-import { oneLine } from "../core/text/text.ts";
+import { oneLine, wholeCommand } from "../core/text/text.ts";
 import { type Call, readable } from "./call.ts";
 import { lifts, matches } from "./entries.ts";
 import { toolPath } from "./paths.ts";
@@ -107,5 +107,5 @@ function show(call: Call): string {
 }
 
 function quote(text: string): string {
-  return `\`${oneLine(readable(text), 120)}\``;
+  return `\`${oneLine(wholeCommand(readable(text)), 120)}\``;
 }

@@ -5,7 +5,7 @@ import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
-import { plain } from "../core/text/text.ts";
+import { wholeCommand } from "../core/text/text.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
 import { isTrusted, trust } from "../state/trust.ts";
@@ -101,7 +101,7 @@ export class ActiveLoop {
     const { cwd, ui } = this.ctx;
     const file = join(getAgentDir(), "ralph-trusted-commands");
     const question = "This project's files name commands that the loop will run. Allow them?";
-    const list = fromFiles.map((command) => `$ ${plain(command).trim().replaceAll("\n", "\n  ")}`).join("\n");
+    const list = fromFiles.map((command) => `$ ${wholeCommand(command)}`).join("\n");
     if (!isTrusted(file, cwd, fromFiles) && !(await ui.confirm(question, list, { signal: this.control.signal }))) {
       throw new Refusal("The project's commands were not allowed, so nothing was started.");
     }

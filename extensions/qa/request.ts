@@ -1,5 +1,6 @@
 import type { RunCheck } from "../core/journal/check.ts";
 import type { Judge, MayRun, QaLayer } from "../core/project/qa.ts";
+import { wholeCommand } from "../core/text/text.ts";
 import type { QaSettings } from "../core/journal/settings.ts";
 import type { Task } from "../core/project/task.ts";
 
@@ -44,5 +45,5 @@ export const couldNotRun = (cause: string): Outcome => ({ status: "could-not-run
 /** Throws when the guard refuses the command, which ends its layer as "could-not-run". */
 export function requirePermission(command: string, mayRun: MayRun | undefined): void {
   const reason = mayRun?.(command);
-  if (reason !== undefined) throw new Error(`\`${command}\` may not run: ${reason}`);
+  if (reason !== undefined) throw new Error(`\`${wholeCommand(command)}\` may not run: ${reason}`);
 }

@@ -1,7 +1,7 @@
 import type { CheckResult } from "../core/journal/check.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
-import { fenced } from "../core/text/text.ts";
+import { fenced, wholeCommand } from "../core/text/text.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
 import { type Outcome, type QaRequest, judged, requirePermission, skipped } from "./request.ts";
@@ -28,9 +28,9 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
   for (const command of commands) {
     requirePermission(command, request.mayRun);
     const result = await request.runCheck(command);
-    if (result.ending === "aborted") throw new Error(`\`${command}\` was interrupted.`);
+    if (result.ending === "aborted") throw new Error(`\`${wholeCommand(command)}\` was interrupted.`);
     if (result.ending === "not-started" || lacksItsRunner(result))
-      throw new Error(`\`${command}\` could not be started: ${result.headline}`);
+      throw new Error(`\`${wholeCommand(command)}\` could not be started: ${result.headline}`);
     if (!result.passed) return judged([describeFailure(result)]);
   }
   return judged([]);
@@ -48,6 +48,6 @@ function describeFailure({ command, ending, exitCode, excerpt, log }: CheckResul
     timeout: "did not finish in time. It must run once and exit, not watch or wait for input",
     killed: "was killed",
   };
-  const summary = `\`${command}\` ${causes[ending] ?? `failed with exit code ${exitCode}`}. The whole output is in ${log}.`;
+  const summary = `\`${wholeCommand(command)}\` ${causes[ending] ?? `failed with exit code ${exitCode}`}. The whole output is in ${log}.`;
   return excerpt.trim() === "" ? summary : `${summary}\n${fenced(excerpt)}`;
 }

@@ -1,14 +1,14 @@
 import type { JournalEntry } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { count, oneLine } from "../core/text/text.ts";
+import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { iterationLine } from "./table.ts";
 
 /** How the command line and the config were read. */
 function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
-  const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${oneLine(value)}`] : []));
+  const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${value}`] : []));
   return [`${title}: ${limitsOf(job)}`, ...details].join("\n");
 }
 
@@ -48,16 +48,18 @@ function jobRows(job: Job): Row[] {
   const { checks, score, promise } = settings;
   const better = `${settings.minimize ? "lower" : "higher"} is better${settings.attempts ? "" : ", ratchet"}`;
   return [
-    ["prompt", promptLine(job)],
-    ["agent", job.agentCommand],
-    ["tasks", job.tasksFile],
-    ["until", settings.until],
-    ...checks.map((check): Row => ["check", check]),
-    ["score", score && `${score} (${better})`],
-    ["marker", promise && promise !== DEFAULT_PROMISE && `<promise>${promise}</promise>`],
-    ["protect", settings.protect.join(" ")],
-    ["unprotect", settings.unprotect.join(" ")],
-    ...job.shownCommands.filter((command) => !checks.includes(command)).map((command): Row => ["may run", command]),
+    ["prompt", oneLine(promptLine(job))],
+    ["agent", wholeCommand(job.agentCommand ?? "")],
+    ["tasks", oneLine(job.tasksFile ?? "")],
+    ["until", wholeCommand(settings.until ?? "")],
+    ...checks.map((check): Row => ["check", wholeCommand(check)]),
+    ["score", score && `${wholeCommand(score)} (${better})`],
+    ["marker", promise && promise !== DEFAULT_PROMISE && `<promise>${oneLine(promise)}</promise>`],
+    ["protect", oneLine(settings.protect.join(" "))],
+    ["unprotect", oneLine(settings.unprotect.join(" "))],
+    ...job.shownCommands
+      .filter((command) => !checks.includes(command))
+      .map((command): Row => ["may run", wholeCommand(command)]),
   ];
 }
 

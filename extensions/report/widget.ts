@@ -2,7 +2,7 @@ import type { Phase } from "../core/journal/events.ts";
 import { bestAttempt } from "../core/rules/ranking.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { passed } from "../core/rules/summaries.ts";
-import { count, oneLine } from "../core/text/text.ts";
+import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 
 export interface LiveView {
@@ -66,7 +66,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
 }
 
 function activity(phase: Phase, now: number): string {
-  if (phase.kind === "checking") return `checking ${oneLine(phase.command, 40)}`;
+  if (phase.kind === "checking") return `checking ${oneLine(wholeCommand(phase.command), 40)}`;
   if (phase.kind === "waiting")
     return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
   return phase.kind === "working" ? "" : phase.kind;
@@ -79,5 +79,5 @@ function failingSince({ standing, iterations, firstStanding }: LoopRecord): stri
   const lastPass =
     iterations.findLast((iteration) => !iteration.discarded && passes(iteration.checks))?.number ??
     (passes() ? 0 : undefined);
-  return `${oneLine(command, 30)} failing${lastPass === undefined || lastPass === iterations.length ? "" : ` since ${lastPass + 1}`}`;
+  return `${oneLine(wholeCommand(command), 30)} failing${lastPass === undefined || lastPass === iterations.length ? "" : ` since ${lastPass + 1}`}`;
 }

@@ -40,13 +40,13 @@ describe.each(PI_LINES)("checks on the %s Pi", (line) => {
       await pi.prompt("/loop job");
       await ending(pi, nth);
     }
-    user.write(config, 'checks = ["touch .git/other"]\n');
+    user.write(config, 'checks = ["touch .git/other \\u001b_\\r: hidden"]\n');
     await pi.prompt("/loop job");
     await pi.notice("were not allowed", 2);
     expect(pi.ui("confirm").map(({ message }) => message)).toEqual([
       "$ touch .git/ran",
       "$ touch .git/ran",
-      "$ touch .git/other",
+      "$ touch .git/other ␛_␍: hidden",
     ]);
     expect([user.exists(".git/ran"), user.exists(".git/other")]).toEqual([true, false]);
     expect(user.sh("git status --porcelain")).toBe(` M ${config}\n`);

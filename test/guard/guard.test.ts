@@ -203,7 +203,7 @@ describe("the explanation", () => {
   test("holds no secret from the environment and no escape sequence", () => {
     stubEnv("API_TOKEN", "hunter2");
     expect(judgeLine("sudo x $API_TOKEN $'\\e[2J'", project().policy()).reason).toBe(
-      "`sudo x …` runs with another user's rights.",
+      "`sudo x … ␛[2J` runs with another user's rights.",
     );
   });
 });

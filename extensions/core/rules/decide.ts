@@ -3,7 +3,7 @@ import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LoopRecord, isStuck } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
-import { count } from "../text/text.ts";
+import { count, wholeCommand } from "../text/text.ts";
 import { spentBudget } from "./budget.ts";
 import { allPass, bestAttempt, canRank } from "./ranking.ts";
 import { loopIsVerified } from "./verified.ts";
@@ -45,7 +45,7 @@ function completion(record: LoopRecord): Ending | undefined {
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
-    ...standing.checks.map((check) => `${check.command} passes`),
+    ...standing.checks.map((check) => `${wholeCommand(check.command)} passes`),
     !verified && `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
   ];
   const already = record.iterations.length === 0 ? "Nothing to do: " : "";

@@ -13,6 +13,22 @@ export function oneLine(text: string, maxLength = Infinity): string {
   return line.length <= maxLength ? line : `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+const CONTROL_PICTURES = 0x2400;
+/** All but the plain space that prints as nothing or as a gap, and the signs that stand for such characters. */
+const UNSEEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\u2400-\u241f]/gu;
+
+/** A sign for a character that cannot be seen: ␛ or ⟨U+202E⟩. */
+export function signFor(character: string): string {
+  const code = character.codePointAt(0) ?? 0;
+  if (code < 0x20) return String.fromCharCode(CONTROL_PICTURES + code);
+  return `⟨U+${code.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+}
+
+/** A command as a person must see it to trust it: on one line, with nothing dropped and nothing hidden. */
+export function wholeCommand(command: string): string {
+  return command.replace(UNSEEN, signFor);
+}
+
 const ELLIPSIS_BYTES = 3;
 
 /** At most `maxBytes` of UTF-8, from the start or the end of the text, with an ellipsis where it was cut, if one fits. */

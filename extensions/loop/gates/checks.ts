@@ -3,7 +3,7 @@ import { newlySkipped } from "../../checks/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
 import { checksHold } from "../../core/rules/ranking.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine, wholeCommand } from "../../core/text/text.ts";
 import { adviceOnSkip } from "../../prompt/feedback.ts";
 import type { Loop } from "../loop.ts";
 import { type Gate, verdict } from "./gate.ts";
@@ -20,7 +20,7 @@ export const checksGate = (loop: Loop, excused: readonly string[] = []): Gate =>
       checks.push(result);
     }
     const broken = checks.find(({ passed, command }) => !passed && !excused.includes(command));
-    return verdict(broken && `${oneLine(broken.command, 200)} passed before it, and fails now.`, {
+    return verdict(broken && `${oneLine(wholeCommand(broken.command), 200)} passed before it, and fails now.`, {
       evidence: { checks },
     });
   },
@@ -32,7 +32,7 @@ async function runCheck(loop: Loop, command: string, earlier: readonly CheckResu
   const last = earlier.find((check) => check.command === command);
   if (!last || last.passed === result.passed || loop.control.interruption) return result;
   const again = await loop.command(command);
-  loop.journal.warn(`${command} is flaky: its verdict changed while the files did not.`);
+  loop.journal.warn(`${wholeCommand(command)} is flaky: its verdict changed while the files did not.`);
   return { ...again, flaky: true };
 }
 

@@ -1,12 +1,11 @@
 import type { CheckResult } from "../../core/journal/check.ts";
-import { clip, oneLine, plain } from "../../core/text/text.ts";
+import { oneLine, plain, wholeCommand } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, badge, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 
 const LOG_START_BYTES = 8_000;
 const LOG_END_BYTES = 24_000;
-const COMMAND_BYTES = 1000;
 /** Longer output starts folded, behind the line that names the failure. */
 const UNFOLDED_LINES = 12;
 
@@ -29,7 +28,7 @@ function checkResult(draft: Draft, check: CheckResult): Markup {
   return html`<details class="check" ${!passed && !isLong && "open"}>
     <summary>
       ${badge(passed ? "pass" : "fail", passed ? "good" : "bad")}
-      <code class="name">${clip(command, COMMAND_BYTES)}</code>
+      <code class="name">${wholeCommand(command)}</code>
       <span class="quiet">${flaky && badge("flaky", "warn")} ${facts.join(" · ")}</span>
       ${!passed && isLong && html`<code class="headline bad">${oneLine(headline, 300)}</code>`}
     </summary>

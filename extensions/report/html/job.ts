@@ -1,5 +1,5 @@
-import { DEFAULT_PROMISE, type Job, runsTrials } from "../../core/journal/job.ts";
-import { clip, oneLine } from "../../core/text/text.ts";
+import { DEFAULT_PROMISE, type Job, commandsOf, runsTrials } from "../../core/journal/job.ts";
+import { clip, oneLine, wholeCommand } from "../../core/text/text.ts";
 import { switchesOf } from "../notices.ts";
 import { limitsOf } from "./events.ts";
 import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
@@ -34,22 +34,30 @@ function codes(...values: (string | undefined)[]): Content {
   return given.length > 0 && [lines, given.length > MAX_VALUES && gap(`And ${given.length - MAX_VALUES} more.`)];
 }
 
-function settingRows({ settings, agentCommand, tasksFile }: Job): [string, Content][] {
+function commands(...values: (string | undefined)[]): Content {
+  const lines = values.flatMap((value) => (value ? [html`<div>${code(wholeCommand(value))}</div>`] : []));
+  return lines.length > 0 && lines;
+}
+
+function settingRows(job: Job): [string, Content][] {
+  const { settings, agentCommand, tasksFile } = job;
   const { until, checks, score, minimize, promise, protect, unprotect, guard = "standard", hooks } = settings;
+  const listed = [until, score, ...checks, ...Object.values(hooks)];
   const switches = [runsTrials(settings) && (settings.attempts ? "attempts" : "ratchet"), ...switchesOf(settings)];
   return [
-    ["Agent", codes(agentCommand)],
+    ["Agent", commands(agentCommand)],
     ["Tasks", codes(tasksFile)],
-    ["Until", codes(until)],
-    ["Checks", codes(...checks)],
-    ["Score", score && [codes(score), `${minimize ? "lower" : "higher"} is better`]],
+    ["Until", commands(until)],
+    ["Checks", commands(...checks)],
+    ["Score", score && [commands(score), `${minimize ? "lower" : "higher"} is better`]],
     ["Marker", promise && promise !== DEFAULT_PROMISE && codes(`<promise>${promise}</promise>`)],
     ["Limits", limitsOf(settings).join(" · ")],
     // The guard cannot see another agent program's tools.
     ["Guard", !agentCommand && guard],
     ["Protected", codes(...protect)],
     ["Unprotected", codes(...unprotect)],
-    ["Hooks", codes(...Object.entries(hooks).map(([name, command]) => `${name}: ${command}`))],
+    ["Hooks", commands(...Object.entries(hooks).map(([name, command]) => `${name}: ${command}`))],
+    ["May run", commands(...commandsOf(job).filter((command) => !listed.includes(command)))],
     ["Also", switches.filter(Boolean).join(" · ")],
   ];
 }

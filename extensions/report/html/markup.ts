@@ -1,4 +1,4 @@
-import { plain } from "../../core/text/text.ts";
+import { plain, signFor } from "../../core/text/text.ts";
 
 /** HTML that is safe to insert. A string never is: `html` escapes every one. */
 export class Markup {
@@ -31,15 +31,9 @@ function escaped(text: string): string {
   return plain(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-const CONTROL_PICTURES = 0x2400;
-
 /** For code and file names, where a reader must see a control character rather than be spared it. */
 export function revealed(text: string): string {
-  return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
-    const code = character.charCodeAt(0);
-    if (code < 0x20) return String.fromCharCode(CONTROL_PICTURES + code);
-    return `⟨U+${code.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-  });
+  return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, signFor);
 }
 
 /** Says that something is missing from the page. */

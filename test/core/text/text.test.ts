@@ -1,6 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clip, count, fenced, nearest, oneLine, plain, someOf } from "../../../extensions/core/text/text.ts";
+import {
+  clip,
+  count,
+  fenced,
+  nearest,
+  oneLine,
+  plain,
+  someOf,
+  wholeCommand,
+} from "../../../extensions/core/text/text.ts";
 
 test.each([
   ["\x1b[1;31mred\x1b[0m", "red"],
@@ -51,3 +60,13 @@ test("nearest finds the word that was meant", () => {
   expect(nearest("MAXCOTS", ["maxTime", "maxCost"])).toBe("maxCost");
   expect(nearest("x", [])).toBeUndefined();
 });
+
+test.each([
+  ["a\nb\r\tc\x1b[2K", "a␊b␍␉c␛[2K"],
+  [
+    "\u202e\u200b\u00a0\u2028\u3164\x7f\x9b\u{e0041}",
+    "⟨U+202E⟩⟨U+200B⟩⟨U+00A0⟩⟨U+2028⟩⟨U+3164⟩⟨U+007F⟩⟨U+009B⟩⟨U+E0041⟩",
+  ],
+  ["␊", "⟨U+240A⟩"],
+  [" echo  'café 日本 😀' ", " echo  'café 日本 😀' "],
+])("wholeCommand(%j)", (command, shown) => expect(wholeCommand(command)).toBe(shown));
