@@ -15,6 +15,7 @@ const SLOW = [
   "test/guard/properties.test.ts",
   "test/qa/{browser,page-rules,run-qa}.test.ts",
   "test/report/html-{size,stories}.test.ts",
+  "test/system/marked.test.ts",
 ];
 
 const project = (name, include, exclude = []) => ({ extends: true, test: { name, include, exclude } });

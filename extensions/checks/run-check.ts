@@ -2,10 +2,10 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
 import { clip, oneLine } from "../core/text/text.ts";
-import { type ProcessResult, runShell } from "../system/process.ts";
+import { type ProcessOptions, type ProcessResult, runShell } from "../system/process.ts";
 import { OutputDigest } from "./output-digest.ts";
 
-export interface CheckOptions {
+export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
   project: string;
   /** Relative to the project. Its folder is created. */
   log: string;
@@ -32,6 +32,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     env: { ...NOT_INHERITED, ...options.env },
     timeoutMs,
     signal,
+    mayLeave: options.mayLeave,
     onOutput(chunk, stream) {
       // Writing synchronously holds a fast printer back, so nothing piles up in memory.
       writeFileSync(logFile, chunk);

@@ -17,13 +17,14 @@ export function externalAgent(project: string, command: string): Agent {
   };
 }
 
-async function runOnce(project: string, command: string, message: string, { signal, log }: Turn): Promise<Reply> {
+async function runOnce(project: string, command: string, message: string, { signal, log, env }: Turn): Promise<Reply> {
   const logFile = writing(log, () => {
     mkdirSync(dirname(join(project, log)), { recursive: true });
     return openSync(join(project, log), "w");
   });
   const ends = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
   const result = await runShell(command, {
+    env,
     signal,
     cwd: project,
     input: message,

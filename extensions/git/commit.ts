@@ -1,15 +1,16 @@
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
-import { runProgram } from "../system/process.ts";
-import { isLoopsOwn, joinList, splitList } from "./paths.ts";
+import { runWatched } from "../system/process.ts";
+import { isLoopsOwn, joinList } from "./paths.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { type StatusEntry, usersStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { ADD, dropEntries, listTree, setEntries } from "./trees.ts";
+import { ADD, dropEntries } from "./trees.ts";
+import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsIn } from "./users-index.ts";
 
 /** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
 export type CommitResult = { commit: string; added: string[] } | { failed: string } | { nothing: true };
@@ -19,6 +20,8 @@ export interface CommitOptions {
   timeoutMs?: number;
   /** An absolute path, for the whole output of git and its hooks. It is written only if `git commit` is run. */
   log?: string;
+  /** Added to the environment of git and its hooks. */
+  env?: Record<string, string>;
 }
 
 const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
@@ -31,6 +34,7 @@ export async function commit(
   message: string,
   options: CommitOptions = {},
 ): Promise<CommitResult> {
+  await finishCutOffCommit(store.place);
   const asked = new Set(paths);
   const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isLoopsOwn(path));
   if (entries.length === 0) return { nothing: true };
@@ -39,6 +43,19 @@ export async function commit(
   }
 
   const parent = await head(store);
+  const forgetNote = noteCommit(store.place, parent);
+  const result = await commitOn(store, parent, entries, message, options);
+  forgetNote();
+  return result;
+}
+
+async function commitOn(
+  store: Store,
+  parent: string | null,
+  entries: StatusEntry[],
+  message: string,
+  options: CommitOptions,
+): Promise<CommitResult> {
   let output: string | undefined;
   try {
     await waitForIndex(store);
@@ -85,16 +102,18 @@ async function stage(
 
 /** Returns what to say should no commit have been made. */
 async function runCommit({ place }: Store, index: string, message: string, options: CommitOptions): Promise<string> {
-  const { log, ...limits } = options;
+  const { log, env, ...limits } = options;
   if (log) {
     mkdirSync(dirname(log), { recursive: true });
     writeFileSync(log, "");
   }
   let tail = Buffer.of();
-  const result = await runProgram("git", ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+  const result = await runWatched("git", ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
     ...limits,
     cwd: place.root,
-    env: { ...withoutInheritedGit(), GIT_INDEX_FILE: index },
+    // On this signal git removes its lock files.
+    deathSignal: "TERM",
+    env: { ...withoutInheritedGit(), ...env, GIT_INDEX_FILE: index },
     input: message,
     onOutput(chunk) {
       tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES);
@@ -106,17 +125,4 @@ async function runCommit({ place }: Store, index: string, message: string, optio
     return `git commit ${result.ending === "timeout" ? "timed out" : "was interrupted"}.\n${said}`.trim();
   }
   return said || `git commit failed (${result.detail ?? `exit code ${result.exitCode}`}).`;
-}
-
-async function pathsIn({ user }: Store, made: string, ...filter: string[]): Promise<string[]> {
-  const flags = ["-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", ...filter];
-  return splitList(await user.bytes(["diff-tree", ...flags, made]));
-}
-
-async function bringIndexUpTo(store: Store, made: string, paths: readonly string[]): Promise<void> {
-  const { user } = store;
-  const tree = await listTree(user, made, paths);
-  await waitForIndex(store);
-  await setEntries(user, paths, tree);
-  await user.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
 }

@@ -18,6 +18,8 @@ export interface Turn {
   signal: AbortSignal;
   /** Where the agent's own output may be kept, relative to the project. */
   log: string;
+  /** Add it to the environment of every process of the run. By it the loop finds what the run leaves behind. */
+  env: Record<string, string>;
   /** Call it after every model reply. False means that a budget has run out, and no further request may be made. */
   spend(usage: Usage): boolean;
   /** The user typed this during the run. */

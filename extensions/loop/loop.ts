@@ -4,6 +4,7 @@ import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Frontend } from "./frontend.ts";
+import type { Processes } from "./processes.ts";
 
 /** What every step of a running loop is handed. It has no state of its own: that is the journal's and the tree's. */
 export class Loop {
@@ -11,6 +12,7 @@ export class Loop {
     readonly frontend: Frontend,
     readonly journal: LiveJournal,
     readonly tree: Tree,
+    readonly processes: Processes,
   ) {}
 
   get control() {
@@ -41,6 +43,13 @@ export class Loop {
   command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
     this.enter({ kind: "checking", command });
     const log = this.journal.newLog(kind);
-    return this.tree.run(command, { env, log, timeoutMs: this.settings.checkTimeout, signal: this.control.signal });
+    return this.tree.run(command, {
+      log,
+      env: { ...env, ...this.processes.env },
+      timeoutMs: this.settings.checkTimeout,
+      signal: this.control.signal,
+      // This hook is the place to start a server for the whole loop.
+      mayLeave: kind === "ralph_start" ? "anything" : "daemons",
+    });
   }
 }

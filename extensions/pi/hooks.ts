@@ -3,6 +3,7 @@ import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent"
 import type { ToolCall } from "../loop/agent.ts";
 import type { PiAgent } from "./pi-agent.ts";
 import { textOf } from "./run-watch.ts";
+import { addToShellEnv } from "./shell-env.ts";
 
 /** Pi 0.80.4 added this event. Earlier versions accept the name and never fire it. */
 interface WithSettledEvent {
@@ -52,7 +53,10 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
   });
   pi.on("tool_call", async (event) => {
     const call = guardedCall(event);
-    const reason = call && (await watch()?.turn.guard(call));
-    return reason ? { block: true, reason } : undefined;
+    const turn = watch()?.turn;
+    if (!call || !turn) return;
+    const reason = await turn.guard(call);
+    if (reason) return { block: true, reason };
+    if ("shell" in call) addToShellEnv(event, turn.env);
   });
 }

@@ -4,7 +4,7 @@ import { get as httpsGet } from "node:https";
 import { connect } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { clip, fenced, plain } from "../core/text/text.ts";
+import { clip, fenced, plain, wholeCommand } from "../core/text/text.ts";
 import { isLoopback } from "../core/project/ui-spec.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
 import { type InspectRequest, LIMITS } from "./request.ts";
@@ -53,7 +53,13 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
     logged += chunk.length;
   };
   // BROWSER=none keeps dev servers from opening a window on the user's desktop.
-  const running = runShell(command, { cwd: project, env: { BROWSER: "none" }, signal: over, onOutput })
+  const running = runShell(command, {
+    cwd: project,
+    env: { BROWSER: "none" },
+    signal: over,
+    mayLeave: "nothing",
+    onOutput,
+  })
     .catch((error: Error) => ({ ending: "killed" as const, exitCode: null, detail: error.message }))
     .then((ended) => {
       result = ended;
@@ -67,7 +73,9 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
   const crash = () => {
     if (!result || result.ending === "aborted") return undefined;
     const how = result.ending === "exited" ? `exited with code ${result.exitCode}` : `ended (${result.detail})`;
-    return withOutput(`The app (\`${command}\`) ${how}. It must stay in the foreground and serve ${url.href}.`);
+    return withOutput(
+      `The app (\`${wholeCommand(command)}\`) ${how}. It must stay in the foreground and serve ${url.href}.`,
+    );
   };
 
   return {
@@ -85,7 +93,8 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
         clearTimeout(timer);
       }
       return (
-        crash() ?? withOutput(`The app (\`${command}\`) did not answer at ${url.href} within ${startMs / 1000} s.`)
+        crash() ??
+        withOutput(`The app (\`${wholeCommand(command)}\`) did not answer at ${url.href} within ${startMs / 1000} s.`)
       );
     },
     /** Ends the app and all that it started. Never throws. */

@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { attempt } from "./errors.ts";
+import { lineToEnd, marking, newMark } from "./mark.ts";
+import { endMarked } from "./marked.js";
 import { findShell, isWindows } from "./programs.ts";
 import { watchdog } from "./watchdog.ts";
 
@@ -11,6 +13,8 @@ export interface ProcessOptions {
   input?: string | Uint8Array;
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** What may go on once it has exited by itself. By default daemons, which are what has left its process group. */
+  mayLeave?: "nothing" | "daemons" | "anything";
   /** Gets the id of the process, which is also that of its group. */
   onStart?: (pid: number) => void;
   /** Output is not kept: this is the only place that sees it. If it throws, the program is ended and the run rejects. */
@@ -50,7 +54,7 @@ function track(pid: number): () => void {
   };
 }
 
-/** Runs a program in its own process group. When it ends, for whatever reason, so does all that it started. */
+/** Runs a program in its own process group. When it ends, so does that group, unless `mayLeave` says otherwise. */
 export function runProgram(program: string, args: readonly string[], options: ProcessOptions): Promise<ProcessResult> {
   const startedAt = performance.now();
   const result = (ending: ProcessResult["ending"], exitCode: number | null, detail?: string): ProcessResult => ({
@@ -109,9 +113,10 @@ export function runProgram(program: string, args: readonly string[], options: Pr
         }
       });
     }
-    child.on("exit", () => {
+    child.on("exit", (code) => {
       exited = true;
-      if (!isWindows) killGroup(pid, "SIGKILL");
+      const spared = options.mayLeave === "anything" && !cutShort && code !== null;
+      if (!isWindows && !spared) killGroup(pid, "SIGKILL");
       // A daemon that left the group can hold the pipes open for ever.
       timers.push(setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe?.destroy()), GRACE_MS));
     });
@@ -126,12 +131,32 @@ export function runProgram(program: string, args: readonly string[], options: Pr
   });
 }
 
-/** Runs a user's command. It does not outlive this process even after `kill -9`, so it cannot change files under the next. */
-export async function runShell(command: string, options: Omit<ProcessOptions, "onStart">): Promise<ProcessResult> {
-  const onDeath = watchdog('kill -s KILL -- "-$subject"');
+export interface WatchedOptions extends Omit<ProcessOptions, "onStart"> {
+  /** What its group gets at once, should this process die first. By default KILL. */
+  deathSignal?: "KILL" | "TERM";
+}
+
+/**
+ * Runs what may run a user's code. It does not outlive this process even after `kill -9`, so it cannot change files under
+ * the next. When it is cut short, all that it started ends too, in whatever group.
+ */
+export async function runWatched(
+  program: string,
+  args: readonly string[],
+  options: WatchedOptions,
+): Promise<ProcessResult> {
+  const mark = newMark();
+  const onDeath = watchdog(`{ kill -s ${options.deathSignal ?? "KILL"} -- "-$subject"; ${lineToEnd(mark)}; }`);
+  const env = { ...options.env, ...marking(mark) };
+  let result: ProcessResult | undefined;
   try {
-    return await runProgram(findShell(), ["-c", command], { ...options, onStart: (pid) => onDeath.arm(String(pid)) });
+    return (result = await runProgram(program, args, { ...options, env, onStart: (pid) => onDeath.arm(String(pid)) }));
   } finally {
+    if (result?.ending !== "exited" || options.mayLeave === "nothing") await endMarked(mark);
     onDeath.dismiss();
   }
+}
+
+export function runShell(command: string, options: WatchedOptions): Promise<ProcessResult> {
+  return runWatched(findShell(), ["-c", command], options);
 }

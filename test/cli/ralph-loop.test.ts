@@ -1,12 +1,8 @@
 import { chmodSync, rmSync } from "node:fs";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { status } from "../support/loops.ts";
+import { daemon, eventually, isRunning, pidIn } from "../support/processes.ts";
 import { CLAIM, stage } from "../support/stage.ts";
-import { WAIT_MS } from "../support/waiting.ts";
-
-/** For what a process does after the one that the test started has gone. */
-const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: WAIT_MS, interval: 100 });
-const isRunning = ({ sh }, pid: string) => /^[^Z]/.test(sh(`ps -o stat= -p ${pid.trim()} || true`).trim());
 
 describe("ralph loop", () => {
   it("does not report success when the pi on PATH never ran the loop", async () => {
@@ -50,9 +46,20 @@ describe("ralph loop --agent", () => {
     const user = await stage();
     const loop = user.start("ralph", ["loop", "--agent", "sleep 100 & echo $! > ~/new; mv ~/new ~/pid; wait", "job"]);
     const pid = (await eventually(() => user.home.read("pid"))) as string;
-    expect(isRunning(user, pid)).toBe(true);
+    expect(isRunning(pid)).toBe(true);
     loop.signalGroup(signal);
     expect((await loop.finished()).code).toBe(signal === "SIGINT" ? 130 : null);
-    await eventually(() => expect(isRunning(user, pid)).toBe(false));
+    await eventually(() => expect(isRunning(pid)).toBe(false));
   });
+
+  it.each(["SIGINT", "SIGKILL"] as const)(
+    "ends a tool that has a process group of its own after %s",
+    async (signal) => {
+      const user = await stage();
+      const loop = user.start("ralph", ["loop", "--agent", `${daemon("~/pid")}; sleep 600`, "job"]);
+      const pid = await pidIn(user.home.path("pid"));
+      loop.kill(signal);
+      await eventually(() => expect(isRunning(pid)).toBe(false));
+    },
+  );
 });

@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { finishCutOffCommit, noteCommit } from "../../extensions/git/users-index.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { diskState, repo } from "./support.ts";
@@ -152,6 +153,19 @@ describe("commit", () => {
     const { failed } = await project.repository.commit(["a"], "m", { log: project.path(".git/logs-of/commit.log") });
     expect(project.read(".git/logs-of/commit.log")).toBe(project.sh("seq 20000"));
     expect([failed.endsWith("19999\n20000"), failed.length <= 4000]).toEqual([true, true]);
+  });
+
+  test.each([
+    ["a later commit", "true"],
+    ["the first commit", "git checkout -q --orphan fresh; git rm -rq --cached ."],
+  ])("mends the index after a kill in %s, and keeps what was staged since", async (_, setup) => {
+    const { workspace, repository, sh } = await repo({ a: "1", b: "1" });
+    sh(setup);
+    noteCommit(workspace.place, await repository.head());
+    sh("echo 2 | tee a b > c; export GIT_INDEX_FILE=.git/other; git add a b c; git commit -qm cut-off");
+    sh("echo mine > b; git add b; echo later > b");
+    await finishCutOffCommit(workspace.place);
+    expect(sh("git status --porcelain")).toBe("MM b\n");
   });
 
   test("says when there is nothing to commit", async () => {

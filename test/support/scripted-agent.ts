@@ -69,7 +69,7 @@ function usageOf({ usage, text = "" }: Answer, messages: string[]) {
 
 async function useTool(project: string, name: string, args: object, turn: Turn): Promise<string> {
   const { command, path, content } = args as { command: string; path: string; content: string };
-  if (name === "bash") return (await turn.guard({ shell: command })) ?? runBash(project, command, turn.signal);
+  if (name === "bash") return (await turn.guard({ shell: command })) ?? runBash(project, command, turn);
   if (name === "write") return (await turn.guard({ write: path })) ?? writeFile(resolve(project, path), content);
   throw new Error(`The scripted agent has no tool "${name}".`);
 }
@@ -80,8 +80,8 @@ function writeFile(file: string, content: string): string {
   return `Wrote ${file}`;
 }
 
-async function runBash(cwd: string, command: string, signal: AbortSignal): Promise<string> {
-  const shell = startProcess(findShell(), ["-c", command], { cwd });
+async function runBash(cwd: string, command: string, { signal, env }: Turn): Promise<string> {
+  const shell = startProcess(findShell(), ["-c", command], { cwd, env: { ...process.env, ...env } });
   const stop = () => void shell.stop();
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();

@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { runProgram, runShell } from "../../extensions/system/process.ts";
+import { isRunning } from "../support/processes.ts";
 import { scratch } from "../support/scratch.ts";
 
 async function run(command, options = {}) {
@@ -11,10 +11,6 @@ async function run(command, options = {}) {
   };
   return { ...(await runShell(command, { cwd: scratch().dir, ...options, onOutput })), ...output };
 }
-
-/** A process that nobody has reaped yet shows as Z. */
-const isAlive = (pid) =>
-  /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid.trim()], { encoding: "utf8" }).stdout.trim());
 
 test("gives the exit code and each stream", async () => {
   expect(await run("echo a; echo b >&2; exit 3")).toMatchObject({
@@ -47,13 +43,13 @@ test("an abort ends a whole group that ignores SIGTERM", async () => {
     onOutput: () => controller.abort(),
   });
   expect(result.ending).toBe("aborted");
-  await expect.poll(() => isAlive(result.stdout)).toBe(false);
+  await expect.poll(() => isRunning(result.stdout)).toBe(false);
 });
 
 test("what a program leaves running ends with it", async () => {
   const result = await run("sleep 600 & echo $!");
   expect(result.exitCode).toBe(0);
-  await expect.poll(() => isAlive(result.stdout)).toBe(false);
+  await expect.poll(() => isRunning(result.stdout)).toBe(false);
 });
 
 test("nothing starts after an abort", async () => {

@@ -1,6 +1,7 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { JOURNAL_VERSION } from "../../core/journal/events.ts";
 import { type LoopRequest, commandsOf, runsTrials } from "../../core/journal/job.ts";
+import { finishCutOffCommit } from "../../git/users-index.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
 import { newLoopId, resumable } from "../../state/journal.ts";
@@ -15,6 +16,7 @@ import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
+import { Processes } from "../processes.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { type DefinedJob, defineJob } from "./job.ts";
 import { type Opening, prepareResume } from "./resume.ts";
@@ -36,6 +38,7 @@ export async function openLoop(
     taken.push(takeLock(place, { project, loopId: id }));
     dropUnreadStops(project);
     readStrikes(project);
+    await finishCutOffCommit(place);
     const { workspace, openJournal, warnings, left } = defined
       ? await prepareStart(frontend, place, id, defined, request)
       : await prepareResume(frontend, place, id, request.flags);
@@ -43,7 +46,9 @@ export async function openLoop(
     const journal = openJournal();
     taken.push(() => journal.close(), workspace.repository?.keepWarm());
     for (const warning of warnings) journal.warn(warning);
-    return { loop: new Loop(frontend, journal, new Tree(project, workspace, journal)), left, release };
+    const processes = new Processes((text) => journal.warn(text));
+    taken.push(() => processes.release());
+    return { loop: new Loop(frontend, journal, new Tree(project, workspace, journal), processes), left, release };
   } catch (error) {
     release();
     // Node's own messages say what failed, but not what it was for.

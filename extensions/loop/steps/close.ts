@@ -30,6 +30,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
   if (ending.outcome === "complete") await attempt(() => runHook(loop, "ralph_complete"));
   if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations"));
   await attempt(() => runHook(loop, "ralph_end", ending.outcome));
+  await attempt(() => loop.processes.nameSurvivors());
   await attempt(() => journal.emit({ type: "end", ending }));
   if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });
   return ending;

@@ -1,4 +1,4 @@
-import type { Iteration, Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
 import type { Loop } from "../loop.ts";
@@ -24,7 +24,7 @@ export async function commitWork(loop: Loop, iteration: Settled): Promise<string
 
   const subject = oneLine(iteration.task?.title ?? (summaryOf(iteration) || `Iteration ${iteration.number}`), 72);
   const message = `${subject}\n\nIteration ${iteration.number} of the loop ${record.id}.`;
-  const options = { signal: control.signal, timeoutMs: settings.checkTimeout };
+  const options = { signal: control.signal, timeoutMs: settings.checkTimeout, env: loop.processes.env };
   const result = await loop.tree.outside(() => repository.commit(paths, message, options));
   if ("failed" in result) loop.journal.warn(`Could not commit: ${oneLine(result.failed, 300)}`);
   return "commit" in result ? result.commit : undefined;

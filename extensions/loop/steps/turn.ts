@@ -5,7 +5,7 @@ import { nextWait } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
-import type { Reply } from "../agent.ts";
+import type { Reply, Turn } from "../agent.ts";
 import type { Loop } from "../loop.ts";
 import { readSteering, restWhile } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
@@ -30,7 +30,7 @@ export async function takeTurn(loop: Loop, message: string): Promise<TurnResult>
   let timeLeft = settings.timeout;
   for (;;) {
     const startedAt = performance.now();
-    const { reply, timedOut } = await send(loop, message, timeLeft);
+    const { reply, timedOut } = await loop.processes.ofAgent((env) => send(loop, message, timeLeft, env));
     timeLeft -= performance.now() - startedAt;
     if (control.interruption) return cutOff(control.interruption);
     if (reply.kind === "replied") return { text: reply.text };
@@ -67,7 +67,12 @@ export function mustYield(loop: Loop): boolean {
   return Boolean(reason);
 }
 
-async function send(loop: Loop, message: string, timeoutMs: number): Promise<{ reply: Reply; timedOut: boolean }> {
+async function send(
+  loop: Loop,
+  message: string,
+  timeoutMs: number,
+  env: Turn["env"],
+): Promise<{ reply: Reply; timedOut: boolean }> {
   const { control, record } = loop;
   const { agent } = loop.frontend;
   const failed = (what: string, error: unknown) => ({
@@ -100,6 +105,7 @@ async function send(loop: Loop, message: string, timeoutMs: number): Promise<{ r
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {
+      env,
       signal: turn.signal,
       log: loop.journal.newLog("agent"),
       spend(usage) {

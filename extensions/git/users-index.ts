@@ -1,0 +1,55 @@
+// A commit is made in an index of its own, so the user's index must follow it, even when a kill comes between the two.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { readText, writeWhole } from "../system/files.ts";
+import { splitList } from "./paths.ts";
+import { type Place, withGitFolders } from "./place.ts";
+import { waitForIndex } from "./position.ts";
+import { head } from "./refs.ts";
+import { type Store, openStore } from "./store.ts";
+import { listTree, setEntries } from "./trees.ts";
+
+const noteFile = ({ privateDir }: Place) => join(privateDir, "committing");
+
+/** Notes that a commit is about to be made on `parent`. Call the result once the user's index needs nothing more. */
+export function noteCommit(place: Place, parent: string | null): () => void {
+  writeWhole(noteFile(place), parent ?? "");
+  return () => rmSync(noteFile(place), { force: true });
+}
+
+export async function pathsIn({ user }: Store, commit: string, ...filter: string[]): Promise<string[]> {
+  const flags = ["-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", ...filter];
+  return splitList(await user.bytes(["diff-tree", ...flags, commit]));
+}
+
+export async function bringIndexUpTo(store: Store, commit: string, paths: readonly string[]): Promise<void> {
+  const { user } = store;
+  const tree = await listTree(user, commit, paths);
+  await waitForIndex(store);
+  await setEntries(user, paths, tree);
+  await user.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
+}
+
+/** After a kill, the index may stage the reverse of a commit. This mends that, and leaves whatever else is staged. */
+export async function finishCutOffCommit(place: Place): Promise<void> {
+  const parent = readText(noteFile(place));
+  if (parent === undefined) return;
+  const store = await openStore(withGitFolders(place));
+  const tip = await head(store);
+  const reversed = tip ? await stagedInReverse(store, parent, tip) : [];
+  if (tip && reversed.length > 0) await bringIndexUpTo(store, tip, reversed);
+  rmSync(noteFile(place), { force: true });
+}
+
+async function stagedInReverse(store: Store, parent: string, tip: string): Promise<string[]> {
+  const { user } = store;
+  const range = parent ? [tip, `^${parent}`] : [tip];
+  const later = await user.attempt(["rev-list", "--first-parent", "--parents", "--reverse", ...range, "--"]);
+  const [made, itsParent = ""] = later.stdout.toString().split("\n", 1).join().split(" ");
+  if (!made || itsParent !== parent) return [];
+  const differFrom = async (tree: string) =>
+    new Set(splitList(await user.bytes(["diff-index", "--cached", "-z", "--name-only", tree, "--"])));
+  const sinceParent = await differFrom(parent || (await user.text(["mktree"], { input: "" })));
+  const sinceTip = await differFrom(tip);
+  return (await pathsIn(store, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
+}
