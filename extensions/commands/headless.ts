@@ -2,9 +2,9 @@ import type { JournalEntry } from "../core/journal/events.ts";
 import { EXIT_CODES, stopped } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { plain } from "../core/text/text.ts";
+import type { Control } from "../loop/control.ts";
 import { noticeFor } from "../report/notices.ts";
 import { summaryLines } from "../report/summary.ts";
-import type { Control } from "../loop/control.ts";
 
 /** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
 const ECHO_MS = 300;
@@ -14,7 +14,7 @@ export function printError(text: string): void {
 }
 
 export function printEntry(entry: JournalEntry, record: LoopRecord): void {
-  const notice = noticeFor(entry, record);
+  const notice = noticeFor(entry, record, "ralph");
   if (notice) printError(notice.text);
 }
 

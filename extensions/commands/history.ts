@@ -3,10 +3,11 @@ import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { count, someOf } from "../core/text/text.ts";
+import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { moveFiles, restorePlan, stepAt, undoPlan } from "../history/undo.ts";
+import { heldBy, names } from "../report/saves.ts";
 import { headline } from "../report/summary.ts";
 import { aligned, iterationTable, textOf } from "../report/table.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
@@ -25,10 +26,6 @@ function chosenLoop({ options }: Input, { project, prefix }: Host): LoopRecord {
   if (record) return record;
   throw new Refusal(id === undefined ? NO_LOOP : `There is no loop "${id}"; ${prefix} log --all lists them.`);
 }
-
-/** A name with a newline or an escape in it is quoted, so that it stays one name. */
-const quoted = (path: string) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
-const names = (paths: readonly string[], shown: number) => someOf(paths.map(quoted), shown);
 
 function titleOf(record: LoopRecord, runningId?: string): string {
   return `${record.id}  ${runningId !== record.id ? headline(record) : record.paused ? "‖ Paused" : "● Running"}`;
@@ -66,7 +63,7 @@ const log: Subcommand = {
     const runningId = runningLoop(place)?.loopId;
     if (input.options.all) return host.print(everyTitle(project, runningId).join("\n"));
     const record = chosenLoop(input, host);
-    const saves = aligned(record.saves.map(({ id, why, paths }) => [id, `before ${why}: ${names(paths, 4)}`]));
+    const saves = aligned(record.saves.map((save) => [save.id, `before ${save.why}: ${heldBy(save, 4)}`]));
     const lines = [
       titleOf(record, runningId),
       ...iterationTable(record, { compact: false }).map(textOf),
@@ -97,16 +94,20 @@ function mover(name: string, args: string, plan: typeof undoPlan, summary: strin
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
     const { id } = chosenLoop(input, host);
-    const { why, save, restored, leftAlone } = await moveFiles(project, id, plan(input.args[0]));
+    const { why, save, restored, leftAlone, edited, remarks } = await moveFiles(project, id, plan(input.args[0]));
     const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
-    if (!save) {
-      host.print(`The files are already as ${why} would leave them. ${prefix} log${thisLoop} lists the iterations.`);
-    } else if (restored.length > 0) {
-      host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
+    if (restored.length > 0) host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
+    for (const remark of remarks) host.print(remark);
+    if (edited.length > 0) host.print(`That takes away your own later edits to ${names(edited, 50)}.`);
+    if (save?.taken?.length) host.print(`That takes away ${save.taken.join("; ")}.`);
+    if (save && (restored.length > 0 || save.positions))
       host.print(`What was there is saved as ${save.id}; ${prefix} restore ${save.id}${thisLoop} returns to it.`);
-    }
+    else if (!save && remarks.length === 0)
+      host.print(`The files are already as ${why} would leave them. ${prefix} log${thisLoop} lists the iterations.`);
     if (leftAlone.length > 0)
-      host.warn(`Not put back, because that would lose something unsaved or of your own: ${names(leftAlone, 50)}`);
+      host.warn(
+        `Not put back, because that would lose something unsaved or of your own, or the folder is read-only: ${names(leftAlone, 50)}`,
+      );
   };
   return { name, summary, args, options: LOOP_OPTION, run };
 }

@@ -7,6 +7,7 @@ import { errorCode } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
+import { type Difference, type Pair, differenceFor } from "./compose.ts";
 import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { Workspace } from "./project-files.ts";
@@ -89,11 +90,23 @@ export function folderWorkspace(
       if (entry) listing.set(path, entry);
       else skipped.push(path);
     }
+    return { id: await saveListing(listing, skipped), tooLarge };
+  }
+
+  async function saveListing(listing: Listing, unsaved: string[]): Promise<SnapshotId> {
     const text = JSON.stringify([...listing]);
     const id = hash(text);
     await save(listingFile(id), () => gzipSync(text, { level: 1 }));
-    noteUnsaved(place, id, skipped);
-    return { id, tooLarge };
+    noteUnsaved(place, id, unsaved);
+    return id;
+  }
+
+  function difference([from, to]: Pair): Difference {
+    const [before, after] = [load(from), load(to)];
+    const differs = (path: string) =>
+      before.get(path)?.id !== after.get(path)?.id || before.get(path)?.mode !== after.get(path)?.mode;
+    const paths = [...new Set([...before.keys(), ...after.keys()])].sort().filter(differs);
+    return new Map(paths.map((path) => [path, after.get(path)]));
   }
 
   /** Whether there is a copy is asked of the disk, since another process may have chosen other files. */
@@ -110,14 +123,21 @@ export function folderWorkspace(
     place,
     capture,
     async changes(from, to) {
-      const [before, after] = [load(from), load(to)];
-      const [unseenBefore, unseenAfter] = [unsavedIn(place, from), unsavedIn(place, to)];
-      return [...new Set([...before.keys(), ...after.keys()])].sort().flatMap((path): FileChange[] => {
-        const [old, now] = [before.get(path), after.get(path)];
-        if (old?.id === now?.id && old?.mode === now?.mode) return [];
+      const [before, unseenBefore, unseenAfter] = [load(from), unsavedIn(place, from), unsavedIn(place, to)];
+      return [...difference([from, to])].flatMap(([path, now]): FileChange[] => {
+        const old = before.get(path);
         if ((!old && covers(unseenBefore, path)) || (!now && covers(unseenAfter, path))) return [];
         return [{ path, status: !old ? "added" : !now ? "deleted" : "modified", added: 0, removed: 0 }];
       });
+    },
+    async compose(present, targets) {
+      const { wanted, unsaved } = await differenceFor(place, present, targets, async (pairs) => pairs.map(difference));
+      const listing = load(present);
+      for (const [path, entry] of wanted) {
+        if (entry) listing.set(path, entry);
+        else listing.delete(path);
+      }
+      return saveListing(new Map([...listing].sort(([a], [b]) => (a < b ? -1 : 1))), unsaved);
     },
     async read(snapshot, path) {
       const entry = load(snapshot).get(path);

@@ -1,123 +1,161 @@
-import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+// Reads where the user's repository stands, and keeps all that a position names.
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../core/input/refusal.ts";
-import type { Position } from "../core/journal/position.ts";
+import { OPERATIONS, type Position, type SavedIndex, operationAt } from "../core/journal/position.ts";
 import { readBytes } from "../system/files.ts";
-import { lstatIfThere, splitList } from "./paths.ts";
-import { head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
+import { lstatIfThere, splitList, stamp } from "./paths.ts";
+import type { GitPlace } from "./place.ts";
+import { currentBranch, head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
 import type { Store } from "./store.ts";
-import { copyIndex, dateIndex, withTemporary } from "./temporary.ts";
+import { copyIndex, withTemporary } from "./temporary.ts";
 import { dropEntries } from "./trees.ts";
 
-const PICK_HEADS = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
-const STATE_FILES = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", ...PICK_HEADS];
-const STATE_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
-const REFLOG = ["-m", "ralph: return to a saved position"];
+/** All that git keeps of an operation under way. */
+export const OPERATION_STATE = [
+  ...Object.keys(OPERATIONS),
+  ...["MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", "REBASE_HEAD", "refs/bisect"],
+  ...["LOG", "TERMS", "NAMES", "EXPECTED_REV", "ANCESTORS_OK", "FIRST_PARENT", "HEAD"].map((name) => `BISECT_${name}`),
+];
 
-export async function position(store: Store, loopId: string): Promise<Position> {
-  const hold = async (id: string) => setRef(store, refName(loopId, "held", id), id).then(() => id);
-  const holdBlob = async (input: string | Buffer) =>
-    hold(await store.user.text(["hash-object", "-w", "--stdin"], { input }));
-  const [branch, commit, index, branches] = await Promise.all([
-    currentBranch(store),
-    head(store).then((id) => id && hold(id)),
-    saveIndex(store, hold),
-    listRefs(store, "refs/heads/").then((refs) => holdBlob(refs.map(({ ref }) => ref).join("\n"))),
-  ]);
-  const underWay: Position["underWay"] = {};
-  for (const name of [...STATE_FILES, ...STATE_FOLDERS]) {
-    const path = join(store.place.gitDir, name);
-    if (existsSync(path)) underWay[name] = STATE_FILES.includes(name) ? await holdBlob(readBytes(path) ?? "") : null;
+/** The files in `folder` at these names, or below them. */
+function filesAt(folder: string, names: readonly string[]): string[] {
+  return names.flatMap((name) => {
+    const stats = lstatIfThere(join(folder, name));
+    if (!stats?.isDirectory()) return stats ? [name] : [];
+    const children = readdirSync(join(folder, name)).sort();
+    return filesAt(
+      folder,
+      children.map((child) => `${name}/${child}`),
+    );
+  });
+}
+
+const operationFiles = ({ gitDir }: GitPlace) => filesAt(gitDir, OPERATION_STATE);
+
+/** "merge", "rebase" or the like, if one is under way and has been touched after `since`. */
+export function operationIn(place: GitPlace, since = 0): string | undefined {
+  const files = operationFiles(place);
+  const isTouched = files.some((name) => (lstatIfThere(join(place.gitDir, name))?.mtimeMs ?? 0) > since);
+  return isTouched ? operationAt({ underWay: Object.fromEntries(files.map((name) => [name, null])) }) : undefined;
+}
+
+/** One loop's positions. It is asked at every capture, so git runs only for a part whose files have changed. */
+export class PositionKeeper {
+  private readonly held = new Set<string>();
+  private readonly known = new Map<string, { key: string; value: unknown }>();
+
+  constructor(
+    readonly store: Store,
+    private readonly loopId: string,
+  ) {}
+
+  /** With `whole`, index and stash too. `earlier` is the last position, whose branch may have been left since. */
+  async read(whole: boolean, earlier?: Position): Promise<Position> {
+    const { store } = this;
+    const [branch, commit, branches, underWay, index, stash] = await Promise.all([
+      currentBranch(store),
+      head(store).then((id) => (id && whole ? this.hold(id) : id)),
+      this.branches(),
+      this.underWay(),
+      whole ? this.index() : null,
+      whole ? this.stash() : undefined,
+    ]);
+    const leftTip = earlier?.branch && earlier.branch !== branch ? await resolveRef(store, earlier.branch) : undefined;
+    return { branch, commit, leftTip, branches, underWay, index, stash };
   }
-  return { branch, commit, index, branches, underWay };
-}
 
-/** When HEAD last moved, to the second. Without a reflog, the date of its commit has to do. */
-export async function headMovedAt({ user }: Store): Promise<number> {
-  const dateFrom = async (...flags: string[]) => {
-    const { stdout } = await user.attempt(["log", "-1", "--no-show-signature", "--date=unix", ...flags, "HEAD", "--"]);
-    return /\d+/.exec(stdout.toString())?.[0];
-  };
-  return 1000 * Number((await dateFrom("--walk-reflogs", "--format=%gd")) ?? (await dateFrom("--format=%ct")) ?? 0);
-}
+  /** Shields an object from gc. */
+  async hold(id: string): Promise<string> {
+    if (!this.held.has(id)) await setRef(this.store, refName(this.loopId, "held", id), id);
+    this.held.add(id);
+    return id;
+  }
 
-async function currentBranch(store: Store): Promise<string | null> {
-  return (await store.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
-}
+  async holdBlob(input: string | Buffer): Promise<string> {
+    return this.hold(await this.store.user.text(["hash-object", "-w", "--stdin"], { input }));
+  }
 
-async function saveIndex({ place, user }: Store, hold: (id: string) => Promise<string>): Promise<Position["index"]> {
-  const writtenAt = lstatIfThere(join(place.gitDir, "index"))?.mtimeMs;
-  if (writtenAt === undefined) return null;
-  return withTemporary(place.privateDir, async (index) => {
-    copyIndex(join(place.gitDir, "index"), index);
+  blob(id: string): Promise<Buffer> {
+    return this.store.user.bytes(["cat-file", "blob", checkedId(id)]);
+  }
+
+  async lines(blob: string): Promise<string[]> {
+    return (await this.blob(blob)).toString().split("\n").filter(Boolean);
+  }
+
+  /** Saves the index file at `index`, a copy that is used up. */
+  async saveIndex(index: string, writtenAt: number): Promise<SavedIndex> {
+    const { user } = this.store;
     // A split index leans on a second file, which git expires.
     const options = { index, config: ["core.splitIndex=false"] };
-    await user.bytes(["update-index", "--no-split-index"], options);
-    const blob = await hold(await user.text(["hash-object", "-w", "--no-filters", "--", index]));
-    // Only a tree keeps staged content from gc, and a tree cannot hold conflicts.
-    const conflicts = splitList(await user.bytes(["ls-files", "-z", "--unmerged"], options));
-    await dropEntries(
-      user,
-      conflicts.map((line) => line.slice(line.indexOf("\t") + 1)),
-      index,
-    );
-    return { blob, tree: await hold(await user.text(["write-tree"], options)), writtenAt };
-  });
-}
-
-export async function returnTo(store: Store, to: Position, loopId: string, name: string): Promise<void> {
-  const { user, place } = store;
-  const readBlob = (id: string) => user.bytes(["cat-file", "blob", checkedId(id)]);
-  if (to.branch !== null && !to.branch.startsWith("refs/"))
-    throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
-  const [index, branches] = await Promise.all([to.index && readBlob(to.index.blob), readBlob(to.branches)]);
-  const [branch, commit, tip] = await Promise.all([
-    currentBranch(store),
-    head(store),
-    to.branch && resolveRef(store, to.branch),
-  ]);
-  for (const left of new Set([commit, tip]))
-    if (left && left !== to.commit) await keepCommit(store, refName(loopId, name), left);
-
-  await withTemporary(place.privateDir, async (restored) => {
-    await waitForIndex(store);
-    if (index && to.index) {
-      // Entries from `git add -N` name the empty blob, which no tree has kept.
-      await user.bytes(["hash-object", "-w", "--stdin"], { input: "" });
-      writeFileSync(restored, index);
-      dateIndex(restored, to.index.writtenAt);
-    }
-    if (to.branch === null)
-      await user.bytes(["update-ref", ...REFLOG, "--no-deref", "HEAD", checkedId(to.commit ?? "")]);
-    else {
-      const move = to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch];
-      if (tip !== to.commit) await user.bytes(["update-ref", ...REFLOG, ...move]);
-      if (branch !== to.branch) await user.bytes(["symbolic-ref", ...REFLOG, "HEAD", to.branch]);
-    }
-    if (index) renameSync(restored, join(place.gitDir, "index"));
-    else rmSync(join(place.gitDir, "index"), { force: true });
-  });
-
-  // The next attempt must be free to make a branch of the same name. Its commits were kept above.
-  const isNewBranch = branch && commit && branch !== to.branch && !branches.toString().split("\n").includes(branch);
-  if (isNewBranch) await user.bytes(["update-ref", "-d", branch, commit]);
-
-  for (const state of [...STATE_FILES, ...STATE_FOLDERS]) {
-    const blob = to.underWay[state];
-    if (blob) writeFileSync(join(place.gitDir, state), await readBlob(blob));
-    else if (blob === undefined) rmSync(join(place.gitDir, state), { recursive: true, force: true });
-    // With reftable these two are no files.
-    if (!blob && !store.plainRefs && PICK_HEADS.includes(state))
-      await user.attempt(["update-ref", "--no-deref", "-d", state]);
+    const listing = await user.bytes(["ls-files", "-z", "--stage", "-v", "--sparse"], options);
+    const entries = createHash("sha1").update(listing).digest("hex");
+    return this.remembered("entries", entries, async () => {
+      await user.bytes(["update-index", "--no-split-index"], options);
+      const blob = await this.hold(await user.text(["hash-object", "-w", "--no-filters", "--", index]));
+      // Only a tree keeps staged content from gc, and a tree cannot hold conflicts.
+      const conflicts = splitList(listing).flatMap((line) => /^. \d+ \w+ [123]\t(.*)/s.exec(line)?.[1] ?? []);
+      await dropEntries(user, conflicts, index);
+      return { blob, tree: await this.hold(await user.text(["write-tree"], options)), writtenAt, entries };
+    });
   }
-}
 
-/** Never overwrites: a name that is taken gets the commit's id added. */
-async function keepCommit(store: Store, ref: string, commit: string): Promise<void> {
-  const taken = await resolveRef(store, ref);
-  if (taken !== commit) await setRef(store, taken ? `${ref}-${commit.slice(0, 12)}` : ref, commit);
+  private async remembered<T>(part: string, key: string | undefined, read: () => Promise<T>): Promise<T> {
+    const known = this.known.get(part);
+    if (known && known.key === key) return known.value as T;
+    const value = await read();
+    if (key !== undefined) this.known.set(part, { key, value });
+    return value;
+  }
+
+  /** Undefined where refs are not files. */
+  private refsKey(stamped: string, listed: string[] = []): string | undefined {
+    const { commonDir } = this.store.place;
+    if (existsSync(join(commonDir, "reftable"))) return undefined;
+    return [stamp(lstatIfThere(join(commonDir, stamped))), ...filesAt(commonDir, listed)].join("\0");
+  }
+
+  private branches(): Promise<string> {
+    return this.remembered("branches", this.refsKey("packed-refs", ["refs/heads"]), async () =>
+      this.holdBlob((await listRefs(this.store, "refs/heads/")).map(({ ref }) => ref).join("\n")),
+    );
+  }
+
+  private stash(): Promise<string> {
+    return this.remembered("stash", this.refsKey("logs/refs/stash"), async () => {
+      const list = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"];
+      const lines = (await this.store.user.attempt(list)).stdout.toString().split("\n").filter(Boolean);
+      for (const line of lines) await this.hold(line.slice(0, line.indexOf(" ")));
+      return this.holdBlob(lines.join("\n"));
+    });
+  }
+
+  private async underWay(): Promise<Position["underWay"]> {
+    const { place } = this.store;
+    const underWay: Position["underWay"] = {};
+    for (const name of operationFiles(place)) {
+      const file = join(place.gitDir, name);
+      const save = () => this.holdBlob(readBytes(file, Infinity) ?? "");
+      underWay[name] = await this.remembered(file, stamp(lstatIfThere(file)), save);
+    }
+    return underWay;
+  }
+
+  private async index(): Promise<SavedIndex | null> {
+    const { gitDir, privateDir } = this.store.place;
+    const stats = lstatIfThere(join(gitDir, "index"));
+    if (!stats) return null;
+    return this.remembered("index", stamp(stats), () =>
+      withTemporary(privateDir, (copy) => {
+        copyIndex(join(gitDir, "index"), copy);
+        return this.saveIndex(copy, stats.mtimeMs);
+      }),
+    );
+  }
 }
 
 /** An editor's git holds the index for a moment. A lock that lasts is not ours to remove. */

@@ -9,10 +9,12 @@ export interface Workspace extends SnapshotReader {
   place: Place;
   /** Saves tracked and untracked files that are not ignored, and never the loop's records. */
   capture(): Promise<Capture>;
+  /** A snapshot like `present`, but with each of these paths as it is in its own. No file changes. */
+  compose(present: SnapshotId, targets: ReadonlyMap<string, SnapshotId>): Promise<SnapshotId>;
   /** Makes `paths` as they are in `target`, and touches nothing else. `present` is a fresh capture that the caller has kept. */
   putBack(target: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack>;
-  /** Differs after an edit inside a submodule or nested repository, which no snapshot shows. */
-  nestedStamp?(): Promise<string>;
+  /** For each submodule and nested repository, what differs after an edit inside it, which no snapshot shows. */
+  nestedStamps?(): Promise<Map<string, string>>;
   /** Undefined outside git. */
   repository?: Repository;
 }

@@ -19,7 +19,7 @@ export interface Entry {
 
 export interface PutBack {
   restored: string[];
-  /** Not as in the target, and not touched: what is there now is in no snapshot, or something else is in the way. */
+  /** Not as in the target, and not touched: what is there now is in no snapshot, read-only, or in the way. */
   leftAlone: string[];
 }
 
@@ -37,13 +37,15 @@ export async function putBack(place: Place, paths: readonly string[], sides: Sid
   const { root } = place;
   const { remove, write, leftAlone } = plan(root, [...new Set(paths)], sides);
   if (remove.length + write.length === 0) return { restored: [], leftAlone };
+  const restored: string[] = [];
+  const change = (path: string, act: () => void) => (isAllowed(path, act) ? restored : leftAlone).push(path);
   await withTemporary(place.privateDir, async (staging) => {
     if (write.length > 0) await sides.stage(write, staging);
-    for (const path of remove) naming(path, () => fs.unlinkSync(onDisk(root, path)));
-    for (const path of write) naming(path, () => moveIntoPlace(staging, root, path));
+    for (const path of remove) change(path, () => fs.unlinkSync(onDisk(root, path)));
+    for (const path of write) change(path, () => moveIntoPlace(staging, root, path));
   });
   removeEmptyParents(place, remove);
-  return { restored: [...remove, ...write].sort(), leftAlone };
+  return { restored: restored.sort(), leftAlone: leftAlone.sort() };
 }
 
 function plan(root: string, paths: readonly string[], { target, present, unsavedInTarget }: Sides) {
@@ -132,10 +134,13 @@ function removeEmptyParents({ root, prefix }: Place, removed: readonly string[])
   }
 }
 
-function naming(path: string, change: () => void): void {
+/** A read-only folder keeps only its own files from going back. */
+function isAllowed(path: string, change: () => void): boolean {
   try {
     change();
+    return true;
   } catch (error) {
+    if (["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) return false;
     throw new Error(`${path}: ${messageOf(error)}`, { cause: error });
   }
 }

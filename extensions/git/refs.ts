@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readBytes } from "../system/files.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import type { Store } from "./store.ts";
 import { withTemporary } from "./temporary.ts";
@@ -49,6 +50,13 @@ export async function resolveRef(store: Store, ref: string): Promise<string | nu
 
 export async function head(store: Store): Promise<string | null> {
   return (store.plainRefs && readLooseHead(store)) || resolveRef(store, "HEAD");
+}
+
+/** Null when HEAD is detached. */
+export async function currentBranch(store: Store): Promise<string | null> {
+  const loose = store.plainRefs && /^ref: (.+)\n$/.exec(readBytes(join(store.place.gitDir, "HEAD"))?.toString() ?? "");
+  if (loose) return loose[1]!;
+  return (await store.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
 }
 
 function readLooseHead({ place }: Store): string | undefined {

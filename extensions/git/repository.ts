@@ -1,8 +1,8 @@
-import type { Position } from "../core/journal/position.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
+import { type Pair, diffEach } from "./compose.ts";
 import { isLoopsOwn } from "./paths.ts";
-import { headMovedAt, position, returnTo } from "./position.ts";
+import { PositionKeeper, operationIn } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { usersStatus } from "./status.ts";
@@ -20,11 +20,11 @@ export interface Repository {
   /** A unified diff of what `changes` lists. Past `maxBytes` it is cut, and ends with an ellipsis. */
   patch(from: SnapshotId, to: SnapshotId, paths?: readonly string[], maxBytes?: number): Promise<string>;
   head(): Promise<string | null>;
-  /** In milliseconds since 1970. */
-  headMovedAt(): Promise<number>;
-  position(loopId: string): Promise<Position>;
-  /** Branch and index go back, or forward; files are not touched. Commits left behind are kept as refs/ralph/<loopId>/<name>. */
-  returnTo(position: Position, loopId: string, name: string): Promise<void>;
+  /** "merge", "rebase" or the like, if one is under way. */
+  operation(): string | undefined;
+  positions(loopId: string): PositionKeeper;
+  /** For each pair of snapshots, the paths that differ. One run of git, however many there are. */
+  pathsBetweenEach(pairs: readonly Pair[]): Promise<string[][]>;
   /** Newest first, as "abc1234 subject". */
   recentCommits(limit: number): Promise<string[]>;
   statusText(): Promise<string>;
@@ -49,9 +49,9 @@ export function repositoryOf(store: Store): Repository {
     keepsAny: async (loopId) => (await listRefs(store, `${refName(loopId)}/`)).length > 0,
     patch: (from, to, paths, maxBytes) => patch(store, from, to, paths, maxBytes),
     head: () => head(store),
-    headMovedAt: () => headMovedAt(store),
-    position: (loopId) => position(store, loopId),
-    returnTo: (to, loopId, name) => returnTo(store, to, loopId, name),
+    operation: () => operationIn(store.place),
+    positions: (loopId) => new PositionKeeper(store, loopId),
+    pathsBetweenEach: async (pairs) => (await diffEach(store, pairs)).map((entries) => [...entries.keys()]),
     async recentCommits(limit) {
       const tip = await head(store);
       if (!tip) return [];

@@ -1,6 +1,7 @@
 import { diskReason } from "../system/errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { Capturer } from "./capture.ts";
+import { compose } from "./compose.ts";
 import { folderWorkspace } from "./folder.ts";
 import { nestedStamp } from "./nested.ts";
 import { covers } from "./paths.ts";
@@ -51,7 +52,13 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
     ...treeReader(store),
     repository: repositoryOf(store),
     capture: () => capturer.capture(),
-    nestedStamp: () => nestedStamp(place.root, capturer.nestedRepositories()),
+    compose: (present, targets) => compose(store, present, targets),
+    async nestedStamps() {
+      const stamps = new Map<string, string>();
+      for (const path of capturer.nestedRepositories())
+        stamps.set(path.replace(/\/$/, ""), await nestedStamp(place.root, [path]));
+      return stamps;
+    },
     async putBack(targetId, paths, presentId) {
       if (paths.length === 0) return { restored: [], leftAlone: [] };
       const [target, present] = await Promise.all([listTree(store.exact, targetId), listTree(store.exact, presentId)]);
@@ -62,7 +69,6 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
           await store.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
         });
       const result = await putBack(place, paths, { target, present, unsavedInTarget, stage });
-      // With its ignore rules back, a file that had come into view is out of view again.
       const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));
       await capturer.adjust(
         result.restored.filter((path) => target.has(path)),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Save, Step } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
+import type { Pair } from "../git/compose.ts";
 import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
 import type { Place, Workspace } from "../git/workspace.ts";
 import { readEntries } from "../state/journal.ts";
@@ -16,11 +17,16 @@ export interface CutOff extends Step {
 export interface Move {
   paths: string[];
   /** Unset when files were put back. An iteration that was cut off and begun again makes several moves. */
-  iteration?: { number: number; before: SnapshotId };
+  iteration?: { number: number; before: SnapshotId; after?: SnapshotId };
+  save?: Save;
+  /** The files as the loop had left them, and as this move found them, if those differ. */
+  gap?: Pair;
 }
 
 export interface Timeline {
   moves: Move[];
+  /** The files as the last move left them, where that is known. */
+  left?: SnapshotId;
   /** The iterations, with `cutOff` as the last. */
   steps: Step[];
   /** An iteration that has changed files and is not in the journal: it is under way, or it never ended. */
@@ -37,13 +43,15 @@ interface Begun {
   index: number;
   lastEntryAt: number;
   firstUndo?: Save;
+  gap?: Pair;
 }
 
 export const lifeSignOf = (place: Place) => join(place.privateDir, "alive");
 
-const moveOf = ({ number, before, changes }: Step): Move => ({
+const moveOf = ({ number, before, after, changes }: Step, gap?: Pair): Move => ({
+  gap,
   paths: changes.map(({ path }) => path),
-  iteration: { number, before },
+  iteration: { number, before, after },
 });
 
 /** `running`: the loop is alive, so all that has changed since its iteration began is that iteration's. */
@@ -53,40 +61,59 @@ export async function timelineOf(
   record: LoopRecord,
   running = false,
 ): Promise<Timeline> {
-  const { moves, begun } = readMoves(project, record.id);
-  if (!begun) return { moves, steps: record.iterations };
+  const { moves, begun, left } = readMoves(project, record.id);
+  if (!begun) return { moves, left, steps: record.iterations };
   const died = running ? Infinity : diedAt(workspace, record, begun);
   const cutOff = await stepSoFar(workspace, begun, died);
   if (cutOff.changes.length === 0) return { moves, steps: record.iterations, died };
   return {
-    moves: moves.toSpliced(begun.index, 0, moveOf(cutOff)),
+    moves: moves.toSpliced(begun.index, 0, moveOf(cutOff, begun.gap)),
     steps: [...record.iterations, cutOff],
     cutOff,
     died,
   };
 }
 
-function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Begun } {
+function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Begun; left?: SnapshotId } {
   const moves: Move[] = [];
   let begun: Begun | undefined;
   let number = 1;
+  let left: SnapshotId | undefined;
+  const gapTo = (found: SnapshotId): Pair | undefined => (left && left !== found ? [left, found] : undefined);
   for (const entry of readEntries(project, loopId)) {
     if (entry.type === "iteration-start") {
-      begun = { number: entry.number, before: entry.before, index: moves.length, lastEntryAt: 0 };
+      begun = {
+        number: entry.number,
+        before: entry.before,
+        index: moves.length,
+        lastEntryAt: 0,
+        gap: gapTo(entry.before),
+      };
+      left = entry.before;
     } else if (entry.type === "iteration") {
-      moves.splice(begun?.index ?? moves.length, 0, moveOf(entry.iteration));
+      moves.splice(begun?.index ?? moves.length, 0, moveOf(entry.iteration, begun?.gap));
+      if (!entry.iteration.discarded) left = entry.iteration.after;
       number = entry.iteration.number + 1;
       begun = undefined;
     } else if (entry.type === "saved") {
       const { paths, kind, snapshot, byHand } = entry.save;
-      moves.push({ paths, iteration: kind === "cut-off" ? { number, before: snapshot } : undefined });
+      moves.push({
+        paths,
+        iteration: kind === "cut-off" ? { number, before: snapshot } : undefined,
+        save: entry.save,
+        gap: begun ? undefined : gapTo(snapshot),
+      });
+      left = entry.save.after;
       if (begun && byHand) begun.firstUndo ??= entry.save;
+    } else if (entry.type === "task-failed" || entry.type === "baseline") {
+      // Marking the task is the loop's own edit.
+      left = entry.type === "baseline" ? (left ?? entry.snapshot) : undefined;
     } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
       begun = undefined;
     }
     if (begun && !begun.firstUndo) begun.lastEntryAt = Date.parse(entry.at);
   }
-  return { moves, begun };
+  return { moves, begun, left };
 }
 
 function diedAt({ place }: Workspace, record: LoopRecord, begun: Begun): number {

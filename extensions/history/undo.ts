@@ -1,5 +1,5 @@
 import { Refusal } from "../core/input/refusal.ts";
-import type { Step } from "../core/journal/events.ts";
+import type { Save, Step } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { count } from "../core/text/text.ts";
@@ -12,9 +12,11 @@ import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.t
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
+import { finishRestoring, positionsToRestore } from "./restore-position.ts";
 import { type Move, type Timeline, timelineOf } from "./timeline.ts";
+import { editsTaken } from "./users-edits.ts";
 
-type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string };
+type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string; save?: Save };
 
 const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
 
@@ -78,11 +80,19 @@ const savePlan =
     }
     // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
     const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
-    return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}` };
+    return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
   };
 
+export interface Moved extends Rewound {
+  why: string;
+  /** The files that lost edits which were made outside any iteration. */
+  edited: string[];
+  /** Sentences on what came back besides files. */
+  remarks: string[];
+}
+
 /** Moves the files by hand, while no loop runs or the running one is paused. */
-export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Rewound & { why: string }> {
+export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Moved> {
   demandWritableRecords(project);
   const place = await locate(project);
   const release = holdFiles(place, project);
@@ -92,8 +102,13 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
     const workspace = await savedWorkspace(project, place, record);
     journal = new LiveJournal(project, record);
-    const { targets, why } = plan(await timelineOf(project, workspace, record), record);
-    return { ...(await rewind(new Tree(project, workspace, journal), targets, why, true)), why };
+    const tree = new Tree(project, workspace, journal);
+    const timeline = await timelineOf(project, workspace, record);
+    const { targets, why, save } = plan(timeline, record);
+    const positions = save && (await positionsToRestore(tree, save));
+    const rewound = await rewind(tree, { targets, why, positions, byHand: true });
+    const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
+    return { ...rewound, why, remarks, edited: await editsTaken(tree, timeline, targets, rewound) };
   } finally {
     journal?.close();
     release();

@@ -45,11 +45,14 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
     if (ending) return ending;
 
-    if (isPaused(loop.journal.home)) {
+    const { landed, latest } = loop.record;
+    if (landed || latest?.usersPaths) {
+      await baseline(latest?.discarded ? { snapshot: latest.before } : await tree.look());
+    } else if (isPaused(loop.journal.home)) {
       const since = await tree.look();
       if (await waitOutPause(loop)) await baseline(since);
     } else {
-      const cutOff = await withinTime(loop, () => iterate(loop, mode));
+      const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => iterate(loop, mode)));
       if (cutOff) return cutOff;
     }
   }

@@ -8,7 +8,7 @@ import type { Mode } from "./modes/mode.ts";
 import { keepResult } from "./steps/bookkeeping.ts";
 import { runHook } from "./steps/hooks.ts";
 import { callStrike, resetIfDue } from "./steps/strikes.ts";
-import { workInTree } from "./steps/work.ts";
+import { afterGates, workInTree } from "./steps/work.ts";
 
 /** Work in the tree, pass the gates, let the mode settle the result. Returns an ending only if the loop cannot go on. */
 export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefined> {
@@ -25,7 +25,7 @@ export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefine
     await assignment.abandon?.(candidate);
     throw error;
   });
-  const settled = await assignment.settle(candidate, judgement);
+  const settled = await assignment.settle(...(await afterGates(loop, candidate, judgement)));
   if (!settled.discarded) tree.originals = candidate.originals;
   const result = await keepResult(loop, mode, { ...settled, ...(await callStrike(loop, mode, settled, strikes)) });
 

@@ -64,7 +64,7 @@ export class Display {
   }
 
   onEntry(entry: JournalEntry, record: LoopRecord): void {
-    const notice = noticeFor(entry, record);
+    const notice = noticeFor(entry, record, "/ralph");
     if (notice && !(notice.inWidget && this.tui)) this.ctx.ui.notify(notice.text, notice.level);
     // The phase that begins with an iteration is yet to be entered.
     if (entry.type !== "iteration-start") this.refresh();

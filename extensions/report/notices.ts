@@ -3,6 +3,7 @@ import { DEFAULT_PROMISE, type Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
+import { names, refusedCommit, saveSentence, tookAway } from "./saves.ts";
 import { iterationLine } from "./table.ts";
 
 /** How the command line and the config were read. */
@@ -76,7 +77,7 @@ export interface Notice {
 }
 
 /** What a person watching should be told of this entry, if anything. The ending has its own summary. */
-export function noticeFor(entry: JournalEntry, record: LoopRecord): Notice | undefined {
+export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: string): Notice | undefined {
   const warning = (text: string): Notice => ({ text: oneLine(text), level: "warning" });
   switch (entry.type) {
     case "start":
@@ -86,6 +87,14 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord): Notice | und
       return { text: iterationLine(entry.iteration, record), level: "info", inWidget: true };
     case "warning":
       return warning(entry.text);
+    case "saved":
+      if (!record.canUndo || !tookAway(entry.save)) return undefined;
+      return { text: oneLine(saveSentence(entry.save, prefix)), level: entry.save.taken?.length ? "warning" : "info" };
+    case "commit":
+      if (entry.added.length === 0) return undefined;
+      return { text: oneLine(`Commit ${entry.commit.slice(0, 7)} adds ${names(entry.added, 100)}.`), level: "info" };
+    case "commit-refused":
+      return warning(refusedCommit(entry));
     case "blocked-call":
       return warning(`The guard blocked (${entry.rule}): ${entry.subject}`);
     case "wait":

@@ -2,6 +2,7 @@ import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatCost, formatDuration } from "../core/text/units.ts";
+import { refusedCommit, savesInSummary } from "./saves.ts";
 import { type Line, brokeAt, iterationTable, textOf } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
@@ -23,7 +24,7 @@ export function headline({ ending, iterations, elapsedMs, costUsd, job }: LoopRe
 }
 
 /** What the reader should know besides the table. */
-export function remarks(record: LoopRecord): string[] {
+export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const { iterations, standing } = record;
   const lastTask = iterations.at(-1)?.task;
   const refusedBy = lastTask?.verdict === "refused" ? lastTask.verification : undefined;
@@ -35,6 +36,7 @@ export function remarks(record: LoopRecord): string[] {
     "Unverified tasks": doneTasks.filter((task) => !task.verified).map((task) => task.title),
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
+    "New files committed": record.committed,
     "Existing tests edited": kept.flatMap(({ editedTests }) => editedTests),
   };
   const lines = [
@@ -45,7 +47,11 @@ export function remarks(record: LoopRecord): string[] {
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
-  return lines.flatMap((line) => (line ? [oneLine(line, 400)] : []));
+  const whole = [
+    ...savesInSummary(record, prefix),
+    ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
+  ];
+  return [...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])), ...whole.map((line) => oneLine(line))];
 }
 
 const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };
@@ -76,7 +82,7 @@ export function summaryBody(record: LoopRecord, prefix: string, { withWarnings }
   return [
     prose(oneLine(record.ending?.reason ?? "Its process ended before the loop did.")),
     ...iterationTable(record, { compact: true }),
-    ...remarks(record).map(prose),
+    ...remarks(record, prefix).map(prose),
     ...(withWarnings ? record.warnings.slice(-8).map((warning) => prose(oneLine(warning, 400))) : []),
     prose(nextSteps(record, prefix)),
   ];

@@ -2,10 +2,10 @@
 import { type TProperties, type TSchema, Type } from "typebox";
 import { Compile, type Validator } from "typebox/compile";
 import { Value } from "typebox/value";
-import type { JournalEntry, LoopEvent, Standing } from "../core/journal/events.ts";
-import { EXIT_CODES } from "../core/journal/outcome.ts";
 import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
+import type { JournalEntry, LoopEvent, Standing } from "../core/journal/events.ts";
+import { EXIT_CODES } from "../core/journal/outcome.ts";
 
 const text = Type.String();
 const texts = Type.Array(text);
@@ -47,6 +47,10 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   "task-start": object({ task, redChecks: texts }),
   "task-failed": object({ task, reason: text, tasks: object() }),
   "iteration-start": object({ number, before: text }),
+  "run-end": object({ snapshot: text }),
+  checkout: object({ position: object({ branches: text, underWay: object() }) }),
+  commit: object({ commit: text, added: texts }),
+  "commit-refused": object({ reason: text }),
   usage: object({ tokens: amount, costUsd: amount }),
   "blocked-call": object({ rule: text, subject: text }),
   wait: object({ ms: number, cause: text }),

@@ -1,7 +1,9 @@
 import { join } from "node:path";
-import type { Save, Step } from "../core/journal/events.ts";
-import type { SnapshotId } from "../core/journal/snapshot.ts";
+import type { Save } from "../core/journal/events.ts";
+import { type Positions, isSamePosition } from "../core/journal/position.ts";
+import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
+import { lostBetween, moveTo } from "../git/move.ts";
 import { writeWhole } from "../system/files.ts";
 import type { Tree } from "./tree.ts";
 
@@ -9,7 +11,7 @@ import type { Tree } from "./tree.ts";
 export type Targets = Map<string, SnapshotId | Uint8Array>;
 
 export interface Rewound {
-  /** Unset when the files were already as wanted. */
+  /** Unset when all was already as wanted. */
   save?: Save;
   restored: string[];
   leftAlone: string[];
@@ -19,56 +21,61 @@ export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets 
   return new Map([...paths].map((path) => [path, snapshot]));
 }
 
-/** Each path that the iterations changed, as it was before the first that changed it. So edits between them survive. */
-export function asBefore(iterations: readonly Step[]): Targets {
-  return new Map(
-    iterations.toReversed().flatMap(({ before, changes }) => changes.map(({ path }) => [path, before] as const)),
-  );
-}
-
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
 export async function addSave({ repository, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
   const save = { id: `s${journal.record.saves.length + 1}`, ...state };
   await repository?.keep(journal.record.id, save.id, save.snapshot);
+  if (save.after) await repository?.keep(journal.record.id, `${save.id}-after`, save.after);
   journal.emit({ type: "saved", save });
   return save;
 }
 
-/** The one way that files are put back, so that nothing is ever put back before it is saved. */
-export async function rewind(tree: Tree, targets: Targets, why: string, byHand = false): Promise<Rewound> {
-  const { workspace } = tree;
-  const rewound: Rewound = { restored: [], leftAlone: [] };
-  if (targets.size === 0) return rewound;
-  const present = (await workspace.capture()).id;
-  const steps: { target: SnapshotId | Uint8Array; paths: string[] }[] = [];
-  for (const target of new Set(targets.values())) {
-    const candidates =
-      typeof target === "string"
-        ? (await workspace.changes(present, target)).map(({ path }) => path)
-        : [...targets.keys()];
-    const paths = candidates.filter((path) => targets.get(path) === target);
-    if (paths.length > 0) steps.push({ target, paths });
-  }
-  if (steps.length === 0) return rewound;
+export interface Rewind {
+  why: string;
+  targets: Targets;
+  /** The capture that the targets were worked out from, if they were. */
+  present?: SnapshotId;
+  /** Where the repository stands, and where it should. */
+  positions?: Required<Positions>;
+  byHand?: boolean;
+  forward?: boolean;
+}
 
-  const save = await addSave(tree, {
-    kind: "put-back",
+/** The one way that anything is put back, so that it is always saved and named first. */
+export async function rewind(tree: Tree, { why, targets, byHand = false, ...given }: Rewind): Promise<Rewound> {
+  const { workspace, keeper } = tree;
+  const positions =
+    given.positions && !isSamePosition(given.positions.before, given.positions.after) ? given.positions : undefined;
+  if (targets.size === 0 && !positions) return { restored: [], leftAlone: [] };
+  const present = given.present ?? (await workspace.capture()).id;
+  const [saved, written] = [new Map<string, SnapshotId>(), new Map<string, Uint8Array>()];
+  for (const [path, target] of targets) {
+    if (typeof target === "string") saved.set(path, target);
+    else written.set(path, target);
+  }
+  const after = await workspace.compose(present, saved);
+  const paths = pathsOf(await tree.changes(present, after)).filter((path) => saved.has(path));
+  if (paths.length + written.size === 0 && !positions) return { restored: [], leftAlone: [] };
+
+  const taken = keeper && positions && (await lostBetween(keeper, positions.before, positions.after));
+  const state = {
     snapshot: present,
-    paths: steps.flatMap((step) => step.paths),
-    why,
-    byHand,
-  });
-  for (const { target, paths } of steps) {
-    if (typeof target !== "string") for (const path of paths) writeWhole(join(workspace.place.root, path), target);
-    const result =
-      typeof target === "string" ? await workspace.putBack(target, paths, present) : { restored: paths, leftAlone: [] };
-    rewound.restored = rewound.restored.concat(result.restored);
-    rewound.leftAlone = rewound.leftAlone.concat(result.leftAlone);
+    after,
+    paths: [...paths, ...written.keys()],
+    positions,
+    taken,
+    forward: given.forward,
+  };
+  const save = await addSave(tree, { kind: "put-back", ...state, why, byHand });
+  const { restored, leftAlone } = await workspace.putBack(after, paths, present);
+  for (const [path, content] of written) writeWhole(join(workspace.place.root, path), content);
+  if (keeper && positions) {
+    await moveTo(keeper, positions.before, positions.after);
+    await tree.position({ moved: true });
   }
-  return { ...rewound, save };
+  if (leftAlone.length > 0 && !byHand) tree.journal.warn(notPutBack(leftAlone));
+  return { save, restored: [...restored, ...written.keys()], leftAlone };
 }
 
-export function warnLeftAlone({ journal }: Tree, { leftAlone }: Rewound): void {
-  if (leftAlone.length > 0)
-    journal.warn(`Left as they are, because no snapshot could hold them: ${someOf(leftAlone)}.`);
-}
+export const notPutBack = (paths: readonly string[]) =>
+  `Could not be put back, being read-only, unsaved or inside another repository: ${someOf(paths, 20)}.`;

@@ -1,7 +1,7 @@
 import type { Inspection } from "../checks/inspection.ts";
 import { inspectIteration } from "../checks/protection.ts";
 import type { Step } from "../core/journal/events.ts";
-import { rewind, warnLeftAlone } from "./rewind.ts";
+import { rewind } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
 
 /** Puts back what the agent may not change. `after` is the snapshot of what is left, and `restored` what really went back. */
@@ -12,7 +12,8 @@ export async function putBackTampering(
   const found = await inspectIteration(tree.workspace, tree.rules, tree.originals, step);
   if (found.putBack.length === 0) return { ...found, after: step.after, restored: [] };
   const targets = new Map(found.putBack.map(({ path, content }) => [path, content ?? step.before]));
-  const { snapshot, result } = await tree.own(() => rewind(tree, targets, `protection in iteration ${step.number}`));
-  warnLeftAlone(tree, result);
+  const { snapshot, result } = await tree.own(() =>
+    rewind(tree, { targets, why: `protection in iteration ${step.number}` }),
+  );
   return { ...found, after: snapshot, restored: result.restored };
 }

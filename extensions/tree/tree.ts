@@ -2,18 +2,18 @@ import { posix } from "node:path";
 import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/protection.ts";
 import { type CheckOptions, runCheck } from "../checks/run-check.ts";
 import type { CheckResult } from "../core/journal/check.ts";
+import type { ModeName } from "../core/journal/job.ts";
 import type { Originals } from "../core/journal/originals.ts";
+import { type Position, branchName, operationAt } from "../core/journal/position.ts";
+import type { Look } from "../core/journal/record.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { PositionKeeper } from "../git/position.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
 import { protectionRules } from "./workspace.ts";
 
-/** The files and the commit at one moment. */
-export interface Look {
-  snapshot: SnapshotId;
-  head: string | null;
-}
+const REWINDING: ModeName[] = ["tasks", "attempts", "ratchet"];
 
 /**
  * The folder that a loop works in. Whatever may change its files goes through `own` or `outside`, so the tree knows
@@ -24,12 +24,22 @@ export class Tree {
   /** Nothing has run here since `last`. */
   private quiet = false;
   private readonly kept = new Set<SnapshotId>();
+  /** Undefined outside git. */
+  readonly keeper?: PositionKeeper;
 
   constructor(
     readonly project: string,
     readonly workspace: Workspace,
     readonly journal: LiveJournal,
-  ) {}
+  ) {
+    this.keeper = workspace.repository?.positions(journal.record.id);
+  }
+
+  /** The loop commits or rewinds here, so it must know the index and the stash too. */
+  get writesToGit(): boolean {
+    const { mode, job } = this.journal.record;
+    return job.settings.commit || REWINDING.includes(mode);
+  }
 
   get repository() {
     return this.workspace.repository;
@@ -100,9 +110,23 @@ export class Tree {
     this.kept.add(snapshot);
   }
 
-  /** Branch and index. Undefined outside git. */
-  async position() {
-    return this.repository?.position(this.journal.record.id);
+  /** Where the repository stands. A landing on another branch that already existed is noted, unless the loop `moved` it. */
+  async position({ moved = false } = {}): Promise<Position | undefined> {
+    const { keeper, journal } = this;
+    if (!keeper) return undefined;
+    const known = journal.record.checkout;
+    const found = await keeper.read(this.writesToGit, known);
+    // The end of a rebase or bisect returns to its own branch.
+    const switched = known && found.branch !== known.branch && !moved && !operationAt(known);
+    const landed = Boolean(switched && found.branch && (await keeper.lines(known.branches)).includes(found.branch));
+    const position = { ...found, home: known && !landed ? known.home : found.branch };
+    const summary = (at?: Position) => `${at?.branch} ${at?.branches} ${operationAt(at)}`;
+    if (summary(position) !== summary(known)) journal.emit({ type: "checkout", position, landed });
+    if (landed)
+      journal.warn(
+        `The checkout is on the branch ${branchName(found.branch ?? "")} now. No earlier work is put back or committed there, and its files are the new baseline.`,
+      );
+    return position;
   }
 
   /** From a path relative to the work tree's top to one relative to the project. */
@@ -129,10 +153,10 @@ export class Tree {
 
   /** Looks again, and takes nothing as original. */
   async capture(): Promise<Look> {
-    const [{ id, tooLarge }, head] = await Promise.all([this.workspace.capture(), this.repository?.head()]);
+    const [{ id, tooLarge }, position] = await Promise.all([this.workspace.capture(), this.position()]);
     for (const path of tooLarge)
       this.journal.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
     this.quiet = true;
-    return (this.last = { snapshot: id, head: head ?? null });
+    return (this.last = { snapshot: id, position });
   }
 }

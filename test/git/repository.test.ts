@@ -2,7 +2,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { finishCutOffCommit, noteCommit } from "../../extensions/git/users-index.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
-import { diskState, repo } from "./support.ts";
+import { repo } from "./support.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -59,68 +59,6 @@ test("lists what is uncommitted", async () => {
   sh("git mv old new; echo 2 > edited; mkdir dir; echo > dir/a");
   expect((await repository.uncommittedPaths()).sort()).toEqual(["dir/a", "edited", "new", "old"]);
   expect(await repository.statusText()).toBe(" M edited\nR  old -> new\n?? dir/");
-});
-
-describe("returnTo", () => {
-  const CONFLICT =
-    "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
-  const WORK = "echo w > work; git add -A; git commit -qm work";
-  const look = (sh) =>
-    sh(
-      "git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; ls .git | grep -E '^(MERGE_H|rebase-)'; true",
-    );
-
-  test.each([
-    [
-      "commits over staged work",
-      "echo staged > a; git add a; echo later > a; echo > n; git add -N n; git update-index --assume-unchanged b",
-      WORK,
-    ],
-    ["an amended commit", "true", "git commit -q --amend -m other"],
-    ["a new branch", "true", `git checkout -qb feature; ${WORK}`],
-    ["a detached head", "true", `git checkout -q --detach; ${WORK}`],
-    ["a detached start", "git checkout -q --detach", `git checkout -q main; ${WORK}`],
-    ["an unborn start", "git checkout -q --orphan fresh; rm .git/index", WORK],
-    [
-      "a split index",
-      "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now; echo 2 > a; git add a",
-      WORK,
-    ],
-    ["a merge left in progress", CONFLICT, "git merge side; true"],
-    ["the user's own merge", `${CONFLICT}; git merge side; true`, WORK],
-  ])("goes back from %s, and forward again", async (_, start, attempt) => {
-    const { dir, repository, sh } = await repo({ a: "1", b: "1" });
-    sh(`exec 2>&1; ${start}`);
-    const [before, from] = [look(sh), JSON.stringify(await repository.position("loop"))];
-    sh(`exec 2>&1; ${attempt}`);
-    const [after, files, to] = [look(sh), diskState(dir), await repository.position("loop")];
-    expect(after).not.toBe(before);
-    sh("git reflog expire --expire=now --all; git gc -q --prune=now");
-    await repository.returnTo(JSON.parse(from), "loop", "attempt-1");
-    expect(look(sh)).toBe(before);
-    expect(sh("git branch --list feature; git fsck --no-dangling 2>/dev/null")).toBe("");
-    await repository.returnTo(to, "loop", "attempt-2");
-    expect(look(sh)).toBe(after);
-    expect(diskState(dir)).toEqual(files);
-  });
-
-  test("ends a rebase, and keeps every commit left behind", async () => {
-    const { repository, sh } = await repo({ a: "1" });
-    sh(CONFLICT);
-    const [before, position] = [look(sh), await repository.position("loop")];
-    sh(`${WORK}; git rebase side 2>&1; true`);
-    await repository.returnTo(position, "loop", "left");
-    expect(look(sh)).toBe(before);
-    expect(sh("git for-each-ref --format='%(subject)' 'refs/ralph/loop/left*'")).toBe("side\nwork\n");
-  });
-
-  test("changes nothing while the index is locked", async () => {
-    const { repository, sh } = await repo();
-    const position = await repository.position("loop");
-    sh(`${WORK}; touch .git/index.lock`);
-    await expect(repository.returnTo(position, "loop", "left")).rejects.toThrow("index.lock exists");
-    expect(sh("git log -1 --format=%s")).toBe("work\n");
-  });
 });
 
 describe("commit", () => {

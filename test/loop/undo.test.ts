@@ -26,7 +26,8 @@ describe("undo and restore", () => {
     write("c", "by hand\n");
 
     expect(await ralph("undo")).toBe(
-      "undo 3: put back 3 files: a, b, c\nWhat was there is saved as s1; ralph restore s1 returns to it.",
+      "undo 3: put back 3 files: a, b, c\nThat takes away your own later edits to c.\n" +
+        "What was there is saved as s1; ralph restore s1 returns to it.",
     );
     expect(files()).toEqual(["a:1", "b:2"]);
     expect(await ralph("undo")).toMatch(/^The files are already as undo 3 would leave them/);
@@ -74,7 +75,9 @@ describe("undo and restore", () => {
   it("name a file that something of the user's is in the way of", async () => {
     const { ralph, write, read } = await looped(["rm a"]);
     write("a/inside", "mine");
-    expect(await ralph("undo")).toBe("Not put back, because that would lose something unsaved or of your own: a");
+    expect(await ralph("undo")).toBe(
+      "Not put back, because that would lose something unsaved or of your own, or the folder is read-only: a",
+    );
     expect(read("a/inside")).toBe("mine");
   });
 

@@ -14,7 +14,7 @@ describe("attempts", () => {
 
   it.each([
     [COMMIT_MINE, "9\nmine\nstart\n M score\n?? extra\n"],
-    ["echo 1 > mine; git add mine", "9\nstart\nM  mine\n M score\n?? extra\n"],
+    ["echo 1 > mine; git add mine", "9\nwinner\nstart\nM  mine\n?? extra\n"],
     ["echo 3 > score", "3\nwinner\nstart\n M score\n?? extra\n"],
   ])("place the winner around what the user did in a pause: %s", async (usersTurn, expected) => {
     const { run, sh } = project();

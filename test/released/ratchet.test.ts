@@ -39,7 +39,7 @@ describe("a ratchet of 0.1.0 that was killed in its third iteration", () => {
   it("resumes to its end, without the cut-off iteration's files and commit", () => {
     const { ralph, texts, commits, status, message } = storedProject("ratchet", LAST_TWO);
     const said = ralph("resume");
-    expect(said).toContain("half.txt, score.txt went back; they are saved as s2.");
+    expect(said).toContain("half.txt, score.txt; 1 commit (4232657 Reach 99). To get it back: ralph restore s2");
     expect(said).toContain("Score: 10 → 30");
     expect(message(1)).toContain("- Put back, score 15: Lowered it.\n- Kept, score 20: Raised it.");
     expect(message(1)).toContain("The score to beat is 20.");

@@ -4,7 +4,7 @@ import type { CheckResult } from "./check.ts";
 import type { Job } from "./job.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
-import type { Position } from "./position.ts";
+import type { Position, Positions } from "./position.ts";
 import type { Settings } from "./settings.ts";
 import type { FileChange, SnapshotId } from "./snapshot.ts";
 
@@ -72,8 +72,18 @@ export interface Step {
   changes: FileChange[];
 }
 
+/** All that one run of the agent did to the tree, which is all that the loop may take back. */
+export interface Run extends Step {
+  /** Unset outside git. */
+  positions?: Positions;
+  /** The submodules and nested repositories that it changed, which no snapshot holds. */
+  nested?: string[];
+  /** Set when the user committed, staged or switched branch while its checks ran: the files that this made theirs. */
+  usersPaths?: string[];
+}
+
 /** What the agent did and said, before any gate has seen it. */
-export interface Work extends Step {
+export interface Work extends Run {
   /** It changed or committed something other than state files. */
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
@@ -84,6 +94,8 @@ export interface Work extends Step {
   blocked?: string;
   putBack: { path: string; reason: string }[];
   editedTests: string[];
+  /** Why the loop itself needs one. */
+  halt?: string;
   /** What the next iteration must hear besides failing checks. */
   feedback: string[];
 }
@@ -94,8 +106,6 @@ export interface Settled extends Work, Standing {
   qa?: QaResult;
   /** A trial whose files were put back. */
   discarded?: boolean;
-  /** The branch and index around a trial. */
-  positions?: { before?: Position; after?: Position };
 }
 
 export interface IterationResult extends Settled {
@@ -114,6 +124,16 @@ export interface Save {
   id: string;
   snapshot: SnapshotId;
   paths: string[];
+  /** The files once they were put back. */
+  after?: SnapshotId;
+  /** Set when branch, index or stash went back too. */
+  positions?: Required<Positions>;
+  /** What that took away, in words. */
+  taken?: string[];
+  /** It made way for work that had been set aside. */
+  forward?: boolean;
+  /** What the iteration that never ended had done. */
+  run?: Run;
   /** "cut-off": nothing was put back, and these are the files from before an iteration that never ended. */
   kind: "put-back" | "cut-off";
   /** For people to read. */
@@ -130,14 +150,19 @@ export type LoopEvent =
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
   | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it.
-  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; position?: Position }
+  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[] }
   | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
   | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position }
+  | { type: "run-end"; snapshot: SnapshotId; position?: Position }
+  // `landed`: on another branch that already existed.
+  | { type: "checkout"; position: Position; landed: boolean }
+  | { type: "commit"; commit: string; added: string[] }
+  | { type: "commit-refused"; reason: string; log?: string }
   | ({ type: "usage"; iteration?: number } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "wait"; ms: number; cause: string }
   | { type: "iteration"; iteration: Iteration }
-  | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position }
+  | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
   | { type: "note"; text: string }

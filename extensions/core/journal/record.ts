@@ -2,16 +2,21 @@ import type { Iteration, JournalEntry, LoopEvent, Save, Standing, TaskName, Usag
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
-import type { Position } from "./position.ts";
+import { type Position, type Positions, isSamePosition } from "./position.ts";
 import type { SnapshotId } from "./snapshot.ts";
 
 export const STRIKES_TO_RESET = 3;
+
+/** The files and, in git, the repository at one moment. */
+export interface Look {
+  snapshot: SnapshotId;
+  position?: Position;
+}
 
 export interface TaskInHand extends TaskName {
   firstIteration: number;
   /** The checks that failed when it began. */
   redChecks: string[];
-  position?: Position;
 }
 
 /** All that is known about one loop. It is derived from the journal and from nothing else. */
@@ -29,13 +34,21 @@ export interface LoopRecord extends Usage {
   modelCalls: number;
   iterations: Iteration[];
   /** An iteration that has begun and not ended; after a crash it stays so. */
-  open?: { number: number; before: SnapshotId; position?: Position } & Usage;
+  open?: { number: number; before: SnapshotId; position?: Position; runEnd?: Look } & Usage;
   /** The last iteration, unless a baseline or a failed task has come after it. */
   latest?: Iteration;
   /** How the files that are in place stand. */
   standing: Standing;
   /** `standing` says nothing yet of the files in place: no baseline was taken since the start, an ending or an undo. */
   awaitsBaseline?: boolean;
+  /** The checkout has landed on another branch since the last baseline. */
+  landed?: boolean;
+  /** As of the last time that its branch, or the list of branches, changed. */
+  checkout?: Position;
+  /** The new files that `--commit` has added. */
+  committed: string[];
+  /** Unless a later commit went through. */
+  refusedCommit?: { reason: string; log?: string };
   firstStanding?: Standing;
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
@@ -53,8 +66,8 @@ export interface LoopRecord extends Usage {
   /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
   strikesSinceReset?: number;
   winner?: number;
-  /** Branch and index once the winner was in place. */
-  winnerPosition?: Position;
+  /** Around putting the winner in place. */
+  winnerPositions?: Positions;
   saves: Save[];
   /** Files were moved by hand since the loop last ran. */
   undone?: boolean;
@@ -87,6 +100,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     standing: { checks: [], objections: [] },
     awaitsBaseline: true,
     iterations: [],
+    committed: [],
     userPaths: [],
     everUserPaths: new Set(),
     timesPutBack: new Map(),
@@ -140,7 +154,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
     }
     case "baseline": {
       const { standing, snapshot, userPaths } = entry;
-      Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false });
+      Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false, landed: false });
       for (const path of userPaths) record.everUserPaths.add(path);
       record.firstStanding ??= standing;
       break;
@@ -153,7 +167,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
       // A task that takes another's place is not failed for that one's strikes.
       if (record.task && !current) record.strikesSinceReset = undefined;
-      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, position: entry.position };
+      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks };
       break;
     }
     case "task-failed":
@@ -163,6 +177,19 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "iteration-start":
       record.open = { number: entry.number, before: entry.before, position: entry.position, tokens: 0, costUsd: 0 };
+      break;
+    case "run-end":
+      if (record.open) record.open.runEnd = entry;
+      break;
+    case "checkout":
+      record.checkout = entry.position;
+      record.landed ||= entry.landed;
+      break;
+    case "commit":
+      Object.assign(record, { committed: record.committed.concat(entry.added), refusedCommit: undefined });
+      break;
+    case "commit-refused":
+      record.refusedCommit = entry;
       break;
     case "usage":
       record.modelCalls++;
@@ -180,7 +207,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "winner":
       record.winner = entry.number;
-      record.winnerPosition = entry.position;
+      record.winnerPositions = { before: entry.found ?? foundByOldWinner(record, entry), after: entry.position };
       record.snapshot = entry.snapshot;
       record.standing = record.iterations[entry.number - 1] ?? record.standing;
       break;
@@ -222,6 +249,12 @@ export function withEntries(record: LoopRecord, events: readonly LoopEvent[], no
   return copy;
 }
 
+/** Release 0.1.0 did not note it. It had moved branch and index only if they ended up as the attempt had left them. */
+function foundByOldWinner({ iterations }: LoopRecord, { number, position }: { number: number; position?: Position }) {
+  const { before, after } = iterations[number - 1]?.positions ?? {};
+  return after && position && isSamePosition(after, position) ? before : position;
+}
+
 function applyResume(record: LoopRecord): void {
   record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
   // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
@@ -235,6 +268,7 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
   record.latest = iteration;
   record.takenBack = undefined;
+  if (iteration.usersPaths) record.userPaths = record.userPaths.concat(iteration.usersPaths);
   record.open = undefined;
   record.awaitsBaseline = false;
   if (!iteration.discarded) {

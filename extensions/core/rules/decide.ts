@@ -53,6 +53,7 @@ function completion(record: LoopRecord): Ending | undefined {
 }
 
 function blockage({ job, latest, standing, timesPutBack }: LoopRecord): Ending | undefined {
+  if (latest?.halt) return { outcome: "blocked", reason: latest.halt };
   if (latest?.blocked !== undefined) {
     return { outcome: "blocked", reason: `The agent needs a person: ${latest.blocked || "it gave no reason."}` };
   }

@@ -1,24 +1,45 @@
+import type { Run } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
-import type { CutOff } from "../../history/timeline.ts";
+import { positionAtDeath } from "../../git/retrace.ts";
 import { addSave } from "../../tree/rewind.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
+import type { Tree } from "../../tree/tree.ts";
+import { usersPathsSince } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
-import type { Since } from "./mode.ts";
+import type { Leftovers, Since } from "./mode.ts";
+
+/** What the iteration that a crash cut off had done by then. */
+export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Run | undefined> {
+  const begun = cutOff ?? open;
+  if (!begun) return undefined;
+  // The user's changes since the crash must be judged as such by the baseline, not by a look.
+  const now = await tree.capture();
+  await tree.keep(`${begun.number}-cut-off`, now.snapshot);
+  const run = { number: begun.number, before: begun.before, after: now.snapshot, changes: cutOff?.changes ?? [] };
+  const before = open?.position;
+  if (!tree.keeper || !before || !now.position) return run;
+  const after = open.runEnd?.position ?? (await positionAtDeath(tree.keeper, before, now.position, died ?? 0));
+  return {
+    ...run,
+    positions: { before, after },
+    usersPaths: open.runEnd && (await usersPathsSince(tree, open.runEnd)),
+  };
+}
 
 /** At a resume. The iteration's work stays in place and can still be undone, but a crash excuses no tampering. */
-export async function keepCutOff({ tree, journal }: Loop, cutOff?: CutOff): Promise<Since | undefined> {
-  if (!cutOff) return undefined;
-  const { number, before, changes, certain } = cutOff;
+export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
+  const run = left?.cutOff && (await cutOffRun(tree, left));
+  if (!left?.cutOff || !run) return undefined;
+  const { number, before, changes } = run;
   const paths = pathsOf(changes);
-  const save = await addSave(tree, {
-    kind: "cut-off",
-    snapshot: before,
-    paths,
-    why: `the cut-off iteration ${number}`,
-    byHand: false,
+  const why = `the cut-off iteration ${number}`;
+  const save = await addSave(tree, { kind: "cut-off", snapshot: before, paths, run, why, byHand: false });
+  const certain = left.cutOff.certain.filter(({ path }) => !run.usersPaths?.includes(path));
+  const { originals, restored } = await putBackTampering(tree, {
+    ...run,
+    changes: journal.record.landed ? [] : certain,
   });
-  const { originals, restored } = await putBackTampering(tree, { ...cutOff, changes: certain });
   tree.originals = originals;
 
   const staying = paths.filter((path) => !restored.includes(path));

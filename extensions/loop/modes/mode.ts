@@ -1,18 +1,19 @@
 import type { Settled, TaskTally, Work } from "../../core/journal/events.ts";
-import type { Position } from "../../core/journal/position.ts";
+import type { Ending } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Task } from "../../core/project/task.ts";
 import type { Timeline } from "../../history/timeline.ts";
-import type { Look } from "../../tree/tree.ts";
 import type { Candidate, Gate } from "../gates/gate.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 
 /** For a resume: how the loop was left. */
-export type Leftovers = Pick<LoopRecord, "open" | "winner" | "winnerPosition" | "ending"> &
+export type Leftovers = Pick<LoopRecord, "open" | "winner" | "winnerPositions" | "ending"> &
   Pick<Timeline, "cutOff" | "died">;
 
 /** The files as the loop last knew them. A baseline takes what has changed since for the user's work. */
-export interface Since extends Partial<Look> {
+export interface Since {
+  snapshot?: SnapshotId;
   /** Changed by an iteration that was cut off. */
   agentsPaths?: ReadonlySet<string>;
   /** `snapshot` is from before an iteration that never ended. */
@@ -25,8 +26,6 @@ export type Finished = Candidate & { readonly work: Work };
 /** One iteration's part of the job. */
 export interface Assignment {
   task?: Task;
-  /** Branch and index, where the iteration may have to be taken back. */
-  position?: Position;
   /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */
   mend?(): Promise<Pick<Work, "claimed" | "feedback">>;
   gates: Gate[];
@@ -45,6 +44,8 @@ export interface Mode {
   open(left?: Leftovers): Promise<Since | undefined>;
   beforeBaseline?(since: Since): Promise<void>;
   tally?(): Promise<TaskTally>;
+  /** Before each iteration: how the loop must end, if it cannot work in the tree as that is. */
+  obstacle?(): Ending | undefined;
   assign(): Promise<Assignment>;
   /** The loop is stuck. True if a part of the job was given up, so that the rest can go on. */
   giveUp?(): Promise<boolean>;

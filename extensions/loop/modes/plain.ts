@@ -13,7 +13,7 @@ import { type Finished, type Mode, judged } from "./mode.ts";
 export const plainMode = (loop: Loop): Mode => ({
   givesStrikes: true,
   logsProgress: true,
-  open: (left) => keepCutOff(loop, left?.cutOff),
+  open: (left) => keepCutOff(loop, left),
   assign: async () => ({
     gates: jobGates(loop, endsWithoutClaim(loop.job) ? "green" : "claimed"),
     settle: async (candidate, judgement) => judgedAsJob(candidate, judgement),

@@ -22,7 +22,7 @@ export function planMode(loop: Loop): Mode {
     logsProgress: true,
     async open(left) {
       if (!loop.record.firstStanding) await loop.tree.outside(() => openPlan(loop, plan));
-      return keepCutOff(loop, left?.cutOff);
+      return keepCutOff(loop, left);
     },
     assign: async () => ({
       gates: [planGate(loop, plan.kind)],

@@ -19,7 +19,7 @@ import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { type DefinedJob, defineJob } from "./job.ts";
-import { type Opening, prepareResume } from "./resume.ts";
+import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
 
 /** Takes the lock and opens the journal. When it throws, nothing has been started. */
 export async function openLoop(
@@ -72,6 +72,7 @@ async function prepareStart(
     const flag = settings.attempts ? "--attempts" : settings.score ? "--score" : "--commit";
     throw new Refusal(`${flag} needs a git repository. Run git init first.`);
   }
+  if (runsTrials(settings)) refuseMidOperation(place);
   const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
   const typed = commandsOf(job).filter((command) => !shownCommands.includes(command));

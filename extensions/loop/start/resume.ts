@@ -1,10 +1,12 @@
 import { Refusal } from "../../core/input/refusal.ts";
-import { commandsOf } from "../../core/journal/job.ts";
+import { commandsOf, runsTrials } from "../../core/journal/job.ts";
 import { type LoopRecord, withEntries } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { cap } from "../../core/rules/decide.ts";
 import { count } from "../../core/text/text.ts";
+import { withGitFolders } from "../../git/place.ts";
+import { operationIn } from "../../git/position.ts";
 import { type Place, type Workspace, hideRecords, withoutGit } from "../../git/workspace.ts";
 import { timelineOf } from "../../history/timeline.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
@@ -14,6 +16,7 @@ import { resolvePatterns } from "../../tree/patterns.ts";
 import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
+import { finishFirst } from "../modes/trial.ts";
 import { settingsEvent } from "../steps/steering.ts";
 
 /** A start or resume that nothing refuses any more. */
@@ -57,17 +60,25 @@ export async function prepareResume(
     ? await savedWorkspace(project, place, record)
     : await workspaceFor(project, withoutGit(project), record.job);
   const timeline = record.canUndo ? await timelineOf(project, workspace, record) : undefined;
-  const { open, winner, winnerPosition, ending, undone } = record;
+  const { open, winner, winnerPositions, ending, undone } = record;
   const left = {
     open,
     winner,
-    winnerPosition,
+    winnerPositions,
     ending,
     cutOff: undone ? undefined : timeline?.cutOff,
     died: timeline?.died,
   };
+  // What the cut-off trial itself left under way goes back with it.
+  if (runsTrials(record.job.settings)) refuseMidOperation(place, open ? left.died : undefined);
   const openJournal = () => LiveJournal.resume(project, record, events, (...args) => frontend.onEntry(...args));
   return { workspace, warnings, left, openJournal };
+}
+
+/** Trials move branch and index. With `since`, only an operation that was touched after that time counts. */
+export function refuseMidOperation(place: Place, since?: number): void {
+  const operation = operationIn(withGitFolders(place), since);
+  if (operation) throw new Refusal(finishFirst(operation));
 }
 
 function refuseIfSpent(record: LoopRecord): void {

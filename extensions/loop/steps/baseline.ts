@@ -8,13 +8,13 @@ import type { Mode, Since } from "../modes/mode.ts";
 /** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
 export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
   const { record, tree } = loop;
-  const first = record.firstStanding === undefined;
   // Asked before the loop writes anything, so that only the user's own work is on the list.
   const uncommitted = loop.settings.commit ? await tree.repository?.uncommittedPaths() : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
   const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths));
   const theirs = new Set([...record.userPaths, ...(uncommitted ? await withoutUndone(loop, changed) : [])]);
-  const userPaths = (uncommitted ?? []).filter((path) => first || theirs.has(path));
+  const allTheirs = record.firstStanding === undefined || record.landed;
+  const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
   const gates = [checksGate(loop), skipsGate(loop), earlierQaGate(loop), scoreGate(loop)];
   const candidate = { snapshot: (await tree.look()).snapshot, originals: tree.originals };

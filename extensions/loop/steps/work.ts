@@ -1,11 +1,15 @@
 import type { Work } from "../../core/journal/events.ts";
 import { DEFAULT_PROMISE } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
+import { branchName, isSamePosition } from "../../core/journal/position.ts";
+import type { Look } from "../../core/journal/record.ts";
 import { readMarker } from "../../core/replies/marker.ts";
 import { clip, oneLine, plain } from "../../core/text/text.ts";
 import { adviceOnCutShort, adviceOnPutBack } from "../../prompt/feedback.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
-import type { Look, Tree } from "../../tree/tree.ts";
+import type { Tree } from "../../tree/tree.ts";
+import { usersPathsSince } from "../../tree/whose-work.ts";
+import type { Judgement } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 import { mustYield, takeTurn } from "./turn.ts";
@@ -20,36 +24,76 @@ export async function workInTree(
 ): Promise<{ candidate?: Finished; ending?: Ending }> {
   const { journal, tree, record, control } = loop;
   const start = await tree.look();
-  const nestedBefore = await tree.workspace.nestedStamp?.();
+  const nestedBefore = await tree.workspace.nestedStamps?.();
   if (mustYield(loop) || control.interruption) return { ending: control.requestedEnding };
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
-  journal.emit({ type: "iteration-start", number, before, position: assignment.position });
+  journal.emit({ type: "iteration-start", number, before, position: start.position });
   const { result: turn, ...end } = await tree.own(() => takeTurn(loop, message));
   // A failure that did nothing is no iteration.
-  if (turn.ending && end.snapshot === before && end.head === start.head) return { ending: turn.ending };
+  if (turn.ending && end.snapshot === before && !hasMoved(start, end)) return { ending: turn.ending };
+  if (tree.writesToGit) {
+    await tree.keep(`${number}-run`, end.snapshot);
+    journal.emit({ type: "run-end", ...end });
+  }
 
-  const mended = await assignment.mend?.();
+  // On a branch that it has landed on, the files are not the agent's to answer for.
+  const { landed } = record;
+  const mended = landed ? undefined : await assignment.mend?.();
   const { snapshot } = await tree.look();
   const step = { number, before, after: snapshot, changes: await tree.changes(before, snapshot) };
-  const { after, originals, editedTests, ...found } = await putBackTampering(tree, step);
+  const { after, originals, editedTests, ...found } = await putBackTampering(
+    tree,
+    landed ? { ...step, changes: [] } : step,
+  );
   const changes = after === snapshot ? step.changes : await tree.changes(before, after);
-  const workedInNested = (await tree.workspace.nestedStamp?.()) !== nestedBefore;
+  const nested = await changedNested(tree, nestedBefore);
   const said = readWords(turn.text, loop.settings.promise);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
   const work: Work = {
-    ...{ number, before, after, changes, putBack, editedTests, cutShort: turn.cutShort },
+    ...{ number, before, after, changes, nested, putBack, editedTests, cutShort: turn.cutShort },
     ...said,
+    ...(landed && tree.writesToGit && { cutShort: "interrupted", halt: landedDuringRun(start, end) }),
+    positions: end.position && { before: start.position, after: end.position },
     claimed: said.claimed || Boolean(mended?.claimed),
-    worked: workedInNested || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end)),
+    worked: nested !== undefined || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end)),
     feedback: [
       ...putBack.map(({ path, reason }) => adviceOnPutBack(tree.inProject(path), reason)),
       ...adviceOnCutShort(turn.cutShort),
       ...(mended?.feedback ?? []),
     ],
   };
-  const judgedBefore = !workedInNested && changes.length === 0 && before === record.snapshot;
+  const judgedBefore = !nested && changes.length === 0 && before === record.snapshot;
   return { candidate: { snapshot: after, originals, judgedBefore, work }, ending: turn.ending };
+}
+
+/** The user's commits and staging while the gates ran are noted. If they switched branch, no one state was judged. */
+export async function afterGates(
+  { tree, record }: Loop,
+  candidate: Finished,
+  judgement: Judgement,
+): Promise<[Finished, Judgement]> {
+  const { work } = candidate;
+  const usersPaths = await usersPathsSince(tree, { snapshot: work.after, position: work.positions?.after });
+  const switched = record.checkout?.home !== work.positions?.after?.home;
+  return [
+    { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
+    switched ? { ...judgement, interrupted: true } : judgement,
+  ];
+}
+
+const hasMoved = ({ position: from }: Look, { position: to }: Look) => Boolean(from && to && !isSamePosition(from, to));
+
+function landedDuringRun({ position: from }: Look, { position: to }: Look): string {
+  const [left, found] = [branchName(from?.branch ?? "a detached HEAD"), branchName(to?.branch ?? "")];
+  return `The checkout went from ${left} to the branch ${found} while the agent ran. Switch to the one that the loop should work on, then resume.`;
+}
+
+async function changedNested({ workspace }: Tree, before?: Map<string, string>): Promise<string[] | undefined> {
+  const now = await workspace.nestedStamps?.();
+  const names = new Set([...(before?.keys() ?? []), ...(now?.keys() ?? [])]);
+  const changed = [...names].filter((name) => (before?.get(name) ?? "") !== (now?.get(name) ?? ""));
+  return changed.length > 0 ? changed : undefined;
 }
 
 function readWords(text: string, promise = DEFAULT_PROMISE): Pick<Work, "closingWords" | "claimed" | "blocked"> {
@@ -65,7 +109,8 @@ function readWords(text: string, promise = DEFAULT_PROMISE): Pick<Work, "closing
 }
 
 /** Committing earlier work changes no file, yet it is progress. An empty commit is not. */
-async function committedWork(tree: Tree, { head: from }: Look, { head: to }: Look): Promise<boolean> {
+async function committedWork(tree: Tree, start: Look, end: Look): Promise<boolean> {
+  const [from, to] = [start.position?.commit ?? null, end.position?.commit ?? null];
   if (to === null || to === from) return false;
   return from === null || tree.workIn(await tree.changes(from, to)).length > 0;
 }

@@ -1,7 +1,8 @@
 import type { JournalEntry, Standing } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
-import { clip, count, someOf } from "../../core/text/text.ts";
+import { clip, count } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
+import { heldBy, names } from "../saves.ts";
 import { checkResults } from "./checks.ts";
 import { remarkList } from "./iteration.ts";
 import { type Content, type Markup, type Tone, code, html, revealed } from "./markup.ts";
@@ -42,10 +43,22 @@ export function eventLine(draft: Draft, entry: JournalEntry): Markup | undefined
     case "winner":
       return line("good", "Winner", `attempt ${entry.number} was put in place`);
     case "saved": {
-      const { id, why, paths } = entry.save;
+      const { id, why } = entry.save;
       const restore = draft.canUndo && [" · ", code(commandFor(draft, `restore ${id}`))];
-      return line("plain", `Saved as ${id}`, short(`before ${why}: ${someOf(paths.map(revealed), 4)}`), restore);
+      return line("plain", `Saved as ${id}`, short(`before ${why}: ${revealed(heldBy(entry.save, 4))}`), restore);
     }
+    case "commit":
+      return line(
+        "plain",
+        "Committed",
+        code(entry.commit.slice(0, 7)),
+        entry.added.length > 0 && short(` adds ${names(entry.added, 100)}`),
+      );
+    case "commit-refused":
+      return folded(
+        line("bad", "Commit refused", entry.log && code(entry.log)),
+        html`<pre>${clip(entry.reason, TEXT_BYTES, "end")}</pre>`,
+      );
     case "reset": {
       const label = entry.byHand ? "Hard reset by hand" : "Hard reset";
       const summary = line("bad", label, `run ${entry.runId} starts from a blank context`);

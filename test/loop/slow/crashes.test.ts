@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BROKEN_SUM, FIXED_SUM, status } from "../../support/loops.ts";
 import { HANG, bash, inProcess, perRun, write } from "../../support/in-process.ts";
+import { BROKEN_SUM, FIXED_SUM, status } from "../../support/loops.ts";
 
 describe("an iteration that kill -9 cut off", () => {
   /** Leaves a loop that died after its agent had run `command`. */
@@ -38,10 +38,8 @@ describe("an iteration that kill -9 cut off", () => {
 
   it("is taken out of a ratchet, but not the files, branch and commit that the user made afterwards", async () => {
     const user = await crashedAfter("echo half > half.txt", "--score 'echo 1'");
-    // Git dates a move to the second.
-    const later = `GIT_COMMITTER_DATE='${Math.ceil(Date.now() / 1000) + 1} +0000'`;
-    user.sh(`git switch -qc mine; touch kept draft; git add kept; ${later} git commit -qm kept`);
-    expect((await user.ralph("resume")).stderr).toContain("iteration 1, half.txt went back");
+    user.sh(`git switch -qc mine; touch kept draft; git add kept; git commit -qm kept`);
+    expect((await user.ralph("resume")).stderr).toContain("the cut-off iteration 1 aside: half.txt. To get");
     expect(user.sh("git log -1 --format=%s; git status -sb")).toBe("kept\n## mine\n?? draft\n");
   });
 

@@ -1,10 +1,11 @@
 import type { Iteration } from "../../../core/journal/events.ts";
 import type { TaskInHand } from "../../../core/journal/record.ts";
+import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { count, oneLine, someOf } from "../../../core/text/text.ts";
 import { clearStrikes } from "../../../state/strikes.ts";
 import { markTask } from "../../../tasks/mark.ts";
 import { viewTasks } from "../../../tasks/view.ts";
-import { asBefore, rewind, warnLeftAlone } from "../../../tree/rewind.ts";
+import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import { iterationsOnTask, listFile, nameOf } from "./list.ts";
@@ -18,8 +19,8 @@ export async function failTask(loop: Loop): Promise<boolean> {
   const spent = iterationsOnTask(record);
   const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
   const file = listFile(loop);
+  const account = `${reason}.${await setAside(loop, task, spent)}`;
   await tree.outside(async () => {
-    const account = `${reason}.${await setAside(loop, task, spent)}`;
     const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
     const { tally } = await viewTasks(tree.project, file, [...record.failedTasks, { ...task, reason, stored }]);
     clearStrikes(journal.home, Infinity);
@@ -31,12 +32,13 @@ export async function failTask(loop: Loop): Promise<boolean> {
 
 /** Returns a sentence, with a space before it, on where the task's changes are now. */
 async function setAside({ tree, record }: Loop, task: TaskInHand, spent: Iteration[]): Promise<string> {
-  const targets = new Map([...asBefore(spent)].filter(([path]) => !tree.isBookkeeping(path)));
-  if (!tree.repository)
-    return targets.size > 0 ? ` Outside git, its changes to ${someOf([...targets.keys()])} stay.` : "";
-  const rewound = await rewind(tree, targets, `failing the task "${oneLine(task.title, 60)}"`);
-  if (task.position) await tree.repository.returnTo(task.position, record.id, `${spent.at(-1)?.number}-commits`);
-  warnLeftAlone(tree, rewound);
-  const { save, restored } = rewound;
-  return save ? ` Its changes to ${someOf(restored)} are set aside; ralph restore ${save.id} brings them back.` : "";
+  const cutOff = record.saves.flatMap(({ run }) => (run && run.number >= task.firstIteration ? [run] : []));
+  const runs = [...cutOff, ...spent]
+    .sort((a, b) => a.number - b.number)
+    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => !tree.isBookkeeping(path)) }));
+  const paths = [...new Set(runs.flatMap(({ changes }) => pathsOf(changes)))];
+  if (!tree.repository) return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
+  const { save, restored = [] } = await takeBack(tree, runs, { why: `failing the task "${oneLine(task.title, 60)}"` });
+  const changes = restored.length > 0 ? `changes to ${someOf(restored)}` : "changes";
+  return save ? ` Its ${changes} are set aside; ralph restore ${save.id} brings them back.` : "";
 }

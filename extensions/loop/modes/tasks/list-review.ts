@@ -31,8 +31,8 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
 
   const { task } = record;
   if (task && review.key !== undefined && review.key !== task.key) {
-    const { key: was, redChecks, position } = task;
-    loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks, position });
+    const { key: was, redChecks } = task;
+    loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks });
   }
   return { claimed: review.ticked, feedback: review.putBack };
 }

@@ -22,16 +22,13 @@ import { iterationsOnTask, listFile, nameOf, readTasks } from "./list.ts";
 export function tasksMode(loop: Loop): Mode {
   const { tree } = loop;
   const tally = async () => (await readTasks(loop)).tally;
-  /** The user has committed, and setting the task aside must not take that back. */
-  let headMoved = false;
   return {
     givesStrikes: true,
     logsProgress: true,
     tally,
-    open: (left) => keepCutOff(loop, left?.cutOff),
+    open: (left) => keepCutOff(loop, left),
     giveUp: () => failTask(loop),
     async beforeBaseline(since) {
-      headMoved ||= since.head !== ((await tree.repository?.head()) ?? null);
       await warnOfStrayTicks(loop);
       await reopenAfterCrash(loop, since);
       await syncScoreboard(tree.project, listFile(loop));
@@ -39,8 +36,7 @@ export function tasksMode(loop: Loop): Mode {
     async assign() {
       const handed = await readTasks(loop);
       const task = handed.next;
-      if (task && (headMoved || task.key !== loop.record.task?.key)) await beginTask(loop, task);
-      headMoved = false;
+      if (task && task.key !== loop.record.task?.key) beginTask(loop, task);
       return {
         task,
         mend: () => reviewList(loop, handed),
@@ -56,10 +52,9 @@ export function tasksMode(loop: Loop): Mode {
   };
 }
 
-async function beginTask({ record, journal, tree }: Loop, task: Task): Promise<void> {
-  const failing = record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
-  const redChecks = record.task?.key === task.key ? record.task.redChecks : failing;
-  journal.emit({ type: "task-start", task: nameOf(task), redChecks, position: await tree.position() });
+function beginTask({ record, journal }: Loop, task: Task): void {
+  const redChecks = record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
+  journal.emit({ type: "task-start", task: nameOf(task), redChecks });
 }
 
 /** The agent may have reworded a task that is known by its title. */
@@ -119,6 +114,8 @@ function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean)
   const { tree } = loop;
   const [file, { key }] = [listFile(loop), asWordedNow(loop, handed)];
   return tree.outside(async () => {
+    // The list on another branch is not the one that the task came from.
+    if (loop.record.landed) return;
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
     if (done) await markTask(tree.project, file, key, "done", { now: new Date() });
     // A task in progress stays so, which makes it the next one again.

@@ -1,0 +1,137 @@
+// Moves the user's repository to a position, and says what that takes away. Files are not touched.
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Position, branchName, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
+import { isInsideTree } from "./paths.ts";
+import { OPERATION_STATE, type PositionKeeper, waitForIndex } from "./position.ts";
+import { resolveRef } from "./refs.ts";
+import { pathsBetween, stagedAt, writeIndex } from "./retrace.ts";
+import { checkedId } from "./run.ts";
+import { withTemporary } from "./temporary.ts";
+
+const REFLOG = ["-m", "ralph: return to a saved position"];
+
+/** The next attempt must be free to make a branch of the same name. */
+async function branchToRemove(keeper: PositionKeeper, now: Position, to: Position): Promise<string | undefined> {
+  if (!now.branch || !now.commit || now.branch === to.branch) return undefined;
+  return (await keeper.lines(to.branches)).includes(now.branch) ? undefined : now.branch;
+}
+
+/** In words, all that `now` has and `to` lacks. */
+export async function lostBetween(keeper: PositionKeeper, now: Position, to: Position): Promise<string[]> {
+  const { store } = keeper;
+  const tip = to.branch && to.branch !== now.branch ? await resolveRef(store, to.branch) : null;
+  const tips = [now.commit, tip].flatMap((id) => (id && id !== to.commit ? [id] : []));
+  for (const id of tips) await keeper.hold(checkedId(id));
+  const range = [...tips, ...(to.commit ? [`^${checkedId(to.commit)}`] : []), "--"];
+  const log =
+    tips.length > 0 ? await store.user.text(["rev-list", "--no-commit-header", "--format=%h %s", ...range]) : "";
+  const commits = log.split("\n").filter(Boolean);
+
+  const replaced = new Set(await pathsBetween(keeper, now.index?.tree, to.index?.tree));
+  const staged = replaced.size > 0 ? (await stagedAt(keeper, now)).filter((path) => replaced.has(path)) : [];
+  const [stash, staying] = await stashLines(keeper, now, to);
+  const dropped = stash.filter((entry) => !staying.includes(entry)).map((entry) => entry.replace(/^\w+ /, ""));
+  const branch = await branchToRemove(keeper, now, to);
+  const operation = !isSameHistory(now, to) && operationAt(now);
+  const listed = (names: string[]) =>
+    someOf(
+      names.map((name) => oneLine(name, 60)),
+      5,
+    );
+  return [
+    commits.length > 0 && `${count(commits.length, "commit")} (${listed(commits)})`,
+    branch && `the branch ${branchName(branch)}`,
+    staged.length > 0 && `the staged version of ${someOf(staged)}`,
+    dropped.length > 0 && `${count(dropped.length, "stash entry", "stash entries")} (${listed(dropped)})`,
+    operation && `the ${operation} under way`,
+  ].filter((part) => typeof part === "string");
+}
+
+async function stashLines(keeper: PositionKeeper, now: Position, to: Position): Promise<[string[], string[]]> {
+  if (!now.stash || !to.stash || now.stash === to.stash) return [[], []];
+  return Promise.all([keeper.lines(now.stash), keeper.lines(to.stash)]);
+}
+
+/** `now` must be in the journal already. The index goes first: after a crash here, `retrace` still finds the rest to do. */
+export async function moveTo(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
+  const { store } = keeper;
+  if (to.branch !== null && !to.branch.startsWith("refs/"))
+    throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
+  await waitForIndex(store);
+  const index = join(store.place.gitDir, "index");
+  if (!isSameIndex(now, to))
+    await withTemporary(store.place.privateDir, async (restored) => {
+      if (!to.index) return rmSync(index, { force: true });
+      await writeIndex(keeper, to.index, restored);
+      renameSync(restored, index);
+    });
+  await moveStash(keeper, now, to);
+  if (isSameHistory(now, to)) return;
+  await moveHead(keeper, now, to);
+  await moveOperation(keeper, to);
+}
+
+/** Git is told what each ref must still be, so a commit made this very moment is not lost. */
+async function moveHead(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
+  const { store } = keeper;
+  const update = (...args: string[]) => store.user.bytes(["update-ref", ...REFLOG, ...args]);
+  if (to.branch === null) await update("--no-deref", "HEAD", checkedId(to.commit ?? ""));
+  else {
+    const tip = to.branch === now.branch ? now.commit : await resolveRef(store, to.branch);
+    if (tip !== to.commit)
+      await update(...(to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch]), tip ?? "");
+    if (now.branch !== to.branch) await store.user.bytes(["symbolic-ref", ...REFLOG, "HEAD", to.branch]);
+  }
+  const branch = await branchToRemove(keeper, now, to);
+  if (branch && now.commit) await update("-d", branch, now.commit);
+}
+
+async function moveOperation(keeper: PositionKeeper, { underWay }: Position): Promise<void> {
+  const { place, user, plainRefs } = keeper.store;
+  for (const name of OPERATION_STATE.filter((name) => underWay[name] !== null)) {
+    rmSync(join(place.gitDir, name), { recursive: true, force: true });
+    // With reftable these two are no files.
+    if (!plainRefs && /^(CHERRY_PICK|REVERT)_HEAD$/.test(name))
+      await user.attempt(["update-ref", "--no-deref", "-d", name]);
+  }
+  for (const [path, blob] of Object.entries(underWay)) {
+    // The names come from the journal.
+    if (!blob || !isInsideTree(path) || !OPERATION_STATE.some((name) => `${path}/`.startsWith(`${name}/`))) continue;
+    mkdirSync(dirname(join(place.gitDir, path)), { recursive: true });
+    writeFileSync(join(place.gitDir, path), await keeper.blob(blob));
+  }
+}
+
+/** The stash is a stack, so entries come off until the rest is as wanted. */
+async function moveStash(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
+  const { user } = keeper.store;
+  const [present, wanted] = await stashLines(keeper, now, to);
+  while (present.length > 0 && present.at(-1) === wanted.at(-1)) [present, wanted].forEach((stack) => stack.pop());
+  for (let left = present.length; left > 0; left--) await user.bytes(["stash", "drop", "--quiet"]);
+  for (const entry of wanted.toReversed()) {
+    const gap = entry.indexOf(" ");
+    await user.bytes([
+      "stash",
+      "store",
+      "--quiet",
+      `--message=${entry.slice(gap + 1)}`,
+      checkedId(entry.slice(0, gap)),
+    ]);
+  }
+}
+
+/** Puts `commit` on the first of these branches that is free or holds it already, and returns that one's name. */
+export async function branchFor(
+  { store }: PositionKeeper,
+  commit: string,
+  names: string[],
+): Promise<string | undefined> {
+  for (const ref of names.filter((name) => name.startsWith("refs/heads/"))) {
+    if ((await resolveRef(store, ref)) === commit) return branchName(ref);
+    if ((await store.user.attempt(["update-ref", ...REFLOG, ref, checkedId(commit), ""])).exitCode === 0)
+      return branchName(ref);
+  }
+  return undefined;
+}

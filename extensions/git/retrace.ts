@@ -1,0 +1,145 @@
+// Works out the position that takes a move back. Nothing here changes the user's repository.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Position, type SavedIndex, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import { lstatIfThere, splitList } from "./paths.ts";
+import { type PositionKeeper, operationIn } from "./position.ts";
+import { resolveRef } from "./refs.ts";
+import { checkedId } from "./run.ts";
+import { dateIndex, withTemporary } from "./temporary.ts";
+import { listTree, setEntries } from "./trees.ts";
+
+/** Something found the repository at `before`, and left it at `after`. */
+export interface Move {
+  before: Position;
+  after: Position;
+}
+
+type Treeish = string | null | undefined;
+
+/** The paths that differ between two commits or trees. None stands for the empty one. */
+export async function pathsBetween({ store: { user } }: PositionKeeper, a: Treeish, b: Treeish): Promise<string[]> {
+  if ((a ?? null) === (b ?? null)) return [];
+  if (!a || !b) return [...(await listTree(user, a ?? b ?? "")).keys()];
+  return splitList(
+    await user.bytes(["diff-tree", "-r", "-z", "--name-only", "--no-renames", checkedId(a), checkedId(b)]),
+  );
+}
+
+export const stagedAt = (keeper: PositionKeeper, { commit, index }: Position) =>
+  pathsBetween(keeper, commit, index?.tree);
+
+/**
+ * `now` without `move`. Each part goes back only if it is still as the move left it: anything else is someone's later
+ * work. `asked` is for the user's own restore, which also replaces what has been staged since.
+ */
+export async function retrace(keeper: PositionKeeper, now: Position, move: Move, asked = false): Promise<Position> {
+  const { before, after } = move;
+  const branchIsFree = await mayReturnToBranch(keeper, move);
+  // Whoever has detached HEAD where the move left it has nothing to lose there.
+  const detached = asked && now.branch === null && now.commit === after.commit && !operationAt(now);
+  const withHistory = detached || (branchIsFree && isSameHistory(now, after));
+  const { branch, commit, underWay } = withHistory ? before : now;
+  return {
+    ...now,
+    branches: withHistory ? before.branches : now.branches,
+    branch: detached && after.branch !== null ? null : branch,
+    commit,
+    underWay,
+    index:
+      withHistory && isSameIndex(now, after) ? before.index : await indexWithout(keeper, now, move, withHistory, asked),
+    stash: await stashWithout(keeper, now, move),
+  };
+}
+
+/** The branch that the move left may have been given commits from another work tree since. */
+async function mayReturnToBranch({ store }: PositionKeeper, { before, after }: Move): Promise<boolean> {
+  if (before.branch === null || before.branch === after.branch) return true;
+  return [before.commit, after.leftTip ?? null].includes(await resolveRef(store, before.branch));
+}
+
+async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, withHistory: boolean, asked: boolean) {
+  const { before, after } = move;
+  let paths = await pathsBetween(keeper, before.index?.tree, after.index?.tree);
+  if (paths.length === 0) return now.index;
+  if (!withHistory) {
+    // What is in a commit that stays must not turn up as staged in reverse.
+    const staged = new Set([...(await stagedAt(keeper, before)), ...(await stagedAt(keeper, after))]);
+    paths = paths.filter((path) => staged.has(path));
+  }
+  const stagedSince = await pathsBetween(keeper, after.index?.tree, now.index?.tree);
+  const theirs = new Set(asked ? [] : [...stagedSince, ...(await pathsBetween(keeper, after.commit, now.commit))]);
+  return withEntries(
+    keeper,
+    now.index,
+    before.index?.tree,
+    paths.filter((path) => !theirs.has(path)),
+  );
+}
+
+/** `base`, with `paths` as they are in `source`. */
+async function withEntries(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
+  if (paths.length === 0) return base;
+  const { user, place } = keeper.store;
+  return withTemporary(place.privateDir, async (index) => {
+    if (base) await writeIndex(keeper, base, index);
+    await setEntries(user, paths, source ? await listTree(user, source, paths) : new Map(), index);
+    return keeper.saveIndex(index, base?.writtenAt ?? 0);
+  });
+}
+
+export async function writeIndex(keeper: PositionKeeper, saved: SavedIndex, file: string): Promise<void> {
+  // Entries from `git add -N` name the empty blob, which no tree has kept.
+  await keeper.holdBlob("");
+  writeFileSync(file, await keeper.blob(saved.blob));
+  dateIndex(file, saved.writtenAt);
+}
+
+async function stashWithout(keeper: PositionKeeper, now: Position, { before, after }: Move) {
+  if (!now.stash || !before.stash || !after.stash || before.stash === after.stash) return now.stash;
+  if (now.stash === after.stash) return before.stash;
+  const [present = [], found = [], left = []] = await Promise.all(
+    [now.stash, before.stash, after.stash].map((blob) => keeper.lines(blob)),
+  );
+  const removed = found.filter((entry) => !left.includes(entry) && !present.includes(entry));
+  const staying = present.filter((entry) => found.includes(entry) || !left.includes(entry));
+  return keeper.holdBlob([...staying, ...removed].join("\n"));
+}
+
+/** How a run that began at `before` had left things when it `died`. A part that was written since counts as untouched. */
+export async function positionAtDeath(keeper: PositionKeeper, before: Position, now: Position, died: number) {
+  const { place } = keeper.store;
+  const writtenSince = (folder: string, names: string[]) =>
+    names.some((name) => (lstatIfThere(join(folder, name))?.mtimeMs ?? 0) > died);
+  const headMoved =
+    writtenSince(place.gitDir, ["HEAD", "logs/HEAD", "reftable/tables.list"]) ||
+    writtenSince(place.commonDir, now.branch ? [now.branch] : []);
+  const commit = headMoved ? ((await commitAt(keeper, died)) ?? before.commit) : now.commit;
+  const committed = () => pathsBetween(keeper, before.commit, commit);
+  return {
+    ...now,
+    ...(headMoved && { branch: before.branch, commit, home: before.home }),
+    leftTip: headMoved || !before.branch ? undefined : await resolveRef(keeper.store, before.branch),
+    underWay: operationIn(place, died) ? before.underWay : now.underWay,
+    index: writtenSince(place.gitDir, ["index"])
+      ? await withEntries(keeper, before.index, commit, await committed())
+      : now.index,
+    stash: writtenSince(place.commonDir, ["logs/refs/stash", "reftable/tables.list"]) ? before.stash : now.stash,
+  } satisfies Position;
+}
+
+/** The reflog counts in seconds, so a move in the very second of `time` is taken as later. */
+async function commitAt({ store }: PositionKeeper, time: number): Promise<string | undefined> {
+  const log = [
+    "log",
+    "--walk-reflogs",
+    "-n1000",
+    "--no-show-signature",
+    "--date=unix",
+    "--format=%H %gd",
+    "HEAD",
+    "--",
+  ];
+  const moves = (await store.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
+  return [...moves].find(([, , second]) => (Number(second) + 1) * 1000 <= time)?.[1];
+}

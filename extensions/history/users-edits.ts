@@ -1,0 +1,29 @@
+import type { Save } from "../core/journal/events.ts";
+import type { Rewound, Targets } from "../tree/rewind.ts";
+import type { Tree } from "../tree/tree.ts";
+import type { Move, Timeline } from "./timeline.ts";
+
+/**
+ * The files in which a put-back took away edits that were made outside any iteration.
+ * Going back in time, a file stops being looked at once it reaches its target or an earlier put-back.
+ */
+export async function editsTaken(tree: Tree, { moves, left }: Timeline, targets: Targets, { save, restored }: Rewound) {
+  if (!save || !tree.repository) return [];
+  const latestFirst: Move[] = [{ paths: [], gap: left ? [left, save.snapshot] : undefined }, ...moves.toReversed()];
+  const edits = await tree.repository.pathsBetweenEach(latestFirst.flatMap(({ gap }) => (gap ? [gap] : [])));
+  const [open, edited] = [new Set(restored), new Set<string>()];
+  let returnedTo: Save | undefined;
+  for (const [at, { paths, iteration, gap, save: putBack }] of latestFirst.entries()) {
+    const gapsEdits = (gap && edits.shift()) ?? [];
+    // An undo that was restored again is as if neither had happened.
+    if (putBack)
+      returnedTo ??= latestFirst.slice(at + 1).find((move) => move.save && move.save.snapshot === putBack.after)?.save;
+    const isCancelled = returnedTo !== undefined;
+    if (putBack === returnedTo) returnedTo = undefined;
+    if (returnedTo) continue;
+    for (const path of isCancelled ? [] : paths)
+      if (!iteration || [iteration.before, iteration.after].some((id) => id === targets.get(path))) open.delete(path);
+    for (const path of gapsEdits) if (open.has(path)) edited.add(path);
+  }
+  return [...edited].sort();
+}

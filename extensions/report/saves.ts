@@ -1,0 +1,54 @@
+// Names what the loop has moved, removed or committed, and how to get it back.
+import type { Save } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { clip, count, oneLine, someOf } from "../core/text/text.ts";
+
+/** A name with a newline or an escape in it is quoted, so that it stays one name. */
+export const names = (paths: readonly string[], shown = 8) =>
+  someOf(
+    paths.map((path) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path)),
+    shown,
+  );
+
+export function heldBy({ paths, taken = [] }: Save, shown: number): string {
+  return [...(paths.length > 0 ? [names(paths, shown)] : []), ...taken].join("; ") || "the branch and the index";
+}
+
+/** The loop's own doing, and no mere step forward: a winner replaces only the starting files. */
+export function tookAway({ kind, byHand, forward, paths, taken = [] }: Save): boolean {
+  return kind === "put-back" && !byHand && (taken.length > 0 || (!forward && paths.length > 0));
+}
+
+export function saveSentence(save: Save, prefix: string): string {
+  return `Saved before ${save.why}: ${heldBy(save, 20)}. To get it back: ${prefix} restore ${save.id}`;
+}
+
+const SAVES_SHOWN = 10;
+
+/** A save that holds more than files gets a line of its own. */
+export function savesInSummary({ saves, canUndo }: LoopRecord, prefix: string): string[] {
+  const all = canUndo ? saves.filter(tookAway) : [];
+  // Agents commit all the time. Anything more is likelier to be the user's.
+  const weight = ({ taken = [] }: Save) => taken.filter((part) => !/^1 commit /.test(part)).length;
+  const ownLine = all
+    .filter(({ taken }) => taken?.length)
+    .sort((a, b) => weight(b) - weight(a))
+    .slice(0, SAVES_SHOWN);
+  const rest = all.filter((save) => !ownLine.includes(save));
+  const lines = all
+    .filter((save) => ownLine.includes(save) || rest.length === 1)
+    .map((save) => saveSentence(save, prefix));
+  if (rest.length < 2) return lines;
+  const held = heldBy({ ...rest[0]!, paths: [...new Set(rest.flatMap(({ paths }) => paths))], taken: [] }, 8);
+  const more = rest.some(({ taken }) => taken?.length) ? ", and more commits" : "";
+  return [
+    ...lines,
+    `Set aside in ${count(rest.length, "saved state")}: ${held}${more}. ${prefix} log lists them, for ${prefix} restore ID.`,
+  ];
+}
+
+/** A hook's verdict is at the end of what it prints. */
+export function refusedCommit({ reason, log }: { reason: string; log?: string }): string {
+  const end = clip(oneLine(reason.trimEnd().split("\n").slice(-4).join("\n")), 250, "end");
+  return `Could not commit: ${end}${log ? ` (all of it is in ${log})` : ""}`;
+}

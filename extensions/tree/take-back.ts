@@ -1,0 +1,54 @@
+import type { Run } from "../core/journal/events.ts";
+import type { Look } from "../core/journal/record.ts";
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { someOf } from "../core/text/text.ts";
+import { type Rewound, notPutBack, rewind } from "./rewind.ts";
+import type { Tree } from "./tree.ts";
+import { agentsPart, isAtHome, obstacleAt } from "./whose-work.ts";
+
+export interface TakeBack {
+  /** Such as "setting iteration 2 aside". */
+  why: string;
+  /** A capture of this very moment, if there is one. */
+  now?: Look;
+  /** Nothing goes back if the user has built on any of it. */
+  wholeOrNothing?: boolean;
+  /** The runs are reversed, to bring back work that was set aside. */
+  forward?: boolean;
+}
+
+export interface TakenBack extends Partial<Rewound> {
+  /** Why work of the agent's is still in place, though it is not the user's either. */
+  failure?: string;
+  /** The user has built on it. */
+  builtOn?: boolean;
+}
+
+/** Takes back what these runs did and is still theirs. All that it moves, and all that it leaves, is named. */
+export async function takeBack(tree: Tree, runs: readonly Run[], how: TakeBack): Promise<TakenBack> {
+  const { why } = how;
+  const { journal } = tree;
+  const now = how.now ?? (await tree.capture());
+  const atHome = runs.filter((run) => isAtHome(run, now.position));
+  const { targets, position, shared, buried } = await agentsPart(tree, atHome, now);
+  const obstacle = obstacleAt(how.forward ? now.position : position);
+  const untouched = obstacle ? runs : runs.filter((run) => !atHome.includes(run));
+  const reason = obstacle ?? "the checkout is on another branch";
+  const left = [...new Set(untouched.flatMap(({ changes }) => pathsOf(changes)))];
+  if (left.length > 0) journal.warn(`Left out of ${why}, because ${reason}: ${someOf(left, 20)}.`);
+  if (obstacle) return { failure: obstacle };
+
+  const builtOn = shared.length > 0 || buried;
+  if (builtOn && how.wholeOrNothing) return { builtOn };
+  const positions = now.position && position && { before: now.position, after: position };
+  const rewound = (
+    await tree.own(() => rewind(tree, { why, targets, positions, present: now.snapshot, forward: how.forward }))
+  ).result;
+  if (shared.length > 0)
+    journal.warn(`Left out of ${why}, because you changed or committed them since: ${someOf(shared, 20)}.`);
+  if (buried) journal.warn(`In ${why}, the agent's commits were left as they are, because you have moved HEAD since.`);
+  const nested = how.forward ? [] : [...new Set(atHome.flatMap((run) => run.nested ?? []))];
+  if (nested.length > 0) journal.warn(notPutBack(nested));
+  const stuck = [...new Set([...rewound.leftAlone, ...nested])];
+  return { ...rewound, builtOn, failure: stuck.length > 0 ? `${someOf(stuck)} could not be put back` : undefined };
+}

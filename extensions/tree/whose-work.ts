@@ -1,0 +1,73 @@
+// The rule on whose work is whose. The agent's is what changed during its runs, for as long as it stays as they left it.
+// All else is the user's, and the loop neither takes it back nor commits it.
+import type { Run } from "../core/journal/events.ts";
+import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import type { Look } from "../core/journal/record.ts";
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { pathsBetween, retrace } from "../git/retrace.ts";
+import type { Tree } from "./tree.ts";
+
+/** Runs of release 0.1.0 name no home. */
+export function isAtHome({ positions }: Run, now?: Position): boolean {
+  return [positions?.before, positions?.after].every((then) => then?.home === undefined || then.home === now?.home);
+}
+
+/**
+ * The files that the user made theirs since a run ended, by committing them or by staging an edit. An edit alone may be a
+ * check's. Undefined when they have not moved HEAD or the index.
+ */
+export async function usersPathsSince(tree: Tree, runEnd: Look): Promise<string[] | undefined> {
+  const [{ keeper }, then, present] = [tree, runEnd.position, await tree.position()];
+  if (!keeper || !then || !present || (isSameHistory(then, present) && isSameIndex(then, present))) return undefined;
+  const edited = new Set(await tree.changedSince(runEnd.snapshot));
+  const staged = await pathsBetween(keeper, then.index?.tree, present.index?.tree);
+  return [
+    ...new Set([
+      ...(await pathsBetween(keeper, then.commit, present.commit)),
+      ...staged.filter((path) => edited.has(path)),
+    ]),
+  ];
+}
+
+export interface AgentsPart {
+  /** For each of its files, the snapshot from before its work. */
+  targets: Map<string, string>;
+  /** The repository without its work. */
+  position?: Position;
+  /** Files that it changed, and the user after it. */
+  shared: string[];
+  /** It has commits under the user's. */
+  buried: boolean;
+}
+
+/** What is still the agent's of these runs, which are in their order and all at home. */
+export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): Promise<AgentsPart> {
+  const { keeper } = tree;
+  const part: AgentsPart = { targets: new Map(), position: now.position, shared: [], buried: false };
+  const theirs = new Set<string>();
+  const shared = new Map<string, string>();
+  let later = now;
+  for (const { before, after, changes, positions, usersPaths = [] } of runs.toReversed()) {
+    const [found, left] = [positions?.before, positions?.after];
+    const edited = pathsOf(await tree.changes(after, later.snapshot));
+    const committed =
+      keeper && left && later.position ? await pathsBetween(keeper, left.commit, later.position.commit) : [];
+    for (const path of [...edited, ...committed, ...usersPaths]) theirs.add(path);
+    for (const { path } of changes) (theirs.has(path) ? shared : part.targets).set(path, before);
+    if (keeper && found && left && part.position) {
+      part.position = await retrace(keeper, part.position, { before: found, after: left });
+      part.buried ||= found.commit !== left.commit && part.position.commit !== found.commit;
+    }
+    later = { snapshot: before, position: found };
+  }
+  // A file that the user has only put back holds nothing of the agent's.
+  const without = await tree.workspace.compose(now.snapshot, shared);
+  part.shared = pathsOf(await tree.changes(now.snapshot, without)).filter((path) => shared.has(path));
+  return part;
+}
+
+/** Why the loop may not commit or rewind at this position, if so. */
+export function obstacleAt(position?: Position): string | undefined {
+  const operation = operationAt(position);
+  return operation && `a ${operation} is under way`;
+}

@@ -1,0 +1,99 @@
+import { describe, expect, test } from "vitest";
+import { lostBetween, moveTo } from "../../extensions/git/move.ts";
+import { retrace } from "../../extensions/git/retrace.ts";
+import { diskState, repo } from "./support.ts";
+
+async function takeBack(keeper, before, after) {
+  const now = await keeper.read(true);
+  await moveTo(keeper, now, await retrace(keeper, now, { before, after }));
+}
+
+describe("taking a move back", () => {
+  const CONFLICT =
+    "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
+  const WORK = "echo w > work; git add -A; git commit -qm work";
+  const look = (sh) =>
+    sh(
+      "git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; git stash list; cat .git/MERGE_HEAD .git/rebase-*/* .git/BISECT_* .git/refs/bisect/* 2>&1; true",
+    );
+
+  test.each([
+    [
+      "commits over staged work",
+      "echo staged > a; git add a; echo later > a; echo > n; git add -N n; git update-index --assume-unchanged b",
+      WORK,
+    ],
+    ["an amended commit", "true", "git commit -q --amend -m other"],
+    ["a new branch", "true", `git checkout -qb feature; ${WORK}`],
+    ["a detached head", "true", `git checkout -q --detach; ${WORK}`],
+    ["a detached start", "git checkout -q --detach", `git checkout -q main; ${WORK}`],
+    ["an unborn start", "git checkout -q --orphan fresh; rm .git/index", WORK],
+    [
+      "a split index",
+      "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now; echo 2 > a; git add a",
+      WORK,
+    ],
+    ["a merge left in progress", CONFLICT, "git merge side; true"],
+    ["a rebase left in progress", CONFLICT, "git rebase side; true"],
+    [
+      "a bisect left in progress",
+      `${WORK}; git commit -q --allow-empty -m more`,
+      "git bisect start --no-checkout @ @~2",
+    ],
+    ["a stash entry popped", "echo 2 > a; git stash -qm mine; echo 3 > a; git stash -q", "git stash pop -q stash@{1}"],
+    ["a stash entry made", "echo 2 > a; git stash -qm mine", "echo 3 > a; git stash -q"],
+    ["the user's own merge", `${CONFLICT}; git merge side; true`, WORK],
+  ])("goes back from %s, and forward again", async (_, start, attempt) => {
+    const { dir, repository, sh } = await repo({ a: "1", b: "1" });
+    sh(`exec 2>&1; ${start}`);
+    const keeper = repository.positions("loop");
+    const [before, from] = [look(sh), JSON.parse(JSON.stringify(await keeper.read(true)))];
+    sh(`exec 2>&1; ${attempt}`);
+    const [after, files, to] = [look(sh), diskState(dir), await keeper.read(true, from)];
+    expect(after).not.toBe(before);
+    sh("rm -r .git/logs/HEAD .git/logs/refs/heads; git gc -q --prune=now");
+    await takeBack(keeper, from, to);
+    expect(look(sh)).toBe(before);
+    expect(sh("git branch --list feature; git fsck --no-dangling 2>/dev/null")).toBe("");
+    await takeBack(keeper, to, from);
+    expect(look(sh)).toBe(after);
+    expect(diskState(dir)).toEqual(files);
+  });
+
+  test("names what it takes away", async () => {
+    const { repository, sh } = await repo({ a: "1" });
+    sh(CONFLICT);
+    const keeper = repository.positions("loop");
+    const before = await keeper.read(true);
+    sh(
+      `exec 2>&1; echo 5 > a; git stash -qm later; git switch -qc fix; ${WORK}; git merge side; echo > new; git add new`,
+    );
+    expect(await lostBetween(keeper, await keeper.read(true, before), before)).toEqual([
+      `1 commit (${sh("git rev-parse --short @").trim()} work)`,
+      "the branch fix",
+      "the staged version of a, new",
+      "1 stash entry (On main: later)",
+      "the merge under way",
+    ]);
+  });
+
+  test("leaves a branch that another work tree has moved meanwhile", async () => {
+    const { repository, sh } = await repo({ a: "1" });
+    const keeper = repository.positions("loop");
+    const before = await keeper.read(true);
+    sh(`git switch -qc fix; ${WORK}`);
+    const after = await keeper.read(true, before);
+    sh("git branch -f main $(git commit-tree -p main -m mine main^{tree})");
+    await takeBack(keeper, before, after);
+    expect(sh("git log --format=%s main; git branch --show-current")).toBe("mine\nstart\nfix\n");
+  });
+
+  test("changes nothing while the index is locked", async () => {
+    const { repository, sh } = await repo();
+    const keeper = repository.positions("loop");
+    const before = await keeper.read(true);
+    sh(`${WORK}; touch .git/index.lock`);
+    await expect(takeBack(keeper, before, await keeper.read(true))).rejects.toThrow("index.lock exists");
+    expect(sh("git log -1 --format=%s")).toBe("work\n");
+  });
+});
