@@ -45,6 +45,11 @@ export interface Agent {
   /** Why a reset now would lose something of the user's, if so. */
   takenOver?(): string | undefined;
   allowChat?(): UserChat;
+  /**
+   * Another agent of this kind in the same folder, each of whose runs starts from a blank context. It has `model`, or
+   * else this one's. Throws a Refusal for a model that it cannot use. Nothing is started before its first run.
+   */
+  fresh?(model?: string): Agent;
   /** Names the run that has just ended. */
   label?(text: string): void;
   /** One model call outside any run. Throws on failure. */

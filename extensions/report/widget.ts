@@ -1,6 +1,6 @@
 import type { Phase } from "../core/journal/events.ts";
-import { bestAttempt } from "../core/rules/ranking.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { bestAttempt } from "../core/rules/ranking.ts";
 import { passed } from "../core/rules/summaries.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -16,7 +16,15 @@ export interface LiveView {
 export type WidgetLine = { text: string; rank: number; tone?: "accent" | "warning" | "error" }[];
 
 const MARKS_SHOWN = 12;
-const PHASE_MARKS = { starting: "●", working: "●", checking: "◐", waiting: "◌", paused: "‖", choosing: "?" };
+const PHASE_MARKS = {
+  starting: "●",
+  working: "●",
+  reviewing: "◐",
+  checking: "◐",
+  waiting: "◌",
+  paused: "‖",
+  choosing: "?",
+};
 
 function position({ record }: LiveView): string {
   return `${record.open?.number ?? record.iterations.length}/${record.job.settings.maxIterations}`;

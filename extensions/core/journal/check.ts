@@ -14,6 +14,8 @@ export interface CheckResult {
   signature: string | null;
   /** The last number that it printed, for `--score`. */
   lastNumber: number | null;
+  /** How many tests ran, skipped ones not counted. Unset when no runner said. */
+  testsRun?: number;
   /** The whole output, relative to the project. */
   log: string;
   /** Its verdict flipped on unchanged files. */

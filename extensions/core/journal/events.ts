@@ -5,6 +5,7 @@ import type { Job } from "./job.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
+import type { Dispute, Review } from "./review.ts";
 import type { Settings } from "./settings.ts";
 import type { FileChange, SnapshotId } from "./snapshot.ts";
 
@@ -37,6 +38,9 @@ export interface Standing {
   objections: string[];
   /** The gates that raised them. */
   objectors?: GateName[];
+  /** Why its passing checks verify nothing. Set only where the job or a task would be done. */
+  disputes?: Dispute[];
+  review?: Review;
   score?: number;
   tasks?: TaskTally;
 }
@@ -158,7 +162,7 @@ export type LoopEvent =
   | { type: "checkout"; position: Position; landed: boolean }
   | { type: "commit"; commit: string; added: string[] }
   | { type: "commit-refused"; reason: string; log?: string }
-  | ({ type: "usage"; iteration?: number } & Usage)
+  | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "wait"; ms: number; cause: string }
   | { type: "iteration"; iteration: Iteration }
@@ -177,6 +181,6 @@ export type JournalEntry = LoopEvent & { at: string };
 
 /** What the loop is doing right now. It is shown, not stored. */
 export type Phase =
-  | { kind: "starting" | "working" | "paused" | "choosing" }
+  | { kind: "starting" | "working" | "reviewing" | "paused" | "choosing" }
   | { kind: "checking"; command: string }
   | { kind: "waiting"; until: number; cause: string };

@@ -8,6 +8,10 @@ export interface Ending {
   reason: string;
   /** For `complete`: a command confirmed it. */
   verified?: boolean;
+  /** For `complete`: the reviewer passed it. */
+  reviewed?: boolean;
+  /** For `complete`: why its checks verify nothing, in sentences. */
+  disputed?: string[];
   /** Flags that `resume` needs in order to get any further. */
   resumeWith?: string;
 }

@@ -54,6 +54,9 @@ export interface Settings {
   fresh: boolean;
   strikes: boolean;
   commit: boolean;
+  /** True, or a model, reviews every completion. False reviews nothing. Unset reviews disputes. */
+  review?: boolean | string;
+  requireVerified?: boolean;
   plansDir: string;
   qa: QaSettings;
   hooks: Partial<Record<HookName, string>>;
