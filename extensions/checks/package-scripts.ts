@@ -33,7 +33,7 @@ export async function inspectScripts(
   const original = async (path: string) => {
     const [origin] = originsOf(originals, path);
     if (origin && !manifests.has(path))
-      manifests.set(path, parseManifest(await files.read(origin.snapshot, origin.path)));
+      manifests.set(path, parseManifest((await files.readToParse(origin.snapshot, origin.path))?.bytes));
     return manifests.get(path);
   };
 
@@ -41,7 +41,7 @@ export async function inspectScripts(
   const putBack: PutBack[] = [];
   for (const path of changed) {
     const scripts = guarded.get(path);
-    const verdict = scripts && mend(await files.read(after, path), scripts);
+    const verdict = scripts && mend(await files.readToParse(after, path), scripts);
     if (verdict) putBack.push({ path, ...verdict });
   }
   return putBack;
@@ -110,8 +110,10 @@ function isSelected(selectors: string[], folder: string, path: string, manifest:
   return selectors.length === 0 || selectors.some(selects);
 }
 
-function mend(bytes: Uint8Array | undefined, guarded: Guarded): Omit<PutBack, "path"> | undefined {
-  if (!bytes) return { reason: "deleted" };
+function mend(file: { bytes?: Uint8Array } | undefined, guarded: Guarded): Omit<PutBack, "path"> | undefined {
+  if (!file) return { reason: "deleted" };
+  const { bytes } = file;
+  if (!bytes) return { reason: "too large to read" };
   const manifest = parseManifest(bytes);
   if (!manifest) return { reason: "no longer valid JSON" };
   const differing = (now: Manifest | undefined) =>

@@ -87,12 +87,16 @@ export async function inspectTests(
 }
 
 function isEmptied(earlier: TestVersion, later: TestVersion): boolean {
-  if (later.tests.length > 0) return false;
+  if (later.tests.length > 0 || later.unread) return false;
   const lostAssertions = hasTestName(later.origin.path) && earlier.asserts && !later.asserts;
-  return earlier.tests.length > 0 || lostAssertions || (earlier.lines.length > 0 && later.lines.length === 0);
+  return (
+    earlier.tests.length > 0 ||
+    lostAssertions ||
+    ((earlier.unread || earlier.lines.length > 0) && later.lines.length === 0)
+  );
 }
 
-const isIdentical = (a: TestVersion, b: TestVersion) => Buffer.compare(a.bytes, b.bytes) === 0;
+const isIdentical = (a: TestVersion, b: TestVersion) => a.id === b.id;
 
 /** Whether a runner that found the file at `from` can be expected to find it at `to`. */
 function staysRunnable(from: string, to: string): boolean {

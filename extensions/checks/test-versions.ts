@@ -7,7 +7,10 @@ import { type TestCase, type TestOutline, outlineTests } from "./test-outline.ts
 /** One saved version of a test file. */
 export interface TestVersion extends TestOutline {
   origin: Origin;
-  bytes: Uint8Array;
+  /** Equal for equal content. */
+  id: string;
+  /** Too large to parse: its outline is empty, and says nothing. */
+  unread: boolean;
 }
 
 export type ReadVersions = (origins: readonly Origin[]) => Promise<TestVersion[]>;
@@ -20,8 +23,9 @@ export function versionReader(files: SnapshotReader): ReadVersions {
     for (const origin of origins) {
       const key = originKey(origin);
       if (!seen.has(key)) {
-        const bytes = await files.read(origin.snapshot, origin.path);
-        seen.set(key, bytes && { origin, bytes, ...outlineTests(origin.path, decodeText(bytes).text) });
+        const file = await files.readToParse(origin.snapshot, origin.path);
+        const text = file?.bytes ? decodeText(file.bytes).text : "";
+        seen.set(key, file && { origin, id: file.id, unread: !file.bytes, ...outlineTests(origin.path, text) });
       }
       const version = seen.get(key);
       if (version) versions.push(version);

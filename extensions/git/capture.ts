@@ -3,12 +3,17 @@ import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { errorCode } from "../system/errors.ts";
 import { type AlsoSaved, isReachable } from "./also-save.ts";
+import { ADD, dropEntries } from "./entries.ts";
+import { FilteredFiles } from "./filtered.ts";
+import { Growth } from "./growth.ts";
+import { repositoriesIn } from "./nested.ts";
 import { covers, decodeName, isLoopsOwn, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
 import { checkedId, gitFailure } from "./run.ts";
+import { HiddenFiles } from "./sparse.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { ADD, LIST_CHANGES, dropEntries } from "./trees.ts";
+import { LIST_CHANGES, SIZE_LIMIT, parseDifferences } from "./trees.ts";
 import { noteUnsaved } from "./unsaved.ts";
 
 export const MAX_UNTRACKED_BYTES = 50 * 1024 * 1024;
@@ -17,6 +22,8 @@ export interface Capture {
   id: SnapshotId;
   /** Untracked files that were skipped for their size. */
   tooLarge: string[];
+  /** Sentences for the user. Every later capture repeats them, so none is lost with a capture that nobody reports. */
+  warnings?: string[];
 }
 
 /** How the files differ from the private index. */
@@ -47,11 +54,18 @@ export class Capturer {
   private nested?: Set<string>;
   /** The nested repositories that have no commit for the index to hold. */
   private unborn: string[] = [];
+  private ignored: ReadonlySet<string> = new Set();
+  private readonly hidden: HiddenFiles;
+  private readonly filtered: FilteredFiles;
+  private readonly growth: Growth;
 
   constructor(store: Store, alsoSaved: AlsoSaved, newLoop: boolean) {
     this.store = store;
     this.alsoSaved = alsoSaved;
     this.dropIgnored = newLoop;
+    this.hidden = new HiddenFiles(store);
+    this.filtered = new FilteredFiles(store);
+    this.growth = new Growth(store, newLoop);
   }
 
   async capture(): Promise<Capture> {
@@ -65,9 +79,10 @@ export class Capturer {
     }
   }
 
-  /** As of the last capture. */
+  /** As of the last capture, those that git ignores included. */
   nestedRepositories(): string[] {
-    return [...(this.nested ?? []), ...this.unborn];
+    const unborn = this.unborn.map((path) => path.slice(0, -1));
+    return [...new Set([...(this.nested ?? []), ...unborn, ...repositoriesIn(this.store.place.root, this.ignored)])];
   }
 
   /** Tells the index of files that were put back, which may be ignored by now, and of files that it should let go. */
@@ -99,16 +114,28 @@ export class Capturer {
       reuse && !updated && save.length === 0 && this.last?.indexStamp === startStamp ? this.last.id : undefined;
     const id = known && store.isLoose(known) ? known : await this.addAndWriteTree(index, save);
     noteUnsaved(store.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
+    await this.hidden.note(id);
+    const warnings = await this.warningsAt(id);
+    this.ignored = scan.ignored;
     this.last = { id, indexStamp: stamp(lstatIfThere(index)) === copyStamp ? startStamp : this.publish(index) };
     this.dropIgnored = false;
     for (const path of outdated) this.nested?.delete(path);
-    return { id, tooLarge: [...tooLarge, ...wanted.tooLarge] };
+    return { id, tooLarge: [...tooLarge, ...wanted.tooLarge], warnings };
+  }
+
+  private async warningsAt(id: SnapshotId): Promise<string[]> {
+    const { latestDiff } = this.store;
+    const isKnown = latestDiff?.from === this.last?.id && latestDiff?.to === id;
+    const changes = isKnown ? parseDifferences(latestDiff.output) : id === this.last?.id ? [] : undefined;
+    await this.filtered.look(id, changes);
+    await this.growth.add(changes ?? [], () => this.listTracked([]));
+    return [...this.filtered.warnings, ...(this.growth.warning ? [this.growth.warning] : [])];
   }
 
   private async addAndWriteTree(index: string, paths: readonly string[]): Promise<SnapshotId> {
     const from = this.last?.id;
     const steps = [`"$@" ${ADD.join(" ")}`, 'tree=$("$@" write-tree)', 'echo "$tree"'];
-    if (from) steps.push(`"$@" ${LIST_CHANGES.join(" ")} ${from} "$tree"`);
+    if (from) steps.push(`"$@" -c ${SIZE_LIMIT} ${LIST_CHANGES.join(" ")} ${from} "$tree"`);
     const result = await this.store.exact.chain(steps.slice(paths.length > 0 ? 0 : 1).join(" && "), {
       index,
       input: joinList(paths),

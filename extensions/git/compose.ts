@@ -4,6 +4,7 @@ import { covers, decodeName, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { Entry } from "./put-back.ts";
 import { checkedId } from "./run.ts";
+import { hiddenTargets } from "./sparse.ts";
 import type { Store } from "./store.ts";
 import { withTemporary } from "./temporary.ts";
 import { setEntries } from "./trees.ts";
@@ -68,6 +69,7 @@ export async function differenceFor(
 export async function compose(store: Store, present: SnapshotId, targets: ReadonlyMap<string, SnapshotId>) {
   const { place, exact } = store;
   const { wanted, unsaved } = await differenceFor(place, present, targets, (pairs) => diffEach(store, pairs));
+  for (const [path, entry] of await hiddenTargets(store, present, targets)) wanted.set(path, entry);
   if (wanted.size === 0) return present;
   const entries = new Map([...wanted].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])));
   const id = await withTemporary(place.privateDir, async (index) => {

@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
+import { type FileChange, MAX_PARSED_BYTES, type SnapshotId } from "../core/journal/snapshot.ts";
 import { errorCode } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
 import { type Difference, type Pair, differenceFor } from "./compose.ts";
+import { nestedStamps, repositoriesIn } from "./nested.ts";
 import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { Workspace } from "./project-files.ts";
@@ -38,6 +39,7 @@ export function folderWorkspace(
   const listingFile = (id: SnapshotId) => join(privateDir, "snapshots", checkedId(id));
   const copyFile = (id: string) => join(privateDir, "copies", checkedId(id));
   const settled = new Map<string, { stamp: string; entry: Entry }>();
+  let nested: string[] = [];
   if (newLoop)
     for (const folder of ["snapshots", "copies", "unsaved"]) removeOlder(join(privateDir, folder), RETENTION_MS);
 
@@ -76,7 +78,8 @@ export function folderWorkspace(
   }
 
   async function capture(): Promise<Capture> {
-    const { files, skipped } = walk(root, "");
+    const { files, skipped, repositories } = walk(root, "");
+    nested = [...repositories, ...repositoriesIn(root, skipped)];
     const named = new Set(alsoSaved(new Set([...files, ...skipped])));
     const listing: Listing = new Map();
     const tooLarge: string[] = [];
@@ -122,6 +125,7 @@ export function folderWorkspace(
   return {
     place,
     capture,
+    nestedStamps: () => nestedStamps(root, nested),
     async changes(from, to) {
       const [before, unseenBefore, unseenAfter] = [load(from), unsavedIn(place, from), unsavedIn(place, to)];
       return [...difference([from, to])].flatMap(([path, now]): FileChange[] => {
@@ -142,6 +146,11 @@ export function folderWorkspace(
     async read(snapshot, path) {
       const entry = load(snapshot).get(path);
       return entry && readBytes(copyFile(entry.id), Infinity);
+    },
+    async readToParse(snapshot, path) {
+      const id = load(snapshot).get(path)?.id;
+      const copy = id && lstatIfThere(copyFile(id));
+      return copy ? { id, bytes: copy.size > MAX_PARSED_BYTES ? undefined : fs.readFileSync(copyFile(id)) } : undefined;
     },
     async holds(snapshot, paths) {
       const listing = load(snapshot);

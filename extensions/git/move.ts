@@ -8,6 +8,7 @@ import { OPERATION_STATE, type PositionKeeper, waitForIndex } from "./position.t
 import { resolveRef } from "./refs.ts";
 import { pathsBetween, stagedAt, writeIndex } from "./retrace.ts";
 import { checkedId } from "./run.ts";
+import { hideAsNow } from "./sparse.ts";
 import { withTemporary } from "./temporary.ts";
 
 const REFLOG = ["-m", "ralph: return to a saved position"];
@@ -65,6 +66,7 @@ export async function moveTo(keeper: PositionKeeper, now: Position, to: Position
     await withTemporary(store.place.privateDir, async (restored) => {
       if (!to.index) return rmSync(index, { force: true });
       await writeIndex(keeper, to.index, restored);
+      await hideAsNow(keeper.store, restored);
       renameSync(restored, index);
     });
   await moveStash(keeper, now, to);

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Stats, lstatSync } from "node:fs";
-import { RECORDS } from "../core/project/own-paths.ts";
+import { UNVERSIONED } from "../core/project/own-paths.ts";
 import { errorCode } from "../system/errors.ts";
 
 // A name that is not UTF-8 travels as a string too: each of its high bytes becomes a lone surrogate, which JSON keeps.
@@ -69,11 +69,11 @@ export function isInsideTree(path: string): boolean {
   return parts.every((part) => part !== "" && part !== "." && part !== ".." && part !== ".git");
 }
 
-const RECORD = new RegExp(`(?:^|/)(?:${Object.values(RECORDS).join("|").replaceAll(".", "\\.")})(?:/|$)`);
+const RECORD = new RegExp(`(?:^|/)(?:${UNVERSIONED.join("|").replaceAll(".", "\\.")})(?:/|$)`);
 
 /** Of any project in the tree. */
 export function isLoopsOwn(path: string): boolean {
   return RECORD.test(path);
 }
 
-export const RECORD_IGNORE_RULES = Object.values(RECORDS).map((record) => `**/${record}`);
+export const RECORD_IGNORE_RULES = UNVERSIONED.map((record) => `**/${record}`);

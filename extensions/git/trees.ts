@@ -1,10 +1,20 @@
-import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
+import {
+  type FileChange,
+  MAX_PARSED_BYTES,
+  type SnapshotId,
+  type SnapshotReader,
+  pathsOf,
+} from "../core/journal/snapshot.ts";
 import { clip } from "../core/text/text.ts";
-import { ESCAPED_BYTE, covers, isInsideTree, joinList, splitList } from "./paths.ts";
-import { type Entry, SUBMODULE } from "./put-back.ts";
-import { type Git, checkedId } from "./run.ts";
+import { listTree, pathspec } from "./entries.ts";
+import { covers, isLoopsOwn, splitList } from "./paths.ts";
+import { SUBMODULE } from "./put-back.ts";
+import { checkedId, gitFailure } from "./run.ts";
+import { asOnDisk, hiddenIn, withHidden } from "./sparse.ts";
 import type { Store } from "./store.ts";
 import { unsavedIn } from "./unsaved.ts";
+
+export { ADD, dropEntries, listTree, setEntries } from "./entries.ts";
 
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;
@@ -17,97 +27,82 @@ const DIFF = [
   "--no-color",
   "--ignore-submodules=none",
 ];
-export const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
 export const LIST_CHANGES = [...DIFF, "-z", "--raw", "--numstat"];
 
-/** The files of a tree or commit. `atLeast` may spare git from listing the others. */
-export async function listTree(git: Git, tree: string, atLeast: readonly string[] = []): Promise<Map<string, Entry>> {
-  const narrow =
-    atLeast.length <= 50 &&
-    atLeast.every((path) => path.length < 300 && isInsideTree(path) && !ESCAPED_BYTE.test(path));
-  const output = await git.bytes([
-    "ls-tree",
-    "-r",
-    "-z",
-    checkedId(tree),
-    "--",
-    ...(narrow ? atLeast.map(pathspec) : []),
-  ]);
-  const entries = new Map<string, Entry>();
-  for (const line of splitList(output)) {
-    const tab = line.indexOf("\t");
-    entries.set(line.slice(tab + 1), { mode: line.slice(0, 6), id: line.slice(line.indexOf(" ", 7) + 1, tab) });
-  }
-  return entries;
+/** With this setting git takes a larger file for binary, and so never loads it to compare lines. */
+export const SIZE_LIMIT = `core.bigFileThreshold=${MAX_PARSED_BYTES}`;
+
+export interface Difference extends FileChange {
+  oldId: string;
+  id: string;
 }
 
-export async function dropEntries(git: Git, paths: readonly string[], index?: string): Promise<void> {
-  if (paths.length > 0)
-    await git.bytes(["update-index", "--force-remove", "-z", "--stdin"], { index, input: joinList(paths) });
-}
-
-/** Makes `paths` in an index what they are in `tree`, dropping those that it lacks. */
-export async function setEntries(
-  git: Git,
-  paths: readonly string[],
-  tree: ReadonlyMap<string, Entry>,
-  index?: string,
-): Promise<void> {
-  await dropEntries(
-    git,
-    paths.filter((path) => !tree.has(path)),
-    index,
-  );
-  const lines = paths
-    .filter((path) => tree.has(path))
-    .map((path) => `${tree.get(path)!.mode} ${tree.get(path)!.id}\t${path}`);
-  if (lines.length > 0) await git.bytes(["update-index", "-z", "--index-info"], { index, input: joinList(lines) });
-}
-
-/** A byte that is not UTF-8 cannot be passed as an argument, so a wildcard stands in for it. */
-function pathspec(path: string): string {
-  if (!ESCAPED_BYTE.test(path)) return `:(literal)${path}`;
-  return `:(glob)${path.replace(/[*?[\\]/g, "\\$&").replace(new RegExp(ESCAPED_BYTE, "gu"), "?")}`;
-}
-
-async function differences(store: Store, from: SnapshotId, to: SnapshotId): Promise<FileChange[]> {
-  if (from === to) return [];
-  const { latestDiff } = store;
-  const known = latestDiff?.from === from && latestDiff.to === to ? latestDiff.output : undefined;
-  const fields = splitList(known ?? (await store.exact.bytes([...LIST_CHANGES, checkedId(from), checkedId(to)])));
+/** Reads the output of `LIST_CHANGES`. */
+export function parseDifferences(output: Buffer): Difference[] {
+  const fields = splitList(output);
   // Two fields of --raw for each file, then one of --numstat for each.
   const total = fields.length / 3;
   return fields.slice(total * 2).map((counts, at) => {
     const [added = 0, removed = 0] = counts.split("\t", 2).map((lines) => Number(lines) || 0);
-    const letter = fields[at * 2]!.at(-1);
-    return {
-      path: fields[at * 2 + 1]!,
-      status: letter === "A" ? "added" : letter === "D" ? "deleted" : "modified",
-      added,
-      removed,
-    };
+    const [oldId = "", id = "", letter] = fields[at * 2]!.split(" ").slice(-3);
+    const status = letter === "A" ? "added" : letter === "D" ? "deleted" : "modified";
+    return { path: fields[at * 2 + 1]!, status, added, removed, oldId, id };
   });
 }
 
-/** A file that was there all along, but is saved on one side only, was neither added nor deleted. */
-function realChanges(store: Store, from: SnapshotId, to: SnapshotId, found: FileChange[]): FileChange[] {
+async function differences({ latestDiff, exact }: Store, from: string, to: string): Promise<FileChange[]> {
+  if (from === to) return [];
+  const known = latestDiff?.from === from && latestDiff.to === to ? latestDiff.output : undefined;
+  const output =
+    known ?? (await exact.bytes([...LIST_CHANGES, checkedId(from), checkedId(to)], { config: [SIZE_LIMIT] }));
+  return parseDifferences(output).map(({ path, status, added, removed }) => ({ path, status, added, removed }));
+}
+
+/** The two trees to compare, all that differs between them, and which of that is a change. */
+async function compare(store: Store, from: SnapshotId, to: SnapshotId) {
+  let found = await differences(store, from, to);
+  const having = (wanted: FileChange["status"]) => pathsOf(found.filter(({ status }) => status === wanted));
+  const trees = [
+    await withHidden(store, from, having("added"), to),
+    await withHidden(store, to, having("deleted"), from),
+  ] as const;
+  if (trees[0] !== from || trees[1] !== to) found = await differences(store, ...trees);
+  // A file that was there all along, but is saved on one side only, was neither added nor deleted.
   const [before, after] = [unsavedIn(store.place, from), unsavedIn(store.place, to)];
-  return found.filter(
-    ({ path, status }) => !(status === "added" ? covers(before, path) : status === "deleted" && after.has(path)),
-  );
+  const wasThere = ({ path, status }: FileChange) =>
+    status === "added" ? covers(before, path) : status === "deleted" && after.has(path);
+  return { trees, found, changes: found.filter((change) => !wasThere(change) && !isLoopsOwn(change.path)) };
 }
 
 export function treeReader(store: Store): SnapshotReader {
+  const { exact } = store;
+  async function blobOf(snapshot: SnapshotId, path: string): Promise<string | undefined> {
+    const entry =
+      (await listTree(exact, snapshot, [path])).get(path) ??
+      (await asOnDisk(store, hiddenIn(store, snapshot, [path]), new Map())).get(path);
+    return entry && entry.mode !== SUBMODULE ? checkedId(entry.id) : undefined;
+  }
   return {
-    changes: async (from, to) => realChanges(store, from, to, await differences(store, from, to)),
+    changes: async (from, to) => (await compare(store, from, to)).changes,
     async read(snapshot, path) {
-      const entry = (await listTree(store.exact, snapshot, [path])).get(path);
-      return entry && entry.mode !== SUBMODULE ? store.exact.bytes(["cat-file", "blob", entry.id]) : undefined;
+      const id = await blobOf(snapshot, path);
+      return id === undefined ? undefined : exact.bytes(["cat-file", "blob", id]);
+    },
+    async readToParse(snapshot, path) {
+      const id = await blobOf(snapshot, path);
+      if (id === undefined) return undefined;
+      const result = await exact.chain(
+        `size=$("$@" cat-file -s ${id}) && echo "$size" && { [ "$size" -gt ${MAX_PARSED_BYTES} ] || "$@" cat-file blob ${id}; }`,
+      );
+      if (result.exitCode !== 0) throw gitFailure(["cat-file"], result);
+      const end = result.stdout.indexOf("\n");
+      const fits = Number(result.stdout.toString("utf8", 0, end)) <= MAX_PARSED_BYTES;
+      return { id, bytes: fits ? result.stdout.subarray(end + 1) : undefined };
     },
     async holds(snapshot, paths) {
       if (paths.length === 0) return new Set();
-      const entries = await listTree(store.exact, snapshot, paths);
-      return new Set(paths.filter((path) => entries.has(path)));
+      const [entries, hidden] = [await listTree(exact, snapshot, paths), hiddenIn(store, snapshot, paths)];
+      return new Set(paths.filter((path) => entries.has(path) || hidden.has(path)));
     },
   };
 }
@@ -119,13 +114,14 @@ export async function patch(
   paths?: readonly string[],
   maxBytes = Infinity,
 ): Promise<string> {
-  const found = await differences(store, from, to);
+  const { trees, found, changes } = await compare(store, from, to);
   const asked = paths && new Set(paths.flatMap((path) => [path, `${path}/`]));
-  const shown = realChanges(store, from, to, found).filter(({ path }) => !asked || covers(asked, path));
+  const shown = changes.filter(({ path }) => !asked || covers(asked, path));
   if (shown.length === 0) return "";
   let output = Buffer.of();
   for (const batch of shown.length === found.length ? [[]] : batches(shown.map(({ path }) => pathspec(path)))) {
-    const part = await store.exact.bytes([...DIFF, "-p", from, to, "--", ...batch], {
+    const part = await store.exact.bytes([...DIFF, "-p", ...trees, "--", ...batch], {
+      config: [SIZE_LIMIT],
       maxBytes: maxBytes - output.length,
     });
     output = Buffer.concat([output, part]);

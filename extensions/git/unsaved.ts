@@ -8,6 +8,8 @@ import { checkedId } from "./run.ts";
 import { DAY_MS, removeOlder } from "./temporary.ts";
 
 const folderOf = (place: Place) => join(place.privateDir, "unsaved");
+/** For each snapshot, the files that a sparse checkout was hiding. */
+export const hiddenFolder = (place: Place) => join(place.privateDir, "hidden");
 
 /**
  * What was on disk but left out when a snapshot was taken: ignored, too large or unreadable. Without this list, an ignored
@@ -28,5 +30,5 @@ export function noteUnsaved(place: Place, snapshot: SnapshotId, paths: readonly 
 }
 
 export function forgetUnsaved(place: Place, stillKept: ReadonlySet<SnapshotId>): void {
-  removeOlder(folderOf(place), DAY_MS, stillKept);
+  for (const folder of [folderOf(place), hiddenFolder(place)]) removeOlder(folder, DAY_MS, stillKept);
 }

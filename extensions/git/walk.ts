@@ -3,7 +3,7 @@ import { errorCode } from "../system/errors.ts";
 import { decodeName, isLoopsOwn, onDisk } from "./paths.ts";
 
 /** Installed packages, caches and other tools' histories. */
-const NOT_WORK = new Set(
+export const NOT_WORK = new Set(
   ".git .hg .svn .jj node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .gradle .next .cache".split(
     " ",
   ),
@@ -15,11 +15,13 @@ export interface Walk {
   files: string[];
   /** Folders, with a last slash, that were not entered. */
   skipped: string[];
+  /** The folders below `start` that hold a `.git`. */
+  repositories: string[];
 }
 
 /** Lists `start` ("" or "a/b/"), nearest files first. A folder that would pass the limit is skipped whole. Follows no link. */
 export function walk(root: string, start: string, limit = MAX_WALKED): Walk {
-  const found: Walk = { files: [], skipped: [] };
+  const found: Walk = { files: [], skipped: [], repositories: [] };
   const queue = [start];
   let room = limit;
   for (const folder of queue) {
@@ -30,6 +32,7 @@ export function walk(root: string, start: string, limit = MAX_WALKED): Walk {
     }
     for (const { name, isFolder } of entries.slice(0, room)) {
       const path = folder + name;
+      if (name === ".git" && folder !== start) found.repositories.push(folder.slice(0, -1));
       if (isLoopsOwn(path) || name === ".git") continue;
       if (!isFolder) found.files.push(path);
       else (NOT_WORK.has(name) ? found.skipped : queue).push(`${path}/`);

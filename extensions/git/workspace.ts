@@ -3,12 +3,13 @@ import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { Capturer } from "./capture.ts";
 import { compose } from "./compose.ts";
 import { folderWorkspace } from "./folder.ts";
-import { nestedStamp } from "./nested.ts";
+import { nestedStamps } from "./nested.ts";
 import { covers } from "./paths.ts";
 import { type Place, locate, withGitFolders } from "./place.ts";
 import type { Workspace } from "./project-files.ts";
 import { putBack } from "./put-back.ts";
 import { type Repository, repositoryOf } from "./repository.ts";
+import { allowForHidden } from "./sparse.ts";
 import { openStore } from "./store.ts";
 import { removeLeftovers, withTemporary } from "./temporary.ts";
 import { listTree, setEntries, treeReader } from "./trees.ts";
@@ -53,15 +54,11 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
     repository: repositoryOf(store),
     capture: () => capturer.capture(),
     compose: (present, targets) => compose(store, present, targets),
-    async nestedStamps() {
-      const stamps = new Map<string, string>();
-      for (const path of capturer.nestedRepositories())
-        stamps.set(path.replace(/\/$/, ""), await nestedStamp(place.root, [path]));
-      return stamps;
-    },
+    nestedStamps: () => nestedStamps(place.root, capturer.nestedRepositories()),
     async putBack(targetId, paths, presentId) {
       if (paths.length === 0) return { restored: [], leftAlone: [] };
       const [target, present] = await Promise.all([listTree(store.exact, targetId), listTree(store.exact, presentId)]);
+      await allowForHidden(store, paths, [targetId, target], [presentId, present]);
       const unsavedInTarget = unsavedIn(place, targetId);
       const stage = (files: readonly string[], folder: string) =>
         withTemporary(place.privateDir, async (index) => {

@@ -153,9 +153,10 @@ export class Tree {
 
   /** Looks again, and takes nothing as original. */
   async capture(): Promise<Look> {
-    const [{ id, tooLarge }, position] = await Promise.all([this.workspace.capture(), this.position()]);
+    const [{ id, tooLarge, warnings }, position] = await Promise.all([this.workspace.capture(), this.position()]);
     for (const path of tooLarge)
       this.journal.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
+    for (const warning of warnings ?? []) this.journal.warn(warning);
     this.quiet = true;
     return (this.last = { snapshot: id, position });
   }

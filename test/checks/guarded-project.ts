@@ -26,7 +26,7 @@ export async function guardedProject(files, overrides = {}, { git = true } = {})
   const reader = {
     changes: workspace.changes,
     holds: (snapshot, paths) => (reads.push(...paths), workspace.holds(snapshot, paths)),
-    read: (snapshot, path) => (reads.push(path), workspace.read(snapshot, path)),
+    readToParse: (snapshot, path) => (reads.push(path), workspace.readToParse(snapshot, path)),
   };
   let now = (await workspace.capture()).id;
   let originals = originalsAt(now);

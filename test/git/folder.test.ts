@@ -44,5 +44,5 @@ test("names a snapshot that is gone", async () => {
 test("a folder too big for the limit is skipped whole, and its neighbours are still listed", () => {
   const huge = Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`data/${at}`, ""]));
   const { dir } = scratch({ ...huge, top: "", "src/deep/a": "" });
-  expect(walk(dir, "", 10)).toEqual({ files: ["top", "src/deep/a"], skipped: ["data/"] });
+  expect(walk(dir, "", 10)).toEqual({ files: ["top", "src/deep/a"], skipped: ["data/"], repositories: [] });
 });

@@ -1,3 +1,5 @@
+import { AGENT_FILES } from "./qa.ts";
+
 /** The loop's own records, relative to the project. Git does not show them, snapshots leave them out, the guard shields them. */
 export const RECORDS = {
   journal: ".ralph/journal",
@@ -11,6 +13,9 @@ export const RECORDS = {
   resetContext: ".ralph/subagent_context.md",
   report: ".ralph/report.html",
 } as const;
+
+/** All that stays out of git's view, snapshots, diffs and commits: the records, and logs that the agent may write too. */
+export const UNVERSIONED: readonly string[] = [...Object.values(RECORDS), AGENT_FILES.errors];
 
 /** The user's settings: an ordinary project file, but the agent may not change it during a loop. */
 export const CONFIG_FILE = ".ralph/config.toml";
