@@ -110,6 +110,28 @@ export function measureCommand(iterations: number, rounds: number) {
   });
 }
 
+/**
+ * `ralph undo` from the spawn to the exit, one iteration back and `iterations` back, in turns. Every iteration changes the
+ * same file, so both put back one. A restore that is not timed follows each.
+ */
+export function measureUndo(iterations: number, rounds: number) {
+  return withStage({ extensions: [], files: sourceFiles(SMALL) }, async ({ dir, env }) => {
+    const ralph = (...args: string[]) =>
+      execFileSync(process.execPath, [RALPH_BIN, ...args], { cwd: dir, env, encoding: "utf8", stdio: "pipe" });
+    ralph("loop", "--agent", "echo line >> work.txt", "--max", String(iterations), PROMPT);
+    const timed = (number: number) => {
+      const startedAt = performance.now();
+      const said = ralph("undo", String(number));
+      const took = performance.now() - startedAt;
+      if (!said.includes("put back 1 file:")) throw new Error(said);
+      ralph("restore");
+      return took;
+    };
+    const all = Array.from({ length: rounds }, () => ({ near: timed(iterations), far: timed(1) }));
+    return { near: median(all.map(({ near }) => near)), far: median(all.map(({ far }) => far)) };
+  });
+}
+
 function loading({ stage }: Contender): string[] {
   return (stage.extensions ?? []).flatMap((extension) => ["-e", extension]);
 }

@@ -2,13 +2,15 @@
 import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { alone, peer, shellLoop, umpire } from "./contenders.ts";
-import { measureCommand, measureLoop, measureRequests, measureStartUp, median } from "./measure.ts";
+import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
 
 const ITERATIONS = 41;
 const LARGE = 50_000;
 const START_UPS = 15;
 const COMMAND_RUNS = 41;
 const ITERATIONS_BEFORE_STATUS = 10;
+const ITERATIONS_BEFORE_UNDO = 300;
+const UNDOS = 11;
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 const mb = (value: number) => `${value.toFixed(0)} MB`;
@@ -93,8 +95,15 @@ async function command(): Promise<void> {
   row(process.versions.node, ms(node), againstNode(status), againstNode(help), met, ms(first));
 }
 
+async function undo(): Promise<void> {
+  const { near, far } = await measureUndo(ITERATIONS_BEFORE_UNDO, UNDOS);
+  header("`ralph undo`, 1 iteration back", `${ITERATIONS_BEFORE_UNDO} back`, "Target: 1.2×");
+  row(ms(near), `${ms(far)}, ${times(far / near)}`, verdict(far, 1.2 * near));
+}
+
 const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput };
-const MEASURES = [...Object.keys(ON_EACH_LINE), "command"];
+const ONCE = { command, undo };
+const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
 const unknown = chosen.find((name) => !MEASURES.includes(name));
 if (unknown !== undefined) {
@@ -108,7 +117,6 @@ for (const line of onEachLine.length > 0 ? PI_LINES : []) {
   if (!chosen.includes("gaps")) targetsHeader();
   for (const [, measure] of onEachLine) await measure(line);
 }
-if (chosen.includes("command")) {
-  console.log(`\n## The ralph command, ${availableParallelism()} cores`);
-  await command();
-}
+const once = Object.entries(ONCE).filter(([name]) => chosen.includes(name));
+if (once.length > 0) console.log(`\n## The ralph command, ${availableParallelism()} cores`);
+for (const [, measure] of once) await measure();
