@@ -66,6 +66,27 @@ describe.runIf(process.platform === "linux")("disk trouble", () => {
     expect((await user.ralph("resume")).code).toBe(0);
   });
 
+  it("a read-only folder is named as not put back, the rest goes back, and no trial builds on it", async () => {
+    const user = await stage({ files: { ...FILES, "shut/b.txt": "committed" } });
+    const agent = "echo 1 | tee a.txt shut/b.txt shut/new.txt; chmod a-w shut; echo run >> ~/runs";
+    try {
+      const { code, stderr } = await bound(user, "loop", "--agent", agent, "--score", "echo 1", "job").finished();
+      expect([code, user.home.read("runs")]).toEqual([5, "run\n"]);
+      expect(stderr).toContain("not wholly set aside: shut/b.txt, shut/new.txt could not be put back");
+      expect(user.sh("git status --porcelain")).toBe(" M shut/b.txt\n?? shut/new.txt\n");
+
+      const undo = await bound(user, "undo").finished();
+      expect(undo.stderr).toMatch(/^Not put back.*read-only: shut\/b\.txt, shut\/new\.txt$/m);
+      expect(undo.stdout).not.toMatch(/put back|already/);
+    } finally {
+      user.sh("chmod u+w shut");
+    }
+    await user.ralph("undo");
+    expect(user.sh("git status --porcelain")).toBe("");
+    await user.ralph("restore", "s1");
+    expect(user.sh("cat a.txt shut/*")).toBe("1\n1\n1\n");
+  });
+
   it("a file of the user's that cannot be rewritten in full stays as it was", async () => {
     const tasks = `# Tasks\n\n## Current Task\n\nOld\n\n## Backlog\n\n${"A long line of notes.\n".repeat(60_000)}`;
     const user = await stage({ files: { "tasks.md": tasks } });
