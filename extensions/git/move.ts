@@ -1,12 +1,19 @@
 // Moves the user's repository to a position, and says what that takes away. Files are not touched.
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Position, branchName, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import {
+  type Position,
+  branchName,
+  isSameHistory,
+  isSameIndex,
+  isSamePosition,
+  operationAt,
+} from "../core/journal/position.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { isInsideTree } from "./paths.ts";
 import { OPERATION_STATE, type PositionKeeper, waitForIndex } from "./position.ts";
 import { resolveRef } from "./refs.ts";
-import { pathsBetween, stagedAt, writeIndex } from "./retrace.ts";
+import { type Move, pathsBetween, retrace, stagedAt, writeIndex } from "./retrace.ts";
 import { checkedId } from "./run.ts";
 import { hideAsNow } from "./sparse.ts";
 import { withTemporary } from "./temporary.ts";
@@ -19,11 +26,16 @@ async function branchToRemove(keeper: PositionKeeper, now: Position, to: Positio
   return (await keeper.lines(to.branches)).includes(now.branch) ? undefined : now.branch;
 }
 
-/** In words, all that `now` has and `to` lacks. */
+/** A move to another branch may also reset that one, so its commit is saved with the rest. */
+export async function withLeftTip({ store }: PositionKeeper, { before, after }: Move): Promise<Move> {
+  const leftTip = after.branch && after.branch !== before.branch ? await resolveRef(store, after.branch) : undefined;
+  return { before: { ...before, leftTip }, after };
+}
+
+/** In words, all that `now` has and `to` lacks. They come from `withLeftTip`. */
 export async function lostBetween(keeper: PositionKeeper, now: Position, to: Position): Promise<string[]> {
   const { store } = keeper;
-  const tip = to.branch && to.branch !== now.branch ? await resolveRef(store, to.branch) : null;
-  const tips = [now.commit, tip].flatMap((id) => (id && id !== to.commit ? [id] : []));
+  const tips = [now.commit, now.leftTip].flatMap((id) => (id && id !== to.commit ? [id] : []));
   for (const id of tips) await keeper.hold(checkedId(id));
   const range = [...tips, ...(to.commit ? [`^${checkedId(to.commit)}`] : []), "--"];
   const log =
@@ -55,12 +67,17 @@ async function stashLines(keeper: PositionKeeper, now: Position, to: Position): 
   return Promise.all([keeper.lines(now.stash), keeper.lines(to.stash)]);
 }
 
-/** `now` must be in the journal already. The index goes first: after a crash here, `retrace` still finds the rest to do. */
-export async function moveTo(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
+/**
+ * `saved` must be in the journal already, and what the user has done since it was read stays.
+ * The index goes first: after a crash here, `retrace` still finds the rest to do.
+ */
+export async function moveTo(keeper: PositionKeeper, saved: Position, wanted: Position): Promise<void> {
   const { store } = keeper;
-  if (to.branch !== null && !to.branch.startsWith("refs/"))
-    throw new Error(`${JSON.stringify(to.branch)} is not a branch.`);
+  if (wanted.branch !== null && !wanted.branch.startsWith("refs/"))
+    throw new Error(`${JSON.stringify(wanted.branch)} is not a branch.`);
   await waitForIndex(store);
+  const now = await keeper.read(true);
+  const to = isSamePosition(now, saved) ? wanted : await retrace(keeper, now, { before: wanted, after: saved });
   const index = join(store.place.gitDir, "index");
   if (!isSameIndex(now, to))
     await withTemporary(store.place.privateDir, async (restored) => {
@@ -106,22 +123,24 @@ async function moveOperation(keeper: PositionKeeper, { underWay }: Position): Pr
   }
 }
 
-/** The stash is a stack, so entries come off until the rest is as wanted. */
+/** The stash is a stack. The wanted entries go on top before any comes off below them, so a crash here loses none. */
 async function moveStash(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
   const { user } = keeper.store;
   const [present, wanted] = await stashLines(keeper, now, to);
   while (present.length > 0 && present.at(-1) === wanted.at(-1)) [present, wanted].forEach((stack) => stack.pop());
-  for (let left = present.length; left > 0; left--) await user.bytes(["stash", "drop", "--quiet"]);
+  const commitOf = (entry: string) => entry.slice(0, entry.indexOf(" "));
+  let top = present[0] && commitOf(present[0]);
+  let staying = 0;
   for (const entry of wanted.toReversed()) {
-    const gap = entry.indexOf(" ");
-    await user.bytes([
-      "stash",
-      "store",
-      "--quiet",
-      `--message=${entry.slice(gap + 1)}`,
-      checkedId(entry.slice(0, gap)),
-    ]);
+    const commit = checkedId(commitOf(entry));
+    // Git adds no entry for the commit that is on top already.
+    if (commit === top && staying > 0) continue;
+    if (commit === top) present.shift();
+    else await user.bytes(["stash", "store", "--quiet", `--message=${entry.slice(commit.length + 1)}`, commit]);
+    [top, staying] = [commit, staying + 1];
   }
+  for (let left = present.length; left > 0; left--)
+    await user.bytes(["stash", "drop", "--quiet", `stash@{${staying}}`]);
 }
 
 /** Puts `commit` on the first of these branches that is free or holds it already, and returns that one's name. */
@@ -136,4 +155,20 @@ export async function branchFor(
       return branchName(ref);
   }
   return undefined;
+}
+
+/** Moves a branch that is still at `from`. Git refuses one that is checked out. */
+export async function advance(
+  { store }: PositionKeeper,
+  ref: string,
+  from: string | null,
+  to: string,
+): Promise<boolean> {
+  const tip = await resolveRef(store, ref);
+  if (tip !== from) return tip === to;
+  return (await store.user.attempt(["branch", "--force", "--", branchName(ref), checkedId(to)])).exitCode === 0;
+}
+
+export async function isAncestor({ store }: PositionKeeper, commit: string, of: string): Promise<boolean> {
+  return (await store.user.attempt(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)])).exitCode === 0;
 }

@@ -78,7 +78,7 @@ async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, w
 }
 
 /** `base`, with `paths` as they are in `source`. */
-async function withEntries(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
+export async function withEntries(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
   if (paths.length === 0) return base;
   const { user, place } = keeper.store;
   return withTemporary(place.privateDir, async (index) => {

@@ -3,7 +3,7 @@ import type { Save } from "../core/journal/events.ts";
 import { type Positions, isSamePosition } from "../core/journal/position.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
-import { lostBetween, moveTo } from "../git/move.ts";
+import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
 import { writeWhole } from "../system/files.ts";
 import type { Tree } from "./tree.ts";
 
@@ -15,6 +15,8 @@ export interface Rewound {
   save?: Save;
   restored: string[];
   leftAlone: string[];
+  /** Not put back, because they changed after the given capture. */
+  overtaken?: string[];
 }
 
 export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets {
@@ -44,8 +46,9 @@ export interface Rewind {
 /** The one way that anything is put back, so that it is always saved and named first. */
 export async function rewind(tree: Tree, { why, targets, byHand = false, ...given }: Rewind): Promise<Rewound> {
   const { workspace, keeper } = tree;
+  const move = given.positions;
   const positions =
-    given.positions && !isSamePosition(given.positions.before, given.positions.after) ? given.positions : undefined;
+    keeper && move && !isSamePosition(move.before, move.after) ? await withLeftTip(keeper, move) : undefined;
   if (targets.size === 0 && !positions) return { restored: [], leftAlone: [] };
   const present = given.present ?? (await workspace.capture()).id;
   const [saved, written] = [new Map<string, SnapshotId>(), new Map<string, Uint8Array>()];
@@ -67,14 +70,18 @@ export async function rewind(tree: Tree, { why, targets, byHand = false, ...give
     forward: given.forward,
   };
   const save = await addSave(tree, { kind: "put-back", ...state, why, byHand });
-  const { restored, leftAlone } = await workspace.putBack(after, paths, present);
+  // Working out the targets took a while, and what the user has edited meanwhile is in no save.
+  const edited = new Set(given.present && paths.length > 0 ? await tree.changedSince(present) : []);
+  const unedited = paths.filter((path) => !edited.has(path));
+  const { restored, leftAlone } = await workspace.putBack(after, unedited, present);
   for (const [path, content] of written) writeWhole(join(workspace.place.root, path), content);
   if (keeper && positions) {
     await moveTo(keeper, positions.before, positions.after);
     await tree.position({ moved: true });
   }
   if (leftAlone.length > 0 && !byHand) tree.journal.warn(notPutBack(leftAlone));
-  return { save, restored: [...restored, ...written.keys()], leftAlone };
+  const overtaken = paths.filter((path) => edited.has(path));
+  return { save, restored: [...restored, ...written.keys()], leftAlone, overtaken };
 }
 
 export const notPutBack = (paths: readonly string[]) =>

@@ -44,6 +44,7 @@ export async function takeBack(tree: Tree, runs: readonly Run[], how: TakeBack):
   const rewound = (
     await tree.own(() => rewind(tree, { why, targets, positions, present: now.snapshot, forward: how.forward }))
   ).result;
+  shared.push(...(rewound.overtaken ?? []));
   if (shared.length > 0)
     journal.warn(`Left out of ${why}, because you changed or committed them since: ${someOf(shared, 20)}.`);
   if (buried) journal.warn(`In ${why}, the agent's commits were left as they are, because you have moved HEAD since.`);

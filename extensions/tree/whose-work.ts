@@ -4,6 +4,7 @@ import type { Run } from "../core/journal/events.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
+import type { PositionKeeper } from "../git/position.ts";
 import { pathsBetween, retrace } from "../git/retrace.ts";
 import type { Tree } from "./tree.ts";
 
@@ -27,6 +28,19 @@ export async function usersPathsSince(tree: Tree, runEnd: Look): Promise<string[
       ...staged.filter((path) => edited.has(path)),
     ]),
   ];
+}
+
+/** Those of `paths` whose staged version none of these runs made. */
+export async function stagedByUser(keeper: PositionKeeper, runs: readonly Run[], now: Position, paths: string[]) {
+  const theirs = new Set(paths);
+  for (const { positions } of runs.toReversed()) {
+    if (theirs.size === 0) break;
+    const [found, left] = [positions?.before?.index?.tree, positions?.after?.index?.tree];
+    const staged = (await pathsBetween(keeper, found, left)).filter((path) => theirs.has(path));
+    const since = staged.length > 0 ? await pathsBetween(keeper, left, now.index?.tree) : [];
+    for (const path of staged) if (!since.includes(path)) theirs.delete(path);
+  }
+  return [...theirs];
 }
 
 export interface AgentsPart {

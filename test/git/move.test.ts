@@ -88,6 +88,29 @@ describe("taking a move back", () => {
     expect(sh("git log --format=%s main; git branch --show-current")).toBe("mine\nstart\nfix\n");
   });
 
+  test("puts stash entries in any order, and loses none if it fails half way", async () => {
+    const { repository, sh } = await repo({ a: "0" });
+    const keeper = repository.positions("loop");
+    sh("for n in 1 2 3; do echo $n > a; git stash -qm $n; done");
+    const stash = async () => keeper.lines((await keeper.read(true)).stash);
+    const restack = async (entries) => {
+      const now = await keeper.read(true);
+      await moveTo(keeper, now, { ...now, stash: await keeper.holdBlob(entries.join("\n")) });
+    };
+    const [three, two, one] = await stash();
+    for (const wanted of [
+      [one, two, three],
+      [two, one],
+      [two, three],
+      [three, two, one],
+    ]) {
+      await restack(wanted);
+      expect(await stash()).toEqual(wanted);
+    }
+    await expect(restack([three, two, one, `${"1".repeat(40)} gone`])).rejects.toThrow();
+    expect(await stash()).toEqual([three, two, one]);
+  });
+
   test("changes nothing while the index is locked", async () => {
     const { repository, sh } = await repo();
     const keeper = repository.positions("loop");

@@ -62,11 +62,31 @@ describe("what is made during a run", () => {
   it("comes back on a branch of its own once HEAD has moved on", async () => {
     const { loop, ralph, sh } = project(["echo 1 > u; git commit -qam fix"]);
     await loop("--attempts 1 --until false");
-    sh("git commit -q --allow-empty -m later");
+    sh("git commit -q --allow-empty -m later; git branch saved");
     const branch = /on the branch (\S+)\.$/m.exec((await ralph("restore", "s1")).stdout)[1];
     expect(sh(`git log --format=%s ${branch}; git log --format=%s; git status -s`)).toBe(
       "fix\nstart\nlater\nstart\n M u\n",
     );
+  });
+
+  it.each([
+    ["main", ""],
+    ["saved/*", "git commit -q --allow-empty -m later"],
+  ])("comes back on %s, if it was committed before a switch to a new branch", async (branch, since) => {
+    const { loop, ralph, sh } = project(["git commit -q --allow-empty -m fix; git switch -qc hotfix HEAD~"]);
+    await loop("--attempts 1 --until false");
+    sh(since);
+    await ralph("restore", "s1");
+    expect(sh(`git branch --list --format='%(subject)' '${branch}'`)).toBe("fix\n");
+  });
+
+  it("goes back without what the user stashes, stages and edits at that very moment", async () => {
+    const { start, sh, state, read } = project(["echo 1 > a; git stash -qm agents; echo 2 | tee a > b; git add b"]);
+    const running = start("loop", "--attempts 1 --until false go");
+    await running.printed("Saved before");
+    sh("echo 1 > u; git stash push -qm mine u; echo 2 > u; git add u; echo mine > a");
+    await running.finished();
+    expect([state(), read("a")]).toEqual(["start\n## main\n M a\nM  u\nOn main: mine\n", "mine\n"]);
   });
 
   it("does not cost the user a stash entry that the agent popped", async () => {
@@ -191,6 +211,31 @@ describe("--commit", () => {
     await loop("--commit --max 1");
     expect(state()).toBe("Edited.\nstart\n## main\nM  u\n");
   });
+
+  it("leaves out a file that the user edited and staged during the check at the start", async () => {
+    const { loop, state, sh } = project(["echo 1 | tee a >> u; git add u"], { inCheck: "echo mine >> u; git add u" });
+    sh("touch .git/due");
+    await loop("--commit --check 'echo > .git/check' --max 1");
+    expect(state()).toBe("Edited.\nstart\n## main\nM  u\n");
+  });
+
+  it("saves and names a staged version that its commit replaces", async () => {
+    const { loop, ralph, sh } = project(["echo staged > u; git add u; echo later > u"]);
+    expect((await loop("--commit --max 1")).stderr).toContain(
+      "the staged version of u. To get it back: ralph restore s1",
+    );
+    await ralph("restore", "s1");
+    expect(sh("git show :u HEAD:u; cat u")).toBe("staged\nlater\nlater\n");
+  });
+
+  it.each(["inCheck", "inPause"])(
+    "leaves out a file of which the user only staged another version %s",
+    async (when) => {
+      const { loop, sh } = project(["touch b", "echo agents >> u"], { [when]: "echo mine > u; git add u; echo 0 > u" });
+      await loop("--commit --max 2");
+      expect(sh("git show :u HEAD:u")).toBe("mine\n0\n");
+    },
+  );
 
   it("gives the end of a hook's refusal in the summary, and the log that holds it all", async () => {
     const { loop, sh, read } = project(["touch b"]);

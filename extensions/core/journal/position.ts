@@ -6,7 +6,7 @@ export interface Position {
   commit: string | null;
   /** The branch that the loop began on, or last landed on. Work done under another home is never put back or committed. */
   home?: string | null;
-  /** Just after a switch: the commit of the branch that was left. */
+  /** Just after a switch: the commit of the branch that was left. In a save: of the branch that the put-back went to. */
   leftTip?: string | null;
   /** A blob that names the branches of the time. */
   branches: string;

@@ -16,7 +16,11 @@ export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): 
   // The user's changes since the crash must be judged as such by the baseline, not by a look.
   const now = await tree.capture();
   await tree.keep(`${begun.number}-cut-off`, now.snapshot);
-  const run = { number: begun.number, before: begun.before, after: now.snapshot, changes: cutOff?.changes ?? [] };
+  // A deletion has no date. If the file was still there when the run ended, it is the user's.
+  const later = new Set(open?.runEnd ? pathsOf(await tree.changes(open.runEnd.snapshot, now.snapshot)) : []);
+  for (const { path } of cutOff?.certain ?? []) later.delete(path);
+  const changes = (cutOff?.changes ?? []).filter(({ path }) => !later.has(path));
+  const run = { number: begun.number, before: begun.before, after: now.snapshot, changes };
   const before = open?.position;
   if (!tree.keeper || !before || !now.position) return run;
   const after = open.runEnd?.position ?? (await positionAtDeath(tree.keeper, before, now.position, died ?? 0));

@@ -1,4 +1,6 @@
+import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
+import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
@@ -17,11 +19,21 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
   const gates = [checksGate(loop), skipsGate(loop), earlierQaGate(loop), scoreGate(loop)];
-  const candidate = { snapshot: (await tree.look()).snapshot, originals: tree.originals };
+  const start = await tree.look();
+  const candidate = { snapshot: start.snapshot, originals: tree.originals };
   const { evidence, interrupted } = await passGates(loop, gates, candidate);
   if (interrupted) return;
+  if (uncommitted) userPaths.push(...(await madeTheirsSince(loop, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
   loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths });
+}
+
+/** The uncommitted files that the user made theirs while the checks ran. On a branch that they switched to, that is all. */
+async function madeTheirsSince({ record, tree }: Loop, start: Look): Promise<string[]> {
+  const paths = await usersPathsSince(tree, start);
+  if (!paths) return [];
+  const switched = record.checkout?.home !== start.position?.home;
+  return ((await tree.repository?.uncommittedPaths()) ?? []).filter((path) => switched || paths.includes(path));
 }
 
 /** A file that is as some iteration found or left it was only undone or restored, and holds no new work of the user's. */

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { HANG, bash, inProcess, perRun, write } from "../../support/in-process.ts";
 import { BROKEN_SUM, FIXED_SUM, status } from "../../support/loops.ts";
+import { eventually } from "../../support/records.ts";
 
 describe("an iteration that kill -9 cut off", () => {
   /** Leaves a loop that died after its agent had run `command`. */
@@ -41,6 +42,19 @@ describe("an iteration that kill -9 cut off", () => {
     user.sh(`git switch -qc mine; touch kept draft; git add kept; git commit -qm kept`);
     expect((await user.ralph("resume")).stderr).toContain("the cut-off iteration 1 aside: half.txt. To get");
     expect(user.sh("git log -1 --format=%s; git status -sb")).toBe("kept\n## mine\n?? draft\n");
+  });
+
+  it("in its check is taken out without bringing back a file that the user deleted afterwards", async () => {
+    const user = inProcess({ script: perRun([write("half.txt", "1"), "Half."], "Nothing."), files: { old: "1" } });
+    const score = "if test -e half.txt; then touch .git/checking; sleep 60; fi; echo 1";
+    const running = user.spawn("loop", `--max 1 --score '${score}' fix`);
+    await eventually(() => user.exists(".git/checking"));
+    running.kill("SIGKILL");
+    await running.closed;
+    expect((await status(user)).loop.running).toBe(false);
+    user.sh("rm old");
+    await user.ralph("resume");
+    expect(user.sh("git status --porcelain")).toBe(" D old\n");
   });
 
   it("has its work committed with the rest, and the user's left out", async () => {
