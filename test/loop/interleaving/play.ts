@@ -6,7 +6,17 @@ import { onTestFinished } from "vitest";
 import { HANG, gate, inProcess } from "../../support/in-process.ts";
 import { eventually } from "../../support/records.ts";
 import { LOOK, Ledger, type Moment, factsIn, holds, isNamedIn } from "./ledger.ts";
-import { ACTIONS, type Action, FILES, MODES, type Rest, type Round, SIDE_BRANCH, type Sequence } from "./sequences.ts";
+import {
+  ACTIONS,
+  type Action,
+  FILES,
+  MODES,
+  type Rest,
+  type Round,
+  SIDE_BRANCH,
+  type Sequence,
+  crashes,
+} from "./sequences.ts";
 
 const LIFE_SIGN = ".git/ralph/alive";
 
@@ -86,7 +96,7 @@ export async function play(sequence: Sequence, note: (what: string) => void) {
   async function runLeg(name: "loop" | "resume", line: string): Promise<number | undefined> {
     cutOff = gate();
     const next = waiting.find(({ then }) => then !== "go on");
-    const apart = sequence.realKill && next?.then.startsWith("crash") ? user.spawn(name, line) : undefined;
+    const apart = sequence.realKill && crashes(next) ? user.spawn(name, line) : undefined;
     const running = apart ?? user.start(name, line);
     const ended = running.finished().then(({ code }) => code);
     const hear = () => {

@@ -54,10 +54,8 @@ const round = fc.record({
   rest,
 });
 
-export const sequence = fc.record({
+const sequence = fc.record({
   mode: keyOf(MODES),
-  /** Starting a process costs as much as several sequences, so most crashes are staged. */
-  realKill: fc.nat(11).map((n) => n === 0),
   before: actions(2),
   inFirstCheck: actions(1),
   rounds: fc.array(round, { minLength: 1, maxLength: 3 }),
@@ -68,4 +66,14 @@ type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
 export type Action = Drawn<typeof action>;
 export type Rest = Drawn<typeof rest>;
 export type Round = Drawn<typeof round>;
-export type Sequence = Drawn<typeof sequence>;
+export type Sequence = Drawn<typeof sequence> & { realKill: boolean };
+
+export const crashes = (round?: Round) => Boolean(round?.then.startsWith("crash"));
+
+/** Starting a process costs as much as several sequences, so most crashes are staged. The first is a real one. */
+export function drawSequences(seed: number, numRuns: number): Sequence[] {
+  let crashing = 0;
+  return fc
+    .sample(sequence, { seed, numRuns, unbiased: true })
+    .map((drawn) => ({ ...drawn, realKill: drawn.rounds.some(crashes) && crashing++ % 16 === 0 }));
+}
