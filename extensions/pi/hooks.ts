@@ -38,18 +38,20 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     watch()?.onStep();
   });
   pi.on("turn_start", () => watch()?.onStep());
-  pi.on("message_end", ({ message }) => {
+  pi.on("message_end", async ({ message }) => {
     if (message.role === "user") watch()?.onUserMessage(textOf(message.content), message.timestamp);
-    if (message.role === "assistant") watch()?.onAssistantMessage(message);
+    if (message.role === "assistant") await watch()?.onAssistantMessage(message);
   });
+  // Pi 0.73.1 does not wait for message_end before its next request, but it does wait for this.
+  pi.on("context", () => watch()?.counted);
   (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
   pi.on("session_before_compact", (event) =>
     watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,
   );
-  pi.on("session_compact", ({ compactionEntry }) => {
+  pi.on("session_compact", async ({ compactionEntry }) => {
     // Pi 0.73.1 does not say what a compaction cost.
     const { usage } = compactionEntry as { usage?: Usage };
-    if (usage) watch()?.spend(usage);
+    if (usage) await watch()?.spend(usage);
   });
   pi.on("tool_call", async (event) => {
     const call = guardedCall(event);

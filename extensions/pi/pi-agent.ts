@@ -2,11 +2,13 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import { Refusal } from "../core/input/refusal.ts";
 import type { Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import type { Agent, Reply, Turn, UserChat } from "../loop/agent.ts";
+import type { Agent, Reply, UserChat } from "../loop/agent.ts";
+import { childAgent } from "./child-agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
-import { RunWatch } from "./run-watch.ts";
+import { priceWarnings, resolveModel } from "./models.ts";
+import { RunWatch, type WatchedTurn } from "./run-watch.ts";
 
 const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
 
@@ -34,17 +36,16 @@ export class PiAgent implements Agent {
   ) {}
 
   vet(settings: Settings): string[] {
-    const { model, modelRegistry } = this.ctx;
     refuseUnlessIdle(this.ctx);
-    if (!model || !modelRegistry.hasConfiguredAuth(model))
-      throw new Refusal("Pi has no model with an API key. Use /login or /model first.");
-    return this.warnings(settings);
+    return priceWarnings(resolveModel(this.ctx), settings);
   }
 
-  warnings({ maxCost }: Settings): string[] {
-    const { model } = this.ctx;
-    const free = model?.cost.input === 0 && model.cost.output === 0;
-    return maxCost && free ? [`${model.id} has no price in Pi, so the cost budget cannot hold. Use --max-tokens.`] : [];
+  warnings(settings: Settings): string[] {
+    return priceWarnings(this.ctx.model, settings);
+  }
+
+  fresh(model?: string): Agent {
+    return childAgent(this.pi, this.ctx, { folder: this.ctx.cwd, model });
   }
 
   async reset(blank: boolean): Promise<void> {
@@ -64,7 +65,7 @@ export class PiAgent implements Agent {
     this.checkpoint = { id: leaf.id, blank };
   }
 
-  async run(message: string, turn: Turn): Promise<Reply> {
+  async run(message: string, turn: WatchedTurn): Promise<Reply> {
     // Navigation takes a moment, in which the user may have begun a run.
     if (this.takenOver()) return { kind: "aborted" };
     const watch = (this.watch = new RunWatch(this.pi, this.ctx, turn));

@@ -21,9 +21,16 @@ export function textOf(content: string | readonly { type: string; text?: string 
     : content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 }
 
+/** In a child Pi the budget is the parent's, whose answer takes a moment. */
+export interface WatchedTurn extends Omit<Turn, "log" | "spend"> {
+  spend(usage: Usage): boolean | Promise<boolean>;
+}
+
 /** Follows one run of Pi's agent, from sending the message until it has settled. hooks.ts feeds it Pi's events. */
 export class RunWatch {
   started = false;
+  /** Settles once the last reply has been counted. */
+  counted?: Promise<void>;
   private last?: AssistantMessage;
   private answered = false;
   private cancelled = false;
@@ -37,7 +44,7 @@ export class RunWatch {
   constructor(
     private readonly pi: ExtensionAPI,
     private readonly ctx: ExtensionCommandContext,
-    readonly turn: Turn,
+    readonly turn: WatchedTurn,
   ) {}
 
   async run(message: string): Promise<Reply> {
@@ -133,17 +140,17 @@ export class RunWatch {
     this.promptSeen = true;
   }
 
-  onAssistantMessage(message: AssistantMessage): void {
+  async onAssistantMessage(message: AssistantMessage): Promise<void> {
     this.last = message;
     this.escaped = false;
     const failed = message.stopReason === "error" || message.stopReason === "aborted";
     this.answered ||= !failed;
-    if (!failed || usageOf(message.usage).tokens > 0) this.spend(message.usage);
+    if (!failed || usageOf(message.usage).tokens > 0) await (this.counted = this.spend(message.usage));
     // A final reply is let through, since completion is judged before limits.
     if (this.overspent && message.stopReason === "toolUse") this.ctx.abort();
   }
 
-  spend(usage: PiUsage): void {
-    this.overspent = !this.turn.spend(usageOf(usage));
+  async spend(usage: PiUsage): Promise<void> {
+    this.overspent = !(await this.turn.spend(usageOf(usage)));
   }
 }

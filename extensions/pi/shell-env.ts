@@ -8,6 +8,8 @@ import { shellQuote } from "../system/programs.ts";
  */
 export function addToShellEnv(event: ToolCallEvent, env: Record<string, string>): void {
   const settings = Object.entries(env).map(([name, value]) => `${name}=${shellQuote(value)}`);
+  // A bare `export` would print every variable.
+  if (settings.length === 0) return;
   const copy: Record<string, unknown> = { ...event.input };
   Object.defineProperties(event.input, {
     command: { enumerable: true, get: () => `export ${settings.join(" ")}; ${copy.command}` },

@@ -17,6 +17,8 @@ export interface ProcessOptions {
   mayLeave?: "nothing" | "daemons" | "anything";
   /** Gets the id of the process, which is also that of its group. */
   onStart?: (pid: number) => void;
+  /** Opens Node's IPC channel to the program, and gets the process to talk to. */
+  onChannel?: (child: ChildProcess) => void;
   /** Output is not kept: this is the only place that sees it. If it throws, the program is ended and the run rejects. */
   onOutput?: (chunk: Buffer, stream: "stdout" | "stderr") => void;
 }
@@ -72,7 +74,12 @@ export function runProgram(program: string, args: readonly string[], options: Pr
       child = spawn(program, args, {
         cwd: options.cwd,
         env: { ...process.env, ...options.env },
-        stdio: [options.input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+        stdio: [
+          options.input === undefined ? "ignore" : "pipe",
+          "pipe",
+          "pipe",
+          ...(options.onChannel ? ["ipc" as const] : []),
+        ],
         detached: !isWindows,
         windowsHide: true,
       });
@@ -85,6 +92,7 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     if (pid === undefined) return;
 
     options.onStart?.(pid);
+    options.onChannel?.(child);
     const untrack = track(pid);
     const timers: NodeJS.Timeout[] = [];
     let cutShort: "timeout" | "aborted" | undefined;

@@ -1,0 +1,126 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { clip, oneLine } from "../core/text/text.ts";
+import type { Agent, Reply, Turn } from "../loop/agent.ts";
+import { diskReason } from "../system/errors.ts";
+import { runWatched } from "../system/process.ts";
+import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
+import { thisPi } from "./invocation.ts";
+import { fullName, priceWarnings, resolveModel } from "./models.ts";
+
+/** An extension that leaves a timer or a socket open keeps a finished Pi alive. */
+const EXIT_WITHIN_MS = 2000;
+const KEPT_BYTES = 4000;
+
+export interface ChildOptions {
+  /** Where it works. Its logs go to the session's project, wherever this is. */
+  folder: string;
+  /** A name, as the user gave it. By default the session's present model, with its thinking level. */
+  model?: string;
+}
+
+interface Launch {
+  program: string;
+  args: string[];
+  folder: string;
+  project: string;
+  model: string;
+  apiKey(): Promise<string | undefined>;
+}
+
+/** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
+export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
+  const { modelRegistry } = ctx;
+  const model = resolveModel(ctx, options.model);
+  const { program, args, apiKey } = thisPi();
+  // Pi 0.73.1 has no trust, and rejects these flags.
+  const trusted = (ctx as { isProjectTrusted?(): boolean }).isProjectTrusted?.();
+  const launch: Launch = {
+    program,
+    args: [
+      ...args,
+      ...["-e", fileURLToPath(new URL("child-entry.ts", import.meta.url))],
+      ...["--provider", model.provider, "--model", fullName(model)],
+      ...(options.model === undefined ? ["--thinking", pi.getThinkingLevel()] : []),
+      ...(trusted === undefined ? [] : [trusted ? "--approve" : "--no-approve"]),
+      ...["--no-session", "-p", `/${CHILD_COMMAND}`],
+    ],
+    folder: options.folder,
+    project: ctx.cwd,
+    model: fullName(model),
+    // `--api-key` is for one provider. Every other key the child finds itself, so that a login can be refreshed.
+    async apiKey() {
+      const auth = apiKey ? await modelRegistry.getApiKeyAndHeaders(model) : undefined;
+      return auth?.ok && auth.apiKey === apiKey ? apiKey : undefined;
+    },
+  };
+  return {
+    reset: async () => {},
+    run: (message, turn) => runChild(launch, message, turn),
+    warnings: (settings) => priceWarnings(model, settings),
+    fresh: (name = options.model) => childAgent(pi, ctx, { ...options, model: name }),
+  };
+}
+
+function logWriter(project: string, log: string): (text: string | Buffer) => void {
+  const file = join(project, log);
+  return (text) => {
+    try {
+      mkdirSync(dirname(file), { recursive: true });
+      appendFileSync(file, text);
+    } catch (error) {
+      throw new Error(`Cannot write ${log}: ${diskReason(error)}`, { cause: error });
+    }
+  };
+}
+
+async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
+  const job = { message, model: launch.model, env: turn.env, apiKey: await launch.apiKey() };
+  const log = logWriter(launch.project, turn.log);
+  const stop = new AbortController();
+  let [began, stderr] = [false, ""];
+  let result: ChildResult | undefined;
+  let lingering: NodeJS.Timeout | undefined;
+
+  function end(given: ChildResult, withinMs = EXIT_WITHIN_MS): void {
+    result ??= given;
+    lingering ??= setTimeout(() => stop.abort(), withinMs);
+  }
+  const fail = (error: unknown) => end({ reply: { kind: "failed", detail: diskReason(error) } }, 0);
+
+  const exit = await runWatched(launch.program, launch.args, {
+    cwd: launch.folder,
+    env: turn.env,
+    signal: AbortSignal.any([turn.signal, stop.signal]),
+    onChannel: (child) =>
+      answerChild(
+        child,
+        {
+          log,
+          end,
+          job: () => ((began = true), job),
+          spend: (usage) => turn.spend(usage),
+          guard: (call) => turn.guard(call),
+        },
+        fail,
+      ),
+    onOutput(chunk, stream) {
+      // Its stdout only repeats the last reply.
+      if (stream === "stdout") return;
+      stderr = clip(stderr + chunk.toString(), KEPT_BYTES, "end");
+      log(chunk);
+    },
+  }).finally(() => clearTimeout(lingering));
+
+  if (result && "reply" in result) return result.reply;
+  if (turn.signal.aborted) return { kind: "aborted" };
+  if (result) throw new Error(result.unsent);
+  if (exit.ending === "not-started") throw new Error(`Pi could not be started in ${launch.folder}: ${exit.detail}`);
+  const how = exit.exitCode === null ? `ended with ${exit.detail}` : `exited with ${exit.exitCode}`;
+  const lastWords = oneLine(stderr.trim().split("\n").slice(-3).join(" "), 300);
+  const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its output is in ${turn.log}` : ""}.`;
+  if (!began) throw new Error(detail);
+  return { kind: "failed", detail };
+}
