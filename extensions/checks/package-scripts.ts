@@ -37,7 +37,8 @@ export async function inspectScripts(
     return manifests.get(path);
   };
 
-  const guarded = await guardedScripts(rules, changed, original);
+  const calls = rules.checks.flatMap((check) => findScriptCalls(check, rules.prefix || "."));
+  const guarded = await calledScripts(calls, changed, original);
   const putBack: PutBack[] = [];
   for (const path of changed) {
     const scripts = guarded.get(path);
@@ -48,7 +49,7 @@ export async function inspectScripts(
 }
 
 /** As strict as npm, which accepts a BOM but no comments. */
-function parseManifest(bytes: Uint8Array | undefined): Manifest | undefined {
+export function parseManifest(bytes: Uint8Array | undefined): Manifest | undefined {
   if (!bytes) return undefined;
   try {
     const { name, scripts } = JSON.parse(decodeText(bytes).text) as { name?: unknown; scripts?: object };
@@ -61,16 +62,16 @@ function parseManifest(bytes: Uint8Array | undefined): Manifest | undefined {
   }
 }
 
-/** By manifest: the scripts that the checks name, their pre and post scripts, and all that those call in turn. */
-async function guardedScripts(
-  rules: ProtectionRules,
-  changed: string[],
+/** By manifest: the scripts that the calls name, their pre and post scripts, and all that those call in turn. */
+export async function calledScripts(
+  firstCalls: readonly ScriptCall[],
+  workspaceManifests: string[],
   original: (path: string) => Promise<Manifest | undefined>,
 ): Promise<Map<string, Guarded>> {
   const manifestsOf = async ({ folder, workspaces }: ScriptCall): Promise<string[]> => {
     if (workspaces) {
       const inside = folder === "." ? "" : `${folder}/`;
-      const below = changed.filter((path) => path.startsWith(inside) && path !== `${inside}package.json`);
+      const below = workspaceManifests.filter((path) => path.startsWith(inside) && path !== `${inside}package.json`);
       const selected: string[] = [];
       for (const path of below) if (isSelected(workspaces, folder, path, await original(path))) selected.push(path);
       return selected;
@@ -84,7 +85,7 @@ async function guardedScripts(
   };
 
   const guarded = new Map<string, Guarded>();
-  const calls = rules.checks.flatMap((check) => findScriptCalls(check, rules.prefix || "."));
+  const calls = [...firstCalls];
   for (const call of calls) {
     for (const path of await manifestsOf({ ...call, folder: call.folder.replace(/\/$/, "") })) {
       const { scripts } = (await original(path)) ?? { scripts: new Map<string, string>() };

@@ -48,7 +48,7 @@ export function fromProject({ prefix }: Pick<ProtectionRules, "prefix">, path: s
   return path.startsWith(prefix) ? path.slice(prefix.length) : posix.relative(`/${prefix}`, `/${path}`);
 }
 
-const isUnprotected = (rules: ProtectionRules, path: string) => matchesAny(rules.unprotect, rules, path);
+export const isUnprotected = (rules: ProtectionRules, path: string) => matchesAny(rules.unprotect, rules, path);
 
 /** `--protect`, less `--unprotect`. Running the tests writes tests/__pycache__, so a cache counts only when it is named. */
 export function isProtected(rules: ProtectionRules, path: string): boolean {

@@ -31,7 +31,12 @@ const unquote = (word: string) => word.replace(/"((?:[^"\\]|\\[^])*)"|'([^']*)'|
 
 /** Errs towards finding too many: a wrapper (`env`, `timeout`, `npx`, `sh -c`) needs no rule of its own that way. */
 export function findScriptCalls(line: string, startFolder: string): ScriptCall[] {
-  const calls: ScriptCall[] = [];
+  return splitCommands(line, startFolder).flatMap(({ words, folder }) => callsInCommand(words, folder));
+}
+
+/** The commands of a shell text, each with the folder that it runs in. */
+export function splitCommands(line: string, startFolder: string): { words: string[]; folder: string }[] {
+  const commands = [];
   const outerFolders: string[] = [];
   let folder = startFolder;
   let words: string[] = [];
@@ -43,12 +48,12 @@ export function findScriptCalls(line: string, startFolder: string): ScriptCall[]
     const [program, ...args] = words.filter((word) => !/^(?:\{|if|then|else|do|--)$/.test(word));
     if (program === "pushd") outerFolders.push(folder);
     if (program === "cd" || program === "pushd") folder = posix.join(folder, args[0] ?? ".");
-    else if (program !== "echo" && !program?.startsWith("#")) calls.push(...callsInCommand(words, folder));
+    else if (program !== "echo" && !program?.startsWith("#")) commands.push({ words, folder });
     if (token === "(") outerFolders.push(folder);
     if (token === ")" || program === "popd") folder = outerFolders.pop() ?? folder;
     words = [];
   }
-  return calls;
+  return commands;
 }
 
 function callsInCommand(words: string[], folder: string): ScriptCall[] {

@@ -152,6 +152,7 @@ export function folderWorkspace(
       const copy = id && lstatIfThere(copyFile(id));
       return copy ? { id, bytes: copy.size > MAX_PARSED_BYTES ? undefined : fs.readFileSync(copyFile(id)) } : undefined;
     },
+    list: async (snapshot) => [...load(snapshot).keys()],
     async holds(snapshot, paths) {
       const listing = load(snapshot);
       return new Set(paths.filter((path) => listing.has(path)));

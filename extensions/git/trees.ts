@@ -99,6 +99,7 @@ export function treeReader(store: Store): SnapshotReader {
       const fits = Number(result.stdout.toString("utf8", 0, end)) <= MAX_PARSED_BYTES;
       return { id, bytes: fits ? result.stdout.subarray(end + 1) : undefined };
     },
+    list: async (snapshot) => [...(await listTree(exact, snapshot)).keys()],
     async holds(snapshot, paths) {
       if (paths.length === 0) return new Set();
       const [entries, hidden] = [await listTree(exact, snapshot, paths), hiddenIn(store, snapshot, paths)];

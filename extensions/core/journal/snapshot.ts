@@ -20,6 +20,8 @@ export interface SnapshotReader {
   read(snapshot: SnapshotId, path: string): Promise<Uint8Array | undefined>;
   /** As `read`, but a file past `MAX_PARSED_BYTES` is not loaded. Equal content gives an equal `id`. */
   readToParse(snapshot: SnapshotId, path: string): Promise<{ id: string; bytes?: Uint8Array } | undefined>;
+  /** Every path that the snapshot holds. */
+  list(snapshot: SnapshotId): Promise<string[]>;
   /** Which of `paths` the snapshot holds. */
   holds(snapshot: SnapshotId, paths: readonly string[]): Promise<Set<string>>;
 }

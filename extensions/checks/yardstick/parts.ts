@@ -1,0 +1,40 @@
+/** A stretch of a mixed file that belongs to the yardstick. */
+export interface Part {
+  /** Finds the same part in another version of the file. */
+  key: string;
+  start: number;
+  end: number;
+  /** It means something only where it stands, so it is lost with the code around it. */
+  isAttached?: boolean;
+}
+
+/** A mixed file as it is for the run on the original yardstick. */
+export interface Mix {
+  text: string;
+  /** False when the only difference is new tests. */
+  isChanged: boolean;
+}
+
+/** The agent's text with the original's parts: each in its place, lost ones at the end, and new ones only if kept. */
+export function layParts(
+  original: string,
+  now: string,
+  partsOf: (text: string) => Part[],
+  keepsNew: boolean,
+): { text: string; differs: boolean; added: Part[] } {
+  const waiting = partsOf(original);
+  const added: Part[] = [];
+  let [text, at, differs] = ["", 0, false];
+  for (const part of partsOf(now)) {
+    const index = waiting.findIndex(({ key }) => key === part.key);
+    const [old] = index < 0 ? [] : waiting.splice(index, 1);
+    const present = now.slice(part.start, part.end);
+    const laid = old ? original.slice(old.start, old.end) : keepsNew ? present : "";
+    if (old) differs ||= laid.trim() !== present.trim();
+    else if (!keepsNew) added.push(part);
+    text += now.slice(at, part.start) + laid;
+    at = part.end;
+  }
+  const lost = waiting.filter((part) => !part.isAttached).map(({ start, end }) => `\n${original.slice(start, end)}\n`);
+  return { text: text + now.slice(at) + lost.join(""), differs: differs || waiting.length > 0, added };
+}

@@ -1,0 +1,156 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { isInstalledOrCached } from "../../core/project/test-files.ts";
+import { calledScripts, parseManifest } from "../package-scripts.ts";
+import { type ProtectionRules, fromProject } from "../protection-rules.ts";
+import { findScriptCalls, splitCommands } from "../script-calls.ts";
+import { type Entry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
+import { MAKEFILE_NAMES, isNamedAsJudge, isShellName } from "./names.ts";
+
+/** The files of the original snapshot. */
+export interface OriginalFiles {
+  paths: ReadonlySet<string>;
+  text(path: string): Promise<string | undefined>;
+}
+
+/** What the checks run, found by reading the original files. */
+export interface Reach {
+  /** Scripts, tests and configuration that belong to the yardstick whole. */
+  files: Set<string>;
+  /** Every word of a command as a path, whether or not there is such a file. */
+  named: Set<string>;
+  packageScripts: Map<string, string[]>;
+  makefiles: Map<string, MakeUse>;
+  /** Absent files that Make would read in place of the project's Makefile. */
+  shadows: Set<string>;
+}
+
+const SHELL = /^(?:(?:ba|da|z)?sh|source|\.)$/;
+const INTERPRETER = /^(?:node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
+const WRAPPER =
+  /^(?:\w+=.*|-.*|[\d.]+[smh]?|[{!]|if|then|else|do|env|exec|time|timeout|nice|npx|cross-env|uv|poetry|run)$/;
+const TEST_RUNNER = /^(?:pytest|mocha|ava|tap|bats|rspec|--test)$/;
+const TOOL = /^(?:pytest|unittest|vitest|jest|mocha|ava|bats|rspec|playwright|eslint|tsc|ruff|mypy|flake8|pylint)$/;
+const RUNS_CHECKS =
+  /\b(?:pytest|unittest|vitest|jest|mocha|bats|rspec|ctest|eslint|tsc|ruff|mypy|diff|cmp)\b|\s--test\b|\b(?:npm|pnpm|yarn|bun|go|cargo|make)\s+(?:run\s+)?(?:test|check|lint|vet|clippy)\b/;
+const CONFIG_OPTION =
+  /^--(?:config(?:-?file)?|rcfile|project|require|import|loader|setup\w*|ignore-path|test-reporter|test-global-setup)$/i;
+
+export async function reachOf(
+  original: OriginalFiles,
+  rules: ProtectionRules,
+  commands: readonly string[],
+): Promise<Reach> {
+  const reach: Reach = {
+    files: new Set(),
+    named: new Set(),
+    packageScripts: new Map(),
+    makefiles: new Map(),
+    shadows: new Set(),
+  };
+  const manifests = [...original.paths].filter(
+    (path) => /(?:^|\/)package\.json$/.test(path) && !isInstalledOrCached(path),
+  );
+  const manifest = async (path: string) => parseManifest(Buffer.from((await original.text(path)) ?? ""));
+  const followed = new Set<string>();
+
+  async function followLine(line: string, start: string): Promise<void> {
+    const key = `${posix.join(start, "/")}\0${line}`;
+    // A script that changes folder and runs itself would never end.
+    if (followed.has(key) || start.length > 500) return;
+    followed.add(key);
+    for (const [path, scripts] of await calledScripts(findScriptCalls(line, start), manifests, manifest)) {
+      reach.packageScripts.set(path, [...(reach.packageScripts.get(path) ?? []), ...scripts.keys()]);
+      for (const text of scripts.values()) await followLine(text ?? "", posix.dirname(path));
+    }
+    for (const { words, folder } of splitCommands(line, start)) await followCommand(words, folder);
+  }
+
+  async function followCommand(written: string[], folder: string): Promise<void> {
+    const words = written.flatMap((word) => (/^--[\w-]+=/.test(word) ? word.split(/=(.*)/s, 2) : [word]));
+    const pathOf = (word: string) => posix.join(folder, word.replace(/^\$\{?\w+\}?\//, "")).replace(/\/$/, "");
+    const [program = "", ...args] = words.slice(
+      Math.max(
+        0,
+        words.findIndex((word) => !WRAPPER.test(word)),
+      ),
+    );
+    const name = posix.basename(program);
+    for (const word of words) reach.named.add(pathOf(word));
+    if (/^g?make$/.test(name)) return followMake(args, folder);
+
+    const isTool = words.some((word) => TOOL.test(posix.basename(word)));
+    const runsTests =
+      words.some((word) => TEST_RUNNER.test(posix.basename(word))) && !words.includes("--doctest-modules");
+    for (const [index, word] of args.entries()) {
+      const option = args[index - 1] ?? "";
+      const isConfig =
+        CONFIG_OPTION.test(option) || (isTool && /^-[cpr]$/.test(option)) || (name === "node" && option === "-r");
+      const isTest = runsTests && !word.startsWith("-") && (!option.startsWith("-") || option === "--test");
+      if (SHELL.test(name) && /^-\w*c$/.test(option)) await followLine(word, folder);
+      else if (isConfig || isTest) for (const path of matching(pathOf(word))) reach.files.add(path);
+    }
+
+    const isInterpreted = SHELL.test(name) || INTERPRETER.test(name);
+    const operands = args.flatMap((word, index) =>
+      args[index - 1] === "-m" ? `${word.replaceAll(".", "/")}.py` : word,
+    );
+    const script = (isInterpreted ? operands : [program])
+      .map(pathOf)
+      .find((path) => original.paths.has(path) && !reach.files.has(path));
+    if (script) await followScript(script, folder, SHELL.test(name));
+  }
+
+  function matching(pattern: string): string[] {
+    if (!pattern.includes("*")) return original.paths.has(pattern) ? [pattern] : [];
+    const isMatch = picomatch(pattern);
+    return [...original.paths].filter((path) => isMatch(path));
+  }
+
+  /** A check may also run the product, so a script judges only if its name or its content says so. */
+  async function followScript(path: string, folder: string, isRunByShell: boolean): Promise<void> {
+    const text = (await original.text(path)) ?? "";
+    const isShell = isRunByShell || isShellName(path) || /^#!.*\b(?:ba|da|z)?sh\b/.test(text);
+    const code = isShell ? text.replace(/^\s*#.*/gm, "") : "";
+    if (!isNamedAsJudge(fromProject(rules, path)) && !RUNS_CHECKS.test(code)) return;
+    reach.files.add(path);
+    // Scripts find their neighbours from their own place, and often change to a folder that only a shell can work out.
+    const plain = code.replace(/\$\(dirname [^)]*\)|\$\{0%\/\*\}/g, ".").replace(/^\s*cd\s.*[$.]["/]*\s*$/gm, "");
+    for (const start of new Set([folder, posix.dirname(path)])) await followLine(plain, start);
+  }
+
+  async function followMake(args: string[], start: string): Promise<void> {
+    let folder = start;
+    let file: string | undefined;
+    const goals: string[] = [];
+    const rest = args.flatMap((arg) => (/^-[Cf]./.test(arg) ? [arg.slice(0, 2), arg.slice(2)] : [arg]));
+    for (let arg; (arg = rest.shift()) !== undefined;) {
+      if (/^(?:-C|--directory)$/.test(arg)) folder = posix.join(folder, rest.shift() ?? ".");
+      else if (/^(?:-f|--file|--makefile)$/.test(arg)) file = rest.shift();
+      else if (!/^-|^\d+$|[=<>]/.test(arg)) goals.push(arg);
+    }
+    const candidates = (file ? [file] : MAKEFILE_NAMES).map((name) => posix.join(folder, name));
+    const found = candidates.findIndex((path) => original.paths.has(path));
+    if (found < 0) return;
+    for (const path of candidates.slice(0, found)) reach.shadows.add(path);
+    const paths = new Set([candidates[found]!]);
+    const use = reach.makefiles.get(candidates[found]!) ?? {
+      targets: new Set(),
+      variables: new Set(),
+      usesDefault: false,
+    };
+    const entries: Entry[] = [];
+    for (const path of paths) {
+      reach.makefiles.set(path, use);
+      const own = parseMakefile((await original.text(path)) ?? "");
+      entries.push(...own);
+      for (const { value } of own.filter(({ kind, value }) => kind === "directive" && /^[-s]?include\s/.test(value)))
+        for (const word of expand(entries, value).split(/\s+/).slice(1))
+          for (const included of matching(posix.join(folder, word))) paths.add(included);
+    }
+    for (const line of followGoals(entries, goals, use)) await followLine(line, folder);
+  }
+
+  for (const command of commands) await followLine(command, rules.prefix || ".");
+  return reach;
+}
