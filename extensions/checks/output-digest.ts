@@ -29,8 +29,11 @@ export class OutputDigest {
     return this;
   }
 
-  get ranNoTests(): boolean {
-    return this.both.some((stream) => stream.saysNoTests) && !this.both.some((stream) => stream.saysSomeTests);
+  /** Over all runners. Unset when none reported, or only one that gives no count ran any. */
+  get testsRun(): number | undefined {
+    const counts = this.both.flatMap(({ tests }) => tests.counts);
+    const total = counts.reduce((sum, ran) => sum + ran, 0);
+    return total === 0 && (counts.length === 0 || this.both.some(({ tests }) => tests.sawSome)) ? undefined : total;
   }
 
   /** The shell's word that a program is missing or cannot be run. */

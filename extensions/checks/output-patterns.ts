@@ -74,37 +74,6 @@ export const TOTALS =
   /\b\d+ (?:failed|failing|passed|passing|errors?|problems?|failures?)\b|^[#ℹ] (?:pass|fail) \d|^FAILED \(|^Ran \d|^ok {2}|Tests run: \d|\*\*\* /;
 export const UNRUNNABLE = /^.*(?:not found|No such file or directory|Permission denied|cannot execute).*$/m;
 
-export const NO_TESTS = new RegExp(
-  lineStarts([
-    /[#ℹ] (?:tests|pass) 0$/, // node:test
-    /No test files found|Tests +(?:no tests|\d+ (?:skipped|todo))/, // Vitest
-    /No tests found|Tests: +(?:\d+ (?:skipped|todo), )*\d+ total/, // Jest
-    /0 passing\b/, // Mocha
-    /(?:=+ )?(?:no tests ran|\d+ (?:skipped|deselected)(?:, \d+ (?:deselected|warnings?))*) in \d/, // pytest
-    /Ran 0 tests\b/, // unittest
-    /(?:\?|ok)\s.{1,300}\[no test(?: files|s to run)\]/, // Go
-    /test result: ok\. 0 passed/, // Cargo
-    /(?:\[\w+\] )?(?:Tests run: 0,|No tests to run\b)|> Task \S*:test NO-SOURCE/, // Maven, Gradle
-    /No test (?:is available|matches the given)|Total tests: 0\b/, // .NET
-    /0 examples, 0 failures|No tests executed!/, // RSpec, PHPUnit
-  ]),
-  "m",
-);
-
-export const SOME_TESTS = new RegExp(
-  lineStarts([
-    /[#ℹ] (?:pass|fail) +[1-9]/,
-    /(?:Tests:? +|=+ )?(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:x?passed|x?failed|passing|pass$)/,
-    /Ran [1-9]\d* tests?\b/,
-    /ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*\[no tests to run\])(?:\s|$)|--- PASS/,
-    /test result: \w+\. [1-9]/,
-    /(?:\[\w+\] )?Tests run: [1-9]|> Task \S*[tT]est(?: UP-TO-DATE| FROM-CACHE)?$/,
-    /Passed!.{1,100}Passed: +[1-9]|Total tests: [1-9]/,
-    /[1-9]\d* examples?, \d+ failure|OK \([1-9]\d* tests?|Tests: [1-9]\d*, Assertions/,
-  ]),
-  "m",
-);
-
 /** What differs between two runs of the same failure, and what stands in for it. */
 export const VOLATILE: [RegExp, string][] = [
   [

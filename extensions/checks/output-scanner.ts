@@ -1,6 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { plain } from "../core/text/text.ts";
-import { EVIDENCE, type Evidence, MAY_HOLD_EVIDENCE, NO_TESTS, PASSING, SOME_TESTS } from "./output-patterns.ts";
+import { EVIDENCE, type Evidence, MAY_HOLD_EVIDENCE, PASSING } from "./output-patterns.ts";
+import { TestTally } from "./output-tally.ts";
 
 /** The output around one telling line. */
 export interface Passage {
@@ -38,8 +39,7 @@ export class OutputScanner {
   whole: string | undefined = "";
   tail = "";
   lastTextWithNumber = "";
-  saysNoTests = false;
-  saysSomeTests = false;
+  readonly tests = new TestTally();
   readonly passages = perEvidence(() => new Map<string, Passage>());
   readonly matches = perEvidence(() => 0);
   private readonly decoder = new StringDecoder("utf8");
@@ -76,10 +76,7 @@ export class OutputScanner {
     }
     this.growing = this.growing.filter((passage) => passage.text.length < PASSAGE_LENGTH);
     if (HAS_NUMBER.test(text)) this.lastTextWithNumber = text;
-    if (!this.saysSomeTests && /test|pass|fail|skipped|deselected|ok\s/i.test(text)) {
-      this.saysSomeTests = SOME_TESTS.test(text);
-      this.saysNoTests ||= NO_TESTS.test(text);
-    }
+    this.tests.read(text);
     this.length += text.length;
     this.whole = this.length <= WHOLE_LENGTH ? this.whole + text : undefined;
     this.tail = (text.length < TAIL_LENGTH ? this.tail + text : text).slice(-TAIL_LENGTH);

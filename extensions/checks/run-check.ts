@@ -41,7 +41,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
   }).finally(() => closeSync(logFile));
 
   const output = digest.finish();
-  const ending = run.exitCode === 0 && output.ranNoTests ? "no-tests" : run.ending;
+  const ending = run.exitCode === 0 && output.testsRun === 0 ? "no-tests" : run.ending;
   const passed = ending === "exited" && run.exitCode === 0;
   const cause = causeOf(ending, run, timeoutMs);
   const { excerpt, headline } = passed ? output.ending(EXCERPT_BYTES) : output.failure(EXCERPT_BYTES - HEADLINE_LENGTH);
@@ -56,6 +56,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
     signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`, project),
     lastNumber: output.lastNumber,
+    testsRun: output.testsRun,
     log,
   };
 }

@@ -176,22 +176,3 @@ test("the last number comes from stdout if it has one, however far back", async 
   expect((await run("echo 7; yes word | head -c 300000; echo 9 >&2")).lastNumber).toBe(7);
   expect((await run("echo word; echo 9 >&2")).lastNumber).toBe(9);
 });
-
-test.each([
-  ["ℹ tests 2\nℹ pass 0\nℹ fail 0", "ℹ tests 2\nℹ pass 2"],
-  ["No test files found, exiting with code 0", "      Tests  1 passed | 2 skipped (3)"],
-  ["Tests:       2 skipped, 2 total", "Tests:       2 skipped, 1 passed, 3 total"],
-  ["  0 passing (1ms)", "  10 passing (1ms)"],
-  ["=== no tests ran in 0.01s ===", "=== 3 passed in 0.01s ==="],
-  ["Ran 0 tests in 0.000s", "Ran 1 test in 0.000s"],
-  ["?   \ta/b\t[no test files]\nok  \ta\t0.002s [no tests to run]", "ok  \ta/c\t(cached)"],
-  ["test result: ok. 0 passed; 0 failed", "test result: ok. 2 passed; 0 failed"],
-  ["[INFO] No tests to run.", "[INFO] Tests run: 4, Failures: 0"],
-  ["> Task :lib:test NO-SOURCE", "> Task :app:test"],
-  ["No test is available in a.dll.", "Passed!  - Failed:     0, Passed:     3"],
-  ["0 examples, 0 failures", "10 examples, 0 failures"],
-  ["No tests executed!", "OK (3 tests, 3 assertions)"],
-])("%j is no pass, unless other tests ran", async (none, some) => {
-  expect(await printing(`${none}\n`, 0)).toMatchObject({ passed: false, ending: "no-tests" });
-  expect((await printing(`${none}\n${some}\n${none}\n`, 0)).passed).toBe(true);
-});
