@@ -70,7 +70,7 @@ test("every subcommand has a row with exactly its flags", () => {
 });
 
 test("every outcome is listed with its exit code", () => {
-  const listed = rows("commands.md", "Exit codes").filter(([code]) => /^\d+$/.test(code));
+  const listed = rows("commands.md", "Exit codes").filter(([code, outcome]) => /^\d+$/.test(code) && outcome);
   expect(Object.fromEntries(listed.map(([code, outcome]) => [namesIn(outcome)[0], Number(code)]))).toEqual(EXIT_CODES);
 });
 

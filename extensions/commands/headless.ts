@@ -1,5 +1,5 @@
 import type { JournalEntry } from "../core/journal/events.ts";
-import { EXIT_CODES, stopped } from "../core/journal/outcome.ts";
+import { EXIT_CODES, EXIT_UNVERIFIED, stopped } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { plain } from "../core/text/text.ts";
 import type { Control } from "../loop/control.ts";
@@ -21,7 +21,11 @@ export function printEntry(entry: JournalEntry, record: LoopRecord): void {
 /** Returns the exit code. */
 export function printEnding(record: LoopRecord): number {
   printError(summaryLines(record, "ralph", { withWarnings: false }).join("\n"));
-  return EXIT_CODES[record.ending?.outcome ?? "error"];
+  const { outcome = "error", verified, reviewed } = record.ending ?? {};
+  if (EXIT_CODES[outcome] !== 0 || verified || !record.job.settings.requireVerified) return EXIT_CODES[outcome];
+  const state = outcome === "finished" ? "only ran its course" : reviewed ? "was only reviewed" : "is unverified";
+  printError(`Exit code ${EXIT_UNVERIFIED}: a verified completion is required, and this loop ${state}.`);
+  return EXIT_UNVERIFIED;
 }
 
 /** Lets these signals end the loop in good order. Returns the function that gives them back. */

@@ -15,6 +15,8 @@ interface Field {
   expects: string;
   /** Undefined for a bad value. */
   convert(value: unknown): unknown;
+  /** A bad value that is taken for another tool's. */
+  isForeign?(value: unknown): boolean;
 }
 
 /** Keys of other Ralph tools that share the file. */
@@ -57,8 +59,18 @@ function fieldOf({ value: kind, repeatable, valueOptional }: Option): Field {
   };
 }
 
+function hasTypeOf({ value: kind, repeatable, valueOptional }: Option, value: unknown): boolean {
+  const types = [kind && "string", kind?.numeric && "number", (!kind || valueOptional) && "boolean"];
+  return (repeatable ? [value].flat() : [value]).every((item) => types.includes(typeof item));
+}
+
+const topField = (option: Option): Field => ({
+  ...fieldOf(option),
+  isForeign: (value) => Boolean(option.newKey) && !hasTypeOf(option, value),
+});
+
 const TOP_FIELDS = new Map<string, Field>([
-  ...OPTIONS.filter((option) => option.inConfig).map((option) => [option.key, fieldOf(option)] as const),
+  ...OPTIONS.filter((option) => option.inConfig).map((option) => [option.key, topField(option)] as const),
   ...[...TABLES.keys()].map((name) => [name, taking(`a [${name}] table`, isObject)] as const),
 ]);
 
@@ -121,7 +133,10 @@ export function readConfig(project: string): { settings: Settings; warnings: str
       if (value === undefined) {
         const shown = oneLine(typeof given === "number" ? String(given) : JSON.stringify(given), 60);
         const remedy = shown.includes("\\") ? ` ${BACKSLASH_REMEDY}` : "";
-        throw new Refusal(`${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.${remedy}`);
+        const fault = `${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.`;
+        if (!field.isForeign?.(given)) throw new Refusal(fault + remedy);
+        warnings.push(`${fault} It is ignored, as it may be another tool's.`);
+        continue;
       }
       const inner = TABLES.get(key);
       read[key] = inner ? readTable(value as object, inner, key) : value;

@@ -21,6 +21,8 @@ export interface Option {
   valueOptional?: boolean;
   repeatable?: boolean;
   inConfig?: boolean;
+  /** Release 0.1.0 lacked the key, so another tool may be using it: a value of another type only warns. */
+  newKey?: boolean;
   /** `resume` takes it too. */
   onResume?: boolean;
   terminalOnly?: boolean;
@@ -65,6 +67,7 @@ export const OPTIONS: readonly Option[] = [
   toggle("fresh", "--fresh", "Leave out the chat from before the loop too", config),
   toggle("strikes", "--no-strikes", "No automatic strikes, no early end", { ...config, sets: false }),
   toggle("commit", "--commit", "Commit each accepted task or green iteration", config),
+  toggle("requireVerified", "--require-verified", "Exit 6, not 0, unless verified", { ...limit, newKey: true }),
   toggle("qa", "--qa", "Gate completion on the QA layers", { sets: { enabled: true } }),
   toggle("qa", "--no-qa", "No QA, even for a plan in .agent/", { sets: { enabled: false } }),
   option("plansDir", [], "Where prd.json and PROMPT.md are (.plans)", path, config),

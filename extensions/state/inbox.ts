@@ -21,6 +21,7 @@ const NEW_LIMITS = Type.Partial(
     maxWait: limit,
     protect: patterns,
     unprotect: patterns,
+    requireVerified: Type.Boolean(),
   }),
   { additionalProperties: false },
 );

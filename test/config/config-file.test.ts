@@ -27,6 +27,7 @@ deny = ["git push"]
 fresh = true
 strikes = false
 commit = true
+requireVerified = true
 plansDir = "plans"
 
 [qa]
@@ -80,6 +81,7 @@ test("every key is read", () => {
       fresh: true,
       strikes: false,
       commit: true,
+      requireVerified: true,
       minimize: false,
       qa: {
         enabled: true,
@@ -193,4 +195,10 @@ test("flags beat the file, but patterns add up and a bare --tasks keeps the list
     qa: { ...settings.qa, enabled: false },
   });
   expect(withFlags(read("tasks = false").settings, { tasks: true }).tasks).toBe(true);
+});
+
+test.each(['"yes"', "1", "[true]", "{ level = 2 }"])("a new key that holds %s only warns", (value) => {
+  const { settings, warnings } = read(`commit = true\nrequireVerified = ${value}`);
+  expect(settings).toEqual({ ...DEFAULTS, commit: true });
+  expect(warnings).toEqual([expect.stringMatching(/toml:2: requireVerified needs true or false, .* ignored/)]);
 });

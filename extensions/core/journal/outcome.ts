@@ -1,5 +1,7 @@
 export const EXIT_CODES = { complete: 0, finished: 0, error: 1, limit: 3, stuck: 4, blocked: 5, stopped: 130 } as const;
 export const EXIT_REFUSED = 2;
+/** With `--require-verified`, in place of 0. */
+export const EXIT_UNVERIFIED = 6;
 
 export type Outcome = keyof typeof EXIT_CODES;
 
