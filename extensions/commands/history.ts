@@ -7,6 +7,7 @@ import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { moveFiles, restorePlan, stepAt, undoPlan } from "../history/undo.ts";
+import { judgementLines } from "../report/assurance.ts";
 import { heldBy, names } from "../report/saves.ts";
 import { headline } from "../report/summary.ts";
 import { aligned, iterationTable, textOf } from "../report/table.ts";
@@ -64,10 +65,12 @@ const log: Subcommand = {
     if (input.options.all) return host.print(everyTitle(project, runningId).join("\n"));
     const record = chosenLoop(input, host);
     const saves = aligned(record.saves.map((save) => [save.id, `before ${save.why}: ${heldBy(save, 4)}`]));
+    const verdicts = record.iterations.flatMap((it) => judgementLines(it).map((line) => `${it.number}  ${line}`));
     const lines = [
       titleOf(record, runningId),
       ...iterationTable(record, { compact: false }).map(textOf),
       ...(runningId === record.id ? [] : await cutOffRow(project, place, record)),
+      ...(verdicts.length > 0 ? ["", ...verdicts] : []),
       ...(saves.length > 0 ? ["", `Saved states, for ${prefix} restore ID:`, ...saves] : []),
     ];
     host.print(lines.join("\n"));

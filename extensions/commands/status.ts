@@ -6,6 +6,7 @@ import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
+import { assuranceLines, disputedIn } from "../report/assurance.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
@@ -51,6 +52,8 @@ function loopStatus(record: LoopRecord, running: boolean) {
     outcome: record.ending?.outcome ?? null,
     reason: record.ending?.reason ?? null,
     verified: record.ending?.verified ?? false,
+    reviewed: record.ending?.reviewed ?? false,
+    disputed: disputedIn(record),
     iterations: record.iterations.length,
     maxIterations: record.job.settings.maxIterations,
     tokens: record.tokens,
@@ -70,6 +73,7 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   return [
     running ? live.join(" · ") : headline(record),
     oneLine(loop.reason ?? ""),
+    ...assuranceLines(record),
     // Another agent program reports no usage.
     record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · ${formatTokens(loop.tokens)} tokens`,
   ];

@@ -1,6 +1,6 @@
 import type { Iteration } from "../core/journal/events.ts";
 import type { Ending } from "../core/journal/outcome.ts";
-import { passed } from "../core/rules/summaries.ts";
+import { markOf } from "../core/rules/summaries.ts";
 import { composeMessage } from "../prompt/message.ts";
 import { passGates } from "./gates/pipeline.ts";
 import type { Loop } from "./loop.ts";
@@ -38,6 +38,5 @@ export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefine
 }
 
 function labelOf(iteration: Iteration): string {
-  const verdict = passed(iteration);
-  return verdict === undefined ? `loop ${iteration.number}` : `loop ${iteration.number} ${verdict ? "✓" : "✗"}`;
+  return `loop ${iteration.number} ${markOf(iteration) ?? ""}`.trimEnd();
 }

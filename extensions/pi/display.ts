@@ -100,6 +100,7 @@ export class Display {
       lines: summaryLines(record, "/ralph", { withWarnings: true }),
       body: summaryBody(record, "/ralph", { withWarnings: true }),
       success: isSuccess(record.ending),
+      verified: record.ending?.verified ?? false,
     };
     // Sent to a busy Pi 0.73.1, a message would steer the user's own run.
     const asMessage = !pi.registerEntryRenderer && ctx.isIdle();

@@ -10,6 +10,8 @@ export interface Summary {
   /** The lines after the first, by kind. Release 0.1.0 did not store it. */
   body?: Line[];
   success: boolean;
+  /** Only then is a success green. Release 0.1.0 did not store it. */
+  verified?: boolean;
 }
 
 /** Pi 0.73.1 cannot show custom entries; later versions can. */
@@ -41,15 +43,17 @@ function fitted(line: Line, width: number): string[] {
   return wrapTextWithAnsi(line.text, Math.max(1, width - 2)).map((part, index) => (index ? `  ${part}` : part));
 }
 
-function view({ lines: [title = "", ...rest], body: stored, success }: Summary, theme: Theme): Component {
+function view(
+  { lines: [title = "", ...rest], body: stored, success, verified = true }: Summary,
+  theme: Theme,
+): Component {
+  const colour = !success ? "warning" : verified ? "success" : undefined;
   const body = stored ?? rest.map((text): Line => ({ kind: "prose", text: text.trim() }));
   return {
     invalidate() {},
     render: (width) =>
       [
-        ...wrapTextWithAnsi(paint(theme, success ? "success" : "warning", title), Math.max(1, width - 1)).map(
-          (line) => ` ${line}`,
-        ),
+        ...wrapTextWithAnsi(paint(theme, colour, title), Math.max(1, width - 1)).map((line) => ` ${line}`),
         ...body.flatMap((line) => fitted(line, width - 3)).map((line) => `   ${line}`),
       ].map((line) => truncateToWidth(line, width)),
   };

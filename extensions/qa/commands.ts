@@ -1,5 +1,6 @@
 import type { QaSettings } from "../core/journal/settings.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
+import { attempt } from "../system/errors.ts";
 import { shellQuote } from "../system/programs.ts";
 import { commandsForFiles, projectCommands } from "./manifests.ts";
 import { type QaConfig, readQaConfig, readUiSpec } from "./project-files.ts";
@@ -24,6 +25,12 @@ export function testCommands(
     () => projectCommands(project),
   ];
   return [...new Set(sources.reduce<string[]>((found, source) => (found.length > 0 ? found : source()), []))];
+}
+
+/** One line that runs all of the project's tests. A file that cannot be read gives none. */
+export function wholeTestCommand(project: string, settings: QaSettings): string | undefined {
+  const commands = attempt(() => testCommands(project, settings, readQaConfig(project))) ?? [];
+  return commands.length > 1 ? commands.map((command) => `(${command})`).join(" && ") : commands[0];
 }
 
 /** Every command from project files that QA may run. Throws a Refusal for a broken qa_config.json or UI_SPEC.json. */

@@ -1,8 +1,9 @@
-import type { JournalEntry } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type Job } from "../core/journal/job.ts";
+import type { Iteration, JournalEntry } from "../core/journal/events.ts";
+import { DEFAULT_PROMISE, type Job, checkCommands, projectCommandsOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
+import { judgementLines, nothingChecks, unprotectHints } from "./assurance.ts";
 import { names, refusedCommit, saveSentence, tookAway } from "./saves.ts";
 import { iterationLine } from "./table.ts";
 
@@ -10,7 +11,8 @@ import { iterationLine } from "./table.ts";
 function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
   const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${value}`] : []));
-  return [`${title}: ${limitsOf(job)}`, ...details].join("\n");
+  const hint = nothingChecks(job);
+  return [`${title}: ${limitsOf(job)}`, ...details, ...(hint ? [`  ${hint}`] : [])].join("\n");
 }
 
 const RECAPPED = 5;
@@ -38,8 +40,14 @@ function limitsOf({ settings, agentCommand }: Job): string {
   return limits.filter(Boolean).join(" · ");
 }
 
-export function switchesOf({ fresh, strikes, commit, qa }: Job["settings"]) {
-  return [fresh && "fresh context", !strikes && "no strikes", commit && "commits", qa.enabled && "QA"];
+export function switchesOf({ fresh, strikes, commit, qa, requireVerified }: Job["settings"]) {
+  return [
+    fresh && "fresh context",
+    !strikes && "no strikes",
+    commit && "commits",
+    qa.enabled && "QA",
+    requireVerified && "must be verified",
+  ];
 }
 
 type Row = [label: string, value: string | undefined | false];
@@ -58,10 +66,32 @@ function jobRows(job: Job): Row[] {
     ["marker", promise && promise !== DEFAULT_PROMISE && `<promise>${oneLine(promise)}</promise>`],
     ["protect", oneLine(settings.protect.join(" "))],
     ["unprotect", oneLine(settings.unprotect.join(" "))],
-    ...job.shownCommands
+    ["review", reviewPolicy(job)],
+    ...projectCommandsOf(job)
       .filter((command) => !checks.includes(command))
       .map((command): Row => ["may run", wholeCommand(command)]),
   ];
+}
+
+/** When a review is paid for, if ever. */
+export function reviewPolicy({ settings, agentCommand, plan, tasksFile, isChecked }: Job): string | undefined {
+  const { review } = settings;
+  const by = typeof review === "string" ? ` by ${oneLine(review, 100)}` : "";
+  if (review) return `every ${tasksFile ? "task" : "completion"} is reviewed${by}`;
+  if (review === false || agentCommand || plan || !(isChecked ?? checkCommands(settings).length > 0)) return undefined;
+  return "a dispute over the checks costs a review; --no-review turns that off";
+}
+
+function iterationNotice(iteration: Iteration, record: LoopRecord): Notice {
+  // An unsure reviewer has a warning of its own.
+  const review = iteration.review?.verdict === "UNSURE" ? undefined : iteration.review;
+  const putBack = iteration.putBack.map(({ path }) => path);
+  const notes = [...judgementLines({ ...iteration, review }), ...unprotectHints(record.job, putBack, iteration)];
+  return {
+    text: [iterationLine(iteration, record), ...notes].join("\n  "),
+    level: "info",
+    inWidget: notes.length === 0,
+  };
 }
 
 function promptLine({ plan, prompt }: Job): string {
@@ -84,7 +114,7 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
     case "resume":
       return { text: startNotice(record, entry.type === "resume"), level: "info" };
     case "iteration":
-      return { text: iterationLine(entry.iteration, record), level: "info", inWidget: true };
+      return iterationNotice(entry.iteration, record);
     case "warning":
       return warning(entry.text);
     case "saved":

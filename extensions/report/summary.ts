@@ -1,13 +1,15 @@
 import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { MARKS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatCost, formatDuration } from "../core/text/units.ts";
+import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
 import { refusedCommit, savesInSummary } from "./saves.ts";
 import { type Line, brokeAt, iterationTable, textOf } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
-  complete: "✓ Complete",
-  finished: "✓ Finished",
+  complete: `${MARKS.verified} Complete`,
+  finished: "○ Finished",
   error: "✗ Error",
   limit: "✗ Limit reached",
   stuck: "✗ Stuck",
@@ -15,12 +17,20 @@ const TITLES: Record<Outcome, string> = {
   stopped: "■ Stopped",
 };
 
+function titleOf(ending?: Ending): string {
+  if (!ending) return "■ Cut off";
+  if (ending.outcome !== "complete" || ending.verified) return TITLES[ending.outcome];
+  return ending.reviewed
+    ? `${MARKS.reviewed} Complete (reviewed, not verified)`
+    : `${MARKS.unverified} Complete (unverified)`;
+}
+
 /** For a loop that is not running. With no ending, its process died. */
-export function headline({ ending, iterations, elapsedMs, costUsd, job }: LoopRecord): string {
-  const title = ending ? TITLES[ending.outcome] : "■ Cut off";
-  const doubt = ending?.outcome === "complete" && !ending.verified ? " (unverified)" : "";
+export function headline(record: LoopRecord): string {
+  const { ending, iterations, elapsedMs, costUsd, job } = record;
+  const title = isSuccess(ending) && movedSinceJudged(record) ? `↶${titleOf(ending).slice(1)}` : titleOf(ending);
   const cost = job.agentCommand ? "" : ` · ${formatCost(costUsd)}`;
-  return `${title}${doubt} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost}`;
+  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost}`;
 }
 
 /** What the reader should know besides the table. */
@@ -33,7 +43,6 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const failedTasks = record.failedTasks.filter(({ key }) => !doneTasks.some((done) => done.key === key));
   const kept = iterations.filter(({ discarded, number }) => !discarded || number === record.winner);
   const lists = {
-    "Unverified tasks": doneTasks.filter((task) => !task.verified).map((task) => task.title),
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
     "New files committed": record.committed,
@@ -41,17 +50,23 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   };
   const lines = [
     failure && `Last failure: ${failure.headline}`,
-    ...standing.objections.slice(0, 3),
+    // What the agent is told of a dispute or a review says the same as the lines on them.
+    ...(standing.disputes || standing.review ? [] : standing.objections.slice(0, 3)),
     standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
     ...failedTasks.map((task) => `Failed task "${task.title}": ${task.reason}`),
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
+    ...unprotectHints(record.job, lists["Put back"], standing),
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
   const whole = [
     ...savesInSummary(record, prefix),
     ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
   ];
-  return [...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])), ...whole.map((line) => oneLine(line))];
+  return [
+    ...assuranceLines(record),
+    ...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])),
+    ...whole.map((line) => oneLine(line)),
+  ];
 }
 
 const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };

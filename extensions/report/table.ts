@@ -56,7 +56,11 @@ export const textOf = (line: Line) => (line.kind === "prose" ? line.text : line.
 export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): Line[] {
   const groups: Iteration[][] = [];
   const isIdle = (iteration: Iteration) =>
-    !iteration.worked && !iteration.cutShort && iteration.task?.verdict !== "done";
+    !iteration.worked &&
+    !iteration.cutShort &&
+    iteration.task?.verdict !== "done" &&
+    !iteration.disputes &&
+    !iteration.review;
   for (const iteration of record.iterations) {
     const last = groups.at(-1)?.at(-1);
     const joins = compact && last && isIdle(last) && isIdle(iteration) && passed(last) === passed(iteration);

@@ -1,7 +1,7 @@
 import type { Phase } from "../core/journal/events.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { bestAttempt } from "../core/rules/ranking.ts";
-import { passed } from "../core/rules/summaries.ts";
+import { markOf } from "../core/rules/summaries.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 
@@ -42,10 +42,9 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { tasks } = record.standing;
   const { score } = (attempts && bestAttempt(record.iterations, settings)) || record.standing;
   const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
-  const marks = record.iterations.slice(-MARKS_SHOWN).map((iteration) => {
-    const verdict = iteration.discarded && !attempts ? false : passed(iteration);
-    return verdict === undefined ? "·" : verdict ? "✓" : "✗";
-  });
+  const marks = record.iterations
+    .slice(-MARKS_SHOWN)
+    .map((iteration) => (iteration.discarded && !attempts ? "✗" : (markOf(iteration) ?? "·")));
   const spending = [
     outOf(formatCost(record.costUsd), maxCost && formatCost(maxCost).replace(/\.00$/, "")),
     maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
@@ -63,7 +62,11 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       { text: spending.filter(Boolean).join(" · "), rank: 5 },
     ],
     [
-      { text: activity(phase, now), rank: 9, tone: phase.kind === "checking" ? undefined : "warning" },
+      {
+        text: activity(phase, now),
+        rank: 9,
+        tone: phase.kind === "checking" || phase.kind === "reviewing" ? undefined : "warning",
+      },
       { text: failingSince(record), rank: 3, tone: "error" },
       strikes > 0 && { text: `strike ${strikes}`, rank: 5, tone: "warning" },
       record.notes.length > 0 && { text: count(record.notes.length, "note"), rank: 2 },

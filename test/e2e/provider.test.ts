@@ -19,7 +19,7 @@ describe.each(PI_LINES)("provider trouble on the %s Pi", (line) => {
     const { headless, model } = await stage({ line, script, settings: { retry: { baseDelayMs: 100 } } });
     const { code, stderr } = await headless("/loop job");
     expect(code, stderr).toBe(0);
-    expect(stderr).toMatch(/Iteration 1\/10.*One\.\nIteration 2\/10.*Two\.\nIteration 3\/10.*\n✓ Complete/);
+    expect(stderr).toMatch(/Iteration 1\/10.*One\.\nIteration 2\/10.*Two\.\nIteration 3\/10.*\n\? Complete/);
     expect(model.requests).toHaveLength(7);
     expect(model.requests[6].body).toBe(model.requests[0].body);
   });
@@ -83,7 +83,7 @@ describe.each(PI_LINES)("provider trouble on the %s Pi", (line) => {
     const { headless, model } = await stage({ line, script, settings: { compaction: { keepRecentTokens: 100 } } });
     const { code, stderr } = await headless("/loop job");
     expect(code, stderr).toBe(0);
-    expect(stderr).toMatch(/Iteration 1\/10.*Recovered\.\nIteration 2\/10.*\n✓ Complete/);
+    expect(stderr).toMatch(/Iteration 1\/10.*Recovered\.\nIteration 2\/10.*\n\? Complete/);
     expect(model.requests.some(isSummary)).toBe(true);
     expect(model.requests.at(-1)!.body).toBe(model.requests[0].body);
   });
@@ -96,7 +96,7 @@ describe.each(PI_LINES)("provider trouble on the %s Pi", (line) => {
     };
     const { headless } = await stage({ line, script });
     expect((await headless("/loop job")).stderr).toMatch(
-      /Iteration 1\/10.*context overflow\nIteration 2.*\n✓ Complete/,
+      /Iteration 1\/10.*context overflow\nIteration 2.*\n\? Complete/,
     );
     const { code, stderr } = await headless("/loop a huge job");
     expect(code).toBe(1);

@@ -13,12 +13,12 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
     const { code, stdout, stderr } = await ralph("loop", "--max=2", "--model", "other", "--", prompt);
     expect(code, stderr).toBe(0);
     expect(stdout).toBe("Two.\n");
-    expect(stderr.match(/^(Loop started|The guard blocked|Iteration \d|✓ Finished)/gm)).toEqual([
+    expect(stderr.match(/^(Loop started|The guard blocked|Iteration \d|○ Finished)/gm)).toEqual([
       "Loop started",
       "The guard blocked",
       "Iteration 1",
       "Iteration 2",
-      "✓ Finished",
+      "○ Finished",
     ]);
     expect(stderr).toMatch(/^ {2}ralph log/m);
     expect(model.runs().map(({ text, model }) => [text, model])).toEqual(Array(2).fill([prompt, "other"]));

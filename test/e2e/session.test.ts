@@ -256,7 +256,7 @@ describe.each(PI_LINES)("the session around a loop on the %s Pi", (line) => {
       `for (const e of ${events}) pi.on(e, () => new Promise((r) => setTimeout(r, 100)));`,
     );
     const { headless, model } = await stage({ line, agentFiles, script: perRun("One.", "Two.", CLAIM) });
-    expect((await headless("/loop job")).stderr).toMatch(/One\.\n.*Two\.\n.*\n✓ Complete/);
+    expect((await headless("/loop job")).stderr).toMatch(/One\.\n.*Two\.\n.*\n\? Complete/);
     expect(model.requests.map(({ text }) => text)).toEqual(["job", "job", "job"]);
   });
 });

@@ -7,7 +7,7 @@ const WINNERS_COMMITS = ["Take the second way", "start"];
 describe("attempts stored by 0.1.0", () => {
   it("are shown with their winner", () => {
     const { ralph, status, report } = storedProject("attempts");
-    expect(ralph("status")).toMatch(/^✓ Finished after 3 iterations .*\nAttempt 2 is the best of 3\.\n/);
+    expect(ralph("status")).toMatch(/^○ Finished after 3 iterations .*\nAttempt 2 is the best of 3\.\n/);
     expect(status()).toMatchObject({ loop: { running: false, outcome: "finished", iterations: 3 } });
 
     const log = ralph("log");

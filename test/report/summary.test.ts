@@ -12,8 +12,9 @@ function summary(loop, ending) {
 
 it.each([
   [{ outcome: "complete", verified: true }, "✓ Complete after", "/ralph diff · /ralph undo N"],
-  [{ outcome: "complete", verified: false }, "✓ Complete (unverified) after", "/ralph diff · /ralph undo N"],
-  [{ outcome: "finished" }, "✓ Finished after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "complete", verified: false }, "? Complete (unverified) after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "complete", reviewed: true }, "◆ Complete (reviewed, not verified) after", "/ralph diff · /ralph undo N"],
+  [{ outcome: "finished" }, "○ Finished after", "/ralph diff · /ralph undo N"],
   [{ outcome: "limit", resumeWith: "--max 2" }, "✗ Limit reached after", "/ralph undo N · /ralph resume --max 2"],
   [{ outcome: "error" }, "✗ Error after", "/ralph undo N · /ralph resume"],
   [{ outcome: "stuck" }, "✗ Stuck after", "/ralph undo N · /ralph resume"],
@@ -42,5 +43,5 @@ it("marks where a check broke, joins idle iterations, and keeps the agent's word
 it("stays on one screen after a thousand iterations", () => {
   const lines = summary(loopOf("--max 1000 job").play(...Array(1000).fill(edit)), { outcome: "finished" });
   expect(lines.length).toBeLessThan(24);
-  expect(lines.at(-2)).toMatch(/^ {2}1000 /);
+  expect(lines.at(-3)).toMatch(/^ {2}1000 /);
 });

@@ -18,6 +18,15 @@ it.each([
     ["● 3/10 | ✓✗✗ | $0.00 · 1s", `t failing since 2 | strike 1 | 1 note | ${KEYS}`],
   ],
   [
+    "disputes, one of which the reviewer passed",
+    loopOf("--check t job").play(
+      { green: true, disputes: [{}] },
+      { green: true, disputes: [{}], review: { verdict: "PASS" } },
+    ),
+    { phase: { kind: "reviewing" } },
+    ["◐ 2/10 | ?◆ | $0.00 · 1s", `reviewing | ${KEYS}`],
+  ],
+  [
     "budgets",
     loopOf("--max-cost 5 --max-time 8h job").add({ type: "usage", tokens: 10, costUsd: 0.42 }),
     { stopping: true },

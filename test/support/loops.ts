@@ -6,7 +6,7 @@ import type { Rpc } from "./rpc.ts";
 export const QUICK_RETRIES = { retry: { baseDelayMs: 1 } };
 
 /** The summary of the `nth` loop that ends in this Pi. */
-export const ending = (pi: Rpc, nth = 1) => pi.notice(/^[✓✗!■] .* after \d+ iteration/, nth);
+export const ending = (pi: Rpc, nth = 1) => pi.notice(/^[✓◆?○✗!■] .* after \d+ iteration/, nth);
 
 export async function status({
   ralph,

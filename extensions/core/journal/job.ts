@@ -47,6 +47,10 @@ export interface Job {
   prefix?: string;
   /** Commands from project files that were shown at the start. Any other must pass the guard. */
   shownCommands: string[];
+  /** There is a check, a task's own command or QA. Release 0.1.0 did not store it. */
+  isChecked?: boolean;
+  /** The project's own, where nothing checks the loop. */
+  testCommand?: string;
 }
 
 export type ModeName = "plain" | "tasks" | "attempts" | "ratchet" | "plan";
@@ -71,10 +75,21 @@ export function endsWithoutClaim(job: Job): boolean {
   return Boolean(job.settings.until || job.tasksFile || job.plan);
 }
 
+/** What a task loop that nothing checks runs once, at its end. */
+export function closingCommand({ tasksFile, testCommand }: Job): string | undefined {
+  return tasksFile && testCommand;
+}
+
+/** The commands that come from project files, so that the user must trust them. */
+export function projectCommandsOf(job: Job): string[] {
+  const closing = closingCommand(job);
+  return closing ? [...job.shownCommands, closing] : job.shownCommands;
+}
+
 /** Every command that the loop is going to run. */
-export function commandsOf({ settings, shownCommands }: Job): string[] {
+export function commandsOf(job: Job): string[] {
+  const { settings } = job;
   const hooks = Object.values(settings.hooks).filter((hook) => hook.trim());
-  return [
-    ...new Set([...checkCommands(settings), ...(settings.score ? [settings.score] : []), ...hooks, ...shownCommands]),
-  ];
+  const score = settings.score ? [settings.score] : [];
+  return [...new Set([...checkCommands(settings), ...score, ...hooks, ...projectCommandsOf(job)])];
 }

@@ -1,3 +1,5 @@
+import type { CheckResult } from "./check.ts";
+
 export const EXIT_CODES = { complete: 0, finished: 0, error: 1, limit: 3, stuck: 4, blocked: 5, stopped: 130 } as const;
 export const EXIT_REFUSED = 2;
 /** With `--require-verified`, in place of 0. */
@@ -14,6 +16,8 @@ export interface Ending {
   reviewed?: boolean;
   /** For `complete`: why its checks verify nothing, in sentences. */
   disputed?: string[];
+  /** The project's tests at the end of a task loop that nothing checks. */
+  closingRun?: CheckResult;
   /** Flags that `resume` needs in order to get any further. */
   resumeWith?: string;
 }

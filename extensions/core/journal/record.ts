@@ -32,6 +32,8 @@ export interface LoopRecord extends Usage {
   clockAt?: number;
   paused: boolean;
   modelCalls: number;
+  /** The part of the totals that reviews took. */
+  reviewUsage?: Usage;
   iterations: Iteration[];
   /** An iteration that has begun and not ended; after a crash it stays so. */
   open?: { number: number; before: SnapshotId; position?: Position; runEnd?: Look } & Usage;
@@ -193,7 +195,8 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "usage":
       record.modelCalls++;
-      for (const total of record.open ? [record, record.open] : [record]) {
+      for (const total of [record, record.open, entry.review && (record.reviewUsage ??= { tokens: 0, costUsd: 0 })]) {
+        if (!total) continue;
         // One NaN from a provider would keep the budget from ever running out.
         total.tokens += entry.tokens || 0;
         total.costUsd += entry.costUsd || 0;

@@ -66,7 +66,7 @@ function blockage({ job, latest, standing, timesPutBack }: LoopRecord): Ending |
 }
 
 /** The hint may be pasted into a shell, so whatever a shell or a glob would read as syntax becomes a wildcard. */
-function patternFor(path: string, prefix = ""): string {
+export function patternFor(path: string, prefix = ""): string {
   const inProject = path.startsWith(prefix) ? path.slice(prefix.length) : prefix.replace(/[^/]+/g, "..") + path;
   return inProject.replace(/[^\p{L}\p{M}\p{N}_./ -]/gu, (character) => "?".repeat(character.length));
 }

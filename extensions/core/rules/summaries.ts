@@ -1,5 +1,6 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
 import { oneLine, someOf } from "../text/text.ts";
+import { qaConfirms } from "./verified.ts";
 
 const CUT_SHORT = {
   timeout: "timed out",
@@ -8,33 +9,54 @@ const CUT_SHORT = {
   interrupted: "interrupted",
 };
 
+/** What a completion, or one iteration, rests on. */
+export const MARKS = { verified: "✓", reviewed: "◆", unverified: "?" };
+export type TaskKind = keyof typeof MARKS;
+
+export const withoutMarkers = (words: string) => words.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "");
+
 /** One line on what the iteration did: the first line of its closing words that says something. */
 export function summaryOf({ closingWords, cutShort }: Work): string {
   if (cutShort) return CUT_SHORT[cutShort];
-  const lines = closingWords.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "").split("\n");
+  const lines = withoutMarkers(closingWords).split("\n");
   return oneLine(
     lines.find((line) => /[\p{L}\p{N}]/u.test(line) && !/^#|:\s*$/.test(line)) ?? lines.join(" "),
     200,
   ).replace(/^[-*] /, "");
 }
 
-/** Undefined when nothing judged the iteration. */
-export function passed({ checks, objections, task, cutShort }: Settled): boolean | undefined {
+/** True only if a check ran and none failed, even one that gates nothing. Undefined when nothing judged the iteration. */
+export function passed(iteration: Settled): boolean | undefined {
+  const { checks, objections, task, cutShort } = iteration;
   if (cutShort === "interrupted") return undefined;
-  if (task?.verdict === "done" || task?.verdict === "refused") return task.verdict === "done";
-  if (objections.length > 0 || checks.some((check) => !check.passed)) return false;
-  return checks.length > 0 ? true : undefined;
+  if (task?.verdict === "refused" || objections.length > 0 || checks.some((check) => !check.passed)) return false;
+  return checks.length > 0 || task?.verification?.passed || qaConfirms(iteration) ? true : undefined;
+}
+
+/** Passing checks that are disputed do not earn the tick. */
+export function markOf(iteration: Settled): string | undefined {
+  const verdict = passed(iteration);
+  if (verdict === false) return "✗";
+  if (verdict && !iteration.disputes) return MARKS.verified;
+  return iteration.review?.verdict === "PASS" ? MARKS.reviewed : iteration.disputes && MARKS.unverified;
+}
+
+/** Of the iteration in which a task was accepted. */
+export function taskKind({ task, review }: Settled): TaskKind {
+  return task?.verified ? "verified" : review?.verdict === "PASS" ? "reviewed" : "unverified";
 }
 
 /** The calls that the loop made on it, in a few words each. */
 export function callsOn(iteration: IterationResult): string[] {
-  const { task, claimed, strike, score, discarded, putBack, commit } = iteration;
+  const { task, claimed, strike, score, discarded, putBack, commit, disputes, review } = iteration;
   const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
   const paths = putBack.map(({ path }) => oneLine(path));
   const calls = [
-    task?.verdict === "done" && (task.verified ? "task done" : "task done, unverified"),
+    task?.verdict === "done" && (task.verified ? "task done" : `task done, ${taskKind(iteration)}`),
     task?.verdict === "repeat" && "claim to be repeated",
     refused && "claim refused",
+    disputes && "disputed",
+    review && `review ${review.verdict}`,
     paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,

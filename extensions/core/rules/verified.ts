@@ -3,7 +3,7 @@ import type { Evidence } from "../journal/events.ts";
 import type { LoopRecord } from "../journal/record.ts";
 
 /** QA also passes when it only saw that tests exist, or skipped every layer, and that confirms nothing. */
-function qaConfirms({ qa }: Evidence): boolean {
+export function qaConfirms({ qa }: Evidence): boolean {
   return (
     qa?.verdict === "passed" && qa.layers.some(({ name, status }) => name !== "test_existence" && status === "passed")
   );

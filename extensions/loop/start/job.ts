@@ -76,10 +76,14 @@ export async function defineJob(
   const shownCommands = [...new Set(fromFiles.flatMap((command) => (command?.trim() ? [command] : [])))];
   const hasGoal = goals.some(Boolean);
   const linkTargets = linkTargetsOf(project, settings.plansDir, list?.file);
-  return {
-    job: { prompt, settings, hasGoal, tasksFile: list?.file, linkTargets, plan, agentCommand, model, shownCommands },
-    warnings,
-  };
+  const isChecked = [...checkCommands(settings), ...(list?.commands ?? []), settings.qa.enabled].some(Boolean);
+  const testCommand = isChecked || plan ? undefined : await testCommandOf(project, settings);
+  const job = { prompt, settings, hasGoal, tasksFile: list?.file, linkTargets, plan, agentCommand, model };
+  return { job: { ...job, shownCommands, isChecked, testCommand }, warnings };
+}
+
+async function testCommandOf(project: string, { qa }: Settings): Promise<string | undefined> {
+  return (await import("../../qa/commands.ts")).wholeTestCommand(project, qa);
 }
 
 function linkTargetsOf(project: string, plansDir: string, tasksFile?: string): string[] | undefined {

@@ -1,6 +1,6 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { JOURNAL_VERSION } from "../../core/journal/events.ts";
-import { type LoopRequest, commandsOf, runsTrials } from "../../core/journal/job.ts";
+import { type LoopRequest, commandsOf, projectCommandsOf, runsTrials } from "../../core/journal/job.ts";
 import { finishCutOffCommit } from "../../git/users-index.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
@@ -67,7 +67,7 @@ async function prepareStart(
 ): Promise<Opening> {
   const { project } = frontend;
   const job = { ...defined.job, prefix: place.prefix };
-  const { settings, shownCommands } = job;
+  const { settings } = job;
   if (!place.inGit && (runsTrials(settings) || flags.commit)) {
     const flag = settings.attempts ? "--attempts" : settings.score ? "--score" : "--commit";
     throw new Refusal(`${flag} needs a git repository. Run git init first.`);
@@ -75,8 +75,9 @@ async function prepareStart(
   if (runsTrials(settings)) refuseMidOperation(place);
   const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
-  const typed = commandsOf(job).filter((command) => !shownCommands.includes(command));
-  await frontend.confirm?.(shownCommands, typed);
+  const fromFiles = projectCommandsOf(job);
+  const typed = commandsOf(job).filter((command) => !fromFiles.includes(command));
+  await frontend.confirm?.(fromFiles, typed);
 
   if (place.inGit) await hideRecords(place);
   else hideRecordsFromLaterGit(place);

@@ -1,5 +1,7 @@
 import type { Look } from "../../core/journal/record.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
+import { wholeCommand } from "../../core/text/text.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
 import { passGates } from "../gates/pipeline.ts";
@@ -23,6 +25,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   const { evidence, interrupted } = await passGates(loop, gates, candidate);
   if (interrupted) return;
+  if (!record.firstStanding) warnOfUnstartable(loop, evidence.checks);
   if (uncommitted) userPaths.push(...(await madeTheirsSince(loop, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
   loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths });
@@ -49,4 +52,12 @@ async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise
     }
   }
   return own;
+}
+
+/** 126 and 127 are the shell's codes for that. It is no refusal, since the job may be to write the missing program. */
+function warnOfUnstartable({ journal }: Loop, checks: readonly CheckResult[]): void {
+  for (const { command, ending, exitCode, headline } of checks) {
+    if (ending === "not-started" || exitCode === 126 || exitCode === 127)
+      journal.warn(`The check ${wholeCommand(command)} cannot start: ${headline}`);
+  }
 }

@@ -4,6 +4,7 @@ import { applyEntry } from "../../core/journal/record.ts";
 import { setPaused } from "../../state/inbox.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
+import { withClosingRun } from "./closing-run.ts";
 import { runHook } from "./hooks.ts";
 import { readSteering } from "./steering.ts";
 
@@ -24,6 +25,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
   await attempt(() => mode.close?.());
   await attempt(() => readSteering(loop));
   await attempt(() => setPaused(journal.home, false));
+  await attempt(async () => (ending = await withClosingRun(loop, ending)));
   const atCap =
     record.iterations.length >= loop.settings.maxIterations &&
     (ending.outcome === "limit" || ending.outcome === "finished");

@@ -2,6 +2,7 @@ import type { Iteration } from "../../core/journal/events.ts";
 import { callsOn, summaryOf } from "../../core/rules/summaries.ts";
 import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
+import { judgementLines } from "../assurance.ts";
 import { brokeAt } from "../table.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";
@@ -65,7 +66,9 @@ function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Marku
 
 function toneOfCall(call: string): Tone {
   if (call === "task done") return "good";
-  return /^(strike|claim refused|put back|flaky|task done, unverified)/.test(call) ? "warn" : "plain";
+  return /^(strike|claim refused|put back|flaky|disputed|review (FAIL|UNSURE)|task done, unverified)/.test(call)
+    ? "warn"
+    : "plain";
 }
 
 async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): Promise<Markup> {
@@ -93,7 +96,8 @@ function footnote(draft: Draft, { number, changes, tokens, tasks, discarded }: I
   return facts.length > 0 && html`<p class="footnote">${facts.map((fact, at) => [at > 0 && " · ", fact])}</p>`;
 }
 
-function remarksOn({ blocked, strike, putBack, editedTests, objections, feedback, qa }: Iteration): string[] {
+function remarksOn(iteration: Iteration): string[] {
+  const { blocked, strike, putBack, editedTests, objections, feedback, qa } = iteration;
   // QA's findings have their own section.
   const findings = qa?.layers.flatMap((layer) => layer.findings) ?? [];
   const remarks = [
@@ -101,6 +105,7 @@ function remarksOn({ blocked, strike, putBack, editedTests, objections, feedback
     strike && `Strike ${strike.count}: ${strike.reason}`,
     ...putBack.map(({ path, reason }) => `Put back ${revealed(path)}: ${reason}`),
     editedTests.length > 0 && `Existing tests edited: ${someOf(editedTests.map(revealed))}`,
+    ...judgementLines(iteration, REMARK_BYTES),
     ...objections,
     ...feedback.filter((text) => !findings.some((finding) => text.endsWith(finding))),
   ];

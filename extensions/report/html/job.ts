@@ -1,6 +1,6 @@
 import { DEFAULT_PROMISE, type Job, commandsOf, runsTrials } from "../../core/journal/job.ts";
 import { clip, oneLine, wholeCommand } from "../../core/text/text.ts";
-import { switchesOf } from "../notices.ts";
+import { reviewPolicy, switchesOf } from "../notices.ts";
 import { limitsOf } from "./events.ts";
 import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
 
@@ -51,6 +51,7 @@ function settingRows(job: Job): [string, Content][] {
     ["Checks", commands(...checks)],
     ["Score", score && [commands(score), `${minimize ? "lower" : "higher"} is better`]],
     ["Marker", promise && promise !== DEFAULT_PROMISE && codes(`<promise>${promise}</promise>`)],
+    ["Review", reviewPolicy(job)],
     ["Limits", limitsOf(settings).join(" · ")],
     // The guard cannot see another agent program's tools.
     ["Guard", !agentCommand && guard],

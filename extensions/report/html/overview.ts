@@ -1,7 +1,8 @@
 import { elapsedMs } from "../../core/journal/record.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { headline, isSuccess, nextSteps, remarks } from "../summary.ts";
+import { movedSinceJudged } from "../assurance.ts";
+import { headline, nextSteps, remarks } from "../summary.ts";
 import { brokeAt } from "../table.ts";
 import { type Content, type Markup, type Tone, bullets, code, definitions, html, section } from "./markup.ts";
 import { type Subject, commandFor } from "./subject.ts";
@@ -16,10 +17,13 @@ export function titleOf({ record, running }: Subject): string {
   return `${record.paused ? "‖ Paused" : "● Running"} after ${count(record.iterations.length, "iteration")}`;
 }
 
-function toneOf({ record: { ending }, running }: Subject): Tone {
-  if (running || ending?.outcome === "stopped") return "plain";
-  if (!ending || ending.outcome === "blocked" || (ending.outcome === "complete" && !ending.verified)) return "warn";
-  return isSuccess(ending) ? "good" : "bad";
+function toneOf({ record, running }: Subject): Tone {
+  const { ending } = record;
+  if (running || ending?.outcome === "stopped" || ending?.outcome === "finished") return "plain";
+  if (!ending || ending.outcome === "blocked") return "warn";
+  if (ending.outcome !== "complete") return "bad";
+  if (movedSinceJudged(record)) return "warn";
+  return ending.verified ? "good" : ending.reviewed ? "plain" : "warn";
 }
 
 export function header(subject: Subject): Markup {

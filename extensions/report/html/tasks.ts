@@ -1,5 +1,6 @@
-import type { Iteration, TaskResult } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import { taskKind } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration } from "../../core/text/units.ts";
 import { type Content, type Markup, badge, gap, html, section } from "./markup.ts";
@@ -47,12 +48,18 @@ function workedTasks({ entries, record }: Subject): Worked[] {
     const task = iterations.at(-1)!.task!;
     const failed = record.failedTasks.findLast(({ key }) => byKey.get(key) === iterations);
     const failure = task.verdict === "done" ? undefined : failed?.reason;
-    return { title: task.title, iterations, failure, state: stateOf(task, failure) };
+    return { title: task.title, iterations, failure, state: stateOf(iterations.at(-1)!, failure) };
   });
 }
 
-function stateOf({ verdict, verified }: TaskResult, failure?: string): Verdict {
-  if (verdict === "done") return verified ? { word: "done", tone: "good" } : { word: "unverified", tone: "warn" };
+const DONE = {
+  verified: { word: "done", tone: "good" },
+  reviewed: { word: "reviewed", tone: "plain" },
+  unverified: { word: "unverified", tone: "warn" },
+} as const;
+
+function stateOf(last: Iteration, failure?: string): Verdict {
+  if (last.task?.verdict === "done") return DONE[taskKind(last)];
   return failure === undefined ? { word: "open", tone: "plain" } : { word: "failed", tone: "bad" };
 }
 

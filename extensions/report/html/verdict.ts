@@ -14,6 +14,9 @@ export function verdict({ job, winner }: LoopRecord, iteration: Iteration): Verd
   const result = passed(iteration);
   if (result === false) return { word: "fail", tone: "bad" };
   if (iteration.discarded && iteration.number !== winner) return { word: "set aside", tone: "plain" };
+  if (iteration.review?.verdict === "PASS" && (iteration.disputes || !result))
+    return { word: "reviewed", tone: "plain" };
+  if (iteration.disputes) return { word: "disputed", tone: "warn" };
   if (runsTrials(job.settings)) return { word: "kept", tone: "good" };
   return result ? { word: "pass", tone: "good" } : { word: "unchecked", tone: "plain" };
 }

@@ -1,0 +1,52 @@
+import { expect, it } from "vitest";
+import { assuranceLines, disputedIn, nothingChecks } from "../../extensions/report/assurance.ts";
+import { noticeFor, reviewPolicy } from "../../extensions/report/notices.ts";
+import { loopOf, settingsOf } from "../core/sample-records.ts";
+
+const TEXT = "t fails with the original test/a.js.";
+const disputed = { green: true, disputes: [{ text: TEXT, paths: ["test/a.js"] }] };
+const passes = { review: { verdict: "PASS", reason: "The job\nasks for it." } };
+const closingWords = "The \x1b[1mprice changed.\n<promise>COMPLETE</promise>";
+const done = (title, verified) => ({ task: { key: title, title, verdict: "done", verified } });
+
+it("names an unsettled dispute, and quotes the agent", () => {
+  const { record } = loopOf("--check t job").play({ ...disputed, closingWords });
+  expect(assuranceLines(record)).toEqual([`Disputed: ${TEXT}`, 'The agent says: "The price changed."']);
+  expect(disputedIn(record)).toEqual([TEXT]);
+});
+
+it("gives a review's verdict, reason and cost", () => {
+  const { record } = loopOf("--check t job")
+    .add({ type: "usage", tokens: 500, costUsd: 1 })
+    .add({ type: "usage", tokens: 200, costUsd: 0.25, review: true })
+    .play({ ...disputed, ...passes, closingWords, costUsd: 1.25, durationMs: 1 });
+  const verdict = [`Disputed: ${TEXT}`, "The reviewer says PASS: The job asks for it."];
+  expect(assuranceLines(record)).toEqual([...verdict, "Reviews: $0.25 and 200 tokens of the total"]);
+  expect(record.costUsd).toBe(1.25);
+  const notice = noticeFor({ type: "iteration", iteration: record.latest }, record, "ralph");
+  expect(notice).toMatchObject({ inWidget: false, text: expect.stringContaining(verdict.join("\n  ")) });
+});
+
+it("counts each kind of task, and one that was done twice once", () => {
+  const { record } = loopOf("--tasks").play(done("A"), { ...done("B"), ...passes }, done("C"), done("A", true));
+  expect(assuranceLines(record)).toEqual([
+    "Tasks accepted: 1 verified, 1 reviewed, 1 unverified",
+    "Reviewed tasks: B",
+    "Unverified tasks: C",
+  ]);
+});
+
+it.each([
+  [{}, { isChecked: true }, "a dispute over the checks costs a review; --no-review turns that off"],
+  [{}, { isChecked: false }, undefined],
+  [{ review: false }, { isChecked: true }, undefined],
+  [{}, { isChecked: true, agentCommand: "a" }, undefined],
+  [{ review: true }, { agentCommand: "a" }, "every completion is reviewed"],
+  [{ review: "m" }, { tasksFile: "t.md" }, "every task is reviewed by m"],
+])("the start's word on reviews, with %j and %j", (settings, job, line) => {
+  expect(reviewPolicy({ ...job, settings: { ...settingsOf("job"), ...settings } })).toBe(line);
+});
+
+it("suggests a check that can be pasted into a shell", () => {
+  expect(nothingChecks({ testCommand: 'run "$A"' })).toBe(`Nothing checks this loop. Try --check 'run "$A"'.`);
+});
