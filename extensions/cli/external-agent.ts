@@ -12,6 +12,7 @@ const KEPT_BYTES = 64 * 1024;
 export function externalAgent(project: string, command: string): Agent {
   return {
     reset: async () => {},
+    fresh: () => externalAgent(project, command),
     run: (message, turn) =>
       runOnce(project, command, message, turn).catch((error) => ({ kind: "failed", detail: messageOf(error) })),
   };

@@ -34,6 +34,7 @@ const list = { ...config, repeatable: true };
 const patterns = { ...list, onResume: true };
 const terminal = { terminalOnly: true };
 const { command, count, dollars, duration, durationOrZero, glob, guard, name, path, promise, rule, tokens } = VALUES;
+const model = { ...name, placeholder: "MODEL" };
 const file = { ...path, placeholder: "FILE" };
 
 function option(key: Option["key"], flags: string[], help: string, value?: ValueKind, rest?: Partial<Option>): Option {
@@ -50,6 +51,12 @@ export const OPTIONS: readonly Option[] = [
   option("checks", ["--check"], "Must pass before a claim is accepted", command, list),
   option("promise", ["--promise", "--completion-promise"], "The word in the marker (COMPLETE)", promise, config),
   option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
+  option("review", ["--review"], "A fresh agent reviews every completion", model, {
+    ...limit,
+    valueOptional: true,
+    newKey: true,
+  }),
+  toggle("review", "--no-review", "No review, even of a dispute", { sets: false, onResume: true }),
   option("attempts", ["--attempts"], "Independent tries; the best stays", count),
   option("score", ["--score"], "Keep only work that raises the number CMD prints", command),
   toggle("minimize", "--minimize", "A lower score is better"),

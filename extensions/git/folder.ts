@@ -31,7 +31,7 @@ const hash = (content: string | Buffer) => createHash("sha1").update(content).di
 /** Snapshots outside git: a list of hashes, with copies of the chosen files only. */
 export function folderWorkspace(
   place: Place,
-  keepCopies: (path: string) => boolean,
+  keepCopies: (path: string, isSmall: boolean) => boolean,
   alsoSaved: AlsoSaved,
   newLoop: boolean,
 ): Workspace {
@@ -86,7 +86,7 @@ export function folderWorkspace(
     for (const path of [...new Set([...files, ...named])].sort()) {
       const stats = unlessUnreadable(() => lstatIfThere(onDisk(root, path)));
       if (!stats?.isFile() && !stats?.isSymbolicLink()) continue;
-      const wantsCopy = named.has(path) || keepCopies(path);
+      const wantsCopy = named.has(path) || keepCopies(path, stats.size <= MAX_HASHED_BYTES);
       const fits = stats.size <= MAX_UNTRACKED_BYTES;
       if (wantsCopy && !fits) tooLarge.push(path);
       const entry = await entryOf(path, stats, wantsCopy && fits);

@@ -22,7 +22,7 @@ export interface WorkspaceOptions {
   /** By default where `locate` finds the project. */
   place?: Place;
   /** Outside git: the files whose content is kept, so that they can be read and put back. */
-  keepCopies?: (path: string) => boolean;
+  keepCopies?: (path: string, isSmall: boolean) => boolean;
   /** Files, folders or globs to save though they are ignored. */
   alsoSave?: readonly string[];
   /** Lets go of files that earlier loops saved and that are ignored by now. Not for a resume or an undo, which need them. */

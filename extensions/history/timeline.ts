@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { Save, Step } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import type { Overlay } from "../core/journal/review.ts";
 import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
 import type { Pair } from "../git/compose.ts";
 import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
@@ -43,6 +44,8 @@ interface Begun {
   index: number;
   lastEntryAt: number;
   firstUndo?: Save;
+  /** It lay over the work when the loop died. */
+  overlay?: Overlay;
   gap?: Pair;
 }
 
@@ -105,13 +108,15 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
       });
       left = entry.save.after;
       if (begun && byHand) begun.firstUndo ??= entry.save;
+    } else if (entry.type === "overlay" || entry.type === "overlay-end") {
+      if (begun && !entry.outside) begun.overlay = entry.type === "overlay" ? entry : undefined;
     } else if (entry.type === "task-failed" || entry.type === "baseline") {
       // Marking the task is the loop's own edit.
       left = entry.type === "baseline" ? (left ?? entry.snapshot) : undefined;
     } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
       begun = undefined;
     }
-    if (begun && !begun.firstUndo) begun.lastEntryAt = Date.parse(entry.at);
+    if (begun && !begun.firstUndo && !entry.outside) begun.lastEntryAt = Date.parse(entry.at);
   }
   return { moves, begun, left };
 }
@@ -121,17 +126,20 @@ function diedAt({ place }: Workspace, record: LoopRecord, begun: Begun): number 
 }
 
 /** A file written after the loop died is the user's. A deletion has only its folder's date, so in doubt it is the loop's. */
-async function stepSoFar(workspace: Workspace, { number, before, firstUndo }: Begun, died: number): Promise<CutOff> {
-  const after = firstUndo?.snapshot ?? (await workspace.capture()).id;
+async function stepSoFar(workspace: Workspace, begun: Begun, died: number): Promise<CutOff> {
+  const { number, before, firstUndo, overlay } = begun;
+  const present = firstUndo?.snapshot ?? (await workspace.capture()).id;
+  const overlaid = new Map(overlay?.paths.map((path) => [path, overlay.snapshot]));
+  const after = await workspace.compose(present, overlaid);
   const changedAt = (path: string) => lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs;
   // The undo gave new dates to the files that it moved.
   const undone = new Set(firstUndo?.paths);
   const changes = (await workspace.changes(before, after)).filter(
-    ({ path }) => undone.has(path) || (changedAt(path) ?? 0) <= died,
+    ({ path }) => undone.has(path) || overlaid.has(path) || (changedAt(path) ?? 0) <= died,
   );
   const certain = changes.filter(({ path }) => {
     const nearest = [".", ...parentsOf(path), path].map(changedAt).findLast((time) => time !== undefined);
-    return (nearest ?? Infinity) <= died;
+    return overlaid.has(path) || (nearest ?? Infinity) <= died;
   });
   return { number, before, after, changes, certain };
 }

@@ -12,6 +12,7 @@ import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.t
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
+import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
 import { type Move, type Timeline, timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
@@ -98,6 +99,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
   const release = holdFiles(place, project);
   let journal: LiveJournal | undefined;
   try {
+    const recovered = await recoverFromCrash(project, place);
     const record = readLoop(project, loopId);
     if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
     const workspace = await savedWorkspace(project, place, record);
@@ -108,7 +110,12 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     const positions = save && (await positionsToRestore(tree, save));
     const rewound = await rewind(tree, { targets, why, positions, byHand: true });
     const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
-    return { ...rewound, why, remarks, edited: await editsTaken(tree, timeline, targets, rewound) };
+    return {
+      ...rewound,
+      why,
+      remarks: [...recovered, ...remarks],
+      edited: await editsTaken(tree, timeline, targets, rewound),
+    };
   } finally {
     journal?.close();
     release();

@@ -35,8 +35,8 @@ export class Loop {
     this.frontend.onPhase?.(phase, this.record, strikesToShow(this.journal.home));
   }
 
-  spend(usage: Usage): void {
-    this.journal.emit({ type: "usage", iteration: this.record.open?.number, ...usage });
+  spend(usage: Usage, purpose?: { review: true }): void {
+    this.journal.emit({ type: "usage", iteration: this.record.open?.number, ...usage, ...purpose });
   }
 
   /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */

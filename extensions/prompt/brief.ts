@@ -6,6 +6,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { clip, fenced, joinParts, oneLine, plain, someOf } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { renderTemplate } from "../system/templates.ts";
+import { reviewersRefusal } from "./feedback.ts";
 
 const ROLES: Record<ModeName, string> = {
   plain: "claim",
@@ -113,6 +114,10 @@ export function whatFails(record: Briefed): string {
 
 /** `roomy` is for loops whose brief has no fixed size, where QA findings and plan faults must arrive whole. */
 export function feedback(record: Briefed, roomy: boolean): string {
-  const lines = new Set([...(handedOn(record)?.feedback ?? []), ...record.standing.objections]);
-  return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : 500));
+  const { standing, judging, mode } = record;
+  // A refusal stands until the next review, however many iterations the mending takes.
+  const review = mode === "attempts" ? undefined : judging.reviews.at(-1);
+  const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
+  const lines = new Set([...(handedOn(record)?.feedback ?? []), ...standing.objections, ...refusal]);
+  return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : review || standing.asked ? 2000 : 500));
 }

@@ -1,5 +1,6 @@
 // Single lines for the part of the brief that is headed "From the loop".
 import type { Work } from "../core/journal/events.ts";
+import type { Dispute } from "../core/journal/review.ts";
 import { oneLine } from "../core/text/text.ts";
 
 export const CLAIM_REFUSED = "The claim of completion was refused.";
@@ -24,3 +25,8 @@ export function adviceOnCutShort(cutShort: Work["cutShort"]): string[] {
     "The last iteration ran out of time. Take a smaller step, and never wait on a command that does not end, such as a server.",
   ];
 }
+
+export const reviewersRefusal = (reason: string) => `A reviewer refused the work: ${oneLine(reason, 1500)}`;
+
+export const mendOrExplain = (disputes: readonly Dispute[]) =>
+  `${oneLine(disputes.map(({ text }) => text).join(" "), 1200)} Mend the product so that this is not needed, or say why the job needs it. Then claim it again.`;

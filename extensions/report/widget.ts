@@ -40,7 +40,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { settings } = record.job;
   const { maxCost, maxTokens, maxTime, attempts } = settings;
   const { tasks } = record.standing;
-  const { score } = (attempts && bestAttempt(record.iterations, settings)) || record.standing;
+  const { score } = (attempts && bestAttempt(record)) || record.standing;
   const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
   const marks = record.iterations
     .slice(-MARKS_SHOWN)

@@ -35,7 +35,9 @@ export class LiveJournal {
 
   /** Throws when the journal cannot be written. */
   emit(event: LoopEvent): void {
-    const entry = (this.writer ??= new JournalWriter(this.home, this.record.id)).append(event);
+    // Only a running loop is listened to.
+    const line = this.listener ? event : { ...event, outside: true };
+    const entry = (this.writer ??= new JournalWriter(this.home, this.record.id)).append(line);
     applyEntry(this.record, entry);
     this.listener?.(entry, this.record);
   }
@@ -50,10 +52,15 @@ export class LiveJournal {
     this.record = readLoop(this.home, this.record.id) ?? this.record;
   }
 
+  /** Relative to `home`. */
+  get logFolder(): string {
+    return `${RECORDS.logs}/${this.record.id}`;
+  }
+
   /** A new log's path, relative to `home`. */
   newLog(kind: string): string {
-    const { id, open, iterations } = this.record;
-    return `${RECORDS.logs}/${id}/${open?.number ?? iterations.length}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
+    const { open, iterations } = this.record;
+    return `${this.logFolder}/${open?.number ?? iterations.length}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
   }
 
   close(): void {

@@ -23,6 +23,15 @@ export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets 
   return new Map([...paths].map((path) => [path, snapshot]));
 }
 
+export function splitTargets(targets: Targets) {
+  const [saved, written] = [new Map<string, SnapshotId>(), new Map<string, Uint8Array>()];
+  for (const [path, target] of targets) {
+    if (typeof target === "string") saved.set(path, target);
+    else written.set(path, target);
+  }
+  return { saved, written };
+}
+
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
 export async function addSave({ repository, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
   const save = { id: `s${journal.record.saves.length + 1}`, ...state };
@@ -51,11 +60,7 @@ export async function rewind(tree: Tree, { why, targets, byHand = false, ...give
     keeper && move && !isSamePosition(move.before, move.after) ? await withLeftTip(keeper, move) : undefined;
   if (targets.size === 0 && !positions) return { restored: [], leftAlone: [] };
   const present = given.present ?? (await workspace.capture()).id;
-  const [saved, written] = [new Map<string, SnapshotId>(), new Map<string, Uint8Array>()];
-  for (const [path, target] of targets) {
-    if (typeof target === "string") saved.set(path, target);
-    else written.set(path, target);
-  }
+  const { saved, written } = splitTargets(targets);
   const after = await workspace.compose(present, saved);
   const paths = pathsOf(await tree.changes(present, after)).filter((path) => saved.has(path));
   if (paths.length + written.size === 0 && !positions) return { restored: [], leftAlone: [] };

@@ -23,6 +23,7 @@ export class Tree {
   private last?: Look;
   /** Nothing has run here since `last`. */
   private quiet = false;
+  private watchesAll = false;
   private readonly kept = new Set<SnapshotId>();
   /** Undefined outside git. */
   readonly keeper?: PositionKeeper;
@@ -70,6 +71,17 @@ export class Tree {
     return work();
   }
 
+  /** Meanwhile positions hold the index and the stash in any loop, so that all of a run can be taken back. */
+  async watchingAll<T>(work: () => Promise<T>): Promise<T> {
+    await this.look();
+    this.watchesAll = true;
+    try {
+      return await work();
+    } finally {
+      Object.assign(this, { watchesAll: false, quiet: false });
+    }
+  }
+
   /** Runs a check, a score or a hook. */
   run(command: string, options: Omit<CheckOptions, "project">): Promise<CheckResult> {
     return this.outside(() => runCheck(command, { ...options, project: this.project }));
@@ -115,7 +127,7 @@ export class Tree {
     const { keeper, journal } = this;
     if (!keeper) return undefined;
     const known = journal.record.checkout;
-    const found = await keeper.read(this.writesToGit, known);
+    const found = await keeper.read(this.watchesAll || this.writesToGit, known);
     // The end of a rebase or bisect returns to its own branch.
     const switched = known && found.branch !== known.branch && !moved && !operationAt(known);
     const landed = Boolean(switched && found.branch && (await keeper.lines(known.branches)).includes(found.branch));

@@ -35,7 +35,9 @@ export function workspaceFor(project: string, place: Place, job: Job, { newLoop 
   return openWorkspace(project, {
     place,
     newLoop,
-    keepCopies: (path) => needsCopy(rules, path),
+    // Any small file may turn out to be part of the yardstick, or be written to by the reviewer.
+    keepCopies: (path, isSmall) =>
+      needsCopy(rules, path) || (isSmall && (rules.checks.length > 0 || Boolean(job.settings.review))),
     alsoSave: named.map((path) => posix.join(place.prefix, path)),
   });
 }

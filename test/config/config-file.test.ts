@@ -28,6 +28,7 @@ fresh = true
 strikes = false
 commit = true
 requireVerified = true
+review = "big"
 plansDir = "plans"
 
 [qa]
@@ -82,6 +83,7 @@ test("every key is read", () => {
       strikes: false,
       commit: true,
       requireVerified: true,
+      review: "big",
       minimize: false,
       qa: {
         enabled: true,

@@ -49,6 +49,7 @@ export function scriptedAgent(project: string, ask: Ask): Agent {
         for (const [name, args] of answer.tools) messages.push(await useTool(project, name, args, turn));
       }
     },
+    fresh: () => scriptedAgent(project, ask),
     judge: (signal, spend) => async (prompt, images) => {
       const answer = await answerTo({ messages: [prompt], blank: true, images: images.length }, signal);
       if (!answer || "status" in answer) throw new Error("The judge gave no answer.");

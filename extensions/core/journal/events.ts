@@ -5,7 +5,7 @@ import type { Job } from "./job.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
-import type { Dispute, Review } from "./review.ts";
+import type { Dispute, Overlay, Review } from "./review.ts";
 import type { Settings } from "./settings.ts";
 import type { FileChange, SnapshotId } from "./snapshot.ts";
 
@@ -28,7 +28,8 @@ export interface TaskTally {
   passedOver: string[];
 }
 
-export type GateName = "checks" | "skips" | "score" | "plan" | "verification" | "contract" | "qa";
+export type GateName =
+  "checks" | "skips" | "score" | "plan" | "verification" | "contract" | "qa" | "yardstick" | "review";
 
 /** How the job stands, at a baseline or after an iteration. */
 export interface Standing {
@@ -41,6 +42,8 @@ export interface Standing {
   /** Why its passing checks verify nothing. Set only where the job or a task would be done. */
   disputes?: Dispute[];
   review?: Review;
+  /** The agent is now told to mend a dispute or to explain it, which it is only once. */
+  asked?: boolean;
   score?: number;
   tasks?: TaskTally;
 }
@@ -50,6 +53,9 @@ export interface Evidence extends Standing {
   qa?: QaResult;
   /** A task's own command. */
   verification?: CheckResult;
+  /** The test commands that QA ran. */
+  qaChecks?: CheckResult[];
+  halt?: string;
 }
 
 export interface Strike {
@@ -160,6 +166,13 @@ export type LoopEvent =
   | { type: "run-end"; snapshot: SnapshotId; position?: Position }
   // `landed`: on another branch that already existed.
   | { type: "checkout"; position: Position; landed: boolean }
+  // `paths` are those of the user's changes that the agent had changed too. `tests`: the user changed a test.
+  | { type: "adopted"; paths: string[]; tests: boolean }
+  | ({ type: "overlay" } & Overlay)
+  | { type: "overlay-end" }
+  // `again`: the same files were claimed once more, and the earlier verdict stands.
+  | { type: "review"; review: Review; again?: boolean }
+  | { type: "picked"; number: number; reason: string }
   | { type: "commit"; commit: string; added: string[] }
   | { type: "commit-refused"; reason: string; log?: string }
   | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
@@ -176,8 +189,8 @@ export type LoopEvent =
   | { type: "warning"; text: string }
   | { type: "end"; ending: Ending };
 
-/** `at` is an ISO time. */
-export type JournalEntry = LoopEvent & { at: string };
+/** `at` is an ISO time. `outside` marks a line that the running loop did not write, such as an undo's. */
+export type JournalEntry = LoopEvent & { at: string; outside?: true };
 
 /** What the loop is doing right now. It is shown, not stored. */
 export type Phase =

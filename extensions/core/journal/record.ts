@@ -1,5 +1,6 @@
 import type { Iteration, JournalEntry, LoopEvent, Save, Standing, TaskName, Usage } from "./events.ts";
 import { type Job, type ModeName, modeOf } from "./job.ts";
+import { type Judging, applyToJudging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import { type Position, type Positions, isSamePosition } from "./position.ts";
@@ -55,6 +56,7 @@ export interface LoopRecord extends Usage {
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
   originals?: Originals;
+  judging: Judging;
   /** The user's own uncommitted files, which `--commit` leaves out. */
   userPaths: string[];
   /** Every path that has been among them; an undo may bring that work back. */
@@ -102,6 +104,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     standing: { checks: [], objections: [] },
     awaitsBaseline: true,
     iterations: [],
+    judging: startJudging(),
     committed: [],
     userPaths: [],
     everUserPaths: new Set(),
@@ -129,7 +132,7 @@ export function elapsedMs(record: LoopRecord, now: number): number {
 
 function advanceClock(record: LoopRecord, entry: JournalEntry): void {
   // An undo may come days after a crash that left the clock running.
-  if (entry.type === "saved" && entry.save.byHand) return;
+  if (entry.outside || (entry.type === "saved" && entry.save.byHand)) return;
   const at = Date.parse(entry.at);
   if (entry.type !== "resume") record.elapsedMs = elapsedMs(record, at);
   if (entry.type === "pause" || entry.type === "end") record.clockAt = undefined;
@@ -139,6 +142,7 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 /** Brings the record up to date with one more entry. */
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
+  applyToJudging(record.judging, entry, record.iterations.length, record.notes);
   switch (entry.type) {
     case "start":
       Object.assign(record, startRecord(entry));

@@ -2,6 +2,9 @@ import type { SnapshotId } from "./snapshot.ts";
 
 /** A reason to doubt that passing checks mean what they did. */
 export interface Dispute {
+  kind: "fails" | "fewer-tests" | "no-change" | "suppressed" | "unsaved";
+  /** Unset when it is about them all. */
+  command?: string;
   /** One sentence, which names the command and the files. */
   text: string;
   /** Relative to the top of the work tree. */
@@ -14,4 +17,15 @@ export interface Review {
   /** Its own words, without the verdict's tag; or why it gave none. */
   reason: string;
   snapshot: SnapshotId;
+}
+
+/** While the original yardstick lies over the agent's work. */
+export interface Overlay {
+  /** The agent's version. */
+  snapshot: SnapshotId;
+  paths: string[];
+  /** The files once they were all swapped. */
+  laid?: SnapshotId;
+  /** The position's `home` at the time. */
+  home?: string | null;
 }

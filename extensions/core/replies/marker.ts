@@ -1,5 +1,5 @@
-import { SHOWN, maskShownText, withoutThinking } from "./own-words.ts";
 import { oneLine, plain } from "../text/text.ts";
+import { SHOWN, maskShownText, withoutThinking } from "./own-words.ts";
 
 export type Marker = { kind: "claim" } | { kind: "blocked"; reason: string } | { kind: "none" };
 
@@ -41,20 +41,43 @@ const ENDS_DONE = /\b(?:done|completed?|finished|pass(?:es|ed|ing)?|green|fixed)
 const normal = (word: string) => word.trim().replace(/\s+/g, " ").toLowerCase();
 const occurrences = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
-/** What the agent's final text declares. A marker counts only where it stands as a statement of its own. */
-export function readMarker(finalText: string, promise: string): Marker {
+function tagsIn(finalText: string, pattern: RegExp) {
   const visible = withoutThinking(plain(finalText));
   const own = maskShownText(visible).replaceAll("’", "'");
-  const wanted = normal(plain(promise)).replaceAll("’", "'");
-  const tags = [...own.matchAll(TAG)].map((tag) => ({
+  const tags = [...own.matchAll(pattern)].map((tag) => ({
     word: tag[1]!.trim(),
     start: tag.index,
     end: tag.index + tag[0].length,
   }));
-  const isClaim = (word: string) => wanted !== "" && normal(word) === wanted;
   const stands = ({ start, end }: { start: number; end: number }, kind: "claim" | "blocked") =>
     opensStatement(own.slice(Math.max(0, start - NEARBY), start), kind) &&
     closesStatement(own.slice(end, end + NEARBY), kind);
+  return { visible, tags, stands };
+}
+
+/** A reviewer's one answer, in capitals, and its words without any such tag. Answers that disagree are none. */
+export function readVerdict(finalText: string): { answer?: string; words: string } {
+  // The rules for a claim know a marker by its own name.
+  const renamed = finalText.replace(/<(\/?)promise>/gi, "($1promise)").replace(/<(\/?)verdict>/gi, "<$1promise>");
+  const { visible, tags, stands } = tagsIn(renamed, TAG);
+  // A reason for refusing is full of words that would take a claim back.
+  const standing = tags
+    .slice(-MOST_TAGS)
+    .filter((tag) => stands(tag, /^(fail|unsure)$/i.test(tag.word) ? "blocked" : "claim"));
+  const [answer, other] = new Set(standing.map(({ word }) => word.toUpperCase()));
+  const words = visible
+    .replace(TAG, "")
+    .replace(/<\/?promise>/gi, "")
+    .replace(/^\W*verdict\W*$/gim, "")
+    .trim();
+  return { answer: other === undefined ? answer : undefined, words };
+}
+
+/** What the agent's final text declares. A marker counts only where it stands as a statement of its own. */
+export function readMarker(finalText: string, promise: string): Marker {
+  const { visible, tags, stands } = tagsIn(finalText, TAG);
+  const wanted = normal(plain(promise)).replaceAll("’", "'");
+  const isClaim = (word: string) => wanted !== "" && normal(word) === wanted;
 
   const blocks = tags.filter(({ word }) => BLOCKED.test(word) && !isClaim(word)).slice(-MOST_TAGS);
   const block = blocks.findLast((tag) => stands(tag, "blocked"));

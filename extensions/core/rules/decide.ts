@@ -5,8 +5,8 @@ import { type LoopRecord, isStuck } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { count, wholeCommand } from "../text/text.ts";
 import { spentBudget } from "./budget.ts";
-import { allPass, bestAttempt, canRank } from "./ranking.ts";
-import { loopIsVerified } from "./verified.ts";
+import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
+import { assurance } from "./verified.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;
 
@@ -36,20 +36,31 @@ function completion(record: LoopRecord): Ending | undefined {
   // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
   const standing = mode === "attempts" && latest ? latest : record.standing;
   if (latest?.cutShort === "interrupted" || !meetsGoal(standing, job)) return undefined;
+  // A later attempt may pass without a dispute.
+  if (mode === "attempts" && isUnsettled(standing)) return undefined;
   // A plan's own check runs only after an iteration.
   if (job.plan && !latest) return undefined;
   const claimCounts = mode === "plain" && latest?.claimed;
   if (!endsWithoutClaim(job) && !claimCounts) return undefined;
 
-  const verified = loopIsVerified(record, standing);
+  const { verified, reviewed, disputed } = assurance(record, standing);
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${wholeCommand(check.command)} passes`),
-    !verified && `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
+    reviewed && "the reviewer passed it",
+    !verified &&
+      !disputed &&
+      `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
   ];
   const already = record.iterations.length === 0 ? "Nothing to do: " : "";
-  return { outcome: "complete", verified, reason: `${already}${findings.filter(Boolean).join("; ")}.` };
+  return {
+    outcome: "complete",
+    verified,
+    reviewed,
+    disputed,
+    reason: `${already}${findings.filter(Boolean).join("; ")}.`,
+  };
 }
 
 function blockage({ job, latest, standing, timesPutBack }: LoopRecord): Ending | undefined {
@@ -88,11 +99,12 @@ function courseRun(record: LoopRecord): Ending | undefined {
   if (mode === "attempts") {
     if (!atCap) return undefined;
     if (!canRank(settings)) return finished(`Made ${count(iterations.length, "attempt")}.`);
-    const best = bestAttempt(iterations, settings);
+    const { picked } = record.judging;
+    const best = bestAttempt(record);
     if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place." };
-    const reason = `Attempt ${best.number} is the best of ${iterations.length}.`;
-    return best.claimed && !settings.score
-      ? { outcome: "complete", verified: loopIsVerified(record, best), reason }
+    const reason = `Attempt ${best.number} is the best of ${iterations.length}.${picked ? ` The reviewer: ${picked.reason}` : ""}`;
+    return settings.until || (best.claimed && !settings.score)
+      ? { outcome: "complete", ...assurance(record, best), reason }
       : finished(reason);
   }
   if (mode === "ratchet") {

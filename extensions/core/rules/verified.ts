@@ -1,6 +1,8 @@
 // The one place that says what counts as verified.
 import type { Evidence } from "../journal/events.ts";
+import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { isUnsettled } from "./ranking.ts";
 
 /** QA also passes when it only saw that tests exist, or skipped every layer, and that confirms nothing. */
 export function qaConfirms({ qa }: Evidence): boolean {
@@ -13,13 +15,31 @@ const confirmsFiles = (evidence: Evidence) => evidence.checks.some((check) => ch
 
 /** Of a task that passed its gates. Checks that pass on files which the task never touched say nothing about it. */
 export function taskIsVerified(evidence: Evidence, worked: boolean): boolean {
-  if (evidence.qa?.verdict === "could-not-run") return false;
+  if (evidence.qa?.verdict === "could-not-run" || evidence.disputes) return false;
   return evidence.verification !== undefined || (worked && confirmsFiles(evidence));
 }
 
 /** Of a loop that is complete, on the files that `evidence` is about. QA in a task loop speaks for one task alone. */
-export function loopIsVerified({ mode, iterations }: LoopRecord, evidence: Evidence): boolean {
-  if (mode !== "tasks") return confirmsFiles(evidence);
-  const done = iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
-  return evidence.checks.length > 0 || (done.length > 0 && done.every((task) => task.verified));
+export function assurance(
+  { mode, iterations }: LoopRecord,
+  evidence: Evidence,
+): Pick<Ending, "verified" | "reviewed" | "disputed"> {
+  const wasPassed = ({ review }: Evidence) => review?.verdict === "PASS";
+  // A task that was undone and done again counts as it was the last time.
+  const done = [
+    ...new Map(iterations.filter(({ task }) => task?.verdict === "done").map((it) => [it.task?.key, it])).values(),
+  ];
+  const judged = [...new Set([...done, evidence])];
+  const disputed = [...new Set(judged.flatMap(({ disputes = [] }) => disputes.map(({ text }) => text)))];
+  const onlyReviewed = done.some((it) => wasPassed(it) && !it.task?.verified);
+  const everyTask = done.length > 0 && done.every(({ task }) => task?.verified);
+  const confirmed =
+    mode === "tasks" ? !onlyReviewed && (evidence.checks.length > 0 || everyTask) : confirmsFiles(evidence);
+  const unjudged = done.some((it) => !wasPassed(it) && !it.task?.verified);
+  const reviewed = judged.some(wasPassed) && !judged.some(isUnsettled) && !(unjudged && evidence.checks.length === 0);
+  return {
+    verified: confirmed && disputed.length === 0,
+    ...(reviewed && { reviewed }),
+    ...(disputed.length > 0 && { disputed }),
+  };
 }

@@ -23,6 +23,8 @@ export interface Gate {
   readonly name: GateName;
   /** "green": only while no gate before it has failed. "claimed": that, and the agent says that it is done. */
   readonly when: "always" | "green" | "claimed";
+  /** A further condition. */
+  readonly onlyIf?: (soFar: Evidence) => boolean;
   /** Bad work is a verdict. It throws only when git or the disk fails. */
   judge(candidate: Candidate, soFar: Evidence): Promise<Verdict>;
 }

@@ -19,7 +19,7 @@ export async function passGates({ control }: Loop, gates: readonly Gate[], candi
   const findings: string[] = [];
   for (const gate of gates) {
     const isDue = gate.when === "always" || (!refusal && (gate.when === "green" || candidate.work?.claimed));
-    if (!isDue || interrupted()) continue;
+    if (!isDue || gate.onlyIf?.(evidence) === false || interrupted()) continue;
     const verdict = await gate.judge(candidate, evidence);
     evidence = withEvidence(evidence, gate, verdict.evidence);
     findings.push(...(verdict.findings ?? []));

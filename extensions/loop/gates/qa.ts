@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
 import type { Work } from "../../core/journal/events.ts";
 import { type Judge, LAYER_TITLES, type QaResult } from "../../core/project/qa.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
@@ -24,12 +25,16 @@ export const qaGate = (loop: Loop, when: Gate["when"], subject: () => Subject | 
   async judge({ work }) {
     if (!loop.settings.qa.enabled) return { status: "passed" };
     const { earlier, ...about } = await subject();
-    const qa = await loop.tree.outside(() => runLayers(loop, work ? [...earlier, work] : earlier, about));
+    const qaChecks: CheckResult[] = [];
+    const runCheck = (command: string) => loop.command(command, "qa").then((result) => (qaChecks.push(result), result));
+    const qa = await loop.tree.outside(() =>
+      runLayers(loop, work ? [...earlier, work] : earlier, { ...about, runCheck }),
+    );
     const failed = qa.verdict === "failed";
     // A task's faults hold up that task, not the whole job.
     const objections = failed && !about.task ? [QA_MUST_PASS] : [];
     const findings = loop.control.interruption ? [] : findingsOf(loop, qa);
-    return verdict(failed && QA_FAILED, { findings, evidence: { qa, objections } });
+    return verdict(failed && QA_FAILED, { findings, evidence: { qa, qaChecks, objections } });
   },
 });
 
@@ -43,7 +48,11 @@ export const earlierQaGate = (loop: Loop): Gate => ({
   },
 });
 
-async function runLayers(loop: Loop, work: readonly Work[], about: Omit<Subject, "earlier">): Promise<QaResult> {
+async function runLayers(
+  loop: Loop,
+  work: readonly Work[],
+  about: Pick<QaRequest, "task" | "tasks" | "runCheck">,
+): Promise<QaResult> {
   const { runQa } = await import("../../qa/run-qa.ts");
   const { tree } = loop;
   const touched = new Set(tree.workIn(work.flatMap(({ changes }) => changes)));
@@ -53,7 +62,6 @@ async function runLayers(loop: Loop, work: readonly Work[], about: Omit<Subject,
     project: tree.project,
     settings: loop.settings.qa,
     changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
-    runCheck: (command) => loop.command(command, "qa"),
     mayRun: await newCommandGuard(loop),
     judge: budgetedJudge(loop),
     outputDir: qaOutputDir(loop),

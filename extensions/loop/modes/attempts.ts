@@ -1,12 +1,15 @@
 import type { Iteration } from "../../core/journal/events.ts";
-import { bestAttempt, canRank } from "../../core/rules/ranking.ts";
+import { decide } from "../../core/rules/decide.ts";
+import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { count } from "../../core/text/text.ts";
+import { count, oneLine } from "../../core/text/text.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
 import { commitWork } from "../steps/commit.ts";
+import { askReviewer, mayReview } from "../steps/review.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
+import { lastGates } from "./plain.ts";
 import { assignTrial, takeOutCutOff, trialObstacle } from "./trial.ts";
 
 /** `--attempts`: every try starts from the same files, and the best is put in place at the end. */
@@ -16,8 +19,12 @@ export const attemptsMode = (loop: Loop): Mode => ({
   logsProgress: false,
   open: async (left) => (await takeOutCutOff(loop.tree, left)) ?? takeOutWinner(loop, left),
   obstacle: () => trialObstacle(loop.tree),
-  assign: () => assignTrial(loop, () => false),
-  close: () => placeWinner(loop),
+  assign: () => assignTrial(loop, lastGates(loop, "green", { isTrial: true }), () => false),
+  async close(ending) {
+    const picked = (ending.outcome === "complete" || ending.outcome === "finished") && (await letReviewerPick(loop));
+    await placeWinner(loop);
+    return picked ? decide(loop.record, Date.now()) : undefined;
+  },
 });
 
 /** Before a resume: takes out the attempt that the last ending left in place. */
@@ -39,7 +46,7 @@ async function takeOutWinner({ tree, record, journal }: Loop, left?: Leftovers):
 /** However the attempts ended, the best so far is left in place, around what the user has done since it began. */
 async function placeWinner(loop: Loop): Promise<void> {
   const { tree, journal, record, settings } = loop;
-  const winner = canRank(settings) ? bestAttempt(record.iterations, settings) : await userChoice(loop);
+  const winner = canRank(settings) ? bestAttempt(record) : await userChoice(loop);
   if (!winner) return;
   const { number, before, after, changes, positions } = winner;
   const found = await tree.position();
@@ -60,6 +67,22 @@ async function placeWinner(loop: Loop): Promise<void> {
   const { snapshot } = await tree.look();
   if (settings.commit) await commitWork(loop, winner);
   journal.emit({ type: "winner", number, snapshot, found, position: await tree.position() });
+}
+
+/** With `--review`, among equals that no score can rank. True if it did. */
+async function letReviewerPick(loop: Loop): Promise<boolean> {
+  const { record, settings, journal } = loop;
+  if (!settings.review || settings.score || settings.until || !mayReview(loop)) return false;
+  const ranked = rankedAttempts(record.iterations, settings);
+  const equals = ranked.filter(({ disputes }) => Boolean(disputes) === Boolean(ranked[0]?.disputes));
+  if (equals.length < 2) return false;
+  const { pickMessage } = await import("../../prompt/review.ts");
+  const { answer, words } = await askReviewer(loop, await pickMessage(loop.tree, equals));
+  const number = equals.find(({ number }) => String(number) === answer)?.number;
+  if (number === undefined)
+    journal.warn(`The reviewer picked no attempt, so the smallest change wins. ${oneLine(words, 300)}`);
+  else journal.emit({ type: "picked", number, reason: oneLine(words, 400) });
+  return number !== undefined;
 }
 
 async function userChoice(loop: Loop): Promise<Iteration | undefined> {

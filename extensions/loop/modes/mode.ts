@@ -43,22 +43,25 @@ export interface Mode {
   /** Once, at the start or resume. On a resume, it says how the first baseline differs from the usual one. */
   open(left?: Leftovers): Promise<Since | undefined>;
   beforeBaseline?(since: Since): Promise<void>;
+  /** Judge the files at a baseline that would end the loop, since the agent may have left them so. */
+  closingGates?(): Promise<Gate[]>;
   tally?(): Promise<TaskTally>;
   /** Before each iteration: how the loop must end, if it cannot work in the tree as that is. */
   obstacle?(): Ending | undefined;
   assign(): Promise<Assignment>;
   /** The loop is stuck. True if a part of the job was given up, so that the rest can go on. */
   giveUp?(): Promise<boolean>;
-  /** Once, whatever the ending. */
-  close?(): Promise<void>;
+  /** Once, whatever the ending. It may give a truer one. */
+  close?(ending: Ending): Promise<Ending | undefined>;
 }
 
 /** The work and its judgement as one value. `lead` goes before all other feedback. */
 export function judged({ work }: Finished, { evidence, findings, interrupted }: Judgement, lead?: string): Settled {
-  const { checks, objections, objectors, score, qa } = evidence;
+  const { checks, objections, objectors, score, qa, disputes, review, asked } = evidence;
   return {
     ...work,
-    ...{ checks, objections, objectors, score, qa },
+    ...{ checks, objections, objectors, score, qa, disputes, review, asked },
+    halt: work.halt ?? evidence.halt,
     cutShort: interrupted ? "interrupted" : work.cutShort,
     feedback: [...(lead ? [lead] : []), ...work.feedback, ...findings],
   };

@@ -5,6 +5,8 @@ import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
 import type { Gate } from "../gates/gate.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 import { qaGate } from "../gates/qa.ts";
+import { type ReviewOptions, reviewGate } from "../gates/review.ts";
+import { yardstickGate } from "../gates/yardstick.ts";
 import type { Loop } from "../loop.ts";
 import { keepCutOff } from "./cut-off.ts";
 import { type Finished, type Mode, judged } from "./mode.ts";
@@ -14,16 +16,25 @@ export const plainMode = (loop: Loop): Mode => ({
   givesStrikes: true,
   logsProgress: true,
   open: (left) => keepCutOff(loop, left),
-  assign: async () => ({
-    gates: jobGates(loop, endsWithoutClaim(loop.job) ? "green" : "claimed"),
-    settle: async (candidate, judgement) => judgedAsJob(candidate, judgement),
-  }),
+  closingGates: async () => (endsWithoutClaim(loop.job) ? lastGates(loop, "green") : []),
+  async assign() {
+    const when = endsWithoutClaim(loop.job) ? "green" : "claimed";
+    return {
+      gates: [...jobGates(loop, when), ...lastGates(loop, when)],
+      settle: async (candidate, judgement) => judgedAsJob(candidate, judgement),
+    };
+  },
 });
 
 /** The gates of a job that is judged as a whole. */
 export function jobGates(loop: Loop, qaRunsWhen: Gate["when"]): Gate[] {
   const subject = () => ({ earlier: loop.record.iterations.filter(({ discarded }) => !discarded) });
   return [checksGate(loop), skipsGate(loop), scoreGate(loop), qaGate(loop, qaRunsWhen, subject)];
+}
+
+/** Those that only work which would otherwise be accepted has to pass. */
+export function lastGates(loop: Loop, when: Gate["when"], options?: ReviewOptions): Gate[] {
+  return [yardstickGate(loop, when), reviewGate(loop, when, options)];
 }
 
 export function judgedAsJob(candidate: Finished, judgement: Judgement): Settled {

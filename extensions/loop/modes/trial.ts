@@ -3,6 +3,7 @@ import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
+import type { Gate } from "../gates/gate.ts";
 import type { Loop } from "../loop.ts";
 import { cutOffRun } from "./cut-off.ts";
 import type { Assignment, Leftovers, Since } from "./mode.ts";
@@ -16,9 +17,13 @@ export function trialObstacle({ repository }: Tree): Ending | undefined {
   return operation ? { outcome: "blocked", reason: finishFirst(operation) } : undefined;
 }
 
-export async function assignTrial(loop: Loop, stays: (trial: Settled) => boolean): Promise<Assignment> {
+export async function assignTrial(
+  loop: Loop,
+  lastGates: Gate[],
+  stays: (trial: Settled) => boolean,
+): Promise<Assignment> {
   return {
-    gates: jobGates(loop, "green"),
+    gates: [...jobGates(loop, "green"), ...lastGates],
     async settle(candidate, judgement) {
       const trial = judgedAsJob(candidate, judgement);
       return stays(trial) ? trial : discard(loop.tree, trial);

@@ -29,6 +29,8 @@ export interface DefinedJob {
 }
 
 const PLAN_ITERATIONS = 3;
+export const NO_MODEL_FOR_PROGRAM =
+  "--review=MODEL chooses Pi's model, and this loop runs another agent program. Use --review.";
 
 /** Reads the config and the project's files into a job. It changes nothing, and throws a Refusal for bad input. */
 export async function defineJob(
@@ -40,6 +42,11 @@ export async function defineJob(
   const { settings: configured, warnings } = readConfig(project);
   const settings = withFlags(plan ? forPlanning(configured) : configured, flags);
   refuseClashes(flags, settings);
+  if (agentCommand && typeof settings.review === "string") {
+    if (flags.review) throw new Refusal(NO_MODEL_FOR_PROGRAM);
+    warnings.push(`The config's review model is Pi's, so the agent program reviews instead.`);
+    settings.review = true;
+  }
   if (settings.attempts) settings.maxIterations = settings.attempts;
 
   const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
@@ -62,6 +69,7 @@ export async function defineJob(
     ...checkCommands(settings),
     settings.score,
     settings.promise,
+    settings.review,
     flags.qa?.enabled,
     list,
     plan,
@@ -97,7 +105,7 @@ function linkTargetsOf(project: string, plansDir: string, tasksFile?: string): s
 /** A plan is judged by its own check alone. */
 function forPlanning(configured: Settings): Settings {
   const qa = { ...configured.qa, enabled: false };
-  return { ...configured, maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, hooks: {}, qa };
+  return { ...configured, maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, review: false, hooks: {}, qa };
 }
 
 async function promptFor(

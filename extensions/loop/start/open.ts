@@ -1,8 +1,8 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { JOURNAL_VERSION } from "../../core/journal/events.ts";
 import { type LoopRequest, commandsOf, projectCommandsOf, runsTrials } from "../../core/journal/job.ts";
-import { finishCutOffCommit } from "../../git/users-index.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
+import { recoverFromCrash } from "../../history/recover.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
 import { newLoopId, resumable } from "../../state/journal.ts";
 import { LiveJournal } from "../../state/live-journal.ts";
@@ -17,6 +17,7 @@ import type { Frontend } from "../frontend.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
+import { vetReviewer } from "../steps/review.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { type DefinedJob, defineJob } from "./job.ts";
 import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
@@ -38,14 +39,14 @@ export async function openLoop(
     taken.push(takeLock(place, { project, loopId: id }));
     dropUnreadStops(project);
     readStrikes(project);
-    await finishCutOffCommit(place);
+    const recovered = await recoverFromCrash(project, place);
     const { workspace, openJournal, warnings, left } = defined
       ? await prepareStart(frontend, place, id, defined, request)
       : await prepareResume(frontend, place, id, request.flags);
     taken.push(keepLifeSign(lifeSignOf(workspace.place), id));
     const journal = openJournal();
     taken.push(() => journal.close(), workspace.repository?.keepWarm());
-    for (const warning of warnings) journal.warn(warning);
+    for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());
     return { loop: new Loop(frontend, journal, new Tree(project, workspace, journal), processes), left, release };
@@ -73,6 +74,7 @@ async function prepareStart(
     throw new Refusal(`${flag} needs a git repository. Run git init first.`);
   }
   if (runsTrials(settings)) refuseMidOperation(place);
+  vetReviewer(frontend, settings);
   const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
   const fromFiles = projectCommandsOf(job);

@@ -17,7 +17,9 @@ import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { finishFirst } from "../modes/trial.ts";
+import { vetReviewer } from "../steps/review.ts";
 import { settingsEvent } from "../steps/steering.ts";
+import { NO_MODEL_FOR_PROGRAM } from "./job.ts";
 
 /** A start or resume that nothing refuses any more. */
 export interface Opening {
@@ -49,6 +51,8 @@ export async function prepareResume(
   const resumed = withEntries(record, events, new Date());
   if (record.ending) refuseIfSpent(resumed);
   readPrompt(project, record.job.prompt);
+  if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
+  vetReviewer(frontend, resumed.job.settings);
   const warnings = [...patterns.warnings, ...(frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [])];
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(record.job), []);

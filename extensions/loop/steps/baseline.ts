@@ -1,5 +1,7 @@
-import type { Look } from "../../core/journal/record.ts";
+import { isInspected } from "../../checks/protection-rules.ts";
+import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
+import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { wholeCommand } from "../../core/text/text.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
@@ -16,13 +18,16 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const uncommitted = loop.settings.commit ? await tree.repository?.uncommittedPaths() : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
   const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths));
-  const theirs = new Set([...record.userPaths, ...(uncommitted ? await withoutUndone(loop, changed) : [])]);
+  const usersOwn = await withoutUndone(loop, changed);
+  noteAdopted(loop, usersOwn);
+  const theirs = new Set([...record.userPaths, ...usersOwn]);
   const allTheirs = record.firstStanding === undefined || record.landed;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
   const gates = [checksGate(loop), skipsGate(loop), earlierQaGate(loop), scoreGate(loop)];
   const start = await tree.look();
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
+  if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));
   const { evidence, interrupted } = await passGates(loop, gates, candidate);
   if (interrupted) return;
   if (!record.firstStanding) warnOfUnstartable(loop, evidence.checks);
@@ -37,6 +42,16 @@ async function madeTheirsSince({ record, tree }: Loop, start: Look): Promise<str
   if (!paths) return [];
   const switched = record.checkout?.home !== start.position?.home;
   return ((await tree.repository?.uncommittedPaths()) ?? []).filter((path) => switched || paths.includes(path));
+}
+
+/** The user's edits are part of the original yardstick from here on. */
+function noteAdopted({ record, tree, journal }: Loop, paths: string[]): void {
+  if (!record.firstStanding) return;
+  const runs = [...record.iterations, ...record.saves.flatMap(({ run }) => run ?? [])];
+  const agents = new Set(runs.flatMap(({ changes }) => pathsOf(changes)));
+  const shared = paths.filter((path) => agents.has(path));
+  const tests = paths.some((path) => isYardstickName(tree.rules, path) || isInspected(tree.rules, path));
+  if (shared.length > 0 || tests) journal.emit({ type: "adopted", paths: shared, tests });
 }
 
 /** A file that is as some iteration found or left it was only undone or restored, and holds no new work of the user's. */

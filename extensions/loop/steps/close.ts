@@ -22,7 +22,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
     }
   };
   loop.control.windDown();
-  await attempt(() => mode.close?.());
+  await attempt(async () => (ending = (await mode.close?.(ending)) ?? ending));
   await attempt(() => readSteering(loop));
   await attempt(() => setPaused(journal.home, false));
   await attempt(async () => (ending = await withClosingRun(loop, ending)));

@@ -39,7 +39,12 @@ export async function callStrike(
 ): Promise<Pick<IterationResult, "progress" | "strike">> {
   const { home } = loop.journal;
   const done = iteration.task?.verdict === "done" || finishesJob(loop, iteration);
-  const mayStrike = mode.givesStrikes && loop.settings.strikes && !isExcused(iteration);
+  const mayStrike =
+    mode.givesStrikes &&
+    loop.settings.strikes &&
+    !isExcused(iteration) &&
+    !iteration.asked &&
+    !loop.record.standing.asked;
   const strike = mayStrike && strikeFor(await signsOf(loop, iteration, done), loop.job.hasGoal);
   if (strike) return { progress: false, strike: { ...strike, count: addStrike(home, strike.reason, "loop").strikes } };
   const progress = (done || iteration.worked) && iteration.cutShort !== "interrupted";

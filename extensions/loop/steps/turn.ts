@@ -5,7 +5,7 @@ import { nextWait } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
-import type { Reply, Turn } from "../agent.ts";
+import type { Agent, Reply, Turn } from "../agent.ts";
 import type { Loop } from "../loop.ts";
 import { readSteering, restWhile } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
@@ -30,7 +30,7 @@ export async function takeTurn(loop: Loop, message: string): Promise<TurnResult>
   let timeLeft = settings.timeout;
   for (;;) {
     const startedAt = performance.now();
-    const { reply, timedOut } = await loop.processes.ofAgent((env) => send(loop, message, timeLeft, env));
+    const { reply, timedOut } = await runAgent(loop, message, timeLeft);
     timeLeft -= performance.now() - startedAt;
     if (control.interruption) return cutOff(control.interruption);
     if (reply.kind === "replied") return { text: reply.text };
@@ -67,14 +67,16 @@ export function mustYield(loop: Loop): boolean {
   return Boolean(reason);
 }
 
-async function send(
-  loop: Loop,
-  message: string,
-  timeoutMs: number,
-  env: Turn["env"],
-): Promise<{ reply: Reply; timedOut: boolean }> {
+type Sent = { reply: Reply; timedOut: boolean };
+
+/** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */
+export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {
+  return loop.processes.ofAgent((env) => send(loop, message, timeoutMs, env, reviewer));
+}
+
+async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
   const { control, record } = loop;
-  const { agent } = loop.frontend;
+  const agent = reviewer ?? loop.frontend.agent;
   const failed = (what: string, error: unknown) => ({
     reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
     timedOut: false,
@@ -89,7 +91,7 @@ async function send(
     }
   };
 
-  loop.enter({ kind: "working" });
+  loop.enter({ kind: reviewer ? "reviewing" : "working" });
   try {
     await agent.reset(loop.settings.fresh || record.reset !== undefined);
   } catch (error) {
@@ -107,9 +109,9 @@ async function send(
     const reply = await agent.run(message, {
       env,
       signal: turn.signal,
-      log: loop.journal.newLog("agent"),
+      log: loop.journal.newLog(reviewer ? "review" : "agent"),
       spend(usage) {
-        safely(() => loop.spend(usage));
+        safely(() => loop.spend(usage, reviewer && { review: true }));
         return !spentBudget(record, Date.now());
       },
       note: (text) => safely(() => loop.journal.emit({ type: "note", text })),

@@ -50,13 +50,16 @@ export async function workInTree(
   const nested = await changedNested(tree, nestedBefore);
   const said = readWords(turn.text, loop.settings.promise);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
+  const worked = nested !== undefined || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end));
+  // An agent that is asked about a dispute, and only answers, stands by the claim.
+  const onlyAnswered = Boolean(record.standing.asked) && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {
     ...{ number, before, after, changes, nested, putBack, editedTests, cutShort: turn.cutShort },
     ...said,
     ...(landed && tree.writesToGit && { cutShort: "interrupted", halt: landedDuringRun(start, end) }),
     positions: end.position && { before: start.position, after: end.position },
-    claimed: said.claimed || Boolean(mended?.claimed),
-    worked: nested !== undefined || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end)),
+    claimed: said.claimed || Boolean(mended?.claimed) || onlyAnswered,
+    worked,
     feedback: [
       ...putBack.map(({ path, reason }) => adviceOnPutBack(tree.inProject(path), reason)),
       ...adviceOnCutShort(turn.cutShort),

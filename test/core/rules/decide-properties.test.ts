@@ -139,7 +139,7 @@ describe.each(MODES)("a loop with %j", (flags) => {
       }
 
       if (ending.outcome !== "complete") return;
-      const winner = settings.attempts && bestAttempt(record.iterations, settings);
+      const winner = settings.attempts && bestAttempt(record);
       const left = winner ? results[winner.number] : inPlace;
       expect(checkCommands(settings).filter((command) => !left[command])).toEqual([]);
       expect(left.skipped).toBeUndefined();

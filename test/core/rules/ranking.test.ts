@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { beats, bestAttempt } from "../../../extensions/core/rules/ranking.ts";
+import { beats, rankedAttempts } from "../../../extensions/core/rules/ranking.ts";
 import { check, iterationOf, settingsOf } from "../sample-records.ts";
 
 const red = (command) => ({ checks: [check(command, false)] });
@@ -33,5 +33,5 @@ test.each([
   ["nothing that is red or was not judged", "--check t", [red("t"), { cutShort: "interrupted" }], undefined],
 ])("attempts are won by %s", (_, line, results, winner) => {
   const attempts = results.map((fields, index) => iterationOf({ ...fields, number: index + 1 }));
-  expect(bestAttempt(attempts, settingsOf(line))?.number).toBe(winner);
+  expect(rankedAttempts(attempts, settingsOf(line))[0]?.number).toBe(winner);
 });

@@ -13,6 +13,7 @@ import { contractGate, verificationGate } from "../../gates/task.ts";
 import type { Loop } from "../../loop.ts";
 import { keepCutOff } from "../cut-off.ts";
 import { type Finished, type Mode, judged } from "../mode.ts";
+import { lastGates } from "../plain.ts";
 import { earlierWork } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
@@ -27,6 +28,8 @@ export function tasksMode(loop: Loop): Mode {
     logsProgress: true,
     tally,
     open: (left) => keepCutOff(loop, left),
+    closingGates: async () =>
+      (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }) : [],
     giveUp: () => failTask(loop),
     async beforeBaseline(since) {
       await warnOfStrayTicks(loop);
@@ -41,7 +44,7 @@ export function tasksMode(loop: Loop): Mode {
         task,
         mend: () => reviewList(loop, handed),
         // With every task done, an iteration is only there to turn the checks green.
-        gates: task ? taskGates(loop, task) : [checksGate(loop), skipsGate(loop)],
+        gates: task ? taskGates(loop, task) : [checksGate(loop), skipsGate(loop), ...lastGates(loop, "green")],
         abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
         async settle(candidate, judgement) {
           const settled = task ? await settleTask(loop, task, candidate, judgement) : judged(candidate, judgement);
@@ -73,6 +76,7 @@ function taskGates(loop: Loop, task: Task): Gate[] {
     verificationGate(loop, task),
     contractGate(loop, task),
     qaGate(loop, "claimed", subject),
+    ...lastGates(loop, "claimed", { task }),
   ];
 }
 
@@ -98,7 +102,8 @@ function taskResult(
   const worked = work.worked || iterationsOnTask(record).some((earlier) => earlier.worked);
   const last = record.iterations.at(-1)?.task;
   const isRepeat = last?.key === task.key && last.verdict === "repeat";
-  if (!verification && !worked && !isRepeat) return { ...name, verdict: "repeat" };
+  if (!verification && !worked && !isRepeat && evidence.review?.verdict !== "PASS")
+    return { ...name, verdict: "repeat" };
   return { ...name, verdict: "done", verification, verified: taskIsVerified(evidence, worked) };
 }
 

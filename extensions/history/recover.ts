@@ -1,0 +1,34 @@
+import { someOf } from "../core/text/text.ts";
+import { finishCutOffCommit } from "../git/users-index.ts";
+import { type Place, withoutGit } from "../git/workspace.ts";
+import { saveSentence } from "../report/saves.ts";
+import { readLastLoop } from "../state/journal.ts";
+import { LiveJournal } from "../state/live-journal.ts";
+import { attempt } from "../system/errors.ts";
+import { liftOverlay } from "../tree/overlay.ts";
+import { Tree } from "../tree/tree.ts";
+import { workspaceFor } from "../tree/workspace.ts";
+
+/** Finishes what a crash left half done, before anything else looks at the files. Call it under the lock. Returns what to say. */
+export async function recoverFromCrash(project: string, place: Place): Promise<string[]> {
+  await finishCutOffCommit(place);
+  // A journal that cannot be read is reported by whoever needs it.
+  const record = attempt(() => readLastLoop(project));
+  const overlay = record?.judging.overlay;
+  if (!record || !overlay) return [];
+  const journal = new LiveJournal(project, record);
+  const [saves, warnings] = [record.saves.length, record.warnings.length];
+  try {
+    const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
+    await liftOverlay(new Tree(project, workspace, journal));
+  } finally {
+    journal.close();
+  }
+  return [
+    `A crash had left the original tests over the work, so the agent's version is back: ${someOf(overlay.paths)}.`,
+    ...(record.canUndo
+      ? record.saves.slice(saves).map((save) => `${saveSentence(save, "ralph")} --loop ${record.id}`)
+      : []),
+    ...record.warnings.slice(warnings),
+  ];
+}

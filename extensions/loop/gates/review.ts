@@ -1,0 +1,99 @@
+// The last gate: the reviewer settles a dispute, and with `--review` judges every completion.
+import { isDeepStrictEqual } from "node:util";
+import type { Evidence } from "../../core/journal/events.ts";
+import type { Review } from "../../core/journal/review.ts";
+import type { Task } from "../../core/project/task.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { agentsEdits } from "../../core/rules/origin.ts";
+import { oneLine } from "../../core/text/text.ts";
+import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
+import type { Loop } from "../loop.ts";
+import { askReviewer, mayReview } from "../steps/review.ts";
+import { type Candidate, type Gate, verdict } from "./gate.ts";
+
+const REFUSALS_TO_BLOCK = 3;
+const VERDICTS = ["PASS", "FAIL", "UNSURE"] as const;
+
+export interface ReviewOptions {
+  task?: Task;
+  /** Even with `--review`. */
+  onlyDisputes?: boolean;
+  /** A trial hands nothing on, so its agent is neither asked nor has it ignored a refusal. */
+  isTrial?: boolean;
+}
+
+export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOptions = {}): Gate => ({
+  name: "review",
+  when,
+  async judge(candidate, soFar) {
+    const { record, settings } = loop;
+    const { disputes } = soFar;
+    if (!disputes && (!settings.review || options.onlyDisputes)) return { status: "passed" };
+    const review = await reviewOf(loop, candidate, soFar, options);
+    if (review?.verdict === "FAIL") {
+      const needsPerson = !options.isTrial && record.judging.refusals >= REFUSALS_TO_BLOCK;
+      const halt = needsPerson
+        ? `The reviewer has refused the work ${REFUSALS_TO_BLOCK} times: ${oneLine(review.reason, 600)}`
+        : undefined;
+      return verdict("a reviewer refused it.", {
+        evidence: { review, halt, objections: [reviewersRefusal(review.reason)] },
+      });
+    }
+    if (review?.verdict === "UNSURE") loop.journal.warn(`The reviewer is unsure. ${oneLine(review.reason, 400)}`);
+    if (!disputes || review?.verdict === "PASS" || options.isTrial || !mayAsk(loop, candidate))
+      return { status: "passed", evidence: { review } };
+    return verdict("its checks are disputed.", {
+      evidence: { review, asked: true, objections: [mendOrExplain(disputes)] },
+    });
+  },
+});
+
+/** Once, and only if an iteration can follow. A resume does not take the question away unanswered. */
+function mayAsk({ record, settings }: Loop, { work }: Candidate): boolean {
+  const isNew = !record.judging.asked || (!work && record.standing.asked);
+  return (
+    Boolean(isNew) &&
+    (work?.number ?? record.iterations.length) < settings.maxIterations &&
+    !spentBudget(record, Date.now())
+  );
+}
+
+async function reviewOf(
+  loop: Loop,
+  candidate: Candidate,
+  soFar: Evidence,
+  options: ReviewOptions,
+): Promise<Review | undefined> {
+  const { journal, record, tree, settings } = loop;
+  const { snapshot, work } = candidate;
+  if (settings.review === false) return undefined;
+  for (const { notes, ...review } of record.judging.reviews.toReversed()) {
+    // A note may change what the job calls for.
+    if (
+      !isDeepStrictEqual(notes, record.notes) ||
+      tree.workIn(await tree.changes(review.snapshot, snapshot)).length > 0
+    )
+      continue;
+    if (work) journal.emit({ type: "review", review, again: true });
+    return review;
+  }
+  if (!mayReview(loop)) return undefined;
+
+  const { reviewMessage } = await import("../../prompt/review.ts");
+  const { disputes = [], verification, qaChecks = [] } = soFar;
+  const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
+  // What is disputed may be older than the task.
+  const disputed = new Set(disputes.flatMap(({ paths }) => paths));
+  const older = checks.flatMap(({ command }) =>
+    [...agentsEdits(record, work, command)].filter(([path]) => disputed.has(path)),
+  );
+  const original = await tree.workspace.compose(snapshot, new Map([...agentsEdits(record, work), ...older]));
+  const earlier = options.isTrial ? [] : record.judging.reviews;
+  const message = await reviewMessage(tree, { original, now: snapshot, task: options.task, checks, disputes, earlier });
+  const { answer, words } = await askReviewer(loop, message);
+  if (loop.control.interruption) return undefined;
+  const review = { verdict: VERDICTS.find((known) => known === answer) ?? "UNSURE", reason: words, snapshot };
+  await tree.keep("reviewed", snapshot);
+  journal.emit({ type: "review", review });
+  return review;
+}

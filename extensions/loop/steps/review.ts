@@ -1,0 +1,55 @@
+// One run of the reviewer: a fresh agent whose writes are put back.
+import { messageOf } from "../../core/input/refusal.ts";
+import type { Settings } from "../../core/journal/settings.ts";
+import { readVerdict } from "../../core/replies/marker.ts";
+import { spentBudget } from "../../core/rules/budget.ts";
+import { clip, oneLine } from "../../core/text/text.ts";
+import { takeBack } from "../../tree/take-back.ts";
+import type { Agent } from "../agent.ts";
+import type { Frontend } from "../frontend.ts";
+import type { Loop } from "../loop.ts";
+import { runAgent } from "./turn.ts";
+
+const REASON_BYTES = 2000;
+
+const reviewerOf = ({ agent }: Frontend, { review }: Settings) =>
+  agent.fresh?.(typeof review === "string" ? review : undefined);
+
+/** Throws a Refusal for a model that cannot be used. */
+export function vetReviewer(frontend: Frontend, settings: Settings): void {
+  if (typeof settings.review === "string") reviewerOf(frontend, settings);
+}
+
+/** Another agent program has no guard, so it reviews only when asked to. */
+export function mayReview({ settings, job, frontend, record }: Loop): boolean {
+  const wanted = settings.review ?? !job.agentCommand;
+  return Boolean(wanted && frontend.agent.fresh) && !spentBudget(record, Date.now());
+}
+
+/** With no `answer`, `words` say why there is none. */
+export async function askReviewer(loop: Loop, message: string): Promise<{ answer?: string; words: string }> {
+  const { tree, settings, record } = loop;
+  let reviewer: Agent | undefined;
+  try {
+    reviewer = reviewerOf(loop.frontend, settings);
+  } catch (error) {
+    return { words: messageOf(error) };
+  }
+  const { reply, timedOut } = await tree.watchingAll(async () => {
+    const start = await tree.capture();
+    const { result, ...now } = await tree.own(() => runAgent(loop, message, settings.timeout, reviewer));
+    const [before, after] = [start.snapshot, now.snapshot];
+    const run = { number: record.iterations.length + 1, before, after, changes: await tree.changes(before, after) };
+    await takeBack(tree, [{ ...run, positions: { before: start.position, after: now.position } }], {
+      why: "putting back what changed during a review",
+      now,
+    });
+    return result;
+  });
+  if (reply.kind !== "replied") {
+    const cause = "detail" in reply ? oneLine(reply.detail, 300) : timedOut ? "it timed out." : "it was cut off.";
+    return { words: `The review failed: ${cause}` };
+  }
+  const { answer, words } = readVerdict(reply.text);
+  return { answer, words: `${answer ? "" : "It gave no verdict. "}${clip(words, REASON_BYTES, "end")}`.trim() };
+}

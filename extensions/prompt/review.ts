@@ -1,0 +1,134 @@
+// The reviewer's one message. It holds none of the worker's words.
+import { posix } from "node:path";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Iteration } from "../core/journal/events.ts";
+import type { Dispute, Review } from "../core/journal/review.ts";
+import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { Task } from "../core/project/task.ts";
+import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
+import { isInsideTree } from "../git/paths.ts";
+import { nameInProject } from "../system/given-path.ts";
+import { renderTemplate } from "../system/templates.ts";
+import { decodeText } from "../system/text-file.ts";
+import type { Tree } from "../tree/tree.ts";
+import { notes, section } from "./brief.ts";
+import { readPrompt } from "./read-prompt.ts";
+
+const DIFF_BYTES = 60_000;
+
+export interface Case {
+  /** The files without the agent's work, and with it. */
+  original: SnapshotId;
+  now: SnapshotId;
+  task?: Task;
+  checks: CheckResult[];
+  disputes: Dispute[];
+  earlier: Review[];
+}
+
+const wording = (name: string, values?: Record<string, string>) => renderTemplate(`review/${name}.md`, values).trim();
+const list = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
+
+export async function reviewMessage(
+  tree: Tree,
+  { original, now, task, checks, disputes, earlier }: Case,
+): Promise<string> {
+  const { record } = tree.journal;
+  const changes = (await tree.changes(original, now)).filter(({ path }) => !tree.isBookkeeping(path));
+  const asked = [disputes.length > 0 && wording("dispute"), record.job.settings.review && wording("job")];
+  const refusals = earlier.filter(({ verdict }) => verdict === "FAIL").slice(-3);
+  return joinParts([
+    wording("instructions", { question: joinParts(asked) }),
+    section(task ? "The standing orders for every task" : "The job", await usersPrompt(tree, original)),
+    task &&
+      (await import("./task-brief.ts"))
+        .taskBrief(tree.project, task)
+        .task.replace("## Your task", "## The job: this task alone"),
+    notes(record.notes),
+    section("Disputed", list(disputes.map(({ text }) => text))),
+    section(
+      "The checks",
+      list(
+        checks.map(
+          ({ command, passed, headline }) => `${wholeCommand(command)}: ${passed ? "passes" : "fails"} (${headline})`,
+        ),
+      ),
+    ),
+    refusals.length > 0 &&
+      section(
+        "Your earlier findings",
+        joinParts([wording("earlier"), ...refusals.map(({ reason }) => fenced(reason))]),
+      ),
+    section(
+      "The changes",
+      await diffOf(
+        tree,
+        { before: original, after: now, changes },
+        disputes.flatMap(({ paths }) => paths),
+        DIFF_BYTES,
+      ),
+    ),
+  ]);
+}
+
+export async function pickMessage(tree: Tree, attempts: readonly Iteration[]): Promise<string> {
+  const { job, notes: texts } = tree.journal.record;
+  const parts = [wording("pick"), section("The job", readPrompt(tree.project, job.prompt)), notes(texts)];
+  for (const attempt of attempts.toSorted((a, b) => a.number - b.number))
+    parts.push(
+      section(`Attempt ${attempt.number}`, await diffOf(tree, attempt, [], Math.floor(DIFF_BYTES / attempts.length))),
+    );
+  return joinParts(parts);
+}
+
+/** An agent that rewords its own job must not be judged by the new wording. */
+async function usersPrompt({ project, workspace, journal }: Tree, original: SnapshotId): Promise<string> {
+  const { prompt } = journal.record.job;
+  const path = "file" in prompt && posix.join(workspace.place.prefix, nameInProject(project, prompt.file));
+  const saved = path && isInsideTree(path) ? await workspace.read(original, path) : undefined;
+  return saved ? decodeText(saved).text : readPrompt(project, prompt);
+}
+
+/** The `first` files come first, so that a cut spares them. */
+async function diffOf(
+  tree: Tree,
+  step: { before: SnapshotId; after: SnapshotId; changes: FileChange[] },
+  first: string[],
+  maxBytes: number,
+) {
+  const { before, after, changes } = step;
+  if (changes.length === 0) return "No saved file has changed.";
+  const [paths, leading] = [pathsOf(changes), new Set(first)];
+  let text = "";
+  for (const part of [paths.filter((path) => leading.has(path)), paths.filter((path) => !leading.has(path))]) {
+    const room = maxBytes + 1 - Buffer.byteLength(text);
+    if (room > 0)
+      text +=
+        (await tree.repository?.patch(before, after, part, room)) ?? (await originalsOf(tree, before, part, room));
+  }
+  const isCut = Buffer.byteLength(text) > maxBytes - 3;
+  return joinParts([
+    `Files: ${someOf(
+      changes.map(({ path, status }) => `${path} (${status})`),
+      200,
+    )}`,
+    !tree.repository &&
+      "This project is not in git, so here are the files as they were. Compare them with those in place.",
+    fenced(clip(text, maxBytes)),
+    isCut && "That is too long, and is cut here. Read the other files in the project. The cut is no reason to refuse.",
+  ]);
+}
+
+async function originalsOf(
+  { workspace }: Tree,
+  snapshot: SnapshotId,
+  paths: string[],
+  maxBytes: number,
+): Promise<string> {
+  let text = "";
+  for (const path of paths) {
+    const content = text.length < maxBytes ? await workspace.read(snapshot, path) : undefined;
+    if (content) text += `==> ${path} <==\n${Buffer.from(content.subarray(0, maxBytes)).toString()}\n`;
+  }
+  return text;
+}
