@@ -21,6 +21,7 @@ export interface ModelRequest extends Request {
   system: string;
   tools: string[];
   model: string;
+  apiKey?: string;
   /** Exactly as it arrived. */
   body: string;
   bytes: number;
@@ -64,6 +65,7 @@ export async function startModel(script: Script, context = () => "") {
     if (body === undefined) return; // Pi was killed while it sent.
     try {
       const request = readRequest(body, requests.at(-1));
+      request.apiKey = incoming.headers.authorization?.replace("Bearer ", "");
       requests.push(request);
       changed();
       respond(response, request, await script(request));
