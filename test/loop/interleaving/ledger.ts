@@ -60,6 +60,8 @@ export class Ledger {
   private facts = new Set<Fact>();
   /** True for what the loop may never move, false for what it may move if it names it. */
   private readonly isOwn = new Map<Fact, boolean>();
+  /** A user's `git add -A` does not keep the earlier lines of a run or a check from the loop's commit. */
+  private readonly stagedAsFound = new Set<Fact>();
   /** Gone, and to be got back with a command that was printed. */
   readonly owed = new Set<Fact>();
   /** Gone, though it had to stay. */
@@ -70,6 +72,8 @@ export class Ledger {
     for (const fact of this.isOwn.keys()) if (!now.has(fact)) this.isOwn.delete(fact);
     for (const fact of [...now].filter((fact) => !this.facts.has(fact) && kindOf(fact) !== "index")) {
       const kind = kindOf(fact);
+      const wasInFile = kind === "staged" && this.facts.has(fact.replace("staged", "file"));
+      if (/ run\d+$/.test(fact) || (wasInFile && / check\d+$/.test(fact))) this.stagedAsFound.add(fact);
       // An edit during a check may be the check's, and a run's line stays a run's when a stash brings it back.
       const isEdit = kind === "file" && (moment === "check" || !/ own\d+$/.test(fact));
       if (moment !== "run" && !isEdit) this.isOwn.set(fact, true);
@@ -84,8 +88,7 @@ export class Ledger {
     for (const [fact, isOwn] of this.isOwn) {
       if (now.has(fact)) continue;
       this.isOwn.delete(fact);
-      // A user's `git add -A` does not keep the agent's lines from the loop's commit.
-      const mayBeCommitted = !isOwn || / run\d+$/.test(fact);
+      const mayBeCommitted = !isOwn || this.stagedAsFound.has(fact);
       if ((mayBeCommitted && holds(now, fact)) || (asked && kindOf(fact) === "head")) continue;
       if (isOwn && !(asked && ["file", "staged"].includes(kindOf(fact)))) this.wronglyMoved.push(fact);
       else this.owed.add(fact);
