@@ -75,7 +75,7 @@ export function briefing(subject: Subject): Markup {
     ...(broke ? [link(broke, `A check that had passed has failed since iteration ${broke}.`)] : []),
     ...(record.winner ? [link(record.winner, `Attempt ${record.winner} won.`)] : []),
     // These have places of their own on the page.
-    ...remarks(record).filter((remark) => !/^(Score:|Failed task) /.test(remark)),
+    ...remarks({ ...record, canUndo: subject.canUndo }).filter((remark) => !/^(Score:|Failed task) /.test(remark)),
     ...record.warnings.slice(-5).map((warning) => oneLine(warning, 400)),
   ];
   const worthKnowing = lines.length > 0 && section("know", "Worth knowing", bullets(lines));
