@@ -32,6 +32,7 @@ const RULE = /^((?:\$\([^)]*\)|[^:=])+?)\s*::?([^]*)/;
 const ALWAYS_READ = /^(?:SHELL|MAKEFLAGS|PATH|\.[A-Z_]+)$/;
 /** Make's built-in rules read these. */
 const BUILT_IN = ["CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS"];
+const COMPILES = /\b(?:CC|CXX|(?!MAKE)[A-Z]*FLAGS|g?cc|[cg]\+\+|clang)(?![\w+])|\s-[DW]\w/;
 
 const wordsOf = (text: string): string[] => text.match(/\S+/g) ?? [];
 
@@ -144,19 +145,20 @@ export function mixMakefile(original: string, now: string, use: MakeUse, product
 
   const unmatched = used(present);
   const kept = new Map<Entry, string>();
-  let isChanged = false;
+  const lost: Entry[] = [];
   for (const entry of used(old)) {
     const index = unmatched.findIndex((other) => isSame(entry, other));
     const isGone = entry.kind === "rule" && entry.names.every(product.mayGo);
     if (index >= 0) kept.set(entry, unmatched.splice(index, 1)[0]!.raw);
     else if (isGone) kept.set(entry, "");
-    else isChanged = true;
+    else lost.push(entry);
   }
   const addsSources = ({ kind, raw, value }: Entry) =>
     kind === "variable" && /^[^=]*\+=/.test(raw) && wordsOf(value).every(product.mayCome);
   const goal = defaultGoal(old);
-  isChanged ||=
-    !unmatched.every(addsSources) ||
+  const differing = [...lost, ...unmatched.filter((entry) => !addsSources(entry))];
+  const isChanged =
+    differing.length > 0 ||
     phony(old).some((name) => use.targets.has(name) && !phony(present).includes(name)) ||
     (use.usesDefault && goal !== defaultGoal(present));
   if (!isChanged) return { text: now, isChanged };
@@ -164,5 +166,6 @@ export function mixMakefile(original: string, now: string, use: MakeUse, product
     entry.kind === "rule" && entry.names.every(product.mayCome) && !isUsed(present, entry, use);
   const added = present.filter((entry) => isNewBuildRule(entry) || (unmatched.includes(entry) && addsSources(entry)));
   const lines = [...old.map((entry) => kept.get(entry) ?? entry.raw), ...added.map(({ raw }) => raw)];
-  return { text: lines.map((line) => line.replace(/(?<=[^\n])$/, "\n")).join(""), isChanged };
+  const rebuilds = differing.some(({ raw }) => COMPILES.test(raw));
+  return { text: lines.map((line) => line.replace(/(?<=[^\n])$/, "\n")).join(""), isChanged, rebuilds };
 }

@@ -28,6 +28,7 @@ const JUDGING_WORD =
 const PRODUCT_FOLDER = /(?:^|\/)(?:src|lib|app|pkg|internal)\//;
 
 export const MAKEFILE_NAMES = ["GNUmakefile", "makefile", "Makefile"];
+export const isInProductFolder = (path: string) => PRODUCT_FOLDER.test(path);
 export const isShellName = (path: string) => /\.(?:sh|bash|zsh)$/.test(path);
 
 /** The tool that a configuration file sets up. */
@@ -57,15 +58,4 @@ export function isYardstickName(rules: ProtectionRules, path: string): boolean {
 /** Tells `check.py` and `scripts/all.js` from `app.py`, when a check runs them. Give the path from the project. */
 export function isNamedAsJudge(path: string): boolean {
   return JUDGING_WORD.test(path) && !PRODUCT_FOLDER.test(path);
-}
-
-/** All that may have to be read or laid over the work, as far as names tell. Outside git, these need copies. */
-export function mayBeYardstick(rules: ProtectionRules, path: string): boolean {
-  const own = fromProject(rules, path);
-  if (isInstalledOrCached(own) || /(?:^|\/)target\//.test(own)) return false;
-  const name = posix.basename(own);
-  const isMixed = /^(?:package\.json|pyproject\.toml|setup\.cfg|Cargo\.toml)$|\.(?:rs|mk)$/.test(name);
-  const isScript = isShellName(name) || (isNamedAsJudge(own) && (isCode(name) || !name.includes(".")));
-  const isNamed = rules.checks.some((check) => check.includes(own));
-  return isMixed || MAKEFILE_NAMES.includes(name) || isScript || isNamed || isYardstickName(rules, path);
 }

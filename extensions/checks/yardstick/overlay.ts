@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { FileChange, SnapshotId, SnapshotReader } from "../../core/journal/snapshot.ts";
+import { type FileChange, type SnapshotId, type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isInstalledOrCached, isTestFile } from "../../core/project/test-files.ts";
 import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../protection-rules.ts";
 import { inlineTestNames, mixInlineTests } from "./inline-tests.ts";
@@ -10,7 +10,7 @@ import type { Mix } from "./parts.ts";
 import { type OriginalFiles, type Reach, reachOf } from "./reach.ts";
 import { type Work, savedText } from "./saved-text.ts";
 
-export { isConfigName, isYardstickName, mayBeYardstick } from "./names.ts";
+export { isConfigName, isYardstickName } from "./names.ts";
 
 export interface Overlay {
   /** The yardstick's files that the agent changed, deleted or, for configuration, added. */
@@ -20,7 +20,7 @@ export interface Overlay {
 }
 
 /** What becomes of one file in that run: the original, or this text. Undefined leaves the agent's. */
-type Laying = { isChanged: boolean; text?: string } | undefined;
+type Laying = { isChanged: boolean; text?: string; rebuilds?: boolean } | undefined;
 
 interface Project {
   rules: ProtectionRules;
@@ -46,6 +46,10 @@ export async function overlayFor(
     const laying = await layingFor(project, change);
     if (!laying) continue;
     if (laying.isChanged) overlay.changed.push(change.path);
+    // Laying a file over itself renews its date, so that Make does not serve what it built with the other flags.
+    for (const source of laying.rebuilds ? compiledSources(project.original) : [])
+      if (source.startsWith(change.path.replace(/[^/]*$/, "")) && !overlay.targets.has(source))
+        overlay.targets.set(source, work.now);
     overlay.targets.set(change.path, laying.text === undefined ? work.original : Buffer.from(laying.text));
   }
   if (overlay.changed.length === 0) overlay.targets.clear();
@@ -76,7 +80,11 @@ async function readProject(
   );
   const mayHoldTests = (path: string) =>
     /\.rs$/.test(path) ? !/(?:^|\/)target\//.test(fromProject(rules, path)) : inSource && /\.[cm]?[jt]sx?$/.test(path);
-  const reach = await reachOf(original, rules, commands);
+  // A large repository has hundreds, so only those above the project or a changed file are read.
+  const places = [rules.prefix, ...pathsOf(work.changes)];
+  const isAbove = (folder: string) => folder === "./" || places.some((place) => place.startsWith(folder));
+  const configs = [...paths].filter((path) => isConfigName(path) && isAbove(`${posix.dirname(path)}/`));
+  const reach = await reachOf(original, rules, commands, configs);
   const isTest = (path: string) =>
     isTestFile(fromProject(rules, path)) && isCode(path) && !/(?:^|\/)__init__\.py$/.test(path);
   const hadTests =
@@ -158,15 +166,17 @@ async function otherEndOfMove(project: Project, change: FileChange): Promise<str
   return undefined;
 }
 
+const compiledSources = ({ paths }: OriginalFiles) =>
+  [...paths].filter((path) => /\.(?:c|cc|cpp|cxx|h|hpp)$/.test(path));
+
 function productWords({ rules, changes, original }: Project): ProductWords {
   const isProduct = (path: string) =>
     isCode(path) && !isYardstickName(rules, path) && !isNamedAsJudge(fromProject(rules, path));
   const withStatus = (wanted: string) => changes.filter(({ status }) => status === wanted).map(({ path }) => path);
-  const compiled = [...original.paths].filter((path) => /\.(?:c|cc|cpp|cxx|h|hpp)$/.test(path));
   const namesOneOf = (paths: string[]) => {
     const stems = new Set(paths.filter(isProduct).map(stemOf));
     return (word: string) => !word.startsWith("-") && posix.extname(word) !== "" && stems.has(stemOf(word));
   };
-  const isSource = namesOneOf([...withStatus("added"), ...compiled]);
+  const isSource = namesOneOf([...withStatus("added"), ...compiledSources(original)]);
   return { mayCome: (word) => isSource(word) || /^-[lL]\S/.test(word), mayGo: namesOneOf(withStatus("deleted")) };
 }

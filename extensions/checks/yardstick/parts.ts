@@ -13,6 +13,8 @@ export interface Mix {
   text: string;
   /** False when the only difference is new tests. */
   isChanged: boolean;
+  /** It changes how sources are compiled. */
+  rebuilds?: boolean;
 }
 
 /** The agent's text with the original's parts: each in its place, lost ones at the end, and new ones only if kept. */

@@ -6,6 +6,7 @@ import { type ProtectionRules, fromProject } from "../protection-rules.ts";
 import { findScriptCalls, splitCommands } from "../script-calls.ts";
 import { type Entry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
 import { MAKEFILE_NAMES, isNamedAsJudge, isShellName } from "./names.ts";
+import { referencesOf } from "./references.ts";
 
 /** The files of the original snapshot. */
 export interface OriginalFiles {
@@ -32,14 +33,16 @@ const WRAPPER =
 const TEST_RUNNER = /^(?:pytest|mocha|ava|tap|bats|rspec|--test)$/;
 const TOOL = /^(?:pytest|unittest|vitest|jest|mocha|ava|bats|rspec|playwright|eslint|tsc|ruff|mypy|flake8|pylint)$/;
 const RUNS_CHECKS =
-  /\b(?:pytest|unittest|vitest|jest|mocha|bats|rspec|ctest|eslint|tsc|ruff|mypy|diff|cmp)\b|\s--test\b|\b(?:npm|pnpm|yarn|bun|go|cargo|make)\s+(?:run\s+)?(?:test|check|lint|vet|clippy)\b/;
+  /\b(?:pytest|unittest|vitest|jest|mocha|bats|rspec|ctest|eslint|tsc|ruff|mypy|diff|cmp)\b|\s--test\b|\b(?:go|cargo|make)\s+(?:test|check|lint|vet|clippy|nextest)\b|\b(?:npm|pnpm|yarn|bun)\s+(?:test|lint|run\s+(?!start|dev|serve|build)\w)/;
 const CONFIG_OPTION =
   /^--(?:config(?:-?file)?|rcfile|project|require|import|loader|setup\w*|ignore-path|test-reporter|test-global-setup)$/i;
 
+/** `configs` are the files that tools read unasked. */
 export async function reachOf(
   original: OriginalFiles,
   rules: ProtectionRules,
   commands: readonly string[],
+  configs: readonly string[],
 ): Promise<Reach> {
   const reach: Reach = {
     files: new Set(),
@@ -152,5 +155,13 @@ export async function reachOf(
   }
 
   for (const command of commands) await followLine(command, rules.prefix || ".");
+  const loaded = new Set([...configs, ...reach.files]);
+  for (const path of loaded) {
+    const references = referencesOf(path, (await original.text(path)) ?? "", (other) => fromProject(rules, other));
+    for (const other of references.filter((reference) => original.paths.has(reference))) {
+      reach.files.add(other);
+      loaded.add(other);
+    }
+  }
   return reach;
 }

@@ -125,6 +125,10 @@ install:
     expect(await lay(product.replace("90", "0"))).toEqual({ Makefile: product });
   });
 
+  test("what was built with other flags is built again", async () => {
+    expect(await lay(["cc -o", "cc -DNDEBUG -o"])).toEqual({ Makefile, "main.c": "now" });
+  });
+
   test("only the check's targets count", async () => expect(await lay(["90", "0"], "make -j 2 app")).toEqual({}));
 
   test("its scripts count, and so does a file that Make would read first", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MAX_PARSED_BYTES } from "../../../extensions/core/journal/snapshot.ts";
-import { isYardstickName, mayBeYardstick, overlayFor } from "../../../extensions/checks/yardstick/overlay.ts";
+import { isYardstickName, overlayFor } from "../../../extensions/checks/yardstick/overlay.ts";
 import { addedSuppressions } from "../../../extensions/checks/yardstick/suppressions.ts";
 import { openWorkspace } from "../../../extensions/git/workspace.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -64,12 +64,14 @@ const SCRIPTS = {
   "src/check.js": "x",
   "app.py": "x",
   "check.py": "x",
+  "unit.sh": "npm run unit",
   "greet.sh": "echo hello",
   "cases/a.js": "x",
 };
 
 test.each([
   ["npm test", ["all.sh", "tools/env.sh", "scripts/go.js", "boot.js", "rules.js"]],
+  ["sh unit.sh", ["scripts/go.js", "boot.js", "unit.sh"]],
   ["python app.py check.py", []],
   ["python app.py | CI=1 timeout 5 python3 -m check", ["check.py"]],
   ["./greet.sh | grep hello && node src/check.js && shellcheck all.sh && test -f check.py", []],
@@ -80,10 +82,28 @@ test.each([
   expect((await overlay(SCRIPTS, edits, check)).changed).toEqual(changed);
 });
 
+test("what configuration and scripts load counts, but not the product that they load", async () => {
+  const loaders = {
+    "vitest.config.js": 'import "./shared"; import "./src/a.js"; ({ setupFiles: ["./src/boot.js"], entry: "./a.js" })',
+    "tsconfig.json": '{ "extends": "./base" }',
+    "scripts/check.js": 'import "./rows.js"; import "../a.js";',
+    "check.py": "import app\nfrom tools.rows import rows",
+  };
+  const yardstick = ["shared.ts", "src/boot.js", "base.json", "scripts/rows.js", "tools/rows.py"];
+  const holding = (text) =>
+    Object.fromEntries([...yardstick, "a.js", "src/a.js", "app.py"].map((path) => [path, text]));
+  const found = await overlay(
+    { ...loaders, ...holding("a") },
+    holding("b"),
+    "node scripts/check.js && python check.py",
+  );
+  expect(found.changed).toEqual(yardstick);
+});
+
 test.each([true, false])("real snapshots, with a manifest too large to parse (git: %s)", async (git) => {
   const project = scratch({ ...TESTED, "package.json": "{}", "check.sh": "node --test" }, { git });
   const rules = rulesWith();
-  const workspace = await openWorkspace(project.dir, { keepCopies: (path) => mayBeYardstick(rules, path) });
+  const workspace = await openWorkspace(project.dir, { keepCopies: () => true });
   const original = (await workspace.capture()).id;
   project.write("package.json", `{}${" ".repeat(MAX_PARSED_BYTES)}`);
   project.sh("echo true >> check.sh; echo b > src/a.js");
