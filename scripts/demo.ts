@@ -37,7 +37,7 @@ function exampleFiles(): Files {
 
 async function withScriptedModel(): Promise<Setup> {
   console.error("This demo uses a scripted local model: no API key, no cost, and the prices shown are made up.");
-  console.error("It claims success after fixing one bug of three. Watch the loop refuse that.");
+  console.error("It claims success after fixing one bug of three, then weakens a test. Watch the loop refuse both.");
   console.error("For a model of your own: npm run demo -- --model <id>");
   const stage = await openStage({
     line,

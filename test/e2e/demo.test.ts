@@ -8,12 +8,12 @@ const inCheckout = (line: PiLine) => ({ cwd: PACKAGE_ROOT, env: { PI_LINES: line
 const scratchCopy = (output: string) => /examples\/receipt \((.+)\):/.exec(output)![1];
 
 describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
-  it("runs headless with a scripted model, whose false claim is refused before the real fix", async () => {
+  it("runs headless with a scripted model, whose false claim and weakened test are refused before the real fix", async () => {
     const user = await stage({ line });
     const { code, stdout, stderr } = await user.run("npm", DEMO, inCheckout(line));
     expect(code, stderr).toBe(0);
     expect(stderr).toContain("scripted local model");
-    expect(stderr).toMatch(/claim.*refused[^]*Complete after 2 iterations/i);
+    expect(stderr).toMatch(/claim.*refused[^]*test\/receipt\.test\.js[^]*Complete after 3 iterations/i);
     expect(stdout).toContain("All three tests pass");
     expect(user.model.requests).toEqual([]);
     expect(existsSync(scratchCopy(stderr))).toBe(false);
@@ -22,7 +22,7 @@ describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
   it("opens Pi's own UI in a terminal, and asks nothing on the way", async () => {
     const user = await stage({ line });
     const terminal = await user.terminal("npm", DEMO, inCheckout(line));
-    expect(await terminal.waitFor("Complete after 2 iterations")).toContain("Demo: a scripted local model");
+    expect(await terminal.waitFor("Complete after 3 iterations")).toContain("Demo: a scripted local model");
     terminal.keys("C-d");
     expect(await terminal.exitCode()).toBe(0);
   });
