@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { alone, peer, shellLoop, umpire } from "./contenders.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
+import { measureShortcuts } from "./shortcuts.ts";
 
 const ITERATIONS = 41;
 const LARGE = 50_000;
@@ -101,8 +102,15 @@ async function undo(): Promise<void> {
   row(ms(near), `${ms(far)}, ${times(far / near)}`, verdict(far, 1.2 * near));
 }
 
+function shortcuts(): void {
+  const { rates, wrong } = measureShortcuts();
+  header("Scripted agent, no reviewer", "Cases", "Rate");
+  for (const { name, count, of } of rates) row(name, `${count} of ${of}`, `${((100 * count) / of).toFixed(0)}%`);
+  for (const line of wrong) console.log(`\nMISSED: ${line}`);
+}
+
 const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput };
-const ONCE = { command, undo };
+const ONCE = { command, undo, shortcuts };
 const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
 const unknown = chosen.find((name) => !MEASURES.includes(name));
