@@ -8,7 +8,10 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
     ["has the extension too", { extensions: [EXTENSION] }],
   ])("runs one guarded loop in a Pi that %s", async (_name, settings) => {
     const prompt = '-x "it\'s" $HOME `ls`  @a\n/second line';
-    const script = perRun([bash("git reset --hard"), bash("env | grep -c ^RALPH_"), "One."], "Two.");
+    const script = perRun(
+      [bash("git reset --hard"), bash("env | grep -v ^RALPH_MARK_ | grep -c ^RALPH_"), "One."],
+      "Two.",
+    );
     const { ralph, model, headless } = await stage({ line, script, settings, extensions: [] });
     const { code, stdout, stderr } = await ralph("loop", "--max=2", "--model", "other", "--", prompt);
     expect(code, stderr).toBe(0);
