@@ -22,6 +22,7 @@ const NEW_LIMITS = Type.Partial(
     protect: patterns,
     unprotect: patterns,
     requireVerified: Type.Boolean(),
+    review: Type.Union([Type.Boolean(), Type.String()]),
   }),
   { additionalProperties: false },
 );

@@ -73,7 +73,6 @@ export class Tree {
 
   /** Meanwhile positions hold the index and the stash in any loop, so that all of a run can be taken back. */
   async watchingAll<T>(work: () => Promise<T>): Promise<T> {
-    await this.look();
     this.watchesAll = true;
     try {
       return await work();

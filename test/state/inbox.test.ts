@@ -30,8 +30,12 @@ test("no note is lost when several processes post at once", async () => {
 
 test("every limit that resume takes reaches a running loop", () => {
   const { dir } = scratch();
-  const limits = flagOptions(false).filter(({ onResume }) => onResume);
-  const line = limits.map(({ flags, value }) => `${flags[0]} ${value.placeholder === "TIME" ? "5m" : "5"}`).join(" ");
+  const limits = [
+    ...new Map(flagOptions(false).flatMap((option) => (option.onResume ? [[option.key, option]] : []))).values(),
+  ];
+  const line = limits
+    .map(({ flags, value }) => (value ? `${flags[0]}=${value.placeholder === "TIME" ? "5m" : "5"}` : flags[0]))
+    .join(" ");
   const letter = settings(parseLoopLine(line).flags);
   post(dir, letter);
   expect(Object.keys(letter.flags)).toHaveLength(limits.length);

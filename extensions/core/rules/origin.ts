@@ -18,11 +18,17 @@ export function iterationsSince(record: LoopRecord, command?: string): Iteration
 
 /** Each file that the agent has changed since, with the snapshot that holds its original. The user's edits are original. */
 export function agentsEdits(record: LoopRecord, latest?: Run, command?: string): Map<string, SnapshotId> {
-  const first = (acceptedBefore(record, command)?.number ?? 0) + 1;
-  const cutOff = record.saves.flatMap(({ run }) => (run && run.number >= first ? [run] : []));
-  const runs = [...cutOff, ...iterationsSince(record, command), ...(latest ? [latest] : [])].sort(
-    (a, b) => a.number - b.number,
-  );
+  return editsAfter(acceptedBefore(record, command)?.number ?? 0, record, latest);
+}
+
+/** The same since the loop's start. */
+export const allAgentsEdits = (record: LoopRecord, latest?: Run) => editsAfter(0, record, latest);
+
+function editsAfter(iteration: number, record: LoopRecord, latest?: Run): Map<string, SnapshotId> {
+  const cutOff = record.saves.flatMap(({ run }) => run ?? []);
+  const runs = [...cutOff, ...record.iterations.filter(({ discarded }) => !discarded), ...(latest ? [latest] : [])]
+    .filter(({ number }) => number > iteration)
+    .sort((a, b) => a.number - b.number);
   const edits = new Map<string, SnapshotId>();
   for (const { number, before, changes } of runs) {
     for (const { path } of changes)

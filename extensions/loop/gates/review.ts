@@ -4,7 +4,7 @@ import type { Evidence } from "../../core/journal/events.ts";
 import type { Review } from "../../core/journal/review.ts";
 import type { Task } from "../../core/project/task.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
-import { agentsEdits } from "../../core/rules/origin.ts";
+import { agentsEdits, allAgentsEdits } from "../../core/rules/origin.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
 import type { Loop } from "../loop.ts";
@@ -90,7 +90,9 @@ async function reviewOf(
   const original = await tree.workspace.compose(snapshot, new Map([...agentsEdits(record, work), ...older]));
   const earlier = options.isTrial ? [] : record.judging.reviews;
   const message = await reviewMessage(tree, { original, now: snapshot, task: options.task, checks, disputes, earlier });
-  const { answer, words } = await askReviewer(loop, message);
+  // What the checks have written is no change of the reviewer's.
+  await tree.look();
+  const { answer, words } = await askReviewer(loop, message, allAgentsEdits(record, work));
   if (loop.control.interruption) return undefined;
   const review = { verdict: VERDICTS.find((known) => known === answer) ?? "UNSURE", reason: words, snapshot };
   await tree.keep("reviewed", snapshot);

@@ -1,9 +1,11 @@
 // One run of the reviewer: a fresh agent whose writes are put back.
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { readVerdict } from "../../core/replies/marker.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { clip, oneLine } from "../../core/text/text.ts";
+import { withOverlay } from "../../tree/overlay.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Agent } from "../agent.ts";
 import type { Frontend } from "../frontend.ts";
@@ -11,6 +13,9 @@ import type { Loop } from "../loop.ts";
 import { runAgent } from "./turn.ts";
 
 const REASON_BYTES = 2000;
+/** What agent programs load as their own instructions, settings or extensions. */
+const INSTRUCTIONS =
+  /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|opencode\.jsonc?$|\.(?:pi|agents|claude|codex|gemini|opencode)\/)/i;
 
 const reviewerOf = ({ agent }: Frontend, { review }: Settings) =>
   agent.fresh?.(typeof review === "string" ? review : undefined);
@@ -27,7 +32,23 @@ export function mayReview({ settings, job, frontend, record }: Loop): boolean {
 }
 
 /** With no `answer`, `words` say why there is none. */
-export async function askReviewer(loop: Loop, message: string): Promise<{ answer?: string; words: string }> {
+type Answer = { answer?: string; words: string };
+
+/** The worker must not brief its own reviewer, so such files among its `edits` are as the user left them meanwhile. */
+export async function askReviewer(
+  loop: Loop,
+  message: string,
+  edits: ReadonlyMap<string, SnapshotId> = new Map(),
+): Promise<Answer> {
+  const originals = new Map([...edits].filter(([path]) => INSTRUCTIONS.test(path)));
+  if (originals.size === 0) return runReviewer(loop, message);
+  const answer = await withOverlay(loop.tree, originals, () => runReviewer(loop, message));
+  // The tree last saw the overlay, and lifting it is no edit of the user's.
+  await loop.tree.capture();
+  return answer;
+}
+
+async function runReviewer(loop: Loop, message: string): Promise<Answer> {
   const { tree, settings, record } = loop;
   let reviewer: Agent | undefined;
   try {
