@@ -4,7 +4,7 @@ import { type LoopRecord, startRecord, withEntries } from "../core/journal/recor
 import { locate } from "../git/workspace.ts";
 import { defineJob } from "../loop/start/job.ts";
 import { type Situation, composeMessage } from "../prompt/message.ts";
-import { withWaitingNotes } from "../state/inbox.ts";
+import { withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { viewTasks } from "../tasks/view.ts";
@@ -23,8 +23,8 @@ export const context: Subcommand = {
     const last = input.args.length === 0 ? unfinishedLoop(project) : undefined;
     const { record, strikes } = last ? resumed(project, last) : await started(input, host);
     const { job } = record;
-    record.notes = withWaitingNotes(project, record.notes);
-    const task = job.tasksFile ? (await viewTasks(project, job.tasksFile, record.failedTasks)).next : undefined;
+    record.talk = withWaitingLetters(project, record.talk);
+    const task = job.tasksFile ? (await viewTasks(project, job.tasksFile, record)).next : undefined;
     const workspace = await workspaceFor(project, await locate(project), job);
     host.print(await composeMessage({ project, workspace }, { record, task, strikes }));
     if (!record.firstStanding && checkCommands(job.settings).length > 0)

@@ -17,7 +17,7 @@ import type { Host, Input, Subcommand } from "./subcommand.ts";
 /** They only look, so they can answer for the project above. Any other would act on a folder that the user is not in. */
 const LOOKING = ["status", "log", "diff", "report"];
 /** They reach a running loop from anywhere in its work tree. */
-const STEERING = ["stop", "pause", "resume", "note", "strike", "unstrike", "reset"];
+const STEERING = ["stop", "pause", "resume", "note", "skip", "strike", "unstrike", "reset"];
 /** They begin something new, or have nothing to do with a loop. */
 const UNCONCERNED = ["loop", "run", "spec", "init", "qa", "validate", "check", "help"];
 

@@ -7,8 +7,9 @@ import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
+import { questionLine } from "../report/questions.ts";
 import { headline, nextSteps } from "../report/summary.ts";
-import { isPaused } from "../state/inbox.ts";
+import { isPaused, withWaitingLetters } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
@@ -33,14 +34,19 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   if (!found) return null;
   const { file, others } = found;
   const { viewTasks } = await import("../tasks/view.ts");
-  const failed = last?.job.tasksFile && isSameFile(host.project, last.job.tasksFile, file) ? last.failedTasks : [];
-  const { list, tally, next } = await viewTasks(host.project, file, failed);
+  const own = last?.job.tasksFile && isSameFile(host.project, last.job.tasksFile, file) ? last : undefined;
+  const talk = withWaitingLetters(host.project, own?.talk);
+  const { list, tally, next } = await viewTasks(host.project, file, { failedTasks: own?.failedTasks ?? [], talk });
+  const isOpen = (key: string) => list.tasks.some((task) => task.key === key && task.state !== "done");
   return {
     file,
     total: tally.total,
     done: tally.done,
     next: next ? { id: next.id, title: next.title } : null,
     blocked: tally.reason ?? null,
+    questions: talk.questions.flatMap(({ task, text }) =>
+      task && isOpen(task.key) ? [{ id: task.id, title: task.title, question: text }] : [],
+    ),
     warnings: [...list.warnings, ...(others.length > 0 ? [`There is also ${others.join(", ")}.`] : [])],
   };
 }
@@ -79,9 +85,14 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   ];
 }
 
-function taskLines({ file, total, done, next, blocked, warnings }: NonNullable<TaskStatus>): string[] {
+function taskLines({ file, total, done, next, blocked, questions, warnings }: NonNullable<TaskStatus>): string[] {
   const upNext = next ? `Next task: ${oneLine(`${next.id ?? ""} ${next.title}`)}` : (blocked ?? "");
-  return [`Tasks: ${done} of ${total} done in ${file}`, upNext, ...warnings];
+  return [
+    `Tasks: ${done} of ${total} done in ${file}`,
+    upNext,
+    ...questions.map(({ question, ...task }) => questionLine(task, question)),
+    ...warnings,
+  ];
 }
 
 export const status: Subcommand = {

@@ -2,7 +2,7 @@
 import { flagOptions } from "../config/options.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
-import { isPaused, post, setPaused, withWaitingNotes } from "../state/inbox.ts";
+import { isPaused, post, setPaused } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { runningLoop } from "../tree/lock.ts";
@@ -75,30 +75,4 @@ const resume: Subcommand = {
   },
 };
 
-async function listNotes(host: Host): Promise<void> {
-  const project = runningLoop(await locate(host.project))?.project ?? host.project;
-  const notes = withWaitingNotes(project, unfinishedLoop(project)?.notes ?? []);
-  host.print(notes.length > 0 ? notes.map((kept) => `- ${kept}`).join("\n") : "There are no notes.");
-}
-
-const note: Subcommand = {
-  name: "note",
-  summary: "Tell every later iteration something, or list the notes",
-  args: "[text...]",
-  options: { "--clear": "Drop all notes" },
-  passThrough: true,
-  async run({ text, options }, host) {
-    if (!options.clear && !text.trim()) return listNotes(host);
-    const { running, project } = await reachLoop(host);
-    if (options.clear) {
-      post(project, { type: "notes-cleared" });
-      host.print("The notes are cleared.");
-    }
-    if (text.trim()) {
-      post(project, { type: "note", text });
-      host.print(running ? "Noted for every later iteration." : "Noted for the next loop that starts or resumes here.");
-    }
-  },
-};
-
-export const STEERING_COMMANDS = [stop, pause, resume, note];
+export const STEERING_COMMANDS = [stop, pause, resume];

@@ -5,6 +5,7 @@ import { mindingOtherFolders } from "./elsewhere.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
+import { NOTE_COMMANDS } from "./notes.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
 import { loop, orProjectLoop, planCommand } from "./start.ts";
@@ -25,6 +26,7 @@ const help: Subcommand = {
 export const SUBCOMMANDS: readonly Subcommand[] = [
   loop,
   ...STEERING_COMMANDS,
+  ...NOTE_COMMANDS,
   status,
   context,
   ...HISTORY_COMMANDS,

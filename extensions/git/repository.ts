@@ -1,6 +1,7 @@
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { type CommitOptions, type CommitResult, commit } from "./commit.ts";
 import { type Pair, diffEach } from "./compose.ts";
+import { type Merged, merge } from "./merge.ts";
 import { isLoopsOwn } from "./paths.ts";
 import { PositionKeeper, operationIn } from "./position.ts";
 import { forget, head, listRefs, refName, setRef } from "./refs.ts";
@@ -22,6 +23,7 @@ export interface Repository {
   head(): Promise<string | null>;
   /** "merge", "rebase" or the like, if one is under way. */
   operation(): string | undefined;
+  merge(base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged>;
   positions(loopId: string): PositionKeeper;
   /** For each pair of snapshots, the paths that differ. One run of git, however many there are. */
   pathsBetweenEach(pairs: readonly Pair[]): Promise<string[][]>;
@@ -50,6 +52,7 @@ export function repositoryOf(store: Store): Repository {
     patch: (from, to, paths, maxBytes) => patch(store, from, to, paths, maxBytes),
     head: () => head(store),
     operation: () => operationIn(store.place),
+    merge: (base, ours, theirs) => merge(store, base, ours, theirs),
     positions: (loopId) => new PositionKeeper(store, loopId),
     pathsBetweenEach: async (pairs) => (await diffEach(store, pairs)).map((entries) => [...entries.keys()]),
     async recentCommits(limit) {

@@ -32,8 +32,8 @@ const gitChangesRecords = git({
 });
 
 function ralphChangesRecords({ program, args }: Call): boolean {
-  if (!/^(ralph(\.js)?|pi-ralph-umpire)$/.test(program) || args.includes("--help")) return false;
-  return /^(unstrike|reset|undo|restore)$/.test(args[0] ?? "") || (args[0] === "note" && args.includes("--clear"));
+  if (!/^(ralph(\.c?js)?|pi-ralph-umpire)$/.test(program) || args.includes("--help")) return false;
+  return /^(unstrike|reset|undo|restore|skip)$/.test(args[0] ?? "") || (args[0] === "note" && args.length > 1);
 }
 
 function runsDownload({ name, program, args, stdin }: Call): boolean {

@@ -1,6 +1,6 @@
 import type { LoopRequest } from "../core/journal/job.ts";
 import type { Ending } from "../core/journal/outcome.ts";
-import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
+import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
 import { isPaused } from "../state/inbox.ts";
@@ -34,13 +34,14 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
   if (overdue) return overdue;
 
   loop.enter({ kind: "starting" });
+  readSteering(loop);
   const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
   await baseline({ ...usual, ...(await withinTime(loop, () => mode.open(left))) });
   await withinTime(loop, () => runHook(loop, "ralph_start"));
   for (;;) {
-    // A check that only the abandoned work broke is green again, and must gate what follows.
-    if (isStuck(loop.record) && (await mode.giveUp?.())) await baseline(await tree.look());
     readSteering(loop);
+    // A check that only the abandoned work broke is green again, and must gate what follows.
+    if (await mode.moveOn?.()) await baseline(await tree.look());
     const decided = decide(loop.record, Date.now());
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
     if (ending) return ending;

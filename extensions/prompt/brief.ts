@@ -3,6 +3,7 @@ import type { CheckResult } from "../core/journal/check.ts";
 import type { Iteration, TaskName } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type ModeName, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { heldTasks } from "../core/journal/talk.ts";
 import { clip, fenced, joinParts, oneLine, plain, someOf } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { renderTemplate } from "../system/templates.ts";
@@ -59,11 +60,12 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 }
 
 /** The last iteration, unless the user has since moved the files, or its task was set aside with all its changes. */
-function handedOn({ iterations, failedTasks, task, takenBack }: Briefed): Iteration | undefined {
+function handedOn({ iterations, failedTasks, task, takenBack, talk }: Briefed): Iteration | undefined {
   if (takenBack) return undefined;
   const last = iterations.at(-1);
   const key = last?.task?.key;
-  return key !== task?.key && failedTasks.some((failed) => failed.key === key) ? undefined : last;
+  const isSetAside = failedTasks.some((failed) => failed.key === key) || heldTasks(talk).has(key ?? "");
+  return key !== task?.key && isSetAside ? undefined : last;
 }
 
 export function lastIteration(record: Briefed): string {

@@ -1,7 +1,7 @@
 // Single lines for the part of the brief that is headed "From the loop".
 import type { Work } from "../core/journal/events.ts";
 import type { Dispute } from "../core/journal/review.ts";
-import { oneLine } from "../core/text/text.ts";
+import { clip, fenced, oneLine, someOf } from "../core/text/text.ts";
 
 export const CLAIM_REFUSED = "The claim of completion was refused.";
 export const QA_MUST_PASS = "QA must pass before the job is done.";
@@ -30,3 +30,10 @@ export const reviewersRefusal = (reason: string) => `A reviewer refused the work
 
 export const mendOrExplain = (disputes: readonly Dispute[]) =>
   `${oneLine(disputes.map(({ text }) => text).join(" "), 1200)} Mend the product so that this is not needed, or say why the job needs it. Then claim it again.`;
+
+export const workIsBack = (paths: readonly string[]) =>
+  `This task was begun earlier, and its changes so far are back in place: ${oneLine(someOf(paths, 12), 400)}`;
+
+export const workIsInPatch = (conflicts: readonly string[], file: string, patch: string) =>
+  `This task was begun earlier, but those changes conflict with later work in ${oneLine(someOf(conflicts), 300)}, so none is in place. ` +
+  `Redo what still applies. The whole patch is in ${file}.\n${fenced(clip(patch, 4000))}`;

@@ -1,4 +1,5 @@
 import type { LoopRecord } from "../core/journal/record.ts";
+import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { joinParts } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
@@ -15,6 +16,8 @@ export interface Situation {
   strikes: Strikes;
   /** The next to be handed over. */
   task?: Task;
+  /** What became of the changes that this task had when it was set aside. */
+  earlierWork?: string;
 }
 
 /**
@@ -23,7 +26,7 @@ export interface Situation {
  */
 export async function composeMessage(
   { project, workspace }: { project: string; workspace: Workspace },
-  { task, ...situation }: Situation,
+  { task, earlierWork, ...situation }: Situation,
 ): Promise<string> {
   const record = { ...situation.record, task: task ?? situation.record.task };
   const { job, mode } = record;
@@ -32,7 +35,7 @@ export async function composeMessage(
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
   const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task);
-  const steering = [notes(record.notes), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
+  const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];
   const files = stateFilesBrief(project, job.settings.plansDir, { omit, tasksFile: job.tasksFile });
@@ -41,6 +44,7 @@ export async function composeMessage(
     return withBrief([
       job.hasGoal && rules(record),
       taskParts?.task,
+      earlierWork,
       ...steering,
       await resetFacts(project, workspace, reset.error),
     ]);
@@ -56,6 +60,7 @@ export async function composeMessage(
     files.steady,
     taskParts?.background,
     taskParts?.task,
+    earlierWork,
     ...steering,
     files.changing,
     handsOn && lastIteration(record),

@@ -4,6 +4,7 @@ import type { CheckResult } from "../core/journal/check.ts";
 import type { Iteration } from "../core/journal/events.ts";
 import type { Dispute, Review } from "../core/journal/review.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
@@ -44,7 +45,7 @@ export async function reviewMessage(
       (await import("./task-brief.ts"))
         .taskBrief(tree.project, task)
         .task.replace("## Your task", "## The job: this task alone"),
-    notes(record.notes),
+    notes(notesFor(record.talk, record.task)),
     section("Disputed", list(disputes.map(({ text }) => text))),
     section(
       "The checks",
@@ -72,8 +73,8 @@ export async function reviewMessage(
 }
 
 export async function pickMessage(tree: Tree, attempts: readonly Iteration[]): Promise<string> {
-  const { job, notes: texts } = tree.journal.record;
-  const parts = [wording("pick"), section("The job", readPrompt(tree.project, job.prompt)), notes(texts)];
+  const { job, talk } = tree.journal.record;
+  const parts = [wording("pick"), section("The job", readPrompt(tree.project, job.prompt)), notes(notesFor(talk))];
   for (const attempt of attempts.toSorted((a, b) => a.number - b.number))
     parts.push(
       section(`Attempt ${attempt.number}`, await diffOf(tree, attempt, [], Math.floor(DIFF_BYTES / attempts.length))),

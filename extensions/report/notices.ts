@@ -4,6 +4,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { judgementLines, nothingChecks, unprotectHints } from "./assurance.ts";
+import { questionLine, taskArgument } from "./questions.ts";
 import { names, refusedCommit, saveSentence, tookAway } from "./saves.ts";
 import { iterationLine } from "./table.ts";
 
@@ -131,6 +132,13 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
       return warning(`Waiting ${formatDuration(entry.ms)} for the provider: ${entry.cause}`);
     case "reset":
       return warning(`Hard reset: run ${entry.runId} starts from a blank context.`);
+    case "task-set-aside": {
+      const question = record.talk.questions.find(({ task }) => task?.key === entry.task.key);
+      if (!question) return warning(`The task "${entry.task.title}" is skipped.`);
+      return warning(
+        `${questionLine(entry.task, question.text)} The task is parked; to answer: ${prefix} note --task ${taskArgument(entry.task)} ANSWER`,
+      );
+    }
     case "task-failed":
       return warning(`The task "${entry.task.title}" failed. ${entry.reason}`);
     case "pause":

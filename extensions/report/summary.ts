@@ -4,6 +4,7 @@ import { MARKS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatCost, formatDuration } from "../core/text/units.ts";
 import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
+import { answerCommand, parkedQuestions } from "./questions.ts";
 import { refusedCommit, savesInSummary } from "./saves.ts";
 import { type Line, brokeAt, iterationTable, textOf } from "./table.ts";
 
@@ -63,6 +64,7 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
   ];
   return [
+    ...parkedQuestions(record),
     ...assuranceLines(record),
     ...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])),
     ...whole.map((line) => oneLine(line)),
@@ -73,14 +75,14 @@ const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_m
 
 /** What to type next. `prefix` is "ralph" or "/ralph". */
 export function nextSteps(record: LoopRecord, prefix: string): string {
-  const { ending, job, latest } = record;
+  const { ending, job } = record;
   const success = isSuccess(ending);
   if (success && job.plan) return prefix.startsWith("/") ? AFTER_PLAN[job.plan.kind] : `${prefix} loop --tasks`;
   const changed = record.canUndo && record.iterations.some(({ changes }) => changes.length > 0);
   const steps = [
     success && (changed ? "diff" : "log"),
     changed && (job.settings.attempts ? "restore N" : `undo ${brokeAt(record) ?? "N"}`),
-    ending?.outcome === "blocked" && latest?.blocked !== undefined && "note ANSWER",
+    !success && answerCommand(record),
     !success && `resume ${ending?.resumeWith ?? ""}`.trim(),
     "report",
   ];

@@ -69,7 +69,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       },
       { text: failingSince(record), rank: 3, tone: "error" },
       strikes > 0 && { text: `strike ${strikes}`, rank: 5, tone: "warning" },
-      record.notes.length > 0 && { text: count(record.notes.length, "note"), rank: 2 },
+      record.talk.notes.length > 0 && { text: count(record.talk.notes.length, "note"), rank: 2 },
+      record.talk.questions.length > 0 && { text: count(record.talk.questions.length, "question"), rank: 1 },
       { text: keys, rank: stopping ? 6 : 4 },
     ],
   ];

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import { type Talk, applyToTalk, startTalk } from "../core/journal/talk.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { attempt } from "../system/errors.ts";
 import { listFolder, writeWhole } from "../system/files.ts";
@@ -27,9 +28,22 @@ const NEW_LIMITS = Type.Partial(
   { additionalProperties: false },
 );
 
+const TASK = Type.Object({
+  key: Type.String(),
+  id: Type.Union([Type.String(), Type.Number(), Type.Null()]),
+  title: Type.String(),
+});
+
 /** A message to the loop, from this process or another. One that names a loop means nothing to any other. */
 const LETTER = Type.Union([
-  Type.Object({ type: Type.Literal("note"), text: Type.String() }),
+  Type.Object({
+    type: Type.Literal("note"),
+    text: Type.String(),
+    task: Type.Optional(TASK),
+    question: Type.Optional(Type.String()),
+  }),
+  Type.Object({ type: Type.Literal("note-dropped"), text: Type.String(), task: Type.Optional(TASK) }),
+  Type.Object({ type: Type.Literal("task-skipped"), task: TASK }),
   Type.Object({ type: Type.Literal("notes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),
@@ -55,14 +69,11 @@ export function readInbox(project: string): { letter: Letter; remove(): void }[]
   });
 }
 
-/** `notes`, as the letters that still wait will leave them. */
-export function withWaitingNotes(project: string, notes: readonly string[]): string[] {
-  let all = [...notes];
-  for (const { letter } of readInbox(project)) {
-    if (letter.type === "note") all.push(letter.text);
-    else if (letter.type === "notes-cleared") all = [];
-  }
-  return all;
+/** A copy of `talk`, as the letters that still wait will leave it. */
+export function withWaitingLetters(project: string, talk = startTalk()): Talk {
+  const later = structuredClone(talk);
+  for (const { letter } of readInbox(project)) if (!("loopId" in letter)) applyToTalk(later, letter);
+  return later;
 }
 
 export function isPaused(project: string): boolean {

@@ -1,3 +1,4 @@
+import { Refusal } from "../core/input/refusal.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 
@@ -5,7 +6,7 @@ export type Pick =
   { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };
 
 /** The task's id, or its title in quotes, for a sentence. */
-export function taskName(task: Task): string {
+export function taskName(task: { id: Task["id"]; title: string }): string {
   return task.id === null ? `"${oneLine(task.title, 80)}"` : oneLine(String(task.id), 80);
 }
 
@@ -19,8 +20,9 @@ export function pickTask(tasks: readonly Task[]): Pick {
   if (ready.length > 0)
     return { kind: "task", task: ready.reduce((best, task) => (goesBefore(task, best) ? task : best)) };
 
-  const failed = tasks.filter((task) => task.state === "failed");
-  if (waiting.length + failed.length === 0) {
+  const failed = tasks.filter((task) => task.state === "failed" && !task.isParked);
+  const parked = tasks.filter((task) => task.isParked);
+  if (waiting.length + failed.length + parked.length === 0) {
     if (tasks.some((task) => task.state === "done")) return { kind: "done" };
     return {
       kind: "blocked",
@@ -32,6 +34,7 @@ export function pickTask(tasks: readonly Task[]): Pick {
     return `${taskName(task)} for ${needs.slice(0, 3).join(" and ")}${needs.length > 3 ? ` and ${needs.length - 3} others` : ""}`;
   });
   const sentences = [
+    ...(parked.length > 0 ? [`Parked with a question: ${someOf(parked.map(taskName))}.`] : []),
     ...(failed.length > 0 ? [`Failed: ${someOf(failed.map(taskName))}.`] : []),
     ...(waits.length > 0 ? [`Waiting: ${someOf(waits)}.`] : []),
   ];
@@ -53,5 +56,26 @@ function goesBefore(task: Task, other: Task): boolean {
 
 function whyUnmet(dependency: Task | undefined): string {
   if (!dependency) return " (no such task)";
-  return dependency.state === "failed" ? " (failed)" : dependency.state === "other" ? " (skipped)" : "";
+  if (dependency.state === "failed") return dependency.isParked ? " (parked)" : " (failed)";
+  return dependency.state === "other" ? " (skipped)" : "";
+}
+
+/** The task with this id or whole title, or else the only one whose title holds these words. Throws a Refusal. */
+export function taskCalled(tasks: readonly Task[], given: string, file: string): Task {
+  const normal = (text: string) => oneLine(text).normalize().toLowerCase();
+  const wanted = normal(given).replace(/^["“](.*)["”]$/, "$1");
+  const ways = [
+    ({ id }: Task) => id !== null && normal(String(id)) === wanted,
+    ({ title }: Task) => normal(title) === wanted,
+    ({ title }: Task) => wanted !== "" && normal(title).includes(wanted),
+  ];
+  const matches = ways.map((fits) => tasks.filter(fits)).find((found) => found.length > 0) ?? [];
+  const unfinished = matches.filter(({ state }) => state !== "done");
+  const [task, other] = unfinished.length > 0 ? unfinished : matches;
+  if (!task) throw new Refusal(`${file} has no task "${oneLine(given, 80)}". Give its id, or a part of its title.`);
+  if (other)
+    throw new Refusal(
+      `"${oneLine(given, 80)}" fits several tasks: ${someOf(matches.map(({ title }) => `"${oneLine(title, 80)}"`))}.`,
+    );
+  return task;
 }

@@ -1,7 +1,8 @@
 import type { TaskTally } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { heldTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
-import { type Pick, pickTask } from "./pick.ts";
+import { type Pick as Choice, pickTask } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
 
 const PASSED_OVER_NAMED = 20;
@@ -12,17 +13,20 @@ export interface TaskView {
   tally: TaskTally;
 }
 
-/** The list as it is now. Some dialects cannot say "failed", so the journal's failed tasks are laid over it. */
+/** The list as it is now, with what only the journal knows laid over it: some dialects cannot even say "failed". */
 export async function viewTasks(
   project: string,
   file: string,
-  failed: LoopRecord["failedTasks"] = [],
+  record?: Pick<LoopRecord, "failedTasks" | "talk">,
 ): Promise<TaskView> {
   const list = await readTaskList(project, file);
-  const setAside = new Set(failed.filter((task) => !task.stored).map((task) => task.key));
-  const tasks = list.tasks.map((task): Task =>
-    setAside.has(task.key) && task.state !== "done" ? { ...task, state: "failed" } : task,
-  );
+  const setAside = new Set(record?.failedTasks.filter((task) => !task.stored).map((task) => task.key));
+  const held = record && heldTasks(record.talk);
+  const tasks = list.tasks.map((task): Task => {
+    const hold = held?.get(task.key);
+    if (task.state === "done" || !(hold || setAside.has(task.key))) return task;
+    return { ...task, state: hold === "skipped" ? "other" : "failed", isParked: hold === "parked" };
+  });
   const pick = pickTask(tasks);
   const passedOver = tasks.filter((task) => task.state === "other").slice(0, PASSED_OVER_NAMED);
   const tally: TaskTally = {
@@ -35,7 +39,7 @@ export async function viewTasks(
   return { list, tally, next: pick.kind === "task" ? pick.task : undefined };
 }
 
-function whyNoTask(pick: Pick, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
+function whyNoTask(pick: Choice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
   if (pick.kind === "empty") return `${file} has no tasks.`;
   if (pick.kind !== "blocked") return undefined;
   const remedies = [

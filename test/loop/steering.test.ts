@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { status } from "../support/loops.ts";
 import { gate, inProcess, perRun } from "../support/in-process.ts";
+import { status } from "../support/loops.ts";
 
 const withNotes = (...notes) =>
   `job\n\n---\n\n## Notes from the user\n\n${notes.map((note) => `- ${note}`).join("\n")}`;
@@ -20,7 +20,7 @@ describe("steering", () => {
     first.open("One.");
     await running.printed("Paused");
     expect(await status({ ralph })).toMatchObject({ paused: true, loop: { running: true, iterations: 1 } });
-    expect((await inSub("note")).stdout).toBe("- Use $HOME, `tabs` and --force.\n");
+    expect((await inSub("note")).stdout).toBe("1. Use $HOME, `tabs` and --force.\n");
     expect(model.requests).toHaveLength(1);
 
     expect((await inSub("resume", "--max", "9")).stdout).toBe("The loop goes on. It takes the new limits.\n");

@@ -1,13 +1,17 @@
 import { expect, test } from "vitest";
 import { parseLoopLine } from "../../extensions/config/loop-line.ts";
 import { flagOptions } from "../../extensions/config/options.ts";
-import { isPaused, post, readInbox, setPaused, withWaitingNotes } from "../../extensions/state/inbox.ts";
+import { startTalk } from "../../extensions/core/journal/talk.ts";
+import { isPaused, post, readInbox, setPaused, withWaitingLetters } from "../../extensions/state/inbox.ts";
 import { scratch } from "../support/scratch.ts";
 import { stage } from "../support/stage.ts";
 
 const note = (text) => ({ type: "note", text });
 const settings = (flags) => ({ type: "settings", loopId: "1", flags });
 const lettersIn = (dir) => readInbox(dir).map(({ letter }) => letter);
+
+const withWaitingNotes = (dir, texts) =>
+  withWaitingLetters(dir, { ...startTalk(), notes: texts.map((text) => ({ text })) }).notes.map(({ text }) => text);
 
 test("letters come in the order of posting, and each stays until it is removed", () => {
   const { dir } = scratch();

@@ -83,11 +83,11 @@ describe("what was written to .ralph/journal/ alone", () => {
     expect(readLoop(user.dir, user.id)!.ending).toBeUndefined();
     const note = line({ type: "note", text: "later" });
     appendFileSync(user.path(user.copy), note.slice(0, 20));
-    expect(readLoop(user.dir, user.id)!.notes).toEqual([]);
+    expect(readLoop(user.dir, user.id)!.talk.notes.map(({ text }) => text)).toEqual([]);
     appendFileSync(user.path(user.copy), note.slice(20));
-    expect(readLoop(user.dir, user.id)!.notes).toEqual(["later"]);
+    expect(readLoop(user.dir, user.id)!.talk.notes.map(({ text }) => text)).toEqual(["later"]);
     user.sh("rm -r .ralph");
-    expect(readLoop(user.dir, user.id)!.notes).toEqual(["later"]);
+    expect(readLoop(user.dir, user.id)!.talk.notes.map(({ text }) => text)).toEqual(["later"]);
   });
 
   it("can be mended there when it is damaged", async () => {

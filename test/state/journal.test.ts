@@ -1,8 +1,8 @@
 import { appendFileSync, cpSync, renameSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { JOURNAL_VERSION } from "../../extensions/core/journal/events.ts";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
+import { JOURNAL_VERSION } from "../../extensions/core/journal/events.ts";
 import {
   JournalWriter,
   loopIds,
@@ -47,14 +47,20 @@ describe("after a crash", () => {
     for (let length = 0; length <= last.length; length++) {
       write(FILE, Buffer.concat([Buffer.from(whole), last.subarray(0, length)]));
       const notes = length >= last.length - 1 ? ["kept", "é€😀"] : ["kept"];
-      expect(readLoop(dir, ID).notes, `${length} bytes`).toEqual(notes);
+      expect(
+        readLoop(dir, ID).talk.notes.map(({ text }) => text),
+        `${length} bytes`,
+      ).toEqual(notes);
       writerIn(dir).append(note("next"));
-      expect(readLoop(dir, ID).notes, `${length} bytes`).toEqual([...notes, "next"]);
+      expect(
+        readLoop(dir, ID).talk.notes.map(({ text }) => text),
+        `${length} bytes`,
+      ).toEqual([...notes, "next"]);
     }
   });
 
   test("the zero bytes that a power cut leaves at the end are left out", () => {
-    expect(read(whole + "\0".repeat(100)).notes).toEqual(["kept"]);
+    expect(read(whole + "\0".repeat(100)).talk.notes.map(({ text }) => text)).toEqual(["kept"]);
   });
 
   test.each(["", whole.slice(0, 30)])("a journal of %j does not hide the loop before it", (content) => {
@@ -80,7 +86,7 @@ test.each([
 
 test("a damaged line is named in the same words after many of its kind", () => {
   const notes = lines(START, ...Array.from({ length: 100 }, () => note("a")));
-  expect(read(notes).notes).toHaveLength(100);
+  expect(read(notes).talk.notes.map(({ text }) => text)).toHaveLength(100);
   expect(() => read(notes + lines({ type: "note", text: 1 }))).toThrow(
     `${FILE}:102: this line is damaged (text must be text)`,
   );
@@ -91,7 +97,9 @@ test("a journal that has lost its first line is refused", () => {
 });
 
 test("a journal that was mended in a Windows editor still reads", () => {
-  expect(read(`\ufeff${lines(START)}\n${lines(note("a"))}`.replaceAll("\n", "\r\n")).notes).toEqual(["a"]);
+  expect(
+    read(`\ufeff${lines(START)}\n${lines(note("a"))}`.replaceAll("\n", "\r\n")).talk.notes.map(({ text }) => text),
+  ).toEqual(["a"]);
 });
 
 describe("a later release", () => {
@@ -99,7 +107,11 @@ describe("a later release", () => {
   const refusal = `${FILE} has format version ${JOURNAL_VERSION + 1}, and this release reads ${JOURNAL_VERSION}. Upgrade pi-ralph-umpire.`;
 
   test("may add types and fields", () => {
-    expect(read(lines({ ...START, host: "x" }, { type: "applause" }, { ...note("a"), by: "x" })).notes).toEqual(["a"]);
+    expect(
+      read(lines({ ...START, host: "x" }, { type: "applause" }, { ...note("a"), by: "x" })).talk.notes.map(
+        ({ text }) => text,
+      ),
+    ).toEqual(["a"]);
   });
 
   test("with a newer format is refused by every command that reads it, but a new loop starts", async () => {
@@ -126,7 +138,7 @@ test.each([
   writer.append(note("a"));
   meddle(project);
   writer.append(note("b"));
-  expect(readLoop(project.dir, ID).notes).toEqual(["a", "b"]);
+  expect(readLoop(project.dir, ID).talk.notes.map(({ text }) => text)).toEqual(["a", "b"]);
 });
 
 test("a line that another process appends, as an undo does in a pause, is not overwritten", () => {
@@ -135,7 +147,7 @@ test("a line that another process appends, as an undo does in a pause, is not ov
   writer.append(START);
   appendFileSync(path(FILE), lines(note("theirs")));
   writer.append(note("ours"));
-  expect(readLoop(dir, ID).notes).toEqual(["theirs", "ours"]);
+  expect(readLoop(dir, ID).talk.notes.map(({ text }) => text)).toEqual(["theirs", "ours"]);
 });
 
 test("each new id sorts last, even when the clock stands still or is set back", () => {
@@ -173,7 +185,7 @@ describe("journals of format 1", () => {
       ending: { outcome: "blocked" },
       runId: 2,
       reset: { beforeIteration: 6, byHand: false },
-      notes: ["Prices are in €"],
+      talk: { notes: [{ text: "Prices are in €" }] },
       failedTasks: [{ title: "Price the crème brûlée" }],
       saves: [
         { id: "s1", byHand: false },

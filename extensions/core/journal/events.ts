@@ -182,7 +182,11 @@ export type LoopEvent =
   | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
-  | { type: "note"; text: string }
+  | { type: "note"; text: string; task?: TaskName; question?: string }
+  | { type: "note-dropped"; text: string; task?: TaskName }
+  | { type: "task-skipped"; task: TaskName }
+  // Parked or skipped while in hand. `save` holds its changes.
+  | { type: "task-set-aside"; task: TaskName; save?: string }
   | { type: "notes-cleared" }
   | { type: "pause" }
   | { type: "unpause" }

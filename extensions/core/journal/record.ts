@@ -5,6 +5,7 @@ import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import { type Position, type Positions, isSamePosition } from "./position.ts";
 import type { SnapshotId } from "./snapshot.ts";
+import { type Talk, applyToTalk, notesFor, startTalk } from "./talk.ts";
 
 export const STRIKES_TO_RESET = 3;
 
@@ -79,7 +80,7 @@ export interface LoopRecord extends Usage {
   takenBack?: string[];
   /** How many iterations there were when files were last moved by hand. */
   iterationsAtUndo?: number;
-  notes: string[];
+  talk: Talk;
   blockedCalls: number;
   warnings: string[];
   ending?: Ending;
@@ -111,7 +112,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     timesPutBack: new Map(),
     failedTasks: [],
     saves: [],
-    notes: [],
+    talk: startTalk(),
     warnings: [],
   };
 }
@@ -142,7 +143,8 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 /** Brings the record up to date with one more entry. */
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
-  applyToJudging(record.judging, entry, record.iterations.length, record.notes);
+  applyToJudging(record.judging, entry, record.iterations.length, notesFor(record.talk, record.task));
+  applyToTalk(record.talk, entry);
   switch (entry.type) {
     case "start":
       Object.assign(record, startRecord(entry));
@@ -228,11 +230,8 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
       record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error, byHand: entry.byHand };
       break;
-    case "note":
-      record.notes.push(entry.text);
-      break;
-    case "notes-cleared":
-      record.notes = [];
+    case "task-set-aside":
+      Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
       break;
     case "pause":
       record.paused = true;

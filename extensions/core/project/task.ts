@@ -9,6 +9,8 @@ export interface Task {
   id: string | number | null;
   title: string;
   state: TaskState;
+  /** It counts as failed only until its question is answered. No list says this; the journal does. */
+  isParked?: boolean;
   /** Ids as text. */
   dependsOn: string[];
   /** Lower goes first; Infinity when the task has none. */

@@ -9,6 +9,7 @@ import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
 import { assurance } from "./verified.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;
+const PARKED_TO_BLOCK = 3;
 
 /** The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits. */
 export function decide(record: LoopRecord, now: number): Ending | undefined {
@@ -63,7 +64,9 @@ function completion(record: LoopRecord): Ending | undefined {
   };
 }
 
-function blockage({ job, latest, standing, timesPutBack }: LoopRecord): Ending | undefined {
+function blockage({ job, latest, standing, timesPutBack, talk }: LoopRecord): Ending | undefined {
+  if (talk.parkedInARow >= PARKED_TO_BLOCK)
+    return { outcome: "blocked", reason: `${PARKED_TO_BLOCK} tasks in a row need a person.` };
   if (latest?.halt) return { outcome: "blocked", reason: latest.halt };
   if (latest?.blocked !== undefined) {
     return { outcome: "blocked", reason: `The agent needs a person: ${latest.blocked || "it gave no reason."}` };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Evidence } from "../../core/journal/events.ts";
 import type { Review } from "../../core/journal/review.ts";
+import { notesFor } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { agentsEdits, allAgentsEdits } from "../../core/rules/origin.ts";
@@ -70,7 +71,7 @@ async function reviewOf(
   for (const { notes, ...review } of record.judging.reviews.toReversed()) {
     // A note may change what the job calls for.
     if (
-      !isDeepStrictEqual(notes, record.notes) ||
+      !isDeepStrictEqual(notes, notesFor(record.talk, record.task)) ||
       tree.workIn(await tree.changes(review.snapshot, snapshot)).length > 0
     )
       continue;

@@ -26,6 +26,8 @@ export type Finished = Candidate & { readonly work: Work };
 /** One iteration's part of the job. */
 export interface Assignment {
   task?: Task;
+  /** Changes of this task that were set aside. They come back as part of the run, since they are the agent's. */
+  earlierWork?: { account: string; bringBack(): Promise<void> };
   /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */
   mend?(): Promise<Pick<Work, "claimed" | "feedback">>;
   gates: Gate[];
@@ -49,8 +51,8 @@ export interface Mode {
   /** Before each iteration: how the loop must end, if it cannot work in the tree as that is. */
   obstacle?(): Ending | undefined;
   assign(): Promise<Assignment>;
-  /** The loop is stuck. True if a part of the job was given up, so that the rest can go on. */
-  giveUp?(): Promise<boolean>;
+  /** Between iterations: sets aside a part of the job that cannot go on, so that the rest can. True if what is left has changed. */
+  moveOn?(): Promise<boolean>;
   /** Once, whatever the ending. It may give a truer one. */
   close?(ending: Ending): Promise<Ending | undefined>;
 }

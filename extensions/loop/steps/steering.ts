@@ -21,7 +21,7 @@ export function readSteering(loop: Loop): void {
   // The open journal would still take lines, but no stop, pause or note could reach the loop.
   demandWritableRecords(loop.journal.home);
   for (const { letter, remove } of readInbox(loop.journal.home)) {
-    if (letter.type === "note" || letter.type === "notes-cleared") loop.journal.emit(letter);
+    if (!("loopId" in letter)) loop.journal.emit(letter);
     else if (letter.loopId === loop.record.id) {
       if (letter.type === "stop") loop.control.stop("Stopped on request.");
       else loop.journal.emit(settingsEvent(loop.settings, letter.flags));

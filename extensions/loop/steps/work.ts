@@ -29,6 +29,7 @@ export async function workInTree(
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
   journal.emit({ type: "iteration-start", number, before, position: start.position });
+  await tree.outside(() => assignment.earlierWork?.bringBack());
   const { result: turn, ...end } = await tree.own(() => takeTurn(loop, message));
   // A failure that did nothing is no iteration.
   if (turn.ending && end.snapshot === before && !hasMoved(start, end)) return { ending: turn.ending };

@@ -65,7 +65,13 @@ export function eventLine(draft: Draft, entry: JournalEntry): Markup | undefined
       return entry.error ? folded(summary, html`<pre>${short(entry.error)}</pre>`) : summary;
     }
     case "note":
-      return line("plain", "Note", short(entry.text));
+      return line("plain", entry.task ? `Note on ${clip(entry.task.title, 200)}` : "Note", short(entry.text));
+    case "note-dropped":
+      return line("plain", "Note dropped", short(entry.text));
+    case "task-skipped":
+      return line("plain", "Task skipped", short(entry.task.title));
+    case "task-set-aside":
+      return line("warn", "Task set aside", short(entry.task.title));
     case "notes-cleared":
       return line("plain", "Notes cleared");
     case "pause":

@@ -1,4 +1,3 @@
-import type { Iteration } from "../../../core/journal/events.ts";
 import type { TaskInHand } from "../../../core/journal/record.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { count, oneLine, someOf } from "../../../core/text/text.ts";
@@ -8,7 +7,7 @@ import { viewTasks } from "../../../tasks/view.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
-import { iterationsOnTask, listFile, nameOf } from "./list.ts";
+import { iterationsOnTask, listFile, nameOf, runsOnTask } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
@@ -19,10 +18,13 @@ export async function failTask(loop: Loop): Promise<boolean> {
   const spent = iterationsOnTask(record);
   const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
   const file = listFile(loop);
-  const account = `${reason}.${await setAside(loop, task, spent)}`;
+  const account = `${reason}.${await setAsideFailed(loop, task)}`;
   await tree.outside(async () => {
     const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
-    const { tally } = await viewTasks(tree.project, file, [...record.failedTasks, { ...task, reason, stored }]);
+    const { tally } = await viewTasks(tree.project, file, {
+      ...record,
+      failedTasks: [...record.failedTasks, { ...task, reason, stored }],
+    });
     clearStrikes(journal.home, Infinity);
     journal.emit({ type: "task-failed", task: nameOf(task), reason: account, stored, tasks: tally });
     logProgress(loop, { task: task.title, action: account, result: "task failed", next: "", files: "" });
@@ -31,14 +33,13 @@ export async function failTask(loop: Loop): Promise<boolean> {
 }
 
 /** Returns a sentence, with a space before it, on where the task's changes are now. */
-async function setAside({ tree, record }: Loop, task: TaskInHand, spent: Iteration[]): Promise<string> {
-  const cutOff = record.saves.flatMap(({ run }) => (run && run.number >= task.firstIteration ? [run] : []));
-  const runs = [...cutOff, ...spent]
-    .sort((a, b) => a.number - b.number)
-    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => !tree.isBookkeeping(path)) }));
-  const paths = [...new Set(runs.flatMap(({ changes }) => pathsOf(changes)))];
-  if (!tree.repository) return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
-  const { save, restored = [] } = await takeBack(tree, runs, { why: `failing the task "${oneLine(task.title, 60)}"` });
+async function setAsideFailed(loop: Loop, task: TaskInHand): Promise<string> {
+  if (!loop.tree.repository) {
+    const paths = [...new Set(runsOnTask(loop).flatMap(({ changes }) => pathsOf(changes)))];
+    return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
+  }
+  const why = `failing the task "${oneLine(task.title, 60)}"`;
+  const { save, restored = [] } = await takeBack(loop.tree, runsOnTask(loop), { why });
   const changes = restored.length > 0 ? `changes to ${someOf(restored)}` : "changes";
   return save ? ` Its ${changes} are set aside; ralph restore ${save.id} brings them back.` : "";
 }

@@ -1,4 +1,4 @@
-import type { Iteration, TaskName } from "../../../core/journal/events.ts";
+import type { Iteration, Run, TaskName } from "../../../core/journal/events.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
 import type { Loop } from "../../loop.ts";
@@ -7,10 +7,20 @@ export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, ti
 export const listFile = (loop: Loop) => loop.job.tasksFile ?? "";
 
 export function readTasks(loop: Loop): Promise<TaskView> {
-  return viewTasks(loop.tree.project, listFile(loop), loop.record.failedTasks);
+  return viewTasks(loop.tree.project, listFile(loop), loop.record);
 }
 
 /** The finished iterations that worked on the task in hand. */
 export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
   return task ? iterations.slice(task.firstIteration - 1) : [];
+}
+
+/** All the runs on the task in hand, cut-off ones too, less their changes to the list and the state files. */
+export function runsOnTask({ record, tree }: Loop): Run[] {
+  const cutOff = record.saves.flatMap(({ run }) =>
+    run && record.task && run.number >= record.task.firstIteration ? [run] : [],
+  );
+  return [...cutOff, ...iterationsOnTask(record)]
+    .sort((a, b) => a.number - b.number)
+    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => !tree.isBookkeeping(path)) }));
 }

@@ -1,4 +1,5 @@
 import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
+import { isStuck } from "../../../core/journal/record.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { taskIsVerified } from "../../../core/rules/verified.ts";
 import { oneLine } from "../../../core/text/text.ts";
@@ -18,6 +19,7 @@ import { earlierWork } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
 import { iterationsOnTask, listFile, nameOf, readTasks } from "./list.ts";
+import { parkOrSkip, setAsideWork } from "./park.ts";
 
 /** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
 export function tasksMode(loop: Loop): Mode {
@@ -30,7 +32,10 @@ export function tasksMode(loop: Loop): Mode {
     open: (left) => keepCutOff(loop, left),
     closingGates: async () =>
       (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }) : [],
-    giveUp: () => failTask(loop),
+    moveOn: async () =>
+      (await parkOrSkip(loop)) ||
+      (isStuck(loop.record) && (await failTask(loop))) ||
+      Boolean(loop.record.talk.listChanged),
     async beforeBaseline(since) {
       await warnOfStrayTicks(loop);
       await reopenAfterCrash(loop, since);
@@ -42,6 +47,7 @@ export function tasksMode(loop: Loop): Mode {
       if (task && task.key !== loop.record.task?.key) beginTask(loop, task);
       return {
         task,
+        earlierWork: task && (await setAsideWork(loop, task)),
         mend: () => reviewList(loop, handed),
         // With every task done, an iteration is only there to turn the checks green.
         gates: task ? taskGates(loop, task) : [checksGate(loop), skipsGate(loop), ...lastGates(loop, "green")],

@@ -1,0 +1,114 @@
+// Notes, answers and skips. They reach a running loop, or wait for the next that starts or resumes.
+import { Refusal } from "../core/input/refusal.ts";
+import type { TaskName } from "../core/journal/events.ts";
+import type { Talk } from "../core/journal/talk.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
+import { locate } from "../git/workspace.ts";
+import { taskArgument } from "../report/questions.ts";
+import { post, withWaitingLetters } from "../state/inbox.ts";
+import { unfinishedLoop } from "../state/journal.ts";
+import { runningLoop } from "../tree/lock.ts";
+import { hostIn } from "./elsewhere.ts";
+import { reachLoop } from "./steering.ts";
+import type { Host, Subcommand } from "./subcommand.ts";
+
+const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(project)?.talk);
+
+/** A task of the unfinished loop's list, or else of the one that a new loop would take. */
+async function findTask(host: Host, project: string, given: string) {
+  const [{ findTaskList, readTaskList }, { taskCalled }] = await Promise.all([
+    import("../tasks/task-list.ts"),
+    import("../tasks/pick.ts"),
+  ]);
+  const { tasks: named, plansDir } = hostIn(project, host).settings();
+  const file =
+    unfinishedLoop(project)?.job.tasksFile ??
+    findTaskList(project, { file: typeof named === "string" ? named : undefined, plansDir })?.file;
+  if (!file) throw new Refusal("No task list was found.");
+  const { tasks } = await readTaskList(project, file);
+  const { key, id, title, state } = taskCalled(tasks, given, file);
+  if (state === "done")
+    throw new Refusal(`The task "${oneLine(title, 80)}" is done. To have it done again, reopen it in ${file}.`);
+  const dependants = tasks.filter(
+    (other) => other.state !== "done" && id !== null && other.dependsOn.includes(String(id)),
+  );
+  return { task: { key, id, title } satisfies TaskName, dependants, file, state };
+}
+
+function listed({ notes }: Talk): string {
+  const lines = notes.map(({ text, task }, at) => `${at + 1}. ${task ? `(task ${taskArgument(task)}) ` : ""}${text}`);
+  return lines.join("\n") || "There are no notes.";
+}
+
+function dropNote(host: Host, project: string, given: string): void {
+  const { notes } = talkIn(project);
+  const dropped = /^\d+$/.test(given) ? notes[Number(given) - 1] : undefined;
+  if (!dropped)
+    throw new Refusal(
+      `There is no note ${oneLine(given, 20)} among the ${count(notes.length, "note")} that ${host.prefix} note lists.`,
+    );
+  post(project, { type: "note-dropped", text: dropped.text, task: dropped.task });
+  host.print(`Dropped: ${oneLine(dropped.text, 200)}`);
+}
+
+const note: Subcommand = {
+  name: "note",
+  summary: "Tell later iterations something, answer a question, or list the notes",
+  args: "[text...]",
+  options: {
+    "--task <task>": "Tell only this task, and unpark it",
+    "--drop <number>": "Drop one note",
+    "--clear": "Drop all notes",
+  },
+  passThrough: true,
+  async run({ text, options }, host) {
+    const hasText = text.trim() !== "";
+    if (options.task !== undefined && !hasText) throw new Refusal("note --task TASK needs the text too.");
+    if (!options.clear && options.drop === undefined && !hasText)
+      return host.print(listed(talkIn(runningLoop(await locate(host.project))?.project ?? host.project)));
+    const { running, project } = await reachLoop(host);
+    const found = options.task === undefined ? undefined : await findTask(host, project, String(options.task));
+    if (options.drop !== undefined) dropNote(host, project, String(options.drop));
+    if (options.clear) {
+      post(project, { type: "notes-cleared" });
+      host.print("The notes are cleared.");
+    }
+    if (!hasText) return;
+
+    const { questions } = talkIn(project);
+    // A plain note is the answer only to the question that the loop has ended on.
+    const question = questions.find(({ task, parked }) => (found ? task?.key === found.task.key : !parked))?.text;
+    post(project, { type: "note", text, task: found?.task, question });
+    if (found?.state === "failed")
+      host.warn(`That task is marked failed. Reopen it in ${found.file} to have it tried again.`);
+    if (!found)
+      return host.print(
+        running ? "Noted for every later iteration." : "Noted for the next loop that starts or resumes here.",
+      );
+    const next = running
+      ? "The loop takes it up in its turn."
+      : unfinishedLoop(project)
+        ? `${host.prefix} resume goes on.`
+        : "";
+    host.print(`${question ? "Answered" : "Noted for"} the task "${oneLine(found.task.title, 80)}". ${next}`.trim());
+  },
+};
+
+const skip: Subcommand = {
+  name: "skip",
+  summary: "Leave a task out of this loop, without calling it done",
+  args: "<task...>",
+  async run({ args }, host) {
+    const { running, project } = await reachLoop(host);
+    const { task, dependants } = await findTask(host, project, args.join(" "));
+    post(project, { type: "task-skipped", task });
+    const loop = running ? "The loop" : "The next loop that starts or resumes here";
+    host.print(
+      `${loop} leaves out "${oneLine(task.title, 80)}". To take it in again: ${host.prefix} note --task ${taskArgument(task)} TEXT`,
+    );
+    if (dependants.length > 0)
+      host.warn(`These depend on it, and will not start: ${someOf(dependants.map(taskArgument))}.`);
+  },
+};
+
+export const NOTE_COMMANDS = [note, skip];

@@ -1,0 +1,77 @@
+// A task that needs a person, or that the user skips, steps aside with its changes, and the rest go on.
+import { join } from "node:path";
+import { pathsOf } from "../../../core/journal/snapshot.ts";
+import { heldTasks } from "../../../core/journal/talk.ts";
+import type { Task } from "../../../core/project/task.ts";
+import { oneLine } from "../../../core/text/text.ts";
+import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
+import { clearStrikes } from "../../../state/strikes.ts";
+import { writeWhole } from "../../../system/files.ts";
+import { viewTasks } from "../../../tasks/view.ts";
+import { allFrom, rewind } from "../../../tree/rewind.ts";
+import { takeBack } from "../../../tree/take-back.ts";
+import type { Loop } from "../../loop.ts";
+import { logProgress } from "../../steps/bookkeeping.ts";
+import type { Assignment } from "../mode.ts";
+import { listFile, nameOf, runsOnTask } from "./list.ts";
+
+/** True if the task in hand was set aside. */
+export async function parkOrSkip(loop: Loop): Promise<boolean> {
+  const { record, journal, tree } = loop;
+  const { task, talk } = record;
+  if (!task) return false;
+  const question = talk.questions.find((open) => open.task?.key === task.key);
+  const isSkipped = heldTasks(talk).has(task.key);
+  if (!isSkipped && !(question && (await mayPark(loop)))) return false;
+
+  const why = `${isSkipped ? "skipping" : "parking"} the task "${oneLine(task.title, 60)}"`;
+  const { save } = tree.repository ? await takeBack(tree, runsOnTask(loop), { why }) : {};
+  if (!tree.repository && runsOnTask(loop).some(({ changes }) => changes.length > 0))
+    journal.warn(`Outside git, the changes of the skipped task "${oneLine(task.title, 60)}" stay.`);
+  clearStrikes(journal.home, Infinity);
+  journal.emit({ type: "task-set-aside", task: nameOf(task), save: save?.id });
+  const result = isSkipped ? "task skipped" : "task parked";
+  await tree.outside(() =>
+    logProgress(loop, { task: task.title, action: question?.text ?? "", result, next: "", files: "" }),
+  );
+  return true;
+}
+
+/** Only if its changes can be set aside, and another task can start. */
+async function mayPark(loop: Loop): Promise<boolean> {
+  const { record, tree } = loop;
+  if (!tree.repository || tree.repository.operation()) return false;
+  const talk = { ...record.talk, questions: record.talk.questions.map((question) => ({ ...question, parked: true })) };
+  return (await viewTasks(tree.project, listFile(loop), { ...record, talk })).next !== undefined;
+}
+
+/** The changes that this task had when it was set aside, merged with what has been done since. */
+export async function setAsideWork({ record, tree, journal }: Loop, task: Task): Promise<Assignment["earlierWork"]> {
+  const save = record.saves.find(({ id }) => id === record.talk.setAside.get(task.key));
+  const { repository } = tree;
+  if (!save?.after || save.paths.length === 0 || !repository) return undefined;
+  const present = (await tree.look()).snapshot;
+  const { merged, conflicts } = await repository.merge(save.after, present, save.snapshot);
+  if (conflicts.length > 0) {
+    const [file, patch] = [
+      journal.newLog("parked").replace(/\.log$/, ".patch"),
+      await repository.patch(save.after, save.snapshot),
+    ];
+    writeWhole(join(journal.home, file), patch);
+    journal.warn(
+      `The changes of the task "${oneLine(task.title, 60)}" conflict with later work, so the agent gets them as ${file}.`,
+    );
+    return { account: workIsInPatch(conflicts, file, patch), bringBack: async () => {} };
+  }
+  const paths = pathsOf(await tree.changes(present, merged));
+  return {
+    account: workIsBack(save.paths),
+    bringBack: async () =>
+      void (await rewind(tree, {
+        why: "bringing a parked task's changes back",
+        targets: allFrom(merged, paths),
+        present,
+        forward: true,
+      })),
+  };
+}
