@@ -4,18 +4,13 @@ import type { Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { patternFor } from "../core/rules/decide.ts";
 import { type TaskKind, taskKind, withoutMarkers } from "../core/rules/summaries.ts";
+import { acceptances } from "../core/rules/verified.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatTokens } from "../core/text/units.ts";
 import { shellQuote } from "../system/programs.ts";
 
 const QUOTE_LENGTH = 400;
 const SHOWN = 5;
-
-/** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
-function acceptances({ iterations }: LoopRecord): Iteration[] {
-  const done = iterations.filter(({ task }) => task?.verdict === "done");
-  return [...new Map(done.map((iteration) => [iteration.task?.key, iteration])).values()];
-}
 
 /** Every verdict that the files in place rest on. */
 const verdictsInPlace = (record: LoopRecord): Standing[] => [...new Set([...acceptances(record), record.standing])];

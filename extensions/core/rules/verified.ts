@@ -1,5 +1,5 @@
 // The one place that says what counts as verified.
-import type { Evidence } from "../journal/events.ts";
+import type { Evidence, Iteration } from "../journal/events.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { isUnsettled } from "./ranking.ts";
@@ -19,22 +19,22 @@ export function taskIsVerified(evidence: Evidence, worked: boolean): boolean {
   return evidence.verification !== undefined || (worked && confirmsFiles(evidence));
 }
 
+/** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
+export function acceptances({ iterations }: LoopRecord): Iteration[] {
+  const done = iterations.filter(({ task }) => task?.verdict === "done");
+  return [...new Map(done.map((iteration) => [iteration.task?.key, iteration])).values()];
+}
+
 /** Of a loop that is complete, on the files that `evidence` is about. QA in a task loop speaks for one task alone. */
-export function assurance(
-  { mode, iterations }: LoopRecord,
-  evidence: Evidence,
-): Pick<Ending, "verified" | "reviewed" | "disputed"> {
+export function assurance(record: LoopRecord, evidence: Evidence): Pick<Ending, "verified" | "reviewed" | "disputed"> {
   const wasPassed = ({ review }: Evidence) => review?.verdict === "PASS";
-  // A task that was undone and done again counts as it was the last time.
-  const done = [
-    ...new Map(iterations.filter(({ task }) => task?.verdict === "done").map((it) => [it.task?.key, it])).values(),
-  ];
+  const done = acceptances(record);
   const judged = [...new Set([...done, evidence])];
   const disputed = [...new Set(judged.flatMap(({ disputes = [] }) => disputes.map(({ text }) => text)))];
   const onlyReviewed = done.some((it) => wasPassed(it) && !it.task?.verified);
   const everyTask = done.length > 0 && done.every(({ task }) => task?.verified);
   const confirmed =
-    mode === "tasks" ? !onlyReviewed && (evidence.checks.length > 0 || everyTask) : confirmsFiles(evidence);
+    record.mode === "tasks" ? !onlyReviewed && (evidence.checks.length > 0 || everyTask) : confirmsFiles(evidence);
   const unjudged = done.some((it) => !wasPassed(it) && !it.task?.verified);
   const reviewed = judged.some(wasPassed) && !judged.some(isUnsettled) && !(unjudged && evidence.checks.length === 0);
   return {
