@@ -30,6 +30,7 @@ export interface Repair {
 export interface TaskDocument<E extends Entry = Entry> {
   entries: E[];
   warnings: string[];
+  goal?: string;
   /** Nothing is in it but what a template came with. */
   untouched: boolean;
   /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */

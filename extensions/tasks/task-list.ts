@@ -19,6 +19,8 @@ import { taskName } from "./pick.ts";
 
 export interface TaskList extends ListSource {
   tasks: Task[];
+  /** The plan's own statement of its goal, or its opening words. */
+  goal?: string;
   /** Cycles, missing dependencies, duplicate ids and unknown statuses, as plain sentences. */
   warnings: string[];
   /** `.agent/task.md` as it was read, when the list is `.agent/TASKS.json`. */
@@ -96,7 +98,7 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
   if (warnings.length > shown.length)
     shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
-  return { ...source, tasks, warnings: shown, scoreboard };
+  return { ...source, tasks, goal: document.goal, warnings: shown, scoreboard };
 }
 
 function duplicateIds(tasks: Task[]): string[] {

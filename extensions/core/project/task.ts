@@ -11,6 +11,8 @@ export interface Task {
   state: TaskState;
   /** It counts as failed only until its question is answered. No list says this; the journal does. */
   isParked?: boolean;
+  /** The headings above it, outermost first. */
+  headings?: string[];
   /** Ids as text. */
   dependsOn: string[];
   /** Lower goes first; Infinity when the task has none. */
