@@ -12,7 +12,8 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import { Control } from "../loop/control.ts";
 import { resumable } from "../state/journal.ts";
 import { findProgram, findShell } from "../system/programs.ts";
-import { externalAgent } from "./external-agent.ts";
+import { budgetWarnings } from "./programs/budgets.ts";
+import { externalAgent } from "./programs/external-agent.ts";
 
 const SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 const SIGNAL_EXIT_BASE = 128;
@@ -35,8 +36,7 @@ async function withAgent(project: string, request: LoopRequest, command: string)
       project,
       control,
       agent: externalAgent(project, command),
-      vet: ({ maxCost, maxTokens }) =>
-        maxCost || maxTokens ? ["Another agent program reports no usage, so only the time budget holds."] : [],
+      vet: (settings) => budgetWarnings(command, settings),
       onEntry: printEntry,
     });
     return printEnding(record);

@@ -1,5 +1,6 @@
 // The one place where tests of loops reach the engine: a host like the `ralph` command, with an agent of the caller's.
-import { externalAgent } from "../../extensions/cli/external-agent.ts";
+import { budgetWarnings } from "../../extensions/cli/programs/budgets.ts";
+import { externalAgent } from "../../extensions/cli/programs/external-agent.ts";
 import { printEnding, printEntry } from "../../extensions/commands/headless.ts";
 import { exitCodeFor, invoke } from "../../extensions/commands/invoke.ts";
 import type { Host } from "../../extensions/commands/subcommand.ts";
@@ -58,6 +59,7 @@ export function startCommand(name: string, given: string | string[], { project, 
         project,
         control,
         agent: program ? externalAgent(project, program) : agent,
+        vet: (settings) => (program ? budgetWarnings(program, settings) : []),
         onEntry: (entry, soFar) => diverted(() => printEntry(entry, soFar)),
       });
       return diverted(() => printEnding(record));

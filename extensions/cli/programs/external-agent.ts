@@ -1,0 +1,101 @@
+import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../core/input/refusal.ts";
+import type { Usage } from "../../core/journal/events.ts";
+import { isOutage } from "../../core/replies/provider-errors.ts";
+import { oneLine } from "../../core/text/text.ts";
+import type { Agent, Reply, Turn } from "../../loop/agent.ts";
+import { diskReason } from "../../system/errors.ts";
+import { type ProcessResult, runShell } from "../../system/process.ts";
+import { uncountedBudgets } from "./budgets.ts";
+import { JsonOutput } from "./json-output.ts";
+import { KEPT_BYTES, lastFailure, lastLines, ownOutput } from "./plain-output.ts";
+
+/** Any program that takes its job on stdin. A new process is a clean context, and its stdout holds its closing words. */
+export function externalAgent(project: string, command: string): Agent {
+  const reported: Usage = { tokens: 0, costUsd: 0 };
+  let hasReplied = false;
+  return {
+    reset: async () => {},
+    fresh: () => externalAgent(project, command),
+    warnings: (settings) => (hasReplied ? uncountedBudgets(reported, settings) : []),
+    async run(message, turn) {
+      const spend = (usage: Usage) => {
+        reported.tokens += usage.tokens;
+        reported.costUsd += usage.costUsd;
+        return turn.spend(usage);
+      };
+      try {
+        const reply = replyOf(await runOnce(project, command, message, { ...turn, spend }), turn.log);
+        hasReplied ||= reply.kind === "replied";
+        return reply;
+      } catch (error) {
+        return { kind: "failed", detail: messageOf(error) };
+      }
+    },
+  };
+}
+
+interface Ran extends ProcessResult {
+  json: JsonOutput;
+  stdout: string;
+  stderr: string;
+}
+
+async function runOnce(project: string, command: string, message: string, turn: Turn): Promise<Ran> {
+  const { log, env } = turn;
+  const logFile = writing(log, () => {
+    mkdirSync(dirname(join(project, log)), { recursive: true });
+    return openSync(join(project, log), "w");
+  });
+  const overBudget = new AbortController();
+  let mayGoOn = true;
+  const json = new JsonOutput(({ usage, goesOn }) => {
+    if (usage && (usage.tokens > 0 || usage.costUsd > 0)) mayGoOn = turn.spend(usage);
+    // A last reply is paid for, so it is heard out.
+    if (goesOn && !mayGoOn) overBudget.abort();
+  });
+  const ends = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
+  const result = await runShell(command, {
+    env,
+    signal: AbortSignal.any([turn.signal, overBudget.signal]),
+    cwd: project,
+    input: message,
+    onOutput(chunk, stream) {
+      writing(log, () => writeFileSync(logFile, chunk));
+      ends[stream] = Buffer.concat([ends[stream], chunk]).subarray(-KEPT_BYTES);
+      if (stream === "stdout") json.write(chunk);
+    },
+  }).finally(() => closeSync(logFile));
+  json.endLine();
+  const own = (output: Buffer) => ownOutput(output.toString(), message);
+  return { ...result, json, stdout: own(ends.stdout), stderr: own(ends.stderr) };
+}
+
+function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: string): Reply {
+  if (ending === "aborted") return { kind: "aborted" };
+  const text = json.text ?? stdout;
+  // Whatever its words say of limits, they are no failure.
+  if (exitCode === 0 && json.failure === undefined) return { kind: "replied", text, stderr: lastLines(stderr) };
+
+  // A message that was read from JSON is the model's, and so never the provider's error.
+  const printed = json.text === undefined ? stdout : "";
+  const cause = json.failure || (lastFailure(stderr) ?? lastFailure(lastLines(printed)) ?? lastLines(stderr));
+  // The name of a flag, as in "unknown option --timeout", says nothing of a provider.
+  if (endedByItself(exitCode) && isOutage(cause.replace(/--[\w-]+/g, ""))) return { kind: "outage", detail: cause, text };
+  const exit = exitCode === null ? `ended with ${detail}` : `exited with ${exitCode}`;
+  const why = oneLine(cause || lastLines(text), 300);
+  const how = `${exitCode === 0 ? "reported a failure" : exit}${why ? `: ${why}` : "."}`;
+  return { kind: "failed", detail: `The agent ${how} Its output is in ${log}.`, text };
+}
+
+/** A shell gives 126 to 143 for what it could not start or what was killed. Gemini CLI's own codes lie above. */
+const endedByItself = (exitCode: number | null) => exitCode !== null && (exitCode < 126 || exitCode > 143);
+
+function writing<T>(log: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    throw new Error(`Cannot write ${log}: ${diskReason(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,46 @@
+import { isObject } from "../../core/input/objects.ts";
+import type { Usage } from "../../core/journal/events.ts";
+
+export type Json = Record<string, unknown>;
+
+/** What one event adds to what is known of a run. */
+export interface News {
+  /** The agent's latest message, whole. It replaces the one before. */
+  text?: string;
+  /** Spent since the last event that told of any. */
+  usage?: Usage;
+  /** Why the run has failed, or false when it has recovered. */
+  failure?: string | false;
+  /** The model called a tool, so another request will follow. */
+  goesOn?: boolean;
+}
+
+/** One program's JSON output. None of its functions throws, whatever the event holds. */
+export interface Format {
+  name: string;
+  /** Matches a command line that asks for this output. */
+  command: RegExp;
+  tellsCost: boolean;
+  /** Whether this program, and no other, prints such an event. */
+  recognises(event: Json): boolean;
+  /** A reader for the events of one run. */
+  reader(): (event: Json) => News | undefined;
+}
+
+// These programs change their output often, so a field that is missing or of another type reads as empty.
+export const fields = (value: unknown): Json => (isObject(value) ? value : {});
+export const string = (value: unknown) => (typeof value === "string" ? value : "");
+export const items = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const sum = (...values: unknown[]) =>
+  values.reduce<number>((total, value) => total + (Number.isFinite(value) ? Math.max(0, value as number) : 0), 0);
+
+/** The words in a message's list of blocks, without thinking and tool calls. */
+export const textIn = (content: unknown) =>
+  items(content)
+    .map(fields)
+    .flatMap((block) => (block.type === "text" ? string(block.text) : []))
+    .join("\n");
+
+/** The status goes where `isOutage` looks for it. */
+export const withStatus = (status: unknown, message: string) =>
+  typeof status === "number" && status >= 400 ? `HTTP ${status}: ${message}` : message;

@@ -1,0 +1,37 @@
+import { type Format, type Json, fields, string, sum } from "./format.ts";
+
+const isSummary = (event: Json) =>
+  !("type" in event) && (typeof event.response === "string" || ("session_id" in event && "error" in event));
+
+function usageIn({ total_tokens, models }: Json) {
+  const byModel = Object.values(fields(models)).map((model) => fields(fields(model).tokens).total);
+  return { tokens: sum(total_tokens) || sum(...byModel), costUsd: 0 };
+}
+
+/** `-o json` prints one summary, and `-o stream-json` events. */
+export const gemini: Format = {
+  name: "Gemini CLI",
+  command: /\bgemini\b.*(?:-o|--output-format)[ =]["']?(?:stream-)?json/s,
+  tellsCost: false,
+  recognises: (event) =>
+    isSummary(event) ||
+    (event.type === "init" && "session_id" in event) ||
+    (event.type === "message" && "role" in event && typeof event.content === "string") ||
+    (event.type === "result" && "status" in event),
+  reader() {
+    // A message comes in pieces, and only a tool call parts it from the next.
+    let text = "";
+    return (event) => {
+      if (event.type === "tool_use") return { text: (text = "") };
+      if (event.type === "message" && event.role === "assistant")
+        return { text: (text = (event.delta ? text : "") + string(event.content)) };
+      if (event.type === "error" && event.severity === "error") return { failure: string(event.message) };
+      if (event.type !== "result" && !isSummary(event)) return undefined;
+      return {
+        text: string(event.response) || undefined,
+        usage: usageIn(fields(event.stats)),
+        failure: event.error ? string(fields(event.error).message) : event.status === "error" && "",
+      };
+    };
+  },
+};

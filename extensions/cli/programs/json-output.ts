@@ -1,0 +1,76 @@
+import { StringDecoder } from "node:string_decoder";
+import { isObject } from "../../core/input/objects.ts";
+import { attempt } from "../../system/errors.ts";
+import { claudeCode } from "./claude-code.ts";
+import { codex } from "./codex.ts";
+import type { Format, Json, News } from "./format.ts";
+import { gemini } from "./gemini.ts";
+import { openCode } from "./opencode.ts";
+import { pi } from "./pi.ts";
+import { KEPT_BYTES } from "./plain-output.ts";
+
+export const FORMATS: readonly Format[] = [claudeCode, codex, gemini, openCode, pi];
+
+/** Bounds the memory that endless output takes. A longer event is passed over. */
+const LONGEST_EVENT = 32 * 1024 * 1024;
+
+/** Reads a program's stdout as it comes. The first event that a format recognises settles whose output it is. */
+export class JsonOutput {
+  /** Why the run failed, by the program's own account, which may be empty. */
+  failure?: string;
+  private read?: ReturnType<Format["reader"]>;
+  private message?: string;
+  /** The plain lines since the last event, such as those of a script around the program. */
+  private afterwards = "";
+  private readonly decoder = new StringDecoder("utf8");
+  private line = "";
+  /** JSON that is spread over lines, until its closing bracket. */
+  private document?: string;
+  private isFenced = false;
+
+  constructor(private readonly onNews: (news: News) => void) {}
+
+  /** The closing words. Undefined when no message could be read. */
+  get text(): string | undefined {
+    return this.message === undefined ? undefined : `${this.message}\n${this.afterwards}`.trimEnd();
+  }
+
+  write(chunk: Buffer): void {
+    for (const [index, piece] of this.decoder.write(chunk).split("\n").entries()) {
+      if (index > 0) this.endLine();
+      if (this.line.length < LONGEST_EVENT) this.line += piece;
+    }
+  }
+
+  endLine(): void {
+    const line = this.line.trimEnd();
+    this.line = "";
+    // A reply in plain text may show such events in a code block.
+    if (!this.read && /^\s*(?:```|~~~)/.test(line)) this.isFenced = !this.isFenced;
+    if (this.isFenced || line === "") return;
+    if (line === "{" || line === "[") this.document = line;
+    else if (this.document !== undefined && /^[\s}\]]/.test(line)) {
+      if (this.document.length < LONGEST_EVENT) this.document += line;
+      if (/^[}\]]/.test(line)) this.parse(this.document);
+    } else if (/^\[?\{/.test(line)) this.parse(line);
+    else this.afterwards = `${this.afterwards}\n${line}`.slice(-KEPT_BYTES);
+  }
+
+  private parse(json: string): void {
+    this.document = undefined;
+    const events = [attempt((): unknown => JSON.parse(json))].flat();
+    for (const event of events) if (isObject(event)) this.take(event);
+  }
+
+  private take(event: Json): void {
+    this.afterwards = "";
+    this.read ??= FORMATS.find((format) => format.recognises(event))?.reader();
+    const news = this.read?.(event);
+    if (!news) return;
+    this.message = news.text ?? this.message;
+    // A later word that it failed, with no reason, keeps the reason given before.
+    if (news.failure === false) this.failure = undefined;
+    else if (news.failure !== undefined) this.failure = news.failure || (this.failure ?? "");
+    this.onNews(news);
+  }
+}

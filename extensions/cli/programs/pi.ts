@@ -1,0 +1,24 @@
+import { type Format, type Json, fields, string, sum, textIn } from "./format.ts";
+
+const usageIn = ({ totalTokens, input, output, cacheRead, cacheWrite, cost }: Json) => ({
+  tokens: sum(totalTokens) || sum(input, output, cacheRead, cacheWrite),
+  costUsd: sum(fields(cost).total),
+});
+
+export const pi: Format = {
+  name: "Pi",
+  command: /\bpi\b.*--mode[ =]["']?json/s,
+  tellsCost: true,
+  recognises: ({ type }) => type === "agent_start" || type === "message_end",
+  reader: () => (event) => {
+    if (event.type === "compaction_end") return { usage: usageIn(fields(fields(event.result).usage)) };
+    // Several other events repeat each message, with its usage.
+    if (event.type !== "message_end") return undefined;
+    const { role, content, usage, stopReason, errorMessage } = fields(event.message);
+    const spent = { usage: usageIn(fields(usage)) };
+    if (role !== "assistant") return spent;
+    // In this mode Pi exits with 0 even after a failed request.
+    if (stopReason === "error" || stopReason === "aborted") return { ...spent, failure: string(errorMessage) };
+    return { ...spent, text: textIn(content), failure: false, goesOn: stopReason === "toolUse" };
+  },
+};
