@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
+import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
@@ -74,14 +75,15 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   const live = [
     `${record.paused ? "‖ Paused" : "● Running"} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`,
     formatDuration(loop.elapsedMs),
-    formatCost(loop.costUsd),
+    ...(knowsCost(record) ? [formatCost(loop.costUsd)] : []),
   ];
+  // Another agent program may report many calls as one.
+  const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
   return [
     running ? live.join(" · ") : headline(record),
     oneLine(loop.reason ?? ""),
     ...assuranceLines(record),
-    // Another agent program reports no usage.
-    record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · ${formatTokens(loop.tokens)} tokens`,
+    knowsTokens(record) ? `${calls}${formatTokens(loop.tokens)} tokens` : "",
   ];
 }
 

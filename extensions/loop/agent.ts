@@ -2,14 +2,16 @@ import type { Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 
+/** A failure has `text` where an agent program may have done its job before it: the closing words, if any. */
 export type Reply =
-  | { kind: "replied"; text: string }
+  /** `stderr`: the last lines of an agent program's. */
+  | { kind: "replied"; text: string; stderr?: string }
   | { kind: "aborted" }
   /** The context outgrew the model. `atOnce`: the first request was already too big. */
   | { kind: "overflow"; detail: string; atOnce: boolean }
   /** A provider's trouble that may pass by itself. */
-  | { kind: "outage"; detail: string }
-  | { kind: "failed"; detail: string };
+  | { kind: "outage"; detail: string; text?: string }
+  | { kind: "failed"; detail: string; text?: string };
 
 export type ToolCall = { shell: string } | { write: string };
 

@@ -5,6 +5,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { patternFor } from "../core/rules/decide.ts";
 import { type TaskKind, taskKind, withoutMarkers } from "../core/rules/summaries.ts";
 import { acceptances } from "../core/rules/verified.ts";
+import { knowsCost } from "../core/rules/usage.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatTokens } from "../core/text/units.ts";
 import { shellQuote } from "../system/programs.ts";
@@ -104,7 +105,7 @@ export function assuranceLines(record: LoopRecord): string[] {
     ...taskLines(record),
     ...verdictLines(record),
     reviewUsage &&
-      `Reviews: ${formatCost(reviewUsage.costUsd)} and ${formatTokens(reviewUsage.tokens)} tokens of the total`,
+      `Reviews: ${knowsCost(record) ? `${formatCost(reviewUsage.costUsd)} and ` : ""}${formatTokens(reviewUsage.tokens)} tokens of the total`,
     closingRunLine(record),
     nothingChecks(job),
   ];

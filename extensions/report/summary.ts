@@ -2,11 +2,11 @@ import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { MARKS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
-import { formatCost, formatDuration } from "../core/text/units.ts";
+import { formatDuration } from "../core/text/units.ts";
 import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
 import { answerCommand, parkedQuestions } from "./questions.ts";
 import { refusedCommit, savesInSummary } from "./saves.ts";
-import { type Line, brokeAt, iterationTable, textOf } from "./table.ts";
+import { type Line, brokeAt, iterationTable, spending, textOf } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
   complete: `${MARKS.verified} Complete`,
@@ -28,10 +28,10 @@ function titleOf(ending?: Ending): string {
 
 /** For a loop that is not running. With no ending, its process died. */
 export function headline(record: LoopRecord): string {
-  const { ending, iterations, elapsedMs, costUsd, job } = record;
+  const { ending, iterations, elapsedMs } = record;
   const title = isSuccess(ending) && movedSinceJudged(record) ? `↶${titleOf(ending).slice(1)}` : titleOf(ending);
-  const cost = job.agentCommand ? "" : ` · ${formatCost(costUsd)}`;
-  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost}`;
+  const cost = spending(record);
+  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}`;
 }
 
 /** What the reader should know besides the table. */

@@ -1,8 +1,9 @@
-import type { Iteration } from "../core/journal/events.ts";
+import type { Iteration, Usage } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { callsOn, passed, summaryOf } from "../core/rules/summaries.ts";
+import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
-import { formatCost, formatDuration } from "../core/text/units.ts";
+import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 
 function verdictOf(iteration: Iteration): string {
   const verdict = passed(iteration);
@@ -19,13 +20,20 @@ function describe(iteration: Iteration, width: number): string {
   return oneLine(iteration.task?.title ?? summaryOf(iteration), width);
 }
 
+/** What `parts` of a loop cost, or their tokens where no cost is known. Empty where neither is. */
+export function spending(record: LoopRecord, parts: readonly Usage[] = [record]): string {
+  const total = (field: keyof Usage) => parts.reduce((sum, part) => sum + part[field], 0);
+  if (knowsCost(record)) return formatCost(total("costUsd"));
+  return knowsTokens(record) ? `${formatTokens(total("tokens"))} tokens` : "";
+}
+
 /** One line for one iteration, as a headless loop prints it. */
 export function iterationLine(iteration: Iteration, record: LoopRecord): string {
-  const { changes, costUsd, durationMs, number } = iteration;
+  const { changes, durationMs, number } = iteration;
   const parts = [
     passed(iteration) !== undefined && verdictOf(iteration),
     changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}`.trim() : "no change",
-    !record.job.agentCommand && formatCost(costUsd),
+    spending(record, [iteration]),
     formatDuration(durationMs),
     ...callsOn(iteration),
     describe(iteration, 80),
@@ -70,7 +78,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
   const broke = brokeAt(record);
   const rows = groups.map((group) => {
     const first = group[0]!;
-    const cost = formatCost(group.reduce((sum, { costUsd }) => sum + costUsd, 0));
+    const cost = spending(record, group);
     if (group.length > 1) return [`${first.number}-${group.at(-1)?.number}`, verdictOf(first), "no change", cost, ""];
     const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
     const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);

@@ -82,7 +82,8 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
   const printed = json.text === undefined ? stdout : "";
   const cause = json.failure || (lastFailure(stderr) ?? lastFailure(lastLines(printed)) ?? lastLines(stderr));
   // The name of a flag, as in "unknown option --timeout", says nothing of a provider.
-  if (endedByItself(exitCode) && isOutage(cause.replace(/--[\w-]+/g, ""))) return { kind: "outage", detail: cause, text };
+  if (endedByItself(exitCode) && isOutage(cause.replace(/--[\w-]+/g, "")))
+    return { kind: "outage", detail: cause, text };
   const exit = exitCode === null ? `ended with ${detail}` : `exited with ${exitCode}`;
   const why = oneLine(cause || lastLines(text), 300);
   const how = `${exitCode === 0 ? "reported a failure" : exit}${why ? `: ${why}` : "."}`;

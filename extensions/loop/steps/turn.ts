@@ -13,6 +13,7 @@ import { loadGuard } from "./tool-guard.ts";
 /** With `ending`, the loop cannot go on. */
 export interface TurnResult {
   text: string;
+  stderr?: string;
   cutShort?: Iteration["cutShort"];
   ending?: Ending;
 }
@@ -24,7 +25,11 @@ const cutOff = (ending: Ending): TurnResult => ({ text: "", cutShort: "interrupt
 const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine(reason, 500) });
 
 /** The agent's part of one iteration. Outages are waited out here, so they cost no iteration. */
-export async function takeTurn(loop: Loop, message: string): Promise<TurnResult> {
+export async function takeTurn(
+  loop: Loop,
+  message: string,
+  isDoneAnyway: (text: string) => Promise<boolean>,
+): Promise<TurnResult> {
   const { control, settings } = loop;
   const waits: number[] = [];
   let timeLeft = settings.timeout;
@@ -32,8 +37,12 @@ export async function takeTurn(loop: Loop, message: string): Promise<TurnResult>
     const startedAt = performance.now();
     const { reply, timedOut } = await runAgent(loop, message, timeLeft);
     timeLeft -= performance.now() - startedAt;
+    if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
+      loop.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
+      return { text: reply.text };
+    }
     if (control.interruption) return cutOff(control.interruption);
-    if (reply.kind === "replied") return { text: reply.text };
+    if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
     if (timedOut) return { text: "", cutShort: "timeout" };
     if (reply.kind !== "failed" && spentBudget(loop.record, Date.now())) return { text: "", cutShort: "budget" };
     if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));

@@ -12,6 +12,7 @@ import { usersPathsSince } from "../../tree/whose-work.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
+import { isDoneAnyway } from "./done-anyway.ts";
 import { mustYield, takeTurn } from "./turn.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
@@ -30,7 +31,9 @@ export async function workInTree(
   const [number, before] = [record.iterations.length + 1, start.snapshot];
   journal.emit({ type: "iteration-start", number, before, position: start.position });
   await tree.outside(() => assignment.earlierWork?.bringBack());
-  const { result: turn, ...end } = await tree.own(() => takeTurn(loop, message));
+  const { result: turn, ...end } = await tree.own(() =>
+    takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text)),
+  );
   // A failure that did nothing is no iteration.
   if (turn.ending && end.snapshot === before && !hasMoved(start, end)) return { ending: turn.ending };
   if (tree.writesToGit) {
@@ -52,6 +55,8 @@ export async function workInTree(
   const said = readWords(turn.text, loop.settings.promise);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
   const worked = nested !== undefined || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end));
+  if (turn.stderr && !worked && !said.claimed && said.blocked === undefined)
+    journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
   // An agent that is asked about a dispute, and only answers, stands by the claim.
   const onlyAnswered = Boolean(record.standing.asked) && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {

@@ -1,4 +1,5 @@
 import { elapsedMs } from "../../core/journal/record.ts";
+import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { movedSinceJudged } from "../assurance.ts";
@@ -51,17 +52,15 @@ function totals({ record, running, now }: Subject): Content {
     limit !== undefined && `of ${format(limit)}`;
   const time = running ? elapsedMs(record, now.getTime()) : record.elapsedMs;
   const strikes = iterations.filter(({ strike }) => strike).length;
+  const calls = !job.agentCommand && `in ${count(modelCalls, "call")}`;
   const noPrice = costUsd === 0 && tokens > 0 && "no price known";
   return [
     total(attempts ? "Attempts" : "Iterations", iterations.length, of(maxIterations, String)),
     standing.tasks && total("Tasks done", standing.tasks.done, of(standing.tasks.total, String)),
     standing.score !== undefined && total("Score", standing.score, `from ${firstStanding?.score ?? "none"}`),
     total("Time", formatDuration(time), of(maxTime, formatDuration)),
-    // Another agent program does not say what it spends.
-    !job.agentCommand && [
-      total("Cost", formatCost(costUsd), noPrice || of(maxCost, formatCost)),
-      total("Tokens", formatTokens(tokens), of(maxTokens, formatTokens) || `in ${count(modelCalls, "call")}`),
-    ],
+    knowsCost(record) && total("Cost", formatCost(costUsd), noPrice || of(maxCost, formatCost)),
+    knowsTokens(record) && total("Tokens", formatTokens(tokens), of(maxTokens, formatTokens) || calls),
     strikes > 0 && total("Strikes", strikes),
   ];
 }

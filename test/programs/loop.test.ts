@@ -1,0 +1,80 @@
+import { expect, it } from "vitest";
+import { CLAIM, inProcess } from "../support/in-process.ts";
+import { status } from "../support/loops.ts";
+import { SAMPLES, jsonLines } from "./samples.ts";
+
+const OUTAGE = "echo 'API Error: 429 Too Many Requests' >&2; exit 1";
+
+/** The program's script sees the number of its run as $n. */
+function withProgram(script: string, files = {}) {
+  const user = inProcess({ files: { ...files, "agent.sh": `echo >> ~/runs; n=$(wc -l < ~/runs); ${script}` } });
+  return {
+    ...user,
+    runs: () => user.home.read("runs").length,
+    go: (...flags: string[]) => user.ralph("loop", "--agent", "sh agent.sh", ...flags, "Build it"),
+  };
+}
+
+it.each([
+  ["pi", "$0.02"],
+  ["codex", "220 tokens"],
+] as const)("takes the claim of %s, and shows %s", async (name, spent) => {
+  const user = withProgram("touch built; cat out", { out: jsonLines(SAMPLES[name].run("Building.", CLAIM)) });
+  // The last reply crosses the budget, and still counts.
+  const { code, stderr } = await user.go("--check", "test -f built", "--max-tokens", "200");
+  expect(code, stderr).toBe(0);
+  expect(stderr.split("\n").filter((line) => /^Iteration|Complete/.test(line) && line.includes(spent))).toHaveLength(2);
+  expect((await status(user)).loop).toMatchObject({ tokens: 220, costUsd: SAMPLES[name].costUsd });
+  expect((await user.ralph("status")).stdout).toMatch(/^220 tokens$/m);
+});
+
+it.each(["claude", "openCode", "pi"] as const)("stops %s in mid-run at the budget", async (name) => {
+  const user = withProgram("cat out; sleep 600", { out: jsonLines(SAMPLES[name].step("Building.")) });
+  expect((await user.go("--until", "false", "--max-tokens", "50")).stderr).toContain("budget of 50 tokens ran out");
+  expect(user.runs()).toBe(1);
+});
+
+it("says which budget a program has turned out not to count", async () => {
+  const user = withProgram("cat out", { out: jsonLines(SAMPLES.codex.run("a", "b")) });
+  const { stderr } = await user.go("--max", "2", "--max-cost", "1", "--max-tokens", "1000");
+  expect(stderr).toContain("reported no cost");
+  expect(stderr).not.toContain("reported no tokens");
+});
+
+it.each([
+  ["--until", "exit 7"],
+  ["--until", OUTAGE],
+  ["--check", `echo '${CLAIM}'; exit 7`],
+])("completes with %s when the job was done before: %s", async (flag, failure) => {
+  const user = withProgram(`touch built; ${failure}`);
+  const { code, stderr } = await user.go(flag, "test -f built");
+  expect([code, user.runs()], stderr).toEqual([0, 1]);
+  expect(stderr).toContain("although the agent's run failed");
+});
+
+it("accepts a task that was claimed and passes before a failure", async () => {
+  const user = withProgram(`touch built; echo '${CLAIM}'; exit 7`, { "tasks.md": "- [ ] Build\n" });
+  expect((await user.go("--tasks", "--check", "true")).code).toBe(0);
+  expect(user.read("tasks.md")).toBe("- [x] Build\n");
+});
+
+it.each([
+  ["a red check", `echo '${CLAIM}'`, "false"],
+  ["no claim", "true", "true"],
+])("ends as an error after a failure with %s", async (_name, says, check) => {
+  const user = withProgram(`touch half; ${says}; exit 7`);
+  expect([(await user.go("--check", check)).code, user.runs()]).toEqual([1, 1]);
+});
+
+it("waits out an outage in mid-work, at the cost of no iteration", async () => {
+  const user = withProgram(`touch half; [ $n = 2 ] || { ${OUTAGE}; }; touch built`);
+  const { code, stderr } = await user.go("--until", "test -f built", "--max", "1", "--max-wait", "1s");
+  expect([code, user.runs()], stderr).toEqual([0, 2]);
+});
+
+it("shows the end of stderr only when the program did nothing", async () => {
+  const user = withProgram('echo "Run $n may not write" >&2; [ $n = 2 ] || touch built');
+  const { stderr } = await user.go("--max", "2");
+  expect(stderr).toContain("The agent changed nothing. Its stderr ends: Run 2 may not write");
+  expect(stderr).not.toContain("Run 1");
+});

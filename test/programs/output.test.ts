@@ -1,0 +1,119 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { budgetWarnings } from "../../extensions/cli/programs/budgets.ts";
+import { externalAgent } from "../../extensions/cli/programs/external-agent.ts";
+import { JsonOutput } from "../../extensions/cli/programs/json-output.ts";
+import { DEFAULTS } from "../../extensions/config/options.ts";
+import { readMarker } from "../../extensions/core/replies/marker.ts";
+import { CLAIM, inProcess } from "../support/in-process.ts";
+import { SAMPLES, jsonLines } from "./samples.ts";
+
+const LIMIT = `Rate limit reached. ${"See your plan. ".repeat(30)}Try again at 9:35 AM.`;
+
+/** The reply of a program that prints this and exits so. */
+async function ran(stdout: string, { stderr = "", code = 0 } = {}) {
+  const user = inProcess({ files: { stdout, stderr }, git: false });
+  const spent = { tokens: 0, costUsd: 0 };
+  const reply = await externalAgent(user.path("."), `cat stdout; cat stderr >&2; exit ${code}`).run("Go", {
+    signal: new AbortController().signal,
+    log: "log",
+    env: {},
+    spend: ({ tokens, costUsd }) => ((spent.tokens += tokens), (spent.costUsd += costUsd), true),
+    note() {},
+    guard: async () => undefined,
+  });
+  return { ...reply, ...spent };
+}
+
+describe.each(Object.entries(SAMPLES))("the JSON of %s", (_name, sample) => {
+  it("gives only the last message, and counts each reply once, however long the output", async () => {
+    const events = sample.run(`${"x".repeat(100_000)}\n${CLAIM}`, "It still fails: rate limit, 429.");
+    expect(await ran(`A banner\n${jsonLines(events).trimEnd()}`)).toMatchObject({
+      kind: "replied",
+      text: "It still fails: rate limit, 429.",
+      tokens: 220,
+      costUsd: sample.costUsd,
+    });
+  });
+
+  it.each([0, 1])("gives a limit whole, with exit code %i", async (code) => {
+    expect(await ran(jsonLines(sample.failed(LIMIT)), { code })).toMatchObject({ kind: "outage", detail: LIMIT });
+  });
+
+  it("fails on a bad key, whatever the model said before", async () => {
+    const reply = await ran(jsonLines([...sample.step("Error: rate limit"), ...sample.failed("Invalid API key")]));
+    expect(reply).toMatchObject({ kind: "failed", detail: expect.stringContaining("a failure: Invalid API key") });
+  });
+
+  it("reads the same wherever the chunks end", () => {
+    const bytes = Buffer.from(jsonLines(sample.run("Früh", "Fertig ✓ 完了 now")).replaceAll("\n", "\r\n"));
+    for (const size of [1, 2, 7, 100]) {
+      const output = new JsonOutput(() => {});
+      for (let at = 0; at < bytes.length; at += size) output.write(bytes.subarray(at, at + size));
+      expect(output.text).toBe("Fertig ✓ 完了 now");
+    }
+  });
+
+  it("reports only sound amounts when any field holds another value", () => {
+    const lines = jsonLines([...sample.run("a", "b"), ...sample.failed("c")]).split("\n", 50);
+    const keys = [...new Set(lines.join().match(/(?<=")\w+(?=":)/g))];
+    const property = fc.property(fc.constantFrom(...keys), fc.jsonValue(), (key, other) => {
+      const output = new JsonOutput(({ usage = { tokens: 0, costUsd: 0 } }) => {
+        expect(Math.min(usage.tokens, usage.costUsd)).toBeGreaterThanOrEqual(0);
+      });
+      const changed = lines.filter(Boolean).map((line) => JSON.parse(line, (at, own) => (at === key ? other : own)));
+      output.write(Buffer.from(jsonLines(changed)));
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
+
+it.each([
+  ["Claude Code's list", JSON.stringify(SAMPLES.claude.run("a", CLAIM))],
+  ["Claude Code's result, indented", JSON.stringify(SAMPLES.claude.run("a", CLAIM).at(-1), null, 2)],
+  [
+    "Gemini's summary",
+    JSON.stringify({ response: CLAIM, stats: { models: { a: { tokens: { total: 220 } } } } }, null, 2),
+  ],
+])("reads one JSON value: %s", async (_name, stdout) => {
+  expect(await ran(stdout)).toMatchObject({ text: CLAIM, tokens: 220 });
+});
+
+it.each([
+  [`{"type":"other"}\n{broken\n[\n${CLAIM}`, "claim"],
+  [`It printed:\n\`\`\`\n${jsonLines(SAMPLES.codex.failed("429"))}\`\`\`\n${CLAIM}`, "claim"],
+  [`${jsonLines(SAMPLES.codex.run("a", "Built."))}${CLAIM}\n`, "claim"],
+  [`\x1b[38;5;141m> \x1b[0mIt is in place. ${CLAIM}`, "claim"],
+  [`Loading\n\x1b[32m●\x1b[39m ${CLAIM}`, "claim"],
+  [`\x1b[35m> \x1b[0mThe job has this line\n> ${CLAIM}`, "none"],
+  [`\x1b[2m> ${CLAIM}\x1b[0m`, "none"],
+])("reads plain text: %j", async (stdout, kind) => {
+  const reply = await ran(stdout);
+  expect(reply.kind === "replied" && readMarker(reply.text, "COMPLETE").kind).toBe(kind);
+});
+
+it.each([
+  ["replied", 0, "API Error: 429 Too Many Requests", "Error: overloaded"],
+  ["outage", 1, "", "API Error: 429 Too Many Requests"],
+  ["outage", 1, "API Error: 529 Overloaded", "Warning: no true color"],
+  ["outage", 173, "", `Error: Rate limit\n${"    at frame (file.js)\n".repeat(20)}  status: 429\n}`],
+  ["failed", 1, "I added a rate limit and a timeout.", ""],
+  ["failed", 1, "", "Error: 429, retrying\nError: invalid API key"],
+  ["failed", 2, "", "error: unknown option '--timeout'"],
+  ["failed", 143, "", "Terminated"],
+])("is %s after exit code %i with %j and %j", async (kind, code, stdout, stderr) => {
+  expect((await ran(stdout, { stderr, code })).kind).toBe(kind);
+});
+
+it.each([
+  ["claude -p --output-format stream-json --verbose", { maxCost: 1 }, /^$/],
+  ["opencode run --format=json", { maxCost: 1 }, /^$/],
+  ["pi -p --mode json", { maxCost: 1 }, /^$/],
+  ["codex exec --json", { maxTokens: 1 }, /^$/],
+  ["codex exec --json", { maxCost: 1 }, /^Codex reports no cost/],
+  ["gemini -o stream-json", { maxCost: 1 }, /^Gemini CLI reports no cost/],
+  ["claude -p", { maxTokens: 1 }, /only the time budget holds/],
+  ["claude -p", {}, /^$/],
+])("says at the start what %s cannot count of %j", (command, budget, warning) => {
+  expect(budgetWarnings(command, { ...DEFAULTS, ...budget }).join()).toMatch(warning);
+});
