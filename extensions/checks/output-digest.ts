@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { tmpdir } from "node:os";
 import { sep } from "node:path";
+import type { CheckResult } from "../core/journal/check.ts";
 import { clip } from "../core/text/text.ts";
+import { failedTestsOf } from "./failed-tests.ts";
 import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
 import { ASIDE_TIME, COMPARISON, NOISE, PASSING, TIME, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
 import { OutputScanner } from "./output-scanner.ts";
@@ -34,6 +36,10 @@ export class OutputDigest {
     const counts = this.both.flatMap(({ tests }) => tests.counts);
     const total = counts.reduce((sum, ran) => sum + ran, 0);
     return total === 0 && (counts.length === 0 || this.both.some(({ tests }) => tests.sawSome)) ? undefined : total;
+  }
+
+  get failedTests(): CheckResult["failedTests"] {
+    return failedTestsOf(new Set(this.both.flatMap(({ failedTests }) => [...failedTests])));
   }
 
   /** The shell's word that a program is missing or cannot be run. */

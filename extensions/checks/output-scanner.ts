@@ -1,5 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { plain } from "../core/text/text.ts";
+import { collectFailedTests } from "./failed-tests.ts";
 import { EVIDENCE, type Evidence, MAY_HOLD_EVIDENCE, PASSING } from "./output-patterns.ts";
 import { TestTally } from "./output-tally.ts";
 
@@ -40,6 +41,7 @@ export class OutputScanner {
   tail = "";
   lastTextWithNumber = "";
   readonly tests = new TestTally();
+  readonly failedTests = new Set<string>();
   readonly passages = perEvidence(() => new Map<string, Passage>());
   readonly matches = perEvidence(() => 0);
   private readonly decoder = new StringDecoder("utf8");
@@ -67,6 +69,7 @@ export class OutputScanner {
     const text = plain(raw);
     for (const passage of this.growing) passage.text += text.slice(0, PASSAGE_LENGTH - passage.text.length);
     if (MAY_HOLD_EVIDENCE.test(text)) {
+      collectFailedTests(text, this.failedTests);
       this.collect("name", text);
       this.collect("cause", text);
       for (const kind of ["error", "word"] as const) {

@@ -56,6 +56,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
     signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`, project),
     lastNumber: output.lastNumber,
+    failedTests: passed ? undefined : output.failedTests,
     testsRun: output.testsRun,
     log,
   };

@@ -24,9 +24,9 @@ export const context: Subcommand = {
     const { record, strikes } = last ? resumed(project, last) : await started(input, host);
     const { job } = record;
     record.talk = withWaitingLetters(project, record.talk);
-    const task = job.tasksFile ? (await viewTasks(project, job.tasksFile, record)).next : undefined;
+    const { next: task, list } = job.tasksFile ? await viewTasks(project, job.tasksFile, record) : {};
     const workspace = await workspaceFor(project, await locate(project), job);
-    host.print(await composeMessage({ project, workspace }, { record, task, strikes }));
+    host.print(await composeMessage({ project, workspace }, { record, task, list, strikes }));
     if (!record.firstStanding && checkCommands(job.settings).length > 0)
       host.warn("The checks were not run. The loop adds the output of one that fails.");
   },
@@ -43,7 +43,8 @@ async function started(input: Input, { project, expand }: Host): Promise<Situati
   const { flags, prompt } = readLoopLine(input);
   const request = { kind: "start", flags: settingsFlags(flags), prompt, orProjectsOwn: true } as const;
   const { job } = await defineJob(project, request, expand);
-  const start = { type: "start", version: JOURNAL_VERSION, id: "", job, runId: strikes.runId, canUndo: false } as const;
+  const canUndo = (await locate(project)).inGit;
+  const start = { type: "start", version: JOURNAL_VERSION, id: "", job, runId: strikes.runId, canUndo } as const;
   return {
     record: startRecord({ ...start, at: new Date().toISOString() }),
     strikes: { ...strikes, strikes: strikes.strikes - automatic, automatic: 0 },

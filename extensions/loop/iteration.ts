@@ -16,12 +16,8 @@ export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefine
   const strikes = await resetIfDue(loop);
   await runHook(loop, "ralph_loop_start");
   const assignment = await mode.assign();
-  const message = await composeMessage(tree, {
-    record,
-    strikes,
-    task: assignment.task,
-    earlierWork: assignment.earlierWork?.account,
-  });
+  const { task, list, earlierWork } = assignment;
+  const message = await composeMessage(tree, { record, strikes, task, list, earlierWork: earlierWork?.account });
 
   const startedAt = performance.now();
   const { candidate, ending } = await workInTree(loop, assignment, message);

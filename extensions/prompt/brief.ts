@@ -1,13 +1,12 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
-import type { CheckResult } from "../core/journal/check.ts";
-import type { Iteration, TaskName } from "../core/journal/events.ts";
+import type { Iteration } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type ModeName, checkCommands } from "../core/journal/job.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
-import { heldTasks } from "../core/journal/talk.ts";
-import { clip, fenced, joinParts, oneLine, plain, someOf } from "../core/text/text.ts";
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { withoutMarkers } from "../core/rules/summaries.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
-import { renderTemplate } from "../system/templates.ts";
 import { reviewersRefusal } from "./feedback.ts";
+import { type Briefed, bullets, section, someFiles, wording } from "./parts.ts";
 
 const ROLES: Record<ModeName, string> = {
   plain: "claim",
@@ -17,17 +16,8 @@ const ROLES: Record<ModeName, string> = {
   ratchet: "ratchet",
 };
 
-/** A record whose task need not have been started yet. */
-type Briefed = Omit<LoopRecord, "task"> & { task?: TaskName };
-
-export const wording = (name: string, values?: Record<string, string>) =>
-  renderTemplate(`loop/${name}.md`, values).trim();
-export const section = (title: string, body: string | undefined) => (body ? `## ${title}\n\n${body}` : "");
-const bullets = (lines: readonly string[], maxBytes = Infinity) =>
-  clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
-
 /** What never changes during a loop. */
-export function rules({ mode, job: { settings, tasksFile } }: Briefed): string {
+export function rules({ mode, canUndo, job: { settings, tasksFile, isChecked, plan } }: Briefed): string {
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
   return section(
@@ -35,7 +25,10 @@ export function rules({ mode, job: { settings, tasksFile } }: Briefed): string {
     joinParts([
       wording(ROLES[mode], { promise, file: tasksFile ?? "" }),
       wording("blocked"),
-      commands.length > 0 && wording("checks", { commands: bullets(commands, 300) }),
+      commands.length > 0 && mode !== "tasks" && wording("checks", { commands: bullets(commands, 300) }),
+      (isChecked ?? commands.length > 0) && wording("honest-tests"),
+      settings.review && mode !== "tasks" && wording("review"),
+      canUndo && !plan && wording(settings.commit ? "commits-itself" : "commits-nothing"),
       settings.score &&
         wording("score", {
           command: clip(oneLine(settings.score), 150),
@@ -59,24 +52,34 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
   return section(`Strike ${level} of 3`, joinParts([bullets(reasons), wording(`strike-${Math.min(level, 2)}`)]));
 }
 
-/** The last iteration, unless the user has since moved the files, or its task was set aside with all its changes. */
-function handedOn({ iterations, failedTasks, task, takenBack, talk }: Briefed): Iteration | undefined {
-  if (takenBack) return undefined;
+/** The last iteration, unless the user has since moved the files, or it was another task's. */
+function handedOn({ iterations, task, takenBack }: Briefed): Iteration | undefined {
   const last = iterations.at(-1);
-  const key = last?.task?.key;
-  const isSetAside = failedTasks.some((failed) => failed.key === key) || heldTasks(talk).has(key ?? "");
-  return key !== task?.key && isSetAside ? undefined : last;
+  return takenBack || last?.task?.key !== task?.key ? undefined : last;
 }
 
-export function lastIteration(record: Briefed): string {
+export function lastIteration(record: Briefed, isBookkeeping: (path: string) => boolean): string {
   const last = handedOn(record);
-  const moved = record.takenBack && clip(oneLine(someOf(record.takenBack, 12)), 250);
-  if (!last) return section("Since the last iteration", moved && `The user put back an earlier state of: ${moved}`);
-  const paths = last.changes.map(({ path }) => path);
-  const files = paths.length > 0 ? `Changed: ${clip(oneLine(someOf(paths, 12)), 250)}` : "It changed no file.";
+  if (!last) return "";
+  const paths = pathsOf(last.changes).filter((path) => !isBookkeeping(path));
+  const files = paths.length > 0 ? `Changed: ${someFiles(paths)}` : "It changed no file.";
   if (record.mode === "ratchet") return whatWasTried(record, files);
-  const words = last.closingWords && `Its closing words:\n${fenced(clip(last.closingWords, 500, "end"))}`;
-  return section("The last iteration", joinParts([words, files]));
+  const words = withoutMarkers(last.closingWords).trim();
+  return section(
+    "The last iteration",
+    joinParts([words && `Its closing words:\n${fenced(clip(words, 500, "end"))}`, files]),
+  );
+}
+
+export function usersChanges({ takenBack = [], edited = [] }: Briefed): string {
+  const own = edited.filter((path) => !takenBack.includes(path));
+  return section(
+    "Since the last iteration",
+    joinParts([
+      takenBack.length > 0 && `The user put back an earlier state of: ${someFiles(takenBack)}`,
+      own.length > 0 && `The user changed these, so build on them as they are: ${someFiles(own)}`,
+    ]),
+  );
 }
 
 function whatWasTried({ iterations, standing }: Briefed, lastFiles: string): string {
@@ -92,33 +95,12 @@ export function recentCommits(commits: readonly string[]): string {
   return section("Recent commits", bullets(lines, 300));
 }
 
-/** What fails now, the current task's own verification first. */
-export function failures({ standing, iterations, task, job, mode, awaitsBaseline }: Briefed): CheckResult[] {
-  const last = iterations.at(-1);
-  const own = last?.task && last.task.key === task?.key ? last.task.verification : undefined;
-  const tried = mode === "ratchet" && last?.discarded ? last.checks : [];
-  // The baseline to come runs the commands again, but not a plan's own check.
-  const inPlace = standing.checks.filter(
-    ({ command }) => !awaitsBaseline || checkCommands(job.settings).includes(command),
-  );
-  const all = [...(own ? [own] : []), ...tried, ...inPlace].filter((check) => !check.passed);
-  return all.filter((check, index) => all.findIndex((other) => other.command === check.command) === index);
-}
-
-export function whatFails(record: Briefed): string {
-  const [first, ...others] = failures(record);
-  if (!first) return "";
-  const excerpt = fenced(clip(first.excerpt || first.headline, 2500).replace(/`{4,}/g, "```"));
-  const headlines = others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`);
-  const more = others.length > 0 && `Also failing:\n${bullets(headlines, 200)}`;
-  return section(`Failing: ${clip(oneLine(first.command), 100)}`, joinParts([excerpt, more]));
-}
-
 /** `roomy` is for loops whose brief has no fixed size, where QA findings and plan faults must arrive whole. */
 export function feedback(record: Briefed, roomy: boolean): string {
   const { standing, judging, mode } = record;
   // A refusal stands until the next review, however many iterations the mending takes.
-  const review = mode === "attempts" ? undefined : judging.reviews.at(-1);
+  const isNewTask = judging.reviews.length > 0 && record.task?.key !== record.iterations.at(-1)?.task?.key;
+  const review = mode === "attempts" || isNewTask ? undefined : judging.reviews.at(-1);
   const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
   const lines = new Set([...(handedOn(record)?.feedback ?? []), ...standing.objections, ...refusal]);
   return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : review || standing.asked ? 2000 : 500));

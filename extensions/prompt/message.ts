@@ -5,7 +5,10 @@ import { joinParts } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
-import { feedback, lastIteration, notes, recentCommits, rules, strikeGuidance, whatFails } from "./brief.ts";
+import type { TaskList } from "../tasks/task-list.ts";
+import { isBookkeeping } from "../tree/bookkeeping.ts";
+import { feedback, lastIteration, notes, recentCommits, rules, strikeGuidance, usersChanges } from "./brief.ts";
+import { whatFails } from "./failures.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
 
@@ -16,6 +19,7 @@ export interface Situation {
   strikes: Strikes;
   /** The next to be handed over. */
   task?: Task;
+  list?: TaskList;
   /** What became of the changes that this task had when it was set aside. */
   earlierWork?: string;
 }
@@ -26,15 +30,18 @@ export interface Situation {
  */
 export async function composeMessage(
   { project, workspace }: { project: string; workspace: Workspace },
-  { task, earlierWork, ...situation }: Situation,
+  { task, list, earlierWork, ...situation }: Situation,
 ): Promise<string> {
-  const record = { ...situation.record, task: task ?? situation.record.task };
+  const inHand = situation.record.task;
+  const record = { ...situation.record, task: list && task?.key !== inHand?.key ? task : inHand };
   const { job, mode } = record;
   const { reset, strikes } = nextReset(situation);
   const prompt = readPrompt(project, job.prompt);
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
   const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task);
+  const setting = list && (await import("./task-setting.ts"));
+  const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork];
   const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];
@@ -43,10 +50,10 @@ export async function composeMessage(
   if (reset && (!bare || reset.byHand)) {
     return withBrief([
       job.hasGoal && rules(record),
-      taskParts?.task,
-      earlierWork,
+      list && setting?.planGoal(list),
+      ...assigned,
       ...steering,
-      await resetFacts(project, workspace, reset.error),
+      await resetFacts(project, workspace, reset.error, situation.record),
     ]);
   }
   const handsOn = mode !== "attempts";
@@ -58,15 +65,17 @@ export async function composeMessage(
   return withBrief([
     job.hasGoal && rules(record),
     files.steady,
+    list && setting?.planGoal(list),
     taskParts?.background,
-    taskParts?.task,
-    earlierWork,
-    ...steering,
-    files.changing,
-    handsOn && lastIteration(record),
-    recentCommits((await workspace.repository?.recentCommits(COMMITS_SHOWN)) ?? []),
-    handsOn && feedback(record, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
+    ...assigned,
     whatFails(record),
+    handsOn && feedback(record, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
+    ...steering,
+    usersChanges(record),
+    handsOn && lastIteration(record, (path) => isBookkeeping(job, workspace.place.prefix, path)),
+    list && setting?.neighbours(record, list, task),
+    files.changing,
+    recentCommits((await workspace.repository?.recentCommits(COMMITS_SHOWN)) ?? []),
   ]);
 }
 

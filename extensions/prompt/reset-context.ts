@@ -1,17 +1,28 @@
 import { join } from "node:path";
 import { type LoopRecord, STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { explanationIn } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
-import { failures, section, wording } from "./brief.ts";
+import { failures } from "./failures.ts";
+import { section, wording } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
+
+const NAMES_SHOWN = 5;
 
 export function failingError(record: LoopRecord): string | undefined {
   const [first] = failures(record);
-  return first ? `$ ${clip(first.command, 200)}\n${first.excerpt || first.headline}` : record.standing.objections[0];
+  if (!first) return record.standing.objections[0];
+  const names = first.failedTests?.names.slice(0, NAMES_SHOWN) ?? [];
+  const lines = [
+    `$ ${clip(first.command, 200)}`,
+    ...names.map((name) => `Fails: ${name}`),
+    first.excerpt || first.headline,
+  ];
+  return lines.join("\n");
 }
 
 /** The hard reset that comes before the next iteration, if any: after a third strike, or one made by hand. */
@@ -30,13 +41,20 @@ function errorGivenToReset({ history }: Strikes): string | undefined {
 }
 
 /** All that a context holds after a hard reset, besides the job. */
-export async function resetFacts(project: string, workspace: Workspace, error: string): Promise<string> {
+export async function resetFacts(
+  project: string,
+  workspace: Workspace,
+  error: string,
+  record?: LoopRecord,
+): Promise<string> {
+  const explanation = record && explanationIn(record);
   const status = await workspace.repository?.statusText();
   const shown = status !== undefined && (plain(status).trimEnd() || "Nothing is uncommitted.");
   return joinParts([
     section("Hard reset", wording("reset")),
     resetDocuments(project),
     section("The failing error", error && fenced(clip(plain(error), 2800))),
+    section("What the last agent said of it", explanation && fenced(explanation)),
     shown && section("git status", fenced(clip(shown, 1000))),
   ]);
 }
@@ -49,7 +67,7 @@ export async function resetContext(
   error: string,
 ): Promise<string> {
   const job = record && [readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`];
-  return `${joinParts([section("The job", job && joinParts(job)), await resetFacts(project, workspace, error)])}\n`;
+  return `${joinParts([section("The job", job && joinParts(job)), await resetFacts(project, workspace, error, record)])}\n`;
 }
 
 export async function writeResetContext(...args: Parameters<typeof resetContext>): Promise<string> {

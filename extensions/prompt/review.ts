@@ -12,7 +12,8 @@ import { nameInProject } from "../system/given-path.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { decodeText } from "../system/text-file.ts";
 import type { Tree } from "../tree/tree.ts";
-import { notes, section } from "./brief.ts";
+import { notes } from "./brief.ts";
+import { section } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
 
 const DIFF_BYTES = 60_000;

@@ -1,9 +1,9 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
-import { clip, fenced, joinParts } from "../core/text/text.ts";
+import { clip, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import { uiBrief } from "../planning/ui-brief.ts";
 import { readContract } from "../tasks/contract.ts";
-import { section, wording } from "./brief.ts";
+import { section, wording } from "./parts.ts";
 
 const DETAILS_BYTES = 12_000;
 
@@ -17,6 +17,7 @@ export function taskBrief(project: string, task: Task): { task: string; backgrou
       "Your task",
       joinParts([
         `${task.id === null ? "" : `${task.id}: `}${task.title}`,
+        task.headings?.length ? `Under: ${oneLine(task.headings.join(" > "), 300)}` : "",
         clip(task.details, DETAILS_BYTES),
         fields.length > 0 && `The code must have these fields:\n${fields.join("\n")}`,
         command && `The loop verifies it with:\n${fenced(command)}`,

@@ -54,12 +54,12 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     // What the agent is told of a dispute or a review says the same as the lines on them.
     ...(standing.disputes || standing.review ? [] : standing.objections.slice(0, 3)),
     standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
-    ...failedTasks.map((task) => `Failed task "${task.title}": ${task.reason}`),
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
     ...unprotectHints(record.job, lists["Put back"], standing),
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
   const whole = [
+    ...failedTasks.map((task) => `Failed task "${oneLine(task.title, 200)}": ${task.reason}`),
     ...savesInSummary(record, prefix),
     ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
   ];

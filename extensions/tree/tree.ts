@@ -10,7 +10,7 @@ import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snaps
 import type { PositionKeeper } from "../git/position.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
-import { isStateFile } from "../state/protocol/layout.ts";
+import { isBookkeeping } from "./bookkeeping.ts";
 import { protectionRules } from "./workspace.ts";
 
 const REWINDING: ModeName[] = ["tasks", "attempts", "ratchet"];
@@ -145,11 +145,8 @@ export class Tree {
     return posix.relative(`/${this.workspace.place.prefix}`, `/${path}`);
   }
 
-  /** The task list or a state file: a change to it is no progress. */
   isBookkeeping(path: string): boolean {
-    const { tasksFile, linkTargets = [], settings } = this.journal.record.job;
-    const file = this.inProject(path);
-    return file === tasksFile || linkTargets.includes(file) || isStateFile(file, settings.plansDir);
+    return isBookkeeping(this.journal.record.job, this.workspace.place.prefix, path);
   }
 
   workIn(changes: readonly FileChange[]): string[] {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BROKEN_SUM, FIXED_SUM, status } from "../support/loops.ts";
 import { CLAIM, bash, inProcess, perRun, write } from "../support/in-process.ts";
+import { BROKEN_SUM, FIXED_SUM, status } from "../support/loops.ts";
 
 const fix = write("sum.js", FIXED_SUM);
 
@@ -16,7 +16,7 @@ describe("checks", () => {
     expect(stderr).not.toContain("strike");
 
     const [first, second] = user.model.runs();
-    const unchanging = first.text.slice(0, first.text.indexOf("## Recent commits"));
+    const unchanging = first.text.slice(0, first.text.indexOf("## Failing"));
     expect(unchanging).toMatch(/^Fix the tests\n[^]*BLOCKED/);
     expect(second.text.startsWith(unchanging)).toBe(true);
     for (const told of ["claim of completion was refused", "-1 == 5", "Fixed it.", "Changed: notes.md"]) {

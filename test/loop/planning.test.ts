@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import * as board from "../support/flight-board.ts";
-import { status } from "../support/loops.ts";
 import { CLAIM, inProcess, perRun } from "../support/in-process.ts";
+import { status } from "../support/loops.ts";
 import { writeAll } from "../support/task-loops.ts";
 
 const [FIRST] = board.TASKS;
@@ -25,7 +25,7 @@ describe("ralph spec", () => {
     await ralph("note", "Oslo");
     const next = await ralph("context");
     const resumed = await ralph("resume");
-    expect(model.runs()[1]!.last).toMatch(/moved to `[^]*- Oslo/);
+    expect(model.runs()[1]!.last).toMatch(/moved to `[^]*- Asked: .*\n {2}Answer: Oslo/);
     expect(next.stdout).toBe(`${model.runs()[1]!.last}\n`);
     expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("ralph loop --tasks")]);
     expect((await status(project)).tasks).toMatchObject({ total: 2, next: { id: "T1" } });

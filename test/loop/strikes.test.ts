@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { BROKEN_SUM, FIXED_SUM, status } from "../support/loops.ts";
 import { CLAIM, bash, inProcess, perRun, write } from "../support/in-process.ts";
+import { BROKEN_SUM, FIXED_SUM, status } from "../support/loops.ts";
 
 const RED = "--until 'echo Error: still red; test -e done'";
 
@@ -16,7 +16,8 @@ describe("strikes", () => {
     expect(third.text).toContain("Diagnose before you change anything");
     for (const text of [afterReset.text, user.read(".ralph/subagent_context.md")]) {
       for (const kept of ["Fix it", "Ship the widget", "still red", "git status"]) expect(text).toContain(kept);
-      expect(text).not.toMatch(/Thought|Strike \d/);
+      // Of all that was said, only the last explanation is kept.
+      expect(text.match(/Thought|Strike \d/g)).toEqual(["Thought"]);
     }
     expect([first.blank, third.blank, afterReset.blank]).toEqual([false, false, true]);
     expect(await status(user)).toMatchObject({ runId: 2, strikes: 3, loop: { outcome: "stuck" } });

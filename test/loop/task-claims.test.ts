@@ -17,7 +17,7 @@ describe("a claim on a task", () => {
     const runs = project.model.runs();
     expect(runs.map(taskOf)).toEqual(["One", "One", "Two", ""]);
     expect(sectionOf(runs[1]!, "From the loop")).toContain("grep sound build.txt passed before it, and fails now.");
-    expect(runs[3]!.text).toMatch(/the list is finished[^]*## Failing: cat lint.txt/);
+    expect(runs[3]!.text).toMatch(/Every task is done[^]*## Failing: cat lint.txt/);
     expect([code, project.read("TODO.md")]).toEqual([0, "- [x] One\n- [x] Two\n"]);
     expect(stderr).toContain("✓ Complete after 4 iterations");
   });
@@ -52,7 +52,7 @@ describe("a claim on a task", () => {
     });
     const { code } = await project.loop("--tasks --until true");
     expect([code, project.model.runs().length]).toEqual([0, 2]);
-    expect(project.model.runs()[1]!.text).toMatch(/its verification fails[^]*## Failing: node --test[^]*no test/i);
+    expect(project.model.runs()[1]!.text).toMatch(/## Failing: node --test[^]*no test[^]*its verification fails/i);
   });
 
   it("needs the contract's fields in the code, and cannot be won by editing the contract", async () => {

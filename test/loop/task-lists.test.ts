@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { status } from "../support/loops.ts";
 import { CLAIM, bash, gate, inProcess, perRun, write } from "../support/in-process.ts";
+import { status } from "../support/loops.ts";
 import { good, json, makes, perTask, sectionOf, states, taskOf } from "../support/task-loops.ts";
 
 describe("a task loop", () => {
@@ -30,7 +30,7 @@ describe("a task loop", () => {
 
     const runs = model.runs();
     expect(runs.map((run) => taskOf(run).slice(0, 2)).join(" ")).toBe("T1 T1 T2 T2 T2 T2 T2 T2 T2 T5 T4");
-    expect(runs[0]!.text).not.toContain("b.txt");
+    expect(sectionOf(runs[0]!, "Your task")).not.toContain("b.txt");
     expect(sectionOf(runs[1]!, "From the loop")).toContain("The task T1 is not done: its verification fails.");
     expect(runs[1]!.text).toMatch(/## Failing: [^]*\nerror: a.txt is not good/);
     expect(runs[6]!.text).toContain("## Hard reset");

@@ -16,6 +16,8 @@ export interface CheckResult {
   lastNumber: number | null;
   /** How many tests ran, skipped ones not counted. Unset when no runner said. */
   testsRun?: number;
+  /** The first few that a runner named, and how many it named in all. */
+  failedTests?: { names: string[]; total: number };
   /** The whole output, relative to the project. */
   log: string;
   /** Its verdict flipped on unchanged files. */

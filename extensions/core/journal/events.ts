@@ -157,7 +157,8 @@ export type LoopEvent =
   | { type: "resume" }
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
-  | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[] }
+  // `edited` are the first of the files that the user has changed since the loop last ran.
+  | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[] }
   | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it.
   | { type: "task-start"; task: TaskName; was?: string; redChecks: string[] }

@@ -78,6 +78,8 @@ export interface LoopRecord extends Usage {
   undone?: boolean;
   /** The paths that were moved by hand since the last iteration. */
   takenBack?: string[];
+  /** Those that the user has edited since the last iteration. */
+  edited?: string[];
   /** How many iterations there were when files were last moved by hand. */
   iterationsAtUndo?: number;
   talk: Talk;
@@ -164,6 +166,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       const { standing, snapshot, userPaths } = entry;
       Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false, landed: false });
       for (const path of userPaths) record.everUserPaths.add(path);
+      if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
       break;
     }
@@ -274,6 +277,7 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
   record.latest = iteration;
   record.takenBack = undefined;
+  record.edited = undefined;
   if (iteration.usersPaths) record.userPaths = record.userPaths.concat(iteration.usersPaths);
   record.open = undefined;
   record.awaitsBaseline = false;

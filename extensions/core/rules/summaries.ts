@@ -1,5 +1,6 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
-import { oneLine, someOf } from "../text/text.ts";
+import type { LoopRecord } from "../journal/record.ts";
+import { clip, oneLine, someOf } from "../text/text.ts";
 import { qaConfirms } from "./verified.ts";
 
 const CUT_SHORT = {
@@ -65,4 +66,14 @@ export function callsOn(iteration: IterationResult): string[] {
     commit && `commit ${commit.slice(0, 7)}`,
   ];
   return calls.filter((call) => typeof call === "string");
+}
+
+/** The agent's own latest words since it last made progress, on the task in hand if there is one. */
+export function explanationIn({ iterations, task }: LoopRecord): string | undefined {
+  const first = Math.max(
+    iterations.findLastIndex(({ progress }) => progress),
+    (task?.firstIteration ?? 1) - 1,
+  );
+  const words = iterations.slice(first).map(({ closingWords }) => withoutMarkers(closingWords).trim());
+  return clip(words.findLast(Boolean) ?? "", 500, "end") || undefined;
 }

@@ -20,7 +20,7 @@ export function taskIsVerified(evidence: Evidence, worked: boolean): boolean {
 }
 
 /** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
-export function acceptances({ iterations }: LoopRecord): Iteration[] {
+export function acceptances({ iterations }: Pick<LoopRecord, "iterations">): Iteration[] {
   const done = iterations.filter(({ task }) => task?.verdict === "done");
   return [...new Map(done.map((iteration) => [iteration.task?.key, iteration])).values()];
 }

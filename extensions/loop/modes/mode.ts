@@ -4,6 +4,7 @@ import type { LoopRecord } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Task } from "../../core/project/task.ts";
 import type { Timeline } from "../../history/timeline.ts";
+import type { TaskList } from "../../tasks/task-list.ts";
 import type { Candidate, Gate } from "../gates/gate.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 
@@ -26,6 +27,7 @@ export type Finished = Candidate & { readonly work: Work };
 /** One iteration's part of the job. */
 export interface Assignment {
   task?: Task;
+  list?: TaskList;
   /** Changes of this task that were set aside. They come back as part of the run, since they are the agent's. */
   earlierWork?: { account: string; bringBack(): Promise<void> };
   /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */

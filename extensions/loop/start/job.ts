@@ -13,7 +13,7 @@ import type { Settings } from "../../core/journal/settings.ts";
 import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
 import { mentionsMarker } from "../../core/replies/marker.ts";
 import { count, someOf } from "../../core/text/text.ts";
-import { wording } from "../../prompt/brief.ts";
+import { wording } from "../../prompt/parts.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { progressFile, projectPrompt } from "../../state/protocol/layout.ts";
 import { fileBehind, isWithin, nameInProject } from "../../system/given-path.ts";

@@ -11,6 +11,8 @@ import { earlierQaGate } from "../gates/qa.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode, Since } from "../modes/mode.ts";
 
+const EDITS_KEPT = 100;
+
 /** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
 export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
   const { record, tree } = loop;
@@ -33,7 +35,8 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   if (!record.firstStanding) warnOfUnstartable(loop, evidence.checks);
   if (uncommitted) userPaths.push(...(await madeTheirsSince(loop, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
-  loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths });
+  const edited = usersOwn.length > 0 ? usersOwn.slice(0, EDITS_KEPT) : undefined;
+  loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited });
 }
 
 /** The uncommitted files that the user made theirs while the checks ran. On a branch that they switched to, that is all. */

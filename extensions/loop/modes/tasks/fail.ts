@@ -1,5 +1,6 @@
 import type { TaskInHand } from "../../../core/journal/record.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
+import { explanationIn } from "../../../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../../../core/text/text.ts";
 import { clearStrikes } from "../../../state/strikes.ts";
 import { markTask } from "../../../tasks/mark.ts";
@@ -18,7 +19,8 @@ export async function failTask(loop: Loop): Promise<boolean> {
   const spent = iterationsOnTask(record);
   const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
   const file = listFile(loop);
-  const account = `${reason}.${await setAsideFailed(loop, task)}`;
+  const words = explanationIn(record);
+  const account = `${reason}.${words ? ` The agent says: "${oneLine(words, 200)}"` : ""}${await setAsideFailed(loop, task)}`;
   await tree.outside(async () => {
     const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
     const { tally } = await viewTasks(tree.project, file, {

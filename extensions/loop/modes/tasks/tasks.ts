@@ -47,6 +47,7 @@ export function tasksMode(loop: Loop): Mode {
       if (task && task.key !== loop.record.task?.key) beginTask(loop, task);
       return {
         task,
+        list: handed.list,
         earlierWork: task && (await setAsideWork(loop, task)),
         mend: () => reviewList(loop, handed),
         // With every task done, an iteration is only there to turn the checks green.

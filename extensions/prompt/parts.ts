@@ -1,0 +1,15 @@
+// What all the sections of a message are made with.
+import type { TaskName } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { clip, oneLine, someOf } from "../core/text/text.ts";
+import { renderTemplate } from "../system/templates.ts";
+
+/** A record whose task need not have been started yet. */
+export type Briefed = Omit<LoopRecord, "task"> & { task?: TaskName & { redChecks?: string[] } };
+
+export const wording = (name: string, values?: Record<string, string>) =>
+  renderTemplate(`loop/${name}.md`, values).trim();
+export const section = (title: string, body: string | undefined) => (body ? `## ${title}\n\n${body}` : "");
+export const bullets = (lines: readonly string[], maxBytes = Infinity) =>
+  clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
+export const someFiles = (paths: readonly string[]) => clip(oneLine(someOf(paths, 12)), 250);
