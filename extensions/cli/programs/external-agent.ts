@@ -8,6 +8,7 @@ import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason } from "../../system/errors.ts";
 import { type ProcessResult, runShell } from "../../system/process.ts";
 import { uncountedBudgets } from "./budgets.ts";
+import { withStatus } from "./format.ts";
 import { JsonOutput } from "./json-output.ts";
 import { KEPT_BYTES, lastFailure, lastLines, ownOutput } from "./plain-output.ts";
 
@@ -78,9 +79,10 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
   // Whatever its words say of limits, they are no failure.
   if (exitCode === 0 && json.failure === undefined) return { kind: "replied", text, stderr: lastLines(stderr) };
 
-  // A message that was read from JSON is the model's, and so never the provider's error.
-  const printed = json.text === undefined ? stdout : "";
-  const cause = json.failure || (lastFailure(stderr) ?? lastFailure(lastLines(printed)) ?? lastLines(stderr));
+  // Other events hold the words of the model and its tools, which are never the provider's error.
+  const printed = json.format === undefined ? stdout : "";
+  const words = json.failure || (lastFailure(stderr) ?? lastFailure(lastLines(printed)) ?? lastLines(stderr));
+  const cause = withStatus(json.format?.statusOf?.(exitCode ?? 0), words);
   // The name of a flag, as in "unknown option --timeout", says nothing of a provider.
   if (endedByItself(exitCode) && isOutage(cause.replace(/--[\w-]+/g, "")))
     return { kind: "outage", detail: cause, text };

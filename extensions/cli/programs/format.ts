@@ -23,6 +23,8 @@ export interface Format {
   tellsCost: boolean;
   /** Whether this program, and no other, prints such an event. */
   recognises(event: Json): boolean;
+  /** The HTTP status of the failed request, where only the exit code tells it. */
+  statusOf?(exitCode: number): number | undefined;
   /** A reader for the events of one run. */
   reader(): (event: Json) => News | undefined;
 }

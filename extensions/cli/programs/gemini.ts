@@ -18,6 +18,8 @@ export const gemini: Format = {
     (event.type === "init" && "session_id" in event) ||
     (event.type === "message" && "role" in event && typeof event.content === "string") ||
     (event.type === "result" && "status" in event),
+  // It exits with the status itself, of which one byte is left: 173 is 429.
+  statusOf: (exitCode) => (exitCode >= 400 - 256 ? exitCode + 256 : undefined),
   reader() {
     // A message comes in pieces, and only a tool call parts it from the next.
     let text = "";

@@ -18,6 +18,7 @@ const LONGEST_EVENT = 32 * 1024 * 1024;
 export class JsonOutput {
   /** Why the run failed, by the program's own account, which may be empty. */
   failure?: string;
+  format?: Format;
   private read?: ReturnType<Format["reader"]>;
   private message?: string;
   /** The plain lines since the last event, such as those of a script around the program. */
@@ -64,7 +65,8 @@ export class JsonOutput {
 
   private take(event: Json): void {
     this.afterwards = "";
-    this.read ??= FORMATS.find((format) => format.recognises(event))?.reader();
+    this.format ??= FORMATS.find((format) => format.recognises(event));
+    this.read ??= this.format?.reader();
     const news = this.read?.(event);
     if (!news) return;
     this.message = news.text ?? this.message;

@@ -11,7 +11,7 @@ const PROMPT_SIGN = /^(?:\x1b\[[\d;?]*[a-zA-Z]){1,8}[>❯›●•✦](?: (?:\x1
 const STACK_FRAME = /^\s+at \S/;
 /** How a program words a failure, unlike an agent that reports on its work with rate limits or timeouts. */
 const REPORTS_FAILURE =
-  /^\W*(?:[\w.]+ ){0,2}[\w.]*(?:error|fatal|exception)\b(?! handl)|error:|^\W*(?:HTTP )?[45]\d\d\b|(?:hit|reached|exceeded) your|(?:limit|quota) (?:reached|exceeded)|too many requests/i;
+  /^\W*(?:[\w.]+ ){0,2}[\w.]*(?:error|fatal|exception)\b(?! handl)|error(?: occurred)?:|^\W*(?:HTTP )?[45]\d\d\b|(?:hit|reached|exceeded) your|(?:limit|quota) (?:reached|exceeded)|too many requests/i;
 
 /** What the program printed, less its decoration and any echo of the message, whose words would claim completion. */
 export function ownOutput(output: string, message: string): string {
