@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
 import { clip, oneLine } from "../core/text/text.ts";
-import { type ProcessOptions, type ProcessResult, runShell } from "../system/process.ts";
+import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../system/process.ts";
 import { OutputDigest } from "./output-digest.ts";
 
 export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
@@ -12,6 +12,7 @@ export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
   timeoutMs: number;
   signal?: AbortSignal;
   env?: Record<string, string>;
+  shell?: Shell;
 }
 
 const EXCERPT_BYTES = 2500;
@@ -33,6 +34,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     timeoutMs,
     signal,
     mayLeave: options.mayLeave,
+    shell: options.shell,
     onOutput(chunk, stream) {
       // Writing synchronously holds a fast printer back, so nothing piles up in memory.
       writeFileSync(logFile, chunk);

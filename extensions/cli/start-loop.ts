@@ -52,7 +52,8 @@ async function withPi(project: string, request: LoopRequest, model?: string): Pr
   writeFileSync(file, JSON.stringify({ request, parent: process.pid } satisfies Handover), { flag: "wx", mode: 0o600 });
   // This entry has a command of its own, so it does not clash with a copy of the extension that Pi already loads.
   const entry = fileURLToPath(new URL("../pi/terminal-entry.ts", import.meta.url));
-  const args = ["-e", entry, ...(model ? ["--model", model] : []), "-p", `/${HANDOVER.command}`];
+  const flags = [...(model ? ["--model", model] : []), ...(request.approve ? ["--approve"] : [])];
+  const args = ["-e", entry, ...flags, "-p", `/${HANDOVER.command}`];
   // On Windows npm installs pi as a script, which only a shell can start.
   const [program, ...all] =
     process.platform === "win32" ? [findShell(), "-c", 'exec pi "$@"', "pi", ...args] : [pi, ...args];

@@ -52,11 +52,13 @@ async function allLayers(request: InspectRequest, host: Host): Promise<QaResult>
   qaCommands(project, request.settings);
   await hideRecords(await locate(project));
   const timeoutMs = host.settings().checkTimeout;
+  const shell = host.shell?.();
   let runs = 0;
   return runQa({
     ...request,
     changed: await uncommittedFiles(project),
-    runCheck: (command) => runCheck(command, { project, log: `${outputDir}/tests-${++runs}.log`, timeoutMs, signal }),
+    runCheck: (command) =>
+      runCheck(command, { project, log: `${outputDir}/tests-${++runs}.log`, timeoutMs, signal, shell }),
   });
 }
 

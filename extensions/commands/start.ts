@@ -14,6 +14,8 @@ export function readLoopLine({ line, args }: Input): LoopLine {
   const read = line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
   if (read.flags.agent && read.flags.model)
     throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
+  if (read.flags.agent && read.flags.approve)
+    throw new Refusal("--approve is for Pi, so it cannot be combined with --agent.");
   return read;
 }
 
@@ -26,7 +28,7 @@ export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
 
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
   const request = { flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent };
-  return host.startLoop({ kind: "start", ...request }, flags.model);
+  return host.startLoop({ kind: "start", ...request, approve: flags.approve }, flags.model);
 }
 
 export const loop: Subcommand = {

@@ -53,7 +53,7 @@ const resume: Subcommand = {
       const names = allowed.map((option) => option.flags[0]).join(", ");
       throw new Refusal(`resume keeps the loop's prompt and checks. It takes only ${names}.`);
     }
-    const { model, ...flags } = given;
+    const { model, approve, ...flags } = given;
     const running = runningLoop(await locate(host.project));
     const project = running?.project ?? host.project;
     if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
@@ -71,7 +71,7 @@ const resume: Subcommand = {
       return host.print(newLimits ? `${state} It takes the new limits.` : state);
     }
     if (wasPaused && !unfinishedLoop(project)) return host.print("No longer paused. There is no loop to go on with.");
-    return host.startLoop({ kind: "resume", flags }, model);
+    return host.startLoop({ kind: "resume", flags, approve }, model);
   },
 };
 

@@ -18,7 +18,7 @@ import { type Input, type Subcommand, isInPi } from "./subcommand.ts";
 const ERROR_OPTION = { "--error <text...>": "The failing error, for the new context" };
 const HISTORY_SHOWN = 10;
 
-const errorIn = ({ options }: Input) => [options.error ?? []].flat().join(" ");
+const errorIn = ({ text, options }: Input) => [text || [], options.error ?? []].flat().join(" ");
 
 /** What a blank context is made from. A loop that has finished is no longer the job. */
 async function contextSources(project: string, given: string): Promise<Parameters<typeof resetContext>> {
@@ -59,6 +59,7 @@ const unstrike: Subcommand = {
 const reset: Subcommand = {
   name: "reset",
   summary: "Hard reset: a new run, no strikes, a blank context",
+  args: "[reason...]",
   options: ERROR_OPTION,
   async run(input, host) {
     const { running, project } = await reachLoop(host);

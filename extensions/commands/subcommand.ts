@@ -1,6 +1,7 @@
 import type { LoopRequest } from "../core/journal/job.ts";
 import type { Judge } from "../core/project/qa.ts";
 import type { Settings } from "../core/journal/settings.ts";
+import type { Shell } from "../system/process.ts";
 
 /** What Pi and the terminal each give a subcommand. */
 export interface Host {
@@ -23,6 +24,8 @@ export interface Host {
   startLoop(request: LoopRequest, model?: string): Promise<number>;
   /** Pi only: one call to the user's model. */
   judge?: Judge;
+  /** Pi only: how its shell tool runs a command. */
+  shell?(): Shell;
   /** Pi only: fills in a prompt template or a skill. */
   expand?(text: string, literal: boolean): string;
   /** Pi only: moves the session to a context that holds nothing but `text`. */

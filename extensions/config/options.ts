@@ -5,6 +5,7 @@ import { VALUES, type ValueKind } from "./values.ts";
 export interface LaunchFlags {
   agent?: string;
   model?: string;
+  approve?: boolean;
   bash?: boolean;
   powershell?: boolean;
 }
@@ -80,6 +81,7 @@ export const OPTIONS: readonly Option[] = [
   option("plansDir", [], "Where prd.json and PROMPT.md are (.plans)", path, config),
   option("agent", ["--agent"], "Run this program in place of Pi", command, terminal),
   option("model", ["--model"], "Pi's model", name, { ...terminal, onResume: true }),
+  toggle("approve", "--approve", "Let Pi read this project's .pi/ for this run", { ...terminal, onResume: true }),
   toggle("bash", "--bash", "Write ralph-loop.sh instead of starting", terminal),
   toggle("powershell", "--powershell", "Write ralph-loop.ps1 instead of starting", terminal),
 ];

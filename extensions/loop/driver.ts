@@ -1,9 +1,10 @@
 import type { LoopRequest } from "../core/journal/job.ts";
 import type { Ending } from "../core/journal/outcome.ts";
-import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
 import { isPaused } from "../state/inbox.ts";
+import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
 import type { Frontend } from "./frontend.ts";
 import { iterate } from "./iteration.ts";
 import type { Loop } from "./loop.ts";
@@ -14,6 +15,7 @@ import { takeBaseline } from "./steps/baseline.ts";
 import { closeLoop, errorEnding } from "./steps/close.ts";
 import { runHook } from "./steps/hooks.ts";
 import { readSteering, waitOutPause } from "./steps/steering.ts";
+import { isUnheard } from "./steps/strikes.ts";
 
 /** Runs a loop to its ending. It throws only before the loop has started: a Refusal, or an error of the disk. */
 export async function runLoop(request: LoopRequest, frontend: Frontend): Promise<LoopRecord & { ending: Ending }> {
@@ -38,11 +40,14 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
   const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
   await baseline({ ...usual, ...(await withinTime(loop, () => mode.open(left))) });
   await withinTime(loop, () => runHook(loop, "ralph_start"));
+  const givenByHand = () => timesGivenByHand(readStrikes(loop.journal.home));
+  let heard = givenByHand();
   for (;;) {
     readSteering(loop);
+    const unheard = isUnheard(loop, heard);
     // A check that only the abandoned work broke is green again, and must gate what follows.
-    if (await mode.moveOn?.()) await baseline(await tree.look());
-    const decided = decide(loop.record, Date.now());
+    if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.())) await baseline(await tree.look());
+    const decided = decide(loop.record, Date.now(), unheard);
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
     if (ending) return ending;
 
@@ -53,6 +58,7 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
       const since = await tree.look();
       if (await waitOutPause(loop)) await baseline(since);
     } else {
+      heard = givenByHand();
       const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => iterate(loop, mode)));
       if (cutOff) return cutOff;
     }

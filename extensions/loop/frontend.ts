@@ -1,6 +1,7 @@
 import type { JournalEntry, Phase } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Settings } from "../core/journal/settings.ts";
+import type { Shell } from "../system/process.ts";
 import type { Agent } from "./agent.ts";
 import type { Control } from "./control.ts";
 
@@ -9,6 +10,8 @@ export interface Frontend {
   project: string;
   agent: Agent;
   control: Control;
+  /** The agent's shell, so that a check means the same to the loop and to the agent. */
+  shell?: Shell;
   /** Warnings about these settings. Throws a Refusal when no loop can start here now. */
   vet?(settings: Settings, agentCommand?: string): string[];
   /** The prompt with a template or skill filled in. Throws a Refusal for an unknown one. */

@@ -45,6 +45,7 @@ export class Loop {
     const log = this.journal.newLog(kind);
     return this.tree.run(command, {
       log,
+      shell: this.frontend.shell,
       env: { ...env, ...this.processes.env },
       timeoutMs: this.settings.checkTimeout,
       signal: this.control.signal,

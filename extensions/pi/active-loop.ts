@@ -9,21 +9,25 @@ import { wholeCommand } from "../core/text/text.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
 import { isTrusted, trust } from "../state/trust.ts";
+import { holdHangUp } from "../system/hang-up.ts";
 import { Display } from "./display.ts";
 import { expandPrompt } from "./expand.ts";
 import { PiAgent } from "./pi-agent.ts";
+import { shellOf } from "./project-settings.ts";
 
 /** One loop in this Pi session. */
 export class ActiveLoop {
   readonly control = new Control();
   readonly agent: PiAgent;
   readonly display?: Display;
+  /** It has ended as blocked, in the terminal UI. */
+  awaitsAnswer = false;
   /** After a session's shutdown, Pi's objects throw or act on another session. */
   private orphaned = false;
 
   constructor(
     private readonly pi: ExtensionAPI,
-    private readonly ctx: ExtensionCommandContext,
+    readonly ctx: ExtensionCommandContext,
   ) {
     this.agent = new PiAgent(pi, ctx, () => this.show(() => this.display?.recap()));
     if (ctx.hasUI) this.display = new Display(pi, ctx, this.control);
@@ -35,16 +39,27 @@ export class ActiveLoop {
     const stopListening = display
       ? this.ctx.ui.onTerminalInput((data) => void this.onKey(data))
       : interruptOn(["SIGINT"], control);
+    // On a closed terminal, Pi 0.73.1 exits with no word to its extensions, and Pi 1.10.0 gives them only a moment.
+    const passOnHangUp = holdHangUp(() => control.interrupt(stopped("The terminal was closed.")));
     try {
       const { runLoop } = await import("../loop/driver.ts");
-      const record = await runLoop(request, this.frontend(onStart));
+      const frontend = this.frontend(onStart);
+      const record = await runLoop(request, {
+        ...frontend,
+        onEntry: (entry, now) => {
+          this.agent.mode = now.mode;
+          frontend.onEntry(entry, now);
+        },
+      });
       this.show(() => display?.clear());
       if (!display) return printEnding(record);
       this.show(() => display.showEnding(record));
+      this.awaitsAnswer = display.inTerminal && record.ending.outcome === "blocked";
       return 0;
     } finally {
       this.show(() => display?.clear());
       stopListening();
+      passOnHangUp();
     }
   }
 
@@ -73,6 +88,7 @@ export class ActiveLoop {
       agent,
       control,
       project: ctx.cwd,
+      shell: shellOf(ctx),
       vet: (settings, agentCommand) => {
         if (agentCommand)
           throw new Refusal("That loop ran another agent program. Resume it in a terminal, with ralph resume.");

@@ -40,6 +40,25 @@ export function entryBeforeLastIteration(ctx: ExtensionCommandContext, customTyp
   return marks.length > 0 && !later.some(isUsersOwn) ? branch[index]?.id : undefined;
 }
 
+/** The timestamps of the user messages on the branch that were part of a planning run, whose checkpoint says so. */
+export function planPrompts(ctx: ExtensionCommandContext, checkpointType: string): unknown[] {
+  let inPlan = false;
+  return ctx.sessionManager.getBranch().flatMap((entry) => {
+    if (entry.type !== "custom") return [];
+    if (entry.customType === checkpointType) inPlan = (entry.data as { mode?: string } | undefined)?.mode === "plan";
+    return inPlan && entry.customType === MARK_TYPE ? [entry.data] : [];
+  });
+}
+
+/** The messages less these prompts, and all that the agent said and did in reply. */
+export function withoutRuns<T extends { role: string; timestamp: number }>(messages: T[], prompts: unknown[]): T[] {
+  let hidden = false;
+  return messages.filter(({ role, timestamp }) => {
+    if (role === "user") hidden = prompts.includes(timestamp);
+    return !hidden || !["user", "assistant", "toolResult"].includes(role);
+  });
+}
+
 /** Moves the session to before its first message. */
 export async function navigateToBlank(pi: ExtensionAPI, ctx: ExtensionCommandContext): Promise<void> {
   const [first] = ctx.sessionManager.getEntries();

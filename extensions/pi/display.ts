@@ -43,6 +43,10 @@ export class Display {
     return this.view?.phase;
   }
 
+  get inTerminal(): boolean {
+    return this.tui !== undefined;
+  }
+
   /** A picker, a dialog or a list of completions is open, and Esc would close it. */
   get hasMenuOpen(): boolean {
     const tui: (TUI & { getFocusedComponent?(): unknown }) | undefined = this.tui;

@@ -1,6 +1,7 @@
 import type { Usage } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent";
 import type { ToolCall } from "../loop/agent.ts";
+import { withoutRuns } from "./context.ts";
 import type { PiAgent } from "./pi-agent.ts";
 import { textOf } from "./run-watch.ts";
 import { addToShellEnv } from "./shell-env.ts";
@@ -44,6 +45,10 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
   });
   // Pi 0.73.1 does not wait for message_end before its next request, but it does wait for this.
   pi.on("context", () => watch()?.counted);
+  pi.on("context", ({ messages }) => {
+    const hidden = latest()?.hiddenPrompts() ?? [];
+    return hidden.length > 0 ? { messages: withoutRuns(messages, hidden) } : undefined;
+  });
   (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
   pi.on("session_before_compact", (event) =>
     watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,

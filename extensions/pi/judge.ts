@@ -3,6 +3,7 @@ import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Usage } from "../core/journal/events.ts";
 import type { Judge } from "../core/project/qa.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { startTimer } from "../system/timer.ts";
 import { textOf, usageOf } from "./run-watch.ts";
 
 const ANSWER_WITHIN_MS = 300_000;
@@ -26,7 +27,9 @@ export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (
       ...images.map((image) => ({ type: "image" as const, ...image })),
     ];
     const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
-    const reply = await ask(ctx, context, AbortSignal.any([signal, AbortSignal.timeout(ANSWER_WITHIN_MS)]));
+    const overdue = new AbortController();
+    const cancelTimeout = startTimer(ANSWER_WITHIN_MS, () => overdue.abort());
+    const reply = await ask(ctx, context, AbortSignal.any([signal, overdue.signal])).finally(cancelTimeout);
     const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
     const usage = usageOf(reply.usage);
     // A call that broke off may still be billed.

@@ -1,10 +1,11 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Usage } from "../core/journal/events.ts";
+import type { ModeName } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Agent, Reply, UserChat } from "../loop/agent.ts";
 import { childAgent } from "./child-agent.ts";
-import { entryBeforeLastIteration, navigate, navigateToBlank } from "./context.ts";
+import { entryBeforeLastIteration, navigate, navigateToBlank, planPrompts } from "./context.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
 import { priceWarnings, resolveModel } from "./models.ts";
@@ -26,6 +27,7 @@ export class PiAgent implements Agent {
   /** A prompt that Pi had not started when the loop gave up on it. */
   abandoned?: string;
   chatAllowed = false;
+  mode?: ModeName;
   private userRan = false;
   private checkpoint?: { id: string; blank: boolean };
 
@@ -58,7 +60,7 @@ export class PiAgent implements Agent {
       this.onNavigated();
     }
     if (reusable) return;
-    pi.appendEntry(CHECKPOINT_TYPE, { blank });
+    pi.appendEntry(CHECKPOINT_TYPE, { blank, mode: this.mode });
     const leaf = ctx.sessionManager.getLeafEntry();
     if (leaf?.type !== "custom" || leaf.customType !== CHECKPOINT_TYPE)
       throw new Error("Pi did not store the checkpoint.");
@@ -75,6 +77,11 @@ export class PiAgent implements Agent {
       this.watch = undefined;
       if (!watch.started) this.abandoned = message;
     }
+  }
+
+  /** Chat after /spec or /ux keeps that run in the session, but its "write no code" must not reach a task. */
+  hiddenPrompts(): unknown[] {
+    return this.watch && this.mode === "tasks" ? planPrompts(this.ctx, CHECKPOINT_TYPE) : [];
   }
 
   /** Text typed while Pi is idle starts a run of its own, which the next reset would throw away. */

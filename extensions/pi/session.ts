@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, InputEvent } from "@mariozechner/pi-coding-agent";
 import { exitCodeFor } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { readConfig } from "../config/config-file.ts";
@@ -7,6 +7,7 @@ import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
 import { ActiveLoop } from "./active-loop.ts";
+import { offerAsAnswer } from "./answer.ts";
 import type { CommandName } from "./command-names.ts";
 import { navigateToBlank } from "./context.ts";
 import { expandPrompt } from "./expand.ts";
@@ -14,6 +15,7 @@ import { routeEvents } from "./hooks.ts";
 import { modelJudge } from "./judge.ts";
 import { Output } from "./output.ts";
 import { refuseUnlessIdle } from "./pi-agent.ts";
+import { shellOf } from "./project-settings.ts";
 import { runSlashCommand } from "./slash-commands.ts";
 
 /** The terminal UI takes no input while a handler is pending, so a slow command goes on in the background. */
@@ -35,6 +37,7 @@ export class Session {
   private readonly closing = new AbortController();
 
   constructor(private readonly pi: ExtensionAPI) {
+    pi.on("input", (event) => this.answerWith(event));
     routeEvents(pi, () => this.latest?.agent);
     pi.on("session_shutdown", ({ reason }) => this.shutDown(reason));
   }
@@ -75,6 +78,7 @@ export class Session {
         return settings;
       },
       startLoop: (request) => this.startLoop(request, ctx),
+      shell: () => shellOf(ctx),
       judge: modelJudge(ctx, signal),
       expand: (text, literal) => expandPrompt(pi, text, literal),
       async blankContext(text) {
@@ -83,6 +87,20 @@ export class Session {
         pi.sendMessage({ customType: "ralph-reset-context", content: text, display: true });
       },
     };
+  }
+
+  /** The first thing typed after a blocked ending may be its answer. */
+  private async answerWith({ source, text, images }: InputEvent): Promise<{ action: "handled" } | undefined> {
+    const { latest } = this;
+    if (!latest?.awaitsAnswer || source !== "interactive") return undefined;
+    latest.awaitsAnswer = false;
+    // A note holds neither a picture nor a template.
+    if (images?.length || text.startsWith("/")) return undefined;
+    const resume = await offerAsAnswer(latest.ctx, text);
+    if (!resume) return undefined;
+    // Pi takes the loop's prompt only once it has finished with this one.
+    setImmediate(() => void this.handle("ralph", resume, latest.ctx));
+    return { action: "handled" };
   }
 
   private startLoop(request: LoopRequest, ctx: ExtensionCommandContext): Promise<number> {

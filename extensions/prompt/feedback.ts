@@ -14,6 +14,9 @@ export const claimAgain = (task: string) =>
 export const adviceOnPutBack = (file: string, reason: string) =>
   `${file} was put back (${reason}). Solve the problem without that change.`;
 
+export const adviceOnMarker = (marker: string) =>
+  `Your ${marker} did not count: it was quoted, in code or part of a sentence. When you mean it, give it a plain line of its own.`;
+
 export const adviceOnSkip = (file: string, line: string) =>
   `An existing test in ${file} is now skipped, and must run again: ${oneLine(line, 120)}`;
 

@@ -5,7 +5,7 @@ import { explanationIn } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
-import type { Strikes } from "../state/strikes.ts";
+import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { failures } from "./failures.ts";
 import { section, wording } from "./parts.ts";
@@ -29,8 +29,11 @@ export function failingError(record: LoopRecord): string | undefined {
 export function dueReset(record: LoopRecord, strikes: Strikes): { error: string; byHand: boolean } | undefined {
   const madeByHand = strikes.runId > record.runId;
   if (!madeByHand && strikes.strikes < STRIKES_TO_RESET) return undefined;
+  // This reset clears the strikes, so it carries the user's reasons.
+  const reasons = madeByHand ? [] : handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
+  const failure = failingError(record) ?? (reasons.length > 0 ? "" : strikes.lastIssue);
   return {
-    error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? failingError(record) ?? strikes.lastIssue ?? "",
+    error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? joinParts([...reasons, failure]),
     byHand: madeByHand || strikes.automatic < strikes.strikes,
   };
 }

@@ -7,6 +7,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { clip, fenced, plain, wholeCommand } from "../core/text/text.ts";
 import { isLoopback } from "../core/project/ui-spec.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
+import { startTimer } from "../system/timer.ts";
 import { type InspectRequest, LIMITS } from "./request.ts";
 
 const POLL_MS = 100;
@@ -83,14 +84,14 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
     crash,
     /** Waits until the app answers. Returns a finding if it exits or never does. */
     async ready() {
-      const timer = setTimeout(end, startMs);
+      const cancelTimeout = startTimer(startMs, end);
       try {
         while (!over.aborted) {
           if (await answers(url, over)) return undefined;
           await delay(POLL_MS);
         }
       } finally {
-        clearTimeout(timer);
+        cancelTimeout();
       }
       return (
         crash() ??

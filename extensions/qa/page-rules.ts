@@ -3,6 +3,7 @@ import type { Browser, Page } from "playwright-core";
 import { messageOf } from "../core/input/refusal.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 import { type Requirement, describeRequirement, isLoopback } from "../core/project/ui-spec.ts";
+import { startTimer } from "../system/timer.ts";
 import { accessibilityFaults, showsSomething, sidewaysOverflow } from "./in-page.ts";
 import { type PageWatch, isThePage, watchPage } from "./page-watch.ts";
 import type { Visit } from "./pages.ts";
@@ -72,14 +73,14 @@ async function viewAt({ width, height }: Screen, look: Look): Promise<View> {
   const viewport = { width, height };
   const context = await browser.newContext({ viewport, ignoreHTTPSErrors: isLoopback(url), acceptDownloads: false });
   context.setDefaultTimeout(0);
-  let timer: NodeJS.Timeout | undefined;
+  let cancelTimeout: (() => void) | undefined;
   try {
     const page = await context.newPage();
     const watch = watchPage(page, url.origin, ignore);
     // Playwright has no time limit for evaluating in a page whose script never yields.
     const overdue = new Promise<never>((_, reject) => {
       const cause = `it did not load and respond within ${limits.pageMs / 1000} s. Look for an endless loop or a request that hangs.`;
-      timer = setTimeout(() => reject(new Error(cause)), limits.pageMs);
+      cancelTimeout = startTimer(limits.pageMs, () => reject(new Error(cause)));
     });
     return await Promise.race([applyRules(page, watch, look), overdue]).catch((error) => {
       if (!browser.isConnected()) throw error;
@@ -87,7 +88,7 @@ async function viewAt({ width, height }: Screen, look: Look): Promise<View> {
       return { faults: [...watch.faults(), `the page could not be inspected: ${cause}`] };
     });
   } finally {
-    clearTimeout(timer);
+    cancelTimeout?.();
     await context.close().catch(() => {});
   }
 }

@@ -16,12 +16,16 @@ function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string 
   return [`${title}: ${limitsOf(job)}`, ...details, ...(hint ? [`  ${hint}`] : [])].join("\n");
 }
 
+const keptNote = (text: string, number: number, prefix: string) =>
+  `Kept as a note for later iterations: "${oneLine(text, 60)}". ${prefix} note --drop ${number} removes it.`;
+
 const RECAPPED = 5;
 
-/** The loop so far, in short: how it was started, its latest warnings and its latest iterations. */
+/** The loop so far, in short: how it was started, and its latest notes, warnings and iterations. */
 export function recapNotice(record: LoopRecord): string {
   return [
     startNotice(record, false),
+    ...record.talk.notes.map(({ text }, at) => keptNote(text, at + 1, "/ralph")).slice(-RECAPPED),
     ...record.warnings.slice(-RECAPPED).map((warning) => `Warning: ${oneLine(warning, 400)}`),
     ...record.iterations.slice(-RECAPPED).map((iteration) => iterationLine(iteration, record)),
   ].join("\n");
@@ -116,6 +120,8 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
       return { text: startNotice(record, entry.type === "resume"), level: "info" };
     case "iteration":
       return iterationNotice(entry.iteration, record);
+    case "note":
+      return entry.typed ? { text: keptNote(entry.text, record.talk.notes.length, prefix), level: "info" } : undefined;
     case "warning":
       return warning(entry.text);
     case "saved":

@@ -34,6 +34,12 @@ export function headline(record: LoopRecord): string {
   return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}`;
 }
 
+function ignoredMarker({ iterations, ending }: LoopRecord): string | undefined {
+  const last = iterations.at(-1);
+  if (!last?.ignoredMarker || last.claimed || ending?.outcome === "complete") return undefined;
+  return `The agent's last ${last.ignoredMarker} did not count: it was quoted, in code or part of a sentence.`;
+}
+
 /** What the reader should know besides the table. */
 export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const { iterations, standing } = record;
@@ -50,6 +56,7 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     "Existing tests edited": kept.flatMap(({ editedTests }) => editedTests),
   };
   const lines = [
+    ignoredMarker(record),
     failure && `Last failure: ${failure.headline}`,
     // What the agent is told of a dispute or a review says the same as the lines on them.
     ...(standing.disputes || standing.review ? [] : standing.objections.slice(0, 3)),

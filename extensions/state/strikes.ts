@@ -82,12 +82,17 @@ export function resetStrikes(project: string, reason: string): Strikes {
 /** The reasons of the hand-given strikes that still stand, oldest first. */
 export function handGivenReasons({ strikes, automatic, lastIssue, history }: Strikes): string[] {
   if (strikes <= automatic) return [];
-  const reasons = history
-    .filter((event) => /^Strike \d/.test(event.action) && event.by !== "loop")
-    .map((event) => event.issue);
+  const reasons = history.filter(isHandGiven).map((event) => event.issue);
   if (reasons.length === 0 && lastIssue && automatic === 0) return [lastIssue];
   return reasons.slice(automatic - strikes);
 }
+
+/** It only ever rises, so a reader can tell that there is a new one. */
+export function timesGivenByHand({ history }: Strikes): number {
+  return history.filter(isHandGiven).length;
+}
+
+const isHandGiven = ({ action, by }: StrikeEvent) => /^Strike \d/.test(action) && by !== "loop";
 
 function newEvent(issue: string, action: string): StrikeEvent {
   return { timestamp: new Date().toISOString(), issue: plain(issue).trim(), action };

@@ -3,6 +3,7 @@ import { attempt } from "./errors.ts";
 import { lineToEnd, marking, newMark } from "./mark.ts";
 import { endMarked } from "./marked.js";
 import { findShell, isWindows } from "./programs.ts";
+import { startTimer } from "./timer.ts";
 import { watchdog } from "./watchdog.ts";
 
 export interface ProcessOptions {
@@ -33,8 +34,6 @@ export interface ProcessResult {
 }
 
 const GRACE_MS = 1000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const liveGroups = new Set<number>();
 
 function killGroup(pid: number, signal: NodeJS.Signals): void {
@@ -106,8 +105,8 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     };
     const abort = () => stop("aborted");
     options.signal?.addEventListener("abort", abort);
-    const { timeoutMs = Infinity } = options;
-    if (timeoutMs <= LONGEST_TIMER_MS) timers.push(setTimeout(() => stop("timeout"), timeoutMs));
+    const { timeoutMs } = options;
+    const cancelTimeout = timeoutMs === undefined ? undefined : startTimer(timeoutMs, () => stop("timeout"));
 
     // A program may exit without reading its input.
     child.stdin?.on("error", () => {}).end(options.input);
@@ -130,6 +129,7 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     });
     child.on("close", (code, signal) => {
       timers.forEach(clearTimeout);
+      cancelTimeout?.();
       options.signal?.removeEventListener("abort", abort);
       untrack();
       if (outputError) reject(outputError);
@@ -165,6 +165,16 @@ export async function runWatched(
   }
 }
 
-export function runShell(command: string, options: WatchedOptions): Promise<ProcessResult> {
-  return runWatched(findShell(), ["-c", command], options);
+export interface Shell {
+  program?: string;
+  /** Lines that run before every command. */
+  prefix?: string;
+}
+
+export function runShell(
+  command: string,
+  { shell, ...options }: WatchedOptions & { shell?: Shell },
+): Promise<ProcessResult> {
+  const script = shell?.prefix ? `${shell.prefix}\n${command}` : command;
+  return runWatched(shell?.program || findShell(), ["-c", script], options);
 }

@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { folder } from "./folder.ts";
@@ -10,6 +11,8 @@ const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n[gc]\nautoDet
 export function privateHome(root: string) {
   const home = folder(join(root, "home"), { ".gitconfig": GIT_CONFIG });
   const bin = folder(join(root, "bin"));
+  // No test is to hold the real machine awake.
+  writeFileSync(bin.path("systemd-inhibit"), "#!/bin/sh\n", { mode: 0o755 });
   return { home, bin, env: privateEnv(home.dir, bin.dir) };
 }
 

@@ -93,6 +93,11 @@ export async function openTerminal(socket: string, command: string[], options: T
       await waitFor((text) => text !== before && unwrapped(text).includes(unwrapped(line).slice(-30)));
       keys("Enter");
     },
+    /** As when its window is closed. */
+    close() {
+      open = false;
+      tmux(["kill-session"]);
+    },
     resize: (width: number, height = rows) => void tmux(["resize-window", "-x", String(width), "-y", String(height)]),
     /** Whether the program has rung the bell. */
     rang() {

@@ -102,6 +102,8 @@ export interface Work extends Run {
   claimed: boolean;
   /** The agent's reason for needing a person. */
   blocked?: string;
+  /** A marker in its words that did not count. */
+  ignoredMarker?: string;
   putBack: { path: string; reason: string }[];
   editedTests: string[];
   /** Why the loop itself needs one. */
@@ -183,7 +185,8 @@ export type LoopEvent =
   | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
-  | { type: "note"; text: string; task?: TaskName; question?: string }
+  // `typed`: said to the agent during a run.
+  | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean }
   | { type: "note-dropped"; text: string; task?: TaskName }
   | { type: "task-skipped"; task: TaskName }
   // Parked or skipped while in hand. `save` holds its changes.

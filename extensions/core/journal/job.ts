@@ -16,7 +16,10 @@ export interface Plan {
 }
 
 /** What the user asked for, before the config and the project's files are read. */
-export type LoopRequest =
+export type LoopRequest = {
+  /** Has the Pi that `ralph` starts trust the project. It is never stored. */
+  approve?: boolean;
+} & (
   | {
       kind: "start";
       flags: Partial<Settings>;
@@ -27,7 +30,8 @@ export type LoopRequest =
       agentCommand?: string;
       model?: string;
     }
-  | { kind: "resume"; flags: Partial<Settings> };
+  | { kind: "resume"; flags: Partial<Settings> }
+);
 
 /** All that is fixed when a loop starts. */
 export interface Job {

@@ -90,6 +90,15 @@ export function readMarker(finalText: string, promise: string): Marker {
   return claims.some((tag) => stands(tag, "claim")) ? { kind: "claim" } : { kind: "none" };
 }
 
+/** For a text that declares nothing: the marker that it holds all the same, quoted, in code or inside a sentence. */
+export function ignoredMarker(finalText: string, promise: string): string | undefined {
+  const visible = withoutThinking(plain(finalText));
+  if (mentionsMarker(visible, promise)) return `<promise>${oneLine(promise, 100)}</promise>`;
+  return [...visible.matchAll(TAG)].some((tag) => BLOCKED.test(tag[1]!.trim()))
+    ? "<promise>BLOCKED</promise>"
+    : undefined;
+}
+
 /** Whether a prompt holds the whole marker, in any position. */
 export function mentionsMarker(prompt: string, promise: string): boolean {
   const wanted = normal(promise);

@@ -11,13 +11,24 @@ import { assurance } from "./verified.ts";
 const PUT_BACKS_TO_BLOCK = 3;
 const PARKED_TO_BLOCK = 3;
 
-/** The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits. */
-export function decide(record: LoopRecord, now: number): Ending | undefined {
-  const ending = verdict(record) ?? spentBudget(record, now) ?? cap(record);
+/**
+ * The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits.
+ * `unheard`: the user has given a strike or a reset, which gets an iteration if the limits leave one.
+ */
+export function decide(record: LoopRecord, now: number, unheard = false): Ending | undefined {
+  const limit = spentBudget(record, now) ?? cap(record);
+  const reached = verdict(record);
+  if (unheard && !limit && canGoOn(record, reached)) return undefined;
+  const ending = reached ?? limit;
   if (!ending || ending.outcome === "complete" || ending.outcome === "finished") return ending;
   // Whatever ended the loop, a resume gets no further until every limit that it has reached is raised.
   const flags = new Set([ending, spentBudget(record, now), cap(record)].map((reached) => reached?.resumeWith));
   return { ...ending, resumeWith: [...flags].filter(Boolean).join(" ") || undefined };
+}
+
+/** A blocked loop needs its answer first, and one that has done its tasks or found its winner has no work to hand out. */
+function canGoOn({ mode }: LoopRecord, ending?: Ending): boolean {
+  return ending?.outcome === "complete" ? mode === "plain" || mode === "plan" : ending?.outcome !== "blocked";
 }
 
 function verdict(record: LoopRecord): Ending | undefined {

@@ -10,6 +10,7 @@ import { dropAutomaticStrikes, readStrikes } from "../../state/strikes.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts";
 import { keepLifeSign } from "../../system/life-sign.ts";
+import { stayAwake } from "../../system/stay-awake.ts";
 import { takeLock } from "../../tree/lock.ts";
 import { Tree } from "../../tree/tree.ts";
 import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
@@ -45,7 +46,7 @@ export async function openLoop(
       : await prepareResume(frontend, place, id, request.flags);
     taken.push(keepLifeSign(lifeSignOf(workspace.place), id));
     const journal = openJournal();
-    taken.push(() => journal.close(), workspace.repository?.keepWarm());
+    taken.push(() => journal.close(), workspace.repository?.keepWarm(), stayAwake());
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());

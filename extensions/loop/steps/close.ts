@@ -29,9 +29,9 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
   const atCap =
     record.iterations.length >= loop.settings.maxIterations &&
     (ending.outcome === "limit" || ending.outcome === "finished");
-  if (ending.outcome === "complete") await attempt(() => runHook(loop, "ralph_complete"));
-  if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations"));
-  await attempt(() => runHook(loop, "ralph_end", ending.outcome));
+  if (ending.outcome === "complete") await attempt(() => runHook(loop, "ralph_complete", ending));
+  if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations", ending));
+  await attempt(() => runHook(loop, "ralph_end", ending));
   await attempt(() => loop.processes.nameSurvivors());
   await attempt(() => journal.emit({ type: "end", ending }));
   if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });

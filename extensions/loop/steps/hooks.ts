@@ -1,19 +1,44 @@
-import type { Outcome } from "../../core/journal/outcome.ts";
+import type { Ending } from "../../core/journal/outcome.ts";
+import { branchName } from "../../core/journal/position.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
 import type { HookName } from "../../core/journal/settings.ts";
+import { count, oneLine } from "../../core/text/text.ts";
+import { parkedQuestions } from "../../report/questions.ts";
+import { headline, nextSteps } from "../../report/summary.ts";
 import type { Loop } from "../loop.ts";
 
+/** The system limits a variable's size. */
+const LINE_LENGTH = 1000;
+const MOST_QUESTIONS = 20;
+
+function shortSummary(record: LoopRecord & { ending: Ending }): string {
+  const { tasks } = record.standing;
+  const lines = [
+    headline(record),
+    record.ending.reason,
+    ...(tasks && record.ending.outcome !== "complete" ? [`${tasks.done} of ${count(tasks.total, "task")} done`] : []),
+    ...parkedQuestions(record).slice(0, MOST_QUESTIONS),
+    nextSteps(record, "ralph"),
+  ];
+  return lines.map((line) => oneLine(line, LINE_LENGTH)).join("\n");
+}
+
 /** A failing hook is only reported. */
-export async function runHook(loop: Loop, name: HookName, outcome?: Outcome): Promise<void> {
+export async function runHook(loop: Loop, name: HookName, ending?: Ending): Promise<void> {
   const command = loop.settings.hooks[name];
   if (!command?.trim()) return;
-  const { iterations, standing } = loop.record;
+  const { id, checkout, iterations, standing } = loop.record;
   const result = await loop.command(command, name, {
     RALPH_CWD: loop.tree.project,
     RALPH_LOOP_ITERATION: String(iterations.length + Number(name === "ralph_loop_start")),
     RALPH_TOTAL_ITERATIONS: String(iterations.length),
     RALPH_MAX_ITERATIONS: String(loop.settings.maxIterations),
     RALPH_TASKS_NOT_PASSING: String(standing.tasks ? standing.tasks.total - standing.tasks.done : 0),
-    ...(outcome && { RALPH_OUTCOME: outcome }),
+    RALPH_LOOP_ID: id,
+    RALPH_BRANCH: branchName(checkout?.branch ?? ""),
+    RALPH_REASON: oneLine(ending?.reason ?? "", LINE_LENGTH),
+    RALPH_SUMMARY: ending ? shortSummary({ ...loop.record, ending }) : "",
+    ...(ending && name === "ralph_end" && { RALPH_OUTCOME: ending.outcome }),
   });
   if (result.exitCode !== 0 && result.ending !== "aborted")
     loop.journal.warn(`The hook ${name} failed: ${result.headline}`);

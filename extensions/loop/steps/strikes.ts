@@ -6,12 +6,26 @@ import { type Signs, failureSignature, strikeFor } from "../../core/rules/strike
 import { dueReset, writeResetContext } from "../../prompt/reset-context.ts";
 import { archiveLogs } from "../../state/protocol/archive.ts";
 import { appendResetRow } from "../../state/protocol/progress.ts";
-import { type Strikes, addStrike, clearStrikes, readStrikes, resetStrikes } from "../../state/strikes.ts";
+import {
+  type Strikes,
+  addStrike,
+  clearStrikes,
+  readStrikes,
+  resetStrikes,
+  timesGivenByHand,
+} from "../../state/strikes.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 
 /** With state files every snapshot differs, so a return to an earlier state takes a diff; only the latest few get one. */
 const STATES_COMPARED = 4;
+
+/** Whether a reset or a strike by hand waits for an iteration to hear it. `heard` is how many such strikes have been. */
+export function isUnheard({ journal, record, control }: Loop, heard: number): boolean {
+  if (control.requestedEnding || !record.latest) return false;
+  const strikes = readStrikes(journal.home);
+  return strikes.runId > record.runId || (timesGivenByHand(strikes) > heard && strikes.strikes > strikes.automatic);
+}
 
 /** Before an iteration: does the hard reset that is due, and returns the strikes that stand. */
 export async function resetIfDue({ journal, tree, record, settings }: Loop): Promise<Strikes> {

@@ -5,6 +5,7 @@ import { nextWait } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
+import { awakeMs, startTimer } from "../../system/timer.ts";
 import type { Agent, Reply, Turn } from "../agent.ts";
 import type { Loop } from "../loop.ts";
 import { readSteering, restWhile } from "./steering.ts";
@@ -34,9 +35,9 @@ export async function takeTurn(
   const waits: number[] = [];
   let timeLeft = settings.timeout;
   for (;;) {
-    const startedAt = performance.now();
+    const startedAt = awakeMs();
     const { reply, timedOut } = await runAgent(loop, message, timeLeft);
-    timeLeft -= performance.now() - startedAt;
+    timeLeft -= awakeMs() - startedAt;
     if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
       loop.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
       return { text: reply.text };
@@ -111,7 +112,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
 
   const turn = new AbortController();
   const abort = () => turn.abort();
-  const timer = setTimeout(abort, Math.max(1, timeoutMs));
+  const cancelTimeout = startTimer(timeoutMs, abort);
   const steering = setInterval(() => safely(() => readSteering(loop)), STEERING_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
@@ -123,7 +124,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
         safely(() => loop.spend(usage, reviewer && { review: true }));
         return !spentBudget(record, Date.now());
       },
-      note: (text) => safely(() => loop.journal.emit({ type: "note", text })),
+      note: (text) => safely(() => loop.journal.emit({ type: "note", text, typed: true })),
       guard: (call) =>
         loadGuard(loop)
           .then((guard) => guard(call))
@@ -133,7 +134,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
   } catch (error) {
     return failed("Could not send the prompt", error);
   } finally {
-    clearTimeout(timer);
+    cancelTimeout();
     clearInterval(steering);
     control.signal.removeEventListener("abort", abort);
   }

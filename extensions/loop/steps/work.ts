@@ -3,9 +3,9 @@ import { DEFAULT_PROMISE } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName, isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
-import { readMarker } from "../../core/replies/marker.ts";
+import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { clip, oneLine, plain } from "../../core/text/text.ts";
-import { adviceOnCutShort, adviceOnPutBack } from "../../prompt/feedback.ts";
+import { adviceOnCutShort, adviceOnMarker, adviceOnPutBack } from "../../prompt/feedback.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
@@ -69,6 +69,7 @@ export async function workInTree(
     feedback: [
       ...putBack.map(({ path, reason }) => adviceOnPutBack(tree.inProject(path), reason)),
       ...adviceOnCutShort(turn.cutShort),
+      ...(said.ignoredMarker && !mended?.claimed && !onlyAnswered ? [adviceOnMarker(said.ignoredMarker)] : []),
       ...(mended?.feedback ?? []),
     ],
   };
@@ -105,7 +106,10 @@ async function changedNested({ workspace }: Tree, before?: Map<string, string>):
   return changed.length > 0 ? changed : undefined;
 }
 
-function readWords(text: string, promise = DEFAULT_PROMISE): Pick<Work, "closingWords" | "claimed" | "blocked"> {
+function readWords(
+  text: string,
+  promise = DEFAULT_PROMISE,
+): Pick<Work, "closingWords" | "claimed" | "blocked" | "ignoredMarker"> {
   const marker = readMarker(text, promise);
   const words = plain(text).trim();
   const half = CLOSING_WORDS_BYTES / 2;
@@ -113,6 +117,7 @@ function readWords(text: string, promise = DEFAULT_PROMISE): Pick<Work, "closing
     closingWords:
       Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
     claimed: marker.kind === "claim",
+    ignoredMarker: marker.kind === "none" ? ignoredMarker(text, promise) : undefined,
     blocked: marker.kind === "blocked" ? oneLine(marker.reason, 600) : undefined,
   };
 }
