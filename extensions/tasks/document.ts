@@ -26,11 +26,15 @@ export interface Repair {
   terms: boolean;
 }
 
-/** One version of a list, in either format. Methods change nothing: they return edits to this version's text. */
+/** One version of a list, in any format. Methods change nothing: they return edits to this version's text. */
 export interface TaskDocument<E extends Entry = Entry> {
   entries: E[];
   warnings: string[];
   goal?: string;
+  /** The tag of Task Master's that these tasks are under. */
+  tag?: string;
+  /** The file's other lists, by name. `read` throws as a parser does. */
+  otherParts?: Map<string, { source: string; read(): TaskDocument }>;
   /** Nothing is in it but what a template came with. */
   untouched: boolean;
   /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */

@@ -94,6 +94,6 @@ function editObject(text: string, object: Node, changes: Changes): TextEdit[] {
   return edits;
 }
 
-function nameOf(property: Node): string {
+export function nameOf(property: Node): string {
   return String(property.children![0]!.value);
 }

@@ -115,11 +115,11 @@ function wordIn(field: Field | undefined): string {
   return field?.node.children ? `(${field.node.type})` : String(field?.node.value ?? "").trim();
 }
 
-/** `done` and `completed` may also hold a date or a note, so they count only when they are true or false. */
+/** `done` and `completed` may also hold a date or a note, so they count only as true or false, or with no status as yes or no. */
 function flagOf(fields: Fields): Field | undefined {
-  return (
-    fields.get("passes") ?? FLAG_FIELDS.map((name) => fields.get(name)).find((field) => field?.node.type === "boolean")
-  );
+  const isFlag = (field?: Field) =>
+    field?.node.type === "boolean" || (!fields.has("status") && /^(?:yes|no|true|false)$/i.test(wordIn(field)));
+  return fields.get("passes") ?? FLAG_FIELDS.map((name) => fields.get(name)).find(isFlag);
 }
 
 function isYes(flag: Field): boolean | undefined {
@@ -135,7 +135,7 @@ function flagSource({ node }: Field, yes: boolean): string {
   return node.type === "string" ? JSON.stringify(inCaseOf(old, word)) : word;
 }
 
-function inCaseOf(model: string, word: string): string {
+export function inCaseOf(model: string, word: string): string {
   if (!/^[A-Z]/.test(model)) return word;
   return model === model.toUpperCase() ? word.toUpperCase() : word[0]!.toUpperCase() + word.slice(1);
 }

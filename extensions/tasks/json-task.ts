@@ -9,7 +9,7 @@ const TITLE_FIELDS = ["action", "title", "name", "description"];
 const DEPENDENCY_FIELDS = ["dependson", "dependencies", "blockedby"];
 const TAG_FIELDS = ["tags", "labels"];
 export const TERM_FIELDS = ["id", "verification", "fieldrequirements", ...DEPENDENCY_FIELDS, ...TAG_FIELDS];
-const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, "priority", "completedat", "failedat"]);
+const NOT_DETAILS = new Set([...TERM_FIELDS, ...STATE_FIELDS, "priority", "parallelgroup", "completedat", "failedat"]);
 
 const PRIORITIES = new Map(
   Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3, lowest: 4 }),
@@ -31,11 +31,13 @@ export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "st
     .map(([, field]) => describe(field));
   const idsIn = (field?: Field) =>
     namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
+  const group = fields.get("parallelgroup")?.node.value as unknown;
   return {
     id,
     title: oneLine(String(titleField?.node.value ?? id)),
     dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => idsIn(fields.get(name))))],
     priority: readPriority(valueOf(fields.get("priority"))),
+    ...(!isBlank(group) && { parallelGroup: String(group).trim() }),
     details: details.filter((detail) => detail !== "").join("\n\n"),
     verification,
     requiredFields: readRequiredFields(fields.get("fieldrequirements"), refuse),

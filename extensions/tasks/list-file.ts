@@ -1,50 +1,43 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, messageOf, orRefuse } from "../core/input/refusal.ts";
+import type { ListName } from "../core/journal/job.ts";
 import { attempt } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
 import type { TaskDocument } from "./document.ts";
-import { jsonHasTasks, parseJsonList } from "./json-list.ts";
-import { markdownHasTasks, parseMarkdownList } from "./markdown-list.ts";
+import { looksLikeList, parseDocument } from "./list-formats.ts";
 
 /** A list's content, with all that decides how it is read. */
-export interface ListSource {
-  /** Relative to the project, with forward slashes. */
-  file: string;
+export interface ListSource extends ListName {
   bytes: Uint8Array;
-  /** Task Master's current tag. */
-  tag?: string;
 }
 
 /** Enough for the versions that one iteration sees: before it, after it, and repaired. */
 const CACHE_SIZE = 3;
-let recent: { source: ListSource; document: TaskDocument }[] = [];
+let recent: { name: string; bytes: Uint8Array; document: TaskDocument }[] = [];
 
 /** Throws a Refusal that gives the file, the line and the cause. */
 export async function parseList(source: ListSource): Promise<TaskDocument> {
-  const { file, bytes, tag } = source;
-  const known = recent.find(
-    (seen) => seen.source.file === file && seen.source.tag === tag && Buffer.compare(seen.source.bytes, bytes) === 0,
-  );
+  const { file, bytes, tag, keepsToTag, isFirstRelease } = source;
+  const name = JSON.stringify([file, tag, keepsToTag, isFirstRelease]);
+  const known = recent.find((seen) => seen.name === name && Buffer.compare(seen.bytes, bytes) === 0);
   try {
-    const text = known ? "" : decodeText(bytes).text;
-    const document =
-      known?.document ?? (isJson(file) ? parseJsonList(text, file, tag) : await parseMarkdownList(text, file));
-    const others = recent.filter((seen) => seen !== known);
-    recent = [{ source: { file, bytes, tag }, document }, ...others].slice(0, CACHE_SIZE);
+    const document = known?.document ?? (await parseDocument(decodeText(bytes).text, source));
+    recent = [{ name, bytes, document }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
     return document;
   } catch (error) {
     throw new Refusal(error instanceof RangeError ? `${file} is nested too deeply to read.` : messageOf(error));
   }
 }
 
-export function readSource(project: string, name: string): ListSource {
-  const file = projectPath(project, name);
+export function readSource(project: string, list: string | ListName): ListSource {
+  const name = typeof list === "string" ? { file: list } : list;
+  const file = projectPath(project, name.file);
   const bytes = readProjectFile(project, file);
   if (!bytes) throw new Refusal(`The task list ${file} does not exist.`);
-  return { file, bytes, tag: currentTag(project, file) };
+  return { ...name, file, bytes, tag: name.tag ?? currentTag(project, file) };
 }
 
 /** Undefined when it does not exist; a Refusal when it is too big or cannot be read. */
@@ -83,14 +76,9 @@ export function projectPath(project: string, file: string): string {
 
 /** A quick look, to choose between files. */
 export function mayHoldTasks(project: string, file: string): boolean {
-  const holds = (text = "") =>
-    text.trim() !== "" && (isJson(file) ? jsonHasTasks(text, file, currentTag(project, file)) : markdownHasTasks(text));
+  const holds = (text = "") => looksLikeList(text, file, { tag: currentTag(project, file) });
   // A broken list is taken, so that its fault is reported instead of another list being worked on.
   return attempt(() => holds(readText(resolve(project, file)))) ?? true;
-}
-
-export function isJson(file: string): boolean {
-  return /\.json[c5]?$/i.test(file);
 }
 
 export function currentTag(project: string, file: string): string | undefined {

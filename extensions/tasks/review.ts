@@ -3,6 +3,7 @@ import type { Task } from "../core/project/task.ts";
 import { someOf } from "../core/text/text.ts";
 import { AGENT_LIST, type Entry, SCOREBOARD, type TaskDocument } from "./document.ts";
 import { edited, parseList, readProjectFile, writeIfChanged } from "./list-file.ts";
+import { withOtherParts } from "./other-parts.ts";
 import { mostAlike } from "./pairing.ts";
 import { taskName } from "./pick.ts";
 import { type Findings, type Offence, planRepairs } from "./repairs.ts";
@@ -92,7 +93,7 @@ async function reviewList(
   const own = earlier.entries.find(({ task }) => task.key === key);
   const compare = async (bytes: Uint8Array) => {
     const document = await parseList({ ...before, bytes });
-    return { bytes, document, ...planRepairs(earlier, document, own) };
+    return { bytes, document, ...withOtherParts(planRepairs(earlier, document, own), earlier, document) };
   };
   let found = await compare(present).catch(asRefusal);
   if (found instanceof Refusal) return lastGood(`You left the task list unreadable: ${found.message}`);

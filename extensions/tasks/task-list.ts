@@ -1,24 +1,20 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import type { ListName } from "../core/journal/job.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
 import { fileBehind, nameInProject, relativeTo, spellingsOf } from "../system/given-path.ts";
 import { AGENT_LIST, SCOREBOARD } from "./document.ts";
-import {
-  type ListSource,
-  currentTag,
-  isJson,
-  mayHoldTasks,
-  parseList,
-  readProjectFile,
-  readSource,
-} from "./list-file.ts";
+import { type ListSource, currentTag, mayHoldTasks, parseList, readProjectFile, readSource } from "./list-file.ts";
+import { formatOf } from "./list-formats.ts";
 import { taskName } from "./pick.ts";
 
 export interface TaskList extends ListSource {
   tasks: Task[];
+  /** The tag of Task Master's that they are under. */
+  takenTag?: string;
   /** The plan's own statement of its goal, or its opening words. */
   goal?: string;
   /** Cycles, missing dependencies, duplicate ids and unknown statuses, as plain sentences. */
@@ -79,13 +75,15 @@ function listBehind(project: string, given: string): string {
   const file = nameInProject(project, given);
   const names = spellingsOf(project, given).map((path) => relativeTo(fileBehind(project, "."), path));
   const isTelling = (name: string) =>
-    name === AGENT_LIST || (isJson(name) && !isJson(file)) || currentTag(project, name) !== undefined;
+    name === AGENT_LIST ||
+    !["markdown", formatOf({ file })].includes(formatOf({ file: name })) ||
+    currentTag(project, name) !== undefined;
   return names.findLast(isTelling) ?? file;
 }
 
 /** Throws a Refusal, with the file, the line and the cause, when the list is missing, broken or over 10 MB. */
-export async function readTaskList(project: string, file: string): Promise<TaskList> {
-  const source = readSource(project, file);
+export async function readTaskList(project: string, list: string | ListName): Promise<TaskList> {
+  const source = readSource(project, list);
   const document = await parseList(source);
   // Copies, since the document is cached.
   const tasks = document.untouched ? [] : document.entries.map(({ task }) => ({ ...task }));
@@ -98,7 +96,7 @@ export async function readTaskList(project: string, file: string): Promise<TaskL
   if (warnings.length > shown.length)
     shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
-  return { ...source, tasks, goal: document.goal, warnings: shown, scoreboard };
+  return { ...source, tasks, takenTag: document.tag, goal: document.goal, warnings: shown, scoreboard };
 }
 
 function duplicateIds(tasks: Task[]): string[] {

@@ -33,6 +33,17 @@ export type LoopRequest = {
   | { kind: "resume"; flags: Partial<Settings> }
 );
 
+/** A task list, with all that decides how its bytes are read. */
+export interface ListName {
+  /** Relative to the project, with forward slashes. */
+  file: string;
+  /** Task Master's tag. Unless the reader `keepsToTag`, one with no tasks gives way to another. */
+  tag?: string;
+  keepsToTag?: boolean;
+  /** Release 0.1.0 began the loop, so the list is cut into the tasks that it saw. */
+  isFirstRelease?: boolean;
+}
+
 /** All that is fixed when a loop starts. */
 export interface Job {
   prompt: Prompt;

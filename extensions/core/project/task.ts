@@ -17,6 +17,8 @@ export interface Task {
   dependsOn: string[];
   /** Lower goes first; Infinity when the task has none. */
   priority: number;
+  /** The list's `parallel_group`, as text. */
+  parallelGroup?: string;
   /** Everything else that the agent needs (description, steps, acceptance criteria), as Markdown. */
   details: string;
   verification: { command?: string; expected?: string };
