@@ -23,7 +23,7 @@ export function printEnding(record: LoopRecord): number {
   printError(summaryLines(record, "ralph", { withWarnings: false }).join("\n"));
   const { outcome = "error", verified, reviewed } = record.ending ?? {};
   if (EXIT_CODES[outcome] !== 0 || verified || !record.job.settings.requireVerified) return EXIT_CODES[outcome];
-  const state = outcome === "finished" ? "only ran its course" : reviewed ? "was only reviewed" : "is unverified";
+  const state = outcome === "finished" ? "only ran its course" : reviewed ? "rests on a review" : "is unverified";
   printError(`Exit code ${EXIT_UNVERIFIED}: a verified completion is required, and this loop ${state}.`);
   return EXIT_UNVERIFIED;
 }

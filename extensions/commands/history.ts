@@ -97,7 +97,12 @@ function mover(name: string, args: string, plan: typeof undoPlan, summary: strin
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
     const { id } = chosenLoop(input, host);
-    const { why, save, restored, leftAlone, edited, remarks } = await moveFiles(project, id, plan(input.args[0]));
+    const { why, save, restored, leftAlone, edited, remarks, recovered } = await moveFiles(
+      project,
+      id,
+      plan(input.args[0]),
+    );
+    for (const sentence of recovered) host.print(sentence);
     const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
     if (restored.length > 0) host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
     for (const remark of remarks) host.print(remark);

@@ -90,6 +90,8 @@ export interface Moved extends Rewound {
   edited: string[];
   /** Sentences on what came back besides files. */
   remarks: string[];
+  /** What had to be mended after a crash first. */
+  recovered: string[];
 }
 
 /** Moves the files by hand, while no loop runs or the running one is paused. */
@@ -113,7 +115,8 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     return {
       ...rewound,
       why,
-      remarks: [...recovered, ...remarks],
+      recovered,
+      remarks,
       edited: await editsTaken(tree, timeline, targets, rewound),
     };
   } finally {

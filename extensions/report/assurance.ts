@@ -4,8 +4,8 @@ import type { Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { patternFor } from "../core/rules/decide.ts";
 import { type TaskKind, taskKind, withoutMarkers } from "../core/rules/summaries.ts";
-import { acceptances } from "../core/rules/verified.ts";
 import { knowsCost } from "../core/rules/usage.ts";
+import { acceptances } from "../core/rules/verified.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatTokens } from "../core/text/units.ts";
 import { shellQuote } from "../system/programs.ts";
@@ -100,10 +100,15 @@ export function assuranceLines(record: LoopRecord): string[] {
     ? iterations[winner - 1]
     : iterations.findLast(({ closingWords }) => withoutMarkers(closingWords).trim());
   const lines = [
+    record.judging.overlay &&
+      `Your originals lie over the agent's version of ${oneLine(someOf(record.judging.overlay.paths))} for one run. After a crash, resume puts it back.`,
     movedSinceJudged(record) && "After an undo or restore, the files are no longer those that were judged.",
     ...(ending?.outcome === "finished" ? quote("The agent's last words", lastWords) : []),
     ...taskLines(record),
     ...verdictLines(record),
+    ending?.outcome === "blocked" &&
+      record.standing.review?.verdict === "FAIL" &&
+      "If the job does call for this, say so in a note, or resume with --unprotect FILE or --no-review.",
     reviewUsage &&
       `Reviews: ${knowsCost(record) ? `${formatCost(reviewUsage.costUsd)} and ` : ""}${formatTokens(reviewUsage.tokens)} tokens of the total`,
     closingRunLine(record),

@@ -85,9 +85,12 @@ export function nextSteps(record: LoopRecord, prefix: string): string {
   const { ending, job } = record;
   const success = isSuccess(ending);
   if (success && job.plan) return prefix.startsWith("/") ? AFTER_PLAN[job.plan.kind] : `${prefix} loop --tasks`;
-  const changed = record.canUndo && record.iterations.some(({ changes }) => changes.length > 0);
+  const changed =
+    record.canUndo &&
+    (record.iterations.some(({ changes }) => changes.length > 0) ||
+      record.saves.some(({ kind }) => kind === "cut-off"));
   const steps = [
-    success && (changed ? "diff" : "log"),
+    success && (changed && record.iterations.length > 0 ? "diff" : "log"),
     changed && (job.settings.attempts ? "restore N" : `undo ${brokeAt(record) ?? "N"}`),
     !success && answerCommand(record),
     !success && `resume ${ending?.resumeWith ?? ""}`.trim(),

@@ -164,6 +164,17 @@ describe.each([
   });
 });
 
+it("a pause outlasts git clean", async () => {
+  const { start, sh, ralph, model } = project(["touch b"], { inPause: "yes" });
+  const running = start("loop", "--max 2 go");
+  await running.printed(/^Paused/m);
+  sh("git clean -fdxq");
+  await running.printed("so the pause goes on");
+  expect(model.requests).toHaveLength(1);
+  await ralph("resume");
+  expect((await running.finished()).code).toBe(0);
+});
+
 it("attempts end as blocked when the user begins a merge in a pause", async () => {
   const { loop, sh, exists } = project(["touch b"], { inPause: "git merge side; true" });
   sh(CONFLICT);

@@ -6,7 +6,7 @@ import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { count, wholeCommand } from "../text/text.ts";
 import { spentBudget } from "./budget.ts";
 import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
-import { assurance } from "./verified.ts";
+import { acceptances, assurance } from "./verified.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;
 const PARKED_TO_BLOCK = 3;
@@ -56,16 +56,18 @@ function completion(record: LoopRecord): Ending | undefined {
   if (!endsWithoutClaim(job) && !claimCounts) return undefined;
 
   const { verified, reviewed, disputed } = assurance(record, standing);
+  const tasksPassed = acceptances(record).filter(({ review }) => review?.verdict === "PASS").length;
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${wholeCommand(check.command)} passes`),
-    reviewed && "the reviewer passed it",
+    disputed && "that is disputed",
+    reviewed && `the reviewer passed ${tasksPassed > 0 ? count(tasksPassed, "task") : "it"}`,
     !verified &&
       !disputed &&
       `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
   ];
-  const already = record.iterations.length === 0 ? "Nothing to do: " : "";
+  const already = record.iterations.length + record.saves.length === 0 ? "Nothing to do: " : "";
   return {
     outcome: "complete",
     verified,

@@ -61,7 +61,7 @@ export function callsOn(iteration: IterationResult): string[] {
     paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
-    discarded && "set aside",
+    discarded && (iteration.halt ? "not wholly set aside" : "set aside"),
     iteration.checks.some((check) => check.flaky) && "flaky",
     commit && `commit ${commit.slice(0, 7)}`,
   ];

@@ -1,6 +1,7 @@
 // What attempts and ratchets share: each iteration is a trial, which may be taken out again.
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";
@@ -36,7 +37,10 @@ async function discard(tree: Tree, trial: Settled): Promise<Settled> {
   const { number, before } = trial;
   await tree.keep(`${number}-after`, trial.after);
   const now = await tree.capture();
-  const run = { ...trial, after: now.snapshot, changes: await tree.changes(before, now.snapshot) };
+  const agents = new Set(pathsOf(trial.changes));
+  const onlyUsers = new Set(trial.usersPaths?.filter((path) => !agents.has(path)));
+  const changes = (await tree.changes(before, now.snapshot)).filter(({ path }) => !onlyUsers.has(path));
+  const run = { ...trial, after: now.snapshot, changes };
   const { failure } = await takeBack(tree, [run], { why: `setting iteration ${number} aside`, now });
   const halt =
     failure &&

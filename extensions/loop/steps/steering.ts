@@ -1,12 +1,17 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { withFlags } from "../../config/options.ts";
 import type { LoopEvent } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
-import { isPaused, readInbox } from "../../state/inbox.ts";
+import { RECORDS } from "../../core/project/own-paths.ts";
+import { isPaused, readInbox, setPaused } from "../../state/inbox.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
+import { writeWhole } from "../../system/files.ts";
 import { filesAreMoving } from "../../tree/lock.ts";
 import type { Loop } from "../loop.ts";
 
 const LOOK_EVERY_MS = 100;
+const CLEAN_UP_MS = 100;
 
 export function settingsEvent(settings: Settings, flags: Partial<Settings>): LoopEvent {
   const merged = withFlags(settings, flags);
@@ -50,9 +55,20 @@ export async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void
 export async function waitOutPause(loop: Loop): Promise<boolean> {
   const { journal } = loop;
   const chat = loop.frontend.agent.allowChat?.();
+  const witness = join(journal.home, RECORDS.private, "paused");
+  writeWhole(witness, "");
   journal.emit({ type: "pause" });
   loop.enter({ kind: "paused" });
-  await restWhile(loop, () => isPaused(journal.home) || Boolean(chat?.isBusy()));
+  for (;;) {
+    await restWhile(loop, () => isPaused(journal.home) || Boolean(chat?.isBusy()));
+    // A clean-up takes a moment to get from one file to the other.
+    await loop.control.rest(CLEAN_UP_MS);
+    if (existsSync(witness) || loop.control.requestedEnding) break;
+    writeWhole(witness, "");
+    setPaused(journal.home, true);
+    journal.warn(`${RECORDS.pause} was removed with all the loop's files, as git clean does, so the pause goes on.`);
+  }
+  rmSync(witness, { force: true });
   readSteering(loop);
   chat?.end();
   journal.reread();

@@ -96,7 +96,7 @@ const hasMoved = ({ position: from }: Look, { position: to }: Look) => Boolean(f
 
 function landedDuringRun({ position: from }: Look, { position: to }: Look): string {
   const [left, found] = [branchName(from?.branch ?? "a detached HEAD"), branchName(to?.branch ?? "")];
-  return `The checkout went from ${left} to the branch ${found} while the agent ran. Switch to the one that the loop should work on, then resume.`;
+  return `The checkout went from ${left} to the branch ${found} while the agent ran, so what it changed stays in the files, and a resume builds on that. Go to the branch that the loop should work on, leave the files as it should find them, and resume.`;
 }
 
 async function changedNested({ workspace }: Tree, before?: Map<string, string>): Promise<string[] | undefined> {
