@@ -8,6 +8,7 @@ import { DEFAULTS, OPTIONS } from "../extensions/config/options.ts";
 import { EXIT_CODES } from "../extensions/core/journal/outcome.ts";
 import { RECORDS } from "../extensions/core/project/own-paths.ts";
 import { COMMANDS } from "../extensions/pi/command-names.ts";
+import { MAX_LIMIT_WAIT_MS, MAX_WAIT_MS } from "../extensions/core/rules/limits.ts";
 import { EVENT_TYPES } from "../extensions/state/journal-entry.ts";
 import { PACKAGE_ROOT } from "./support/hosts.ts";
 import { inProcess } from "./support/in-process.ts";
@@ -96,7 +97,8 @@ test("the defaults in config.md are the real ones", () => {
     value ? `${key} = ${value}`.replaceAll("`", "") : [],
   );
   const { settings } = readConfig(scratch({ ".ralph/config.toml": lines.join("\n") }).dir);
-  expect(settings).toEqual({ ...DEFAULTS, promise: "COMPLETE", guard: "standard" });
+  const waits = { maxWait: MAX_WAIT_MS, maxLimitWait: MAX_LIMIT_WAIT_MS };
+  expect(settings).toEqual({ ...DEFAULTS, promise: "COMPLETE", guard: "standard", ...waits });
 });
 
 test("every record and every type of journal entry is in file-formats.md", () => {

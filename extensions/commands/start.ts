@@ -12,8 +12,9 @@ const NOT_FOR_PLANS = ["until", "checks", "tasks", "attempts", "score", "qa", "b
 
 export function readLoopLine({ line, args }: Input): LoopLine {
   const read = line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
-  if (read.flags.agent && read.flags.model)
-    throw new Refusal("--model chooses Pi's model, so it cannot be combined with --agent.");
+  const naming = (["model", "fallback", "escalate"] as const).find((key) => read.flags[key]);
+  if (read.flags.agent && naming)
+    throw new Refusal(`--${naming} chooses Pi's model, so it cannot be combined with --agent.`);
   if (read.flags.agent && read.flags.approve)
     throw new Refusal("--approve is for Pi, so it cannot be combined with --agent.");
   return read;

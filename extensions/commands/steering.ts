@@ -43,7 +43,7 @@ const pause: Subcommand = {
 
 const resume: Subcommand = {
   name: "resume",
-  summary: "End a pause, or go on with the last unfinished loop",
+  summary: "End a pause or a wait, or go on with the last unfinished loop",
   args: "[limit-flags...]",
   ownFlags: true,
   async run(input, host) {
@@ -57,6 +57,9 @@ const resume: Subcommand = {
     const running = runningLoop(await locate(host.project));
     const project = running?.project ?? host.project;
     if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
+    const record = running && unfinishedLoop(project);
+    if (record?.job.agentCommand && (flags.fallback || flags.escalate))
+      throw new Refusal("--fallback and --escalate choose Pi's model, and this loop runs another agent program.");
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) {
@@ -67,7 +70,13 @@ const resume: Subcommand = {
     }
     setPaused(project, false);
     if (running) {
-      const state = wasPaused ? "The loop goes on." : "The loop is already running.";
+      const waits = record?.provider.waiting;
+      if (waits) post(project, { type: "try-now", loopId: running.loopId });
+      const state = waits
+        ? "The loop tries the provider now."
+        : wasPaused
+          ? "The loop goes on."
+          : "The loop is already running.";
       return host.print(newLimits ? `${state} It takes the new limits.` : state);
     }
     if (wasPaused && !unfinishedLoop(project)) return host.print("No longer paused. There is no loop to go on with.");

@@ -31,6 +31,7 @@ export interface Option {
 
 const config = { inConfig: true };
 const limit = { ...config, onResume: true };
+const newLimit = { ...limit, newKey: true };
 const list = { ...config, repeatable: true };
 const patterns = { ...list, onResume: true };
 const terminal = { terminalOnly: true };
@@ -67,6 +68,15 @@ export const OPTIONS: readonly Option[] = [
   option("timeout", ["--timeout"], "Limit for one iteration (1h)", duration, limit),
   option("checkTimeout", ["--check-timeout"], "Limit for one check, score or hook (10m)", duration, limit),
   option("maxWait", ["--max-wait"], "How long to wait out a provider outage (1h)", durationOrZero, limit),
+  option(
+    "maxLimitWait",
+    ["--max-limit-wait"],
+    "How long to wait for a limit that says when it ends (12h)",
+    durationOrZero,
+    newLimit,
+  ),
+  option("fallback", ["--fallback"], "Go on with this model during a long limit or outage", model, newLimit),
+  option("escalate", ["--escalate"], "Use this model after a hard reset", model, newLimit),
   option("protect", ["--protect"], "Put these files back if they change", glob, patterns),
   option("unprotect", ["--unprotect"], "Let the agent change or delete these", glob, patterns),
   option("guard", ["--guard"], "standard, strict or off (standard)", guard, config),
@@ -90,7 +100,6 @@ export const DEFAULTS: Settings = {
   maxIterations: 10,
   timeout: 3_600_000,
   checkTimeout: 600_000,
-  maxWait: 3_600_000,
   plansDir: ".plans",
   minimize: false,
   fresh: false,

@@ -2,6 +2,9 @@ import type { Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 
+/** A provider's trouble that may pass by itself. `detail` may say when, and so may the header `retryAfter`. */
+export type Outage = { kind: "outage"; detail: string; retryAfter?: string; text?: string };
+
 /** A failure has `text` where an agent program may have done its job before it: the closing words, if any. */
 export type Reply =
   /** `stderr`: the last lines of an agent program's. */
@@ -9,8 +12,9 @@ export type Reply =
   | { kind: "aborted" }
   /** The context outgrew the model. `atOnce`: the first request was already too big. */
   | { kind: "overflow"; detail: string; atOnce: boolean }
-  /** A provider's trouble that may pass by itself. */
-  | { kind: "outage"; detail: string; text?: string }
+  | Outage
+  /** A failed reply of no known kind, such as a malformed tool call. Another try may go through. */
+  | { kind: "faulty"; detail: string }
   | { kind: "failed"; detail: string; text?: string };
 
 export type ToolCall = { shell: string } | { write: string };
@@ -18,6 +22,8 @@ export type ToolCall = { shell: string } | { write: string };
 /** What the loop gives the agent for one run. None of its functions throws. */
 export interface Turn {
   signal: AbortSignal;
+  /** For this run alone, in place of the agent's own. */
+  model?: string;
   /** Where the agent's own output may be kept, relative to the project. */
   log: string;
   /** Add it to the environment of every process of the run. By it the loop finds what the run leaves behind. */
@@ -43,7 +49,9 @@ export interface Agent {
   /** Resolves once the run has settled, retries included. Throws only when the message could not be sent. */
   run(message: string, turn: Turn): Promise<Reply>;
   /** Asked before every run, since the model may have changed. */
-  warnings?(settings: Settings): string[];
+  warnings?(settings: Settings, model?: string): string[];
+  /** The full name of the model that `name` means, or of its own. Throws a Refusal for a name that it cannot use. */
+  modelName?(name?: string): string | undefined;
   /** Why a reset now would lose something of the user's, if so. */
   takenOver?(): string | undefined;
   allowChat?(): UserChat;

@@ -15,6 +15,11 @@ export class Control {
     return this.running.signal;
   }
 
+  /** Aborts once the loop is told to end, in whichever way. */
+  get restSignal(): AbortSignal {
+    return this.resting.signal;
+  }
+
   get requestedEnding(): Ending | undefined {
     return this.interruption ?? this.stopping;
   }

@@ -14,6 +14,7 @@ import { openLoop } from "./start/open.ts";
 import { takeBaseline } from "./steps/baseline.ts";
 import { closeLoop, errorEnding } from "./steps/close.ts";
 import { runHook } from "./steps/hooks.ts";
+import { dropDisturbed } from "./steps/outage.ts";
 import { readSteering, waitOutPause } from "./steps/steering.ts";
 import { isUnheard } from "./steps/strikes.ts";
 
@@ -61,6 +62,8 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
       heard = givenByHand();
       const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => iterate(loop, mode)));
       if (cutOff) return cutOff;
+      const since = await dropDisturbed(loop, mode);
+      if (since && !control.requestedEnding) await baseline(since);
     }
   }
 }

@@ -3,6 +3,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Shell } from "../system/process.ts";
 import type { Agent } from "./agent.ts";
+import type { Clock } from "./clock.ts";
 import type { Control } from "./control.ts";
 
 /** Where a loop runs: in Pi, or in a terminal. */
@@ -12,6 +13,8 @@ export interface Frontend {
   control: Control;
   /** The agent's shell, so that a check means the same to the loop and to the agent. */
   shell?: Shell;
+  /** By default the wall clock. */
+  clock?: Clock;
   /** Warnings about these settings. Throws a Refusal when no loop can start here now. */
   vet?(settings: Settings, agentCommand?: string): string[];
   /** The prompt with a template or skill filled in. Throws a Refusal for an unknown one. */

@@ -31,7 +31,15 @@ export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefine
   const result = await keepResult(loop, mode, { ...settled, ...(await callStrike(loop, mode, settled, strikes)) });
 
   const { tokens = 0, costUsd = 0 } = record.open ?? {};
-  const iteration = { ...result, tokens, costUsd, durationMs: Math.round(performance.now() - startedAt) };
+  const { model, standIn } = record.provider;
+  const iteration = {
+    ...result,
+    model,
+    standIn,
+    tokens,
+    costUsd,
+    durationMs: Math.round(performance.now() - startedAt),
+  };
   journal.emit({ type: "iteration", iteration });
   loop.frontend.agent.label?.(labelOf(iteration));
   await runHook(loop, "ralph_loop_end");

@@ -3,6 +3,7 @@ import type { Phase, Usage } from "../core/journal/events.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import type { Tree } from "../tree/tree.ts";
+import { wallClock } from "./clock.ts";
 import type { Frontend } from "./frontend.ts";
 import type { Processes } from "./processes.ts";
 
@@ -17,6 +18,10 @@ export class Loop {
 
   get control() {
     return this.frontend.control;
+  }
+
+  get clock() {
+    return this.frontend.clock ?? wallClock;
   }
 
   get record() {

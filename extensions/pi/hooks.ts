@@ -1,4 +1,3 @@
-import type { Usage } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent";
 import type { ToolCall } from "../loop/agent.ts";
 import { withoutRuns } from "./context.ts";
@@ -44,7 +43,7 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     if (message.role === "assistant") await watch()?.onAssistantMessage(message);
   });
   // Pi 0.73.1 does not wait for message_end before its next request, but it does wait for this.
-  pi.on("context", () => watch()?.counted);
+  pi.on("context", () => watch()?.beforeRequest());
   pi.on("context", ({ messages }) => {
     const hidden = latest()?.hiddenPrompts() ?? [];
     return hidden.length > 0 ? { messages: withoutRuns(messages, hidden) } : undefined;
@@ -53,10 +52,9 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
   pi.on("session_before_compact", (event) =>
     watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,
   );
-  pi.on("session_compact", async ({ compactionEntry }) => {
-    // Pi 0.73.1 does not say what a compaction cost.
-    const { usage } = compactionEntry as { usage?: Usage };
-    if (usage) await watch()?.spend(usage);
+  pi.on("after_provider_response", ({ headers }) => {
+    const current = watch();
+    if (current) current.retryAfter = headers["retry-after"];
   });
   pi.on("tool_call", async (event) => {
     const call = guardedCall(event);

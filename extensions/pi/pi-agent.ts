@@ -8,8 +8,9 @@ import { childAgent } from "./child-agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank, planPrompts } from "./context.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
-import { priceWarnings, resolveModel } from "./models.ts";
+import { fullName, priceWarnings, resolveModel } from "./models.ts";
 import { RunWatch, type WatchedTurn } from "./run-watch.ts";
+import { withModel } from "./switch-model.ts";
 
 const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
 
@@ -42,8 +43,13 @@ export class PiAgent implements Agent {
     return priceWarnings(resolveModel(this.ctx), settings);
   }
 
-  warnings(settings: Settings): string[] {
-    return priceWarnings(this.ctx.model, settings);
+  warnings(settings: Settings, model?: string): string[] {
+    return priceWarnings(model ? resolveModel(this.ctx, model) : this.ctx.model, settings);
+  }
+
+  modelName(name?: string): string | undefined {
+    const model = name ? resolveModel(this.ctx, name) : this.ctx.model;
+    return model && fullName(model);
   }
 
   fresh(model?: string): Agent {
@@ -68,6 +74,11 @@ export class PiAgent implements Agent {
   }
 
   async run(message: string, turn: WatchedTurn): Promise<Reply> {
+    const work = () => this.send(message, turn);
+    return turn.model ? withModel(this.pi, this.ctx, resolveModel(this.ctx, turn.model), work) : work();
+  }
+
+  private async send(message: string, turn: WatchedTurn): Promise<Reply> {
     // Navigation takes a moment, in which the user may have begun a run.
     if (this.takenOver()) return { kind: "aborted" };
     const watch = (this.watch = new RunWatch(this.pi, this.ctx, turn));

@@ -1,10 +1,18 @@
+import * as piAi from "@mariozechner/pi-ai";
 import { type AssistantMessage, type Usage as PiUsage, isContextOverflow } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { Usage } from "../core/journal/events.ts";
-import { isOutage } from "../core/replies/provider-errors.ts";
+import { isTokenRateLimit, kindOfError } from "../core/replies/provider-errors.ts";
 import type { Reply, Turn } from "../loop/agent.ts";
 import { markAsIteration } from "./context.ts";
 import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";
+import { watchRetryAfter } from "./retry-after.ts";
+
+/** Pi 0.73.1 keeps its classifier to itself. */
+const { isRetryableAssistantError } = piAi as { isRetryableAssistantError?(message: AssistantMessage): boolean };
+
+const hadNoRoom = ({ stopReason, content }: AssistantMessage) =>
+  stopReason === "length" && !textOf(content).trim() && content.every(({ type }) => type !== "toolCall");
 
 /** Pi says nothing of a prompt that never starts a run, so only time can tell. */
 const START_WITHIN_MS = 10_000;
@@ -30,7 +38,10 @@ export interface WatchedTurn extends Omit<Turn, "log" | "spend"> {
 export class RunWatch {
   started = false;
   /** Settles once the last reply has been counted. */
-  counted?: Promise<void>;
+  private counted?: Promise<void>;
+  /** The header of the provider's latest answer. */
+  retryAfter?: string;
+  private entriesCounted = 0;
   private last?: AssistantMessage;
   private answered = false;
   private cancelled = false;
@@ -51,13 +62,17 @@ export class RunWatch {
     const { signal } = this.turn;
     const abort = () => this.ctx.abort();
     signal.addEventListener("abort", abort);
+    this.entriesCounted = this.ctx.sessionManager.getEntries().length;
+    const stopWatching = watchRetryAfter(this.ctx.model?.baseUrl ?? "", (header) => (this.retryAfter = header));
     try {
       if (hasSettledEvent()) await this.sendAndSettle(message);
       // A compaction after a final reply is cancelled by hooks.ts, not by the user.
       else this.cancelled = (await runOnLegacyPi(this.pi, message, signal)).cancelled && !this.isOver;
     } finally {
       signal.removeEventListener("abort", abort);
+      stopWatching();
     }
+    await this.countEntries();
     if (!this.started && !signal.aborted) throw new Error(NEVER_STARTED);
     return this.reply();
   }
@@ -87,17 +102,20 @@ export class RunWatch {
     const { last } = this;
     // Esc during a back-off leaves the provider's error as the last word.
     if (!last || this.cancelled || last.stopReason === "aborted") return { kind: "aborted" };
+    if (hadNoRoom(last))
+      return { kind: "overflow", detail: "The reply was cut off before it began.", atOnce: !this.answered };
     if (last.stopReason !== "error")
       return last.stopReason === "toolUse" && this.mustEnd()
         ? { kind: "aborted" }
         : { kind: "replied", text: textOf(last.content) };
     if (this.escaped || this.turn.signal.aborted) return { kind: "aborted" };
     const detail = last.errorMessage ?? "The provider gave no reason.";
-    if (isContextOverflow(last, this.ctx.model?.contextWindow))
+    if (!isTokenRateLimit(detail) && isContextOverflow(last, this.ctx.model?.contextWindow))
       return { kind: "overflow", detail, atOnce: !this.answered };
-    return isOutage(detail)
-      ? { kind: "outage", detail }
-      : { kind: "failed", detail: `The provider refused the request: ${detail}` };
+    const kind = kindOfError(detail);
+    if (kind === "refusal") return { kind: "failed", detail: `The provider refused the request: ${detail}` };
+    if (kind === "unknown" && !isRetryableAssistantError?.(last)) return { kind: "faulty", detail };
+    return { kind: "outage", detail, retryAfter: this.retryAfter };
   }
 
   private mustEnd(): boolean {
@@ -144,13 +162,32 @@ export class RunWatch {
     this.last = message;
     this.escaped = false;
     const failed = message.stopReason === "error" || message.stopReason === "aborted";
-    this.answered ||= !failed;
+    // A model that spent its reply on thinking did have room for the request.
+    this.answered ||= !failed && !(hadNoRoom(message) && message.usage.output === 0);
     if (!failed || usageOf(message.usage).tokens > 0) await (this.counted = this.spend(message.usage));
     // A final reply is let through, since completion is judged before limits.
     if (this.overspent && message.stopReason === "toolUse") this.ctx.abort();
   }
 
-  async spend(usage: PiUsage): Promise<void> {
+  /** Before each request: what Pi has booked beside the model's replies, such as a tool's own calls and cache warming. */
+  async beforeRequest(): Promise<void> {
+    await this.counted;
+    await this.countEntries();
+    if (this.overspent) this.ctx.abort();
+  }
+
+  /** Pi 0.73.1 books none of these, not even a compaction. */
+  private async countEntries(): Promise<void> {
+    const entries = this.ctx.sessionManager.getEntries().slice(this.entriesCounted);
+    this.entriesCounted += entries.length;
+    for (const entry of entries) {
+      if (entry.type === "message" && entry.message.role === "assistant") continue;
+      const { usage } = (entry.type === "message" ? entry.message : entry) as { usage?: PiUsage };
+      if (usage?.cost) await this.spend(usage);
+    }
+  }
+
+  private async spend(usage: PiUsage): Promise<void> {
     this.overspent = !(await this.turn.spend(usageOf(usage)));
   }
 }

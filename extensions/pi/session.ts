@@ -29,6 +29,11 @@ async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   timer.abort();
 }
 
+/** Pi 0.73.1 accepts this event's name, and warms no cache. */
+interface WithCacheWarming {
+  on(event: "cache_warming_decision", handler: () => { action: "stop" } | undefined): void;
+}
+
 /** The extension's state in one Pi session: at most one loop. */
 export class Session {
   loop?: ActiveLoop;
@@ -39,6 +44,11 @@ export class Session {
   constructor(private readonly pi: ExtensionAPI) {
     pi.on("input", (event) => this.answerWith(event));
     routeEvents(pi, () => this.latest?.agent);
+    // Between runs the context is about to be left, and a wait must make no request.
+    (pi as unknown as WithCacheWarming).on("cache_warming_decision", () => {
+      const agent = this.loop?.agent;
+      return agent && !agent.watch && !agent.chatAllowed ? { action: "stop" } : undefined;
+    });
     pi.on("session_shutdown", ({ reason }) => this.shutDown(reason));
   }
 

@@ -72,6 +72,8 @@ function jobRows(job: Job): Row[] {
     ["protect", oneLine(settings.protect.join(" "))],
     ["unprotect", oneLine(settings.unprotect.join(" "))],
     ["review", reviewPolicy(job)],
+    ["fallback", !job.agentCommand && oneLine(settings.fallback ?? "")],
+    ["escalate", !job.agentCommand && oneLine(settings.escalate ?? "")],
     ...projectCommandsOf(job)
       .filter((command) => !checks.includes(command))
       .map((command): Row => ["may run", wholeCommand(command)]),
@@ -135,7 +137,19 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
     case "blocked-call":
       return warning(`The guard blocked (${entry.rule}): ${entry.subject}`);
     case "wait":
-      return warning(`Waiting ${formatDuration(entry.ms)} for the provider: ${entry.cause}`);
+      if (!entry.shown) return warning(`Waiting ${formatDuration(entry.ms)} for the provider: ${entry.cause}`);
+      return warning(
+        `Waiting ${formatDuration(entry.ms)}, until ${entry.shown}, for the provider's limit to end. ${prefix} resume tries now, and ${prefix} stop ends the loop. The provider said: ${entry.cause}`,
+      );
+    case "limit":
+      return warning(`The fallback takes over from ${entry.model} until ${entry.shown}: ${entry.cause}`);
+    case "model":
+      return entry.standIn && { text: oneLine(`Going on with ${entry.model} (--${entry.standIn}).`), level: "info" };
+    case "iteration-dropped":
+      return {
+        text: "The checkout changed during the wait. That work is yours, and the iteration does not count.",
+        level: "info",
+      };
     case "reset":
       return warning(`Hard reset: run ${entry.runId} starts from a blank context.`);
     case "task-set-aside": {

@@ -35,6 +35,7 @@ export function iterationLine(iteration: Iteration, record: LoopRecord): string 
     changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}`.trim() : "no change",
     spending(record, [iteration]),
     formatDuration(durationMs),
+    oneLine(iteration.model ?? ""),
     ...callsOn(iteration),
     describe(iteration, 80),
   ];
@@ -83,6 +84,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
     const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
     const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);
     const mark = first.number === record.winner ? "  ← kept" : first.number === broke ? "  ← broke here" : "";
+    if (first.standIn) calls.push(oneLine(first.model ?? ""));
     const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`];
     return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  "), mark];
   });

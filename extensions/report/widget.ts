@@ -51,13 +51,20 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     outOf(formatDuration(Math.max(1000, elapsedMs(record, now))), maxTime && formatDuration(maxTime)),
   ];
   const whileRunning = stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
-  const keys = phase.kind === "paused" ? "/ralph resume goes on, /loop stops" : whileRunning;
+  const isLongWait = phase.kind === "waiting" && phase.shown;
+  const keys =
+    phase.kind === "paused"
+      ? "/ralph resume goes on, /loop stops"
+      : isLongWait
+        ? "/ralph resume tries now, /loop stops"
+        : whileRunning;
   const lines: (WidgetLine[number] | false | undefined)[][] = [
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
       tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
       record.task && { text: oneLine(record.task.title, 30), rank: 2 },
       score !== undefined && { text: `score ${score}`, rank: 4 },
+      record.provider.standIn && { text: oneLine(record.provider.model ?? "", 40), rank: 3, tone: "warning" },
       { text: marks.join("") + (record.open ? "●" : ""), rank: 1 },
       { text: spending.filter(Boolean).join(" · "), rank: 5 },
     ],
@@ -71,7 +78,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       strikes > 0 && { text: `strike ${strikes}`, rank: 5, tone: "warning" },
       record.talk.notes.length > 0 && { text: count(record.talk.notes.length, "note"), rank: 2 },
       record.talk.questions.length > 0 && { text: count(record.talk.questions.length, "question"), rank: 1 },
-      { text: keys, rank: stopping ? 6 : 4 },
+      { text: keys, rank: stopping || isLongWait ? 6 : 4 },
     ],
   ];
   return lines.map((parts) => parts.flatMap((part) => (part && part.text ? [part] : [])));
@@ -79,6 +86,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
 
 function activity(phase: Phase, now: number): string {
   if (phase.kind === "checking") return `checking ${oneLine(wholeCommand(phase.command), 40)}`;
+  if (phase.kind === "waiting" && phase.shown)
+    return `limit: waiting ${formatDuration(Math.max(1000, phase.until - now))}, until ${phase.shown}`;
   if (phase.kind === "waiting")
     return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
   return phase.kind === "working" ? "" : phase.kind;

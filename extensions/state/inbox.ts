@@ -20,6 +20,9 @@ const NEW_LIMITS = Type.Partial(
     timeout: limit,
     checkTimeout: limit,
     maxWait: limit,
+    maxLimitWait: limit,
+    fallback: Type.String(),
+    escalate: Type.String(),
     protect: patterns,
     unprotect: patterns,
     requireVerified: Type.Boolean(),
@@ -46,6 +49,7 @@ const LETTER = Type.Union([
   Type.Object({ type: Type.Literal("task-skipped"), task: TASK }),
   Type.Object({ type: Type.Literal("notes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
+  Type.Object({ type: Type.Literal("try-now"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),
 ]);
 type Letter = Static<typeof LETTER>;

@@ -19,6 +19,9 @@ maxTime = "8h"
 timeout = "20m"
 checkTimeout = "90s"
 maxWait = 0
+maxLimitWait = "6h"
+fallback = "spare"
+escalate = "strong"
 protect = ["db/**"]
 unprotect = "test/old"
 guard = "Strict"
@@ -51,7 +54,7 @@ ralph_end = "f"
 `;
 
 test("with no file, or an empty one, the defaults hold", () => {
-  const limits = { maxIterations: 10, timeout: 3_600_000, checkTimeout: 600_000, maxWait: 3_600_000 };
+  const limits = { maxIterations: 10, timeout: 3_600_000, checkTimeout: 600_000 };
   expect(readConfig(scratch().dir)).toMatchObject({ settings: { ...limits, strikes: true }, warnings: [] });
   expect(read("").settings).toEqual(DEFAULTS);
   read("").settings.checks.push("changed");
@@ -74,6 +77,9 @@ test("every key is read", () => {
       timeout: 1_200_000,
       checkTimeout: 90_000,
       maxWait: 0,
+      maxLimitWait: 21_600_000,
+      fallback: "spare",
+      escalate: "strong",
       protect: ["db/**"],
       unprotect: ["test/old"],
       guard: "strict",

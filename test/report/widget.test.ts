@@ -44,6 +44,12 @@ it.each([
     { phase: { kind: "waiting", until: 5000, cause: "\x1b[2Jbusy\nnow" } },
     ["◌ 0/10 | task 3/5 | $0.00 · 1s", `waiting 5s: busy now | ${KEYS}`],
   ],
+  [
+    "a limit's end, and how not to wait for it",
+    loopOf("--tasks").baseline({ tasks: tally(2, 5) }),
+    { phase: { kind: "waiting", until: 10_800_000, cause: "429", shown: "13:00" } },
+    ["◌ 0/10 | task 3/5 | $0.00 · 1s", "limit: waiting 3h, until 13:00 | /ralph resume tries now, /loop stops"],
+  ],
 ])("shows %s", (_name, loop, view, lines) => {
   expect(shown(loop, view)).toEqual(lines);
 });

@@ -11,6 +11,7 @@ import { stopped } from "../../extensions/core/journal/outcome.ts";
 import { plain } from "../../extensions/core/text/text.ts";
 import { locate } from "../../extensions/git/place.ts";
 import type { Agent } from "../../extensions/loop/agent.ts";
+import type { Clock } from "../../extensions/loop/clock.ts";
 import { Control } from "../../extensions/loop/control.ts";
 import { runLoop } from "../../extensions/loop/driver.ts";
 import { takeMoveLock } from "../../extensions/tree/lock.ts";
@@ -21,11 +22,12 @@ export interface Surroundings {
   project: string;
   /** Does the work of any loop that the command starts, unless `--agent` names a program. */
   agent: Agent;
+  clock?: Clock;
   write(stream: "stdout" | "stderr", text: string): void;
 }
 
 /** Starts `ralph NAME ...`. `given` is a line as typed in Pi, or the words that a shell has split. */
-export function startCommand(name: string, given: string | string[], { project, agent, write }: Surroundings) {
+export function startCommand(name: string, given: string | string[], { project, agent, clock, write }: Surroundings) {
   const control = new Control();
   const interrupted = new AbortController();
   const warn = (text: string) => write("stderr", `${plain(text)}\n`);
@@ -58,6 +60,7 @@ export function startCommand(name: string, given: string | string[], { project, 
       const record = await runLoop(request, {
         project,
         control,
+        clock,
         agent: program ? externalAgent(project, program) : agent,
         vet: (settings) => (program ? budgetWarnings(program, settings) : []),
         onEntry: (entry, soFar) => diverted(() => printEntry(entry, soFar)),

@@ -8,6 +8,7 @@
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished, vi } from "vitest";
+import { testClock } from "./clock.ts";
 import { startCommand } from "./engine.ts";
 import { type Files, folder, makeTempDir, removeDir } from "./folder.ts";
 import { PACKAGE_ROOT } from "./hosts.ts";
@@ -19,6 +20,7 @@ import { type Ask, type Question, scriptedAgent } from "./scripted-agent.ts";
 import { matches, watcher } from "./waiting.ts";
 
 export { CLAIM, HANG, bash, perRun, write } from "./replies.ts";
+export { testClock };
 export { gate } from "./waiting.ts";
 
 export type AgentRequest = Request & Omit<Question, "messages">;
@@ -29,6 +31,10 @@ export interface InProcessOptions {
   files?: Files;
   /** Whether the project is a repository with the files committed. By default it is. */
   git?: boolean;
+  /** What waits for a provider go by. By default a `testClock()`, on which they take no time. */
+  clock?: ReturnType<typeof testClock>;
+  /** The models that the agent knows, its own first. By default it names none. */
+  models?: string[];
 }
 
 export type InProcess = ReturnType<typeof inProcess>;
@@ -37,7 +43,13 @@ const JITI = join(PACKAGE_ROOT, "node_modules/jiti/lib/jiti-cli.mjs");
 const LOOP_PROCESS = join(PACKAGE_ROOT, "test/support/loop-process.ts");
 
 /** A scratch project that is removed after the test. Until then, this process has its home and environment. */
-export function inProcess({ script = () => "Done.", files, git = true }: InProcessOptions = {}) {
+export function inProcess({
+  script = () => "Done.",
+  files,
+  git = true,
+  clock = testClock(),
+  models,
+}: InProcessOptions = {}) {
   const root = makeTempDir();
   const { home, env } = privateHome(root);
   useEnvironment(env);
@@ -59,7 +71,8 @@ export function inProcess({ script = () => "Done.", files, git = true }: InProce
       return { status: 400, error: "The model's script threw." };
     }
   };
-  const start = (name: string, given: string | string[], dir = project.dir) => keep(startHere(name, given, dir, ask));
+  const start = (name: string, given: string | string[], dir = project.dir) =>
+    keep(startHere(name, given, dir, ask, { clock, models }));
 
   onTestFinished(async () => {
     await Promise.all(started.map((item) => item.stop()));
@@ -72,6 +85,7 @@ export function inProcess({ script = () => "Done.", files, git = true }: InProce
     ...project,
     home,
     model,
+    clock,
     /** `ralph loop LINE`, to its end. The line is split as Pi's /loop splits it. */
     loop: (line: string) => start("loop", line).finished(),
     /** A subcommand and its words, to its end. */
@@ -91,13 +105,20 @@ function useEnvironment(env: NodeJS.ProcessEnv): void {
   for (const name of [...inherited, ...Object.keys(env)]) vi.stubEnv(name, env[name]);
 }
 
-function startHere(name: string, given: string | string[], project: string, ask: Ask) {
+function startHere(
+  name: string,
+  given: string | string[],
+  project: string,
+  ask: Ask,
+  { clock, models }: InProcessOptions,
+) {
   const output = { stdout: "", stderr: "" };
   const describe = () => `$ ralph ${[name, given].flat().join(" ")}\n${output.stdout}${output.stderr}`;
   const watch = watcher(describe);
   const { exitCode, interrupt } = startCommand(name, given, {
     project,
-    agent: scriptedAgent(project, ask),
+    clock,
+    agent: scriptedAgent(project, ask, models),
     write(stream, text) {
       output[stream] += text;
       watch.changed();

@@ -2,6 +2,8 @@
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { Refusal } from "../../extensions/core/input/refusal.ts";
+import { kindOfError } from "../../extensions/core/replies/provider-errors.ts";
 import { findShell } from "../../extensions/system/programs.ts";
 import type { Agent, AgentReply, Turn } from "./engine.ts";
 import type { Answer, HttpFailure, Reply } from "./model.ts";
@@ -15,13 +17,14 @@ export interface Question {
   blank: boolean;
   /** How many pictures a judge is shown. */
   images?: number;
+  model?: string;
 }
 
 export type Ask = (question: Question) => Promise<Reply>;
 
 const ABORTED = { kind: "aborted" } as const;
 
-export function scriptedAgent(project: string, ask: Ask): Agent {
+export function scriptedAgent(project: string, ask: Ask, models: string[] = [], own = models[0]): Agent {
   let blank = false;
 
   /** Undefined when the signal comes first. */
@@ -40,7 +43,7 @@ export function scriptedAgent(project: string, ask: Ask): Agent {
     async run(message, turn) {
       const messages = [message];
       for (;;) {
-        const answer = await answerTo({ messages, blank }, turn.signal);
+        const answer = await answerTo({ messages, blank, model: turn.model ?? own }, turn.signal);
         if (!answer) return ABORTED;
         if ("status" in answer) return troubleOf(answer);
         const mayGoOn = turn.spend(usageOf(answer, messages));
@@ -49,7 +52,11 @@ export function scriptedAgent(project: string, ask: Ask): Agent {
         for (const [name, args] of answer.tools) messages.push(await useTool(project, name, args, turn));
       }
     },
-    fresh: () => scriptedAgent(project, ask),
+    modelName(name) {
+      if (name && own && !models.includes(name)) throw new Refusal(`The scripted agent knows no model "${name}".`);
+      return name ?? own;
+    },
+    fresh: (model = own) => scriptedAgent(project, ask, models, model),
     judge: (signal, spend) => async (prompt, images) => {
       const answer = await answerTo({ messages: [prompt], blank: true, images: images.length }, signal);
       if (!answer || "status" in answer) throw new Error("The judge gave no answer.");
@@ -59,8 +66,12 @@ export function scriptedAgent(project: string, ask: Ask): Agent {
   };
 }
 
-function troubleOf({ status, error = `HTTP ${status}` }: HttpFailure): AgentReply {
-  return { kind: status === 429 || status >= 500 ? "outage" : "failed", detail: `${status} ${error}` };
+/** Status 200 stands for an error that comes with none, such as a content filter's. */
+function troubleOf({ status, error = `HTTP ${status}`, headers }: HttpFailure): AgentReply {
+  const detail = status === 200 ? error : `${status} ${error}`;
+  const kind = kindOfError(detail);
+  if (kind === "outage") return { kind, detail, retryAfter: headers?.["retry-after"] };
+  return { kind: kind === "unknown" ? "faulty" : "failed", detail };
 }
 
 function usageOf({ usage, text = "" }: Answer, messages: string[]) {

@@ -16,6 +16,9 @@ export interface Usage {
   costUsd: number;
 }
 
+/** Why a model other than the loop's own is used: the setting that names it. */
+export type StandIn = "fallback" | "escalate";
+
 export type TaskName = Pick<Task, "key" | "id" | "title">;
 
 export interface TaskTally {
@@ -129,6 +132,9 @@ export interface IterationResult extends Settled {
 
 export interface Iteration extends IterationResult, Usage {
   durationMs: number;
+  /** That of its last run. Unset for another agent program. */
+  model?: string;
+  standIn?: StandIn;
 }
 
 /** The files, saved before some of them were put back. */
@@ -180,7 +186,21 @@ export type LoopEvent =
   | { type: "commit-refused"; reason: string; log?: string }
   | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
-  | { type: "wait"; ms: number; cause: string }
+  // `until` is set for a stated reset, and `shown` is that time on the user's clock. `files`: as the agent left them.
+  | {
+      type: "wait";
+      ms: number;
+      cause: string;
+      until?: string;
+      shown?: string;
+      files?: { snapshot: SnapshotId; position?: Position };
+    }
+  | { type: "try-now" }
+  // `disturbed`: the user changed the checkout meanwhile.
+  | { type: "wait-end"; ms: number; stated: boolean; disturbed: boolean }
+  | { type: "iteration-dropped"; agentsPaths: string[] }
+  | { type: "limit"; model: string; until: string; shown: string; cause: string }
+  | { type: "model"; model: string; standIn?: StandIn }
   | { type: "iteration"; iteration: Iteration }
   | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
@@ -204,4 +224,4 @@ export type JournalEntry = LoopEvent & { at: string; outside?: true };
 export type Phase =
   | { kind: "starting" | "working" | "reviewing" | "paused" | "choosing" }
   | { kind: "checking"; command: string }
-  | { kind: "waiting"; until: number; cause: string };
+  | { kind: "waiting"; until: number; cause: string; shown?: string };

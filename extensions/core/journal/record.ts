@@ -4,6 +4,7 @@ import { type Judging, applyToJudging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import { type Position, type Positions, isSamePosition } from "./position.ts";
+import { type ProviderState, applyToProvider, startProvider } from "./provider.ts";
 import type { SnapshotId } from "./snapshot.ts";
 import { type Talk, applyToTalk, notesFor, startTalk } from "./talk.ts";
 
@@ -38,7 +39,17 @@ export interface LoopRecord extends Usage {
   reviewUsage?: Usage;
   iterations: Iteration[];
   /** An iteration that has begun and not ended; after a crash it stays so. */
-  open?: { number: number; before: SnapshotId; position?: Position; runEnd?: Look } & Usage;
+  open?: {
+    number: number;
+    before: SnapshotId;
+    position?: Position;
+    runEnd?: Look;
+    /** What the agent had left when a wait began. All that has changed since is the user's. */
+    waitedAt?: Look;
+  } & Usage;
+  /** What the agent changed in an iteration that was dropped, until a baseline has taken that in. */
+  droppedPaths?: string[];
+  provider: ProviderState;
   /** The last iteration, unless a baseline or a failed task has come after it. */
   latest?: Iteration;
   /** How the files that are in place stand. */
@@ -108,6 +119,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     awaitsBaseline: true,
     iterations: [],
     judging: startJudging(),
+    provider: startProvider(),
     committed: [],
     userPaths: [],
     everUserPaths: new Set(),
@@ -147,6 +159,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
   applyToJudging(record.judging, entry, record.iterations.length, notesFor(record.talk, record.task));
   applyToTalk(record.talk, entry);
+  applyToProvider(record.provider, entry);
   switch (entry.type) {
     case "start":
       Object.assign(record, startRecord(entry));
@@ -168,6 +181,7 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       for (const path of userPaths) record.everUserPaths.add(path);
       if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
+      record.droppedPaths = undefined;
       break;
     }
     case "protection":
@@ -191,6 +205,15 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "run-end":
       if (record.open) record.open.runEnd = entry;
+      break;
+    case "wait":
+      if (record.open) record.open.waitedAt = entry.files;
+      break;
+    case "wait-end":
+      if (record.open && !entry.disturbed) record.open.waitedAt = undefined;
+      break;
+    case "iteration-dropped":
+      Object.assign(record, { open: undefined, awaitsBaseline: true, droppedPaths: entry.agentsPaths });
       break;
     case "checkout":
       record.checkout = entry.position;

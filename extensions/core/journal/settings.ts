@@ -44,7 +44,12 @@ export interface Settings {
   maxTime?: number;
   timeout: number;
   checkTimeout: number;
-  maxWait: number;
+  /** Unset means an hour. It has no default here, since `maxLimitWait` follows it only if the user set it. */
+  maxWait?: number;
+  maxLimitWait?: number;
+  /** Models, as the user named them. */
+  fallback?: string;
+  escalate?: string;
   protect: string[];
   unprotect: string[];
   /** Unset means standard in a loop, and strict for `ralph validate` and `ralph run`. */

@@ -17,17 +17,19 @@ export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): 
   const now = await tree.capture();
   await tree.keep(`${begun.number}-cut-off`, now.snapshot);
   // A deletion has no date. If the file was still there when the run ended, it is the user's.
-  const later = new Set(open?.runEnd ? pathsOf(await tree.changes(open.runEnd.snapshot, now.snapshot)) : []);
-  for (const { path } of cutOff?.certain ?? []) later.delete(path);
+  const runEnd = open?.waitedAt ?? open?.runEnd;
+  const later = new Set(runEnd ? pathsOf(await tree.changes(runEnd.snapshot, now.snapshot)) : []);
+  // During a wait nothing of the loop's runs, so the date of a change does not matter.
+  if (!open?.waitedAt) for (const { path } of cutOff?.certain ?? []) later.delete(path);
   const changes = (cutOff?.changes ?? []).filter(({ path }) => !later.has(path));
   const run = { number: begun.number, before: begun.before, after: now.snapshot, changes };
   const before = open?.position;
   if (!tree.keeper || !before || !now.position) return run;
-  const after = open.runEnd?.position ?? (await positionAtDeath(tree.keeper, before, now.position, died ?? 0));
+  const after = runEnd?.position ?? (await positionAtDeath(tree.keeper, before, now.position, died ?? 0));
   return {
     ...run,
     positions: { before, after },
-    usersPaths: open.runEnd && (await usersPathsSince(tree, open.runEnd)),
+    usersPaths: runEnd && (await usersPathsSince(tree, runEnd)),
   };
 }
 
@@ -39,7 +41,7 @@ export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Pro
   const paths = pathsOf(changes);
   const why = `the cut-off iteration ${number}`;
   const save = await addSave(tree, { kind: "cut-off", snapshot: before, paths, run, why, byHand: false });
-  const certain = left.cutOff.certain.filter(({ path }) => !run.usersPaths?.includes(path));
+  const certain = left.cutOff.certain.filter(({ path }) => paths.includes(path) && !run.usersPaths?.includes(path));
   const { originals, restored } = await putBackTampering(tree, {
     ...run,
     changes: journal.record.landed ? [] : certain,
@@ -47,9 +49,10 @@ export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Pro
   tree.originals = originals;
 
   const staying = paths.filter((path) => !restored.includes(path));
+  const saved = journal.record.canUndo ? `; what was there before is saved as ${save.id}` : "";
   const sentences = [
     `Iteration ${number} was cut off, and starts again.`,
-    staying.length > 0 && `Its changes to ${someOf(staying)} stay; what was there before is saved as ${save.id}.`,
+    staying.length > 0 && `Its changes to ${someOf(staying)} stay${saved}.`,
     restored.length > 0 && `Put back, as after any iteration: ${someOf(restored)}.`,
   ];
   journal.warn(sentences.filter(Boolean).join(" "));

@@ -18,6 +18,7 @@ import type { Frontend } from "../frontend.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
+import { vetStandIns } from "../steps/models.ts";
 import { vetReviewer } from "../steps/review.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { type DefinedJob, defineJob } from "./job.ts";
@@ -77,6 +78,7 @@ async function prepareStart(
   if (runsTrials(settings)) refuseMidOperation(place);
   vetReviewer(frontend, settings);
   const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];
+  warnings.push(...vetStandIns(frontend, settings, flags));
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
   const fromFiles = projectCommandsOf(job);
   const typed = commandsOf(job).filter((command) => !fromFiles.includes(command));

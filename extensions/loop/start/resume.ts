@@ -17,6 +17,7 @@ import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { finishFirst } from "../modes/trial.ts";
+import { vetStandIns } from "../steps/models.ts";
 import { vetReviewer } from "../steps/review.ts";
 import { settingsEvent } from "../steps/steering.ts";
 import { NO_MODEL_FOR_PROGRAM } from "./job.ts";
@@ -54,6 +55,7 @@ export async function prepareResume(
   if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
   vetReviewer(frontend, resumed.job.settings);
   const warnings = [...patterns.warnings, ...(frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [])];
+  warnings.push(...vetStandIns(frontend, resumed.job.settings, flags));
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(record.job), []);
 

@@ -19,7 +19,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   // Asked before the loop writes anything, so that only the user's own work is on the list.
   const uncommitted = loop.settings.commit ? await tree.repository?.uncommittedPaths() : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
-  const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths));
+  const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths)));
   const usersOwn = await withoutUndone(loop, changed);
   noteAdopted(loop, usersOwn);
   const theirs = new Set([...record.userPaths, ...usersOwn]);

@@ -10,6 +10,7 @@ import { takeBack } from "../../tree/take-back.ts";
 import type { Agent } from "../agent.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Loop } from "../loop.ts";
+import { unlessLimited } from "./models.ts";
 import { runAgent } from "./turn.ts";
 
 const REASON_BYTES = 2000;
@@ -52,7 +53,9 @@ async function runReviewer(loop: Loop, message: string): Promise<Answer> {
   const { tree, settings, record } = loop;
   let reviewer: Agent | undefined;
   try {
-    reviewer = reviewerOf(loop.frontend, settings);
+    const named = typeof settings.review === "string" ? settings.review : undefined;
+    const { model, standIn } = unlessLimited(loop, { model: loop.frontend.agent.modelName?.(named) });
+    reviewer = reviewerOf(loop.frontend, standIn ? { ...settings, review: model } : settings);
   } catch (error) {
     return { words: messageOf(error) };
   }

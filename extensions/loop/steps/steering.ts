@@ -29,10 +29,18 @@ export function readSteering(loop: Loop): void {
     if (!("loopId" in letter)) loop.journal.emit(letter);
     else if (letter.loopId === loop.record.id) {
       if (letter.type === "stop") loop.control.stop("Stopped on request.");
-      else loop.journal.emit(settingsEvent(loop.settings, letter.flags));
+      else if (letter.type === "settings") loop.journal.emit(settingsEvent(loop.settings, letter.flags));
+      else if (loop.record.provider.waiting) loop.journal.emit({ type: "try-now" });
     }
     remove();
   }
+}
+
+/** Stops the loop if going on would throw away something that the user typed. */
+export function mustYield(loop: Loop): boolean {
+  const reason = loop.frontend.agent.takenOver?.();
+  if (reason) loop.control.stop(reason);
+  return Boolean(reason);
 }
 
 /** A stop that the loop did not live to read must not end its resume. */

@@ -1,14 +1,15 @@
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Iteration } from "../../core/journal/events.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
-import { nextWait } from "../../core/replies/provider-errors.ts";
+import { isMissingKey } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { oneLine } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
 import { awakeMs, startTimer } from "../../system/timer.ts";
 import type { Agent, Reply, Turn } from "../agent.ts";
 import type { Loop } from "../loop.ts";
-import { readSteering, restWhile } from "./steering.ts";
+import { chooseModel } from "./models.ts";
+import { getPast } from "./outage.ts";
+import { mustYield, readSteering } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
 
 /** With `ending`, the loop cannot go on. */
@@ -17,10 +18,14 @@ export interface TurnResult {
   stderr?: string;
   cutShort?: Iteration["cutShort"];
   ending?: Ending;
+  /** The user changed the checkout during a wait. */
+  disturbed?: true;
 }
 
 /** So that a stop or a note from elsewhere shows in the widget during a long run. */
 const STEERING_EVERY_MS = 1000;
+
+const FAULTY_IN_A_ROW = 3;
 
 const cutOff = (ending: Ending): TurnResult => ({ text: "", cutShort: "interrupted", ending });
 const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine(reason, 500) });
@@ -32,11 +37,13 @@ export async function takeTurn(
   isDoneAnyway: (text: string) => Promise<boolean>,
 ): Promise<TurnResult> {
   const { control, settings } = loop;
-  const waits: number[] = [];
+  let faulty = 0;
   let timeLeft = settings.timeout;
   for (;;) {
+    chooseModel(loop);
     const startedAt = awakeMs();
-    const { reply, timedOut } = await runAgent(loop, message, timeLeft);
+    const { reply: given, timedOut } = await runAgent(loop, message, timeLeft);
+    const reply = asOutageIfKeyWorked(loop, given);
     timeLeft -= awakeMs() - startedAt;
     if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
       loop.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
@@ -55,26 +62,24 @@ export async function takeTurn(
       );
     }
 
-    const ms = nextWait(waits, settings.maxWait);
-    const cause = oneLine(reply.detail, 200);
-    if (ms === undefined)
-      return cutOff(failure(`The provider still fails after --max-wait ${formatDuration(settings.maxWait)}: ${cause}`));
-    if (!mustYield(loop)) {
-      waits.push(ms);
-      const until = Date.now() + ms;
-      loop.journal.emit({ type: "wait", ms, cause });
-      loop.enter({ kind: "waiting", until, cause });
-      await restWhile(loop, () => Date.now() < until && !mustYield(loop));
+    if (reply.kind === "faulty") {
+      if (++faulty >= FAULTY_IN_A_ROW) return cutOff(failure(`${faulty} replies in a row failed: ${reply.detail}`));
+      loop.journal.warn(`A reply failed, and was tried again: ${oneLine(reply.detail, 200)}`);
+      mustYield(loop);
+    } else {
+      faulty = 0;
+      const next = await getPast(loop, reply);
+      if (next === "disturbed") return { text: "", disturbed: true };
+      if (next !== "go on") return cutOff(next);
     }
     if (control.requestedEnding) return cutOff(control.requestedEnding);
   }
 }
 
-/** Stops the loop if going on would throw away something that the user typed. */
-export function mustYield(loop: Loop): boolean {
-  const reason = loop.frontend.agent.takenOver?.();
-  if (reason) loop.control.stop(reason);
-  return Boolean(reason);
+/** A key that worked earlier is not missing: its refresh has failed, as it does while the network is down. */
+function asOutageIfKeyWorked({ record: { provider } }: Loop, reply: Reply): Reply {
+  const lapsed = reply.kind === "failed" && isMissingKey(reply.detail) && provider.answered.has(provider.model);
+  return lapsed ? { kind: "outage", detail: reply.detail } : reply;
 }
 
 type Sent = { reply: Reply; timedOut: boolean };
@@ -118,6 +123,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
   try {
     const reply = await agent.run(message, {
       env,
+      model: !reviewer && record.provider.standIn ? record.provider.model : undefined,
       signal: turn.signal,
       log: loop.journal.newLog(reviewer ? "review" : "agent"),
       spend(usage) {

@@ -13,7 +13,8 @@ import type { Judgement } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
-import { mustYield, takeTurn } from "./turn.ts";
+import { mustYield } from "./steering.ts";
+import { takeTurn } from "./turn.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 
@@ -34,6 +35,7 @@ export async function workInTree(
   const { result: turn, ...end } = await tree.own(() =>
     takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text)),
   );
+  if (turn.disturbed) return {};
   // A failure that did nothing is no iteration.
   if (turn.ending && end.snapshot === before && !hasMoved(start, end)) return { ending: turn.ending };
   if (tree.writesToGit) {
@@ -54,7 +56,12 @@ export async function workInTree(
   const nested = await changedNested(tree, nestedBefore);
   const said = readWords(turn.text, loop.settings.promise);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
-  const worked = nested !== undefined || tree.workIn(changes).length > 0 || (await committedWork(tree, start, end));
+  // An iteration that starts again may find its work done.
+  const begun = record.saves.flatMap(({ kind, run }) =>
+    kind === "cut-off" && run?.number === number ? run.changes : [],
+  );
+  const worked =
+    nested !== undefined || tree.workIn([...changes, ...begun]).length > 0 || (await committedWork(tree, start, end));
   if (turn.stderr && !worked && !said.claimed && said.blocked === undefined)
     journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
   // An agent that is asked about a dispute, and only answers, stands by the claim.

@@ -40,6 +40,8 @@ export function eventLine(draft: Draft, entry: JournalEntry): Markup | undefined
       return line("warn", "Guard blocked", code(short(entry.subject)), ` (${short(entry.rule)})`);
     case "wait":
       return line("warn", "Provider outage", `a wait of ${formatDuration(entry.ms)}: ${short(entry.cause)}`);
+    case "limit":
+      return line("warn", "Fallback", short(`in place of ${entry.model} until ${entry.shown}: ${entry.cause}`));
     case "winner":
       return line("good", "Winner", `attempt ${entry.number} was put in place`);
     case "saved": {

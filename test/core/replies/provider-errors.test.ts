@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isOutage, nextWait } from "../../../extensions/core/replies/provider-errors.ts";
+import { isOutage, kindOfError } from "../../../extensions/core/replies/provider-errors.ts";
 
 // Each provider's error, in the form in which Pi hands it on.
 const anthropic = (type, message) => JSON.stringify({ type: "error", error: { type, message } });
@@ -60,13 +60,8 @@ test.each([
   "AccessDeniedException: You don't have access to the model with the specified model ID.",
   "The security token included in the request is expired",
   "No API key for provider: anthropic",
-  "Provider finish_reason: content_filter",
-  "",
-])("ends at once: %s", (error) => expect(isOutage(error)).toBe(false));
+])("ends at once: %s", (error) => expect(kindOfError(error)).toBe("refusal"));
 
-test("waits double from 5 s to 5 min, and add up to --max-wait", () => {
-  const waits = [];
-  for (let ms; (ms = nextWait(waits, 1_000_000)) !== undefined;) waits.push(ms);
-  expect(waits.map((ms) => ms / 1000)).toEqual([5, 10, 20, 40, 80, 160, 300, 300, 85]);
-  expect(nextWait([], 0)).toBeUndefined();
-});
+test.each(["Provider finish_reason: content_filter", "The timer resets in 5s", ""])("knows no kind for: %s", (error) =>
+  expect(kindOfError(error)).toBe("unknown"),
+);

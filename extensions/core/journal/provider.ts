@@ -1,0 +1,54 @@
+import type { JournalEntry, StandIn } from "./events.ts";
+
+/** How the loop stands with its models. */
+export interface ProviderState {
+  /** That of the latest run. */
+  model?: string;
+  standIn?: StandIn;
+  /** The models that have replied in this loop. */
+  answered: Set<string | undefined>;
+  /** Until when each model is left alone. An entry stays until that model has seen an iteration through. */
+  limited: Map<string | undefined, number>;
+  /** Since the last iteration. `stated`: for a limit that said when it ends. */
+  waits: { ms: number; stated: boolean }[];
+  waiting: boolean;
+}
+
+export const startProvider = (): ProviderState => ({
+  answered: new Set(),
+  limited: new Map(),
+  waits: [],
+  waiting: false,
+});
+
+export function applyToProvider(state: ProviderState, entry: JournalEntry): void {
+  switch (entry.type) {
+    case "model":
+      Object.assign(state, { model: entry.model, standIn: entry.standIn });
+      break;
+    case "usage":
+      if (!entry.review) state.answered.add(state.model);
+      break;
+    case "limit":
+      state.limited.set(entry.model, Date.parse(entry.until));
+      break;
+    case "wait":
+      state.waiting = true;
+      break;
+    case "try-now":
+      Object.assign(state, { waiting: false, limited: new Map() });
+      break;
+    case "wait-end":
+      state.waiting = false;
+      state.waits.push({ ms: entry.ms, stated: entry.stated });
+      break;
+    case "iteration":
+      state.limited.delete(state.model);
+      state.waits = [];
+      break;
+    case "resume":
+    case "end":
+      Object.assign(state, startProvider(), { answered: state.answered });
+      break;
+  }
+}

@@ -1,0 +1,58 @@
+// What to do about a provider's limit or outage.
+import type { ProviderState } from "../journal/provider.ts";
+import type { Settings } from "../journal/settings.ts";
+import { formatDuration } from "../text/units.ts";
+
+export const MAX_WAIT_MS = 3_600_000;
+export const MAX_LIMIT_WAIT_MS = 12 * 3_600_000;
+const FIRST_WAIT_MS = 5000;
+const LONGEST_WAIT_MS = 300_000;
+const FALL_BACK_AFTER_MS = 120_000;
+/** How long a model is left alone when its outage names no end. */
+const LEAVE_ALONE_MS = 15 * 60_000;
+
+export interface Trouble {
+  now: number;
+  /** When the provider said that it ends. */
+  resetAt?: number;
+  /** There is a fallback, and it is not what failed. */
+  canFallBack: boolean;
+  /** The fallback failed, and the model that it stands in for is due back then. */
+  otherBackAt?: number;
+}
+
+export type Remedy =
+  | { kind: "wait"; until: number; stated: boolean }
+  | { kind: "fall-back"; until: number }
+  /** `bound` is the flag that rules out a wait, with its value. `until` is set for a stated reset. */
+  | { kind: "give-up"; bound: string; until?: number };
+
+export function remedyFor(trouble: Trouble, { waits, limited, model }: ProviderState, settings: Settings): Remedy {
+  const { now, resetAt = now, canFallBack, otherBackAt } = trouble;
+  const { maxLimitWait, maxWait } = settings;
+  const waited = (stated: boolean) => waits.reduce((sum, wait) => sum + (wait.stated === stated ? wait.ms : 0), 0);
+  const backOff = Math.min(FIRST_WAIT_MS * 2 ** waits.length, LONGEST_WAIT_MS);
+  // A provider that says "in a second" for ever is an outage like any other.
+  const stated = resetAt > now + backOff;
+
+  function backingOff(): Remedy {
+    const most = maxWait ?? MAX_WAIT_MS;
+    const left = most - waited(false);
+    if (left <= 0) return { kind: "give-up", bound: `--max-wait ${formatDuration(most)}` };
+    return { kind: "wait", until: now + Math.min(backOff, left), stated: false };
+  }
+  function untilReset(until: number): Remedy {
+    const most = maxLimitWait ?? maxWait ?? MAX_LIMIT_WAIT_MS;
+    if (waited(true) + until - now <= most) return { kind: "wait", until, stated: true };
+    const flag = maxLimitWait === undefined && maxWait !== undefined ? "--max-wait" : "--max-limit-wait";
+    return { kind: "give-up", bound: `${flag} ${formatDuration(most)}`, until };
+  }
+
+  const remedy = stated ? untilReset(resetAt) : backingOff();
+  const ownTry = remedy.until ?? Infinity;
+  if (otherBackAt !== undefined && otherBackAt < ownTry) return untilReset(Math.max(now, otherBackAt));
+  const stillDown = !stated && limited.has(model);
+  const tooLong = remedy.kind === "give-up" || waited(true) + waited(false) + ownTry - now > FALL_BACK_AFTER_MS;
+  if (!canFallBack || !(tooLong || stillDown)) return remedy;
+  return { kind: "fall-back", until: stated ? resetAt : now + LEAVE_ALONE_MS };
+}
