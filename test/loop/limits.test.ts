@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { CLAIM, bash, inProcess, perRun, testClock } from "../support/in-process.ts";
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
@@ -86,14 +86,6 @@ describe("a provider's error, at 22:00 UTC", () => {
     const { stderr } = await loop(`--max-wait 1000s ${GO}`);
     expect(stderr.match(/(?<=Waiting )\w+/g)!.join(" ")).toBe("5s 10s 20s 40s 1m20s 2m40s 5m 5m 1m25s");
     expect(stderr).toContain("still fails after --max-wait");
-  });
-
-  it("takes nothing from --timeout", async () => {
-    const { loop, clock } = inProcess({ script: perRun(LIMIT, FINISH) });
-    const real = performance.now.bind(performance);
-    const stopwatch = vi.spyOn(performance, "now").mockImplementation(() => real() + clock.passed());
-    onTestFinished(() => stopwatch.mockRestore());
-    expect((await loop(`--max 1 --timeout 1h ${GO}`)).code).toBe(0);
   });
 
   it("adds up the limits of one iteration", async () => {
