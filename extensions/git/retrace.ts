@@ -15,6 +15,13 @@ export interface Move {
   after: Position;
 }
 
+interface Retracing {
+  /** By the user's own restore, which also replaces what has been staged since. */
+  asked?: boolean;
+  /** Entries that the user has staged since, even if that made them as the move left them. */
+  staged?: ReadonlySet<string>;
+}
+
 type Treeish = string | null | undefined;
 
 /** The paths that differ between two commits or trees. None stands for the empty one. */
@@ -31,9 +38,15 @@ export const stagedAt = (keeper: PositionKeeper, { commit, index }: Position) =>
 
 /**
  * `now` without `move`. Each part goes back only if it is still as the move left it: anything else is someone's later
- * work. `asked` is for the user's own restore, which also replaces what has been staged since.
+ * work.
  */
-export async function retrace(keeper: PositionKeeper, now: Position, move: Move, asked = false): Promise<Position> {
+export async function retrace(
+  keeper: PositionKeeper,
+  now: Position,
+  move: Move,
+  how: Retracing = {},
+): Promise<Position> {
+  const { asked = false, staged } = how;
   const { before, after } = move;
   const branchIsFree = await mayReturnToBranch(keeper, move);
   // Whoever has detached HEAD where the move left it has nothing to lose there.
@@ -47,7 +60,9 @@ export async function retrace(keeper: PositionKeeper, now: Position, move: Move,
     commit,
     underWay,
     index:
-      withHistory && isSameIndex(now, after) ? before.index : await indexWithout(keeper, now, move, withHistory, asked),
+      withHistory && !staged?.size && isSameIndex(now, after)
+        ? before.index
+        : await indexWithout(keeper, now, move, withHistory, how),
     stash: await stashWithout(keeper, now, move),
   };
 }
@@ -58,7 +73,7 @@ async function mayReturnToBranch({ store }: PositionKeeper, { before, after }: M
   return [before.commit, after.leftTip ?? null].includes(await resolveRef(store, before.branch));
 }
 
-async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, withHistory: boolean, asked: boolean) {
+async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, withHistory: boolean, how: Retracing) {
   const { before, after } = move;
   let paths = await pathsBetween(keeper, before.index?.tree, after.index?.tree);
   if (paths.length === 0) return now.index;
@@ -68,7 +83,9 @@ async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, w
     paths = paths.filter((path) => staged.has(path));
   }
   const stagedSince = await pathsBetween(keeper, after.index?.tree, now.index?.tree);
-  const theirs = new Set(asked ? [] : [...stagedSince, ...(await pathsBetween(keeper, after.commit, now.commit))]);
+  const theirs = new Set(
+    how.asked ? [] : [...stagedSince, ...(how.staged ?? []), ...(await pathsBetween(keeper, after.commit, now.commit))],
+  );
   return withEntries(
     keeper,
     now.index,

@@ -10,7 +10,7 @@ import type { Tree } from "../tree/tree.ts";
 export async function positionsToRestore(tree: Tree, { positions }: Save): Promise<Move | undefined> {
   const now = positions && (await tree.position());
   if (!now || !tree.keeper) return undefined;
-  const after = await retrace(tree.keeper, now, positions, true);
+  const after = await retrace(tree.keeper, now, positions, { asked: true });
   return { before: now, after: { ...after, leftTip: positions.before.leftTip } };
 }
 

@@ -60,6 +60,7 @@ export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): P
   const part: AgentsPart = { targets: new Map(), position: now.position, shared: [], buried: false };
   const theirs = new Set<string>();
   const shared = new Map<string, string>();
+  const staged = new Set<string>();
   let later = now;
   for (const { before, after, changes, positions, usersPaths = [] } of runs.toReversed()) {
     const [found, left] = [positions?.before, positions?.after];
@@ -69,7 +70,11 @@ export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): P
     for (const path of [...edited, ...committed, ...usersPaths]) theirs.add(path);
     for (const { path } of changes) (theirs.has(path) ? shared : part.targets).set(path, before);
     if (keeper && found && left && part.position) {
-      part.position = await retrace(keeper, part.position, { before: found, after: left });
+      const stagedInGap = later.position
+        ? await pathsBetween(keeper, left.index?.tree, later.position.index?.tree)
+        : [];
+      for (const path of stagedInGap) staged.add(path);
+      part.position = await retrace(keeper, part.position, { before: found, after: left }, { staged });
       part.buried ||= found.commit !== left.commit && part.position.commit !== found.commit;
     }
     later = { snapshot: before, position: found };

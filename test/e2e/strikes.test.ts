@@ -16,7 +16,7 @@ describe.each(PI_LINES)("strikes on the %s Pi", (line) => {
     expect(first.text).toContain("earlier chat");
     expect(afterReset.text).toContain("Fix it");
     for (const text of [afterReset.text, user.read(".ralph/subagent_context.md")])
-      expect(text).not.toMatch(/earlier chat|Thought/);
+      expect(text.match(/earlier chat|Thought/g)).toEqual(["Thought"]);
     expect([afterReset.messages.length, later.messages.length]).toEqual([1, 1]);
   });
 

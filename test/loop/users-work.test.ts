@@ -137,6 +137,14 @@ describe("a failed task", () => {
     expect(stderr).toContain("because you changed or committed them since: a.");
   });
 
+  it("leaves what the user staged, even if that is what the agent had staged before", async () => {
+    const { loop, ralph, sh } = project(["echo 1 > b; git add b", "git rm -q --cached b"], { files: TASK });
+    await loop("--tasks --max 2");
+    sh("git add b");
+    await ralph("resume", "--max", "12");
+    expect(sh("git ls-files b")).toBe("b\n");
+  });
+
   it("is not rewound in the middle of the user's merge", async () => {
     const { loop, sh } = project(["echo 1 > a"], { files: TASK });
     sh(`${CONFLICT}; git merge side; true`);
