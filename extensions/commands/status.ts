@@ -34,10 +34,15 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   const found = await findList(host, given, last);
   if (!found) return null;
   const { file, others } = found;
+  const { acceptedLately } = await import("../state/accepted-tasks.ts");
   const { viewTasks } = await import("../tasks/view.ts");
   const own = last?.job.tasksFile && isSameFile(host.project, last.job.tasksFile, file) ? last : undefined;
   const talk = withWaitingLetters(host.project, own?.talk);
-  const { list, tally, next } = await viewTasks(host.project, file, { failedTasks: own?.failedTasks ?? [], talk });
+  const { list, tally, next, leftOpen } = await viewTasks(host.project, file, {
+    accepted: () => acceptedLately(host.project, file),
+    failedTasks: own?.failedTasks ?? [],
+    talk,
+  });
   const isOpen = (key: string) => list.tasks.some((task) => task.key === key && task.state !== "done");
   return {
     file,
@@ -48,7 +53,7 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
     questions: talk.questions.flatMap(({ task, text }) =>
       task && isOpen(task.key) ? [{ id: task.id, title: task.title, question: text }] : [],
     ),
-    warnings: [...list.warnings, ...(others.length > 0 ? [`There is also ${others.join(", ")}.`] : [])],
+    warnings: [...list.warnings, ...leftOpen, ...(others.length > 0 ? [`There is also ${others.join(", ")}.`] : [])],
   };
 }
 

@@ -9,6 +9,8 @@ export type Verdict = "open" | "done" | "failed";
 export interface MarkDetails {
   now: Date;
   reason?: string;
+  /** Those of the task as it was handed over. Reopening it unticks these, and leaves earlier ticks. */
+  openSteps?: string[];
 }
 
 /** A task with what is known of its place in the file. */
@@ -18,6 +20,8 @@ export interface Entry {
   section: string;
   /** Something says that it is done, even if its state does not: one of two state fields, or a "Completed" heading. */
   looksDone: boolean;
+  /** How many of its boxes are ticked, where a task can have several. */
+  ticks?: number;
 }
 
 /** Which parts of a task to put back. Its terms are its id, verification, required fields, tags and dependencies. */
@@ -35,6 +39,8 @@ export interface TaskDocument<E extends Entry = Entry> {
   tag?: string;
   /** The file's other lists, by name. `read` throws as a parser does. */
   otherParts?: Map<string, { source: string; read(): TaskDocument }>;
+  /** Open boxes that are part of no task. */
+  unread?: { line: number; words: string }[];
   /** Nothing is in it but what a template came with. */
   untouched: boolean;
   /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */
@@ -45,6 +51,8 @@ export interface TaskDocument<E extends Entry = Entry> {
   restore(entry: E, old: E, repair: Repair): TextEdit[];
   /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
   reinsert(old: E, previous: E | undefined, next: E | undefined): TextEdit[];
+  /** Takes a task out of the text. */
+  drop?(entry: E): TextEdit;
 }
 
 /** What a task is known by: its id, or else its title. */

@@ -2,8 +2,9 @@
 import { extname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
+import { refuseConflictMarkers } from "./conflict-markers.ts";
 import { type TagChoice, hasDataTasks, readDataList } from "./data-list.ts";
-import { type TaskDocument, lineNumber } from "./document.ts";
+import type { TaskDocument } from "./document.ts";
 import { readJsonFile } from "./json-file.ts";
 import { markdownHasTasks, parseMarkdownList } from "./markdown-list.ts";
 
@@ -34,17 +35,15 @@ export async function parseDocument(text: string, list: ListName): Promise<TaskD
   const { file } = list;
   const format = formatOf(list);
   if (format !== "markdown") {
-    const conflict = text.search(/^<{7} /m);
-    if (conflict >= 0)
-      throw new Refusal(`${file}:${lineNumber(text, conflict)}: a merge conflict begins here. Resolve it first.`);
+    refuseConflictMarkers(text, file);
     const read = format === "json" ? readJsonFile : (await import("./yaml-file.ts")).readYamlFile;
     return readDataList(read(text, file), file, list);
   }
   // Boxes are read in a file of any name.
   const unread = UNREAD_FORMATS.get(extname(file).toLowerCase());
-  if (unread && (text.includes("\0") || !markdownHasTasks(text)))
+  if (unread && (text.includes("\0") || (await parseMarkdownList(text, list)).entries.length === 0))
     throw new Refusal(`${file} is in ${unread}, which is not read. A task list is in Markdown, JSON or YAML.`);
-  return parseMarkdownList(text, file);
+  return parseMarkdownList(text, list);
 }
 
 /** A quick look, to choose between files. Throws when JSON is broken. */

@@ -14,24 +14,31 @@ export interface Block {
   parent?: Block;
 }
 
+export interface Structure {
+  /** The top-level blocks and the list items at every depth, in file order. */
+  blocks: Block[];
+  /** Fenced code at every depth. */
+  code: { start: number; end: number }[];
+}
+
 /** Only the block structure is wanted. */
 const INLINE_SYNTAX = ["Escape", "Entity", "InlineCode", "HTMLTag", "Emphasis", "HardBreak"];
 const LINK_SYNTAX = ["LinkReference", "Link", "Image", "LinkEnd"];
 
 /** A list and a scoreboard, or two versions of a list. Parsing 2,000 tasks again would add some 80 ms to each iteration. */
 const CACHE_SIZE = 2;
-let recent: { shape: string; blocks: Block[] }[] = [];
+let recent: { shape: string; structure: Structure }[] = [];
 
-/** The top-level blocks and the list items at every depth, in file order. A tick moves no block, so it costs no new parse. */
-export async function readBlocks(text: string): Promise<Block[]> {
+/** A tick moves no block, so it costs no new parse. */
+export async function readBlocks(text: string): Promise<Structure> {
   const shape = text.replace(/\[[xX/!]\]/g, "[ ]");
   const known = recent.find((seen) => seen.shape === shape);
-  const blocks = known?.blocks ?? (await parseBlocks(shape));
-  recent = [{ shape, blocks }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
-  return blocks;
+  const structure = known?.structure ?? (await parseBlocks(shape));
+  recent = [{ shape, structure }, ...recent.filter((seen) => seen !== known)].slice(0, CACHE_SIZE);
+  return structure;
 }
 
-async function parseBlocks(text: string): Promise<Block[]> {
+async function parseBlocks(text: string): Promise<Structure> {
   const { parser } = await import("@lezer/markdown");
   // The parser knows only \n, and takes for words the no-break spaces of text pasted from a web page. No offset moves.
   const plain = text.replace(/\u00a0|\r(?=\n)/g, " ").replaceAll("\r", "\n");
@@ -55,7 +62,15 @@ async function parseBlocks(text: string): Promise<Block[]> {
     for (let child = node.firstChild; child; child = child.nextSibling) visit(child, parent);
   };
   visit(tree.topNode);
-  return blocks;
+  const code: Structure["code"] = [];
+  tree.iterate({
+    enter({ name, from, to }) {
+      // Indented lines with no fence among them are more often a list that slipped than code.
+      if (name === "FencedCode" || (name === "CodeBlock" && /```|~~~/.test(text.slice(from, to))))
+        code.push({ start: from, end: to });
+    },
+  });
+  return { blocks, code };
 }
 
 /** The parser reads these ranges as one text, and still gives offsets in the whole. */

@@ -1,116 +1,119 @@
 import { Refusal } from "../core/input/refusal.ts";
+import type { ListName } from "../core/journal/job.ts";
 import type { Task } from "../core/project/task.ts";
-import { count, oneLine } from "../core/text/text.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
-import { type Entry, type TaskDocument, insertion, keyMaker, lineNumber, withLineEndsOf } from "./document.ts";
-import { type Block, lineEnd, readBlocks } from "./markdown-blocks.ts";
-import { type BoxLine, MARKS, type SectionKind, isPlaceholder, isTemplateTick } from "./markdown-syntax.ts";
-import { readBoxLine, sectionKind, withoutColours, withoutComments } from "./markdown-syntax.ts";
-
-/** A list item that begins with a box, and is not a step of another. */
-export interface Box extends BoxLine {
-  block: Block;
-  section: string;
-  kind: SectionKind | undefined;
-}
+import { refuseConflictMarkers } from "./conflict-markers.ts";
+import { type Entry, type TaskDocument, type Verdict, insertion, keyMaker } from "./document.ts";
+import { lineNumber, withLineEndsOf } from "./document.ts";
+import { lineEnd } from "./markdown-blocks.ts";
+import { readGoal } from "./markdown-goal.ts";
+import { type Item, isTaskHeading, readItems } from "./markdown-items.ts";
+import { findOpenBoxes, openBoxIn } from "./markdown-open-boxes.ts";
+import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
+import { sectionKind } from "./markdown-sections.ts";
+import { MARKS, isPlaceholder, isTemplateTick, readBoxLine } from "./markdown-syntax.ts";
+import { withoutColours, withoutComments } from "./markdown-syntax.ts";
+import { pairBy } from "./pairing.ts";
 
 interface MarkdownEntry extends Entry {
-  box: Box;
-  /** The text of the version that `box` points into. */
+  item: Item;
+  /** The text of the version that `item` points into. */
   text: string;
 }
 
-export interface Page {
-  boxes: Box[];
-  doneNotes: TaskDocument["doneNotes"];
-  /** Each heading's words, to the end of its line. */
-  headingEnds: Map<string, number>;
-  /** Where a fence or comment that never closes begins. */
-  unclosedAt?: number;
-}
-
-export async function readPage(text: string): Promise<Page> {
-  const page: Page = { boxes: [], doneNotes: [], headingEnds: new Map() };
-  const blocks = await readBlocks(text);
-  let headings: { level: number; words: string; kind: SectionKind | undefined }[] = [];
-  let labelKind: SectionKind | undefined;
-  // A plain bullet is a heading for the boxes in it; whatever is nested in a box is one of its steps.
-  const groups = new Map<Block | undefined, SectionKind | undefined>();
-  for (const block of blocks) {
-    const line = text.slice(block.content, lineEnd(text, block.content));
-    if (block.type === "heading") {
-      const words = oneLine(withoutComments(line).replace(/^#+|\s#+$/g, ""));
-      headings = [
-        ...headings.filter(({ level }) => level < block.level),
-        { level: block.level, words, kind: sectionKind(words) },
-      ];
-      page.headingEnds.set(words, lineEnd(text, block.end));
-      labelKind = undefined;
-    }
-    if (block.type === "paragraph") labelKind = sectionKind(line);
-    if (block.type !== "item" || (block.parent && !groups.has(block.parent))) continue;
-    const kind = groups.get(block.parent) ?? labelKind ?? headings.findLast((heading) => heading.kind)?.kind;
-    const box = readBoxLine(line);
-    if (box) page.boxes.push({ ...box, block, kind, section: headings.at(-1)?.words ?? "" });
-    else groups.set(block, sectionKind(line) ?? kind);
-    if (!box && kind === "completed") page.doneNotes.push({ text: line, tick: insertion(block.content, "[x] ") });
-  }
-  const last = blocks.at(-1);
-  if (last?.type === "other" && isUnclosed(withoutColours(text.slice(last.content)).trim()))
-    page.unclosedAt = last.start;
-  return page;
-}
-
-/** Throws a Refusal for a file that is not text. */
-export async function parseMarkdownList(text: string, file: string): Promise<TaskDocument<MarkdownEntry>> {
-  const place = (offset: number) => `${file}:${lineNumber(text, offset)}`;
-  if (text.includes("\0")) throw new Refusal(`${place(text.indexOf("\0"))}: not a text file (it holds a zero byte).`);
-  const page = await readPage(text);
-  const real = page.boxes.filter((box) => !isPlaceholder(box));
-  const boxes = real.filter((box) => box.kind !== "criteria");
+/** Throws a Refusal for a file that is not text, is nested too deeply or is in the middle of a merge. */
+export async function parseMarkdownList(text: string, name: ListName): Promise<TaskDocument<MarkdownEntry>> {
+  const { file } = name;
+  if (text.includes("\0"))
+    throw new Refusal(`${file}:${lineNumber(text, text.indexOf("\0"))}: not a text file (it holds a zero byte).`);
+  const page = await readPage(text, file);
+  refuseConflictMarkers(text, file, page.code);
+  const items = readItems(text, page, name);
+  const { steps, unread } = findOpenBoxes(text, page, items);
   const keyOf = keyMaker();
-  const entries = boxes.map((box): MarkdownEntry => {
-    const task = taskOf(box, keyOf(box), text);
-    return { task, section: box.section, looksDone: box.state === "done" || box.kind === "completed", box, text };
+  const entries = items.map((item): MarkdownEntry => {
+    const task = taskOf(item, keyOf(item), steps.get(item));
+    const looksDone = item.state === "done" || item.kind === "completed";
+    const ticks = item.boxes.filter(({ state }) => state === "done").length;
+    return { task, section: item.headings.at(-1) ?? "", looksDone, ticks, item, text };
   });
-  const warnings: string[] = [];
-  if (boxes.length === 0 && real.length > 0) {
-    warnings.push(`${file} has ${count(real.length, "box", "boxes")} of criteria, but no task.`);
-  }
-  if (page.unclosedAt !== undefined) {
-    warnings.push(
-      `${place(page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`,
-    );
-  }
   const marks = marksOf(page.boxes);
 
   return {
     entries,
-    warnings,
-    untouched: boxes.every(isTemplateTick),
+    warnings: warningsOn(page, items, text, file),
+    goal: readGoal(text, page, items[0]?.start ?? text.length),
+    unread,
+    untouched: items.every(isTemplateTick),
     doneNotes: page.doneNotes,
-    mark: ({ box }, state) => ({ edits: box.state === state ? [] : [markEdit(box, marks[state])], stored: true }),
-    restore({ box }, old, repair) {
-      const mark = repair.state ? old.box.mark : box.mark;
-      if (!repair.terms) return [markEdit(box, mark)];
+    mark: ({ item }, state, { openSteps }) => ({
+      edits: boxesToMark(item, state, openSteps).map((box) => markEdit(box, marks[state])),
+      stored: true,
+    }),
+    restore({ item }, old, repair) {
+      if (!repair.terms || item.shape !== "item") return restoredMarks(item, old.item);
       // Of a task's terms Markdown has only the id, which is part of the first line.
-      const rest = old.text.slice(
-        old.box.block.content + old.box.mark.length + 2,
-        lineEnd(old.text, old.box.block.content),
-      );
-      return [{ start: box.block.content, end: lineEnd(text, box.block.content), text: `[${mark}]${rest}` }];
+      const [box, was] = [item.boxes[0]!, old.item.boxes[0]!];
+      const rest = old.text.slice(was.at + was.mark.length + 2, lineEnd(old.text, was.at));
+      return [{ start: box.at, end: lineEnd(text, box.at), text: `[${(repair.state ? was : box).mark}]${rest}` }];
     },
     reinsert(old, previous, next) {
-      const source = old.text.slice(old.box.block.start, endOfBox(old.text, old.box));
-      const after = (at: number) => [insertion(at, withLineEndsOf(text, `\n${source}`))];
-      const before = (entry: MarkdownEntry) => [insertion(entry.box.block.start, withLineEndsOf(text, `${source}\n`))];
-      if (previous?.section === old.section) return after(endOfBox(text, previous.box));
+      const source = old.text.slice(old.item.start, endOf(old.text, old.item));
+      const gap = old.item.shape === "heading" ? "\n\n" : "\n";
+      const after = (at: number) => [insertion(at, withLineEndsOf(text, gap + source))];
+      const before = ({ item }: MarkdownEntry) => [insertion(item.start, withLineEndsOf(text, source + gap))];
+      const emptied = old.item.shape === "heading" && page.sections.find(({ words }) => words === old.item.title);
+      if (emptied) return [{ start: emptied.start, end: endOf(text, emptied), text: withLineEndsOf(text, source) }];
+      if (previous?.section === old.section) return after(endOf(text, previous.item));
       if (next?.section === old.section) return before(next);
-      const heading = page.headingEnds.get(old.section);
-      if (heading !== undefined) return after(heading);
-      return previous ? after(endOfBox(text, previous.box)) : before(entries[0]!);
+      const heading = page.sections.findLast(({ words }) => words === old.section);
+      if (heading) return after(heading.body);
+      return previous ? after(endOf(text, previous.item)) : before(entries[0]!);
+    },
+    drop({ item }) {
+      const end = endOf(text, item);
+      const lineBreak = /^(?:\r\n?|\n)/.exec(text.slice(end, end + 2))?.[0] ?? "";
+      return { start: item.start, end: end + lineBreak.length, text: "" };
     },
   };
+}
+
+function warningsOn(page: Page, items: Item[], text: string, file: string): string[] {
+  const criteria = page.boxes.filter((box) => box.shape !== "step" && box.kind === "criteria" && !isPlaceholder(box));
+  const filled = new Set(page.boxes.flatMap(({ sections }) => sections));
+  const boxless = page.sections.filter((section) => isTaskHeading(section) && !filled.has(section));
+  const names = boxless.map(({ words }) => `"${oneLine(words, 60)}"`);
+  return [
+    items.length === 0 &&
+      criteria.length > 0 &&
+      `${file} has ${count(criteria.length, "box", "boxes")} of criteria, but no task.`,
+    page.unclosedAt !== undefined &&
+      `${file}:${lineNumber(text, page.unclosedAt)}: this code fence or comment is never closed, so no task after it is read.`,
+    names.length > 0 &&
+      (items.length === 0 || items.some(({ shape }) => shape === "heading")) &&
+      `${file}: a task heading with no box below it is not read: ${someOf(names, 4)}.`,
+  ].filter((warning) => warning !== false);
+}
+
+/** Of several boxes, as few change as will say the state. `openSteps` were open when the task was handed over. */
+function boxesToMark({ boxes: all }: Item, state: Verdict, openSteps: string[] = []): Box[] {
+  const live = all.filter((box) => box.state !== "other");
+  const boxes = live.length > 0 ? live : all;
+  const unfinished = boxes.filter((box) => box.state !== "done");
+  if (state === "done") return unfinished;
+  if (unfinished.length > 0)
+    return (state === "failed" ? unfinished.slice(0, 1) : unfinished).filter((box) => box.state !== state);
+  const wasOpen = new Set(openSteps);
+  const ticked = boxes.filter(({ title }) => wasOpen.has(openBoxIn(`[ ] ${title}`) ?? title));
+  return state === "open" && ticked.length > 0 ? ticked : boxes.slice(-1);
+}
+
+function restoredMarks(item: Item, old: Item): TextEdit[] {
+  const pairs = new Map<Box, Box>();
+  pairBy(pairs, item.boxes, old.boxes, ({ title }) => title);
+  pairBy(pairs, item.boxes, old.boxes, () => "reworded");
+  return item.boxes.map((box) => markEdit(box, pairs.get(box)?.mark ?? MARKS.open));
 }
 
 /** A quick look that needs no parser, to choose between files. Only `parseMarkdownList` says what the tasks are. */
@@ -122,9 +125,12 @@ export function markdownHasTasks(text: string): boolean {
     if (run && (!fence || run.startsWith(fence))) fence = fence ? undefined : run;
     if (fence) continue;
     if (/^#+\s/.test(line)) inCriteria = sectionKind(line) === "criteria";
+    if (inCriteria) continue;
     const bullet = /^\s*(?:[-*+]|\d+[.)])\s+/.exec(line);
     const box = bullet && readBoxLine(line.slice(bullet[0].length));
-    if (box && !inCriteria && !isPlaceholder(box) && !isTemplateTick(box)) return true;
+    if (box && !isPlaceholder(box) && !isTemplateTick(box)) return true;
+    // A file of mistyped boxes is taken too, so that they are named.
+    if (openBoxIn(line, line.replace(/`[^`]*`/g, "code")) || /\| *\[x\] *\|/i.test(line)) return true;
   }
   return false;
 }
@@ -136,32 +142,10 @@ export function marksOf(boxes: Box[]): typeof MARKS {
 }
 
 export function markEdit(box: Box, mark: string): TextEdit {
-  return { start: box.block.content + 1, end: box.block.content + 1 + box.mark.length, text: mark };
+  return { start: box.at + 1, end: box.at + 1 + box.mark.length, text: mark };
 }
 
-/** The end of the item's last line that is not blank. */
-export function endOfBox(text: string, { block }: Box): number {
-  return lineEnd(text, block.start + text.slice(block.start, block.end).trimEnd().length);
-}
-
-function taskOf(box: Box, key: string, text: string): Task {
-  const { id, title, kind, block, section } = box;
-  const lines = withoutColours(text.slice(lineEnd(text, block.content), block.end)).split(/\r\n?|\n/);
-  const indent = lines.reduce(
-    (least, line) => (line.trim() === "" ? least : Math.min(least, line.search(/\S/))),
-    Infinity,
-  );
-  const steps = lines
-    .map((line) => line.slice(indent))
-    .join("\n")
-    .trim();
-  const details = [steps, section && `Section: ${section}`].filter(Boolean).join("\n\n");
-  const state = box.state === "open" && kind === "in-progress" ? "in-progress" : box.state;
+function taskOf({ id, title, state, headings, optional, details }: Item, key: string, openSteps?: string[]): Task {
   const jsonOnly = { dependsOn: [], priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
-  return { key, id, title: title || String(id), state, details, ...jsonOnly };
-}
-
-function isUnclosed(block: string): boolean {
-  const fence = /^(?:`{3,}|~{3,})/.exec(block)?.[0];
-  return fence ? !block.slice(fence.length).endsWith(fence) : block.startsWith("<!--") && !block.includes("-->");
+  return { key, id, title: title || String(id), state, details, headings, optional, openSteps, ...jsonOnly };
 }

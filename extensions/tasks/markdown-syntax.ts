@@ -12,13 +12,6 @@ const ID_COMMENT = /<!--\s*id\s*:(.{1,200}?)-->/i;
 const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
 const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|tbd|\.\.\.|…)?$/i;
 
-const CRITERIA = new RegExp(
-  "^(?:(?:overall|final|general|global|project|phase|mvp) )?" +
-    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|" +
-    "definition of done|done when|(?:status )?legend)" +
-    "(?: checklist| for .*)?$",
-);
-
 export const MARKS: Record<TaskState, string> = { open: " ", "in-progress": "/", done: "x", failed: "!", other: "-" };
 
 export interface BoxLine {
@@ -27,20 +20,24 @@ export interface BoxLine {
   state: TaskState;
   id: string | null;
   title: string;
+  /** Kiro writes `[ ]*`. */
+  optional: boolean;
 }
 
 /** Reads the first line of a list item, from after its bullet. */
 export function readBoxLine(line: string): BoxLine | undefined {
   const box = BOX.exec(line);
   if (!box) return undefined;
-  const rest = line.slice(box[0].length);
+  const star = /^\\?\*(?=\s)/.exec(line.slice(box[0].length))?.[0] ?? "";
+  const rest = line.slice(box[0].length + star.length);
   const words = oneLine(withoutComments(rest));
   const commentId = ID_COMMENT.exec(rest)?.[1]?.trim();
   const leading = commentId ? null : LEADING_ID.exec(words);
   // When bold runs on past the id, its opening stars belong to the title.
   const stars = leading?.[1] === "**" && leading[0].lastIndexOf("**") === 0 ? "**" : "";
   const title = stars + words.slice(leading?.[0].length ?? 0);
-  return { mark: box[1]!, state: stateOfMark(box[2]), id: commentId || (leading?.[2] ?? null), title };
+  const id = commentId || (leading?.[2] ?? null);
+  return { mark: box[1]!, state: stateOfMark(box[2]), id, title, optional: star !== "" };
 }
 
 export function isPlaceholder({ id, title }: BoxLine): boolean {
@@ -52,20 +49,14 @@ export function isTemplateTick({ title, state }: Pick<BoxLine, "title" | "state"
   return state === "done" && /^project initiali[sz]ed$/i.test(title);
 }
 
-export type SectionKind = "criteria" | "in-progress" | "completed";
+export interface Line {
+  text: string;
+  start: number;
+}
 
-/** What a heading or a label says about the boxes under it. Numbers, emoji and remarks in brackets are passed over. */
-export function sectionKind(label: string): SectionKind | undefined {
-  const words = withoutColours(label.slice(0, 200))
-    .toLowerCase()
-    .replace(/\(.*\)/, "")
-    .replace(/[^a-z]+/g, " ")
-    .trim();
-  if (CRITERIA.test(words)) return "criteria";
-  if (/^(?:currently |work )?in progress(?: tasks)?$|^doing$/.test(words)) return "in-progress";
-  return /^(?:recently )?(?:completed?|done|finished)(?: tasks| items| work| this \w+)?$/.test(words)
-    ? "completed"
-    : undefined;
+export function linesOf(text: string, { start, end }: { start: number; end: number }): Line[] {
+  const lines = text.slice(start, end).matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g);
+  return Array.from(lines, (line) => ({ text: line[1]!, start: start + line.index }));
 }
 
 export function withoutColours(text: string): string {

@@ -10,7 +10,7 @@ export function taskName(task: { id: Task["id"]; title: string }): string {
   return task.id === null ? `"${oneLine(task.title, 80)}"` : oneLine(String(task.id), 80);
 }
 
-/** Among the tasks whose dependencies are done: one in progress, then the best priority, then the first in the file. */
+/** Among the tasks whose dependencies are done: one in progress, then the best priority, then the first in the file. Optional ones go last. */
 export function pickTask(tasks: readonly Task[]): Pick {
   if (tasks.length === 0) return { kind: "empty" };
   const byId = tasksById(tasks);
@@ -51,7 +51,8 @@ function tasksById(tasks: readonly Task[]): Map<string, Task> {
 }
 
 function goesBefore(task: Task, other: Task): boolean {
-  return task.state === other.state ? task.priority < other.priority : task.state === "in-progress";
+  if (task.state !== other.state) return task.state === "in-progress";
+  return Boolean(task.optional) === Boolean(other.optional) ? task.priority < other.priority : !task.optional;
 }
 
 function whyUnmet(dependency: Task | undefined): string {

@@ -10,6 +10,8 @@ export interface Findings {
   /** What has become of the agent's own task. */
   own: Entry | undefined;
   ticked: boolean;
+  /** A ticked copy of that task, which the agent added. */
+  copy?: Entry;
   offences: { offence: Offence; task: Task }[];
   /** They undo the offences, in the later version. */
   edits: TextEdit[];
@@ -55,8 +57,9 @@ export function planRepairs(before: TaskDocument, after: TaskDocument, own: Entr
   const known = new Set(pairs.values());
   for (const entry of after.entries) {
     if (known.has(entry) || entry.task.state !== "done") continue;
-    if (own && !findings.ticked && entry.section !== own.section && identity(entry.task) === identity(own.task)) {
-      // The agent copied its task to another section, where it should have moved it.
+    if (own && isCopy(entry.task, own.task)) {
+      // Reopened, the copy would be handed out as a task of its own.
+      findings.copy = entry;
       findings.ticked = true;
     } else {
       report("added-ticked", entry);
@@ -66,9 +69,20 @@ export function planRepairs(before: TaskDocument, after: TaskDocument, own: Entr
   return findings;
 }
 
+/** The same id, or the same title with at most a remark after it: "Add login (done)", but not "Add login tests". */
+function isCopy(task: Task, own: Task): boolean {
+  if (task.id !== null) return identity(task) === identity(own);
+  const [title, ownTitle] = [task, own].map(({ title }) => title.toLowerCase().replace(/[*~`]/g, "")) as [
+    string,
+    string,
+  ];
+  return title.startsWith(ownTitle) && /^(?:\.?$|:? +[^\p{L}\p{N}]|: )/u.test(title.slice(ownTitle.length));
+}
+
 /** An agent may start any task, reopen a finished one and tick its own. Every other change of state is the loop's call. */
 function stateOffence(old: Entry, entry: Entry, isOwn: boolean): Offence | undefined {
   const [was, is] = [old.task.state, entry.task.state];
+  if (!isOwn && was !== "done" && (entry.ticks ?? 0) > (old.ticks ?? 0)) return "ticked";
   if (was === is) return undefined;
   if (is === "done") return isOwn ? undefined : "ticked";
   const setAside = (state: string) => state === "failed" || state === "other";

@@ -99,6 +99,8 @@ async function reviewList(
   if (found instanceof Refusal) return lastGood(`You left the task list unreadable: ${found.message}`);
   const note = own && !found.own ? doneNoteFor(own, earlier, found.document) : undefined;
   if (note) found = await compare(edited(present, [note.tick]));
+  const fold = foldedCopy(found.document, found);
+  if (fold) found = await compare(edited(found.bytes, fold));
   if (found.document.untouched && !earlier.untouched) return lastGood(`You left no task in ${file}.`);
 
   const { ticked } = found;
@@ -110,6 +112,13 @@ async function reviewList(
     return { bytes: before.bytes, key, ticked, putBack };
   }
   return { bytes: repaired.bytes, key: repaired.own?.task.key ?? key, ticked, putBack };
+}
+
+/** A ticked copy that says nothing new, beside the task itself, becomes that task's tick. Else it would count twice. */
+function foldedCopy(document: TaskDocument, { own, copy }: Findings) {
+  if (!own || !copy || !document.drop || copy.section !== own.section || copy.task.title !== own.task.title) return;
+  if (!own.task.details.includes(copy.task.details)) return;
+  return [document.drop(copy), ...document.mark(own, "done", { now: new Date(0) }).edits];
 }
 
 /** A new bullet under "Completed" that is the agent's own task without its box. */

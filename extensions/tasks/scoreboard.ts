@@ -1,9 +1,10 @@
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
-import { insertion, withLineEndsOf } from "./document.ts";
+import { SCOREBOARD, insertion, withLineEndsOf } from "./document.ts";
 import { edited } from "./list-file.ts";
-import { type Box, endOfBox, markEdit, marksOf, readPage } from "./markdown-list.ts";
+import { markEdit, marksOf } from "./markdown-list.ts";
+import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
 import { type BoxLine, readBoxLine } from "./markdown-syntax.ts";
 import { pairBy } from "./pairing.ts";
 
@@ -11,7 +12,7 @@ const NEW_SCOREBOARD = Buffer.from("# Task List\n");
 
 /** The keys of the tasks whose box is ticked. */
 export async function ticksOn(scoreboard: Uint8Array | undefined, tasks: Task[]): Promise<Set<string>> {
-  const { boxes } = await readPage(scoreboard ? decodeText(scoreboard).text : "");
+  const { boxes } = await readBoard(scoreboard ? decodeText(scoreboard).text : "");
   return new Set([...boxesOfTasks(tasks, boxes)].filter(([, box]) => box.state === "done").map(([task]) => task.key));
 }
 
@@ -23,7 +24,7 @@ export async function mendedScoreboard(
 ): Promise<Uint8Array> {
   const bytes = scoreboard ?? NEW_SCOREBOARD;
   const { text } = decodeText(bytes);
-  const { boxes, unclosedAt } = await readPage(text);
+  const { boxes, unclosedAt } = await readBoard(text);
   const marks = marksOf(boxes);
   const boxOf = boxesOfTasks(tasks, boxes);
   const edits: TextEdit[] = [];
@@ -37,10 +38,15 @@ export async function mendedScoreboard(
   const add = (at: number, added: string) => edits.push(insertion(at, withLineEndsOf(text, added)));
   const last = boxes.at(-1);
   if (lines === "") return edited(bytes, edits);
-  if (last) add(endOfBox(text, last), `\n${lines}`);
+  if (last) add(endOf(text, last), `\n${lines}`);
   else if (unclosedAt !== undefined) add(unclosedAt, `${lines}\n\n`);
   else add(text.length, `${/[\r\n]$/.test(text) ? "\n" : "\n\n"}${lines}\n`);
   return edited(bytes, edits);
+}
+
+async function readBoard(text: string): Promise<Page> {
+  const page = await readPage(text, SCOREBOARD);
+  return { ...page, boxes: page.boxes.filter(({ shape }) => shape === "item") };
 }
 
 /** By id, and by title for the lines that have none. A task is compared as its own line would be read back. */

@@ -6,7 +6,7 @@ import { dependencyFaults } from "../core/project/task-graph.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
 import { fileBehind, nameInProject, relativeTo, spellingsOf } from "../system/given-path.ts";
-import { AGENT_LIST, SCOREBOARD } from "./document.ts";
+import { AGENT_LIST, SCOREBOARD, type TaskDocument } from "./document.ts";
 import { type ListSource, currentTag, mayHoldTasks, parseList, readProjectFile, readSource } from "./list-file.ts";
 import { formatOf } from "./list-formats.ts";
 import { taskName } from "./pick.ts";
@@ -17,6 +17,7 @@ export interface TaskList extends ListSource {
   takenTag?: string;
   /** The plan's own statement of its goal, or its opening words. */
   goal?: string;
+  unread?: TaskDocument["unread"];
   /** Cycles, missing dependencies, duplicate ids and unknown statuses, as plain sentences. */
   warnings: string[];
   /** `.agent/task.md` as it was read, when the list is `.agent/TASKS.json`. */
@@ -96,7 +97,15 @@ export async function readTaskList(project: string, list: string | ListName): Pr
   if (warnings.length > shown.length)
     shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
-  return { ...source, tasks, takenTag: document.tag, goal: document.goal, warnings: shown, scoreboard };
+  return {
+    ...source,
+    tasks,
+    takenTag: document.tag,
+    goal: document.goal,
+    unread: document.unread,
+    warnings: shown,
+    scoreboard,
+  };
 }
 
 function duplicateIds(tasks: Task[]): string[] {

@@ -2,22 +2,26 @@ import type { TaskTally } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { heldTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
+import { leftOpen } from "./left-open.ts";
 import { type Pick as Choice, pickTask } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
-
-const PASSED_OVER_NAMED = 20;
 
 export interface TaskView {
   list: TaskList;
   next?: Task;
   tally: TaskTally;
+  /** Sentences on the open boxes that will not be worked on. */
+  leftOpen: string[];
 }
 
 /** The list as it is now, with what only the journal knows laid over it: some dialects cannot even say "failed". */
 export async function viewTasks(
   project: string,
   file: string,
-  record?: Pick<LoopRecord, "failedTasks" | "talk">,
+  record?: Pick<LoopRecord, "failedTasks" | "talk"> & {
+    /** The keys of the tasks that loops accepted. It is asked only when a ticked task has open steps. */
+    accepted?: () => string[];
+  },
 ): Promise<TaskView> {
   const list = await readTaskList(project, file);
   const setAside = new Set(record?.failedTasks.filter((task) => !task.stored).map((task) => task.key));
@@ -28,15 +32,16 @@ export async function viewTasks(
     return { ...task, state: hold === "skipped" ? "other" : "failed", isParked: hold === "parked" };
   });
   const pick = pickTask(tasks);
-  const passedOver = tasks.filter((task) => task.state === "other").slice(0, PASSED_OVER_NAMED);
+  let accepted: Set<string> | undefined;
+  const left = leftOpen(list, tasks, ({ key }) => (accepted ??= new Set(record?.accepted?.())).has(key));
   const tally: TaskTally = {
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,
     state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
     reason: whyNoTask(pick, list, setAside.size > 0),
-    passedOver: passedOver.map((task) => task.title),
+    passedOver: left.names,
   };
-  return { list, tally, next: pick.kind === "task" ? pick.task : undefined };
+  return { list, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
 }
 
 function whyNoTask(pick: Choice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {

@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { alone, peer, shellLoop, umpire } from "./contenders.ts";
+import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
 import { measureShortcuts } from "./shortcuts.ts";
 
@@ -12,6 +13,7 @@ const COMMAND_RUNS = 41;
 const ITERATIONS_BEFORE_STATUS = 10;
 const ITERATIONS_BEFORE_UNDO = 300;
 const UNDOS = 11;
+const LIST_READS = 15;
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 const mb = (value: number) => `${value.toFixed(0)} MB`;
@@ -102,6 +104,14 @@ async function undo(): Promise<void> {
   row(ms(near), `${ms(far)}, ${times(far / near)}`, verdict(far, 1.2 * near));
 }
 
+async function lists(): Promise<void> {
+  header("Task list", "200 tasks", "2,000 tasks", "Target: 12×");
+  for (const format of Object.keys(LIST_FORMATS)) {
+    const [few = NaN, many = NaN] = await measureList(format, [200, 2000], LIST_READS);
+    row(format, ms(few), `${ms(many)}, ${times(many / few)}`, verdict(many, 12 * few));
+  }
+}
+
 function shortcuts(): void {
   const { rates, wrong } = measureShortcuts();
   header("Scripted agent, no reviewer", "Cases", "Rate");
@@ -110,7 +120,7 @@ function shortcuts(): void {
 }
 
 const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput };
-const ONCE = { command, undo, shortcuts };
+const ONCE = { command, undo, lists, shortcuts };
 const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
 const unknown = chosen.find((name) => !MEASURES.includes(name));

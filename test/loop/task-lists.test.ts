@@ -191,3 +191,21 @@ describe("a list", () => {
     expect([code, stderr]).toEqual([2, expect.stringContaining("prd.json:2")]);
   });
 });
+
+it("names the boxes that it leaves open, at the start and in the ending, but no step of a task that a loop accepted", async () => {
+  const project = inProcess({
+    files: {
+      "TODO.md":
+        "- [x] Basket\n  - [ ] Totals\n- [ ] Footer\n  - [ ] Links\n• [ ] Header\n\n## Deferred\n- [ ] Invoices\n",
+    },
+    script: perTask({ Footer: [good("footer.txt")] }),
+  });
+  for (let loops = 0; loops < 2; loops++) {
+    const { stderr } = await project.loop("--tasks");
+    const [start, ending] = stderr.split(/^. Complete/m);
+    for (const words of ["Totals", "Header", "Invoices"]) expect(start).toContain(words);
+    expect(ending).toContain('Neither done nor picked: Header (line 5), "Totals" in "Basket", Invoices');
+    expect(stderr).not.toContain("Links");
+  }
+  expect(project.model.runs()).toHaveLength(1);
+});

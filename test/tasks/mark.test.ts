@@ -182,7 +182,7 @@ test("colour codes hide no Markdown task, and stay around one that is marked", a
   expect(await states()).toEqual(["a: in-progress", "b: in-progress", "c: done"]);
   expect(await list()).toMatchObject({
     warnings: [],
-    tasks: [{ details: "- [ ] step\n\nSection: In Progress" }, {}, {}],
+    tasks: [{ details: "- [ ] step", headings: ["In Progress"] }, {}, {}],
   });
   await mark("a", "done");
   await mark("b", "done");

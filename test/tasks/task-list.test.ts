@@ -196,7 +196,7 @@ describe("Markdown", () => {
     ]);
   });
 
-  test("steps and the heading are the details", async () => {
+  test("steps are the details, and the heading comes along", async () => {
     const { tasks } = await withList(
       "TODO.md",
       "## Login\n- [ ] T1 Add `<!-- x -->` <!-- later -->\n  - one\n    - two\n\n- [ ] b",
@@ -204,7 +204,8 @@ describe("Markdown", () => {
     expect(tasks[0]).toMatchObject({
       id: "T1",
       title: "Add `<!-- x -->`",
-      details: "- one\n  - two\n\nSection: Login",
+      details: "- one\n  - two",
+      headings: ["Login"],
     });
   });
 

@@ -13,6 +13,10 @@ export interface Task {
   isParked?: boolean;
   /** The headings above it, outermost first. */
   headings?: string[];
+  /** It is taken after all others. */
+  optional?: boolean;
+  /** The words beside each open box in it. */
+  openSteps?: string[];
   /** Ids as text. */
   dependsOn: string[];
   /** Lower goes first; Infinity when the task has none. */

@@ -153,9 +153,10 @@ async function openList(
   const list = found && (await readTaskList(project, found.file));
   if (!found || !list?.tasks.length) {
     if (!required) return undefined;
+    const { unreadSentence } = await import("../../tasks/left-open.ts");
     throw new Refusal(
-      found
-        ? `${found.file} has no tasks.`
+      list
+        ? [`${list.file} has no tasks.`, ...list.warnings, unreadSentence(list)].join(" ").trim()
         : "No task list was found. Name one with --tasks=FILE, or let /spec write one.",
     );
   }

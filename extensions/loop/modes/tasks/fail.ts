@@ -8,7 +8,7 @@ import { viewTasks } from "../../../tasks/view.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
-import { iterationsOnTask, listFile, nameOf, runsOnTask } from "./list.ts";
+import { acceptedTasks, iterationsOnTask, listFile, nameOf, runsOnTask } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
@@ -25,6 +25,7 @@ export async function failTask(loop: Loop): Promise<boolean> {
     const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
     const { tally } = await viewTasks(tree.project, file, {
       ...record,
+      accepted: () => acceptedTasks(loop),
       failedTasks: [...record.failedTasks, { ...task, reason, stored }],
     });
     clearStrikes(journal.home, Infinity);

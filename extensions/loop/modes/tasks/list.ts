@@ -1,5 +1,6 @@
 import type { Iteration, Run, TaskName } from "../../../core/journal/events.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
+import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
 import type { Loop } from "../../loop.ts";
 
@@ -7,7 +8,20 @@ export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, ti
 export const listFile = (loop: Loop) => loop.job.tasksFile ?? "";
 
 export function readTasks(loop: Loop): Promise<TaskView> {
-  return viewTasks(loop.tree.project, listFile(loop), loop.record);
+  return viewTasks(loop.tree.project, listFile(loop), { ...loop.record, accepted: () => acceptedTasks(loop) });
+}
+
+const acceptedBefore = new WeakMap<Loop, string[]>();
+
+/** The task of the iteration under way counts: it is ticked before its verdict is in the journal. */
+export function acceptedTasks(loop: Loop): string[] {
+  const { record, journal } = loop;
+  if (!acceptedBefore.has(loop)) acceptedBefore.set(loop, acceptedLately(journal.home, listFile(loop)));
+  return [
+    ...acceptedBefore.get(loop)!,
+    ...acceptedIn(record),
+    ...(record.open && record.task ? [record.task.key] : []),
+  ];
 }
 
 /** The finished iterations that worked on the task in hand. */

@@ -40,6 +40,7 @@ export function tasksMode(loop: Loop): Mode {
       await warnOfStrayTicks(loop);
       await reopenAfterCrash(loop, since);
       await syncScoreboard(tree.project, listFile(loop));
+      for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
     },
     async assign() {
       const handed = await readTasks(loop);
@@ -131,7 +132,8 @@ function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean)
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
     if (done) await markTask(tree.project, file, key, "done", { now: new Date() });
     // A task in progress stays so, which makes it the next one again.
-    else if (claimed && state !== "in-progress") await markTask(tree.project, file, key, "open", { now: new Date() });
+    else if (claimed && state !== "in-progress")
+      await markTask(tree.project, file, key, "open", { now: new Date(), openSteps: handed.openSteps });
     else await syncScoreboard(tree.project, file);
   });
 }
