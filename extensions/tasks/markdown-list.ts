@@ -124,7 +124,7 @@ export function markdownHasTasks(text: string): boolean {
     const run = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
     if (run && (!fence || run.startsWith(fence))) fence = fence ? undefined : run;
     if (fence) continue;
-    if (/^#+\s/.test(line)) inCriteria = sectionKind(line) === "criteria";
+    if (/^#+\s/.test(line)) inCriteria = /^(?:criteria|legend)$/.test(sectionKind(line) ?? "");
     if (inCriteria) continue;
     const bullet = /^\s*(?:[-*+]|\d+[.)])\s+/.exec(line);
     const box = bullet && readBoxLine(line.slice(bullet[0].length));

@@ -2,7 +2,7 @@ import { oneLine } from "../core/text/text.ts";
 import { type TaskDocument, insertion } from "./document.ts";
 import { type Block, lineEnd, readBlocks } from "./markdown-blocks.ts";
 import { refuseDeepNesting } from "./markdown-depth.ts";
-import { type SectionKind, kindWithin, labelKind, sectionKind } from "./markdown-sections.ts";
+import { type SectionKind, endOfLegend, isMeaning, kindWithin, labelKind, sectionKind } from "./markdown-sections.ts";
 import { type BoxLine, linesOf, readBoxLine, withoutColours, withoutComments } from "./markdown-syntax.ts";
 import { readTables } from "./markdown-table.ts";
 
@@ -58,6 +58,7 @@ export async function readPage(text: string, file: string): Promise<Page> {
   const bodyStart = FRONT_MATTER.exec(text)?.[0].length ?? 0;
   let sections: Section[] = [];
   let label: SectionKind | undefined;
+  let legendEnd = 0;
   // A plain bullet is a heading for the boxes in it; whatever is nested in a box is one of its steps.
   const items = new Map<Block | undefined, { kind: SectionKind | undefined; inBox: boolean }>();
   for (const block of blocks) {
@@ -82,6 +83,11 @@ export async function readPage(text: string, file: string): Promise<Page> {
 
     const parent = items.get(block.parent);
     let kind = parent ? parent.kind : kindWithin(sections.at(-1)?.kind, label);
+    if (kind === "legend") {
+      if (type !== "item" && sectionKind(line) === "legend") legendEnd = endOfLegend(text, start);
+      // The boxes of a legend count as little as criteria do.
+      kind = start < legendEnd || parent || isMeaning(readBoxLine(line)?.title ?? "") ? "criteria" : undefined;
+    }
     if (type === "paragraph") {
       const cells = readTables(linesOf(text, block));
       for (const cell of cells) page.boxes.push({ ...cell, shape: "row", sections, kind });

@@ -1,20 +1,21 @@
 // What a heading, a label or a legend says about the boxes that it covers.
 import { withoutColours } from "./markdown-syntax.ts";
 
-export type SectionKind = "criteria" | "deferred" | "in-progress" | "completed";
+export type SectionKind = "criteria" | "legend" | "deferred" | "in-progress" | "completed";
 
 const CRITERIA = new RegExp(
   "^(?:(?:overall|final|general|global|project|phase|mvp) )?" +
-    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|definition of done|done when|" +
-    "(?:(?:task )?status |checkbox )?legend|(?:use these )?(?:status|checkbox) (?:key|markers|marks|symbols|conventions))" +
+    "(?:(?:success|acceptance|completion|exit|done) criteria|criteria|success metrics|definition of done|done when)" +
     "(?: checklist| for .*)?$",
 );
+const LEGEND =
+  /^(?:(?:task )?status |checkbox )?legend(?: for .*)?$|^(?:use these )?(?:status|checkbox) (?:key|markers|marks|symbols)$/;
 /** "Deferred to v2" is, and "Deferred rendering" is not. */
 const DEFERRED = new RegExp(
   "^(?:(?:explicitly|intentionally|currently) )?" +
     "(?:(?:deferred|postponed|descoped|out of scope|not in scope|on hold|parked|cancell?ed|dropped|abandoned|" +
     "(?:won ?t|will not) (?:do|fix|have|implement|build)|not (?:doing|planned|now))" +
-    "(?: (?:tasks?|items?|work|ideas?|features?|actions?|backlog|follow ups?))?(?: (?:to|for|from|until|in|this|but) .*)?|" +
+    "(?: (?:tasks?|items?|work|ideas?|features?|actions?|backlog|follow ups?))?(?: (?:to|for|from|until|in|this|but)\\b.*)?|" +
     "non goals?|icebox|parking lot|someday(?: maybe)?|(?:maybe |for )?later|not for the loop|" +
     "future (?:work|ideas|enhancements|improvements|considerations))$",
 );
@@ -28,7 +29,9 @@ export function sectionKind(label: string): SectionKind | undefined {
   const text = withoutColours(label.slice(0, 200)).toLowerCase();
   const words = lettersOf(text.replace(/\(.*\)/, ""));
   if (CRITERIA.test(words)) return "criteria";
-  if (text.split(/[:()[\]/&—–]| -+ | and | or /).some((part) => DEFERRED.test(lettersOf(part)))) return "deferred";
+  if (LEGEND.test(words)) return "legend";
+  const parts = text.split(/[:()[\]—–]| (?:-+|\/) /).map((part) => lettersOf(part.split(/[/&]| and | or /)[0]!));
+  if (parts.some((part) => DEFERRED.test(part))) return "deferred";
   return IN_PROGRESS.test(words) ? "in-progress" : COMPLETED.test(words) ? "completed" : undefined;
 }
 
@@ -41,7 +44,7 @@ export function labelKind(line: string): SectionKind | undefined {
 
 /** The inner kind wins, except that nothing in a deferred section is work to do. */
 export function kindWithin(outer: SectionKind | undefined, inner: SectionKind | undefined): SectionKind | undefined {
-  return outer === "deferred" && inner !== "criteria" ? outer : (inner ?? outer);
+  return outer === "deferred" && inner !== "criteria" && inner !== "legend" ? outer : (inner ?? outer);
 }
 
 const STARTED = "in[ -]?progress|wip|doing|started|ongoing|under ?way|being worked on";
@@ -65,6 +68,13 @@ export function readLegend(text: string, taskBoxes: Set<number>): Map<string, bo
 export function explainsMarks(line: string): boolean {
   if (/(?<!\w)\[.\][*` ]{0,3}=\s|\[ \] ?(?:to|with|into|→|->) ?\[x\]/i.test(line)) return true;
   return new Set([...line.matchAll(MARK_THEN_MEANING)].map((found) => found[1])).size > 1;
+}
+
+/** Tasks often follow a legend with no heading between, so it is sure to reach only to the first gap in it. */
+export function endOfLegend(text: string, label: number): number {
+  const firstRun = /[^\r\n]*\s*(?:[^\r\n]*\S[^\S\r\n]*(?:\r\n?|\n|$))*/y;
+  firstRun.lastIndex = label;
+  return label + firstRun.exec(text)![0].length;
 }
 
 export function isMeaning(words: string): boolean {

@@ -12,6 +12,9 @@ export interface CellBox extends BoxLine {
 
 const TITLE_COLUMNS = [/^(?:task|title|to-?do|action)(?: name)?$/i, /description|name|item|feature|story|step|what/i];
 
+/** In these, `[ ]` is an empty array. */
+const VALUE_COLUMN = /^(?:default|example|type|value)/i;
+
 /** The boxes in the tables among a paragraph's lines. */
 export function readTables(lines: Line[]): CellBox[] {
   let columns: string[] | undefined;
@@ -54,5 +57,7 @@ function readRow({ text, start }: Line, columns: string[]): CellBox[] {
     .join("\n");
   const id = idCell?.words.replace(/[*`]/g, "") ?? titleCell.box?.id ?? null;
   const row = { id, title: titleCell.words, details, start, end: start + text.length };
-  return cells.flatMap(({ box, at }) => (box ? [{ ...box, ...row, at: start + at }] : []));
+  return cells.flatMap(({ box, at, column }) =>
+    box && !VALUE_COLUMN.test(column) ? [{ ...box, ...row, at: start + at }] : [],
+  );
 }

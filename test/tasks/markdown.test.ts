@@ -77,7 +77,15 @@ describe("an open box that is no task is named", () => {
 
 describe("deferred sections", () => {
   test.each([
-    ...["## Deferred", "## 🧊 Out-of-scope (v2)", "## Won’t do", "## Phase 4 — Deferred to v2", "## Extras (on hold)"],
+    ...[
+      "## Deferred",
+      "## 🧊 Out-of-scope (v2)",
+      "## Won’t do",
+      "## Deferred from: the review",
+      "## Ideas / Deferred",
+      "## Phase 4 — Deferred to v2",
+      "## Extras (on hold)",
+    ],
     ...[
       "## Deferred / Future work\n### Billing\n#### In progress",
       "**Out of scope:**",
@@ -90,6 +98,7 @@ describe("deferred sections", () => {
   test.each([
     "## Deferred rendering",
     "## Cancelled orders",
+    "## Show paid and cancelled",
     "## Backlog",
     "Do these first, and leave the rest for a day (later).",
   ])("not %j", async (heading) => expect(await states(`${heading}\n- [ ] a`)).toEqual(["a: open"]));
@@ -114,6 +123,18 @@ describe("marks", () => {
   ])("%s, with %j", async (file, legend, dash, tilde) => {
     const text = `${legend}\n\n# Tasks\n- [-] a\n- [~] Started jobs\n`;
     expect(await states(text, file)).toEqual([`a: ${dash}`, `Started jobs: ${tilde}`]);
+  });
+
+  test.each([
+    "Legend:\n- [ ] Yet to do\n- [~] WIP",
+    "## Legend\n\nThe marks:\n\n- [ ] Open\n\n- [~] WIP",
+    "- Legend\n  - [~] WIP",
+  ])("tasks may follow straight after %j", async (legend) => {
+    for (const end of ["\n", "\r\n"])
+      expect(await states(`${legend}\n\n1. [ ] a\n2. [~] b`.replaceAll("\n", end))).toEqual([
+        "a: open",
+        "b: in-progress",
+      ]);
   });
 
   test("an optional task goes last, and its star stays in the file", async () => {
@@ -194,6 +215,7 @@ describe("tables", () => {
 
   test.each([
     ["Done | What\n--|--\n[x] | a\n[ ] | b", ["a: done", "b: open"]],
+    ["| Option | Default |\n|-|-|\n| data | [ ] |", []],
     ["| ID | Note | State |\n|-|-|-|\n| **S1** | a | [ ] Pending |", ["S1: open"]],
     ["| Step | Summary | Done |\n|-|-|-|\n| S1.1 | a | - [ ] |", ["a: open"]],
     ["| Task | Size |\n|-|-|\n| [ ] a | big |\n| b | [] |", ["a: open"]],
