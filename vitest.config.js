@@ -13,7 +13,7 @@ const SLOW = [
   "test/commands/qa.test.ts",
   "test/git/{capture,put-back,repository}.test.ts",
   "test/guard/properties.test.ts",
-  "test/qa/{browser,page-rules,run-qa}.test.ts",
+  "test/qa/{browser,flows,page-rules,run-qa}.test.ts",
   "test/report/html-{size,stories}.test.ts",
   "test/system/marked.test.ts",
 ];

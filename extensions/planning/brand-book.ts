@@ -8,6 +8,8 @@ export interface ColourPair {
   text: string;
   background: string;
   needs: number;
+  /** What is said of the pair. */
+  use?: string;
 }
 
 const TEXT_COLUMN = /^(text|foreground|fg)\b/i;
@@ -51,7 +53,8 @@ export function readBrandBook(markdown: string): { palette: Palette; pairs: Colo
     if (cells && text >= 0 && background >= 0) {
       const use = cells.filter((_, column) => column !== text && column !== background).join(" ");
       const isData = cells !== header && /\w/.test(cells[text] ?? "");
-      if (isData) pairs.push({ text: cells[text]!, background: cells[background] ?? "", needs: contrastNeeded(use) });
+      if (isData)
+        pairs.push({ text: cells[text]!, background: cells[background] ?? "", needs: contrastNeeded(use), use });
       continue;
     }
     prose.push(line);
@@ -63,7 +66,7 @@ export function readBrandBook(markdown: string): { palette: Palette; pairs: Colo
       const isPair = [text, background].every((side) => valuesOf(side, palette).length > 0);
       // In "| on-primary | #fff | text on primary |" the words describe the row's own colour.
       const isDescription = findColours(line).length > 0 && findColours(match[0]).length === 0;
-      if (isPair && !isDescription) pairs.push({ text, background, needs: contrastNeeded(line) });
+      if (isPair && !isDescription) pairs.push({ text, background, needs: contrastNeeded(line), use: line });
     }
   }
   return { palette, pairs };

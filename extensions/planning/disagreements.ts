@@ -26,14 +26,14 @@ function textsOf(json: unknown): (Entry & { value: string })[] {
 
 /** Objects in the UI spec that give both a text colour and a background. */
 export function pairsInSpec(json: unknown): ColourPair[] {
-  return entriesOf(json).flatMap(({ value }) => {
+  return entriesOf(json).flatMap(({ field, value }) => {
     if (!isObject(value)) return [];
     const text = value.foreground ?? value.text_color ?? value.color ?? value.text;
     const background = value.background ?? value.background_color ?? value.bg;
     if (typeof text !== "string" || typeof background !== "string") return [];
     // `text` is as often a label as a colour.
     if (text === value.text && !parseColour(text)) return [];
-    return [{ text, background, needs: contrastNeeded(String(value.size ?? "")) }];
+    return [{ text, background, needs: contrastNeeded(String(value.size ?? "")), use: field.replaceAll("_", " ") }];
   });
 }
 
@@ -43,7 +43,7 @@ export function brandDisagreements(json: unknown, book: string, palette: Palette
     others.some((other) => parseColour(other) === parseColour(colour));
   const bookColours = findColours(book);
   return textsOf(json).flatMap(({ field, key, value }) => {
-    if (/\.requires\[|\.path$/.test(field)) return [];
+    if (/^flows\b|\.requires\[|\.path$/.test(field)) return [];
     if (/^(fonts?|font-family|typeface)$/.test(foldName(key))) {
       const font = value.split(",")[0]!.replace(/["']/g, "").trim();
       return book.toLowerCase().includes(font.toLowerCase())

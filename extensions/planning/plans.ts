@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { PlanSummary } from "../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { archivePlan, lastArchive } from "./archive.ts";
 import { specFaults } from "./spec-faults.ts";
+import { specSummary, uxSummary, validationSummary } from "./summaries.ts";
 import { uxFaults } from "./ux-faults.ts";
 import { computeFindings, reportFaults, withFindings } from "./ux-report.ts";
 
@@ -26,6 +28,8 @@ export interface Plan {
   faults(project: string): string[];
   /** To be called after a good iteration. */
   finish?(project: string, browser?: QaLayer): void;
+  /** What the ending says of a good plan. */
+  summary(project: string, browser?: QaLayer): PlanSummary;
 }
 
 const { contract, tasks, scoreboard, uiSpec, brandBook, uxReport } = AGENT_FILES;
@@ -51,6 +55,7 @@ export const PLANS: Record<PlanKind, Plan> = {
     },
     prompt: (project, goal) => renderTemplate("planning/spec.md", { goal, ...sharedParts(project, "spec") }),
     faults: specFaults,
+    summary: specSummary,
   },
 
   ux: {
@@ -68,6 +73,7 @@ export const PLANS: Record<PlanKind, Plan> = {
         ...sharedParts(project, "ux"),
       }),
     faults: uxFaults,
+    summary: uxSummary,
   },
 
   ux_validation: {
@@ -88,6 +94,7 @@ export const PLANS: Record<PlanKind, Plan> = {
         findings: computeFindings(project, browser),
       }),
     faults: reportFaults,
+    summary: validationSummary,
     finish(project, browser) {
       const path = join(project, uxReport);
       writeWhole(path, withFindings(readText(path) ?? "", computeFindings(project, browser)));

@@ -4,7 +4,7 @@ import { AGENT_FILES } from "../core/project/qa.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
 import { someOf } from "../core/text/text.ts";
-import { TaskId, Words } from "../core/project/ui-spec.ts";
+import { TaskId, Words } from "../core/project/ui-fields.ts";
 import { faultsOf, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());

@@ -1,7 +1,8 @@
 import { appendFileSync, writeFileSync } from "node:fs";
+import { lookup as systemLookup } from "node:dns";
 import { get as httpGet } from "node:http";
 import { get as httpsGet } from "node:https";
-import { connect } from "node:net";
+import { type LookupFunction, connect } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { clip, fenced, plain, wholeCommand } from "../core/text/text.ts";
@@ -16,10 +17,14 @@ const TAIL_BYTES = 2000;
 /** What a proxy or a dev server says while the app behind it is warming up. */
 const NOT_READY = [502, 503, 504];
 
+/** Browsers take every *.localhost for this machine, which the system's resolver may not. */
+const lookup: LookupFunction = (host, options, found) =>
+  systemLookup(host.endsWith(".localhost") ? "localhost" : host, options, found);
+
 /** Whether anything accepts connections at the address. */
 export function isListening(url: URL): Promise<boolean> {
   const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, timeout: 5000 });
+  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, lookup, timeout: 5000 });
   return new Promise<boolean>((settle) => {
     for (const event of ["connect", "error", "timeout"]) socket.on(event, () => settle(event === "connect"));
   }).finally(() => socket.destroy());
@@ -28,7 +33,7 @@ export function isListening(url: URL): Promise<boolean> {
 function answers(url: URL, signal: AbortSignal): Promise<boolean> {
   return new Promise((settle) => {
     // Local dev servers sign their own certificates.
-    const options = { signal, agent: false, rejectUnauthorized: !isLoopback(url) };
+    const options = { signal, lookup, agent: false, rejectUnauthorized: !isLoopback(url) };
     const request = (url.protocol === "https:" ? httpsGet : httpGet)(url, options, (response) => {
       settle(!NOT_READY.includes(response.statusCode ?? 0));
       request.destroy();

@@ -3,13 +3,14 @@ import { relative, resolve, sep } from "node:path";
 import { AGENT_FILES, type QaLayer, type QaResult } from "../core/project/qa.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
-import { plain } from "../core/text/text.ts";
-import { type UiSpec, appUrlFault } from "../core/project/ui-spec.ts";
+import { count, oneLine, plain, someOf } from "../core/text/text.ts";
+import { type UiSpec, appUrlFault, isLocal } from "../core/project/ui-spec.ts";
 import { isListening, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
+import { type FlowFailure, playFlow } from "./flows.ts";
 import { askJudge } from "./judge.ts";
-import { type Screenshot, inspectPage } from "./page-rules.ts";
-import { type Visit, planVisits } from "./pages.ts";
+import { inspectPage } from "./page-rules.ts";
+import { type Play, type Visit, planFlows, planVisits } from "./pages.ts";
 import { readUiSpec } from "./project-files.ts";
 import {
   type InspectRequest,
@@ -20,6 +21,7 @@ import {
   requirePermission,
   skipped,
 } from "./request.ts";
+import type { Inspector, Screenshot } from "./tab.ts";
 
 const MAX_FINDINGS = 20;
 const NOT_BUILT = { ...skipped("Later tasks build the pages."), shots: [] };
@@ -36,7 +38,7 @@ export async function inspectApp(request: InspectRequest): Promise<Inspection> {
     if (outcome.status !== "passed" || !request.settings.judge)
       return { layer: { name, ...outcome }, screenshots, modelCalls: 0 };
     const { modelCalls, ...opinion } = await askJudge(shots, request);
-    return { layer: { name, ...opinion }, screenshots, modelCalls };
+    return { layer: { name, ...outcome, ...opinion }, screenshots, modelCalls };
   } catch (error) {
     const finding = request.signal?.aborted ? "The browser check was interrupted." : plain(messageOf(error));
     return { layer: { name, ...couldNotRun(finding) }, screenshots: [], modelCalls: 0 };
@@ -73,7 +75,8 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
   const spec = readUiSpec(request.project);
   const { url, start } = locateApp(request, spec);
   const visits = planVisits(url, spec, request);
-  if (visits.length === 0) return NOT_BUILT;
+  const plays = planFlows(url, spec, request);
+  if (visits.length + plays.length === 0) return NOT_BUILT;
   const tools = await loadBrowserTools(request);
   mkdirSync(resolve(request.project, request.outputDir), { recursive: true });
 
@@ -81,12 +84,20 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
   try {
     const fault = await app?.ready();
     if (fault) return { ...judged([fault]), shots: [] };
-    const pages = await inspectPages(visits, tools, spec?.app?.ignore ?? [], request);
-    const findings = [app?.crash() ?? [], ...pages.map((page) => page.findings)].flat();
-    if (findings.length === 0 && pages.length === 0) return NOT_BUILT;
+    const { pages, played, failures } = await withBrowser(tools, spec?.app?.ignore ?? [], request, (inspector) =>
+      useApp(visits, isLocal(url) ? plays : [], inspector, request.signal),
+    );
+    // First, so that a report with little room shows these.
+    const stepShots = failures.flatMap(({ shot }) => shot ?? []);
+    const flowFindings = failures.map(({ finding, shot }) =>
+      shot ? `${finding}\nScreenshot: ${screenshotPath(shot, stepShots.indexOf(shot), request)}` : finding,
+    );
+    const findings = [app?.crash() ?? [], flowFindings, ...pages.map((page) => page.findings)].flat();
+    if (findings.length + pages.length + played.length === 0) return NOT_BUILT;
     const untold = findings.splice(MAX_FINDINGS);
     if (untold.length > 0) findings.push(`And ${untold.length} more, which will be named once these are mended.`);
-    return { ...judged(findings), shots: pages.flatMap((page) => page.shots) };
+    const note = findings.length === 0 ? { note: howFar(played, url, spec) } : {};
+    return { ...judged(findings), ...note, shots: [...stepShots, ...pages.flatMap((page) => page.shots)] };
   } finally {
     await app?.stop();
   }
@@ -108,28 +119,61 @@ async function serve(url: URL, start: string | undefined, request: InspectReques
   return startApp(start, url, request);
 }
 
-async function inspectPages(visits: Visit[], tools: BrowserTools, ignore: string[], request: InspectRequest) {
+/** What a pass does and does not show. */
+function howFar(played: Play[], url: URL, spec: UiSpec | undefined): string {
+  const names = played.map(({ flow }) => flow.name ?? flow.field);
+  if (names.length > 0) return oneLine(`Played ${count(names.length, "flow")}: ${someOf(names)}`, 400);
+  if (!spec?.flows.length) return `Pages were only loaded: ${AGENT_FILES.uiSpec} gives no flow to play.`;
+  return `Pages were only loaded: ${isLocal(url) ? "no flow applies here yet" : "flows are played only on a loopback or file address"}.`;
+}
+
+async function useApp(visits: Visit[], plays: Play[], inspector: Inspector, signal?: AbortSignal) {
+  const pages = [];
+  const broken = new Set<string>();
+  for (const visit of visits) {
+    signal?.throwIfAborted();
+    const page = await inspectPage(visit, inspector);
+    if (page) pages.push(page);
+    if (page?.findings.length) broken.add(visit.url.href);
+  }
+  // A flow on a page that has failed would only repeat its faults.
+  const played = plays.filter(({ url }) => !broken.has(url.href));
+  const failures: FlowFailure[] = [];
+  for (const play of played) {
+    signal?.throwIfAborted();
+    const failure = await playFlow(play, inspector);
+    if (failure) failures.push(failure);
+  }
+  return { pages, played, failures };
+}
+
+async function withBrowser<T>(
+  tools: BrowserTools,
+  ignore: string[],
+  request: InspectRequest,
+  use: (inspector: Inspector) => Promise<T>,
+) {
   const { signal, limits } = request;
   const browser = await tools.launch();
   const inspector = { browser, axeSource: tools.axeSource, ignore, limits: { ...LIMITS, ...limits } };
   const close = () => browser.close().catch(() => {});
   signal?.addEventListener("abort", close);
   try {
-    const pages = [];
-    for (const visit of visits) {
-      signal?.throwIfAborted();
-      pages.push(await inspectPage(visit, inspector));
-    }
-    return pages.filter((page) => page !== undefined);
+    return await use(inspector);
   } finally {
     signal?.removeEventListener("abort", close);
     await close();
   }
 }
 
-function saveScreenshot({ page, screen, png }: Screenshot, index: number, request: InspectRequest): string {
+/** Relative to the project. */
+function screenshotPath({ page, screen }: Screenshot, index: number, { project, outputDir }: InspectRequest): string {
   const slug = page.replace(/\W+/g, "-").replace(/^-|-$/g, "").slice(-60) || "home";
-  const path = resolve(request.project, request.outputDir, `${index + 1}-${slug}-${screen}.png`);
-  writeFileSync(path, png);
-  return relative(request.project, path).replaceAll(sep, "/");
+  return relative(project, resolve(project, outputDir, `${index + 1}-${slug}-${screen}.png`)).replaceAll(sep, "/");
+}
+
+function saveScreenshot(shot: Screenshot, index: number, request: InspectRequest): string {
+  const path = screenshotPath(shot, index, request);
+  writeFileSync(resolve(request.project, path), shot.png);
+  return path;
 }

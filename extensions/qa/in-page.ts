@@ -57,3 +57,17 @@ export async function accessibilityFaults() {
       advice: nodes.flatMap(({ any, all, none }) => [...any, ...all, ...none])[0]?.message ?? "",
     }));
 }
+
+export function finishAnimations(): void {
+  for (const animation of document.getAnimations()) {
+    const end = animation.effect?.getComputedTiming().endTime;
+    if (Number.isFinite(end) && animation.playbackRate !== 0) animation.finish();
+  }
+}
+
+/** Playwright's screenshot waits for the fonts with no limit, so those that are overdue are cancelled. */
+export async function giveUpOnFonts(waitMs: number): Promise<void> {
+  const timer = setTimeout(() => window.stop(), waitMs);
+  await document.fonts.ready;
+  clearTimeout(timer);
+}

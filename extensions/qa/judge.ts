@@ -4,7 +4,7 @@ import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { clip, fenced, oneLine, plain } from "../core/text/text.ts";
 import { readText } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
-import type { Screenshot } from "./page-rules.ts";
+import type { Screenshot } from "./tab.ts";
 import { type InspectRequest, type Outcome, couldNotRun, judged } from "./request.ts";
 
 /** Providers limit the images of one request. */

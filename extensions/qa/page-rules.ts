@@ -1,41 +1,15 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { Browser, Page } from "playwright-core";
-import { messageOf } from "../core/input/refusal.ts";
-import { oneLine, someOf } from "../core/text/text.ts";
-import { type Requirement, describeRequirement, isLoopback } from "../core/project/ui-spec.ts";
-import { startTimer } from "../system/timer.ts";
-import { accessibilityFaults, showsSomething, sidewaysOverflow } from "./in-page.ts";
-import { type PageWatch, isThePage, watchPage } from "./page-watch.ts";
+import type { Page } from "playwright-core";
+import { type Requirement, describeRequirement } from "../core/project/ui-spec.ts";
+import { findVisible } from "./elements.ts";
+import { showsSomething } from "./in-page.ts";
+import type { PageWatch } from "./page-watch.ts";
 import type { Visit } from "./pages.ts";
-import type { LIMITS } from "./request.ts";
-
-const SCREENS = [
-  { name: "phone", width: 375, height: 812 },
-  { name: "desktop", width: 1280, height: 800 },
-] as const;
-type Screen = (typeof SCREENS)[number];
-
-const POLL_MS = 100;
-const QUIET_MS = 700;
-/** A page that polls or holds a connection open is never quiet. */
-const MAX_BUSY_MS = 3000;
-const MAX_SCREENSHOT_HEIGHT = 3000;
-
-export interface Inspector {
-  browser: Browser;
-  axeSource: string;
-  ignore: readonly string[];
-  limits: typeof LIMITS;
-}
+import { BLANK, DESKTOP, type Inspector, MAX_BUSY_MS, PHONE, POLL_MS, QUIET_MS, type Screen } from "./tab.ts";
+import { blame, inTime, layoutFaults, open, screenshot, withTab } from "./tab.ts";
 
 /** The inspection of one page. `missing` holds the required elements that no width has shown yet. */
 type Look = Inspector & { url: URL; missing: Set<Requirement> };
-
-export interface Screenshot {
-  page: string;
-  screen: Screen["name"];
-  png: Buffer;
-}
 
 interface View {
   faults: string[];
@@ -50,7 +24,9 @@ export async function inspectPage(visit: Visit, inspector: Inspector) {
   // One width is enough for an element: a phone often folds the navigation away.
   const missing = new Set(visit.requires);
   const look = { ...inspector, url: visit.url, missing };
-  const views = await Promise.all(SCREENS.map(async (screen) => ({ screen, ...(await viewAt(screen, look)) })));
+  const views = await Promise.all(
+    [PHONE, DESKTOP].map(async (screen) => ({ screen, ...(await viewAt(screen, look)) })),
+  );
   if (visit.mayBeUnbuilt && views.every((view) => view.absent)) return undefined;
 
   const findings = [...new Set(views.flatMap((view) => view.faults))].map((fault) => {
@@ -68,29 +44,12 @@ export async function inspectPage(visit: Visit, inspector: Inspector) {
   return { findings, shots };
 }
 
-async function viewAt({ width, height }: Screen, look: Look): Promise<View> {
-  const { browser, limits, ignore, url } = look;
-  const viewport = { width, height };
-  const context = await browser.newContext({ viewport, ignoreHTTPSErrors: isLoopback(url), acceptDownloads: false });
-  context.setDefaultTimeout(0);
-  let cancelTimeout: (() => void) | undefined;
-  try {
-    const page = await context.newPage();
-    const watch = watchPage(page, url.origin, ignore);
-    // Playwright has no time limit for evaluating in a page whose script never yields.
-    const overdue = new Promise<never>((_, reject) => {
-      const cause = `it did not load and respond within ${limits.pageMs / 1000} s. Look for an endless loop or a request that hangs.`;
-      cancelTimeout = startTimer(limits.pageMs, () => reject(new Error(cause)));
-    });
-    return await Promise.race([applyRules(page, watch, look), overdue]).catch((error) => {
-      if (!browser.isConnected()) throw error;
-      const cause = oneLine(messageOf(error).split("\n")[0]!, 300);
-      return { faults: [...watch.faults(), `the page could not be inspected: ${cause}`] };
-    });
-  } finally {
-    cancelTimeout?.();
-    await context.close().catch(() => {});
-  }
+function viewAt(screen: Screen, look: Look): Promise<View> {
+  return withTab(look, look.url, screen, (page, watch) =>
+    inTime(applyRules(page, watch, look), look.limits.pageMs).catch((error) => ({
+      faults: [...watch.faults(), `the page could not be inspected: ${blame(error, look)}`],
+    })),
+  );
 }
 
 async function applyRules(page: Page, watch: PageWatch, look: Look): Promise<View> {
@@ -100,42 +59,9 @@ async function applyRules(page: Page, watch: PageWatch, look: Look): Promise<Vie
   const isDrawn = await waitUntilDrawn(page, watch, look);
   // Taken first, so that nothing caused by the inspection itself is blamed on the page.
   const faults = watch.faults();
-  const { width } = page.viewportSize()!;
-  // This also plays animations to their end, so that the rules below do not see a fade or a slide half way.
-  const png = await page.screenshot({
-    fullPage: true,
-    clip: { x: 0, y: 0, width, height: MAX_SCREENSHOT_HEIGHT },
-    animations: "disabled",
-  });
-  const blank = "the page is blank: it shows no text, picture or control.";
-  if (!isDrawn) return { faults: [...faults, blank], absent: faults.length === 0, png };
-
-  const overflow = await page.evaluate(sidewaysOverflow);
-  if (overflow) {
-    const culprits =
-      overflow.culprits.length > 0 ? ` Make these fit or wrap: ${oneLine(overflow.culprits.join(", "), 200)}.` : "";
-    faults.push(`the page scrolls sideways, being ${overflow.width} px wide.${culprits}`);
-  }
-  // Evaluated, since a Content-Security-Policy would block a script tag. The page's own module loader must not catch it.
-  await page.evaluate(`(function (define, module) {${look.axeSource}\n}).call(window)`);
-  for (const { id, help, targets, advice } of await page.evaluate(accessibilityFaults)) {
-    faults.push(oneLine(`accessibility (${id}): ${help}. At ${someOf(targets, 3)}. ${advice}`, 600));
-  }
-  return { faults, png };
-}
-
-/** Returns the HTTP status. */
-async function open(page: Page, url: URL): Promise<number> {
-  let status = 200;
-  page.on("response", (response) => {
-    if (isThePage(response.request(), page)) status = response.status();
-  });
-  // "load" never comes while an image or a frame is still streaming.
-  await page.goto(url.href, { waitUntil: "domcontentloaded" }).catch((error) => {
-    // Chromium takes an error status with an empty body for a failed navigation.
-    if (status < 400) throw error;
-  });
-  return status;
+  const png = await screenshot(page);
+  if (!isDrawn) return { faults: [...faults, BLANK], absent: faults.length === 0, png };
+  return { faults: [...faults, ...(await layoutFaults(page, look))], png };
 }
 
 /** Waits for content, the required elements and a quiet network, each within its limit. False for a blank page. */
@@ -156,6 +82,7 @@ async function waitUntilDrawn(page: Page, watch: PageWatch, { missing, limits }:
 }
 
 async function isShown(page: Page, { role, name }: Requirement): Promise<boolean> {
-  const ariaRole = role.toLowerCase().replace(/^image$/, "img") as Parameters<Page["getByRole"]>[0];
-  return (await page.getByRole(ariaRole, name ? { name } : {}).count()) > 0;
+  const { element } = await findVisible(page, { role, name }, { isAtRest: true });
+  if (element) await page.evaluate(() => document.scrollingElement?.scrollTo({ top: 0, behavior: "instant" }));
+  return element !== undefined;
 }

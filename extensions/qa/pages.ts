@@ -1,5 +1,7 @@
 import { isUiTask } from "../core/project/task.ts";
-import { type Requirement, type UiPage, type UiSpec, isRoutePattern } from "../core/project/ui-spec.ts";
+import { isRoutePattern } from "../core/project/ui-fields.ts";
+import type { Flow } from "../core/project/ui-flows.ts";
+import type { Requirement, UiPage, UiSpec } from "../core/project/ui-spec.ts";
 import type { InspectRequest, QaRequest } from "./request.ts";
 
 export interface Visit {
@@ -11,12 +13,17 @@ export interface Visit {
   mayBeUnbuilt: boolean;
 }
 
+export interface Play {
+  url: URL;
+  flow: Flow;
+}
+
 const UI_FILE = /\.(html?|s?css|less|[jt]sx|vue|svelte|astro)$/;
 
 export function isUiWork({ task, settings, changed }: QaRequest, spec: UiSpec | undefined): boolean {
   if (!task) return Boolean(settings.url ?? settings.start ?? spec);
-  const builders =
-    spec?.pages.flatMap((page) => [page.task, ...(page.requires ?? []).map((element) => element.task)]) ?? [];
+  const parts = spec ? [...spec.pages.flatMap((page) => [page, ...(page.requires ?? [])]), ...spec.flows] : [];
+  const builders = parts.map((part) => part.task);
   if (isUiTask(task) || builders.some((id) => id !== undefined && String(id) === String(task.id))) return true;
   // Most kinds of task list have no tags.
   return task.tags.length === 0 && settings.url !== undefined && changed.some((path) => UI_FILE.test(path));
@@ -72,4 +79,14 @@ export function planVisits(app: URL, spec: UiSpec | undefined, request: InspectR
       ? []
       : [{ url: pageUrl(app, page.path), label: page.path, requires, mayBeUnbuilt: own === "unknown" }];
   });
+}
+
+/** The flows that must work by now. An address that names one page gets only those that start there. */
+export function planFlows(app: URL, spec: UiSpec | undefined, request: InspectRequest): Play[] {
+  const due = (spec?.flows ?? []).filter((flow) => standing(flow.task, request) === "due");
+  if (request.url === undefined || app.pathname + app.search + app.hash === "/")
+    return due.map((flow) => ({ flow, url: pageUrl(app, flow.path) }));
+  const home = request.settings.url ?? spec?.app?.url;
+  const startsHere = (flow: Flow) => pageAt(app, [flow], home) ?? (app.protocol === "file:" && flow.path === "/");
+  return due.filter(startsHere).map((flow) => ({ flow, url: app }));
 }

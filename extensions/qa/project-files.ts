@@ -3,7 +3,8 @@ import { type Static, Type } from "typebox";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
-import { type UiSpec, Words, parseUiSpec } from "../core/project/ui-spec.ts";
+import { Words } from "../core/project/ui-fields.ts";
+import { type UiSpec, parseUiSpec } from "../core/project/ui-spec.ts";
 import { readJson } from "../system/json.ts";
 
 const Switch = Type.Optional(Type.Boolean());

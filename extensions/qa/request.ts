@@ -24,9 +24,11 @@ export interface InspectRequest {
 export const LIMITS = {
   /** For the app to answer. */
   startMs: 90_000,
-  /** For a page to show something, and its required elements. */
+  /** For a page to show something, its required elements, or what a step of a flow names. */
   drawMs: 8_000,
-  /** For one page in all. */
+  /** For a control to take a click or a key, and the page that this opens to answer. */
+  actMs: 20_000,
+  /** For one page, or one step of a flow, in all. */
   pageMs: 90_000,
 };
 

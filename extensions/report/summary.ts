@@ -49,6 +49,9 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const doneTasks = iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
   const failedTasks = record.failedTasks.filter(({ key }) => !doneTasks.some((done) => done.key === key));
   const kept = iterations.filter(({ discarded, number }) => !discarded || number === record.winner);
+  const browser = kept
+    .flatMap(({ qa }) => qa?.layers ?? [])
+    .findLast(({ name, status }) => name === "visual_semantic" && status !== "skipped");
   const lists = {
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
@@ -63,6 +66,7 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
     ...unprotectHints(record.job, lists["Put back"], standing),
+    browser?.note && `QA in the browser: ${browser.note}`,
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
   const whole = [
@@ -71,6 +75,7 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
   ];
   return [
+    ...(iterations.at(-1)?.planned?.lines ?? []),
     ...parkedQuestions(record),
     ...assuranceLines(record),
     ...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])),
@@ -84,7 +89,9 @@ const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_m
 export function nextSteps(record: LoopRecord, prefix: string): string {
   const { ending, job } = record;
   const success = isSuccess(ending);
-  if (success && job.plan) return prefix.startsWith("/") ? AFTER_PLAN[job.plan.kind] : `${prefix} loop --tasks`;
+  const hasUi = record.iterations.at(-1)?.planned?.hasUi ?? true;
+  if (success && job.plan && prefix.startsWith("/")) return hasUi ? AFTER_PLAN[job.plan.kind] : "/ralph_mode";
+  if (success && job.plan) return `${prefix} loop --tasks`;
   const changed =
     record.canUndo &&
     (record.iterations.some(({ changes }) => changes.length > 0) ||

@@ -64,7 +64,7 @@ describeWithBrowser("with --url", () => {
     const { url } = await serve({ "/": html("<h1>Hi</h1>"), "/bad": html("<h1>Hi</h1><script>oops()</script>") });
     expect(await run(project.dir, { start: "exit 1" }, { url })).toEqual({
       code: 0,
-      output: expect.stringMatching(/^Browser: passed\n2 screenshots in /),
+      output: expect.stringMatching(/^Browser: passed\n- Pages were only loaded: .*\n2 screenshots in /),
     });
     expect(await run(project.dir, {}, { url: `${url}/bad` })).toMatchObject({
       code: 1,

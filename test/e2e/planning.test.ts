@@ -49,7 +49,8 @@ describeWithBrowser.each(PI_LINES)("on the %s Pi", (line) => {
     expect(read(".agent/task.md")).toContain("- [ ] Show the departures <!-- id: T2 -->");
 
     expect(await loop("/ux Calm", 3)).toMatch(/^✓ Complete after 1 iteration/);
-    expect(await loop("/ux_validation", 4)).toMatch(/^✓ Complete after 1 iteration/);
+    project.write(".agent/BRAND_BOOK.md", `${read(".agent/BRAND_BOOK.md")}| hint | paper |\n`);
+    expect(await loop("/ux_validation", 4)).toMatch(/^✓ Complete after 1 iteration[^]*exited with code 1[^]*#cccccc/);
     for (const text of [message(4).last, read(REPORT)]) {
       expect(text).toMatch(/hint \(#cccccc\) \| paper \(#ffffff\) \| 1.6\d?:1 \| 4.5:1 \| \*\*FAIL/);
       expect(text).toMatch(/against the contract\n\n- .*delay/);

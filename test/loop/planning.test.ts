@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { nextSteps } from "../../extensions/report/summary.ts";
+import { readLastLoop } from "../../extensions/state/journal.ts";
 import * as board from "../support/flight-board.ts";
 import { CLAIM, inProcess, perRun } from "../support/in-process.ts";
 import { status } from "../support/loops.ts";
@@ -29,6 +31,16 @@ describe("ralph spec", () => {
     expect(next.stdout).toBe(`${model.runs()[1]!.last}\n`);
     expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("ralph loop --tasks")]);
     expect((await status(project)).tasks).toMatchObject({ total: 2, next: { id: "T1" } });
+  });
+
+  it.each([
+    [board.TASKS, "2 tasks", "/ux · /ralph_mode"],
+    [[FIRST!], "1 task", "/ralph_mode"],
+  ])("ends with a summary of its plan, and suggests /ux only for a UI", async (tasks, amount, next) => {
+    const project = inProcess({ script: perRun([writeAll(board.specFiles(tasks)), "Planned."]) });
+    const { stderr } = await project.ralph("spec", "Build a flight board");
+    expect(stderr).toContain(`Flight board: ${amount} in .agent/TASKS.json\n  - T1 Add the flights\n`);
+    expect(nextSteps(readLastLoop(project.dir)!, "/ralph")).toBe(next);
   });
 
   it("ends after three iterations of a bad plan, whatever the agent claims, and runs no check or hook", async () => {

@@ -133,6 +133,7 @@ describe("/ux", () => {
     [{ app: { url: "localhost" }, pages: [PAGE] }, "app.url must be an address on this machine"],
     [{ pages: [{ ...PAGE, path: undefined }] }, "pages[0].path is missing."],
     [{ pages: [{ ...PAGE, path: "/flights/:id" }] }, "pages[0].path is the pattern /flights/:id."],
+    [{ app: { url: "http://localhost:6000" }, pages: [PAGE] }, "app.url has port 6000, which browsers refuse"],
     [{ pages: [PAGE, PAGE] }, "pages[1].path repeats / from pages[0]."],
     [{ pages: [{ path: "/" }] }, "pages[0].requires must list at least one element"],
     [{ pages: [{ ...PAGE, requires: ["Search"] }] }, "pages[0].requires[0] must be an object such as"],
@@ -144,6 +145,58 @@ describe("/ux", () => {
   ])("names the fault in %j", (spec, fault) => {
     expect(PLANS.ux.faults(planned({ "UI_SPEC.json": spec }).dir)).toEqual([
       expect.stringContaining(`.agent/UI_SPEC.json: ${fault}`),
+    ]);
+  });
+
+  const SEEN = { expect: { text: "Saved" } };
+  const flowFaults = (flows) => PLANS.ux.faults(planned({ "UI_SPEC.json": { pages: [PAGE], flows } }).dir);
+
+  it.each([
+    [{ steps: [{ fill: { role: "textbox" } }, SEEN] }, "steps[0].with is missing."],
+    [{ steps: [SEEN, { hover: { role: "link" } }] }, "steps[1] must be an object with exactly one of fill,"],
+    [{ steps: [{ click: { role: "link" }, ...SEEN }] }, "steps[0] must be an object with exactly one of"],
+    [{ steps: [{ click: "Save" }] }, "steps[0].click must be an object such as"],
+    [{ steps: [{ expect: {} }] }, "steps[0].expect must be an object such as"],
+    [{ steps: [{ click: { role: "buton" } }] }, 'steps[0].click.role is "buton", which is no ARIA role'],
+    [{ steps: [{ click: { role: "button", nmae: "Save" } }] }, "steps[0].click.nmae is not known."],
+    [{ steps: [{ press: "Return" }] }, "steps[0].press must be a key"],
+    [{ steps: [{ press: "Enter" }] }, "steps must end with an expect"],
+    [{ path: "saved", steps: [SEEN] }, "path must be a path in the app"],
+    [{ path: "/flights/:id", steps: [SEEN] }, "path is the pattern"],
+    [{ task: "T9", steps: [SEEN] }, "task is T9, which is not in"],
+  ])("names the place of the fault in the flow %j", (flow, fault) => {
+    expect(flowFaults(["A note", flow])).toEqual([expect.stringContaining(`.agent/UI_SPEC.json: flows[1].${fault}`)]);
+  });
+
+  it.each([
+    ["Sign in, then search"],
+    [null],
+    [{ search: ["type", "click"] }],
+    [[{ name: 1, path: "Home > Search", steps: ["click Search", { action: "Search", expect: "A list" }] }]],
+  ])("leaves the flows %j as a note", (flows) => expect(flowFaults(flows)).toEqual([]));
+
+  it.each([
+    ["normal", ["BRAND_BOOK.md: #888 on #fff has a contrast of 3.54:1, and needs 4.5:1."]],
+    ["large", []],
+    ["normal, disabled", []],
+  ])("holds grey text that is %s to QA's contrast rule", (size, faults) => {
+    const book = `| Text | Background | Size |\n|-|-|-|\n| #888 | #fff | ${size} |\n| #ddd | #fff | border |`;
+    expect(PLANS.ux.faults(planned({ "BRAND_BOOK.md": book }).dir)).toEqual(
+      faults.map((fault) => expect.stringContaining(fault)),
+    );
+  });
+
+  it("has its failures summed up by /ux_validation, those of the running app first", () => {
+    const { dir } = planned({
+      "BRAND_BOOK.md": "Text #888, background #fff",
+      "UI_SPEC.json": { pages: [{ ...PAGE, data: ["Flight.gate"] }] },
+    });
+    const browser = { name: "visual_semantic", status: "failed", findings: ["/: the page threw"] } as const;
+    expect(PLANS.ux_validation.summary(dir, browser).lines).toEqual([
+      "The computed checks found 3 failures. The review is in .agent/UX_VALIDATION_REPORT.md.",
+      "- /: the page threw",
+      "- text (#888) on background (#fff) has a contrast of 3.54:1, and needs 4.5:1.",
+      expect.stringContaining("Flight.gate"),
     ]);
   });
 

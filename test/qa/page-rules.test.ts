@@ -89,7 +89,12 @@ describeWithBrowser("a page that breaks a rule", () => {
 describeWithBrowser("a good page", () => {
   it("passes with no favicon, and leaves a screenshot for each width", async () => {
     const { layer, screenshots, modelCalls, project } = await inspect({ "/": html(HELLO) });
-    expect(layer).toEqual({ name: "visual_semantic", status: "passed", findings: [] });
+    expect(layer).toEqual({
+      name: "visual_semantic",
+      status: "passed",
+      findings: [],
+      note: expect.stringMatching(/^Pages were only loaded/),
+    });
     expect(screenshots).toEqual(["out/1-home-phone.png", "out/2-home-desktop.png"]);
     expect(screenshots.map((path) => project.bytes(path).readUInt32BE(16))).toEqual([375, 1280]);
     expect(modelCalls).toBe(0);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { parseUiSpec } from "../../extensions/core/project/ui-spec.ts";
-import { isUiWork, planVisits } from "../../extensions/qa/pages.ts";
+import { isUiWork, planFlows, planVisits } from "../../extensions/qa/pages.ts";
 import { task } from "./support.ts";
 
 const APP = new URL("http://localhost:3000");
@@ -67,4 +67,21 @@ it.each([
   [{ task: task("9"), changed: ["a.py"] }, false],
 ])("UI work, case %#", (request, expected) => {
   expect(isUiWork({ settings: { url: APP.href }, changed: [], ...request }, spec)).toBe(expected);
+});
+
+it("gives a flow to its task as it does a page, and to an address only those that start there", () => {
+  const steps = [{ press: "Enter" }];
+  const flows = { a: { task: 1, steps }, b: { task: 2, path: "/saved", steps }, c: { steps } };
+  const withFlows = parseUiSpec({ flows });
+  const due = (request, app = APP) =>
+    planFlows(app, withFlows, { settings: {}, ...request }).map(({ flow }) => flow.field);
+  const [first, second] = [task("1"), task("2")];
+  expect(due({ task: first, tasks: [first, second] })).toEqual(["flows.a"]);
+  expect(due({ task: second, tasks: [{ ...first, state: "done" }, second] })).toEqual([
+    "flows.a",
+    "flows.b",
+    "flows.c",
+  ]);
+  expect(due({ url: "given" }, new URL("/saved", APP))).toEqual(["flows.b"]);
+  expect(isUiWork({ task: second, settings: {}, changed: [] }, withFlows)).toBe(true);
 });

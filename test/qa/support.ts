@@ -33,3 +33,18 @@ export function task(id: string, more: Partial<Task> = {}): Task {
   const rest = { dependsOn: [], priority: Infinity, details: "", verification: {}, requiredFields: {}, tags: [] };
   return { key: id, id, title: `Do ${id}`, state: "open", ...rest, ...more };
 }
+
+export const ADD_A_PERSON = {
+  name: "Add a person",
+  path: "/",
+  steps: [
+    { fill: { role: "textbox", name: "Name" }, with: "Sample" },
+    { click: { role: "button", name: "Add person" } },
+    { expect: { text: "Sample" } },
+  ],
+};
+
+/** The page for that flow. It works when `onClick` calls add(), which returns the new item. */
+export const peoplePage = (onClick: string, items = "") =>
+  html(`<main><label>Name <input id="field"></label> <button onclick="${onClick}">Add person</button><ul id="people">${items}</ul></main>
+    <script>const add = () => Object.assign(people.appendChild(document.createElement("li")), { textContent: field.value })</script>`);

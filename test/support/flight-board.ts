@@ -47,7 +47,7 @@ export const uxFiles = (url: string) => ({
   }),
   ".agent/BRAND_BOOK.md": [
     "| Token | Value |\n|---|---|\n| text | #000000 |\n| hint | #cccccc |\n| paper | #ffffff |\n",
-    "| Text | Background |\n|---|---|\n| text | paper |\n| hint | paper |\n",
+    "| Text | Background |\n|---|---|\n| text | paper |\n",
   ].join("\n"),
 });
 

@@ -1,7 +1,7 @@
 import type { QaLayer, QaResult } from "../project/qa.ts";
 import type { Task } from "../project/task.ts";
 import type { CheckResult } from "./check.ts";
-import type { Job } from "./job.ts";
+import type { Job, PlanSummary } from "./job.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
@@ -119,6 +119,7 @@ export interface Work extends Run {
 export interface Settled extends Work, Standing {
   task?: TaskResult;
   qa?: QaResult;
+  planned?: PlanSummary;
   /** A trial whose files were put back. */
   discarded?: boolean;
 }

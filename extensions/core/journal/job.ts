@@ -15,6 +15,13 @@ export interface Plan {
   browser?: QaLayer;
 }
 
+/** What the ending says of the plan that was written. */
+export interface PlanSummary {
+  lines: string[];
+  /** Set by `/spec`: whether any task builds a user interface. */
+  hasUi?: boolean;
+}
+
 /** What the user asked for, before the config and the project's files are read. */
 export type LoopRequest = {
   /** Has the Pi that `ralph` starts trust the project. It is never stored. */

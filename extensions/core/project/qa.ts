@@ -23,6 +23,8 @@ export interface QaLayer {
   status: "passed" | "failed" | "could-not-run" | "skipped";
   /** Words that the agent can act on. For "could-not-run", how to get what is missing; for "skipped", why. Empty on a pass. */
   findings: string[];
+  /** How far the browser went: which flows it played, or that it only loaded pages. */
+  note?: string;
 }
 
 export interface QaResult {
@@ -52,7 +54,7 @@ export function verdictOf(layers: readonly QaLayer[]): QaResult["verdict"] {
 }
 
 /** A layer's status, then its findings as a Markdown list. */
-export function describeLayer({ name, status, findings }: QaLayer): string {
-  const items = findings.map((finding) => `- ${finding.replaceAll("\n", "\n  ")}`);
+export function describeLayer({ name, status, findings, note }: QaLayer): string {
+  const items = [...findings, ...(note ? [note] : [])].map((finding) => `- ${finding.replaceAll("\n", "\n  ")}`);
   return [`${LAYER_TITLES[name]}: ${status.replaceAll("-", " ")}`, ...items].join("\n");
 }

@@ -2,9 +2,9 @@ import { type Static, Type } from "typebox";
 import { AGENT_FILES } from "./qa.ts";
 import { Refusal } from "../input/refusal.ts";
 import { schemaFaults } from "../input/schema-faults.ts";
-
-export const Words = Type.String({ pattern: "\\S", description: "text that is not empty" });
-export const TaskId = Type.Union([Words, Type.Number()], { description: "a task id (text or a number)" });
+import { isObject } from "../input/objects.ts";
+import { AppPath, TaskId, Words, itemsOf } from "./ui-fields.ts";
+import { type Flow, flowFaults, readFlows } from "./ui-flows.ts";
 
 const Requirement = Type.Object(
   { role: Words, name: Type.Optional(Type.String()), task: Type.Optional(TaskId) },
@@ -14,9 +14,7 @@ const Requirement = Type.Object(
 /** Only the keys that code acts on. The rest (`features`, `states`, ...) is for the agent, in any shape. */
 const Page = Type.Object({
   name: Type.Optional(Type.String()),
-  path: Type.Optional(
-    Type.String({ pattern: "^/(?![/\\\\])\\S*$", description: 'a path in the app, such as "/" or "/flights"' }),
-  ),
+  path: Type.Optional(AppPath),
   task: Type.Optional(TaskId),
   requires: Type.Optional(Type.Array(Requirement)),
   data: Type.Optional(Type.Unknown()),
@@ -38,41 +36,33 @@ export type Requirement = Static<typeof Requirement>;
 export type UiPage = Static<typeof Page> & { field: string };
 export interface UiSpec extends Omit<Static<typeof Head>, "pages"> {
   pages: UiPage[];
-}
-
-/** Pages come as a list, or as an object by name. */
-function pagesOf({ pages }: Static<typeof Head>): { field: string; page: unknown }[] {
-  return Object.entries(pages).map(([key, page]) => ({
-    field: Array.isArray(pages) ? `pages[${key}]` : `pages.${key}`,
-    page,
-  }));
+  flows: Flow[];
 }
 
 export function uiSpecFaults(json: unknown): string[] {
-  const head = schemaFaults(Head, json);
+  const { pages, flows } = isObject(json) ? json : {};
+  // With flows to play, the pages may be left out.
+  const head = schemaFaults(Head, isObject(json) && flows ? { pages: [], ...json } : json);
   const faults =
-    head.length > 0
-      ? head
-      : pagesOf(json as Static<typeof Head>).flatMap(({ field, page }) => schemaFaults(Page, page, field));
-  return faults.map((fault) => `${AGENT_FILES.uiSpec}: ${fault}`);
+    head.length > 0 ? head : itemsOf(pages, "pages").flatMap(({ field, item }) => schemaFaults(Page, item, field));
+  return [...faults, ...flowFaults(flows)].map((fault) => `${AGENT_FILES.uiSpec}: ${fault}`);
 }
 
 /** Throws a Refusal that lists the faults. */
 export function parseUiSpec(json: unknown): UiSpec {
   const faults = uiSpecFaults(json);
   if (faults.length > 0) throw new Refusal(faults.join("\n"));
-  const head = json as Static<typeof Head>;
-  return { ...head, pages: pagesOf(head).map(({ field, page }) => ({ ...(page as Static<typeof Page>), field })) };
-}
-
-/** A route such as /flights/:id or /flights/[id], which no browser can open. */
-export function isRoutePattern(path: string): boolean {
-  return /\/[:[{<*]/.test(path);
+  const head = json as Static<typeof Head> & { flows?: unknown };
+  const pages = itemsOf(head.pages, "pages").map(({ field, item }) => ({ ...(item as Static<typeof Page>), field }));
+  return { ...head, pages, flows: readFlows(head.flows) };
 }
 
 export function isLoopback(url: URL): boolean {
   return /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
 }
+
+/** Where a flow may be played. */
+export const isLocal = (url: URL) => url.protocol === "file:" || isLoopback(url);
 
 /** A plan is written by a model, so it may point the browser at this machine only. */
 export function appUrlFault(url: string): string | undefined {

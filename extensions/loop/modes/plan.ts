@@ -70,5 +70,6 @@ async function finishPlan({ tree, job }: Loop, { kind }: Plan, result: Settled):
     PLANS[kind].finish?.(tree.project, job.plan?.browser);
     if (kind === "spec") await syncScoreboard(tree.project, AGENT_FILES.tasks);
   });
-  return { ...result, after: snapshot, changes: await tree.changes(result.before, snapshot) };
+  const planned = PLANS[kind].summary(tree.project, job.plan?.browser);
+  return { ...result, planned, after: snapshot, changes: await tree.changes(result.before, snapshot) };
 }

@@ -17,10 +17,10 @@ export function qaResult(draft: Draft, { layers, screenshots }: QaResult): Conte
   return [html`<h3>QA</h3>`, layers.map(qaLayer), pictures.length > 0 && html`<div class="shots">${pictures}</div>`];
 }
 
-function qaLayer({ name, status, findings }: QaLayer): Markup {
+function qaLayer({ name, status, findings, note }: QaLayer): Markup {
   return html`<div class="layer">
     ${badge(status.replaceAll("-", " "), TONES[status])} ${LAYER_TITLES[name]}
-    ${bullets(findings.map((finding) => clip(finding, FINDING_BYTES)))}
+    ${bullets([...findings, ...(note ? [note] : [])].map((finding) => clip(finding, FINDING_BYTES)))}
   </div>`;
 }
 

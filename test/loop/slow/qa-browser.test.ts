@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { describeWithBrowser, html, serve } from "../../qa/support.ts";
+import { ADD_A_PERSON, describeWithBrowser, html, peoplePage, serve } from "../../qa/support.ts";
 import { CLAIM, type InProcessOptions, inProcess, perRun, write } from "../../support/in-process.ts";
 import { json } from "../../support/task-loops.ts";
 
@@ -29,6 +29,29 @@ describeWithBrowser("the judge", () => {
 });
 
 describeWithBrowser("the browser", () => {
+  it("refuses a task whose flow fails, tells the agent the step, and shows its screenshot in the report", async () => {
+    const { url } = await serve({
+      "/": (_, response) => response.writeHead(200, { "content-type": "text/html" }).end(project.read("index.html")),
+    });
+    const project = inProcess({
+      files: {
+        ".agent/TASKS.json": json([uiTask("T1")]),
+        ".agent/UI_SPEC.json": json({ app: { url }, flows: [{ ...ADD_A_PERSON, task: "T1" }] }),
+      },
+      script: perRun(
+        [write("index.html", peoplePage("missing()")), CLAIM],
+        [write("index.html", peoplePage("add()")), CLAIM],
+      ),
+    });
+    const { code, stderr } = await project.loop("--tasks --max 2");
+    expect([code, stderr]).toEqual([0, expect.stringContaining("Played 1 flow: Add a person")]);
+    const told = /step 2 \(click button "Add person"\): the page threw.*\s+Screenshot: (\S+)/.exec(
+      project.model.runs()[1]!.last,
+    );
+    await project.ralph("report", "--output", "report.html");
+    expect(project.read("report.html")).toContain(project.bytes(told![1]!).toString("base64"));
+  });
+
   it("holds a task to its own pages and to those of finished tasks, not to later ones", async () => {
     const { url } = await serve({ "/": html("<main><h1>Departures</h1></main>") });
     const pages = [
