@@ -7,6 +7,7 @@ import { type Situation, composeMessage } from "../prompt/message.ts";
 import { withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { readStrikes } from "../state/strikes.ts";
+import { listInPlace } from "../tasks/list-file.ts";
 import { viewTasks } from "../tasks/view.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 import { readLoopLine, settingsFlags } from "./start.ts";
@@ -24,7 +25,7 @@ export const context: Subcommand = {
     const { record, strikes } = last ? resumed(project, last) : await started(input, host);
     const { job } = record;
     record.talk = withWaitingLetters(project, record.talk);
-    const { next: task, list } = job.tasksFile ? await viewTasks(project, job.tasksFile, record) : {};
+    const { next: task, list } = job.tasksFile ? await viewTasks(project, listInPlace(project, job), record) : {};
     const workspace = await workspaceFor(project, await locate(project), job);
     host.print(await composeMessage({ project, workspace }, { record, task, list, strikes }));
     if (!record.firstStanding && checkCommands(job.settings).length > 0)

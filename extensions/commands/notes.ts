@@ -16,16 +16,18 @@ const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(p
 
 /** A task of the unfinished loop's list, or else of the one that a new loop would take. */
 async function findTask(host: Host, project: string, given: string) {
-  const [{ findTaskList, readTaskList }, { taskCalled }] = await Promise.all([
+  const [{ chooseTaskList }, { listInPlace }, { readTaskList }, { taskCalled }] = await Promise.all([
+    import("../tasks/choose-list.ts"),
+    import("../tasks/list-file.ts"),
     import("../tasks/task-list.ts"),
     import("../tasks/pick.ts"),
   ]);
   const { tasks: named, plansDir } = hostIn(project, host).settings();
-  const file =
-    unfinishedLoop(project)?.job.tasksFile ??
-    findTaskList(project, { file: typeof named === "string" ? named : undefined, plansDir })?.file;
-  if (!file) throw new Refusal("No task list was found.");
-  const { tasks } = await readTaskList(project, file);
+  const job = unfinishedLoop(project)?.job;
+  const options = { file: typeof named === "string" ? named : undefined, plansDir, further: true };
+  const list = job?.tasksFile ? listInPlace(project, job) : (await chooseTaskList(project, options)).file;
+  if (!list) throw new Refusal("No task list was found.");
+  const { tasks, file } = await readTaskList(project, list);
   const { key, id, title, state } = taskCalled(tasks, given, file);
   if (state === "done")
     throw new Refusal(`The task "${oneLine(title, 80)}" is done. To have it done again, reopen it in ${file}.`);

@@ -31,7 +31,8 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
     projectName: basename(project),
     running: !record.ending && runningLoop(place)?.loopId === record.id,
     isLast: loopIds(project).at(-1) === record.id,
-    isStateFile: (path) => isStateFile(relative(place.prefix, path), record.job.settings.plansDir),
+    isStateFile: (path) =>
+      isStateFile(relative(place.prefix, path), record.job.settings.plansDir, record.job.tasksFile),
     now: new Date(),
   });
   if (output === undefined) await hideRecords(place);

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import { listLabel } from "../core/journal/job.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
@@ -20,25 +21,33 @@ import type { Host, Subcommand } from "./subcommand.ts";
 
 type TaskStatus = Awaited<ReturnType<typeof taskStatus>>;
 
-/** The list that was named, else that of an unfinished loop, else the usual one, else that of the last loop. */
+/** The list that was named, else that of an unfinished loop, else the usual one, else that of the last loop, else any. */
 async function findList(host: Host, given: unknown, last?: LoopRecord) {
-  const { findTaskList } = await import("../tasks/task-list.ts");
+  const [{ chooseTaskList }, { listInPlace }] = await Promise.all([
+    import("../tasks/choose-list.ts"),
+    import("../tasks/list-file.ts"),
+  ]);
+  const { project } = host;
   const { tasks, plansDir } = host.settings();
-  const lastFile = last?.job.tasksFile;
-  const lastList = lastFile && existsSync(resolve(host.project, lastFile)) ? lastFile : undefined;
-  const file = [given, last && isUnfinished(last) && lastList, tasks].find((name) => typeof name === "string");
-  return findTaskList(host.project, { file, plansDir }) ?? (lastList ? { file: lastList, others: [] } : undefined);
+  const its = last?.job.tasksFile ? listInPlace(project, last.job) : undefined;
+  const lastList = its && existsSync(resolve(project, its.file)) ? its : undefined;
+  const inUse = last && isUnfinished(last) ? lastList : undefined;
+  const named = [given, inUse?.file, tasks].find((name) => typeof name === "string");
+  const choice = await chooseTaskList(project, { file: named, plansDir, further: true });
+  const file = lastList && (!choice.file || choice.isFurther) ? lastList.file : choice.file;
+  const isLoops = Boolean(file && lastList && isSameFile(project, lastList.file, file));
+  const others = [choice.file ?? [], choice.others].flat().filter((other) => other !== file);
+  const remark = choice.advice ?? (others.length > 0 ? `There is also ${others.join(", ")}.` : undefined);
+  return { name: file && { ...(isLoops && inUse), file }, own: isLoops ? last : undefined, remark };
 }
 
-async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
-  const found = await findList(host, given, last);
-  if (!found) return null;
-  const { file, others } = found;
+async function taskStatus(host: Host, { name, own, remark }: Awaited<ReturnType<typeof findList>>) {
+  if (!name) return null;
+  const { file } = name;
   const { acceptedLately } = await import("../state/accepted-tasks.ts");
   const { viewTasks } = await import("../tasks/view.ts");
-  const own = last?.job.tasksFile && isSameFile(host.project, last.job.tasksFile, file) ? last : undefined;
   const talk = withWaitingLetters(host.project, own?.talk);
-  const { list, tally, next, leftOpen } = await viewTasks(host.project, file, {
+  const { list, tally, next, leftOpen } = await viewTasks(host.project, name, {
     accepted: () => acceptedLately(host.project, file),
     failedTasks: own?.failedTasks ?? [],
     talk,
@@ -46,6 +55,7 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
   const isOpen = (key: string) => list.tasks.some((task) => task.key === key && task.state !== "done");
   return {
     file,
+    tag: list.takenTag ?? null,
     total: tally.total,
     done: tally.done,
     next: next ? { id: next.id, title: next.title } : null,
@@ -53,7 +63,7 @@ async function taskStatus(host: Host, given: unknown, last?: LoopRecord) {
     questions: talk.questions.flatMap(({ task, text }) =>
       task && isOpen(task.key) ? [{ id: task.id, title: task.title, question: text }] : [],
     ),
-    warnings: [...list.warnings, ...leftOpen, ...(others.length > 0 ? [`There is also ${others.join(", ")}.`] : [])],
+    warnings: [...list.warnings, ...leftOpen, ...(remark ? [remark] : [])],
   };
 }
 
@@ -66,6 +76,7 @@ function loopStatus(record: LoopRecord, running: boolean) {
     verified: record.ending?.verified ?? false,
     reviewed: record.ending?.reviewed ?? false,
     disputed: disputedIn(record),
+    tasksFile: record.job.tasksFile ?? null,
     iterations: record.iterations.length,
     maxIterations: record.job.settings.maxIterations,
     tokens: record.tokens,
@@ -92,14 +103,22 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   ];
 }
 
-function taskLines({ file, total, done, next, blocked, questions, warnings }: NonNullable<TaskStatus>): string[] {
+function taskLines({ file, tag, total, done, next, blocked, questions, warnings }: NonNullable<TaskStatus>): string[] {
   const upNext = next ? `Next task: ${oneLine(`${next.id ?? ""} ${next.title}`)}` : (blocked ?? "");
   return [
-    `Tasks: ${done} of ${total} done in ${file}`,
+    `Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`,
     upNext,
     ...questions.map(({ question, ...task }) => questionLine(task, question)),
     ...warnings,
   ];
+}
+
+/** Two lists must not pass for one. */
+function otherListLine({ job }: LoopRecord, shown: TaskStatus): string | undefined {
+  const isShown = job.tasksFile === shown?.file && (job.tasksTag ?? shown?.tag) === shown?.tag;
+  return job.tasksFile && !isShown
+    ? `That loop's tasks are from ${oneLine(listLabel(job.tasksFile, job.tasksTag))}.`
+    : undefined;
 }
 
 export const status: Subcommand = {
@@ -114,9 +133,12 @@ export const status: Subcommand = {
     const stateDoc = stateDocHealth(project);
     const paused = isPaused(project);
     let tasks: TaskStatus = null;
+    let undecided: string | undefined;
     let fault: Refusal | undefined;
     try {
-      tasks = await taskStatus(host, options.tasks, record);
+      const found = await findList(host, options.tasks, record);
+      tasks = await taskStatus(host, found);
+      if (!tasks) undecided = found.remark;
     } catch (error) {
       // A broken list must not hide how a loop stands.
       if (!record || options.tasks || !(error instanceof Refusal)) throw error;
@@ -130,8 +152,9 @@ export const status: Subcommand = {
       const trim = stateDoc && stateDoc.lines > stateDoc.limit ? `; ${prefix} trim shortens it` : "";
       const lines = [
         ...(record ? loopLines(record, running) : ["No loop has run in this project yet."]),
+        record && otherListLine(record, tasks),
         `Run ${runId} · ${count(strikes, "strike")}${paused ? " · paused" : ""}`,
-        ...(tasks ? taskLines(tasks) : []),
+        ...(tasks ? taskLines(tasks) : [undecided]),
         stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${trim}`,
         record && !running && nextSteps(record, prefix),
       ];

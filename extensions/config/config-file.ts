@@ -80,6 +80,14 @@ export const CONFIG_KEYS = [...TOP_FIELDS.keys()].flatMap((name) => {
   return table ? [...table.keys()].map((key) => `${name}.${key}`) : [name];
 });
 
+/** A [table] or an [[array]] of them, where we expect none. `[[hooks]]` with only our own keys is a slip instead. */
+function isForeignTable(value: unknown, ours?: Map<string, Field>): boolean {
+  const items = [value].flat();
+  const tables = items.filter(isObject).filter((item) => !(item instanceof Date));
+  const isSlip = ours && tables.flatMap(Object.keys).every((key) => ours.has(key));
+  return tables.length > 0 && tables.length === items.length && !isSlip;
+}
+
 function parseToml(project: string): { text: string; table: object } {
   let text = "";
   try {
@@ -134,7 +142,7 @@ export function readConfig(project: string): { settings: Settings; warnings: str
         const shown = oneLine(typeof given === "number" ? String(given) : JSON.stringify(given), 60);
         const remedy = shown.includes("\\") ? ` ${BACKSLASH_REMEDY}` : "";
         const fault = `${placeOf(text, key, tableName)}: ${name} needs ${field.expects}, not ${shown}.`;
-        if (!field.isForeign?.(given)) throw new Refusal(fault + remedy);
+        if (!isForeignTable(given, TABLES.get(key)) && !field.isForeign?.(given)) throw new Refusal(fault + remedy);
         warnings.push(`${fault} It is ignored, as it may be another tool's.`);
         continue;
       }

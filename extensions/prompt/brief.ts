@@ -1,6 +1,6 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
 import type { Iteration } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type ModeName, checkCommands } from "../core/journal/job.ts";
+import { DEFAULT_PROMISE, listLabel, type ModeName, checkCommands } from "../core/journal/job.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
@@ -17,13 +17,13 @@ const ROLES: Record<ModeName, string> = {
 };
 
 /** What never changes during a loop. */
-export function rules({ mode, canUndo, job: { settings, tasksFile, isChecked, plan } }: Briefed): string {
+export function rules({ mode, canUndo, job: { settings, tasksFile, tasksTag, isChecked, plan } }: Briefed): string {
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
   return section(
     "How this loop works",
     joinParts([
-      wording(ROLES[mode], { promise, file: tasksFile ?? "" }),
+      wording(ROLES[mode], { promise, file: listLabel(tasksFile, tasksTag) }),
       wording("blocked"),
       commands.length > 0 && mode !== "tasks" && wording("checks", { commands: bullets(commands, 300) }),
       (isChecked ?? commands.length > 0) && wording("honest-tests"),

@@ -39,7 +39,7 @@ export async function composeMessage(
   const prompt = readPrompt(project, job.prompt);
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
-  const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task);
+  const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task, job.tasksFile);
   const setting = list && (await import("./task-setting.ts"));
   const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork];
   const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];

@@ -2,17 +2,20 @@ import { Refusal } from "../core/input/refusal.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
 import { clip, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import { uiBrief } from "../planning/ui-brief.ts";
-import { readContract } from "../tasks/contract.ts";
+import { contractBinds, readContract } from "../tasks/contract.ts";
 import { section, wording } from "./parts.ts";
 
 const DETAILS_BYTES = 12_000;
 
 /** The task itself, and the documents that it must keep to. */
-export function taskBrief(project: string, task: Task): { task: string; background: string } {
+export function taskBrief(project: string, task: Task, list?: string): { task: string; background: string } {
   const { command, expected } = task.verification;
   const fields = Object.entries(task.requiredFields).map(([model, names]) => `- ${model}: ${names.join(", ")}`);
   return {
-    background: joinParts([section("Contract", contractFor(project, task)), isUiTask(task) && uiBrief(project)]),
+    background: joinParts([
+      contractBinds(project, list) && section("Contract", contractFor(project, task)),
+      isUiTask(task) && uiBrief(project),
+    ]),
     task: section(
       "Your task",
       joinParts([

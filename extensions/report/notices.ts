@@ -1,5 +1,5 @@
 import type { Iteration, JournalEntry } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type Job, checkCommands, projectCommandsOf } from "../core/journal/job.ts";
+import { DEFAULT_PROMISE, listLabel, type Job, checkCommands, projectCommandsOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -59,12 +59,12 @@ type Row = [label: string, value: string | undefined | false];
 
 function jobRows(job: Job): Row[] {
   const { settings } = job;
-  const { checks, score, promise } = settings;
+  const { checks, score, promise = job.ownPromise } = settings;
   const better = `${settings.minimize ? "lower" : "higher"} is better${settings.attempts ? "" : ", ratchet"}`;
   return [
     ["prompt", oneLine(promptLine(job))],
     ["agent", wholeCommand(job.agentCommand ?? "")],
-    ["tasks", oneLine(job.tasksFile ?? "")],
+    ["tasks", oneLine(listLabel(job.tasksFile, job.tasksTag))],
     ["until", wholeCommand(settings.until ?? "")],
     ...checks.map((check): Row => ["check", wholeCommand(check)]),
     ["score", score && `${wholeCommand(score)} (${better})`],

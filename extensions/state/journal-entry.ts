@@ -42,6 +42,7 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   resume: object(),
   settings: object({ settings: Type.Partial(settings) }),
   plan: object({ prompt: text }),
+  list: object({ file: text }),
   baseline: object({ snapshot: text, standing: object(standing), userPaths: texts }),
   protection: object({ baseline: object() }),
   "task-start": object({ task, redChecks: texts }),

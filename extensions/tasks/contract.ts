@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
@@ -24,6 +25,13 @@ interface Part {
   section: string;
   name: string;
   text: string;
+}
+
+/** Beside `.agent/TASKS.json`, the contract belongs to that plan and to no other list. */
+export function contractBinds(project: string, list: string | undefined): boolean {
+  return (
+    list === AGENT_FILES.tasks || list === AGENT_FILES.scoreboard || !existsSync(resolve(project, AGENT_FILES.tasks))
+  );
 }
 
 /** The contract as a Markdown list of at most 8 kB, or undefined when there is none. Throws a Refusal when it is broken. */

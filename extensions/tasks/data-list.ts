@@ -1,6 +1,7 @@
 // A list that is data, in JSON or YAML. The fields mean the same in both; a `DataFile` knows how they are written.
 import type { Node } from "jsonc-parser";
 import { Refusal } from "../core/input/refusal.ts";
+import { DEFAULT_TAG, type ListName } from "../core/journal/job.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { AGENT_LIST, type Entry, type MarkDetails, type TaskDocument, type Verdict } from "./document.ts";
@@ -15,7 +16,6 @@ const LIST_FIELDS = ["userstories", "stories", "tasks", "features"];
 const GOAL_FIELDS = ["goal", "objective", "description", "overview", "summary"];
 const STAMP_FIELDS = ["completedat", "failedat", "failurereason"];
 const NO_LIST = 'no list of tasks (an array, bare or in "tasks", "userStories", "stories" or "features")';
-export const DEFAULT_TAG = "master";
 
 /** One version of a file. Its methods return edits to `text`. */
 export interface DataFile {
@@ -36,12 +36,7 @@ export interface DataFile {
   insert(old: { text: string; span: Span }, side: "after" | "before", beside: Span): TextEdit;
 }
 
-/** Task Master keeps one list for each of its tags. */
-export interface TagChoice {
-  tag?: string;
-  /** No other tag will do. */
-  keepsToTag?: boolean;
-}
+export type TagChoice = Pick<ListName, "tag" | "keepsToTag">;
 
 interface DataEntry extends Entry {
   span: Span;
@@ -74,9 +69,10 @@ export function readDataList(data: DataFile, file: string, choice: TagChoice): T
   return {
     ...document,
     tag: list.tag,
+    part: nameOf(list),
     goal: goalOf(data, list),
     warnings: [...choiceWarnings(list, others, choice), ...document.warnings],
-    otherParts: new Map(others.map((other) => [other.tag ?? other.field, partOf(other)])),
+    otherParts: new Map(others.map((other) => [nameOf(other), partOf(other)])),
   };
 }
 
@@ -143,6 +139,8 @@ function listsIn({ arrays }: DataFile): FoundList[] {
   return [...plain, ...tagged];
 }
 
+const nameOf = ({ tag, field }: FoundList) => tag ?? field;
+
 function holdsObjects({ items: [first] }: FoundList, data: DataFile): boolean {
   return first !== undefined && data.item(first).node.type === "object";
 }
@@ -158,7 +156,7 @@ function chosen(lists: FoundList[], data: DataFile, { tag = DEFAULT_TAG, keepsTo
 }
 
 function choiceWarnings(list: FoundList, others: FoundList[], { tag }: TagChoice): string[] {
-  const names = someOf(others.map((other) => `"${other.tag ?? other.field}"`));
+  const names = someOf(others.map((other) => `"${nameOf(other)}"`));
   if (list.tag === undefined) return names ? [`The tasks in "${list.field}" are used, not those in ${names}.`] : [];
   const used = `tasks tagged "${list.tag}" are used${names && `, not those tagged ${names}`}.`;
   if (tag !== undefined && tag !== list.tag) return [`The current tag, "${tag}", has no tasks, so the ${used}`];

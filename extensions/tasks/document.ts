@@ -37,6 +37,8 @@ export interface TaskDocument<E extends Entry = Entry> {
   goal?: string;
   /** The tag of Task Master's that these tasks are under. */
   tag?: string;
+  /** The name of this list within its file. */
+  part?: string;
   /** The file's other lists, by name. `read` throws as a parser does. */
   otherParts?: Map<string, { source: string; read(): TaskDocument }>;
   /** Open boxes that are part of no task. */

@@ -2,7 +2,7 @@ import { isObject } from "../core/input/objects.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
 import { type Field, type Fields, fieldsOf, looseName, valueOf } from "./json-object.ts";
-import { STATE_FIELDS } from "./json-state.ts";
+import { STATE_FIELDS, readState } from "./json-state.ts";
 import { isBlank, outline } from "./outline.ts";
 
 const TITLE_FIELDS = ["action", "title", "name", "description"];
@@ -21,7 +21,7 @@ export type Refuse = (cause: string, field?: Field) => never;
 /** Reads the fields of every JSON dialect: their names differ, but no name has two meanings. */
 export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "state"> {
   const id = readId(fields.get("id"), refuse);
-  const titleField = TITLE_FIELDS.map((name) => fields.get(name)).find((field) => !isBlank(field?.node.value));
+  const titleField = titleIn(fields);
   if (!titleField && id === null) refuse('this task has no "title", "name", "action" or "description"');
   const verification = readVerification(fields.get("verification"), refuse);
   // A verification in prose has nothing to run, but the agent should read it.
@@ -32,17 +32,32 @@ export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "st
   const idsIn = (field?: Field) =>
     namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
   const group = fields.get("parallelgroup")?.node.value as unknown;
+  const openSteps = openSubtasks(fields.get("subtasks"));
   return {
     id,
     title: oneLine(String(titleField?.node.value ?? id)),
     dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => idsIn(fields.get(name))))],
     priority: readPriority(valueOf(fields.get("priority"))),
     ...(!isBlank(group) && { parallelGroup: String(group).trim() }),
+    ...(openSteps.length > 0 && { openSteps }),
     details: details.filter((detail) => detail !== "").join("\n\n"),
     verification,
     requiredFields: readRequiredFields(fields.get("fieldrequirements"), refuse),
     tags: TAG_FIELDS.flatMap((name) => namesIn(valueOf(fields.get(name))) ?? []).map((tag) => tag.toLowerCase()),
   };
+}
+
+/** Only one that has a state of its own can be left open. */
+function openSubtasks(field: Field | undefined): string[] {
+  return (field?.node.children ?? []).map(fieldsOf).flatMap((fields) => {
+    const { state } = readState(fields);
+    const isOpen = STATE_FIELDS.some((name) => fields.has(name)) && state !== "done" && state !== "other";
+    return isOpen ? [oneLine(String((titleIn(fields) ?? fields.get("id"))?.node.value ?? ""))] : [];
+  });
+}
+
+function titleIn(fields: Fields): Field | undefined {
+  return TITLE_FIELDS.map((name) => fields.get(name)).find((field) => !isBlank(field?.node.value));
 }
 
 function readId(field: Field | undefined, refuse: Refuse): Task["id"] {

@@ -1,7 +1,8 @@
+import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, messageOf, orRefuse } from "../core/input/refusal.ts";
-import type { ListName } from "../core/journal/job.ts";
+import { type Job, type ListName, listOf } from "../core/journal/job.ts";
 import { attempt } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
@@ -38,6 +39,13 @@ export function readSource(project: string, list: string | ListName): ListSource
   const bytes = readProjectFile(project, file);
   if (!bytes) throw new Refusal(`The task list ${file} does not exist.`);
   return { ...name, file, bytes, tag: name.tag ?? currentTag(project, file) };
+}
+
+/** A loop's list, which an undo may have taken back to where it was before a move. */
+export function listInPlace(project: string, job: Job): ListName {
+  const list = listOf(job);
+  const file = [list.file, ...(job.formerTasksFiles ?? [])].find((place) => existsSync(resolve(project, place)));
+  return { ...list, file: file ?? list.file };
 }
 
 /** Undefined when it does not exist; a Refusal when it is too big or cannot be read. */

@@ -1,4 +1,5 @@
 import { Refusal } from "../core/input/refusal.ts";
+import type { ListName } from "../core/journal/job.ts";
 import { oneLine } from "../core/text/text.ts";
 import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./document.ts";
 import { edited, parseList, projectPath, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
@@ -11,12 +12,12 @@ import { mendedScoreboard } from "./scoreboard.ts";
  */
 export async function markTask(
   project: string,
-  file: string,
+  list: string | ListName,
   key: string,
   state: Verdict,
   details: MarkDetails,
 ): Promise<{ written: string[]; stored: boolean }> {
-  const source = readSource(project, file);
+  const source = readSource(project, list);
   const document = await parseList(source);
   const entry = document.entries.find(({ task }) => task.key === key);
   if (!entry) throw new Refusal(`${source.file} has no task "${oneLine(key, 80)}".`);

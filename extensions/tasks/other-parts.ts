@@ -1,3 +1,4 @@
+import { Refusal } from "../core/input/refusal.ts";
 import { attempt } from "../system/errors.ts";
 import type { TaskDocument } from "./document.ts";
 import { taskName } from "./pick.ts";
@@ -5,6 +6,8 @@ import { type Findings, planRepairs } from "./repairs.ts";
 
 /** Adds what an agent may not do to the file's other lists, such as Task Master's other tags. Throws if it broke one. */
 export function withOtherParts(findings: Findings, before: TaskDocument, after: TaskDocument): Findings {
+  if (before.part && after.part !== before.part && after.otherParts?.has(before.part))
+    throw new Refusal(`the new list "${after.part}" would be read in place of "${before.part}".`);
   const found = [...(before.otherParts ?? [])].flatMap(([name, part]) => {
     const now = after.otherParts?.get(name);
     const earlier = now?.source === part.source ? undefined : attempt(part.read);

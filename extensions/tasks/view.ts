@@ -1,4 +1,5 @@
 import type { TaskTally } from "../core/journal/events.ts";
+import type { ListName } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { heldTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
@@ -17,13 +18,13 @@ export interface TaskView {
 /** The list as it is now, with what only the journal knows laid over it: some dialects cannot even say "failed". */
 export async function viewTasks(
   project: string,
-  file: string,
+  name: string | ListName,
   record?: Pick<LoopRecord, "failedTasks" | "talk"> & {
     /** The keys of the tasks that loops accepted. It is asked only when a ticked task has open steps. */
     accepted?: () => string[];
   },
 ): Promise<TaskView> {
-  const list = await readTaskList(project, file);
+  const list = await readTaskList(project, name);
   const setAside = new Set(record?.failedTasks.filter((task) => !task.stored).map((task) => task.key));
   const held = record && heldTasks(record.talk);
   const tasks = list.tasks.map((task): Task => {

@@ -6,5 +6,5 @@ import { isStateFile } from "../state/protocol/layout.ts";
 export function isBookkeeping(job: Job, prefix: string, path: string): boolean {
   const { tasksFile, linkTargets = [], settings } = job;
   const file = posix.relative(`/${prefix}`, `/${path}`);
-  return file === tasksFile || linkTargets.includes(file) || isStateFile(file, settings.plansDir);
+  return file === tasksFile || linkTargets.includes(file) || isStateFile(file, settings.plansDir, tasksFile);
 }

@@ -40,7 +40,7 @@ describe("a claim on a task", () => {
     const project = inProcess({ files: { "TODO.md": list }, script: () => "Which database should I use?" });
     const { code, stderr } = await project.loop("--tasks --max 2");
     expect([code, project.read("TODO.md")]).toEqual([3, list]);
-    expect(stderr).toContain("The cap of 2 iterations is below the 3 open tasks; --max raises it.");
+    expect(stderr).toContain("The cap of 2 iterations is below the 3 open tasks; ralph resume --max 3 raises it");
     expect(stderr).toMatch(/strike 1: no file changed/);
     expect(stderr).toContain('On the task "One", the agent asked: Which database should I use?');
   });

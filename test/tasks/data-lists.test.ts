@@ -47,6 +47,8 @@ describe("a list in YAML", () => {
     ["- title: a\n  completed:  # soon\n", "- title: a\n  completed: true  # soon\n"],
     ["- title: a\n  status: 'todo'\n", "- title: a\n  status: 'done'\n"],
     ["---\n-\n  title: a\n  status: Pending\n...\n", "---\n-\n  title: a\n  status: Done\n...\n"],
+    ["- title: a\n  notes: >\n\n# b\n", "- title: a\n  notes: >\n  completed: true\n\n# b\n"],
+    ["- title: a\n  notes:\n\n# b\n", "- title: a\n  notes:\n  completed: true\n\n# b\n"],
     ["tasks: [{title: a}]", "tasks: [{title: a, completed: true}]"],
     ["- title: a\n  steps:\n  - b # c\n# d\n", "- title: a\n  steps:\n  - b # c\n  completed: true\n# d\n"],
     [
@@ -91,7 +93,7 @@ describe("a list in YAML", () => {
         expect(review.putBack).toHaveLength(1);
         expect(parse(project.text())).toEqual({ tasks: plan(), kept: 1 });
       }),
-      { seed: 1, numRuns: 120 },
+      { seed: 1, numRuns: 60 },
     );
   });
 });

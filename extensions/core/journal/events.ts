@@ -167,6 +167,8 @@ export type LoopEvent =
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
   // `edited` are the first of the files that the user has changed since the loop last ran.
+  // The task list has moved, or its tag is now known.
+  | { type: "list"; file: string; tag?: string }
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[] }
   | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it.

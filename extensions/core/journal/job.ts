@@ -2,6 +2,10 @@ import type { QaLayer } from "../project/qa.ts";
 import type { Settings } from "./settings.ts";
 
 export const DEFAULT_PROMISE = "COMPLETE";
+/** The tag that Task Master uses until another is chosen. */
+export const DEFAULT_TAG = "master";
+/** Raised when a release would cut an existing list into other tasks. */
+export const LIST_RULES = 2;
 
 /** A file is read again before every iteration. `literal` text was quoted, so a leading slash need not name a template. */
 export type Prompt = { text: string; literal?: boolean } | { file: string };
@@ -58,6 +62,14 @@ export interface Job {
   hasGoal: boolean;
   /** Relative to the project. */
   tasksFile?: string;
+  /** Where the list was before it moved, the latest first. */
+  formerTasksFiles?: string[];
+  /** The tag of Task Master's that the loop keeps to. */
+  tasksTag?: string;
+  /** `LIST_RULES` as the loop began. Release 0.1.0 did not store it. */
+  listRules?: number;
+  /** The word that the prompt asks for in its own marker, which is a claim too. */
+  ownPromise?: string;
   /** The files behind the list and the state files, where those are links. Relative to the project. */
   linkTargets?: string[];
   plan?: Plan;
@@ -81,6 +93,17 @@ export type ModeName = "plain" | "tasks" | "attempts" | "ratchet" | "plan";
 export function modeOf({ settings, tasksFile, plan }: Job): ModeName {
   if (runsTrials(settings)) return settings.attempts ? "attempts" : "ratchet";
   return plan ? "plan" : tasksFile ? "tasks" : "plain";
+}
+
+/** The job's list, as the loop reads it. */
+export function listOf({ tasksFile = "", tasksTag, listRules }: Job): ListName {
+  const isFirstRelease = listRules === undefined;
+  if (isFirstRelease && tasksTag === undefined) return { file: tasksFile, isFirstRelease };
+  return { file: tasksFile, tag: tasksTag ?? DEFAULT_TAG, keepsToTag: true, isFirstRelease };
+}
+
+export function listLabel(file = "", tag?: string | null): string {
+  return tag ? `${file} (tag ${tag})` : file;
 }
 
 /** Each iteration is a trial, which may be discarded. */

@@ -175,6 +175,12 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
       record.job = { ...record.job, prompt: { text: entry.prompt }, plan };
       break;
     }
+    case "list": {
+      const { tasksFile = entry.file, formerTasksFiles = [], tasksTag } = record.job;
+      const former = [tasksFile, ...formerTasksFiles].filter((file) => file !== entry.file);
+      record.job = { ...record.job, tasksFile: entry.file, formerTasksFiles: former, tasksTag: entry.tag ?? tasksTag };
+      break;
+    }
     case "baseline": {
       const { standing, snapshot, userPaths } = entry;
       Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false, landed: false });

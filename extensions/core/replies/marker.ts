@@ -25,6 +25,11 @@ const UNFINISHED = /\bstill (?:fail|red|open|broken|remain)/i;
 const NOT_DONE =
   /^(?:I'm |I am |we're |it's |it is |this is )?(?:still )?not (?:yet )?(?:done|finished|complete|there yet)\b/i;
 
+const SAYS_UNFINISHED = new RegExp(
+  `^${anyOf("errors? not needs? help")}|${anyOf("blocked stuck fail(?:ed|ure)? abort(?:ed)? incomplete continue not_done")}`,
+  "i",
+);
+
 const HEDGE = new RegExp([CONDITION, REFUSAL, HEARSAY, NAMING, FUTURE].join("|"), "i");
 const ENDS_SPEAKING = new RegExp(`${SPEAKING}(?: yet)?\\W*$`, "i");
 const POINTS_AHEAD =
@@ -103,6 +108,15 @@ export function ignoredMarker(finalText: string, promise: string): string | unde
 export function mentionsMarker(prompt: string, promise: string): boolean {
   const wanted = normal(promise);
   return wanted !== "" && [...prompt.matchAll(TAG)].some((tag) => normal(tag[1]!) === wanted);
+}
+
+/** The different words in a prompt's markers, less placeholders and those that say that the job is not done. */
+export function promisesIn(prompt: string): string[] {
+  const words = [...prompt.matchAll(TAG)].map((tag) => oneLine(tag[1]!, 200));
+  const claims = words.filter(
+    (word) => /^[\p{L}\p{N}]/u.test(word) && !SAYS_UNFINISHED.test(word.replaceAll("_", " ")),
+  );
+  return [...new Map(claims.map((word) => [normal(word), word])).values()];
 }
 
 function opensStatement(textBefore: string, kind: "claim" | "blocked"): boolean {

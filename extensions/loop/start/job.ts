@@ -4,6 +4,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import {
   DEFAULT_PROMISE,
   type Job,
+  LIST_RULES,
   type LoopRequest,
   type Prompt,
   checkCommands,
@@ -11,13 +12,12 @@ import {
 } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
-import { mentionsMarker } from "../../core/replies/marker.ts";
-import { count, someOf } from "../../core/text/text.ts";
+import { mentionsMarker, promisesIn } from "../../core/replies/marker.ts";
+import { someOf } from "../../core/text/text.ts";
 import { wording } from "../../prompt/parts.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { progressFile, projectPrompt } from "../../state/protocol/layout.ts";
-import { fileBehind, isWithin, nameInProject } from "../../system/given-path.ts";
-import { findWorkTree } from "../../system/work-tree.ts";
+import { nameInProject } from "../../system/given-path.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
 import type { Frontend } from "../frontend.ts";
 
@@ -51,7 +51,7 @@ export async function defineJob(
 
   const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
   const wantsList = !runsTrials(settings) && (settings.tasks ?? runsProjectsOwn);
-  const list = wantsList ? await openList(project, settings, warnings, Boolean(settings.tasks)) : undefined;
+  const list = wantsList ? await (await import("./list.ts")).openList(project, settings, warnings) : undefined;
   settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
   // An agent that could edit what it is judged by could switch its own gates off.
   const judgedBy = [
@@ -64,7 +64,9 @@ export async function defineJob(
   warnings.push(...patterns.warnings);
 
   const prompt = await promptFor(project, request, { plansDir: settings.plansDir, tasksFile: list?.file, expand });
-  const hasMarker = mentionsMarker(readPrompt(project, prompt), settings.promise ?? DEFAULT_PROMISE);
+  const text = readPrompt(project, prompt);
+  const hasMarker = mentionsMarker(text, settings.promise ?? DEFAULT_PROMISE);
+  const ownPromise = settings.promise || hasMarker || plan ? undefined : ownPromiseIn(text, warnings);
   const goals = [
     ...checkCommands(settings),
     settings.score,
@@ -87,7 +89,16 @@ export async function defineJob(
   const isChecked = [...checkCommands(settings), ...(list?.commands ?? []), settings.qa.enabled].some(Boolean);
   const testCommand = isChecked || plan ? undefined : await testCommandOf(project, settings);
   const job = { prompt, settings, hasGoal, tasksFile: list?.file, linkTargets, plan, agentCommand, model };
-  return { job: { ...job, shownCommands, isChecked, testCommand }, warnings };
+  const reading = list && { tasksTag: list.tag, listRules: LIST_RULES };
+  return { job: { ...job, ...reading, ownPromise, shownCommands, isChecked, testCommand }, warnings };
+}
+
+/** The one word that the prompt asks for. Of several, none is guessed. */
+function ownPromiseIn(prompt: string, warnings: string[]): string | undefined {
+  const words = promisesIn(prompt);
+  if (words.length > 1)
+    warnings.push(`The prompt names several markers (${someOf(words)}); --promise WORD says which one is the claim.`);
+  return words.length === 1 ? words[0] : undefined;
 }
 
 async function testCommandOf(project: string, { qa }: Settings): Promise<string | undefined> {
@@ -140,40 +151,4 @@ function refuseClashes(flags: Partial<Settings>, settings: Settings): void {
       `--attempts ${flags.attempts} needs more iterations than --max ${flags.maxIterations} allows. Leave out --max.`,
     );
   }
-}
-
-async function openList(
-  project: string,
-  { tasks, plansDir, maxIterations }: Settings,
-  warnings: string[],
-  required: boolean,
-) {
-  const { findTaskList, readTaskList } = await import("../../tasks/task-list.ts");
-  const found = findTaskList(project, { file: typeof tasks === "string" ? tasks : undefined, plansDir });
-  const list = found && (await readTaskList(project, found.file));
-  if (!found || !list?.tasks.length) {
-    if (!required) return undefined;
-    const { unreadSentence } = await import("../../tasks/left-open.ts");
-    throw new Refusal(
-      list
-        ? [`${list.file} has no tasks.`, ...list.warnings, unreadSentence(list)].join(" ").trim()
-        : "No task list was found. Name one with --tasks=FILE, or let /spec write one.",
-    );
-  }
-  // A broken contract would otherwise show only when the first task is handed over.
-  const hasContract = (await import("../../tasks/contract.ts")).readContract(project) !== undefined;
-  if (found.others.length > 0)
-    warnings.push(`Took ${found.file}; --tasks=FILE picks another of ${someOf(found.others)}.`);
-  warnings.push(...list.warnings);
-  const [file, root] = [fileBehind(project, found.file), findWorkTree(project)?.root];
-  if (root && !isWithin(root, file))
-    warnings.push(`The task list ${file} is outside the work tree, so an undo leaves its ticks as they are.`);
-  const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
-  if (open > maxIterations)
-    warnings.push(`The cap of ${count(maxIterations, "iteration")} is below the ${open} open tasks; --max raises it.`);
-  return {
-    file: found.file,
-    hasContract,
-    commands: list.tasks.filter(({ state }) => state !== "done").map((task) => task.verification.command),
-  };
 }

@@ -1,5 +1,5 @@
 import type { Work } from "../../core/journal/events.ts";
-import { DEFAULT_PROMISE } from "../../core/journal/job.ts";
+import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName, isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
@@ -54,7 +54,7 @@ export async function workInTree(
   );
   const changes = after === snapshot ? step.changes : await tree.changes(before, after);
   const nested = await changedNested(tree, nestedBefore);
-  const said = readWords(turn.text, loop.settings.promise);
+  const said = readWords(turn.text, loop.job);
   const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
   // An iteration that starts again may find its work done.
   const begun = record.saves.flatMap(({ kind, run }) =>
@@ -115,9 +115,11 @@ async function changedNested({ workspace }: Tree, before?: Map<string, string>):
 
 function readWords(
   text: string,
-  promise = DEFAULT_PROMISE,
+  { settings, ownPromise }: Job,
 ): Pick<Work, "closingWords" | "claimed" | "blocked" | "ignoredMarker"> {
-  const marker = readMarker(text, promise);
+  const promise = settings.promise ?? DEFAULT_PROMISE;
+  const usual = readMarker(text, promise);
+  const marker = usual.kind === "none" && ownPromise ? readMarker(text, ownPromise) : usual;
   const words = plain(text).trim();
   const half = CLOSING_WORDS_BYTES / 2;
   return {

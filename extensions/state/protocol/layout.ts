@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+import { basename, dirname, relative, resolve, sep } from "node:path";
 import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
 import { orRefuse } from "../../core/input/refusal.ts";
 import { attempt } from "../../system/errors.ts";
@@ -16,6 +16,12 @@ export const FILES = {
 
 export const PLANS_FILES = ["prd.json", FILES.prompt, FILES.progress];
 const SCRIPTS_PROGRESS = "scripts/ralph/progress.txt";
+const RALPH_PROMPT = ".ralph/PROMPT.md";
+/** progress.md, activity.log, prd.progress.txt or progress-export.txt, but not progress-bar.md. */
+const LOG_NAME =
+  /^(?:(?:progress|activity)(?:[._-]log)?\.(?:md|txt|log)|.+[._-]progress\.(?:md|txt|log)|progress[._-].+\.(?:txt|log))$/i;
+/** Other tools keep their logs here, wherever their list is. */
+const LOG_FOLDERS = ["scripts/ralph", ".ralph", ".ralphy", ".ralph-tui", ".ralphex/progress"];
 
 /** One spelling for a path: relative to the project, with forward slashes. */
 export function projectPath(project: string, ...parts: string[]): string {
@@ -44,15 +50,17 @@ export function hasStateFiles(project: string, plansDir: string): boolean {
 }
 
 /** Bookkeeping, whose change is no progress. Only the layout's own files count in `plansDir`, which may hold real work too. */
-export function isStateFile(path: string, plansDir: string): boolean {
+export function isStateFile(path: string, plansDir: string, tasksFile?: string): boolean {
   const known = [
     ...Object.values(FILES),
     ...PLANS_FILES.map((file) => `${plansDir}/${file}`),
-    SCRIPTS_PROGRESS,
+    RALPH_PROMPT,
     ...QA_OUTPUTS,
     AGENT_FILES.scoreboard,
   ];
-  return known.some((file) => resolve(file) === resolve(path));
+  const logFolders = [...LOG_FOLDERS, ...(tasksFile ? [dirname(tasksFile)] : [])];
+  const isAmong = (paths: string[], one: string) => paths.some((other) => resolve(other) === resolve(one));
+  return isAmong(known, path) || (LOG_NAME.test(basename(path)) && isAmong(logFolders, dirname(path)));
 }
 
 /** Both layouts have a file of this name: the one that the project uses wins over a stray. */
@@ -64,7 +72,7 @@ function findShared(project: string, plansDir: string, file: string, ...elsewher
 
 /** The project's own PROMPT.md, relative to the project. */
 export function projectPrompt(project: string, plansDir: string): string | undefined {
-  return findShared(project, plansDir, FILES.prompt);
+  return findShared(project, plansDir, FILES.prompt, RALPH_PROMPT);
 }
 
 /** The project's progress.txt, relative to the project. */

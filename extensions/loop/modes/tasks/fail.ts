@@ -1,3 +1,4 @@
+import { listOf } from "../../../core/journal/job.ts";
 import type { TaskInHand } from "../../../core/journal/record.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { explanationIn } from "../../../core/rules/summaries.ts";
@@ -8,7 +9,7 @@ import { viewTasks } from "../../../tasks/view.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
-import { acceptedTasks, iterationsOnTask, listFile, nameOf, runsOnTask } from "./list.ts";
+import { acceptedTasks, iterationsOnTask, nameOf, runsOnTask } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
@@ -18,12 +19,12 @@ export async function failTask(loop: Loop): Promise<boolean> {
   if (!task || latest?.task?.key !== task.key) return false;
   const spent = iterationsOnTask(record);
   const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
-  const file = listFile(loop);
+  const list = listOf(loop.job);
   const words = explanationIn(record);
   const account = `${reason}.${words ? ` The agent says: "${oneLine(words, 200)}"` : ""}${await setAsideFailed(loop, task)}`;
   await tree.outside(async () => {
-    const { stored } = await markTask(tree.project, file, task.key, "failed", { now: new Date(), reason });
-    const { tally } = await viewTasks(tree.project, file, {
+    const { stored } = await markTask(tree.project, list, task.key, "failed", { now: new Date(), reason });
+    const { tally } = await viewTasks(tree.project, list, {
       ...record,
       accepted: () => acceptedTasks(loop),
       failedTasks: [...record.failedTasks, { ...task, reason, stored }],

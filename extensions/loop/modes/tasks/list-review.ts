@@ -1,6 +1,7 @@
 // What the agent did to the task list itself.
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import type { Work } from "../../../core/journal/events.ts";
+import { listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { someOf } from "../../../core/text/text.ts";
@@ -14,7 +15,8 @@ import { addSave } from "../../../tree/rewind.ts";
 import type { Loop } from "../../loop.ts";
 import type { Since } from "../mode.ts";
 import { earlierLoops } from "./earlier-work.ts";
-import { listFile, nameOf, readTasks } from "./list.ts";
+import { followList } from "./list-place.ts";
+import { inTree, listFile, nameOf, readTasks } from "./list.ts";
 
 /** Undoes what the agent may not do to the list. */
 export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Work, "claimed" | "feedback">> {
@@ -22,7 +24,12 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
   // The review writes to the list itself, so the agent's version is kept first.
   const { snapshot } = await loop.tree.look();
   await loop.tree.keep(`${record.open?.number}-list`, snapshot);
-  const review = await reviewTaskList(loop.tree.project, handed.list, handed.next?.key);
+  // Filing a plan away is often its last task. Any sooner, it counts as deleting the list.
+  const isLast = handed.list.tasks.every(
+    ({ key, state }) => key === handed.next?.key || state === "done" || state === "other",
+  );
+  const moved = isLast && (await followList(loop, handed.list, record.open?.before ?? snapshot));
+  const review = await reviewTaskList(loop.tree.project, { ...handed.list, file: listFile(loop) }, handed.next?.key);
   if (review.putBack.length > 0) {
     const kept = await keepAgentsVersion(loop, snapshot, review);
     loop.journal.warn(`Iteration ${record.open?.number} changed ${listFile(loop)} in a way that was put back.${kept}`);
@@ -34,7 +41,7 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
     const { key: was, redChecks } = task;
     loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks });
   }
-  return { claimed: review.ticked, feedback: review.putBack };
+  return { claimed: review.ticked || moved, feedback: review.putBack };
 }
 
 /** Returns a sentence, with a space before it, on where that version is. */
@@ -68,7 +75,7 @@ export async function reopenAfterCrash(loop: Loop, { crashed, snapshot = "" }: S
   const earlier = await loop.tree.workspace.read(cutOff.before, inTree(loop, file)).catch(() => undefined);
   const { own, others } = await ticksSince(earlier, list, cutOff.task?.key);
   if (own) {
-    await markTask(loop.tree.project, file, own.key, "open", { now: new Date() });
+    await markTask(loop.tree.project, listOf(loop.job), own.key, "open", { now: new Date() });
     loop.journal.warn(`The task ${taskName(own)} is open again: the loop was cut off before it could verify the tick.`);
   }
   // These may be the user's ticks, so they stand.
@@ -93,8 +100,4 @@ export async function warnOfStrayTicks(loop: Loop): Promise<void> {
     `The tick on ${someOf(stray, 30)} in ${AGENT_FILES.scoreboard} was removed, since ${file} decides. ` +
       'To mark a task by hand, give it "status": "complete" there.',
   );
-}
-
-function inTree(loop: Loop, file: string): string {
-  return posix.join(loop.tree.workspace.place.prefix, file);
 }

@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import type { Iteration, Run, TaskName } from "../../../core/journal/events.ts";
+import { listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
@@ -8,7 +10,7 @@ export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, ti
 export const listFile = (loop: Loop) => loop.job.tasksFile ?? "";
 
 export function readTasks(loop: Loop): Promise<TaskView> {
-  return viewTasks(loop.tree.project, listFile(loop), { ...loop.record, accepted: () => acceptedTasks(loop) });
+  return viewTasks(loop.tree.project, listOf(loop.job), { ...loop.record, accepted: () => acceptedTasks(loop) });
 }
 
 const acceptedBefore = new WeakMap<Loop, string[]>();
@@ -24,6 +26,10 @@ export function acceptedTasks(loop: Loop): string[] {
   ];
 }
 
+export function inTree(loop: Loop, file: string): string {
+  return posix.join(loop.tree.workspace.place.prefix, file);
+}
+
 /** The finished iterations that worked on the task in hand. */
 export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
   return task ? iterations.slice(task.firstIteration - 1) : [];
@@ -34,7 +40,9 @@ export function runsOnTask({ record, tree }: Loop): Run[] {
   const cutOff = record.saves.flatMap(({ run }) =>
     run && record.task && run.number >= record.task.firstIteration ? [run] : [],
   );
+  const isWork = (path: string) =>
+    !tree.isBookkeeping(path) && !record.job.formerTasksFiles?.includes(tree.inProject(path));
   return [...cutOff, ...iterationsOnTask(record)]
     .sort((a, b) => a.number - b.number)
-    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => !tree.isBookkeeping(path)) }));
+    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => isWork(path)) }));
 }

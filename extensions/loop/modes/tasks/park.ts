@@ -1,5 +1,6 @@
 // A task that needs a person, or that the user skips, steps aside with its changes, and the rest go on.
 import { join } from "node:path";
+import { listOf } from "../../../core/journal/job.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
 import type { Task } from "../../../core/project/task.ts";
@@ -13,7 +14,7 @@ import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import type { Assignment } from "../mode.ts";
-import { listFile, nameOf, runsOnTask } from "./list.ts";
+import { nameOf, runsOnTask } from "./list.ts";
 
 /** True if the task in hand was set aside. */
 export async function parkOrSkip(loop: Loop): Promise<boolean> {
@@ -42,7 +43,7 @@ async function mayPark(loop: Loop): Promise<boolean> {
   const { record, tree } = loop;
   if (!tree.repository || tree.repository.operation()) return false;
   const talk = { ...record.talk, questions: record.talk.questions.map((question) => ({ ...question, parked: true })) };
-  return (await viewTasks(tree.project, listFile(loop), { ...record, talk })).next !== undefined;
+  return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;
 }
 
 /** The changes that this task had when it was set aside, merged with what has been done since. */

@@ -1,4 +1,5 @@
 import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
+import { listOf } from "../../../core/journal/job.ts";
 import { isStuck } from "../../../core/journal/record.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { taskIsVerified } from "../../../core/rules/verified.ts";
@@ -17,6 +18,7 @@ import { type Finished, type Mode, judged } from "../mode.ts";
 import { lastGates } from "../plain.ts";
 import { earlierWork } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
+import { findListAgain, warnOfOtherTag } from "./list-place.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
 import { iterationsOnTask, listFile, nameOf, readTasks } from "./list.ts";
 import { parkOrSkip, setAsideWork } from "./park.ts";
@@ -37,12 +39,14 @@ export function tasksMode(loop: Loop): Mode {
       (isStuck(loop.record) && (await failTask(loop))) ||
       Boolean(loop.record.talk.listChanged),
     async beforeBaseline(since) {
+      await findListAgain(loop, since.snapshot);
       await warnOfStrayTicks(loop);
       await reopenAfterCrash(loop, since);
       await syncScoreboard(tree.project, listFile(loop));
       for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
     },
     async assign() {
+      warnOfOtherTag(loop);
       const handed = await readTasks(loop);
       const task = handed.next;
       if (task && task.key !== loop.record.task?.key) beginTask(loop, task);
@@ -125,15 +129,15 @@ function questionIn({ worked, claimed, blocked, closingWords }: Work): string | 
 /** No tick stays in the file unverified. */
 function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean): Promise<void> {
   const { tree } = loop;
-  const [file, { key }] = [listFile(loop), asWordedNow(loop, handed)];
+  const [list, { key }] = [listOf(loop.job), asWordedNow(loop, handed)];
   return tree.outside(async () => {
     // The list on another branch is not the one that the task came from.
     if (loop.record.landed) return;
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
-    if (done) await markTask(tree.project, file, key, "done", { now: new Date() });
+    if (done) await markTask(tree.project, list, key, "done", { now: new Date() });
     // A task in progress stays so, which makes it the next one again.
     else if (claimed && state !== "in-progress")
-      await markTask(tree.project, file, key, "open", { now: new Date(), openSteps: handed.openSteps });
-    else await syncScoreboard(tree.project, file);
+      await markTask(tree.project, list, key, "open", { now: new Date(), openSteps: handed.openSteps });
+    else await syncScoreboard(tree.project, list.file);
   });
 }

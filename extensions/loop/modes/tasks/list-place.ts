@@ -1,0 +1,65 @@
+// Keeps a loop with its list when the file moves, and with its tag when Task Master's changes.
+import { existsSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { listOf } from "../../../core/journal/job.ts";
+import { oneLine } from "../../../core/text/text.ts";
+import { type ListSource, currentTag, listInPlace, parseList, readSource } from "../../../tasks/list-file.ts";
+import { pairVersions } from "../../../tasks/pairing.ts";
+import type { Loop } from "../../loop.ts";
+import { inTree, listFile, readTasks } from "./list.ts";
+
+const MOST_CANDIDATES = 50;
+/** No snapshot shows a move within a folder that git ignores. */
+const ARCHIVES = ["completed", "done", "archive", "archived"];
+
+/** If the list is gone, and a file that is new since `snapshot` has all of its tasks, that file is the list from now on. */
+export async function followList(loop: Loop, before: ListSource, snapshot: string): Promise<boolean> {
+  const { tree } = loop;
+  if (existsSync(resolve(tree.project, before.file))) return false;
+  const { dir, base, ext } = posix.parse(before.file);
+  const changes = await tree.changes(snapshot, (await tree.workspace.capture()).id);
+  const added = changes.filter(({ status }) => status === "added").map(({ path }) => tree.inProject(path));
+  const candidates = new Set([
+    ...added.filter((file) => file.endsWith(base)),
+    ...added.filter((file) => posix.extname(file) === ext).slice(0, MOST_CANDIDATES),
+    ...ARCHIVES.map((folder) => posix.join(dir, folder, base)),
+  ]);
+  for (const file of candidates) {
+    if (!(await holdsAllOf(tree.project, before, file).catch(() => false))) continue;
+    moveTo(loop, file);
+    return true;
+  }
+  return false;
+}
+
+async function holdsAllOf(project: string, before: ListSource, file: string): Promise<boolean> {
+  const { entries } = await parseList(before);
+  const there = await parseList(readSource(project, { ...before, file }));
+  const own = entries.find(({ task }) => task.state === "open" || task.state === "in-progress");
+  return pairVersions(entries, there.entries, own).size === entries.length;
+}
+
+function moveTo(loop: Loop, file: string): void {
+  loop.journal.warn(`The task list has moved from ${listFile(loop)} to ${file}, and the loop follows it.`);
+  loop.journal.emit({ type: "list", file });
+}
+
+/** Since `snapshot`, an undo, the user or an iteration that was cut off may have moved the list. */
+export async function findListAgain(loop: Loop, snapshot: string | undefined): Promise<void> {
+  const { tree, job } = loop;
+  const { file } = listInPlace(tree.project, job);
+  if (file !== listFile(loop)) moveTo(loop, file);
+  if (snapshot && !existsSync(resolve(tree.project, file))) {
+    const bytes = await tree.workspace.read(snapshot, inTree(loop, file)).catch(() => undefined);
+    if (bytes) await followList(loop, { ...listOf(job), bytes }, snapshot);
+  }
+  // Release 0.1.0 did not note the tag.
+  const tag = job.tasksTag === undefined && (await readTasks(loop)).list.takenTag;
+  if (tag) loop.journal.emit({ type: "list", file: listFile(loop), tag });
+}
+
+export function warnOfOtherTag(loop: Loop): void {
+  const [own, current] = [loop.job.tasksTag, currentTag(loop.tree.project, listFile(loop))];
+  if (own === undefined || current === undefined || current === own) return;
+  loop.journal.warn(`The current tag is "${oneLine(current, 80)}", but the loop keeps to "${oneLine(own, 80)}".`);
+}
