@@ -30,19 +30,20 @@ export const LIST_FORMATS: Record<string, [file: string, write: (titles: string[
   YAML: ["tasks.yaml", (titles) => `tasks:\n${each(titles, (title) => `  - title: ${title}\n    completed: false\n`)}`],
 };
 
-/** Milliseconds, for each size, to read a list that no cache holds, tick its next task, review that and read it again. */
+/** Milliseconds of CPU, for each size, to read an uncached list, tick its next task, review that and read it again. */
 export async function measureList(format: string, sizes: number[], rounds: number): Promise<number[]> {
   const [file, write] = LIST_FORMATS[format]!;
   const project = mkdtempSync(join(tmpdir(), "ralph-bench-"));
   const timed = async (size: number, round: number) => {
     writeFileSync(join(project, file), write(Array.from({ length: size }, (_, at) => `Add part ${round}.${at}`)));
-    const startedAt = performance.now();
+    const before = process.cpuUsage();
     const { list, next } = await viewTasks(project, file);
     await markTask(project, file, next!.key, "done", { now: new Date() });
     await reviewTaskList(project, list, next!.key);
     const { tally } = await viewTasks(project, file);
     if (tally.total !== size || tally.done !== 1) throw new Error(`${format} was misread: ${JSON.stringify(tally)}`);
-    return performance.now() - startedAt;
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 1000;
   };
   try {
     const times = sizes.map((): number[] => []);
