@@ -159,6 +159,7 @@ describeWithBrowser("/ux_validation with an app", () => {
 describe("/ux_validation", () => {
   it("cannot make its findings go away by editing what it reviews", async () => {
     const design = { ...board.uxFiles(""), ".agent/UI_SPEC.json": json({ pages: [{ path: "/" }] }) };
+    design[".agent/BRAND_BOOK.md"] += "| hint | paper |\n";
     const edit = bash(`node -e "fs.writeFileSync('.agent/BRAND_BOOK.md', 'text #000 on #fff')"`);
     const project = await stage({ files: design, script: perRun([edit, ...REVIEW]) });
     const { code, stderr } = await project.headless("/ux_validation");
