@@ -31,8 +31,8 @@ export async function bundleCommand() {
     footer: { js: "})" },
     // The `main` of jsonc-parser hides its imports from a bundler.
     mainFields: ["module", "main"],
-    // It reads files that lie beside its own.
-    external: ["playwright-core"],
+    // The first reads files that lie beside its own. The second would slow every command, and few need it.
+    external: ["playwright-core", "yaml"],
     // A vm.Script has no `import()`.
     supported: { "dynamic-import": false },
     // An installed copy has no tsconfig.json, and a checkout must run the same code.
