@@ -14,6 +14,13 @@ const REMEDIES: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "Indent with spaces.",
 };
 
+const NO_BREAK_SPACES = "The file has no-break spaces where YAML needs plain ones.";
+/** What comes along when a list is copied from a chat or a web page. */
+const PASTED: [sign: RegExp, remedy: string][] = [
+  [/^```/m, "Remove the ``` lines around it."],
+  [/^ *(?:-|(?:- )?\w+:)?\u00a0/m, NO_BREAK_SPACES],
+];
+
 export interface YamlNode extends Node {
   children?: YamlNode[];
   /** Written in brackets or braces. */
@@ -34,8 +41,10 @@ export function parseYamlTree(text: string, file: string): YamlNode {
   // The library's own test for repeated keys is quadratic.
   const composed = [...new Composer({ uniqueKeys: false }).compose(tokensOf(text, refuse), true, text.length)];
   const [error] = composed.flatMap(({ errors }) => errors);
-  if (error)
-    refuse(error.pos[0], `not valid YAML (${oneLine(error.message, 200)}). ${REMEDIES[error.code] ?? ""}`.trim());
+  if (error) {
+    const remedy = PASTED.find(([sign]) => sign.test(text))?.[1] ?? REMEDIES[error.code] ?? "";
+    refuse(error.pos[0], `not valid YAML (${oneLine(error.message, 200)}). ${remedy}`.trim());
+  }
   const [first, second] = composed.flatMap(({ contents }) =>
     !contents || (isScalar(contents) && contents.value === null) ? [] : [contents],
   );
@@ -92,6 +101,8 @@ function convert(root: ParsedNode, text: string, refuse: RefuseAt): YamlNode {
       ? (yaml.items as ParsedNode[]).map((item) => nodeOf(item, depth + 1))
       : yaml.items.map(({ key, value }): YamlNode => {
           const name = nodeOf(key, depth + 1);
+          // Indented with these, a field would silently belong to no task.
+          if (String(name.value).startsWith("\u00a0")) refuse(name.offset, NO_BREAK_SPACES);
           if (names.has(name.value ?? name))
             refuse(name.offset, `"${oneLine(String(name.value), 40)}" is given twice. Does a task lack its dash?`);
           names.add(name.value);
