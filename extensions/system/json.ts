@@ -1,6 +1,11 @@
 import { type Node, type ParseError, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
 import { readText } from "./files.ts";
 
+const REMEDIES: [sign: RegExp, remedy: string][] = [
+  [/^```/, "Remove the ``` lines around it."],
+  [/^(?:NaN|Infinity)$/, "JSON has no NaN or Infinity."],
+];
+
 /** Parses JSON with comments and trailing commas. Throws an error that gives `name`, the line and the cause. */
 export function parseJsonTree(text: string, name: string): Node {
   const errors: ParseError[] = [];
@@ -12,7 +17,9 @@ export function parseJsonTree(text: string, name: string): Node {
   const cause = printParseErrorCode(first.error)
     .replace(/\B[A-Z]/g, " $&")
     .toLowerCase();
-  throw new Error(`${name}:${line}: not valid JSON (${cause}).`);
+  const found = text.slice(first.offset, first.offset + first.length);
+  const remedy = REMEDIES.find(([sign]) => sign.test(found))?.[1] ?? "";
+  throw new Error(`${name}:${line}: not valid JSON (${cause}). ${remedy}`.trim());
 }
 
 /** Undefined when the file does not exist. Throws as `readText` and `parseJsonTree` do. */

@@ -118,6 +118,8 @@ test.each(
     ["tasks.yml", ":1: the file is empty", "# nothing\n"],
     ["tasks.yml", ":2: a merge conflict", "tasks:\n<<<<<<< HEAD\n"],
     ["prd.json", ":2: a merge conflict", "[\n<<<<<<< HEAD\n"],
+    ["prd.json", "Remove the ``` lines", "```json\n[]\n```\n"],
+    ["prd.json", "no NaN", '[{"priority": NaN}]'],
     ["prd.json", "over 100 levels", "[".repeat(1e6)],
     ["tasks.toml", "is in TOML, which is not read", '[[tasks]]\ntitle = "a"\n'],
     ["tasks.xlsx", "is in a spreadsheet format", "PK\x03\x04\0"],
