@@ -22,7 +22,8 @@ describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
   it("opens Pi's own UI in a terminal, and asks nothing on the way", async () => {
     const user = await stage({ line });
     const terminal = await user.terminal("npm", DEMO, inCheckout(line));
-    expect(await terminal.waitFor("Complete after 3 iterations")).toContain("Demo: a scripted local model");
+    // The banner is drawn after the summary.
+    await terminal.waitFor(/Complete after 3 iterations[^]*Demo: a scripted local model/);
     terminal.keys("C-d");
     expect(await terminal.exitCode()).toBe(0);
   });
