@@ -30,7 +30,8 @@ test("what a crashed iteration spent still counts, and so do the notes", () => {
   const open = { type: "iteration-start", number: 1, before: "a" };
   const loop = loopOf("").add({ type: "note", text: "old" }).add({ type: "notes-cleared" });
   loop.add(open).add(usage).add({ type: "note", text: "new" }).add({ type: "resume" }).add(open).add(usage);
-  expect(loop.record).toMatchObject({ tokens: 20, costUsd: 2, modelCalls: 2, notes: ["new"], open: { tokens: 10 } });
+  expect(loop.record).toMatchObject({ tokens: 20, costUsd: 2, modelCalls: 2, open: { tokens: 10 } });
+  expect(loop.record.talk.notes).toMatchObject([{ text: "new" }]);
 });
 
 test("the files in place follow kept iterations and the winner", () => {
