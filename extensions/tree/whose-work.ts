@@ -77,6 +77,11 @@ export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): P
       part.position = await retrace(keeper, part.position, { before: found, after: left }, { staged });
       part.buried ||= found.commit !== left.commit && part.position.commit !== found.commit;
     }
+    // A run's last snapshot also holds what others saved during its checks, or after a crash.
+    if (before !== runs[0]?.before) {
+      const own = new Set(pathsOf(changes));
+      for (const { path } of await tree.changes(before, after)) if (!own.has(path)) theirs.add(path);
+    }
     later = { snapshot: before, position: found };
   }
   // A file that the user has only put back holds nothing of the agent's.

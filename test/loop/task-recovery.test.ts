@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { status } from "../support/loops.ts";
 import { CLAIM, HANG, bash, inProcess, perRun, write } from "../support/in-process.ts";
+import { status } from "../support/loops.ts";
 import { json, perTask, sectionOf, taskOf } from "../support/task-loops.ts";
 
 const story = (id: string, file: string) => ({
@@ -51,6 +51,27 @@ describe("a tick that nobody verified", () => {
 });
 
 describe("a task loop", () => {
+  it("leaves what the user edits after a crash, when the task is then set aside", async () => {
+    const project = inProcess({
+      files: { "prd.json": OPEN },
+      script: perTask({
+        S1: [
+          [write("first", "agent\n"), "Half."],
+          [write("second", "x"), HANG],
+        ],
+        S2: [makes("b.txt")],
+      }),
+    });
+    const first = project.spawn("loop", "--tasks");
+    await project.model.request(4);
+    first.kill("SIGKILL");
+    await first.closed;
+    project.sh("echo mine >> first");
+    await project.ralph("skip", "S1");
+    await project.ralph("resume");
+    expect([project.read("first"), project.exists("second")]).toEqual(["agent\nmine\n", false]);
+  });
+
   it("does a task again after undo and resume", async () => {
     const project = inProcess({
       files: { "prd.json": OPEN },
