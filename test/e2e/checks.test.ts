@@ -11,7 +11,7 @@ describe.each(PI_LINES)("checks on the %s Pi", (line) => {
     const user = await stage({ line, files: BROKEN_SUM, script });
     const { code, stderr } = await user.headless('/loop --check "npm test" Fix the tests');
     expect(code, stderr).toBe(0);
-    expect(stderr).toMatch(/check: npm test\n  review: .*\nIteration 1\/10: FAIL.*claim refused/);
+    expect(stderr).toMatch(/check: npm test\n {2}review: .*\nIteration 1\/10: FAIL.*claim refused/);
     const [first, second] = user.model.runs();
     expect(second.text).toContain("-1 == 5");
     expect([second.messages.length, second.system, second.tools]).toEqual([1, first.system, first.tools]);

@@ -10,7 +10,7 @@ describe("checks", () => {
     const user = inProcess({ files: BROKEN_SUM, script });
     const { code, stderr } = await user.loop('--check "npm test" Fix the tests');
     expect(code, stderr).toBe(0);
-    expect(stderr).toMatch(/check: npm test\n  review: .*\nIteration 1\/10: FAIL.*claim refused/);
+    expect(stderr).toMatch(/check: npm test\n {2}review: .*\nIteration 1\/10: FAIL.*claim refused/);
     // A passing check alone ends nothing.
     expect(stderr).toMatch(/Iteration 2\/10: pass[^]*✓ Complete after 3 iterations/);
     expect(stderr).not.toContain("strike");
