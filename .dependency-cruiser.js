@@ -2,7 +2,15 @@
 const FEATURES = ["config", "state", "tasks", "git", "checks", "qa", "guard", "planning", "report"];
 
 /** A folder of extensions/ may import those in later rows. docs/architecture.md gives the reasons. */
-const LAYERS = [["pi", "cli"], ["commands"], ["loop"], ["prompt", "history"], ["tree"], FEATURES, ["core", "system"]];
+const LAYERS = [
+  ["pi", "cli"],
+  ["commands"],
+  ["loop", "worktree"],
+  ["prompt", "history"],
+  ["tree"],
+  FEATURES,
+  ["core", "system"],
+];
 
 const anyOf = (folders) => `^extensions/(${folders.join("|")})/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });

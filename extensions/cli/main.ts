@@ -1,14 +1,15 @@
 import { fileURLToPath } from "node:url";
+import { printError } from "../commands/headless.ts";
 import { exitCodeFor, invoke } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { subcommandNamed } from "../commands/table.ts";
 import { readConfig } from "../config/config-file.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { HANDOVER } from "../core/journal/handover.ts";
 import { plain } from "../core/text/text.ts";
-import { printError } from "../commands/headless.ts";
 import { errorCode } from "../system/errors.ts";
 import { readJson } from "../system/json.ts";
-import { startLoop } from "./start-loop.ts";
+import { startLoop, takeLoop } from "./start-loop.ts";
 
 /** The `ralph` command. Returns its exit code. */
 export async function main(argv: string[]): Promise<number> {
@@ -20,6 +21,7 @@ export async function main(argv: string[]): Promise<number> {
   }
   try {
     const [name = "help", ...rest] = argv.length > 0 ? argv : launcherArguments();
+    if (name === HANDOVER.command && process.env[HANDOVER.variable]) return await takeLoop(process.cwd());
     const host = terminalHost(process.cwd());
     if (name !== "--version" && name !== "-V")
       return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);

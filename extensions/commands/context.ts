@@ -1,6 +1,7 @@
+import { withEntries } from "../core/journal/apply.ts";
 import { JOURNAL_VERSION } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
-import { type LoopRecord, startRecord, withEntries } from "../core/journal/record.ts";
+import { type LoopRecord, startRecord } from "../core/journal/record.ts";
 import { locate } from "../git/workspace.ts";
 import { defineJob } from "../loop/start/job.ts";
 import { type Situation, composeMessage } from "../prompt/message.ts";

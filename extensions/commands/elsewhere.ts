@@ -18,8 +18,8 @@ import type { Host, Input, Subcommand } from "./subcommand.ts";
 const LOOKING = ["status", "log", "diff", "report"];
 /** They reach a running loop from anywhere in its work tree. */
 const STEERING = ["stop", "pause", "resume", "note", "skip", "strike", "unstrike", "reset"];
-/** They begin something new, or have nothing to do with a loop. */
-const UNCONCERNED = ["loop", "run", "spec", "init", "qa", "validate", "check", "help"];
+/** They begin something new, have nothing to do with a loop, or find theirs from any folder. */
+const UNCONCERNED = ["loop", "run", "spec", "init", "qa", "validate", "check", "help", "merge", "pr", "discard"];
 
 /** The same subcommand, which also finds or points to a loop in another folder. */
 export function mindingOtherFolders(command: Subcommand): Subcommand {

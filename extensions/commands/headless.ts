@@ -9,6 +9,8 @@ import { summaryLines } from "../report/summary.ts";
 /** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
 const ECHO_MS = 300;
 
+export const SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
 export function printError(text: string): void {
   process.stderr.write(`${plain(text)}\n`);
 }
@@ -20,11 +22,15 @@ export function printEntry(entry: JournalEntry, record: LoopRecord): void {
 
 /** Returns the exit code. */
 export function printEnding(record: LoopRecord): number {
-  printError(summaryLines(record, "ralph", { withWarnings: false }).join("\n"));
+  printError(summaryLines(record, "ralph", { withWarnings: false, width: process.stderr.columns }).join("\n"));
+  return exitCodeOf(record, printError);
+}
+
+export function exitCodeOf(record: LoopRecord, say: (text: string) => void): number {
   const { outcome = "error", verified, reviewed } = record.ending ?? {};
   if (EXIT_CODES[outcome] !== 0 || verified || !record.job.settings.requireVerified) return EXIT_CODES[outcome];
   const state = outcome === "finished" ? "only ran its course" : reviewed ? "rests on a review" : "is unverified";
-  printError(`Exit code ${EXIT_UNVERIFIED}: a verified completion is required, and this loop ${state}.`);
+  say(`Exit code ${EXIT_UNVERIFIED}: a verified completion is required, and this loop ${state}.`);
   return EXIT_UNVERIFIED;
 }
 

@@ -5,31 +5,24 @@ import { pathsOf } from "../core/journal/snapshot.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
+import type { Plan } from "../history/plan.ts";
 import { timelineOf } from "../history/timeline.ts";
-import { moveFiles, restorePlan, stepAt, undoPlan } from "../history/undo.ts";
+import { moveFiles, restorePlan, undoPlan } from "../history/undo.ts";
 import { judgementLines } from "../report/assurance.ts";
+import { textOf } from "../report/lines.ts";
 import { heldBy, names } from "../report/saves.ts";
-import { headline } from "../report/summary.ts";
-import { aligned, iterationTable, textOf } from "../report/table.ts";
-import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
+import { branchNote, headline } from "../report/summary.ts";
+import { aligned, iterationTable } from "../report/table.ts";
+import { loopIds, readLoop } from "../state/journal.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
-import type { Host, Input, Subcommand } from "./subcommand.ts";
-
-const LOOP_OPTION = { "--loop <id>": "An earlier loop, as log --all lists it" };
-const NO_LOOP = "No loop has run in this project yet.";
-const PATCH_BYTES = 5_000_000;
-
-/** The loop that `--loop` names, or else the last. */
-function chosenLoop({ options }: Input, { project, prefix }: Host): LoopRecord {
-  const id = options.loop?.toString();
-  const record = id === undefined ? readLastLoop(project) : loopIds(project).includes(id) && readLoop(project, id);
-  if (record) return record;
-  throw new Refusal(id === undefined ? NO_LOOP : `There is no loop "${id}"; ${prefix} log --all lists them.`);
-}
+import { LOOP_OPTION, NO_LOOP, chosenLoop } from "./chosen-loop.ts";
+import { diff } from "./diff.ts";
+import { openLoops } from "./open-loops.ts";
+import type { Input, Subcommand } from "./subcommand.ts";
 
 function titleOf(record: LoopRecord, runningId?: string): string {
-  return `${record.id}  ${runningId !== record.id ? headline(record) : record.paused ? "‖ Paused" : "● Running"}`;
+  return `${record.id}  ${runningId !== record.id ? headline(record) : (record.paused ? "‖ Paused" : "● Running") + branchNote(record)}`;
 }
 
 /** One journal that cannot be read does not hide the others. */
@@ -56,14 +49,23 @@ async function cutOffRow(project: string, place: Place, record: LoopRecord): Pro
 const log: Subcommand = {
   name: "log",
   summary: "One row for each iteration, and the saved states",
-  options: { ...LOOP_OPTION, "--all": "List every loop instead" },
+  options: {
+    ...LOOP_OPTION,
+    "--all": "List every loop instead",
+    "--follow": "Follow it to its end, and exit with its code",
+  },
   async run(input, host) {
     const { project, prefix } = host;
-    if (loopIds(project).length === 0) return host.print(NO_LOOP);
+    const away = input.options.all ? await openLoops(project) : [];
+    if (loopIds(project).length + away.length === 0 && !input.options.follow) return host.print(NO_LOOP);
     const place = await locate(project);
     const runningId = runningLoop(place)?.loopId;
-    if (input.options.all) return host.print(everyTitle(project, runningId).join("\n"));
+    if (input.options.all && input.options.follow)
+      throw new Refusal("--follow follows one loop, so it does not go with --all.");
+    const titles = away.map(({ record, running }) => titleOf(record, running ? record.id : undefined));
+    if (input.options.all) return host.print([...everyTitle(project, runningId), ...titles].sort().join("\n"));
     const record = chosenLoop(input, host);
+    if (input.options.follow) return (await import("./follow.ts")).follow(host, record.id);
     const saves = aligned(record.saves.map((save) => [save.id, `before ${save.why}: ${heldBy(save, 4)}`]));
     const verdicts = record.iterations.flatMap((it) => judgementLines(it).map((line) => `${it.number}  ${line}`));
     const lines = [
@@ -77,30 +79,24 @@ const log: Subcommand = {
   },
 };
 
-const diff: Subcommand = {
-  name: "diff",
-  summary: "What an iteration changed (by default the last)",
-  args: "[iteration]",
-  options: LOOP_OPTION,
-  async run(input, host) {
-    const record = chosenLoop(input, host);
-    const place = await locate(host.project);
-    const workspace = await savedWorkspace(host.project, place, record);
-    const { steps } = await timelineOf(host.project, workspace, record, runningLoop(place)?.loopId === record.id);
-    const { number, before, after, changes } = stepAt(steps, input.args[0]);
-    if (changes.length === 0) return host.print(`Iteration ${number} changed no file.`);
-    host.print(await workspace.repository.patch(before, after, pathsOf(changes), PATCH_BYTES));
-  },
-};
+async function undoing({ args: [iteration], options: { task } }: Input): Promise<Plan> {
+  if (task === undefined) return undoPlan(iteration);
+  if (iteration !== undefined) throw new Refusal("undo takes an iteration or --task, not both.");
+  return (await import("../history/undo-task.ts")).undoTaskPlan(String(task));
+}
 
-function mover(name: string, args: string, plan: typeof undoPlan, summary: string): Subcommand {
+function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | Promise<Plan>): Subcommand {
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
-    const { id } = chosenLoop(input, host);
+    const { id, branch } = chosenLoop(input, host);
+    if (command.name === "undo" && branch.end && branch.end.how !== "merged")
+      throw new Refusal(
+        `That loop's work never came into this checkout. ${prefix} restore N --loop ${id} brings it here.`,
+      );
     const { why, save, restored, leftAlone, edited, remarks, recovered } = await moveFiles(
       project,
       id,
-      plan(input.args[0]),
+      await plan(input),
     );
     for (const sentence of recovered) host.print(sentence);
     const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
@@ -117,15 +113,22 @@ function mover(name: string, args: string, plan: typeof undoPlan, summary: strin
         `Not put back, because that would lose something unsaved or of your own, or the folder is read-only: ${names(leftAlone, 50)}`,
       );
   };
-  return { name, summary, args, options: LOOP_OPTION, run };
+  return { ...command, options: { ...command.options, ...LOOP_OPTION }, run };
 }
 
 const report: Subcommand = {
   name: "report",
   summary: "One HTML page on a loop: timeline, charts, diffs, check output",
-  options: { "--output <file>": `Where to write it, instead of ${RECORDS.report}`, ...LOOP_OPTION },
+  options: {
+    "--output <file>": `Where to write it, instead of ${RECORDS.report}`,
+    "--markdown": "Print the text for a pull request instead",
+    ...LOOP_OPTION,
+  },
   async run(input, host) {
+    if (input.options.markdown && input.options.output !== undefined)
+      throw new Refusal("--markdown prints its text, so it takes no --output. In a shell, use > FILE.");
     const record = chosenLoop(input, host);
+    if (input.options.markdown) return host.print((await import("../report/markdown.ts")).markdownReport(record));
     const { writeReport } = await import("./report-file.ts");
     host.print(`Wrote ${await writeReport(host, record, input.options.output?.toString())}`);
   },
@@ -134,7 +137,18 @@ const report: Subcommand = {
 export const HISTORY_COMMANDS: Subcommand[] = [
   log,
   diff,
-  mover("undo", "[iteration]", undoPlan, "Files as before an iteration (by default the last)"),
-  mover("restore", "[iteration-or-save]", restorePlan, "Files as after an iteration, or as in a saved state"),
+  mover(
+    {
+      name: "undo",
+      args: "[iteration]",
+      summary: "Files as before an iteration (by default the last), or without one task",
+      options: { "--task <task>": "Take back this task alone, and reopen it" },
+    },
+    undoing,
+  ),
+  mover(
+    { name: "restore", args: "[iteration-or-save]", summary: "Files as after an iteration, or as in a saved state" },
+    ({ args }) => restorePlan(args[0]),
+  ),
   report,
 ];

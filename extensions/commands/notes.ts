@@ -90,7 +90,7 @@ const note: Subcommand = {
     const next = running
       ? "The loop takes it up in its turn."
       : unfinishedLoop(project)
-        ? `${host.prefix} resume goes on.`
+        ? `${host.prefix} resume${host.loopName ? ` --loop ${host.loopName}` : ""} goes on.`
         : "";
     host.print(`${question ? "Answered" : "Noted for"} the task "${oneLine(found.task.title, 80)}". ${next}`.trim());
   },

@@ -1,16 +1,16 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { Refusal } from "../core/input/refusal.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
-import { runningLoop } from "../tree/lock.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
 import { diskReason } from "../system/errors.ts";
 import { readPart, writeWhole } from "../system/files.ts";
+import { runningLoop } from "../tree/lock.ts";
 import { openSources } from "./report-sources.ts";
 import type { Host } from "./subcommand.ts";
 
@@ -21,16 +21,17 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
   const { project, prefix, typedIn = project } = host;
   // Before anything is awaited, so that a loop in this process has not gone past the record.
   const entries = readEntries(project, record.id);
-  const file = output === undefined ? outputFile(project, RECORDS.report) : outputFile(typedIn, output);
+  const file =
+    output === undefined ? outputFile(host.away?.checkout ?? project, RECORDS.report) : outputFile(typedIn, output);
   const place = await locate(project);
   const page = await reportPage({
     ...(await openSources(project, place, record)),
     record,
     entries,
     prefix,
-    projectName: basename(project),
+    projectName: basename(host.away?.checkout ?? project),
     running: !record.ending && runningLoop(place)?.loopId === record.id,
-    isLast: loopIds(project).at(-1) === record.id,
+    isLast: loopIds(project).at(-1) === record.id && !host.loopName,
     isStateFile: (path) =>
       isStateFile(relative(place.prefix, path), record.job.settings.plansDir, record.job.tasksFile),
     now: new Date(),

@@ -1,14 +1,25 @@
 // Commands that start a loop.
 import { type LoopLine, parseLoopArguments, parseLoopLine } from "../config/loop-line.ts";
 import { OPTIONS } from "../config/options.ts";
-import type { PlanKind } from "../core/journal/job.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import type { LoopRequest, PlanKind } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import { writeLaunchers } from "./launchers.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 /** A plan is judged by its own check alone. */
-const NOT_FOR_PLANS = ["until", "checks", "tasks", "attempts", "score", "qa", "bash", "powershell"];
+const NOT_FOR_PLANS = [
+  "until",
+  "checks",
+  "tasks",
+  "attempts",
+  "score",
+  "qa",
+  "worktree",
+  "background",
+  "bash",
+  "powershell",
+];
 
 export function readLoopLine({ line, args }: Input): LoopLine {
   const read = line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
@@ -27,9 +38,21 @@ export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
   );
 }
 
+export const wantsWorktree = ({ worktree, background }: Partial<Settings>) => Boolean(worktree ?? background);
+
+/** In the checkout nothing is awaited first, so that a second /loop always finds this one. */
+export function beginLoop(
+  host: Host,
+  request: Extract<LoopRequest, { kind: "start" }>,
+  model?: string,
+): Promise<number> {
+  if (!wantsWorktree(request.flags)) return host.startLoop(request, model);
+  return import("./worktree-loop.ts").then(({ startInWorktree }) => startInWorktree(host, request, model));
+}
+
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
   const request = { flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent };
-  return host.startLoop({ kind: "start", ...request, approve: flags.approve }, flags.model);
+  return beginLoop(host, { kind: "start", ...request, approve: flags.approve }, flags.model);
 }
 
 export const loop: Subcommand = {

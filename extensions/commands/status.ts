@@ -9,14 +9,16 @@ import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
-import { questionLine } from "../report/questions.ts";
-import { headline, nextSteps } from "../report/summary.ts";
+import { inColumns } from "../report/lines.ts";
+import { branchNote, headline, morningScreen, nextSteps } from "../report/summary.ts";
 import { isPaused, withWaitingLetters } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { isSameFile } from "../system/given-path.ts";
 import { runningLoop } from "../tree/lock.ts";
+import { chosenLoop } from "./chosen-loop.ts";
+import { loopEntry, otherLoopLines, unsettledLoops } from "./status-loops.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
 type TaskStatus = Awaited<ReturnType<typeof taskStatus>>;
@@ -96,21 +98,16 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   // Another agent program may report many calls as one.
   const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
   return [
-    running ? live.join(" · ") : headline(record),
-    oneLine(loop.reason ?? ""),
+    running ? live.join(" · ") + branchNote(record) : headline(record),
+    ...morningScreen(record, record.ending?.reason).flatMap((line) => inColumns(line, process.stdout.columns)),
     ...assuranceLines(record),
-    knowsTokens(record) ? `${calls}${formatTokens(loop.tokens)} tokens` : "",
+    ...(knowsTokens(record) ? [`${calls}${formatTokens(loop.tokens)} tokens`] : []),
   ];
 }
 
-function taskLines({ file, tag, total, done, next, blocked, questions, warnings }: NonNullable<TaskStatus>): string[] {
+function taskLines({ file, tag, total, done, next, blocked, warnings }: NonNullable<TaskStatus>): string[] {
   const upNext = next ? `Next task: ${oneLine(`${next.id ?? ""} ${next.title}`)}` : (blocked ?? "");
-  return [
-    `Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`,
-    upNext,
-    ...questions.map(({ question, ...task }) => questionLine(task, question)),
-    ...warnings,
-  ];
+  return [`Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`, upNext, ...warnings];
 }
 
 /** Two lists must not pass for one. */
@@ -127,7 +124,9 @@ export const status: Subcommand = {
   options: { "--json": "For scripts", "--tasks [file]": "Read this task list" },
   async run({ options }, host) {
     const { project, prefix } = host;
-    const record = readLastLoop(project);
+    const record = options.loop === undefined ? readLastLoop(project) : chosenLoop({ options }, host);
+    // An answer that still waits in the inbox has settled its question.
+    if (record) record.talk = withWaitingLetters(project, record.talk);
     const running = record !== undefined && runningLoop(await locate(project))?.loopId === record.id && !record.ending;
     const { runId, strikes } = readStrikes(project);
     const stateDoc = stateDocHealth(project);
@@ -145,20 +144,22 @@ export const status: Subcommand = {
       fault = error;
     }
 
+    const loops = await unsettledLoops(host.away?.checkout ?? project);
     if (options.json) {
       const loop = record ? loopStatus(record, running) : null;
-      host.print(asciiJson({ runId, strikes, paused, loop, tasks, stateDoc }));
+      host.print(asciiJson({ runId, strikes, paused, loop, loops: loops.map(loopEntry), tasks, stateDoc }));
     } else {
       const trim = stateDoc && stateDoc.lines > stateDoc.limit ? `; ${prefix} trim shortens it` : "";
       const lines = [
-        ...(record ? loopLines(record, running) : ["No loop has run in this project yet."]),
         record && otherListLine(record, tasks),
         `Run ${runId} · ${count(strikes, "strike")}${paused ? " · paused" : ""}`,
         ...(tasks ? taskLines(tasks) : [undecided]),
         stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${trim}`,
-        record && !running && nextSteps(record, prefix),
+        ...otherLoopLines(loops.filter((other) => other.record.id !== record?.id)),
+        record && !running && `Next: ${nextSteps(record, prefix, host.loopName ?? options.loop?.toString())}`,
       ];
-      host.print(lines.filter(Boolean).join("\n"));
+      const lead = record ? loopLines(record, running) : ["No loop has run in this project yet."];
+      host.print([...lead, ...lines.filter(Boolean)].join("\n"));
     }
     if (fault) host.warn(fault.message);
     return fault ? EXIT_REFUSED : 0;

@@ -57,6 +57,8 @@ const resume: Subcommand = {
     const running = runningLoop(await locate(host.project));
     const project = running?.project ?? host.project;
     if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
+    if (flags.background && (running || !host.away))
+      throw new Refusal("--background is for a loop that has a worktree and is not running.");
     const record = running && unfinishedLoop(project);
     if (record?.job.agentCommand && (flags.fallback || flags.escalate))
       throw new Refusal("--fallback and --escalate choose Pi's model, and this loop runs another agent program.");

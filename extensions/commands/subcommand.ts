@@ -1,7 +1,9 @@
 import type { LoopRequest } from "../core/journal/job.ts";
-import type { Judge } from "../core/project/qa.ts";
 import type { Settings } from "../core/journal/settings.ts";
+import type { Judge } from "../core/project/qa.ts";
+import type { Worktree } from "../state/worktrees.ts";
 import type { Shell } from "../system/process.ts";
+import type { Apart, Launch } from "./hand-over.ts";
 
 /** What Pi and the terminal each give a subcommand. */
 export interface Host {
@@ -22,6 +24,18 @@ export interface Host {
   settings(): Settings;
   /** Resolves with the exit code: at the loop's end, or in Pi's UI as soon as it has started. `model` is for a new Pi. */
   startLoop(request: LoopRequest, model?: string): Promise<number>;
+  /** Set when `project` is in a loop's worktree: the user's own project, and that worktree. */
+  away?: { checkout: string; worktree: Worktree };
+  /** What `--loop` must be given to reach the chosen loop. Empty when subcommands mean it anyway. */
+  loopName?: string;
+  /** Runs a worktree's loop in this process. Without it, each gets a process of its own. */
+  runApart?(apart: Apart): Promise<number>;
+  /** Pi only: how to start a Pi like this one. Throws a Refusal when it has no model. */
+  likeThisPi?(): Promise<Launch>;
+  /** Pi's UI only, which shows a worktree's loop in its widget. It keeps the id of one that ends with this Pi. */
+  attached?: { id?: string };
+  /** Pi's UI only: throws a Refusal unless the user accepts the commands from project files. */
+  confirm?(fromFiles: string[], typed: string[]): Promise<void>;
   /** Pi only: one call to the user's model. */
   judge?: Judge;
   /** Pi only: how its shell tool runs a command. */

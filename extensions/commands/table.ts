@@ -5,6 +5,7 @@ import { mindingOtherFolders } from "./elsewhere.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
+import { LANDING_COMMANDS } from "./landing.ts";
 import { NOTE_COMMANDS } from "./notes.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
@@ -13,6 +14,7 @@ import { status } from "./status.ts";
 import { STEERING_COMMANDS } from "./steering.ts";
 import { STRIKE_COMMANDS } from "./strikes.ts";
 import type { Subcommand } from "./subcommand.ts";
+import { choosingItsLoop } from "./which-loop.ts";
 
 const help: Subcommand = {
   name: "help",
@@ -30,6 +32,7 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   status,
   context,
   ...HISTORY_COMMANDS,
+  ...LANDING_COMMANDS,
   ...STRIKE_COMMANDS,
   ...PROTOCOL_COMMANDS,
   orProjectLoop(run),
@@ -37,7 +40,7 @@ export const SUBCOMMANDS: readonly Subcommand[] = [
   planCommand("spec", "Turn a goal into a contract and a task list in .agent/"),
   qa,
   help,
-].map(mindingOtherFolders);
+].map((command) => choosingItsLoop(mindingOtherFolders(command)));
 
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);

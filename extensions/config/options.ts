@@ -53,6 +53,9 @@ export const OPTIONS: readonly Option[] = [
   option("checks", ["--check"], "Must pass before a claim is accepted", command, list),
   option("promise", ["--promise", "--completion-promise"], "The word in the marker (COMPLETE)", promise, config),
   option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
+  toggle("worktree", "--worktree", "Work in a copy of the project, on a new branch"),
+  toggle("background", "--background", "The same, and go on when Pi or the terminal is closed", { onResume: true }),
+  option("setup", [], "A command to run in a new worktree", command, { ...config, newKey: true }),
   option("review", ["--review"], "A fresh agent reviews every completion", model, {
     ...limit,
     valueOptional: true,

@@ -9,7 +9,7 @@ export interface Merged {
   conflicts: string[];
 }
 
-const NOBODY = ["user.name=ralph", "user.email=ralph@invalid", "commit.gpgSign=false"];
+export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid", "commit.gpgSign=false"];
 
 /** A three-way merge of snapshots, which touches no file. Git 2.39 takes no base, so it is given commits that imply one. */
 export async function merge({ exact }: Store, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {

@@ -51,6 +51,7 @@ export class PositionKeeper {
   constructor(
     readonly store: Store,
     private readonly loopId: string,
+    private readonly withStash = true,
   ) {}
 
   /** With `whole`, index and stash too. `earlier` is the last position, whose branch may have been left since. */
@@ -62,7 +63,7 @@ export class PositionKeeper {
       this.branches(),
       this.underWay(),
       whole ? this.index() : null,
-      whole ? this.stash() : undefined,
+      whole && this.withStash ? this.stash() : undefined,
     ]);
     const leftTip = earlier?.branch && earlier.branch !== branch ? await resolveRef(store, earlier.branch) : undefined;
     return { branch, commit, leftTip, branches, underWay, index, stash };

@@ -24,7 +24,7 @@ export interface Repository {
   /** "merge", "rebase" or the like, if one is under way. */
   operation(): string | undefined;
   merge(base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged>;
-  positions(loopId: string): PositionKeeper;
+  positions(loopId: string, options?: { withStash: boolean }): PositionKeeper;
   /** For each pair of snapshots, the paths that differ. One run of git, however many there are. */
   pathsBetweenEach(pairs: readonly Pair[]): Promise<string[][]>;
   /** Newest first, as "abc1234 subject". */
@@ -53,7 +53,7 @@ export function repositoryOf(store: Store): Repository {
     head: () => head(store),
     operation: () => operationIn(store.place),
     merge: (base, ours, theirs) => merge(store, base, ours, theirs),
-    positions: (loopId) => new PositionKeeper(store, loopId),
+    positions: (loopId, options) => new PositionKeeper(store, loopId, options?.withStash),
     pathsBetweenEach: async (pairs) => (await diffEach(store, pairs)).map((entries) => [...entries.keys()]),
     async recentCommits(limit) {
       const tip = await head(store);

@@ -34,7 +34,7 @@ const SHELL = process.platform === "win32" ? findShell() : "/bin/sh";
 const USERS_OWN = /^GIT_(AUTHOR_|COMMITTER_|CONFIG_|EXEC_PATH|CEILING_|DISCOVERY_|SSH|SSL_|ASKPASS|LFS_|TEST_)/;
 
 /** Git 2.56 can turn off the config's hooks by event. These are the events that the commands run here can fire. */
-const NO_HOOKS = [
+export const NO_HOOKS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
   "hook.post-index-change.enabled=false",

@@ -2,7 +2,7 @@ import { someOf } from "../core/text/text.ts";
 import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
 import { saveSentence } from "../report/saves.ts";
-import { readLastLoop } from "../state/journal.ts";
+import { lastOwnLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { attempt } from "../system/errors.ts";
 import { liftOverlay } from "../tree/overlay.ts";
@@ -13,7 +13,7 @@ import { workspaceFor } from "../tree/workspace.ts";
 export async function recoverFromCrash(project: string, place: Place): Promise<string[]> {
   await finishCutOffCommit(place);
   // A journal that cannot be read is reported by whoever needs it.
-  const record = attempt(() => readLastLoop(project));
+  const record = attempt(() => lastOwnLoop(project));
   const overlay = record?.judging.overlay;
   if (!record || !overlay) return [];
   const journal = new LiveJournal(project, record);

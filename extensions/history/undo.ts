@@ -1,6 +1,5 @@
 import { Refusal } from "../core/input/refusal.ts";
-import type { Save, Step } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
+import type { Step } from "../core/journal/events.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
@@ -8,16 +7,16 @@ import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
+import { commitToBranch } from "../tree/branch.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
+import type { Plan } from "./plan.ts";
 import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
-import { type Move, type Timeline, timelineOf } from "./timeline.ts";
+import { type Move, timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
-
-type Plan = (timeline: Timeline, record: LoopRecord) => { targets: Targets; why: string; save?: Save };
 
 const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
 
@@ -108,16 +107,24 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     journal = new LiveJournal(project, record);
     const tree = new Tree(project, workspace, journal);
     const timeline = await timelineOf(project, workspace, record);
-    const { targets, why, save } = plan(timeline, record);
-    const positions = save && (await positionsToRestore(tree, save));
+    const { targets, why, save, keepsEdits } = await plan(timeline, record, tree);
+    // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
+    const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
     const rewound = await rewind(tree, { targets, why, positions, byHand: true });
     const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
+    if (record.mode === "tasks" && rewound.save) await (await import("./undo-task.ts")).noteTasksMoved(tree);
+    const moved = new Set(rewound.restored);
+    await commitToBranch(
+      tree,
+      `Keep the files after the ${why}`,
+      (path) => moved.has(path) || tree.isBookkeeping(path),
+    );
     return {
       ...rewound,
       why,
       recovered,
       remarks,
-      edited: await editsTaken(tree, timeline, targets, rewound),
+      edited: keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound),
     };
   } finally {
     journal?.close();

@@ -5,6 +5,7 @@ import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
+import { reopenBranch } from "../tree/branch.ts";
 import type { Frontend } from "./frontend.ts";
 import { iterate } from "./iteration.ts";
 import type { Loop } from "./loop.ts";
@@ -37,6 +38,7 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
   if (overdue) return overdue;
 
   loop.enter({ kind: "starting" });
+  await reopenBranch(tree);
   readSteering(loop);
   const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
   await baseline({ ...usual, ...(await withinTime(loop, () => mode.open(left))) });

@@ -1,15 +1,13 @@
-import { join } from "node:path";
-import { type ExtensionAPI, type ExtensionCommandContext, getAgentDir } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@mariozechner/pi-tui";
 import { interruptOn, printEnding, printEntry } from "../commands/headless.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
-import { wholeCommand } from "../core/text/text.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
-import { isTrusted, trust } from "../state/trust.ts";
 import { holdHangUp } from "../system/hang-up.ts";
+import { confirmCommands } from "./confirm.ts";
 import { Display } from "./display.ts";
 import { expandPrompt } from "./expand.ts";
 import { PiAgent } from "./pi-agent.ts";
@@ -100,7 +98,7 @@ export class ActiveLoop {
     if (!display) return shared;
     return {
       ...shared,
-      confirm: (fromFiles, typed) => this.confirm(fromFiles, typed),
+      confirm: (fromFiles, typed) => confirmCommands(ctx, fromFiles, typed, control.signal),
       async choose(title, options, signal) {
         const choice = await ctx.ui.select(title, options, { signal });
         return choice === undefined ? undefined : options.indexOf(choice);
@@ -111,16 +109,5 @@ export class ActiveLoop {
         onStart();
       },
     };
-  }
-
-  private async confirm(fromFiles: string[], typed: string[]): Promise<void> {
-    const { cwd, ui } = this.ctx;
-    const file = join(getAgentDir(), "ralph-trusted-commands");
-    const question = "This project's files name commands that the loop will run. Allow them?";
-    const list = fromFiles.map((command) => `$ ${wholeCommand(command)}`).join("\n");
-    if (!isTrusted(file, cwd, fromFiles) && !(await ui.confirm(question, list, { signal: this.control.signal }))) {
-      throw new Refusal("The project's commands were not allowed, so nothing was started.");
-    }
-    trust(file, cwd, [...fromFiles, ...typed]);
   }
 }

@@ -7,8 +7,8 @@ import type { Agent, Reply, Turn } from "../loop/agent.ts";
 import { diskReason } from "../system/errors.ts";
 import { runWatched } from "../system/process.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
-import { thisPi } from "./invocation.ts";
-import { fullName, priceWarnings, resolveModel } from "./models.ts";
+import { piLike } from "./like-this.ts";
+import { fullName, priceWarnings } from "./models.ts";
 
 /** An extension that leaves a timer or a socket open keeps a finished Pi alive. */
 const EXIT_WITHIN_MS = 2000;
@@ -32,29 +32,21 @@ interface Launch {
 
 /** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
 export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
-  const { modelRegistry } = ctx;
-  const model = resolveModel(ctx, options.model);
-  const { program, args, apiKey } = thisPi();
-  // Pi 0.73.1 has no trust, and rejects these flags.
-  const trusted = (ctx as { isProjectTrusted?(): boolean }).isProjectTrusted?.();
+  const { model, program, args, apiKey } = piLike(pi, ctx, options.model);
   const launch: Launch = {
     program,
     args: [
       ...args,
-      ...["-e", fileURLToPath(new URL("child-entry.ts", import.meta.url))],
-      ...["--provider", model.provider, "--model", fullName(model)],
-      ...(options.model === undefined ? ["--thinking", pi.getThinkingLevel()] : []),
-      ...(trusted === undefined ? [] : [trusted ? "--approve" : "--no-approve"]),
-      ...["--no-session", "-p", `/${CHILD_COMMAND}`],
+      "-e",
+      fileURLToPath(new URL("child-entry.ts", import.meta.url)),
+      "--no-session",
+      "-p",
+      `/${CHILD_COMMAND}`,
     ],
     folder: options.folder,
     project: ctx.cwd,
     model: fullName(model),
-    // `--api-key` is for one provider. Every other key the child finds itself, so that a login can be refreshed.
-    async apiKey() {
-      const auth = apiKey ? await modelRegistry.getApiKeyAndHeaders(model) : undefined;
-      return auth?.ok && auth.apiKey === apiKey ? apiKey : undefined;
-    },
+    apiKey,
   };
   return {
     reset: async () => {},

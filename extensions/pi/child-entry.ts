@@ -4,27 +4,9 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import { messageOf } from "../core/input/refusal.ts";
 import { CHILD_COMMAND, type ChildJob, type ChildResult, connectToParent } from "./child-channel.ts";
 import { routeEvents } from "./hooks.ts";
-import { fullName } from "./models.ts";
 import { PiAgent } from "./pi-agent.ts";
+import { prepareModel } from "./prepare-model.ts";
 import { textOf } from "./run-watch.ts";
-
-interface Keys {
-  setRuntimeApiKey(provider: string, key: string): unknown;
-  reload?(): void;
-}
-
-/** Does what `--api-key` does. The extension API has only `registerProvider`, whose key a stored login outranks. */
-async function prepareModel({ model, modelRegistry }: ExtensionCommandContext, job: ChildJob): Promise<void> {
-  if (!model || fullName(model) !== job.model)
-    throw new Error(`the second Pi chose ${model ? fullName(model) : "no model"} instead of ${job.model}.`);
-  const { authStorage, runtime } = modelRegistry as { authStorage?: Keys; runtime?: Keys };
-  // Pi 0.73.1 starts without the stored keys if another Pi holds their lock.
-  authStorage?.reload?.();
-  if (job.apiKey === undefined) return;
-  const keys = authStorage ?? runtime;
-  if (!keys?.setRuntimeApiKey) throw new Error("this Pi cannot hand on the key from --api-key. Use /login instead.");
-  await keys.setRuntimeApiKey(model.provider, job.apiKey);
-}
 
 function transcribed(message: Message): string {
   const lines = [`[${message.role}]`, textOf(message.content)];

@@ -4,17 +4,17 @@ import type { JournalEntry, Phase } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Control } from "../loop/control.ts";
 import { noticeFor, recapNotice } from "../report/notices.ts";
-import { isSuccess, summaryBody, summaryLines } from "../report/summary.ts";
 import { type LiveView, type WidgetLine, statusText, widgetLines } from "../report/widget.ts";
 import { legacyFocus } from "./legacy-run.ts";
-import { SUMMARY_TYPE, type Summary, type WithEntryRenderer, paint } from "./summary-view.ts";
+import { showSummary } from "./show-summary.ts";
+import { type WithEntryRenderer, paint } from "./summary-view.ts";
 
 const KEY = "ralph-loop";
 const BELL = "\x07";
 const SEPARATORS = ["  ", " · "];
 
 /** One line of the widget, less whatever does not fit. */
-function fit(line: WidgetLine, row: number, width: number, theme?: Theme): string {
+export function fit(line: WidgetLine, row: number, width: number, theme?: Theme): string {
   const join = (parts: WidgetLine) =>
     `${row ? "   " : " "}${parts.map(({ text, tone }) => (theme ? paint(theme, tone ?? (row ? "muted" : undefined), text) : text)).join(SEPARATORS[row])}`;
   let shown = line;
@@ -97,22 +97,9 @@ export class Display {
     this.ctx.ui.setWidget(KEY, undefined);
   }
 
-  /** A summary that stays in the session and is never sent to the model. */
   showEnding(record: LoopRecord): void {
-    const { pi, ctx, tui } = this;
-    const summary: Summary = {
-      lines: summaryLines(record, "/ralph", { withWarnings: true }),
-      body: summaryBody(record, "/ralph", { withWarnings: true }),
-      success: isSuccess(record.ending),
-      verified: record.ending?.verified ?? false,
-    };
-    // Sent to a busy Pi 0.73.1, a message would steer the user's own run.
-    const asMessage = !pi.registerEntryRenderer && ctx.isIdle();
-    if (asMessage) pi.sendMessage({ customType: SUMMARY_TYPE, content: [], display: true, details: summary });
-    else pi.appendEntry(SUMMARY_TYPE, summary);
-    const level = summary.success ? "info" : record.ending?.outcome === "error" ? "error" : "warning";
-    if (!tui || !(asMessage || pi.registerEntryRenderer)) ctx.ui.notify(summary.lines.join("\n"), level);
-    tui?.terminal.write(BELL);
+    showSummary(this.pi, this.ctx, record, { inTerminal: this.inTerminal });
+    this.tui?.terminal.write(BELL);
   }
 
   private live(view: Omit<LiveView, "stopping">): LiveView {

@@ -9,10 +9,12 @@ import { stopped } from "../core/journal/outcome.ts";
 import { ActiveLoop } from "./active-loop.ts";
 import { offerAsAnswer } from "./answer.ts";
 import type { CommandName } from "./command-names.ts";
+import { confirmCommands } from "./confirm.ts";
 import { navigateToBlank } from "./context.ts";
 import { expandPrompt } from "./expand.ts";
 import { routeEvents } from "./hooks.ts";
 import { modelJudge } from "./judge.ts";
+import { fullName } from "./models.ts";
 import { Output } from "./output.ts";
 import { refuseUnlessIdle } from "./pi-agent.ts";
 import { shellOf } from "./project-settings.ts";
@@ -39,6 +41,7 @@ export class Session {
   loop?: ActiveLoop;
   private latest?: ActiveLoop;
   private ended: Promise<unknown> = Promise.resolve();
+  private readonly attached: Host["attached"] = {};
   private readonly closing = new AbortController();
 
   constructor(private readonly pi: ExtensionAPI) {
@@ -89,6 +92,22 @@ export class Session {
       },
       startLoop: (request) => this.startLoop(request, ctx),
       shell: () => shellOf(ctx),
+      async likeThisPi() {
+        const [{ piLike }, { piArguments }] = await Promise.all([
+          import("./like-this.ts"),
+          import("../commands/hand-over.ts"),
+        ]);
+        const { program, args, model, apiKey } = piLike(pi, ctx);
+        return {
+          program,
+          args: [...args, ...piArguments([])],
+          access: { model: fullName(model), apiKey: await apiKey() },
+        };
+      },
+      ...(ctx.hasUI && {
+        attached: this.attached,
+        confirm: (fromFiles, typed) => confirmCommands(ctx, fromFiles, typed, signal),
+      }),
       judge: modelJudge(ctx, signal),
       expand: (text, literal) => expandPrompt(pi, text, literal),
       async blankContext(text) {

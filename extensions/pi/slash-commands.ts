@@ -1,13 +1,14 @@
 import { loopHelp } from "../commands/help.ts";
 import { invoke } from "../commands/invoke.ts";
-import { planCommand } from "../commands/start.ts";
+import { beginLoop, planCommand, wantsWorktree } from "../commands/start.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { parseLoopLine } from "../config/loop-line.ts";
 import { messageOf } from "../core/input/refusal.ts";
-import { oneLine } from "../core/text/text.ts";
+import { count, oneLine } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { attempt } from "../system/errors.ts";
 import { runningLoop } from "../tree/lock.ts";
 import type { ActiveLoop } from "./active-loop.ts";
 import type { CommandName } from "./command-names.ts";
@@ -31,7 +32,7 @@ export async function runSlashCommand(
     }
     case "ralph_mode": {
       const { flags, prompt } = parseLoopLine(line);
-      return host.startLoop({ kind: "start", prompt, flags: { tasks: true, ...flags } });
+      return beginLoop(host, { kind: "start", prompt, flags: { tasks: true, ...flags } });
     }
     case "spec":
     case "ux":
@@ -55,6 +56,8 @@ async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promi
   // "/loop resume --max 20" is surely no prompt.
   const resumesWithFlags = word === "resume" && rest[0]?.startsWith("--");
   if (line === "help" || line === "--help" || line === "-h") host.print(loopHelp(false));
+  else if (active && !resumesWithFlags && wantsWorktree(attempt(() => parseLoopLine(line).flags) ?? {}))
+    return beginLoop(host, { kind: "start", ...parseLoopLine(line) });
   else if (active && (line === "stop" || !(isAlias || resumesWithFlags))) {
     active.control.stop("Stopped by /loop.");
     active.display?.refresh();
@@ -62,8 +65,20 @@ async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promi
       line && line !== "stop" ? " The text after /loop started nothing; send it again once the loop has stopped." : "";
     host.print(`The loop will stop after the current iteration; Esc interrupts it.${ignored}`);
   } else if (isAlias || resumesWithFlags) return runSubcommand(word, line.slice(word.length), host);
-  else if (line === "") host.print(`${loopHelp(false)}\n${await lastLoop(host)}`);
-  else return host.startLoop({ kind: "start", ...parseLoopLine(line) });
+  else if (line === "") return bareLoop(host);
+  else return beginLoop(host, { kind: "start", ...parseLoopLine(line) });
+  return 0;
+}
+
+/** With no loop in this session's checkout. */
+async function bareLoop(host: Host): Promise<number> {
+  const open = await (await import("../commands/open-loops.ts")).openLoops(host.project);
+  const own = open.find(({ running, worktree }) => running && worktree.id === host.attached?.id);
+  if (own) return runSubcommand("stop", `--loop ${own.worktree.id}`, host);
+  const elsewhere =
+    open.length > 0 &&
+    `\n${count(open.length, "loop has", "loops have")} a worktree; ${host.prefix} status shows more.`;
+  host.print(`${loopHelp(false)}\n${elsewhere || (await lastLoop(host))}`);
   return 0;
 }
 

@@ -1,6 +1,6 @@
 import type { ExtensionAPI, Theme } from "@mariozechner/pi-coding-agent";
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
-import type { Line } from "../report/table.ts";
+import { type Line, inColumns } from "../report/lines.ts";
 
 export const SUMMARY_TYPE = "ralph-loop-summary";
 
@@ -40,6 +40,7 @@ export function registerSummaries(pi: WithEntryRenderer): void {
 
 function fitted(line: Line, width: number): string[] {
   if (line.kind === "row") return [truncateToWidth(line.cells, Math.max(1, width - line.mark.length), "…") + line.mark];
+  if (line.kind === "item") return inColumns(line, width, wrapTextWithAnsi);
   return wrapTextWithAnsi(line.text, Math.max(1, width - 2)).map((part, index) => (index ? `  ${part}` : part));
 }
 

@@ -1,31 +1,31 @@
 // What `ralph loop` has Pi load, whether or not the extension is installed there too.
-import { readFileSync, rmSync } from "node:fs";
 import * as host from "@mariozechner/pi-coding-agent";
+import { readHandover, takeHandover, watchParent } from "../commands/hand-over.ts";
 import { printError } from "../commands/headless.ts";
-import { HANDOVER, type Handover } from "../core/journal/handover.ts";
+import { HANDOVER } from "../core/journal/handover.ts";
 import { stopped } from "../core/journal/outcome.ts";
+import { prepareModel } from "./prepare-model.ts";
 import { trustsProject } from "./project-settings.ts";
 import { Session } from "./session.ts";
 
-const PARENT_CHECK_MS = 100;
 const UNTRUSTED =
   "Pi does not trust this project, so it ignores the settings, extensions and skills in .pi/ and .agents/. --approve trusts them for this run.";
 
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+type Trust = { trusted: "yes" | "no" | "undecided" };
+
+/** Pi 1.10.0 has these. */
+interface WithTrust {
+  ProjectTrustStore: new (agentDir: string) => { get(folder: string): boolean | null };
+  on(event: "project_trust", handler: () => Trust): void;
 }
 
-/** Neither the file nor its name is left for the agent's commands. */
-function takeHandover(): Handover {
-  const file = process.env[HANDOVER.variable] ?? "";
-  const handover = JSON.parse(readFileSync(file, "utf8")) as Handover;
-  delete process.env[HANDOVER.variable];
-  rmSync(file);
-  return handover;
+/** A worktree is trusted as the user's checkout is. */
+function sharedTrust(): Trust {
+  const { checkout } = readHandover();
+  const decision = checkout
+    ? new (host as unknown as WithTrust).ProjectTrustStore(host.getAgentDir()).get(checkout)
+    : null;
+  return { trusted: decision === null ? "undecided" : decision ? "yes" : "no" };
 }
 
 export default function terminalEntry(pi: host.ExtensionAPI): void {
@@ -33,20 +33,23 @@ export default function terminalEntry(pi: host.ExtensionAPI): void {
   const firstParent = process.ppid;
   // Pi 0.73.1 trusts every project, and would refuse the flag.
   if (!("ProjectTrustStore" in host)) pi.registerFlag("approve", { type: "boolean" });
+  else (pi as unknown as WithTrust).on("project_trust", sharedTrust);
   pi.registerCommand(HANDOVER.command, {
     description: "Runs the loop that the ralph command hands over",
     async handler(_line, ctx) {
-      const { request, parent } = takeHandover();
+      const { request, parent, access } = takeHandover();
       if (!trustsProject(ctx)) printError(UNTRUSTED);
-      // A loop whose `ralph` was killed must not go on unseen. A zombie still answers signals, but has lost its children.
-      const watch = setInterval(() => {
-        const { loop } = session;
-        if (!loop || (process.ppid === firstParent && isAlive(parent))) return;
-        clearInterval(watch);
-        loop.control.interrupt(stopped("The ralph command was killed."));
-      }, PARENT_CHECK_MS);
-      await session.perform(ctx, (host) => host.startLoop(request));
-      clearInterval(watch);
+      const stopWatching = watchParent(parent, firstParent, () => {
+        session.loop?.control.interrupt(
+          stopped(access ? "The Pi that started it was closed." : "The ralph command was killed."),
+        );
+        return session.loop !== undefined;
+      });
+      await session.perform(ctx, async ({ startLoop }) => {
+        if (access) await prepareModel(ctx, access);
+        return startLoop(request);
+      });
+      stopWatching();
     },
   });
 }

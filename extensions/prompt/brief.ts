@@ -1,6 +1,6 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
 import type { Iteration } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, listLabel, type ModeName, checkCommands } from "../core/journal/job.ts";
+import { DEFAULT_PROMISE, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
@@ -25,6 +25,7 @@ export function rules({ mode, canUndo, job: { settings, tasksFile, tasksTag, isC
     joinParts([
       wording(ROLES[mode], { promise, file: listLabel(tasksFile, tasksTag) }),
       wording("blocked"),
+      !plan && wording("concern"),
       commands.length > 0 && mode !== "tasks" && wording("checks", { commands: bullets(commands, 300) }),
       (isChecked ?? commands.length > 0) && wording("honest-tests"),
       settings.review && mode !== "tasks" && wording("review"),

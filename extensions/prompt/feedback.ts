@@ -40,3 +40,9 @@ export const workIsBack = (paths: readonly string[]) =>
 export const workIsInPatch = (conflicts: readonly string[], file: string, patch: string) =>
   `This task was begun earlier, but those changes conflict with later work in ${oneLine(someOf(conflicts), 300)}, so none is in place. ` +
   `Redo what still applies. The whole patch is in ${file}.\n${fenced(clip(patch, 4000))}`;
+
+export const mendConflicts = (files: readonly string[]) =>
+  `The user's newer commits were merged into this work. Resolve the conflicts, keeping what both sides meant, and leave no conflict markers: ${oneLine(someOf(files), 300)}`;
+
+export const mendMerge =
+  "The user's newer commits were merged into this work, and the checks fail on the result. Mend that, and keep what their commits meant.";

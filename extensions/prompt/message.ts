@@ -59,7 +59,7 @@ export async function composeMessage(
   const handsOn = mode !== "attempts";
   if (bare) {
     const tampered = handsOn && Boolean(record.iterations.at(-1)?.putBack.length);
-    return withBrief([...steering, tampered && feedback(record, false)]);
+    return withBrief([...steering, (tampered || Boolean(record.branch.failure)) && feedback(record, false)]);
   }
 
   return withBrief([

@@ -3,7 +3,7 @@ import type { Iteration, Standing } from "../core/journal/events.ts";
 import type { Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { patternFor } from "../core/rules/decide.ts";
-import { type TaskKind, taskKind, withoutMarkers } from "../core/rules/summaries.ts";
+import { withoutMarkers } from "../core/rules/summaries.ts";
 import { knowsCost } from "../core/rules/usage.ts";
 import { acceptances } from "../core/rules/verified.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
@@ -72,20 +72,6 @@ function verdictLines(record: LoopRecord): string[] {
   return more > 0 ? [...lines, `The log has ${count(more, "earlier verdict")} of this kind.`] : lines;
 }
 
-function taskLines(record: LoopRecord): string[] {
-  const done = acceptances(record);
-  const titles = (kind: TaskKind) => done.flatMap((it) => (taskKind(it) === kind ? [it.task?.title ?? ""] : []));
-  const kinds = (["verified", "reviewed", "unverified"] as const).filter((kind) => titles(kind).length > 0);
-  const named = (label: string, kind: TaskKind) =>
-    kinds.includes(kind) ? [oneLine(`${label}: ${someOf(titles(kind))}`, QUOTE_LENGTH)] : [];
-  if (done.length === 0) return [];
-  return [
-    `Tasks accepted: ${kinds.map((kind) => `${titles(kind).length} ${kind}`).join(", ")}`,
-    ...named("Reviewed tasks", "reviewed"),
-    ...named("Unverified tasks", "unverified"),
-  ];
-}
-
 function closingRunLine({ ending }: LoopRecord): string | undefined {
   if (!ending?.closingRun) return undefined;
   const { command, passed, headline, log } = ending.closingRun;
@@ -104,7 +90,6 @@ export function assuranceLines(record: LoopRecord): string[] {
       `Your originals lie over the agent's version of ${oneLine(someOf(record.judging.overlay.paths))} for one run. After a crash, resume puts it back.`,
     movedSinceJudged(record) && "After an undo or restore, the files are no longer those that were judged.",
     ...(ending?.outcome === "finished" ? quote("The agent's last words", lastWords) : []),
-    ...taskLines(record),
     ...verdictLines(record),
     ending?.outcome === "blocked" &&
       record.standing.review?.verdict === "FAIL" &&

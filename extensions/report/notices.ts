@@ -1,9 +1,10 @@
 import type { Iteration, JournalEntry } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, listLabel, type Job, checkCommands, projectCommandsOf } from "../core/journal/job.ts";
+import { DEFAULT_PROMISE, type Job, checkCommands, listLabel, projectCommandsOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { judgementLines, nothingChecks, unprotectHints } from "./assurance.ts";
+import { jobLine } from "./job-line.ts";
 import { questionLine, taskArgument } from "./questions.ts";
 import { names, refusedCommit, saveSentence, tookAway } from "./saves.ts";
 import { iterationLine } from "./table.ts";
@@ -62,7 +63,8 @@ function jobRows(job: Job): Row[] {
   const { checks, score, promise = job.ownPromise } = settings;
   const better = `${settings.minimize ? "lower" : "higher"} is better${settings.attempts ? "" : ", ratchet"}`;
   return [
-    ["prompt", oneLine(promptLine(job))],
+    ["prompt", oneLine(jobLine(job))],
+    ["branch", oneLine(job.worktree?.branch ?? "")],
     ["agent", wholeCommand(job.agentCommand ?? "")],
     ["tasks", oneLine(listLabel(job.tasksFile, job.tasksTag))],
     ["until", wholeCommand(settings.until ?? "")],
@@ -99,11 +101,6 @@ function iterationNotice(iteration: Iteration, record: LoopRecord): Notice {
     level: "info",
     inWidget: notes.length === 0,
   };
-}
-
-function promptLine({ plan, prompt }: Job): string {
-  if (plan) return `/${plan.kind} ${oneLine(plan.text, 90)}`;
-  return "file" in prompt ? `@${prompt.file}` : oneLine(prompt.text, 100);
 }
 
 export interface Notice {

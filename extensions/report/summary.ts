@@ -4,9 +4,11 @@ import { MARKS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatDuration } from "../core/text/units.ts";
 import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
-import { answerCommand, parkedQuestions } from "./questions.ts";
+import { type Line, inColumns, prose } from "./lines.ts";
+import { morningGroups, morningLines, tasksDone } from "./morning.ts";
+import { answerCommand, taskArgument } from "./questions.ts";
 import { refusedCommit, savesInSummary } from "./saves.ts";
-import { type Line, brokeAt, iterationTable, spending, textOf } from "./table.ts";
+import { brokeAt, iterationTable, spending } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
   complete: `${MARKS.verified} Complete`,
@@ -31,7 +33,13 @@ export function headline(record: LoopRecord): string {
   const { ending, iterations, elapsedMs } = record;
   const title = isSuccess(ending) && movedSinceJudged(record) ? `↶${titleOf(ending).slice(1)}` : titleOf(ending);
   const cost = spending(record);
-  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}`;
+  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}${branchNote(record)}`;
+}
+
+/** Empty for a loop in the user's checkout. */
+export function branchNote({ job, branch }: LoopRecord): string {
+  const state = branch.end?.how === "removed" ? "its worktree is gone" : (branch.end?.how ?? "not merged");
+  return job.worktree ? ` · ${oneLine(job.worktree.branch)}, ${state}` : "";
 }
 
 function ignoredMarker({ iterations, ending }: LoopRecord): string | undefined {
@@ -46,8 +54,6 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const lastTask = iterations.at(-1)?.task;
   const refusedBy = lastTask?.verdict === "refused" ? lastTask.verification : undefined;
   const failure = [refusedBy, ...standing.checks].find((check) => check?.passed === false);
-  const doneTasks = iterations.flatMap(({ task }) => (task?.verdict === "done" ? [task] : []));
-  const failedTasks = record.failedTasks.filter(({ key }) => !doneTasks.some((done) => done.key === key));
   const kept = iterations.filter(({ discarded, number }) => !discarded || number === record.winner);
   const browser = kept
     .flatMap(({ qa }) => qa?.layers ?? [])
@@ -70,13 +76,11 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
   const whole = [
-    ...failedTasks.map((task) => `Failed task "${oneLine(task.title, 200)}": ${task.reason}`),
     ...savesInSummary(record, prefix),
     ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
   ];
   return [
     ...(iterations.at(-1)?.planned?.lines ?? []),
-    ...parkedQuestions(record),
     ...assuranceLines(record),
     ...lines.flatMap((line) => (line ? [oneLine(line, 400)] : [])),
     ...whole.map((line) => oneLine(line)),
@@ -86,8 +90,10 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
 const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };
 
 /** What to type next. `prefix` is "ralph" or "/ralph". */
-export function nextSteps(record: LoopRecord, prefix: string): string {
-  const { ending, job } = record;
+export function nextSteps(record: LoopRecord, prefix: string, given?: string): string {
+  const { ending, job, branch } = record;
+  if (branch.end) return ["diff --all", "report"].map((step) => `${prefix} ${step} --loop ${record.id}`).join(" · ");
+  const loop = given ?? job.worktree?.branch;
   const success = isSuccess(ending);
   const hasUi = record.iterations.at(-1)?.planned?.hasUi ?? true;
   if (success && job.plan && prefix.startsWith("/")) return hasUi ? AFTER_PLAN[job.plan.kind] : "/ralph_mode";
@@ -96,32 +102,56 @@ export function nextSteps(record: LoopRecord, prefix: string): string {
     record.canUndo &&
     (record.iterations.some(({ changes }) => changes.length > 0) ||
       record.saves.some(({ kind }) => kind === "cut-off"));
+  const doubted = morningGroups(record).find(({ label }) => label === "Look at" && record.mode === "tasks")?.rows[0]
+    ?.about;
+  const diff = record.iterations.length === 0 ? "log" : record.iterations.length > 1 ? "diff --all" : "diff";
+  const undo = job.settings.attempts ? "restore N" : `undo ${brokeAt(record) ?? (job.tasksFile ? "--task TASK" : "N")}`;
   const steps = [
-    success && (changed && record.iterations.length > 0 ? "diff" : "log"),
-    changed && (job.settings.attempts ? "restore N" : `undo ${brokeAt(record) ?? "N"}`),
+    doubted && changed ? `diff --task ${taskArgument(doubted)}` : success && (changed ? diff : "log"),
+    changed && !job.worktree && undo,
     !success && answerCommand(record),
-    !success && `resume ${ending?.resumeWith ?? ""}`.trim(),
-    "report",
+    (!success || branch.failure) && `resume ${ending?.resumeWith ?? ""}`.trim(),
+    job.worktree ? (changed ? `merge${success ? "" : " --unfinished"}` : "discard") : "report",
   ];
-  return steps.flatMap((step) => (step ? [`${prefix} ${step}`] : [])).join(" · ");
+  const aimed = (step: string) => (loop ? step.replace(/^\S+/, (name) => `${name} --loop ${loop}`) : step);
+  return steps.flatMap((step) => (step ? [`${prefix} ${aimed(step)}`] : [])).join(" · ");
 }
 
 export function isSuccess(ending?: Ending): boolean {
   return ending?.outcome === "complete" || ending?.outcome === "finished";
 }
 
+/** What the ending and `status` lead with, below the headline. */
+export function morningScreen(record: LoopRecord, reason = ""): Line[] {
+  const done = tasksDone(record);
+  const rows = morningLines(record);
+  const lead = [done && !reason.includes(done) && done, oneLine(reason)].filter(Boolean).join(" · ");
+  return [...(lead ? [prose(lead)] : []), ...(rows.length > 0 ? [prose(""), ...rows, prose("")] : [])];
+}
+
+export interface SummaryOptions {
+  withWarnings: boolean;
+  /** What `--loop` must be given, where subcommands would mean another. */
+  loop?: string;
+  /** Of the window, if known. */
+  width?: number;
+}
+
 /** The lasting account of a loop that has ended, less its headline. */
-export function summaryBody(record: LoopRecord, prefix: string, { withWarnings }: { withWarnings: boolean }): Line[] {
-  const prose = (text: string): Line => ({ kind: "prose", text });
+export function summaryBody(record: LoopRecord, prefix: string, { withWarnings, loop }: SummaryOptions): Line[] {
+  const table = iterationTable(record, { compact: true });
   return [
-    prose(oneLine(record.ending?.reason ?? "Its process ended before the loop did.")),
-    ...iterationTable(record, { compact: true }),
+    ...morningScreen(record, record.ending?.reason ?? "Its process ended before the loop did."),
     ...remarks(record, prefix).map(prose),
     ...(withWarnings ? record.warnings.slice(-8).map((warning) => prose(oneLine(warning, 400))) : []),
-    prose(nextSteps(record, prefix)),
+    prose(`Next: ${nextSteps(record, prefix, loop)}`),
+    ...(table.length > 0 ? [prose(""), ...table] : []),
   ];
 }
 
-export function summaryLines(...args: Parameters<typeof summaryBody>): string[] {
-  return [headline(args[0]), ...summaryBody(...args).map((line) => `  ${textOf(line)}`)];
+export function summaryLines(record: LoopRecord, prefix: string, options: SummaryOptions): string[] {
+  const lines = summaryBody(record, prefix, options).flatMap((line) =>
+    inColumns(line, options.width && options.width - 2),
+  );
+  return [headline(record), ...lines.map((line) => line && `  ${line}`)];
 }

@@ -4,6 +4,7 @@ import { callsOn, passed, summaryOf } from "../core/rules/summaries.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
+import type { Line } from "./lines.ts";
 
 function verdictOf(iteration: Iteration): string {
   const verdict = passed(iteration);
@@ -55,11 +56,6 @@ export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): nu
     });
   return breaks.length > 0 ? Math.min(...breaks) : undefined;
 }
-
-/** A line of text. In a narrow window a row loses the end of its cells, never its mark; prose is wrapped. */
-export type Line = { kind: "prose"; text: string } | { kind: "row"; cells: string; mark: string };
-
-export const textOf = (line: Line) => (line.kind === "prose" ? line.text : line.cells + line.mark);
 
 /** With `compact`, iterations in a row that did no work share a line, and a long table loses its middle. */
 export function iterationTable(record: LoopRecord, { compact }: { compact: boolean }): Line[] {

@@ -1,8 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import { applyEntry } from "../core/journal/apply.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
-import { type LoopRecord, applyEntry, isUnfinished, startRecord } from "../core/journal/record.ts";
+import { type LoopRecord, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { diskReason } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { LiveCopy, reconcile, reconciledIds } from "./journal-copy.ts";
@@ -46,23 +47,29 @@ export function readEntries(project: string, id: string): JournalEntry[] {
   return entriesIn(readBytes(fileOf(project, id), Infinity) ?? Buffer.alloc(0), id);
 }
 
-export function readLastLoop(project: string): LoopRecord | undefined {
+export function readLastLoop(
+  project: string,
+  fits: (record: LoopRecord) => boolean = () => true,
+): LoopRecord | undefined {
   for (const id of loopIds(project).reverse()) {
     const record = readLoop(project, id);
-    if (record) return record;
+    if (record && fits(record)) return record;
   }
   return undefined;
 }
 
+/** The last that ran in this very folder. Those of worktrees that are gone are only kept here. */
+export const lastOwnLoop = (project: string) => readLastLoop(project, ({ branch }) => !branch.end);
+
 /** The last loop, unless it has nothing left to do. */
 export function unfinishedLoop(project: string): LoopRecord | undefined {
-  const record = readLastLoop(project);
+  const record = lastOwnLoop(project);
   return record && isUnfinished(record) ? record : undefined;
 }
 
 /** As `unfinishedLoop`, but a Refusal says why there is none. */
 export function resumable(project: string): LoopRecord {
-  const record = readLastLoop(project);
+  const record = lastOwnLoop(project);
   if (!record) throw new Refusal("There is no loop to resume.");
   if (!isUnfinished(record))
     throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);

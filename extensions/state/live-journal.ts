@@ -1,5 +1,6 @@
+import { applyEntry } from "../core/journal/apply.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
-import { type LoopRecord, applyEntry, startRecord } from "../core/journal/record.ts";
+import { type LoopRecord, startRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { JournalWriter, readLoop } from "./journal.ts";
 

@@ -41,6 +41,15 @@ export function pickTask(tasks: readonly Task[]): Pick {
   return { kind: "blocked", reason: sentences.join(" ") };
 }
 
+/** The open tasks whose dependencies are not all done. */
+export function waitingTasks(tasks: readonly Task[]) {
+  const byId = tasksById(tasks);
+  return tasks.flatMap(({ key, id, title, state, dependsOn }) => {
+    const unmet = dependsOn.filter((other) => byId.get(other)?.state !== "done");
+    return unmet.length > 0 && (state === "open" || state === "in-progress") ? [{ key, id, title, for: unmet }] : [];
+  });
+}
+
 /** Of tasks that share an id, an unfinished one stands for it, so that dependants wait for them all. */
 function tasksById(tasks: readonly Task[]): Map<string, Task> {
   const byId = new Map<string, Task>();
@@ -61,14 +70,16 @@ function whyUnmet(dependency: Task | undefined): string {
   return dependency.state === "other" ? " (skipped)" : "";
 }
 
+type Named = { id: Task["id"]; title: string; state?: Task["state"] };
+
 /** The task with this id or whole title, or else the only one whose title holds these words. Throws a Refusal. */
-export function taskCalled(tasks: readonly Task[], given: string, file: string): Task {
+export function taskCalled<T extends Named>(tasks: readonly T[], given: string, file: string): T {
   const normal = (text: string) => oneLine(text).normalize().toLowerCase();
   const wanted = normal(given).replace(/^["“](.*)["”]$/, "$1");
   const ways = [
-    ({ id }: Task) => id !== null && normal(String(id)) === wanted,
-    ({ title }: Task) => normal(title) === wanted,
-    ({ title }: Task) => wanted !== "" && normal(title).includes(wanted),
+    ({ id }: T) => id !== null && normal(String(id)) === wanted,
+    ({ title }: T) => normal(title) === wanted,
+    ({ title }: T) => wanted !== "" && normal(title).includes(wanted),
   ];
   const matches = ways.map((fits) => tasks.filter(fits)).find((found) => found.length > 0) ?? [];
   const unfinished = matches.filter(({ state }) => state !== "done");

@@ -4,8 +4,10 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { heldTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { leftOpen } from "./left-open.ts";
-import { type Pick as Choice, pickTask } from "./pick.ts";
+import { type Pick as Choice, pickTask, waitingTasks } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
+
+const WAITING_KEPT = 50;
 
 export interface TaskView {
   list: TaskList;
@@ -35,12 +37,14 @@ export async function viewTasks(
   const pick = pickTask(tasks);
   let accepted: Set<string> | undefined;
   const left = leftOpen(list, tasks, ({ key }) => (accepted ??= new Set(record?.accepted?.())).has(key));
+  const waiting = pick.kind === "blocked" ? waitingTasks(tasks).slice(0, WAITING_KEPT) : [];
   const tally: TaskTally = {
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,
     state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
     reason: whyNoTask(pick, list, setAside.size > 0),
     passedOver: left.names,
+    ...(waiting.length > 0 && { waiting }),
   };
   return { list, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
 }

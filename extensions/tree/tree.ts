@@ -33,7 +33,9 @@ export class Tree {
     readonly workspace: Workspace,
     readonly journal: LiveJournal,
   ) {
-    this.keeper = workspace.repository?.positions(journal.record.id);
+    const { id, job, branch } = journal.record;
+    // All worktrees share one stash, and the user goes on working while such a loop runs.
+    this.keeper = workspace.repository?.positions(id, { withStash: !job.worktree || Boolean(branch.end) });
   }
 
   /** The loop commits or rewinds here, so it must know the index and the stash too. */

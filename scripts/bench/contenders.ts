@@ -14,6 +14,8 @@ export interface Contender {
   stage: StageOptions;
   /** Starts a loop of at least that many iterations, and gives the id of the process that runs it. */
   start(stage: Stage, iterations: number): number | undefined;
+  /** Waits for a process that the stage did not start itself. */
+  finish?(stage: Stage): Promise<unknown>;
 }
 
 const work: Script = ({ run, step }) => (step === 0 ? bash(`echo ${run} >> work.txt`) : "Added a line.");
@@ -71,5 +73,6 @@ export function umpire(flags = ""): Contender {
     name: "pi-ralph-umpire",
     stage: { extensions: [EXTENSION], script: work },
     start: inPi((iterations) => `/loop --max ${iterations} ${flags} ${PROMPT}`),
+    finish: flags.includes("--worktree") ? (stage) => stage.ralph("log", "--follow") : undefined,
   };
 }

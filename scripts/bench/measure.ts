@@ -13,12 +13,12 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
-function sourceFiles(count: number): Files {
+export function sourceFiles(count: number): Files {
   const file = (index: number) => [`src/part${Math.floor(index / 100)}/file${index}.js`, `export default ${index};\n`];
   return Object.fromEntries(Array.from({ length: count }, (_, index) => file(index))) as Files;
 }
 
-async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
+export async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
   // The tests' compile cache would make Pi start faster than it does for users.
   const stage = await openStage({ ...options, env: { NODE_COMPILE_CACHE: undefined } });
   try {
@@ -50,6 +50,7 @@ export function measureLoop(line: PiLine, contender: Contender, iterations: numb
     const pid = contender.start(stage, iterations);
     await stage.model.run(iterations, LONG_ENOUGH_MS);
     const memory = peakMemory(pid);
+    await contender.finish?.(stage);
     const { requests } = stage.model;
     const runs = stage.model.runs();
     const gaps = runs.slice(1).map(({ at, n }) => at - requests[n - 2]!.answeredAt!);

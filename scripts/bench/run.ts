@@ -1,6 +1,7 @@
 // npm run bench [-- MEASURE...]: prints Markdown tables. docs/benchmarks.md has the method.
 import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
+import { measureBackground, measurePastLoops } from "./background.ts";
 import { alone, peer, shellLoop, umpire } from "./contenders.ts";
 import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
@@ -14,6 +15,9 @@ const ITERATIONS_BEFORE_STATUS = 10;
 const ITERATIONS_BEFORE_UNDO = 300;
 const UNDOS = 11;
 const LIST_READS = 15;
+const IGNORED_FILES = 10_000;
+const BACKGROUND_STARTS = 3;
+const PAST_LOOPS = 100;
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 const mb = (value: number) => `${value.toFixed(0)} MB`;
@@ -90,6 +94,31 @@ async function checkOutput(line: PiLine): Promise<void> {
   row("Memory added by 100 MB of check output", mb(extra), "50 MB", verdict(extra, 50));
 }
 
+async function background(line: PiLine): Promise<void> {
+  const { start, copy, background: took } = await measureBackground(line, IGNORED_FILES, BACKGROUND_STARTS);
+  const allowed = 1.5 * (start + copy);
+  row(
+    "`--background` returns",
+    ms(took),
+    `1.5× (Pi's start, ${ms(start)}, plus \`cp -a\`, ${ms(copy)}): ${ms(allowed)}`,
+    verdict(took, allowed),
+  );
+  const gapWith = async (flags: string) => median((await measureLoop(line, umpire(flags), ITERATIONS)).gaps);
+  const [here, there] = [await gapWith("--commit"), await gapWith("--worktree")];
+  row(
+    "Gap in a worktree",
+    ms(there),
+    `1.2× that with \`--commit\` in the checkout, ${ms(here)}`,
+    verdict(there, 1.2 * here),
+  );
+}
+
+async function pastLoops(): Promise<void> {
+  const { one, many } = await measurePastLoops(PAST_LOOPS, COMMAND_RUNS);
+  header("`ralph status`, 1 past loop", `${PAST_LOOPS} past loops`, "Target: 2×");
+  row(ms(one), `${ms(many)}, ${times(many / one)}`, verdict(many, 2 * one));
+}
+
 async function command(): Promise<void> {
   const { node, status, help, first } = await measureCommand(ITERATIONS_BEFORE_STATUS, COMMAND_RUNS);
   const againstNode = (value: number) => `${ms(value)}, ${times(value / node)}`;
@@ -119,8 +148,8 @@ function shortcuts(): void {
   for (const line of wrong) console.log(`\nMISSED: ${line}`);
 }
 
-const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput };
-const ONCE = { command, undo, lists, shortcuts };
+const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background };
+const ONCE = { command, past: pastLoops, undo, lists, shortcuts };
 const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
 const unknown = chosen.find((name) => !MEASURES.includes(name));

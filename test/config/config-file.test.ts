@@ -32,6 +32,7 @@ strikes = false
 commit = true
 requireVerified = true
 review = "big"
+setup = "npm ci"
 plansDir = "plans"
 
 [qa]
@@ -70,6 +71,7 @@ test("every key is read", () => {
       checks: ["npm test", "tsc"],
       promise: "TERMINÉ",
       tasks: "plan.md",
+      setup: "npm ci",
       plansDir: "plans",
       maxCost: 2.5,
       maxTokens: 2e6,

@@ -1,8 +1,9 @@
 // Builds loop records the way a journal does: from entries.
 import { parseLoopLine } from "../../extensions/config/loop-line.ts";
 import { DEFAULTS, withFlags } from "../../extensions/config/options.ts";
+import { applyEntry } from "../../extensions/core/journal/apply.ts";
 import { checkCommands } from "../../extensions/core/journal/job.ts";
-import { applyEntry, startRecord } from "../../extensions/core/journal/record.ts";
+import { startRecord } from "../../extensions/core/journal/record.ts";
 
 export const settingsOf = (line) => withFlags(DEFAULTS, parseLoopLine(line).flags);
 export const check = (command, passed, signature = passed ? null : "failure") => ({ command, passed, signature });

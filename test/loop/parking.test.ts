@@ -35,7 +35,7 @@ it("parks a task with its changes, goes on without its dependants, and takes it 
   const { code, stderr } = await project.loop("--tasks");
   expect([code, project.order(), project.read("shared")]).toEqual([5, "AC", "1\n2\n3\n4\nfive\n"]);
   expect(stderr).toMatch(
-    /Waiting: B for A \(parked\)[^]*Question on A "Build part A": Which token\?[^]*ralph note --task A ANSWER/,
+    /Waiting: B for A \(parked\)[^]*Needs you +A +Build part A +"Which token\?"[^]*ralph note --task A ANSWER/,
   );
   expect(project.briefs("C")[0]).not.toContain("Which token");
   expect((await status(project)).tasks.questions).toEqual([
@@ -79,7 +79,7 @@ it("ends after three parked in a row, and lists every question", async () => {
   const ids = ["A", "B", "C", "D"];
   const project = plan(Object.fromEntries(ids.map((id) => [id, [["true", asks(`What of ${id}?`)]]])), { ids });
   const { code, stderr } = await project.loop("--tasks");
-  expect([code, project.order(), stderr.match(/^ {2}Question on/gm).length]).toEqual([5, "ABC", 3]);
+  expect([code, project.order(), stderr.match(/ {2}"What of/g).length]).toEqual([5, "ABC", 3]);
 });
 
 it.each([

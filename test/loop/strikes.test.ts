@@ -9,7 +9,7 @@ describe("strikes", () => {
     const user = inProcess({ files: { "PRD.md": "# Ship the widget\n" }, script: ({ n }) => `Thought ${n}.` });
     const { code, stderr } = await user.loop(`${RED} Fix it`);
     expect(code, stderr).toBe(4);
-    expect(stderr).toMatch(/Stuck after 6 iterations[^]*1-6 +FAIL +no change[^]*Last failure: Error: still red/);
+    expect(stderr).toMatch(/Stuck after 6 iterations[^]*Last failure: Error: still red[^]*1-6 +FAIL +no change/);
 
     const [first, second, third, afterReset] = user.model.runs();
     expect(second.text).toContain("single smallest change");

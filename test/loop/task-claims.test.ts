@@ -32,7 +32,7 @@ describe("a claim on a task", () => {
     const runs = project.model.runs();
     expect(runs.map(taskOf)).toEqual(["One", "One", "Two", "Two"]);
     expect(runs[1]!.text).toContain('The task "One" was claimed with no change and nothing to verify it.');
-    expect([code, stderr]).toEqual([0, expect.stringContaining("Unverified tasks: One, Two")]);
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/Look at +One +not verified.*\n +Two +not verified/)]);
   });
 
   it("is not made by asking questions, and the question is shown", async () => {

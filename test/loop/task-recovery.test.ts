@@ -111,7 +111,7 @@ describe("a task loop", () => {
     const next = await project.ralph("context");
     const resumed = await project.ralph("resume");
     expect(next.stdout).toBe(`${project.model.runs()[9]!.last}\n`);
-    expect([resumed.code, resumed.stderr]).toEqual([0, expect.not.stringContaining("Failed task")]);
+    expect([resumed.code, resumed.stderr]).toEqual([0, expect.not.stringContaining("Needs you")]);
   });
 
   it("undoes the scoreboard with its list when git ignores both", async () => {

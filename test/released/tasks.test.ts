@@ -8,10 +8,11 @@ const CLAIM = "echo '<promise>COMPLETE</promise>'";
 describe("a task loop stored by 0.1.0", () => {
   it("has a status, which passes over the failed task", () => {
     const { ralph, status } = storedProject("tasks");
-    expect(ralph("status").split("\n").slice(0, 7)).toEqual([
+    expect(ralph("status").split("\n").filter(Boolean).slice(0, 8)).toEqual([
       "■ Stopped after 9 iterations · 3s",
-      "Stopped on request.",
-      "Tasks accepted: 1 verified",
+      "1 of 4 tasks done · Stopped on request.",
+      expect.stringMatching(/^Needs you +T2 .* failed: Stuck/),
+      expect.stringMatching(/^Verified +T1 by /),
       "Run 2 · 1 strike",
       "Tasks: 1 of 4 done in prd.json",
       "Next task: T3 Greet in French",

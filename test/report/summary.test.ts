@@ -24,24 +24,24 @@ it.each([
 ])("names the ending %j, and says what to type next", (ending, title, next) => {
   const lines = summary(loopOf("job").play(edit), ending);
   expect(lines[0]).toContain(title);
-  expect(lines.at(-1)).toBe(`  ${next} · /ralph report`);
+  expect(lines).toContain(`  Next: ${next} · /ralph report`);
 });
 
 it("marks where a check broke, joins idle iterations, and keeps the agent's words as text", () => {
   const loud = { ...edit, closingWords: "\x1b]0;title\x07\x1b[31mSearch\x1b[0m" };
   const loop = loopOf("--check t job").baseline();
   const lines = summary(loop.play({ ...edit, green: true }, loud, idle, idle, idle), { outcome: "stuck" });
-  expect(lines.slice(2, 6)).toEqual([
+  expect(lines.slice(-4)).toEqual([
     "  #    check  files      cost   summary",
     "  1    pass   1  +4 -1   $0.20  Edited.",
     "  2    FAIL   1  +4 -1   $0.20  Search  ← broke here",
     "  3-5  FAIL   no change  $0.30",
   ]);
-  expect(lines.at(-1)).toContain("/ralph undo 2");
+  expect(lines.at(-6)).toContain("/ralph undo 2");
 });
 
 it("stays on one screen after a thousand iterations", () => {
   const lines = summary(loopOf("--max 1000 job").play(...Array(1000).fill(edit)), { outcome: "finished" });
   expect(lines.length).toBeLessThan(24);
-  expect(lines.at(-3)).toMatch(/^ {2}1000 /);
+  expect(lines.at(-1)).toMatch(/^ {2}1000 /);
 });

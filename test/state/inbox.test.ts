@@ -35,7 +35,11 @@ test("no note is lost when several processes post at once", async () => {
 test("every limit that resume takes reaches a running loop", () => {
   const { dir } = scratch();
   const limits = [
-    ...new Map(flagOptions(false).flatMap((option) => (option.onResume ? [[option.key, option]] : []))).values(),
+    ...new Map(
+      flagOptions(false).flatMap((option) =>
+        option.onResume && option.key !== "background" ? [[option.key, option]] : [],
+      ),
+    ).values(),
   ];
   const line = limits
     .map(({ flags, value }) => (value ? `${flags[0]}=${value.placeholder === "TIME" ? "5m" : "5"}` : flags[0]))

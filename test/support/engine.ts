@@ -7,6 +7,7 @@ import type { Host } from "../../extensions/commands/subcommand.ts";
 import { subcommandNamed } from "../../extensions/commands/table.ts";
 import { readConfig } from "../../extensions/config/config-file.ts";
 import { messageOf } from "../../extensions/core/input/refusal.ts";
+import type { LoopRequest } from "../../extensions/core/journal/job.ts";
 import { stopped } from "../../extensions/core/journal/outcome.ts";
 import { plain } from "../../extensions/core/text/text.ts";
 import { locate } from "../../extensions/git/place.ts";
@@ -21,13 +22,13 @@ export type { Agent, Reply as AgentReply, Turn } from "../../extensions/loop/age
 export interface Surroundings {
   project: string;
   /** Does the work of any loop that the command starts, unless `--agent` names a program. */
-  agent: Agent;
+  agentIn(project: string): Agent;
   clock?: Clock;
   write(stream: "stdout" | "stderr", text: string): void;
 }
 
 /** Starts `ralph NAME ...`. `given` is a line as typed in Pi, or the words that a shell has split. */
-export function startCommand(name: string, given: string | string[], { project, agent, clock, write }: Surroundings) {
+export function startCommand(name: string, given: string | string[], { project, agentIn, clock, write }: Surroundings) {
   const control = new Control();
   const interrupted = new AbortController();
   const warn = (text: string) => write("stderr", `${plain(text)}\n`);
@@ -43,6 +44,19 @@ export function startCommand(name: string, given: string | string[], { project, 
     }
   }
 
+  async function runIn(project: string, request: LoopRequest) {
+    const program = request.kind === "start" && request.agentCommand;
+    const record = await runLoop(request, {
+      project,
+      control,
+      clock,
+      agent: program ? externalAgent(project, program) : agentIn(project),
+      vet: (settings) => (program ? budgetWarnings(program, settings) : []),
+      onEntry: (entry, soFar) => diverted(() => printEntry(entry, soFar)),
+    });
+    return diverted(() => printEnding(record));
+  }
+
   const host: Host = {
     project,
     warn,
@@ -55,18 +69,8 @@ export function startCommand(name: string, given: string | string[], { project, 
       warnings.forEach(warn);
       return settings;
     },
-    async startLoop(request) {
-      const program = request.kind === "start" && request.agentCommand;
-      const record = await runLoop(request, {
-        project,
-        control,
-        clock,
-        agent: program ? externalAgent(project, program) : agent,
-        vet: (settings) => (program ? budgetWarnings(program, settings) : []),
-        onEntry: (entry, soFar) => diverted(() => printEntry(entry, soFar)),
-      });
-      return diverted(() => printEnding(record));
-    },
+    startLoop: (request) => runIn(project, request),
+    runApart: (apart) => runIn(apart.project, apart.request),
   };
 
   const run = async () => invoke(subcommandNamed(name), given, host);

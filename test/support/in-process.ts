@@ -96,7 +96,7 @@ export function inProcess({
     ralphIn: (subfolder: string, name: string, ...words: string[]) =>
       start(name, words, project.path(subfolder)).finished(),
     /** `ralph NAME LINE` in a Node process of its own, which `kill("SIGKILL")` crashes. */
-    spawn: (name: "loop" | "resume", line = "") => keep(startApart(name, line, project.dir, ask)),
+    spawn: (name: string, line = "") => keep(startApart(name, line, project.dir, ask)),
   };
 }
 
@@ -118,7 +118,7 @@ function startHere(
   const { exitCode, interrupt } = startCommand(name, given, {
     project,
     clock,
-    agent: scriptedAgent(project, ask, models),
+    agentIn: (folder) => scriptedAgent(folder, ask, models),
     write(stream, text) {
       output[stream] += text;
       watch.changed();

@@ -40,7 +40,7 @@ interface User {
 export async function expectNight(user: User): Promise<void> {
   const night = await user.ralph("loop", "--tasks", "--max", "30");
   expect(night.code, night.stderr).toBe(5);
-  expect(night.stderr).toMatch(/Tasks accepted: 10 verified\n[^]*Failed task "Part T8".*encrypted/);
+  expect(night.stderr).toMatch(/Part T8 +failed: .*encrypted[^]*Verified +(T\d+, ){9}T\d+ by/);
   expect((await status(user)).tasks).toMatchObject({ done: 10, questions: [{ id: "T2", question: "Which token?" }] });
   expect(user.exists("T2-half")).toBe(false);
 
@@ -48,5 +48,5 @@ export async function expectNight(user: User): Promise<void> {
   await user.ralph("skip", "T8");
   const morning = await user.ralph("resume");
   expect([morning.code, user.exists("T2-half")], morning.stderr).toEqual([0, true]);
-  expect(morning.stderr).toContain("Tasks accepted: 11 verified");
+  expect(morning.stderr).toMatch(/Verified +(T\d+, ){10}T\d+ by/);
 }

@@ -29,10 +29,12 @@ export interface TaskTally {
   reason?: string;
   /** Titles of tasks that are neither done nor to be picked. */
   passedOver: string[];
+  /** The first of the tasks that cannot start, each with the ids that it waits for. */
+  waiting?: (TaskName & { for: string[] })[];
 }
 
 export type GateName =
-  "checks" | "skips" | "score" | "plan" | "verification" | "contract" | "qa" | "yardstick" | "review";
+  "checks" | "skips" | "merge" | "score" | "plan" | "verification" | "contract" | "qa" | "yardstick" | "review";
 
 /** How the job stands, at a baseline or after an iteration. */
 export interface Standing {
@@ -105,6 +107,8 @@ export interface Work extends Run {
   claimed: boolean;
   /** The agent's reason for needing a person. */
   blocked?: string;
+  /** What it wants the user to know. */
+  concern?: string;
   /** A marker in its words that did not count. */
   ignoredMarker?: string;
   putBack: { path: string; reason: string }[];
@@ -160,6 +164,20 @@ export interface Save {
   byHand: boolean;
 }
 
+/** The user's branch has been brought into the worktree, and the result is not fit to land. */
+export interface MergeFailure {
+  conflicts: string[];
+  /** The commands that failed. */
+  failing: string[];
+}
+
+export interface WorktreeEnd {
+  /** "removed": by someone else, who left the branch. */
+  how: "merged" | "discarded" | "removed";
+  /** The branch's last. */
+  commit?: string;
+}
+
 /** One line of the journal, less its time. docs/file-formats.md describes them. */
 export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
@@ -186,6 +204,10 @@ export type LoopEvent =
   | { type: "review"; review: Review; again?: boolean }
   | { type: "picked"; number: number; reason: string }
   | { type: "commit"; commit: string; added: string[] }
+  // All the work in a worktree is on its branch, with the files as in `snapshot`. `commit` is set if that took one.
+  | { type: "branch-saved"; snapshot: SnapshotId; commit?: string }
+  | ({ type: "merge-failed" } & MergeFailure)
+  | ({ type: "worktree-end" } & WorktreeEnd)
   | { type: "commit-refused"; reason: string; log?: string }
   | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
@@ -207,6 +229,8 @@ export type LoopEvent =
   | { type: "iteration"; iteration: Iteration }
   | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
+  // After an undo or restore. `reopened` are the keys of accepted tasks that are no longer done.
+  | { type: "tasks-moved"; tasks: TaskTally; reopened: string[] }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
   // `typed`: said to the agent during a run.
   | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean }

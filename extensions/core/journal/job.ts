@@ -40,9 +40,16 @@ export type LoopRequest = {
       plan?: Plan;
       agentCommand?: string;
       model?: string;
+      /** For a worktree: the job as the user's checkout gave it, and the id that the worktree was made under. */
+      prepared?: DefinedJob & { id: string };
     }
   | { kind: "resume"; flags: Partial<Settings> }
 );
+
+export interface DefinedJob {
+  job: Job;
+  warnings: string[];
+}
 
 /** A task list, with all that decides how its bytes are read. */
 export interface ListName {
@@ -85,6 +92,8 @@ export interface Job {
   isChecked?: boolean;
   /** The project's own, where nothing checks the loop. */
   testCommand?: string;
+  /** Set for a loop in a worktree of its own. `checkout` is the user's project. */
+  worktree?: { branch: string; checkout: string };
 }
 
 export type ModeName = "plain" | "tasks" | "attempts" | "ratchet" | "plan";
@@ -127,8 +136,8 @@ export function closingCommand({ tasksFile, testCommand }: Job): string | undefi
 
 /** The commands that come from project files, so that the user must trust them. */
 export function projectCommandsOf(job: Job): string[] {
-  const closing = closingCommand(job);
-  return closing ? [...job.shownCommands, closing] : job.shownCommands;
+  const { setup, worktree } = job.settings;
+  return [...job.shownCommands, ...[closingCommand(job), worktree && setup].flatMap((command) => command || [])];
 }
 
 /** Every command that the loop is going to run. */

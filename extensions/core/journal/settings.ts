@@ -62,6 +62,11 @@ export interface Settings {
   /** True, or a model, reviews every completion. False reviews nothing. Unset reviews disputes. */
   review?: boolean | string;
   requireVerified?: boolean;
+  /** Only as flags. The second implies the first. */
+  worktree?: boolean;
+  background?: boolean;
+  /** Runs in a new worktree, before the loop. */
+  setup?: string;
   plansDir: string;
   qa: QaSettings;
   hooks: Partial<Record<HookName, string>>;

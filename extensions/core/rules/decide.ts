@@ -77,7 +77,7 @@ function completion(record: LoopRecord): Ending | undefined {
   };
 }
 
-function blockage({ job, latest, standing, timesPutBack, talk }: LoopRecord): Ending | undefined {
+function blockage({ job, latest, standing, timesPutBack, talk, branch }: LoopRecord): Ending | undefined {
   if (talk.parkedInARow >= PARKED_TO_BLOCK)
     return { outcome: "blocked", reason: `${PARKED_TO_BLOCK} tasks in a row need a person.` };
   if (latest?.halt) return { outcome: "blocked", reason: latest.halt };
@@ -89,6 +89,8 @@ function blockage({ job, latest, standing, timesPutBack, talk }: LoopRecord): En
     const reason = `${path} was put back ${PUT_BACKS_TO_BLOCK} times. If the job has to change it, allow that with --unprotect.`;
     return { outcome: "blocked", reason, resumeWith: `--unprotect "${patternFor(path, job.prefix)}"` };
   }
+  // What a merge broke needs no task to be mended.
+  if (branch.failure && !allPass(standing)) return undefined;
   return standing.tasks?.state === "blocked" ? { outcome: "blocked", reason: standing.tasks.reason ?? "" } : undefined;
 }
 
@@ -130,6 +132,7 @@ function courseRun(record: LoopRecord): Ending | undefined {
       : undefined;
   }
   if (job.hasGoal) return undefined;
+  if (record.branch.failure) return latest && allPass(record.standing) ? finished("The merge is mended.") : undefined;
   // A reply that the budget cut off did not run its course.
   if (latest?.cutShort === "budget") return undefined;
   if (atCap) return finished(`Ran all ${count(iterations.length, "iteration")}.`);

@@ -1,5 +1,6 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { withoutConcerns } from "../replies/concern.ts";
 import { clip, oneLine, someOf } from "../text/text.ts";
 import { qaConfirms } from "./verified.ts";
 
@@ -19,7 +20,7 @@ export const withoutMarkers = (words: string) => words.replace(/[*`]*<promise>[^
 /** One line on what the iteration did: the first line of its closing words that says something. */
 export function summaryOf({ closingWords, cutShort }: Work): string {
   if (cutShort) return CUT_SHORT[cutShort];
-  const lines = withoutMarkers(closingWords).split("\n");
+  const lines = withoutConcerns(withoutMarkers(closingWords)).split("\n");
   return oneLine(
     lines.find((line) => /[\p{L}\p{N}]/u.test(line) && !/^#|:\s*$/.test(line)) ?? lines.join(" "),
     200,

@@ -3,6 +3,7 @@ import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { CLAIM_REFUSED } from "../../prompt/feedback.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
 import type { Gate } from "../gates/gate.ts";
+import { mergeGate } from "../gates/merge.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 import { qaGate } from "../gates/qa.ts";
 import { type ReviewOptions, reviewGate } from "../gates/review.ts";
@@ -29,7 +30,7 @@ export const plainMode = (loop: Loop): Mode => ({
 /** The gates of a job that is judged as a whole. */
 export function jobGates(loop: Loop, qaRunsWhen: Gate["when"]): Gate[] {
   const subject = () => ({ earlier: loop.record.iterations.filter(({ discarded }) => !discarded) });
-  return [checksGate(loop), skipsGate(loop), scoreGate(loop), qaGate(loop, qaRunsWhen, subject)];
+  return [checksGate(loop), skipsGate(loop), mergeGate(loop), scoreGate(loop), qaGate(loop, qaRunsWhen, subject)];
 }
 
 /** Those that only work which would otherwise be accepted has to pass. */

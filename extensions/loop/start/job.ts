@@ -3,6 +3,7 @@ import { withFlags } from "../../config/options.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import {
   DEFAULT_PROMISE,
+  type DefinedJob,
   type Job,
   LIST_RULES,
   type LoopRequest,
@@ -22,11 +23,6 @@ import { resolvePatterns } from "../../tree/patterns.ts";
 import type { Frontend } from "../frontend.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;
-
-export interface DefinedJob {
-  job: Job;
-  warnings: string[];
-}
 
 const PLAN_ITERATIONS = 3;
 export const NO_MODEL_FOR_PROGRAM =

@@ -1,6 +1,12 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { JOURNAL_VERSION } from "../../core/journal/events.ts";
-import { type LoopRequest, commandsOf, projectCommandsOf, runsTrials } from "../../core/journal/job.ts";
+import {
+  type DefinedJob,
+  type LoopRequest,
+  commandsOf,
+  projectCommandsOf,
+  runsTrials,
+} from "../../core/journal/job.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
 import { recoverFromCrash } from "../../history/recover.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
@@ -21,7 +27,7 @@ import { Processes } from "../processes.ts";
 import { vetStandIns } from "../steps/models.ts";
 import { vetReviewer } from "../steps/review.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
-import { type DefinedJob, defineJob } from "./job.ts";
+import { defineJob } from "./job.ts";
 import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
 
 /** Takes the lock and opens the journal. When it throws, nothing has been started. */
@@ -32,8 +38,10 @@ export async function openLoop(
   const { project } = frontend;
   surviveSizeLimit();
   const place = await locate(project);
-  const defined = request.kind === "start" ? await defineJob(project, request, frontend.expand) : undefined;
-  const id = defined ? newLoopId(project, new Date()) : resumable(project).id;
+  const prepared = request.kind === "start" ? request.prepared : undefined;
+  const defined =
+    request.kind === "start" ? (prepared ?? (await defineJob(project, request, frontend.expand))) : undefined;
+  const id = prepared?.id ?? (defined ? newLoopId(project, new Date()) : resumable(project).id);
   const taken: ((() => void) | undefined)[] = [];
   const release = () => taken.toReversed().forEach((giveBack) => giveBack?.());
   try {

@@ -1,6 +1,7 @@
 import { Refusal } from "../../core/input/refusal.ts";
+import { withEntries } from "../../core/journal/apply.ts";
 import { commandsOf, runsTrials } from "../../core/journal/job.ts";
-import { type LoopRecord, withEntries } from "../../core/journal/record.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { cap } from "../../core/rules/decide.ts";

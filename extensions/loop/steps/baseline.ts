@@ -4,8 +4,10 @@ import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { wholeCommand } from "../../core/text/text.ts";
+import { commitToBranch } from "../../tree/branch.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
+import { mergeGate } from "../gates/merge.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
 import type { Loop } from "../loop.ts";
@@ -17,16 +19,19 @@ const EDITS_KEPT = 100;
 export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
   const { record, tree } = loop;
   // Asked before the loop writes anything, so that only the user's own work is on the list.
-  const uncommitted = loop.settings.commit ? await tree.repository?.uncommittedPaths() : undefined;
+  const uncommitted =
+    loop.settings.commit && !loop.job.worktree ? await tree.repository?.uncommittedPaths() : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
   const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths)));
   const usersOwn = await withoutUndone(loop, changed);
   noteAdopted(loop, usersOwn);
+  // In the loop's own worktree, what the user changes belongs to the branch too.
+  if (usersOwn.length > 0) await commitToBranch(tree, "Keep changes made by hand", (path) => usersOwn.includes(path));
   const theirs = new Set([...record.userPaths, ...usersOwn]);
   const allTheirs = record.firstStanding === undefined || record.landed;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
-  const gates = [checksGate(loop), skipsGate(loop), earlierQaGate(loop), scoreGate(loop)];
+  const gates = [checksGate(loop), skipsGate(loop), mergeGate(loop), earlierQaGate(loop), scoreGate(loop)];
   const start = await tree.look();
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));

@@ -1,7 +1,8 @@
 import { messageOf } from "../../core/input/refusal.ts";
+import { applyEntry } from "../../core/journal/apply.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
-import { applyEntry } from "../../core/journal/record.ts";
 import { setPaused } from "../../state/inbox.ts";
+import { saveBranch } from "../../tree/branch.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import { withClosingRun } from "./closing-run.ts";
@@ -26,6 +27,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
   await attempt(() => readSteering(loop));
   await attempt(() => setPaused(journal.home, false));
   await attempt(async () => (ending = await withClosingRun(loop, ending)));
+  if (loop.job.worktree) await attempt(() => saveBranch(loop.tree));
   const atCap =
     record.iterations.length >= loop.settings.maxIterations &&
     (ending.outcome === "limit" || ending.outcome === "finished");

@@ -1,6 +1,7 @@
 import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine, wholeCommand } from "../../core/text/text.ts";
+import { judgementLines } from "../../report/assurance.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
 import type { Loop } from "../loop.ts";
 
@@ -9,7 +10,18 @@ export function commitWork(
   iteration: Settled,
 ): Promise<string | undefined> {
   const subject = oneLine(iteration.task?.title ?? (summaryOf(iteration) || `Iteration ${iteration.number}`), 72);
-  const message = `${subject}\n\nIteration ${iteration.number} of the loop ${record.id}.`;
+  const message = `${subject}\n\n${whatWasChecked(iteration)}\nIteration ${iteration.number} of the loop ${record.id}.`;
   const options = { signal: control.signal, timeoutMs: settings.checkTimeout, env: processes.env };
   return commitAgentsWork(tree, iteration, message, options);
+}
+
+function whatWasChecked({ checks, task, qa, disputes, review }: Settled): string {
+  const lines = [
+    ...[...checks, ...(task?.verification ? [task.verification] : [])].map(
+      ({ command, passed }) => `${passed ? "Passed" : "Still fails"}: ${oneLine(wholeCommand(command), 200)}`,
+    ),
+    ...(qa ? [`QA: ${qa.verdict}`] : []),
+    ...judgementLines({ checks, objections: [], disputes, review }, 200),
+  ];
+  return lines.join("\n") || "Nothing checked this.";
 }

@@ -3,6 +3,7 @@ import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName, isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
+import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { clip, oneLine, plain } from "../../core/text/text.ts";
 import { adviceOnCutShort, adviceOnMarker, adviceOnPutBack } from "../../prompt/feedback.ts";
@@ -116,7 +117,7 @@ async function changedNested({ workspace }: Tree, before?: Map<string, string>):
 function readWords(
   text: string,
   { settings, ownPromise }: Job,
-): Pick<Work, "closingWords" | "claimed" | "blocked" | "ignoredMarker"> {
+): Pick<Work, "closingWords" | "claimed" | "blocked" | "concern" | "ignoredMarker"> {
   const promise = settings.promise ?? DEFAULT_PROMISE;
   const usual = readMarker(text, promise);
   const marker = usual.kind === "none" && ownPromise ? readMarker(text, ownPromise) : usual;
@@ -126,6 +127,7 @@ function readWords(
     closingWords:
       Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
     claimed: marker.kind === "claim",
+    concern: concernIn(text),
     ignoredMarker: marker.kind === "none" ? ignoredMarker(text, promise) : undefined,
     blocked: marker.kind === "blocked" ? oneLine(marker.reason, 600) : undefined,
   };

@@ -3,7 +3,7 @@ import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { movedSinceJudged } from "../assurance.ts";
-import { headline, nextSteps, remarks } from "../summary.ts";
+import { branchNote, headline, nextSteps, remarks } from "../summary.ts";
 import { brokeAt } from "../table.ts";
 import { type Content, type Markup, type Tone, bullets, code, definitions, html, section } from "./markup.ts";
 import { type Subject, commandFor } from "./subject.ts";
@@ -33,7 +33,9 @@ export function header(subject: Subject): Markup {
     ? `This page shows the loop as it stood at ${clock(now)}.`
     : (record.ending?.reason ?? "Its process ended before the loop did.");
   return html`<header>
-    <p class="quiet"><bdi>${projectName}</bdi> · ${day(record.startedAt)}, ${clock(record.startedAt)}</p>
+    <p class="quiet">
+      <bdi>${projectName}</bdi> · ${day(record.startedAt)}, ${clock(record.startedAt)}${branchNote(record)}
+    </p>
     <h1 class="${toneOf(subject)}">${titleOf(subject)}</h1>
     <p class="reason">${clip(reason, REASON_BYTES)}</p>
     <dl class="totals">${totals(subject)}</dl>
@@ -73,16 +75,21 @@ export function briefing(subject: Subject): Markup {
   const lines = [
     ...(broke ? [link(broke, `A check that had passed has failed since iteration ${broke}.`)] : []),
     ...(record.winner ? [link(record.winner, `Attempt ${record.winner} won.`)] : []),
-    // These have places of their own on the page.
-    ...remarks({ ...record, canUndo: subject.canUndo }).filter((remark) => !/^(Score:|Failed task) /.test(remark)),
+    // It has a place of its own on the page.
+    ...remarks({ ...record, canUndo: subject.canUndo }).filter((remark) => !remark.startsWith("Score: ")),
     ...record.warnings.slice(-5).map((warning) => oneLine(warning, 400)),
   ];
   const worthKnowing = lines.length > 0 && section("know", "Worth knowing", bullets(lines));
   return html`<div class="briefing">${worthKnowing}${whatNext(subject)}</div>`;
 }
 
-/** By the first word of the command. */
+/** By the first words of the command. */
 const MEANINGS: Record<string, string> = {
+  "diff --all": "shows all that the loop changed",
+  "diff --task": "shows what that task changed",
+  "undo --task": "takes back one task, and keeps the later ones",
+  merge: "brings the work onto your branch, if the checks pass there",
+  note: "answers the question",
   undo: "puts the files back as they were before that iteration",
   restore: "puts the files as they were after that attempt",
   resume: "goes on from where the loop stopped",
@@ -104,13 +111,15 @@ function whatNext(subject: Subject): Content {
   const { record, prefix, running, isLast, canUndo } = subject;
   const commands = running
     ? ["status", record.paused ? "resume" : "pause", "stop"].map((verb) => `${prefix} ${verb}`)
-    : nextSteps(record, prefix).split(" · ");
+    : nextSteps(record, prefix, "").split(" · ");
   const steps = commands.flatMap((command): [Content, Content][] => {
     const words = command.startsWith(`${prefix} `) ? command.slice(prefix.length + 1) : command;
     const verb = words.split(" ", 1)[0]!;
+    const meaning = MEANINGS[words.split(" ", 2).join(" ")] ?? MEANINGS[verb] ?? [];
     if (verb === "report" || (NEED_SNAPSHOTS.includes(verb) && !canUndo)) return [];
-    if (TAKE_A_LOOP.includes(verb)) return [[code(commandFor(subject, words)), MEANINGS[verb] ?? []]];
-    return isLast ? [[code(command), MEANINGS[verb] ?? []]] : [];
+    if (record.branch.end) return [[code(command), meaning]];
+    if (TAKE_A_LOOP.includes(verb) || record.job.worktree) return [[code(commandFor(subject, words)), meaning]];
+    return isLast ? [[code(command), meaning]] : [];
   });
   return steps.length > 0 && section("next", "What to type next", definitions("next", steps));
 }

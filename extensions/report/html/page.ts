@@ -4,6 +4,7 @@ import { renderTemplate } from "../../system/templates.ts";
 import { charts } from "./charts.ts";
 import { jobSection } from "./job.ts";
 import { Room, code, html } from "./markup.ts";
+import { morning } from "./morning.ts";
 import { briefing, header, titleOf } from "./overview.ts";
 import type { Subject } from "./subject.ts";
 import { taskSection } from "./tasks.ts";
@@ -15,7 +16,9 @@ export async function reportPage(subject: Subject): Promise<string> {
   const { record, projectName, now } = subject;
   const steps = await timeline({ ...subject, room: new Room() });
   const body = html`${header(subject)}
-    <main>${[jobSection(record.job), briefing(subject), charts(record), taskSection(subject), steps]}</main>
+    <main>
+      ${[morning(record), briefing(subject), jobSection(record.job), charts(record), taskSection(subject), steps]}
+    </main>
     <footer>
       Written by pi-ralph-umpire on ${day(now)} at ${clock(now)} ${zone(now)}, from
       ${code(`${RECORDS.journal}/${record.id}.jsonl`)}.

@@ -45,5 +45,7 @@ export interface Draft extends Subject {
 
 /** A subcommand such as "diff 3", as the user must type it to reach this loop. */
 export function commandFor({ prefix, isLast, record }: Subject, words: string): string {
-  return `${prefix} ${words}${isLast ? "" : ` --loop ${record.id}`}`;
+  const flag = isLast ? "" : ` --loop ${record.id}`;
+  // All that follows a note's flags is its text.
+  return words.startsWith("note ") ? `${prefix} note${flag}${words.slice("note".length)}` : `${prefix} ${words}${flag}`;
 }

@@ -19,7 +19,7 @@ describeWithBrowser("the judge", () => {
     const costlyClaim = { text: CLAIM, usage: { input: 3_000_000 } };
     const project = await judgedProject({ script: perRun([write("index.html", "1"), costlyClaim]) });
     const { stderr } = await project.loop("--tasks --max-cost 2");
-    expect(stderr).toMatch(/The budget has run out[^]*Unverified tasks: Build page T1/);
+    expect(stderr).toMatch(/The budget has run out[^]*Build page T1 +not verified/);
     expect(project.model.requests).toHaveLength(2);
     expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({
       verdict: "could-not-run",

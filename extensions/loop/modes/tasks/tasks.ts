@@ -9,6 +9,7 @@ import { markTask, syncScoreboard } from "../../../tasks/mark.ts";
 import { taskName } from "../../../tasks/pick.ts";
 import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
+import { mergeGate } from "../../gates/merge.ts";
 import type { Judgement } from "../../gates/pipeline.ts";
 import { qaGate } from "../../gates/qa.ts";
 import { contractGate, verificationGate } from "../../gates/task.ts";
@@ -56,7 +57,9 @@ export function tasksMode(loop: Loop): Mode {
         earlierWork: task && (await setAsideWork(loop, task)),
         mend: () => reviewList(loop, handed),
         // With every task done, an iteration is only there to turn the checks green.
-        gates: task ? taskGates(loop, task) : [checksGate(loop), skipsGate(loop), ...lastGates(loop, "green")],
+        gates: task
+          ? taskGates(loop, task)
+          : [checksGate(loop), skipsGate(loop), mergeGate(loop), ...lastGates(loop, "green")],
         abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
         async settle(candidate, judgement) {
           const settled = task ? await settleTask(loop, task, candidate, judgement) : judged(candidate, judgement);
@@ -85,6 +88,7 @@ function taskGates(loop: Loop, task: Task): Gate[] {
     // A check that was red when the task began gates only the loop's completion.
     checksGate(loop, loop.record.task?.redChecks),
     skipsGate(loop),
+    mergeGate(loop),
     verificationGate(loop, task),
     contractGate(loop, task),
     qaGate(loop, "claimed", subject),

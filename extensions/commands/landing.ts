@@ -1,0 +1,143 @@
+// What becomes of the work in a worktree: merge, pr and discard.
+import { Refusal } from "../core/input/refusal.ts";
+import { runsTrials } from "../core/journal/job.ts";
+import { cap } from "../core/rules/decide.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
+import { jobLine } from "../report/job-line.ts";
+import { tasksInPlace } from "../report/morning.ts";
+import { isSuccess } from "../report/summary.ts";
+import { readLastLoop } from "../state/journal.ts";
+import type { Caller } from "../worktree/commands.ts";
+import type { Held } from "../worktree/open.ts";
+import { callerOf } from "./caller.ts";
+import { LOOP_OPTION } from "./chosen-loop.ts";
+import { type OpenLoop, isCalled, nameNeeded, openLoops, whichOne } from "./open-loops.ts";
+import type { Host, Input, Subcommand } from "./subcommand.ts";
+
+interface Chosen extends OpenLoop {
+  caller: Caller;
+  /** A subcommand, as the user must type it to reach this loop. */
+  typed(name: string): string;
+}
+
+async function choose({ options }: Input, host: Host): Promise<Chosen> {
+  const { project, prefix } = host;
+  const open = await openLoops(project);
+  const given = options.loop?.toString();
+  const fitting =
+    given === undefined ? open : open.filter(({ worktree }) => isCalled(given, worktree.id, worktree.branch));
+  const [loop, another] = fitting;
+  if (another) throw whichOne(fitting, "are not merged");
+  if (!loop) {
+    const last = readLastLoop(project);
+    const home = !last?.branch.end && last?.job.worktree?.checkout;
+    if (home) throw new Refusal(`This is the loop's worktree. Type that in ${home}.`);
+    throw new Refusal(
+      `${given === undefined ? "No loop" : `No loop "${oneLine(given, 80)}"`} has a worktree here. --worktree and --background give a loop one.`,
+    );
+  }
+  const { homeOf } = await import("../worktree/remove.ts");
+  const name = nameNeeded(project, open, loop);
+  return {
+    ...loop,
+    caller: callerOf(host, homeOf(project, loop.worktree)),
+    typed: (command) => `${prefix} ${command}${name && ` --loop ${name}`}`,
+  };
+}
+
+async function holding<T>(
+  { caller, worktree }: Chosen,
+  use: (held: Held) => Promise<T>,
+  options?: { anyState: boolean },
+) {
+  return (await import("../worktree/open.ts")).holding(caller.checkout, worktree, use, options);
+}
+
+async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
+  const { removeWorktree, rescueFolder } = await import("../worktree/remove.ts");
+  const made = await removeWorktree(caller.checkout, worktree, { how, commit });
+  if (made.length > 0)
+    caller.say(
+      `Files from the worktree that git does not hold are kept in ${rescueFolder(worktree.id)}/: ${someOf(made, 20)}.`,
+    );
+}
+
+function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): string {
+  const { tasksFile, settings } = record.job;
+  // The loop cannot read a list that is in conflict, and trials start from the files of the first start.
+  const isByHand = runsTrials(settings) || conflicts.includes(`${worktree.prefix}${tasksFile}`);
+  const resume = `${typed("resume")} ${cap(record)?.resumeWith ?? ""}`.trim();
+  const remedy = isByHand ? "Mend it" : `${resume} hands it to the agent, or mend it yourself`;
+  return `Nothing of yours has changed. ${remedy} in ${worktree.root}. Then merge again.`;
+}
+
+const merge: Subcommand = {
+  name: "merge",
+  summary: "Bring a worktree's work onto your branch, if the checks pass there",
+  options: { "--unfinished": "Even if the loop did not reach its goal", ...LOOP_OPTION },
+  async run(input, host) {
+    const chosen = await choose(input, host);
+    const { record, worktree, caller, running, typed } = chosen;
+    if (!running && !isSuccess(record.ending) && !input.options.unfinished)
+      throw new Refusal(
+        `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
+      );
+    const [{ mergeLoop }, { commandsToPass, failureLine }] = await Promise.all([
+      import("../worktree/merge.ts"),
+      import("../worktree/commands.ts"),
+    ]);
+    return holding(chosen, async (held) => {
+      const result = await mergeLoop(held, caller);
+      if (result.kind !== "landed") {
+        const causes =
+          result.kind === "red"
+            ? result.failures.map(failureLine)
+            : [`The loop's work conflicts with your branch in ${someOf(result.paths, 20)}.`];
+        host.warn(
+          [`Not merged. ${causes.join("\n")}`, howToMend(chosen, result.kind === "red" ? [] : result.paths)].join("\n"),
+        );
+        return 1;
+      }
+      const { onto, commits, uncommitted, manifests, tip } = result;
+      const checked =
+        commandsToPass(record).length > 0
+          ? "The checks passed on the merged files."
+          : "Nothing checked the merged files.";
+      host.print(`Merged ${worktree.branch} into ${onto}, as ${count(commits, "commit")}. ${checked}`);
+      if (uncommitted.length > 0) host.print(`Updated, and still uncommitted: ${someOf(uncommitted, 20)}.`);
+      if (manifests.length > 0) host.print(`Reinstall your dependencies, since this changed: ${someOf(manifests)}.`);
+      await remove(chosen, "merged", tip);
+      return 0;
+    });
+  },
+};
+
+const pr: Subcommand = {
+  name: "pr",
+  summary: "Push a worktree's commits and open a draft pull request, with gh",
+  options: LOOP_OPTION,
+  async run(input, host) {
+    const chosen = await choose(input, host);
+    const [first, ...others] = tasksInPlace(chosen.record);
+    const title = first
+      ? `${oneLine(first.task!.title, 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`
+      : jobLine(chosen.record.job);
+    const { openPullRequest } = await import("../worktree/pull-request.ts");
+    host.print(await holding(chosen, (held) => openPullRequest(held, title, chosen.caller)));
+  },
+};
+
+const discard: Subcommand = {
+  name: "discard",
+  summary: "Remove a loop's worktree and branch; the work can be brought back",
+  options: LOOP_OPTION,
+  async run(input, host) {
+    const chosen = await choose(input, host);
+    const { id, branch } = chosen.worktree;
+    await holding(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
+    const { keptRef } = await import("../worktree/remove.ts");
+    host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
+  },
+};
+
+export const LANDING_COMMANDS = [merge, pr, discard];

@@ -1,0 +1,61 @@
+// The loops whose worktrees are still there, and which of them a subcommand means.
+import { Refusal } from "../core/input/refusal.ts";
+import { type LoopRecord, isUnfinished } from "../core/journal/record.ts";
+import { oneLine } from "../core/text/text.ts";
+import { likelyPlace } from "../git/place.ts";
+import { jobLine } from "../report/job-line.ts";
+import { aligned } from "../report/table.ts";
+import { lastOwnLoop, loopIds, readLoop } from "../state/journal.ts";
+import { type Worktree, projectIn, worktreesOf } from "../state/worktrees.ts";
+import { attempt } from "../system/errors.ts";
+import { runningLoop } from "../tree/lock.ts";
+
+export type Use = "look" | "move" | "steer";
+
+export interface OpenLoop {
+  worktree: Worktree;
+  record: LoopRecord;
+  running: boolean;
+}
+
+export const runsIn = (project: string) => runningLoop(likelyPlace(project))?.loopId;
+
+/** Oldest first. It also clears away what a crash has left of others. */
+export async function openLoops(checkout: string): Promise<OpenLoop[]> {
+  if (worktreesOf(checkout).length === 0) return [];
+  const { needsTidying, tidy } = await import("../worktree/remove.ts");
+  for (const worktree of worktreesOf(checkout)) if (needsTidying(checkout, worktree)) await tidy(checkout, worktree);
+  return worktreesOf(checkout).flatMap((worktree) => {
+    const project = projectIn(worktree);
+    const record = worktree.ending ? undefined : attempt(() => readLoop(project, worktree.id));
+    return record ? [{ worktree, record, running: !record.ending && runsIn(project) === worktree.id }] : [];
+  });
+}
+
+export const isCalled = (given: string, id: string, branch?: string) =>
+  [id, branch, branch?.replace(/^ralph./, "")].includes(given);
+
+export function whichOne(loops: readonly OpenLoop[], state: string): Refusal {
+  const rows = aligned(
+    loops.map(({ worktree, record }) => [`  --loop ${worktree.branch}`, oneLine(jobLine(record.job), 60)]),
+  );
+  return new Refusal([`Several loops ${state}. Say which:`, ...rows].join("\n"));
+}
+
+/** Undefined means the checkout's own. */
+export function byDefault(project: string, all: readonly OpenLoop[], use: Use): OpenLoop | undefined {
+  const open = all.filter(({ worktree }) => likelyPlace(project).prefix.startsWith(worktree.prefix));
+  if (open.length === 0 || runsIn(project)) return undefined;
+  const running = open.filter((loop) => loop.running);
+  if (running.length > 1 && use !== "look") throw whichOne(running, "are running");
+  if (running.length > 0) return running.at(-1);
+  const last = open.at(-1)!;
+  const ownId = use === "look" ? loopIds(project).at(-1) : attempt(() => lastOwnLoop(project))?.id;
+  // A note or a strike after a finished loop is for the next one.
+  return last.record.id > (ownId ?? "") && (use !== "steer" || isUnfinished(last.record)) ? last : undefined;
+}
+
+/** What `--loop` must be given for this loop to be meant. Empty when it is meant anyway. */
+export function nameNeeded(checkout: string, open: readonly OpenLoop[], { worktree }: OpenLoop): string {
+  return open.length === 1 && byDefault(checkout, open, "look") ? "" : worktree.branch;
+}

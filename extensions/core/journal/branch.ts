@@ -1,0 +1,35 @@
+// The part of a loop's record that is about its own worktree and branch.
+import type { JournalEntry, MergeFailure, WorktreeEnd } from "./events.ts";
+import type { SnapshotId } from "./snapshot.ts";
+
+export interface BranchState {
+  /** Unless the loop has run since. */
+  saved?: { snapshot: SnapshotId; commit?: string };
+  /** Until the loop completes again. `isSeen` once the agent has had an iteration on it. */
+  failure?: MergeFailure & { isSeen?: boolean };
+  end?: WorktreeEnd;
+}
+
+export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
+  switch (entry.type) {
+    case "branch-saved":
+      branch.saved = entry;
+      break;
+    case "baseline":
+    case "iteration-start":
+      branch.saved = undefined;
+      break;
+    case "merge-failed":
+      branch.failure = { conflicts: entry.conflicts, failing: entry.failing };
+      break;
+    case "iteration":
+      if (branch.failure && !entry.iteration.cutShort) branch.failure.isSeen = true;
+      break;
+    case "end":
+      if (entry.ending.outcome === "complete" || entry.ending.outcome === "finished") branch.failure = undefined;
+      break;
+    case "worktree-end":
+      branch.end = entry;
+      break;
+  }
+}

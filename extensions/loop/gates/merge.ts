@@ -1,0 +1,26 @@
+import type { CheckResult } from "../../core/journal/check.ts";
+import { checkCommands } from "../../core/journal/job.ts";
+import { hasConflictMarkers } from "../../git/history.ts";
+import { mendConflicts, mendMerge } from "../../prompt/feedback.ts";
+import type { Loop } from "../loop.ts";
+import { type Gate, verdict } from "./gate.ts";
+
+/** After a `merge` that failed: its conflicts must be resolved, and what it broke must pass again. */
+export const mergeGate = (loop: Loop): Gate => ({
+  name: "merge",
+  when: "always",
+  onlyIf: () => loop.record.branch.failure !== undefined,
+  async judge({ snapshot, work }, soFar) {
+    const { conflicts, failing, isSeen } = loop.record.branch.failure!;
+    // A deleted or binary file has no markers, so the agent hears of every conflict once.
+    const open =
+      work || isSeen ? await hasConflictMarkers(loop.tree.keeper!.store.user, snapshot, conflicts) : conflicts;
+    const checks: CheckResult[] = [];
+    for (const command of failing)
+      if (!checkCommands(loop.settings).includes(command)) checks.push(await loop.command(command));
+    const isRed = [...soFar.checks, ...checks].some(({ command, passed }) => !passed && failing.includes(command));
+    const objections =
+      open.length > 0 ? [mendConflicts(open.map((path) => loop.tree.inProject(path)))] : isRed ? [mendMerge] : [];
+    return verdict(objections.length > 0 && "the merge is not mended.", { evidence: { checks, objections } });
+  },
+});

@@ -1,0 +1,51 @@
+// A loop as the text of a pull request.
+import type { LoopRecord } from "../core/journal/record.ts";
+import { taskKind } from "../core/rules/summaries.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
+import { assuranceLines } from "./assurance.ts";
+import { type Group, type Row, morningGroups, provenBy, tasksDone, tasksInPlace } from "./morning.ts";
+import { headline } from "./summary.ts";
+
+/** GitHub takes 65,536 characters. */
+const MAX_BYTES = 60_000;
+const HEADINGS: Record<Group["label"], string> = {
+  "Needs you": "Open questions and failures",
+  "Look at": "Look at",
+  "Taken back": "Taken back",
+  Verified: "Verified",
+};
+
+/** No markup, link, mention or reference to an issue comes of it. U+2060 joins words and cannot be seen. */
+const escaped = (text: string) =>
+  oneLine(text, 1000)
+    .replace(/[\\`*_[\]<>|~&$]|^[-+]|(?<=^\d+)[.)]/g, "\\$&")
+    .replace(/[@#]|:(?=\/\/)/g, "$&\u2060");
+
+const named = ({ id, title }: NonNullable<Row["about"]>) => `**${escaped(`${id ?? ""} ${title}`)}**`;
+const list = (heading: string, items: string[]) =>
+  items.length > 0 && `## ${heading}\n\n${items.map((item) => `- ${item}`).join("\n")}`;
+
+export function markdownReport(record: LoopRecord): string {
+  const { job, ending } = record;
+  const { tasksFile, prompt } = job;
+  const tasks = tasksInPlace(record).map((accepted) => {
+    const kind = taskKind(accepted);
+    return `${named(accepted.task!)}: ${kind === "verified" ? `verified by ${escaped(provenBy([accepted]))}` : kind}`;
+  });
+  const groups = morningGroups(record).filter(({ label }) => label !== "Verified" || !tasksFile);
+  const asked = "file" in prompt ? `The job is in ${escaped(prompt.file)}.` : fenced(clip(plain(prompt.text), 4000));
+  const text = joinParts([
+    escaped([headline(record), tasksDone(record)].filter(Boolean).join(" · ")),
+    escaped(ending?.reason ?? "The loop has not ended."),
+    `## The job\n\n${asked}`,
+    ...groups.map(({ label, rows }) =>
+      list(
+        HEADINGS[label],
+        rows.map(({ about, says }) => `${about && tasksFile ? `${named(about)}: ` : ""}${escaped(says)}`),
+      ),
+    ),
+    list("Tasks done", tasks),
+    list("Worth knowing", assuranceLines(record).map(escaped)),
+  ]);
+  return `${clip(text, MAX_BYTES)}\n`;
+}

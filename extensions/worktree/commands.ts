@@ -1,0 +1,63 @@
+// Runs the user's commands in a worktree while no loop does.
+import { join } from "node:path";
+import { runCheck } from "../checks/run-check.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import { checkCommands } from "../core/journal/job.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import type { Settings } from "../core/journal/settings.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { oneLine, wholeCommand } from "../core/text/text.ts";
+import { tasksInPlace } from "../report/morning.ts";
+import { type Worktree, projectIn } from "../state/worktrees.ts";
+import type { Shell } from "../system/process.ts";
+import { findWorkTree } from "../system/work-tree.ts";
+import { environmentIn } from "./copy.ts";
+
+/** Whoever typed the subcommand. */
+export interface Caller {
+  /** The user's project. */
+  checkout: string;
+  signal?: AbortSignal;
+  shell?: Shell;
+  say(text: string): void;
+}
+
+let logsMade = 0;
+
+/** Its log is in the user's project, where it outlasts the worktree. */
+export function runIn(
+  worktree: Worktree,
+  command: string,
+  { checkTimeout }: Settings,
+  { checkout, signal, shell, say }: Caller,
+) {
+  say(`Running ${oneLine(wholeCommand(command), 200)} in the worktree.`);
+  return runCheck(command, {
+    project: projectIn(worktree),
+    log: join(checkout, RECORDS.logs, worktree.id, `worktree-${Date.now().toString(36)}${++logsMade}.log`),
+    env: environmentIn(findWorkTree(checkout)!.root, worktree.root),
+    timeoutMs: checkTimeout,
+    signal,
+    shell,
+  });
+}
+
+/** The loop's checks, and the commands that verified the tasks which are in place. */
+export function commandsToPass(record: LoopRecord): string[] {
+  const own = tasksInPlace(record).flatMap(({ task }) => task?.verification?.command ?? []);
+  return [...new Set([...checkCommands(record.job.settings), ...own])];
+}
+
+/** Those that fail. */
+export async function runChecks(worktree: Worktree, record: LoopRecord, caller: Caller): Promise<CheckResult[]> {
+  const failures: CheckResult[] = [];
+  for (const command of commandsToPass(record)) {
+    const result = await runIn(worktree, command, record.job.settings, caller);
+    if (result.ending === "aborted") throw new Error("Interrupted. Nothing of yours has changed.");
+    if (!result.passed) failures.push(result);
+  }
+  return failures;
+}
+
+export const failureLine = ({ command, headline, log }: CheckResult) =>
+  `${oneLine(wholeCommand(command), 200)} fails: ${headline} (all of it is in ${log})`;

@@ -1,0 +1,153 @@
+// Brings a loop's work onto the user's branch as it is now, once it has passed there.
+import { join } from "node:path";
+import { Refusal } from "../core/input/refusal.ts";
+import type { CheckResult } from "../core/journal/check.ts";
+import { branchName } from "../core/journal/position.ts";
+import { someOf } from "../core/text/text.ts";
+import { ADD, listTree } from "../git/entries.ts";
+import {
+  commitTree,
+  hasConflictMarkers,
+  pathsThatDiffer,
+  replay,
+  treeAfter,
+  treeOf,
+  treeWith,
+} from "../git/history.ts";
+import { land } from "../git/land.ts";
+import { merge } from "../git/merge.ts";
+import { joinList, lstatIfThere } from "../git/paths.ts";
+import { currentBranch } from "../git/refs.ts";
+import { usersStatus } from "../git/status.ts";
+import type { Store } from "../git/store.ts";
+import { saveWorktree } from "../state/worktrees.ts";
+import { type Caller, runChecks, runIn } from "./commands.ts";
+import { FIRST_COMMIT, openCheckout } from "./create.ts";
+import { isManifest } from "./kinds.ts";
+import { type Held, finishReset, markSettled } from "./open.ts";
+
+export type MergeResult =
+  | { kind: "conflict"; paths: string[] }
+  | { kind: "red"; failures: CheckResult[] }
+  | { kind: "landed"; onto: string; commits: number; uncommitted: string[]; manifests: string[]; tip: string };
+
+/** The user's side of a merge. */
+interface Ours {
+  store: Store;
+  base: string;
+  branch: string | null;
+  /** `base`, with those files as they are now that were uncommitted at the start and still are. */
+  tree: string;
+  carried: string[];
+  dirty: Set<string>;
+}
+
+/** Throws a Refusal when uncommitted work is in the way. Short of landing, nothing of the user's changes. */
+export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult> {
+  const { worktree, tree, store, tip } = held;
+  const { record } = tree.journal;
+  const unresolved = await hasConflictMarkers(store.user, tip, worktree.conflicted ?? []);
+  if (unresolved.length > 0) return { kind: "conflict", paths: unresolved };
+
+  const ours = await usersSide(caller.checkout, held);
+  const [first, theirs] = [await treeOf(store.user, worktree.first), await treeOf(store.user, tip)];
+  const { merged, conflicts } = await merge(store, first, ours.tree, theirs);
+  const touched = [...new Set([...(await pathsThatDiffer(store.user, ours.tree, merged)), ...conflicts])];
+  await refuseOverlap(ours, first, touched);
+
+  const moved = await moveOnto(held, ours, merged, conflicts, caller);
+  const { setup } = record.job.settings;
+  const setUp =
+    setup && merged !== theirs && conflicts.length === 0
+      ? await runIn(worktree, setup, record.job.settings, caller)
+      : undefined;
+  const failures =
+    conflicts.length > 0 ? [] : setUp && setUp.exitCode !== 0 ? [setUp] : await runChecks(worktree, record, caller);
+  await markSettled(held);
+  if (conflicts.length + failures.length > 0) {
+    tree.journal.emit({ type: "merge-failed", conflicts, failing: failures.map(({ command }) => command) });
+    return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
+  }
+
+  const result = await treeWith(store, merged, ours.base, ours.carried);
+  const { conflicted } = worktree;
+  const commit = await replay(store, {
+    from: worktree.first,
+    to: moved,
+    onto: ours.base,
+    result,
+    leftOut: ours.carried,
+    conflicted,
+  });
+  // The checks took a while.
+  const now = await usersSide(caller.checkout, held);
+  if (now.base !== ours.base || now.branch !== ours.branch)
+    throw new Refusal("Your branch moved while the checks ran, so nothing was merged. Merge again.");
+  await refuseOverlap(now, ours.tree, touched);
+  const uncommitted = touched.filter((path) => ours.carried.includes(path));
+  await land(now.store, { commit, uncommitted: { paths: uncommitted, before: ours.tree, after: merged } });
+  const commits = Number(await store.user.text(["rev-list", "--count", `${ours.base}..${commit}`, "--"]));
+  const onto = ours.branch ? branchName(ours.branch) : "your detached HEAD";
+  return { kind: "landed", onto, commits, uncommitted, manifests: touched.filter(isManifest), tip: moved };
+}
+
+async function usersSide(checkout: string, { worktree }: Held): Promise<Ours> {
+  const { store, base } = await openCheckout(checkout);
+  const { user, place } = store;
+  const dirty = new Set((await usersStatus(user)).map(({ path }) => path));
+  const atStart = await pathsThatDiffer(user, worktree.base, worktree.first);
+  const committed = atStart.length > 0 ? await listTree(user, base, atStart) : new Map();
+  // An ignored task list is in no status.
+  const carried = atStart.filter(
+    (path) => dirty.has(path) || (!committed.has(path) && lstatIfThere(join(place.root, path))),
+  );
+  const add = (index: string) => user.bytes(ADD, { index, input: joinList(carried) });
+  const tree = carried.length > 0 ? await treeAfter(store, base, add) : await treeOf(user, base);
+  return { store, base, branch: await currentBranch(store), tree, carried, dirty };
+}
+
+/** A carried file may change only while it is as in `expected`. Any other that is uncommitted or ignored may not. */
+async function refuseOverlap(
+  { store, tree, carried, dirty }: Ours,
+  expected: string,
+  touched: string[],
+): Promise<void> {
+  const edited = new Set(await pathsThatDiffer(store.user, expected, tree));
+  const known = await listTree(store.user, tree, touched);
+  const isIgnored = (path: string) =>
+    !known.has(path) && lstatIfThere(join(store.place.root, path))?.isDirectory() === false;
+  const overlap = touched.filter((path) =>
+    carried.includes(path) ? edited.has(path) : dirty.has(path) || isIgnored(path),
+  );
+  if (overlap.length > 0)
+    throw new Refusal(
+      `The loop changed files in which you have uncommitted work: ${someOf(overlap, 20)}. Commit them or move them away, then merge again.`,
+    );
+}
+
+/** The worktree stands on the user's branch from here on, so that the agent can mend what fails. Returns its new tip. */
+async function moveOnto(
+  { worktree, tree, store, tip }: Held,
+  ours: Ours,
+  result: string,
+  conflicts: string[],
+  { checkout }: Caller,
+) {
+  const { user } = store;
+  if (ours.base === worktree.base && ours.tree === (await treeOf(user, worktree.first))) return tip;
+  await tree.keeper!.hold(tip);
+  const isClean = ours.tree === (await treeOf(user, ours.base));
+  const first = isClean ? ours.base : await commitTree(user, ours.tree, ours.base, FIRST_COMMIT);
+  const moved = await replay(store, {
+    from: worktree.first,
+    to: tip,
+    onto: first,
+    result,
+    conflicted: worktree.conflicted,
+  });
+  const conflicted = [...new Set([...(worktree.conflicted ?? []), ...conflicts])];
+  const baseBranch = ours.branch ? branchName(ours.branch) : undefined;
+  saveWorktree(checkout, Object.assign(worktree, { base: ours.base, baseBranch, first, conflicted, resetTo: moved }));
+  await finishReset(checkout, worktree);
+  return moved;
+}

@@ -1,0 +1,186 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { CLAIM, bash, inProcess, perRun, write } from "../../support/in-process.ts";
+import { states } from "../../support/task-loops.ts";
+import { checkoutOf, doesItsTask, loopsOf, planOf } from "../../support/worktrees.ts";
+
+const SUBJECTS = "git log --format=%s";
+
+async function afterNight({ files = {}, script = doesItsTask, prepare = "", flags = "" } = {}) {
+  const user = inProcess({ files: { a: "1\n", ...files }, script });
+  user.write("prd.json", planOf(3));
+  user.sh(prepare);
+  expect((await user.loop(`--worktree --tasks ${flags}`)).code).toBe(0);
+  return user;
+}
+
+describe("merge", () => {
+  it("lands the loop's commits on the branch as it is now, and leaves what is uncommitted so", async () => {
+    const user = await afterNight({ prepare: "echo wip >> a" });
+    user.sh("echo 1 > b; git add b; git commit -qm Mine b; echo more >> a; echo 1 > staged; git add staged");
+    await user.ralph("undo", "--task", "T2");
+    const { code, stdout } = await user.ralph("merge");
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(/into main, as 4 commits[^]*still uncommitted: prd.json/),
+    ]);
+    expect(user.sh(SUBJECTS)).toMatch(/task T2\nMake T3.txt\nMake T2.txt\nMake T1.txt\nMine\nstart\n$/);
+    expect(user.sh("git status -s; git branch; ls T*; git log --oneline -- prd.json")).toBe(
+      " M a\nA  staged\n?? prd.json\n* main\nT1.txt\nT3.txt\n",
+    );
+    expect([user.read("a"), states(user.read("prd.json"))]).toEqual(["1\nwip\nmore\n", ["done", "pending", "done"]]);
+    expect(await loopsOf(user)).toEqual([]);
+    expect((await user.ralph("status")).stdout).toContain("ralph/prd, merged");
+    expect((await user.ralph("undo", "--task", "T3")).code).toBe(0);
+    expect([user.exists("T3.txt"), user.exists("b")]).toEqual([false, true]);
+  });
+
+  it.each([
+    ["committed since", "", "git add -A; git commit -qm Plan", ""],
+    ["ignored", "echo prd.json >> .git/info/exclude", "", ""],
+  ])("brings the ticks to a plan that is %s", async (_name, prepare, since, status) => {
+    const user = await afterNight({ prepare });
+    user.sh(since);
+    expect((await user.ralph("merge")).code).toBe(0);
+    expect([user.sh("git status -s"), states(user.read("prd.json"))]).toEqual([status, Array(3).fill("done")]);
+    expect(user.sh("git ls-files prd.json") !== "").toBe(since !== "");
+  });
+
+  it("refuses any other overlap with uncommitted work by name", async () => {
+    const user = await afterNight();
+    user.sh("echo >> prd.json; echo mine > T1.txt; echo mine > T2.txt; echo T2.txt >> .git/info/exclude");
+    const before = checkoutOf(user);
+    const { code, stderr } = await user.ralph("merge");
+    expect([code, stderr]).toEqual([2, expect.stringContaining("T1.txt, T2.txt, prd.json")]);
+    expect([checkoutOf(user), user.read("T2.txt")]).toEqual([before, "mine\n"]);
+  });
+
+  it("hands a conflict to the agent, and lands no marker", async () => {
+    const user = inProcess({
+      files: { a: "1\n" },
+      script: perRun([write("a", "agent\n"), CLAIM], [bash("touch other"), CLAIM], [write("a", "both\n"), CLAIM]),
+    });
+    await user.loop("--worktree --check true go");
+    user.sh("echo user > a; git commit -qam Mine");
+    const before = checkoutOf(user);
+    for (const { code, stderr } of [await user.ralph("merge"), await user.ralph("merge")])
+      expect([code, stderr, checkoutOf(user)]).toEqual([
+        1,
+        expect.stringMatching(/conflicts with your branch in a[^]*ralph resume/),
+        before,
+      ]);
+    expect((await user.ralph("status")).stdout).toContain("The last merge failed: a conflicts");
+    expect((await user.ralph("resume")).code).toBe(0);
+    expect(
+      user.model
+        .runs()
+        .slice(1)
+        .map(({ text }) => /Resolve the conflicts.*: a/.test(text)),
+    ).toEqual([true, true]);
+    expect((await user.ralph("merge")).code).toBe(0);
+    expect([user.read("a"), user.sh("git log -p")]).toEqual(["both\n", expect.not.stringContaining("<<<<")]);
+  });
+
+  it("hands a check that is red only on the merged files to the agent", async () => {
+    const user = await afterNight({
+      flags: "--check 'test ! -e mine -o ! -e T1.txt -o -e glue'",
+      script: (request) =>
+        request.text.includes("were merged") ? ([write("glue", "x")][request.step] ?? CLAIM) : doesItsTask(request),
+    });
+    user.sh("touch mine; git add mine; git commit -qm Mine");
+    const before = checkoutOf(user);
+    const { code, stderr } = await user.ralph("merge");
+    expect([code, stderr, checkoutOf(user)]).toEqual([1, expect.stringContaining("-e glue fails"), before]);
+    expect((await user.ralph("resume")).code).toBe(0);
+    expect([(await user.ralph("merge")).code, user.exists("glue")]).toEqual([0, true]);
+  });
+
+  it("wants --unfinished for a loop that did not finish, and says when to reinstall", async () => {
+    const user = inProcess({ script: perRun([write("package.json", "{}"), "Half."]) });
+    await user.loop("--worktree --max 1 --check true go");
+    expect(await user.ralph("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("--unfinished") });
+    expect(await user.ralph("merge", "--unfinished")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Reinstall"),
+    });
+  });
+
+  it("lands nothing when the user commits during its checks", async () => {
+    const user = await afterNight({ flags: "--check 'bash ~/check.sh; true'" });
+    user.home.write("check.sh", `git -C '${user.dir}' commit -q --allow-empty -m Meanwhile; rm ~/check.sh`);
+    expect((await user.ralph("merge")).stderr).toContain("moved while the checks ran");
+    expect(user.exists("T1.txt")).toBe(false);
+    expect((await user.ralph("merge")).code).toBe(0);
+  });
+
+  // A stand-in for git kills the command when it gets to that step.
+  it.each(["merge-tree", "reset --quiet --hard", "merge --quiet", "read-tree --reset", "worktree remove"])(
+    "leaves the checkout as it was or merged after a kill -9 at git %s",
+    async (step) => {
+      const user = await afterNight();
+      user.sh("git commit -q --allow-empty -m Mine");
+      const [before, git] = [checkoutOf(user), user.sh("command -v git").trim()];
+      const [pid, done] = [user.home.path("pid"), user.home.path("done")];
+      const standIn = `#!/bin/sh
+case "$*" in *"${step}"*) test -e '${pid}' && kill -9 "$(cat '${pid}')" && rm '${pid}';; esac
+'${git}' "$@"; code=$?
+case "$*" in *"read-tree --reset"*) touch '${done}';; esac
+exit $code`;
+      writeFileSync(join(user.home.dir, "../bin/git"), standIn, { mode: 0o755 });
+      const merge = user.spawn("merge");
+      writeFileSync(pid, String(merge.child.pid));
+      await merge.closed;
+      expect(merge.child.signalCode).toBe("SIGKILL");
+      if (["merge-tree", "reset --quiet --hard"].includes(step)) expect(checkoutOf(user)).toBe(before);
+      else {
+        await expect.poll(() => user.home.exists("done"), { timeout: 30_000 }).toBe(true);
+        expect([user.sh("git status -s"), states(user.read("prd.json"))[2]]).toEqual(["?? prd.json\n", "done"]);
+      }
+      await user.ralph("merge");
+      expect([await loopsOf(user), user.sh(`${SUBJECTS}; git branch`)]).toEqual([
+        [],
+        "Make T3.txt\nMake T2.txt\nMake T1.txt\nMine\nstart\n* main\n",
+      ]);
+    },
+  );
+});
+
+describe("pr", () => {
+  const REMOTE = "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main";
+  function withGh(user) {
+    const standIn = `#!/bin/sh\nprintf '%s\\n' "$@" > ~/gh-flags; cat > ~/gh-body; echo https://example.com/pull/1`;
+    writeFileSync(join(user.home.dir, "../bin/gh"), standIn, { mode: 0o755 });
+    return user;
+  }
+
+  it("pushes the loop's commits without the user's uncommitted files, and opens a draft", async () => {
+    const user = withGh(await afterNight({ prepare: `${REMOTE}; echo secret >> a` }));
+    const before = checkoutOf(user);
+    const { code, stdout } = await user.ralph("pr");
+    expect([code, stdout, checkoutOf(user)]).toEqual([
+      0,
+      expect.stringMatching(/Left out.*a, prd.json[^]*pull\/1/),
+      before,
+    ]);
+    expect(user.sh("git -C ../remote log --format=%s ralph/prd")).toBe(
+      "Make T3.txt\nMake T2.txt\nMake T1.txt\nstart\n",
+    );
+    expect(user.sh("git -C ../remote log -p ralph/prd")).not.toMatch(/secret|prd.json/);
+    expect(user.home.read("gh-flags")).toBe(
+      "pr\ncreate\n--draft\n--title=Make T1.txt, and 2 more tasks\n--body-file=-\n--head=ralph/prd\n--base=main\n",
+    );
+    expect(user.home.read("gh-body")).toBe((await user.ralph("report", "--markdown")).stdout);
+    expect((await user.ralph("pr")).code).toBe(0);
+    expect([(await user.ralph("merge")).code, states(user.read("prd.json"))[0]]).toEqual([0, "done"]);
+  });
+
+  it("pushes nothing where the checks need those files", async () => {
+    const user = withGh(await afterNight({ prepare: `${REMOTE}; touch helper`, flags: "--check 'cat helper'" }));
+    expect(await user.ralph("pr")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("Without those files, cat helper fails"),
+    });
+    expect([user.sh("git -C ../remote branch --list 'ralph/*'"), user.home.exists("gh-flags")]).toEqual(["", false]);
+  });
+});
