@@ -99,7 +99,12 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
   const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
   return [
     running ? live.join(" · ") + branchNote(record) : headline(record),
-    ...morningScreen(record, record.ending?.reason).flatMap((line) => inColumns(line, process.stdout.columns)),
+    ...morningScreen(record, record.ending?.reason).flatMap((line) =>
+      inColumns(
+        line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line,
+        process.stdout.columns,
+      ),
+    ),
     ...assuranceLines(record),
     ...(knowsTokens(record) ? [`${calls}${formatTokens(loop.tokens)} tokens`] : []),
   ];
@@ -108,6 +113,12 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
 function taskLines({ file, tag, total, done, next, blocked, warnings }: NonNullable<TaskStatus>): string[] {
   const upNext = next ? `Next task: ${oneLine(`${next.id ?? ""} ${next.title}`)}` : (blocked ?? "");
   return [`Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`, upNext, ...warnings];
+}
+
+/** In a narrow window each command gets a line, so that none is cut in two. */
+function nextLines(steps: string): string {
+  const line = `Next: ${steps}`;
+  return line.length > process.stdout.columns ? line.replaceAll(" · ", "\n      ") : line;
 }
 
 /** Two lists must not pass for one. */
@@ -156,7 +167,7 @@ export const status: Subcommand = {
         ...(tasks ? taskLines(tasks) : [undecided]),
         stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${trim}`,
         ...otherLoopLines(loops.filter((other) => other.record.id !== record?.id)),
-        record && !running && `Next: ${nextSteps(record, prefix, host.loopName ?? options.loop?.toString())}`,
+        record && !running && nextLines(nextSteps(record, prefix, host.loopName ?? options.loop?.toString())),
       ];
       const lead = record ? loopLines(record, running) : ["No loop has run in this project yet."];
       host.print([...lead, ...lines.filter(Boolean)].join("\n"));

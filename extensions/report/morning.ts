@@ -53,11 +53,12 @@ function taskGroups(record: LoopRecord): Group[] {
   const needs: Row[] = [
     ...talk.questions.flatMap(({ task, text }) => (task ? [{ about: task, says: `"${text}"` }] : [])),
     ...[...failures.values()].map((task) => ({ about: task, says: `failed: ${task.reason}` })),
-    ...((movedTasks ?? standing.tasks)?.waiting ?? []).map((task) => ({
-      about: task,
-      says: `waits for ${someOf(task.for, 4)}`,
-    })),
   ];
+  const tally = movedTasks ?? standing.tasks;
+  const stuck = new Set(needs.map(({ about }) => String(about?.id)));
+  for (const task of tally?.waiting ?? [])
+    if (tally?.state === "blocked" || task.for.some((id) => stuck.has(id)))
+      needs.push({ about: task, says: `waits for ${someOf(task.for, 4)}` });
   const worried = iterations.filter(({ concern }) => concern);
   const looks = done.flatMap((accepted) =>
     [...doubtOn(accepted), ...concerns(worried.filter(({ task }) => task?.key === accepted.task!.key))].map(

@@ -37,7 +37,15 @@ export async function viewTasks(
   const pick = pickTask(tasks);
   let accepted: Set<string> | undefined;
   const left = leftOpen(list, tasks, ({ key }) => (accepted ??= new Set(record?.accepted?.())).has(key));
-  const waiting = pick.kind === "blocked" ? waitingTasks(tasks).slice(0, WAITING_KEPT) : [];
+  // The next task may be the one that the loop ends on, with a question.
+  const inTheWay = new Set(
+    tasks
+      .filter((task) => task.state === "failed" || (pick.kind === "task" && task === pick.task))
+      .map(({ id }) => String(id)),
+  );
+  const waiting = waitingTasks(tasks)
+    .filter((task) => pick.kind === "blocked" || task.for.some((id) => inTheWay.has(id)))
+    .slice(0, WAITING_KEPT);
   const tally: TaskTally = {
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,

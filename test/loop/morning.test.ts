@@ -42,6 +42,14 @@ describe("the morning's screen", () => {
     expect(stdout).not.toContain("@someone");
   });
 
+  it("names what waits for the task that the loop has ended on", async () => {
+    const user = inProcess({
+      files: { "prd.json": planOf(2, { T2: { dependsOn: ["T1"] } }) },
+      script: () => "Which token?\n<promise>BLOCKED</promise>",
+    });
+    expect((await user.loop("--tasks")).stderr).toMatch(/Needs you +T1 .*Which token.*\n +T2 .*waits for T1/);
+  });
+
   it("has one row for a job without tasks", async () => {
     const user = inProcess({ script: perRun([bash("touch a"), CLAIM]) });
     expect((await user.loop("--check 'test -e a' Make a")).stderr).toContain("Verified  Make a  by test -e a");

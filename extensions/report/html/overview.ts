@@ -55,10 +55,11 @@ function totals({ record, running, now }: Subject): Content {
   const time = running ? elapsedMs(record, now.getTime()) : record.elapsedMs;
   const strikes = iterations.filter(({ strike }) => strike).length;
   const calls = !job.agentCommand && `in ${count(modelCalls, "call")}`;
+  const tasks = record.movedTasks ?? standing.tasks;
   const noPrice = costUsd === 0 && tokens > 0 && "no price known";
   return [
     total(attempts ? "Attempts" : "Iterations", iterations.length, of(maxIterations, String)),
-    standing.tasks && total("Tasks done", standing.tasks.done, of(standing.tasks.total, String)),
+    tasks && total("Tasks done", tasks.done, of(tasks.total, String)),
     standing.score !== undefined && total("Score", standing.score, `from ${firstStanding?.score ?? "none"}`),
     total("Time", formatDuration(time), of(maxTime, formatDuration)),
     knowsCost(record) && total("Cost", formatCost(costUsd), noPrice || of(maxCost, formatCost)),
