@@ -19,7 +19,7 @@ import { savedWorkspace } from "../tree/workspace.ts";
 import { LOOP_OPTION, NO_LOOP, chosenLoop } from "./chosen-loop.ts";
 import { diff } from "./diff.ts";
 import { openLoops } from "./open-loops.ts";
-import type { Input, Subcommand } from "./subcommand.ts";
+import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 function titleOf(record: LoopRecord, runningId?: string): string {
   return `${record.id}  ${runningId !== record.id ? headline(record) : (record.paused ? "‖ Paused" : "● Running") + branchNote(record)}`;
@@ -85,9 +85,19 @@ async function undoing({ args: [iteration], options: { task } }: Input): Promise
   return (await import("../history/undo-task.ts")).undoTaskPlan(String(task));
 }
 
+/** The snapshots are from before the merge, so going back to one would take the user's own commits out. */
+async function leaveFailedMerge({ checkout, worktree }: NonNullable<Host["away"]>, { options }: Input): Promise<void> {
+  await (await import("../worktree/open.ts")).holding(checkout, worktree, async () => {});
+  if (worktree.moved && options.task === undefined)
+    throw new Refusal(
+      `A merge has brought your commits into the worktree, and that would take them out. Use undo --task, or git revert in ${worktree.root}.`,
+    );
+}
+
 function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | Promise<Plan>): Subcommand {
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
+    if (host.away?.worktree.moved) await leaveFailedMerge(host.away, input);
     const { id, branch } = chosenLoop(input, host);
     if (command.name === "undo" && branch.end && branch.end.how !== "merged")
       throw new Refusal(

@@ -1,6 +1,6 @@
 // What becomes of the work in a worktree: merge, pr and discard.
 import { Refusal } from "../core/input/refusal.ts";
-import { runsTrials } from "../core/journal/job.ts";
+import { mustMendByHand } from "../core/journal/branch.ts";
 import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { jobLine } from "../report/job-line.ts";
@@ -58,16 +58,15 @@ async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded",
   const made = await removeWorktree(caller.checkout, worktree, { how, commit });
   if (made.length > 0)
     caller.say(
-      `Files from the worktree that git does not hold are kept in ${rescueFolder(worktree.id)}/: ${someOf(made, 20)}.`,
+      `${how === "merged" ? "The checks ran with files that git does not hold, so they are not merged. They" : "Files that git does not hold"} are kept in ${rescueFolder(worktree.id)}/: ${someOf(made, 20)}.`,
     );
 }
 
 function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): string {
-  const { tasksFile, settings } = record.job;
-  // The loop cannot read a list that is in conflict, and trials start from the files of the first start.
-  const isByHand = runsTrials(settings) || conflicts.includes(`${worktree.prefix}${tasksFile}`);
   const resume = `${typed("resume")} ${cap(record)?.resumeWith ?? ""}`.trim();
-  const remedy = isByHand ? "Mend it" : `${resume} hands it to the agent, or mend it yourself`;
+  const remedy = mustMendByHand(record.job, conflicts)
+    ? "Mend it"
+    : `${resume} hands it to the agent, or mend it yourself`;
   return `Nothing of yours has changed. ${remedy} in ${worktree.root}. Then merge again.`;
 }
 
@@ -98,13 +97,17 @@ const merge: Subcommand = {
         );
         return 1;
       }
-      const { onto, commits, uncommitted, manifests, tip } = result;
+      const { onto, commits, uncommitted, deleted, manifests, tip } = result;
       const checked =
         commandsToPass(record).length > 0
           ? "The checks passed on the merged files."
           : "Nothing checked the merged files.";
       host.print(`Merged ${worktree.branch} into ${onto}, as ${count(commits, "commit")}. ${checked}`);
       if (uncommitted.length > 0) host.print(`Updated, and still uncommitted: ${someOf(uncommitted, 20)}.`);
+      if (deleted.length > 0)
+        host.print(
+          `The loop deleted ${someOf(deleted, 20)}, which you had not committed. To get one back: git restore --source=${worktree.first.slice(0, 12)} FILE`,
+        );
       if (manifests.length > 0) host.print(`Reinstall your dependencies, since this changed: ${someOf(manifests)}.`);
       await remove(chosen, "merged", tip);
       return 0;
@@ -135,6 +138,8 @@ const discard: Subcommand = {
     const chosen = await choose(input, host);
     const { id, branch } = chosen.worktree;
     await holding(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
+    if (chosen.worktree.first !== chosen.worktree.base)
+      host.print("The branch's first commit holds the files that you had not committed.");
     const { keptRef } = await import("../worktree/remove.ts");
     host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
   },

@@ -95,6 +95,7 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
     formatDuration(loop.elapsedMs),
     ...(knowsCost(record) ? [formatCost(loop.costUsd)] : []),
   ];
+  const wait = record.provider.waiting;
   // Another agent program may report many calls as one.
   const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
   return [
@@ -105,6 +106,9 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
         process.stdout.columns,
       ),
     ),
+    ...(running && wait
+      ? [oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300)]
+      : []),
     ...assuranceLines(record),
     ...(knowsTokens(record) ? [`${calls}${formatTokens(loop.tokens)} tokens`] : []),
   ];
@@ -169,7 +173,9 @@ export const status: Subcommand = {
         ...otherLoopLines(loops.filter((other) => other.record.id !== record?.id)),
         record && !running && nextLines(nextSteps(record, prefix, host.loopName ?? options.loop?.toString())),
       ];
-      const lead = record ? loopLines(record, running) : ["No loop has run in this project yet."];
+      const lead = record
+        ? loopLines(record, running)
+        : [`No loop has run in this ${loops.length > 0 ? "folder" : "project"} yet.`];
       host.print([...lead, ...lines.filter(Boolean)].join("\n"));
     }
     if (fault) host.warn(fault.message);

@@ -10,6 +10,8 @@ import { type Worktree, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { diskReason } from "../system/errors.ts";
 import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
+import { listInPlace } from "../tasks/list-file.ts";
+import { readTaskList } from "../tasks/task-list.ts";
 import { failureLine, runIn } from "../worktree/commands.ts";
 import { environmentIn } from "../worktree/copy.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
@@ -74,6 +76,8 @@ export async function resumeInWorktree(host: Host, request: LoopRequest, model?:
   if (!release) throw new Refusal(`Another command is at work on ${worktree.branch}. Try again when it has ended.`);
   try {
     await finishReset(checkout, worktree);
+    // Refused here, a list in conflict does not turn a completion into an error.
+    if (job.tasksFile) await readTaskList(host.project, listInPlace(host.project, job));
     if (request.flags.background) saveWorktree(checkout, Object.assign(worktree, { background: true }));
     return await runThere(host, checkout, worktree, launch, request);
   } finally {

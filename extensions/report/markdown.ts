@@ -36,7 +36,7 @@ export function markdownReport(record: LoopRecord): string {
   const asked = "file" in prompt ? `The job is in ${escaped(prompt.file)}.` : fenced(clip(plain(prompt.text), 4000));
   const text = joinParts([
     escaped([headline(record), tasksDone(record)].filter(Boolean).join(" · ")),
-    escaped(ending?.reason ?? "The loop has not ended."),
+    !record.reopened?.length && escaped(ending?.reason ?? "The loop has not ended."),
     `## The job\n\n${asked}`,
     ...groups.map(({ label, rows }) =>
       list(

@@ -1,3 +1,4 @@
+import { mustMendByHand } from "../core/journal/branch.ts";
 import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { MARKS } from "../core/rules/summaries.ts";
@@ -110,7 +111,8 @@ export function nextSteps(record: LoopRecord, prefix: string, given?: string): s
     doubted && changed ? `diff --task ${taskArgument(doubted)}` : success && (changed ? diff : "log"),
     changed && !job.worktree && undo,
     !success && answerCommand(record),
-    (!success || branch.failure) && `resume ${ending?.resumeWith ?? ""}`.trim(),
+    (branch.failure ? !mustMendByHand(job, branch.failure.conflicts) : !success || Boolean(record.reopened?.length)) &&
+      `resume ${ending?.resumeWith ?? ""}`.trim(),
     job.worktree ? (changed ? `merge${success ? "" : " --unfinished"}` : "discard") : "report",
   ];
   const aimed = (step: string) => (loop ? step.replace(/^\S+/, (name) => `${name} --loop ${loop}`) : step);
@@ -122,7 +124,9 @@ export function isSuccess(ending?: Ending): boolean {
 }
 
 /** What the ending and `status` lead with, below the headline. */
-export function morningScreen(record: LoopRecord, reason = ""): Line[] {
+export function morningScreen(record: LoopRecord, given = ""): Line[] {
+  // A completion's reason counts the tasks as they stood then.
+  const reason = record.reopened?.length && isSuccess(record.ending) ? "" : given;
   const done = tasksDone(record);
   const rows = morningLines(record);
   const lead = [done && !reason.includes(done) && done, oneLine(reason)].filter(Boolean).join(" · ");

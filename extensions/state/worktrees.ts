@@ -26,6 +26,11 @@ export interface Worktree {
   readyAt?: number;
   /** The files that any merge has left in conflict. */
   conflicted?: string[];
+  /** A merge that did not land has moved the branch to `tip`, from where it stood `before`. */
+  moved?: {
+    tip: string;
+    before: Pick<Worktree, "base" | "baseBranch" | "first" | "conflicted" | "moved"> & { tip: string };
+  };
   /** Set while the files are not those of this commit, and nothing in them is worth keeping. */
   resetTo?: string;
   /** Set while it is being removed. */

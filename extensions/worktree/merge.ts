@@ -1,10 +1,11 @@
 // Brings a loop's work onto the user's branch as it is now, once it has passed there.
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { CheckResult } from "../core/journal/check.ts";
+import { listOf } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
 import { someOf } from "../core/text/text.ts";
-import { ADD, listTree } from "../git/entries.ts";
+import { ADD, listTree, setEntries } from "../git/entries.ts";
 import {
   commitTree,
   hasConflictMarkers,
@@ -15,12 +16,13 @@ import {
   treeWith,
 } from "../git/history.ts";
 import { land } from "../git/land.ts";
-import { merge } from "../git/merge.ts";
+import { type Merged, merge } from "../git/merge.ts";
 import { joinList, lstatIfThere } from "../git/paths.ts";
 import { currentBranch } from "../git/refs.ts";
 import { usersStatus } from "../git/status.ts";
 import type { Store } from "../git/store.ts";
 import { saveWorktree } from "../state/worktrees.ts";
+import { carryMarks } from "../tasks/carry-marks.ts";
 import { type Caller, runChecks, runIn } from "./commands.ts";
 import { FIRST_COMMIT, openCheckout } from "./create.ts";
 import { isManifest } from "./kinds.ts";
@@ -29,7 +31,15 @@ import { type Held, finishReset, markSettled } from "./open.ts";
 export type MergeResult =
   | { kind: "conflict"; paths: string[] }
   | { kind: "red"; failures: CheckResult[] }
-  | { kind: "landed"; onto: string; commits: number; uncommitted: string[]; manifests: string[]; tip: string };
+  | {
+      kind: "landed";
+      onto: string;
+      commits: number;
+      uncommitted: string[];
+      deleted: string[];
+      manifests: string[];
+      tip: string;
+    };
 
 /** The user's side of a merge. */
 interface Ours {
@@ -51,7 +61,7 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
 
   const ours = await usersSide(caller.checkout, held);
   const [first, theirs] = [await treeOf(store.user, worktree.first), await treeOf(store.user, tip)];
-  const { merged, conflicts } = await merge(store, first, ours.tree, theirs);
+  const { merged, conflicts } = await mergeTrees(held, first, ours.tree, theirs);
   const touched = [...new Set([...(await pathsThatDiffer(store.user, ours.tree, merged)), ...conflicts])];
   await refuseOverlap(ours, first, touched);
 
@@ -88,7 +98,36 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
   await land(now.store, { commit, uncommitted: { paths: uncommitted, before: ours.tree, after: merged } });
   const commits = Number(await store.user.text(["rev-list", "--count", `${ours.base}..${commit}`, "--"]));
   const onto = ours.branch ? branchName(ours.branch) : "your detached HEAD";
-  return { kind: "landed", onto, commits, uncommitted, manifests: touched.filter(isManifest), tip: moved };
+  const deleted = uncommitted.filter((path) => !lstatIfThere(join(now.store.place.root, path)));
+  return {
+    kind: "landed",
+    onto,
+    commits,
+    deleted,
+    uncommitted: uncommitted.filter((path) => !deleted.includes(path)),
+    manifests: touched.filter(isManifest),
+    tip: moved,
+  };
+}
+
+/** Git's merge, but a task list that the loop has only ticked is merged by its tasks. */
+async function mergeTrees(
+  { store, tree, worktree }: Held,
+  ...sides: [base: string, ours: string, theirs: string]
+): Promise<Merged> {
+  const result = await merge(store, ...sides);
+  const { job } = tree.journal.record;
+  const list = posix.join(worktree.prefix, job.tasksFile ?? "");
+  if (!job.tasksFile || !result.conflicts.includes(list)) return result;
+  const [base, ours, theirs] = await Promise.all(sides.map((side) => tree.workspace.read(side, list)));
+  const versions = base && ours && theirs && ([Buffer.from(base), Buffer.from(ours), Buffer.from(theirs)] as const);
+  // A list that cannot be read stays a conflict.
+  const input = versions && (await carryMarks(listOf(job), ...versions).catch(() => undefined));
+  if (!input) return result;
+  const entries = await listTree(store.user, sides[1], [list]);
+  entries.set(list, { ...entries.get(list)!, id: await store.user.text(["hash-object", "-w", "--stdin"], { input }) });
+  const merged = await treeAfter(store, result.merged, (index) => setEntries(store.user, [list], entries, index));
+  return { merged, conflicts: result.conflicts.filter((path) => path !== list) };
 }
 
 async function usersSide(checkout: string, { worktree }: Held): Promise<Ours> {
@@ -121,7 +160,7 @@ async function refuseOverlap(
   );
   if (overlap.length > 0)
     throw new Refusal(
-      `The loop changed files in which you have uncommitted work: ${someOf(overlap, 20)}. Commit them or move them away, then merge again.`,
+      `The loop changed files in which you have uncommitted work: ${someOf(overlap, 20)}. Commit that work or take it back, then merge again.`,
     );
 }
 
@@ -147,7 +186,23 @@ async function moveOnto(
   });
   const conflicted = [...new Set([...(worktree.conflicted ?? []), ...conflicts])];
   const baseBranch = ours.branch ? branchName(ours.branch) : undefined;
-  saveWorktree(checkout, Object.assign(worktree, { base: ours.base, baseBranch, first, conflicted, resetTo: moved }));
+  const before = {
+    base: worktree.base,
+    baseBranch: worktree.baseBranch,
+    first: worktree.first,
+    conflicted: worktree.conflicted,
+    moved: worktree.moved,
+    tip,
+  };
+  Object.assign(worktree, {
+    base: ours.base,
+    baseBranch,
+    first,
+    conflicted,
+    moved: { tip: moved, before },
+    resetTo: moved,
+  });
+  saveWorktree(checkout, worktree);
   await finishReset(checkout, worktree);
   return moved;
 }

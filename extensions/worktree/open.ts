@@ -60,10 +60,21 @@ export async function holding<T>(
     if (!anyState && (await currentBranch(store)) !== `refs/heads/${branch}`)
       throw new Refusal(`${root} is no longer on ${branch}. Bring the work there, and switch back to it.`);
     await saveBranch(tree, record.branch.saved?.snapshot ?? record.snapshot);
-    return await use({ worktree, tree, store, tip: (await head(store))! });
+    const held = { worktree, tree, store, tip: (await head(store))! };
+    if (worktree.moved?.tip === held.tip) await moveBack(checkout, held);
+    return await use(held);
   } finally {
     for (const giveBack of taken.toReversed()) giveBack();
   }
+}
+
+/** A merge that failed, and that nobody has worked on, binds no one: the next may be into another branch. */
+async function moveBack(checkout: string, held: Held): Promise<void> {
+  const { tip, base, baseBranch, first, conflicted, moved } = held.worktree.moved!.before;
+  saveWorktree(checkout, Object.assign(held.worktree, { base, baseBranch, first, conflicted, moved, resetTo: tip }));
+  await finishReset(checkout, held.worktree);
+  held.tip = tip;
+  held.tree.journal.emit({ type: "merge-failed", conflicts: [], failing: [] });
 }
 
 /** Puts branch and files at `resetTo`, if that is set. It can be done again after a crash. */

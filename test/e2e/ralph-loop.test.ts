@@ -23,7 +23,7 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
       "Iteration 2",
       "○ Finished",
     ]);
-    expect(stderr).toMatch(/^ {2}ralph log/m);
+    expect(stderr).toMatch(/^ {2}Next: ralph log/m);
     expect(model.runs().map(({ text, model }) => [text, model])).toEqual(Array(2).fill([prompt, "other"]));
     expect(model.requests[2].last).toMatch(/^0\n/);
     expect((await headless("/ralph log")).stderr.includes("Finished after 2")).toBe("extensions" in settings);

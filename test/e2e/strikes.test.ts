@@ -10,7 +10,7 @@ describe.each(PI_LINES)("strikes on the %s Pi", (line) => {
     await user.headless("earlier chat");
     const { code, stderr } = await user.headless(`/loop ${RED} Fix it`, ["--continue"]);
     expect(code, stderr).toBe(4);
-    expect(stderr).toMatch(/Stuck after 6 iterations[^]*1-6 +FAIL +no change[^]*Last failure: Error: still red/);
+    expect(stderr).toMatch(/Stuck after 6 iterations[^]*Last failure: Error: still red[^]*1-6 +FAIL +no change/);
 
     const [, first, , , afterReset, later] = user.model.runs();
     expect(first.text).toContain("earlier chat");

@@ -50,6 +50,15 @@ describe("the morning's screen", () => {
     expect((await user.loop("--tasks")).stderr).toMatch(/Needs you +T1 .*Which token.*\n +T2 .*waits for T1/);
   });
 
+  it("says in status that a running loop waits for the provider", async () => {
+    const user = inProcess({
+      script: () => ({ status: 429, error: "You've hit your usage limit. Try again in ~180 min." }),
+    });
+    user.clock.held = true;
+    await user.start("loop", "go").printed("Waiting");
+    expect((await user.ralph("status")).stdout).toMatch(/Running[^]*Waiting for the provider until .*usage limit/);
+  });
+
   it("has one row for a job without tasks", async () => {
     const user = inProcess({ script: perRun([bash("touch a"), CLAIM]) });
     expect((await user.loop("--check 'test -e a' Make a")).stderr).toContain("Verified  Make a  by test -e a");

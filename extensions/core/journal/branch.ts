@@ -1,5 +1,6 @@
 // The part of a loop's record that is about its own worktree and branch.
 import type { JournalEntry, MergeFailure, WorktreeEnd } from "./events.ts";
+import { type Job, runsTrials } from "./job.ts";
 import type { SnapshotId } from "./snapshot.ts";
 
 export interface BranchState {
@@ -20,7 +21,10 @@ export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
       branch.saved = undefined;
       break;
     case "merge-failed":
-      branch.failure = { conflicts: entry.conflicts, failing: entry.failing };
+      branch.failure =
+        entry.conflicts.length + entry.failing.length > 0
+          ? { conflicts: entry.conflicts, failing: entry.failing }
+          : undefined;
       break;
     case "iteration":
       if (branch.failure && !entry.iteration.cutShort) branch.failure.isSeen = true;
@@ -32,4 +36,9 @@ export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
       branch.end = entry;
       break;
   }
+}
+
+/** The loop cannot read a list that is in conflict, and trials start from the files of the first start. */
+export function mustMendByHand({ settings, tasksFile, prefix = "" }: Job, conflicts: readonly string[]): boolean {
+  return runsTrials(settings) || conflicts.includes(`${prefix}${tasksFile}`);
 }

@@ -11,7 +11,7 @@ export interface ProviderState {
   limited: Map<string | undefined, number>;
   /** Since the last iteration. `stated`: for a limit that said when it ends. */
   waits: { ms: number; stated: boolean }[];
-  waiting: boolean;
+  waiting: false | { cause: string; shown?: string };
 }
 
 export const startProvider = (): ProviderState => ({
@@ -33,7 +33,7 @@ export function applyToProvider(state: ProviderState, entry: JournalEntry): void
       state.limited.set(entry.model, Date.parse(entry.until));
       break;
     case "wait":
-      state.waiting = true;
+      state.waiting = { cause: entry.cause, shown: entry.shown };
       break;
     case "try-now":
       Object.assign(state, { waiting: false, limited: new Map() });

@@ -82,6 +82,46 @@ describe("merge", () => {
     expect([user.read("a"), user.sh("git log -p")]).toEqual(["both\n", expect.not.stringContaining("<<<<")]);
   });
 
+  it("takes a failed merge back before an undo or another merge, and never undoes the user's commit", async () => {
+    const user = inProcess({
+      files: { a: "1\n" },
+      script: perRun([write("a", "agent\n"), CLAIM], [write("a", "both\n"), CLAIM]),
+    });
+    await user.loop("--worktree --check true go");
+    user.sh("git switch -qc other; echo user > a; git commit -qam Mine");
+    expect((await user.ralph("merge")).code).toBe(1);
+    await user.ralph("undo");
+    expect(user.sh("git log --format=%s ralph/go; git show ralph/go:a")).toMatch(/^Keep the files.*\n.*\nstart\n1\n$/);
+    await user.ralph("restore");
+    expect((await user.ralph("merge")).code).toBe(1);
+    await user.ralph("resume");
+    expect(await user.ralph("undo", "1")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("would take them out"),
+    });
+    expect([(await user.ralph("merge")).code, user.read("a")]).toEqual([0, "both\n"]);
+  });
+
+  it("lands on the right branch after a conflict with the wrong one, and names an uncommitted file that goes", async () => {
+    const user = inProcess({ files: { a: "1\n" }, script: perRun([bash("echo agent > a; rm notes"), CLAIM]) });
+    user.write("notes", "mine\n");
+    await user.loop("--worktree --guard off --check true go");
+    user.sh("git switch -qc other; echo user > a; git commit -qam Mine");
+    expect((await user.ralph("merge")).code).toBe(1);
+    user.sh("git switch -q main");
+    const { code, stdout } = await user.ralph("merge");
+    expect([code, user.read("a"), user.exists("notes")]).toEqual([0, "agent\n", false]);
+    expect(user.sh(`${/git restore \S+/.exec(stdout)[0]} notes; cat notes`)).toBe("mine\n");
+  });
+
+  it("takes a plan that the user has added to, once that is committed", async () => {
+    const user = inProcess({ script: perRun([write("a", "x"), CLAIM]) });
+    user.write("TODO.md", "- [ ] One\n");
+    await user.loop("--worktree --tasks");
+    user.sh("echo '- [ ] Two' >> TODO.md; git add -A; git commit -qm Plan");
+    expect([(await user.ralph("merge")).code, user.read("TODO.md")]).toEqual([0, "- [x] One\n- [ ] Two\n"]);
+  });
+
   it("hands a check that is red only on the merged files to the agent", async () => {
     const user = await afterNight({
       flags: "--check 'test ! -e mine -o ! -e T1.txt -o -e glue'",
