@@ -46,7 +46,7 @@ async function copyOne(from: string, to: string, { path, stats }: Copied): Promi
   const bytes = NAMES_ITS_PLACE.test(path) && stats.size < MAX_SCRIPT_BYTES ? await readFile(copy) : undefined;
   if (bytes?.includes(from) && !bytes.includes(0)) {
     const [old, fresh] = [from, to].map((folder) => Buffer.from(folder).toString("latin1")) as [string, string];
-    // /work/shop is no part of /work/shop-tools.
+    // A folder "shop" is no part of "shop-tools".
     const moved = bytes
       .toString("latin1")
       .replaceAll(old, (found, at: number, all: string) =>
