@@ -11,7 +11,7 @@ import { moveFiles, restorePlan, undoPlan } from "../history/undo.ts";
 import { judgementLines } from "../report/assurance.ts";
 import { textOf } from "../report/lines.ts";
 import { heldBy, names } from "../report/saves.ts";
-import { branchNote, headline } from "../report/summary.ts";
+import { branchNote, headline, runningMark } from "../report/summary.ts";
 import { aligned, iterationTable } from "../report/table.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
 import { runningLoop } from "../tree/lock.ts";
@@ -22,7 +22,7 @@ import { openLoops } from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 function titleOf(record: LoopRecord, runningId?: string): string {
-  return `${record.id}  ${runningId !== record.id ? headline(record) : (record.paused ? "‖ Paused" : "● Running") + branchNote(record)}`;
+  return `${record.id}  ${runningId !== record.id ? headline(record) : runningMark(record) + branchNote(record)}`;
 }
 
 /** One journal that cannot be read does not hide the others. */

@@ -1,8 +1,7 @@
 // The loops that run or wait to be merged, for `status`.
 import type { LoopRecord } from "../core/journal/record.ts";
-import { count } from "../core/text/text.ts";
 import { tasksDone } from "../report/morning.ts";
-import { headline } from "../report/summary.ts";
+import { shortHeadline } from "../report/summary.ts";
 import { aligned } from "../report/table.ts";
 import { readLoop } from "../state/journal.ts";
 import type { Worktree } from "../state/worktrees.ts";
@@ -31,9 +30,7 @@ export const loopEntry = ({ record, running, worktree }: Listed) => ({
 
 export function otherLoopLines(loops: readonly Listed[]): string[] {
   const rows = loops.map(({ record, running, worktree }) => {
-    const state = running
-      ? `${record.paused ? "‖ Paused" : "● Running"} after ${count(record.iterations.length, "iteration")}`
-      : headline(record).split(" · ", 1)[0]!;
+    const state = shortHeadline(record, running);
     return [`  ${worktree?.branch ?? record.id}`, [state, tasksDone(record)].filter(Boolean).join(" · ")];
   });
   return rows.length > 0 ? ["Other loops, for --loop:", ...aligned(rows)] : [];

@@ -10,7 +10,7 @@ import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts"
 import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
 import { inColumns } from "../report/lines.ts";
-import { branchNote, headline, morningScreen, nextSteps } from "../report/summary.ts";
+import { branchNote, headline, morningScreen, nextSteps, runningMark } from "../report/summary.ts";
 import { isPaused, withWaitingLetters } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
@@ -91,7 +91,7 @@ function loopStatus(record: LoopRecord, running: boolean) {
 function loopLines(record: LoopRecord, running: boolean): string[] {
   const loop = loopStatus(record, running);
   const live = [
-    `${record.paused ? "‖ Paused" : "● Running"} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`,
+    `${runningMark(record)} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`,
     formatDuration(loop.elapsedMs),
     ...(knowsCost(record) ? [formatCost(loop.costUsd)] : []),
   ];

@@ -37,6 +37,14 @@ export function headline(record: LoopRecord): string {
   return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}${branchNote(record)}`;
 }
 
+export const runningMark = (record: LoopRecord) => (record.paused ? "‖ Paused" : "● Running");
+
+/** The headline, less the figures after it, of a loop that runs or does not. */
+export function shortHeadline(record: LoopRecord, running: boolean): string {
+  if (!running) return headline(record).split(" · ", 1)[0]!;
+  return `${runningMark(record)} after ${count(record.iterations.length, "iteration")}`;
+}
+
 /** Empty for a loop in the user's checkout. */
 export function branchNote({ job, branch }: LoopRecord): string {
   const state = branch.end?.how === "removed" ? "its worktree is gone" : (branch.end?.how ?? "not merged");

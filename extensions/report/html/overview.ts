@@ -3,7 +3,7 @@ import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import { movedSinceJudged } from "../assurance.ts";
-import { branchNote, headline, nextSteps, remarks } from "../summary.ts";
+import { branchNote, nextSteps, remarks, shortHeadline } from "../summary.ts";
 import { brokeAt } from "../table.ts";
 import { type Content, type Markup, type Tone, bullets, code, definitions, html, section } from "./markup.ts";
 import { type Subject, commandFor } from "./subject.ts";
@@ -12,11 +12,7 @@ import { anchorOf } from "./verdict.ts";
 
 const REASON_BYTES = 2000;
 
-/** The summary's headline, less the figures after it. */
-export function titleOf({ record, running }: Subject): string {
-  if (!running) return headline(record).split(" · ", 1)[0]!;
-  return `${record.paused ? "‖ Paused" : "● Running"} after ${count(record.iterations.length, "iteration")}`;
-}
+export const titleOf = ({ record, running }: Subject) => shortHeadline(record, running);
 
 function toneOf({ record, running }: Subject): Tone {
   const { ending } = record;
