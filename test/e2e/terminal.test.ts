@@ -75,8 +75,7 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.waitFor(/◐ 2\/10 .*\n +checking test ! -e hold/);
     expect(ui.rang()).toBe(false);
     ui.keys("Escape");
-    const summary = await ui.waitFor("Stopped after 2 iterations");
-    expect(summary).toMatch(/^ +1 +FAIL +1 .* Remov.*… +← broke here$/m);
+    const summary = await ui.waitFor(/Stopped after 2 iterations[^]*^ +1 +FAIL +1 .* Remov.*… +← broke here$/m);
     expect(summary).toContain("/ralph undo 1 · /ralph resume");
     await ui.waitFor(() => ui.rang());
 

@@ -40,8 +40,7 @@ describe("a tick that nobody verified", () => {
     });
     const first = project.spawn("loop", "--tasks");
     await project.model.request(2);
-    first.kill("SIGKILL");
-    await first.closed;
+    await project.crash(first);
 
     const { code, stderr } = await project.ralph(...command.split(" "));
     expect(stderr).toContain('The task "One, at last" is open again');
@@ -64,8 +63,7 @@ describe("a task loop", () => {
     });
     const first = project.spawn("loop", "--tasks");
     await project.model.request(4);
-    first.kill("SIGKILL");
-    await first.closed;
+    await project.crash(first);
     project.sh("echo mine >> first");
     await project.ralph("skip", "S1");
     await project.ralph("resume");

@@ -5,17 +5,19 @@
 //       expect((await loop("go")).code).toBe(0);
 //       expect(model.runs()).toHaveLength(2);
 //     });
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { testClock } from "./clock.ts";
 import { startCommand } from "./engine.ts";
 import { type Files, folder, makeTempDir, removeDir } from "./folder.ts";
 import { PACKAGE_ROOT } from "./hosts.ts";
 import type { Script } from "./model.ts";
 import { privateHome } from "./private-home.ts";
+import { eventually } from "./processes.ts";
 import { type Request, numbered, requestLog } from "./requests.ts";
-import { startProcess } from "./running.ts";
+import { type Running, startProcess } from "./running.ts";
 import { type Ask, type Question, scriptedAgent } from "./scripted-agent.ts";
 import { matches, watcher } from "./waiting.ts";
 
@@ -97,6 +99,18 @@ export function inProcess({
       start(name, words, project.path(subfolder)).finished(),
     /** `ralph NAME LINE` in a Node process of its own, which `kill("SIGKILL")` crashes. */
     spawn: (name: string, line = "") => keep(startApart(name, line, project.dir, ask)),
+    /** `kill -9`, and then the moment that passes before a person could type: whatever changes next is theirs. */
+    async crash(loop: Running) {
+      const dateOf = (file: string) => statSync(file).mtimeMs;
+      const sign = project.path(".git/ralph/alive");
+      const lastBeat = dateOf(sign);
+      const fileClock = () => (home.write("clock", "tick"), dateOf(home.path("clock")));
+      await eventually(() => expect(fileClock()).toBeGreaterThan(lastBeat));
+      loop.kill("SIGKILL");
+      await loop.closed;
+      await eventually(() => expect(dateOf(sign)).toBeGreaterThan(lastBeat));
+      await eventually(() => expect(fileClock()).toBeGreaterThan(dateOf(sign)));
+    },
   };
 }
 

@@ -1,10 +1,9 @@
 // Plays one sequence against the engine, with real git and real files.
 import { once } from "node:events";
-import { rmSync, statSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { onTestFinished } from "vitest";
 import { HANG, gate, inProcess } from "../../support/in-process.ts";
-import { eventually } from "../../support/records.ts";
 import { LOOK, Ledger, type Moment, factsIn, holds, isNamedIn } from "./ledger.ts";
 import {
   ACTIONS,
@@ -139,11 +138,7 @@ export async function play(sequence: Sequence, note: (what: string) => void) {
   }
 
   async function kill(running: ReturnType<typeof user.spawn>): Promise<void> {
-    const killedAt = Date.now();
-    running.kill("SIGKILL");
-    await running.closed;
-    // A file's date can lag behind the clock by a tick.
-    await eventually(() => statSync(user.path(LIFE_SIGN)).mtimeMs > killedAt - 10);
+    await user.crash(running);
   }
 
   /** The loop is waiting for this process, so a copy of the project is what a kill would leave. */

@@ -10,9 +10,7 @@ describe("an iteration that kill -9 cut off", () => {
     const user = inProcess({ script, files: { ...BROKEN_SUM, ...files } });
     const running = user.spawn("loop", `--max 1 --until "node --test" ${flags} fix`);
     await user.model.request(2);
-    running.kill("SIGKILL");
-    await running.closed;
-    // Also the time for the death to be noted before the user changes anything.
+    await user.crash(running);
     expect((await status(user)).loop.running).toBe(false);
     return user;
   }
@@ -49,8 +47,7 @@ describe("an iteration that kill -9 cut off", () => {
     const score = "if test -e half.txt; then touch .git/checking; sleep 60; fi; echo 1";
     const running = user.spawn("loop", `--max 1 --score '${score}' fix`);
     await eventually(() => user.exists(".git/checking"));
-    running.kill("SIGKILL");
-    await running.closed;
+    await user.crash(running);
     expect((await status(user)).loop.running).toBe(false);
     user.sh("rm old");
     await user.ralph("resume");
