@@ -7,6 +7,7 @@ import { jobLine } from "../report/job-line.ts";
 import { tasksInPlace } from "../report/morning.ts";
 import { isSuccess } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { rescueFolder } from "../tree/copy/rescue.ts";
 import type { Caller } from "../worktree/commands.ts";
 import type { Held } from "../worktree/open.ts";
 import { callerOf } from "./caller.ts";
@@ -54,7 +55,7 @@ async function holding<T>(
 }
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
-  const { removeWorktree, rescueFolder } = await import("../worktree/remove.ts");
+  const { removeWorktree } = await import("../worktree/remove.ts");
   const made = await removeWorktree(caller.checkout, worktree, { how, commit });
   if (made.length > 0)
     caller.say(

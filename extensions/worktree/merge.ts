@@ -23,9 +23,9 @@ import { usersStatus } from "../git/status.ts";
 import type { Store } from "../git/store.ts";
 import { saveWorktree } from "../state/worktrees.ts";
 import { carryMarks } from "../tasks/carry-marks.ts";
+import { isManifest } from "../tree/copy/kinds.ts";
 import { type Caller, runChecks, runIn } from "./commands.ts";
 import { FIRST_COMMIT, openCheckout } from "./create.ts";
-import { isManifest } from "./kinds.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
 
 export type MergeResult =

@@ -1,28 +1,25 @@
 // Removes a worktree. Its journal and logs go to the user's project, and each step can be done again after a crash.
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join, posix } from "node:path";
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { WorktreeEnd } from "../core/journal/events.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { isLoopsOwn, lstatIfThere } from "../git/paths.ts";
 import { likelyPlace } from "../git/place.ts";
 import { refName } from "../git/refs.ts";
 import { gitIn } from "../git/run.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
 import { journalFolders, journalIn } from "../state/journal-folders.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, forgetWorktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { listFolder } from "../system/files.ts";
 import { findWorkTree } from "../system/work-tree.ts";
+import { rescueFolder, rescueIgnored } from "../tree/copy/rescue.ts";
 import { runningLoop } from "../tree/lock.ts";
-import { isBuildOutput, isPythonEnvironment } from "./kinds.ts";
 import { claim } from "./open.ts";
 
 /** The user's project that this loop was started in. */
 export const homeOf = (checkout: string, { prefix }: Worktree) =>
   join(findWorkTree(checkout)!.root, prefix.slice(0, -1));
 export const keptRef = (id: string) => refName(id, "branch");
-export const rescueFolder = (id: string) => `${RECORDS.archive}/worktree-${id}`;
 
 export function journalOf(checkout: string, { id, journals }: Worktree): string | undefined {
   const file = journals && journalIn(join(findWorkTree(checkout)!.commonDir, journals), id);
@@ -32,12 +29,7 @@ export function journalOf(checkout: string, { id, journals }: Worktree): string 
 /** Returns the ignored files that the loop made or changed, which are kept in `rescueFolder`. */
 export async function removeWorktree(checkout: string, worktree: Worktree, ending: WorktreeEnd): Promise<string[]> {
   const home = homeOf(checkout, worktree);
-  const made = await madeByLoop(worktree);
-  for (const path of made)
-    cpSync(join(worktree.root, path), join(home, rescueFolder(worktree.id), path), {
-      recursive: true,
-      verbatimSymlinks: true,
-    });
+  const made = await rescueIgnored(worktree.root, worktree.readyAt ?? 0, join(home, rescueFolder(worktree.id)));
   for (const folder of [RECORDS.logs, RECORDS.archive]) {
     const own = join(projectIn(worktree), folder);
     if (existsSync(own)) cpSync(own, join(home, folder), { recursive: true, force: false, verbatimSymlinks: true });
@@ -97,26 +89,4 @@ export async function tidy(checkout: string, worktree: Worktree): Promise<void> 
   } finally {
     release();
   }
-}
-
-async function madeByLoop({ root, readyAt = 0 }: Worktree): Promise<string[]> {
-  const git = gitIn(root);
-  const outside = parseStatus(await git.bytes([...STATUS, "--ignored=matching"])).filter(({ code }) =>
-    /^[?!]/.test(code),
-  );
-  const submodules = (await git.text(["ls-files", "-z", "--stage"]))
-    .split("\0")
-    .flatMap((line) => /^160000 .*?\t(.*)/s.exec(line)?.[1] ?? []);
-  const made: string[] = [];
-  for (const ahead = [...outside.map(({ path }) => path.replace(/\/$/, "")), ...submodules]; ahead.length > 0;) {
-    const path = ahead.pop()!;
-    const stats = lstatIfThere(join(root, path));
-    const isInstalled = [path, posix.dirname(path)].some(
-      (folder) => folder !== "." && isPythonEnvironment(join(root, folder)),
-    );
-    if (!stats || isInstalled || isLoopsOwn(path) || path.split("/").some(isBuildOutput)) continue;
-    if (stats.isDirectory()) for (const name of readdirSync(join(root, path))) ahead.push(`${path}/${name}`);
-    else if (stats.ctimeMs > readyAt && (stats.isFile() || stats.isSymbolicLink())) made.push(path);
-  }
-  return made.sort();
 }

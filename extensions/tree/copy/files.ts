@@ -2,8 +2,8 @@
 import { constants, mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { errorCode } from "../system/errors.ts";
-import { fileBehind, isWithin } from "../system/given-path.ts";
+import { errorCode } from "../../system/errors.ts";
+import { fileBehind, isWithin } from "../../system/given-path.ts";
 import type { Copied } from "./survey.ts";
 
 const AT_ONCE = 16;
@@ -71,7 +71,8 @@ export function environmentIn(from: string, to: string): Record<string, string> 
   return Object.fromEntries(
     SEARCH_PATHS.flatMap((name) => {
       const value = process.env[name];
-      return value ? [[name, value.split(delimiter).map(moved).join(delimiter)]] : [];
+      const there = value?.split(delimiter).map(moved).join(delimiter);
+      return there && there !== value ? [[name, there]] : [];
     }),
   );
 }

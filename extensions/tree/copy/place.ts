@@ -1,0 +1,87 @@
+// Where a copy of the project goes, and what it needs besides the files that git checks out.
+import { existsSync, statfsSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, posix } from "node:path";
+import { Refusal } from "../../core/input/refusal.ts";
+import { type Job, commandsOf } from "../../core/journal/job.ts";
+import { AGENT_FILES } from "../../core/project/qa.ts";
+import { someOf, wholeCommand } from "../../core/text/text.ts";
+import type { Place } from "../../git/place.ts";
+import { readText } from "../../system/files.ts";
+import { fileBehind, isWithin } from "../../system/given-path.ts";
+import { copyInto } from "./files.ts";
+import type { Copied } from "./survey.ts";
+
+/** Room for the loop's own work, beyond the copy. */
+const SPARE_BYTES = 50_000_000;
+/** In Pi's order. */
+const CONTEXT_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
+
+/** A folder of this name for worktrees of `checkout`. Throws a Refusal if it would be inside it. */
+export function folderFor(checkout: string, name: string): string {
+  const given = [process.env.XDG_DATA_HOME, process.env.LOCALAPPDATA].find((folder) => folder && isAbsolute(folder));
+  const home = fileBehind("", join(given ?? join(homedir(), ".local", "share"), "pi-ralph-umpire", "worktrees"));
+  if (isWithin(checkout, home))
+    throw new Refusal(
+      `Worktrees are kept in ${home}, which is inside this repository. Set XDG_DATA_HOME to a folder outside it.`,
+    );
+  return join(home, name);
+}
+
+/** Tools name a project after its folder. */
+export const rootIn = (folder: string, checkout: string) => join(folder, basename(checkout).replace(/[^\w.-]+/g, "-"));
+
+export function refuseListOutside({ root, prefix }: Place, { tasksFile }: Job): void {
+  if (tasksFile && !isWithin(root, fileBehind(root, posix.join(prefix, tasksFile))))
+    throw new Refusal(
+      `The task list ${tasksFile} is outside the repository, so a worktree cannot have a copy. Move it inside.`,
+    );
+}
+
+export function listFiles({ tasksFile }: Job): string[] {
+  return tasksFile ? [tasksFile, ...(tasksFile === AGENT_FILES.tasks ? [AGENT_FILES.scoreboard] : [])] : [];
+}
+
+/** The files that a copy must have even where git ignores them, relative to the project. */
+export const neededBy = (job: Job) => [...listFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
+
+/** A warning, if there is cause. */
+export function namesCheckout(job: Job, checkout: string): string[] {
+  const pointing = commandsOf(job).filter((command) => command.includes(checkout));
+  if (pointing.length === 0) return [];
+  return [`This names your checkout, so it does not see the worktree's files: ${someOf(pointing.map(wholeCommand))}`];
+}
+
+/** Throws a Refusal when the disk has room for none. */
+export function copiesThatFit(root: string, bytes: number): number {
+  let folder = root;
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = statfsSync(folder);
+  const fitting = Math.floor((bavail * bsize) / (bytes + SPARE_BYTES));
+  if (fitting > 0) return fitting;
+  const megabytes = (size: number) => `${Math.round(size / 1e6)} MB`;
+  throw new Refusal(
+    `The worktree needs ${megabytes(bytes + SPARE_BYTES)}, and ${folder} has ${megabytes(bavail * bsize)} free. Make room, or copy less with .worktreeinclude.`,
+  );
+}
+
+/** Gives a new worktree what git does not. Returns warnings. */
+export async function furnish(checkout: string, root: string, copies: readonly Copied[]): Promise<string[]> {
+  const unread = await copyInto(checkout, root, copies);
+  writeContextAbove(checkout, root);
+  return unread.length > 0 ? [`Not copied, being unreadable: ${someOf(unread)}.`] : [];
+}
+
+/** Pi reads instructions in every folder above the project, and the worktree has other folders above it. */
+function writeContextAbove(checkout: string, root: string): void {
+  const texts: string[] = [];
+  for (
+    let folder = dirname(checkout);
+    !isWithin(folder, root) && folder !== dirname(folder);
+    folder = dirname(folder)
+  ) {
+    const name = CONTEXT_FILES.find((file) => existsSync(join(folder, file)));
+    if (name) texts.unshift(readText(join(folder, name)) ?? "");
+  }
+  if (texts.length > 0) writeFileSync(join(dirname(root), "AGENTS.md"), texts.join("\n\n"));
+}
