@@ -12,5 +12,14 @@ export default tseslint.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/no-floating-promises": "error" },
   },
+  {
+    files: ["extensions/{loop,prompt,history,tree,tasks,qa,git}/**/*.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        { selector: "AwaitExpression > ImportExpression", message: "Workers import at the same time, so use load()." },
+      ],
+    },
+  },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 );

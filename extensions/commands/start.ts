@@ -15,6 +15,7 @@ const NOT_FOR_PLANS = [
   "attempts",
   "score",
   "qa",
+  "parallel",
   "worktree",
   "background",
   "bash",

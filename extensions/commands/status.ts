@@ -11,6 +11,7 @@ import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
 import { inColumns } from "../report/lines.ts";
 import { branchNote, headline, morningScreen, nextSteps, runningMark } from "../report/summary.ts";
+import { workerLines } from "../report/widget.ts";
 import { isPaused, withWaitingLetters } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
@@ -106,6 +107,7 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
         process.stdout.columns,
       ),
     ),
+    ...(running ? workerLines(record, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
     ...(running && wait
       ? [oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300)]
       : []),

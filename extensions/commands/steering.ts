@@ -1,6 +1,7 @@
 // Commands that reach a running loop, in this process or another.
 import { flagOptions } from "../config/options.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { hasWorkers } from "../core/journal/job.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { isPaused, post, setPaused } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
@@ -62,6 +63,10 @@ const resume: Subcommand = {
     const record = running && unfinishedLoop(project);
     if (record?.job.agentCommand && (flags.fallback || flags.escalate))
       throw new Refusal("--fallback and --escalate choose Pi's model, and this loop runs another agent program.");
+    if (record && hasWorkers(flags) && record.workers.size === 0)
+      throw new Refusal(
+        `The running loop has no workers. ${host.prefix} stop ends it, and a resume can then have some.`,
+      );
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) {

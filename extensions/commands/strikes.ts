@@ -5,10 +5,11 @@ import { oneLine } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { failingError, resetContext, writeResetContext } from "../prompt/reset-context.ts";
 import { aligned } from "../report/table.ts";
+import { post } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { archiveLogs } from "../state/protocol/archive.ts";
 import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
-import { addStrike, readStrikes, clearStrikes, resetStrikes } from "../state/strikes.ts";
+import { addStrike, clearStrikes, readStrikes, resetStrikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { fileBehind } from "../system/given-path.ts";
 import { hostIn } from "./elsewhere.ts";
@@ -50,9 +51,11 @@ const unstrike: Subcommand = {
   summary: "Clear the strikes",
   async run(_input, host) {
     const { project } = await reachLoop(host);
-    const had = readStrikes(project).strikes;
+    const onTasks = [...(unfinishedLoop(project)?.workers.values() ?? [])].some(({ taskStrike }) => taskStrike);
+    const had = onTasks || readStrikes(project).strikes > 0;
     clearStrikes(project);
-    host.print(had > 0 ? "The strikes are cleared." : "There are no strikes.");
+    if (onTasks) post(project, { type: "strikes-cleared" });
+    host.print(had ? "The strikes are cleared." : "There are no strikes.");
   },
 };
 

@@ -55,6 +55,8 @@ export const OPTIONS: readonly Option[] = [
   option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
   toggle("worktree", "--worktree", "Work in a copy of the project, on a new branch"),
   toggle("background", "--background", "The same, and go on when Pi or the terminal is closed", { onResume: true }),
+  option("parallel", ["--parallel"], "Work on N tasks or attempts at the same time (1)", VALUES.workers, newLimit),
+  option("parallelChecks", [], "Let workers run checks at the same time", undefined, { ...config, newKey: true }),
   option("setup", [], "A command to run in a new worktree", command, { ...config, newKey: true }),
   option("review", ["--review"], "A fresh agent reviews every completion", model, {
     ...limit,

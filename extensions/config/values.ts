@@ -1,4 +1,4 @@
-import { GUARD_LEVELS, MAX_ITERATIONS } from "../core/journal/settings.ts";
+import { GUARD_LEVELS, MAX_ITERATIONS, MAX_WORKERS } from "../core/journal/settings.ts";
 import { LONGEST_MS, parseDuration, parseTokens } from "../core/text/units.ts";
 
 /** A kind of value, as a flag and the config both take it. */
@@ -23,6 +23,12 @@ function amount(placeholder: string, expects: string, parse: ValueKind["parse"])
   return { placeholder, expects, numeric: true, parse };
 }
 
+function countUpTo(most: number): ValueKind {
+  return amount("N", `a whole number from 1 to ${most}`, (value) =>
+    /^\d+$/.test(value) ? within(Number(value), 1, most) : undefined,
+  );
+}
+
 function duration(least: number): ValueKind {
   const expects = "a time with a unit, such as 90s, 20m or 1h30m (24d at most)";
   return amount("TIME", expects, (value) => within(parseDuration(value), least, LONGEST_MS));
@@ -32,9 +38,8 @@ function duration(least: number): ValueKind {
 const NOT_IN_A_FILE_NAME = /\p{Cc}/u;
 
 export const VALUES = {
-  count: amount("N", `a whole number from 1 to ${MAX_ITERATIONS}`, (value) =>
-    /^\d+$/.test(value) ? within(Number(value), 1, MAX_ITERATIONS) : undefined,
-  ),
+  count: countUpTo(MAX_ITERATIONS),
+  workers: countUpTo(MAX_WORKERS),
   dollars: amount("USD", "an amount of dollars above 0, such as 5 or 0.50", (value) =>
     /^\$?\d*\.?\d+$/.test(value) ? within(Number(value.replace("$", "")), Number.MIN_VALUE) : undefined,
   ),

@@ -1,3 +1,4 @@
+import { load } from "../system/load.ts";
 import { covers, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
 import { walk } from "./walk.ts";
 
@@ -7,7 +8,7 @@ export type AlsoSaved = (leftOut: ReadonlySet<string>) => string[];
 /** A glob enters a left-out folder only when it names that folder: `tests/**` must not save tests/__pycache__. */
 export async function alsoSaved(root: string, patterns: readonly string[] = []): Promise<AlsoSaved> {
   if (patterns.length === 0) return () => [];
-  const { default: picomatch } = await import("picomatch");
+  const { default: picomatch } = await load(() => import("picomatch"));
   const names = patterns.map((pattern) => pattern.replace(/^\.\/|\/$/g, "")).filter(isInsideTree);
   // A link to a folder is saved with the files that are named through it.
   const links = names.flatMap(parentsOf).filter((parent) => lstatIfThere(onDisk(root, parent))?.isSymbolicLink());

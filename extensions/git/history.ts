@@ -96,8 +96,7 @@ export async function replay(
     const theirs = await treeWith(store, id, onto, leftOut);
     let tree = result;
     if (at < commits.length - 1) {
-      const { merged, conflicts } =
-        base === tipTree ? { merged: theirs, conflicts: [] } : await merge(store, base, tipTree, theirs);
+      const { merged, conflicts } = await merge(store, base, tipTree, theirs);
       if (conflicts.length > 0 || (await hasConflictMarkers(user, merged, conflicted)).length > 0) continue;
       tree = merged;
     }

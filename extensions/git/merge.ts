@@ -13,6 +13,7 @@ export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid", "commit.gp
 
 /** A three-way merge of snapshots, which touches no file. Git 2.39 takes no base, so it is given commits that imply one. */
 export async function merge({ exact }: Store, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {
+  if (ours === base || theirs === base) return { merged: ours === base ? theirs : ours, conflicts: [] };
   const commit = (tree: SnapshotId, ...parent: string[]) =>
     exact.text(["commit-tree", "-m", "merge", ...parent, checkedId(tree)], { config: NOBODY });
   const root = await commit(base);

@@ -14,6 +14,8 @@ export interface Store {
   place: GitPlace;
   /** Git as the user has set it up, but with no hooks. */
   user: Git;
+  /** The settings that turn off the hooks in the user's config. */
+  noHooks: string[];
   /** Git in the store's folder. */
   exact: Git;
   /** Runs `exact` while it is started. That git runs no hook or daemon, which could keep the shell's pipes. */
@@ -62,6 +64,7 @@ export async function openStore(place: GitPlace): Promise<Store> {
   return {
     place,
     user: gitIn(place.root, { config: noHooks }),
+    noHooks,
     shell,
     exact: gitIn(place.root, {
       shell,

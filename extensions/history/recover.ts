@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { someOf } from "../core/text/text.ts";
 import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
@@ -7,6 +8,8 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { attempt } from "../system/errors.ts";
 import { liftOverlay } from "../tree/overlay.ts";
 import { Tree } from "../tree/tree.ts";
+import { removeWorkers } from "../tree/workers/remove.ts";
+import { workersNote } from "../tree/workers/worktree.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 
 /** Finishes what a crash left half done, before anything else looks at the files. Call it under the lock. Returns what to say. */
@@ -15,17 +18,22 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   // A journal that cannot be read is reported by whoever needs it.
   const record = attempt(() => lastOwnLoop(project));
   const overlay = record?.judging.overlay;
-  if (!record || !overlay) return [];
+  const hasWorkers = record && existsSync(workersNote(place.privateDir, record.id));
+  if (!record || !(overlay || hasWorkers)) return [];
   const journal = new LiveJournal(project, record);
   const [saves, warnings] = [record.saves.length, record.warnings.length];
   try {
     const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
-    await liftOverlay(new Tree(project, workspace, journal));
+    const tree = new Tree(project, workspace, journal);
+    await liftOverlay(tree);
+    await removeWorkers(tree);
   } finally {
     journal.close();
   }
   return [
-    `A crash had left the original tests over the work, so the agent's version is back: ${someOf(overlay.paths)}.`,
+    ...(overlay
+      ? [`A crash had left the original tests over the work, so the agent's version is back: ${someOf(overlay.paths)}.`]
+      : []),
     ...(record.canUndo
       ? record.saves.slice(saves).map((save) => `${saveSentence(save, "ralph")} --loop ${record.id}`)
       : []),

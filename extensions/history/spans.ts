@@ -1,6 +1,6 @@
 // What a whole loop, or one task, changed.
 import { Refusal } from "../core/input/refusal.ts";
-import type { Run, Step, TaskName } from "../core/journal/events.ts";
+import type { Iteration, Run, Step, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import type { Workspace } from "../git/workspace.ts";
@@ -18,11 +18,15 @@ export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): Tas
 }
 
 /** The last unbroken stretch of work on a task, less the list and the state files. Any earlier one was set aside or undone. */
-export function runsOn({ iterations, saves, job }: LoopRecord, { key }: TaskName): Run[] {
+export function runsOn({ iterations, saves, job }: LoopRecord, { key }: TaskName): (Run & { discarded?: boolean })[] {
   const last = iterations.findLastIndex(({ task }) => task?.key === key);
-  const first =
-    iterations.findLastIndex(({ task }, at) => at < last && (task?.key !== key || task.verdict === "done")) + 1;
-  const cutOff = saves.flatMap(({ run }) => (run && run.number > first && run.number <= last + 1 ? [run] : []));
+  // Each of a worker's iterations holds all of its task's work.
+  const isApart = ({ task, worker }: Iteration) =>
+    task?.key !== key || task.verdict === "done" || Boolean(worker ?? iterations[last]?.worker);
+  const first = iterations.findLastIndex((iteration, at) => at < last && isApart(iteration)) + 1;
+  const cutOff = saves.flatMap(({ run }) =>
+    run && !iterations[last]?.worker && run.number > first && run.number <= last + 1 ? [run] : [],
+  );
   const isWork = (path: string) => !isBookkeeping(job, job.prefix ?? "", path);
   return [...cutOff, ...iterations.slice(first, last + 1)]
     .sort((a, b) => a.number - b.number)

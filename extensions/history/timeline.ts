@@ -84,6 +84,8 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
   let left: SnapshotId | undefined;
   const gapTo = (found: SnapshotId): Pair | undefined => (left && left !== found ? [left, found] : undefined);
   for (const entry of readEntries(project, loopId)) {
+    // All else of a worker's happens in its own tree.
+    if (entry.worker !== undefined && entry.type !== "iteration" && entry.type !== "task-failed") continue;
     if (entry.type === "iteration-start") {
       begun = {
         number: entry.number,
@@ -94,8 +96,10 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
       };
       left = entry.before;
     } else if (entry.type === "iteration") {
-      moves.splice(begun?.index ?? moves.length, 0, moveOf(entry.iteration, begun?.gap));
-      if (!entry.iteration.discarded) left = entry.iteration.after;
+      const { iteration } = entry;
+      const changes = iteration.task && iteration.discarded ? [] : iteration.changes;
+      moves.splice(begun?.index ?? moves.length, 0, moveOf({ ...iteration, changes }, begun?.gap));
+      left = entry.snapshot ?? (iteration.discarded ? left : iteration.after);
       number = entry.iteration.number + 1;
       begun = undefined;
     } else if (entry.type === "saved") {

@@ -8,7 +8,7 @@ import { listInPlace } from "../tasks/list-file.ts";
 import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
 import { viewTasks } from "../tasks/view.ts";
-import { allFrom } from "../tree/rewind.ts";
+import { type Targets, allFrom } from "../tree/rewind.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Plan } from "./plan.ts";
 import { runsOn, taskOfLoop, taskSpan } from "./spans.ts";
@@ -18,7 +18,7 @@ export const undoTaskPlan =
   (given: string): Plan =>
   async (_timeline, record, { workspace, repository, project }) => {
     const task = taskOfLoop(record, given);
-    const runs = runsOn(record, task);
+    const runs = runsOn(record, task).filter(({ discarded }) => !discarded);
     const present = (await workspace.capture()).id;
     let without = present;
     for (const run of runs.toReversed()) {
@@ -30,7 +30,7 @@ export const undoTaskPlan =
         );
       without = merged;
     }
-    const targets = allFrom(without, pathsOf(await workspace.changes(present, without)));
+    const targets: Targets = allFrom(without, pathsOf(await workspace.changes(present, without)));
     const list = listInPlace(project, record.job);
     const listed = (await viewTasks(project, list)).list.tasks.find(({ key }) => key === task.key);
     if (listed?.state === "done") {
@@ -41,7 +41,9 @@ export const undoTaskPlan =
   };
 
 function inTheWay({ iterations, reopened = [] }: LoopRecord, since: number, conflicts: string[]): string {
-  const later = iterations.slice(since).filter(({ changes }) => changes.some(({ path }) => conflicts.includes(path)));
+  const later = iterations
+    .slice(since)
+    .filter(({ changes, discarded }) => !discarded && changes.some(({ path }) => conflicts.includes(path)));
   const tasks = [
     ...new Set(later.flatMap(({ task }) => (task && !reopened.includes(task.key) ? [taskName(task)] : []))),
   ];

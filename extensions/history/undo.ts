@@ -1,12 +1,13 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Step } from "../core/journal/events.ts";
-import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
+import { load } from "../system/load.ts";
 import { commitToBranch } from "../tree/branch.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
@@ -45,8 +46,10 @@ function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
 
 export const undoPlan =
   (which?: string): Plan =>
-  ({ moves, steps }) => {
-    const number = which ?? moves.findLast((move) => move.iteration)?.iteration?.number;
+  ({ moves, steps }, { iterations }) => {
+    const neverLanded = new Set(iterations.flatMap(({ number, task, discarded }) => (task && discarded ? number : [])));
+    const last = moves.findLast(({ iteration }) => iteration && !neverLanded.has(iteration.number));
+    const number = which ?? (last?.iteration ?? steps.at(-1))?.number;
     const index = moves.findIndex(({ iteration }) => isNumber(`${number}`) && iteration?.number === Number(number));
     const first = moves[index]?.iteration;
     if (!first) throw noSuchIteration(steps, which);
@@ -58,11 +61,14 @@ export const restorePlan = (which?: string): Plan => (isNumber(which) ? iteratio
 const iterationPlan =
   (which?: string): Plan =>
   ({ moves, steps }) => {
-    const { number, after } = stepAt(steps, which);
+    const { number, after, changes } = stepAt(steps, which);
     const end = moves.findLastIndex(({ iteration }) => iteration?.number === number) + 1;
     const changedSoFar = moves.slice(0, end).flatMap(({ iteration, paths }) => (iteration ? paths : []));
     return {
-      targets: new Map([...takingBack(moves.slice(end), after), ...allFrom(after, changedSoFar)]),
+      targets: new Map([
+        ...takingBack(moves.slice(end), after),
+        ...allFrom(after, [...changedSoFar, ...pathsOf(changes)]),
+      ]),
       why: `restore ${number}`,
     };
   };
@@ -112,7 +118,8 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
     const rewound = await rewind(tree, { targets, why, positions, byHand: true });
     const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
-    if (record.mode === "tasks" && rewound.save) await (await import("./undo-task.ts")).noteTasksMoved(tree);
+    if (record.mode === "tasks" && rewound.save)
+      await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
     const moved = new Set(rewound.restored);
     await commitToBranch(
       tree,

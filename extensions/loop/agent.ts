@@ -15,7 +15,8 @@ export type Reply =
   | Outage
   /** A failed reply of no known kind, such as a malformed tool call. Another try may go through. */
   | { kind: "faulty"; detail: string }
-  | { kind: "failed"; detail: string; text?: string };
+  /** `crashed`: its process died or gave up, for no reason that would stop the next one too. */
+  | { kind: "failed"; detail: string; text?: string; crashed?: boolean };
 
 export type ToolCall = { shell: string } | { write: string };
 
@@ -56,10 +57,12 @@ export interface Agent {
   takenOver?(): string | undefined;
   allowChat?(): UserChat;
   /**
-   * Another agent of this kind in the same folder, each of whose runs starts from a blank context. It has `model`, or
+   * Another agent of this kind, each of whose runs starts from a blank context. It has `model` and works in `folder`, or
    * else this one's. Throws a Refusal for a model that it cannot use. Nothing is started before its first run.
    */
-  fresh?(model?: string): Agent;
+  fresh(model?: string, folder?: string): Agent;
+  /** While others do the work, what the user types here goes to `note`. */
+  takeNotes?(note: (text: string) => void): void;
   /** Names the run that has just ended. */
   label?(text: string): void;
   /** One model call outside any run. Throws on failure. */

@@ -24,8 +24,8 @@ export class Control {
     return this.interruption ?? this.stopping;
   }
 
-  stop(reason: string): void {
-    this.stopping ??= stopped(reason);
+  stop(reason: string | Ending): void {
+    this.stopping ??= typeof reason === "string" ? stopped(reason) : reason;
     this.resting.abort();
   }
 

@@ -1,10 +1,12 @@
 import type { LoopRequest } from "../core/journal/job.ts";
-import type { Ending } from "../core/journal/outcome.ts";
+import { type Ending, errorEnding } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
+import { usesWorkers } from "../core/journal/workers.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
+import { load } from "../system/load.ts";
 import { reopenBranch } from "../tree/branch.ts";
 import type { Frontend } from "./frontend.ts";
 import { iterate } from "./iteration.ts";
@@ -13,25 +15,30 @@ import { chooseMode } from "./modes/choose.ts";
 import type { Leftovers, Mode, Since } from "./modes/mode.ts";
 import { openLoop } from "./start/open.ts";
 import { takeBaseline } from "./steps/baseline.ts";
-import { closeLoop, errorEnding } from "./steps/close.ts";
+import { closeLoop } from "./steps/close.ts";
 import { runHook } from "./steps/hooks.ts";
 import { dropDisturbed } from "./steps/outage.ts";
 import { readSteering, waitOutPause } from "./steps/steering.ts";
 import { isUnheard } from "./steps/strikes.ts";
+import type { Crew } from "./workers/crew.ts";
 
 /** Runs a loop to its ending. It throws only before the loop has started: a Refusal, or an error of the disk. */
 export async function runLoop(request: LoopRequest, frontend: Frontend): Promise<LoopRecord & { ending: Ending }> {
   const { loop, left, release } = await openLoop(request, frontend);
   try {
     const mode = await chooseMode(loop);
-    const ending = await closeLoop(loop, mode, await drive(loop, mode, left).catch(errorEnding));
+    const crew = usesWorkers(loop.record)
+      ? new (await load(() => import("./workers/crew.ts"))).Crew(loop, mode)
+      : undefined;
+    const reached = await drive(loop, mode, crew, left).catch(errorEnding);
+    const ending = await closeLoop(loop, mode, reached, crew);
     return { ...loop.record, ending };
   } finally {
     release();
   }
 }
 
-async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> {
+async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Promise<Ending> {
   const { control, tree } = loop;
   const baseline = (since: Since) => withinTime(loop, () => takeBaseline(loop, mode, since));
   const overdue = left && overdueEnding(loop.record, left);
@@ -48,22 +55,27 @@ async function drive(loop: Loop, mode: Mode, left?: Leftovers): Promise<Ending> 
   for (;;) {
     readSteering(loop);
     const unheard = isUnheard(loop, heard);
+    await crew?.moveOn();
     // A check that only the abandoned work broke is green again, and must gate what follows.
     if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.())) await baseline(await tree.look());
     const decided = decide(loop.record, Date.now(), unheard);
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
-    if (ending) return ending;
+    if (ending && !crew?.isBusy) return ending;
 
     const { landed, latest } = loop.record;
-    if (landed || latest?.usersPaths) {
-      await baseline(latest?.discarded ? { snapshot: latest.before } : await tree.look());
+    if (crew?.isBusy && (ending || isPaused(loop.journal.home))) {
+      if (ending?.outcome === "complete") control.interrupt(ending);
+      await withinTime(loop, () => crew.finishNext());
+    } else if (landed || latest?.usersPaths) {
+      await baseline(latest?.discarded && !crew ? { snapshot: latest.before } : await tree.look());
     } else if (isPaused(loop.journal.home)) {
       const since = await tree.look();
       if (await waitOutPause(loop)) await baseline(since);
     } else {
       heard = givenByHand();
-      const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => iterate(loop, mode)));
-      if (cutOff) return cutOff;
+      const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => crew?.step() ?? iterate(loop, mode)));
+      if (cutOff && !crew?.isBusy) return cutOff;
+      if (cutOff) control.stop(cutOff);
       const since = await dropDisturbed(loop, mode);
       if (since && !control.requestedEnding) await baseline(since);
     }

@@ -25,5 +25,6 @@ export interface Frontend {
   choose?(title: string, options: string[], signal: AbortSignal): Promise<number | undefined>;
   /** Neither of these may throw. The record already includes the entry. */
   onEntry(entry: JournalEntry, record: LoopRecord): void;
-  onPhase?(phase: Phase, record: LoopRecord, strikes: number): void;
+  /** With `worker`, the phase is that worker's alone. */
+  onPhase?(phase: Phase, record: LoopRecord, strikes: number, worker?: number): void;
 }

@@ -1,10 +1,11 @@
-import type { Iteration } from "../core/journal/events.ts";
+import type { Iteration, Settled } from "../core/journal/events.ts";
 import type { Ending } from "../core/journal/outcome.ts";
 import { markOf } from "../core/rules/summaries.ts";
 import { composeMessage } from "../prompt/message.ts";
+import type { Strikes } from "../state/strikes.ts";
 import { passGates } from "./gates/pipeline.ts";
 import type { Loop } from "./loop.ts";
-import type { Mode } from "./modes/mode.ts";
+import type { Assignment, Mode } from "./modes/mode.ts";
 import { keepResult } from "./steps/bookkeeping.ts";
 import { runHook } from "./steps/hooks.ts";
 import { callStrike, resetIfDue } from "./steps/strikes.ts";
@@ -12,38 +13,47 @@ import { afterGates, workInTree } from "./steps/work.ts";
 
 /** Work in the tree, pass the gates, let the mode settle the result. Returns an ending only if the loop cannot go on. */
 export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefined> {
-  const { journal, tree, record } = loop;
-  const strikes = await resetIfDue(loop);
-  await runHook(loop, "ralph_loop_start");
+  const strikes = await prepare(loop);
   const assignment = await mode.assign();
-  const { task, list, earlierWork } = assignment;
-  const message = await composeMessage(tree, { record, strikes, task, list, earlierWork: earlierWork?.account });
-
-  const startedAt = performance.now();
-  const { candidate, ending } = await workInTree(loop, assignment, message);
+  const { candidate, ending, startedAt } = await work(loop, assignment, strikes);
   if (!candidate) return ending;
   const judgement = await passGates(loop, assignment.gates, candidate).catch(async (error) => {
     await assignment.abandon?.(candidate);
     throw error;
   });
   const settled = await assignment.settle(...(await afterGates(loop, candidate, judgement)));
-  if (!settled.discarded) tree.originals = candidate.originals;
-  const result = await keepResult(loop, mode, { ...settled, ...(await callStrike(loop, mode, settled, strikes)) });
-
-  const { tokens = 0, costUsd = 0 } = record.open ?? {};
-  const { model, standIn } = record.provider;
-  const iteration = {
-    ...result,
-    model,
-    standIn,
-    tokens,
-    costUsd,
-    durationMs: Math.round(performance.now() - startedAt),
-  };
-  journal.emit({ type: "iteration", iteration });
-  loop.frontend.agent.label?.(labelOf(iteration));
-  await runHook(loop, "ralph_loop_end");
+  if (!settled.discarded) loop.tree.originals = candidate.originals;
+  await record(loop, mode, settled, { strikes, startedAt });
   return ending;
+}
+
+/** Returns the strikes that the iteration is told of. */
+export async function prepare(loop: Loop): Promise<Strikes> {
+  const strikes = await resetIfDue(loop);
+  await runHook(loop.coordinator, "ralph_loop_start");
+  return strikes;
+}
+
+export async function work(loop: Loop, assignment: Assignment, strikes: Strikes) {
+  const { task, list, earlierWork } = assignment;
+  const situation = { record: loop.record, strikes, task, list, earlierWork: earlierWork?.account };
+  const message = await composeMessage(loop.tree, situation);
+  const startedAt = performance.now();
+  return { startedAt, ...(await workInTree(loop, assignment, message)) };
+}
+
+export async function record(loop: Loop, mode: Mode, settled: Settled, begun: { strikes: Strikes; startedAt: number }) {
+  const { coordinator, worker } = loop;
+  const call = await callStrike(loop, mode, settled, begun.strikes);
+  const result = await keepResult(coordinator, mode, { ...settled, ...call });
+  const { tokens = 0, costUsd = 0 } = loop.record.open ?? {};
+  const { model, standIn } = loop.record.provider;
+  const durationMs = Math.round(performance.now() - begun.startedAt);
+  const iteration = { ...result, worker, model, standIn, tokens, costUsd, durationMs };
+  const snapshot = worker ? (await coordinator.tree.look()).snapshot : undefined;
+  loop.journal.emit({ type: "iteration", iteration, snapshot });
+  loop.frontend.agent.label?.(labelOf(iteration));
+  await runHook(coordinator, "ralph_loop_end");
 }
 
 function labelOf(iteration: Iteration): string {

@@ -1,20 +1,42 @@
 import type { CheckResult } from "../core/journal/check.ts";
 import type { Phase, Usage } from "../core/journal/events.ts";
+import { usesWorkers } from "../core/journal/workers.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import type { Tree } from "../tree/tree.ts";
 import { wallClock } from "./clock.ts";
 import type { Frontend } from "./frontend.ts";
 import type { Processes } from "./processes.ts";
+import { Shared } from "./shared.ts";
+import { apartFromAgents } from "./workers/servers.ts";
 
 /** What every step of a running loop is handed. It has no state of its own: that is the journal's and the tree's. */
 export class Loop {
+  readonly shared: Shared;
+
   constructor(
     readonly frontend: Frontend,
     readonly journal: LiveJournal,
     readonly tree: Tree,
     readonly processes: Processes,
-  ) {}
+    /** Set for a worker: the loop that it works for, and the variables of all that it runs. */
+    private readonly working?: { for: Loop; env: Record<string, string> },
+  ) {
+    this.shared = working?.for.shared ?? new Shared();
+  }
+
+  /** The loop whose tree results land in, and which keeps the task list and the state files. */
+  get coordinator(): Loop {
+    return this.working?.for ?? this;
+  }
+
+  get worker() {
+    return this.record.worker;
+  }
+
+  get env() {
+    return this.working?.env;
+  }
 
   get control() {
     return this.frontend.control;
@@ -37,25 +59,35 @@ export class Loop {
   }
 
   enter(phase: Phase): void {
-    this.frontend.onPhase?.(phase, this.record, strikesToShow(this.journal.home));
+    this.frontend.onPhase?.(phase, this.coordinator.record, strikesToShow(this.journal.home), this.worker);
   }
 
   spend(usage: Usage, purpose?: { review: true }): void {
-    this.journal.emit({ type: "usage", iteration: this.record.open?.number, ...usage, ...purpose });
+    const iteration = this.worker ? undefined : this.record.open?.number;
+    this.journal.emit({ type: "usage", iteration, ...usage, ...purpose });
+  }
+
+  /** Test suites share ports and databases, so workers take turns. */
+  checking<T>(work: () => Promise<T>): Promise<T> {
+    return this.record.workers.size > 0 && !this.settings.parallelChecks ? this.shared.inLine("checks", work) : work();
   }
 
   /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */
   command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
-    this.enter({ kind: "checking", command });
-    const log = this.journal.newLog(kind);
-    return this.tree.run(command, {
-      log,
-      shell: this.frontend.shell,
-      env: { ...env, ...this.processes.env },
-      timeoutMs: this.settings.checkTimeout,
-      signal: this.control.signal,
-      // This hook is the place to start a server for the whole loop.
-      mayLeave: kind === "ralph_start" ? "anything" : "daemons",
-    });
+    const isHook = kind.startsWith("ralph_");
+    const amongWorkers = usesWorkers(this.record) && !isHook;
+    const run = () => {
+      this.enter({ kind: "checking", command });
+      return this.tree.run(command, {
+        log: this.journal.newLog(kind),
+        shell: this.frontend.shell,
+        env: { ...env, ...this.env, ...this.processes.env },
+        timeoutMs: this.settings.checkTimeout,
+        signal: this.control.signal,
+        // That hook is the place to start a server for the whole loop. A check's would answer the next worker's check.
+        mayLeave: kind === "ralph_start" ? "anything" : amongWorkers ? "nothing" : "daemons",
+      });
+    };
+    return amongWorkers ? apartFromAgents(this, run) : run();
   }
 }

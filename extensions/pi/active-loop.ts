@@ -55,6 +55,7 @@ export class ActiveLoop {
       this.awaitsAnswer = display.inTerminal && record.ending.outcome === "blocked";
       return 0;
     } finally {
+      this.agent.note = undefined;
       this.show(() => display?.clear());
       stopListening();
       passOnHangUp();

@@ -32,28 +32,21 @@ interface Launch {
 
 /** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
 export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
-  const { model, program, args, apiKey } = piLike(pi, ctx, options.model);
-  const launch: Launch = {
-    program,
-    args: [
-      ...args,
-      "-e",
-      fileURLToPath(new URL("child-entry.ts", import.meta.url)),
-      "--no-session",
-      "-p",
-      `/${CHILD_COMMAND}`,
-    ],
-    folder: options.folder,
-    project: ctx.cwd,
-    model: fullName(model),
-    apiKey,
-  };
+  const { model } = piLike(pi, ctx, options.model);
   return {
     reset: async () => {},
-    run: (message, turn) => runChild(launch, message, turn),
+    run: (message, turn) =>
+      runChild(launchOf(pi, ctx, { ...options, model: turn.model ?? options.model }), message, turn),
     warnings: (settings) => priceWarnings(model, settings),
-    fresh: (name = options.model) => childAgent(pi, ctx, { ...options, model: name }),
+    fresh: (name = options.model, folder = options.folder) => childAgent(pi, ctx, { folder, model: name }),
   };
+}
+
+function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name }: ChildOptions): Launch {
+  const { model, program, args, apiKey } = piLike(pi, ctx, name);
+  const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
+  const ownArgs = ["-e", entry, "--no-session", "-p", `/${CHILD_COMMAND}`];
+  return { program, args: [...args, ...ownArgs], folder, project: ctx.cwd, model: fullName(model), apiKey };
 }
 
 function logWriter(project: string, log: string): (text: string | Buffer) => void {
@@ -69,7 +62,7 @@ function logWriter(project: string, log: string): (text: string | Buffer) => voi
 }
 
 async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
-  const job = { message, model: launch.model, env: turn.env, apiKey: await launch.apiKey() };
+  const job = { message, model: launch.model, apiKey: await launch.apiKey() };
   const log = logWriter(launch.project, turn.log);
   const stop = new AbortController();
   let [began, stderr] = [false, ""];
@@ -113,6 +106,7 @@ async function runChild(launch: Launch, message: string, turn: Turn): Promise<Re
   const how = exit.exitCode === null ? `ended with ${exit.detail}` : `exited with ${exit.exitCode}`;
   const lastWords = oneLine(stderr.trim().split("\n").slice(-3).join(" "), 300);
   const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its output is in ${turn.log}` : ""}.`;
-  if (!began) throw new Error(detail);
-  return { kind: "failed", detail };
+  // One that gives up before its job would do so again.
+  if (!began && exit.exitCode !== null) throw new Error(detail);
+  return { kind: "failed", detail, crashed: true };
 }

@@ -10,7 +10,6 @@ export interface ChildJob {
   message: string;
   /** As `provider/id`. */
   model: string;
-  env: Record<string, string>;
   /** It travels here because a command line or an environment is open to the agent's commands. */
   apiKey?: string;
 }

@@ -34,7 +34,8 @@ export default function childEntry(pi: ExtensionAPI): void {
       if (stop.signal.aborted) return { reply: { kind: "aborted" } };
       agent = new PiAgent(pi, ctx, () => {});
       const reply = await agent.run(job.message, {
-        env: job.env,
+        // This whole process has them.
+        env: {},
         signal: stop.signal,
         note: () => {},
         spend: (usage) => ask("spend", usage).catch(() => false),

@@ -16,7 +16,7 @@ const SEPARATORS = ["  ", " · "];
 /** One line of the widget, less whatever does not fit. */
 export function fit(line: WidgetLine, row: number, width: number, theme?: Theme): string {
   const join = (parts: WidgetLine) =>
-    `${row ? "   " : " "}${parts.map(({ text, tone }) => (theme ? paint(theme, tone ?? (row ? "muted" : undefined), text) : text)).join(SEPARATORS[row])}`;
+    `${row ? "   " : " "}${parts.map(({ text, tone }) => (theme ? paint(theme, tone ?? (row ? "muted" : undefined), text) : text)).join(SEPARATORS[Math.min(row, 1)])}`;
   let shown = line;
   for (const part of line.toSorted((a, b) => a.rank - b.rank).slice(0, -1)) {
     if (visibleWidth(join(shown)) > width) shown = shown.filter((other) => other !== part);
@@ -29,6 +29,7 @@ export class Display {
   private view?: Omit<LiveView, "stopping">;
   /** Set in the terminal UI only: no other mode calls a widget's factory. */
   private tui?: TUI;
+  private readonly workers = new Map<number, Phase>();
   private clock?: NodeJS.Timeout;
   private status?: string;
   private sentLines?: string;
@@ -54,9 +55,11 @@ export class Display {
     return Boolean(focused && (!focused.getText || focused.isShowingAutocomplete?.()));
   }
 
-  onPhase(phase: Phase, record: LoopRecord, strikes: number): void {
+  onPhase(phase: Phase, record: LoopRecord, strikes: number, worker?: number): void {
     const first = !this.view;
-    this.view = { phase, record, strikes };
+    if (worker === undefined) this.view = { phase, record, strikes, workers: this.workers };
+    else if (phase.kind === "idle") this.workers.delete(worker);
+    else this.workers.set(worker, phase);
     if (first) {
       this.ctx.ui.setWidget(KEY, (tui, theme) => {
         this.tui = tui;

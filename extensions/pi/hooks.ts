@@ -25,7 +25,7 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     if (source === "extension") return watch()?.onExtensionInput(text);
     const agent = latest();
     if (agent?.abandoned === text) agent.abandoned = undefined;
-    agent?.onUserInput();
+    return agent?.onUserInput(text) ? { action: "handled" } : undefined;
   });
   pi.on("before_agent_start", ({ prompt }) => {
     watch()?.onAccepted();

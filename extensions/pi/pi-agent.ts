@@ -29,6 +29,8 @@ export class PiAgent implements Agent {
   abandoned?: string;
   chatAllowed = false;
   mode?: ModeName;
+  /** Set while workers do the work. */
+  note?: (text: string) => void;
   private userRan = false;
   private checkpoint?: { id: string; blank: boolean };
 
@@ -52,8 +54,12 @@ export class PiAgent implements Agent {
     return model && fullName(model);
   }
 
-  fresh(model?: string): Agent {
-    return childAgent(this.pi, this.ctx, { folder: this.ctx.cwd, model });
+  fresh(model?: string, folder = this.ctx.cwd): Agent {
+    return childAgent(this.pi, this.ctx, { folder, model });
+  }
+
+  takeNotes(note: (text: string) => void): void {
+    this.note = note;
   }
 
   async reset(blank: boolean): Promise<void> {
@@ -95,9 +101,12 @@ export class PiAgent implements Agent {
     return this.watch && this.mode === "tasks" ? planPrompts(this.ctx, CHECKPOINT_TYPE) : [];
   }
 
-  /** Text typed while Pi is idle starts a run of its own, which the next reset would throw away. */
-  onUserInput(): void {
-    this.userRan ||= !this.chatAllowed && this.ctx.isIdle();
+  /** Text typed while Pi is idle starts a run of its own, which the next reset would throw away. True if it is a note instead. */
+  onUserInput(text: string): boolean {
+    if (this.chatAllowed || !this.ctx.isIdle()) return false;
+    if (this.note) this.note(text);
+    else this.userRan = true;
+    return this.note !== undefined;
   }
 
   takenOver(): string | undefined {

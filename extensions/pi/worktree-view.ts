@@ -1,10 +1,10 @@
 // Shows the loops that run in worktrees, and each one's ending once.
 import { existsSync } from "node:fs";
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
 import type { TUI } from "@mariozechner/pi-tui";
 import { type OpenLoop, nameNeeded, openLoops, runsIn } from "../commands/open-loops.ts";
 import type { Phase } from "../core/journal/events.ts";
-import { type WidgetLine, widgetLines } from "../report/widget.ts";
+import { type WidgetLine, widgetLines, workerLines } from "../report/widget.ts";
 import { lastWritten } from "../state/journal.ts";
 import { besideEntry, projectIn, worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
@@ -77,22 +77,26 @@ export class WorktreeView {
     return besideEntry(this.ctx.cwd, worktree.id, "shown");
   }
 
-  private lines(): WidgetLine[] {
-    return this.loops.filter(({ running }) => running).map(lineOf);
+  private lines(width: number, theme?: Theme): string[] {
+    return this.loops
+      .filter(({ running }) => running)
+      .flatMap((loop) =>
+        [lineOf(loop), ...workerLines(loop.record, Date.now())].map((line, row) => fit(line, row, width, theme)),
+      );
   }
 
   /** Only a widget's factory tells the terminal UI from other modes, so a summary needs one too. */
   private showWidget(hasSummary: boolean): void {
     const { ui } = this.ctx;
-    const isWanted = hasSummary || this.lines().length > 0;
+    const isWanted = hasSummary || this.loops.some(({ running }) => running);
     if (isWanted && !this.isShown)
       ui.setWidget(KEY, (tui, theme) => {
         this.tui = tui;
-        return { invalidate() {}, render: (width) => this.lines().map((line) => fit(line, 0, width, theme)) };
+        return { invalidate() {}, render: (width) => this.lines(width, theme) };
       });
     if (!isWanted && this.isShown) ui.setWidget(KEY, undefined);
     this.isShown = isWanted;
-    const plainLines = isWanted && !this.tui ? this.lines().map((line) => fit(line, 0, Infinity)) : [];
+    const plainLines = isWanted && !this.tui ? this.lines(Infinity) : [];
     if (plainLines.length > 0 && plainLines.join() !== this.sent) ui.setWidget(KEY, plainLines);
     this.sent = plainLines.join();
     if (isWanted) this.tui?.requestRender();

@@ -1,6 +1,7 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
 import type { Iteration } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
+import { lastIteration } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
@@ -17,7 +18,8 @@ const ROLES: Record<ModeName, string> = {
 };
 
 /** What never changes during a loop. */
-export function rules({ mode, canUndo, job: { settings, tasksFile, tasksTag, isChecked, plan } }: Briefed): string {
+export function rules({ mode, canUndo, worker, job }: Briefed): string {
+  const { settings, tasksFile, tasksTag, isChecked, plan } = job;
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
   return section(
@@ -29,7 +31,8 @@ export function rules({ mode, canUndo, job: { settings, tasksFile, tasksTag, isC
       commands.length > 0 && mode !== "tasks" && wording("checks", { commands: bullets(commands, 300) }),
       (isChecked ?? commands.length > 0) && wording("honest-tests"),
       settings.review && mode !== "tasks" && wording("review"),
-      canUndo && !plan && wording(settings.commit ? "commits-itself" : "commits-nothing"),
+      worker !== undefined && wording("worker"),
+      canUndo && !plan && !worker && wording(settings.commit ? "commits-itself" : "commits-nothing"),
       settings.score &&
         wording("score", {
           command: clip(oneLine(settings.score), 150),
@@ -54,12 +57,12 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 }
 
 /** The last iteration, unless the user has since moved the files, or it was another task's. */
-function handedOn({ iterations, task, takenBack }: Briefed): Iteration | undefined {
-  const last = iterations.at(-1);
-  return takenBack || last?.task?.key !== task?.key ? undefined : last;
+function handedOn(record: Briefed): Iteration | undefined {
+  const last = lastIteration(record);
+  return record.takenBack || last?.task?.key !== record.task?.key ? undefined : last;
 }
 
-export function lastIteration(record: Briefed, isBookkeeping: (path: string) => boolean): string {
+export function lastWords(record: Briefed, isBookkeeping: (path: string) => boolean): string {
   const last = handedOn(record);
   if (!last) return "";
   const paths = pathsOf(last.changes).filter((path) => !isBookkeeping(path));
@@ -68,7 +71,11 @@ export function lastIteration(record: Briefed, isBookkeeping: (path: string) => 
   const words = withoutMarkers(last.closingWords).trim();
   return section(
     "The last iteration",
-    joinParts([words && `Its closing words:\n${fenced(clip(words, 500, "end"))}`, files]),
+    // The task says what has become of work that did not land.
+    joinParts([
+      words && `Its closing words:\n${fenced(clip(words, 500, "end"))}`,
+      !(last.discarded && paths.length > 0) && files,
+    ]),
   );
 }
 
@@ -100,7 +107,7 @@ export function recentCommits(commits: readonly string[]): string {
 export function feedback(record: Briefed, roomy: boolean): string {
   const { standing, judging, mode } = record;
   // A refusal stands until the next review, however many iterations the mending takes.
-  const isNewTask = judging.reviews.length > 0 && record.task?.key !== record.iterations.at(-1)?.task?.key;
+  const isNewTask = judging.reviews.length > 0 && record.task?.key !== lastIteration(record)?.task?.key;
   const review = mode === "attempts" || isNewTask ? undefined : judging.reviews.at(-1);
   const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
   const lines = new Set([...(handedOn(record)?.feedback ?? []), ...standing.objections, ...refusal]);

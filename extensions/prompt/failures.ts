@@ -1,6 +1,7 @@
 // What fails now, for the brief and for a hard reset.
 import type { CheckResult } from "../core/journal/check.ts";
 import { checkCommands } from "../core/journal/job.ts";
+import { lastIteration } from "../core/journal/record.ts";
 import { clip, count, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import { type Briefed, bullets, section } from "./parts.ts";
 
@@ -9,8 +10,9 @@ const FAILURE_BYTES = 2300;
 const LISTING = /^\s*(?:[×✕] .*|FAILED \S+::.*|test .* \.\.\. FAILED|=+ short test summary info =+)\n?/gm;
 
 /** What fails now, the current task's own verification first. */
-export function failures({ standing, iterations, task, job, mode, awaitsBaseline }: Briefed): CheckResult[] {
-  const last = iterations.at(-1);
+export function failures(record: Briefed): CheckResult[] {
+  const { standing, task, job, mode, awaitsBaseline } = record;
+  const last = lastIteration(record);
   const own = last?.task && last.task.key === task?.key ? last.task.verification : undefined;
   const tried = mode === "ratchet" && last?.discarded ? last.checks : [];
   // The baseline to come runs the commands again, but not a plan's own check.

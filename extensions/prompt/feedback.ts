@@ -23,6 +23,7 @@ export const adviceOnSkip = (file: string, line: string) =>
 export function adviceOnCutShort(cutShort: Work["cutShort"]): string[] {
   if (cutShort === "overflow")
     return ["The last iteration overflowed its context. Read less at a time, and keep command output short."];
+  if (cutShort === "crashed") return ["The last iteration's agent crashed, so its work may be half done."];
   if (cutShort !== "timeout") return [];
   return [
     "The last iteration ran out of time. Take a smaller step, and never wait on a command that does not end, such as a server.",
@@ -33,6 +34,12 @@ export const reviewersRefusal = (reason: string) => `A reviewer refused the work
 
 export const mendOrExplain = (disputes: readonly Dispute[]) =>
   `${oneLine(disputes.map(({ text }) => text).join(" "), 1200)} Mend the product so that this is not needed, or say why the job needs it. Then claim it again.`;
+
+export const conflictsWith = (paths: readonly string[]) =>
+  `it conflicts with what has changed meanwhile in ${oneLine(someOf(paths), 300)}.`;
+
+export const cannotLand = (paths: readonly string[]) =>
+  `its changes to ${oneLine(someOf(paths), 300)} cannot land, being read-only, unsaved or inside another repository.`;
 
 export const workIsBack = (paths: readonly string[]) =>
   `This task was begun earlier, and its changes so far are back in place: ${oneLine(someOf(paths, 12), 400)}`;

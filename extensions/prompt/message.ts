@@ -1,13 +1,14 @@
-import type { LoopRecord } from "../core/journal/record.ts";
+import { type LoopRecord, lastIteration } from "../core/journal/record.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { joinParts } from "../core/text/text.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
+import { load } from "../system/load.ts";
 import type { TaskList } from "../tasks/task-list.ts";
 import { isBookkeeping } from "../tree/bookkeeping.ts";
-import { feedback, lastIteration, notes, recentCommits, rules, strikeGuidance, usersChanges } from "./brief.ts";
+import { feedback, lastWords, notes, recentCommits, rules, strikeGuidance, usersChanges } from "./brief.ts";
 import { whatFails } from "./failures.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
@@ -39,8 +40,8 @@ export async function composeMessage(
   const prompt = readPrompt(project, job.prompt);
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
-  const taskParts = task && (await import("./task-brief.ts")).taskBrief(project, task, job.tasksFile);
-  const setting = list && (await import("./task-setting.ts"));
+  const taskParts = task && (await load(() => import("./task-brief.ts"))).taskBrief(project, task, job.tasksFile);
+  const setting = list && (await load(() => import("./task-setting.ts")));
   const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork];
   const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
@@ -58,7 +59,7 @@ export async function composeMessage(
   }
   const handsOn = mode !== "attempts";
   if (bare) {
-    const tampered = handsOn && Boolean(record.iterations.at(-1)?.putBack.length);
+    const tampered = handsOn && Boolean(lastIteration(record)?.putBack.length);
     return withBrief([...steering, (tampered || Boolean(record.branch.failure)) && feedback(record, false)]);
   }
 
@@ -72,7 +73,7 @@ export async function composeMessage(
     handsOn && feedback(record, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     ...steering,
     usersChanges(record),
-    handsOn && lastIteration(record, (path) => isBookkeeping(job, workspace.place.prefix, path)),
+    handsOn && lastWords(record, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && setting?.neighbours(record, list, task),
     files.changing,
     recentCommits((await workspace.repository?.recentCommits(COMMITS_SHOWN)) ?? []),
@@ -81,7 +82,9 @@ export async function composeMessage(
 
 /** The hard reset that comes before the next iteration, done or still due, and the strikes that stand after it. */
 function nextReset({ record, strikes }: Situation) {
-  if (record.reset?.beforeIteration === record.iterations.length + 1) return { reset: record.reset, strikes };
+  const done = record.reset && record.reset.beforeIteration > (lastIteration(record)?.number ?? 0) && record.reset;
+  // A worker's reset that was due has been done before its message is written.
+  if (done || record.worker) return { reset: done || undefined, strikes };
   const reset = dueReset(record, strikes);
   // A reset by hand has cleared the strikes already, so any that stand came after it.
   return {

@@ -9,6 +9,7 @@ import type { Task } from "../core/project/task.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
 import { nameInProject } from "../system/given-path.ts";
+import { load } from "../system/load.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { decodeText } from "../system/text-file.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -43,7 +44,7 @@ export async function reviewMessage(
     wording("instructions", { question: joinParts(asked) }),
     section(task ? "The standing orders for every task" : "The job", await usersPrompt(tree, original)),
     task &&
-      (await import("./task-brief.ts"))
+      (await load(() => import("./task-brief.ts")))
         .taskBrief(tree.project, task)
         .task.replace("## Your task", "## The job: this task alone"),
     notes(notesFor(record.talk, record.task)),

@@ -1,12 +1,12 @@
-import { appendFileSync, writeFileSync } from "node:fs";
 import { lookup as systemLookup } from "node:dns";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { get as httpGet } from "node:http";
 import { get as httpsGet } from "node:https";
 import { type LookupFunction, connect } from "node:net";
 import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { clip, fenced, plain, wholeCommand } from "../core/text/text.ts";
 import { isLoopback } from "../core/project/ui-spec.ts";
+import { clip, fenced, plain, wholeCommand } from "../core/text/text.ts";
 import { type ProcessResult, runShell } from "../system/process.ts";
 import { startTimer } from "../system/timer.ts";
 import { type InspectRequest, LIMITS } from "./request.ts";
@@ -42,7 +42,7 @@ function answers(url: URL, signal: AbortSignal): Promise<boolean> {
   });
 }
 
-export function startApp(command: string, url: URL, { project, outputDir, signal, limits }: InspectRequest) {
+export function startApp(command: string, url: URL, { project, outputDir, signal, limits, env }: InspectRequest) {
   const { startMs } = { ...LIMITS, ...limits };
   const log = resolve(project, outputDir, "app.log");
   const stopper = new AbortController();
@@ -61,7 +61,7 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
   // BROWSER=none keeps dev servers from opening a window on the user's desktop.
   const running = runShell(command, {
     cwd: project,
-    env: { BROWSER: "none" },
+    env: { ...env, BROWSER: "none" },
     signal: over,
     mayLeave: "nothing",
     onOutput,

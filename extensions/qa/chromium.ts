@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { messageOf } from "../core/input/refusal.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { oneLine } from "../core/text/text.ts";
+import { load } from "../system/load.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { type InspectRequest, requirePermission } from "./request.ts";
 
@@ -53,7 +54,7 @@ async function loadPackages() {
   try {
     // Importing axe-core fails inside Pi, and it has to run in the page anyway.
     const axeSource = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
-    return { chromium: (await import("playwright-core")).chromium, axeSource };
+    return { chromium: (await load(() => import("playwright-core"))).chromium, axeSource };
   } catch (error) {
     throw new Error(
       "The browser check needs the optional packages playwright-core and axe-core. " +

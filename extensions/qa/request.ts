@@ -1,12 +1,14 @@
 import type { RunCheck } from "../core/journal/check.ts";
-import type { Judge, MayRun, QaLayer } from "../core/project/qa.ts";
-import { wholeCommand } from "../core/text/text.ts";
 import type { QaSettings } from "../core/journal/settings.ts";
+import type { Judge, MayRun, QaLayer } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
+import { wholeCommand } from "../core/text/text.ts";
 
 export interface InspectRequest {
   project: string;
   settings: QaSettings;
+  /** For the app. */
+  env?: NodeJS.ProcessEnv;
   /** An address that the user gave, in place of the configured one. An app that already answers there is used as it is. */
   url?: string;
   /** The task being judged. Without it, every page of the UI spec is due. */

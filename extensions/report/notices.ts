@@ -1,6 +1,7 @@
 import type { Iteration, JournalEntry } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type Job, checkCommands, listLabel, projectCommandsOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { heldTasks } from "../core/journal/talk.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { judgementLines, nothingChecks, unprotectHints } from "./assurance.ts";
@@ -46,8 +47,9 @@ function limitsOf({ settings, agentCommand }: Job): string {
   return limits.filter(Boolean).join(" · ");
 }
 
-export function switchesOf({ fresh, strikes, commit, qa, requireVerified }: Job["settings"]) {
+export function switchesOf({ fresh, strikes, commit, qa, requireVerified, parallel = 1 }: Job["settings"]) {
   return [
+    parallel > 1 && `${parallel} workers`,
     fresh && "fresh context",
     !strikes && "no strikes",
     commit && "commits",
@@ -96,6 +98,8 @@ function iterationNotice(iteration: Iteration, record: LoopRecord): Notice {
   const review = iteration.review?.verdict === "UNSURE" ? undefined : iteration.review;
   const putBack = iteration.putBack.map(({ path }) => path);
   const notes = [...judgementLines({ ...iteration, review }), ...unprotectHints(record.job, putBack, iteration)];
+  // Other lines come between this one and the task's next.
+  if (iteration.worker && iteration.task?.refusal) notes.unshift(oneLine(iteration.task.refusal, 300));
   return {
     text: [iterationLine(iteration, record), ...notes].join("\n  "),
     level: "info",
@@ -124,7 +128,7 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
     case "warning":
       return warning(entry.text);
     case "saved":
-      if (!record.canUndo || !tookAway(entry.save)) return undefined;
+      if (!record.canUndo || !tookAway(entry.save) || entry.save.task !== undefined) return undefined;
       return { text: oneLine(saveSentence(entry.save, prefix)), level: entry.save.taken?.length ? "warning" : "info" };
     case "commit":
       if (entry.added.length === 0) return undefined;
@@ -151,7 +155,8 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
       return warning(`Hard reset: run ${entry.runId} starts from a blank context.`);
     case "task-set-aside": {
       const question = record.talk.questions.find(({ task }) => task?.key === entry.task.key);
-      if (!question) return warning(`The task "${entry.task.title}" is skipped.`);
+      const isSkipped = heldTasks(record.talk).get(entry.task.key) === "skipped";
+      if (!question) return isSkipped ? warning(`The task "${entry.task.title}" is skipped.`) : undefined;
       return warning(
         `${questionLine(entry.task, question.text)} The task is parked; to answer: ${prefix} note --task ${taskArgument(entry.task)} ANSWER`,
       );

@@ -26,9 +26,11 @@ export function saveSentence(save: Save, prefix: string): string {
 const SAVES_SHOWN = 10;
 
 /** A save that holds more than files gets a line of its own. */
-export function savesInSummary({ saves, canUndo, iterations, winner = 0 }: LoopRecord, prefix: string): string[] {
-  // The winner is back in place.
-  const all = canUndo ? saves.filter((save) => tookAway(save) && save.snapshot !== iterations[winner - 1]?.after) : [];
+export function savesInSummary({ saves, canUndo, iterations, winner = 0, talk }: LoopRecord, prefix: string): string[] {
+  // The winner is back in place, and a worker's work may have landed since.
+  const isStillAside = ({ id, snapshot, task }: Save) =>
+    task === undefined ? snapshot !== iterations[winner - 1]?.after : talk.setAside.get(task) === id;
+  const all = canUndo ? saves.filter((save) => tookAway(save) && isStillAside(save)) : [];
   // Agents commit all the time. Anything more is likelier to be the user's.
   const weight = ({ taken = [] }: Save) => taken.filter((part) => !/^1 commit /.test(part)).length;
   const ownLine = all

@@ -37,6 +37,7 @@ export function iterationLine(iteration: Iteration, record: LoopRecord): string 
     spending(record, [iteration]),
     formatDuration(durationMs),
     oneLine(iteration.model ?? ""),
+    iteration.worker && `worker ${iteration.worker}`,
     ...callsOn(iteration),
     describe(iteration, 80),
   ];
@@ -62,6 +63,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
   const groups: Iteration[][] = [];
   const isIdle = (iteration: Iteration) =>
     !iteration.worked &&
+    !iteration.worker &&
     !iteration.cutShort &&
     iteration.task?.verdict !== "done" &&
     !iteration.disputes &&
@@ -80,6 +82,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
     const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
     const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);
     const mark = first.number === record.winner ? "  ← kept" : first.number === broke ? "  ← broke here" : "";
+    if (first.worker) calls.push(`worker ${first.worker}`);
     if (first.standIn) calls.push(oneLine(first.model ?? ""));
     const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`];
     return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  "), mark];

@@ -1,5 +1,6 @@
 import type { Phase } from "../core/journal/events.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { workersAtWork } from "../core/journal/workers.ts";
 import { bestAttempt } from "../core/rules/ranking.ts";
 import { markOf } from "../core/rules/summaries.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
@@ -10,10 +11,14 @@ export interface LiveView {
   phase: Phase;
   strikes: number;
   stopping: boolean;
+  /** Of the workers that are busy. Without it, the record says which are. */
+  workers?: ReadonlyMap<number, Phase>;
 }
 
 /** The parts of one line, in order. When they do not fit, those of the lowest rank go first. */
 export type WidgetLine = { text: string; rank: number; tone?: "accent" | "warning" | "error" }[];
+
+type Parts = (WidgetLine[number] | false | undefined)[];
 
 const MARKS_SHOWN = 12;
 const PHASE_MARKS = {
@@ -24,10 +29,12 @@ const PHASE_MARKS = {
   waiting: "◌",
   paused: "‖",
   choosing: "?",
+  idle: "·",
 };
 
 function position({ record }: LiveView): string {
-  return `${record.open?.number ?? record.iterations.length}/${record.job.settings.maxIterations}`;
+  const underWay = workersAtWork(record).length || Number(Boolean(record.open));
+  return `${record.iterations.length + underWay}/${record.job.settings.maxIterations}`;
 }
 
 export function statusText(view: LiveView): string {
@@ -36,7 +43,9 @@ export function statusText(view: LiveView): string {
 }
 
 export function widgetLines(view: LiveView, now: number): WidgetLine[] {
-  const { record, phase, strikes, stopping } = view;
+  const { record, strikes, stopping } = view;
+  // One worker's wait for the provider is every worker's.
+  const phase = [...(view.workers?.values() ?? [])].find(({ kind }) => kind === "waiting") ?? view.phase;
   const { settings } = record.job;
   const { maxCost, maxTokens, maxTime, attempts } = settings;
   const { tasks } = record.standing;
@@ -44,7 +53,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
   const marks = record.iterations
     .slice(-MARKS_SHOWN)
-    .map((iteration) => (iteration.discarded && !attempts ? "✗" : (markOf(iteration) ?? "·")));
+    .map((iteration) => (iteration.discarded && !attempts && !iteration.task ? "✗" : (markOf(iteration) ?? "·")));
   const spending = [
     outOf(formatCost(record.costUsd), maxCost && formatCost(maxCost).replace(/\.00$/, "")),
     maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
@@ -58,11 +67,11 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       : isLongWait
         ? "/ralph resume tries now, /loop stops"
         : whileRunning;
-  const lines: (WidgetLine[number] | false | undefined)[][] = [
+  const lines: Parts[] = [
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
       tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
-      record.task && { text: oneLine(record.task.title, 30), rank: 2 },
+      record.task && !record.workers.size && { text: oneLine(record.task.title, 30), rank: 2 },
       score !== undefined && { text: `score ${score}`, rank: 4 },
       record.provider.standIn && { text: oneLine(record.provider.model ?? "", 40), rank: 3, tone: "warning" },
       { text: marks.join("") + (record.open ? "●" : ""), rank: 1 },
@@ -81,7 +90,26 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       { text: keys, rank: stopping || isLongWait ? 6 : 4 },
     ],
   ];
-  return lines.map((parts) => parts.flatMap((part) => (part && part.text ? [part] : [])));
+  return [...lines.map(shown), ...workerLines(record, now, view.workers)];
+}
+
+const shown = (parts: Parts): WidgetLine => parts.flatMap((part) => (part && part.text ? [part] : []));
+
+/** A line for each worker that is busy. */
+export function workerLines(record: LoopRecord, now: number, phases?: LiveView["workers"]): WidgetLine[] {
+  const busy = phases ? [...phases.keys()].sort((a, b) => a - b) : workersAtWork(record).map(([worker]) => worker);
+  return busy.map((worker) => {
+    const { task, taskStrike, standIn, model = "", open } = record.workers.get(worker) ?? {};
+    const phase = phases?.get(worker) ?? { kind: "working" };
+    const job = task ? `${task.id ?? ""} ${task.title}` : open && record.mode === "attempts" ? "an attempt" : "";
+    return shown([
+      { text: `${PHASE_MARKS[phase.kind]} worker ${worker}`, rank: 9 },
+      { text: oneLine(job, 36), rank: 8 },
+      { text: phase.kind === "waiting" ? "waiting" : activity(phase, now), rank: 5 },
+      taskStrike && { text: `strike ${taskStrike.count}`, rank: 4, tone: "warning" },
+      standIn && { text: oneLine(model, 40), rank: 3, tone: "warning" },
+    ]);
+  });
 }
 
 function activity(phase: Phase, now: number): string {

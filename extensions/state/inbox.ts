@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import { MAX_WORKERS } from "../core/journal/settings.ts";
 import { type Talk, applyToTalk, startTalk } from "../core/journal/talk.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { attempt } from "../system/errors.ts";
@@ -14,6 +15,7 @@ const patterns = Type.Array(Type.String());
 const NEW_LIMITS = Type.Partial(
   Type.Object({
     maxIterations: limit,
+    parallel: Type.Integer({ minimum: 1, maximum: MAX_WORKERS }),
     maxCost: limit,
     maxTokens: limit,
     maxTime: limit,
@@ -48,6 +50,7 @@ const LETTER = Type.Union([
   Type.Object({ type: Type.Literal("note-dropped"), text: Type.String(), task: Type.Optional(TASK) }),
   Type.Object({ type: Type.Literal("task-skipped"), task: TASK }),
   Type.Object({ type: Type.Literal("notes-cleared") }),
+  Type.Object({ type: Type.Literal("strikes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("try-now"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),

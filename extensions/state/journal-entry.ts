@@ -77,6 +77,7 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   "note-dropped": object({ text }),
   "task-skipped": object({ task }),
   "task-set-aside": object({ task }),
+  "strikes-cleared": object(),
   "notes-cleared": object(),
   pause: object(),
   unpause: object(),

@@ -10,6 +10,9 @@ type Listener = (entry: JournalEntry, record: LoopRecord) => void;
 export class LiveJournal {
   private logCount = 0;
   private writer?: JournalWriter;
+  private lastSave = 0;
+  /** Each hears of every later entry, once the record includes it. */
+  readonly followers = new Set<(entry: JournalEntry) => void>();
 
   /** `home` is the project that keeps the loop's records. Nothing is written before the first event. */
   constructor(
@@ -35,11 +38,12 @@ export class LiveJournal {
   }
 
   /** Throws when the journal cannot be written. */
-  emit(event: LoopEvent): void {
+  emit(event: LoopEvent & { worker?: number }): void {
     // Only a running loop is listened to.
     const line = this.listener ? event : { ...event, outside: true };
     const entry = (this.writer ??= new JournalWriter(this.home, this.record.id)).append(line);
     applyEntry(this.record, entry);
+    for (const follow of this.followers) follow(entry);
     this.listener?.(entry, this.record);
   }
 
@@ -60,8 +64,15 @@ export class LiveJournal {
 
   /** A new log's path, relative to `home`. */
   newLog(kind: string): string {
-    const { open, iterations } = this.record;
-    return `${this.logFolder}/${open?.number ?? iterations.length}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
+    const { open, iterations, worker } = this.record;
+    const owner = worker ? `worker${worker}` : (open?.number ?? iterations.length);
+    return `${this.logFolder}/${owner}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
+  }
+
+  /** Workers save at the same time, so an id is taken before its entry is written. */
+  newSaveId(): string {
+    for (const { id } of this.record.saves) this.lastSave = Math.max(this.lastSave, Number(id.slice(1)) || 0);
+    return `s${++this.lastSave}`;
   }
 
   close(): void {

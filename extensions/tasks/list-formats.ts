@@ -2,6 +2,7 @@
 import { extname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
+import { load } from "../system/load.ts";
 import { refuseConflictMarkers } from "./conflict-markers.ts";
 import { type TagChoice, hasDataTasks, readDataList } from "./data-list.ts";
 import type { TaskDocument } from "./document.ts";
@@ -36,7 +37,7 @@ export async function parseDocument(text: string, list: ListName): Promise<TaskD
   const format = formatOf(list);
   if (format !== "markdown") {
     refuseConflictMarkers(text, file);
-    const read = format === "json" ? readJsonFile : (await import("./yaml-file.ts")).readYamlFile;
+    const read = format === "json" ? readJsonFile : (await load(() => import("./yaml-file.ts"))).readYamlFile;
     return readDataList(read(text, file), file, list);
   }
   // Boxes are read in a file of any name.

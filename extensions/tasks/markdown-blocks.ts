@@ -1,3 +1,4 @@
+import { load } from "../system/load.ts";
 import { COLOUR_CODE } from "./markdown-syntax.ts";
 
 /** Offsets are in the whole text. */
@@ -39,7 +40,7 @@ export async function readBlocks(text: string): Promise<Structure> {
 }
 
 async function parseBlocks(text: string): Promise<Structure> {
-  const { parser } = await import("@lezer/markdown");
+  const { parser } = await load(() => import("@lezer/markdown"));
   // The parser knows only \n, and takes for words the no-break spaces of text pasted from a web page. No offset moves.
   const plain = text.replace(/\u00a0|\r(?=\n)/g, " ").replaceAll("\r", "\n");
   const ranges = betweenColours(text);

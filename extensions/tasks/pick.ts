@@ -10,16 +10,24 @@ export function taskName(task: { id: Task["id"]; title: string }): string {
   return task.id === null ? `"${oneLine(task.title, 80)}"` : oneLine(String(task.id), 80);
 }
 
-/** Among the tasks whose dependencies are done: one in progress, then the best priority, then the first in the file. Optional ones go last. */
+export const isOpen = ({ state }: Task) => state === "open" || state === "in-progress";
+
+/** The open tasks whose dependencies are done: those in progress, then by priority, then as in the file. Optional ones go last. */
+export function readyTasks(tasks: readonly Task[]): Task[] {
+  const byId = tasksById(tasks);
+  return tasks
+    .filter((task) => isOpen(task) && task.dependsOn.every((id) => byId.get(id)?.state === "done"))
+    .sort((a, b) => Number(goesBefore(b, a)) - Number(goesBefore(a, b)));
+}
+
 export function pickTask(tasks: readonly Task[]): Pick {
   if (tasks.length === 0) return { kind: "empty" };
+  const [next] = readyTasks(tasks);
+  if (next) return { kind: "task", task: next };
+
   const byId = tasksById(tasks);
   const unmet = (task: Task) => task.dependsOn.filter((id) => byId.get(id)?.state !== "done");
-  const waiting = tasks.filter((task) => task.state === "open" || task.state === "in-progress");
-  const ready = waiting.filter((task) => unmet(task).length === 0);
-  if (ready.length > 0)
-    return { kind: "task", task: ready.reduce((best, task) => (goesBefore(task, best) ? task : best)) };
-
+  const waiting = tasks.filter(isOpen);
   const failed = tasks.filter((task) => task.state === "failed" && !task.isParked);
   const parked = tasks.filter((task) => task.isParked);
   if (waiting.length + failed.length + parked.length === 0) {

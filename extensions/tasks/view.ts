@@ -11,6 +11,8 @@ const WAITING_KEPT = 50;
 
 export interface TaskView {
   list: TaskList;
+  /** As the loop sees them, with parked and skipped ones marked so. */
+  tasks: Task[];
   next?: Task;
   tally: TaskTally;
   /** Sentences on the open boxes that will not be worked on. */
@@ -54,7 +56,7 @@ export async function viewTasks(
     passedOver: left.names,
     ...(waiting.length > 0 && { waiting }),
   };
-  return { list, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
+  return { list, tasks, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
 }
 
 function whyNoTask(pick: Choice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {

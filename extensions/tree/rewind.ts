@@ -19,7 +19,7 @@ export interface Rewound {
   overtaken?: string[];
 }
 
-export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Targets {
+export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Map<string, SnapshotId> {
   return new Map([...paths].map((path) => [path, snapshot]));
 }
 
@@ -34,7 +34,7 @@ export function splitTargets(targets: Targets) {
 
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
 export async function addSave({ repository, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
-  const save = { id: `s${journal.record.saves.length + 1}`, ...state };
+  const save = { id: journal.newSaveId(), ...state };
   await repository?.keep(journal.record.id, save.id, save.snapshot);
   if (save.after) await repository?.keep(journal.record.id, `${save.id}-after`, save.after);
   journal.emit({ type: "saved", save });

@@ -25,7 +25,7 @@ export class Tree {
   private quiet = false;
   private watchesAll = false;
   private readonly kept = new Set<SnapshotId>();
-  /** Undefined outside git. */
+  /** Undefined outside git, and for a worker: its branch and index are nobody's work. */
   readonly keeper?: PositionKeeper;
 
   constructor(
@@ -33,7 +33,8 @@ export class Tree {
     readonly workspace: Workspace,
     readonly journal: LiveJournal,
   ) {
-    const { id, job, branch } = journal.record;
+    const { id, job, branch, worker } = journal.record;
+    if (worker) return;
     // All worktrees share one stash, and the user goes on working while such a loop runs.
     this.keeper = workspace.repository?.positions(id, { withStash: !job.worktree || Boolean(branch.end) });
   }

@@ -29,7 +29,7 @@ export async function withStage<T>(options: StageOptions, use: (stage: Stage) =>
 }
 
 /** In MB. Only Linux tells. */
-function peakMemory(pid: number | undefined): number {
+export function peakMemory(pid: number | undefined): number {
   if (process.platform !== "linux") return NaN;
   return (Number(/VmHWM:\s*(\d+) kB/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
 }

@@ -2,9 +2,10 @@
 import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { measureBackground, measurePastLoops } from "./background.ts";
-import { alone, peer, shellLoop, umpire } from "./contenders.ts";
+import { PROMPT, alone, peer, shellLoop, umpire } from "./contenders.ts";
 import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
+import { measureParallel } from "./parallel.ts";
 import { measureShortcuts } from "./shortcuts.ts";
 
 const ITERATIONS = 41;
@@ -113,6 +114,31 @@ async function background(line: PiLine): Promise<void> {
   );
 }
 
+async function parallel(line: PiLine): Promise<void> {
+  const seconds = ({ took }: { took: number }) => `${(took / 1000).toFixed(1)} s`;
+  const [one, four] = [
+    await measureParallel(line, "--tasks --parallel 1"),
+    await measureParallel(line, "--tasks --parallel 4"),
+  ];
+  const gain = one.took / four.took;
+  row(
+    "8 tasks on 4 workers",
+    `${seconds(four)}, ${times(gain)} as fast`,
+    `3× as fast as on one, ${seconds(one)}`,
+    verdict(3, gain),
+  );
+  const single = await measureParallel(line, `--attempts 1 --parallel 1 ${PROMPT}`);
+  const attempts = await measureParallel(line, `--attempts 4 --parallel 4 ${PROMPT}`);
+  const cost = attempts.took / single.took;
+  row(
+    "4 attempts on 4 workers",
+    `${seconds(attempts)}, ${times(cost)}`,
+    `1.4× one attempt, ${seconds(single)}`,
+    verdict(cost, 1.4),
+  );
+  row("The coordinator's memory", mb(four.memory), "300 MB", verdict(four.memory, 300));
+}
+
 async function pastLoops(): Promise<void> {
   const { one, many } = await measurePastLoops(PAST_LOOPS, COMMAND_RUNS);
   header("`ralph status`, 1 past loop", `${PAST_LOOPS} past loops`, "Target: 2×");
@@ -148,7 +174,7 @@ function shortcuts(): void {
   for (const line of wrong) console.log(`\nMISSED: ${line}`);
 }
 
-const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background };
+const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background, parallel };
 const ONCE = { command, past: pastLoops, undo, lists, shortcuts };
 const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;

@@ -62,7 +62,7 @@ export function inProcess({
   const scriptErrors: unknown[] = [];
 
   const ask: Ask = async ({ messages, ...rest }) => {
-    const place = numbered(model.requests.at(-1), messages.length > 1);
+    const place = numbered(model.requests.at(-1), messages.length - 1);
     const request = { ...place, ...rest, text: messages.join("\n"), last: messages.at(-1)! };
     model.requests.push(request);
     changed();
@@ -153,8 +153,9 @@ function startHere(
 function startApart(name: string, line: string, cwd: string, ask: Ask) {
   const running = startProcess(process.execPath, [JITI, LOOP_PROCESS, name, line], { cwd, keepStdin: true });
   const { stdin, stdout } = running.child;
-  createInterface({ input: stdout }).on("line", async (question) => {
-    stdin.write(`${JSON.stringify(await ask(JSON.parse(question)))}\n`);
+  createInterface({ input: stdout }).on("line", async (line) => {
+    const [id, question] = JSON.parse(line);
+    stdin.write(`${JSON.stringify([id, await ask(question)])}\n`);
   });
   return running;
 }

@@ -87,7 +87,7 @@ function readRequest(body: string, previous: ModelRequest | undefined): ModelReq
   const messages = chat.messages.filter((message) => !isSystem(message));
   const roles = messages.map(({ role }) => role);
   return {
-    ...numbered(previous, roles.lastIndexOf("tool") > roles.lastIndexOf("user")),
+    ...numbered(previous, roles.slice(roles.lastIndexOf("user")).filter((role) => role === "tool").length),
     messages,
     system: chat.messages.filter(isSystem).map(textOf).join("\n"),
     text: messages.map(textOf).join("\n"),

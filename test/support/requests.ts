@@ -9,6 +9,8 @@ export interface Request {
   run: number;
   /** Counts the later requests of that run, from 0. */
   step: number;
+  /** The tool results in its own run so far. Unlike `step`, it holds for runs at the same time. */
+  results: number;
   /** The text of all messages, without the system prompt. */
   text: string;
   /** The text of the newest message: the prompt at step 0, later a tool's result. */
@@ -16,9 +18,9 @@ export interface Request {
 }
 
 /** The place of a request that follows `previous`. */
-export function numbered(previous: Request | undefined, continuesRun: boolean) {
+export function numbered(previous: Request | undefined, results: number) {
   const { n = 0, run = 0, step = 0 } = previous ?? {};
-  return continuesRun ? { n: n + 1, run, step: step + 1 } : { n: n + 1, run: run + 1, step: 0 };
+  return { n: n + 1, results, ...(results > 0 ? { run, step: step + 1 } : { run: run + 1, step: 0 }) };
 }
 
 /** `context` adds to the message of a wait that fails. */

@@ -76,10 +76,10 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
     /** Resolves with the condition's first truthy value. It is looked at again after each of Pi's events, and only then. */
     until: watch.until,
     /** Waits for the `nth` notice that holds the text, counting those already shown. */
-    notice: (pattern: string | RegExp, nth = 1) =>
+    notice: (pattern: string | RegExp, nth = 1, timeoutMs?: number) =>
       watch.until(
         () => notices().filter((notice) => matches(notice, pattern))[nth - 1],
-        undefined,
+        timeoutMs,
         `notice ${nth} with ${pattern}`,
       ),
     /** Waits for the `nth` dialog of a kind, to be given to `answer`. */

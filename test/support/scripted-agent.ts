@@ -56,7 +56,7 @@ export function scriptedAgent(project: string, ask: Ask, models: string[] = [], 
       if (name && own && !models.includes(name)) throw new Refusal(`The scripted agent knows no model "${name}".`);
       return name ?? own;
     },
-    fresh: (model = own) => scriptedAgent(project, ask, models, model),
+    fresh: (model = own, folder = project) => scriptedAgent(folder, ask, models, model),
     judge: (signal, spend) => async (prompt, images) => {
       const answer = await answerTo({ messages: [prompt], blank: true, images: images.length }, signal);
       if (!answer || "status" in answer) throw new Error("The judge gave no answer.");

@@ -35,9 +35,9 @@ export function perTask(tries: Record<string, Step<Request>[][]>): Script<Reques
   return (request) => {
     const name = Object.keys(tries).find((start) => taskOf(request).startsWith(start));
     if (name === undefined) throw new Error(`Nothing is scripted for this message:\n${request.text}`);
-    if (request.step === 0) counts.set(name, (counts.get(name) ?? 0) + 1);
+    if (request.results === 0) counts.set(name, (counts.get(name) ?? 0) + 1);
     const steps = tries[name]![Math.min(counts.get(name)!, tries[name]!.length) - 1]!;
-    const step = steps[request.step] ?? "Done.";
+    const step = steps[request.results] ?? "Done.";
     return typeof step === "function" ? step(request) : step;
   };
 }

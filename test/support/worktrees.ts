@@ -2,6 +2,7 @@
 import { CLAIM, write } from "./replies.ts";
 import type { Request } from "./requests.ts";
 import { json, makes, taskOf } from "./task-loops.ts";
+import { gate } from "./waiting.ts";
 
 interface User {
   ralph(name: string, ...words: string[]): Promise<{ stdout: string }>;
@@ -20,5 +21,23 @@ export const planOf = (tasks: number, more: Record<string, object> = {}) =>
 
 export const taskIdOf = (request: Pick<Request, "text">) => /T\d+/.exec(taskOf(request as Request))?.[0];
 
-export const doesItsTask = (request: Pick<Request, "text" | "step">) =>
-  request.step === 0 ? write(`${taskIdOf(request)}.txt`, "good\n") : CLAIM;
+export const doesItsTask = (request: Pick<Request, "text" | "results">) =>
+  request.results === 0 ? write(`${taskIdOf(request)}.txt`, "good\n") : CLAIM;
+
+/** The worktrees that git knows besides the checkout, and the folders that they would be in. */
+export const leftOver = ({ sh }: Pick<User, "sh">) =>
+  sh(
+    `git worktree list | tail -n +2; find "\${XDG_DATA_HOME:-$HOME/.local/share}" -name '*-workers' 2>/dev/null; true`,
+  );
+
+/** Holds back each of `size` replies until all have been asked for, which only runs at the same time can do. */
+export function meeting(size: number) {
+  const all = gate();
+  let present = 0;
+  return <T>(reply: T) =>
+    async () => {
+      if (++present === size) all.open();
+      await all;
+      return reply;
+    };
+}

@@ -2,7 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
-import { isOutage } from "../../core/replies/provider-errors.ts";
+import { isOutage, kindOfError } from "../../core/replies/provider-errors.ts";
 import { oneLine } from "../../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason } from "../../system/errors.ts";
@@ -18,7 +18,7 @@ export function externalAgent(project: string, command: string): Agent {
   let hasReplied = false;
   return {
     reset: async () => {},
-    fresh: () => externalAgent(project, command),
+    fresh: (_model, folder = project) => externalAgent(folder, command),
     warnings: (settings) => (hasReplied ? uncountedBudgets(reported, settings) : []),
     async run(message, turn) {
       const spend = (usage: Usage) => {
@@ -89,7 +89,8 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
   const exit = exitCode === null ? `ended with ${detail}` : `exited with ${exitCode}`;
   const why = oneLine(cause || lastLines(text), 300);
   const how = `${exitCode === 0 ? "reported a failure" : exit}${why ? `: ${why}` : "."}`;
-  return { kind: "failed", detail: `The agent ${how} Its output is in ${log}.`, text };
+  const crashed = exitCode !== 126 && exitCode !== 127 && kindOfError(cause) !== "refusal";
+  return { kind: "failed", detail: `The agent ${how} Its output is in ${log}.`, text, crashed };
 }
 
 /** A shell gives 126 to 143 for what it could not start or what was killed. Gemini CLI's own codes lie above. */

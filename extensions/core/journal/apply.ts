@@ -4,8 +4,9 @@ import type { Iteration, JournalEntry, LoopEvent } from "./events.ts";
 import { applyToJudging } from "./judging.ts";
 import { type Position, isSamePosition } from "./position.ts";
 import { applyToProvider } from "./provider.ts";
-import { type LoopRecord, elapsedMs, isStuck, startRecord } from "./record.ts";
+import { type LoopRecord, type WorkerState, elapsedMs, isStuck, startRecord } from "./record.ts";
 import { applyToTalk, notesFor } from "./talk.ts";
+import { asWorker } from "./workers.ts";
 
 function advanceClock(record: LoopRecord, entry: JournalEntry): void {
   // An undo may come days after a crash that left the clock running.
@@ -19,6 +20,31 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 /** Brings the record up to date with one more entry. */
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
+  if (entry.worker === undefined) applyEvent(record, entry);
+  else asWorker(record, entry.worker, () => applyEvent(record, entry));
+  applyAcrossWorkers(record, entry);
+}
+
+/** What a worker's entry means to the loop as a whole, and the loop's to every worker. */
+function applyAcrossWorkers(record: LoopRecord, entry: JournalEntry): void {
+  const own = record.workers.get(entry.worker ?? 0);
+  const toAll = (change: Partial<WorkerState>) => record.workers.forEach((state) => Object.assign(state, change));
+  if (entry.type === "resume" || entry.type === "end") toAll({ open: undefined, overlay: undefined, refusals: 0 });
+  if (entry.type === "strikes-cleared") toAll({ taskStrike: undefined });
+  if (!own) return;
+  if (entry.type === "iteration") {
+    const { iteration, snapshot } = entry;
+    Object.assign(record, { open: undefined, task: undefined, latest: iteration, snapshot });
+    own.taskStrike = iteration.strike ?? (iteration.progress ? undefined : own.taskStrike);
+  }
+  if (entry.type === "reset") own.taskStrike = undefined;
+  if (entry.type === "task-failed" || entry.type === "task-set-aside") {
+    record.latest = undefined;
+    Object.assign(own, { taskStrike: undefined, reset: undefined });
+  }
+}
+
+function applyEvent(record: LoopRecord, entry: JournalEntry): void {
   applyToJudging(record.judging, entry, record.iterations.length, notesFor(record.talk, record.task));
   applyToTalk(record.talk, entry);
   applyToBranch(record.branch, entry);

@@ -34,7 +34,17 @@ export interface TaskTally {
 }
 
 export type GateName =
-  "checks" | "skips" | "merge" | "score" | "plan" | "verification" | "contract" | "qa" | "yardstick" | "review";
+  | "checks"
+  | "skips"
+  | "merge"
+  | "score"
+  | "plan"
+  | "verification"
+  | "siblings"
+  | "contract"
+  | "qa"
+  | "yardstick"
+  | "review";
 
 /** How the job stands, at a baseline or after an iteration. */
 export interface Standing {
@@ -102,7 +112,7 @@ export interface Work extends Run {
   /** It changed or committed something other than state files. */
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
-  cutShort?: "timeout" | "overflow" | "budget" | "interrupted";
+  cutShort?: "timeout" | "overflow" | "budget" | "interrupted" | "crashed";
   closingWords: string;
   claimed: boolean;
   /** The agent's reason for needing a person. */
@@ -124,7 +134,7 @@ export interface Settled extends Work, Standing {
   task?: TaskResult;
   qa?: QaResult;
   planned?: PlanSummary;
-  /** A trial whose files were put back. */
+  /** Its files are not in place: a trial that was put back, or a worker's that did not land. */
   discarded?: boolean;
 }
 
@@ -137,6 +147,8 @@ export interface IterationResult extends Settled {
 
 export interface Iteration extends IterationResult, Usage {
   durationMs: number;
+  /** The worker that did it, from 1. */
+  worker?: number;
   /** That of its last run. Unset for another agent program. */
   model?: string;
   standIn?: StandIn;
@@ -155,6 +167,8 @@ export interface Save {
   taken?: string[];
   /** It made way for work that had been set aside. */
   forward?: boolean;
+  /** The key of the task whose work this is. It has not landed, and comes back with the task's next iteration. */
+  task?: string;
   /** What the iteration that never ended had done. */
   run?: Run;
   /** "cut-off": nothing was put back, and these are the files from before an iteration that never ended. */
@@ -192,7 +206,8 @@ export type LoopEvent =
   // `was` is the key that the task had before the agent reworded it.
   | { type: "task-start"; task: TaskName; was?: string; redChecks: string[] }
   | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
-  | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position }
+  // A worker's `number` is a guess, since iterations are numbered as they end. `landing`: a worker's files are put in place.
+  | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position; landing?: boolean }
   | { type: "run-end"; snapshot: SnapshotId; position?: Position }
   // `landed`: on another branch that already existed.
   | { type: "checkout"; position: Position; landed: boolean }
@@ -226,7 +241,8 @@ export type LoopEvent =
   | { type: "iteration-dropped"; agentsPaths: string[] }
   | { type: "limit"; model: string; until: string; shown: string; cause: string }
   | { type: "model"; model: string; standIn?: StandIn }
-  | { type: "iteration"; iteration: Iteration }
+  // `snapshot`: the loop's own files after a worker's iteration, whether or not that landed.
+  | { type: "iteration"; iteration: Iteration; snapshot?: SnapshotId }
   | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
   | { type: "saved"; save: Save }
   // After an undo or restore. `reopened` are the keys of accepted tasks that are no longer done.
@@ -236,19 +252,23 @@ export type LoopEvent =
   | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean }
   | { type: "note-dropped"; text: string; task?: TaskName }
   | { type: "task-skipped"; task: TaskName }
-  // Parked or skipped while in hand. `save` holds its changes.
+  // Parked, skipped or left to the workers while in hand. `save` holds its changes.
   | { type: "task-set-aside"; task: TaskName; save?: string }
+  | { type: "strikes-cleared" }
   | { type: "notes-cleared" }
   | { type: "pause" }
   | { type: "unpause" }
   | { type: "warning"; text: string }
   | { type: "end"; ending: Ending };
 
-/** `at` is an ISO time. `outside` marks a line that the running loop did not write, such as an undo's. */
-export type JournalEntry = LoopEvent & { at: string; outside?: true };
+/**
+ * `at` is an ISO time. `outside` marks a line that the running loop did not write, such as an undo's, and `worker` one
+ * that is about a worker and its worktree.
+ */
+export type JournalEntry = LoopEvent & { at: string; outside?: true; worker?: number };
 
 /** What the loop is doing right now. It is shown, not stored. */
 export type Phase =
-  | { kind: "starting" | "working" | "reviewing" | "paused" | "choosing" }
+  | { kind: "starting" | "working" | "reviewing" | "paused" | "choosing" | "idle" }
   | { kind: "checking"; command: string }
   | { kind: "waiting"; until: number; cause: string; shown?: string };

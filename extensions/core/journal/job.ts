@@ -120,6 +120,8 @@ export function runsTrials({ attempts, score }: Settings): boolean {
   return Boolean(attempts || score);
 }
 
+export const hasWorkers = ({ parallel = 1 }: Partial<Settings>) => parallel > 1;
+
 export function checkCommands({ until, checks }: Settings): string[] {
   return [...new Set(until ? [...checks, until] : checks)];
 }
@@ -137,7 +139,8 @@ export function closingCommand({ tasksFile, testCommand }: Job): string | undefi
 /** The commands that come from project files, so that the user must trust them. */
 export function projectCommandsOf(job: Job): string[] {
   const { setup, worktree } = job.settings;
-  return [...job.shownCommands, ...[closingCommand(job), worktree && setup].flatMap((command) => command || [])];
+  const ownCommands = [closingCommand(job), (worktree || hasWorkers(job.settings)) && setup];
+  return [...job.shownCommands, ...ownCommands.flatMap((command) => command || [])];
 }
 
 /** Every command that the loop is going to run. */

@@ -1,3 +1,4 @@
+import { messageOf } from "../input/refusal.ts";
 import type { CheckResult } from "./check.ts";
 
 export const EXIT_CODES = { complete: 0, finished: 0, error: 1, limit: 3, stuck: 4, blocked: 5, stopped: 130 } as const;
@@ -25,3 +26,5 @@ export interface Ending {
 export function stopped(reason: string): Ending {
   return { outcome: "stopped", reason };
 }
+
+export const errorEnding = (error: unknown): Ending => ({ outcome: "error", reason: messageOf(error) });

@@ -43,7 +43,8 @@ export function applyToProvider(state: ProviderState, entry: JournalEntry): void
       state.waits.push({ ms: entry.ms, stated: entry.stated });
       break;
     case "iteration":
-      state.limited.delete(state.model);
+      // A worker's run may be older than the limit.
+      if (entry.worker === undefined) state.limited.delete(state.model);
       state.waits = [];
       break;
     case "resume":

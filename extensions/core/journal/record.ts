@@ -82,6 +82,12 @@ export interface LoopRecord extends Usage {
   reset?: { beforeIteration: number; error: string; byHand: boolean };
   /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
   strikesSinceReset?: number;
+  /** What each worker has of its own, by its number. */
+  workers: Map<number, WorkerState>;
+  /** Set where this is the record as that worker sees it. */
+  worker?: number;
+  /** The last strike on a worker's task, unless there has been progress or a reset since. */
+  taskStrike?: Iteration["strike"];
   winner?: number;
   /** Around putting the winner in place. */
   winnerPositions?: Positions;
@@ -104,6 +110,17 @@ export interface LoopRecord extends Usage {
   warnings: string[];
   ending?: Ending;
 }
+
+/** The fields of which each worker has its own. It shares all others with the loop. */
+export const WORKERS_OWN = {
+  record: ["open", "task", "latest", "reset", "strikesSinceReset", "taskStrike", "originals", "checkout", "landed"],
+  judging: ["overlay", "reviews", "refusals", "asked"],
+  provider: ["model", "standIn"],
+} as const;
+
+export type WorkerState = Pick<Judging, (typeof WORKERS_OWN.judging)[number]> &
+  Pick<ProviderState, (typeof WORKERS_OWN.provider)[number]> &
+  Pick<LoopRecord, (typeof WORKERS_OWN.record)[number]>;
 
 export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): LoopRecord {
   const { id, job, canUndo, runId, at } = entry;
@@ -131,6 +148,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     everUserPaths: new Set(),
     timesPutBack: new Map(),
     failedTasks: [],
+    workers: new Map(),
     saves: [],
     talk: startTalk(),
     branch: {},
@@ -143,6 +161,17 @@ export function isUnfinished(record: LoopRecord): boolean {
   if (record.branch.end ?? record.branch.failure) return !record.branch.end;
   const outcome = record.ending?.outcome;
   return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
+}
+
+/** A worker knows only its own. */
+export function lastIteration({ worker, latest, iterations }: Pick<LoopRecord, "worker" | "latest" | "iterations">) {
+  return worker === undefined ? iterations.at(-1) : latest;
+}
+
+/** The finished iterations that worked on the task in hand. */
+export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
+  if (!task) return [];
+  return iterations.slice(task.firstIteration - 1).filter((it) => !it.worker || it.task?.key === task.key);
 }
 
 export function isStuck(record: LoopRecord): boolean {

@@ -1,4 +1,5 @@
 export const MAX_ITERATIONS = 1000;
+export const MAX_WORKERS = 16;
 
 export const GUARD_LEVELS = ["standard", "strict", "off"] as const;
 export type GuardLevel = (typeof GUARD_LEVELS)[number];
@@ -65,7 +66,10 @@ export interface Settings {
   /** Only as flags. The second implies the first. */
   worktree?: boolean;
   background?: boolean;
-  /** Runs in a new worktree, before the loop. */
+  /** How many workers there are. Unset in a loop that cannot use any. */
+  parallel?: number;
+  parallelChecks?: boolean;
+  /** Runs in a new worktree, before any work. */
   setup?: string;
   plansDir: string;
   qa: QaSettings;

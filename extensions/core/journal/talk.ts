@@ -61,7 +61,7 @@ export function applyToTalk(talk: Talk, event: LoopEvent): void {
       const text = task?.verdict === "done" ? undefined : questionOf(event.iteration);
       talk.questions = talk.questions.filter(({ parked }) => parked);
       if (text) talk.questions.push({ text, task: task && { key: task.key, id: task.id, title: task.title } });
-      if (task) talk.setAside.delete(task.key);
+      if (task && !event.iteration.discarded) talk.setAside.delete(task.key);
       if (task?.verdict === "done") talk.parkedInARow = 0;
       break;
     }
@@ -76,7 +76,11 @@ export function applyToTalk(talk: Talk, event: LoopEvent): void {
       for (const note of talk.notes)
         if (event.was !== undefined && note.task?.key === event.was) note.task = event.task;
       break;
+    case "saved":
+      if (event.save.task !== undefined) talk.setAside.set(event.save.task, event.save.id);
+      break;
     case "task-failed":
+      talk.setAside.delete(event.task.key);
       talk.parkedInARow = 0;
       break;
     case "baseline":

@@ -6,6 +6,7 @@ export interface Signs {
   worked: boolean;
   taskDone: boolean;
   timedOut: boolean;
+  crashed?: boolean;
   /** Files that had to be put back. */
   tampered: string[];
   /** The files are again as they were before this earlier iteration. */
@@ -36,6 +37,7 @@ export function strikeFor(signs: Signs, hasGoal: boolean): Strike | undefined {
   if (tampered.length > 0) return strike(`${someOf(tampered, 3)} had to be put back`);
   if (!hasGoal) return !worked && phrase ? strike("no file changed") : undefined;
   if (signs.timedOut) return strike("the iteration timed out");
+  if (signs.crashed) return strike("the agent crashed");
   if (!worked) return strike("no file changed");
   if (signs.backToBefore) return strike(`the files are back as they were before iteration ${signs.backToBefore}`);
   const touchedBefore = new Set(previous?.files);

@@ -1,5 +1,5 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
-import type { LoopRecord } from "../journal/record.ts";
+import { type LoopRecord, iterationsOnTask } from "../journal/record.ts";
 import { withoutConcerns } from "../replies/concern.ts";
 import { clip, oneLine, someOf } from "../text/text.ts";
 import { qaConfirms } from "./verified.ts";
@@ -9,6 +9,7 @@ const CUT_SHORT = {
   overflow: "context overflow",
   budget: "cut off by the budget",
   interrupted: "interrupted",
+  crashed: "crashed",
 };
 
 /** What a completion, or one iteration, rests on. */
@@ -62,7 +63,8 @@ export function callsOn(iteration: IterationResult): string[] {
     paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
-    discarded && (iteration.halt ? "not wholly set aside" : "set aside"),
+    discarded && (task ? "not landed" : iteration.halt ? "not wholly set aside" : "set aside"),
+    iteration.cutShort === "crashed" && task && CUT_SHORT.crashed,
     iteration.checks.some((check) => check.flaky) && "flaky",
     commit && `commit ${commit.slice(0, 7)}`,
   ];
@@ -70,10 +72,11 @@ export function callsOn(iteration: IterationResult): string[] {
 }
 
 /** The agent's own latest words since it last made progress, on the task in hand if there is one. */
-export function explanationIn({ iterations, task }: LoopRecord): string | undefined {
+export function explanationIn(record: LoopRecord): string | undefined {
+  const iterations = record.task ? iterationsOnTask(record) : record.iterations;
   const first = Math.max(
+    0,
     iterations.findLastIndex(({ progress }) => progress),
-    (task?.firstIteration ?? 1) - 1,
   );
   const words = iterations.slice(first).map(({ closingWords }) => withoutMarkers(closingWords).trim());
   return clip(words.findLast(Boolean) ?? "", 500, "end") || undefined;

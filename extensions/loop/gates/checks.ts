@@ -9,7 +9,7 @@ import type { Loop } from "../loop.ts";
 import { type Gate, verdict } from "./gate.ts";
 
 /** Every `--check` and `--until`. One that is `excused` may fail without failing the gate. */
-export const checksGate = (loop: Loop, excused: readonly string[] = []): Gate => ({
+export const checksGate = (loop: Loop, excused: () => readonly string[] = () => []): Gate => ({
   name: "checks",
   when: "always",
   async judge({ judgedBefore }) {
@@ -19,7 +19,7 @@ export const checksGate = (loop: Loop, excused: readonly string[] = []): Gate =>
       if (loop.control.interruption) break;
       checks.push(result);
     }
-    const broken = checks.find(({ passed, command }) => !passed && !excused.includes(command));
+    const broken = checks.find(({ passed, command }) => !passed && !excused().includes(command));
     return verdict(broken && `${oneLine(wholeCommand(broken.command), 200)} passed before it, and fails now.`, {
       evidence: { checks },
     });

@@ -12,15 +12,16 @@ export interface Judgement {
 }
 
 /** Judges every baseline, iteration and claim: the gates run in their order, so list the cheapest first. */
-export async function passGates({ control }: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Judgement> {
-  const interrupted = () => control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
+export async function passGates(loop: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Judgement> {
+  const interrupted = () => loop.control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
   let evidence: Evidence = { checks: [], objections: [], objectors: [] };
   let refusal: string | undefined;
   const findings: string[] = [];
   for (const gate of gates) {
     const isDue = gate.when === "always" || (!refusal && (gate.when === "green" || candidate.work?.claimed));
     if (!isDue || gate.onlyIf?.(evidence) === false || interrupted()) continue;
-    const verdict = await gate.judge(candidate, evidence);
+    const judge = () => gate.judge(candidate, evidence);
+    const verdict = await (gate.name === "review" ? judge() : loop.checking(judge));
     evidence = withEvidence(evidence, gate, verdict.evidence);
     findings.push(...(verdict.findings ?? []));
     if (verdict.status === "failed") refusal ??= verdict.reason;
@@ -36,4 +37,9 @@ function withEvidence(soFar: Evidence, gate: Gate, { checks = [], objections = [
     objections: [...soFar.objections, ...objections],
     objectors: objections.length > 0 ? [...(soFar.objectors ?? []), gate.name] : soFar.objectors,
   };
+}
+
+/** For work that no gate has seen. */
+export function unjudged(rest: Partial<Judgement> = {}): Judgement {
+  return { evidence: { checks: [], objections: [] }, findings: [], interrupted: false, ...rest };
 }

@@ -7,6 +7,7 @@ import { type Judge, LAYER_TITLES, type QaResult } from "../../core/project/qa.t
 import { spentBudget } from "../../core/rules/budget.ts";
 import { QA_MUST_PASS } from "../../prompt/feedback.ts";
 import type { QaRequest } from "../../qa/request.ts";
+import { load } from "../../system/load.ts";
 import type { Loop } from "../loop.ts";
 import { newCommandGuard } from "../steps/tool-guard.ts";
 import { type Gate, verdict } from "./gate.ts";
@@ -53,13 +54,15 @@ async function runLayers(
   work: readonly Work[],
   about: Pick<QaRequest, "task" | "tasks" | "runCheck">,
 ): Promise<QaResult> {
-  const { runQa } = await import("../../qa/run-qa.ts");
+  const { runQa } = await load(() => import("../../qa/run-qa.ts"));
   const { tree } = loop;
   const touched = new Set(tree.workIn(work.flatMap(({ changes }) => changes)));
   loop.enter({ kind: "checking", command: "QA" });
   return runQa({
     ...about,
     project: tree.project,
+    // The app must answer at its configured address.
+    env: loop.env && { ...loop.env, PORT: process.env.PORT },
     settings: loop.settings.qa,
     changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
     mayRun: await newCommandGuard(loop),

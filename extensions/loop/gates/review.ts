@@ -8,6 +8,7 @@ import { spentBudget } from "../../core/rules/budget.ts";
 import { agentsEdits, allAgentsEdits } from "../../core/rules/origin.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
+import { load } from "../../system/load.ts";
 import type { Loop } from "../loop.ts";
 import { askReviewer, mayReview } from "../steps/review.ts";
 import { type Candidate, type Gate, verdict } from "./gate.ts";
@@ -80,7 +81,7 @@ async function reviewOf(
   }
   if (!mayReview(loop)) return undefined;
 
-  const { reviewMessage } = await import("../../prompt/review.ts");
+  const { reviewMessage } = await load(() => import("../../prompt/review.ts"));
   const { disputes = [], verification, qaChecks = [] } = soFar;
   const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
   // What is disputed may be older than the task.

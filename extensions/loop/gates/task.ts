@@ -1,7 +1,9 @@
 // What a task asks of itself.
 import type { Task } from "../../core/project/task.ts";
+import { acceptances } from "../../core/rules/verified.ts";
 import { someOf } from "../../core/text/text.ts";
 import { missingFields } from "../../tasks/contract.ts";
+import { taskName } from "../../tasks/pick.ts";
 import type { Loop } from "../loop.ts";
 import { newCommandGuard } from "../steps/tool-guard.ts";
 import { type Gate, verdict } from "./gate.ts";
@@ -15,6 +17,28 @@ export const verificationGate = (loop: Loop, { verification: { command } }: Task
     if (blocked) return verdict(`its verification may not run, and only a person may change it. ${blocked}`);
     const verification = await loop.command(command, "verify");
     return verdict(!verification.passed && "its verification fails.", { evidence: { verification } });
+  },
+});
+
+/** With no check to judge the files as a whole, a worker must not break a task that landed while it worked. */
+export const siblingsGate = (loop: Loop): Gate => ({
+  name: "siblings",
+  when: "claimed",
+  onlyIf: ({ checks }) => loop.worker !== undefined && !checks.some(({ passed }) => passed),
+  async judge(_candidate, { verification }) {
+    const { task, reopened = [] } = loop.record;
+    const passing = new Set([verification?.command]);
+    for (const { number, task: other } of acceptances(loop.record)) {
+      const command = other?.verification?.command;
+      if (!command || passing.has(command) || number < task!.firstIteration || reopened.includes(other.key)) continue;
+      const result = await loop.command(command, "verify");
+      if (!result.passed)
+        return verdict(`it breaks the task ${taskName(other)}, which has landed.`, {
+          evidence: { verification: result },
+        });
+      passing.add(command);
+    }
+    return { status: "passed" };
   },
 });
 

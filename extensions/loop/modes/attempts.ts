@@ -3,6 +3,7 @@ import { decide } from "../../core/rules/decide.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
+import { load } from "../../system/load.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
@@ -76,7 +77,7 @@ async function letReviewerPick(loop: Loop): Promise<boolean> {
   const ranked = rankedAttempts(record.iterations, settings);
   const equals = ranked.filter(({ disputes }) => Boolean(disputes) === Boolean(ranked[0]?.disputes));
   if (equals.length < 2) return false;
-  const { pickMessage } = await import("../../prompt/review.ts");
+  const { pickMessage } = await load(() => import("../../prompt/review.ts"));
   const { answer, words } = await askReviewer(loop, await pickMessage(loop.tree, equals));
   const number = equals.find(({ number }) => String(number) === answer)?.number;
   if (number === undefined)

@@ -1,4 +1,5 @@
 import type { ModeName } from "../../core/journal/job.ts";
+import { load } from "../../system/load.ts";
 import type { Loop } from "../loop.ts";
 import { attemptsMode } from "./attempts.ts";
 import type { Mode } from "./mode.ts";
@@ -10,8 +11,8 @@ const MODES: Record<ModeName, (loop: Loop) => Mode | Promise<Mode>> = {
   plain: plainMode,
   attempts: attemptsMode,
   ratchet: ratchetMode,
-  tasks: async (loop) => (await import("./tasks/tasks.ts")).tasksMode(loop),
-  plan: async (loop) => (await import("./plan.ts")).planMode(loop),
+  tasks: async (loop) => (await load(() => import("./tasks/tasks.ts"))).tasksMode(loop),
+  plan: async (loop) => (await load(() => import("./plan.ts"))).planMode(loop),
 };
 
 export const chooseMode = async (loop: Loop) => MODES[loop.record.mode](loop);

@@ -52,7 +52,10 @@ export interface Mode {
   tally?(): Promise<TaskTally>;
   /** Before each iteration: how the loop must end, if it cannot work in the tree as that is. */
   obstacle?(): Ending | undefined;
-  assign(): Promise<Assignment>;
+  /** For workers: the keys of the tasks that may be under way beside these. Unset where every iteration is the same. */
+  startable?(underWay: readonly string[]): Promise<string[]>;
+  /** `task` is one of those keys. By default it is the next. */
+  assign(task?: string): Promise<Assignment>;
   /** Between iterations: sets aside a part of the job that cannot go on, so that the rest can. True if what is left has changed. */
   moveOn?(): Promise<boolean>;
   /** Once, whatever the ending. It may give a truer one. */

@@ -4,6 +4,7 @@ import type { Settled } from "../../core/journal/events.ts";
 import type { Plan } from "../../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../../core/project/qa.ts";
 import { PLANS } from "../../planning/plans.ts";
+import { load } from "../../system/load.ts";
 import { syncScoreboard } from "../../tasks/mark.ts";
 import { planGate } from "../gates/plan.ts";
 import { qaOutputDir } from "../gates/qa.ts";
@@ -52,7 +53,7 @@ async function openPlan(loop: Loop, { kind, text }: Plan): Promise<void> {
 }
 
 async function lookAtApp(loop: Loop): Promise<QaLayer> {
-  const { inspectApp } = await import("../../qa/browser.ts");
+  const { inspectApp } = await load(() => import("../../qa/browser.ts"));
   loop.enter({ kind: "checking", command: "the app in a browser" });
   const { layer } = await inspectApp({
     project: loop.tree.project,

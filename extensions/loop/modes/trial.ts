@@ -27,7 +27,9 @@ export async function assignTrial(
     gates: [...jobGates(loop, "green"), ...lastGates],
     async settle(candidate, judgement) {
       const trial = judgedAsJob(candidate, judgement);
-      return stays(trial) ? trial : discard(loop.tree, trial);
+      if (stays(trial)) return trial;
+      // A worker's next iteration starts from the loop's files in any case.
+      return loop.worker ? { ...trial, discarded: true } : discard(loop.tree, trial);
     },
   };
 }

@@ -9,6 +9,7 @@ import {
   type LoopRequest,
   type Prompt,
   checkCommands,
+  hasWorkers,
   runsTrials,
 } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
@@ -19,6 +20,7 @@ import { wording } from "../../prompt/parts.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { progressFile, projectPrompt } from "../../state/protocol/layout.ts";
 import { nameInProject } from "../../system/given-path.ts";
+import { load } from "../../system/load.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
 import type { Frontend } from "../frontend.ts";
 
@@ -47,13 +49,15 @@ export async function defineJob(
 
   const runsProjectsOwn = !request.prompt && !plan && request.orProjectsOwn;
   const wantsList = !runsTrials(settings) && (settings.tasks ?? runsProjectsOwn);
-  const list = wantsList ? await (await import("./list.ts")).openList(project, settings, warnings) : undefined;
+  const list = wantsList
+    ? await (await load(() => import("./list.ts"))).openList(project, settings, warnings)
+    : undefined;
   settings.qa.enabled ??= list?.file.startsWith(".agent/") ?? false;
   // An agent that could edit what it is judged by could switch its own gates off.
   const judgedBy = [
     ...(list?.hasContract ? [AGENT_FILES.contract] : []),
     ...(settings.qa.enabled ? QA_INPUTS : []),
-    ...(plan ? (await import("../../planning/plans.ts")).PLANS[plan.kind].inputs : []),
+    ...(plan ? (await load(() => import("../../planning/plans.ts"))).PLANS[plan.kind].inputs : []),
   ];
   const patterns = await resolvePatterns(project, settings, { implied: judgedBy });
   Object.assign(settings, patterns.resolved);
@@ -85,6 +89,8 @@ export async function defineJob(
   const isChecked = [...checkCommands(settings), ...(list?.commands ?? []), settings.qa.enabled].some(Boolean);
   const testCommand = isChecked || plan ? undefined : await testCommandOf(project, settings);
   const job = { prompt, settings, hasGoal, tasksFile: list?.file, linkTargets, plan, agentCommand, model };
+  if (hasWorkers(settings))
+    await (await load(() => import("./workers.ts"))).vetWorkers(project, { ...job, shownCommands }, flags);
   const reading = list && { tasksTag: list.tag, listRules: LIST_RULES };
   return { job: { ...job, ...reading, ownPromise, shownCommands, isChecked, testCommand }, warnings };
 }
@@ -98,7 +104,7 @@ function ownPromiseIn(prompt: string, warnings: string[]): string | undefined {
 }
 
 async function testCommandOf(project: string, { qa }: Settings): Promise<string | undefined> {
-  return (await import("../../qa/commands.ts")).wholeTestCommand(project, qa);
+  return (await load(() => import("../../qa/commands.ts"))).wholeTestCommand(project, qa);
 }
 
 function linkTargetsOf(project: string, plansDir: string, tasksFile?: string): string[] | undefined {
@@ -121,7 +127,7 @@ async function promptFor(
   { plansDir, tasksFile, expand }: { plansDir: string; tasksFile?: string; expand?: Frontend["expand"] },
 ): Promise<Prompt> {
   if (plan) {
-    const { PLANS } = await import("../../planning/plans.ts");
+    const { PLANS } = await load(() => import("../../planning/plans.ts"));
     PLANS[plan.kind].require(project, plan.text);
     return { text: PLANS[plan.kind].prompt(project, plan.text) };
   }
@@ -135,7 +141,7 @@ async function promptFor(
 
 async function commandsOfQa(project: string, { qa }: Settings, plan: Job["plan"]): Promise<string[]> {
   if (!qa.enabled && plan?.kind !== "ux_validation") return [];
-  const { appCommands, qaCommands } = await import("../../qa/commands.ts");
+  const { appCommands, qaCommands } = await load(() => import("../../qa/commands.ts"));
   return qa.enabled ? qaCommands(project, qa) : appCommands(project, qa);
 }
 

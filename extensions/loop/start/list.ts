@@ -1,5 +1,6 @@
 // The task list that a new loop takes, and what the user should know of it.
 import { Refusal } from "../../core/input/refusal.ts";
+import { hasWorkers } from "../../core/journal/job.ts";
 import { MAX_ITERATIONS, type Settings } from "../../core/journal/settings.ts";
 import { count, someOf } from "../../core/text/text.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
@@ -7,12 +8,15 @@ import { findWorkTree } from "../../system/work-tree.ts";
 import { chooseTaskList } from "../../tasks/choose-list.ts";
 import { contractBinds, readContract } from "../../tasks/contract.ts";
 import { unreadSentence } from "../../tasks/left-open.ts";
+import { isOpen } from "../../tasks/pick.ts";
+import { whyOneAtATime } from "../../tasks/side-by-side.ts";
 import { readTaskList } from "../../tasks/task-list.ts";
 
 const NO_LIST = "No task list was found. Name one with --tasks=FILE, or let /spec write one.";
 
 /** Adds to `warnings`. Undefined when there is no list, unless the settings ask for one: then it throws a Refusal. */
-export async function openList(project: string, { tasks, plansDir, maxIterations }: Settings, warnings: string[]) {
+export async function openList(project: string, settings: Settings, warnings: string[]) {
+  const { tasks, plansDir, maxIterations } = settings;
   const named = typeof tasks === "string" ? tasks : undefined;
   const { file, others, advice } = await chooseTaskList(project, { file: named, plansDir, further: Boolean(tasks) });
   const list = file === undefined ? undefined : await readTaskList(project, file);
@@ -31,7 +35,9 @@ export async function openList(project: string, { tasks, plansDir, maxIterations
   const [behind, root] = [fileBehind(project, file), findWorkTree(project)?.root];
   if (root && !isWithin(root, behind))
     warnings.push(`The task list ${behind} is outside the work tree, so an undo leaves its ticks as they are.`);
-  const open = list.tasks.filter(({ state }) => state === "open" || state === "in-progress").length;
+  const oneAtATime = root && hasWorkers(settings) && whyOneAtATime(list);
+  if (oneAtATime) warnings.push(oneAtATime);
+  const open = list.tasks.filter(isOpen).length;
   if (open > maxIterations) warnings.unshift(capTooLow(maxIterations, open));
   return {
     file,

@@ -1,6 +1,6 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { withEntries } from "../../core/journal/apply.ts";
-import { commandsOf, runsTrials } from "../../core/journal/job.ts";
+import { commandsOf, hasWorkers, runsTrials } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
@@ -13,6 +13,7 @@ import { timelineOf } from "../../history/timeline.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { readLoop } from "../../state/journal.ts";
 import { LiveJournal } from "../../state/live-journal.ts";
+import { load } from "../../system/load.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
 import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
@@ -54,11 +55,12 @@ export async function prepareResume(
   if (record.ending) refuseIfSpent(resumed);
   readPrompt(project, record.job.prompt);
   if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
+  if (hasWorkers(flags)) await (await load(() => import("./workers.ts"))).vetWorkers(project, resumed.job, flags);
   vetReviewer(frontend, resumed.job.settings);
   const warnings = [...patterns.warnings, ...(frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [])];
   warnings.push(...vetStandIns(frontend, resumed.job.settings, flags));
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
-  await frontend.confirm?.(commandsOf(record.job), []);
+  await frontend.confirm?.(commandsOf(resumed.job), []);
 
   await hideRecords(place);
   // Ahead of the journal, so that the notice of the resume shows the new limits.

@@ -4,9 +4,9 @@ import { pathsOf } from "../../core/journal/snapshot.ts";
 import { allPass, checksHold } from "../../core/rules/ranking.ts";
 import { callsOn, passed, summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
+import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
-import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { readStrikes } from "../../state/strikes.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
@@ -48,7 +48,14 @@ function updateStateFiles(loop: Loop, iteration: IterationResult): void {
     files: someOf(iteration.changes.map(({ path }) => loop.tree.inProject(path))),
   });
   if (strike)
-    orWarn(loop, () => appendStrikeRow(project, loop.settings.plansDir, readStrikes(loop.journal.home), strike.reason));
+    orWarn(loop, () =>
+      appendStrikeRow(
+        project,
+        loop.settings.plansDir,
+        { ...readStrikes(loop.journal.home), strikes: strike.count },
+        strike.reason,
+      ),
+    );
   orWarn(loop, () => {
     const trimmed = trimStateDoc(project);
     if (trimmed)

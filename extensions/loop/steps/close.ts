@@ -1,18 +1,16 @@
-import { messageOf } from "../../core/input/refusal.ts";
 import { applyEntry } from "../../core/journal/apply.ts";
-import type { Ending } from "../../core/journal/outcome.ts";
+import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { setPaused } from "../../state/inbox.ts";
 import { saveBranch } from "../../tree/branch.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
+import type { Crew } from "../workers/crew.ts";
 import { withClosingRun } from "./closing-run.ts";
 import { runHook } from "./hooks.ts";
 import { readSteering } from "./steering.ts";
 
-export const errorEnding = (error: unknown): Ending => ({ outcome: "error", reason: messageOf(error) });
-
 /** Every step here is tried even if the one before failed: the user must hear of the ending, whatever the disk says. */
-export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promise<Ending> {
+export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: Crew): Promise<Ending> {
   const { journal, record } = loop;
   let ending = reached;
   const attempt = async (step: () => unknown) => {
@@ -22,6 +20,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending): Promis
       if (ending.outcome !== "error") ending = errorEnding(error);
     }
   };
+  await attempt(() => crew?.dismiss(reached));
   loop.control.windDown();
   await attempt(async () => (ending = (await mode.close?.(ending)) ?? ending));
   await attempt(() => readSteering(loop));

@@ -9,11 +9,12 @@ import type { Assignment } from "../modes/mode.ts";
  * needs no claim or `text` holds one. It settles nothing: such a run is then judged like any other.
  */
 export async function isDoneAnyway(
-  { settings, record, tree, control }: Loop,
+  loop: Loop,
   { task, gates }: Assignment,
   before: SnapshotId,
   text: string,
 ): Promise<boolean> {
+  const { settings, record, tree, control } = loop;
   const claimed = readMarker(text, settings.promise ?? DEFAULT_PROMISE).kind === "claim";
   const endsByChecks = !task && Boolean(settings.until ?? record.job.tasksFile);
   // Without this, each try during an outage would run the checks again.
@@ -22,7 +23,9 @@ export async function isDoneAnyway(
   const nothingYet = { checks: [], objections: [] };
   let confirmed = false;
   for (const gate of gates.filter(({ name }) => name === "checks" || name === "verification")) {
-    const { status, evidence } = await gate.judge({ snapshot: before, originals: tree.originals }, nothingYet);
+    const { status, evidence } = await loop.checking(() =>
+      gate.judge({ snapshot: before, originals: tree.originals }, nothingYet),
+    );
     if (status === "failed" || control.interruption) return false;
     confirmed ||= [...(evidence?.checks ?? []), evidence?.verification].some((check) => check?.passed);
   }

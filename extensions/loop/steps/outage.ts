@@ -1,4 +1,5 @@
 // Getting past a provider's limit or outage: by waiting, or with the fallback.
+import type { Phase } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
@@ -37,23 +38,39 @@ export async function getPast(loop: Loop, { detail, retryAfter }: Outage): Promi
   }
   const end = { until: new Date(remedy.until).toISOString(), shown: shown(remedy.until) };
   if (remedy.kind === "fall-back") {
-    journal.emit({ type: "limit", model: provider.model ?? "", cause, ...end });
+    const isKnown = (provider.limited.get(provider.model) ?? 0) > now;
+    if (!isKnown) journal.emit({ type: "limit", model: provider.model ?? "", cause, ...end });
     return "go on";
   }
   if (mustYield(loop) || loop.control.requestedEnding) return "go on";
 
-  const files = await loop.tree.capture();
-  await loop.tree.keep(`${record.open?.number}-wait`, files.snapshot);
-  journal.emit({ type: "wait", ms: remedy.until - now, cause, files, ...(remedy.stated && end) });
-  loop.enter({ kind: "waiting", until: remedy.until, cause, shown: remedy.stated ? end.shown : undefined });
-  while (clock.now() < remedy.until && provider.waiting && !mustYield(loop) && !loop.control.requestedEnding) {
-    await clock.nap(remedy.until, loop.control.restSignal);
-    readSteering(loop);
+  const phase = { kind: "waiting", until: remedy.until, cause, shown: remedy.stated ? end.shown : undefined } as const;
+  return loop.shared.waiting(waitOut(loop, phase, now));
+}
+
+export async function joinWait({ shared }: Loop): Promise<"go on"> {
+  await shared.wait;
+  return "go on";
+}
+
+/** `shown` is set for a limit that said when it ends. */
+async function waitOut(loop: Loop, phase: Extract<Phase, { kind: "waiting" }>, since: number) {
+  const { clock, journal, tree, control, coordinator } = loop;
+  const { until, cause, shown } = phase;
+  // Nobody else works in a worker's tree.
+  const files = loop.worker ? undefined : await tree.capture();
+  if (files) await tree.keep(`${loop.record.open?.number}-wait`, files.snapshot);
+  const end = shown && { until: new Date(until).toISOString(), shown };
+  journal.emit({ type: "wait", ms: until - since, cause, files, ...end });
+  loop.enter(phase);
+  while (clock.now() < until && loop.record.provider.waiting && !mustYield(loop) && !control.requestedEnding) {
+    await clock.nap(until, control.restSignal);
+    readSteering(coordinator);
   }
-  const disturbed = !isSameLook(files, await loop.tree.capture());
+  const disturbed = files !== undefined && !isSameLook(files, await tree.capture());
   // Time in which the machine was suspended beyond the wait's end uses up no allowance.
-  const ms = Math.max(0, Math.min(clock.now(), remedy.until) - now);
-  journal.emit({ type: "wait-end", ms, stated: remedy.stated, disturbed });
+  const ms = Math.max(0, Math.min(clock.now(), until) - since);
+  journal.emit({ type: "wait-end", ms, stated: shown !== undefined, disturbed });
   return disturbed ? "disturbed" : "go on";
 }
 

@@ -19,7 +19,7 @@ const INSTRUCTIONS =
   /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|opencode\.jsonc?$|\.(?:pi|agents|claude|codex|gemini|opencode)\/)/i;
 
 const reviewerOf = ({ agent }: Frontend, { review }: Settings) =>
-  agent.fresh?.(typeof review === "string" ? review : undefined);
+  agent.fresh(typeof review === "string" ? review : undefined);
 
 /** Throws a Refusal for a model that cannot be used. */
 export function vetReviewer(frontend: Frontend, settings: Settings): void {
@@ -27,9 +27,9 @@ export function vetReviewer(frontend: Frontend, settings: Settings): void {
 }
 
 /** Another agent program has no guard, so it reviews only when asked to. */
-export function mayReview({ settings, job, frontend, record }: Loop): boolean {
+export function mayReview({ settings, job, record }: Loop): boolean {
   const wanted = settings.review ?? !job.agentCommand;
-  return Boolean(wanted && frontend.agent.fresh) && !spentBudget(record, Date.now());
+  return Boolean(wanted) && !spentBudget(record, Date.now());
 }
 
 /** With no `answer`, `words` say why there is none. */

@@ -1,5 +1,6 @@
 import type { IterationResult, Settled } from "../../core/journal/events.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
+import { iterationsOnTask, lastIteration } from "../../core/journal/record.ts";
 import { ownFailurePhrase } from "../../core/replies/failure-phrases.ts";
 import { allPass } from "../../core/rules/ranking.ts";
 import { type Signs, failureSignature, strikeFor } from "../../core/rules/strikes.ts";
@@ -7,6 +8,7 @@ import { dueReset, writeResetContext } from "../../prompt/reset-context.ts";
 import { archiveLogs } from "../../state/protocol/archive.ts";
 import { appendResetRow } from "../../state/protocol/progress.ts";
 import {
+  MAX_STRIKES,
   type Strikes,
   addStrike,
   clearStrikes,
@@ -27,9 +29,24 @@ export function isUnheard({ journal, record, control }: Loop, heard: number): bo
   return strikes.runId > record.runId || (timesGivenByHand(strikes) > heard && strikes.strikes > strikes.automatic);
 }
 
+/** A worker's automatic strikes are its task's, and in the journal alone. Those given by hand reach every worker. */
+function strikesOf({ journal, record: { taskStrike } }: Loop): Strikes {
+  const shared = readStrikes(journal.home);
+  if (!taskStrike) return shared;
+  const { count, reason } = taskStrike;
+  return {
+    ...shared,
+    strikes: Math.min(shared.strikes + count, MAX_STRIKES),
+    automatic: Math.min(count, MAX_STRIKES - shared.strikes),
+    lastIssue: reason,
+    history: [...shared.history, { timestamp: "", issue: reason, action: "", by: "loop" }],
+  };
+}
+
 /** Before an iteration: does the hard reset that is due, and returns the strikes that stand. */
-export async function resetIfDue({ journal, tree, record, settings }: Loop): Promise<Strikes> {
-  let strikes = readStrikes(journal.home);
+export async function resetIfDue(loop: Loop): Promise<Strikes> {
+  const { journal, tree, record, settings } = loop;
+  let strikes = strikesOf(loop);
   const reset = dueReset(record, strikes);
   if (!reset) return strikes;
   // A reset by hand has begun the new run already.
@@ -38,7 +55,8 @@ export async function resetIfDue({ journal, tree, record, settings }: Loop): Pro
     strikes = resetStrikes(journal.home, reason);
     await tree.outside(() => appendResetRow(tree.project, settings.plansDir, strikes, reason));
   }
-  archiveLogs(journal.home, record.runId);
+  // Other workers are still writing theirs.
+  if (!loop.worker) archiveLogs(journal.home, record.runId);
   journal.emit({ type: "reset", runId: strikes.runId, ...reset });
   await writeResetContext(tree.project, tree.workspace, record, reset.error);
   return strikes;
@@ -60,7 +78,11 @@ export async function callStrike(
     !iteration.asked &&
     !loop.record.standing.asked;
   const strike = mayStrike && strikeFor(await signsOf(loop, iteration, done), loop.job.hasGoal);
-  if (strike) return { progress: false, strike: { ...strike, count: addStrike(home, strike.reason, "loop").strikes } };
+  if (strike) {
+    const own = Math.min((loop.record.taskStrike?.count ?? 0) + 1, MAX_STRIKES);
+    const count = loop.worker ? own : addStrike(home, strike.reason, "loop").strikes;
+    return { progress: false, strike: { ...strike, count } };
+  }
   const progress = (done || iteration.worked) && iteration.cutShort !== "interrupted";
   if (progress && known.strikes > 0) clearStrikes(home, known.strikes);
   return { progress };
@@ -78,11 +100,12 @@ function isExcused({ cutShort, blocked, putBack }: Settled): boolean {
 }
 
 async function signsOf(loop: Loop, iteration: Settled, done: boolean): Promise<Signs> {
-  const previous = loop.record.iterations.at(-1);
+  const previous = lastIteration(loop.record);
   return {
     taskDone: done,
     worked: iteration.worked,
     timedOut: iteration.cutShort === "timeout",
+    crashed: iteration.cutShort === "crashed",
     tampered: iteration.putBack.map(({ path }) => path),
     backToBefore: loop.job.hasGoal ? await earlierState(loop, iteration) : undefined,
     files: loop.tree.workIn(iteration.changes),
@@ -98,6 +121,8 @@ async function earlierState(loop: Loop, { after, changes }: Settled): Promise<nu
   const iterations = loop.record.iterations.slice(loop.record.iterationsAtUndo);
   const work = new Set(loop.tree.workIn(changes));
   if (work.size === 0) return undefined;
+  // Each of a worker's iterations starts from the loop's files, and holds all of its task's work.
+  if (loop.worker) return iterationsOnTask(loop.record).find((_, at, all) => all[at - 1]?.after === after)?.number;
   const same = iterations.findLast((earlier) => earlier.before === after);
   if (same) return same.number;
   const recent = iterations.slice(-STATES_COMPARED);

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import { isProtected } from "../../checks/protection.ts";
 import { oneLine } from "../../core/text/text.ts";
+import { load } from "../../system/load.ts";
 import type { ToolCall } from "../agent.ts";
 import type { Loop } from "../loop.ts";
 
@@ -8,7 +9,7 @@ import type { Loop } from "../loop.ts";
 export async function loadGuard(loop: Loop): Promise<(call: ToolCall) => string | undefined> {
   const { guard: level = "standard", allow, deny } = loop.settings;
   if (level === "off") return () => undefined;
-  const { explain, judgeFileWrite, judgeLine } = await import("../../guard/guard.ts");
+  const { explain, judgeFileWrite, judgeLine } = await load(() => import("../../guard/guard.ts"));
   const { root } = loop.tree.workspace.place;
   const { rules } = loop.tree;
   const policy = {

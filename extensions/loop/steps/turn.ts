@@ -8,7 +8,7 @@ import { awakeMs, startTimer } from "../../system/timer.ts";
 import type { Agent, Reply, Turn } from "../agent.ts";
 import type { Loop } from "../loop.ts";
 import { chooseModel } from "./models.ts";
-import { getPast } from "./outage.ts";
+import { getPast, joinWait } from "./outage.ts";
 import { mustYield, readSteering } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
 
@@ -40,6 +40,8 @@ export async function takeTurn(
   let faulty = 0;
   let timeLeft = settings.timeout;
   for (;;) {
+    if (loop.shared.wait && (await joinWait(loop)) && control.requestedEnding) return cutOff(control.requestedEnding);
+    const { waitsEnded } = loop.shared;
     chooseModel(loop);
     const startedAt = awakeMs();
     const { reply: given, timedOut } = await runAgent(loop, message, timeLeft);
@@ -53,6 +55,11 @@ export async function takeTurn(
     if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
     if (timedOut) return { text: "", cutShort: "timeout" };
     if (reply.kind !== "failed" && spentBudget(loop.record, Date.now())) return { text: "", cutShort: "budget" };
+    if (loop.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
+      const cause = "detail" in reply ? oneLine(reply.detail, 400) : "Its agent was ended from outside.";
+      loop.journal.warn(`Worker ${loop.worker} has lost its iteration. ${cause}`);
+      return { text: "", cutShort: "crashed" };
+    }
     if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));
     if (reply.kind === "failed") return cutOff(failure(reply.detail));
     if (reply.kind === "overflow") {
@@ -68,7 +75,9 @@ export async function takeTurn(
       mustYield(loop);
     } else {
       faulty = 0;
-      const next = await getPast(loop, reply);
+      // Another worker has met the same trouble, and its wait is this one's too.
+      const isWaitedFor = loop.shared.wait !== undefined || loop.shared.waitsEnded > waitsEnded;
+      const next = isWaitedFor ? await joinWait(loop) : await getPast(loop, reply);
       if (next === "disturbed") return { text: "", disturbed: true };
       if (next !== "go on") return cutOff(next);
     }
@@ -86,7 +95,8 @@ type Sent = { reply: Reply; timedOut: boolean };
 
 /** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */
 export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {
-  return loop.processes.ofAgent((env) => send(loop, message, timeoutMs, env, reviewer));
+  const ofWorker = loop.env && { ...loop.env, ...loop.shared.agentsEnv };
+  return loop.processes.ofAgent((env) => send(loop, message, timeoutMs, { ...ofWorker, ...env }, reviewer));
 }
 
 async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
@@ -118,7 +128,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
   const turn = new AbortController();
   const abort = () => turn.abort();
   const cancelTimeout = startTimer(timeoutMs, abort);
-  const steering = setInterval(() => safely(() => readSteering(loop)), STEERING_EVERY_MS);
+  const steering = setInterval(() => safely(() => readSteering(loop.coordinator)), STEERING_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {

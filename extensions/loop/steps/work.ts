@@ -32,13 +32,14 @@ export async function workInTree(
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
   journal.emit({ type: "iteration-start", number, before, position: start.position });
-  await tree.outside(() => assignment.earlierWork?.bringBack());
+  const { earlierWork } = assignment;
+  const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
   const { result: turn, ...end } = await tree.own(() =>
     takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text)),
   );
   if (turn.disturbed) return {};
   // A failure that did nothing is no iteration.
-  if (turn.ending && end.snapshot === before && !hasMoved(start, end)) return { ending: turn.ending };
+  if (turn.ending && end.snapshot === found && !hasMoved(start, end)) return { ending: turn.ending };
   if (tree.writesToGit) {
     await tree.keep(`${number}-run`, end.snapshot);
     journal.emit({ type: "run-end", ...end });
@@ -49,20 +50,21 @@ export async function workInTree(
   const mended = landed ? undefined : await assignment.mend?.();
   const { snapshot } = await tree.look();
   const step = { number, before, after: snapshot, changes: await tree.changes(before, snapshot) };
-  const { after, originals, editedTests, ...found } = await putBackTampering(
+  const { after, originals, editedTests, ...tampered } = await putBackTampering(
     tree,
     landed ? { ...step, changes: [] } : step,
   );
   const changes = after === snapshot ? step.changes : await tree.changes(before, after);
   const nested = await changedNested(tree, nestedBefore);
   const said = readWords(turn.text, loop.job);
-  const putBack = found.putBack.map(({ path, reason }) => ({ path, reason }));
+  const putBack = tampered.putBack.map(({ path, reason }) => ({ path, reason }));
   // An iteration that starts again may find its work done.
   const begun = record.saves.flatMap(({ kind, run }) =>
-    kind === "cut-off" && run?.number === number ? run.changes : [],
+    kind === "cut-off" && run?.number === number && !loop.worker ? run.changes : [],
   );
+  const ofThisRun = found === before ? changes : await tree.changes(found, after);
   const worked =
-    nested !== undefined || tree.workIn([...changes, ...begun]).length > 0 || (await committedWork(tree, start, end));
+    nested !== undefined || tree.workIn([...ofThisRun, ...begun]).length > 0 || (await committedWork(tree, start, end));
   if (turn.stderr && !worked && !said.claimed && said.blocked === undefined)
     journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
   // An agent that is asked about a dispute, and only answers, stands by the claim.

@@ -59,6 +59,7 @@ function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Marku
         ${changes.length > 0 ? count(changes.length, "file") : "no change"}
         ${lineCounts(lines("added"), lines("removed"))}
       </span>
+      ${iteration.worker && html`<span>worker ${iteration.worker}</span>`}
       ${iteration.model && html`<span>${iteration.model}</span>`}
       ${record.costUsd > 0 && html`<span>${formatCost(costUsd)}</span>`}
       <span>${formatDuration(durationMs)}</span>

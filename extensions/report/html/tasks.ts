@@ -65,12 +65,14 @@ function stateOf(last: Iteration, failure?: string): Verdict {
 
 function row(record: LoopRecord, { title, iterations, state, failure }: Worked): Markup {
   const sum = (field: "costUsd" | "durationMs") => iterations.reduce((total, iteration) => total + iteration[field], 0);
+  const workers = [...new Set(iterations.flatMap(({ worker }) => worker ?? []))];
   return html`<li>
     ${badge(state.word, state.tone)}
     <span class="what">
       <bdi>${oneLine(title, 200)}</bdi> ${failure && html`<bdi class="quiet">${oneLine(failure, 400)}</bdi>`}
     </span>
     <span class="figures">
+      ${workers.length > 0 && html`<span>worker ${workers.join(", ")}</span>`}
       <a href="#${anchorOf(iterations.at(-1)!.number)}">${count(iterations.length, "iteration")}</a>
       ${record.costUsd > 0 && html`<span>${formatCost(sum("costUsd"))}</span>`}
       <span>${formatDuration(sum("durationMs"))}</span>

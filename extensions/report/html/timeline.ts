@@ -16,6 +16,7 @@ interface Round {
   type: "round";
   at: string;
   number: number;
+  worker?: number;
   finished: boolean;
   during: JournalEntry[];
 }
@@ -23,7 +24,7 @@ interface Round {
 export async function timeline(draft: Draft): Promise<Markup> {
   const cards = await iterationCards(draft);
   const steps = inRounds(draft.entries);
-  const latestRound = steps.findLast((step) => step.type === "round");
+  const latestRounds = new Map(steps.flatMap((step) => (step.type === "round" ? [[step.worker, step] as const] : [])));
   let leftOut = 0;
   let today = "";
 
@@ -34,7 +35,8 @@ export async function timeline(draft: Draft): Promise<Markup> {
   }
 
   function round(step: Round): Content {
-    const isOpen = step === latestRound && draft.record.open !== undefined;
+    const { open } = (step.worker && draft.record.workers.get(step.worker)) || draft.record;
+    const isOpen = step === latestRounds.get(step.worker) && open !== undefined;
     const card = step.finished ? cards.get(step.number) : unfinishedCard(draft, step, isOpen);
     const { shown, more } = withoutFloods(step.during);
     const events = shown.flatMap((entry) => fitted(eventLine(draft, entry)) ?? []);
@@ -66,21 +68,27 @@ export async function timeline(draft: Draft): Promise<Markup> {
 
 function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
   const steps: (Round | JournalEntry)[] = [];
-  let open: Round | undefined;
+  const open = new Map<number | undefined, Round>();
   for (const entry of entries) {
     // After a crash no entry closes the iteration, but these cannot have happened inside it.
     const isLater = entry.type === "resume" || entry.type === "end" || (entry.type === "saved" && entry.save.byHand);
-    if (isLater) open = undefined;
+    if (isLater) open.clear();
+    const { at, worker } = entry;
+    const round = open.get(worker);
     if (entry.type === "iteration-start") {
-      open = { type: "round", at: entry.at, number: entry.number, finished: false, during: [] };
-      steps.push(open);
-    } else if (open && entry.type === "iteration") {
-      open.finished = true;
+      if (entry.landing) continue;
+      const begun: Round = { type: "round", at, worker, number: entry.number, finished: false, during: [] };
+      open.set(worker, begun);
+      steps.push(begun);
+    } else if (round && entry.type === "iteration") {
       // No news: the trial's card says how to get its files back.
-      open.during = open.during.filter((event) => event.type !== "saved" || !TRIAL_SET_ASIDE.test(event.save.why));
-      open = undefined;
+      const during = round.during.filter(
+        (event) => event.type !== "saved" || !(TRIAL_SET_ASIDE.test(event.save.why) || event.save.task),
+      );
+      Object.assign(round, { during, number: entry.iteration.number, finished: true });
+      open.delete(worker);
     } else {
-      (open?.during ?? steps).push(entry);
+      (round?.during ?? steps).push(entry);
     }
   }
   return steps;
@@ -95,14 +103,17 @@ function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[
 }
 
 /** `isOpen`: the loop has neither ended nor been resumed since it began. */
-function unfinishedCard(draft: Draft, { number, during }: Round, isOpen: boolean): Markup {
+function unfinishedCard(draft: Draft, { number, during, worker }: Round, isOpen: boolean): Markup {
   const cost = during.reduce((sum, entry) => sum + (entry.type === "usage" ? entry.costUsd : 0), 0);
   const underWay = isOpen && draft.running;
   const diff = isOpen &&
+    !worker &&
     draft.canUndo && [code(commandFor(draft, `diff ${number}`)), " shows any changes since it began."];
   return html`<div class="card unfinished">
-    <span class="number">${number}</span> ${badge(underWay ? "running" : "cut off", "plain")}
+    <span class="number">${worker ? "" : number}</span> ${badge(underWay ? "running" : "cut off", "plain")}
     <span class="what">${underWay ? "Under way." : "It did not finish."} ${diff}</span>
-    <span class="figures">${cost > 0 && html`<span>${formatCost(cost)}</span>`}</span>
+    <span class="figures"
+      >${worker && html`<span>worker ${worker}</span>`} ${cost > 0 && html`<span>${formatCost(cost)}</span>`}</span
+    >
   </div>`;
 }

@@ -1,9 +1,8 @@
 // What is known of a task from before the loop took it in hand.
 import type { Iteration } from "../../../core/journal/events.ts";
-import type { LoopRecord } from "../../../core/journal/record.ts";
+import { type LoopRecord, iterationsOnTask } from "../../../core/journal/record.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
 import type { Loop } from "../../loop.ts";
-import { iterationsOnTask } from "./list.ts";
 
 /** The loops just before this one that worked on the same list, the latest first. */
 export function* earlierLoops({ journal: { home }, job, record }: Loop): Generator<LoopRecord, undefined> {
@@ -24,7 +23,9 @@ export function* earlierLoops({ journal: { home }, job, record }: Loop): Generat
 export function earlierWork(loop: Loop): Iteration[] {
   const { task, iterations, failedTasks } = loop.record;
   if (!task) return [];
-  const work = iterations.slice(0, task.firstIteration - 1).filter((earlier) => earlier.task?.key === task.key);
+  const work = iterations
+    .slice(0, task.firstIteration - 1)
+    .filter((earlier) => earlier.task?.key === task.key && !earlier.discarded);
   const wasSettled =
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];

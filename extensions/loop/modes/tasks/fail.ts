@@ -1,5 +1,5 @@
 import { listOf } from "../../../core/journal/job.ts";
-import type { TaskInHand } from "../../../core/journal/record.ts";
+import { type TaskInHand, iterationsOnTask } from "../../../core/journal/record.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { explanationIn } from "../../../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../../../core/text/text.ts";
@@ -9,7 +9,7 @@ import { viewTasks } from "../../../tasks/view.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
-import { acceptedTasks, iterationsOnTask, nameOf, runsOnTask } from "./list.ts";
+import { acceptedTasks, nameOf, runsOnTask, savedWork } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
@@ -43,7 +43,7 @@ async function setAsideFailed(loop: Loop, task: TaskInHand): Promise<string> {
     return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
   }
   const why = `failing the task "${oneLine(task.title, 60)}"`;
-  const { save, restored = [] } = await takeBack(loop.tree, runsOnTask(loop), { why });
-  const changes = restored.length > 0 ? `changes to ${someOf(restored)}` : "changes";
+  const { save = savedWork(loop.record, task) } = await takeBack(loop.tree, runsOnTask(loop), { why });
+  const changes = save?.paths.length ? `changes to ${someOf(save.paths)}` : "changes";
   return save ? ` Its ${changes} are set aside; ralph restore ${save.id} brings them back.` : "";
 }

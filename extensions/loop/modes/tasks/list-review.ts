@@ -28,20 +28,31 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
   const isLast = handed.list.tasks.every(
     ({ key, state }) => key === handed.next?.key || state === "done" || state === "other",
   );
-  const moved = isLast && (await followList(loop, handed.list, record.open?.before ?? snapshot));
+  const moved = isLast && !loop.worker && (await followList(loop, handed.list, record.open?.before ?? snapshot));
   const review = await reviewTaskList(loop.tree.project, { ...handed.list, file: listFile(loop) }, handed.next?.key);
   if (review.putBack.length > 0) {
     const kept = await keepAgentsVersion(loop, snapshot, review);
-    loop.journal.warn(`Iteration ${record.open?.number} changed ${listFile(loop)} in a way that was put back.${kept}`);
+    loop.journal.warn(
+      `${loop.worker ? `Worker ${loop.worker}` : `Iteration ${record.open?.number}`} changed ${listFile(loop)} in a way that was put back.${kept}`,
+    );
   }
-  if (review.written.length > 0) await loop.tree.capture();
+  if (loop.worker) await withoutOwnVerdict(loop, handed, review);
+  if (review.written.length > 0 || loop.worker) await loop.tree.capture();
 
   const { task } = record;
-  if (task && review.key !== undefined && review.key !== task.key) {
+  if (task && !loop.worker && review.key !== undefined && review.key !== task.key) {
     const { key: was, redChecks } = task;
     loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks });
   }
   return { claimed: review.ticked || moved, feedback: review.putBack };
+}
+
+/** The rest of a worker's edits to the list go to the coordinator, which alone ticks a task and knows it by its words. */
+async function withoutOwnVerdict(loop: Loop, { list, next }: TaskView, { key, ticked }: Review): Promise<void> {
+  const { project } = loop.tree;
+  if (key !== next?.key) writeWhole(join(project, list.file), list.bytes);
+  else if (next && ticked)
+    await markTask(project, listOf(loop.job), next.key, "open", { now: new Date(), openSteps: next.openSteps });
 }
 
 /** Returns a sentence, with a space before it, on where that version is. */

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { listOf } from "../../../core/journal/job.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
+import { usesWorkers } from "../../../core/journal/workers.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { oneLine } from "../../../core/text/text.ts";
 import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
-import { clearStrikes } from "../../../state/strikes.ts";
+import { clearStrikes, dropAutomaticStrikes } from "../../../state/strikes.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { viewTasks } from "../../../tasks/view.ts";
 import { allFrom, rewind } from "../../../tree/rewind.ts";
@@ -14,7 +15,7 @@ import { takeBack } from "../../../tree/take-back.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import type { Assignment } from "../mode.ts";
-import { nameOf, runsOnTask } from "./list.ts";
+import { nameOf, runsOnTask, savedWork } from "./list.ts";
 
 /** True if the task in hand was set aside. */
 export async function parkOrSkip(loop: Loop): Promise<boolean> {
@@ -38,9 +39,23 @@ export async function parkOrSkip(loop: Loop): Promise<boolean> {
   return true;
 }
 
-/** Only if its changes can be set aside, and another task can start. */
+/** At a resume with workers, a task that was begun in the loop's own files goes to one of them. True if there was one. */
+export async function leaveToWorkers(loop: Loop): Promise<boolean> {
+  const { record, journal, tree } = loop;
+  const { task } = record;
+  if (!task || loop.worker || !usesWorkers(record)) return false;
+  const why = `handing the task "${oneLine(task.title, 60)}" to a worker`;
+  const { save } = await takeBack(tree, runsOnTask(loop), { why });
+  dropAutomaticStrikes(journal.home);
+  // A landing that a crash cut off has left only a part of what the worker had.
+  journal.emit({ type: "task-set-aside", task: nameOf(task), save: (savedWork(record, task) ?? save)?.id });
+  return true;
+}
+
+/** Only if its changes can be set aside, and another task can start. A worker's changes are aside already. */
 async function mayPark(loop: Loop): Promise<boolean> {
   const { record, tree } = loop;
+  if (loop.worker) return true;
   if (!tree.repository || tree.repository.operation()) return false;
   const talk = { ...record.talk, questions: record.talk.questions.map((question) => ({ ...question, parked: true })) };
   return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;
@@ -48,9 +63,9 @@ async function mayPark(loop: Loop): Promise<boolean> {
 
 /** The changes that this task had when it was set aside, merged with what has been done since. */
 export async function setAsideWork({ record, tree, journal }: Loop, task: Task): Promise<Assignment["earlierWork"]> {
-  const save = record.saves.find(({ id }) => id === record.talk.setAside.get(task.key));
+  const save = savedWork(record, task);
   const { repository } = tree;
-  if (!save?.after || save.paths.length === 0 || !repository) return undefined;
+  if (!save?.after || !repository) return undefined;
   const present = (await tree.look()).snapshot;
   const { merged, conflicts } = await repository.merge(save.after, present, save.snapshot);
   if (conflicts.length > 0) {
@@ -67,12 +82,11 @@ export async function setAsideWork({ record, tree, journal }: Loop, task: Task):
   const paths = pathsOf(await tree.changes(present, merged));
   return {
     account: workIsBack(save.paths),
-    bringBack: async () =>
-      void (await rewind(tree, {
-        why: "bringing a parked task's changes back",
-        targets: allFrom(merged, paths),
-        present,
-        forward: true,
-      })),
+    async bringBack() {
+      const why = "bringing a parked task's changes back";
+      // In a worker's tree there is nothing to save first.
+      if (record.worker) await tree.workspace.putBack(merged, paths, present);
+      else await rewind(tree, { why, targets: allFrom(merged, paths), present, forward: true });
+    },
   };
 }

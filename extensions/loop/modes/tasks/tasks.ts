@@ -1,18 +1,20 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import { isStuck } from "../../../core/journal/record.ts";
+import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/record.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { taskIsVerified } from "../../../core/rules/verified.ts";
 import { oneLine } from "../../../core/text/text.ts";
 import { claimAgain, taskRefused } from "../../../prompt/feedback.ts";
 import { markTask, syncScoreboard } from "../../../tasks/mark.ts";
 import { taskName } from "../../../tasks/pick.ts";
+import { startableTasks } from "../../../tasks/side-by-side.ts";
 import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { mergeGate } from "../../gates/merge.ts";
 import type { Judgement } from "../../gates/pipeline.ts";
 import { qaGate } from "../../gates/qa.ts";
-import { contractGate, verificationGate } from "../../gates/task.ts";
+import { contractGate, siblingsGate, verificationGate } from "../../gates/task.ts";
 import type { Loop } from "../../loop.ts";
 import { keepCutOff } from "../cut-off.ts";
 import { type Finished, type Mode, judged } from "../mode.ts";
@@ -21,8 +23,8 @@ import { earlierWork } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
 import { findListAgain, warnOfOtherTag } from "./list-place.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
-import { iterationsOnTask, listFile, nameOf, readTasks } from "./list.ts";
-import { parkOrSkip, setAsideWork } from "./park.ts";
+import { listFile, nameOf, readTasks } from "./list.ts";
+import { leaveToWorkers, parkOrSkip, setAsideWork } from "./park.ts";
 
 /** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
 export function tasksMode(loop: Loop): Mode {
@@ -38,7 +40,10 @@ export function tasksMode(loop: Loop): Mode {
     moveOn: async () =>
       (await parkOrSkip(loop)) ||
       (isStuck(loop.record) && (await failTask(loop))) ||
+      (await leaveToWorkers(loop)) ||
       Boolean(loop.record.talk.listChanged),
+    startable: async (underWay) =>
+      startableTasks({ file: listFile(loop), tasks: (await readTasks(loop)).tasks }, underWay),
     async beforeBaseline(since) {
       await findListAgain(loop, since.snapshot);
       await warnOfStrayTicks(loop);
@@ -46,11 +51,12 @@ export function tasksMode(loop: Loop): Mode {
       await syncScoreboard(tree.project, listFile(loop));
       for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
     },
-    async assign() {
+    async assign(key) {
       warnOfOtherTag(loop);
-      const handed = await readTasks(loop);
-      const task = handed.next;
-      if (task && task.key !== loop.record.task?.key) beginTask(loop, task);
+      const view = await readTasks(loop, tree);
+      const task = key === undefined ? view.next : view.tasks.find((listed) => listed.key === key);
+      const handed = { ...view, next: task };
+      if (task) beginTask(loop, task);
       return {
         task,
         list: handed.list,
@@ -70,9 +76,15 @@ export function tasksMode(loop: Loop): Mode {
   };
 }
 
-function beginTask({ record, journal }: Loop, task: Task): void {
-  const redChecks = record.standing.checks.filter((check) => !check.passed).map((check) => check.command);
-  journal.emit({ type: "task-start", task: nameOf(task), redChecks });
+const redInPlace = ({ coordinator }: Loop) =>
+  coordinator.record.standing.checks.flatMap(({ command, passed }) => (passed ? [] : [command]));
+
+/** A worker's task is never in place before it is done, so whatever is red there is none of its doing. */
+function beginTask(loop: Loop, task: Task): void {
+  const [inHand, redChecks] = [loop.record.task, redInPlace(loop)];
+  const was = task.key === inHand?.key ? task.key : undefined;
+  if (was === undefined || (loop.worker && !isDeepStrictEqual(redChecks, inHand?.redChecks)))
+    loop.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks });
 }
 
 /** The agent may have reworded a task that is known by its title. */
@@ -86,10 +98,11 @@ function taskGates(loop: Loop, task: Task): Gate[] {
   });
   return [
     // A check that was red when the task began gates only the loop's completion.
-    checksGate(loop, loop.record.task?.redChecks),
+    checksGate(loop, () => (loop.worker ? redInPlace(loop) : (loop.record.task?.redChecks ?? []))),
     skipsGate(loop),
     mergeGate(loop),
     verificationGate(loop, task),
+    siblingsGate(loop),
     contractGate(loop, task),
     qaGate(loop, "claimed", subject),
     ...lastGates(loop, "claimed", { task }),
@@ -106,7 +119,7 @@ async function settleTask(loop: Loop, handed: Task, candidate: Finished, judgeme
 }
 
 function taskResult(
-  { record }: Loop,
+  { record, tree }: Loop,
   task: Task,
   work: Work,
   { evidence, refusal, interrupted }: Judgement,
@@ -115,8 +128,9 @@ function taskResult(
   const { verification } = evidence;
   if (!work.claimed || interrupted) return { ...name, verdict: "open" };
   if (refusal) return { ...name, verdict: "refused", verification, refusal: taskRefused(taskName(task), refusal) };
-  const worked = work.worked || iterationsOnTask(record).some((earlier) => earlier.worked);
-  const last = record.iterations.at(-1)?.task;
+  const inPlace = [...iterationsOnTask(record).filter(({ discarded }) => !discarded), work];
+  const worked = inPlace.some((run) => run.worked || tree.workIn(run.changes).length > 0);
+  const last = lastIteration(record)?.task;
   const isRepeat = last?.key === task.key && last.verdict === "repeat";
   if (!verification && !worked && !isRepeat && evidence.review?.verdict !== "PASS")
     return { ...name, verdict: "repeat" };
@@ -132,15 +146,16 @@ function questionIn({ worked, claimed, blocked, closingWords }: Work): string | 
 
 /** No tick stays in the file unverified. */
 function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean): Promise<void> {
-  const { tree } = loop;
+  const { tree } = loop.coordinator;
   const [list, { key }] = [listOf(loop.job), asWordedNow(loop, handed)];
   return tree.outside(async () => {
     // The list on another branch is not the one that the task came from.
     if (loop.record.landed) return;
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
-    if (done) await markTask(tree.project, list, key, "done", { now: new Date() });
+    // While a worker was at it, the user may have taken the task off the list.
+    if (done && state) await markTask(tree.project, list, key, "done", { now: new Date() });
     // A task in progress stays so, which makes it the next one again.
-    else if (claimed && state !== "in-progress")
+    else if (claimed && !loop.worker && state !== "in-progress")
       await markTask(tree.project, list, key, "open", { now: new Date(), openSteps: handed.openSteps });
     else await syncScoreboard(tree.project, list.file);
   });

@@ -1,0 +1,34 @@
+import { marking, newMark } from "../system/mark.ts";
+
+/** What a loop's workers take turns at, or wait for together. */
+export class Shared {
+  /** The wait for the provider that is under way. */
+  wait?: Promise<unknown>;
+  waitsEnded = 0;
+  /** On every process of a worker's agent. */
+  readonly agentsMark = newMark();
+  readonly agentsEnv = marking(this.agentsMark);
+  /** The `PORT` of each worker. */
+  readonly ports = new Map<number, number>();
+  private readonly lastInLine = new Map<string, Promise<unknown>>();
+
+  /** Runs `work` once all that came before it in the same line has ended. */
+  inLine<T>(line: "checks" | "worktrees", work: () => Promise<T>): Promise<T> {
+    const result = (this.lastInLine.get(line) ?? Promise.resolve()).then(work);
+    this.lastInLine.set(
+      line,
+      result.catch(() => {}),
+    );
+    return result;
+  }
+
+  async waiting<T>(wait: Promise<T>): Promise<T> {
+    this.wait = wait.catch(() => {});
+    try {
+      return await wait;
+    } finally {
+      this.wait = undefined;
+      this.waitsEnded++;
+    }
+  }
+}

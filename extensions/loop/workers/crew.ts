@@ -1,0 +1,152 @@
+// The coordinator's side of `--parallel`. Workers run at the same time, and their results are taken one at a time.
+import { once } from "node:events";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
+import { type Slot, schedule } from "../../core/rules/schedule.ts";
+import { count } from "../../core/text/text.ts";
+import { namesCheckout } from "../../tree/copy/place.ts";
+import { removeWorkers } from "../../tree/workers/remove.ts";
+import { type Source, surveySource } from "../../tree/workers/worktree.ts";
+import { iterate, prepare } from "../iteration.ts";
+import type { Loop } from "../loop.ts";
+import { chooseMode } from "../modes/choose.ts";
+import type { Mode } from "../modes/mode.ts";
+import { nameOf } from "../modes/tasks/list.ts";
+import { takeBaseline } from "../steps/baseline.ts";
+import { finish } from "./finish.ts";
+import { type Result, Worker } from "./worker.ts";
+
+/** After these, a free worker may have something to do. */
+const FREES_WORK: JournalEntry["type"][] = ["note", "settings", "task-skipped"];
+const CRASHES_TO_GIVE_UP = 3;
+
+interface Ended {
+  worker: Worker;
+  result?: Result;
+  ending?: Ending;
+}
+
+export class Crew {
+  private readonly workers: Worker[] = [];
+  private readonly busy = new Map<Worker, { task?: string; ended: Promise<void> }>();
+  /** In the order in which they ended. */
+  private readonly ended: Ended[] = [];
+  private readonly news = new EventTarget();
+  private source?: Source;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly mode: Mode,
+  ) {
+    const { journal, frontend, control } = loop;
+    journal.followers.add(({ type }) => FREES_WORK.includes(type) && this.wake());
+    frontend.agent.takeNotes?.((text) => {
+      try {
+        journal.emit({ type: "note", text, typed: true });
+      } catch (error) {
+        control.interrupt(errorEnding(error));
+      }
+    });
+  }
+
+  get isBusy(): boolean {
+    return this.busy.size > 0;
+  }
+
+  /** Parks or fails the task of each free worker that cannot go on with it. */
+  async moveOn(): Promise<void> {
+    for (const worker of this.workers.filter((one) => !this.busy.has(one)))
+      await (await chooseMode(worker.atHome)).moveOn?.();
+  }
+
+  /** Starts what can start, and takes the next result. Returns an ending if no worker can be started. */
+  async step(): Promise<undefined | Ending> {
+    const { loop, mode } = this;
+    const limits = {
+      workers: await this.hire(),
+      iterations: loop.settings.maxIterations - loop.record.iterations.length,
+    };
+    const underWay = [...this.busy.values()].flatMap(({ task }) => task ?? []);
+    for (const { worker, task } of schedule(this.slots(), limits, await mode.startable?.(underWay)))
+      await this.start(this.workers[worker - 1]!, task);
+    // With every task done, what is left is to turn the checks green in the loop's own files.
+    return this.isBusy ? void (await this.finishNext()) : iterate(loop, mode);
+  }
+
+  /** Waits for a worker, and takes its result. It also returns when the user has sent something. */
+  async finishNext(): Promise<void> {
+    const { loop, mode } = this;
+    const { tree, control } = loop;
+    const since = await tree.look();
+    loop.enter({ kind: "working" });
+    if (this.ended.length === 0) await once(this.news, "news");
+    const { snapshot } = await tree.capture();
+    // No agent works here, so any change is the user's.
+    if (snapshot !== since.snapshot && !loop.record.landed && !control.interruption)
+      await takeBaseline(loop, mode, since);
+    const next = this.ended.shift();
+    if (!next) return;
+    loop.enter({ kind: "working" });
+    if (next.result) await finish(next.result, mode);
+    this.busy.delete(next.worker);
+    next.worker.atHome.enter({ kind: "idle" });
+    const ending = next.ending ?? this.hopeless();
+    if (ending) control.stop(ending);
+  }
+
+  /** At any ending: what is still under way is cut off and saved, and the worktrees go. */
+  async dismiss(ending: Ending): Promise<void> {
+    if (this.isBusy) this.loop.control.interrupt(ending);
+    await Promise.all([...this.busy.values()].map(({ ended }) => ended));
+    await removeWorkers(this.loop.tree);
+  }
+
+  /** Returns how many may be at work. A worktree is made only when its worker first starts. */
+  private async hire(): Promise<number> {
+    const { journal, tree, settings, job } = this.loop;
+    const source = (this.source ??= await surveySource(tree));
+    const [wanted, { root }] = [settings.parallel ?? 1, tree.workspace.place];
+    const tooFew = source.fitting < wanted ? [`The disk has room for only ${count(source.fitting, "worker")}.`] : [];
+    // A loop in a worktree has said all that of its own.
+    for (const warning of [...(job.worktree ? [] : [...source.warnings, ...namesCheckout(job, root)]), ...tooFew])
+      journal.warn(warning);
+    while (this.workers.length < wanted) this.workers.push(new Worker(this.workers.length + 1, this.loop, source));
+    return Math.min(wanted, source.fitting);
+  }
+
+  private slots(): Slot[] {
+    return this.workers.map((worker) => ({
+      worker: worker.number,
+      isBusy: this.busy.has(worker),
+      task: this.busy.get(worker)?.task ?? worker.atHome.record.task?.key,
+    }));
+  }
+
+  private async start(worker: Worker, task?: string): Promise<void> {
+    const { atHome } = worker;
+    const held = atHome.record.task;
+    // A new task owes nothing to the last one's strikes.
+    if (held && held.key !== task) atHome.journal.emit({ type: "task-set-aside", task: nameOf(held) });
+    const strikes = await prepare(atHome);
+    const ended = worker
+      .run({ task, strikes, start: await this.loop.tree.look() })
+      .catch((error) => ({ ending: errorEnding(error) }))
+      .then((outcome) => void (this.ended.push({ worker, ...outcome }), this.wake()));
+    this.busy.set(worker, { task, ended });
+  }
+
+  private wake(): void {
+    this.news.dispatchEvent(new Event("news"));
+  }
+
+  /** An agent that has never done anything but crash will not do better on the next task. */
+  private hopeless(): Ending | undefined {
+    const { iterations, warnings } = this.loop.record;
+    const hasCrashed = (worker: Worker) => iterations.some((iteration) => iteration.worker === worker.number);
+    const isHopeless =
+      iterations.length >= CRASHES_TO_GIVE_UP &&
+      iterations.every(({ cutShort }) => cutShort === "crashed") &&
+      [...this.busy.keys()].every(hasCrashed);
+    return isHopeless ? { outcome: "error", reason: `Every run has crashed. ${warnings.at(-1)}` } : undefined;
+  }
+}
