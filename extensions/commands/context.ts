@@ -17,7 +17,7 @@ import type { Host, Input, Subcommand } from "./subcommand.ts";
 /** It writes nothing and runs nothing. */
 export const context: Subcommand = {
   name: "context",
-  summary: "Print the next message: of the unfinished loop, or of the one described",
+  summary: "Print the message that the agent would get next",
   args: "[flags-and-prompt...]",
   ownFlags: true,
   async run(input, host) {

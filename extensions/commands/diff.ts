@@ -14,7 +14,7 @@ const PATCH_BYTES = 5_000_000;
 
 export const diff: Subcommand = {
   name: "diff",
-  summary: "What an iteration (by default the last), a task or the whole loop changed",
+  summary: "What an iteration, a task or the whole loop changed",
   args: "[iteration]",
   options: {
     "--all": "All that the loop changed",

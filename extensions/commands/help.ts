@@ -1,25 +1,50 @@
-import { flagOptions, usageOf } from "../config/options.ts";
+import { OPTION_GROUPS, type Option, flagOptions, usageOf } from "../config/options.ts";
 import { aligned } from "../report/table.ts";
-import type { Subcommand } from "./subcommand.ts";
+import { type Subcommand, isInPi } from "./subcommand.ts";
+
+const EXAMPLE = '--until "npm test" --max-cost 5 Fix the failing tests';
 
 const indented = (rows: string[][]) => aligned(rows).map((row) => `  ${row}`);
+const flagRows = (options: readonly Option[]) => options.map((option) => [usageOf(option), option.help]);
+const group = (title: string, rows: string[][]) => ["", `${title}:`, ...indented(rows)];
 
-export function loopHelp(inTerminal: boolean): string {
+/** With `onlyMostUsed`, it fits a small window. */
+export function loopHelp(inTerminal: boolean, { onlyMostUsed = false } = {}): string {
+  const command = inTerminal ? "ralph loop" : "/loop";
+  const [mostUsed = [], ...others] = Object.entries(OPTION_GROUPS).map(([title, options]) =>
+    group(title, flagRows(flagOptions(inTerminal, options))),
+  );
   return [
-    `Usage: ${inTerminal ? "ralph loop" : "/loop"} [flags] <prompt | @file>`,
-    `Gives the agent the same job again and again, each time from a clean context. ${inTerminal ? "Ctrl+C" : "/loop again"} stops it.`,
-    ...indented(flagOptions(inTerminal).map((option) => [usageOf(option), option.help])),
+    `Usage: ${command} [flags] <prompt | @file>`,
+    "Gives the agent the same job again and again, each time from a clean context.",
+    `${inTerminal ? "Ctrl+C" : "/loop again"} stops it.`,
+    "",
+    `  ${command} ${EXAMPLE}`,
+    ...mostUsed,
+    ...(onlyMostUsed ? ["", `${command} help shows the other flags.`] : others.flat()),
   ].join("\n");
 }
 
 export function commandHelp({ name, args, summary, options = {} }: Subcommand, prefix: string): string {
-  if (name === "loop") return loopHelp(!prefix.startsWith("/"));
-  const limits = name === "resume" ? flagOptions(!prefix.startsWith("/")).filter((option) => option.onResume) : [];
-  const rows = [...Object.entries(options), ...limits.map((option) => [usageOf(option), option.help])];
+  const inTerminal = !isInPi({ prefix });
+  if (name === "loop") return loopHelp(inTerminal);
+  const limits = name === "resume" ? flagOptions(inTerminal).filter((option) => option.onResume) : [];
+  const rows = [...Object.entries(options), ...flagRows(limits)];
   return [`Usage: ${[prefix, name, args].filter(Boolean).join(" ")}`, summary, ...indented(rows)].join("\n");
 }
 
-export function overview(commands: readonly Subcommand[], prefix: string): string {
-  const rows = indented(commands.map(({ name, summary }) => [name, summary]));
-  return [`Usage: ${prefix} <subcommand>`, ...rows, `${prefix} help <subcommand> shows its arguments.`].join("\n");
+export function overview(groups: Record<string, readonly Subcommand[]>, prefix: string): string {
+  return [
+    `Usage: ${prefix} <subcommand>`,
+    "",
+    `  ${isInPi({ prefix }) ? "/loop" : "ralph loop"} ${EXAMPLE}`,
+    ...Object.entries(groups).flatMap(([title, commands]) =>
+      group(
+        title,
+        commands.map(({ name, summary }) => [name.padEnd("validate".length), summary]),
+      ),
+    ),
+    "",
+    `${prefix} help <subcommand> shows its arguments.`,
+  ].join("\n");
 }

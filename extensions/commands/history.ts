@@ -151,13 +151,13 @@ export const HISTORY_COMMANDS: Subcommand[] = [
     {
       name: "undo",
       args: "[iteration]",
-      summary: "Files as before an iteration (by default the last), or without one task",
+      summary: "Go back to before an iteration, or take one task out",
       options: { "--task <task>": "Take back this task alone, and reopen it" },
     },
     undoing,
   ),
   mover(
-    { name: "restore", args: "[iteration-or-save]", summary: "Files as after an iteration, or as in a saved state" },
+    { name: "restore", args: "[iteration-or-save]", summary: "Bring back an iteration's files, or a saved state" },
     ({ args }) => restorePlan(args[0]),
   ),
   report,

@@ -73,7 +73,7 @@ function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): st
 
 const merge: Subcommand = {
   name: "merge",
-  summary: "Bring a worktree's work onto your branch, if the checks pass there",
+  summary: "Bring a background loop's work onto your branch, if checks pass",
   options: { "--unfinished": "Even if the loop did not reach its goal", ...LOOP_OPTION },
   async run(input, host) {
     const chosen = await choose(input, host);
@@ -118,7 +118,7 @@ const merge: Subcommand = {
 
 const pr: Subcommand = {
   name: "pr",
-  summary: "Push a worktree's commits and open a draft pull request, with gh",
+  summary: "Open a draft pull request with a background loop's work",
   options: LOOP_OPTION,
   async run(input, host) {
     const chosen = await choose(input, host);
@@ -133,7 +133,7 @@ const pr: Subcommand = {
 
 const discard: Subcommand = {
   name: "discard",
-  summary: "Remove a loop's worktree and branch; the work can be brought back",
+  summary: "Remove a background loop's copy and branch, but keep its work",
   options: LOOP_OPTION,
   async run(input, host) {
     const chosen = await choose(input, host);

@@ -1,12 +1,15 @@
 // Notes, answers and skips. They reach a running loop, or wait for the next that starts or resumes.
+import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { TaskName } from "../core/journal/events.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import type { Talk } from "../core/journal/talk.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
 import { taskArgument } from "../report/questions.ts";
 import { post, withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
+import { taskCalled } from "../tasks/pick.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { hostIn } from "./elsewhere.ts";
 import { reachLoop } from "./steering.ts";
@@ -14,27 +17,31 @@ import type { Host, Subcommand } from "./subcommand.ts";
 
 const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(project)?.talk);
 
-/** A task of the unfinished loop's list, or else of the one that a new loop would take. */
-async function findTask(host: Host, project: string, given: string) {
-  const [{ chooseTaskList }, { listInPlace }, { readTaskList }, { taskCalled }] = await Promise.all([
-    import("../tasks/choose-list.ts"),
-    import("../tasks/list-file.ts"),
-    import("../tasks/task-list.ts"),
-    import("../tasks/pick.ts"),
-  ]);
-  const { tasks: named, plansDir } = hostIn(project, host).settings();
+/** The unfinished loop's list, or else the one that a new loop would take. */
+export async function listToSteer(project: string, { tasks: named, plansDir }: Settings) {
+  const [{ chooseTaskList }, { listInPlace }, { readTaskList }] = [
+    await import("../tasks/choose-list.ts"),
+    await import("../tasks/list-file.ts"),
+    await import("../tasks/task-list.ts"),
+  ];
   const job = unfinishedLoop(project)?.job;
   const options = { file: typeof named === "string" ? named : undefined, plansDir, further: true };
   const list = job?.tasksFile ? listInPlace(project, job) : (await chooseTaskList(project, options)).file;
   if (!list) throw new Refusal("No task list was found.");
-  const { tasks, file } = await readTaskList(project, list);
-  const { key, id, title, state } = taskCalled(tasks, given, file);
+  return readTaskList(project, list);
+}
+
+async function findTask(host: Host, project: string, given: string) {
+  const { tasks, file } = await listToSteer(project, hostIn(project, host).settings());
+  // The user's own copy of the list may say otherwise.
+  const shownFile = host.away ? join(project, file) : file;
+  const { key, id, title, state } = taskCalled(tasks, given, shownFile);
   if (state === "done")
-    throw new Refusal(`The task "${oneLine(title, 80)}" is done. To have it done again, reopen it in ${file}.`);
+    throw new Refusal(`The task "${oneLine(title, 80)}" is done. To have it done again, reopen it in ${shownFile}.`);
   const dependants = tasks.filter(
     (other) => other.state !== "done" && id !== null && other.dependsOn.includes(String(id)),
   );
-  return { task: { key, id, title } satisfies TaskName, dependants, file, state };
+  return { task: { key, id, title } satisfies TaskName, dependants, file: shownFile, state };
 }
 
 function listed({ notes }: Talk): string {
@@ -55,7 +62,7 @@ function dropNote(host: Host, project: string, given: string): void {
 
 const note: Subcommand = {
   name: "note",
-  summary: "Tell later iterations something, answer a question, or list the notes",
+  summary: "Answer a question, or tell later iterations something",
   args: "[text...]",
   options: {
     "--task <task>": "Tell only this task, and unpark it",

@@ -42,8 +42,13 @@ export function whichOne(loops: readonly OpenLoop[], state: string): Refusal {
   return new Refusal([`Several loops ${state}. Say which:`, ...rows].join("\n"));
 }
 
-/** Undefined means the checkout's own. */
-export function byDefault(project: string, all: readonly OpenLoop[], use: Use): OpenLoop | undefined {
+/** `given` is what follows `--loop`. Undefined means one of the checkout's own. */
+export function loopMeant(project: string, open: readonly OpenLoop[], use: Use, given?: string): OpenLoop | undefined {
+  if (given === undefined) return byDefault(project, open, use);
+  return open.find(({ worktree }) => isCalled(given, worktree.id, worktree.branch));
+}
+
+function byDefault(project: string, all: readonly OpenLoop[], use: Use): OpenLoop | undefined {
   const open = all.filter(({ worktree }) => likelyPlace(project).prefix.startsWith(worktree.prefix));
   if (open.length === 0 || runsIn(project)) return undefined;
   const running = open.filter((loop) => loop.running);

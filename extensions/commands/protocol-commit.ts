@@ -9,7 +9,7 @@ const NOT_COMMITTED = 1;
 
 export const COMMIT_COMMAND: Subcommand = {
   name: "commit",
-  summary: "Commit the project's changes, unless code changed and the state files did not",
+  summary: "Commit, unless code changed and the state files did not",
   options: { "-m, --message <message>": "The commit message" },
   async run({ options }, host) {
     const message = typeof options.message === "string" ? options.message : `Checkpoint ${new Date().toISOString()}`;

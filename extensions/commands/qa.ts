@@ -1,7 +1,7 @@
 import { runCheck } from "../checks/run-check.ts";
-import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
-import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
 import { openWorkspace } from "../git/workspace.ts";
@@ -12,7 +12,7 @@ const EXIT_CODES: Record<QaResult["verdict"], number> = { passed: 0, failed: 1, 
 
 export const qa: Subcommand = {
   name: "qa",
-  summary: "Check that changed source has tests, that they pass, and that the app works in a browser",
+  summary: "Check that changes have passing tests, and that the app works",
   options: { "--url <url>": "Only open this address in the browser" },
   async run({ options: { url } }, host) {
     const { project, signal, judge } = host;

@@ -58,7 +58,7 @@ function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind
 
 export const loop: Subcommand = {
   name: "loop",
-  summary: "Run a loop; with no prompt, the project's own PROMPT.md and task list",
+  summary: "Run a loop; with no prompt, on PROMPT.md and the task list",
   args: "[flags-and-prompt...]",
   ownFlags: true,
   run(input, host) {
@@ -87,7 +87,7 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
 export function orProjectLoop(guarded: Subcommand): Subcommand {
   return {
     ...guarded,
-    summary: "Run a command through the guard; with none, the project's own loop",
+    summary: "Run a command through the guard; with none, the project's loop",
     run(input, host) {
       if (input.args.length > 0) return guarded.run(input, host);
       const { guard } = input.options;

@@ -137,7 +137,7 @@ function otherListLine({ job }: LoopRecord, shown: TaskStatus): string | undefin
 
 export const status: Subcommand = {
   name: "status",
-  summary: "The loop, strikes, tasks and state document",
+  summary: "What needs you, what to look at and what is verified",
   options: { "--json": "For scripts", "--tasks [file]": "Read this task list" },
   async run({ options }, host) {
     const { project, prefix } = host;

@@ -30,7 +30,7 @@ async function contextSources(project: string, given: string): Promise<Parameter
 
 const strike: Subcommand = {
   name: "strike",
-  summary: "Give a strike by hand; the next iteration hears the reason",
+  summary: "Say that an approach failed; the third strike brings a reset",
   args: "[reason...]",
   passThrough: true,
   async run({ text }, host) {
@@ -61,7 +61,7 @@ const unstrike: Subcommand = {
 
 const reset: Subcommand = {
   name: "reset",
-  summary: "Hard reset: a new run, no strikes, a blank context",
+  summary: "Hard reset: start over from a blank context, with no strikes",
   args: "[reason...]",
   options: ERROR_OPTION,
   async run(input, host) {

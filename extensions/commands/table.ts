@@ -21,26 +21,22 @@ const help: Subcommand = {
   summary: "This list, or one subcommand's arguments",
   args: "[subcommand]",
   run: ({ args: [name] }, { print, prefix }) =>
-    print(name ? commandHelp(subcommandNamed(name), prefix) : overview(SUBCOMMANDS, prefix)),
+    print(name ? commandHelp(subcommandNamed(name), prefix) : overview(GROUPS, prefix)),
 };
 
-/** The one table behind `ralph` in a terminal and `/ralph` in Pi. */
-export const SUBCOMMANDS: readonly Subcommand[] = [
-  loop,
-  ...STEERING_COMMANDS,
-  ...NOTE_COMMANDS,
-  status,
-  context,
-  ...HISTORY_COMMANDS,
-  ...LANDING_COMMANDS,
-  ...STRIKE_COMMANDS,
-  ...PROTOCOL_COMMANDS,
-  orProjectLoop(run),
-  validate,
-  planCommand("spec", "Turn a goal into a contract and a task list in .agent/"),
-  qa,
-  help,
-].map((command) => choosingItsLoop(mindingOtherFolders(command)));
+/** The one table behind `ralph` in a terminal and `/ralph` in Pi, by when they are used. */
+const GROUPS: Record<string, readonly Subcommand[]> = {
+  "To start": [loop, planCommand("spec", "Turn a goal into a task list, in .agent/"), context, help],
+  "While it runs": [status, ...STEERING_COMMANDS, ...NOTE_COMMANDS],
+  Afterwards: [...HISTORY_COMMANDS, ...LANDING_COMMANDS],
+  "When the agent is stuck": STRIKE_COMMANDS,
+  "To keep notes for the agent in files": PROTOCOL_COMMANDS,
+  "Without a loop": [orProjectLoop(run), validate, qa],
+};
+
+export const SUBCOMMANDS = Object.values(GROUPS)
+  .flat()
+  .map((command) => choosingItsLoop(mindingOtherFolders(command)));
 
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);

@@ -7,7 +7,7 @@ import { type Worktree, projectIn } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { LOOP_OPTION } from "./chosen-loop.ts";
 import { hostIn } from "./elsewhere.ts";
-import { type Use, byDefault, isCalled, nameNeeded, openLoops, runsIn } from "./open-loops.ts";
+import { type Use, isCalled, loopMeant, nameNeeded, openLoops, runsIn } from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 const USES: Record<Use, string[]> = {
@@ -29,10 +29,7 @@ export function choosingItsLoop(command: Subcommand): Subcommand {
       const given = input.options.loop?.toString();
       const open = await openLoops(project);
       if (command.name === "log" && input.options.all) return command.run(input, host);
-      const found =
-        given === undefined
-          ? byDefault(project, open, use)
-          : open.find(({ worktree }) => isCalled(given, worktree.id, worktree.branch));
+      const found = loopMeant(project, open, use, given);
       const aimedAt = (loop?: string) => ({ ...input, options: { ...input.options, loop } });
       if (found)
         return command.run(
@@ -51,7 +48,7 @@ export function choosingItsLoop(command: Subcommand): Subcommand {
 }
 
 /** The id of one of the project's own loops, among them those of worktrees that are gone. */
-function ownLoopCalled(project: string, given: string): string {
+export function ownLoopCalled(project: string, given: string): string {
   if (/^\d[\d-]*$/.test(given)) return given;
   return attempt(() => readLastLoop(project, ({ id, job }) => isCalled(given, id, job.worktree?.branch)))?.id ?? given;
 }

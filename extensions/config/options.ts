@@ -31,7 +31,8 @@ export interface Option {
 
 const config = { inConfig: true };
 const limit = { ...config, onResume: true };
-const newLimit = { ...limit, newKey: true };
+const newKey = { ...config, newKey: true };
+const newLimit = { ...limit, ...newKey };
 const list = { ...config, repeatable: true };
 const patterns = { ...list, onResume: true };
 const terminal = { terminalOnly: true };
@@ -46,60 +47,84 @@ function option(key: Option["key"], flags: string[], help: string, value?: Value
 const toggle = (key: Option["key"], flag: string, help: string, rest?: Partial<Option>) =>
   option(key, [flag], help, undefined, rest);
 
-/** The one table behind flags, config keys, help and completion. */
-export const OPTIONS: readonly Option[] = [
-  option("maxIterations", ["--max", "--max-iterations"], "Most iterations (10)", count, limit),
-  option("until", ["--until"], "Done as soon as CMD exits 0", command),
-  option("checks", ["--check"], "Must pass before a claim is accepted", command, list),
-  option("promise", ["--promise", "--completion-promise"], "The word in the marker (COMPLETE)", promise, config),
-  option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
-  toggle("worktree", "--worktree", "Work in a copy of the project, on a new branch"),
-  toggle("background", "--background", "The same, and go on when Pi or the terminal is closed", { onResume: true }),
-  option("parallel", ["--parallel"], "Work on N tasks or attempts at the same time (1)", VALUES.workers, newLimit),
-  option("parallelChecks", [], "Let workers run checks at the same time", undefined, { ...config, newKey: true }),
-  option("setup", [], "A command to run in a new worktree", command, { ...config, newKey: true }),
-  option("review", ["--review"], "A fresh agent reviews every completion", model, {
-    ...limit,
-    valueOptional: true,
-    newKey: true,
-  }),
-  toggle("review", "--no-review", "No review, even of a dispute", { sets: false, onResume: true }),
-  option("attempts", ["--attempts"], "Independent tries; the best stays", count),
-  option("score", ["--score"], "Keep only work that raises the number CMD prints", command),
-  toggle("minimize", "--minimize", "A lower score is better"),
-  option("maxCost", ["--max-cost"], "Cost budget for the whole loop", dollars, limit),
-  option("maxTokens", ["--max-tokens"], "Token budget for the whole loop", tokens, limit),
-  option("maxTime", ["--max-time"], "Time budget for the whole loop", duration, limit),
-  option("timeout", ["--timeout"], "Limit for one iteration (1h)", duration, limit),
-  option("checkTimeout", ["--check-timeout"], "Limit for one check, score or hook (10m)", duration, limit),
-  option("maxWait", ["--max-wait"], "How long to wait out a provider outage (1h)", durationOrZero, limit),
-  option(
-    "maxLimitWait",
-    ["--max-limit-wait"],
-    "How long to wait for a limit that says when it ends (12h)",
-    durationOrZero,
-    newLimit,
-  ),
-  option("fallback", ["--fallback"], "Go on with this model during a long limit or outage", model, newLimit),
-  option("escalate", ["--escalate"], "Use this model after a hard reset", model, newLimit),
-  option("protect", ["--protect"], "Put these files back if they change", glob, patterns),
-  option("unprotect", ["--unprotect"], "Let the agent change or delete these", glob, patterns),
-  option("guard", ["--guard"], "standard, strict or off (standard)", guard, config),
-  option("allow", [], "Commands that the guard lets through", rule, list),
-  option("deny", [], "Further commands that the guard blocks", rule, list),
-  toggle("fresh", "--fresh", "Leave out the chat from before the loop too", config),
-  toggle("strikes", "--no-strikes", "No automatic strikes, no early end", { ...config, sets: false }),
-  toggle("commit", "--commit", "Commit each accepted task or green iteration", config),
-  toggle("requireVerified", "--require-verified", "Exit 6, not 0, unless verified", { ...limit, newKey: true }),
-  toggle("qa", "--qa", "Gate completion on the QA layers", { sets: { enabled: true } }),
-  toggle("qa", "--no-qa", "No QA, even for a plan in .agent/", { sets: { enabled: false } }),
-  option("plansDir", [], "Where prd.json and PROMPT.md are (.plans)", path, config),
-  option("agent", ["--agent"], "Run this program in place of Pi", command, terminal),
-  option("model", ["--model"], "Pi's model", name, { ...terminal, onResume: true }),
-  toggle("approve", "--approve", "Let Pi read this project's .pi/ for this run", { ...terminal, onResume: true }),
-  toggle("bash", "--bash", "Write ralph-loop.sh instead of starting", terminal),
-  toggle("powershell", "--powershell", "Write ralph-loop.ps1 instead of starting", terminal),
-];
+/** The one table behind flags, config keys, help and completion. Help shows the groups in this order. */
+export const OPTION_GROUPS: Record<string, readonly Option[]> = {
+  "Most used": [
+    option("until", ["--until"], "Go on until CMD passes", command),
+    option("tasks", ["--tasks"], "Work through a task list", file, { ...config, valueOptional: true }),
+    option("maxIterations", ["--max", "--max-iterations"], "At most N iterations (10)", count, limit),
+    option("maxCost", ["--max-cost"], "Spend at most this many dollars", dollars, limit),
+    toggle("background", "--background", "Work in a copy of the project, and go on when you quit", { onResume: true }),
+  ],
+  "Judging the work": [
+    option("checks", ["--check"], "Must pass before the job or a task is done", command, list),
+    option("review", ["--review"], "A fresh agent reviews every completion", model, {
+      ...newLimit,
+      valueOptional: true,
+    }),
+    toggle("review", "--no-review", "No review, even when changed tests are in dispute", {
+      sets: false,
+      onResume: true,
+    }),
+    toggle("requireVerified", "--require-verified", "Exit 6, not 0, unless a check confirmed it", newLimit),
+    toggle("qa", "--qa", "Also demand tests, and try the app in a browser", { sets: { enabled: true } }),
+    toggle("qa", "--no-qa", "No QA, even for a plan in .agent/", { sets: { enabled: false } }),
+    option(
+      "promise",
+      ["--promise", "--completion-promise"],
+      "The word by which the agent claims it (COMPLETE)",
+      promise,
+      config,
+    ),
+  ],
+  "Several tries or tasks": [
+    option("attempts", ["--attempts"], "N independent tries; the best stays", count),
+    option("score", ["--score"], "Keep only work that raises the number CMD prints", command),
+    toggle("minimize", "--minimize", "A lower score is better"),
+    option("parallel", ["--parallel"], "Work on N tasks or attempts at once (1)", VALUES.workers, newLimit),
+    option("parallelChecks", [], "Let workers run checks at the same time", undefined, newKey),
+  ],
+  Budgets: [
+    option("maxTokens", ["--max-tokens"], "Token budget for the whole loop", tokens, limit),
+    option("maxTime", ["--max-time"], "Time budget for the whole loop", duration, limit),
+    option("timeout", ["--timeout"], "Limit for one iteration (1h)", duration, limit),
+    option("checkTimeout", ["--check-timeout"], "Limit for one check, score or hook (10m)", duration, limit),
+  ],
+  "When the provider or the agent is stuck": [
+    option("maxWait", ["--max-wait"], "How long to wait out an outage (1h)", durationOrZero, limit),
+    option(
+      "maxLimitWait",
+      ["--max-limit-wait"],
+      "How long to wait for a usage limit to end (12h)",
+      durationOrZero,
+      newLimit,
+    ),
+    option("fallback", ["--fallback"], "Go on with this model during a long wait", model, newLimit),
+    option("escalate", ["--escalate"], "Use this model after three strikes", model, newLimit),
+    toggle("strikes", "--no-strikes", "Go on even when there is no progress", { ...config, sets: false }),
+  ],
+  "Files and git": [
+    toggle("commit", "--commit", "Commit each finished task or passing iteration", config),
+    toggle("worktree", "--worktree", "As --background, but end when you quit"),
+    option("setup", [], "A command to run in a new worktree", command, newKey),
+    option("protect", ["--protect"], "Put these files back if they change", glob, patterns),
+    option("unprotect", ["--unprotect"], "Let the agent change or delete these", glob, patterns),
+    option("guard", ["--guard"], "Block risky commands: standard, strict or off", guard, config),
+    option("allow", [], "Commands that the guard lets through", rule, list),
+    option("deny", [], "Further commands that the guard blocks", rule, list),
+    option("plansDir", [], "Where prd.json and PROMPT.md are (.plans)", path, config),
+  ],
+  "The agent": [
+    toggle("fresh", "--fresh", "Leave out the chat from before the loop too", config),
+    option("agent", ["--agent"], "Run this program in place of Pi", command, terminal),
+    option("model", ["--model"], "Pi's model", name, { ...terminal, onResume: true }),
+    toggle("approve", "--approve", "Let Pi read this project's .pi/ for this run", { ...terminal, onResume: true }),
+    toggle("bash", "--bash", "Write ralph-loop.sh instead of starting", terminal),
+    toggle("powershell", "--powershell", "Write ralph-loop.ps1 instead of starting", terminal),
+  ],
+};
+
+export const OPTIONS = Object.values(OPTION_GROUPS).flat();
 
 export const DEFAULTS: Settings = {
   maxIterations: 10,
@@ -119,8 +144,8 @@ export const DEFAULTS: Settings = {
   hooks: {},
 };
 
-export function flagOptions(inTerminal: boolean): Option[] {
-  return OPTIONS.filter((option) => option.flags.length > 0 && (inTerminal || !option.terminalOnly));
+export function flagOptions(inTerminal: boolean, among: readonly Option[] = OPTIONS): Option[] {
+  return among.filter((option) => option.flags.length > 0 && (inTerminal || !option.terminalOnly));
 }
 
 /** "--max N", as help shows it. */

@@ -78,7 +78,7 @@ async function bareLoop(host: Host): Promise<number> {
   const elsewhere =
     open.length > 0 &&
     `\n${count(open.length, "loop has", "loops have")} a worktree; ${host.prefix} status shows more.`;
-  host.print(`${loopHelp(false)}\n${elsewhere || (await lastLoop(host))}`);
+  host.print(`${loopHelp(false, { onlyMostUsed: true })}\n${elsewhere || (await lastLoop(host))}`);
   return 0;
 }
 

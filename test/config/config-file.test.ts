@@ -33,6 +33,8 @@ commit = true
 requireVerified = true
 review = "big"
 setup = "npm ci"
+parallel = 4
+parallelChecks = true
 plansDir = "plans"
 
 [qa]
@@ -72,6 +74,8 @@ test("every key is read", () => {
       promise: "TERMINÉ",
       tasks: "plan.md",
       setup: "npm ci",
+      parallel: 4,
+      parallelChecks: true,
       plansDir: "plans",
       maxCost: 2.5,
       maxTokens: 2e6,

@@ -4,11 +4,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { attempt } from "../../extensions/system/errors.ts";
+import type { InProcess } from "./in-process.ts";
 import { eventually } from "./processes.ts";
 import * as records from "./records.ts";
 import type { Running } from "./running.ts";
 import { states } from "./task-loops.ts";
 import { leftOver, planOf } from "./worktrees.ts";
+
+type User = Pick<InProcess, "dir" | "read" | "sh" | "home"> & {
+  ralph(name: string): Promise<{ code: number | null; stderr: string }>;
+};
 
 export const FILES = { "prd.json": planOf(4, { T4: { dependsOn: ["T1"] } }) };
 export const FLAGS = "--tasks --parallel 3 --commit --check true";
@@ -26,7 +31,7 @@ const inWorktrees = (home: string) =>
     return env.includes("RALPH_WORKER=") && env.includes(`HOME=${home}\0`);
   });
 
-export async function killAndResume(user, loop: Running, { line, thenMs }) {
+export async function killAndResume(user: User, loop: Running, { line, thenMs }: { line: number; thenMs: number }) {
   await records.eventually(() => records.journal(user.dir).length >= line);
   await sleep(thenMs);
   loop.kill("SIGKILL");

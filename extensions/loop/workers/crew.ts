@@ -98,6 +98,7 @@ export class Crew {
   async dismiss(ending: Ending): Promise<void> {
     if (this.isBusy) this.loop.control.interrupt(ending);
     await Promise.all([...this.busy.values()].map(({ ended }) => ended));
+    for (const worker of this.workers) worker.release?.();
     await removeWorkers(this.loop.tree);
   }
 

@@ -48,14 +48,16 @@ async function takeTask(result: Result, given: Finished): Promise<Judged> {
   const { loop, start } = result;
   const { tree, coordinator } = loop;
   const { before, after } = given.work;
-  const product = tree.workIn(given.work.changes);
-  const own = await tree.workspace.compose(before, allFrom(after, product));
   const changes = given.work.changes.filter(({ path }) => !tree.isBookkeeping(path));
-  const candidate = withWork(given, { after: own, changes });
+  const bookkeeping = pathsOf(given.work.changes).filter((path) => tree.isBookkeeping(path));
+  const candidate = withWork(given, {
+    after: await tree.workspace.compose(after, allFrom(before, bookkeeping)),
+    changes,
+  });
 
   const halted = await haltedAt(coordinator, start, candidate);
   if (halted) return halted;
-  await carryBookkeeping(loop, before, after);
+  if (bookkeeping.length > 0) await carryBookkeeping(loop, before, after);
   if (result.judgement) return { candidate, judgement: result.judgement };
   if (loop.control.interruption) return { candidate, judgement: unjudged({ interrupted: true }) };
   return judgeClaim(result, candidate);

@@ -49,6 +49,8 @@ export interface Result extends Order {
 export class Worker {
   /** For the steps that go by this worker's task and strikes, but write to the loop's own files. */
   readonly atHome: Loop;
+  /** Ends the shell that takes its snapshots. */
+  release?: () => void;
   private readonly journal: WorkerJournal;
   private readonly root: string;
   private readonly project: string;
@@ -113,7 +115,11 @@ export class Worker {
     await standAt(source, root, isNew ? "--hard" : "--mixed");
     if (isNew) for (const warning of await furnish(checkout, root, source.copies)) coordinator.journal.warn(warning);
     this.journal.linkLogs();
-    if (isNew) this.tree = await workerTree(this.journal, this.project);
+    if (isNew) {
+      this.release?.();
+      this.tree = await workerTree(this.journal, this.project);
+      this.release = this.tree.repository!.keepWarm();
+    }
 
     while (!shared.ports.has(number)) {
       const port = await freePort();

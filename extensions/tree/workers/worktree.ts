@@ -74,13 +74,13 @@ export async function standAt({ home }: Source, root: string, how: "--hard" | "-
 /** Makes the files those of `target`, and returns the paths that changed. */
 export async function showFiles(tree: Tree, { nested }: Source, target: SnapshotId): Promise<string[]> {
   const { workspace } = tree;
-  const { result } = await tree.own(async () => {
-    const present = (await workspace.capture()).id;
-    const paths = pathsOf(await tree.changes(present, target)).filter((path) => !covers(nested, path));
+  const present = (await tree.capture()).snapshot;
+  const paths = pathsOf(await tree.changes(present, target)).filter((path) => !covers(nested, path));
+  if (paths.length === 0) return [];
+  await tree.own(async () => {
     const { leftAlone } = await workspace.putBack(target, paths, present);
     for (const path of leftAlone) rmSync(onDisk(workspace.place.root, path), { recursive: true, force: true });
     if (leftAlone.length > 0) await workspace.putBack(target, leftAlone, (await workspace.capture()).id);
-    return paths;
   });
-  return result;
+  return paths;
 }

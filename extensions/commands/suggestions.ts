@@ -1,0 +1,52 @@
+// The values that a subcommand could be given in this project, for completion.
+import { readConfig } from "../config/config-file.ts";
+import type { TaskName } from "../core/journal/events.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import { oneLine } from "../core/text/text.ts";
+import { jobLine } from "../report/job-line.ts";
+import { taskArgument } from "../report/questions.ts";
+import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
+import { projectIn } from "../state/worktrees.ts";
+import { attempt } from "../system/errors.ts";
+import { listToSteer } from "./notes.ts";
+import { loopMeant, openLoops } from "./open-loops.ts";
+import { ownLoopCalled } from "./which-loop.ts";
+
+const PAST_LOOPS = 10;
+
+export interface Suggestion {
+  value: string;
+  description?: string;
+}
+
+const ofTask = (task: TaskName) => ({ value: taskArgument(task), description: oneLine(task.title, 80) });
+
+/** Those with a worktree first, then the latest of the rest. */
+export async function loopNames(project: string): Promise<Suggestion[]> {
+  const past = loopIds(project).slice(-PAST_LOOPS).reverse();
+  return [
+    ...(await openLoops(project)).map(({ worktree, record }) => ({ value: worktree.branch, record })),
+    ...past.map((id) => ({ value: id, record: attempt(() => readLoop(project, id)) })),
+  ].map(({ value, record }) => ({ value, description: record && oneLine(jobLine(record.job), 80) }));
+}
+
+/** For `note` and `skip`. Those with a question come first. Throws a Refusal where there is no list. */
+export async function tasksToSteer(project: string, loop?: string): Promise<Suggestion[]> {
+  const found = loopMeant(project, await openLoops(project), "steer", loop);
+  const folder = found ? projectIn(found.worktree) : project;
+  const { tasks } = await listToSteer(folder, readConfig(folder).settings);
+  const asking = new Set((found?.record ?? readLastLoop(project))?.talk.questions.map(({ task }) => task?.key));
+  const open = tasks.filter(({ state }) => state !== "done");
+  return open.toSorted((a, b) => Number(asking.has(b.key)) - Number(asking.has(a.key))).map(ofTask);
+}
+
+/** For `diff` and `undo`. */
+export async function tasksWorkedOn(project: string, loop?: string): Promise<Suggestion[]> {
+  const tasks = ((await recordMeant(project, loop))?.iterations ?? []).flatMap(({ task }) => task ?? []);
+  return [...new Map(tasks.map((task) => [task.key, ofTask(task)])).values()];
+}
+
+async function recordMeant(project: string, loop?: string): Promise<LoopRecord | undefined> {
+  const found = loopMeant(project, await openLoops(project), "look", loop);
+  return found?.record ?? (loop ? readLoop(project, ownLoopCalled(project, loop)) : readLastLoop(project));
+}
