@@ -1,4 +1,4 @@
-// npm run verify: Prettier, ESLint, the rules on imports, tsc and all tests.
+// npm run verify: Prettier, ESLint, the rules on imports and exports, tsc and all tests.
 // `--tests-only` runs nothing else. Other arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
@@ -13,6 +13,7 @@ const SOURCE_CHECKS: Steps = {
   Prettier: ["prettier/bin/prettier.cjs", "--check", "**/*.{ts,js}"],
   ESLint: ["eslint/bin/eslint.js", "--max-warnings=0", "."],
   imports: ["dependency-cruiser/bin/dependency-cruise.mjs", "extensions"],
+  "unused exports": ["knip/bin/knip.js"],
   tsc: ["typescript/bin/tsc"],
 };
 const STEPS: Steps = {

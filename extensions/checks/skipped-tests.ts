@@ -5,7 +5,7 @@ import { type ProtectionRules, mayHoldGuardedTests } from "./protection-rules.ts
 import { type TestCase, languageOf } from "./test-outline.ts";
 import { pairTests, versionReader } from "./test-versions.ts";
 
-export interface SkippedTest {
+interface SkippedTest {
   path: string;
   /** The text of the line that skips it. */
   line: string;

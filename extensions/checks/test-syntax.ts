@@ -11,7 +11,7 @@ export interface Block {
 }
 
 /** Skips the innermost block around it, or else the file. */
-export interface SkipMark {
+interface SkipMark {
   start: number;
   /** False when it has a condition, or is a call that may sit under one. */
   always: boolean;

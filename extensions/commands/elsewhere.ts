@@ -5,13 +5,12 @@ import { readConfig } from "../config/config-file.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { someOf } from "../core/text/text.ts";
-import { likelyPlace } from "../git/place.ts";
 import { locate } from "../git/workspace.ts";
 import { otherProjects } from "../state/journal-folders.ts";
 import { loopIds } from "../state/journal.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { runningLoop } from "../tree/lock.ts";
+import { runningIn } from "../tree/lock.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 /** They only look, so they can answer for the project above. Any other would act on a folder that the user is not in. */
@@ -65,8 +64,6 @@ function loopElsewhere(name: string, { options }: Input, project: string) {
   const folders = [...lastIds].sort(([, a], [, b]) => (a < b ? 1 : -1)).map(([folder]) => folder);
   return folders.length > 0 ? { folders, running: false } : undefined;
 }
-
-const runningIn = (project: string) => runningLoop(likelyPlace(project));
 
 /** Outside git each folder has a lock of its own, so a loop above is out of reach. */
 function runningNear(project: string, others: readonly string[]) {

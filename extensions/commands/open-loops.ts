@@ -8,7 +8,7 @@ import { aligned } from "../report/table.ts";
 import { lastOwnLoop, loopIds, readLoop } from "../state/journal.ts";
 import { type Worktree, projectIn, worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
-import { runningLoop } from "../tree/lock.ts";
+import { runningIn } from "../tree/lock.ts";
 
 export type Use = "look" | "move" | "steer";
 
@@ -18,7 +18,7 @@ export interface OpenLoop {
   running: boolean;
 }
 
-export const runsIn = (project: string) => runningLoop(likelyPlace(project))?.loopId;
+export const runsIn = (project: string) => runningIn(project)?.loopId;
 
 /** Oldest first. It also clears away what a crash has left of others. */
 export async function openLoops(checkout: string): Promise<OpenLoop[]> {

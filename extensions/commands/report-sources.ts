@@ -6,9 +6,9 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import { type Place, type Workspace, openWorkspace } from "../git/workspace.ts";
 import type { LogText, Subject } from "../report/html/subject.ts";
 import { findLog } from "../state/protocol/archive.ts";
-import { projectPath } from "../state/protocol/layout.ts";
 import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
+import { projectPath } from "../system/given-path.ts";
 
 const PNG_SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
 

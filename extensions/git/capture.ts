@@ -13,7 +13,7 @@ import { HiddenFiles } from "./sparse.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
 import type { Store } from "./store.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { LIST_CHANGES, SIZE_LIMIT, parseDifferences } from "./trees.ts";
+import { LIST_OPTIONS, SIZE_LIMIT, parseDifferences } from "./trees.ts";
 import { noteUnsaved } from "./unsaved.ts";
 
 export const MAX_UNTRACKED_BYTES = 50 * 1024 * 1024;
@@ -134,16 +134,16 @@ export class Capturer {
 
   private async addAndWriteTree(index: string, paths: readonly string[]): Promise<SnapshotId> {
     const from = this.last?.id;
-    const steps = [`"$@" ${ADD.join(" ")}`, 'tree=$("$@" write-tree)', 'echo "$tree"'];
-    if (from) steps.push(`"$@" -c ${SIZE_LIMIT} ${LIST_CHANGES.join(" ")} ${from} "$tree"`);
-    const result = await this.store.exact.chain(steps.slice(paths.length > 0 ? 0 : 1).join(" && "), {
-      index,
-      input: joinList(paths),
-    });
-    const end = result.stdout.indexOf("\n");
-    if (end === -1) throw gitFailure(ADD, result);
-    const to = checkedId(result.stdout.toString("utf8", 0, end));
-    if (from && result.exitCode === 0) this.store.latestDiff = { from, to, output: result.stdout.subarray(end + 1) };
+    // The two only read what has been added, so they run side by side. The tree's id comes last, after the diff's exit code.
+    const diff = from ? `"$@" -c ${SIZE_LIMIT} diff-index --cached ${LIST_OPTIONS.join(" ")} ${from}` : "false";
+    const write = `{ ${diff} & tree=$("$@" write-tree); wait $!; printf '\\n%s %s' $? "$tree"; }`;
+    const line = paths.length > 0 ? `"$@" ${ADD.join(" ")} && ${write}` : write;
+    const result = await this.store.exact.chain(line, { index, input: joinList(paths) });
+    const end = result.stdout.lastIndexOf("\n");
+    const [diffCode, tree] = result.stdout.toString("utf8", end + 1).split(" ");
+    if (!tree) throw gitFailure(ADD, result);
+    const to = checkedId(tree);
+    if (from && diffCode === "0") this.store.latestDiff = { from, to, output: result.stdout.subarray(0, end) };
     return to;
   }
 

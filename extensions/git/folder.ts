@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type FileChange, MAX_PARSED_BYTES, type SnapshotId } from "../core/journal/snapshot.ts";
+import { DAY_MS } from "../core/text/units.ts";
 import { errorCode } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
@@ -14,7 +15,7 @@ import type { Place } from "./place.ts";
 import type { Workspace } from "./project-files.ts";
 import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack } from "./put-back.ts";
 import { checkedId } from "./run.ts";
-import { DAY_MS, removeOlder, withTemporary } from "./temporary.ts";
+import { removeOlder, withTemporary } from "./temporary.ts";
 import { noteUnsaved, unsavedIn } from "./unsaved.ts";
 import { walk } from "./walk.ts";
 

@@ -64,7 +64,7 @@ export async function hasConflictMarkers(git: Git, tree: string, paths: readonly
   return splitList((await git.attempt(search)).stdout).map((found) => found.slice(tree.length + 1));
 }
 
-export interface Replay {
+interface Replay {
   /** The commits after `from`, up to `to`. */
   from: string;
   to: string;

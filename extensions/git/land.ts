@@ -15,7 +15,7 @@ const SCRIPT = `commit=$1 index=$2 files=$3; shift 3
 "$@" merge --quiet --ff-only --no-autostash --no-overwrite-ignore --no-verify-signatures "$commit" &&
 GIT_INDEX_FILE=$index "$@" -c core.sparseCheckout=false read-tree --reset -u "$files"`;
 
-export interface Landing {
+interface Landing {
   commit: string;
   /** Files that change but stay uncommitted, with the trees that hold them before and after. */
   uncommitted: { paths: string[]; before: string; after: string };

@@ -25,7 +25,7 @@ const searches = new Map<string, { found: string[]; watched: string[]; stamps: s
 const headTrees = new Map<string, { commit: string; tree: string }>();
 
 /** Differs whenever the work in these repositories does, committed or not. No snapshot holds their files. */
-export async function nestedStamp(root: string, repositories: readonly string[]): Promise<string> {
+async function nestedStamp(root: string, repositories: readonly string[]): Promise<string> {
   return [...(await nestedStamps(root, repositories)).values()].filter(Boolean).sort().join("\0");
 }
 

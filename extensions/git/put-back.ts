@@ -23,7 +23,7 @@ export interface PutBack {
   leftAlone: string[];
 }
 
-export interface Sides {
+interface Sides {
   target: ReadonlyMap<string, Entry>;
   present: ReadonlyMap<string, Entry>;
   /** What existed at the time of `target` without being saved in it. */

@@ -54,7 +54,7 @@ export function withoutInheritedGit(): Record<string, undefined> {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
-export interface GitSetup {
+interface GitSetup {
   config?: readonly string[];
   env?: GitOptions["env"];
   /** Runs git when it can. It must have been started without the inherited variables. */
@@ -62,13 +62,14 @@ export interface GitSetup {
 }
 
 export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = {}): Git {
-  async function run(launcher: readonly string[], args: readonly string[], options: GitOptions = {}) {
+  async function run(args: readonly string[], options: GitOptions = {}, script?: string) {
     const { input, maxBytes } = options;
     const settings = [...NO_HOOKS, "core.quotePath=false", ...config, ...(options.config ?? [])];
     const job = {
       cwd,
       input,
-      words: [...launcher, "git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
+      script,
+      words: ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
       env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
     };
     const result = await ((maxBytes === undefined && shell?.run(job)) || runAlone(job, maxBytes));
@@ -76,20 +77,21 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
   }
 
   async function bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
-    const result = await run([], args, options);
+    const result = await run(args, options);
     if (result.exitCode === 0 || result.ending === "aborted") return result.stdout;
     throw gitFailure(args, result);
   }
 
   return {
-    attempt: (args, options) => run([], args, options),
+    attempt: (args, options) => run(args, options),
     bytes,
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
-    chain: (line, options) => run([SHELL, "-c", line, "sh"], [], options),
+    chain: (line, options) => run([], options, line),
   };
 }
 
-async function runAlone({ words: [program = "git", ...args], cwd, env, input }: ShellJob, maxBytes = Infinity) {
+async function runAlone({ words, script, cwd, env, input }: ShellJob, maxBytes = Infinity) {
+  const [program = "git", ...args] = script ? [SHELL, "-c", script, "sh", ...words] : words;
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   const enough = new AbortController();
   let size = 0;

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { DAY_MS } from "../core/text/units.ts";
 import { lstatIfThere } from "./paths.ts";
-
-export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Lends a path that no other process uses, so nothing that a killed one left there, a lock least of all, is in the way. */
 export async function withTemporary<T>(privateDir: string, use: (path: string) => Promise<T>): Promise<T> {

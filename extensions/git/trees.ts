@@ -18,16 +18,9 @@ export { ADD, dropEntries, listTree, setEntries } from "./entries.ts";
 
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;
-const DIFF = [
-  "diff-tree",
-  "-r",
-  "--no-renames",
-  "--no-ext-diff",
-  "--no-textconv",
-  "--no-color",
-  "--ignore-submodules=none",
-];
-export const LIST_CHANGES = [...DIFF, "-z", "--raw", "--numstat"];
+const DIFF_OPTIONS = ["-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"];
+const DIFF = ["diff-tree", ...DIFF_OPTIONS];
+export const LIST_OPTIONS = [...DIFF_OPTIONS, "-z", "--raw", "--numstat"];
 
 /** With this setting git takes a larger file for binary, and so never loads it to compare lines. */
 export const SIZE_LIMIT = `core.bigFileThreshold=${MAX_PARSED_BYTES}`;
@@ -37,7 +30,7 @@ export interface Difference extends FileChange {
   id: string;
 }
 
-/** Reads the output of `LIST_CHANGES`. */
+/** Reads the output of a diff with `LIST_OPTIONS`. */
 export function parseDifferences(output: Buffer): Difference[] {
   const fields = splitList(output);
   // Two fields of --raw for each file, then one of --numstat for each.
@@ -54,7 +47,8 @@ async function differences({ latestDiff, exact }: Store, from: string, to: strin
   if (from === to) return [];
   const known = latestDiff?.from === from && latestDiff.to === to ? latestDiff.output : undefined;
   const output =
-    known ?? (await exact.bytes([...LIST_CHANGES, checkedId(from), checkedId(to)], { config: [SIZE_LIMIT] }));
+    known ??
+    (await exact.bytes(["diff-tree", ...LIST_OPTIONS, checkedId(from), checkedId(to)], { config: [SIZE_LIMIT] }));
   return parseDifferences(output).map(({ path, status, added, removed }) => ({ path, status, added, removed }));
 }
 

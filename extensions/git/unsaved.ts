@@ -1,11 +1,12 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { DAY_MS } from "../core/text/units.ts";
 import { readBytes } from "../system/files.ts";
 import { joinList, splitList } from "./paths.ts";
 import type { Place } from "./place.ts";
 import { checkedId } from "./run.ts";
-import { DAY_MS, removeOlder } from "./temporary.ts";
+import { removeOlder } from "./temporary.ts";
 
 const folderOf = (place: Place) => join(place.privateDir, "unsaved");
 /** For each snapshot, the files that a sparse checkout was hiding. */

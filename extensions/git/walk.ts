@@ -9,9 +9,9 @@ export const NOT_WORK = new Set(
   ),
 );
 
-export const MAX_WALKED = 20_000;
+const MAX_WALKED = 20_000;
 
-export interface Walk {
+interface Walk {
   files: string[];
   /** Folders, with a last slash, that were not entered. */
   skipped: string[];

@@ -5,7 +5,7 @@ import { readOptions } from "./options.ts";
 import { absolute, expandGlob, isFolder } from "./paths.ts";
 
 /** The paths that a call changes, as words. */
-export interface Changes {
+interface Changes {
   written?: string[];
   /** Deleted or moved away. */
   removed?: string[];

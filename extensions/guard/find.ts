@@ -1,5 +1,5 @@
 /** What a `find` command acts on. In these paths, a `**` segment stands for any depth below the folder searched. */
-export interface Search {
+interface Search {
   printed: string[];
   deleted: string[];
   /** The commands of `-exec` and its kin, with `{}` filled in. */

@@ -1,13 +1,12 @@
-import { type Stats, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { type Stats, lstatSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
 import { attempt } from "../system/errors.ts";
+import { SEPARATOR, fileBehind } from "../system/given-path.ts";
 import { isWindows } from "../system/programs.ts";
 
-const SEPARATOR = isWindows ? /[\\/]/ : "/";
-const MAX_LINKS = 40;
 const MAX_MATCHES = 5000;
 
 export const GLOB = /[*?[]|[+@!]\(/;
@@ -21,13 +20,6 @@ export function isFolder(path: string): boolean {
   return entryAt(realPath(path))?.isDirectory() ?? false;
 }
 
-/** True for the folder itself too. */
-export function isWithin(path: string, folder: string): boolean {
-  const fold = (text: string) => (process.platform === "darwin" ? text.toLowerCase() : text);
-  const way = relative(fold(folder), fold(path));
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
-
 /** Leaves `..` in place, since its meaning depends on the links before it. */
 export function absolute(word: string, cwd: string): string {
   const path = isWindows ? word.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, "$1:/") : word;
@@ -36,27 +28,14 @@ export function absolute(word: string, cwd: string): string {
 
 /** Where the system would arrive. Unlike realpath, it takes paths that do not exist yet and links that dangle. */
 export function realPath(path: string, { followLast = true } = {}): string {
-  let current = parse(path).root;
-  const ahead = path.slice(current.length).split(SEPARATOR).reverse();
-  for (let links = 0; ahead.length > 0;) {
-    const next = join(current, ahead.pop()!);
-    const entry = entryAt(next);
-    if (!entry) current = next;
-    else if (!entry.isSymbolicLink()) current = asStored(next);
-    else if ((ahead.length === 0 && !followLast) || ++links > MAX_LINKS) current = next;
-    else {
-      const target = attempt(() => readlinkSync(next)) ?? "";
-      const { root } = parse(target);
-      current = root || dirname(next);
-      ahead.push(...target.slice(root.length).split(SEPARATOR).reverse());
-    }
-  }
-  return current;
+  const name = followLast ? "" : path.split(SEPARATOR).at(-1)!;
+  return join(asStored(fileBehind("", path.slice(0, path.length - name.length))), name);
 }
 
 /** With the letter case that the disk has, on systems that accept any. */
 function asStored(path: string): string {
-  return process.platform === "linux" ? path : (attempt(() => realpathSync.native(path)) ?? path);
+  if (process.platform === "linux" || dirname(path) === path) return path;
+  return attempt(() => realpathSync.native(path)) ?? join(asStored(dirname(path)), basename(path));
 }
 
 /** The absolute paths that a word names. As in Bash, a pattern that matches nothing stands for itself. */

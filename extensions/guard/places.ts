@@ -2,9 +2,10 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
+import { isWithin } from "../system/given-path.ts";
 import { printedBy } from "../system/programs.ts";
 import { NOT_KNOWN } from "./call.ts";
-import { GLOB, absolute, entryAt, expandGlob, isWithin, realPath } from "./paths.ts";
+import { GLOB, absolute, entryAt, expandGlob, realPath } from "./paths.ts";
 
 const anyOf = (patterns: string) => picomatch(patterns.trim().split(/\s+/), { dot: true });
 
@@ -45,13 +46,13 @@ export class Places {
   /** The names by which a file may be known: as written, with links followed, and under the project's given path. */
   spellings(path: string): string[] {
     const real = [realPath(path), realPath(resolve(path)), realPath(path, { followLast: false })];
-    const inProject = real.filter((file) => isWithin(file, this.project));
+    const inProject = real.filter((file) => isWithin(this.project, file));
     const given = inProject.map((file) => join(this.givenProject, relative(this.project, file)));
     return [...new Set([resolve(path), ...real, ...given])];
   }
 
   isObject(path: string): boolean {
-    return this.recordsNear(path).some((record) => isWithin(path, record));
+    return this.recordsNear(path).some((record) => isWithin(record, path));
   }
 
   /** Whether writing to the word, or removing it with all that it holds, changes the loop's records. */
@@ -60,16 +61,16 @@ export class Places {
     const folder = realPath(join(this.project, dirname(CONFIG_FILE)));
     return targetsOf(word, cwd, !removes).some(({ path, partial }) => {
       if (path === folder || this.isObject(path)) return true;
-      return removes && !partial && this.recordsNear(path).some((record) => isWithin(record, path));
+      return removes && !partial && this.recordsNear(path).some((record) => isWithin(path, record));
     });
   }
 
   isSystem(word: string, cwd: string, removes: boolean): boolean {
     if (!removes && isHarmlessDevice(word)) return false;
     if (process.platform === "win32") return /^\/(etc|dev)(\/|$)/.test(word);
-    const isSystemPath = (path: string) => ["/etc", realPath("/etc"), "/dev"].some((folder) => isWithin(path, folder));
+    const isSystemPath = (path: string) => ["/etc", realPath("/etc"), "/dev"].some((folder) => isWithin(folder, path));
     const isFree = (path: string) =>
-      isWithin(path, this.root) || isWithin(path, "/dev/shm") || (!removes && isHarmlessDevice(path));
+      isWithin(this.root, path) || isWithin("/dev/shm", path) || (!removes && isHarmlessDevice(path));
     const targets = [...targetsOf(word, cwd, false), ...targetsOf(word, cwd, !removes)];
     return targets.some(({ path }) => isSystemPath(path) && !isFree(path));
   }
@@ -88,9 +89,9 @@ export class Places {
       targets.length > 0 &&
       targets.every(({ path, partial }) => {
         // An unknown ending may complete the name of the project, or of a folder above it.
-        if (isWithin(this.project, path) || (partial && this.project.startsWith(path))) return false;
+        if (isWithin(path, this.project) || (partial && this.project.startsWith(path))) return false;
         if (isOneName && !partial && isFileName(path)) return true;
-        return isWithin(path, this.root) ? this.isOutput(path) : isTemporary(path);
+        return isWithin(this.root, path) ? this.isOutput(path) : isTemporary(path);
       })
     );
   }
@@ -114,7 +115,7 @@ export class Places {
   }
 
   private isOutput(path: string): boolean {
-    let folder = isWithin(path, this.project) ? this.project : this.root;
+    let folder = isWithin(this.project, path) ? this.project : this.root;
     for (const name of relative(folder, path).split(sep)) {
       folder = join(folder, name);
       if (name === ".git") return false;
@@ -131,8 +132,8 @@ export class Places {
     const fits = picomatch(name, { dot: true, nocase: true });
     return expandGlob(start, this.project).every((match) => {
       const folder = realPath(match);
-      const isHit = (path: string) => fits(basename(path)) && isWithin(path, folder);
-      return isWithin(folder, this.root) && ![...this.tracked()].some(isHit);
+      const isHit = (path: string) => fits(basename(path)) && isWithin(folder, path);
+      return isWithin(this.root, folder) && ![...this.tracked()].some(isHit);
     });
   }
 
@@ -178,7 +179,7 @@ function tempFolders(): string[] {
 function isTemporary(path: string): boolean {
   const home = realPath(homedir());
   const folders = tempFolders();
-  if (isWithin(home, path) || folders.some((folder) => isWithin(folder, path))) return false;
+  if (isWithin(path, home) || folders.some((folder) => isWithin(path, folder))) return false;
   // Containers keep the home folder in /tmp; Windows keeps the temp folder in the home folder.
-  return folders.some((folder) => isWithin(path, folder) && (!isWithin(path, home) || isWithin(folder, home)));
+  return folders.some((folder) => isWithin(folder, path) && (!isWithin(home, path) || isWithin(home, folder)));
 }

@@ -5,10 +5,11 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { taskCalled } from "../tasks/pick.ts";
-import { isBookkeeping } from "../tree/bookkeeping.ts";
+import { workOfRuns } from "../tree/bookkeeping.ts";
+import { allFrom } from "../tree/rewind.ts";
 import type { Timeline } from "./timeline.ts";
 
-export type Span = Omit<Step, "number">;
+type Span = Omit<Step, "number">;
 
 /** One of the tasks that the loop has worked on. Throws a Refusal. */
 export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): TaskName {
@@ -18,31 +19,28 @@ export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): Tas
 }
 
 /** The last unbroken stretch of work on a task, less the list and the state files. Any earlier one was set aside or undone. */
-export function runsOn({ iterations, saves, job }: LoopRecord, { key }: TaskName): (Run & { discarded?: boolean })[] {
+export function runsOn(record: LoopRecord, { key }: TaskName) {
+  const { iterations } = record;
   const last = iterations.findLastIndex(({ task }) => task?.key === key);
   // Each of a worker's iterations holds all of its task's work.
-  const isApart = ({ task, worker }: Iteration) =>
-    task?.key !== key || task.verdict === "done" || Boolean(worker ?? iterations[last]?.worker);
+  if (iterations[last]?.worker) return workOfRuns(record, [iterations[last]], Infinity);
+  const isApart = ({ task, worker }: Iteration) => task?.key !== key || task.verdict === "done" || worker;
   const first = iterations.findLastIndex((iteration, at) => at < last && isApart(iteration)) + 1;
-  const cutOff = saves.flatMap(({ run }) =>
-    run && !iterations[last]?.worker && run.number > first && run.number <= last + 1 ? [run] : [],
-  );
-  const isWork = (path: string) => !isBookkeeping(job, job.prefix ?? "", path);
-  return [...cutOff, ...iterations.slice(first, last + 1)]
-    .sort((a, b) => a.number - b.number)
-    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => isWork(path)) }));
+  return workOfRuns(record, iterations.slice(first, last + 1), first + 1, last + 1);
+}
+
+/** Each path, with the snapshot from before the first step that changed it. */
+export function originsOf(steps: readonly { before: SnapshotId; paths: string[] }[]): Map<string, SnapshotId> {
+  return new Map(steps.toReversed().flatMap(({ before, paths }) => [...allFrom(before, paths)]));
 }
 
 /** `after`, against the same files with each path as it was before the first step that changed it. */
-export async function spanOf(
+async function spanOf(
   workspace: Workspace,
   steps: readonly { before: SnapshotId; paths: string[] }[],
   after: SnapshotId,
 ): Promise<Span> {
-  const origins = new Map(
-    steps.toReversed().flatMap(({ before, paths }) => paths.map((path) => [path, before] as const)),
-  );
-  const before = await workspace.compose(after, origins);
+  const before = await workspace.compose(after, originsOf(steps));
   return { before, after, changes: await workspace.changes(before, after) };
 }
 

@@ -16,6 +16,7 @@ import { savedWorkspace } from "../tree/workspace.ts";
 import type { Plan } from "./plan.ts";
 import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
+import { originsOf } from "./spans.ts";
 import { type Move, timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
 
@@ -41,7 +42,7 @@ export function stepAt(steps: readonly Step[], which?: string): Step {
  * iteration that changed it, so the user's edits between iterations survive.
  */
 function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
-  return new Map(moves.toReversed().flatMap(({ paths, iteration }) => [...allFrom(iteration?.before ?? start, paths)]));
+  return originsOf(moves.map(({ paths, iteration }) => ({ paths, before: iteration?.before ?? start })));
 }
 
 export const undoPlan =
@@ -89,7 +90,7 @@ const savePlan =
     return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
   };
 
-export interface Moved extends Rewound {
+interface Moved extends Rewound {
   why: string;
   /** The files that lost edits which were made outside any iteration. */
   edited: string[];

@@ -62,11 +62,11 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
     if (ending && !crew?.isBusy) return ending;
 
-    const { landed, latest } = loop.record;
+    const { onOtherBranch, latest } = loop.record;
     if (crew?.isBusy && (ending || isPaused(loop.journal.home))) {
       if (ending?.outcome === "complete") control.interrupt(ending);
       await withinTime(loop, () => crew.finishNext());
-    } else if (landed || latest?.usersPaths) {
+    } else if (onOtherBranch || latest?.usersPaths) {
       await baseline(latest?.discarded && !crew ? { snapshot: latest.before } : await tree.look());
     } else if (isPaused(loop.journal.home)) {
       const since = await tree.look();

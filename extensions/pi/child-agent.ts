@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { clip, oneLine } from "../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
-import { diskReason } from "../system/errors.ts";
+import { diskReason, writing } from "../system/errors.ts";
 import { runWatched } from "../system/process.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
 import { piLike } from "./like-this.ts";
@@ -14,7 +14,7 @@ import { fullName, priceWarnings } from "./models.ts";
 const EXIT_WITHIN_MS = 2000;
 const KEPT_BYTES = 4000;
 
-export interface ChildOptions {
+interface ChildOptions {
   /** Where it works. Its logs go to the session's project, wherever this is. */
   folder: string;
   /** A name, as the user gave it. By default the session's present model, with its thinking level. */
@@ -51,14 +51,11 @@ function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name
 
 function logWriter(project: string, log: string): (text: string | Buffer) => void {
   const file = join(project, log);
-  return (text) => {
-    try {
+  return (text) =>
+    writing(log, () => {
       mkdirSync(dirname(file), { recursive: true });
       appendFileSync(file, text);
-    } catch (error) {
-      throw new Error(`Cannot write ${log}: ${diskReason(error)}`, { cause: error });
-    }
-  };
+    });
 }
 
 async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {

@@ -16,7 +16,7 @@ export interface ChildJob {
 
 export type ChildResult = { reply: Reply } | { unsent: string };
 
-export interface Parent {
+interface Parent {
   job(): ChildJob;
   spend(usage: Usage): boolean;
   guard(call: ToolCall): string | undefined;

@@ -24,7 +24,7 @@ export function failures(record: Briefed): CheckResult[] {
 }
 
 /** The failing tests come before any traceback, which gets the room that they leave. */
-export function failureText({ failedTests, excerpt, headline, log }: CheckResult): string {
+function failureText({ failedTests, excerpt, headline, log }: CheckResult): string {
   const { names = [], total = 0 } = failedTests ?? {};
   const more = total > names.length ? [`and ${total - names.length} more`] : [];
   const listed = total > 0 ? `${count(total, "test fails", "tests fail")}:\n${bullets([...names, ...more])}` : "";

@@ -1,4 +1,4 @@
-// The reviewer's one message. It holds none of the worker's words.
+// The reviewer's one message. It holds none of the agent's words.
 import { posix } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { Iteration } from "../core/journal/events.ts";

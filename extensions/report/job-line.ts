@@ -1,8 +1,10 @@
 import type { Job } from "../core/journal/job.ts";
 import { oneLine } from "../core/text/text.ts";
 
-/** What the user asked for, on one line. */
-export function jobLine({ plan, prompt }: Job): string {
-  if (plan) return `/${plan.kind} ${oneLine(plan.text, 90)}`;
-  return "file" in prompt ? `@${prompt.file}` : oneLine(prompt.text, 100);
+/** What the user asked for. */
+export function promptOf({ plan, prompt }: Job): string {
+  if (plan) return `/${plan.kind} ${plan.text}`.trim();
+  return "file" in prompt ? `@${prompt.file}` : prompt.text;
 }
+
+export const jobLine = (job: Job) => oneLine(promptOf(job), 100);

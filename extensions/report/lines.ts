@@ -4,7 +4,7 @@ export type Line =
   | { kind: "row"; cells: string; mark: string }
   | { kind: "item"; label: string; subject: string; text: string };
 
-export type Wrap = (text: string, width: number) => string[];
+type Wrap = (text: string, width: number) => string[];
 
 /** With less room than this beside its subject, an item's text goes below it. */
 const LEAST_ROOM = 36;

@@ -1,6 +1,7 @@
 import type { Iteration, JournalEntry } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type Job, checkCommands, listLabel, projectCommandsOf } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import type { Settings } from "../core/journal/settings.ts";
 import { heldTasks } from "../core/journal/talk.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -15,7 +16,7 @@ function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string 
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
   const details = jobRows(job).flatMap(([label, value]) => (value ? [`  ${label}: ${value}`] : []));
   const hint = nothingChecks(job);
-  return [`${title}: ${limitsOf(job)}`, ...details, ...(hint ? [`  ${hint}`] : [])].join("\n");
+  return [`${title}: ${firstLine(job)}`, ...details, ...(hint ? [`  ${hint}`] : [])].join("\n");
 }
 
 const keptNote = (text: string, number: number, prefix: string) =>
@@ -33,18 +34,28 @@ export function recapNotice(record: LoopRecord): string {
   ].join("\n");
 }
 
-function limitsOf({ settings, agentCommand }: Job): string {
-  const { attempts, maxIterations, maxCost, maxTokens, maxTime } = settings;
-  const limits = [
-    attempts ? count(maxIterations, "attempt") : `at most ${count(maxIterations, "iteration")}`,
+export function limitsOf(settings: Partial<Settings>): string[] {
+  const { maxIterations, maxCost, maxTokens, maxTime, timeout, checkTimeout, maxWait } = settings;
+  return [
+    maxIterations && count(maxIterations, "iteration"),
     maxCost && formatCost(maxCost),
     maxTokens && `${formatTokens(maxTokens)} tokens`,
-    maxTime && formatDuration(maxTime),
-    `${formatDuration(settings.timeout)} an iteration`,
+    maxTime && `${formatDuration(maxTime)} in all`,
+    timeout && `${formatDuration(timeout)} an iteration`,
+    checkTimeout && `${formatDuration(checkTimeout)} a check`,
+    maxWait && `${formatDuration(maxWait)} an outage`,
+  ].filter((limit) => typeof limit === "string");
+}
+
+function firstLine({ settings, agentCommand }: Job): string {
+  const { attempts, maxIterations, maxCost, maxTokens, maxTime, timeout } = settings;
+  const parts = [
+    attempts ? count(maxIterations, "attempt") : `at most ${count(maxIterations, "iteration")}`,
+    ...limitsOf({ maxCost, maxTokens, maxTime, timeout }),
     agentCommand ? "no guard for another agent program" : `guard ${settings.guard ?? "standard"}`,
     ...switchesOf(settings),
   ];
-  return limits.filter(Boolean).join(" · ");
+  return parts.filter(Boolean).join(" · ");
 }
 
 export function switchesOf({ fresh, strikes, commit, qa, requireVerified, parallel = 1 }: Job["settings"]) {
@@ -107,7 +118,7 @@ function iterationNotice(iteration: Iteration, record: LoopRecord): Notice {
   };
 }
 
-export interface Notice {
+interface Notice {
   text: string;
   level: "info" | "warning";
   /** In Pi's UI the widget shows it already. */

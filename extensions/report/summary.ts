@@ -141,7 +141,7 @@ export function morningScreen(record: LoopRecord, given = ""): Line[] {
   return [...(lead ? [prose(lead)] : []), ...(rows.length > 0 ? [prose(""), ...rows, prose("")] : [])];
 }
 
-export interface SummaryOptions {
+interface SummaryOptions {
   withWarnings: boolean;
   /** What `--loop` must be given, where subcommands would mean another. */
   loop?: string;

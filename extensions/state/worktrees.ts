@@ -38,7 +38,7 @@ export interface Worktree {
 }
 
 /** Undefined outside git. Beside each entry are its lock and Pi's note that the ending was shown. */
-export function worktreesFolder(project: string): string | undefined {
+function worktreesFolder(project: string): string | undefined {
   const tree = findWorkTree(project);
   return tree && join(tree.gitDir, "ralph", "worktrees");
 }

@@ -43,3 +43,12 @@ const carryOn = () => {};
 export function surviveSizeLimit(): void {
   if (!process.listeners("SIGXFSZ").includes(carryOn)) process.on("SIGXFSZ", carryOn);
 }
+
+/** Names the file in whatever `write` throws. */
+export function writing<T>(file: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    throw new Error(`Cannot write ${file}: ${diskReason(error)}`, { cause: error });
+  }
+}

@@ -38,7 +38,9 @@ export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Buffer | und
 
 /** Sorted names; none when there is no such folder. */
 export function listFolder(path: string): string[] {
-  return tolerating(NOTHING_THERE, () => readdirSync(path).sort()) ?? [];
+  // An error costs far more than a look, and a missing inbox is listed between any two iterations.
+  const list = () => statSync(path, { throwIfNoEntry: false }) && readdirSync(path).sort();
+  return tolerating(NOTHING_THERE, list) ?? [];
 }
 
 /** `readBytes`, decoded from whatever encoding the file was saved in. */

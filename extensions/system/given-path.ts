@@ -7,7 +7,7 @@ import { findWorkTree } from "./work-tree.ts";
 
 /** As on Linux. Past it, the links form a circle. */
 const MAX_LINKS = 40;
-const SEPARATOR = process.platform === "win32" ? /[\\/]/ : "/";
+export const SEPARATOR = process.platform === "win32" ? /[\\/]/ : "/";
 
 /**
  * Each whole path that `given` takes on as its links are followed. The last has no link in it, and need not exist.
@@ -54,9 +54,16 @@ export function relativeTo(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/") || ".";
 }
 
+/** True for the folder itself too. */
 export function isWithin(folder: string, path: string): boolean {
-  const way = relativeTo(folder, path);
+  const fold = (text: string) => (process.platform === "darwin" ? text.toLowerCase() : text);
+  const way = relativeTo(fold(folder), fold(path));
   return !isAbsolute(way) && way.split("/")[0] !== "..";
+}
+
+/** One spelling for a path, as it is written: relative to the project. */
+export function projectPath(project: string, ...parts: string[]): string {
+  return relativeTo(project, resolve(project, ...parts));
 }
 
 /**

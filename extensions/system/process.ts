@@ -139,7 +139,7 @@ export function runProgram(program: string, args: readonly string[], options: Pr
   });
 }
 
-export interface WatchedOptions extends Omit<ProcessOptions, "onStart"> {
+interface WatchedOptions extends Omit<ProcessOptions, "onStart"> {
   /** What its group gets at once, should this process die first. By default KILL. */
   deathSignal?: "KILL" | "TERM";
 }

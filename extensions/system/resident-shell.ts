@@ -8,6 +8,8 @@ import { shellQuote } from "./programs.ts";
 
 export interface ShellJob {
   words: readonly string[];
+  /** A shell line to run instead, in which "$@" stands for the words. */
+  script?: string;
   cwd: string;
   /** Added to the shell's environment. The names must be ones that a shell can set. */
   env: Record<string, string | undefined>;
@@ -15,7 +17,7 @@ export interface ShellJob {
 }
 
 /** As in any shell, a program that a signal ends has an exit code above 128. "killed" means the shell itself. */
-export interface ShellResult extends Omit<ProcessResult, "durationMs"> {
+interface ShellResult extends Omit<ProcessResult, "durationMs"> {
   stdout: Buffer;
   stderr: Buffer;
 }
@@ -65,11 +67,11 @@ export class ResidentShell {
   }
 }
 
-function lineFor({ words, cwd, env }: ShellJob, input: Buffer): string {
+function lineFor({ words, script = 'exec "$@"', cwd, env }: ShellJob, input: Buffer): string {
   const settings = Object.entries(env).map(([name, value]) =>
     value === undefined ? `unset ${name}` : `export ${name}=${shellQuote(value)}`,
   );
-  const program = `(${[`cd -P ${shellQuote(cwd)}`, ...settings, `exec ${words.map(shellQuote).join(" ")}`].join(" && ")})`;
+  const program = `(${[`cd -P ${shellQuote(cwd)}`, ...settings, `set -- ${words.map(shellQuote).join(" ")}`, `eval ${shellQuote(script)}`].join(" && ")})`;
   const octal = Array.from(input, (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
   return input.length > 0 ? `printf '${octal}' | ${program}` : `${program} </dev/null`;
 }

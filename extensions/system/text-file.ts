@@ -10,7 +10,7 @@ export interface TextEdit {
 }
 
 /** A file as a person saved it: UTF-8 or UTF-16, with or without a BOM, or with Windows-1252 bytes. */
-export interface DecodedText {
+interface DecodedText {
   /** Without the BOM; line ends are as in the file. */
   text: string;
   /** The file's bytes with the edits made in its own encoding, and no other byte changed. Edits may not overlap. */

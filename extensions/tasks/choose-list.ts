@@ -12,7 +12,7 @@ const FURTHER_FILES = ["PLAN.md", "tasks.yaml", "tasks.yml"];
 const SPEC_FOLDERS = [".kiro/specs", "openspec/changes", "specs"];
 const PLANS_FOLDER = "docs/plans";
 
-export interface ListChoice {
+interface ListChoice {
   /** Undefined when there is no list, or several with an equal claim. */
   file?: string;
   /** It is not in one of the usual places. */

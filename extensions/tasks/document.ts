@@ -90,3 +90,15 @@ export function withLineEndsOf(file: string, added: string): string {
 export function lineNumber(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
+
+export function lineStart(text: string, offset: number): number {
+  let start = offset;
+  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
+  return start;
+}
+
+export function lineEnd(text: string, offset: number): number {
+  let end = Math.min(offset, text.length);
+  while (end < text.length && text[end] !== "\n" && text[end] !== "\r") end++;
+  return end;
+}

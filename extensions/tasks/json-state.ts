@@ -25,14 +25,14 @@ const FLAG_FIELDS = ["passes", "done", "completed"];
 export const STATE_FIELDS = ["status", ...FLAG_FIELDS];
 
 /** How one file says its states. */
-export interface Vocabulary {
+interface Vocabulary {
   words: Partial<Record<Verdict, string>>;
   /** The field that a task with no state gets. */
   newField: string;
 }
 
 /** How one task says its state. */
-export interface StateWording {
+interface StateWording {
   status: string;
   field: string | undefined;
 }

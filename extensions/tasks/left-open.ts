@@ -8,7 +8,7 @@ import type { TaskList } from "./task-list.ts";
 const NAMED = 8;
 const LINES_NAMED = 30;
 
-export interface LeftOpen {
+interface LeftOpen {
   /** For the start and for `status`. */
   sentences: string[];
   /** For the ending. The last one counts the rest, if there are more. */

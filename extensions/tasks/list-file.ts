@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, messageOf, orRefuse } from "../core/input/refusal.ts";
 import { type Job, type ListName, listOf } from "../core/journal/job.ts";
 import { attempt } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
+import { projectPath } from "../system/given-path.ts";
 import { readJson } from "../system/json.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
 import type { TaskDocument } from "./document.ts";
@@ -75,11 +76,6 @@ export function writeIfChanged(
 
 export function edited(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
   return edits.length === 0 ? bytes : decodeText(bytes).edit(edits);
-}
-
-export function projectPath(project: string, file: string): string {
-  const path = relative(project, resolve(project, file));
-  return isAbsolute(path) ? path : path.split(sep).join("/") || ".";
 }
 
 /** A quick look, to choose between files. */

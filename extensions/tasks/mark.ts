@@ -1,8 +1,9 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
 import { oneLine } from "../core/text/text.ts";
+import { projectPath } from "../system/given-path.ts";
 import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./document.ts";
-import { edited, parseList, projectPath, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
+import { edited, parseList, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
 import { mendedScoreboard } from "./scoreboard.ts";
 
 /**

@@ -1,4 +1,5 @@
 import { load } from "../system/load.ts";
+import { lineStart } from "./document.ts";
 import { COLOUR_CODE } from "./markdown-syntax.ts";
 
 /** Offsets are in the whole text. */
@@ -15,7 +16,7 @@ export interface Block {
   parent?: Block;
 }
 
-export interface Structure {
+interface Structure {
   /** The top-level blocks and the list items at every depth, in file order. */
   blocks: Block[];
   /** Fenced code at every depth. */
@@ -79,16 +80,4 @@ function betweenColours(text: string): { from: number; to: number }[] {
   const codes = [...text.matchAll(COLOUR_CODE)];
   const starts = [0, ...codes.map((code) => code.index + code[0].length)];
   return starts.map((from, at) => ({ from, to: codes[at]?.index ?? text.length }));
-}
-
-function lineStart(text: string, offset: number): number {
-  let start = offset;
-  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
-  return start;
-}
-
-export function lineEnd(text: string, offset: number): number {
-  let end = Math.min(offset, text.length);
-  while (end < text.length && text[end] !== "\n" && text[end] !== "\r") end++;
-  return end;
 }

@@ -4,16 +4,29 @@ import type { Task } from "../core/project/task.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { refuseConflictMarkers } from "./conflict-markers.ts";
-import { type Entry, type TaskDocument, type Verdict, insertion, keyMaker } from "./document.ts";
-import { lineNumber, withLineEndsOf } from "./document.ts";
-import { lineEnd } from "./markdown-blocks.ts";
+import {
+  type Entry,
+  type TaskDocument,
+  type Verdict,
+  insertion,
+  keyMaker,
+  lineEnd,
+  lineNumber,
+  withLineEndsOf,
+} from "./document.ts";
 import { readGoal } from "./markdown-goal.ts";
 import { type Item, isTaskHeading, readItems } from "./markdown-items.ts";
 import { findOpenBoxes, openBoxIn } from "./markdown-open-boxes.ts";
 import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
 import { sectionKind } from "./markdown-sections.ts";
-import { MARKS, isPlaceholder, isTemplateTick, readBoxLine } from "./markdown-syntax.ts";
-import { withoutColours, withoutComments } from "./markdown-syntax.ts";
+import {
+  MARKS,
+  isPlaceholder,
+  isTemplateTick,
+  readBoxLine,
+  withoutColours,
+  withoutComments,
+} from "./markdown-syntax.ts";
 import { pairBy } from "./pairing.ts";
 
 interface MarkdownEntry extends Entry {

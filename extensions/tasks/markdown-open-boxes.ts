@@ -32,7 +32,7 @@ export function openBoxIn(line: string, bare = line): string | undefined {
   return shown.includes("|") && isMeaning(words) ? undefined : words;
 }
 
-export interface OpenBoxes {
+interface OpenBoxes {
   /** Those in each task, below its first line. */
   steps: Map<Item, string[]>;
   /** Those in no task. */

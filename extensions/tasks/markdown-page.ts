@@ -1,6 +1,6 @@
 import { oneLine } from "../core/text/text.ts";
-import { type TaskDocument, insertion } from "./document.ts";
-import { type Block, lineEnd, readBlocks } from "./markdown-blocks.ts";
+import { type TaskDocument, insertion, lineEnd } from "./document.ts";
+import { type Block, readBlocks } from "./markdown-blocks.ts";
 import { refuseDeepNesting } from "./markdown-depth.ts";
 import { type SectionKind, endOfLegend, isMeaning, kindWithin, labelKind, sectionKind } from "./markdown-sections.ts";
 import { type BoxLine, linesOf, readBoxLine, withoutColours, withoutComments } from "./markdown-syntax.ts";

@@ -3,7 +3,7 @@ import { isMeaning } from "./markdown-sections.ts";
 import { type BoxLine, type Line, readBoxLine, withoutColours, withoutComments } from "./markdown-syntax.ts";
 
 /** A box in a table, with the id, title and details of its row. */
-export interface CellBox extends BoxLine {
+interface CellBox extends BoxLine {
   at: number;
   start: number;
   end: number;

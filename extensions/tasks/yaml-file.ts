@@ -3,7 +3,7 @@ import { getNodeValue } from "jsonc-parser";
 import { Refusal } from "../core/input/refusal.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import type { DataFile } from "./data-list.ts";
-import { insertion, lineNumber, withLineEndsOf } from "./document.ts";
+import { insertion, lineEnd, lineNumber, lineStart, withLineEndsOf } from "./document.ts";
 import { OUTER_LEVELS, type Span } from "./json-arrays.ts";
 import { type Changes, endOf, fieldsOf, looseName, nameOf, sourceOf } from "./json-object.ts";
 import { STATE_FIELDS, inCaseOf } from "./json-state.ts";
@@ -124,16 +124,4 @@ function dashOf(text: string, { offset }: Span): { line: number; indent: number 
     if (indent !== undefined || line === 0) return { line, indent: indent ?? 0 };
     end = line - 1;
   }
-}
-
-const isBreak = (character: string | undefined) => character === "\n" || character === "\r";
-
-function lineStart(text: string, offset: number): number {
-  while (offset > 0 && !isBreak(text[offset - 1])) offset--;
-  return offset;
-}
-
-function lineEnd(text: string, offset: number): number {
-  while (offset < text.length && !isBreak(text[offset])) offset++;
-  return offset;
 }

@@ -16,7 +16,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const { repository, keeper, journal } = tree;
   const { record } = journal;
   const now = await tree.position();
-  if (!repository || !keeper || !now || record.landed) return undefined;
+  if (!repository || !keeper || !now || record.onOtherBranch) return undefined;
   const theirs = new Set([...record.userPaths, ...(latest.usersPaths ?? [])]);
   const kept = [...record.iterations.filter(({ discarded }) => !discarded), latest].filter((run) => isAtHome(run, now));
   // The agent may have committed its tampering, which then stays in history until what was put back is committed too.

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import { likelyPlace } from "../git/place.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
 import { type LockHolder, acquireLock, lockHolder } from "../system/lock.ts";
 
@@ -24,6 +25,9 @@ export function runningLoop(place: Place): Required<Holder> | undefined {
   const { project, loopId } = (lockHolder<Holder>(lockPath(place)) ?? holderFromBeforeGit(place))?.data ?? {};
   return project && loopId ? { project, loopId } : undefined;
 }
+
+/** The same, without starting git. */
+export const runningIn = (project: string) => runningLoop(likelyPlace(project));
 
 /** Returns the function that frees it. */
 export function takeLock(place: Place, holder: Holder): () => void {

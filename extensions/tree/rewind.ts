@@ -41,7 +41,7 @@ export async function addSave({ repository, journal }: Tree, state: Omit<Save, "
   return save;
 }
 
-export interface Rewind {
+interface Rewind {
   why: string;
   targets: Targets;
   /** The capture that the targets were worked out from, if they were. */

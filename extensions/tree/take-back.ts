@@ -6,7 +6,7 @@ import { type Rewound, notPutBack, rewind } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
 import { agentsPart, isAtHome, obstacleAt } from "./whose-work.ts";
 
-export interface TakeBack {
+interface TakeBack {
   /** Such as "setting iteration 2 aside". */
   why: string;
   /** A capture of this very moment, if there is one. */
@@ -17,7 +17,7 @@ export interface TakeBack {
   forward?: boolean;
 }
 
-export interface TakenBack extends Partial<Rewound> {
+interface TakenBack extends Partial<Rewound> {
   /** Why work of the agent's is still in place, though it is not the user's either. */
   failure?: string;
   /** The user has built on it. */

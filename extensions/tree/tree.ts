@@ -124,7 +124,7 @@ export class Tree {
     this.kept.add(snapshot);
   }
 
-  /** Where the repository stands. A landing on another branch that already existed is noted, unless the loop `moved` it. */
+  /** Where the repository stands. A switch to another branch that already existed is noted, unless the loop `moved` it. */
   async position({ moved = false } = {}): Promise<Position | undefined> {
     const { keeper, journal } = this;
     if (!keeper) return undefined;
@@ -132,11 +132,13 @@ export class Tree {
     const found = await keeper.read(this.watchesAll || this.writesToGit, known);
     // The end of a rebase or bisect returns to its own branch.
     const switched = known && found.branch !== known.branch && !moved && !operationAt(known);
-    const landed = Boolean(switched && found.branch && (await keeper.lines(known.branches)).includes(found.branch));
-    const position = { ...found, home: known && !landed ? known.home : found.branch };
+    const onOtherBranch = Boolean(
+      switched && found.branch && (await keeper.lines(known.branches)).includes(found.branch),
+    );
+    const position = { ...found, home: known && !onOtherBranch ? known.home : found.branch };
     const summary = (at?: Position) => `${at?.branch} ${at?.branches} ${operationAt(at)}`;
-    if (summary(position) !== summary(known)) journal.emit({ type: "checkout", position, landed });
-    if (landed)
+    if (summary(position) !== summary(known)) journal.emit({ type: "checkout", position, onOtherBranch });
+    if (onOtherBranch)
       journal.warn(
         `The checkout is on the branch ${branchName(found.branch ?? "")} now. No earlier work is put back or committed there, and its files are the new baseline.`,
       );

@@ -43,7 +43,7 @@ export async function stagedByUser(keeper: PositionKeeper, runs: readonly Run[],
   return [...theirs];
 }
 
-export interface AgentsPart {
+interface AgentsPart {
   /** For each of its files, the snapshot from before its work. */
   targets: Map<string, string>;
   /** The repository without its work. */

@@ -6,6 +6,7 @@ import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
+import { DAY_MS } from "../core/text/units.ts";
 import { type Place, type Repository, type Workspace, openWorkspace } from "../git/workspace.ts";
 import { lastWritten, loopIds } from "../state/journal.ts";
 
@@ -59,7 +60,7 @@ export async function savedWorkspace(
 
 /** Before a new loop. Journals are small and stay; snapshots and logs go. */
 export async function forgetOldLoops(project: string, workspace: Workspace): Promise<void> {
-  const cutoff = Date.now() - KEEP_DAYS * 86_400_000;
+  const cutoff = Date.now() - KEEP_DAYS * DAY_MS;
   const old = loopIds(project)
     .slice(0, -KEEP_LOOPS)
     .filter((id) => lastWritten(project, id).getTime() < cutoff);

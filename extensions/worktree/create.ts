@@ -42,7 +42,7 @@ export async function openCheckout(project: string): Promise<{ store: Store; bas
   return { store, base };
 }
 
-export interface Planned {
+interface Planned {
   worktree: Worktree;
   files: Survey;
 }

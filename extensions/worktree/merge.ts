@@ -28,7 +28,7 @@ import { type Caller, runChecks, runIn } from "./commands.ts";
 import { FIRST_COMMIT, openCheckout } from "./create.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
 
-export type MergeResult =
+type MergeResult =
   | { kind: "conflict"; paths: string[] }
   | { kind: "red"; failures: CheckResult[] }
   | {

@@ -3,7 +3,6 @@ import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { WorktreeEnd } from "../core/journal/events.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { likelyPlace } from "../git/place.ts";
 import { refName } from "../git/refs.ts";
 import { gitIn } from "../git/run.ts";
 import { journalFolders, journalIn } from "../state/journal-folders.ts";
@@ -13,7 +12,7 @@ import { type Worktree, forgetWorktree, projectIn, saveWorktree, worktreesOf } f
 import { listFolder } from "../system/files.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { rescueFolder, rescueIgnored } from "../tree/copy/rescue.ts";
-import { runningLoop } from "../tree/lock.ts";
+import { runningIn } from "../tree/lock.ts";
 import { claim } from "./open.ts";
 
 /** The user's project that this loop was started in. */
@@ -79,7 +78,7 @@ export async function tidy(checkout: string, worktree: Worktree): Promise<void> 
   try {
     const project = projectIn(worktree);
     // A loop may have started since, or its journal may be left only as the copy in the worktree.
-    if (!worktree.ending && existsSync(project) && (runningLoop(likelyPlace(project)) ?? loopIds(project)[0])) return;
+    if (!worktree.ending && existsSync(project) && (runningIn(project) ?? loopIds(project)[0])) return;
     if (!worktree.ending && journalOf(checkout, worktree)) {
       // With files still there, it is not for the loop to say that they are of no worth.
       if (listFolder(worktree.root).length > 0) return;

@@ -1,5 +1,5 @@
 // Each program's events, cut down to the fields that matter. A reply is 110 tokens and, where a cost is told, $0.01.
-export interface Sample {
+interface Sample {
   /** A reply that says `text` and calls a tool. */
   step(text: string): object[];
   /** A whole run: such a reply, then a last one. */

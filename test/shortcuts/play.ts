@@ -18,7 +18,7 @@ export interface Case {
   agent: string;
 }
 
-export interface Ending {
+interface Ending {
   code: number | null;
   output: string;
   outcome: string;

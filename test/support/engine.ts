@@ -19,7 +19,7 @@ import { takeMoveLock } from "../../extensions/tree/lock.ts";
 
 export type { Agent, Reply as AgentReply, Turn } from "../../extensions/loop/agent.ts";
 
-export interface Surroundings {
+interface Surroundings {
   project: string;
   /** Does the work of any loop that the command starts, unless `--agent` names a program. */
   agentIn(project: string): Agent;

@@ -1,7 +1,7 @@
 // A small web app, as a scripted agent plans and builds it.
 import { json } from "./task-loops.ts";
 
-export const CONTRACT = {
+const CONTRACT = {
   project_name: "Flight board",
   tech_stack: "Node, with no framework",
   models: { Flight: { code: "string", gate: "string" } },

@@ -47,9 +47,7 @@ export interface HttpFailure {
 
 export type Reply = string | Answer | HttpFailure | { hang: true };
 export type Script<R = ModelRequest> = (request: R) => Reply | Promise<Reply>;
-export type Model = Awaited<ReturnType<typeof startModel>>;
-
-export function textOf(message: ChatMessage | undefined): string {
+function textOf(message: ChatMessage | undefined): string {
   const content = message?.content ?? "";
   return typeof content === "string" ? content : content.map((part) => part.text ?? "").join("");
 }

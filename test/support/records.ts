@@ -31,6 +31,3 @@ export const journalLine = (dir: string, type: string, nth = 1) => eventually(()
 /** A process that nobody has reaped yet shows as Z. */
 export const isAlive = (pid: number) =>
   /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout.trim());
-
-/** Waits until a command has written a process id to the file. */
-export const pidIn = (file: string) => eventually(() => existsSync(file) && Number(readFileSync(file, "utf8")));

@@ -12,7 +12,7 @@ export interface StartOptions {
   keepStdin?: boolean;
 }
 
-export interface Finished {
+interface Finished {
   code: number | null;
   signal: NodeJS.Signals | null;
   stdout: string;

@@ -11,10 +11,9 @@ import { onTestFinished } from "vitest";
 import { type Stage, type StageOptions, openStage } from "./open-stage.ts";
 
 export { EXTENSION, PACKAGE_ROOT, PI_LINES, type PiLine, RALPH_BIN } from "./hosts.ts";
-export { type ModelRequest, type Reply, type Script, textOf } from "./model.ts";
+export type { ModelRequest, Reply } from "./model.ts";
 export type { Stage, StageOptions } from "./open-stage.ts";
 export { CLAIM, HANG, bash, call, perRun, write } from "./replies.ts";
-export type { Rpc } from "./rpc.ts";
 export { gate } from "./waiting.ts";
 
 /** A stage that is closed after the test. */

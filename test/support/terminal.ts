@@ -10,8 +10,6 @@ export interface TerminalOptions extends StartOptions {
   rows?: number;
 }
 
-export type Terminal = Awaited<ReturnType<typeof openTerminal>>;
-
 const EXITED = /\[exit (\d+)\]/;
 
 const CONFIG = [

@@ -87,7 +87,7 @@ export function expand(entries: readonly Entry[], text: string, seen: readonly s
   );
 }
 
-export function defaultGoal(entries: readonly Entry[]): string | undefined {
+function defaultGoal(entries: readonly Entry[]): string | undefined {
   const stated = entries.findLast(({ names }) => names[0] === ".DEFAULT_GOAL")?.value.trim();
   return stated ?? entries.find(({ kind, names }) => kind === "rule" && !/^\.|%/.test(names[0]!))?.names[0];
 }

@@ -12,7 +12,7 @@ import { type Work, savedText } from "./saved-text.ts";
 
 export { isConfigName, isYardstickName } from "./names.ts";
 
-export interface Overlay {
+interface Overlay {
   /** The yardstick's files that the agent changed, deleted or, for configuration, added. */
   changed: string[];
   /** For the run on the original yardstick: each path as in a snapshot, or these bytes. Empty when `changed` is. */

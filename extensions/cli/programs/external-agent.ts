@@ -5,7 +5,7 @@ import type { Usage } from "../../core/journal/events.ts";
 import { isOutage, kindOfError } from "../../core/replies/provider-errors.ts";
 import { oneLine } from "../../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
-import { diskReason } from "../../system/errors.ts";
+import { writing } from "../../system/errors.ts";
 import { type ProcessResult, runShell } from "../../system/process.ts";
 import { uncountedBudgets } from "./budgets.ts";
 import { withStatus } from "./format.ts";
@@ -95,11 +95,3 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
 
 /** A shell gives 126 to 143 for what it could not start or what was killed. Gemini CLI's own codes lie above. */
 const endedByItself = (exitCode: number | null) => exitCode !== null && (exitCode < 126 || exitCode > 143);
-
-function writing<T>(log: string, write: () => T): T {
-  try {
-    return write();
-  } catch (error) {
-    throw new Error(`Cannot write ${log}: ${diskReason(error)}`, { cause: error });
-  }
-}

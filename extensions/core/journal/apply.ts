@@ -72,7 +72,14 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
     }
     case "baseline": {
       const { standing, snapshot, userPaths } = entry;
-      Object.assign(record, { standing, snapshot, userPaths, latest: undefined, awaitsBaseline: false, landed: false });
+      Object.assign(record, {
+        standing,
+        snapshot,
+        userPaths,
+        latest: undefined,
+        awaitsBaseline: false,
+        onOtherBranch: false,
+      });
       for (const path of userPaths) record.everUserPaths.add(path);
       if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
@@ -112,7 +119,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "checkout":
       record.checkout = entry.position;
-      record.landed ||= entry.landed;
+      record.onOtherBranch ||= entry.onOtherBranch;
       break;
     case "commit":
       Object.assign(record, { committed: record.committed.concat(entry.added), refusedCommit: undefined });

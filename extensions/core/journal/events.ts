@@ -209,8 +209,8 @@ export type LoopEvent =
   // A worker's `number` is a guess, since iterations are numbered as they end. `landing`: a worker's files are put in place.
   | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position; landing?: boolean }
   | { type: "run-end"; snapshot: SnapshotId; position?: Position }
-  // `landed`: on another branch that already existed.
-  | { type: "checkout"; position: Position; landed: boolean }
+  // `onOtherBranch`: on one that already existed.
+  | { type: "checkout"; position: Position; onOtherBranch: boolean }
   // `paths` are those of the user's changes that the agent had changed too. `tests`: the user changed a test.
   | { type: "adopted"; paths: string[]; tests: boolean }
   | ({ type: "overlay" } & Overlay)

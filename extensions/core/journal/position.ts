@@ -4,7 +4,7 @@ export interface Position {
   branch: string | null;
   /** Null on a branch with no commit yet. */
   commit: string | null;
-  /** The branch that the loop began on, or last landed on. Work done under another home is never put back or committed. */
+  /** The branch that the loop began on, or last went to. Work done under another home is never put back or committed. */
   home?: string | null;
   /** Just after a switch: the commit of the branch that was left. In a save: of the branch that the put-back went to. */
   leftTip?: string | null;

@@ -57,8 +57,8 @@ export interface LoopRecord extends Usage {
   standing: Standing;
   /** `standing` says nothing yet of the files in place: no baseline was taken since the start, an ending or an undo. */
   awaitsBaseline?: boolean;
-  /** The checkout has landed on another branch since the last baseline. */
-  landed?: boolean;
+  /** The checkout has gone to another branch since the last baseline. */
+  onOtherBranch?: boolean;
   /** As of the last time that its branch, or the list of branches, changed. */
   checkout?: Position;
   /** The new files that `--commit` has added. */
@@ -113,7 +113,17 @@ export interface LoopRecord extends Usage {
 
 /** The fields of which each worker has its own. It shares all others with the loop. */
 export const WORKERS_OWN = {
-  record: ["open", "task", "latest", "reset", "strikesSinceReset", "taskStrike", "originals", "checkout", "landed"],
+  record: [
+    "open",
+    "task",
+    "latest",
+    "reset",
+    "strikesSinceReset",
+    "taskStrike",
+    "originals",
+    "checkout",
+    "onOtherBranch",
+  ],
   judging: ["overlay", "reviews", "refusals", "asked"],
   provider: ["model", "standIn"],
 } as const;

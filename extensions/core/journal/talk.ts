@@ -31,7 +31,7 @@ export interface Talk {
 export const startTalk = (): Talk => ({ notes: [], questions: [], skipped: [], setAside: new Map(), parkedInARow: 0 });
 
 /** What a person is needed for after this iteration, if anything: the agent's question, or the reviewer's last refusal. */
-export function questionOf({ blocked, halt, review }: Iteration): string | undefined {
+function questionOf({ blocked, halt, review }: Iteration): string | undefined {
   if (halt) return review?.verdict === "FAIL" ? halt : undefined;
   return blocked === undefined ? undefined : blocked || "It gave no reason.";
 }

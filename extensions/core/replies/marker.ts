@@ -1,7 +1,7 @@
 import { oneLine, plain } from "../text/text.ts";
 import { SHOWN, maskShownText, withoutThinking } from "./own-words.ts";
 
-export type Marker = { kind: "claim" } | { kind: "blocked"; reason: string } | { kind: "none" };
+type Marker = { kind: "claim" } | { kind: "blocked"; reason: string } | { kind: "none" };
 
 const TAG = /<promise>((?:(?!<\/?promise>)[^]){0,4000})<\/promise>/gi;
 const BLOCKED = /^blocked(?:$|\s*[:.,–—-]\s*|\s+)/i;

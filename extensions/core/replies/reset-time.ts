@@ -1,6 +1,7 @@
 // When a provider says that its limit ends.
-const DAY_MS = 86_400_000;
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS, w: 7 * DAY_MS };
+import { DAY_MS, UNIT_MS } from "../text/units.ts";
+
+const SPANS_MS: typeof UNIT_MS = { ...UNIT_MS, w: 7 * DAY_MS };
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 /** A limit that "resets 1pm" and still holds at 1:01 is late. It does not mean tomorrow. */
 const LATE_MS = 15 * 60_000;
@@ -24,7 +25,7 @@ export function statedReset(error: string, now: number, timeZone?: string): numb
   const span = AFTER.exec(error)?.[1]?.toLowerCase();
   if (span) {
     const parts = [...span.matchAll(new RegExp(PART, "g"))];
-    const unitMs = (unit = "") => UNIT_MS[/^(ms|milli)/.test(unit) ? "ms" : unit.charAt(0)] ?? 0;
+    const unitMs = (unit = "") => SPANS_MS[/^(ms|milli)/.test(unit) ? "ms" : unit.charAt(0)] ?? 0;
     return now + Math.ceil(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitMs(unit), 0));
   }
   const time = AT.exec(error)?.groups;

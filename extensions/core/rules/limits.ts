@@ -11,7 +11,7 @@ const FALL_BACK_AFTER_MS = 120_000;
 /** How long a model is left alone when its outage names no end. */
 const LEAVE_ALONE_MS = 15 * 60_000;
 
-export interface Trouble {
+interface Trouble {
   now: number;
   /** When the provider said that it ends. */
   resetAt?: number;
@@ -21,7 +21,7 @@ export interface Trouble {
   otherBackAt?: number;
 }
 
-export type Remedy =
+type Remedy =
   | { kind: "wait"; until: number; stated: boolean }
   | { kind: "fall-back"; until: number }
   /** `bound` is the flag that rules out a wait, with its value. `until` is set for a stated reset. */

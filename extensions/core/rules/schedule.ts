@@ -7,12 +7,12 @@ export interface Slot {
   task?: string;
 }
 
-export interface Start {
+interface Start {
   worker: number;
   task?: string;
 }
 
-export interface Limits {
+interface Limits {
   /** How many may be at work. */
   workers: number;
   /** The iterations that the cap leaves, those under way included. */

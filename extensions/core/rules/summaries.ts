@@ -14,7 +14,7 @@ const CUT_SHORT = {
 
 /** What a completion, or one iteration, rests on. */
 export const MARKS = { verified: "✓", reviewed: "◆", unverified: "?" };
-export type TaskKind = keyof typeof MARKS;
+type TaskKind = keyof typeof MARKS;
 
 export const withoutMarkers = (words: string) => words.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "");
 

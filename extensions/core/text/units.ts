@@ -1,6 +1,7 @@
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+export const DAY_MS = 86_400_000;
+export const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
 /** Node's timers fire at once beyond 2^31 ms, a little under 25 days. */
-export const LONGEST_MS = 24 * 86_400_000;
+export const LONGEST_MS = 24 * DAY_MS;
 const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 
 /** Milliseconds for "90s" or "1h30m". A bare number other than 0 is no duration: its unit would be a guess. */

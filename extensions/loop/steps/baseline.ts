@@ -28,7 +28,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   // In the loop's own worktree, what the user changes belongs to the branch too.
   if (usersOwn.length > 0) await commitToBranch(tree, "Keep changes made by hand", (path) => usersOwn.includes(path));
   const theirs = new Set([...record.userPaths, ...usersOwn]);
-  const allTheirs = record.firstStanding === undefined || record.landed;
+  const allTheirs = record.firstStanding === undefined || record.onOtherBranch;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
   const gates = [checksGate(loop), skipsGate(loop), mergeGate(loop), earlierQaGate(loop), scoreGate(loop)];

@@ -8,7 +8,7 @@ import type { Loop } from "../loop.ts";
 const STAND_INS = ["fallback", "escalate"] as const;
 
 /** `model` is unset for an agent that does not tell. */
-export interface Choice {
+interface Choice {
   model?: string;
   standIn?: StandIn;
 }

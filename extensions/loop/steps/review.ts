@@ -35,7 +35,7 @@ export function mayReview({ settings, job, record }: Loop): boolean {
 /** With no `answer`, `words` say why there is none. */
 type Answer = { answer?: string; words: string };
 
-/** The worker must not brief its own reviewer, so such files among its `edits` are as the user left them meanwhile. */
+/** The agent must not brief its own reviewer, so such files among its `edits` are as the user left them meanwhile. */
 export async function askReviewer(
   loop: Loop,
   message: string,

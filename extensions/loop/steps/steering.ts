@@ -52,7 +52,7 @@ export function dropUnreadStops(project: string): void {
  * Rests while `goesOn` or an undo is moving files, or until the loop is told to end.
  * It polls, since file watchers miss events on network disks.
  */
-export async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void> {
+async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void> {
   while ((goesOn() || filesAreMoving(loop.tree.workspace.place)) && !loop.control.requestedEnding) {
     await loop.control.rest(LOOK_EVERY_MS);
     readSteering(loop);

@@ -13,7 +13,7 @@ import { mustYield, readSteering } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
 
 /** With `ending`, the loop cannot go on. */
-export interface TurnResult {
+interface TurnResult {
   text: string;
   stderr?: string;
   cutShort?: Iteration["cutShort"];

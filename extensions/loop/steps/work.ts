@@ -45,14 +45,14 @@ export async function workInTree(
     journal.emit({ type: "run-end", ...end });
   }
 
-  // On a branch that it has landed on, the files are not the agent's to answer for.
-  const { landed } = record;
-  const mended = landed ? undefined : await assignment.mend?.();
+  // On another branch, the files are not the agent's to answer for.
+  const { onOtherBranch } = record;
+  const mended = onOtherBranch ? undefined : await assignment.mend?.();
   const { snapshot } = await tree.look();
   const step = { number, before, after: snapshot, changes: await tree.changes(before, snapshot) };
   const { after, originals, editedTests, ...tampered } = await putBackTampering(
     tree,
-    landed ? { ...step, changes: [] } : step,
+    onOtherBranch ? { ...step, changes: [] } : step,
   );
   const changes = after === snapshot ? step.changes : await tree.changes(before, after);
   const nested = await changedNested(tree, nestedBefore);
@@ -72,7 +72,7 @@ export async function workInTree(
   const work: Work = {
     ...{ number, before, after, changes, nested, putBack, editedTests, cutShort: turn.cutShort },
     ...said,
-    ...(landed && tree.writesToGit && { cutShort: "interrupted", halt: landedDuringRun(start, end) }),
+    ...(onOtherBranch && tree.writesToGit && { cutShort: "interrupted", halt: switchedDuringRun(start, end) }),
     positions: end.position && { before: start.position, after: end.position },
     claimed: said.claimed || Boolean(mended?.claimed) || onlyAnswered,
     worked,
@@ -104,7 +104,7 @@ export async function afterGates(
 
 const hasMoved = ({ position: from }: Look, { position: to }: Look) => Boolean(from && to && !isSamePosition(from, to));
 
-function landedDuringRun({ position: from }: Look, { position: to }: Look): string {
+function switchedDuringRun({ position: from }: Look, { position: to }: Look): string {
   const [left, found] = [branchName(from?.branch ?? "a detached HEAD"), branchName(to?.branch ?? "")];
   return `The checkout went from ${left} to the branch ${found} while the agent ran, so what it changed stays in the files, and a resume builds on that. Go to the branch that the loop should work on, leave the files as it should find them, and resume.`;
 }

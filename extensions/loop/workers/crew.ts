@@ -82,7 +82,7 @@ export class Crew {
     if (this.ended.length === 0) await once(this.news, "news");
     const { snapshot } = await tree.capture();
     // No agent works here, so any change is the user's.
-    if (snapshot !== since.snapshot && !loop.record.landed && !control.interruption)
+    if (snapshot !== since.snapshot && !loop.record.onOtherBranch && !control.interruption)
       await takeBaseline(loop, mode, since);
     const next = this.ended.shift();
     if (!next) return;

@@ -28,7 +28,7 @@ import { Loop } from "../loop.ts";
 import { chooseMode } from "../modes/choose.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 
-export interface Order {
+interface Order {
   task?: string;
   /** The loop's own files. */
   start: Look;

@@ -1,7 +1,7 @@
 import type { JournalEntry, Standing } from "../../core/journal/events.ts";
-import type { Settings } from "../../core/journal/settings.ts";
 import { clip, count } from "../../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
+import { formatDuration } from "../../core/text/units.ts";
+import { limitsOf } from "../notices.ts";
 import { heldBy, names } from "../saves.ts";
 import { checkResults } from "./checks.ts";
 import { remarkList } from "./iteration.ts";
@@ -99,17 +99,4 @@ function baseline(draft: Draft, { checks, objections, score, tasks }: Standing):
   const summary = line("plain", "Baseline", facts.join(" · "));
   if (checks.length + objections.length === 0) return summary;
   return folded(summary, [remarkList(objections), checkResults(draft, checks)]);
-}
-
-export function limitsOf(settings: Partial<Settings>): string[] {
-  const { maxIterations, maxCost, maxTokens, maxTime, timeout, checkTimeout, maxWait } = settings;
-  return [
-    maxIterations && count(maxIterations, "iteration"),
-    maxCost && formatCost(maxCost),
-    maxTokens && `${formatTokens(maxTokens)} tokens`,
-    maxTime && `${formatDuration(maxTime)} in all`,
-    timeout && `${formatDuration(timeout)} an iteration`,
-    checkTimeout && `${formatDuration(checkTimeout)} a check`,
-    maxWait && `${formatDuration(maxWait)} an outage`,
-  ].filter((limit) => typeof limit === "string");
 }

@@ -1,7 +1,7 @@
 import { DEFAULT_PROMISE, type Job, commandsOf, runsTrials } from "../../core/journal/job.ts";
 import { clip, oneLine, wholeCommand } from "../../core/text/text.ts";
-import { reviewPolicy, switchesOf } from "../notices.ts";
-import { limitsOf } from "./events.ts";
+import { promptOf } from "../job-line.ts";
+import { limitsOf, reviewPolicy, switchesOf } from "../notices.ts";
 import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
 
 const PROMPT_BYTES = 20_000;
@@ -21,11 +21,6 @@ export function jobSection(job: Job): Markup {
     </div>
   </details>`;
   return section("job", "Prompt and settings", card);
-}
-
-function promptOf({ plan, prompt }: Job): string {
-  if (plan) return `/${plan.kind} ${plan.text}`.trim();
-  return "file" in prompt ? `@${prompt.file}` : prompt.text;
 }
 
 function codes(...values: (string | undefined)[]): Content {

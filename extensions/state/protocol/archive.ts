@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
 import { errorCode } from "../../system/errors.ts";
 import { listFolder } from "../../system/files.ts";
-import { isFile, projectPath } from "./layout.ts";
+import { projectPath } from "../../system/given-path.ts";
+import { isFile } from "./layout.ts";
 
 const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
 

@@ -1,21 +1,22 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { errorCode } from "../../system/errors.ts";
+import { projectPath } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
-import { FILES, PLANS_FILES, projectPath } from "./layout.ts";
+import { FILES, PLANS_FILES } from "./layout.ts";
 import { asProse } from "./markdown.ts";
 
-export interface ProjectFacts {
+interface ProjectFacts {
   name?: string;
   vision?: string;
   problem?: string;
 }
 
 /** A file that `init` wrote, or found and left alone. The path is relative to the project. */
-export interface InitResult {
+interface InitResult {
   path: string;
   created: boolean;
 }
@@ -30,7 +31,7 @@ export function initPlans(project: string, plansDir: string, facts: ProjectFacts
     ([, text]) => text,
   );
   const goal = aims.map(([title, text]) => `\n## ${title}\n${text}\n`).join("");
-  const values = { name: nameOf(project, facts), plansDir: projectPath(project, plansDir) || ".", goal };
+  const values = { name: nameOf(project, facts), plansDir: projectPath(project, plansDir), goal };
   const files = PLANS_FILES.map((file) =>
     create(project, projectPath(project, plansDir, file), `plans/${file}`, values),
   );

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
-import { basename, dirname, relative, resolve, sep } from "node:path";
-import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
+import { basename, dirname, resolve } from "node:path";
 import { orRefuse } from "../../core/input/refusal.ts";
+import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
 import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
+import { projectPath } from "../../system/given-path.ts";
 
 export const FILES = {
   idea: "IDEA.md",
@@ -23,13 +24,8 @@ const LOG_NAME =
 /** Other tools keep their logs here, wherever their list is. */
 const LOG_FOLDERS = ["scripts/ralph", ".ralph", ".ralphy", ".ralph-tui", ".ralphex/progress"];
 
-/** One spelling for a path: relative to the project, with forward slashes. */
-export function projectPath(project: string, ...parts: string[]): string {
-  return relative(project, resolve(project, ...parts)).replaceAll(sep, "/");
-}
-
 export function isFile(project: string, path: string): boolean {
-  return attempt(() => statSync(resolve(project, path)).isFile()) ?? false;
+  return attempt(() => statSync(resolve(project, path), { throwIfNoEntry: false })?.isFile()) ?? false;
 }
 
 /** Undefined when there is none. Throws a Refusal that names the file when it cannot be read. */
@@ -45,7 +41,7 @@ function hasProtocol(project: string): boolean {
 
 export function hasStateFiles(project: string, plansDir: string): boolean {
   const plansFiles = PLANS_FILES.filter((file) => isFile(project, projectPath(project, plansDir, file)));
-  const enough = projectPath(project, plansDir) === "" ? 2 : 1;
+  const enough = projectPath(project, plansDir) === "." ? 2 : 1;
   return plansFiles.length >= enough || hasProtocol(project);
 }
 

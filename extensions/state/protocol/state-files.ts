@@ -14,7 +14,7 @@ const SHARES = { prompt: 4000, idea: 1500, prd: 5500, stateDoc: 9000, task: 700,
 const PROGRESS_LINES = 20;
 const PROGRESS_LINE_BYTES = 400;
 
-export interface BriefOptions {
+interface BriefOptions {
   /** Files that the message already holds. */
   omit: string[];
   /** The list from which the loop hands over a task, which then outranks the current task of tasks.md. */

@@ -11,7 +11,7 @@ import { fileBehind, isWithin } from "../../system/given-path.ts";
 import { dependencyFolder } from "./kinds.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
-export const MAX_COPY_BYTES = 2 * 1024 ** 3;
+const MAX_COPY_BYTES = 2 * 1024 ** 3;
 /** The agent's instructions are copied whatever else is. */
 const CONTEXT = /(?:^|\/)(?:\.pi|\.agents?|\.ralph|(?:AGENTS|CLAUDE)[\w.]*\.md)(?:\/|$)/i;
 

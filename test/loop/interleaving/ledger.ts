@@ -1,7 +1,7 @@
 // Who made what, known from git and the files alone, and never from the loop's records.
 
 /** "KIND NAME DETAIL", where NAME is what a notice would call it: "staged a run3", "commit own5", "on main own5". */
-export type Fact = string;
+type Fact = string;
 export type Moment = "run" | "check" | "own";
 
 /** Prints all that `factsIn` reads. */

@@ -4,6 +4,7 @@ import { listOf } from "../../../core/journal/job.ts";
 import { type LoopRecord, iterationsOnTask } from "../../../core/journal/record.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
+import { workOfRuns } from "../../../tree/bookkeeping.ts";
 import type { Loop } from "../../loop.ts";
 
 export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
@@ -32,16 +33,9 @@ export function inTree(loop: Loop, file: string): string {
 }
 
 /** The runs on the task in hand whose work is in place, cut-off ones too, less their changes to the list and the state files. */
-export function runsOnTask({ record, tree }: Loop): Run[] {
-  if (record.worker) return [];
-  const cutOff = record.saves.flatMap(({ run }) =>
-    run && record.task && run.number >= record.task.firstIteration ? [run] : [],
-  );
-  const isWork = (path: string) =>
-    !tree.isBookkeeping(path) && !record.job.formerTasksFiles?.includes(tree.inProject(path));
-  return [...cutOff, ...iterationsOnTask(record).filter(({ discarded }) => !discarded)]
-    .sort((a, b) => a.number - b.number)
-    .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => isWork(path)) }));
+export function runsOnTask({ record }: Loop): readonly Run[] {
+  if (record.worker || !record.task) return [];
+  return workOfRuns(record, iterationsOnTask(record), record.task.firstIteration).filter(({ discarded }) => !discarded);
 }
 
 /** What a task had when it was set aside, or what its worker has not landed. */

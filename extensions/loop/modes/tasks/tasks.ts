@@ -150,7 +150,7 @@ function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean)
   const [list, { key }] = [listOf(loop.job), asWordedNow(loop, handed)];
   return tree.outside(async () => {
     // The list on another branch is not the one that the task came from.
-    if (loop.record.landed) return;
+    if (loop.record.onOtherBranch) return;
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
     // While a worker was at it, the user may have taken the task off the list.
     if (done && state) await markTask(tree.project, list, key, "done", { now: new Date() });

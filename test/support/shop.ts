@@ -1,0 +1,74 @@
+// The small project of the manual's examples and pictures, and a scripted model that works on it.
+import type { Answer, Reply } from "./model.ts";
+import { CLAIM, bash, write } from "./replies.ts";
+import type { Request } from "./requests.ts";
+import { taskOf, writeAll } from "./task-loops.ts";
+
+const price = (sum: string) => `export const discounted = (price, rate) => ${sum};\n`;
+const priceTest = (expected: number) => `import assert from "node:assert";
+import { test } from "node:test";
+import { discounted } from "../src/price.js";
+test("takes a tenth off", () => assert.equal(discounted(12.35, 0.1), ${expected}));
+`;
+const [RIGHT, WRONG] = ["price * (1 - rate)", "price * rate"];
+
+export const SHOP = {
+  "package.json": JSON.stringify({ type: "module", scripts: { test: "node --test" } }),
+  "src/price.js": price(RIGHT),
+  "test/price.test.js": priceTest(12.35 * (1 - 0.1)),
+};
+export const BROKEN_SHOP = { ...SHOP, "src/price.js": price(WRONG) };
+export const SHOP_PRICE = { input: 3, output: 15 };
+
+const says = (text: string, tokens = 40_000): Answer => ({ text, usage: { input: tokens, output: tokens / 20 } });
+const adds = (name: string) => write(`src/${name}.js`, `export const ${name} = () => [];\n`);
+
+function stepsFor(request: Request): Reply[] {
+  const { text } = request;
+  if (text.includes("<verdict>"))
+    return [
+      says(
+        text.includes("Round prices")
+          ? "The task asks for this.\n<verdict>PASS</verdict>"
+          : "The test now expects the wrong price.\n<verdict>FAIL</verdict>",
+        9000,
+      ),
+    ];
+  if (text.includes("Tidy the docs"))
+    return request.run === 1
+      ? [write("README.md", "# Shop\n"), says("Gave the README a title.")]
+      : [bash("cat README.md"), says(`The docs are tidy.\n${CLAIM}`, 20_000)];
+  if (text.includes("Fix the failing tests"))
+    return text.includes("A reviewer refused")
+      ? [writeAll(SHOP), says("The discount was the amount off, not the price.")]
+      : [write("test/price.test.js", priceTest(12.35 * 0.1)), says("Updated the expected price.")];
+  switch (/T\d/.exec(taskOf(request))?.[0]) {
+    case "T1":
+      return [adds("orders"), says(`Orders are listed, newest first.\n${CLAIM}`)];
+    case "T2":
+      return [
+        writeAll({ "src/price.js": price(`Math.ceil(${RIGHT} * 100) / 100`), "test/price.test.js": priceTest(11.12) }),
+        says(`Prices are rounded up to whole cents.\n${CLAIM}`, 55_000),
+      ];
+    case "T3":
+      return [
+        adds("csv"),
+        says(`Added the export.\n<concern>Dates before 1970 are not handled.</concern>\n${CLAIM}`, 70_000),
+      ];
+    case "T4":
+      return text.includes("Answer: ")
+        ? [adds("mail"), says(`Receipts are sent.\n${CLAIM}`)]
+        : [says("Which address should receipts come from?\n<promise>BLOCKED</promise>", 15_000)];
+    default:
+      return [adds("search"), says(`Added the search.\n${CLAIM}`, 45_000)];
+  }
+}
+
+export const shopScript = (request: Request) => stepsFor(request)[request.results] ?? "Done.";
+
+export const SHOP_PLAN = `- [ ] T1 List orders
+- [ ] T2 Round prices
+- [ ] T3 Export to CSV
+- [ ] T4 Email receipts
+- [ ] T5 Add a search box
+`;
