@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
-import { clip, oneLine } from "../core/text/text.ts";
+import { clip, oneLine, wholeCommand } from "../core/text/text.ts";
 import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../system/process.ts";
 import { OutputDigest } from "./output-digest.ts";
 
@@ -81,3 +81,6 @@ function causeOf(ending: CheckResult["ending"], run: ProcessResult, timeoutMs: n
       return run.exitCode === 137 ? "Killed by SIGKILL (exit code 137), perhaps for lack of memory" : undefined;
   }
 }
+
+export const failureLine = ({ command, headline, log }: CheckResult) =>
+  `${oneLine(wholeCommand(command), 200)} fails: ${headline} (all of it is in ${log})`;

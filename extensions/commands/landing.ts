@@ -1,4 +1,5 @@
 // What becomes of the work in a worktree: merge, pr and discard.
+import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
 import { cap } from "../core/rules/decide.ts";
@@ -82,7 +83,7 @@ const merge: Subcommand = {
       throw new Refusal(
         `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
       );
-    const [{ mergeLoop }, { commandsToPass, failureLine }] = await Promise.all([
+    const [{ mergeLoop }, { commandsToPass }] = await Promise.all([
       import("../worktree/merge.ts"),
       import("../worktree/commands.ts"),
     ]);

@@ -4,6 +4,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { listLabel } from "../core/journal/job.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
+import { workersAtWork } from "../core/journal/workers.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
@@ -97,6 +98,7 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
     ...(knowsCost(record) ? [formatCost(loop.costUsd)] : []),
   ];
   const wait = record.provider.waiting;
+  const cutOff = workersAtWork(record).length;
   // Another agent program may report many calls as one.
   const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
   return [
@@ -108,6 +110,9 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
       ),
     ),
     ...(running ? workerLines(record, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
+    ...(!running && cutOff > 0
+      ? [`${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`]
+      : []),
     ...(running && wait
       ? [oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300)]
       : []),
@@ -178,7 +183,8 @@ export const status: Subcommand = {
       const lead = record
         ? loopLines(record, running)
         : [`No loop has run in this ${loops.length > 0 ? "folder" : "project"} yet.`];
-      host.print([...lead, ...lines.filter(Boolean)].join("\n"));
+      const isNews = (line?: string | false | null) => line && line !== record?.ending?.reason;
+      host.print([...lead, ...lines.filter(isNews)].join("\n"));
     }
     if (fault) host.warn(fault.message);
     return fault ? EXIT_REFUSED : 0;

@@ -1,5 +1,6 @@
 // Starts and resumes a loop in a worktree of its own.
 import { isAbsolute, join, parse } from "node:path";
+import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, type LoopRequest, type Prompt, commandsOf, projectCommandsOf } from "../core/journal/job.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
@@ -13,7 +14,7 @@ import { findWorkTree } from "../system/work-tree.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
 import { environmentIn } from "../tree/copy/files.ts";
-import { failureLine, runIn } from "../worktree/commands.ts";
+import { runIn } from "../worktree/commands.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
 import { finishRemoving, journalOf } from "../worktree/remove.ts";

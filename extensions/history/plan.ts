@@ -10,6 +10,7 @@ export interface Planned {
   /** The one that is being restored. */
   save?: Save;
   /** The targets already hold the user's later edits. */
+  remark?: string | false;
   keepsEdits?: boolean;
 }
 

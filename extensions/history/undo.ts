@@ -1,7 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { count } from "../core/text/text.ts";
+import { count, someOf } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
@@ -76,7 +76,7 @@ const iterationPlan =
 
 const savePlan =
   (which?: string): Plan =>
-  ({ moves }, { saves }) => {
+  async ({ moves }, { saves, mode }, tree) => {
     const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
     if (!save) {
       throw new Refusal(
@@ -87,7 +87,20 @@ const savePlan =
     }
     // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
     const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
-    return { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
+    const plan = { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
+    if (save.byHand || !save.after || mode !== "tasks") return plan;
+    // Later tasks may have changed the same files.
+    const { merged, conflicts } = await tree.repository!.merge(
+      save.after,
+      (await tree.workspace.capture()).id,
+      save.snapshot,
+    );
+    const mergeable = conflicts.every((path) => paths.includes(path))
+      ? paths.filter((path) => !conflicts.includes(path))
+      : [];
+    const remark =
+      conflicts.length > 0 && `That replaces later changes to ${someOf(conflicts)}. No task is reopened for it.`;
+    return { ...plan, targets: new Map([...plan.targets, ...allFrom(merged, mergeable)]), remark };
   };
 
 interface Moved extends Rewound {
@@ -114,7 +127,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     journal = new LiveJournal(project, record);
     const tree = new Tree(project, workspace, journal);
     const timeline = await timelineOf(project, workspace, record);
-    const { targets, why, save, keepsEdits } = await plan(timeline, record, tree);
+    const { targets, why, save, keepsEdits, remark } = await plan(timeline, record, tree);
     // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
     const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
     const rewound = await rewind(tree, { targets, why, positions, byHand: true });
@@ -131,7 +144,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
       ...rewound,
       why,
       recovered,
-      remarks,
+      remarks: [...remarks, ...(remark ? [remark] : [])],
       edited: keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound),
     };
   } finally {

@@ -35,6 +35,10 @@ export const reviewersRefusal = (reason: string) => `A reviewer refused the work
 export const mendOrExplain = (disputes: readonly Dispute[]) =>
   `${oneLine(disputes.map(({ text }) => text).join(" "), 1200)} Mend the product so that this is not needed, or say why the job needs it. Then claim it again.`;
 
+export const TASK_WITHDRAWN = "the user has skipped, removed or reworded it meanwhile.";
+export const NOTE_UNHEARD = "the user has added a note on it meanwhile. Take that in, and claim it again.";
+export const PATCH_UNUSED = "none of its earlier changes is in place, and nothing has been redone.";
+
 export const conflictsWith = (paths: readonly string[]) =>
   `it conflicts with what has changed meanwhile in ${oneLine(someOf(paths), 300)}.`;
 

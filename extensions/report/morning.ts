@@ -105,7 +105,7 @@ function doubtOn(accepted: Iteration): string[] {
   const cause = accepted.disputes
     ? "its checks are disputed"
     : isRed
-      ? "a check still fails"
+      ? "a check was still failing"
       : "no command confirmed it";
   return [
     `${kind === "reviewed" ? REVIEWED : UNVERIFIED}: ${paths.length > 0 ? `${someOf(paths, 3)} changed` : cause}`,

@@ -34,7 +34,7 @@ export function savesInSummary({ saves, canUndo, iterations, winner = 0, talk }:
   // Agents commit all the time. Anything more is likelier to be the user's.
   const weight = ({ taken = [] }: Save) => taken.filter((part) => !/^1 commit /.test(part)).length;
   const ownLine = all
-    .filter(({ taken }) => taken?.length)
+    .filter(({ taken, task }) => taken?.length || task !== undefined)
     .sort((a, b) => weight(b) - weight(a))
     .slice(0, SAVES_SHOWN);
   const rest = all.filter((save) => !ownLine.includes(save));

@@ -109,7 +109,7 @@ export function nextSteps(record: LoopRecord, prefix: string, given?: string): s
   if (success && job.plan) return `${prefix} loop --tasks`;
   const changed =
     record.canUndo &&
-    (record.iterations.some(({ changes }) => changes.length > 0) ||
+    (record.iterations.some(({ changes, task, discarded }) => changes.length > 0 && !(task && discarded)) ||
       record.saves.some(({ kind }) => kind === "cut-off"));
   const doubted = morningGroups(record).find(({ label }) => label === "Look at" && record.mode === "tasks")?.rows[0]
     ?.about;

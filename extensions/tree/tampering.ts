@@ -11,9 +11,10 @@ export async function putBackTampering(
 ): Promise<Inspection & { after: string; restored: string[] }> {
   const found = await inspectIteration(tree.workspace, tree.rules, tree.originals, step);
   if (found.putBack.length === 0) return { ...found, after: step.after, restored: [] };
+  const { worker } = tree.journal.record;
   const targets = new Map(found.putBack.map(({ path, content }) => [path, content ?? step.before]));
   const { snapshot, result } = await tree.own(() =>
-    rewind(tree, { targets, why: `protection in iteration ${step.number}` }),
+    rewind(tree, { targets, why: `protection ${worker ? `for worker ${worker}` : `in iteration ${step.number}`}` }),
   );
   return { ...found, after: snapshot, restored: result.restored };
 }

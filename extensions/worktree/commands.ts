@@ -58,6 +58,3 @@ export async function runChecks(worktree: Worktree, record: LoopRecord, caller: 
   }
   return failures;
 }
-
-export const failureLine = ({ command, headline, log }: CheckResult) =>
-  `${oneLine(wholeCommand(command), 200)} fails: ${headline} (all of it is in ${log})`;

@@ -1,4 +1,5 @@
 // Pushes a loop's commits, without the user's uncommitted files, and opens a draft through gh.
+import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { clip, count, oneLine, someOf } from "../core/text/text.ts";
 import { hasConflictMarkers, pathsThatDiffer, replay, treeWith } from "../git/history.ts";
@@ -8,7 +9,7 @@ import { markdownReport } from "../report/markdown.ts";
 import { saveWorktree } from "../state/worktrees.ts";
 import { runWatched } from "../system/process.ts";
 import { findProgram } from "../system/programs.ts";
-import { type Caller, failureLine, runChecks } from "./commands.ts";
+import { type Caller, runChecks } from "./commands.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
 
 const NETWORK_MS = 600_000;

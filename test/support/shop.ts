@@ -64,7 +64,7 @@ function stepsFor(request: Request): Reply[] {
   }
 }
 
-export const shopScript = (request: Request) => stepsFor(request)[request.results] ?? "Done.";
+export const shopScript = (request: Request) => stepsFor(request).at(request.results === 0 ? 0 : -1)!;
 
 export const SHOP_PLAN = `- [ ] T1 List orders
 - [ ] T2 Round prices

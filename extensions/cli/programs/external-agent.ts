@@ -88,7 +88,7 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
     return { kind: "outage", detail: cause, text };
   const exit = exitCode === null ? `ended with ${detail}` : `exited with ${exitCode}`;
   const why = oneLine(cause || lastLines(text), 300);
-  const how = `${exitCode === 0 ? "reported a failure" : exit}${why ? `: ${why}` : "."}`;
+  const how = `${exitCode === 0 ? "reported a failure" : exit}${why && `: ${why}`}${/[.!?…]$/.test(why) ? "" : "."}`;
   const crashed = exitCode !== 126 && exitCode !== 127 && kindOfError(cause) !== "refusal";
   return { kind: "failed", detail: `The agent ${how} Its output is in ${log}.`, text, crashed };
 }

@@ -64,7 +64,7 @@ export function callsOn(iteration: IterationResult): string[] {
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
     discarded && (task ? "not landed" : iteration.halt ? "not wholly set aside" : "set aside"),
-    iteration.cutShort === "crashed" && task && CUT_SHORT.crashed,
+    iteration.cutShort === "crashed" && task && !strike && CUT_SHORT.crashed,
     iteration.checks.some((check) => check.flaky) && "flaky",
     commit && `commit ${commit.slice(0, 7)}`,
   ];

@@ -12,8 +12,8 @@ import type { Loop } from "../loop.ts";
 import { chooseMode } from "../modes/choose.ts";
 import type { Mode } from "../modes/mode.ts";
 import { nameOf } from "../modes/tasks/list.ts";
-import { takeBaseline } from "../steps/baseline.ts";
 import { finish } from "./finish.ts";
+import { takeInUsersEdits } from "./users-edits.ts";
 import { type Result, Worker } from "./worker.ts";
 
 /** After these, a free worker may have something to do. */
@@ -69,8 +69,12 @@ export class Crew {
     const underWay = [...this.busy.values()].flatMap(({ task }) => task ?? []);
     for (const { worker, task } of schedule(this.slots(), limits, await mode.startable?.(underWay)))
       await this.start(this.workers[worker - 1]!, task);
-    // With every task done, what is left is to turn the checks green in the loop's own files.
-    return this.isBusy ? void (await this.finishNext()) : iterate(loop, mode);
+    if (this.isBusy) return void (await this.finishNext());
+    if (!loop.job.worktree)
+      loop.journal.warn(
+        "No task is left for a worker, so the agent mends what still fails in your checkout itself. Pause the loop before you edit.",
+      );
+    return iterate(loop, mode);
   }
 
   /** Waits for a worker, and takes its result. It also returns when the user has sent something. */
@@ -80,10 +84,7 @@ export class Crew {
     const since = await tree.look();
     loop.enter({ kind: "working" });
     if (this.ended.length === 0) await once(this.news, "news");
-    const { snapshot } = await tree.capture();
-    // No agent works here, so any change is the user's.
-    if (snapshot !== since.snapshot && !loop.record.onOtherBranch && !control.interruption)
-      await takeBaseline(loop, mode, since);
+    await takeInUsersEdits(loop, mode, since);
     const next = this.ended.shift();
     if (!next) return;
     loop.enter({ kind: "working" });

@@ -1,13 +1,16 @@
 // One worker: a loop of its own as far as the steps and gates can tell, whose tree is a worktree.
 import { join } from "node:path";
+import { failureLine } from "../../checks/run-check.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
-import { oneLine, wholeCommand } from "../../core/text/text.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import type { Note } from "../../core/journal/talk.ts";
 import type { Strikes } from "../../state/strikes.ts";
 import { WorkerJournal } from "../../state/worker-journal.ts";
 import { writeWhole } from "../../system/files.ts";
 import { freePort } from "../../system/ports.ts";
 import { environmentIn } from "../../tree/copy/files.ts";
+import { copyInstalled } from "../../tree/copy/installed.ts";
 import { isManifest } from "../../tree/copy/kinds.ts";
 import { furnish } from "../../tree/copy/place.ts";
 import type { Tree } from "../../tree/tree.ts";
@@ -41,6 +44,8 @@ export interface Result extends Order {
   loop: Loop;
   assignment: Assignment;
   startedAt: number;
+  /** Those that there were when it began. */
+  notes: Note[];
   candidate: Finished;
   /** Unset for a claim on a task, which is judged on the merged files. */
   judgement?: Judgement;
@@ -76,7 +81,7 @@ export class Worker {
     // The user has changed the list in this very moment.
     if (order.task !== undefined && !assignment.task) return {};
     const startedAt = performance.now();
-    const begun = { ...order, worker: this, loop, assignment, startedAt };
+    const begun = { ...order, worker: this, loop, assignment, startedAt, notes: [...loop.record.talk.notes] };
     const isDestroyed = () => !isWhole(this.root);
     const worked = await work(loop, assignment, order.strikes).catch((error) => {
       if (!isDestroyed()) throw error;
@@ -92,18 +97,19 @@ export class Worker {
     return { result: { ...begun, candidate, judgement }, ending };
   }
 
-  /** Brings other files of the loop's into the worktree, with the dependencies that they need. */
-  async show(loop: Loop, snapshot: string, isNew = false): Promise<void> {
-    const changed = await showFiles(loop.tree, this.source, snapshot);
+  /** Brings other files of the loop's into the worktree, with the packages that they need. */
+  async show(snapshot: SnapshotId, isNew = false): Promise<void> {
+    const changed = await showFiles(this.tree!, this.source, snapshot);
+    if (isNew || changed.some(isManifest)) await copyInstalled(this.coordinator.tree.workspace.place.root, this.root);
+  }
+
+  private async setUp(loop: Loop): Promise<void> {
     const { setup } = loop.settings;
-    if (!setup || !(isNew || changed.some(isManifest))) return;
-    const { exitCode, headline, log } = await loop.command(setup, "setup");
-    const failure = `The setup command ${oneLine(wholeCommand(setup), 200)} fails for worker ${this.number}: ${headline} (all of it is in ${log})`;
-    if (exitCode !== 0 && !loop.control.interruption) {
-      if (isNew) throw new Error(failure);
-      loop.journal.warn(failure);
-    }
-    await loop.tree.capture();
+    const result = setup && (await loop.command(setup, "setup"));
+    if (result && result.exitCode !== 0 && !loop.control.interruption)
+      throw new Error(`For worker ${this.number}, the setup command ${failureLine(result)}`);
+    if (result) await loop.tree.capture();
+    writeWhole(readyNote(this.root), "");
   }
 
   private async moveTo({ snapshot }: Look): Promise<Loop> {
@@ -133,8 +139,8 @@ export class Worker {
     const own = { ...frontend, project: this.project, agent: agentIn(frontend.agent, this.project) };
     const loop = new Loop(own, this.journal, this.tree!, processes, { for: coordinator, env });
     loop.enter({ kind: "starting" });
-    await this.show(loop, snapshot, isNew);
-    if (isNew) writeWhole(readyNote(root), "");
+    await this.show(snapshot, isNew);
+    if (isNew) await this.setUp(loop);
     loop.tree.originals = home.originals;
     return loop;
   }

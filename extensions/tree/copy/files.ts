@@ -2,6 +2,7 @@
 import { constants, mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { copyFile, readFile, writeFile } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { lstatIfThere } from "../../git/paths.ts";
 import { errorCode } from "../../system/errors.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
 import type { Copied } from "./survey.ts";
@@ -37,11 +38,10 @@ export async function copyInto(from: string, to: string, copies: readonly Copied
 
 async function copyOne(from: string, to: string, { path, stats }: Copied): Promise<void> {
   const [source, copy] = [join(from, path), join(to, path)];
-  if (stats.isSymbolicLink()) {
-    rmSync(copy, { force: true });
-    return symlinkSync(linkInCopy(from, to, path, readlinkSync(source)), copy);
-  }
-  if (!stats.isFile()) return;
+  if (!stats.isFile() && !stats.isSymbolicLink()) return;
+  // What is there may be a link, as pnpm makes them, and a write would go through it.
+  if (lstatIfThere(copy)) rmSync(copy);
+  if (stats.isSymbolicLink()) return symlinkSync(linkInCopy(from, to, path, readlinkSync(source)), copy);
   await copyFile(source, copy, constants.COPYFILE_FICLONE);
   const bytes = NAMES_ITS_PLACE.test(path) && stats.size < MAX_SCRIPT_BYTES ? await readFile(copy) : undefined;
   if (bytes?.includes(from) && !bytes.includes(0)) {

@@ -104,7 +104,7 @@ export async function survey(
 }
 
 /** It gives up once past `maxBytes`. A `top` that is a link out of the checkout stands for what it leads to. */
-function walk(root: string, top: string, fits: (path: string) => boolean, maxBytes: number) {
+export function walk(root: string, top: string, fits: (path: string) => boolean, maxBytes: number) {
   const found: Copied[] = [];
   let bytes = 0;
   const leadsOut = !isWithin(root, fileBehind(root, `./${top}`));

@@ -2,8 +2,8 @@ import { describe, expect, it } from "vitest";
 import { freePort } from "../../../extensions/system/ports.ts";
 import { CLAIM, HANG, bash, gate, inProcess, write } from "../../support/in-process.ts";
 import { status } from "../../support/loops.ts";
-import { journal } from "../../support/records.ts";
-import { good, perTask, states } from "../../support/task-loops.ts";
+import { eventually, journal, journalLine } from "../../support/records.ts";
+import { good, json, makes, perTask, states } from "../../support/task-loops.ts";
 import { FILES, FLAGS, killAndResume, killMoments } from "../../support/worker-kills.ts";
 import { doesItsTask, leftOver, meeting, planOf } from "../../support/worktrees.ts";
 
@@ -34,6 +34,7 @@ describe("a list on workers", () => {
     await user.model.request(4);
     expect((await user.ralph("status")).stdout).toMatch(/worker 1 · T1 Make T1.txt\n.*worker 2 · T2/);
     await user.crash(loop);
+    expect((await user.ralph("status")).stdout).toContain("2 workers were cut off");
     expect([(await user.ralph("resume")).code, user.sh("cat T*.txt"), leftOver(user)]).toEqual([0, "goodgood", ""]);
   });
 
@@ -98,7 +99,9 @@ describe("steering reaches every worker", () => {
     const { user, loop, done } = await twoAtWork();
     const { code, stderr } = await loop.stop();
     expect([code, done(), user.sh("git status -s"), leftOver(user)]).toEqual([130, 0, "", ""]);
-    expect(stderr).toMatch(/Set aside in 2 saved states: T\d.txt, T\d.txt/);
+    expect(stderr).toMatch(
+      /(Saved before the task "Make T\d.txt" could land: T\d.txt. To get it back: ralph restore s\d\s+){2}/,
+    );
   });
 
   it("more workers can be had while it runs", async () => {
@@ -230,4 +233,115 @@ describe("checks among workers", () => {
     await loop.finished();
     expect(states(user.read("prd.json"))).toEqual(["done", "pending"]);
   });
+});
+
+describe("the user, while workers run,", () => {
+  const LINES = "a\nb\nc\nd\ne\n";
+  async function oneAtWork(flags, files, ...tries) {
+    const held = gate();
+    const user = inProcess({
+      files: { "prd.json": planOf(1), ...files },
+      script: perTask({ T1: [[bash(tries[0]), held], ...tries.slice(1)] }),
+    });
+    const loop = user.start("loop", `--tasks --parallel 2 ${flags}`);
+    await user.model.request(2);
+    return { user, loop, claim: () => (held.open(CLAIM), loop.finished()) };
+  }
+
+  it("may edit during a check: the claim is judged again, and the edit is not committed", async () => {
+    const check = "test -z $RALPH_WORKER || ! mkdir ~/checking || until test -e ~/go; do sleep 0.05; done";
+    const { user, claim } = await oneAtWork(
+      `--commit --check '${check}'`,
+      { doc: LINES },
+      "echo good > T1.txt; sed -i s/a/A/ doc",
+    );
+    const ended = claim();
+    await eventually(() => user.home.exists("checking"));
+    user.sh("sed -i s/e/E/ doc; touch ~/go");
+    expect([(await ended).code, iterations(user).length, user.read("doc"), user.sh("git show HEAD:doc")]).toEqual([
+      0,
+      1,
+      "A\nb\nc\nd\nE\n",
+      LINES,
+    ]);
+  });
+
+  it("does not switch a check off by breaking it", async () => {
+    const { user, claim } = await oneAtWork(
+      "--max 1 --check 'test -e mine -a -e core'",
+      { mine: "", core: "" },
+      "echo good > T1.txt; rm core",
+    );
+    user.sh("rm mine");
+    expect([(await claim()).stderr.includes("fails since your edit"), user.exists("core")]).toEqual([true, true]);
+  });
+
+  it.each([
+    ["skips", (user) => user.ralph("skip", "T1")],
+    ["removes", (user) => user.write("prd.json", json([makes("T9", "x", { status: "done" })]))],
+  ])("keeps a task from landing that it %s", async (_how, withdraw) => {
+    const { user, claim } = await oneAtWork("", {}, "echo good > T1.txt");
+    await withdraw(user);
+    expect([(await claim()).stderr.includes("To get it back: ralph restore s1"), user.exists("T1.txt")]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  it("is heard on a task before that lands", async () => {
+    const { user, claim } = await oneAtWork("", {}, "echo good > T1.txt", [CLAIM]);
+    await user.ralph("note", "--task", "T1", "Use tabs");
+    expect([(await claim()).code, user.model.requests.at(-1).text.includes("Use tabs")]).toEqual([0, true]);
+  });
+
+  it("keeps an ignored file that a worker has brought into view and rewritten", async () => {
+    const { user, claim } = await oneAtWork(
+      "--max 1",
+      { ".gitignore": "T1.txt\n", "T1.txt": "mine" },
+      ": > .gitignore; echo good > T1.txt",
+    );
+    expect([
+      (await claim()).stderr.includes("it conflicts with what has changed meanwhile in T1.txt"),
+      user.read("T1.txt"),
+    ]).toEqual([true, "mine"]);
+  });
+
+  it("restores work that did not land without losing any that did", async () => {
+    const user = inProcess({
+      files: { "prd.json": planOf(2), doc: LINES },
+      script: perTask({
+        T1: [[bash("echo good > T1.txt; sed -i s/a/A/ doc"), CLAIM]],
+        T2: [[bash("sed -i s/e/E/ doc"), "Half."]],
+      }),
+    });
+    await user.loop("--tasks --parallel 2 --max 2");
+    await user.ralph("restore", "s1");
+    expect(user.read("doc")).toBe("A\nb\nc\nd\nE\n");
+  });
+});
+
+it("packages that one worker installs reach the others and the checkout", async () => {
+  const user = inProcess({
+    files: {
+      "prd.json": planOf(2),
+      ".gitignore": "node_modules\n",
+      "package.json": "{}",
+      "node_modules/old/index.js": "",
+    },
+    script: perTask({
+      T1: [
+        [
+          bash(
+            `echo good > T1.txt; echo '{ "dependencies": {} }' > package.json; mkdir node_modules/new; touch node_modules/new/index.js`,
+          ),
+          CLAIM,
+        ],
+      ],
+      T2: [[write("T2.txt", "good"), async () => (await journalLine(user.dir, "iteration"), CLAIM)]],
+    }),
+  });
+  const { code } = await user.loop(
+    "--tasks --parallel 2 --check 'test ! -e T1.txt || test -e node_modules/new/index.js'",
+  );
+  expect([code, iterations(user).length, user.sh("ls node_modules")]).toEqual([0, 2, "new\nold\n"]);
 });

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/record.ts";
@@ -79,11 +78,17 @@ export function tasksMode(loop: Loop): Mode {
 const redInPlace = ({ coordinator }: Loop) =>
   coordinator.record.standing.checks.flatMap(({ command, passed }) => (passed ? [] : [command]));
 
-/** A worker's task is never in place before it is done, so whatever is red there is none of its doing. */
+/** A check that another worker has turned green gates this one's task too. */
+function excusedChecks(loop: Loop): string[] {
+  const red = loop.record.task?.redChecks ?? [];
+  return loop.worker ? red.filter((command) => redInPlace(loop).includes(command)) : red;
+}
+
 function beginTask(loop: Loop, task: Task): void {
-  const [inHand, redChecks] = [loop.record.task, redInPlace(loop)];
+  const inHand = loop.record.task;
   const was = task.key === inHand?.key ? task.key : undefined;
-  if (was === undefined || (loop.worker && !isDeepStrictEqual(redChecks, inHand?.redChecks)))
+  const redChecks = was === undefined ? redInPlace(loop) : excusedChecks(loop);
+  if (was === undefined || redChecks.length < inHand!.redChecks.length)
     loop.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks });
 }
 
@@ -98,7 +103,7 @@ function taskGates(loop: Loop, task: Task): Gate[] {
   });
   return [
     // A check that was red when the task began gates only the loop's completion.
-    checksGate(loop, () => (loop.worker ? redInPlace(loop) : (loop.record.task?.redChecks ?? []))),
+    checksGate(loop, () => excusedChecks(loop)),
     skipsGate(loop),
     mergeGate(loop),
     verificationGate(loop, task),

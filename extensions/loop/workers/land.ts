@@ -1,0 +1,164 @@
+// A worker's claim on a task. Its gates run in the worktree, so the loop's own files never hold work that fails them.
+import { join, posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Work } from "../../core/journal/events.ts";
+import { branchName, operationAt } from "../../core/journal/position.ts";
+import type { Look } from "../../core/journal/record.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { heldTasks } from "../../core/journal/talk.ts";
+import { someOf } from "../../core/text/text.ts";
+import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
+import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
+import { attempt } from "../../system/errors.ts";
+import { readBytes } from "../../system/files.ts";
+import { copyInstalled } from "../../tree/copy/installed.ts";
+import { isManifest } from "../../tree/copy/kinds.ts";
+import { allFrom } from "../../tree/rewind.ts";
+import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
+import type { Loop } from "../loop.ts";
+import type { Finished, Mode } from "../modes/mode.ts";
+import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
+import { readSteering } from "../steps/steering.ts";
+import { carryBookkeeping } from "./bookkeeping.ts";
+import { takeInUsersEdits } from "./users-edits.ts";
+import type { Result } from "./worker.ts";
+
+/** Someone who never stops typing must not hold a task up for ever. */
+const TIMES_JUDGED = 3;
+
+/** `isInPlace`: its files are in the loop's own tree. */
+export type Judged = { candidate: Finished; judgement: Judgement; isInPlace?: boolean };
+
+export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
+  ...candidate,
+  work: { ...candidate.work, ...change },
+});
+
+/** Nothing lands on another branch than it was begun for, or in the middle of the user's merge. */
+export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished): Promise<Judged | undefined> {
+  const now = await tree.position();
+  const operation = operationAt(now);
+  if (!operation && now?.home === start.position?.home) return undefined;
+  const halt = operation
+    ? `A ${operation} is under way, so no worker's result can land. Finish or abort it, and resume.`
+    : `The checkout went to the branch ${branchName(now?.branch ?? "")} while workers ran, so their results are set aside. Go to the branch that they should land on, and resume.`;
+  return { candidate: withWork(candidate, { halt }), judgement: unjudged({ interrupted: true }) };
+}
+
+export async function judgeAndLand(result: Result, claim: Finished, mode: Mode): Promise<Judged> {
+  const { loop, assignment, start } = result;
+  const { coordinator } = loop;
+  const refusal = await reasonToHold(result, claim.work);
+  if (refusal) return { candidate: claim, judgement: unjudged({ refusal }) };
+  for (let times = 1; ; times++) {
+    const present = await coordinator.tree.look();
+    const candidate = await mergeWith(result, claim, present);
+    if (typeof candidate === "string") return { candidate: claim, judgement: unjudged({ refusal: candidate }) };
+    const judgement = await passGates(loop, assignment.gates, candidate);
+
+    const halted = await haltedAt(coordinator, start, candidate);
+    if (halted) return halted;
+    const isOutdated = await takeInUsersEdits(coordinator, mode, present);
+    if (isOutdated && times < TIMES_JUDGED && !judgement.refusal) continue;
+    // QA leaves its report among the state files.
+    if (judgement.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.capture()).snapshot);
+    if (judgement.refusal || judgement.interrupted) return { candidate, judgement };
+    const landed = (await reasonToHold(result, claim.work)) ?? (await land(loop, candidate, present));
+    return typeof landed === "string"
+      ? { candidate, judgement: { ...judgement, refusal: landed } }
+      : { candidate: landed, judgement, isInPlace: true };
+  }
+}
+
+/** What no gate can see. */
+async function reasonToHold(
+  { loop, assignment, notes }: Result,
+  { changes, nested }: Work,
+): Promise<string | undefined> {
+  readSteering(loop.coordinator);
+  const { talk } = loop.record;
+  const task = assignment.task!;
+  const isListed = (await readTasks(loop)).tasks.some(({ key }) => key === task.key);
+  if (!isListed || heldTasks(talk).has(task.key)) return TASK_WITHDRAWN;
+  if (talk.notes.some((note) => note.task?.key === task.key && !notes.includes(note))) return NOTE_UNHEARD;
+  if (changes.length === 0 && savedWork(loop.record, task) && !task.verification.command) return PATCH_UNUSED;
+  return nested && cannotLand(nested);
+}
+
+/** Puts the merged files into the worktree, or returns why not. */
+async function mergeWith({ loop, worker, start }: Result, claim: Finished, present: Look): Promise<Finished | string> {
+  const { tree, coordinator } = loop;
+  const { workspace } = tree;
+  const { before, after } = claim.work;
+  const changedSince = pathsOf(await tree.changes(start.snapshot, present.snapshot));
+  const base = await workspace.compose(before, allFrom(present.snapshot, changedSince));
+  const { merged, conflicts } = await tree.repository!.merge(before, base, after);
+  if (conflicts.length > 0) return conflictsWith(conflicts);
+  noteUnsaved(workspace.place, base, [...unsavedIn(workspace.place, before)]);
+  await worker.show(merged);
+
+  // Only the origins of its own files are the worker's to change.
+  const { origins, ...rest } = coordinator.tree.originals;
+  const paths = new Set(pathsOf(claim.work.changes));
+  const moved = Object.entries(claim.originals.origins).filter(([path]) => paths.has(path));
+  const originals = { ...rest, origins: { ...origins, ...Object.fromEntries(moved) } };
+  const work = { ...claim.work, before: base, after: merged, changes: await tree.changes(base, merged) };
+  return { snapshot: merged, originals, work };
+}
+
+/**
+ * Puts the judged files in place, as a run in the loop's own tree, so that a crash here is like any other. It does all or
+ * nothing, and then returns why not.
+ */
+async function land(loop: Loop, candidate: Finished, judged: Look): Promise<Finished | string> {
+  const { tree, journal } = loop.coordinator;
+  const { number, after, changes } = candidate.work;
+  const paths = pathsOf(changes);
+  const { snapshot: before, position } = await tree.capture();
+  const usersEdits = tree.workIn(await tree.changes(judged.snapshot, before));
+  const overlap = [
+    ...paths.filter((path) => usersEdits.includes(path)),
+    ...(await revealedAndEdited(loop, candidate.work)),
+  ];
+  if (overlap.length > 0) return conflictsWith(overlap);
+  const usersPaths = [...usersEdits, ...(await uncommittedAmong(loop.coordinator, paths))];
+
+  await tree.keep("files", before);
+  journal.emit({ type: "task-start", task: nameOf(loop.record.task!), redChecks: [] });
+  journal.emit({ type: "iteration-start", number, before, position, landing: true });
+  const { result, ...end } = await tree.own(() => tree.workspace.putBack(after, paths, before));
+  if (result.leftAlone.length > 0) {
+    await tree.own(() => tree.workspace.putBack(before, result.restored, end.snapshot));
+    return cannotLand(result.leftAlone);
+  }
+  await tree.keep(`${number}-run`, end.snapshot);
+  journal.emit({ type: "run-end", ...end });
+  tree.originals = candidate.originals;
+  if (paths.some(isManifest)) {
+    const folders = await tree.outside(() => copyInstalled(loop.tree.workspace.place.root, tree.workspace.place.root));
+    if (folders.length > 0)
+      journal.warn(`The packages that a worker installed are copied to ${someOf(folders)}, which no undo takes back.`);
+  }
+  return withWork(candidate, {
+    ...{ before, after: end.snapshot, positions: { before: position, after: end.position } },
+    usersPaths: usersPaths.length > 0 ? usersPaths : undefined,
+  });
+}
+
+/** Each landing is committed at once, so whatever is uncommitted in its files is the user's, whenever they wrote it. */
+async function uncommittedAmong({ settings, job, record, tree }: Loop, paths: readonly string[]): Promise<string[]> {
+  if (!settings.commit || job.worktree || record.refusedCommit) return [];
+  const uncommitted = new Set(await tree.repository!.uncommittedPaths());
+  return paths.filter((path) => uncommitted.has(path) && !record.userPaths.includes(path));
+}
+
+/** A file that is no longer ignored is no change of the agent's, so its own version would stay behind. */
+async function revealedAndEdited({ tree, coordinator }: Loop, { before, after, changes }: Work): Promise<string[]> {
+  if (!changes.some(({ path }) => posix.basename(path) === ".gitignore")) return [];
+  const known = new Set([...(await tree.workspace.list(before)), ...pathsOf(changes)]);
+  const bytesIn = ({ workspace }: Loop["tree"], path: string) =>
+    attempt(() => readBytes(join(workspace.place.root, path)));
+  return (await tree.workspace.list(after)).filter(
+    (path) => !known.has(path) && !isDeepStrictEqual(bytesIn(tree, path), bytesIn(coordinator.tree, path)),
+  );
+}
