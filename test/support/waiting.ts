@@ -1,7 +1,7 @@
 /** Generous, because a wait only lasts this long when the test is about to fail. */
 export const WAIT_MS = 60_000;
 
-export type Truthy<T> = Exclude<T, false | 0 | "" | null | undefined>;
+type Truthy<T> = Exclude<T, false | 0 | "" | null | undefined>;
 
 export const matches = (text: string, pattern: string | RegExp) =>
   typeof pattern === "string" ? text.includes(pattern) : text.search(pattern) >= 0;
