@@ -17,6 +17,7 @@ import { scratch } from "./support/scratch.ts";
 
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync(join(PACKAGE_ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 

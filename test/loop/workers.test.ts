@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
 import { CLAIM, HANG, bash, gate, inProcess, write } from "../support/in-process.ts";
-import { status } from "../support/loops.ts";
 import { journal, journalLine } from "../support/records.ts";
 import { good, perTask, states } from "../support/task-loops.ts";
 import { checkoutOf, leftOver, meeting, planOf, taskIdOf } from "../support/worktrees.ts";

@@ -23,6 +23,12 @@ export const SHOP_PRICE = { input: 3, output: 15 };
 const says = (text: string, tokens = 40_000): Answer => ({ text, usage: { input: tokens, output: tokens / 20 } });
 const adds = (name: string) => write(`src/${name}.js`, `export const ${name} = () => [];\n`);
 
+const SHORTER = [
+  ["export const discounted = (p, r) => p * (1 - r);\n", "Shortened the names."],
+  ["export const discounted = (p) => p;\n", "Dropped the rate."],
+  ["export const discounted=(p,r)=>p*(1-r)\n", "Took out the spaces."],
+] as const;
+
 function stepsFor(request: Request): Reply[] {
   const { text } = request;
   if (text.includes("<verdict>"))
@@ -42,6 +48,11 @@ function stepsFor(request: Request): Reply[] {
     return text.includes("A reviewer refused")
       ? [writeAll(SHOP), says("The discount was the amount off, not the price.")]
       : [write("test/price.test.js", priceTest(12.35 * 0.1)), says("Updated the expected price.")];
+  if (text.includes("Make the search fast")) return [says("I could not find what is slow.", 10_000)];
+  if (text.includes("Shorten src/price.js")) {
+    const [source, words] = SHORTER[(request.run - 1) % SHORTER.length]!;
+    return [write("src/price.js", source), says(words)];
+  }
   switch (/T\d/.exec(taskOf(request))?.[0]) {
     case "T1":
       return [adds("orders"), says(`Orders are listed, newest first.\n${CLAIM}`)];

@@ -1,9 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { freePort } from "../../../extensions/system/ports.ts";
 import { CLAIM, HANG, bash, gate, inProcess, write } from "../../support/in-process.ts";
-import { status } from "../../support/loops.ts";
 import { eventually, journal, journalLine } from "../../support/records.ts";
-import { good, json, makes, perTask, states } from "../../support/task-loops.ts";
+import { json, makes, perTask, states } from "../../support/task-loops.ts";
 import { FILES, FLAGS, killAndResume, killMoments } from "../../support/worker-kills.ts";
 import { doesItsTask, leftOver, meeting, planOf } from "../../support/worktrees.ts";
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { status } from "../../support/loops.ts";
-import { inProcess, write } from "../../support/in-process.ts";
-import { journal } from "../../support/records.ts";
+import { status } from "../support/loops.ts";
+import { journal } from "../support/records.ts";
+import { PI_LINES, stage, write } from "../support/stage.ts";
 
-const KILLS = Number(process.env.KILLS ?? 5);
+const KILLS = Number(process.env.KILLS ?? 4);
 const SEED = Number(process.env.KILL_SEED ?? 3);
 const REPLY_USD = 0.01;
 const usage = { input: 5000, output: 1000 };
@@ -13,11 +13,12 @@ const usage = { input: 5000, output: 1000 };
 /** A kill comes some time after the start notice, or after one of the first requests. */
 const moment = fc.noBias(fc.record({ requests: fc.nat(4), thenMs: fc.nat(150) }));
 
-it(
-  `after each of ${KILLS} kills at random moments, a resume has the right count and cost`,
-  async () => {
+it.each(PI_LINES)(
+  `after each of ${KILLS} kills at random moments, a resume on the %s Pi has the right count and cost`,
+  async (line) => {
     let finishing = false;
-    const { spawn, ralph, model, dir, sh, read, exists } = inProcess({
+    const { startHeadless, ralph, model, dir, sh, read, exists } = await stage({
+      line,
       files: { "work.txt": "start" },
       script: ({ run, step }) => ({
         ...(step === 0 ? write(finishing ? "done" : "work.txt", `run ${run}`) : { text: `run ${run}` }),
@@ -29,7 +30,7 @@ it(
 
     for (const [sitting, { requests, thenMs }] of fc.sample(moment, { seed: SEED, numRuns: KILLS }).entries()) {
       const earlier = model.requests.length;
-      const running = sitting === 0 ? spawn("loop", '--max 1000 --until "test -f done" go') : spawn("resume");
+      const running = startHeadless(sitting === 0 ? '/loop --max 1000 --until "test -f done" go' : "/loop resume");
       await running.printed(sitting === 0 ? "Loop started" : `Loop resumed after ${saved.length} iteration`);
       if (requests > 0) await model.request(earlier + requests);
       await sleep(thenMs);
@@ -70,7 +71,9 @@ it(
     await ralph("undo", "1");
     expect(sh("git status --porcelain")).toBe("");
     if (process.env.KILLS)
-      console.log(`${loop.iterations} iterations, ${model.requests.length} requests, ${loop.modelCalls} counted`);
+      console.log(
+        `${line}: ${loop.iterations} iterations, ${model.requests.length} requests, ${loop.modelCalls} counted`,
+      );
   },
   120_000 + KILLS * 30_000,
 );
