@@ -12,6 +12,10 @@ export async function editsTaken(tree: Tree, { moves, left }: Timeline, targets:
   const latestFirst: Move[] = [{ paths: [], gap: left ? [left, save.snapshot] : undefined }, ...moves.toReversed()];
   const edits = await tree.repository.pathsBetweenEach(latestFirst.flatMap(({ gap }) => (gap ? [gap] : [])));
   const [open, edited] = [new Set(restored), new Set<string>()];
+  // What workers write in the list and the state files comes home between iterations too.
+  const { workers, baselines } = tree.journal.record;
+  const known = new Set(baselines.flatMap((baseline) => baseline.edited));
+  const isWorkers = (path: string) => workers.size > 0 && tree.isBookkeeping(path) && !known.has(path);
   let returnedTo: Save | undefined;
   for (const [at, { paths, iteration, gap, save: putBack }] of latestFirst.entries()) {
     const gapsEdits = (gap && edits.shift()) ?? [];
@@ -23,7 +27,7 @@ export async function editsTaken(tree: Tree, { moves, left }: Timeline, targets:
     if (returnedTo) continue;
     for (const path of isCancelled ? [] : paths)
       if (!iteration || [iteration.before, iteration.after].some((id) => id === targets.get(path))) open.delete(path);
-    for (const path of gapsEdits) if (open.has(path)) edited.add(path);
+    for (const path of gapsEdits) if (open.has(path) && (at === 0 || !isWorkers(path))) edited.add(path);
   }
   return [...edited].sort();
 }

@@ -45,7 +45,7 @@ export function iterationLine(iteration: Iteration, record: LoopRecord): string 
 }
 
 /** The first of the iterations that have left failing a check which passed before them. */
-export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): number | undefined {
+export function brokeAt({ iterations, firstStanding, standing, baselines }: LoopRecord): number | undefined {
   const kept = iterations.filter((iteration) => !iteration.discarded && iteration.checks.length > 0);
   const breaks = standing.checks
     .filter((check) => !check.passed)
@@ -53,7 +53,11 @@ export function brokeAt({ iterations, firstStanding, standing }: LoopRecord): nu
       const passes = (checks: Iteration["checks"] = []) =>
         checks.some((check) => check.command === command && check.passed);
       const lastPass = kept.findLastIndex((iteration) => passes(iteration.checks));
-      return lastPass >= 0 || passes(firstStanding?.checks) ? (kept[lastPass + 1]?.number ?? []) : [];
+      const suspect = lastPass >= 0 || passes(firstStanding?.checks) ? kept[lastPass + 1]?.number : undefined;
+      if (!suspect) return [];
+      // An edit of the user's may have broken it first.
+      const between = baselines.findLast(({ after }) => after < suspect && after >= (kept[lastPass]?.number ?? 0));
+      return between?.failing.includes(command) ? [] : suspect;
     });
   return breaks.length > 0 ? Math.min(...breaks) : undefined;
 }
@@ -65,6 +69,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
     !iteration.worked &&
     !iteration.worker &&
     !iteration.cutShort &&
+    iteration.blocked === undefined &&
     iteration.task?.verdict !== "done" &&
     !iteration.disputes &&
     !iteration.review;

@@ -39,6 +39,17 @@ describe("tasks side by side", () => {
     expect(user.sh("git status -s")).toBe("?? mine\n?? prd.json\n");
   });
 
+  it("an undo does not take what they wrote in the state files for the user's", async () => {
+    const work = (id) => [[bash(`echo good > ${id}.txt; echo ${id} >> progress.txt`), CLAIM]];
+    const user = inProcess({
+      files: { "prd.json": planOf(2), "progress.txt": "", "confucius.md": "# State\n" },
+      script: perTask({ T1: work("T1"), T2: work("T2") }),
+    });
+    expect((await user.loop("--tasks --parallel 2")).code).toBe(0);
+    user.write("T1.txt", "mine");
+    expect((await user.ralph("undo", "1")).stdout).toContain("your own later edits to T1.txt.\n");
+  });
+
   it("start as soon as their own dependencies have landed, not in waves", async () => {
     const third = gate();
     const user = inProcess({

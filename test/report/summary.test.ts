@@ -40,6 +40,18 @@ it("marks where a check broke, joins idle iterations, and keeps the agent's word
   expect(lines.at(-6)).toContain("/ralph undo 2");
 });
 
+it("blames no iteration for a check that the user broke in a pause, and says which asked a question", () => {
+  const loop = loopOf("--check t job").baseline();
+  loop.play({ ...edit, green: true }).baseline();
+  const lines = summary(loop.play(edit, idle, { ...idle, blocked: "Which key?" }), { outcome: "blocked" });
+  expect(lines.slice(-3)).toEqual([
+    "  2  FAIL   1  +4 -1   $0.20  Edited.",
+    "  3  FAIL   no change  $0.10",
+    expect.stringMatching(/^ {2}4 .*\(asks you\)$/),
+  ]);
+  expect(lines.join("\n")).toContain("/ralph undo N");
+});
+
 it("stays on one screen after a thousand iterations", () => {
   const lines = summary(loopOf("--max 1000 job").play(...Array(1000).fill(edit)), { outcome: "finished" });
   expect(lines.length).toBeLessThan(24);

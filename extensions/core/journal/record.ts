@@ -66,6 +66,8 @@ export interface LoopRecord extends Usage {
   /** Unless a later commit went through. */
   refusedCommit?: { reason: string; log?: string };
   firstStanding?: Standing;
+  /** What the baselines found, each with the number of iterations before it. */
+  baselines: { after: number; failing: string[]; edited: string[] }[];
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
   originals?: Originals;
@@ -153,6 +155,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     iterations: [],
     judging: startJudging(),
     provider: startProvider(),
+    baselines: [],
     committed: [],
     userPaths: [],
     everUserPaths: new Set(),

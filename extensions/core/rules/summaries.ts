@@ -58,6 +58,7 @@ export function callsOn(iteration: IterationResult): string[] {
     task?.verdict === "done" && (task.verified ? "task done" : `task done, ${taskKind(iteration)}`),
     task?.verdict === "repeat" && "claim to be repeated",
     refused && "claim refused",
+    iteration.blocked !== undefined && "asks you",
     disputes && "disputed",
     review && `review ${review.verdict}`,
     paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
