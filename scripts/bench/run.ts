@@ -58,16 +58,17 @@ async function sideBySide(line: PiLine) {
     gaps.push(median(all));
     row(contender.name, ms(median(all)), `${bytes[0]} to ${bytes[9]}`, String(unused - plain), ms(startUp));
   }
-  const [, shellGap = NaN, , gap = NaN] = gaps;
-  return { gap, shellGap, startUp: startOurs / startAlone, added: [withOurs - plain, inLoop - plain] };
+  const [ownGap = NaN, shellGap = NaN, , gap = NaN] = gaps;
+  return { gap, ownGap, shellGap, startUp: startOurs / startAlone, added: [withOurs - plain, inLoop - plain] };
 }
 
 const targetsHeader = () => header("Figure", "Measured", "Target", "");
 
 async function gaps(line: PiLine): Promise<void> {
-  const { gap, shellGap, startUp, added } = await sideBySide(line);
+  const { gap, ownGap, shellGap, startUp, added } = await sideBySide(line);
   targetsHeader();
   row("Gap, small repository", ms(gap), `1/15 of the shell loop's: ${ms(shellGap / 15)}`, verdict(gap, shellGap / 15));
+  row("The same, against Pi alone", times(gap / ownGap), "2×", verdict(gap, 2 * ownGap));
 
   const large = await measureLoop(line, umpire(), ITERATIONS, LARGE);
   const [largeGap, allowed] = [median(large.gaps), gap + 2 * large.gitStatus];
