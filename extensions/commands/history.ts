@@ -103,7 +103,7 @@ function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | 
       throw new Refusal(
         `That loop's work never came into this checkout. ${prefix} restore N --loop ${id} brings it here.`,
       );
-    const { why, save, restored, leftAlone, edited, remarks, recovered } = await moveFiles(
+    const { why, save, restored, removed, leftAlone, edited, remarks, recovered } = await moveFiles(
       project,
       id,
       await plan(input),
@@ -111,6 +111,7 @@ function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | 
     for (const sentence of recovered) host.print(sentence);
     const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
     if (restored.length > 0) host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
+    if (removed.length > 0) host.print(`That removes ${names(removed, 50)}.`);
     for (const remark of remarks) host.print(remark);
     if (edited.length > 0) host.print(`That takes away your own later edits to ${names(edited, 50)}.`);
     if (save?.taken?.length) host.print(`That takes away ${save.taken.join("; ")}.`);

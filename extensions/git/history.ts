@@ -75,12 +75,14 @@ interface Replay {
   leftOut?: readonly string[];
   /** A commit in which one of these holds conflict markers is joined to the next. */
   conflicted?: readonly string[];
+  /** Each commit is dated as it was written, so that a second replay gives the same ids unless they are signed. */
+  keepsDates?: boolean;
 }
 
 /** Like a rebase that cannot stop: a commit that conflicts is joined to the next, and an empty one is dropped. */
 export async function replay(
   store: Store,
-  { from, to, onto, result, leftOut = [], conflicted = [] }: Replay,
+  { from, to, onto, result, leftOut = [], conflicted = [], keepsDates }: Replay,
 ): Promise<string> {
   const { user } = store;
   let [tip, tipTree] = [onto, await treeOf(user, onto)];
@@ -100,7 +102,12 @@ export async function replay(
       if (conflicts.length > 0 || (await hasConflictMarkers(user, merged, conflicted)).length > 0) continue;
       tree = merged;
     }
-    const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    const author = {
+      GIT_AUTHOR_NAME: name,
+      GIT_AUTHOR_EMAIL: email,
+      GIT_AUTHOR_DATE: date,
+      ...(keepsDates && { GIT_COMMITTER_DATE: date }),
+    };
     if (parents === tip && ownTree === tree) tip = id;
     else if (tree !== tipTree)
       tip = await commitTree(user, tree, tip, `${messages.join("\n\n")}\n`, author, signs ? ["-S"] : []);

@@ -37,7 +37,8 @@ export const undoTaskPlan =
       const { bytes } = await markedList(project, list, task.key, "open", { now: new Date() });
       targets.set(posix.join(workspace.place.prefix, list.file), bytes);
     }
-    return { targets, why: `undo of the task ${taskName(task)}`, keepsEdits: true };
+    const remark = listed?.state === "done" && "The task is open again, so a resume does it anew unless you skip it.";
+    return { targets, why: `undo of the task ${taskName(task)}`, keepsEdits: true, remark };
   };
 
 function inTheWay({ iterations, reopened = [] }: LoopRecord, since: number, conflicts: string[]): string {

@@ -1,3 +1,5 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
@@ -7,6 +9,7 @@ import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
+import { attempt } from "../system/errors.ts";
 import { load } from "../system/load.ts";
 import { commitToBranch } from "../tree/branch.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
@@ -23,10 +26,12 @@ import { editsTaken } from "./users-edits.ts";
 const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
 
 function noSuchIteration(steps: readonly Step[], which?: string): Refusal {
+  const mayBeTask = !isNumber(which) && steps.some((step) => "task" in step && step.task);
+  const hint = mayBeTask ? " A task's name goes after --task." : "";
   return new Refusal(
     which === undefined
       ? "The loop has no iterations."
-      : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.`,
+      : `There is no iteration "${which}": the loop has ${count(steps.length, "iteration")}.${hint}`,
   );
 }
 
@@ -105,6 +110,8 @@ const savePlan =
 
 interface Moved extends Rewound {
   why: string;
+  /** Those of `restored` that did not exist then. */
+  removed: string[];
   /** The files that lost edits which were made outside any iteration. */
   edited: string[];
   /** Sentences on what came back besides files. */
@@ -135,14 +142,11 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     if (record.mode === "tasks" && rewound.save)
       await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
     const moved = new Set(rewound.restored);
-    await commitToBranch(
-      tree,
-      `Keep the files after the ${why}`,
-      (path) => moved.has(path) || tree.isBookkeeping(path),
-    );
+    await commitToBranch(tree, `Put files back: ${why}`, (path) => moved.has(path) || tree.isBookkeeping(path));
     return {
       ...rewound,
       why,
+      removed: rewound.restored.filter((path) => !attempt(() => lstatSync(join(place.root, path)))),
       recovered,
       remarks: [...remarks, ...(remark ? [remark] : [])],
       edited: keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound),

@@ -31,6 +31,8 @@ export interface Worktree {
     tip: string;
     before: Pick<Worktree, "base" | "baseBranch" | "first" | "conflicted" | "moved"> & { tip: string };
   };
+  /** Each commit that `pr` has pushed, or was about to. */
+  pushed?: string[];
   /** Set while the files are not those of this commit, and nothing in them is worth keeping. */
   resetTo?: string;
   /** Set while it is being removed. */

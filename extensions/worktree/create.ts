@@ -97,6 +97,8 @@ async function freeBranch(store: Store, words: string): Promise<string> {
       .replace(/-$/, "") || "loop";
   const taken = new Set([
     ...(await listRefs(store, "refs/heads/")).map(({ ref }) => branchName(ref)),
+    // A pull request of an earlier loop may still be open there.
+    ...(await listRefs(store, "refs/remotes/")).map(({ ref }) => ref.split("/").slice(3).join("/")),
     ...worktreesOf(store.place.root).map(({ branch }) => branch),
   ]);
   // Git cannot have both a branch "ralph" and a folder of that name.

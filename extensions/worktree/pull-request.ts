@@ -4,11 +4,11 @@ import { Refusal } from "../core/input/refusal.ts";
 import { clip, count, oneLine, someOf } from "../core/text/text.ts";
 import { hasConflictMarkers, pathsThatDiffer, replay, treeWith } from "../git/history.ts";
 import { resolveRef } from "../git/refs.ts";
-import { type Git, withoutInheritedGit } from "../git/run.ts";
+import { type Git, checkedId, withoutInheritedGit } from "../git/run.ts";
 import { markdownReport } from "../report/markdown.ts";
 import { saveWorktree } from "../state/worktrees.ts";
 import { runWatched } from "../system/process.ts";
-import { findProgram } from "../system/programs.ts";
+import { findProgram, shellQuote } from "../system/programs.ts";
 import { type Caller, runChecks } from "./commands.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
 
@@ -26,7 +26,15 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
   if (unresolved.length > 0) throw new Refusal(`These still hold the conflicts of a merge: ${someOf(unresolved)}.`);
   const leftOut = await pathsThatDiffer(user, base, first);
   const result = await treeWith(store, tip, base, leftOut);
-  const commit = await replay(store, { from: first, to: tip, onto: base, result, leftOut, conflicted });
+  const commit = await replay(store, {
+    from: first,
+    to: tip,
+    onto: base,
+    result,
+    leftOut,
+    conflicted,
+    keepsDates: true,
+  });
   if (commit === base) throw new Refusal("The loop has changed nothing that a pull request could hold.");
   if (leftOut.length > 0) {
     caller.say(`Left out, since they were uncommitted at the start: ${someOf(leftOut, 20)}.`);
@@ -38,16 +46,10 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
   const unpushed = target ? Number(await user.text(["rev-list", "--count", `${target}..${base}`, "--"])) : 0;
   if (unpushed > 0)
     caller.say(`It also holds ${count(unpushed, "commit")} of yours that ${remote}/${baseBranch} lacks.`);
-  // With the lease, a second pr replaces the first one's commits and no one else's.
-  await run(caller, "git", [
-    "push",
-    "--quiet",
-    `--force-with-lease=refs/heads/${branch}`,
-    "--",
-    remote,
-    `${commit}:refs/heads/${branch}`,
-  ]);
-  caller.say(`Pushed ${branch} to ${remote}.`);
+  const isUpdate = await push(held, remote, commit, caller);
+  const listing = ["pr", "list", `--head=${branch}`, "--json=url", "--jq=.[].url"];
+  const address = isUpdate && (await run(caller, "gh", listing));
+  if (address) return address;
   const flags = [
     "--draft",
     `--title=${oneLine(title, 72)}`,
@@ -56,6 +58,26 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
     ...(target ? [`--base=${baseBranch}`] : []),
   ];
   return run(caller, "gh", ["pr", "create", ...flags], markdownReport(tree.journal.record));
+}
+
+/** Replaces what this loop has pushed, and no one else's commits. Returns whether the remote had the branch. */
+async function push({ worktree, store }: Held, remote: string, commit: string, caller: Caller): Promise<boolean> {
+  const { branch, pushed = [] } = worktree;
+  const ref = `refs/heads/${branch}`;
+  const listed = (await run(caller, "git", ["ls-remote", "--", remote, ref])).split("\n");
+  const found = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0] ?? "";
+  const isOurs =
+    pushed.includes(found) ||
+    (found && (await store.user.attempt(["merge-base", "--is-ancestor", checkedId(found), commit])).exitCode === 0);
+  if (found && !isOurs)
+    throw new Refusal(
+      `${remote}/${branch} has commits that this loop did not push, so nothing was pushed. To push its work beside them: git push ${shellQuote(remote)} ${commit.slice(0, 12)}:refs/heads/NAME`,
+    );
+  saveWorktree(caller.checkout, Object.assign(worktree, { pushed: [...new Set([...pushed, commit])] }));
+  // A lease that names no commit would hold for whatever the last fetch brought.
+  await run(caller, "git", ["push", "--quiet", `--force-with-lease=${ref}:${found}`, "--", remote, `${commit}:${ref}`]);
+  caller.say(`Pushed ${branch} to ${remote}.`);
+  return found !== "";
 }
 
 async function remoteFor(git: Git, branch?: string): Promise<string> {

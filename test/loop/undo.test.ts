@@ -26,7 +26,7 @@ describe("undo and restore", () => {
     write("c", "by hand\n");
 
     expect(await ralph("undo")).toBe(
-      "undo 3: put back 3 files: a, b, c\nThat takes away your own later edits to c.\n" +
+      "undo 3: put back 3 files: a, b, c\nThat removes c.\nThat takes away your own later edits to c.\n" +
         "What was there is saved as s1; ralph restore s1 returns to it.",
     );
     expect(files()).toEqual(["a:1", "b:2"]);

@@ -91,7 +91,7 @@ describe("merge", () => {
     user.sh("git switch -qc other; echo user > a; git commit -qam Mine");
     expect((await user.ralph("merge")).code).toBe(1);
     await user.ralph("undo");
-    expect(user.sh("git log --format=%s ralph/go; git show ralph/go:a")).toMatch(/^Keep the files.*\n.*\nstart\n1\n$/);
+    expect(user.sh("git log --format=%s ralph/go; git show ralph/go:a")).toMatch(/^Put files back.*\n.*\nstart\n1\n$/);
     await user.ralph("restore");
     expect((await user.ralph("merge")).code).toBe(1);
     await user.ralph("resume");
@@ -159,7 +159,7 @@ describe("merge", () => {
     "leaves the checkout as it was or merged after a kill -9 at git %s",
     async (step) => {
       const user = await afterNight();
-      user.sh("git commit -q --allow-empty -m Mine");
+      user.sh("touch mine; git add mine; git commit -qm Mine");
       const [before, git] = [checkoutOf(user), user.sh("command -v git").trim()];
       const [pid, done] = [user.home.path("pid"), user.home.path("done")];
       const standIn = `#!/bin/sh
@@ -211,8 +211,40 @@ describe("pr", () => {
       "pr\ncreate\n--draft\n--title=Make T1.txt, and 2 more tasks\n--body-file=-\n--head=ralph/prd\n--base=main\n",
     );
     expect(user.home.read("gh-body")).toBe((await user.ralph("report", "--markdown")).stdout);
-    expect((await user.ralph("pr")).code).toBe(0);
     expect([(await user.ralph("merge")).code, states(user.read("prd.json"))[0]]).toEqual([0, "done"]);
+  });
+
+  it("adds to its pull request the second time, and keeps the ids of what it has pushed", async () => {
+    const user = withGh(await afterNight({ prepare: REMOTE }));
+    const pushed = () => user.sh("git -C ../remote log --format='%H %aI %cI' ralph/prd").trim().split("\n");
+    await user.ralph("pr");
+    const first = pushed();
+    for (const [, written, committed] of first.slice(0, 3).map((line) => line.split(" ")))
+      expect(committed).toBe(written);
+    await user.ralph("undo", "--task", "T3");
+    expect(await user.ralph("pr")).toMatchObject({ code: 0, stdout: expect.stringContaining("pull/1") });
+    expect(pushed().slice(1)).toEqual(first);
+    expect(user.home.read("gh-flags")).toMatch(/^pr\nlist\n--head=ralph\/prd\n/);
+  });
+
+  it.each([
+    ["on top of the loop's", true],
+    ["under the same name", false],
+  ])("never pushes over a commit that someone has made %s", async (_, isSecond) => {
+    const user = withGh(await afterNight({ prepare: REMOTE }));
+    if (isSecond) await user.ralph("pr");
+    user.sh(
+      `git push -q origin $(git commit-tree -m Theirs -p ${isSecond ? "origin/ralph/prd" : "main"} main^{tree}):refs/heads/ralph/prd; git fetch -q`,
+    );
+    const { code, stderr } = await user.ralph("pr");
+    expect([code, user.sh("git -C ../remote log -1 --format=%s ralph/prd")]).toEqual([2, "Theirs\n"]);
+    user.sh(`${/git push .*/.exec(stderr)![0]} --quiet`);
+    expect(user.sh("git -C ../remote log -1 --format=%s NAME")).toBe("Make T3.txt\n");
+  });
+
+  it("gives a new loop a branch that the remote does not have", async () => {
+    const user = await afterNight({ prepare: `${REMOTE}; git push -q origin main:ralph/prd` });
+    expect(user.sh("git branch --list --format='%(refname:short)' 'ralph/*'")).toBe("ralph/prd-2\n");
   });
 
   it("pushes nothing where the checks need those files", async () => {
