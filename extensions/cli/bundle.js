@@ -29,6 +29,7 @@ export async function bundleCommand() {
     format: "cjs",
     banner: { js: '(function (module, require) { "use strict";' },
     footer: { js: "})" },
+    alias: { typebox: "typebox-outside-pi" },
     // The `main` of jsonc-parser hides its imports from a bundler.
     mainFields: ["module", "main"],
     // The first reads files that lie beside its own. The second would slow every command, and few need it.

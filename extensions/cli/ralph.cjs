@@ -14,8 +14,16 @@ const cache = ifPossible(cacheFolder);
 
 async function run() {
   const bundle = ifPossible(cachedBundle) ?? (await newBundle());
-  const { main } = bundle ? load(bundle) : await require("jiti").createJiti(__filename).import("./main.ts");
+  const { main } = bundle ? load(bundle) : await unbundled();
   process.exitCode = await main(args);
+}
+
+/** Pi gives an extension its own typebox, and installs none for it. So this command has one under another name. */
+function unbundled() {
+  const alias = Object.fromEntries(
+    ["/value", "/compile", ""].map((part) => [`typebox${part}`, require.resolve(`typebox-outside-pi${part}`)]),
+  );
+  return require("jiti").createJiti(__filename, { alias }).import("./main.ts");
 }
 
 /** The cache only saves time, so the command works without one. */

@@ -64,13 +64,17 @@ describe.each(PI_LINES)("installing on the %s Pi", (line) => {
     await expectLoop(user);
   });
 
-  it("works after pi install of a git URL, which brings no second Pi", async () => {
+  it("works after pi install of a git URL, which brings no second Pi, and npm link there gives a ralph", async () => {
     const user = await newUser(line);
     const repository = await serveRepository(join(user.root, "repository"), user.env);
     onTestFinished(repository.close);
     expectSuccess(await user.run("pi", ["install", repository.url]));
     expectDependenciesButNoPi(user);
     await expectLoop(user);
+
+    const [cwd] = /(?<=^ +)\/.*pi-ralph-umpire$/m.exec((await user.run("pi", ["list"])).stdout)!;
+    expectSuccess(await user.run("npm", ["link"], { cwd }));
+    expect((await user.run(user.ralphBin, ["status"])).stdout).toContain("Finished after 2 iterations");
   });
 
   it("gives a working ralph after npm install --global", async () => {
