@@ -22,8 +22,8 @@ export interface Suggestion {
 const ofTask = (task: TaskName) => ({ value: taskArgument(task), description: oneLine(task.title, 80) });
 
 /** Those with a worktree first, then the latest of the rest. */
-export async function loopNames(project: string): Promise<Suggestion[]> {
-  const past = loopIds(project).slice(-PAST_LOOPS).reverse();
+export async function loopNames(project: string, withPast: boolean): Promise<Suggestion[]> {
+  const past = withPast ? loopIds(project).slice(-PAST_LOOPS).reverse() : [];
   return [
     ...(await openLoops(project)).map(({ worktree, record }) => ({ value: worktree.branch, record })),
     ...past.map((id) => ({ value: id, record: attempt(() => readLoop(project, id)) })),

@@ -4,7 +4,7 @@ import { SUBCOMMANDS } from "../commands/table.ts";
 import { flagOptions, usageOf } from "../config/options.ts";
 import { GUARD_LEVELS } from "../core/journal/settings.ts";
 import type { CommandName } from "./command-names.ts";
-import { LOOP_ALIASES } from "./slash-commands.ts";
+import { LOOP_ALIASES, ON_A_WORKTREE } from "./slash-commands.ts";
 
 type Candidate = Suggestion & { label?: string };
 
@@ -18,7 +18,7 @@ export async function complete(name: CommandName, typed: string, project: string
   const items = all.filter(({ value }) => start(value).startsWith(start(word)));
   // With the list open, Enter would pick an item and not send the line.
   if (items.length === 0 || items.some(({ value }) => value === word)) return null;
-  return items.map(({ value, label = value, description }) => ({ value: before + value, label, description }));
+  return items.map(({ value, label = value, description }) => ({ value: `${before}${value} `, label, description }));
 }
 
 async function candidates(name: CommandName, earlier: string[], word: string, project: string): Promise<Candidate[]> {
@@ -35,7 +35,7 @@ async function candidates(name: CommandName, earlier: string[], word: string, pr
   const isSteering = target === "note" || target === "skip";
 
   if (args.at(-1) === "--guard") return GUARD_LEVELS.map((value) => ({ value }));
-  if (follows("--loop")) return loopNames(project);
+  if (follows("--loop")) return loopNames(project, !ON_A_WORKTREE.includes(target ?? ""));
   if (follows("--task") && target !== "progress") return (isSteering ? tasksToSteer : tasksWorkedOn)(project, loop);
   if (word.startsWith("--")) {
     if (command && !command.ownFlags) return flags;

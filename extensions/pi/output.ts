@@ -4,7 +4,26 @@ import { printError } from "../commands/headless.ts";
 
 const SHOWN_BYTES = 50_000;
 
-/** A command's answer. In a UI it is gathered into one notice, because each info notice replaces the one before. */
+/** In Pi's terminal an info notice replaces one right above it, so each answer brings along those that it would wipe. */
+export class Answers {
+  private shown = "";
+  private leaf?: string | null;
+
+  withEarlier(ctx: ExtensionContext, text: string): string {
+    // A new entry in the session has put something else last in the chat.
+    const leaf = ctx.sessionManager.getLeafId();
+    const earlier = leaf === this.leaf && this.shown ? `${clip(this.shown, SHOWN_BYTES, "end")}\n\n` : "";
+    this.leaf = leaf;
+    return (this.shown = earlier + text);
+  }
+
+  /** Something else has been shown below them. */
+  forget(): void {
+    this.shown = "";
+  }
+}
+
+/** A command's answer. In a UI it is gathered into one notice. */
 export class Output {
   private readonly ui?: ExtensionContext["ui"];
   private text = "";
@@ -12,8 +31,9 @@ export class Output {
 
   /** After `closed`, the session's UI is gone. */
   constructor(
-    ctx: ExtensionContext,
+    private readonly ctx: ExtensionContext,
     private readonly closed: AbortSignal,
+    private readonly answers?: Answers,
   ) {
     if (ctx.hasUI) this.ui = ctx.ui;
   }
@@ -51,6 +71,8 @@ export class Output {
   private notify(text: string, level: "info" | "warning" | "error"): void {
     if (!this.ui) return printError(text);
     if (level !== "info") this.flush();
-    if (!this.closed.aborted) this.ui.notify(plain(text), level);
+    if (this.closed.aborted) return;
+    if (level !== "info") this.answers?.forget();
+    this.ui.notify(plain(level === "info" ? (this.answers?.withEarlier(this.ctx, text) ?? text) : text), level);
   }
 }

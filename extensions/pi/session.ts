@@ -13,14 +13,15 @@ import { confirmCommands } from "./confirm.ts";
 import { navigateToBlank } from "./context.ts";
 import { expandPrompt } from "./expand.ts";
 import { routeEvents } from "./hooks.ts";
+import { inTerminal } from "./in-terminal.ts";
 import { modelJudge } from "./judge.ts";
 import { fullName } from "./models.ts";
-import { Output } from "./output.ts";
+import { Answers, Output } from "./output.ts";
 import { refuseUnlessIdle } from "./pi-agent.ts";
 import { shellOf } from "./project-settings.ts";
 import { runSlashCommand } from "./slash-commands.ts";
 
-/** The terminal UI takes no input while a handler is pending, so a slow command goes on in the background. */
+/** The next command waits for this one no longer than this. A slow one goes on in the background. */
 const HOLD_UI_MS = 2000;
 /** How long a shutdown waits for the loop to save its last iteration and write its ending. */
 const SHUTDOWN_WAIT_MS = 10_000;
@@ -42,6 +43,7 @@ export class Session {
   private latest?: ActiveLoop;
   private ended: Promise<unknown> = Promise.resolve();
   private readonly attached: Host["attached"] = {};
+  private readonly answers = new Answers();
   private readonly closing = new AbortController();
 
   constructor(private readonly pi: ExtensionAPI) {
@@ -61,7 +63,7 @@ export class Session {
 
   /** Runs a command. Headless, Pi ends when this returns, and its exit code becomes the command's. */
   async perform(ctx: ExtensionCommandContext, command: (host: Host) => Promise<number>): Promise<void> {
-    const output = new Output(ctx, this.closing.signal);
+    const output = new Output(ctx, this.closing.signal, inTerminal(ctx) ? this.answers : undefined);
     const { hasUI } = ctx;
     const done = command(this.host(ctx, output))
       .catch((error) => {
@@ -134,6 +136,8 @@ export class Session {
 
   private startLoop(request: LoopRequest, ctx: ExtensionCommandContext): Promise<number> {
     if (this.loop) throw new Refusal("A loop is already running. /loop stops it.");
+    // A loop returns to the same leaf again and again, each time with an empty chat.
+    this.answers.forget();
     const loop = (this.loop = this.latest = new ActiveLoop(this.pi, ctx));
     return new Promise((resolve, reject) => {
       this.ended = loop

@@ -3,11 +3,12 @@ import { invoke } from "../commands/invoke.ts";
 import { beginLoop, planCommand, wantsWorktree } from "../commands/start.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { parseLoopLine } from "../config/loop-line.ts";
-import { messageOf } from "../core/input/refusal.ts";
+import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
 import { headline, nextSteps } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { runningLoop } from "../tree/lock.ts";
 import type { ActiveLoop } from "./active-loop.ts";
@@ -15,6 +16,8 @@ import type { CommandName } from "./command-names.ts";
 
 /** When one of these is the whole argument of /loop, it means that subcommand. */
 export const LOOP_ALIASES = ["stop", "pause", "resume", "status", "log", "undo", "help"];
+
+export const ON_A_WORKTREE = ["merge", "pr", "discard"];
 
 /** Nothing is awaited before a loop starts, so that a second /loop always finds the first. */
 export async function runSlashCommand(
@@ -65,6 +68,10 @@ async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promi
       line && line !== "stop" ? " The text after /loop started nothing; send it again once the loop has stopped." : "";
     host.print(`The loop will stop after the current iteration; Esc interrupts it.${ignored}`);
   } else if (isAlias || resumesWithFlags) return runSubcommand(word, line.slice(word.length), host);
+  else if (ON_A_WORKTREE.includes(line) && worktreesOf(host.project).length > 0)
+    throw new Refusal(
+      `Did you mean ${host.prefix} ${line}? To start a loop with that word as its prompt, put it in quotes.`,
+    );
   else if (line === "") return bareLoop(host);
   else return beginLoop(host, { kind: "start", ...parseLoopLine(line) });
   return 0;

@@ -39,7 +39,7 @@ it("completion knows the loops and their tasks", async () => {
     script: (request) => (taskIdOf(request) === "T3" ? "Which?\n<promise>BLOCKED</promise>" : doesItsTask(request)),
   });
   const offers = async (name, typed) => (await complete(name, typed, user.dir))?.map(({ value }) => value);
-  expect(await offers("ralph", "skip ")).toEqual(["skip T1", "skip T2", "skip T3"]);
+  expect(await offers("ralph", "skip ")).toEqual(["skip T1 ", "skip T2 ", "skip T3 "]);
   await user.loop("--tasks --worktree");
   for (const [name, typed, values] of [
     ["ralph", "mer", ["merge"]],
@@ -57,5 +57,10 @@ it("completion knows the loops and their tasks", async () => {
     ["loop", "Explain --loop ", undefined],
     ["ralph_mode", "--back", ["--background"]],
   ])
-    expect(await offers(name, typed), typed).toEqual(values?.map((value) => typed.replace(/\S*$/, value)));
+    expect(await offers(name, typed), typed).toEqual(values?.map((value) => typed.replace(/\S*$/, `${value} `)));
+  await user.ralph("discard");
+  expect([await offers("ralph", "merge --loop "), await offers("ralph", "log --loop ")]).toEqual([
+    undefined,
+    [expect.stringMatching(/--loop \d{8}-/)],
+  ]);
 });

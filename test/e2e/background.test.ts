@@ -39,6 +39,8 @@ describe.each(PI_LINES)("a loop in a worktree, on the %s Pi", (line) => {
     await morning.waitFor("Complete after 13 iterations");
     await morning.submit("/ralph undo --task T3");
     await morning.waitFor("undo of the task T3");
+    await morning.submit("/loop merge");
+    await morning.waitFor("Did you mean /ralph merge?");
     await morning.submit("/ralph merge");
     await morning.waitFor("Merged ralph/prd into main");
     expect(states(user.read("prd.json")).filter((state) => state === "done")).toHaveLength(11);

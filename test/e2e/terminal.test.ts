@@ -101,6 +101,34 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     expect(await ui.waitFor(/after \d iteration/)).toContain("Complete after 1 iteration");
   });
 
+  it("takes a line that is sent during a slow command, and keeps the answers in view", async () => {
+    const slow = 'setInterval(() => require("node:fs").existsSync("go") && process.exit(console.log("At last.")), 50);';
+    const user = await stage({ line, files: { "slow.cjs": slow } });
+    const ui = await user.tui();
+    await ui.submit("/ralph run node slow.cjs");
+    await ui.waitFor((text) => editor(text) === "");
+    await ui.submit("/ralph status");
+    await ui.waitFor("Run 1 · 0 strikes");
+    user.write("go", "");
+    expect((await ui.waitFor("At last.")).match(/Run 1 · 0 strikes/g)).toHaveLength(1);
+  });
+
+  it("completes a subcommand, a flag and a task with Tab alone", async () => {
+    const user = await stage({ line, files: { "tasks.md": "- [ ] T7 Round prices\n" } });
+    const ui = await user.tui();
+    for (const [typed, listed] of [
+      ["/ralph not", "→ note"],
+      ["--ta", "→ --task"],
+    ]) {
+      ui.type(typed);
+      await ui.waitFor(listed);
+      ui.keys("Tab");
+      await ui.waitFor((text) => !text.includes(listed));
+    }
+    ui.keys("Tab");
+    await ui.waitFor((text) => editor(text) === "/ralph note --task T7");
+  });
+
   it("pauses, and completes subcommands and flags", async () => {
     const first = gate();
     const user = await stage({ line, script: perRun([write("a", "1"), first], CLAIM) });
@@ -112,7 +140,7 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.waitFor(/→ --max-cost/);
     ui.keys("Tab");
     await ui.waitFor((text) => editor(text) === "/loop --max-cost");
-    await ui.submit(" 2 job");
+    await ui.submit("2 job");
     await user.model.request(2);
     await ui.submit("/loop pause");
     await ui.waitFor(/pause.* iteration/i);
