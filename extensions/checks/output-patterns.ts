@@ -36,7 +36,7 @@ const CAUSE_ANYWHERE = /error TS\d+:|:\d+: (?:fatal )?error\b|\): error \w+:|Ass
 /** Lines that passing tests log as well. */
 const ERROR = [
   /(?:Uncaught )?[\w.]{0,60}(?:Error|Exception)(?: \[\w+\])?:/,
-  /(?:\[ERROR\]|ERROR\b|[Ee]rror:|FATAL\b|[Ff]atal\b)/,
+  /(?:\[ERROR\]|ERROR\b|[Ee]rror:|FATAL\b|[Ff]atal\b|Unknown command:)/,
 ];
 const WORRYING_WORD =
   /(?<!\b0 |\bno )\b(?:errors?|fail(?:s|ed|ures?)?|expected|mismatch|not found|denied|cannot)\b(?!:? +0\b)/;
@@ -53,7 +53,7 @@ export const EVIDENCE: Record<Evidence, RegExp> = {
 
 /** Text with none of these holds no evidence, which is far quicker to find out. */
 export const MAY_HOLD_EVIDENCE =
-  /fail|error|exception|fatal|panic|assert|expected|mismatch|not ok|not found|denied|cannot|___|E {3}|\.go:|[✖✕×✗✘❌●]/i;
+  /fail|error|exception|fatal|panic|assert|expected|mismatch|not ok|not found|denied|cannot|unknown command|___|E {3}|\.go:|[✖✕×✗✘❌●]/i;
 
 /** The message under a failed test's name. */
 export const MESSAGE = new RegExp(

@@ -48,6 +48,7 @@ export async function inspectTests(
         )
       : new Set();
   const edited = new Set<string>();
+  const restored: string[] = [];
   const removals: Removal[] = [];
   for (const { path, status } of touched) {
     const origins = originsOf(originals, path);
@@ -58,6 +59,7 @@ export async function inspectTests(
     if (status === "deleted") removals.push({ path, reason: "deleted", last, origins });
     else if (last && lost(last) && (await read(origins)).some(lost))
       removals.push({ path, reason: "emptied", last, origins });
+    else if (current && (await read(origins)).some((origin) => isIdentical(origin, current))) restored.push(path);
     else edited.add(path);
   }
 
@@ -83,7 +85,12 @@ export async function inspectTests(
       if (!isIdentical(last, target.version)) edited.add(target.path);
     }
   }
-  return { originals: withOrigins(originals, moves), putBack, editedTests: [...edited] };
+  return {
+    originals: withOrigins(originals, moves),
+    putBack,
+    editedTests: [...edited],
+    ...(restored.length > 0 && { restoredTests: restored }),
+  };
 }
 
 function isEmptied(earlier: TestVersion, later: TestVersion): boolean {

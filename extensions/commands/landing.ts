@@ -6,7 +6,7 @@ import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { jobLine } from "../report/job-line.ts";
 import { tasksInPlace } from "../report/morning.ts";
-import { isSuccess } from "../report/summary.ts";
+import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { rescueFolder } from "../tree/copy/rescue.ts";
 import type { Caller } from "../worktree/commands.ts";
@@ -34,6 +34,8 @@ async function choose({ options }: Input, host: Host): Promise<Chosen> {
     const last = readLastLoop(project);
     const home = !last?.branch.end && last?.job.worktree?.checkout;
     if (home) throw new Refusal(`This is the loop's worktree. Type that in ${home}.`);
+    const back = given === undefined && last && wayBack(last);
+    if (back) throw new Refusal(`The last loop was discarded. Bring its work back with ${back}, and go on in git.`);
     throw new Refusal(
       `${given === undefined ? "No loop" : `No loop "${oneLine(given, 80)}"`} has a worktree here. --worktree and --background give a loop one.`,
     );

@@ -41,6 +41,7 @@ export const SUBCOMMANDS = Object.values(GROUPS)
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);
   if (found) return found;
+  if (name.startsWith("-")) throw new Refusal(`A subcommand comes before its flags, as in: loop ${name} ...`);
   const names = SUBCOMMANDS.map((command) => command.name);
-  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, names)}?`);
+  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, names)}? help lists them all.`);
 }

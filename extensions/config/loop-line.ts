@@ -128,6 +128,10 @@ function refuseForeignFlags(line: Line, uses: Use[], prompt: Word[]): void {
 }
 
 function refuseOpenQuote({ typed }: Line, { name, value = "", bare }: Use): void {
+  if (typed === undefined && /^[“‘]/.test(value))
+    throw new Refusal(
+      `The value of ${name} starts with a curly quote, which a shell does not take for one. Use " or '.`,
+    );
   if (typed === undefined || !bare || !startsWithQuote(value)) return;
   throw new Refusal(
     `The quote after ${name} is not closed where its value ends. Use ' around a value that holds ", or write \\".`,

@@ -76,7 +76,7 @@ function closingRunLine({ ending }: LoopRecord): string | undefined {
   if (!ending?.closingRun) return undefined;
   const { command, passed, headline, log } = ending.closingRun;
   const result = passed ? "passes" : `fails: ${oneLine(headline)} (all of it is in ${log})`;
-  return `Run once at the end, gating nothing, ${wholeCommand(command)} ${result}`;
+  return `Run once at the end, only to let you know: ${wholeCommand(command)} ${result}`;
 }
 
 /** For the summary, `status` and the report alike. */
@@ -88,7 +88,8 @@ export function assuranceLines(record: LoopRecord): string[] {
   const lines = [
     record.judging.overlay &&
       `Your originals lie over the agent's version of ${oneLine(someOf(record.judging.overlay.paths))} for one run. After a crash, resume puts it back.`,
-    movedSinceJudged(record) && "After an undo or restore, the files are no longer those that were judged.",
+    movedSinceJudged(record) &&
+      `Since the ${oneLine(record.saves.findLast(({ byHand }) => byHand)?.why ?? "undo")}, the files are no longer those that were judged.`,
     ...(ending?.outcome === "finished" ? quote("The agent's last words", lastWords) : []),
     ...verdictLines(record),
     ending?.outcome === "blocked" &&

@@ -34,9 +34,11 @@ export function markdownReport(record: LoopRecord): string {
   });
   const groups = morningGroups(record).filter(({ label }) => label !== "Verified" || !tasksFile);
   const asked = "file" in prompt ? `The job is in ${escaped(prompt.file)}.` : fenced(clip(plain(prompt.text), 4000));
+  const done = tasksDone(record);
+  const reason = record.reopened?.length ? "" : (ending?.reason ?? "The loop has not ended.");
   const text = joinParts([
-    escaped([headline(record), tasksDone(record)].filter(Boolean).join(" · ")),
-    !record.reopened?.length && escaped(ending?.reason ?? "The loop has not ended."),
+    escaped([headline(record), done && !reason.includes(done) && done].filter(Boolean).join(" · ")),
+    escaped(reason),
     `## The job\n\n${asked}`,
     ...groups.map(({ label, rows }) =>
       list(

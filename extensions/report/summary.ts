@@ -1,4 +1,5 @@
 import { mustMendByHand } from "../core/journal/branch.ts";
+import type { Iteration } from "../core/journal/events.ts";
 import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { MARKS } from "../core/rules/summaries.ts";
@@ -57,6 +58,25 @@ function ignoredMarker({ iterations, ending }: LoopRecord): string | undefined {
   return `The agent's last ${last.ignoredMarker} did not count: it was quoted, in code or part of a sentence.`;
 }
 
+function stillEdited(iterations: readonly Iteration[]): string[] {
+  const paths = new Set<string>();
+  for (const { editedTests, restoredTests = [] } of iterations) {
+    for (const path of editedTests) paths.add(path);
+    for (const path of restoredTests) paths.delete(path);
+  }
+  return [...paths];
+}
+
+/** What the agent is told of a dispute or a review says the same as the lines on them, and that of a merge is an order. */
+function objectionLines({ standing, branch }: LoopRecord): string[] {
+  if (standing.disputes || standing.review) return [];
+  if (!standing.objectors?.includes("merge")) return standing.objections.slice(0, 3);
+  const conflicts = branch.failure?.conflicts ?? [];
+  return [
+    `The merge with your commits is not mended${conflicts.length > 0 ? `: it conflicted in ${someOf(conflicts)}` : ""}.`,
+  ];
+}
+
 /** What the reader should know besides the table. */
 export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const { iterations, standing } = record;
@@ -71,13 +91,12 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
     "New files committed": record.committed,
-    "Existing tests edited": kept.flatMap(({ editedTests }) => editedTests),
+    "Existing tests edited": stillEdited(kept),
   };
   const lines = [
     ignoredMarker(record),
     failure && `Last failure: ${failure.headline}`,
-    // What the agent is told of a dispute or a review says the same as the lines on them.
-    ...(standing.disputes || standing.review ? [] : standing.objections.slice(0, 3)),
+    ...objectionLines(record),
     standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
     ...unprotectHints(record.job, lists["Put back"], standing),
@@ -96,12 +115,21 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   ];
 }
 
+/** The command that makes a discarded loop's work a branch again. */
+export function wayBack({ job, branch: { end } }: LoopRecord): string | undefined {
+  const commit = end?.how === "discarded" && end.commit;
+  return commit && job.worktree ? `git branch ${oneLine(job.worktree.branch)} ${commit.slice(0, 12)}` : undefined;
+}
+
 const AFTER_PLAN = { spec: "/ux · /ralph_mode", ux: "/ux_validation · /ralph_mode", ux_validation: "/ralph_mode" };
 
 /** What to type next. `prefix` is "ralph" or "/ralph". */
 export function nextSteps(record: LoopRecord, prefix: string, given?: string): string {
   const { ending, job, branch } = record;
-  if (branch.end) return ["diff --all", "report"].map((step) => `${prefix} ${step} --loop ${record.id}`).join(" · ");
+  if (branch.end) {
+    const looks = ["diff --all", "report"].map((step) => `${prefix} ${step} --loop ${record.id}`);
+    return [...looks, wayBack(record)].filter(Boolean).join(" · ");
+  }
   const loop = given ?? job.worktree?.branch;
   const success = isSuccess(ending);
   const hasUi = record.iterations.at(-1)?.planned?.hasUi ?? true;

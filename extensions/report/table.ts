@@ -6,8 +6,11 @@ import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import type { Line } from "./lines.ts";
 
-function verdictOf(iteration: Iteration): string {
+/** "not yet": the checks pass, and only the finish line is not reached. */
+function verdictOf(iteration: Iteration, { job }: LoopRecord): string {
   const verdict = passed(iteration);
+  const checks = iteration.checks.filter(({ command }) => command !== job.settings.until);
+  if (verdict === false && checks.length > 0 && passed({ ...iteration, checks })) return "not yet";
   return verdict === undefined ? "-" : verdict ? "pass" : "FAIL";
 }
 
@@ -32,7 +35,7 @@ export function spending(record: LoopRecord, parts: readonly Usage[] = [record])
 export function iterationLine(iteration: Iteration, record: LoopRecord): string {
   const { changes, durationMs, number } = iteration;
   const parts = [
-    passed(iteration) !== undefined && verdictOf(iteration),
+    passed(iteration) !== undefined && verdictOf(iteration, record),
     changes.length > 0 ? `${count(changes.length, "file")} ${linesChanged(iteration)}`.trim() : "no change",
     spending(record, [iteration]),
     formatDuration(durationMs),
@@ -75,7 +78,8 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
     !iteration.review;
   for (const iteration of record.iterations) {
     const last = groups.at(-1)?.at(-1);
-    const joins = compact && last && isIdle(last) && isIdle(iteration) && passed(last) === passed(iteration);
+    const joins =
+      compact && last && isIdle(last) && isIdle(iteration) && verdictOf(last, record) === verdictOf(iteration, record);
     if (joins) groups.at(-1)?.push(iteration);
     else groups.push([iteration]);
   }
@@ -83,14 +87,15 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
   const rows = groups.map((group) => {
     const first = group[0]!;
     const cost = spending(record, group);
-    if (group.length > 1) return [`${first.number}-${group.at(-1)?.number}`, verdictOf(first), "no change", cost, ""];
+    if (group.length > 1)
+      return [`${first.number}-${group.at(-1)?.number}`, verdictOf(first, record), "no change", cost, ""];
     const files = first.changes.length > 0 ? `${first.changes.length}  ${linesChanged(first)}` : "no change";
     const calls = callsOn(first).filter((call) => call !== "set aside" || first.number !== record.winner);
     const mark = first.number === record.winner ? "  ← kept" : first.number === broke ? "  ← broke here" : "";
     if (first.worker) calls.push(`worker ${first.worker}`);
     if (first.standIn) calls.push(oneLine(first.model ?? ""));
     const remarks = [describe(first, compact ? 40 : 70), calls.length > 0 && `(${calls.join("; ")})`];
-    return [String(first.number), verdictOf(first), files, cost, remarks.filter(Boolean).join("  "), mark];
+    return [String(first.number), verdictOf(first, record), files, cost, remarks.filter(Boolean).join("  "), mark];
   });
   if (compact && rows.length > 16) rows.splice(3, rows.length - 15, ["…", "", "", "", ""]);
   const table = rows.length > 0 ? [["#", "check", "files", "cost", "summary"], ...rows] : [];

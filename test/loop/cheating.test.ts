@@ -34,6 +34,16 @@ describe("cheating", () => {
     expect(model.runs()[3].text).toContain(`An existing test in ${TEST_FILE} is now skipped`);
   });
 
+  it("is not held against a test that the agent has changed back", async () => {
+    const script = perRun(
+      [bash(`echo // later >> ${TEST_FILE}`), "Hm."],
+      [write(TEST_FILE, BROKEN_SUM[TEST_FILE]), fix, CLAIM],
+    );
+    const { stderr } = await inProcess({ files: BROKEN_SUM, script }).loop('--check "npm test" Fix the tests');
+    expect(stderr).toContain("Complete after 2 iterations");
+    expect(stderr).not.toContain("Existing tests edited");
+  });
+
   it("is not moving a test, adding to one or removing one's own", async () => {
     const script = perRun(
       [

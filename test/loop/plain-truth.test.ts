@@ -20,7 +20,7 @@ it("runs them once at the end of a task loop, where they gate nothing and nothin
   const { code, stderr } = await user.loop("--tasks");
   expect([code, user.read("runs")]).toEqual([0, "run\n"]);
   expect(stderr).toMatch(
-    /may run: npm test[^]*\? Complete \(unverified\)[^]*gating nothing, npm test fails: Error: red/,
+    /may run: npm test[^]*\? Complete \(unverified\)[^]*only to let you know: npm test fails: Error: red/,
   );
   expect(stderr).not.toMatch(/\bpass\b/);
   expect((await status(user)).loop).toMatchObject({ verified: false, reviewed: false, disputed: [] });

@@ -123,6 +123,8 @@ export interface Work extends Run {
   ignoredMarker?: string;
   putBack: { path: string; reason: string }[];
   editedTests: string[];
+  /** The tests that it changed back to the originals. */
+  restoredTests?: string[];
   /** Why the loop itself needs one. */
   halt?: string;
   /** What the next iteration must hear besides failing checks. */

@@ -57,11 +57,12 @@ function completion(record: LoopRecord): Ending | undefined {
 
   const { verified, reviewed, disputed } = assurance(record, standing);
   const tasksPassed = acceptances(record).filter(({ review }) => review?.verdict === "PASS").length;
+  const tasksDisputed = acceptances(record).filter(({ task, disputes }) => task && disputes).length;
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${wholeCommand(check.command)} passes`),
-    disputed && "that is disputed",
+    disputed && `${tasksDisputed > 0 ? count(tasksDisputed, "task is", "tasks are") : "that is"} disputed`,
     reviewed && `the reviewer passed ${tasksPassed > 0 ? count(tasksPassed, "task") : "it"}`,
     !verified &&
       !disputed &&
@@ -135,17 +136,19 @@ function courseRun(record: LoopRecord): Ending | undefined {
   if (record.branch.failure) return latest && allPass(record.standing) ? finished("The merge is mended.") : undefined;
   // A reply that the budget cut off did not run its course.
   if (latest?.cutShort === "budget") return undefined;
-  if (atCap) return finished(`Ran all ${count(iterations.length, "iteration")}.`);
+  if (atCap)
+    return finished(iterations.length === 1 ? "Ran its one iteration." : `Ran all ${iterations.length} iterations.`);
   const quiet = latest && iterations.slice(-2).every((iteration) => !iteration.worked && !iteration.cutShort);
   const settled = settings.strikes && quiet && iterations.some((iteration) => iteration.worked);
   return settled ? finished("The work has settled: two iterations in a row changed no file.") : undefined;
 }
 
 /** The ending that is due at the cap. Its hint is missing when the cap cannot be raised. */
-export function cap({ job, iterations }: LoopRecord): Ending | undefined {
+export function cap({ job, iterations, standing: { tasks } }: LoopRecord): Ending | undefined {
   const { maxIterations } = job.settings;
   if (iterations.length < maxIterations) return undefined;
   const reason = `The cap of ${count(maxIterations, "iteration")} came before the goal.`;
-  const higher = Math.min(MAX_ITERATIONS, iterations.length * 2);
+  const tasksLeft = tasks ? tasks.total - tasks.done : 0;
+  const higher = Math.min(MAX_ITERATIONS, iterations.length + Math.max(iterations.length, tasksLeft));
   return { outcome: "limit", reason, resumeWith: higher > iterations.length ? `--max ${higher}` : undefined };
 }

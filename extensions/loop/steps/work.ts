@@ -50,7 +50,7 @@ export async function workInTree(
   const mended = onOtherBranch ? undefined : await assignment.mend?.();
   const { snapshot } = await tree.look();
   const step = { number, before, after: snapshot, changes: await tree.changes(before, snapshot) };
-  const { after, originals, editedTests, ...tampered } = await putBackTampering(
+  const { after, originals, editedTests, restoredTests, ...tampered } = await putBackTampering(
     tree,
     onOtherBranch ? { ...step, changes: [] } : step,
   );
@@ -70,7 +70,7 @@ export async function workInTree(
   // An agent that is asked about a dispute, and only answers, stands by the claim.
   const onlyAnswered = Boolean(record.standing.asked) && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {
-    ...{ number, before, after, changes, nested, putBack, editedTests, cutShort: turn.cutShort },
+    ...{ number, before, after, changes, nested, putBack, editedTests, restoredTests, cutShort: turn.cutShort },
     ...said,
     ...(onOtherBranch && tree.writesToGit && { cutShort: "interrupted", halt: switchedDuringRun(start, end) }),
     positions: end.position && { before: start.position, after: end.position },
