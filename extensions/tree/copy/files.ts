@@ -26,7 +26,8 @@ export async function copyInto(from: string, to: string, copies: readonly Copied
     for (const copied of ahead) {
       await copyOne(from, to, copied).catch((error) => {
         if (errorCode(error) === "EACCES") unread.push(copied.path);
-        else if (errorCode(error) !== "ENOENT") throw error;
+        // The file has gone meanwhile, or its copy has come.
+        else if (errorCode(error) !== "ENOENT" && errorCode(error) !== "EEXIST") throw error;
       });
     }
   };
@@ -42,7 +43,8 @@ async function copyOne(from: string, to: string, { path, stats }: Copied): Promi
   // What is there may be a link, as pnpm makes them, and a write would go through it.
   if (lstatIfThere(copy)) rmSync(copy);
   if (stats.isSymbolicLink()) return symlinkSync(linkInCopy(from, to, path, readlinkSync(source)), copy);
-  await copyFile(source, copy, constants.COPYFILE_FICLONE);
+  // Without EXCL the new file is truncated first, and ext4 then writes it out at once, which takes twice as long.
+  await copyFile(source, copy, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
   const bytes = NAMES_ITS_PLACE.test(path) && stats.size < MAX_SCRIPT_BYTES ? await readFile(copy) : undefined;
   if (bytes?.includes(from) && !bytes.includes(0)) {
     const [old, fresh] = [from, to].map((folder) => Buffer.from(folder).toString("latin1")) as [string, string];
