@@ -23,8 +23,10 @@ export function registerCommands(pi: ExtensionAPI): void {
       async handler(line, ctx) {
         const handle = async () => (await open()).handle(name, line, ctx);
         if (!inTerminal(ctx)) return handle();
+        // Read now, since the context throws once its session has been replaced.
+        const { ui } = ctx;
         // Pi 0.73.1 drops a line that is sent while a handler is pending, so ours wait their turn here.
-        earlier = earlier.then(handle).catch((error: Error) => ctx.ui.notify(error.message, "error"));
+        earlier = earlier.then(handle).catch((error: Error) => ui.notify(error.message, "error"));
       },
     });
   }
