@@ -35,7 +35,9 @@ describe.each(PI_LINES)("a loop's history on the %s Pi", (line) => {
     await inPi("/ralph resume", "The last loop is complete, so there is nothing to resume.");
     await inPi("/loop undo 7", 'There is no iteration "7"');
 
-    expect(await inPi("/loop undo", "put back")).toMatch(/3 files: a\.txt, b c\.txt, done\n.*\/ralph restore s1/);
+    expect(await inPi("/loop undo", "put back")).toMatch(
+      /3 files: a\.txt, b c\.txt, done\nThat removes b c\.txt, done\.\n.*\/ralph restore s1/,
+    );
     expect(read("a.txt")).toBe("one\ntwo\n");
     await inPi("/loop undo 1", "saved as s2");
     expect(sh("git status --porcelain")).toBe("");
