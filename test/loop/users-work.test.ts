@@ -80,6 +80,13 @@ describe("what is made during a run", () => {
     expect(sh(`git branch --list --format='%(subject)' '${branch}'`)).toBe("fix\n");
   });
 
+  it("comes back with the winner, and the branch that this checks out is named with the way back", async () => {
+    const { loop, sh } = project(["git switch -qc idea; echo 1 > a; git commit -qam idea"]);
+    const { stderr } = await loop("--attempts 1");
+    expect([sh("git branch --show-current"), stderr]).toEqual(["idea\n", expect.stringContaining("own branch, idea")]);
+    expect(sh(`${/git switch .*/.exec(stderr)![0]} -q; git branch --show-current`)).toBe("main\n");
+  });
+
   it("goes back without what the user stashes, stages and edits at that very moment", async () => {
     const { start, sh, state, read } = project(["echo 1 > a; git stash -qm agents; echo 2 | tee a > b; git add b"]);
     const running = start("loop", "--attempts 1 --until false go");

@@ -1,9 +1,11 @@
 import type { Iteration } from "../../core/journal/events.ts";
+import { branchName } from "../../core/journal/position.ts";
 import { decide } from "../../core/rules/decide.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import { load } from "../../system/load.ts";
+import { shellQuote } from "../../system/programs.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
@@ -67,7 +69,13 @@ async function placeWinner(loop: Loop): Promise<void> {
   if (!placed) return;
   const { snapshot } = await tree.look();
   if (settings.commit) await commitWork(loop, winner);
-  journal.emit({ type: "winner", number, snapshot, found, position: await tree.position() });
+  const position = await tree.position();
+  if (found?.branch && position && position.branch !== found.branch) {
+    const now = position.branch ? `its own branch, ${branchName(position.branch)}` : "a detached HEAD";
+    const back = `git switch ${shellQuote(branchName(found.branch))}`;
+    journal.warn(`Attempt ${number} ended on ${now}, so your checkout is there now. To go back: ${back}`);
+  }
+  journal.emit({ type: "winner", number, snapshot, found, position });
 }
 
 /** With `--review`, among equals that no score can rank. True if it did. */
