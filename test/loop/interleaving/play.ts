@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { HANG, gate, inProcess } from "../../support/in-process.ts";
 import { LOOK, Ledger, type Moment, factsIn, holds, isNamedIn } from "./ledger.ts";
 import {
@@ -114,7 +114,9 @@ export async function play(sequence: Sequence, note: (what: string) => void) {
         const { actions, command } = takeRest();
         // Without its file the pause would end under the undo.
         await rest({ command, actions: actions.filter(([action]) => !command || action !== "clean") });
-        rmSync(user.path(".ralph/PAUSE"), { force: true });
+        // After `git clean -x` the loop writes the file again, and stays paused.
+        await expect.poll(() => user.exists(".ralph/PAUSE"), { timeout: 60_000 }).toBe(true);
+        rmSync(user.path(".ralph/PAUSE"));
         continue;
       }
       if (event === "crash") {
