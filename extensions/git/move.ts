@@ -169,6 +169,10 @@ export async function advance(
   return (await store.user.attempt(["branch", "--force", "--", branchName(ref), checkedId(to)])).exitCode === 0;
 }
 
-export async function isAncestor({ store }: PositionKeeper, commit: string, of: string): Promise<boolean> {
+export async function isAncestor(
+  { store }: Pick<PositionKeeper, "store">,
+  commit: string,
+  of: string,
+): Promise<boolean> {
   return (await store.user.attempt(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)])).exitCode === 0;
 }

@@ -1,15 +1,13 @@
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count, someOf } from "../core/text/text.ts";
+import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
-import { attempt } from "../system/errors.ts";
 import { load } from "../system/load.ts";
 import { commitToBranch } from "../tree/branch.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
@@ -146,7 +144,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     return {
       ...rewound,
       why,
-      removed: rewound.restored.filter((path) => !attempt(() => lstatSync(join(place.root, path)))),
+      removed: rewound.restored.filter((path) => !lstatIfThere(onDisk(place.root, path))),
       recovered,
       remarks: [...remarks, ...(remark ? [remark] : [])],
       edited: keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound),

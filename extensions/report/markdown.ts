@@ -3,7 +3,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { taskKind } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
 import { assuranceLines } from "./assurance.ts";
-import { type Group, type Row, morningGroups, provenBy, tasksDone, tasksInPlace } from "./morning.ts";
+import { type Group, type Row, morningGroups, provenBy, tasksDoneBeside, tasksInPlace } from "./morning.ts";
 import { headline } from "./summary.ts";
 
 /** GitHub takes 65,536 characters. */
@@ -34,10 +34,9 @@ export function markdownReport(record: LoopRecord): string {
   });
   const groups = morningGroups(record).filter(({ label }) => label !== "Verified" || !tasksFile);
   const asked = "file" in prompt ? `The job is in ${escaped(prompt.file)}.` : fenced(clip(plain(prompt.text), 4000));
-  const done = tasksDone(record);
   const reason = record.reopened?.length ? "" : (ending?.reason ?? "The loop has not ended.");
   const text = joinParts([
-    escaped([headline(record), done && !reason.includes(done) && done].filter(Boolean).join(" · ")),
+    escaped([headline(record), tasksDoneBeside(record, reason)].filter(Boolean).join(" · ")),
     escaped(reason),
     `## The job\n\n${asked}`,
     ...groups.map(({ label, rows }) =>

@@ -152,3 +152,9 @@ export function morningLines(record: LoopRecord): Line[] {
     })),
   );
 }
+
+/** How many tasks are done, unless the ending's reason says so already. */
+export function tasksDoneBeside(record: LoopRecord, reason: string): string | undefined {
+  const done = tasksDone(record);
+  return done && !reason.includes(done) ? done : undefined;
+}

@@ -7,7 +7,7 @@ import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatDuration } from "../core/text/units.ts";
 import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
 import { type Line, inColumns, prose } from "./lines.ts";
-import { morningGroups, morningLines, tasksDone } from "./morning.ts";
+import { morningGroups, morningLines, tasksDoneBeside } from "./morning.ts";
 import { answerCommand, taskArgument } from "./questions.ts";
 import { refusedCommit, savesInSummary } from "./saves.ts";
 import { brokeAt, iterationTable, spending } from "./table.ts";
@@ -163,9 +163,8 @@ export function isSuccess(ending?: Ending): boolean {
 export function morningScreen(record: LoopRecord, given = ""): Line[] {
   // A completion's reason counts the tasks as they stood then.
   const reason = record.reopened?.length && isSuccess(record.ending) ? "" : given;
-  const done = tasksDone(record);
   const rows = morningLines(record);
-  const lead = [done && !reason.includes(done) && done, oneLine(reason)].filter(Boolean).join(" · ");
+  const lead = [tasksDoneBeside(record, reason), oneLine(reason)].filter(Boolean).join(" · ");
   return [...(lead ? [prose(lead)] : []), ...(rows.length > 0 ? [prose(""), ...rows, prose("")] : [])];
 }
 

@@ -3,8 +3,9 @@ import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { clip, count, oneLine, someOf } from "../core/text/text.ts";
 import { hasConflictMarkers, pathsThatDiffer, replay, treeWith } from "../git/history.ts";
+import { isAncestor } from "../git/move.ts";
 import { resolveRef } from "../git/refs.ts";
-import { type Git, checkedId, withoutInheritedGit } from "../git/run.ts";
+import { type Git, withoutInheritedGit } from "../git/run.ts";
 import { markdownReport } from "../report/markdown.ts";
 import { saveWorktree } from "../state/worktrees.ts";
 import { runWatched } from "../system/process.ts";
@@ -66,10 +67,7 @@ async function push({ worktree, store }: Held, remote: string, commit: string, c
   const ref = `refs/heads/${branch}`;
   const listed = (await run(caller, "git", ["ls-remote", "--", remote, ref])).split("\n");
   const found = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0] ?? "";
-  const isOurs =
-    pushed.includes(found) ||
-    (found && (await store.user.attempt(["merge-base", "--is-ancestor", checkedId(found), commit])).exitCode === 0);
-  if (found && !isOurs)
+  if (found && !pushed.includes(found) && !(await isAncestor({ store }, found, commit)))
     throw new Refusal(
       `${remote}/${branch} has commits that this loop did not push, so nothing was pushed. To push its work beside them: git push ${shellQuote(remote)} ${commit.slice(0, 12)}:refs/heads/NAME`,
     );

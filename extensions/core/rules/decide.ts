@@ -56,8 +56,9 @@ function completion(record: LoopRecord): Ending | undefined {
   if (!endsWithoutClaim(job) && !claimCounts) return undefined;
 
   const { verified, reviewed, disputed } = assurance(record, standing);
-  const tasksPassed = acceptances(record).filter(({ review }) => review?.verdict === "PASS").length;
-  const tasksDisputed = acceptances(record).filter(({ task, disputes }) => task && disputes).length;
+  const accepted = acceptances(record);
+  const tasksPassed = accepted.filter(({ review }) => review?.verdict === "PASS").length;
+  const tasksDisputed = accepted.filter(({ task, disputes }) => task && disputes).length;
   const findings = [
     standing.tasks && `${standing.tasks.done} of ${count(standing.tasks.total, "task")} done`,
     !endsWithoutClaim(job) && "The agent claimed completion",
