@@ -8,6 +8,7 @@ const LAYERS = [
   ["loop", "worktree"],
   ["prompt", "history"],
   ["tree"],
+  ["copy"],
   FEATURES,
   ["core", "system"],
 ];

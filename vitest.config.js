@@ -11,7 +11,7 @@ const SLOW = [
   "test/released/*.test.ts",
   "test/checks/{package-scripts,run-check}.test.ts",
   "test/commands/qa.test.ts",
-  "test/git/{capture,put-back,repository}.test.ts",
+  "test/git/{capture,put-back,repo}.test.ts",
   "test/guard/properties.test.ts",
   "test/qa/{browser,flows,page-rules,run-qa}.test.ts",
   "test/report/html-{size,stories}.test.ts",

@@ -1,6 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { type FileChange, pathsOf } from "../core/journal/snapshot.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
+import { patch } from "../git/trees.ts";
 import { locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { stepAt } from "../history/undo.ts";
@@ -40,7 +41,7 @@ export const diff: Subcommand = {
     const subject = step ? `Iteration ${step.number}` : options.all ? "The loop" : "That task";
     if (changes.length === 0) return host.print(`${subject} changed no file.`);
     host.print(
-      options.stat ? stat(changes) : await workspace.repository.patch(before, after, pathsOf(changes), PATCH_BYTES),
+      options.stat ? stat(changes) : await patch(workspace.repo, before, after, pathsOf(changes), PATCH_BYTES),
     );
   },
 };

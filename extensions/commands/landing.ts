@@ -8,7 +8,7 @@ import { jobLine } from "../report/job-line.ts";
 import { tasksInPlace } from "../report/morning.ts";
 import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
-import { rescueFolder } from "../tree/copy/rescue.ts";
+import { rescueFolder } from "../copy/rescue.ts";
 import type { Caller } from "../worktree/commands.ts";
 import type { Held } from "../worktree/open.ts";
 import { callerOf } from "./caller.ts";

@@ -1,5 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { count, someOf } from "../core/text/text.ts";
+import { commit } from "../git/commit.ts";
+import { uncommittedPaths } from "../git/status.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { FILES, isFile, isStateFile, progressFile } from "../state/protocol/layout.ts";
 import type { Subcommand } from "./subcommand.ts";
@@ -15,11 +17,11 @@ export const COMMIT_COMMAND: Subcommand = {
     const message = typeof options.message === "string" ? options.message : `Checkpoint ${new Date().toISOString()}`;
     if (message.trim() === "") throw new Refusal("--message needs some text.");
     const { plansDir } = host.settings();
-    const { repository, place } = await openWorkspace(host.project);
-    if (!repository) throw new Refusal("This project is not in a git repository.");
+    const { repo, place } = await openWorkspace(host.project);
+    if (!repo) throw new Refusal("This project is not in a git repository.");
 
     const { prefix } = place;
-    const paths = (await repository.uncommittedPaths()).filter((path) => path.startsWith(prefix));
+    const paths = (await uncommittedPaths(repo)).filter((path) => path.startsWith(prefix));
     if (paths.length === 0) return host.print("Nothing to commit.");
     const changed = paths.map((path) => path.slice(prefix.length));
     const code = changed.filter((path) => !isStateFile(path, plansDir) && !path.startsWith(".ralph/"));
@@ -35,7 +37,7 @@ export const COMMIT_COMMAND: Subcommand = {
       host.warn(`Not committed: ${someOf(code)} changed, but ${remedy}.`);
       return NOT_COMMITTED;
     }
-    const result = await repository.commit(paths, message, { signal: host.signal });
+    const result = await commit(repo, paths, message, { signal: host.signal });
     if ("nothing" in result) return host.print("Nothing to commit.");
     if ("failed" in result) {
       host.warn(`Not committed: ${result.failed}`);

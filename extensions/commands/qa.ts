@@ -4,6 +4,7 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
+import { uncommittedPaths } from "../git/status.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import type { InspectRequest } from "../qa/request.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
@@ -64,8 +65,8 @@ async function allLayers(request: InspectRequest, host: Host): Promise<QaResult>
 
 /** Relative to the project. Outside git, that is every file. */
 async function uncommittedFiles(project: string): Promise<string[]> {
-  const { place, repository } = await openWorkspace(project);
-  if (!repository) return (await import("../qa/test-index.ts")).listFiles(project);
-  const paths = await repository.uncommittedPaths();
+  const { place, repo } = await openWorkspace(project);
+  if (!repo) return (await import("../qa/test-index.ts")).listFiles(project);
+  const paths = await uncommittedPaths(repo);
   return paths.filter((path) => path.startsWith(place.prefix)).map((path) => path.slice(place.prefix.length));
 }

@@ -3,6 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { patch } from "../git/trees.ts";
 import { type Place, type Workspace, openWorkspace } from "../git/workspace.ts";
 import type { LogText, Subject } from "../report/html/subject.ts";
 import { findLog } from "../state/protocol/archive.ts";
@@ -37,7 +38,7 @@ export async function openSources(
     canUndo: workspace !== undefined && (await holdsSnapshots(workspace, record)),
     sources: {
       patch: async ({ before, after }, paths, maxBytes) =>
-        workspace?.repository?.patch(before, after, paths, maxBytes).catch(() => undefined),
+        workspace?.repo && patch(workspace.repo, before, after, paths, maxBytes).catch(() => undefined),
       log: (path, startBytes, endBytes) => withOwnLog(path, (log) => readEnds(log, startBytes, endBytes)),
       screenshot: (path, maxBytes) => withOwnLog(path, (log) => readPng(log, maxBytes)),
     },

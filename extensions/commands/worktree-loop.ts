@@ -13,7 +13,7 @@ import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
-import { environmentIn } from "../tree/copy/files.ts";
+import { environmentIn } from "../copy/redirect.ts";
 import { runIn } from "../worktree/commands.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
@@ -28,7 +28,7 @@ type StartRequest = Extract<LoopRequest, { kind: "start" }>;
 /** A start that fails leaves nothing behind. */
 export async function startInWorktree(host: Host, request: StartRequest, model?: string): Promise<number> {
   const { project } = host;
-  const { store, base } = await openCheckout(project);
+  const { repo, base } = await openCheckout(project);
   const { job: defined, warnings } = await defineJob(project, request, host.expand);
   const launch = await launchFor(host, defined, model, request.approve);
   const settings = { ...defined.settings, worktree: true, commit: true };
@@ -36,7 +36,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     ...defined,
     settings,
     model: launch?.access?.model ?? model,
-    prompt: portable(project, store.place.root, defined.prompt),
+    prompt: portable(project, repo.place.root, defined.prompt),
   };
   const fromFiles = projectCommandsOf(job);
   await host.confirm?.(
@@ -48,9 +48,9 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
   const { id, release } = claimNewId(project);
   let worktree: Worktree | undefined;
   try {
-    const planned = await planWorktree(store, base, id, job, namingWords(request.prompt, job));
+    const planned = await planWorktree(repo, base, id, job, namingWords(request.prompt, job));
     worktree = planned.worktree;
-    await makeWorktree(store, planned).catch((error) => {
+    await makeWorktree(repo, planned).catch((error) => {
       throw new Refusal(`The worktree could not be made: ${diskReason(error)}`);
     });
     const setUp = settings.setup ? await runIn(worktree, settings.setup, settings, callerOf(host)) : undefined;

@@ -11,7 +11,7 @@ import { covers, decodeName, isLoopsOwn, joinList, lstatIfThere, onDisk, splitLi
 import { checkedId, gitFailure } from "./run.ts";
 import { HiddenFiles } from "./sparse.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { LIST_OPTIONS, SIZE_LIMIT, parseDifferences } from "./trees.ts";
 import { noteUnsaved } from "./unsaved.ts";
@@ -46,7 +46,7 @@ const SCANS_PER_REFRESH = 8;
 export class Capturer {
   private last?: { id: SnapshotId; indexStamp: string };
   private readonly tracked = new Map<string, { key: string; paths: string[] }>();
-  private readonly store: Store;
+  private readonly repo: Repo;
   private readonly alsoSaved: AlsoSaved;
   private dropIgnored: boolean;
   private scans = 0;
@@ -59,20 +59,20 @@ export class Capturer {
   private readonly filtered: FilteredFiles;
   private readonly growth: Growth;
 
-  constructor(store: Store, alsoSaved: AlsoSaved, newLoop: boolean) {
-    this.store = store;
+  constructor(repo: Repo, alsoSaved: AlsoSaved, newLoop: boolean) {
+    this.repo = repo;
     this.alsoSaved = alsoSaved;
     this.dropIgnored = newLoop;
-    this.hidden = new HiddenFiles(store);
-    this.filtered = new FilteredFiles(store);
-    this.growth = new Growth(store, newLoop);
+    this.hidden = new HiddenFiles(repo);
+    this.filtered = new FilteredFiles(repo);
+    this.growth = new Growth(repo, newLoop);
   }
 
   async capture(): Promise<Capture> {
     for (let tries = 1; ; tries++) {
       try {
-        this.store.prepare();
-        return await withTemporary(this.store.place.privateDir, (index) => this.captureWith(index, tries < TRIES));
+        this.repo.prepare();
+        return await withTemporary(this.repo.place.privateDir, (index) => this.captureWith(index, tries < TRIES));
       } catch (error) {
         if (tries === TRIES) throw error;
       }
@@ -82,21 +82,21 @@ export class Capturer {
   /** As of the last capture, those that git ignores included. */
   nestedRepositories(): string[] {
     const unborn = this.unborn.map((path) => path.slice(0, -1));
-    return [...new Set([...(this.nested ?? []), ...unborn, ...repositoriesIn(this.store.place.root, this.ignored)])];
+    return [...new Set([...(this.nested ?? []), ...unborn, ...repositoriesIn(this.repo.place.root, this.ignored)])];
   }
 
   /** Tells the index of files that were put back, which may be ignored by now, and of files that it should let go. */
   async adjust(add: readonly string[], remove: readonly string[]): Promise<void> {
-    await withTemporary(this.store.place.privateDir, async (index) => {
-      copyIndex(this.store.index, index);
-      if (await this.update(index, add, remove)) renameSync(index, this.store.index);
+    await withTemporary(this.repo.place.privateDir, async (index) => {
+      copyIndex(this.repo.index, index);
+      if (await this.update(index, add, remove)) renameSync(index, this.repo.index);
     });
   }
 
   private async captureWith(index: string, reuse: boolean): Promise<Capture> {
-    const { store } = this;
-    const startStamp = stamp(lstatIfThere(store.index));
-    if (reuse) copyIndex(store.index, index);
+    const { repo } = this;
+    const startStamp = stamp(lstatIfThere(repo.index));
+    if (reuse) copyIndex(repo.index, index);
     const copyStamp = stamp(lstatIfThere(index));
 
     const outdated = await this.outdatedEntries(index);
@@ -112,8 +112,8 @@ export class Capturer {
 
     const known =
       reuse && !updated && save.length === 0 && this.last?.indexStamp === startStamp ? this.last.id : undefined;
-    const id = known && store.isLoose(known) ? known : await this.addAndWriteTree(index, save);
-    noteUnsaved(store.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
+    const id = known && repo.isLoose(known) ? known : await this.addAndWriteTree(index, save);
+    noteUnsaved(repo.place, id, [...scan.ignored, ...scan.unreadableFolders, ...skip]);
     await this.hidden.note(id);
     const warnings = await this.warningsAt(id);
     this.ignored = scan.ignored;
@@ -124,7 +124,7 @@ export class Capturer {
   }
 
   private async warningsAt(id: SnapshotId): Promise<string[]> {
-    const { latestDiff } = this.store;
+    const { latestDiff } = this.repo;
     const isKnown = latestDiff?.from === this.last?.id && latestDiff?.to === id;
     const changes = isKnown ? parseDifferences(latestDiff.output) : id === this.last?.id ? [] : undefined;
     await this.filtered.look(id, changes);
@@ -138,27 +138,27 @@ export class Capturer {
     const diff = from ? `"$@" -c ${SIZE_LIMIT} diff-index --cached ${LIST_OPTIONS.join(" ")} ${from}` : "false";
     const write = `{ ${diff} & tree=$("$@" write-tree); wait $!; printf '\\n%s %s' $? "$tree"; }`;
     const line = paths.length > 0 ? `"$@" ${ADD.join(" ")} && ${write}` : write;
-    const result = await this.store.exact.chain(line, { index, input: joinList(paths) });
+    const result = await this.repo.exact.chain(line, { index, input: joinList(paths) });
     const end = result.stdout.lastIndexOf("\n");
     const [diffCode, tree] = result.stdout.toString("utf8", end + 1).split(" ");
     if (!tree) throw gitFailure(ADD, result);
     const to = checkedId(tree);
-    if (from && diffCode === "0") this.store.latestDiff = { from, to, output: result.stdout.subarray(0, end) };
+    if (from && diffCode === "0") this.repo.latestDiff = { from, to, output: result.stdout.subarray(0, end) };
     return to;
   }
 
   /** Returns the stamp of the new index, or none if another process has replaced it already. */
   private publish(index: string): string {
     const { ino, mtimeMs } = lstatIfThere(index) ?? {};
-    renameSync(index, this.store.index);
-    const published = lstatIfThere(this.store.index);
+    renameSync(index, this.repo.index);
+    const published = lstatIfThere(this.repo.index);
     return published?.ino === ino && published?.mtimeMs === mtimeMs ? stamp(published) : "none";
   }
 
   private async scan(index: string): Promise<Scan> {
     const args = [...STATUS, "--ignored=matching", "--ignore-submodules=dirty"];
     const refresh = this.scans++ % SCANS_PER_REFRESH === 0;
-    const result = await this.store.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: refresh ? "1" : "0" } });
+    const result = await this.repo.exact.attempt(args, { index, env: { GIT_OPTIONAL_LOCKS: refresh ? "1" : "0" } });
     if (result.exitCode !== 0) throw gitFailure(args, result);
     const unreadableFolders = [...result.stderr.matchAll(/could not open directory '(.+\/)': Permission/g)].map(
       (match) => match[1]!,
@@ -176,17 +176,17 @@ export class Capturer {
     if (ignored.size === 0) return [];
     const tracked = await this.listTracked(["--ignored", "--exclude-standard"], [...ignored].join("\0"));
     const present = tracked.filter(
-      (path) => covers(ignored, path) && !isLoopsOwn(path) && isReachable(this.store.place.root, path),
+      (path) => covers(ignored, path) && !isLoopsOwn(path) && isReachable(this.repo.place.root, path),
     );
     return [...new Set([...present, ...this.alsoSaved(ignored)])];
   }
 
   /** Asks again only when the user's index has changed, or `dependsOn` has. */
   private async listTracked(filter: readonly string[], dependsOn = ""): Promise<string[]> {
-    const key = stamp(lstatIfThere(join(this.store.place.gitDir, "index"))) + dependsOn;
+    const key = stamp(lstatIfThere(join(this.repo.place.gitDir, "index"))) + dependsOn;
     const cached = this.tracked.get(filter.join());
     if (cached?.key === key) return cached.paths;
-    const paths = splitList(await this.store.user.bytes(["ls-files", "-z", "--cached", ...filter]));
+    const paths = splitList(await this.repo.user.bytes(["ls-files", "-z", "--cached", ...filter]));
     this.tracked.set(filter.join(), { key, paths });
     return paths;
   }
@@ -196,7 +196,7 @@ export class Capturer {
     const sorted = { save: [] as string[], skip: [] as string[], tooLarge: [] as string[] };
     for (const listed of paths) {
       const path = listed.replace(/\/$/, "");
-      const kind = kindOf(onDisk(this.store.place.root, path));
+      const kind = kindOf(onDisk(this.repo.place.root, path));
       const tooLarge = kind === "large" && !(await this.listTracked([])).includes(path);
       if (tooLarge) sorted.tooLarge.push(path);
       if (tooLarge || kind === "unreadable") sorted.skip.push(listed);
@@ -210,14 +210,14 @@ export class Capturer {
   }
 
   private async hasCommit(nested: string): Promise<boolean> {
-    const env = { GIT_DIR: join(this.store.place.root, nested, ".git") };
-    return (await this.store.user.attempt(["rev-parse", "--verify", "-q", "HEAD"], { env })).exitCode === 0;
+    const env = { GIT_DIR: join(this.repo.place.root, nested, ".git") };
+    return (await this.repo.user.attempt(["rev-parse", "--verify", "-q", "HEAD"], { env })).exitCode === 0;
   }
 
   /** A nested repository that has lost its .git would pass for an empty submodule, and hide its files for good. */
   private async outdatedEntries(index: string): Promise<string[]> {
     const list = async (wanted: boolean, ...flags: string[]) =>
-      wanted && existsSync(index) ? this.store.exact.bytes(["ls-files", "-z", ...flags], { index }) : Buffer.of();
+      wanted && existsSync(index) ? this.repo.exact.bytes(["ls-files", "-z", ...flags], { index }) : Buffer.of();
     const [ignored, all] = await Promise.all([
       list(this.dropIgnored, "--cached", "--ignored", "--exclude-standard"),
       list(!this.nested, "--stage"),
@@ -225,14 +225,14 @@ export class Capturer {
     this.nested ??= new Set(
       Array.from(`\0${decodeName(all)}`.matchAll(/\0(?:160000) \w+ 0\t([^\0]+)/g), (match) => match[1]!),
     );
-    const dissolved = [...this.nested].filter((path) => !existsSync(onDisk(this.store.place.root, `${path}/.git`)));
+    const dissolved = [...this.nested].filter((path) => !existsSync(onDisk(this.repo.place.root, `${path}/.git`)));
     return [...splitList(ignored), ...dissolved];
   }
 
   /** False when there was nothing to do. */
   private async update(index: string, add: readonly string[], remove: readonly string[]): Promise<boolean> {
-    await dropEntries(this.store.exact, remove, index);
-    if (add.length > 0) await this.store.exact.bytes(ADD, { index, input: joinList(add) });
+    await dropEntries(this.repo.exact, remove, index);
+    if (add.length > 0) await this.repo.exact.bytes(ADD, { index, input: joinList(add) });
     return add.length + remove.length > 0;
   }
 }

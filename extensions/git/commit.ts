@@ -7,7 +7,7 @@ import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { type StatusEntry, usersStatus } from "./status.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { ADD, dropEntries } from "./trees.ts";
 import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsIn } from "./users-index.ts";
@@ -27,30 +27,33 @@ export interface CommitOptions {
 const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 const MAX_OUTPUT_BYTES = 4000;
 
-/** The commit is built in an index of its own. The user's is written only afterwards, so no failure or kill can harm it. */
+/**
+ * Commits only these paths (never ignored ones), with the user's hooks and identity. Whatever else is staged stays staged.
+ * The commit is built in an index of its own. The user's is written only afterwards, so no failure or kill can harm it.
+ */
 export async function commit(
-  store: Store,
+  repo: Repo,
   paths: readonly string[],
   message: string,
   options: CommitOptions = {},
 ): Promise<CommitResult> {
-  await finishCutOffCommit(store.place);
+  await finishCutOffCommit(repo.place);
   const asked = new Set(paths);
-  const entries = (await usersStatus(store.user)).filter(({ path }) => asked.has(path) && !isLoopsOwn(path));
+  const entries = (await usersStatus(repo.user)).filter(({ path }) => asked.has(path) && !isLoopsOwn(path));
   if (entries.length === 0) return { nothing: true };
   for (const [file, operation] of Object.entries(UNFINISHED)) {
-    if (existsSync(join(store.place.gitDir, file))) return { failed: `A ${operation} is in progress.` };
+    if (existsSync(join(repo.place.gitDir, file))) return { failed: `A ${operation} is in progress.` };
   }
 
-  const parent = await head(store);
-  const forgetNote = noteCommit(store.place, parent);
-  const result = await commitOn(store, parent, entries, message, options);
+  const parent = await head(repo);
+  const forgetNote = noteCommit(repo.place, parent);
+  const result = await commitOn(repo, parent, entries, message, options);
   forgetNote();
   return result;
 }
 
 async function commitOn(
-  store: Store,
+  repo: Repo,
   parent: string | null,
   entries: StatusEntry[],
   message: string,
@@ -58,11 +61,11 @@ async function commitOn(
 ): Promise<CommitResult> {
   let output: string | undefined;
   try {
-    await waitForIndex(store);
-    output = await withTemporary(store.place.privateDir, async (index) =>
+    await waitForIndex(repo);
+    output = await withTemporary(repo.place.privateDir, async (index) =>
       // The log can fail in a post-commit hook, when the commit is made.
-      (await stage(store, index, parent, entries))
-        ? runCommit(store, index, message, options).catch(messageOf)
+      (await stage(repo, index, parent, entries))
+        ? runCommit(repo, index, message, options).catch(messageOf)
         : undefined,
     );
   } catch (error) {
@@ -70,17 +73,17 @@ async function commitOn(
   }
   if (output === undefined) return { nothing: true };
   // The exit code is no proof: a post-commit hook can time out after the commit is made.
-  const made = await head(store);
+  const made = await head(repo);
   if (!made || made === parent) return { failed: output };
   // A hook may have changed or added files, so they are read from the commit.
-  const [changed, added] = await Promise.all([pathsIn(store, made), pathsIn(store, made, "--diff-filter=A")]);
-  await bringIndexUpTo(store, made, [...new Set([...changed, ...entries.map(({ path }) => path)])]);
+  const [changed, added] = await Promise.all([pathsIn(repo, made), pathsIn(repo, made, "--diff-filter=A")]);
+  await bringIndexUpTo(repo, made, [...new Set([...changed, ...entries.map(({ path }) => path)])]);
   return { commit: made, added };
 }
 
 /** False when the result is no different from `parent`. */
 async function stage(
-  { user, place }: Store,
+  { user, place }: Repo,
   index: string,
   parent: string | null,
   entries: StatusEntry[],
@@ -101,7 +104,7 @@ async function stage(
 }
 
 /** Returns what to say should no commit have been made. */
-async function runCommit({ place }: Store, index: string, message: string, options: CommitOptions): Promise<string> {
+async function runCommit({ place }: Repo, index: string, message: string, options: CommitOptions): Promise<string> {
   const { log, env, ...limits } = options;
   if (log) {
     mkdirSync(dirname(log), { recursive: true });

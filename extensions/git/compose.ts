@@ -5,7 +5,7 @@ import type { Place } from "./place.ts";
 import type { Entry } from "./put-back.ts";
 import { checkedId } from "./run.ts";
 import { hiddenTargets } from "./sparse.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
 import { setEntries } from "./trees.ts";
 import { noteUnsaved, unsavedIn } from "./unsaved.ts";
@@ -14,7 +14,7 @@ export type Pair = readonly [from: SnapshotId, to: SnapshotId];
 /** What a path has become. Undefined means that it is gone. */
 export type Difference = Map<string, Entry | undefined>;
 
-export async function diffEach({ exact }: Store, pairs: readonly Pair[]): Promise<Difference[]> {
+async function diffEach({ exact }: Repo, pairs: readonly Pair[]): Promise<Difference[]> {
   if (pairs.length === 0) return [];
   const input = pairs.map((pair) => `${pair.map(checkedId).join(" ")}\n`).join("");
   const output = await exact.bytes(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"], {
@@ -30,6 +30,11 @@ export async function diffEach({ exact }: Store, pairs: readonly Pair[]): Promis
   }
   if (differences.length < pairs.length) throw new Error("A snapshot is no longer in the repository.");
   return differences;
+}
+
+/** For each pair of snapshots, the paths that differ. One run of git, however many there are. */
+export async function pathsBetweenEach(repo: Repo, pairs: readonly Pair[]): Promise<string[][]> {
+  return (await diffEach(repo, pairs)).map((entries) => [...entries.keys()]);
 }
 
 /**
@@ -66,10 +71,10 @@ export async function differenceFor(
   return { wanted, unsaved };
 }
 
-export async function compose(store: Store, present: SnapshotId, targets: ReadonlyMap<string, SnapshotId>) {
-  const { place, exact } = store;
-  const { wanted, unsaved } = await differenceFor(place, present, targets, (pairs) => diffEach(store, pairs));
-  for (const [path, entry] of await hiddenTargets(store, present, targets)) wanted.set(path, entry);
+export async function compose(repo: Repo, present: SnapshotId, targets: ReadonlyMap<string, SnapshotId>) {
+  const { place, exact } = repo;
+  const { wanted, unsaved } = await differenceFor(place, present, targets, (pairs) => diffEach(repo, pairs));
+  for (const [path, entry] of await hiddenTargets(repo, present, targets)) wanted.set(path, entry);
   if (wanted.size === 0) return present;
   const entries = new Map([...wanted].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])));
   const id = await withTemporary(place.privateDir, async (index) => {

@@ -3,7 +3,7 @@ import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { listTree } from "./entries.ts";
 import { joinList, lstatIfThere, splitList, stamp } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import type { Difference } from "./trees.ts";
 
 /** Told by the command, since a filter may have any name. */
@@ -17,11 +17,11 @@ export class FilteredFiles {
   private filters = new Set<string>();
   private setup?: string;
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly repo: Repo) {}
 
   /** `changes` are those since the last call, if they are known. Without such a filter, only the first call runs git. */
   async look(snapshot: SnapshotId, changes?: readonly Difference[]): Promise<void> {
-    const { place, user, exact } = this.store;
+    const { place, user, exact } = this.repo;
     const setup = [join(place.commonDir, "config"), join(place.commonDir, "info", "attributes")]
       .map((file) => stamp(lstatIfThere(file)))
       .join();
@@ -39,7 +39,7 @@ export class FilteredFiles {
   }
 
   private async doubtfulFilters(): Promise<Set<string>> {
-    const { stdout } = await this.store.user.attempt([
+    const { stdout } = await this.repo.user.attempt([
       "config",
       "-z",
       "--get-regexp",

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { lstatIfThere, onDisk, parentsOf } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import type { Difference } from "./trees.ts";
 
 const MB = 1024 * 1024;
@@ -23,10 +23,10 @@ export class Growth {
   private written: number;
 
   constructor(
-    private readonly store: Store,
+    private readonly repo: Repo,
     newLoop: boolean,
   ) {
-    this.file = join(store.place.privateDir, "growth");
+    this.file = join(repo.place.privateDir, "growth");
     if (newLoop) rmSync(this.file, { force: true });
     const lines = (readBytes(this.file, Infinity)?.toString() ?? "").matchAll(/(\d+) ([^\0]+)\0/g);
     this.bytesByPath = new Map(Array.from(lines, ([, bytes, path = ""]) => [path, Number(bytes)]));
@@ -52,7 +52,7 @@ export class Growth {
 
   /** Any other object that is packed was in the repository already. */
   private storedSize(path: string, id: string): number {
-    const { commonDir, root } = this.store.place;
+    const { commonDir, root } = this.repo.place;
     const loose = lstatIfThere(join(commonDir, "objects", id.slice(0, 2), id.slice(2)));
     if (loose) return loose.size;
     const size = lstatIfThere(onDisk(root, path))?.size ?? 0;

@@ -3,7 +3,7 @@ import { listTree, pathspec, setEntries } from "./entries.ts";
 import { NOBODY, merge } from "./merge.ts";
 import { splitList } from "./paths.ts";
 import { type Git, checkedId } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
 
 export const treeOf = (git: Git, commit: string) => git.text(["rev-parse", `${checkedId(commit)}^{tree}`]);
@@ -17,7 +17,7 @@ export async function pathsThatDiffer(git: Git, from: string, to: string): Promi
 
 /** The tree of `base`, once `change` has been made to an index that holds it. */
 export function treeAfter(
-  { user, place }: Store,
+  { user, place }: Repo,
   base: string | undefined,
   change: (index: string) => Promise<unknown>,
 ) {
@@ -29,10 +29,10 @@ export function treeAfter(
 }
 
 /** `base`, with `paths` as they are in `source`. */
-export async function treeWith(store: Store, base: string | undefined, source: string, paths: readonly string[]) {
-  if (base && paths.length === 0) return treeOf(store.user, base);
-  const entries = await listTree(store.user, source, paths);
-  return treeAfter(store, base, (index) => setEntries(store.user, paths, entries, index));
+export async function treeWith(repo: Repo, base: string | undefined, source: string, paths: readonly string[]) {
+  if (base && paths.length === 0) return treeOf(repo.user, base);
+  const entries = await listTree(repo.user, source, paths);
+  return treeAfter(repo, base, (index) => setEntries(repo.user, paths, entries, index));
 }
 
 /** Made as the user where git knows them. */
@@ -81,24 +81,24 @@ interface Replay {
 
 /** Like a rebase that cannot stop: a commit that conflicts is joined to the next, and an empty one is dropped. */
 export async function replay(
-  store: Store,
+  repo: Repo,
   { from, to, onto, result, leftOut = [], conflicted = [], keepsDates }: Replay,
 ): Promise<string> {
-  const { user } = store;
+  const { user } = repo;
   let [tip, tipTree] = [onto, await treeOf(user, onto)];
   if (tipTree === result) return onto;
   const format = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B";
   const log = ["log", "-z", "--first-parent", "--reverse", "--no-show-signature", "--encoding=UTF-8", format];
   const commits = (await user.text([...log, `${checkedId(from)}..${checkedId(to)}`, "--"])).split("\0").filter(Boolean);
   const signs = (await user.attempt(["config", "--bool", "commit.gpgSign"])).stdout.toString().trim() === "true";
-  let [base, messages] = [await treeWith(store, from, onto, leftOut), [] as string[]];
+  let [base, messages] = [await treeWith(repo, from, onto, leftOut), [] as string[]];
   for (const [at, entry] of commits.entries()) {
     const [id = "", parents, ownTree, name, email, date, ...body] = entry.split("\n");
     messages.push(body.join("\n").trim());
-    const theirs = await treeWith(store, id, onto, leftOut);
+    const theirs = await treeWith(repo, id, onto, leftOut);
     let tree = result;
     if (at < commits.length - 1) {
-      const { merged, conflicts } = await merge(store, base, tipTree, theirs);
+      const { merged, conflicts } = await merge(repo, base, tipTree, theirs);
       if (conflicts.length > 0 || (await hasConflictMarkers(user, merged, conflicted)).length > 0) continue;
       tree = merged;
     }

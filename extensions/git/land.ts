@@ -7,7 +7,7 @@ import { findShell } from "../system/programs.ts";
 import { treeWith } from "./history.ts";
 import { waitForIndex } from "./position.ts";
 import { NO_HOOKS, withoutInheritedGit } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
 
 /** Git refuses the first command, and changes nothing, if it would overwrite any work. */
@@ -22,13 +22,10 @@ interface Landing {
 }
 
 /** Runs in a session of its own, so that a kill of this process cannot leave it half done. Throws git's reason. */
-export async function land(store: Store, { commit, uncommitted: { paths, before, after } }: Landing): Promise<void> {
-  const { user, place } = store;
-  const [old, fresh] = [
-    await treeWith(store, undefined, before, paths),
-    await treeWith(store, undefined, after, paths),
-  ];
-  await waitForIndex(store);
+export async function land(repo: Repo, { commit, uncommitted: { paths, before, after } }: Landing): Promise<void> {
+  const { user, place } = repo;
+  const [old, fresh] = [await treeWith(repo, undefined, before, paths), await treeWith(repo, undefined, after, paths)];
+  await waitForIndex(repo);
   await withTemporary(place.privateDir, (index) =>
     withTemporary(place.privateDir, async (log) => {
       await user.bytes(["read-tree", old], { index });

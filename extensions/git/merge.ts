@@ -1,7 +1,7 @@
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { splitList } from "./paths.ts";
 import { checkedId, gitFailure } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 
 export interface Merged {
   /** Where there are conflicts, their files hold git's markers. */
@@ -12,7 +12,7 @@ export interface Merged {
 export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid", "commit.gpgSign=false"];
 
 /** A three-way merge of snapshots, which touches no file. Git 2.39 takes no base, so it is given commits that imply one. */
-export async function merge({ exact }: Store, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {
+export async function merge({ exact }: Repo, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {
   if (ours === base || theirs === base) return { merged: ours === base ? theirs : ours, conflicts: [] };
   const commit = (tree: SnapshotId, ...parent: string[]) =>
     exact.text(["commit-tree", "-m", "merge", ...parent, checkedId(tree)], { config: NOBODY });

@@ -13,6 +13,7 @@ import { count, oneLine, someOf } from "../core/text/text.ts";
 import { isInsideTree } from "./paths.ts";
 import { OPERATION_STATE, type PositionKeeper, waitForIndex } from "./position.ts";
 import { resolveRef } from "./refs.ts";
+import type { Repo } from "./repo.ts";
 import { type Move, pathsBetween, retrace, stagedAt, writeIndex } from "./retrace.ts";
 import { checkedId } from "./run.ts";
 import { hideAsNow } from "./sparse.ts";
@@ -27,19 +28,19 @@ async function branchToRemove(keeper: PositionKeeper, now: Position, to: Positio
 }
 
 /** A move to another branch may also reset that one, so its commit is saved with the rest. */
-export async function withLeftTip({ store }: PositionKeeper, { before, after }: Move): Promise<Move> {
-  const leftTip = after.branch && after.branch !== before.branch ? await resolveRef(store, after.branch) : undefined;
+export async function withLeftTip({ repo }: PositionKeeper, { before, after }: Move): Promise<Move> {
+  const leftTip = after.branch && after.branch !== before.branch ? await resolveRef(repo, after.branch) : undefined;
   return { before: { ...before, leftTip }, after };
 }
 
 /** In words, all that `now` has and `to` lacks. They come from `withLeftTip`. */
 export async function lostBetween(keeper: PositionKeeper, now: Position, to: Position): Promise<string[]> {
-  const { store } = keeper;
+  const { repo } = keeper;
   const tips = [now.commit, now.leftTip].flatMap((id) => (id && id !== to.commit ? [id] : []));
   for (const id of tips) await keeper.hold(checkedId(id));
   const range = [...tips, ...(to.commit ? [`^${checkedId(to.commit)}`] : []), "--"];
   const log =
-    tips.length > 0 ? await store.user.text(["rev-list", "--no-commit-header", "--format=%h %s", ...range]) : "";
+    tips.length > 0 ? await repo.user.text(["rev-list", "--no-commit-header", "--format=%h %s", ...range]) : "";
   const commits = log.split("\n").filter(Boolean);
 
   const replaced = new Set(await pathsBetween(keeper, now.index?.tree, to.index?.tree));
@@ -72,18 +73,18 @@ async function stashLines(keeper: PositionKeeper, now: Position, to: Position): 
  * The index goes first: after a crash here, `retrace` still finds the rest to do.
  */
 export async function moveTo(keeper: PositionKeeper, saved: Position, wanted: Position): Promise<void> {
-  const { store } = keeper;
+  const { repo } = keeper;
   if (wanted.branch !== null && !wanted.branch.startsWith("refs/"))
     throw new Error(`${JSON.stringify(wanted.branch)} is not a branch.`);
-  await waitForIndex(store);
+  await waitForIndex(repo);
   const now = await keeper.read(true);
   const to = isSamePosition(now, saved) ? wanted : await retrace(keeper, now, { before: wanted, after: saved });
-  const index = join(store.place.gitDir, "index");
+  const index = join(repo.place.gitDir, "index");
   if (!isSameIndex(now, to))
-    await withTemporary(store.place.privateDir, async (restored) => {
+    await withTemporary(repo.place.privateDir, async (restored) => {
       if (!to.index) return rmSync(index, { force: true });
       await writeIndex(keeper, to.index, restored);
-      await hideAsNow(keeper.store, restored);
+      await hideAsNow(keeper.repo, restored);
       renameSync(restored, index);
     });
   await moveStash(keeper, now, to);
@@ -94,21 +95,21 @@ export async function moveTo(keeper: PositionKeeper, saved: Position, wanted: Po
 
 /** Git is told what each ref must still be, so a commit made this very moment is not lost. */
 async function moveHead(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
-  const { store } = keeper;
-  const update = (...args: string[]) => store.user.bytes(["update-ref", ...REFLOG, ...args]);
+  const { repo } = keeper;
+  const update = (...args: string[]) => repo.user.bytes(["update-ref", ...REFLOG, ...args]);
   if (to.branch === null) await update("--no-deref", "HEAD", checkedId(to.commit ?? ""));
   else {
-    const tip = to.branch === now.branch ? now.commit : await resolveRef(store, to.branch);
+    const tip = to.branch === now.branch ? now.commit : await resolveRef(repo, to.branch);
     if (tip !== to.commit)
       await update(...(to.commit ? [to.branch, checkedId(to.commit)] : ["-d", to.branch]), tip ?? "");
-    if (now.branch !== to.branch) await store.user.bytes(["symbolic-ref", ...REFLOG, "HEAD", to.branch]);
+    if (now.branch !== to.branch) await repo.user.bytes(["symbolic-ref", ...REFLOG, "HEAD", to.branch]);
   }
   const branch = await branchToRemove(keeper, now, to);
   if (branch && now.commit) await update("-d", branch, now.commit);
 }
 
 async function moveOperation(keeper: PositionKeeper, { underWay }: Position): Promise<void> {
-  const { place, user, plainRefs } = keeper.store;
+  const { place, user, plainRefs } = keeper.repo;
   for (const name of OPERATION_STATE.filter((name) => underWay[name] !== null)) {
     rmSync(join(place.gitDir, name), { recursive: true, force: true });
     // With reftable these two are no files.
@@ -125,7 +126,7 @@ async function moveOperation(keeper: PositionKeeper, { underWay }: Position): Pr
 
 /** The stash is a stack. The wanted entries go on top before any comes off below them, so a crash here loses none. */
 async function moveStash(keeper: PositionKeeper, now: Position, to: Position): Promise<void> {
-  const { user } = keeper.store;
+  const { user } = keeper.repo;
   const [present, wanted] = await stashLines(keeper, now, to);
   while (present.length > 0 && present.at(-1) === wanted.at(-1)) [present, wanted].forEach((stack) => stack.pop());
   const commitOf = (entry: string) => entry.slice(0, entry.indexOf(" "));
@@ -145,13 +146,13 @@ async function moveStash(keeper: PositionKeeper, now: Position, to: Position): P
 
 /** Puts `commit` on the first of these branches that is free or holds it already, and returns that one's name. */
 export async function branchFor(
-  { store }: PositionKeeper,
+  { repo }: PositionKeeper,
   commit: string,
   names: string[],
 ): Promise<string | undefined> {
   for (const ref of names.filter((name) => name.startsWith("refs/heads/"))) {
-    if ((await resolveRef(store, ref)) === commit) return branchName(ref);
-    if ((await store.user.attempt(["update-ref", ...REFLOG, ref, checkedId(commit), ""])).exitCode === 0)
+    if ((await resolveRef(repo, ref)) === commit) return branchName(ref);
+    if ((await repo.user.attempt(["update-ref", ...REFLOG, ref, checkedId(commit), ""])).exitCode === 0)
       return branchName(ref);
   }
   return undefined;
@@ -159,20 +160,16 @@ export async function branchFor(
 
 /** Moves a branch that is still at `from`. Git refuses one that is checked out. */
 export async function advance(
-  { store }: PositionKeeper,
+  { repo }: PositionKeeper,
   ref: string,
   from: string | null,
   to: string,
 ): Promise<boolean> {
-  const tip = await resolveRef(store, ref);
+  const tip = await resolveRef(repo, ref);
   if (tip !== from) return tip === to;
-  return (await store.user.attempt(["branch", "--force", "--", branchName(ref), checkedId(to)])).exitCode === 0;
+  return (await repo.user.attempt(["branch", "--force", "--", branchName(ref), checkedId(to)])).exitCode === 0;
 }
 
-export async function isAncestor(
-  { store }: Pick<PositionKeeper, "store">,
-  commit: string,
-  of: string,
-): Promise<boolean> {
-  return (await store.user.attempt(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)])).exitCode === 0;
+export async function isAncestor(repo: Repo, commit: string, of: string): Promise<boolean> {
+  return (await repo.user.attempt(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)])).exitCode === 0;
 }

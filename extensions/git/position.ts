@@ -10,7 +10,7 @@ import { lstatIfThere, splitList, stamp } from "./paths.ts";
 import type { GitPlace } from "./place.ts";
 import { currentBranch, head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { dropEntries } from "./trees.ts";
 
@@ -49,39 +49,39 @@ export class PositionKeeper {
   private readonly known = new Map<string, { key: string; value: unknown }>();
 
   constructor(
-    readonly store: Store,
+    readonly repo: Repo,
     private readonly loopId: string,
     private readonly withStash = true,
   ) {}
 
   /** With `whole`, index and stash too. `earlier` is the last position, whose branch may have been left since. */
   async read(whole: boolean, earlier?: Position): Promise<Position> {
-    const { store } = this;
+    const { repo } = this;
     const [branch, commit, branches, underWay, index, stash] = await Promise.all([
-      currentBranch(store),
-      head(store).then((id) => (id && whole ? this.hold(id) : id)),
+      currentBranch(repo),
+      head(repo).then((id) => (id && whole ? this.hold(id) : id)),
       this.branches(),
       this.underWay(),
       whole ? this.index() : null,
       whole && this.withStash ? this.stash() : undefined,
     ]);
-    const leftTip = earlier?.branch && earlier.branch !== branch ? await resolveRef(store, earlier.branch) : undefined;
+    const leftTip = earlier?.branch && earlier.branch !== branch ? await resolveRef(repo, earlier.branch) : undefined;
     return { branch, commit, leftTip, branches, underWay, index, stash };
   }
 
   /** Shields an object from gc. */
   async hold(id: string): Promise<string> {
-    if (!this.held.has(id)) await setRef(this.store, refName(this.loopId, "held", id), id);
+    if (!this.held.has(id)) await setRef(this.repo, refName(this.loopId, "held", id), id);
     this.held.add(id);
     return id;
   }
 
   async holdBlob(input: string | Buffer): Promise<string> {
-    return this.hold(await this.store.user.text(["hash-object", "-w", "--stdin"], { input }));
+    return this.hold(await this.repo.user.text(["hash-object", "-w", "--stdin"], { input }));
   }
 
   blob(id: string): Promise<Buffer> {
-    return this.store.user.bytes(["cat-file", "blob", checkedId(id)]);
+    return this.repo.user.bytes(["cat-file", "blob", checkedId(id)]);
   }
 
   async lines(blob: string): Promise<string[]> {
@@ -90,7 +90,7 @@ export class PositionKeeper {
 
   /** Saves the index file at `index`, a copy that is used up. */
   async saveIndex(index: string, writtenAt: number): Promise<SavedIndex> {
-    const { user } = this.store;
+    const { user } = this.repo;
     // A split index leans on a second file, which git expires.
     const options = { index, config: ["core.splitIndex=false"] };
     const listing = await user.bytes(["ls-files", "-z", "--stage", "-v", "--sparse"], options);
@@ -115,28 +115,28 @@ export class PositionKeeper {
 
   /** Undefined where refs are not files. */
   private refsKey(stamped: string, listed: string[] = []): string | undefined {
-    const { commonDir } = this.store.place;
+    const { commonDir } = this.repo.place;
     if (existsSync(join(commonDir, "reftable"))) return undefined;
     return [stamp(lstatIfThere(join(commonDir, stamped))), ...filesAt(commonDir, listed)].join("\0");
   }
 
   private branches(): Promise<string> {
     return this.remembered("branches", this.refsKey("packed-refs", ["refs/heads"]), async () =>
-      this.holdBlob((await listRefs(this.store, "refs/heads/")).map(({ ref }) => ref).join("\n")),
+      this.holdBlob((await listRefs(this.repo, "refs/heads/")).map(({ ref }) => ref).join("\n")),
     );
   }
 
   private stash(): Promise<string> {
     return this.remembered("stash", this.refsKey("logs/refs/stash"), async () => {
       const list = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"];
-      const lines = (await this.store.user.attempt(list)).stdout.toString().split("\n").filter(Boolean);
+      const lines = (await this.repo.user.attempt(list)).stdout.toString().split("\n").filter(Boolean);
       for (const line of lines) await this.hold(line.slice(0, line.indexOf(" ")));
       return this.holdBlob(lines.join("\n"));
     });
   }
 
   private async underWay(): Promise<Position["underWay"]> {
-    const { place } = this.store;
+    const { place } = this.repo;
     const underWay: Position["underWay"] = {};
     for (const name of operationFiles(place)) {
       const file = join(place.gitDir, name);
@@ -147,7 +147,7 @@ export class PositionKeeper {
   }
 
   private async index(): Promise<SavedIndex | null> {
-    const { gitDir, privateDir } = this.store.place;
+    const { gitDir, privateDir } = this.repo.place;
     const stats = lstatIfThere(join(gitDir, "index"));
     if (!stats) return null;
     return this.remembered("index", stamp(stats), () =>
@@ -160,7 +160,7 @@ export class PositionKeeper {
 }
 
 /** An editor's git holds the index for a moment. A lock that lasts is not ours to remove. */
-export async function waitForIndex({ place }: Store): Promise<void> {
+export async function waitForIndex({ place }: Repo): Promise<void> {
   const lock = join(place.gitDir, "index.lock");
   for (let waited = 0; existsSync(lock); waited += 50) {
     if (waited >= 1000) throw new Refusal(`${lock} exists. If no git command is running, delete it.`);

@@ -2,7 +2,7 @@ import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
 import type { Capture } from "./capture.ts";
 import type { Place } from "./place.ts";
 import type { PutBack } from "./put-back.ts";
-import type { Repository } from "./repository.ts";
+import type { Repo } from "./repo.ts";
 
 /** The project's files. Paths are relative to `place.root`, with forward slashes. Every method throws when git or the disk fails. */
 export interface Workspace extends SnapshotReader {
@@ -16,5 +16,5 @@ export interface Workspace extends SnapshotReader {
   /** For each submodule and nested repository, what differs after an edit inside it, which no snapshot shows. */
   nestedStamps?(): Promise<Map<string, string>>;
   /** Undefined outside git. */
-  repository?: Repository;
+  repo?: Repo;
 }

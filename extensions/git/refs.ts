@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readBytes } from "../system/files.ts";
 import { checkedId, gitFailure } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
 import { forgetUnsaved } from "./unsaved.ts";
 
@@ -20,13 +20,13 @@ export function refName(...parts: string[]): string {
  * A ref that is just a small file (gitrepository-layout) is written here, and read in `head`. The two take 0.5 ms that
  * way, against 8 ms with git in the resident shell and 17 ms with git alone, in a gap of 20 ms between iterations.
  */
-export async function setRef(store: Store, ref: string, id: string): Promise<void> {
+export async function setRef(repo: Repo, ref: string, id: string): Promise<void> {
   checkedId(id);
-  if (store.plainRefs && store.isLoose(id) && (await writeLooseRef(store, ref, id))) return;
-  await store.user.bytes(["update-ref", ref, id], { config: ["core.logAllRefUpdates=false"] });
+  if (repo.plainRefs && repo.isLoose(id) && (await writeLooseRef(repo, ref, id))) return;
+  await repo.user.bytes(["update-ref", ref, id], { config: ["core.logAllRefUpdates=false"] });
 }
 
-async function writeLooseRef({ place }: Store, ref: string, id: string): Promise<boolean> {
+async function writeLooseRef({ place }: Repo, ref: string, id: string): Promise<boolean> {
   try {
     await withTemporary(place.privateDir, async (file) => {
       writeFileSync(file, `${id}\n`);
@@ -41,25 +41,25 @@ async function writeLooseRef({ place }: Store, ref: string, id: string): Promise
 }
 
 /** Null when there is no such ref, or it is a branch with no commit yet. */
-export async function resolveRef(store: Store, ref: string): Promise<string | null> {
+export async function resolveRef(repo: Repo, ref: string): Promise<string | null> {
   const args = ["rev-parse", "--verify", "-q", ref];
-  const result = await store.user.attempt(args);
+  const result = await repo.user.attempt(args);
   if (result.exitCode !== 0 && result.exitCode !== 1) throw gitFailure(args, result);
   return result.stdout.toString().trim() || null;
 }
 
-export async function head(store: Store): Promise<string | null> {
-  return (store.plainRefs && readLooseHead(store)) || resolveRef(store, "HEAD");
+export async function head(repo: Repo): Promise<string | null> {
+  return (repo.plainRefs && readLooseHead(repo)) || resolveRef(repo, "HEAD");
 }
 
 /** Null when HEAD is detached. */
-export async function currentBranch(store: Store): Promise<string | null> {
-  const loose = store.plainRefs && /^ref: (.+)\n$/.exec(readBytes(join(store.place.gitDir, "HEAD"))?.toString() ?? "");
+export async function currentBranch(repo: Repo): Promise<string | null> {
+  const loose = repo.plainRefs && /^ref: (.+)\n$/.exec(readBytes(join(repo.place.gitDir, "HEAD"))?.toString() ?? "");
   if (loose) return loose[1]!;
-  return (await store.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
+  return (await repo.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
 }
 
-function readLooseHead({ place }: Store): string | undefined {
+function readLooseHead({ place }: Repo): string | undefined {
   try {
     const content = readFileSync(join(place.gitDir, "HEAD"), "utf8").trimEnd();
     const branch = /^ref: (refs\/heads\/.+)$/.exec(content)?.[1];
@@ -70,22 +70,49 @@ function readLooseHead({ place }: Store): string | undefined {
   }
 }
 
-export async function listRefs(store: Store, prefix: string): Promise<{ id: string; ref: string }[]> {
-  const lines = (await store.user.text(["for-each-ref", "--format=%(objectname) %(refname)", prefix])).split("\n");
+export async function listRefs(repo: Repo, prefix: string): Promise<{ id: string; ref: string }[]> {
+  const lines = (await repo.user.text(["for-each-ref", "--format=%(objectname) %(refname)", prefix])).split("\n");
   return lines
     .filter(Boolean)
     .map((line) => ({ id: line.slice(0, line.indexOf(" ")), ref: line.slice(line.indexOf(" ") + 1) }));
 }
 
-export async function forget(store: Store, loopIds: readonly string[]): Promise<void> {
+/** Newest first, as "abc1234 subject". */
+export async function latestCommits(repo: Repo, limit: number): Promise<string[]> {
+  const tip = await head(repo);
+  if (!tip) return [];
+  const key = `${limit} ${tip}`;
+  if (repo.latestCommits?.key !== key) {
+    const format = ["--no-commit-header", "--format=%h %s", "--encoding=UTF-8"];
+    const listed = await repo.user.text(["rev-list", `--max-count=${limit}`, ...format, tip, "--"]);
+    repo.latestCommits = { key, commits: listed.split("\n").filter(Boolean) };
+  }
+  return repo.latestCommits.commits;
+}
+
+/**
+ * Shields a snapshot from gc, as refs/ralph/<loopId>/<name>. The name "held" is taken. The ref names the tree itself, so
+ * `git log --all` shows nothing of it.
+ */
+export async function keepSnapshot(repo: Repo, loopId: string, name: string, snapshot: string): Promise<void> {
+  await setRef(repo, refName(loopId, name), snapshot);
+}
+
+/** False once the loop's snapshots have been forgotten. */
+export async function keepsAny(repo: Repo, loopId: string): Promise<boolean> {
+  return (await listRefs(repo, `${refName(loopId)}/`)).length > 0;
+}
+
+/** Deletes the refs of these loops. */
+export async function forget(repo: Repo, loopIds: readonly string[]): Promise<void> {
   if (loopIds.length === 0) return;
   const prefixes = loopIds.map((loopId) => `${refName(loopId)}/`);
   const isForgotten = ({ ref }: { ref: string }) => prefixes.some((prefix) => ref.startsWith(prefix));
-  const refs = await listRefs(store, NAMESPACE);
+  const refs = await listRefs(repo, NAMESPACE);
   const input = refs
     .filter(isForgotten)
     .map(({ ref }) => `delete ${ref}\n`)
     .join("");
-  if (input) await store.user.bytes(["update-ref", "--no-deref", "--stdin"], { input });
-  forgetUnsaved(store.place, new Set(refs.filter((ref) => !isForgotten(ref)).map(({ id }) => id)));
+  if (input) await repo.user.bytes(["update-ref", "--no-deref", "--stdin"], { input });
+  forgetUnsaved(repo.place, new Set(refs.filter((ref) => !isForgotten(ref)).map(({ id }) => id)));
 }

@@ -25,7 +25,7 @@ interface Retracing {
 type Treeish = string | null | undefined;
 
 /** The paths that differ between two commits or trees. None stands for the empty one. */
-export async function pathsBetween({ store: { user } }: PositionKeeper, a: Treeish, b: Treeish): Promise<string[]> {
+export async function pathsBetween({ repo: { user } }: PositionKeeper, a: Treeish, b: Treeish): Promise<string[]> {
   if ((a ?? null) === (b ?? null)) return [];
   if (!a || !b) return [...(await listTree(user, a ?? b ?? "")).keys()];
   return splitList(
@@ -68,9 +68,9 @@ export async function retrace(
 }
 
 /** The branch that the move left may have been given commits from another work tree since. */
-async function mayReturnToBranch({ store }: PositionKeeper, { before, after }: Move): Promise<boolean> {
+async function mayReturnToBranch({ repo }: PositionKeeper, { before, after }: Move): Promise<boolean> {
   if (before.branch === null || before.branch === after.branch) return true;
-  return [before.commit, after.leftTip ?? null].includes(await resolveRef(store, before.branch));
+  return [before.commit, after.leftTip ?? null].includes(await resolveRef(repo, before.branch));
 }
 
 async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, withHistory: boolean, how: Retracing) {
@@ -97,7 +97,7 @@ async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, w
 /** `base`, with `paths` as they are in `source`. */
 export async function withEntries(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
   if (paths.length === 0) return base;
-  const { user, place } = keeper.store;
+  const { user, place } = keeper.repo;
   return withTemporary(place.privateDir, async (index) => {
     if (base) await writeIndex(keeper, base, index);
     await setEntries(user, paths, source ? await listTree(user, source, paths) : new Map(), index);
@@ -125,7 +125,7 @@ async function stashWithout(keeper: PositionKeeper, now: Position, { before, aft
 
 /** How a run that began at `before` had left things when it `died`. A part that was written since counts as untouched. */
 export async function positionAtDeath(keeper: PositionKeeper, before: Position, now: Position, died: number) {
-  const { place } = keeper.store;
+  const { place } = keeper.repo;
   const writtenSince = (folder: string, names: string[]) =>
     names.some((name) => (lstatIfThere(join(folder, name))?.mtimeMs ?? 0) > died);
   const headMoved =
@@ -136,7 +136,7 @@ export async function positionAtDeath(keeper: PositionKeeper, before: Position, 
   return {
     ...now,
     ...(headMoved && { branch: before.branch, commit, home: before.home }),
-    leftTip: headMoved || !before.branch ? undefined : await resolveRef(keeper.store, before.branch),
+    leftTip: headMoved || !before.branch ? undefined : await resolveRef(keeper.repo, before.branch),
     underWay: operationIn(place, died) ? before.underWay : now.underWay,
     index: writtenSince(place.gitDir, ["index"])
       ? await withEntries(keeper, before.index, commit, await committed())
@@ -146,7 +146,7 @@ export async function positionAtDeath(keeper: PositionKeeper, before: Position, 
 }
 
 /** The reflog counts in seconds, so a move in the very second of `time` is taken as later. */
-async function commitAt({ store }: PositionKeeper, time: number): Promise<string | undefined> {
+async function commitAt({ repo }: PositionKeeper, time: number): Promise<string | undefined> {
   const log = [
     "log",
     "--walk-reflogs",
@@ -157,6 +157,6 @@ async function commitAt({ store }: PositionKeeper, time: number): Promise<string
     "HEAD",
     "--",
   ];
-  const moves = (await store.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
+  const moves = (await repo.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
   return [...moves].find(([, , second]) => (Number(second) + 1) * 1000 <= time)?.[1];
 }

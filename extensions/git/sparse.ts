@@ -8,7 +8,7 @@ import { ADD, listTree, setEntries } from "./entries.ts";
 import { decodeName, encodeName, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
 import type { Entry } from "./put-back.ts";
 import { checkedId } from "./run.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
 import { hiddenFolder } from "./unsaved.ts";
 
@@ -18,8 +18,8 @@ const LIST_INDEX = ["ls-files", "-z", "-t", "--stage"];
 const SKIPPED = /(?<=^|\0)S (\d+) (\w+) 0\t([^\0]+)\0/g;
 
 /** The file stays when the checkout is made whole again. */
-const mayBeSparse = ({ place }: Store) => existsSync(join(place.gitDir, "info", "sparse-checkout"));
-const noteOf = ({ place }: Store, snapshot: SnapshotId) => join(hiddenFolder(place), checkedId(snapshot));
+const mayBeSparse = ({ place }: Repo) => existsSync(join(place.gitDir, "info", "sparse-checkout"));
+const noteOf = ({ place }: Repo, snapshot: SnapshotId) => join(hiddenFolder(place), checkedId(snapshot));
 
 function skippedIn(listing: Buffer): Entries {
   const lines = decodeName(listing).matchAll(SKIPPED);
@@ -30,19 +30,19 @@ function skippedIn(listing: Buffer): Entries {
 export class HiddenFiles {
   private last?: { indexStamp: string; listing: Buffer; note?: string };
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly repo: Repo) {}
 
   async note(snapshot: SnapshotId): Promise<void> {
-    const { store } = this;
-    if (!mayBeSparse(store)) return;
-    const indexStamp = stamp(lstatIfThere(join(store.place.gitDir, "index")));
+    const { repo } = this;
+    if (!mayBeSparse(repo)) return;
+    const indexStamp = stamp(lstatIfThere(join(repo.place.gitDir, "index")));
     if (this.last?.indexStamp !== indexStamp) {
-      const listing = encodeName((decodeName(await store.user.bytes(LIST_INDEX)).match(SKIPPED) ?? []).join(""));
+      const listing = encodeName((decodeName(await repo.user.bytes(LIST_INDEX)).match(SKIPPED) ?? []).join(""));
       this.last = { indexStamp, listing, note: this.last?.listing.equals(listing) ? this.last.note : undefined };
     }
-    const [last, note] = [this.last, noteOf(store, snapshot)];
+    const [last, note] = [this.last, noteOf(repo, snapshot)];
     if (last.note === note && existsSync(note)) return;
-    await withTemporary(store.place.privateDir, async (draft) => {
+    await withTemporary(repo.place.privateDir, async (draft) => {
       // The list can be long and seldom changes, so snapshots share one file.
       if (!last.note || !tryLink(last.note, draft)) writeFileSync(draft, last.listing);
       mkdirSync(dirname(note), { recursive: true });
@@ -64,12 +64,12 @@ function tryLink(file: string, name: string): boolean {
 let lastRead: { key: string; hidden: Entries } | undefined;
 
 /** Those of `paths` that were hidden when the snapshot was taken, as the user's index had them. */
-export function hiddenIn(store: Store, snapshot: SnapshotId, paths: readonly string[]): Entries {
-  const stats = paths.length > 0 ? lstatIfThere(noteOf(store, snapshot)) : undefined;
+export function hiddenIn(repo: Repo, snapshot: SnapshotId, paths: readonly string[]): Entries {
+  const stats = paths.length > 0 ? lstatIfThere(noteOf(repo, snapshot)) : undefined;
   if (!stats) return new Map();
-  const key = `${store.place.privateDir} ${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+  const key = `${repo.place.privateDir} ${stats.ino} ${stats.size} ${stats.mtimeMs}`;
   if (lastRead?.key !== key)
-    lastRead = { key, hidden: skippedIn(readBytes(noteOf(store, snapshot), Infinity) ?? Buffer.of()) };
+    lastRead = { key, hidden: skippedIn(readBytes(noteOf(repo, snapshot), Infinity) ?? Buffer.of()) };
   const { hidden } = lastRead;
   return new Map(paths.flatMap((path) => (hidden.has(path) ? [[path, hidden.get(path)!]] : [])));
 }
@@ -78,8 +78,8 @@ export function hiddenIn(store: Store, snapshot: SnapshotId, paths: readonly str
  * Hidden files as they would be on disk, after the user's filters and line ends. One that equals its counterpart in `other`
  * needs no such work, and one that git can no longer produce is taken to equal it.
  */
-export async function asOnDisk(store: Store, hidden: Entries, other: ReadonlyMap<string, Entry>): Promise<Entries> {
-  const { place, user, exact } = store;
+export async function asOnDisk(repo: Repo, hidden: Entries, other: ReadonlyMap<string, Entry>): Promise<Entries> {
+  const { place, user, exact } = repo;
   const differing = [...hidden.keys()].filter((path) => hidden.get(path)!.id !== other.get(path)?.id);
   if (differing.length === 0) return hidden;
   const written = await withTemporary(place.privateDir, async (folder) => {
@@ -109,11 +109,11 @@ export async function asOnDisk(store: Store, hidden: Entries, other: ReadonlyMap
 }
 
 /** The snapshot's tree, plus those of `paths` that it lacks only because they were hidden. `other` holds them all. */
-export async function withHidden(store: Store, snapshot: SnapshotId, paths: readonly string[], other: SnapshotId) {
-  const { place, exact } = store;
-  const hidden = hiddenIn(store, snapshot, paths);
+export async function withHidden(repo: Repo, snapshot: SnapshotId, paths: readonly string[], other: SnapshotId) {
+  const { place, exact } = repo;
+  const hidden = hiddenIn(repo, snapshot, paths);
   if (hidden.size === 0) return snapshot;
-  const entries = await asOnDisk(store, hidden, await listTree(exact, other, [...hidden.keys()]));
+  const entries = await asOnDisk(repo, hidden, await listTree(exact, other, [...hidden.keys()]));
   return withTemporary(place.privateDir, async (index) => {
     await exact.bytes(["read-tree", snapshot], { index });
     await setEntries(exact, [...entries.keys()], entries, index);
@@ -123,41 +123,41 @@ export async function withHidden(store: Store, snapshot: SnapshotId, paths: read
 
 /** Of paths that should each be as in a snapshot, those that were hidden then and are not now, as they would be on disk. */
 export async function hiddenTargets(
-  store: Store,
+  repo: Repo,
   present: SnapshotId,
   targets: ReadonlyMap<string, SnapshotId>,
 ): Promise<Entries> {
   const hidden: Entries = new Map();
-  if (!existsSync(hiddenFolder(store.place))) return hidden;
-  const hiddenNow = hiddenIn(store, present, [...targets.keys()]);
+  if (!existsSync(hiddenFolder(repo.place))) return hidden;
+  const hiddenNow = hiddenIn(repo, present, [...targets.keys()]);
   for (const snapshot of new Set(targets.values())) {
     const paths = [...targets.keys()].filter((path) => targets.get(path) === snapshot && !hiddenNow.has(path));
-    const then = hiddenIn(store, snapshot, paths);
+    const then = hiddenIn(repo, snapshot, paths);
     if (then.size === 0) continue;
-    const saved = await listTree(store.exact, snapshot, [...then.keys()]);
+    const saved = await listTree(repo.exact, snapshot, [...then.keys()]);
     for (const [path, entry] of then) if (!saved.has(path)) hidden.set(path, entry);
   }
-  return hidden.size > 0 ? asOnDisk(store, hidden, await listTree(store.exact, present, [...hidden.keys()])) : hidden;
+  return hidden.size > 0 ? asOnDisk(repo, hidden, await listTree(repo.exact, present, [...hidden.keys()])) : hidden;
 }
 
 /** Amends the two sides of a put-back, so that it deletes no file that was hidden then, and writes none that is hidden now. */
 export async function allowForHidden(
-  store: Store,
+  repo: Repo,
   paths: readonly string[],
   [targetId, target]: [SnapshotId, Entries],
   [presentId, present]: [SnapshotId, Entries],
 ): Promise<void> {
   const onlyIn = (one: Entries, other: Entries) => paths.filter((path) => one.has(path) && !other.has(path));
-  const then = await asOnDisk(store, hiddenIn(store, targetId, onlyIn(present, target)), present);
-  const now = await asOnDisk(store, hiddenIn(store, presentId, onlyIn(target, present)), target);
+  const then = await asOnDisk(repo, hiddenIn(repo, targetId, onlyIn(present, target)), present);
+  const now = await asOnDisk(repo, hiddenIn(repo, presentId, onlyIn(target, present)), target);
   for (const [path, entry] of then) target.set(path, entry);
   for (const [path, entry] of now) present.set(path, { ...entry, noCopy: true });
 }
 
 /** Before an earlier index replaces the user's: it must hide what is hidden now, or git would see deletions and miss edits. */
-export async function hideAsNow(store: Store, index: string): Promise<void> {
-  if (!mayBeSparse(store)) return;
-  const { user, place } = store;
+export async function hideAsNow(repo: Repo, index: string): Promise<void> {
+  if (!mayBeSparse(repo)) return;
+  const { user, place } = repo;
   const [now, listing] = await Promise.all([user.bytes(LIST_INDEX).then(skippedIn), user.bytes(LIST_INDEX, { index })]);
   const then = skippedIn(listing);
   const shown = splitList(listing).flatMap((line) => /^H \d+ \w+ 0\t(.+)/s.exec(line)?.[1] ?? []);

@@ -1,4 +1,5 @@
-import { decodeName } from "./paths.ts";
+import { decodeName, isLoopsOwn } from "./paths.ts";
+import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";
 
 export const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
@@ -20,4 +21,12 @@ export function parseStatus(output: Buffer, entries = ANY): StatusEntry[] {
 
 export async function usersStatus(user: Git): Promise<StatusEntry[]> {
   return parseStatus(await user.bytes(STATUS));
+}
+
+export const statusText = ({ user }: Repo) => user.text(["status", "--porcelain", "--untracked-files=normal"]);
+
+/** Staged, unstaged and untracked; both sides of a rename. */
+export async function uncommittedPaths({ user }: Repo): Promise<string[]> {
+  const paths = (await usersStatus(user)).map(({ path }) => path.replace(/\/$/, ""));
+  return [...new Set(paths)].filter((path) => !isLoopsOwn(path));
 }

@@ -11,7 +11,7 @@ import { covers, isLoopsOwn, splitList } from "./paths.ts";
 import { SUBMODULE } from "./put-back.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { asOnDisk, hiddenIn, withHidden } from "./sparse.ts";
-import type { Store } from "./store.ts";
+import type { Repo } from "./repo.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { ADD, dropEntries, listTree, setEntries } from "./entries.ts";
@@ -43,7 +43,7 @@ export function parseDifferences(output: Buffer): Difference[] {
   });
 }
 
-async function differences({ latestDiff, exact }: Store, from: string, to: string): Promise<FileChange[]> {
+async function differences({ latestDiff, exact }: Repo, from: string, to: string): Promise<FileChange[]> {
   if (from === to) return [];
   const known = latestDiff?.from === from && latestDiff.to === to ? latestDiff.output : undefined;
   const output =
@@ -53,31 +53,31 @@ async function differences({ latestDiff, exact }: Store, from: string, to: strin
 }
 
 /** The two trees to compare, all that differs between them, and which of that is a change. */
-async function compare(store: Store, from: SnapshotId, to: SnapshotId) {
-  let found = await differences(store, from, to);
+async function compare(repo: Repo, from: SnapshotId, to: SnapshotId) {
+  let found = await differences(repo, from, to);
   const having = (wanted: FileChange["status"]) => pathsOf(found.filter(({ status }) => status === wanted));
   const trees = [
-    await withHidden(store, from, having("added"), to),
-    await withHidden(store, to, having("deleted"), from),
+    await withHidden(repo, from, having("added"), to),
+    await withHidden(repo, to, having("deleted"), from),
   ] as const;
-  if (trees[0] !== from || trees[1] !== to) found = await differences(store, ...trees);
+  if (trees[0] !== from || trees[1] !== to) found = await differences(repo, ...trees);
   // A file that was there all along, but is saved on one side only, was neither added nor deleted.
-  const [before, after] = [unsavedIn(store.place, from), unsavedIn(store.place, to)];
+  const [before, after] = [unsavedIn(repo.place, from), unsavedIn(repo.place, to)];
   const wasThere = ({ path, status }: FileChange) =>
     status === "added" ? covers(before, path) : status === "deleted" && after.has(path);
   return { trees, found, changes: found.filter((change) => !wasThere(change) && !isLoopsOwn(change.path)) };
 }
 
-export function treeReader(store: Store): SnapshotReader {
-  const { exact } = store;
+export function treeReader(repo: Repo): SnapshotReader {
+  const { exact } = repo;
   async function blobOf(snapshot: SnapshotId, path: string): Promise<string | undefined> {
     const entry =
       (await listTree(exact, snapshot, [path])).get(path) ??
-      (await asOnDisk(store, hiddenIn(store, snapshot, [path]), new Map())).get(path);
+      (await asOnDisk(repo, hiddenIn(repo, snapshot, [path]), new Map())).get(path);
     return entry && entry.mode !== SUBMODULE ? checkedId(entry.id) : undefined;
   }
   return {
-    changes: async (from, to) => (await compare(store, from, to)).changes,
+    changes: async (from, to) => (await compare(repo, from, to)).changes,
     async read(snapshot, path) {
       const id = await blobOf(snapshot, path);
       return id === undefined ? undefined : exact.bytes(["cat-file", "blob", id]);
@@ -96,26 +96,27 @@ export function treeReader(store: Store): SnapshotReader {
     list: async (snapshot) => [...(await listTree(exact, snapshot)).keys()],
     async holds(snapshot, paths) {
       if (paths.length === 0) return new Set();
-      const [entries, hidden] = [await listTree(exact, snapshot, paths), hiddenIn(store, snapshot, paths)];
+      const [entries, hidden] = [await listTree(exact, snapshot, paths), hiddenIn(repo, snapshot, paths)];
       return new Set(paths.filter((path) => entries.has(path) || hidden.has(path)));
     },
   };
 }
 
+/** A unified diff of what `changes` lists. Past `maxBytes` it is cut, and ends with an ellipsis. */
 export async function patch(
-  store: Store,
+  repo: Repo,
   from: SnapshotId,
   to: SnapshotId,
   paths?: readonly string[],
   maxBytes = Infinity,
 ): Promise<string> {
-  const { trees, found, changes } = await compare(store, from, to);
+  const { trees, found, changes } = await compare(repo, from, to);
   const asked = paths && new Set(paths.flatMap((path) => [path, `${path}/`]));
   const shown = changes.filter(({ path }) => !asked || covers(asked, path));
   if (shown.length === 0) return "";
   let output = Buffer.of();
   for (const batch of shown.length === found.length ? [[]] : batches(shown.map(({ path }) => pathspec(path)))) {
-    const part = await store.exact.bytes([...DIFF, "-p", ...trees, "--", ...batch], {
+    const part = await repo.exact.bytes([...DIFF, "-p", ...trees, "--", ...batch], {
       config: [SIZE_LIMIT],
       maxBytes: maxBytes - output.length,
     });

@@ -6,7 +6,7 @@ import { splitList } from "./paths.ts";
 import { type Place, withGitFolders } from "./place.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
-import { type Store, openStore } from "./store.ts";
+import { type Repo, openRepo } from "./repo.ts";
 import { listTree, setEntries } from "./trees.ts";
 
 const noteFile = ({ privateDir }: Place) => join(privateDir, "committing");
@@ -17,15 +17,15 @@ export function noteCommit(place: Place, parent: string | null): () => void {
   return () => rmSync(noteFile(place), { force: true });
 }
 
-export async function pathsIn({ user }: Store, commit: string, ...filter: string[]): Promise<string[]> {
+export async function pathsIn({ user }: Repo, commit: string, ...filter: string[]): Promise<string[]> {
   const flags = ["-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", ...filter];
   return splitList(await user.bytes(["diff-tree", ...flags, commit]));
 }
 
-export async function bringIndexUpTo(store: Store, commit: string, paths: readonly string[]): Promise<void> {
-  const { user } = store;
+export async function bringIndexUpTo(repo: Repo, commit: string, paths: readonly string[]): Promise<void> {
+  const { user } = repo;
   const tree = await listTree(user, commit, paths);
-  await waitForIndex(store);
+  await waitForIndex(repo);
   await setEntries(user, paths, tree);
   await user.attempt(["update-index", "-q", "--unmerged", "--refresh"]);
 }
@@ -34,15 +34,15 @@ export async function bringIndexUpTo(store: Store, commit: string, paths: readon
 export async function finishCutOffCommit(place: Place): Promise<void> {
   const parent = readText(noteFile(place));
   if (parent === undefined) return;
-  const store = await openStore(withGitFolders(place));
-  const tip = await head(store);
-  const reversed = tip ? await stagedInReverse(store, parent, tip) : [];
-  if (tip && reversed.length > 0) await bringIndexUpTo(store, tip, reversed);
+  const repo = await openRepo(withGitFolders(place));
+  const tip = await head(repo);
+  const reversed = tip ? await stagedInReverse(repo, parent, tip) : [];
+  if (tip && reversed.length > 0) await bringIndexUpTo(repo, tip, reversed);
   rmSync(noteFile(place), { force: true });
 }
 
-async function stagedInReverse(store: Store, parent: string, tip: string): Promise<string[]> {
-  const { user } = store;
+async function stagedInReverse(repo: Repo, parent: string, tip: string): Promise<string[]> {
+  const { user } = repo;
   const range = parent ? [tip, `^${parent}`] : [tip];
   const later = await user.attempt(["rev-list", "--first-parent", "--parents", "--reverse", ...range, "--"]);
   const [made, itsParent = ""] = later.stdout.toString().split("\n", 1).join().split(" ");
@@ -51,5 +51,5 @@ async function stagedInReverse(store: Store, parent: string, tip: string): Promi
     new Set(splitList(await user.bytes(["diff-index", "--cached", "-z", "--name-only", tree, "--"])));
   const sinceParent = await differFrom(parent || (await user.text(["mktree"], { input: "" })));
   const sinceTip = await differFrom(tip);
-  return (await pathsIn(store, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
+  return (await pathsIn(repo, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
 }

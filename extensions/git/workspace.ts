@@ -8,15 +8,14 @@ import { covers } from "./paths.ts";
 import { type Place, locate, withGitFolders } from "./place.ts";
 import type { Workspace } from "./project-files.ts";
 import { putBack } from "./put-back.ts";
-import { type Repository, repositoryOf } from "./repository.ts";
+import { type Repo, openRepo } from "./repo.ts";
 import { allowForHidden } from "./sparse.ts";
-import { openStore } from "./store.ts";
 import { removeLeftovers, withTemporary } from "./temporary.ts";
 import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
-export type { Repository, Workspace };
+export type { Repo, Workspace };
 
 export interface WorkspaceOptions {
   /** By default where `locate` finds the project. */
@@ -45,25 +44,25 @@ export async function openWorkspace(project: string, options: WorkspaceOptions =
 }
 
 async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): Promise<Workspace> {
-  const store = await openStore(withGitFolders(place));
-  store.prepare();
-  const capturer = new Capturer(store, named, newLoop);
+  const repo = await openRepo(withGitFolders(place));
+  repo.prepare();
+  const capturer = new Capturer(repo, named, newLoop);
   return {
     place,
-    ...treeReader(store),
-    repository: repositoryOf(store),
+    ...treeReader(repo),
+    repo,
     capture: () => capturer.capture(),
-    compose: (present, targets) => compose(store, present, targets),
+    compose: (present, targets) => compose(repo, present, targets),
     nestedStamps: () => nestedStamps(place.root, capturer.nestedRepositories()),
     async putBack(targetId, paths, presentId) {
       if (paths.length === 0) return { restored: [], leftAlone: [] };
-      const [target, present] = await Promise.all([listTree(store.exact, targetId), listTree(store.exact, presentId)]);
-      await allowForHidden(store, paths, [targetId, target], [presentId, present]);
+      const [target, present] = await Promise.all([listTree(repo.exact, targetId), listTree(repo.exact, presentId)]);
+      await allowForHidden(repo, paths, [targetId, target], [presentId, present]);
       const unsavedInTarget = unsavedIn(place, targetId);
       const stage = (files: readonly string[], folder: string) =>
         withTemporary(place.privateDir, async (index) => {
-          await setEntries(store.exact, files, target, index);
-          await store.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
+          await setEntries(repo.exact, files, target, index);
+          await repo.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
         });
       const result = await putBack(place, paths, { target, present, unsavedInTarget, stage });
       const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));

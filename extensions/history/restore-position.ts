@@ -44,5 +44,5 @@ async function restoreLeftBranch(keeper: PositionKeeper, { before: saved, after:
   const tip = saved.leftTip;
   if (!tip || tip === left.commit || !left.branch || left.branch === saved.branch) return undefined;
   if (await advance(keeper, left.branch, left.commit, tip)) return undefined;
-  return saved.commit && (await isAncestor(keeper, tip, saved.commit)) ? undefined : branchFor(keeper, tip, names);
+  return saved.commit && (await isAncestor(keeper.repo, tip, saved.commit)) ? undefined : branchFor(keeper, tip, names);
 }

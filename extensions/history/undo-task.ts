@@ -4,6 +4,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/verified.ts";
 import { someOf } from "../core/text/text.ts";
+import { merge } from "../git/merge.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
@@ -16,14 +17,14 @@ import { runsOn, taskOfLoop, taskSpan } from "./spans.ts";
 /** On a conflict it throws, and nothing has changed. */
 export const undoTaskPlan =
   (given: string): Plan =>
-  async (_timeline, record, { workspace, repository, project }) => {
+  async (_timeline, record, { workspace, repo, project }) => {
     const task = taskOfLoop(record, given);
     const runs = runsOn(record, task).filter(({ discarded }) => !discarded);
     const present = (await workspace.capture()).id;
     let without = present;
     for (const run of runs.toReversed()) {
       const { before, after } = await taskSpan(workspace, [run]);
-      const { merged, conflicts } = await repository!.merge(after, without, before);
+      const { merged, conflicts } = await merge(repo!, after, without, before);
       if (conflicts.length > 0)
         throw new Error(
           `${taskName(task)} cannot be taken back alone: ${inTheWay(record, run.number, conflicts)} Nothing was changed.`,

@@ -2,6 +2,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count, someOf } from "../core/text/text.ts";
+import { merge } from "../git/merge.ts";
 import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
@@ -93,7 +94,8 @@ const savePlan =
     const plan = { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
     if (save.byHand || !save.after || mode !== "tasks") return plan;
     // Later tasks may have changed the same files.
-    const { merged, conflicts } = await tree.repository!.merge(
+    const { merged, conflicts } = await merge(
+      tree.repo!,
       save.after,
       (await tree.workspace.capture()).id,
       save.snapshot,

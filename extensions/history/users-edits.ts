@@ -1,4 +1,5 @@
 import type { Save } from "../core/journal/events.ts";
+import { pathsBetweenEach } from "../git/compose.ts";
 import type { Rewound, Targets } from "../tree/rewind.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Move, Timeline } from "./timeline.ts";
@@ -8,9 +9,12 @@ import type { Move, Timeline } from "./timeline.ts";
  * Going back in time, a file stops being looked at once it reaches its target or an earlier put-back.
  */
 export async function editsTaken(tree: Tree, { moves, left }: Timeline, targets: Targets, { save, restored }: Rewound) {
-  if (!save || !tree.repository) return [];
+  if (!save || !tree.repo) return [];
   const latestFirst: Move[] = [{ paths: [], gap: left ? [left, save.snapshot] : undefined }, ...moves.toReversed()];
-  const edits = await tree.repository.pathsBetweenEach(latestFirst.flatMap(({ gap }) => (gap ? [gap] : [])));
+  const edits = await pathsBetweenEach(
+    tree.repo,
+    latestFirst.flatMap(({ gap }) => (gap ? [gap] : [])),
+  );
   const [open, edited] = [new Set(restored), new Set<string>()];
   // What workers write in the list and the state files comes home between iterations too.
   const { workers, baselines } = tree.journal.record;

@@ -2,6 +2,7 @@ import { type LoopRecord, lastIteration } from "../core/journal/record.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { joinParts } from "../core/text/text.ts";
+import { latestCommits } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
@@ -76,7 +77,7 @@ export async function composeMessage(
     handsOn && lastWords(record, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && setting?.neighbours(record, list, task),
     files.changing,
-    recentCommits((await workspace.repository?.recentCommits(COMMITS_SHOWN)) ?? []),
+    recentCommits(workspace.repo ? await latestCommits(workspace.repo, COMMITS_SHOWN) : []),
   ]);
 }
 

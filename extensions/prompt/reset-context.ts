@@ -3,6 +3,7 @@ import { type LoopRecord, STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { explanationIn } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
+import { statusText } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
@@ -51,7 +52,7 @@ export async function resetFacts(
   record?: LoopRecord,
 ): Promise<string> {
   const explanation = record && explanationIn(record);
-  const status = await workspace.repository?.statusText();
+  const status = workspace.repo && (await statusText(workspace.repo));
   const shown = status !== undefined && (plain(status).trimEnd() || "Nothing is uncommitted.");
   return joinParts([
     section("Hard reset", wording("reset")),

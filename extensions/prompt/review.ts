@@ -8,6 +8,7 @@ import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
+import { patch } from "../git/trees.ts";
 import { nameInProject } from "../system/given-path.ts";
 import { load } from "../system/load.ts";
 import { renderTemplate } from "../system/templates.ts";
@@ -106,8 +107,7 @@ async function diffOf(
   for (const part of [paths.filter((path) => leading.has(path)), paths.filter((path) => !leading.has(path))]) {
     const room = maxBytes + 1 - Buffer.byteLength(text);
     if (room > 0)
-      text +=
-        (await tree.repository?.patch(before, after, part, room)) ?? (await originalsOf(tree, before, part, room));
+      text += await (tree.repo ? patch(tree.repo, before, after, part, room) : originalsOf(tree, before, part, room));
   }
   const isCut = Buffer.byteLength(text) > maxBytes - 3;
   return joinParts([
@@ -115,8 +115,7 @@ async function diffOf(
       changes.map(({ path, status }) => `${path} (${status})`),
       200,
     )}`,
-    !tree.repository &&
-      "This project is not in git, so here are the files as they were. Compare them with those in place.",
+    !tree.repo && "This project is not in git, so here are the files as they were. Compare them with those in place.",
     fenced(clip(text, maxBytes)),
     isCut && "That is too long, and is cut here. Read the other files in the project. The cut is no reason to refuse.",
   ]);

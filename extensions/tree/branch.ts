@@ -4,24 +4,24 @@ import { ADD } from "../git/entries.ts";
 import { commitTree, treeAfter, treeOf } from "../git/history.ts";
 import { joinList } from "../git/paths.ts";
 import { head } from "../git/refs.ts";
+import { uncommittedPaths } from "../git/status.ts";
 import { bringIndexUpTo, noteCommit, pathsIn } from "../git/users-index.ts";
 import type { Tree } from "./tree.ts";
 
 /** Commits those of the uncommitted files that `fits`, with no hook, and whether or not git knows the user. */
 export async function commitToBranch(tree: Tree, message: string, fits: (path: string) => boolean) {
-  const { keeper, repository, journal } = tree;
-  if (!keeper || !repository || !journal.record.job.worktree || journal.record.branch.end) return undefined;
-  const { store } = keeper;
-  const paths = (await repository.uncommittedPaths()).filter(fits);
-  const parent = await head(store);
+  const { repo, journal } = tree;
+  if (!repo || !journal.record.job.worktree || journal.record.branch.end) return undefined;
+  const paths = (await uncommittedPaths(repo)).filter(fits);
+  const parent = await head(repo);
   if (paths.length === 0 || !parent) return undefined;
-  const files = await treeAfter(store, parent, (index) => store.user.bytes(ADD, { index, input: joinList(paths) }));
-  if (files === (await treeOf(store.user, parent))) return undefined;
-  const commit = await commitTree(store.user, files, parent, `${message}\n`);
+  const files = await treeAfter(repo, parent, (index) => repo.user.bytes(ADD, { index, input: joinList(paths) }));
+  if (files === (await treeOf(repo.user, parent))) return undefined;
+  const commit = await commitTree(repo.user, files, parent, `${message}\n`);
   await tree.outside(async () => {
-    const forgetNote = noteCommit(store.place, parent);
-    await store.user.bytes(["update-ref", "HEAD", commit, parent]);
-    await bringIndexUpTo(store, commit, paths);
+    const forgetNote = noteCommit(repo.place, parent);
+    await repo.user.bytes(["update-ref", "HEAD", commit, parent]);
+    await bringIndexUpTo(repo, commit, paths);
     forgetNote();
   });
   return commit;
@@ -46,9 +46,9 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
 /** At a resume, the closing commit is opened again: an unfinished task must still be the agent's, to be set aside. */
 export async function reopenBranch({ keeper, journal }: Tree): Promise<void> {
   const commit = journal.record.branch.saved?.commit;
-  if (!keeper || !commit || commit !== (await head(keeper.store))) return;
-  const { store } = keeper;
-  const parent = await store.user.text(["rev-parse", `${commit}^`]);
-  await bringIndexUpTo(store, parent, await pathsIn(store, commit));
-  await store.user.bytes(["update-ref", "HEAD", parent, commit]);
+  if (!keeper || !commit || commit !== (await head(keeper.repo))) return;
+  const { repo } = keeper;
+  const parent = await repo.user.text(["rev-parse", `${commit}^`]);
+  await bringIndexUpTo(repo, parent, await pathsIn(repo, commit));
+  await repo.user.bytes(["update-ref", "HEAD", parent, commit]);
 }

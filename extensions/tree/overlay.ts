@@ -66,7 +66,7 @@ async function saveEdits(tree: Tree, { snapshot, laid, paths }: Overlay, present
   if (edited.length === 0) return;
   const why = "putting the agent's version back over the original tests";
   await addSave(tree, { kind: "put-back", snapshot: present, paths: edited, why, byHand: false });
-  if (tree.repository) return;
+  if (tree.repo) return;
   // Outside git there is no `restore`.
   for (const path of edited) {
     const content = await tree.workspace.read(present, path);

@@ -4,6 +4,7 @@ import { type Positions, isSamePosition } from "../core/journal/position.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
+import { keepSnapshot } from "../git/refs.ts";
 import { writeWhole } from "../system/files.ts";
 import type { Tree } from "./tree.ts";
 
@@ -33,10 +34,10 @@ export function splitTargets(targets: Targets) {
 }
 
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
-export async function addSave({ repository, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
+export async function addSave({ repo, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
   const save = { id: journal.newSaveId(), ...state };
-  await repository?.keep(journal.record.id, save.id, save.snapshot);
-  if (save.after) await repository?.keep(journal.record.id, `${save.id}-after`, save.after);
+  if (repo) await keepSnapshot(repo, journal.record.id, save.id, save.snapshot);
+  if (repo && save.after) await keepSnapshot(repo, journal.record.id, `${save.id}-after`, save.after);
   journal.emit({ type: "saved", save });
   return save;
 }

@@ -7,7 +7,8 @@ import type { Originals } from "../core/journal/originals.ts";
 import { type Position, branchName, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import type { PositionKeeper } from "../git/position.ts";
+import { PositionKeeper } from "../git/position.ts";
+import { keepSnapshot } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { isBookkeeping } from "./bookkeeping.ts";
@@ -34,9 +35,9 @@ export class Tree {
     readonly journal: LiveJournal,
   ) {
     const { id, job, branch, worker } = journal.record;
-    if (worker) return;
+    if (worker || !workspace.repo) return;
     // All worktrees share one stash, and the user goes on working while such a loop runs.
-    this.keeper = workspace.repository?.positions(id, { withStash: !job.worktree || Boolean(branch.end) });
+    this.keeper = new PositionKeeper(workspace.repo, id, !job.worktree || Boolean(branch.end));
   }
 
   /** The loop commits or rewinds here, so it must know the index and the stash too. */
@@ -45,8 +46,8 @@ export class Tree {
     return job.settings.commit || REWINDING.includes(mode);
   }
 
-  get repository() {
-    return this.workspace.repository;
+  get repo() {
+    return this.workspace.repo;
   }
 
   get rules() {
@@ -120,7 +121,7 @@ export class Tree {
   async keep(name: string, snapshot: SnapshotId): Promise<void> {
     if (this.kept.has(snapshot)) return;
     // A resumed iteration has the number of the one that crashed, so the name alone would replace a ref still in use.
-    await this.repository?.keep(this.journal.record.id, `${name}-${snapshot.slice(0, 8)}`, snapshot);
+    if (this.repo) await keepSnapshot(this.repo, this.journal.record.id, `${name}-${snapshot.slice(0, 8)}`, snapshot);
     this.kept.add(snapshot);
   }
 

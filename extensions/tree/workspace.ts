@@ -7,7 +7,8 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { DAY_MS } from "../core/text/units.ts";
-import { type Place, type Repository, type Workspace, openWorkspace } from "../git/workspace.ts";
+import { forget, keepsAny } from "../git/refs.ts";
+import { type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
 import { lastWritten, loopIds } from "../state/journal.ts";
 
 const KEEP_DAYS = 30;
@@ -48,11 +49,11 @@ export async function savedWorkspace(
   project: string,
   place: Place,
   record: LoopRecord,
-): Promise<Workspace & { repository: Repository }> {
+): Promise<Workspace & { repo: Repo }> {
   if (!record.canUndo) throw new Refusal("That loop ran outside git, so it has no snapshots.");
   const workspace = await workspaceFor(project, place, record.job);
-  const { repository } = workspace;
-  if (repository && (!record.snapshot || (await repository.keepsAny(record.id)))) return { ...workspace, repository };
+  const { repo } = workspace;
+  if (repo && (!record.snapshot || (await keepsAny(repo, record.id)))) return { ...workspace, repo };
   throw new Refusal(
     `That loop's snapshots are gone. They are kept in its repository for ${KEEP_DAYS} days, and for the last ${KEEP_LOOPS} loops.`,
   );
@@ -65,6 +66,6 @@ export async function forgetOldLoops(project: string, workspace: Workspace): Pro
     .slice(0, -KEEP_LOOPS)
     .filter((id) => lastWritten(project, id).getTime() < cutoff);
   if (old.length === 0) return;
-  await workspace.repository?.forget(old);
+  if (workspace.repo) await forget(workspace.repo, old);
   for (const id of old) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
 }

@@ -11,7 +11,7 @@ import { tasksInPlace } from "../report/morning.ts";
 import { type Worktree, projectIn } from "../state/worktrees.ts";
 import type { Shell } from "../system/process.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { environmentIn } from "../tree/copy/files.ts";
+import { environmentIn } from "../copy/redirect.ts";
 
 /** Whoever typed the subcommand. */
 export interface Caller {

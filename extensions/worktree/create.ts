@@ -1,6 +1,7 @@
 // Makes a loop's worktree from the user's files as they are. It writes nothing to their checkout, index or branch.
 import { existsSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
+import { namesCheckout } from "../copy/redirect.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
@@ -10,36 +11,27 @@ import { isLoopsOwn, joinList } from "../git/paths.ts";
 import { hideRecords, locate, withGitFolders } from "../git/place.ts";
 import { operationIn } from "../git/position.ts";
 import { currentBranch, head, listRefs } from "../git/refs.ts";
-import { type Store, openStore } from "../git/store.ts";
+import { type Repo, openRepo } from "../git/repo.ts";
 import { journalFolders } from "../state/journal-folders.ts";
 import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import {
-  copiesThatFit,
-  folderFor,
-  furnish,
-  listFiles,
-  namesCheckout,
-  neededBy,
-  refuseListOutside,
-  rootIn,
-} from "../tree/copy/place.ts";
-import { type Survey, survey } from "../tree/copy/survey.ts";
+import { copiesThatFit, folderFor, furnish, listFiles, neededBy, refuseListOutside, rootIn } from "../copy/place.ts";
+import { type Survey, survey } from "../copy/survey.ts";
 
 const FILLER = /^(?:a|an|the|to|of|in|on|for|and|md|json|ya?ml)$/;
 
 export const FIRST_COMMIT = "Your uncommitted files\n\nralph merge and ralph pr leave this commit out.\n";
 
 /** The user's repository, if a worktree can be made from it. */
-export async function openCheckout(project: string): Promise<{ store: Store; base: string }> {
+export async function openCheckout(project: string): Promise<{ repo: Repo; base: string }> {
   const place = await locate(project);
   if (!place.inGit) throw new Refusal("A worktree needs a git repository. Run git init and make a commit first.");
-  const store = await openStore(withGitFolders(place));
-  const base = await head(store);
+  const repo = await openRepo(withGitFolders(place));
+  const base = await head(repo);
   if (!base) throw new Refusal("A worktree starts from a commit, and this branch has none yet. Commit first.");
-  const operation = operationIn(store.place);
+  const operation = operationIn(repo.place);
   if (operation) throw new Refusal(`A ${operation} is under way in your checkout. Finish or abort it first.`);
-  return { store, base };
+  return { repo, base };
 }
 
 interface Planned {
@@ -48,23 +40,23 @@ interface Planned {
 }
 
 /** Refuses what can be known to fail. Nothing is left behind by it but git objects. */
-export async function planWorktree(store: Store, base: string, id: string, job: Job, words: string): Promise<Planned> {
-  const { root: checkout, prefix } = store.place;
+export async function planWorktree(repo: Repo, base: string, id: string, job: Job, words: string): Promise<Planned> {
+  const { root: checkout, prefix } = repo.place;
   const root = rootIn(folderFor(checkout, id), checkout);
   const inTree = (file: string) => posix.join(prefix, file);
-  refuseListOutside(store.place, job);
+  refuseListOutside(repo.place, job);
   // Ticks must reach the branch even where git ignores the list.
   const lists = listFiles(job);
-  const files = await survey(store, base, neededBy(job).map(inTree));
+  const files = await survey(repo, base, neededBy(job).map(inTree));
   copiesThatFit(root, files.bytes);
   const paths = [...files.uncommitted, ...lists.map(inTree).filter((path) => existsSync(join(checkout, path)))];
   const add = (index: string) =>
-    store.user.bytes(ADD, { index, input: joinList(paths.filter((path) => !isLoopsOwn(path))) });
-  const tree = paths.length > 0 ? await treeAfter(store, base, add) : undefined;
-  const isClean = !tree || tree === (await treeOf(store.user, base));
-  const first = isClean ? base : await commitTree(store.user, tree, base, FIRST_COMMIT);
+    repo.user.bytes(ADD, { index, input: joinList(paths.filter((path) => !isLoopsOwn(path))) });
+  const tree = paths.length > 0 ? await treeAfter(repo, base, add) : undefined;
+  const isClean = !tree || tree === (await treeOf(repo.user, base));
+  const first = isClean ? base : await commitTree(repo.user, tree, base, FIRST_COMMIT);
   files.warnings.push(...namesCheckout(job, checkout));
-  const [branch, current] = await Promise.all([freeBranch(store, words), currentBranch(store)]);
+  const [branch, current] = await Promise.all([freeBranch(repo, words), currentBranch(repo)]);
   const background = Boolean(job.settings.background);
   return {
     files,
@@ -81,7 +73,7 @@ export async function planWorktree(store: Store, base: string, id: string, job: 
   };
 }
 
-async function freeBranch(store: Store, words: string): Promise<string> {
+async function freeBranch(repo: Repo, words: string): Promise<string> {
   const parts =
     words
       .normalize("NFKD")
@@ -96,10 +88,10 @@ async function freeBranch(store: Store, words: string): Promise<string> {
       .slice(0, 40)
       .replace(/-$/, "") || "loop";
   const taken = new Set([
-    ...(await listRefs(store, "refs/heads/")).map(({ ref }) => branchName(ref)),
+    ...(await listRefs(repo, "refs/heads/")).map(({ ref }) => branchName(ref)),
     // A pull request of an earlier loop may still be open there.
-    ...(await listRefs(store, "refs/remotes/")).map(({ ref }) => ref.split("/").slice(3).join("/")),
-    ...worktreesOf(store.place.root).map(({ branch }) => branch),
+    ...(await listRefs(repo, "refs/remotes/")).map(({ ref }) => ref.split("/").slice(3).join("/")),
+    ...worktreesOf(repo.place.root).map(({ branch }) => branch),
   ]);
   // Git cannot have both a branch "ralph" and a folder of that name.
   const stem = `ralph${taken.has("ralph") ? "-" : "/"}${name}`;
@@ -110,8 +102,8 @@ async function freeBranch(store: Store, words: string): Promise<string> {
 }
 
 /** The entry comes first, so that whatever a crash leaves can be found. */
-export async function makeWorktree(store: Store, { worktree, files }: Planned): Promise<void> {
-  const { place, user } = store;
+export async function makeWorktree(repo: Repo, { worktree, files }: Planned): Promise<void> {
+  const { place, user } = repo;
   const { root, branch, first } = worktree;
   saveWorktree(place.root, worktree);
   await hideRecords(place);

@@ -20,10 +20,10 @@ import { type Merged, merge } from "../git/merge.ts";
 import { joinList, lstatIfThere } from "../git/paths.ts";
 import { currentBranch } from "../git/refs.ts";
 import { usersStatus } from "../git/status.ts";
-import type { Store } from "../git/store.ts";
+import type { Repo } from "../git/repo.ts";
 import { saveWorktree } from "../state/worktrees.ts";
 import { carryMarks } from "../tasks/carry-marks.ts";
-import { isManifest } from "../tree/copy/kinds.ts";
+import { isManifest } from "../copy/kinds.ts";
 import { type Caller, runChecks, runIn } from "./commands.ts";
 import { FIRST_COMMIT, openCheckout } from "./create.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
@@ -43,7 +43,7 @@ type MergeResult =
 
 /** The user's side of a merge. */
 interface Ours {
-  store: Store;
+  repo: Repo;
   base: string;
   branch: string | null;
   /** `base`, with those files as they are now that were uncommitted at the start and still are. */
@@ -54,15 +54,15 @@ interface Ours {
 
 /** Throws a Refusal when uncommitted work is in the way. Short of landing, nothing of the user's changes. */
 export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult> {
-  const { worktree, tree, store, tip } = held;
+  const { worktree, tree, repo, tip } = held;
   const { record } = tree.journal;
-  const unresolved = await hasConflictMarkers(store.user, tip, worktree.conflicted ?? []);
+  const unresolved = await hasConflictMarkers(repo.user, tip, worktree.conflicted ?? []);
   if (unresolved.length > 0) return { kind: "conflict", paths: unresolved };
 
   const ours = await usersSide(caller.checkout, held);
-  const [first, theirs] = [await treeOf(store.user, worktree.first), await treeOf(store.user, tip)];
+  const [first, theirs] = [await treeOf(repo.user, worktree.first), await treeOf(repo.user, tip)];
   const { merged, conflicts } = await mergeTrees(held, first, ours.tree, theirs);
-  const touched = [...new Set([...(await pathsThatDiffer(store.user, ours.tree, merged)), ...conflicts])];
+  const touched = [...new Set([...(await pathsThatDiffer(repo.user, ours.tree, merged)), ...conflicts])];
   await refuseOverlap(ours, first, touched);
 
   const moved = await moveOnto(held, ours, merged, conflicts, caller);
@@ -79,9 +79,9 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
     return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
   }
 
-  const result = await treeWith(store, merged, ours.base, ours.carried);
+  const result = await treeWith(repo, merged, ours.base, ours.carried);
   const { conflicted } = worktree;
-  const commit = await replay(store, {
+  const commit = await replay(repo, {
     from: worktree.first,
     to: moved,
     onto: ours.base,
@@ -95,10 +95,10 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
     throw new Refusal("Your branch moved while the checks ran, so nothing was merged. Merge again.");
   await refuseOverlap(now, ours.tree, touched);
   const uncommitted = touched.filter((path) => ours.carried.includes(path));
-  await land(now.store, { commit, uncommitted: { paths: uncommitted, before: ours.tree, after: merged } });
-  const commits = Number(await store.user.text(["rev-list", "--count", `${ours.base}..${commit}`, "--"]));
+  await land(now.repo, { commit, uncommitted: { paths: uncommitted, before: ours.tree, after: merged } });
+  const commits = Number(await repo.user.text(["rev-list", "--count", `${ours.base}..${commit}`, "--"]));
   const onto = ours.branch ? branchName(ours.branch) : "your detached HEAD";
-  const deleted = uncommitted.filter((path) => !lstatIfThere(join(now.store.place.root, path)));
+  const deleted = uncommitted.filter((path) => !lstatIfThere(join(now.repo.place.root, path)));
   return {
     kind: "landed",
     onto,
@@ -112,10 +112,10 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
 
 /** Git's merge, but a task list that the loop has only ticked is merged by its tasks. */
 async function mergeTrees(
-  { store, tree, worktree }: Held,
+  { repo, tree, worktree }: Held,
   ...sides: [base: string, ours: string, theirs: string]
 ): Promise<Merged> {
-  const result = await merge(store, ...sides);
+  const result = await merge(repo, ...sides);
   const { job } = tree.journal.record;
   const list = posix.join(worktree.prefix, job.tasksFile ?? "");
   if (!job.tasksFile || !result.conflicts.includes(list)) return result;
@@ -124,15 +124,15 @@ async function mergeTrees(
   // A list that cannot be read stays a conflict.
   const input = versions && (await carryMarks(listOf(job), ...versions).catch(() => undefined));
   if (!input) return result;
-  const entries = await listTree(store.user, sides[1], [list]);
-  entries.set(list, { ...entries.get(list)!, id: await store.user.text(["hash-object", "-w", "--stdin"], { input }) });
-  const merged = await treeAfter(store, result.merged, (index) => setEntries(store.user, [list], entries, index));
+  const entries = await listTree(repo.user, sides[1], [list]);
+  entries.set(list, { ...entries.get(list)!, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) });
+  const merged = await treeAfter(repo, result.merged, (index) => setEntries(repo.user, [list], entries, index));
   return { merged, conflicts: result.conflicts.filter((path) => path !== list) };
 }
 
 async function usersSide(checkout: string, { worktree }: Held): Promise<Ours> {
-  const { store, base } = await openCheckout(checkout);
-  const { user, place } = store;
+  const { repo, base } = await openCheckout(checkout);
+  const { user, place } = repo;
   const dirty = new Set((await usersStatus(user)).map(({ path }) => path));
   const atStart = await pathsThatDiffer(user, worktree.base, worktree.first);
   const committed = atStart.length > 0 ? await listTree(user, base, atStart) : new Map();
@@ -141,20 +141,16 @@ async function usersSide(checkout: string, { worktree }: Held): Promise<Ours> {
     (path) => dirty.has(path) || (!committed.has(path) && lstatIfThere(join(place.root, path))),
   );
   const add = (index: string) => user.bytes(ADD, { index, input: joinList(carried) });
-  const tree = carried.length > 0 ? await treeAfter(store, base, add) : await treeOf(user, base);
-  return { store, base, branch: await currentBranch(store), tree, carried, dirty };
+  const tree = carried.length > 0 ? await treeAfter(repo, base, add) : await treeOf(user, base);
+  return { repo, base, branch: await currentBranch(repo), tree, carried, dirty };
 }
 
 /** A carried file may change only while it is as in `expected`. Any other that is uncommitted or ignored may not. */
-async function refuseOverlap(
-  { store, tree, carried, dirty }: Ours,
-  expected: string,
-  touched: string[],
-): Promise<void> {
-  const edited = new Set(await pathsThatDiffer(store.user, expected, tree));
-  const known = await listTree(store.user, tree, touched);
+async function refuseOverlap({ repo, tree, carried, dirty }: Ours, expected: string, touched: string[]): Promise<void> {
+  const edited = new Set(await pathsThatDiffer(repo.user, expected, tree));
+  const known = await listTree(repo.user, tree, touched);
   const isIgnored = (path: string) =>
-    !known.has(path) && lstatIfThere(join(store.place.root, path))?.isDirectory() === false;
+    !known.has(path) && lstatIfThere(join(repo.place.root, path))?.isDirectory() === false;
   const overlap = touched.filter((path) =>
     carried.includes(path) ? edited.has(path) : dirty.has(path) || isIgnored(path),
   );
@@ -166,18 +162,18 @@ async function refuseOverlap(
 
 /** The worktree stands on the user's branch from here on, so that the agent can mend what fails. Returns its new tip. */
 async function moveOnto(
-  { worktree, tree, store, tip }: Held,
+  { worktree, tree, repo, tip }: Held,
   ours: Ours,
   result: string,
   conflicts: string[],
   { checkout }: Caller,
 ) {
-  const { user } = store;
+  const { user } = repo;
   if (ours.base === worktree.base && ours.tree === (await treeOf(user, worktree.first))) return tip;
   await tree.keeper!.hold(tip);
   const isClean = ours.tree === (await treeOf(user, ours.base));
   const first = isClean ? ours.base : await commitTree(user, ours.tree, ours.base, FIRST_COMMIT);
-  const moved = await replay(store, {
+  const moved = await replay(repo, {
     from: worktree.first,
     to: tip,
     onto: first,

@@ -3,9 +3,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { locate } from "../git/place.ts";
+import { operationIn } from "../git/position.ts";
 import { currentBranch, head } from "../git/refs.ts";
 import { gitIn } from "../git/run.ts";
-import type { Store } from "../git/store.ts";
+import type { Repo } from "../git/repo.ts";
 import { recoverFromCrash } from "../history/recover.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
@@ -20,7 +21,7 @@ import { workspaceFor } from "../tree/workspace.ts";
 export interface Held {
   worktree: Worktree;
   tree: Tree;
-  store: Store;
+  repo: Repo;
   /** The branch's last commit. */
   tip: string;
 }
@@ -54,13 +55,13 @@ export async function holding<T>(
     const journal = new LiveJournal(project, record);
     taken.push(() => journal.close());
     const tree = new Tree(project, await workspaceFor(project, place, record.job), journal);
-    const { store } = tree.keeper!;
-    const operation = tree.repository!.operation();
+    const repo = tree.repo!;
+    const operation = operationIn(tree.repo!.place);
     if (!anyState && operation) throw new Refusal(`A ${operation} is under way in ${root}. Finish or abort it first.`);
-    if (!anyState && (await currentBranch(store)) !== `refs/heads/${branch}`)
+    if (!anyState && (await currentBranch(repo)) !== `refs/heads/${branch}`)
       throw new Refusal(`${root} is no longer on ${branch}. Bring the work there, and switch back to it.`);
     await saveBranch(tree, record.branch.saved?.snapshot ?? record.snapshot);
-    const held = { worktree, tree, store, tip: (await head(store))! };
+    const held = { worktree, tree, repo, tip: (await head(repo))! };
     if (worktree.moved?.tip === held.tip) await moveBack(checkout, held);
     return await use(held);
   } finally {

@@ -17,17 +17,17 @@ const NETWORK_MS = 600_000;
 
 /** Returns what gh printed, which is the address. */
 export async function openPullRequest(held: Held, title: string, caller: Caller): Promise<string> {
-  const { worktree, store, tree, tip } = held;
+  const { worktree, repo, tree, tip } = held;
   const { base, baseBranch, first, branch, conflicted } = worktree;
-  const { user } = store;
+  const { user } = repo;
   if (!findProgram("gh"))
     throw new Refusal("pr needs GitHub's gh on PATH. ralph report --markdown prints the text for another way.");
   const remote = await remoteFor(user, baseBranch);
   const unresolved = await hasConflictMarkers(user, tip, conflicted ?? []);
   if (unresolved.length > 0) throw new Refusal(`These still hold the conflicts of a merge: ${someOf(unresolved)}.`);
   const leftOut = await pathsThatDiffer(user, base, first);
-  const result = await treeWith(store, tip, base, leftOut);
-  const commit = await replay(store, {
+  const result = await treeWith(repo, tip, base, leftOut);
+  const commit = await replay(repo, {
     from: first,
     to: tip,
     onto: base,
@@ -43,7 +43,7 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
     if (failure) throw new Refusal(`Without those files, ${failureLine(failure)}\nNothing was pushed.`);
   }
 
-  const target = baseBranch && (await resolveRef(store, `refs/remotes/${remote}/${baseBranch}`));
+  const target = baseBranch && (await resolveRef(repo, `refs/remotes/${remote}/${baseBranch}`));
   const unpushed = target ? Number(await user.text(["rev-list", "--count", `${target}..${base}`, "--"])) : 0;
   if (unpushed > 0)
     caller.say(`It also holds ${count(unpushed, "commit")} of yours that ${remote}/${baseBranch} lacks.`);
@@ -62,12 +62,12 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
 }
 
 /** Replaces what this loop has pushed, and no one else's commits. Returns whether the remote had the branch. */
-async function push({ worktree, store }: Held, remote: string, commit: string, caller: Caller): Promise<boolean> {
+async function push({ worktree, repo }: Held, remote: string, commit: string, caller: Caller): Promise<boolean> {
   const { branch, pushed = [] } = worktree;
   const ref = `refs/heads/${branch}`;
   const listed = (await run(caller, "git", ["ls-remote", "--", remote, ref])).split("\n");
   const found = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0] ?? "";
-  if (found && !pushed.includes(found) && !(await isAncestor({ store }, found, commit)))
+  if (found && !pushed.includes(found) && !(await isAncestor(repo, found, commit)))
     throw new Refusal(
       `${remote}/${branch} has commits that this loop did not push, so nothing was pushed. To push its work beside them: git push ${shellQuote(remote)} ${commit.slice(0, 12)}:refs/heads/NAME`,
     );
@@ -95,10 +95,10 @@ async function remoteFor(git: Git, branch?: string): Promise<string> {
 }
 
 async function checksOn(held: Held, commit: string, caller: Caller) {
-  const { worktree, store, tree, tip } = held;
+  const { worktree, repo, tree, tip } = held;
   saveWorktree(caller.checkout, Object.assign(worktree, { resetTo: tip }));
   try {
-    await store.user.bytes(["read-tree", "--reset", "-u", commit]);
+    await repo.user.bytes(["read-tree", "--reset", "-u", commit]);
     return await runChecks(worktree, tree.journal.record, caller);
   } finally {
     await finishReset(caller.checkout, worktree);

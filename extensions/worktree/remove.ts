@@ -11,7 +11,7 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, forgetWorktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { listFolder } from "../system/files.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { rescueFolder, rescueIgnored } from "../tree/copy/rescue.ts";
+import { rescueFolder, rescueIgnored } from "../copy/rescue.ts";
 import { runningIn } from "../tree/lock.ts";
 import { claim } from "./open.ts";
 

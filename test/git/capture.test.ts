@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, test, vi } from "vitest";
+import { head, keepSnapshot } from "../../extensions/git/refs.ts";
+import { statusText, uncommittedPaths } from "../../extensions/git/status.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { changed, diskState, goBack, inChild, repo } from "./support.ts";
@@ -59,13 +61,13 @@ test("leaves branch, index, stash, reflog and hooks alone", async () => {
     );
   const before = look();
   const id = await save();
-  await repository.keep("loop", "0", id);
+  await keepSnapshot(repository, "loop", "0", id);
   sh("git repack -adq");
-  await repository.keep("loop", "packed", id);
+  await keepSnapshot(repository, "loop", "packed", id);
   write("b", "2");
   await goBack(workspace, id);
-  await repository.statusText();
-  await repository.uncommittedPaths();
+  await statusText(repository);
+  await uncommittedPaths(repository);
   expect(look()).toBe(before);
   expect(exists("hooked")).toBe(false);
 });
@@ -80,10 +82,10 @@ test("runs no monitor and no hook from git's config, the user's own or the repos
   sh(
     `git config hook.Own.event reference-transaction; git config hook.Own.command '${run}'; git config core.fsync none`,
   );
-  const { capture, repository } = await openWorkspace(dir);
+  const { capture, repo: repository } = await openWorkspace(dir);
   write("a", "2");
-  await repository.keep("loop", "0", (await capture()).id);
-  await repository.uncommittedPaths();
+  await keepSnapshot(repository, "loop", "0", (await capture()).id);
+  await uncommittedPaths(repository);
   expect(exists(".git/ran")).toBe(false);
   execFileSync("git", ["status"], { cwd: dir, stdio: "ignore" });
   expect(exists(".git/ran")).toBe(true);
@@ -130,7 +132,7 @@ test.each([
   sh(setup);
   const workspace = await openWorkspace(path(project));
   const { id } = await workspace.capture();
-  await workspace.repository.keep("loop", "0", id);
+  await keepSnapshot(workspace.repo, "loop", "0", id);
   sh("echo 2 > a");
   expect(await goBack(workspace, id)).toEqual({ restored: ["a"], leftAlone: [] });
   expect(read("a")).toBe("1\n");
@@ -141,11 +143,11 @@ test("a linked worktree and a sparse checkout save what is on their own disk", a
   sh("git worktree add -q linked; cd linked; git sparse-checkout set --sparse-index in");
   const workspace = await openWorkspace(path("linked"));
   const { id } = await workspace.capture();
-  await workspace.repository.keep("loop", "0", id);
+  await keepSnapshot(workspace.repo, "loop", "0", id);
   expect(names(sh, "refs/ralph/loop/0")).toEqual(["in/a"]);
   sh("mkdir linked/out; echo 2 > linked/out/c; echo 2 > in/a");
   expect(await changed(workspace, id)).toEqual(["added out/c"]);
-  expect(await workspace.repository.head()).toBe(sh("git rev-parse linked").trim());
+  expect(await head(workspace.repo)).toBe(sh("git rev-parse linked").trim());
 });
 
 test.each([false, true])(

@@ -9,7 +9,7 @@ const keepCopies = (path) => path.startsWith("test/");
 test("detects change by content, and passes over packages and records", async () => {
   const { dir, write, sh } = scratch({ a: "1", same: "1", gone: "1", large: "x".repeat(300_000) });
   const workspace = await openWorkspace(dir);
-  expect(workspace.repository).toBeUndefined();
+  expect(workspace.repo).toBeUndefined();
   const { id } = await workspace.capture();
   for (const file of ["same", "node_modules/x/y", ".ralph/journal/1", "sub/.ralph/PAUSE"]) write(file, "1");
   expect((await workspace.capture()).id).toBe(id);

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { MAX_PARSED_BYTES } from "../../extensions/core/journal/snapshot.ts";
 import { culpritOf } from "../../extensions/git/growth.ts";
+import { patch } from "../../extensions/git/trees.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { guardedProject } from "../checks/guarded-project.ts";
 import { steppedProject } from "../loop/stepped-loops.ts";
@@ -21,7 +22,7 @@ test("a file past the limit is saved and put back, but has no lines in counts or
       "fits 1",
       "large 0",
     ]);
-  expect(await repository.patch(before, after)).toMatch(/\+0234567[^]*Binary files a\/large and b\/large differ\n$/);
+  expect(await patch(repository, before, after)).toMatch(/\+0234567[^]*Binary files a\/large and b\/large differ\n$/);
   expect((await workspace.readToParse(before, "fits")).bytes.toString() === AT_LIMIT).toBe(true);
   expect(await workspace.readToParse(before, "large")).toEqual({ id: expect.any(String), bytes: undefined });
   await goBack(workspace, before);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { commit } from "../../extensions/git/commit.ts";
 import { findProgram } from "../../extensions/system/programs.ts";
 import { steppedProject } from "../loop/stepped-loops.ts";
 import { scratch } from "../support/scratch.ts";
@@ -58,6 +59,6 @@ test.each([false, true])("the QA log is in no diff or commit (tracked: %s)", asy
   const before = await save();
   for (const path of ["a", log]) write(path, "2");
   expect(await changed(workspace, before)).toEqual(["modified a"]);
-  await repository.commit(["a", log], "Work");
+  await commit(repository, ["a", log], "Work");
   expect(sh("git show --format= --name-only")).toBe("a\n");
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { lostBetween, moveTo } from "../../extensions/git/move.ts";
+import { PositionKeeper } from "../../extensions/git/position.ts";
 import { retrace } from "../../extensions/git/retrace.ts";
 import { diskState, repo } from "./support.ts";
 
@@ -46,7 +47,7 @@ describe("taking a move back", () => {
   ])("goes back from %s, and forward again", async (_, start, attempt) => {
     const { dir, repository, sh } = await repo({ a: "1", b: "1" });
     sh(`exec 2>&1; ${start}`);
-    const keeper = repository.positions("loop");
+    const keeper = new PositionKeeper(repository, "loop");
     const [before, from] = [look(sh), JSON.parse(JSON.stringify(await keeper.read(true)))];
     sh(`exec 2>&1; ${attempt}`);
     const [after, files, to] = [look(sh), diskState(dir), await keeper.read(true, from)];
@@ -63,7 +64,7 @@ describe("taking a move back", () => {
   test("names what it takes away", async () => {
     const { repository, sh } = await repo({ a: "1" });
     sh(CONFLICT);
-    const keeper = repository.positions("loop");
+    const keeper = new PositionKeeper(repository, "loop");
     const before = await keeper.read(true);
     sh(
       `exec 2>&1; echo 5 > a; git stash -qm later; git switch -qc fix; ${WORK}; git merge side; echo > new; git add new`,
@@ -79,7 +80,7 @@ describe("taking a move back", () => {
 
   test("leaves a branch that another work tree has moved meanwhile", async () => {
     const { repository, sh } = await repo({ a: "1" });
-    const keeper = repository.positions("loop");
+    const keeper = new PositionKeeper(repository, "loop");
     const before = await keeper.read(true);
     sh(`git switch -qc fix; ${WORK}`);
     const after = await keeper.read(true, before);
@@ -90,7 +91,7 @@ describe("taking a move back", () => {
 
   test("puts stash entries in any order, and loses none if it fails half way", async () => {
     const { repository, sh } = await repo({ a: "0" });
-    const keeper = repository.positions("loop");
+    const keeper = new PositionKeeper(repository, "loop");
     sh("for n in 1 2 3; do echo $n > a; git stash -qm $n; done");
     const stash = async () => keeper.lines((await keeper.read(true)).stash);
     const restack = async (entries) => {
@@ -113,7 +114,7 @@ describe("taking a move back", () => {
 
   test("changes nothing while the index is locked", async () => {
     const { repository, sh } = await repo();
-    const keeper = repository.positions("loop");
+    const keeper = new PositionKeeper(repository, "loop");
     const before = await keeper.read(true);
     sh(`${WORK}; touch .git/index.lock`);
     await expect(takeBack(keeper, before, await keeper.read(true))).rejects.toThrow("index.lock exists");

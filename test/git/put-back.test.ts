@@ -1,6 +1,8 @@
 import { chmodSync, lstatSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { commit } from "../../extensions/git/commit.ts";
+import { patch } from "../../extensions/git/trees.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { changed, diskState, goBack, inChild, repo } from "./support.ts";
@@ -42,7 +44,7 @@ test("odd names survive the journal and name only themselves", async () => {
   expect(paths).toEqual(expect.arrayContaining(odd));
   for (const path of paths) {
     expect(await workspace.read(before, path)).toBeDefined();
-    expect((await repository.patch(before, after, [path])).match(/^diff --git/gm)).toHaveLength(1);
+    expect((await patch(repository, before, after, [path])).match(/^diff --git/gm)).toHaveLength(1);
   }
   expect((await goBack(workspace, before, ["*"])).restored).toEqual(["*"]);
   await goBack(workspace, before, paths);
@@ -86,7 +88,7 @@ test.each([
   sh(`${reveal}; echo 1 > new`);
   const after = await save();
   expect((await changed(workspace, before)).filter((line) => line.startsWith("added"))).toEqual(["added new"]);
-  expect(await repository.patch(before, after)).not.toMatch(/\+(key|rows|mine|x)/);
+  expect(await patch(repository, before, after)).not.toMatch(/\+(key|rows|mine|x)/);
   await goBack(await openWorkspace(dir), before, [".gitignore", ".env", "data/db", "local", "venv/lib", "new"]);
   expect(sh("cat .env data/db local venv/lib; test ! -e new")).toBe("keyrowsmine\nx");
 });
@@ -123,11 +125,11 @@ test("takes more paths than a command line holds", async () => {
   for (const path of paths) write(path, "1\n");
   const [before, state] = [await save(), diskState(dir)];
   sh("rm -r d*");
-  expect((await repository.patch(before, await save(), paths.slice(0, 200))).match(/^diff --git/gm)).toHaveLength(200);
+  expect((await patch(repository, before, await save(), paths.slice(0, 200))).match(/^diff --git/gm)).toHaveLength(200);
   expect((await workspace.holds(before, paths)).size).toBe(3000);
   await goBack(workspace, before);
   expect(diskState(dir)).toEqual(state);
-  expect(await repository.commit(paths, "many")).toHaveProperty("commit");
+  expect(await commit(repository, paths, "many")).toHaveProperty("commit");
 
   // An index of this size is split in two, which must not hide a quick edit.
   const large = await openWorkspace(dir);

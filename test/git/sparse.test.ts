@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { patch } from "../../extensions/git/trees.ts";
 import { steppedProject } from "../loop/stepped-loops.ts";
 import { bash, inProcess, perRun } from "../support/in-process.ts";
 import { changed, goBack, repo } from "./support.ts";
@@ -30,7 +31,7 @@ test.each(["\n", "\r\n"])("an edit to a file that came into view is shown and un
   write("y/f", `1${end}3${end}`);
   const after = await save();
   expect(await workspace.changes(before, after)).toEqual([{ path: "y/f", status: "modified", added: 1, removed: 1 }]);
-  expect(await repository.patch(before, after)).toContain(`-2${end}+3${end}`);
+  expect(await patch(repository, before, after)).toContain(`-2${end}+3${end}`);
   expect(await workspace.holds(before, ["y/f", "y/none"])).toEqual(new Set(["y/f"]));
   expect(String(await workspace.read(before, "y/f"))).toBe(`1${end}2${end}`);
   expect(await goBack(workspace, before, ["y/f", "y/g"])).toEqual({ restored: ["y/f"], leftAlone: [] });

@@ -8,7 +8,7 @@ import { scratch } from "../support/scratch.ts";
 export async function repo(files = {}, options = {}) {
   const project = scratch(files, { git: true });
   const workspace = await openWorkspace(project.dir, options);
-  return { ...project, workspace, repository: workspace.repository, save: async () => (await workspace.capture()).id };
+  return { ...project, workspace, repository: workspace.repo, save: async () => (await workspace.capture()).id };
 }
 
 /** Puts back whatever differs from `target`, as undo does. */

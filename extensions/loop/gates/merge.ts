@@ -13,8 +13,7 @@ export const mergeGate = (loop: Loop): Gate => ({
   async judge({ snapshot, work }, soFar) {
     const { conflicts, failing, isSeen } = loop.record.branch.failure!;
     // A deleted or binary file has no markers, so the agent hears of every conflict once.
-    const open =
-      work || isSeen ? await hasConflictMarkers(loop.tree.keeper!.store.user, snapshot, conflicts) : conflicts;
+    const open = work || isSeen ? await hasConflictMarkers(loop.tree.repo!.user, snapshot, conflicts) : conflicts;
     const checks: CheckResult[] = [];
     for (const command of failing)
       if (!checkCommands(loop.settings).includes(command)) checks.push(await loop.command(command));

@@ -2,6 +2,7 @@
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
+import { operationIn } from "../../git/position.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";
@@ -13,8 +14,8 @@ import { jobGates, judgedAsJob } from "./plain.ts";
 export const finishFirst = (operation: string) =>
   `A ${operation} is under way, and attempts and ratchets move the branch and the index. Finish or abort it first.`;
 
-export function trialObstacle({ repository }: Tree): Ending | undefined {
-  const operation = repository?.operation();
+export function trialObstacle({ repo }: Tree): Ending | undefined {
+  const operation = repo && operationIn(repo.place);
   return operation ? { outcome: "blocked", reason: finishFirst(operation) } : undefined;
 }
 

@@ -7,6 +7,7 @@ import {
   projectCommandsOf,
   runsTrials,
 } from "../../core/journal/job.ts";
+import { keepWarm } from "../../git/repo.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
 import { recoverFromCrash } from "../../history/recover.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
@@ -55,7 +56,7 @@ export async function openLoop(
       : await prepareResume(frontend, place, id, request.flags);
     taken.push(keepLifeSign(lifeSignOf(workspace.place), id));
     const journal = openJournal();
-    taken.push(() => journal.close(), workspace.repository?.keepWarm(), stayAwake());
+    taken.push(() => journal.close(), workspace.repo && keepWarm(workspace.repo), stayAwake());
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());

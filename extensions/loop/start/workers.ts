@@ -3,7 +3,7 @@ import { type Job, modeOf } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { locate } from "../../git/place.ts";
 import { gitIn } from "../../git/run.ts";
-import { folderFor, refuseListOutside } from "../../tree/copy/place.ts";
+import { folderFor, refuseListOutside } from "../../copy/place.ts";
 
 const ONE_AFTER_ANOTHER = {
   plain: "each iteration of a plain prompt builds on the last. Add --attempts N or --tasks.",

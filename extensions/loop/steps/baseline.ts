@@ -4,6 +4,7 @@ import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { wholeCommand } from "../../core/text/text.ts";
+import { uncommittedPaths } from "../../git/status.ts";
 import { commitToBranch } from "../../tree/branch.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
@@ -20,7 +21,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const { record, tree } = loop;
   // Asked before the loop writes anything, so that only the user's own work is on the list.
   const uncommitted =
-    loop.settings.commit && !loop.job.worktree ? await tree.repository?.uncommittedPaths() : undefined;
+    loop.settings.commit && !loop.job.worktree && tree.repo ? await uncommittedPaths(tree.repo) : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
   const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths)));
   const usersOwn = await withoutUndone(loop, changed);
@@ -49,7 +50,7 @@ async function madeTheirsSince({ record, tree }: Loop, start: Look): Promise<str
   const paths = await usersPathsSince(tree, start);
   if (!paths) return [];
   const switched = record.checkout?.home !== start.position?.home;
-  return ((await tree.repository?.uncommittedPaths()) ?? []).filter((path) => switched || paths.includes(path));
+  return (await uncommittedPaths(tree.repo!)).filter((path) => switched || paths.includes(path));
 }
 
 /** The user's edits are part of the original yardstick from here on. */

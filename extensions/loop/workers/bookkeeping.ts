@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { AGENT_FILES } from "../../core/project/qa.ts";
 import { someOf } from "../../core/text/text.ts";
+import { merge } from "../../git/merge.ts";
 import { writeWhole } from "../../system/files.ts";
 import { addSave, allFrom } from "../../tree/rewind.ts";
 import type { Loop } from "../loop.ts";
@@ -16,7 +17,7 @@ export async function carryBookkeeping(loop: Loop, before: SnapshotId, after: Sn
   if (paths.length === 0) return;
   const { snapshot: present } = await home.capture();
   const version = (snapshot: SnapshotId) => workspace.compose(present, allFrom(snapshot, paths));
-  const { merged, conflicts } = await home.repository!.merge(await version(before), present, await version(after));
+  const { merged, conflicts } = await merge(home.repo!, await version(before), present, await version(after));
 
   const notTaken: string[] = [];
   await home.own(async () => {

@@ -1,10 +1,10 @@
 // The coordinator's side of `--parallel`. Workers run at the same time, and their results are taken one at a time.
 import { once } from "node:events";
+import { namesCheckout } from "../../copy/redirect.ts";
 import type { JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";
 import { count } from "../../core/text/text.ts";
-import { namesCheckout } from "../../tree/copy/place.ts";
 import { removeWorkers } from "../../tree/workers/remove.ts";
 import { type Source, surveySource } from "../../tree/workers/worktree.ts";
 import { iterate, prepare } from "../iteration.ts";

@@ -7,12 +7,14 @@ import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import { someOf } from "../../core/text/text.ts";
+import { merge } from "../../git/merge.ts";
+import { uncommittedPaths } from "../../git/status.ts";
 import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
 import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
-import { copyInstalled } from "../../tree/copy/installed.ts";
-import { isManifest } from "../../tree/copy/kinds.ts";
+import { copyInstalled } from "../../copy/installed.ts";
+import { isManifest } from "../../copy/kinds.ts";
 import { allFrom } from "../../tree/rewind.ts";
 import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
@@ -92,7 +94,7 @@ async function mergeWith({ loop, worker, start }: Result, claim: Finished, prese
   const { before, after } = claim.work;
   const changedSince = pathsOf(await tree.changes(start.snapshot, present.snapshot));
   const base = await workspace.compose(before, allFrom(present.snapshot, changedSince));
-  const { merged, conflicts } = await tree.repository!.merge(before, base, after);
+  const { merged, conflicts } = await merge(tree.repo!, before, base, after);
   if (conflicts.length > 0) return conflictsWith(conflicts);
   noteUnsaved(workspace.place, base, [...unsavedIn(workspace.place, before)]);
   await worker.show(merged);
@@ -148,7 +150,7 @@ async function land(loop: Loop, candidate: Finished, judged: Look): Promise<Fini
 /** Each landing is committed at once, so whatever is uncommitted in its files is the user's, whenever they wrote it. */
 async function uncommittedAmong({ settings, job, record, tree }: Loop, paths: readonly string[]): Promise<string[]> {
   if (!settings.commit || job.worktree || record.refusedCommit) return [];
-  const uncommitted = new Set(await tree.repository!.uncommittedPaths());
+  const uncommitted = new Set(await uncommittedPaths(tree.repo!));
   return paths.filter((path) => uncommitted.has(path) && !record.userPaths.includes(path));
 }
 

@@ -5,14 +5,15 @@ import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Note } from "../../core/journal/talk.ts";
+import { keepWarm } from "../../git/repo.ts";
 import type { Strikes } from "../../state/strikes.ts";
 import { WorkerJournal } from "../../state/worker-journal.ts";
 import { writeWhole } from "../../system/files.ts";
 import { freePort } from "../../system/ports.ts";
-import { environmentIn } from "../../tree/copy/files.ts";
-import { copyInstalled } from "../../tree/copy/installed.ts";
-import { isManifest } from "../../tree/copy/kinds.ts";
-import { furnish } from "../../tree/copy/place.ts";
+import { environmentIn } from "../../copy/redirect.ts";
+import { copyInstalled } from "../../copy/installed.ts";
+import { isManifest } from "../../copy/kinds.ts";
+import { furnish } from "../../copy/place.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { workerTree } from "../../tree/workers/remove.ts";
 import {
@@ -124,7 +125,7 @@ export class Worker {
     if (isNew) {
       this.release?.();
       this.tree = await workerTree(this.journal, this.project);
-      this.release = this.tree.repository!.keepWarm();
+      this.release = keepWarm(this.tree.repo!);
     }
 
     while (!shared.ports.has(number)) {

@@ -7,7 +7,7 @@ import { someOf } from "../../core/text/text.ts";
 import { likelyPlace } from "../../git/place.ts";
 import { WorkerJournal } from "../../state/worker-journal.ts";
 import { listFolder, readText } from "../../system/files.ts";
-import { rescueFolder, rescueIgnored } from "../copy/rescue.ts";
+import { rescueFolder, rescueIgnored } from "../../copy/rescue.ts";
 import { addSave, allFrom } from "../rewind.ts";
 import { Tree } from "../tree.ts";
 import { workspaceFor } from "../workspace.ts";
@@ -39,7 +39,7 @@ export async function removeWorkers(home: Tree): Promise<void> {
     rmSync(readyNote(root));
   }
   await Promise.all(roots.map((root) => rm(root, { recursive: true, force: true, maxRetries: 3 })));
-  for (const root of roots) await home.keeper!.store.user.attempt(["worktree", "remove", "--force", "--force", root]);
+  for (const root of roots) await home.repo!.user.attempt(["worktree", "remove", "--force", "--force", root]);
   for (const leftover of [folder, note]) rmSync(leftover, { recursive: true, force: true });
 }
 

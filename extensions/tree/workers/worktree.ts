@@ -6,10 +6,11 @@ import { MAX_UNTRACKED_BYTES } from "../../git/capture.ts";
 import { covers, lstatIfThere, onDisk } from "../../git/paths.ts";
 import { likelyPlace, withGitFolders } from "../../git/place.ts";
 import { OPERATION_STATE } from "../../git/position.ts";
+import { head } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
 import { writeWhole } from "../../system/files.ts";
-import { copiesThatFit, folderFor, neededBy, rootIn } from "../copy/place.ts";
-import { type Copied, survey } from "../copy/survey.ts";
+import { copiesThatFit, folderFor, neededBy, rootIn } from "../../copy/place.ts";
+import { type Copied, survey } from "../../copy/survey.ts";
 import type { Tree } from "../tree.ts";
 
 /** Names the folder of a loop's workers from before it is made until after it is removed, so that a crash leaves no stray. */
@@ -31,12 +32,12 @@ export interface Source {
 }
 
 export async function surveySource(home: Tree): Promise<Source> {
-  const { store } = home.keeper!;
-  const { root, prefix, privateDir } = store.place;
+  const repo = home.repo!;
+  const { root, prefix, privateDir } = repo.place;
   const { id, job } = home.journal.record;
   const folder = folderFor(root, workersFolderName(id));
   const needed = neededBy(job).map((file) => posix.join(prefix, file));
-  const { copies, uncommitted, bytes, warnings } = await survey(store, (await home.repository!.head())!, needed);
+  const { copies, uncommitted, bytes, warnings } = await survey(repo, (await head(home.repo!))!, needed);
   for (const path of uncommitted) {
     // The others come from a snapshot.
     const stats = lstatIfThere(join(root, path));
@@ -58,16 +59,16 @@ export const isWhole = (root: string) => lstatIfThere(join(root, ".git"))?.isFil
 export async function addWorktree({ home }: Source, root: string): Promise<void> {
   rmSync(dirname(root), { recursive: true, force: true });
   mkdirSync(root, { recursive: true, mode: 0o700 });
-  await home.keeper!.store.user.bytes(["worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", root]);
+  await home.repo!.user.bytes(["worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", root]);
 }
 
 /** Puts HEAD and the index at the loop's commit, whatever the last agent left there. Only `--hard` writes files. */
 export async function standAt({ home }: Source, root: string, how: "--hard" | "--mixed"): Promise<void> {
   const { gitDir } = withGitFolders(likelyPlace(root));
   for (const name of [...OPERATION_STATE, "index.lock"]) rmSync(join(gitDir, name), { recursive: true, force: true });
-  const git = gitIn(root, { config: home.keeper!.store.noHooks });
+  const git = gitIn(root, { config: home.repo!.noHooks });
   // On a branch, a reset would move that.
-  await git.bytes(["update-ref", "--no-deref", "HEAD", (await home.repository!.head())!]);
+  await git.bytes(["update-ref", "--no-deref", "HEAD", (await head(home.repo!))!]);
   await git.bytes(["reset", "--quiet", "--no-recurse-submodules", how]);
 }
 

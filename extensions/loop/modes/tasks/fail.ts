@@ -38,7 +38,7 @@ export async function failTask(loop: Loop): Promise<boolean> {
 
 /** Returns a sentence, with a space before it, on where the task's changes are now. */
 async function setAsideFailed(loop: Loop, task: TaskInHand): Promise<string> {
-  if (!loop.tree.repository) {
+  if (!loop.tree.repo) {
     const paths = [...new Set(runsOnTask(loop).flatMap(({ changes }) => pathsOf(changes)))];
     return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
   }

@@ -59,7 +59,7 @@ async function withoutOwnVerdict(loop: Loop, { list, next }: TaskView, { key, ti
 async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replaced }: Review): Promise<string> {
   // No snapshot holds a list that lies outside the repository, or behind a link.
   const saved = await loop.tree.workspace.read(snapshot, inTree(loop, listFile(loop))).catch(() => undefined);
-  if (loop.tree.workspace.repository && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {
+  if (loop.tree.workspace.repo && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {
     const paths = written.map((file) => inTree(loop, file));
     const { id } = await addSave(loop.tree, {
       kind: "put-back",

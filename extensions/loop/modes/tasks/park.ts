@@ -6,6 +6,9 @@ import { heldTasks } from "../../../core/journal/talk.ts";
 import { usesWorkers } from "../../../core/journal/workers.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { oneLine } from "../../../core/text/text.ts";
+import { merge } from "../../../git/merge.ts";
+import { operationIn } from "../../../git/position.ts";
+import { patch } from "../../../git/trees.ts";
 import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
 import { clearStrikes, dropAutomaticStrikes } from "../../../state/strikes.ts";
 import { writeWhole } from "../../../system/files.ts";
@@ -27,8 +30,8 @@ export async function parkOrSkip(loop: Loop): Promise<boolean> {
   if (!isSkipped && !(question && (await mayPark(loop)))) return false;
 
   const why = `${isSkipped ? "skipping" : "parking"} the task "${oneLine(task.title, 60)}"`;
-  const { save } = tree.repository ? await takeBack(tree, runsOnTask(loop), { why }) : {};
-  if (!tree.repository && runsOnTask(loop).some(({ changes }) => changes.length > 0))
+  const { save } = tree.repo ? await takeBack(tree, runsOnTask(loop), { why }) : {};
+  if (!tree.repo && runsOnTask(loop).some(({ changes }) => changes.length > 0))
     journal.warn(`Outside git, the changes of the skipped task "${oneLine(task.title, 60)}" stay.`);
   clearStrikes(journal.home, Infinity);
   journal.emit({ type: "task-set-aside", task: nameOf(task), save: save?.id });
@@ -56,7 +59,7 @@ export async function leaveToWorkers(loop: Loop): Promise<boolean> {
 async function mayPark(loop: Loop): Promise<boolean> {
   const { record, tree } = loop;
   if (loop.worker) return true;
-  if (!tree.repository || tree.repository.operation()) return false;
+  if (!tree.repo || operationIn(tree.repo.place)) return false;
   const talk = { ...record.talk, questions: record.talk.questions.map((question) => ({ ...question, parked: true })) };
   return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;
 }
@@ -64,20 +67,20 @@ async function mayPark(loop: Loop): Promise<boolean> {
 /** The changes that this task had when it was set aside, merged with what has been done since. */
 export async function setAsideWork({ record, tree, journal }: Loop, task: Task): Promise<Assignment["earlierWork"]> {
   const save = savedWork(record, task);
-  const { repository } = tree;
-  if (!save?.after || !repository) return undefined;
+  const { repo } = tree;
+  if (!save?.after || !repo) return undefined;
   const present = (await tree.look()).snapshot;
-  const { merged, conflicts } = await repository.merge(save.after, present, save.snapshot);
+  const { merged, conflicts } = await merge(repo, save.after, present, save.snapshot);
   if (conflicts.length > 0) {
-    const [file, patch] = [
+    const [file, diff] = [
       journal.newLog("parked").replace(/\.log$/, ".patch"),
-      await repository.patch(save.after, save.snapshot),
+      await patch(repo, save.after, save.snapshot),
     ];
-    writeWhole(join(journal.home, file), patch);
+    writeWhole(join(journal.home, file), diff);
     journal.warn(
       `The changes of the task "${oneLine(task.title, 60)}" conflict with later work, so the agent gets them as ${file}.`,
     );
-    return { account: workIsInPatch(conflicts, file, patch), bringBack: async () => {} };
+    return { account: workIsInPatch(conflicts, file, diff), bringBack: async () => {} };
   }
   const paths = pathsOf(await tree.changes(present, merged));
   return {

@@ -4,19 +4,21 @@ import { readBytes, writeWhole } from "../system/files.ts";
 import { ResidentShell } from "../system/resident-shell.ts";
 import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
 import { type GitPlace, excludeFile } from "./place.ts";
-import { type Git, gitIn, withoutHooksOf } from "./run.ts";
+import { type Git, gitIn, withoutHooksOf, withoutInheritedGit } from "./run.ts";
 
 /**
+ * One work tree of a git repository. Every function in this folder takes it, and throws when git or the disk fails.
+ *
  * Snapshots are made in a git folder of their own that shares the repository's objects and work tree. Only that folder's
  * info/attributes can overrule a project's .gitattributes, and so keep filters and line-end conversion away from the bytes.
  */
-export interface Store {
+export interface Repo {
   place: GitPlace;
   /** Git as the user has set it up, but with no hooks. */
   user: Git;
   /** The settings that turn off the hooks in the user's config. */
   noHooks: string[];
-  /** Git in the store's folder. */
+  /** Git in the snapshots' folder. */
   exact: Git;
   /** Runs `exact` while it is started. That git runs no hook or daemon, which could keep the shell's pipes. */
   shell: ResidentShell;
@@ -24,6 +26,8 @@ export interface Store {
   index: string;
   /** The last capture's diff against the one before it, which came with it for less. */
   latestDiff?: { from: string; to: string; output: Buffer };
+  /** The last answer of `latestCommits`. */
+  latestCommits?: { key: string; commits: string[] };
   /** Whether git itself would write a new ref as a plain file, with default permissions. */
   plainRefs: boolean;
   /** Creates the folder, or brings it up to date. */
@@ -50,7 +54,7 @@ const FIXED = [
 /** Past this size, writing only the changed part of the index is worth a second file. */
 const SPLIT_INDEX_BYTES = 500_000;
 
-export async function openStore(place: GitPlace): Promise<Store> {
+export async function openRepo(place: GitPlace): Promise<Repo> {
   const listed = (await gitIn(place.root).text(["config", "--list", "-z"])).split("\0");
   const config = listed.map((entry) => (entry.includes("\n") ? entry.replace("\n", "=") : `${entry}=true`));
   const isSet = (pattern: RegExp) => config.some((entry) => pattern.test(entry));
@@ -84,6 +88,12 @@ export async function openStore(place: GitPlace): Promise<Store> {
     },
     isLoose: (id) => existsSync(join(objects, id.slice(0, 2), id.slice(2))),
   };
+}
+
+/** Makes snapshots faster, through a shell that stays open until the returned function is called. */
+export function keepWarm({ shell }: Repo): () => void {
+  shell.start({ ...process.env, ...withoutInheritedGit() });
+  return () => shell.stop();
 }
 
 function ensure(file: string, content: string | Buffer): void {

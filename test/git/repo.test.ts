@@ -1,4 +1,8 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { commit } from "../../extensions/git/commit.ts";
+import { forget, head, keepSnapshot, latestCommits } from "../../extensions/git/refs.ts";
+import { statusText, uncommittedPaths } from "../../extensions/git/status.ts";
+import { patch } from "../../extensions/git/trees.ts";
 import { finishCutOffCommit, noteCommit } from "../../extensions/git/users-index.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
@@ -10,17 +14,17 @@ test("kept snapshots survive gc, trouble no git command, and can be forgotten", 
   const { dir, workspace, repository, write, save, sh } = await repo();
   write("a", "kept");
   const id = await save();
-  for (const loop of ["one", "one-more"]) await repository.keep(loop, "0", id);
+  for (const loop of ["one", "one-more"]) await keepSnapshot(repository, loop, "0", id);
   sh("git gc -q --prune=now && git fsck --strict 2>&1");
   scratch().sh(
     `git clone -q --mirror ${dir} copy && cd ${dir} && git push -q --mirror "$OLDPWD/copy" && git fetch -q "$OLDPWD/copy"`,
   );
   expect(sh("git log --all --format=%s")).toBe("start\n");
   expect(String(await workspace.read(id, "a"))).toBe("kept");
-  await repository.forget(["one", "unknown"]);
+  await forget(repository, ["one", "unknown"]);
   expect(sh("git for-each-ref --format='%(refname)' refs/ralph")).toBe("refs/ralph/one-more/0\n");
-  await expect(repository.keep("../heads", "main", id)).rejects.toThrow("cannot name a snapshot");
-  await expect(repository.keep("one", "1", "1".repeat(40))).rejects.toThrow("nonexistent object");
+  await expect(keepSnapshot(repository, "../heads", "main", id)).rejects.toThrow("cannot name a snapshot");
+  await expect(keepSnapshot(repository, "one", "1", "1".repeat(40))).rejects.toThrow("nonexistent object");
 });
 
 test("a patch is plain, can be narrowed, and is cut at the limit", async () => {
@@ -30,35 +34,35 @@ test("a patch is plain, can be narrowed, and is cut at the limit", async () => {
   write("a", "2\n");
   write("b", "line\n".repeat(100_000));
   const after = await save();
-  expect(await repository.patch(before, after, ["a"])).toMatch(
+  expect(await patch(repository, before, after, ["a"])).toMatch(
     /^diff --git a\/a b\/a\n.*\n--- a\/a\n\+\+\+ b\/a\n@@ -1 \+1 @@\n-1\n\+2\n$/,
   );
-  expect(await repository.patch(before, after, [])).toBe("");
-  const cut = await repository.patch(before, after, undefined, 500);
+  expect(await patch(repository, before, after, [])).toBe("");
+  const cut = await patch(repository, before, after, undefined, 500);
   expect([Buffer.byteLength(cut), cut.at(-1)]).toEqual([500, "…"]);
 });
 
 test("head and recent commits, from unborn to packed and detached", async () => {
   const { dir, sh } = scratch();
   sh("git init -q -b main; git config user.name T; git config user.email t@example.com");
-  const { repository } = await openWorkspace(dir);
-  expect([await repository.head(), await repository.recentCommits(5)]).toEqual([null, []]);
+  const { repo: repository } = await openWorkspace(dir);
+  expect([await head(repository), await latestCommits(repository, 5)]).toEqual([null, []]);
   for (const move of [
     "git commit -q --allow-empty -m one",
     "git pack-refs --all",
     "git checkout -q --detach; git commit -q --allow-empty -m two",
   ]) {
     sh(move);
-    expect(await repository.head()).toBe(sh("git rev-parse HEAD").trim());
+    expect(await head(repository)).toBe(sh("git rev-parse HEAD").trim());
   }
-  expect(await repository.recentCommits(1)).toEqual([`${sh("git rev-parse --short HEAD").trim()} two`]);
+  expect(await latestCommits(repository, 1)).toEqual([`${sh("git rev-parse --short HEAD").trim()} two`]);
 });
 
 test("lists what is uncommitted", async () => {
   const { repository, sh } = await repo({ old: "content", edited: "1", clean: "1" });
   sh("git mv old new; echo 2 > edited; mkdir dir; echo > dir/a");
-  expect((await repository.uncommittedPaths()).sort()).toEqual(["dir/a", "edited", "new", "old"]);
-  expect(await repository.statusText()).toBe(" M edited\nR  old -> new\n?? dir/");
+  expect((await uncommittedPaths(repository)).sort()).toEqual(["dir/a", "edited", "new", "old"]);
+  expect(await statusText(repository)).toBe(" M edited\nR  old -> new\n?? dir/");
 });
 
 describe("commit", () => {
@@ -73,7 +77,8 @@ describe("commit", () => {
     sh("echo 2 | tee a staged '*' other .env; git add staged; rm gone swap; mkdir swap; echo > swap/in");
     sh("git rm -q --cached untrack; echo untrack >> .git/info/exclude");
     hook(project, "pre-commit", "echo formatted > a; git add a");
-    const result = await repository.commit(
+    const result = await commit(
+      repository,
       ["a", "gone", "*", "swap", "swap/in", "untrack", ".env", "never"],
       "# One $thing\n\nBody",
     );
@@ -88,7 +93,7 @@ describe("commit", () => {
     const project = await repo({ a: "1" });
     project.write("a", "2");
     hook(project, "pre-commit", "seq 20000; exit 1");
-    const { failed } = await project.repository.commit(["a"], "m", { log: project.path(".git/logs-of/commit.log") });
+    const { failed } = await commit(project.repository, ["a"], "m", { log: project.path(".git/logs-of/commit.log") });
     expect(project.read(".git/logs-of/commit.log")).toBe(project.sh("seq 20000"));
     expect([failed.endsWith("19999\n20000"), failed.length <= 4000]).toEqual([true, true]);
   });
@@ -99,7 +104,7 @@ describe("commit", () => {
   ])("mends the index after a kill in %s, and keeps what was staged since", async (_, setup) => {
     const { workspace, repository, sh } = await repo({ a: "1", b: "1" });
     sh(setup);
-    noteCommit(workspace.place, await repository.head());
+    noteCommit(workspace.place, await head(repository));
     sh("echo 2 | tee a b > c; export GIT_INDEX_FILE=.git/other; git add a b c; git commit -qm cut-off");
     sh("echo mine > b; git add b; echo later > b");
     await finishCutOffCommit(workspace.place);
@@ -109,7 +114,7 @@ describe("commit", () => {
   test("says when there is nothing to commit", async () => {
     const { repository, sh } = await repo({ a: "1" });
     sh("echo 2 > a; git add a; printf 1 > a");
-    for (const paths of [[], ["a"], ["never"]]) expect(await repository.commit(paths, "m")).toEqual({ nothing: true });
+    for (const paths of [[], ["a"], ["never"]]) expect(await commit(repository, paths, "m")).toEqual({ nothing: true });
   });
 
   test("makes a first commit, but not without an identity", async () => {
@@ -118,10 +123,10 @@ describe("commit", () => {
       vi.stubEnv(`GIT_${name}`, undefined);
     const { dir, sh } = scratch({ a: "1", b: "1" });
     sh("git init -q; git config user.useConfigOnly true; git add b");
-    const { repository } = await openWorkspace(dir);
-    expect((await repository.commit(["a"], "first")).failed).toMatch(/who you are/);
+    const { repo: repository } = await openWorkspace(dir);
+    expect((await commit(repository, ["a"], "first")).failed).toMatch(/who you are/);
     sh("git config user.name T; git config user.email t@example.com");
-    await repository.commit(["a"], "first");
+    await commit(repository, ["a"], "first");
     expect(sh("git ls-tree --name-only HEAD; git status --porcelain")).toBe("a\nA  b\n");
   });
 
@@ -136,7 +141,7 @@ describe("commit", () => {
     hook(project, "pre-commit", body);
     const look = () => project.sh("git rev-parse HEAD; cksum .git/index*");
     const before = look();
-    expect((await project.repository.commit(["a", "new"], "m", options)).failed).toMatch(reason);
+    expect((await commit(project.repository, ["a", "new"], "m", options)).failed).toMatch(reason);
     expect(look()).toBe(before);
   });
 });

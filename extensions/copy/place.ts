@@ -1,21 +1,19 @@
 // Where a copy of the project goes, and what it needs besides the files that git checks out.
-import { existsSync, statfsSync, writeFileSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, posix } from "node:path";
-import { Refusal } from "../../core/input/refusal.ts";
-import { type Job, commandsOf } from "../../core/journal/job.ts";
-import { AGENT_FILES } from "../../core/project/qa.ts";
-import { someOf, wholeCommand } from "../../core/text/text.ts";
-import type { Place } from "../../git/place.ts";
-import { readText } from "../../system/files.ts";
-import { fileBehind, isWithin } from "../../system/given-path.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { type Job } from "../core/journal/job.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { someOf } from "../core/text/text.ts";
+import type { Place } from "../git/place.ts";
+import { fileBehind, isWithin } from "../system/given-path.ts";
 import { copyInto } from "./files.ts";
+import { writeContextAbove } from "./redirect.ts";
 import type { Copied } from "./survey.ts";
 
 /** Room for the loop's own work, beyond the copy. */
 const SPARE_BYTES = 50_000_000;
-/** In Pi's order. */
-const CONTEXT_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 
 /** A folder of this name for worktrees of `checkout`. Throws a Refusal if it would be inside it. */
 export function folderFor(checkout: string, name: string): string {
@@ -45,13 +43,6 @@ export function listFiles({ tasksFile }: Job): string[] {
 /** The files that a copy must have even where git ignores them, relative to the project. */
 export const neededBy = (job: Job) => [...listFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
 
-/** A warning, if there is cause. */
-export function namesCheckout(job: Job, checkout: string): string[] {
-  const pointing = commandsOf(job).filter((command) => command.includes(checkout));
-  if (pointing.length === 0) return [];
-  return [`This names your checkout, so it does not see the worktree's files: ${someOf(pointing.map(wholeCommand))}`];
-}
-
 /** Throws a Refusal when the disk has room for none. */
 export function copiesThatFit(root: string, bytes: number): number {
   let folder = root;
@@ -70,18 +61,4 @@ export async function furnish(checkout: string, root: string, copies: readonly C
   const unread = await copyInto(checkout, root, copies);
   writeContextAbove(checkout, root);
   return unread.length > 0 ? [`Not copied, being unreadable: ${someOf(unread)}.`] : [];
-}
-
-/** Pi reads instructions in every folder above the project, and the worktree has other folders above it. */
-function writeContextAbove(checkout: string, root: string): void {
-  const texts: string[] = [];
-  for (
-    let folder = dirname(checkout);
-    !isWithin(folder, root) && folder !== dirname(folder);
-    folder = dirname(folder)
-  ) {
-    const name = CONTEXT_FILES.find((file) => existsSync(join(folder, file)));
-    if (name) texts.unshift(readText(join(folder, name)) ?? "");
-  }
-  if (texts.length > 0) writeFileSync(join(dirname(root), "AGENTS.md"), texts.join("\n\n"));
 }

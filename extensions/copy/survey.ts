@@ -1,13 +1,13 @@
 // Sorts the user's files into those that the first commit takes and those that are copied.
 import { type Stats, existsSync, readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { someOf } from "../../core/text/text.ts";
-import { covers, isLoopsOwn, lstatIfThere, parentsOf, splitList } from "../../git/paths.ts";
-import { SUBMODULE } from "../../git/put-back.ts";
-import { STATUS, parseStatus } from "../../git/status.ts";
-import type { Store } from "../../git/store.ts";
-import { attempt } from "../../system/errors.ts";
-import { fileBehind, isWithin } from "../../system/given-path.ts";
+import { someOf } from "../core/text/text.ts";
+import { covers, isLoopsOwn, lstatIfThere, parentsOf, splitList } from "../git/paths.ts";
+import { SUBMODULE } from "../git/put-back.ts";
+import { STATUS, parseStatus } from "../git/status.ts";
+import type { Repo } from "../git/repo.ts";
+import { attempt } from "../system/errors.ts";
+import { fileBehind, isWithin } from "../system/given-path.ts";
 import { dependencyFolder } from "./kinds.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
@@ -31,7 +31,7 @@ export interface Survey {
 
 /** `needed` are copied whatever their size, and whatever `.worktreeinclude` says. */
 export async function survey(
-  { user, place: { root } }: Store,
+  { user, place: { root } }: Repo,
   base: string,
   needed: readonly string[],
   maxBytes = MAX_COPY_BYTES,

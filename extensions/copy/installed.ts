@@ -1,8 +1,8 @@
 // Installed packages are in no snapshot, so they follow a changed manifest from one copy of the project to another.
 import { join } from "node:path";
-import { lstatIfThere } from "../../git/paths.ts";
-import { gitIn } from "../../git/run.ts";
-import { STATUS, parseStatus } from "../../git/status.ts";
+import { lstatIfThere } from "../git/paths.ts";
+import { gitIn } from "../git/run.ts";
+import { STATUS, parseStatus } from "../git/status.ts";
 import { copyInto } from "./files.ts";
 import { dependencyFolder } from "./kinds.ts";
 import { type Copied, walk } from "./survey.ts";

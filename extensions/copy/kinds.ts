@@ -1,7 +1,7 @@
 // What files are, going by their names.
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parentsOf } from "../../git/paths.ts";
+import { parentsOf } from "../git/paths.ts";
 
 const DEPENDENCIES = /^(?:node_modules|\.yarn|\.pnpm-store|bower_components|vendor|\.bundle|Pods|deps|__pypackages__)$/;
 const BUILD_OUTPUT =

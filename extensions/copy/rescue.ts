@@ -1,10 +1,10 @@
 // What would be lost with a worktree: the files in it that no snapshot holds.
 import { cpSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import { RECORDS } from "../../core/project/own-paths.ts";
-import { isLoopsOwn, lstatIfThere } from "../../git/paths.ts";
-import { gitIn } from "../../git/run.ts";
-import { STATUS, parseStatus } from "../../git/status.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
+import { isLoopsOwn, lstatIfThere } from "../git/paths.ts";
+import { gitIn } from "../git/run.ts";
+import { STATUS, parseStatus } from "../git/status.ts";
 import { isBuildOutput, isPythonEnvironment } from "./kinds.ts";
 
 export const rescueFolder = (id: string) => `${RECORDS.archive}/worktree-${id}`;
