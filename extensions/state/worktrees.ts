@@ -17,8 +17,10 @@ export interface Worktree {
   /** The user's commit that the branch stands on, and the branch that it was on. */
   base: string;
   baseBranch?: string;
-  /** `base` with the user's uncommitted files. The loop's work is what follows it. */
+  /** `base` with the user's uncommitted files, as the copy got them. Files that they never added are on no branch. */
   first: string;
+  /** Where the branch starts: `first` without the files that the user never added. Where it is unset, at `first`. */
+  start?: string;
   background: boolean;
   /** The folder of its journal, relative to the git folder that worktrees share. */
   journals?: string;

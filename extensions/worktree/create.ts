@@ -5,9 +5,7 @@ import { namesCheckout } from "../copy/redirect.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
-import { ADD } from "../git/entries.ts";
-import { commitTree, treeAfter, treeOf } from "../git/history.ts";
-import { isLoopsOwn, joinList } from "../git/paths.ts";
+import { isLoopsOwn } from "../git/paths.ts";
 import { hideRecords, locate, withGitFolders } from "../git/place.ts";
 import { operationIn } from "../git/position.ts";
 import { currentBranch, head, listRefs } from "../git/refs.ts";
@@ -17,10 +15,9 @@ import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/wo
 import { findWorkTree } from "../system/work-tree.ts";
 import { copiesThatFit, folderFor, furnish, listFiles, neededBy, refuseListOutside, rootIn } from "../copy/place.ts";
 import { type Survey, survey } from "../copy/survey.ts";
+import { firstCommits } from "./first-commit.ts";
 
 const FILLER = /^(?:a|an|the|to|of|in|on|for|and|md|json|ya?ml)$/;
-
-export const FIRST_COMMIT = "Your uncommitted files\n\nralph merge and ralph pr leave this commit out.\n";
 
 /** The user's repository, if a worktree can be made from it. */
 export async function openCheckout(project: string): Promise<{ repo: Repo; base: string }> {
@@ -50,11 +47,11 @@ export async function planWorktree(repo: Repo, base: string, id: string, job: Jo
   const files = await survey(repo, base, neededBy(job).map(inTree));
   copiesThatFit(root, files.bytes);
   const paths = [...files.uncommitted, ...lists.map(inTree).filter((path) => existsSync(join(checkout, path)))];
-  const add = (index: string) =>
-    repo.user.bytes(ADD, { index, input: joinList(paths.filter((path) => !isLoopsOwn(path))) });
-  const tree = paths.length > 0 ? await treeAfter(repo, base, add) : undefined;
-  const isClean = !tree || tree === (await treeOf(repo.user, base));
-  const first = isClean ? base : await commitTree(repo.user, tree, base, FIRST_COMMIT);
+  const { first, start } = await firstCommits(
+    repo,
+    base,
+    paths.filter((path) => !isLoopsOwn(path)),
+  );
   files.warnings.push(...namesCheckout(job, checkout));
   const [branch, current] = await Promise.all([freeBranch(repo, words), currentBranch(repo)]);
   const background = Boolean(job.settings.background);
@@ -68,6 +65,7 @@ export async function planWorktree(repo: Repo, base: string, id: string, job: Jo
       base,
       baseBranch: current ? branchName(current) : undefined,
       first,
+      start,
       background,
     },
   };
@@ -104,11 +102,11 @@ async function freeBranch(repo: Repo, words: string): Promise<string> {
 /** The entry comes first, so that whatever a crash leaves can be found. */
 export async function makeWorktree(repo: Repo, { worktree, files }: Planned): Promise<void> {
   const { place, user } = repo;
-  const { root, branch, first } = worktree;
+  const { root, branch, first, start = first } = worktree;
   saveWorktree(place.root, worktree);
   await hideRecords(place);
   mkdirSync(root, { recursive: true, mode: 0o700 });
-  await user.bytes(["worktree", "add", "--quiet", "--no-track", "-b", branch, root, first]);
+  await user.bytes(["worktree", "add", "--quiet", "--no-track", "-b", branch, root, start]);
   files.warnings.push(...(await furnish(place.root, root, files.copies)));
   for (const folder of [projectIn(worktree), join(findWorkTree(root)!.gitDir, "ralph")])
     mkdirSync(folder, { recursive: true });

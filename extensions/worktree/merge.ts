@@ -25,7 +25,8 @@ import { saveWorktree } from "../state/worktrees.ts";
 import { carryMarks } from "../tasks/carry-marks.ts";
 import { isManifest } from "../copy/kinds.ts";
 import { type Caller, runChecks, runIn } from "./commands.ts";
-import { FIRST_COMMIT, openCheckout } from "./create.ts";
+import { openCheckout } from "./create.ts";
+import { FIRST_COMMIT } from "./first-commit.ts";
 import { type Held, finishReset, markSettled } from "./open.ts";
 
 type MergeResult =

@@ -41,7 +41,7 @@ export async function removeWorktree(checkout: string, worktree: Worktree, endin
 
 /** With no `ending`, no loop has run in it. */
 export async function finishRemoving(checkout: string, worktree: Worktree): Promise<void> {
-  const { id, root, branch, ending, first } = worktree;
+  const { id, root, branch, ending, first, start = first } = worktree;
   const home = homeOf(checkout, worktree);
   const git = gitIn(findWorkTree(checkout)!.root);
   const file = journalOf(checkout, worktree);
@@ -60,7 +60,7 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
   if (basename(dirname(root)) === id) rmSync(dirname(root), { recursive: true, force: true, maxRetries: 3 });
   await git.attempt(["worktree", "remove", "--force", "--force", root]);
   // Given the old value, git leaves a branch alone that has moved since.
-  const expected = ending ? ending.how !== "removed" && ending.commit : first;
+  const expected = ending ? ending.how !== "removed" && ending.commit : start;
   // Two starts in the same moment may have chosen one name, and then the branch is the other's.
   const isShared = worktreesOf(checkout).some((other) => other.id !== id && other.branch === branch);
   if (expected && !isShared) await git.attempt(["update-ref", "-d", `refs/heads/${branch}`, expected]);
