@@ -24,8 +24,15 @@ export function storedProject(name: "tasks" | "ratchet" | "attempts", steps: str
   const project = folder(outside.path("project"), {}, { env });
   const archive = readFileSync(fileURLToPath(new URL(`0.1.0/${name}.tar.gz`, import.meta.url)));
   execFileSync("tar", ["-xzof", "-"], { cwd: project.dir, input: archive });
-  const diedAt = dateLastSignOfLife(project.dir);
+  return {
+    ...userOf(project, env),
+    diedAt: dateLastSignOfLife(project.dir),
+    message: (turn: number) => outside.read(`message-${turn}`),
+  };
+}
 
+/** What a user types and sees in a project. */
+export function userOf(project: ReturnType<typeof folder>, env: NodeJS.ProcessEnv) {
   /** Gives all that the command prints, and demands the exit code. */
   function ralph(line: string, code = 0): string {
     const { status, stdout, stderr } = spawnSync(process.execPath, [RALPH_BIN, ...line.split(" ")], {
@@ -41,9 +48,7 @@ export function storedProject(name: "tasks" | "ratchet" | "attempts", steps: str
   return {
     ...project,
     ralph,
-    diedAt,
     status: (): unknown => JSON.parse(ralph("status --json")),
-    message: (turn: number) => outside.read(`message-${turn}`),
     commits: () => project.sh("git log --format=%s").trim().split("\n"),
     /** The project's `.txt` files, other than the progress log. */
     texts: () =>
