@@ -1,7 +1,7 @@
 // Where a copy of the project goes, and what it needs besides the files that git checks out.
 import { existsSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, posix } from "node:path";
+import { dirname, isAbsolute, join, posix } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job } from "../core/journal/job.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
@@ -9,7 +9,7 @@ import { someOf } from "../core/text/text.ts";
 import type { Place } from "../git/place.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import { copyInto } from "./files.ts";
-import { writeContextAbove } from "./redirect.ts";
+import { linkSurroundings } from "./redirect/surroundings.ts";
 import type { Copied } from "./survey.ts";
 
 /** Room for the loop's own work, beyond the copy. */
@@ -26,8 +26,7 @@ export function folderFor(checkout: string, name: string): string {
   return join(home, name);
 }
 
-/** Tools name a project after its folder. */
-export const rootIn = (folder: string, checkout: string) => join(folder, basename(checkout).replace(/[^\w.-]+/g, "-"));
+export { folderOf, rootIn } from "./redirect/surroundings.ts";
 
 export function refuseListOutside({ root, prefix }: Place, { tasksFile }: Job): void {
   if (tasksFile && !isWithin(root, fileBehind(root, posix.join(prefix, tasksFile))))
@@ -59,6 +58,6 @@ export function copiesThatFit(root: string, bytes: number): number {
 /** Gives a new worktree what git does not. Returns warnings. */
 export async function furnish(checkout: string, root: string, copies: readonly Copied[]): Promise<string[]> {
   const unread = await copyInto(checkout, root, copies);
-  writeContextAbove(checkout, root);
+  linkSurroundings(checkout, root);
   return unread.length > 0 ? [`Not copied, being unreadable: ${someOf(unread)}.`] : [];
 }

@@ -1,10 +1,9 @@
 // Whatever names the user's checkout names the copy.
-import { type Stats, existsSync, writeFileSync } from "node:fs";
+import { type Stats } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { type Job, commandsOf } from "../core/journal/job.ts";
 import { someOf, wholeCommand } from "../core/text/text.ts";
-import { readText } from "../system/files.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 
 const MAX_SCRIPT_BYTES = 1_000_000;
@@ -13,8 +12,6 @@ const NAMES_ITS_PLACE =
   /(?:^|\/)(?:\.?bin|Scripts)\/[^/]+$|\.(?:pth|egg-link)$|(?:^|\/)(?:pyvenv\.cfg|direct_url\.json|__editable__[^/]*\.py|_editable_impl[^/]*\.py|\.modules\.yaml)$/;
 /** An activated environment, or `npm run`, points these into the checkout. */
 const SEARCH_PATHS = ["PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH", "GOPATH", "CARGO_TARGET_DIR"];
-/** In Pi's order. */
-const CONTEXT_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 
 /** Rewrites a copied file that names the checkout. False if there was no need. */
 export async function redirectFile(from: string, to: string, path: string, { size }: Stats): Promise<boolean> {
@@ -58,18 +55,4 @@ export function namesCheckout(job: Job, checkout: string): string[] {
   const pointing = commandsOf(job).filter((command) => command.includes(checkout));
   if (pointing.length === 0) return [];
   return [`This names your checkout, so it does not see the worktree's files: ${someOf(pointing.map(wholeCommand))}`];
-}
-
-/** Pi reads instructions in every folder above the project, and the worktree has other folders above it. */
-export function writeContextAbove(checkout: string, root: string): void {
-  const texts: string[] = [];
-  for (
-    let folder = dirname(checkout);
-    !isWithin(folder, root) && folder !== dirname(folder);
-    folder = dirname(folder)
-  ) {
-    const name = CONTEXT_FILES.find((file) => existsSync(join(folder, file)));
-    if (name) texts.unshift(readText(join(folder, name)) ?? "");
-  }
-  if (texts.length > 0) writeFileSync(join(dirname(root), "AGENTS.md"), texts.join("\n\n"));
 }

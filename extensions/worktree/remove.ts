@@ -1,6 +1,6 @@
 // Removes a worktree. Its journal and logs go to the user's project, and each step can be done again after a crash.
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import type { WorktreeEnd } from "../core/journal/events.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { refName } from "../git/refs.ts";
@@ -11,6 +11,7 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, forgetWorktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { listFolder } from "../system/files.ts";
 import { findWorkTree } from "../system/work-tree.ts";
+import { folderOf } from "../copy/place.ts";
 import { rescueFolder, rescueIgnored } from "../copy/rescue.ts";
 import { runningIn } from "../tree/lock.ts";
 import { claim } from "./open.ts";
@@ -57,7 +58,7 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
     journal.close();
   }
   // The folder above is the loop's too. The name guards against a damaged entry.
-  if (basename(dirname(root)) === id) rmSync(dirname(root), { recursive: true, force: true, maxRetries: 3 });
+  if (basename(folderOf(root)) === id) rmSync(folderOf(root), { recursive: true, force: true, maxRetries: 3 });
   await git.attempt(["worktree", "remove", "--force", "--force", root]);
   // Given the old value, git leaves a branch alone that has moved since.
   const expected = ending ? ending.how !== "removed" && ending.commit : start;

@@ -1,6 +1,6 @@
 // A worker's worktree. Nothing in it is the user's, so whatever is in the way is overwritten.
 import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { join, posix } from "node:path";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { MAX_UNTRACKED_BYTES } from "../../git/capture.ts";
 import { covers, lstatIfThere, onDisk } from "../../git/paths.ts";
@@ -9,7 +9,7 @@ import { OPERATION_STATE } from "../../git/position.ts";
 import { head } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
 import { writeWhole } from "../../system/files.ts";
-import { copiesThatFit, folderFor, neededBy, rootIn } from "../../copy/place.ts";
+import { copiesThatFit, folderFor, folderOf, neededBy, rootIn } from "../../copy/place.ts";
 import { type Copied, survey } from "../../copy/survey.ts";
 import type { Tree } from "../tree.ts";
 
@@ -17,7 +17,7 @@ import type { Tree } from "../tree.ts";
 export const workersNote = (privateDir: string, loopId: string) => join(privateDir, `workers-${loopId}`);
 export const workersFolderName = (loopId: string) => `${loopId}-workers`;
 /** Its date is when the worktree was ready. An ignored file that is newer is the worker's. */
-export const readyNote = (root: string) => join(dirname(root), "ready");
+export const readyNote = (root: string) => join(folderOf(root), "ready");
 
 /** What every worktree of one loop is made from. */
 export interface Source {
@@ -57,7 +57,7 @@ export const isWhole = (root: string) => lstatIfThere(join(root, ".git"))?.isFil
 
 /** Git misreads a worktree that another process is still adding, so call this for one at a time. */
 export async function addWorktree({ home }: Source, root: string): Promise<void> {
-  rmSync(dirname(root), { recursive: true, force: true });
+  rmSync(folderOf(root), { recursive: true, force: true });
   mkdirSync(root, { recursive: true, mode: 0o700 });
   await home.repo!.user.bytes(["worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", root]);
 }

@@ -1,0 +1,66 @@
+// Relative paths lead from a copy to where they lead from the checkout. Each folder above the checkout has a stand-in
+// above the copy, which holds links to what is in the real one. For /home/me/shop the copy is FOLDER/_/_/_/shop.
+import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { attempt } from "../../system/errors.ts";
+import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
+
+/** Short, since sockets and `#!` lines limit the length of a path. */
+const STAND_IN = "_";
+const IN_A_COPY = /[\\/]pi-ralph-umpire[\\/]worktrees[\\/]/;
+/** Another repository above the project must not take the copy for its own. */
+const REPOSITORIES = /^\.(?:git|hg|jj|svn)$/;
+/** Tools add these up from every folder above, and would count one twice that is above the copy already. */
+const ADDED_UP = /^(?:(?:AGENTS|CLAUDE)[\w.]*\.md|\.cargo)$/i;
+
+/** Where a copy of `checkout` goes in a folder of its own. Tools name a project after its folder, so that name is kept. */
+export function rootIn(folder: string, checkout: string): string {
+  const ofEarlierRelease = join(folder, basename(checkout).replace(/[^\w.-]+/g, "-"));
+  if (existsSync(ofEarlierRelease) && basename(ofEarlierRelease) !== STAND_IN) return ofEarlierRelease;
+  return join(folder, ...foldersAround(checkout).map(() => STAND_IN), basename(checkout));
+}
+
+/** The folder that `rootIn` was given. Keep a copy's own files there: those in between hold links to the user's. */
+export function folderOf(root: string): string {
+  return dirname(standInsAbove(root).at(-1) ?? root);
+}
+
+/** It can be done again, for what has come or moved since. */
+export function linkSurroundings(checkout: string, root: string): void {
+  const [real, standIns] = [foldersAround(checkout), standInsAbove(root)];
+  const seenFromCopy = (path: string, isLink: boolean) => {
+    const behind = isLink ? fileBehind("", path) : path;
+    if (isWithin(checkout, behind)) return join(root, relative(checkout, behind));
+    return standIns[real.indexOf(behind)] ?? path;
+  };
+  for (const [level, folder] of real.slice(0, standIns.length).entries()) {
+    const isAboveBoth = isWithin(folder, root);
+    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+      if (REPOSITORIES.test(entry.name) || (isAboveBoth && ADDED_UP.test(entry.name))) continue;
+      setLink(join(standIns[level]!, entry.name), seenFromCopy(join(folder, entry.name), entry.isSymbolicLink()));
+    }
+  }
+}
+
+/** Whatever else is there stays. */
+function setLink(link: string, target: string): void {
+  const present = linkTarget(link);
+  if (present === target) return;
+  if (present !== undefined) unlinkSync(link);
+  // Windows allows anyone a junction, and other systems ignore the word.
+  attempt(() => symlinkSync(target, link, "junction"));
+}
+
+/** Nearest first. A checkout that is itself a copy has only its stand-ins. */
+function foldersAround(checkout: string): string[] {
+  const standIns = standInsAbove(checkout);
+  if (IN_A_COPY.test(checkout)) return standIns.length > 0 ? standIns : [dirname(checkout)];
+  const above: string[] = [];
+  for (let at = checkout; dirname(at) !== at; at = dirname(at)) above.push(dirname(at));
+  return above;
+}
+
+function standInsAbove(root: string): string[] {
+  const parent = dirname(root);
+  return basename(parent) === STAND_IN ? [parent, ...standInsAbove(parent)] : [];
+}
