@@ -1,7 +1,8 @@
-import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { runWatched } from "../system/process.ts";
+import { operationAwaitingCommit } from "./operation.ts";
 import { isLoopsOwn, joinList } from "./paths.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
@@ -24,7 +25,6 @@ export interface CommitOptions {
   env?: Record<string, string>;
 }
 
-const UNFINISHED = { MERGE_HEAD: "merge", CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
 const MAX_OUTPUT_BYTES = 4000;
 
 /**
@@ -41,9 +41,8 @@ export async function commit(
   const asked = new Set(paths);
   const entries = (await usersStatus(repo.user)).filter(({ path }) => asked.has(path) && !isLoopsOwn(path));
   if (entries.length === 0) return { nothing: true };
-  for (const [file, operation] of Object.entries(UNFINISHED)) {
-    if (existsSync(join(repo.place.gitDir, file))) return { failed: `A ${operation} is in progress.` };
-  }
+  const operation = operationAwaitingCommit(repo.place);
+  if (operation) return { failed: `A ${operation} is in progress.` };
 
   const parent = await head(repo);
   const forgetNote = noteCommit(repo.place, parent);

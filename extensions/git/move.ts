@@ -1,6 +1,6 @@
 // Moves the user's repository to a position, and says what that takes away. Files are not touched.
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import {
   type Position,
   branchName,
@@ -10,8 +10,8 @@ import {
   operationAt,
 } from "../core/journal/position.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
-import { isInsideTree } from "./paths.ts";
-import { OPERATION_STATE, type PositionKeeper, waitForIndex } from "./position.ts";
+import { setOperationState } from "./operation.ts";
+import { type PositionKeeper, waitForIndex } from "./position.ts";
 import { resolveRef } from "./refs.ts";
 import type { Repo } from "./repo.ts";
 import { type Move, pathsBetween, retrace, stagedAt, writeIndex } from "./retrace.ts";
@@ -109,19 +109,9 @@ async function moveHead(keeper: PositionKeeper, now: Position, to: Position): Pr
 }
 
 async function moveOperation(keeper: PositionKeeper, { underWay }: Position): Promise<void> {
-  const { place, user, plainRefs } = keeper.repo;
-  for (const name of OPERATION_STATE.filter((name) => underWay[name] !== null)) {
-    rmSync(join(place.gitDir, name), { recursive: true, force: true });
-    // With reftable these two are no files.
-    if (!plainRefs && /^(CHERRY_PICK|REVERT)_HEAD$/.test(name))
-      await user.attempt(["update-ref", "--no-deref", "-d", name]);
-  }
-  for (const [path, blob] of Object.entries(underWay)) {
-    // The names come from the journal.
-    if (!blob || !isInsideTree(path) || !OPERATION_STATE.some((name) => `${path}/`.startsWith(`${name}/`))) continue;
-    mkdirSync(dirname(join(place.gitDir, path)), { recursive: true });
-    writeFileSync(join(place.gitDir, path), await keeper.blob(blob));
-  }
+  const wanted = new Map<string, Buffer | null>();
+  for (const [name, blob] of Object.entries(underWay)) wanted.set(name, blob ? await keeper.blob(blob) : null);
+  await setOperationState(keeper.repo, wanted);
 }
 
 /** The stash is a stack. The wanted entries go on top before any comes off below them, so a crash here loses none. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { type Stats, lstatSync } from "node:fs";
+import { type Stats, lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { UNVERSIONED } from "../core/project/own-paths.ts";
 import { errorCode } from "../system/errors.ts";
 
@@ -45,6 +46,19 @@ export function lstatIfThere(file: string | Buffer): Stats | undefined {
     if (errorCode(error) === "ENOTDIR" || errorCode(error) === "ELOOP") return undefined;
     throw error;
   }
+}
+
+/** The files in `folder` at these names, or below them. */
+export function filesAt(folder: string, names: readonly string[]): string[] {
+  return names.flatMap((name) => {
+    const stats = lstatIfThere(join(folder, name));
+    if (!stats?.isDirectory()) return stats ? [name] : [];
+    const children = readdirSync(join(folder, name)).sort();
+    return filesAt(
+      folder,
+      children.map((child) => `${name}/${child}`),
+    );
+  });
 }
 
 /** Differs whenever the file was written or replaced. */

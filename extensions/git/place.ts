@@ -5,7 +5,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { RECORD_IGNORE_RULES } from "./paths.ts";
+import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
 import { gitIn, reasonOf } from "./run.ts";
 
 export interface Place {
@@ -76,6 +76,11 @@ export function withGitFolders(place: Place): GitPlace {
   const gitDir = dirname(place.privateDir);
   const common = readBytes(join(gitDir, "commondir"))?.toString().trimEnd();
   return { ...place, gitDir, commonDir: resolve(gitDir, common ?? ".") };
+}
+
+/** Where git keeps refs in any other way, such as reftable, it makes refs/heads a file, so that nothing reads them there. */
+export function refsAreFiles({ commonDir }: GitPlace): boolean {
+  return !lstatIfThere(join(commonDir, "refs", "heads"))?.isFile();
 }
 
 export function excludeFile(gitDir: string): string {

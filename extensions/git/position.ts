@@ -1,58 +1,38 @@
 // Reads where the user's repository stands, and keeps all that a position names.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../core/input/refusal.ts";
-import { OPERATIONS, type Position, type SavedIndex, operationAt } from "../core/journal/position.ts";
+import type { Position, SavedIndex } from "../core/journal/position.ts";
 import { readBytes } from "../system/files.ts";
-import { lstatIfThere, splitList, stamp } from "./paths.ts";
-import type { GitPlace } from "./place.ts";
+import { isOperationRef, operationState } from "./operation.ts";
+import { filesAt, lstatIfThere, splitList, stamp } from "./paths.ts";
+import { refsAreFiles } from "./place.ts";
 import { currentBranch, head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { dropEntries } from "./trees.ts";
 
-/** All that git keeps of an operation under way. */
-export const OPERATION_STATE = [
-  ...Object.keys(OPERATIONS),
-  ...["MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", "REBASE_HEAD", "refs/bisect"],
-  ...["LOG", "TERMS", "NAMES", "EXPECTED_REV", "ANCESTORS_OK", "FIRST_PARENT", "HEAD"].map((name) => `BISECT_${name}`),
-];
-
-/** The files in `folder` at these names, or below them. */
-function filesAt(folder: string, names: readonly string[]): string[] {
-  return names.flatMap((name) => {
-    const stats = lstatIfThere(join(folder, name));
-    if (!stats?.isDirectory()) return stats ? [name] : [];
-    const children = readdirSync(join(folder, name)).sort();
-    return filesAt(
-      folder,
-      children.map((child) => `${name}/${child}`),
-    );
-  });
-}
-
-const operationFiles = ({ gitDir }: GitPlace) => filesAt(gitDir, OPERATION_STATE);
-
-/** "merge", "rebase" or the like, if one is under way and has been touched after `since`. */
-export function operationIn(place: GitPlace, since = 0): string | undefined {
-  const files = operationFiles(place);
-  const isTouched = files.some((name) => (lstatIfThere(join(place.gitDir, name))?.mtimeMs ?? 0) > since);
-  return isTouched ? operationAt({ underWay: Object.fromEntries(files.map((name) => [name, null])) }) : undefined;
-}
+export { operationIn } from "./operation.ts";
 
 /** One loop's positions. It is asked at every capture, so git runs only for a part whose files have changed. */
 export class PositionKeeper {
   private readonly held = new Set<string>();
   private readonly known = new Map<string, { key: string; value: unknown }>();
+  /** With reftable, when any ref was last written before this keeper, which writes refs too. Infinity if unknown. */
+  readonly tablesWrittenAt: number;
 
   constructor(
     readonly repo: Repo,
     private readonly loopId: string,
     private readonly withStash = true,
-  ) {}
+  ) {
+    const { gitDir, commonDir } = repo.place;
+    const dateIn = (folder: string) => lstatIfThere(join(folder, "reftable/tables.list"))?.mtimeMs ?? Infinity;
+    this.tablesWrittenAt = Math.max(dateIn(gitDir), dateIn(commonDir));
+  }
 
   /** With `whole`, index and stash too. `earlier` is the last position, whose branch may have been left since. */
   async read(whole: boolean, earlier?: Position): Promise<Position> {
@@ -116,7 +96,7 @@ export class PositionKeeper {
   /** Undefined where refs are not files. */
   private refsKey(stamped: string, listed: string[] = []): string | undefined {
     const { commonDir } = this.repo.place;
-    if (existsSync(join(commonDir, "reftable"))) return undefined;
+    if (!refsAreFiles(this.repo.place)) return undefined;
     return [stamp(lstatIfThere(join(commonDir, stamped))), ...filesAt(commonDir, listed)].join("\0");
   }
 
@@ -138,10 +118,14 @@ export class PositionKeeper {
   private async underWay(): Promise<Position["underWay"]> {
     const { place } = this.repo;
     const underWay: Position["underWay"] = {};
-    for (const name of operationFiles(place)) {
+    for (const { name, id } of operationState(place)) {
       const file = join(place.gitDir, name);
-      const save = () => this.holdBlob(readBytes(file, Infinity) ?? "");
-      underWay[name] = await this.remembered(file, stamp(lstatIfThere(file)), save);
+      underWay[name] = await this.remembered(file, id ?? stamp(lstatIfThere(file)), async () => {
+        const content = id ? `${id}\n` : (readBytes(file, Infinity) ?? "");
+        // Only its ref keeps an autostash from gc. A ref that git has left behind may name a commit that is gone.
+        if (isOperationRef(name)) await this.hold(content.toString().trim()).catch(() => {});
+        return this.holdBlob(content);
+      });
     }
     return underWay;
   }

@@ -2,8 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Position, type SavedIndex, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import { operationIn } from "./operation.ts";
 import { lstatIfThere, splitList } from "./paths.ts";
-import { type PositionKeeper, operationIn } from "./position.ts";
+import { refsAreFiles } from "./place.ts";
+import type { PositionKeeper } from "./position.ts";
 import { resolveRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
 import { dateIndex, withTemporary } from "./temporary.ts";
@@ -126,37 +128,55 @@ async function stashWithout(keeper: PositionKeeper, now: Position, { before, aft
 /** How a run that began at `before` had left things when it `died`. A part that was written since counts as untouched. */
 export async function positionAtDeath(keeper: PositionKeeper, before: Position, now: Position, died: number) {
   const { place } = keeper.repo;
-  const writtenSince = (folder: string, names: string[]) =>
-    names.some((name) => (lstatIfThere(join(folder, name))?.mtimeMs ?? 0) > died);
-  const headMoved =
-    writtenSince(place.gitDir, ["HEAD", "logs/HEAD", "reftable/tables.list"]) ||
-    writtenSince(place.commonDir, now.branch ? [now.branch] : []);
-  const commit = headMoved ? ((await commitAt(keeper, died)) ?? before.commit) : now.commit;
+  const { headMoved, stash } = await (refsAreFiles(place) ? byFileDates : byReflogs)(keeper, before, now, died);
+  const commit = headMoved ? (madeBy(died, await reflogOf(keeper, "HEAD"))[0] ?? before.commit) : now.commit;
   const committed = () => pathsBetween(keeper, before.commit, commit);
   return {
     ...now,
     ...(headMoved && { branch: before.branch, commit, home: before.home }),
     leftTip: headMoved || !before.branch ? undefined : await resolveRef(keeper.repo, before.branch),
     underWay: operationIn(place, died) ? before.underWay : now.underWay,
-    index: writtenSince(place.gitDir, ["index"])
+    index: writtenSince(died, join(place.gitDir, "index"))
       ? await withEntries(keeper, before.index, commit, await committed())
       : now.index,
-    stash: writtenSince(place.commonDir, ["logs/refs/stash", "reftable/tables.list"]) ? before.stash : now.stash,
+    stash,
   } satisfies Position;
 }
 
-/** The reflog counts in seconds, so a move in the very second of `time` is taken as later. */
-async function commitAt({ repo }: PositionKeeper, time: number): Promise<string | undefined> {
-  const log = [
-    "log",
-    "--walk-reflogs",
-    "-n1000",
-    "--no-show-signature",
-    "--date=unix",
-    "--format=%H %gd",
-    "HEAD",
-    "--",
-  ];
-  const moves = (await repo.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
-  return [...moves].find(([, , second]) => (Number(second) + 1) * 1000 <= time)?.[1];
+const writtenSince = (time: number, ...files: string[]) =>
+  files.some((file) => (lstatIfThere(file)?.mtimeMs ?? 0) > time);
+
+/** Whether HEAD has moved since `died`, and what the stash was then. A file's date is finer than the reflog's. */
+function byFileDates({ repo }: PositionKeeper, before: Position, now: Position, died: number) {
+  const { gitDir, commonDir } = repo.place;
+  const branch = now.branch ? [join(commonDir, now.branch)] : [];
+  return {
+    headMoved: writtenSince(died, join(gitDir, "HEAD"), join(gitDir, "logs/HEAD"), ...branch),
+    stash: writtenSince(died, join(commonDir, "logs/refs/stash")) ? before.stash : now.stash,
+  };
 }
+
+/** The same with reftable, where a fetch or a snapshot rewrites the one table that holds HEAD and the stash too. */
+async function byReflogs(keeper: PositionKeeper, before: Position, now: Position, died: number) {
+  if (keeper.tablesWrittenAt <= died) return { headMoved: false, stash: now.stash };
+  const logs = await Promise.all(["HEAD", now.branch ?? "HEAD"].map((ref) => reflogOf(keeper, ref)));
+  const headMoved = logs.some((log) => madeBy(died, log.slice(0, 1)).length === 0);
+  if (!before.stash || !now.stash) return { headMoved, stash: before.stash };
+  // The reflog does not say when an entry was dropped, so only those that were added can be the run's.
+  const earlier = madeBy(died, await reflogOf(keeper, "refs/stash"));
+  const [found, present] = [await keeper.lines(before.stash), await keeper.lines(now.stash)];
+  const added = present.filter((entry) => !found.includes(entry) && earlier.some((id) => entry.startsWith(id)));
+  return { headMoved, stash: await keeper.holdBlob([...added, ...found].join("\n")) };
+}
+
+type Reflog = { id: string; second: number }[];
+
+/** Newest first. */
+async function reflogOf({ repo }: PositionKeeper, ref: string): Promise<Reflog> {
+  const log = ["log", "--walk-reflogs", "-n1000", "--no-show-signature", "--date=unix", "--format=%H %gd", ref, "--"];
+  const moves = (await repo.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
+  return [...moves].map(([, id = "", second]) => ({ id, second: Number(second) }));
+}
+
+/** The reflog counts in seconds, so a move in the very second of `time` is taken as later. */
+const madeBy = (time: number, log: Reflog) => log.flatMap(({ id, second }) => ((second + 1) * 1000 <= time ? id : []));

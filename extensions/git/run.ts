@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { type ProcessResult, runProgram } from "../system/process.ts";
 import { findShell } from "../system/programs.ts";
 import type { ResidentShell, ShellJob } from "../system/resident-shell.ts";
@@ -88,6 +89,14 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
     chain: (line, options) => run([], options, line),
   };
+}
+
+/** For a short question that runs no hook, from a caller that cannot wait. Throws git's reason when it fails. */
+export function askGitNow(cwd: string, args: readonly string[]): string {
+  const env = { ...process.env, ...withoutInheritedGit(), LC_ALL: "C" };
+  const { status, stdout, stderr, error } = spawnSync("git", args, { cwd, env, encoding: "utf8", windowsHide: true });
+  if (status !== 0) throw new Error(`git ${args[0]} failed: ${error?.message ?? stderr.trim()}`);
+  return stdout;
 }
 
 async function runAlone({ words, script, cwd, env, input }: ShellJob, maxBytes = Infinity) {

@@ -1,7 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, test } from "vitest";
 import { lostBetween, moveTo } from "../../extensions/git/move.ts";
 import { PositionKeeper } from "../../extensions/git/position.ts";
 import { retrace } from "../../extensions/git/retrace.ts";
+import { useReftable } from "../support/reftable.ts";
 import { diskState, repo } from "./support.ts";
 
 async function takeBack(keeper, before, after) {
@@ -9,13 +10,17 @@ async function takeBack(keeper, before, after) {
   await moveTo(keeper, now, await retrace(keeper, now, { before, after }));
 }
 
-describe("taking a move back", () => {
+describe.for(["files", "reftable"])("taking a move back, with refs as %s", (format) => {
+  if (format === "reftable") beforeEach(useReftable);
+
   const CONFLICT =
     "git checkout -qb side; echo s > a; git commit -qam side; git checkout -q -; echo m > a; git commit -qam mine";
   const WORK = "echo w > work; git add -A; git commit -qm work";
   const look = (sh) =>
     sh(
-      "git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; git stash list; cat .git/MERGE_HEAD .git/rebase-*/* .git/BISECT_* .git/refs/bisect/* 2>&1; true",
+      "git symbolic-ref -q HEAD; git rev-parse -q --verify HEAD; git ls-files -sv; git stash list;" +
+        "for ref in CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD MERGE_AUTOSTASH BISECT_HEAD; do git rev-parse -q --verify $ref; done;" +
+        "git for-each-ref refs/bisect refs/rewritten; cat .git/MERGE_HEAD .git/rebase-*/* .git/BISECT_* 2>&1; true",
     );
 
   test.each([
@@ -35,6 +40,11 @@ describe("taking a move back", () => {
       WORK,
     ],
     ["a merge left in progress", CONFLICT, "git merge side; true"],
+    ["a merge that has put edits away", `${CONFLICT}; echo 2 > b`, "git merge --autostash side; true"],
+    ["a cherry-pick left in progress", CONFLICT, "git cherry-pick side; true"],
+    ["a revert left in progress", CONFLICT, "git revert side; true"],
+    ["a rebase with labels left in progress", CONFLICT, "git rebase --rebase-merges side; true"],
+    ["the user's own cherry-pick", `${CONFLICT}; git cherry-pick side; true`, WORK],
     ["a rebase left in progress", CONFLICT, "git rebase side; true"],
     [
       "a bisect left in progress",
@@ -52,7 +62,7 @@ describe("taking a move back", () => {
     sh(`exec 2>&1; ${attempt}`);
     const [after, files, to] = [look(sh), diskState(dir), await keeper.read(true, from)];
     expect(after).not.toBe(before);
-    sh("rm -r .git/logs/HEAD .git/logs/refs/heads; git gc -q --prune=now");
+    sh("git reflog expire --expire=all HEAD $(git branch --format='%(refname)' | grep ^refs); git gc -q --prune=now");
     await takeBack(keeper, from, to);
     expect(look(sh)).toBe(before);
     expect(sh("git branch --list feature; git fsck --no-dangling 2>/dev/null")).toBe("");

@@ -2,7 +2,7 @@
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { operationIn } from "../../git/position.ts";
+import { operationIn } from "../../git/operation.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";

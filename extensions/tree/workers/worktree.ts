@@ -4,8 +4,7 @@ import { join, posix } from "node:path";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { MAX_UNTRACKED_BYTES } from "../../git/capture.ts";
 import { covers, lstatIfThere, onDisk } from "../../git/paths.ts";
-import { likelyPlace, withGitFolders } from "../../git/place.ts";
-import { OPERATION_STATE } from "../../git/position.ts";
+import { endOperation } from "../../git/operation.ts";
 import { head } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
 import { writeWhole } from "../../system/files.ts";
@@ -64,8 +63,7 @@ export async function addWorktree({ home }: Source, root: string): Promise<void>
 
 /** Puts HEAD and the index at the loop's commit, whatever the last agent left there. Only `--hard` writes files. */
 export async function standAt({ home }: Source, root: string, how: "--hard" | "--mixed"): Promise<void> {
-  const { gitDir } = withGitFolders(likelyPlace(root));
-  for (const name of [...OPERATION_STATE, "index.lock"]) rmSync(join(gitDir, name), { recursive: true, force: true });
+  await endOperation(home.repo!, root);
   const git = gitIn(root, { config: home.repo!.noHooks });
   // On a branch, a reset would move that.
   await git.bytes(["update-ref", "--no-deref", "HEAD", (await head(home.repo!))!]);
