@@ -3,7 +3,7 @@ import type { GuardLevel } from "../core/journal/settings.ts";
 import { oneLine, wholeCommand } from "../core/text/text.ts";
 import { type Call, readable } from "./call.ts";
 import { lifts, matches } from "./entries.ts";
-import { toolPath } from "./paths.ts";
+import { toolPaths } from "./paths.ts";
 import { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
 import { DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
@@ -48,7 +48,7 @@ export function judgeWords(words: string[], policy: GuardPolicy): Verdict {
 /** Judges the path given to the agent's write or edit tool. Never throws. */
 export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
   return judge(policy, (places) => {
-    const spellings = places.spellings(toolPath(path, policy.project));
+    const spellings = toolPaths(path, policy.project).flatMap((file) => places.spellings(file));
     if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isObject(file))) {
       return blocked(RECORDS_RULE, `Writing ${quote(path)}`);
     }

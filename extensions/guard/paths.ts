@@ -61,11 +61,23 @@ function namesIn(folder: string, segment: string): string[] {
   return names.filter((name) => fits(name) && (segment.startsWith(".") || !name.startsWith(".")));
 }
 
-/** The file that Pi's write and edit tools open for `path`. Only the newer Pi line takes file URLs. */
-export function toolPath(path: string, project: string): string {
-  const text = path.replace(/^@/, "").replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
-  if (text.startsWith("file://")) return fileURLToPath(text);
-  const expanded = text.split(SEPARATOR)[0] === "~" ? homedir() + text.slice(1) : text;
-  // Pi 0.73 hands an absolute path to the system as it is; a relative one has its `..` removed first.
-  return isAbsolute(expanded) ? absolute(expanded, project) : resolve(project, expanded);
+/**
+ * The files that Pi's write and edit tools may open for `path`. Before 1.11.0, Pi drops a leading `@` and makes Unicode
+ * spaces plain. Since then it takes the path as given, and `edit` falls back on plain spaces and on macOS's spellings.
+ */
+export function toolPaths(path: string, project: string): string[] {
+  const plainSpaces = (text: string) => text.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
+  const given = [path, path.replace(/^@/, "")].map((text) => (text.startsWith("file://") ? fileURLToPath(text) : text));
+  const spellings = [...given, ...given.map(plainSpaces)].flatMap(macSpellings);
+  return [...new Set(spellings)].map((text) => {
+    const expanded = text.split(SEPARATOR)[0] === "~" ? homedir() + text.slice(1) : text;
+    // Pi 0.73 hands an absolute path to the system as it is; a relative one has its `..` removed first.
+    return isAbsolute(expanded) ? absolute(expanded, project) : resolve(project, expanded);
+  });
+}
+
+function macSpellings(path: string): string[] {
+  const accented = [path, path.normalize("NFD")];
+  const curly = accented.map((text) => text.replaceAll("'", "\u2019"));
+  return [...accented, ...curly, path.replace(/ (AM|PM)\./gi, "\u202F$1.")];
 }

@@ -31,6 +31,13 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     expect(user.sh("grep -h blocked-call .ralph/journal/*")).toContain('"subject":"git reset --hard"');
   });
 
+  it("protects a file whose path starts with @", async () => {
+    const script = perRun([write("@types/a.d.ts", "new\n"), CLAIM]);
+    const user = await stage({ line, files: { "@types/a.d.ts": "old\n" }, script });
+    await user.headless("/loop --protect ./@types/a.d.ts job");
+    expect(results(user.model)).toEqual([expect.stringContaining("rule protected-file")]);
+  });
+
   it("is gone once the loop has ended", async () => {
     const { rpc, model, exists } = await stage({ line, files, script: perRun(CLAIM, bash("rm -rf src")) });
     const pi = rpc();

@@ -185,6 +185,18 @@ describe("the write and edit tools", () => {
     expect(misjudged(["src/a b.ts", "out/a b.ts", "@src/a\u00a0b.ts"], "protected-file", ruleFor)).toEqual([]);
     expect(ruleFor("src/app.ts")).toBe("allowed");
   });
+
+  test.each([
+    ["@types/global.d.ts", "@types/global.d.ts"],
+    ["a\u3000b.md", "a\u3000b.md"],
+    ["it's.md", "it\u2019s.md"],
+    ["caf\u00e9.md", "cafe\u0301.md"],
+    ["9 AM.md", "9\u202fAM.md"],
+  ])("may not reach a protected file as %s, which Pi 1.11.0 takes for it", (given, file) => {
+    const { path, policy } = project();
+    const isProtected = (found) => found === path(file);
+    expect(ruleOf(judgeFileWrite(given, policy({ isProtected })))).toBe("protected-file");
+  });
 });
 
 describe("the explanation", () => {

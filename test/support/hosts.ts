@@ -16,7 +16,7 @@ export const CACHE_DIR = join(CACHE_HOME, "pi-ralph-umpire-dev");
 
 export const HOSTS = {
   old: { name: "@mariozechner/pi-coding-agent", version: "0.73.1", minNode: "20.6.0" },
-  new: { name: "@earendil-works/pi-coding-agent", version: "1.10.0", minNode: "22.19.0" },
+  new: { name: "@earendil-works/pi-coding-agent", version: "1.11.0", minNode: "22.19.0" },
 };
 
 export type PiLine = keyof typeof HOSTS;
