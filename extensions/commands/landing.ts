@@ -8,7 +8,6 @@ import { jobLine } from "../report/job-line.ts";
 import { tasksInPlace } from "../report/morning.ts";
 import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
-import { rescueFolder } from "../copy/rescue.ts";
 import type { Caller } from "../worktree/commands.ts";
 import type { Held } from "../worktree/open.ts";
 import { callerOf } from "./caller.ts";
@@ -59,11 +58,7 @@ async function holding<T>(
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
   const { removeWorktree } = await import("../worktree/remove.ts");
-  const made = await removeWorktree(caller.checkout, worktree, { how, commit });
-  if (made.length > 0)
-    caller.say(
-      `${how === "merged" ? "The checks ran with files that git does not hold, so they are not merged. They" : "Files that git does not hold"} are kept in ${rescueFolder(worktree.id)}/: ${someOf(made, 20)}.`,
-    );
+  for (const sentence of await removeWorktree(caller.checkout, worktree, { how, commit })) caller.say(sentence);
 }
 
 function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): string {

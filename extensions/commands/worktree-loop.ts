@@ -1,6 +1,7 @@
 // Starts and resumes a loop in a worktree of its own.
 import { isAbsolute, join, parse } from "node:path";
 import { failureLine } from "../checks/run-check.ts";
+import { markReady } from "../copy/make.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, type LoopRequest, type Prompt, commandsOf, projectCommandsOf } from "../core/journal/job.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
@@ -55,7 +56,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     });
     const setUp = settings.setup ? await runIn(worktree, settings.setup, settings, callerOf(host)) : undefined;
     if (setUp && setUp.exitCode !== 0) throw new Refusal(`The setup command ${failureLine(setUp)}`);
-    saveWorktree(project, Object.assign(worktree, { readyAt: Date.now() }));
+    markReady(project, worktree);
     const own = { ...job, worktree: { branch: worktree.branch, checkout: project } };
     const prepared = { id, job: own, warnings: [...warnings, ...planned.files.warnings] };
     return await runThere(host, project, worktree, launch, { ...request, prepared });

@@ -1,42 +1,104 @@
-// Copies ignored files so that nothing in the copy leads back to the user's checkout.
-import { constants, mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+// Copies and deletes files in bulk. Nothing is written or deleted through a link.
+import * as fs from "node:fs";
 import { copyFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { lstatIfThere } from "../git/paths.ts";
-import { errorCode } from "../system/errors.ts";
+import { setImmediate as letOthersRun } from "node:timers/promises";
+import { lstatIfThere, onDisk } from "../git/paths.ts";
+import { NOTHING_THERE, errorCode, tolerating } from "../system/errors.ts";
 import { linkInCopy, redirectFile } from "./redirect.ts";
-import type { Copied } from "./survey.ts";
+import { type Found, entriesOf } from "./walk.ts";
 
-const AT_ONCE = 16;
-/** Not `fs.cp`, which copies one file at a time and leaves links as they are. Returns the paths that could not be read. */
-export async function copyInto(from: string, to: string, copies: readonly Copied[]): Promise<string[]> {
-  const made = new Set<string>();
-  const makeFolder = (folder: string) => made.has(folder) || (made.add(folder), mkdirSync(folder, { recursive: true }));
-  for (const { path, stats } of copies) makeFolder(stats.isDirectory() ? join(to, path) : dirname(join(to, path)));
-  const unread: string[] = [];
-  const ahead = copies.values();
-  const worker = async () => {
-    for (const copied of ahead) {
-      await copyOne(from, to, copied).catch((error) => {
-        if (errorCode(error) === "EACCES") unread.push(copied.path);
-        // The file has gone meanwhile, or its copy has come.
-        else if (errorCode(error) !== "ENOENT" && errorCode(error) !== "EEXIST") throw error;
-      });
-    }
-  };
-  // All must have ended before anyone cleans up.
-  const results = await Promise.allSettled(Array.from({ length: AT_ONCE }, worker));
-  for (const result of results) if (result.status === "rejected") throw result.reason;
-  return unread;
+/** Without EXCL the new file is truncated first, and ext4 then writes it out at once, which takes twice as long. */
+const NEW_FILE = fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL;
+/** Below this size, handing a file to another thread costs more than copying it. */
+const SMALL_BYTES = 1_000_000;
+const FILES_PER_TURN = 500;
+const OWNERS_RIGHTS = 0o700;
+
+interface Copying {
+  /** Whatever names `from` is made to name `to`. */
+  redirects?: boolean;
+  /** In place of each file's own. */
+  date?: Date;
+  /** Otherwise a file that is there already stays. */
+  replaces?: boolean;
 }
 
-async function copyOne(from: string, to: string, { path, stats }: Copied): Promise<void> {
-  const [source, copy] = [join(from, path), join(to, path)];
+export interface NotCopied {
+  unreadable: string[];
+  /** Links and files in `to` that stand where a folder is needed. */
+  inTheWay: string[];
+}
+
+/** `to` must exist. Not `fs.cp`, which is slower and follows links in `to`. */
+export async function copyInto(from: string, to: string, files: readonly Found[], how: Copying = {}) {
+  const result: NotCopied = { unreadable: [], inTheWay: [] };
+  const folders = new Map([["", true]]);
+  const makeFolder = (path: string, mode = 0o777): boolean => {
+    if (!folders.has(path)) {
+      const isReached = makeFolder(parentOf(path));
+      const isFolder = isReached && ensureFolder(onDisk(to, path), mode);
+      if (isReached && !isFolder) result.inTheWay.push(path);
+      folders.set(path, isFolder);
+    }
+    return folders.get(path)!;
+  };
+  for (const [at, file] of files.entries()) {
+    const { path, stats } = file;
+    if (at % FILES_PER_TURN === 0) await letOthersRun();
+    try {
+      if (stats.isDirectory()) makeFolder(path, stats.mode | OWNERS_RIGHTS);
+      else if (makeFolder(parentOf(path))) await copyOne(from, to, file, how);
+    } catch (error) {
+      if (errorCode(error) === "EACCES") result.unreadable.push(path);
+      // The file has gone meanwhile, or its copy is there.
+      else if (errorCode(error) !== "ENOENT" && errorCode(error) !== "EEXIST") throw error;
+    }
+  }
+  return result;
+}
+
+const parentOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+function ensureFolder(folder: string | Buffer, mode: number): boolean {
+  const there = lstatIfThere(folder);
+  if (!there) fs.mkdirSync(folder, mode & 0o777);
+  return there?.isDirectory() ?? true;
+}
+
+async function copyOne(from: string, to: string, { path, stats }: Found, how: Copying): Promise<void> {
+  const [source, copy] = [onDisk(from, path), onDisk(to, path)];
   if (!stats.isFile() && !stats.isSymbolicLink()) return;
-  // What is there may be a link, as pnpm makes them, and a write would go through it.
-  if (lstatIfThere(copy)) rmSync(copy);
-  if (stats.isSymbolicLink()) return symlinkSync(linkInCopy(from, to, path, readlinkSync(source)), copy);
-  // Without EXCL the new file is truncated first, and ext4 then writes it out at once, which takes twice as long.
-  await copyFile(source, copy, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-  if (!(await redirectFile(from, to, path, stats))) utimesSync(copy, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  // What is there may be a link, or one of several names of a file, as pnpm makes them.
+  if (how.replaces && lstatIfThere(copy)) fs.unlinkSync(copy);
+  if (stats.isSymbolicLink()) {
+    const target = fs.readlinkSync(source, "buffer");
+    return fs.symlinkSync(how.redirects ? linkInCopy(from, to, path, target.toString()) : target, copy);
+  }
+  if (stats.size < SMALL_BYTES) fs.copyFileSync(source, copy, NEW_FILE);
+  else await copyFile(source, copy, NEW_FILE);
+  if (how.redirects && (await redirectFile(from, to, path, stats))) return;
+  fs.utimesSync(copy, how.date ?? stats.atimeMs / 1000, how.date ?? stats.mtimeMs / 1000);
+}
+
+/** Not `fs.rm`, which takes twice as long, and stops at a read-only folder such as those of Go's module cache. */
+export function deleteAll(root: string, path: string): void {
+  const stats = lstatIfThere(onDisk(root, path));
+  if (stats?.isDirectory()) deleteFolder(root, path);
+  else if (stats) fs.unlinkSync(onDisk(root, path));
+}
+
+function deleteFolder(root: string, folder: string, triesLeft = 3): void {
+  try {
+    for (const { path, isFolder } of entriesOf(root, folder)) {
+      if (isFolder) deleteFolder(root, path);
+      else fs.unlinkSync(onDisk(root, path));
+    }
+    fs.rmdirSync(onDisk(root, folder));
+  } catch (error) {
+    if (!lstatIfThere(onDisk(root, folder))) return;
+    // An error from further down has had its tries.
+    if (triesLeft === 0 || !errorCode(error)) throw new Error((error as Error).message, { cause: error });
+    tolerating([...NOTHING_THERE, "EPERM"], () => fs.chmodSync(onDisk(root, folder), OWNERS_RIGHTS));
+    deleteFolder(root, folder, triesLeft - 1);
+  }
 }

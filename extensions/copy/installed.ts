@@ -5,28 +5,33 @@ import { gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
 import { copyInto } from "./files.ts";
 import { dependencyFolder } from "./kinds.ts";
-import { type Copied, walk } from "./survey.ts";
+import { leadsOut } from "./survey.ts";
+import { type Found, walk } from "./walk.ts";
 
-/** Copies what `to` lacks or has in an older version, and removes nothing. Returns the folders that it wrote in. */
-export async function copyInstalled(from: string, to: string): Promise<string[]> {
+/**
+ * Copies what `to` lacks or has in an older version, `leftOut` aside, and removes nothing. Returns the folders that it wrote
+ * in, and the links that it left as they were: those lead to packages that other projects may share.
+ */
+export async function copyInstalled(from: string, to: string, leftOut: ReadonlySet<string> = new Set()) {
   const entries = parseStatus(await gitIn(from).bytes([...STATUS, "--ignored=matching"]));
   const folders = entries.flatMap(
     ({ code, path }) => (code === "!!" && dependencyFolder(from, path.replace(/\/$/, ""))) || [],
   );
-  const isNewer = ({ path, stats }: Copied) => {
+  const isNewer = ({ path, stats }: Found) => {
     const there = lstatIfThere(join(to, path));
     if (!there || there.isDirectory() || stats.isDirectory()) return !there;
     // A copy keeps its original's date, to about a millisecond.
     const differs = stats.size !== there.size || (stats.isFile() && Math.abs(stats.mtimeMs - there.mtimeMs) > 2);
     return differs && stats.ctimeMs > there.ctimeMs;
   };
-  const written: string[] = [];
+  const result = { written: [] as string[], links: [] as string[] };
   for (const folder of new Set(folders)) {
-    // A link there leads to packages that other projects may share.
-    if (lstatIfThere(join(to, folder))?.isSymbolicLink()) continue;
-    const newer = walk(from, folder, () => true, Infinity).found.filter(isNewer);
-    await copyInto(from, to, newer);
-    if (newer.length > 0) written.push(folder);
+    const found = walk(from, folder, { fits: (path) => !leftOut.has(path), followsTop: leadsOut(from, folder) });
+    const newer = found.filter(isNewer);
+    const { inTheWay } = await copyInto(from, to, newer, { redirects: true, replaces: true });
+    const isBehindLink = ({ path }: Found) => inTheWay.some((link) => path.startsWith(`${link}/`));
+    if (!newer.every(isBehindLink)) result.written.push(folder);
+    result.links.push(...inTheWay);
   }
-  return written;
+  return result;
 }

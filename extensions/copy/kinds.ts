@@ -4,8 +4,7 @@ import { join, posix } from "node:path";
 import { parentsOf } from "../git/paths.ts";
 
 const DEPENDENCIES = /^(?:node_modules|\.yarn|\.pnpm-store|bower_components|vendor|\.bundle|Pods|deps|__pypackages__)$/;
-const BUILD_OUTPUT =
-  /^(?:dist|build|_build|out|target|bin|obj|coverage|htmlcov|__pycache__|\.coverage|\.(?:next|nuxt|svelte-kit|turbo|gradle|tox|nox|vite|nyc_output)|\.[\w-]*cache|.*\.(?:pyc|o|a|so|class|tsbuildinfo|egg-info))$/;
+const CACHE = /(?:^|\/)(?:__pycache__|\.[\w-]*cache|\.vite[\w-]*)\/|\.(?:pyc|tsbuildinfo)$/;
 const MANIFESTS =
   /^(?:package(?:-lock)?\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|requirements.*\.txt|pyproject\.toml|(?:uv|poetry|Pipfile|Gemfile|Cargo|composer|mix)\.lock|Pipfile|Gemfile|Cargo\.toml|go\.mod|composer\.json|environment\.ya?ml)$/;
 
@@ -21,5 +20,5 @@ export function dependencyFolder(root: string, path: string, { surely = false } 
   );
 }
 
-export const isBuildOutput = (name: string) => BUILD_OUTPUT.test(name) || DEPENDENCIES.test(name);
+export const isCache = (path: string) => CACHE.test(path);
 export const isManifest = (path: string) => MANIFESTS.test(posix.basename(path));

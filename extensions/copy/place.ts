@@ -1,16 +1,15 @@
-// Where a copy of the project goes, and what it needs besides the files that git checks out.
+// Where a copy of the project goes, and what it must have.
+import { randomUUID } from "node:crypto";
 import { existsSync, statfsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, posix } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job } from "../core/journal/job.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
-import { someOf } from "../core/text/text.ts";
 import type { Place } from "../git/place.ts";
+import type { Copy } from "../state/worktrees.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
-import { copyInto } from "./files.ts";
-import { linkSurroundings } from "./redirect/surroundings.ts";
-import type { Copied } from "./survey.ts";
+import { rootIn } from "./redirect/surroundings.ts";
 
 /** Room for the loop's own work, beyond the copy. */
 const SPARE_BYTES = 50_000_000;
@@ -26,7 +25,15 @@ export function folderFor(checkout: string, name: string): string {
   return join(home, name);
 }
 
-export { folderOf, rootIn } from "./redirect/surroundings.ts";
+/** The record of a copy that is yet to be made. */
+export function newCopy({ root, prefix }: Place, id: string): Copy {
+  return { id, prefix, root: rootIn(folderFor(root, id), root) };
+}
+
+/** One that serves a loop for a while, as `role`. A project that was itself copied has loops of the same id. */
+export function newCopyFor(place: Place, loop: string, role: string): Copy {
+  return { ...newCopy(place, `${loop}-${role}-${randomUUID().slice(0, 4)}`), loop };
+}
 
 export function refuseListOutside({ root, prefix }: Place, { tasksFile }: Job): void {
   if (tasksFile && !isWithin(root, fileBehind(root, posix.join(prefix, tasksFile))))
@@ -39,8 +46,11 @@ export function listFiles({ tasksFile }: Job): string[] {
   return tasksFile ? [tasksFile, ...(tasksFile === AGENT_FILES.tasks ? [AGENT_FILES.scoreboard] : [])] : [];
 }
 
-/** The files that a copy must have even where git ignores them, relative to the project. */
-export const neededBy = (job: Job) => [...listFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
+/** The files that a copy must have even where git ignores them, relative to the top of the work tree. */
+export function neededBy({ prefix }: Place, job: Job): string[] {
+  const files = [...listFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
+  return files.map((file) => posix.join(prefix, file));
+}
 
 /** Throws a Refusal when the disk has room for none. */
 export function copiesThatFit(root: string, bytes: number): number {
@@ -53,11 +63,4 @@ export function copiesThatFit(root: string, bytes: number): number {
   throw new Refusal(
     `The worktree needs ${megabytes(bytes + SPARE_BYTES)}, and ${folder} has ${megabytes(bavail * bsize)} free. Make room, or copy less with .worktreeinclude.`,
   );
-}
-
-/** Gives a new worktree what git does not. Returns warnings. */
-export async function furnish(checkout: string, root: string, copies: readonly Copied[]): Promise<string[]> {
-  const unread = await copyInto(checkout, root, copies);
-  linkSurroundings(checkout, root);
-  return unread.length > 0 ? [`Not copied, being unreadable: ${someOf(unread)}.`] : [];
 }

@@ -1,39 +1,84 @@
-// What would be lost with a worktree: the files in it that no snapshot holds.
-import { cpSync, readdirSync } from "node:fs";
-import { join, posix } from "node:path";
+// Keeps files from a copy in the project's archive, as far as there is room.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { isLoopsOwn, lstatIfThere } from "../git/paths.ts";
-import { gitIn } from "../git/run.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
-import { isBuildOutput, isPythonEnvironment } from "./kinds.ts";
+import { lstatIfThere } from "../git/paths.ts";
+import type { Copy } from "../state/worktrees.ts";
+import { copyInto } from "./files.ts";
+import { type Found, bytesOf } from "./walk.ts";
 
-export const rescueFolder = (id: string) => `${RECORDS.archive}/worktree-${id}`;
+export const MAX_KEPT_GB = 1;
+/** A folder with more kept files than this is named in their place. */
+const NAMED_ONE_BY_ONE = 3;
 
-/** Copies to `folder` what was made or changed after `readyAt`, and is neither tracked, `saved` nor build output. */
-export async function rescueIgnored(root: string, readyAt: number, folder: string, saved?: ReadonlySet<string>) {
-  const made = (await madeSince(root, readyAt)).filter((path) => !saved?.has(path));
-  for (const path of made) cpSync(join(root, path), join(folder, path), { recursive: true, verbatimSymlinks: true });
-  return made;
+/** Relative to the project. */
+export const rescueFolder = ({ id, loop, worker }: Copy) =>
+  `${RECORDS.archive}/worktree-${loop ?? id}${worker ? `/worker-${worker}` : ""}`;
+
+interface Thing {
+  /** That of a folder ends with a slash. */
+  name: string;
+  files: Found[];
+  bytes: number;
 }
 
-async function madeSince(root: string, readyAt: number): Promise<string[]> {
-  const git = gitIn(root);
-  const outside = parseStatus(await git.bytes([...STATUS, "--ignored=matching"])).filter(({ code }) =>
-    /^[?!]/.test(code),
-  );
-  const submodules = (await git.text(["ls-files", "-z", "--stage"]))
-    .split("\0")
-    .flatMap((line) => /^160000 .*?\t(.*)/s.exec(line)?.[1] ?? []);
-  const made: string[] = [];
-  for (const ahead = [...outside.map(({ path }) => path.replace(/\/$/, "")), ...submodules]; ahead.length > 0;) {
-    const path = ahead.pop()!;
-    const stats = lstatIfThere(join(root, path));
-    const isInstalled = [path, posix.dirname(path)].some(
-      (folder) => folder !== "." && isPythonEnvironment(join(root, folder)),
-    );
-    if (!stats || isInstalled || isLoopsOwn(path) || path.split("/").some(isBuildOutput)) continue;
-    if (stats.isDirectory()) for (const name of readdirSync(join(root, path))) ahead.push(`${path}/${name}`);
-    else if (stats.ctimeMs > readyAt && (stats.isFile() || stats.isSymbolicLink())) made.push(path);
+/** The files and folders right inside `folder`, which is "" or ends with a slash. Smallest first. */
+function thingsIn(folder: string, files: readonly Found[]): Thing[] {
+  const byName = new Map<string, Found[]>();
+  for (const file of files) {
+    const end = file.path.indexOf("/", folder.length);
+    const name = end === -1 ? file.path : file.path.slice(0, end + 1);
+    (byName.get(name) ?? byName.set(name, []).get(name))!.push(file);
   }
-  return made.sort();
+  const things = Array.from(byName, ([name, inside]) => ({ name, files: inside, bytes: bytesOf(inside) }));
+  return things.sort((a, b) => a.bytes - b.bytes || (a.name < b.name ? -1 : 1));
+}
+
+const canBeSplit = ({ name }: Thing) => name.endsWith("/") && !/(?:^|\/)\.git\/$/.test(name);
+
+/** Whole things go first, and a folder that does not fit is split only then. So a build folder crowds out no result. */
+export function chooseKept(files: readonly Found[], room: number): { kept: Thing[]; lost: Thing[] } {
+  const [kept, lost] = [[] as Thing[], [] as Thing[]];
+  for (let things = thingsIn("", files); things.length > 0;) {
+    const tooLarge: Thing[] = [];
+    for (const thing of things) {
+      (thing.bytes <= room ? kept : tooLarge).push(thing);
+      if (thing.bytes <= room) room -= thing.bytes;
+    }
+    for (const thing of tooLarge) if (!canBeSplit(thing)) lost.push(thing);
+    things = tooLarge.filter(canBeSplit).flatMap((thing) => thingsIn(thing.name, thing.files));
+    things.sort((a, b) => a.bytes - b.bytes);
+  }
+  return { kept, lost };
+}
+
+/** A few files by their names, and many by the deepest folder that holds them all. */
+function namesOf(things: readonly Thing[]): string[] {
+  const nameFor = (thing: Thing): string[] => {
+    if (!canBeSplit(thing)) return [thing.name];
+    const inside = thingsIn(thing.name, thing.files);
+    return inside.length === 1 || thing.files.length <= NAMED_ONE_BY_ONE ? inside.flatMap(nameFor) : [thing.name];
+  };
+  const files = things.flatMap((thing) => thing.files);
+  return thingsIn("", files).flatMap(nameFor);
+}
+
+export interface Rescued {
+  /** Relative to the project. */
+  folder: string;
+  kept: string[];
+  /** Past the size that is kept, or unreadable. */
+  lost: string[];
+}
+
+/** Copies `files` from `root` to a new folder, so that nothing kept earlier is replaced. */
+export async function rescue(project: string, wanted: string, root: string, files: readonly Found[]): Promise<Rescued> {
+  const { kept, lost } = chooseKept(files, MAX_KEPT_GB * 1024 ** 3);
+  let folder = wanted;
+  for (let number = 2; lstatIfThere(join(project, folder)); number++) folder = `${wanted}-${number}`;
+  if (kept.length > 0) mkdirSync(join(project, folder), { recursive: true, mode: 0o700 });
+  const copied = kept.flatMap((thing) => thing.files);
+  const { unreadable } = await copyInto(root, join(project, folder), copied);
+  const largestFirst = lost.sort((a, b) => b.bytes - a.bytes).map(({ name }) => name);
+  return { folder, kept: namesOf(kept), lost: [...unreadable, ...largestFirst] };
 }

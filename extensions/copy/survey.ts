@@ -1,49 +1,44 @@
-// Sorts the user's files into those that the first commit takes and those that are copied.
-import { type Stats, existsSync, readdirSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+// Chooses the files that a copy gets. Only the disk and the index are read, so a partial clone fetches nothing.
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
-import { covers, isLoopsOwn, lstatIfThere, parentsOf, splitList } from "../git/paths.ts";
-import { SUBMODULE } from "../git/put-back.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
+import { covers, isLoopsOwn, lstatIfThere, onDisk, parentsOf, splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
+import { STATUS, parseStatus } from "../git/status.ts";
 import { attempt } from "../system/errors.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import { dependencyFolder } from "./kinds.ts";
+import { type Tracked, trackedIn } from "./tracked.ts";
+import { type Found, bytesOf, walk } from "./walk.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 const MAX_COPY_BYTES = 2 * 1024 ** 3;
 /** The agent's instructions are copied whatever else is. */
 const CONTEXT = /(?:^|\/)(?:\.pi|\.agents?|\.ralph|(?:AGENTS|CLAUDE)[\w.]*\.md)(?:\/|$)/i;
 
-export interface Copied {
-  path: string;
-  stats: Stats;
-}
-
 export interface Survey {
   uncommitted: string[];
-  /** Each folder comes before what is in it. */
-  copies: Copied[];
-  /** What the worktree will take on disk. */
+  tracked: Tracked[];
+  /** What git tracks or would. Here and in `copies`, each folder comes before what is in it. */
+  sources: Found[];
+  /** Ignored files, installed packages and other repositories. */
+  copies: Found[];
+  /** What the copy will take on disk. */
   bytes: number;
   warnings: string[];
 }
 
 /** `needed` are copied whatever their size, and whatever `.worktreeinclude` says. */
-export async function survey(
-  { user, place: { root } }: Repo,
-  base: string,
-  needed: readonly string[],
-  maxBytes = MAX_COPY_BYTES,
-): Promise<Survey> {
-  const [status, tree] = await Promise.all([
-    user.bytes([...STATUS, "--ignored=matching"]),
-    user.bytes(["ls-tree", "-r", "-l", "-z", base]),
+export async function survey(repo: Repo, needed: readonly string[]): Promise<Survey> {
+  const { root } = repo.place;
+  const [status, tracked, untrackedTops] = await Promise.all([
+    repo.user.bytes([...STATUS, "--ignored=matching"]),
+    trackedIn(repo.user),
+    // Status does not list an empty folder, which a check may need.
+    repo.user.bytes(["ls-files", "-z", "--others", "--directory", "--exclude-standard"]).then(splitList),
   ]);
-  const tracked = splitList(tree).map(
-    (line) => /^(\d+) \w+ \w+ +(\S+)\t(.*)/s.exec(line)!.slice(1) as [string, string, string],
-  );
-  const submodules = tracked.filter(([mode]) => mode === SUBMODULE).map(([, , path]) => path);
+  const submodules = pathsOf(tracked.filter(({ isSubmodule }) => isSubmodule));
   const [uncommitted, tops, nested] = [[] as string[], new Set(submodules), [...submodules]];
   for (const { code, path } of parseStatus(status).filter((entry) => !isLoopsOwn(entry.path))) {
     const name = path.replace(/\/$/, "");
@@ -53,30 +48,10 @@ export async function survey(
     if (code === "??" && path !== name && installed === undefined) nested.push(name);
   }
 
-  const listed = ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`];
-  const included = existsSync(join(root, INCLUDE_FILE)) ? new Set(splitList(await user.bytes(listed))) : undefined;
-  const isNeeded = (path: string) => CONTEXT.test(path) || needed.includes(path);
-  const onTheWay = new Set([...(included ?? []), ...needed].flatMap(parentsOf));
-  const wanted = (path: string) => !included || covers(included, path) || onTheWay.has(path) || isNeeded(path);
-  const parts = [...tops].map((top) => {
-    const isSubmodule = submodules.includes(top);
-    const isSure = isSubmodule || isNeeded(top) || dependencyFolder(root, top) !== undefined;
-    // The .git of a submodule leads to the user's own.
-    const fits = (path: string) => (isSubmodule ? posix.basename(path) !== ".git" : wanted(path) && !isLoopsOwn(path));
-    return { top, isSure, ...walk(root, top, fits, isSure ? Infinity : maxBytes) };
-  });
-
-  let others = parts.reduce((sum, { isSure, bytes }) => sum + (isSure ? 0 : bytes), 0);
-  const leftOut = parts
-    .filter(({ isSure }) => !isSure)
-    .sort((a, b) => b.bytes - a.bytes)
-    .filter(({ bytes }) => others > maxBytes && ((others -= bytes), true));
-  const kept = parts.filter((part) => !leftOut.includes(part));
-  const rescued = leftOut.flatMap(({ top }) => needed.filter((path) => path.startsWith(`${top}/`)));
-  const copies = [...kept, ...rescued.map((path) => walk(root, path, () => true, Infinity))].flatMap(
-    ({ found }) => found,
-  );
-  const secrets = [...uncommitted, ...copies.map(({ path }) => path)].filter(
+  const folders = untrackedTops.flatMap((path) => (path.endsWith("/") ? path.slice(0, -1) : []));
+  const sources = withFolders(root, [...pathsOf(tracked), ...uncommitted, ...folders]);
+  const { copies, leftOut } = await chooseIgnored(repo, [...tops], submodules, needed);
+  const secrets = [...uncommitted, ...pathsOf(copies)].filter(
     (path) =>
       /(?:^|\/)\.env[^/]*$/.test(path) &&
       dependencyFolder(root, path) === undefined &&
@@ -84,41 +59,70 @@ export async function survey(
   );
   const warnings = [
     leftOut.length > 0 &&
-      `Not copied, since the ignored files pass 2 GB: ${someOf(leftOut.map(({ top }) => top))}. ${INCLUDE_FILE} chooses what is.`,
+      `Not copied, since the ignored files pass 2 GB: ${someOf(leftOut)}. ${INCLUDE_FILE} chooses what is.`,
     secrets.length > 0 &&
       `The worktree has a copy of ${someOf(secrets)}, so it shares the services named there with you.`,
     nested.length > 0 &&
       `These are other repositories, so changes in the worktree's copy are not merged: ${someOf(nested)}.`,
   ];
-  const sizes = [
-    ...tracked.map(([, size]) => Number(size) || 0),
-    ...kept.map(({ bytes }) => bytes),
-    ...uncommitted.map((path) => lstatIfThere(join(root, path))?.size ?? 0),
-  ];
   return {
     uncommitted,
+    tracked,
+    sources,
     copies,
-    bytes: sizes.reduce((sum, size) => sum + size, 0),
+    bytes: bytesOf(sources) + bytesOf(copies),
     warnings: warnings.filter((warning) => warning !== false),
   };
 }
 
-/** It gives up once past `maxBytes`. A `top` that is a link out of the checkout stands for what it leads to. */
-export function walk(root: string, top: string, fits: (path: string) => boolean, maxBytes: number) {
-  const found: Copied[] = [];
-  let bytes = 0;
-  const leadsOut = !isWithin(root, fileBehind(root, `./${top}`));
-  for (const ahead = [top]; ahead.length > 0 && bytes <= maxBytes;) {
-    const path = ahead.pop()!;
-    const file = join(root, path);
-    // The user's tools go on working, so a file may be gone by now.
-    const stats = fits(path)
-      ? attempt(() => (path === top && leadsOut ? statSync(file) : lstatIfThere(file)))
-      : undefined;
-    if (!stats) continue;
-    found.push({ path, stats });
-    bytes += stats.size;
-    if (stats.isDirectory()) for (const name of attempt(() => readdirSync(file)) ?? []) ahead.push(`${path}/${name}`);
-  }
-  return { found, bytes };
+/** Those of `paths` that are on disk, and not behind a link, with the folders above them. */
+function withFolders(root: string, paths: readonly string[]): Found[] {
+  const seen = new Map<string, Found | undefined>();
+  const look = (path: string) => {
+    if (!seen.has(path)) {
+      const stats = attempt(() => lstatIfThere(onDisk(root, path)));
+      seen.set(path, stats && { path, stats });
+    }
+    return seen.get(path)?.stats;
+  };
+  for (const path of paths) if (parentsOf(path).every((folder) => look(folder)?.isDirectory())) look(path);
+  return [...seen.values()].filter((found) => found !== undefined);
 }
+
+async function chooseIgnored({ user, place }: Repo, tops: string[], submodules: string[], needed: readonly string[]) {
+  const { root } = place;
+  const listed = ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`];
+  const included = existsSync(join(root, INCLUDE_FILE)) ? new Set(splitList(await user.bytes(listed))) : undefined;
+  const isNeeded = (path: string) => CONTEXT.test(path) || needed.includes(path);
+  const onTheWay = new Set([...(included ?? []), ...needed].flatMap(parentsOf));
+  const wanted = (path: string) => !included || covers(included, path) || onTheWay.has(path) || isNeeded(path);
+  const parts = tops.map((top) => {
+    const isSubmodule = submodules.includes(top);
+    const isSure = isSubmodule || isNeeded(top) || dependencyFolder(root, top) !== undefined;
+    const fits = (path: string) =>
+      path.endsWith("/.git") && (isSubmodule || !lstatIfThere(onDisk(root, path))?.isDirectory())
+        ? false // It leads to the user's own git folder.
+        : isSubmodule || (wanted(path) && !isLoopsOwn(path));
+    const found = walk(root, top, {
+      fits,
+      maxBytes: isSure ? Infinity : MAX_COPY_BYTES,
+      followsTop: leadsOut(root, top),
+    });
+    return { top, isSure, found, bytes: bytesOf(found) };
+  });
+
+  let others = parts.reduce((sum, { isSure, bytes }) => sum + (isSure ? 0 : bytes), 0);
+  const tooLarge = parts
+    .filter(({ isSure }) => !isSure)
+    .sort((a, b) => b.bytes - a.bytes)
+    .filter(({ bytes }) => others > MAX_COPY_BYTES && ((others -= bytes), true));
+  const leftOut = tooLarge.map(({ top }) => top);
+  const neededThere = needed.filter((path) => leftOut.some((top) => path.startsWith(`${top}/`)));
+  const copies = [
+    ...parts.flatMap((part) => (tooLarge.includes(part) ? [] : part.found)),
+    ...neededThere.flatMap((path) => walk(root, path, { followsTop: leadsOut(root, path) })),
+  ];
+  return { copies, leftOut };
+}
+
+export const leadsOut = (root: string, path: string) => !isWithin(root, fileBehind(root, `./${path}`));

@@ -1,15 +1,14 @@
-import { existsSync } from "node:fs";
 import { someOf } from "../core/text/text.ts";
 import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
 import { saveSentence } from "../report/saves.ts";
 import { lastOwnLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
+import { copiesFor } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { liftOverlay } from "../tree/overlay.ts";
 import { Tree } from "../tree/tree.ts";
-import { removeWorkers } from "../tree/workers/remove.ts";
-import { workersNote } from "../tree/workers/worktree.ts";
+import { removeCopies } from "../tree/workers.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 
 /** Finishes what a crash left half done, before anything else looks at the files. Call it under the lock. Returns what to say. */
@@ -18,15 +17,15 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   // A journal that cannot be read is reported by whoever needs it.
   const record = attempt(() => lastOwnLoop(project));
   const overlay = record?.judging.overlay;
-  const hasWorkers = record && existsSync(workersNote(place.privateDir, record.id));
-  if (!record || !(overlay || hasWorkers)) return [];
+  const hasCopies = record && copiesFor(project, record.id).length > 0;
+  if (!record || !(overlay || hasCopies)) return [];
   const journal = new LiveJournal(project, record);
   const [saves, warnings] = [record.saves.length, record.warnings.length];
   try {
     const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
     const tree = new Tree(project, workspace, journal);
     await liftOverlay(tree);
-    await removeWorkers(tree);
+    await removeCopies(tree);
   } finally {
     journal.close();
   }

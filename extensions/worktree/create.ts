@@ -1,6 +1,7 @@
 // Makes a loop's worktree from the user's files as they are. It writes nothing to their checkout, index or branch.
 import { existsSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
+import { makeCopy } from "../copy/make.ts";
 import { namesCheckout } from "../copy/redirect.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
@@ -13,7 +14,7 @@ import { type Repo, openRepo } from "../git/repo.ts";
 import { journalFolders } from "../state/journal-folders.ts";
 import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { copiesThatFit, folderFor, furnish, listFiles, neededBy, refuseListOutside, rootIn } from "../copy/place.ts";
+import { copiesThatFit, listFiles, neededBy, newCopy, refuseListOutside } from "../copy/place.ts";
 import { type Survey, survey } from "../copy/survey.ts";
 import { firstCommits } from "./first-commit.ts";
 
@@ -39,13 +40,13 @@ interface Planned {
 /** Refuses what can be known to fail. Nothing is left behind by it but git objects. */
 export async function planWorktree(repo: Repo, base: string, id: string, job: Job, words: string): Promise<Planned> {
   const { root: checkout, prefix } = repo.place;
-  const root = rootIn(folderFor(checkout, id), checkout);
+  const copy = newCopy(repo.place, id);
   const inTree = (file: string) => posix.join(prefix, file);
   refuseListOutside(repo.place, job);
   // Ticks must reach the branch even where git ignores the list.
   const lists = listFiles(job);
-  const files = await survey(repo, base, neededBy(job).map(inTree));
-  copiesThatFit(root, files.bytes);
+  const files = await survey(repo, neededBy(repo.place, job));
+  copiesThatFit(copy.root, files.bytes);
   const paths = [...files.uncommitted, ...lists.map(inTree).filter((path) => existsSync(join(checkout, path)))];
   const { first, start } = await firstCommits(
     repo,
@@ -58,10 +59,8 @@ export async function planWorktree(repo: Repo, base: string, id: string, job: Jo
   return {
     files,
     worktree: {
-      id,
+      ...copy,
       branch,
-      root,
-      prefix,
       base,
       baseBranch: current ? branchName(current) : undefined,
       first,
@@ -99,17 +98,12 @@ async function freeBranch(repo: Repo, words: string): Promise<string> {
   }
 }
 
-/** The entry comes first, so that whatever a crash leaves can be found. */
 export async function makeWorktree(repo: Repo, { worktree, files }: Planned): Promise<void> {
-  const { place, user } = repo;
+  const { place } = repo;
   const { root, branch, first, start = first } = worktree;
-  saveWorktree(place.root, worktree);
   await hideRecords(place);
-  mkdirSync(root, { recursive: true, mode: 0o700 });
-  await user.bytes(["worktree", "add", "--quiet", "--no-track", "-b", branch, root, start]);
-  files.warnings.push(...(await furnish(place.root, root, files.copies)));
-  for (const folder of [projectIn(worktree), join(findWorkTree(root)!.gitDir, "ralph")])
-    mkdirSync(folder, { recursive: true });
+  files.warnings.push(...(await makeCopy(repo, worktree, files, { commit: start, branch })));
+  mkdirSync(join(findWorkTree(root)!.gitDir, "ralph"), { recursive: true });
   worktree.journals = relative(place.commonDir, journalFolders(projectIn(worktree), { toWrite: true }).records);
   saveWorktree(place.root, worktree);
 }

@@ -255,7 +255,7 @@ describe("tasks side by side", () => {
       ["", "w", "w1", "w2"],
     ]);
     expect((await user.ralph("merge")).code).toBe(0);
-    const rescued = /worker 2's are in (\S+): made/.exec(stderr)[1];
+    const rescued = /worker 2's copy .* kept in (\S+): made/.exec(stderr)[1];
     expect([user.read("T2.txt"), user.exists(`${rescued}made`), leftOver(user)]).toEqual(["good\n", true, ""]);
   });
 

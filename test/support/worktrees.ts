@@ -27,7 +27,7 @@ export const doesItsTask = (request: Pick<Request, "text" | "results">) =>
 /** The worktrees that git knows besides the checkout, and the folders that they would be in. */
 export const leftOver = ({ sh }: Pick<User, "sh">) =>
   sh(
-    `git worktree list | tail -n +2; find "\${XDG_DATA_HOME:-$HOME/.local/share}" -name '*-workers' 2>/dev/null; true`,
+    `git worktree list | tail -n +2; find "\${XDG_DATA_HOME:-$HOME/.local/share}" -maxdepth 3 -name '*-worker*' 2>/dev/null; true`,
   );
 
 /** Holds back each of `size` replies until all have been asked for, which only runs at the same time can do. */

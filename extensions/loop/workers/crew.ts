@@ -1,12 +1,13 @@
 // The coordinator's side of `--parallel`. Workers run at the same time, and their results are taken one at a time.
 import { once } from "node:events";
+import { copiesThatFit, folderFor, neededBy } from "../../copy/place.ts";
 import { namesCheckout } from "../../copy/redirect.ts";
+import { survey } from "../../copy/survey.ts";
 import type { JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";
 import { count } from "../../core/text/text.ts";
-import { removeWorkers } from "../../tree/workers/remove.ts";
-import { type Source, surveySource } from "../../tree/workers/worktree.ts";
+import { removeCopies } from "../../tree/workers.ts";
 import { iterate, prepare } from "../iteration.ts";
 import type { Loop } from "../loop.ts";
 import { chooseMode } from "../modes/choose.ts";
@@ -32,7 +33,8 @@ export class Crew {
   /** In the order in which they ended. */
   private readonly ended: Ended[] = [];
   private readonly news = new EventTarget();
-  private source?: Source;
+  /** How many copies the disk has room for. */
+  private fitting?: number;
 
   constructor(
     private readonly loop: Loop,
@@ -100,20 +102,27 @@ export class Crew {
     if (this.isBusy) this.loop.control.interrupt(ending);
     await Promise.all([...this.busy.values()].map(({ ended }) => ended));
     for (const worker of this.workers) worker.release?.();
-    await removeWorkers(this.loop.tree);
+    await removeCopies(this.loop.tree);
   }
 
   /** Returns how many may be at work. A worktree is made only when its worker first starts. */
   private async hire(): Promise<number> {
-    const { journal, tree, settings, job } = this.loop;
-    const source = (this.source ??= await surveySource(tree));
-    const [wanted, { root }] = [settings.parallel ?? 1, tree.workspace.place];
-    const tooFew = source.fitting < wanted ? [`The disk has room for only ${count(source.fitting, "worker")}.`] : [];
+    const { journal, settings } = this.loop;
+    const fitting = (this.fitting ??= await this.lookAhead());
+    const wanted = settings.parallel ?? 1;
+    if (fitting < wanted) journal.warn(`The disk has room for only ${count(fitting, "worker")}.`);
+    while (this.workers.length < wanted) this.workers.push(new Worker(this.workers.length + 1, this.loop));
+    return Math.min(wanted, fitting);
+  }
+
+  /** Says what the copies will lack or share, and returns how many fit on the disk. */
+  private async lookAhead(): Promise<number> {
+    const { journal, tree, job } = this.loop;
+    const { place } = tree.workspace;
+    const { bytes, warnings } = await survey(tree.repo!, neededBy(place, job));
     // A loop in a worktree has said all that of its own.
-    for (const warning of [...(job.worktree ? [] : [...source.warnings, ...namesCheckout(job, root)]), ...tooFew])
-      journal.warn(warning);
-    while (this.workers.length < wanted) this.workers.push(new Worker(this.workers.length + 1, this.loop, source));
-    return Math.min(wanted, source.fitting);
+    for (const warning of job.worktree ? [] : [...warnings, ...namesCheckout(job, place.root)]) journal.warn(warning);
+    return copiesThatFit(folderFor(place.root, ""), bytes);
   }
 
   private slots(): Slot[] {

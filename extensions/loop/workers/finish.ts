@@ -3,7 +3,7 @@ import type { Settled } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { allFrom } from "../../tree/rewind.ts";
-import { saveUnlanded } from "../../tree/workers/remove.ts";
+import { saveUnlanded } from "../../tree/workers.ts";
 import { unjudged } from "../gates/pipeline.ts";
 import { record } from "../iteration.ts";
 import type { Finished, Mode } from "../modes/mode.ts";

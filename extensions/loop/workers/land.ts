@@ -15,6 +15,8 @@ import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { copyInstalled } from "../../copy/installed.ts";
 import { isManifest } from "../../copy/kinds.ts";
+import { packagesSentence } from "../../copy/remove.ts";
+import { unsavedInCopy } from "../../copy/unsaved.ts";
 import { allFrom } from "../../tree/rewind.ts";
 import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
@@ -48,7 +50,7 @@ export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished)
 }
 
 export async function judgeAndLand(result: Result, claim: Finished, mode: Mode): Promise<Judged> {
-  const { loop, assignment, start } = result;
+  const { loop, worker, assignment, start } = result;
   const { coordinator } = loop;
   const refusal = await reasonToHold(result, claim.work);
   if (refusal) return { candidate: claim, judgement: unjudged({ refusal }) };
@@ -57,6 +59,7 @@ export async function judgeAndLand(result: Result, claim: Finished, mode: Mode):
     const candidate = await mergeWith(result, claim, present);
     if (typeof candidate === "string") return { candidate: claim, judgement: unjudged({ refusal: candidate }) };
     const judgement = await passGates(loop, assignment.gates, candidate);
+    await worker.settle();
 
     const halted = await haltedAt(coordinator, start, candidate);
     if (halted) return halted;
@@ -65,7 +68,7 @@ export async function judgeAndLand(result: Result, claim: Finished, mode: Mode):
     // QA leaves its report among the state files.
     if (judgement.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.capture()).snapshot);
     if (judgement.refusal || judgement.interrupted) return { candidate, judgement };
-    const landed = (await reasonToHold(result, claim.work)) ?? (await land(loop, candidate, present));
+    const landed = (await reasonToHold(result, claim.work)) ?? (await land(result, candidate, present));
     return typeof landed === "string"
       ? { candidate, judgement: { ...judgement, refusal: landed } }
       : { candidate: landed, judgement, isInPlace: true };
@@ -112,7 +115,8 @@ async function mergeWith({ loop, worker, start }: Result, claim: Finished, prese
  * Puts the judged files in place, as a run in the loop's own tree, so that a crash here is like any other. It does all or
  * nothing, and then returns why not.
  */
-async function land(loop: Loop, candidate: Finished, judged: Look): Promise<Finished | string> {
+async function land(claim: Result, candidate: Finished, judged: Look): Promise<Finished | string> {
+  const { loop } = claim;
   const { tree, journal } = loop.coordinator;
   const { number, after, changes } = candidate.work;
   const paths = pathsOf(changes);
@@ -136,15 +140,25 @@ async function land(loop: Loop, candidate: Finished, judged: Look): Promise<Fini
   await tree.keep(`${number}-run`, end.snapshot);
   journal.emit({ type: "run-end", ...end });
   tree.originals = candidate.originals;
-  if (paths.some(isManifest)) {
-    const folders = await tree.outside(() => copyInstalled(loop.tree.workspace.place.root, tree.workspace.place.root));
-    if (folders.length > 0)
-      journal.warn(`The packages that a worker installed are copied to ${someOf(folders)}, which no undo takes back.`);
-  }
+  await landPackages(claim, candidate.work);
   return withWork(candidate, {
     ...{ before, after: end.snapshot, positions: { before: position, after: end.position } },
     usersPaths: usersPaths.length > 0 ? usersPaths : undefined,
   });
+}
+
+/** What the worker installed follows its manifest. An edit to a package does not land, since no install would repeat it. */
+async function landPackages({ loop, worker: { copy } }: Result, { after, changes }: Work): Promise<void> {
+  const { tree, journal } = loop.coordinator;
+  const { root } = tree.workspace.place;
+  const { editedPackages } = await unsavedInCopy(root, copy, await tree.workspace.list(after));
+  for (const sentence of packagesSentence(copy, editedPackages)) journal.warn(sentence);
+  if (!pathsOf(changes).some(isManifest)) return;
+  const { written, links } = await tree.outside(() => copyInstalled(copy.root, root, new Set(editedPackages)));
+  if (written.length > 0)
+    journal.warn(`The packages that a worker installed are copied to ${someOf(written)}, which no undo takes back.`);
+  if (links.length > 0)
+    journal.warn(`These are links in your checkout, so what a worker installed there is not copied: ${someOf(links)}.`);
 }
 
 /** Each landing is committed at once, so whatever is uncommitted in its files is the user's, whenever they wrote it. */

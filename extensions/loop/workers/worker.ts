@@ -1,30 +1,25 @@
 // One worker: a loop of its own as far as the steps and gates can tell, whose tree is a worktree.
-import { join } from "node:path";
 import { failureLine } from "../../checks/run-check.ts";
+import { copyInstalled } from "../../copy/installed.ts";
+import { isManifest } from "../../copy/kinds.ts";
+import { makeCopy, markReady } from "../../copy/make.ts";
+import { neededBy, newCopyFor } from "../../copy/place.ts";
+import { environmentIn } from "../../copy/redirect.ts";
+import { showSnapshot, standAt } from "../../copy/show.ts";
+import { survey } from "../../copy/survey.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
-import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import type { Note } from "../../core/journal/talk.ts";
+import { covers } from "../../git/paths.ts";
+import { head } from "../../git/refs.ts";
 import { keepWarm } from "../../git/repo.ts";
 import type { Strikes } from "../../state/strikes.ts";
 import { WorkerJournal } from "../../state/worker-journal.ts";
-import { writeWhole } from "../../system/files.ts";
+import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
 import { freePort } from "../../system/ports.ts";
-import { environmentIn } from "../../copy/redirect.ts";
-import { copyInstalled } from "../../copy/installed.ts";
-import { isManifest } from "../../copy/kinds.ts";
-import { furnish } from "../../copy/place.ts";
 import type { Tree } from "../../tree/tree.ts";
-import { workerTree } from "../../tree/workers/remove.ts";
-import {
-  type Source,
-  addWorktree,
-  isWhole,
-  readyNote,
-  showFiles,
-  standAt,
-  workerRoot,
-} from "../../tree/workers/worktree.ts";
+import { dropCopy, saveStrayEdits, settle, workerTree } from "../../tree/workers.ts";
 import type { Agent } from "../agent.ts";
 import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
 import { work } from "../iteration.ts";
@@ -57,20 +52,19 @@ export class Worker {
   readonly atHome: Loop;
   /** Ends the shell that takes its snapshots. */
   release?: () => void;
+  readonly copy: Copy;
   private readonly journal: WorkerJournal;
-  private readonly root: string;
-  private readonly project: string;
   private tree?: Tree;
+  /** Submodules and nested repositories, as `covers` takes them. The copy has only their files. */
+  private nested = new Set<string>();
 
   constructor(
     readonly number: number,
     private readonly coordinator: Loop,
-    readonly source: Source,
   ) {
-    const { root, prefix } = coordinator.tree.workspace.place;
-    this.root = workerRoot(source.folder, root, number);
-    this.project = join(this.root, prefix.slice(0, -1));
-    this.journal = new WorkerJournal(coordinator.journal, number, this.project);
+    const { place } = coordinator.tree.workspace;
+    this.copy = { ...newCopyFor(place, coordinator.record.id, `worker${number}`), worker: number };
+    this.journal = new WorkerJournal(coordinator.journal, number, projectIn(this.copy));
     const { frontend, tree, processes } = coordinator;
     this.atHome = new Loop(frontend, this.journal, tree, processes, { for: coordinator, env: {} });
   }
@@ -83,7 +77,7 @@ export class Worker {
     if (order.task !== undefined && !assignment.task) return {};
     const startedAt = performance.now();
     const begun = { ...order, worker: this, loop, assignment, startedAt, notes: [...loop.record.talk.notes] };
-    const isDestroyed = () => !isWhole(this.root);
+    const isDestroyed = () => !isLinked(this.copy);
     const worked = await work(loop, assignment, order.strikes).catch((error) => {
       if (!isDestroyed()) throw error;
     });
@@ -93,15 +87,45 @@ export class Worker {
     }
     const { candidate, ending } = worked;
     if (!candidate) return { ending };
+    await this.settle(candidate.snapshot);
     const isClaim = assignment.task && candidate.work.claimed;
     const judgement = isClaim ? undefined : await passGates(loop, assignment.gates, candidate);
+    if (judgement) await this.settle();
     return { result: { ...begun, candidate, judgement }, ending };
   }
 
   /** Brings other files of the loop's into the worktree, with the packages that they need. */
   async show(snapshot: SnapshotId, isNew = false): Promise<void> {
-    const changed = await showFiles(this.tree!, this.source, snapshot);
-    if (isNew || changed.some(isManifest)) await copyInstalled(this.coordinator.tree.workspace.place.root, this.root);
+    const { copy, coordinator } = this;
+    const tree = this.tree!;
+    const { workspace } = tree;
+    const present = (await tree.capture()).snapshot;
+    await saveStrayEdits(tree, copy, present);
+    const paths = pathsOf(await tree.changes(present, snapshot)).filter((path) => !covers(this.nested, path));
+    const show = () => showSnapshot(coordinator.tree.project, copy, { workspace, present, target: snapshot, paths });
+    const shown = paths.length > 0 ? await tree.own(show) : { snapshot: present, result: [] };
+    await this.settle(shown.snapshot);
+    for (const sentence of shown.result) coordinator.journal.warn(sentence);
+    if (isNew || paths.some(isManifest)) await copyInstalled(coordinator.tree.workspace.place.root, copy.root);
+  }
+
+  /** Call it when the loop has run something in the copy. Whatever changes there afterwards is someone else's edit. */
+  async settle(snapshot?: SnapshotId): Promise<void> {
+    const tree = this.tree!;
+    if (isLinked(this.copy)) await settle(tree, this.copy, snapshot ?? (await tree.workspace.capture()).id);
+  }
+
+  private async makeCopy(commit: string): Promise<void> {
+    const { copy, coordinator } = this;
+    const { tree: home, job, journal } = coordinator;
+    this.release?.();
+    // Its agent has broken the last one.
+    if (this.tree) await dropCopy(home, copy);
+    const files = await survey(home.repo!, neededBy(home.workspace.place, job));
+    for (const warning of await makeCopy(home.repo!, copy, files, { commit })) journal.warn(warning);
+    this.nested = new Set([...(await home.workspace.nestedStamps!()).keys()].flatMap((path) => [path, `${path}/`]));
+    this.tree = await workerTree(this.journal, copy);
+    this.release = keepWarm(this.tree.repo!);
   }
 
   private async setUp(loop: Loop): Promise<void> {
@@ -109,24 +133,18 @@ export class Worker {
     const result = setup && (await loop.command(setup, "setup"));
     if (result && result.exitCode !== 0 && !loop.control.interruption)
       throw new Error(`For worker ${this.number}, the setup command ${failureLine(result)}`);
-    if (result) await loop.tree.capture();
-    writeWhole(readyNote(this.root), "");
+    if (result) await this.settle((await loop.tree.capture()).snapshot);
+    markReady(this.coordinator.tree.project, this.copy);
   }
 
   private async moveTo({ snapshot }: Look): Promise<Loop> {
-    const { coordinator, source, root, number } = this;
+    const { coordinator, copy, number } = this;
     const { frontend, processes, shared, tree: home } = coordinator;
-    const checkout = home.workspace.place.root;
-    const isNew = !this.tree || !isWhole(root);
-    if (isNew) await shared.inLine("worktrees", () => addWorktree(source, root));
-    await standAt(source, root, isNew ? "--hard" : "--mixed");
-    if (isNew) for (const warning of await furnish(checkout, root, source.copies)) coordinator.journal.warn(warning);
+    const [checkout, root, project] = [home.workspace.place.root, copy.root, projectIn(copy)];
+    const isNew = copy.readyAt === undefined || !isLinked(copy);
+    const commit = (await head(home.repo!))!;
+    await (isNew ? this.makeCopy(commit) : standAt(copy, this.tree!.repo!, commit));
     this.journal.linkLogs();
-    if (isNew) {
-      this.release?.();
-      this.tree = await workerTree(this.journal, this.project);
-      this.release = keepWarm(this.tree.repo!);
-    }
 
     while (!shared.ports.has(number)) {
       const port = await freePort();
@@ -137,7 +155,7 @@ export class Worker {
       RALPH_WORKER: String(number),
       PORT: String(shared.ports.get(number)),
     };
-    const own = { ...frontend, project: this.project, agent: agentIn(frontend.agent, this.project) };
+    const own = { ...frontend, project, agent: agentIn(frontend.agent, project) };
     const loop = new Loop(own, this.journal, this.tree!, processes, { for: coordinator, env });
     loop.enter({ kind: "starting" });
     await this.show(snapshot, isNew);

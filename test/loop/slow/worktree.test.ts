@@ -195,7 +195,7 @@ describe("a loop in a worktree", () => {
     writeFileSync(join(worktree, "by-hand"), "x");
     const { stdout } = await user.ralph("discard");
     expect([leftovers(user), existsSync(worktree), user.exists("a")]).toEqual([[], false, false]);
-    expect(stdout).toContain(`.ralph/archive/worktree-${id}/: new.db.`);
+    expect(stdout).toContain(`.ralph/archive/worktree-${id}/: dist/out, new.db.`);
     expect(readFileSync(user.path(`.ralph/archive/worktree-${id}/new.db`), "utf8")).toBe("rows\n");
     expect((await user.ralph("diff", "--all", "--loop", "ralph/go")).stdout).toContain("+work");
     await user.ralph("report");

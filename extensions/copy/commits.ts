@@ -1,0 +1,58 @@
+// Commits that only a copy's HEAD, its log or its index lead to. They would go with the copy.
+import { count } from "../core/text/text.ts";
+import { commitTree } from "../git/history.ts";
+import { refName } from "../git/refs.ts";
+import { type Git, gitIn } from "../git/run.ts";
+import { STATUS, parseStatus } from "../git/status.ts";
+import type { Copy } from "../state/worktrees.ts";
+
+/** How git logs a commit that someone has made, as against a move to one. */
+const MADE = /^(\w+) (?:commit|merge|cherry-pick|revert|rebase|am|pull)\b/;
+const COMMITS_NAMED = 3;
+
+const refsOf = ({ id, loop }: Copy) => refName(loop ?? id, "left", id);
+const linesOf = async (git: Git, args: string[], input?: string) =>
+  (await git.attempt(args, { input })).stdout.toString().split("\n").filter(Boolean);
+
+/** Gives each such commit a ref, unless it leads to `keptAnyway`. */
+export async function keepCommits(copy: Copy, keptAnyway?: string): Promise<void> {
+  const git = gitIn(copy.root);
+  const [head, log, staged] = await Promise.all([
+    linesOf(git, ["rev-parse", "--verify", "-q", "HEAD"]),
+    linesOf(git, ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]),
+    hasStagedOnly(git),
+  ]);
+  const tree = staged ? (await linesOf(git, ["write-tree", "--missing-ok"]))[0] : undefined;
+  const index = tree && head[0] ? [await commitTree(git, tree, head[0], "What was staged in the worktree\n")] : [];
+  const beyond = async (commits: string[], refs: string[]) => {
+    const input = [...commits, ...(keptAnyway ? [`^${keptAnyway}`] : []), ""].join("\n");
+    return commits.length > 0 ? linesOf(git, ["rev-list", "--parents", "--stdin", "--not", ...refs], input) : [];
+  };
+  const made = log.flatMap((line) => MADE.exec(line)?.[1] ?? []);
+  const lines = [
+    ...(await beyond([...head, ...index], ["--branches", "--tags", "--remotes"])),
+    // The loop has a ref for each commit that it took back itself, and has named it.
+    ...(await beyond(made, ["--glob=refs/*"])),
+  ];
+  const parents = new Set(lines.flatMap((line) => line.split(" ").slice(1)));
+  const tips = new Set(lines.map((line) => line.split(" ")[0]!).filter((commit) => !parents.has(commit)));
+  const input = Array.from(tips, (commit) => `update ${refsOf(copy)}/${commit.slice(0, 12)} ${commit}\n`).join("");
+  if (input) await git.bytes(["update-ref", "--stdin"], { input });
+}
+
+/** Some file was staged, and has changed again since. */
+async function hasStagedOnly(git: Git): Promise<boolean> {
+  const { stdout } = await git.attempt([...STATUS, "--untracked-files=no", "--ignore-submodules=all"]);
+  return parseStatus(stdout).some(({ code }) => /^[AMT][MDT]$/.test(code));
+}
+
+/** A sentence on all that `keepCommits` has kept of this copy, if anything. `whose` is "the worktree" or the like. */
+export async function keptCommits(checkout: string, copy: Copy, whose: string): Promise<string[]> {
+  const format = ["--sort=-committerdate", '--format=%(objectname:short=12) "%(subject)"'];
+  const kept = await linesOf(gitIn(checkout), ["for-each-ref", ...format, `${refsOf(copy)}/`]);
+  if (kept.length === 0) return [];
+  const more = kept.length > COMMITS_NAMED ? `, and ${count(kept.length - COMMITS_NAMED, "other")}` : "";
+  return [
+    `Commits in ${whose} that are on no branch are kept under ${refsOf(copy)}/: ${kept.slice(0, COMMITS_NAMED).join(", ")}${more}. To get one back: git branch NAME ${kept[0]!.split(" ")[0]}`,
+  ];
+}

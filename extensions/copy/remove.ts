@@ -1,0 +1,102 @@
+// The one way that a copy goes: a last look, and then its files, git's entry and its record. Each step can be done again.
+import { rmdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { oneLine } from "../core/text/text.ts";
+import { gitIn } from "../git/run.ts";
+import { names } from "../report/saves.ts";
+import { type Copy, forgetCopy, isLinked, saveWorktree } from "../state/worktrees.ts";
+import { attempt } from "../system/errors.ts";
+import { relativeTo } from "../system/given-path.ts";
+import { findWorkTree } from "../system/work-tree.ts";
+import { keepCommits, keptCommits } from "./commits.ts";
+import { deleteAll } from "./files.ts";
+import { isCache } from "./kinds.ts";
+import { folderOf } from "./redirect/surroundings.ts";
+import { MAX_KEPT_GB, type Rescued, rescue, rescueFolder } from "./rescue.ts";
+import { unsavedInCopy } from "./unsaved.ts";
+import { walk } from "./walk.ts";
+
+const NAMES_SHOWN = 20;
+
+interface KeptAnyway {
+  /** The files of a snapshot that has just been kept. */
+  files?: readonly string[];
+  commit?: string;
+}
+
+const nameOf = ({ worker }: Copy) => (worker ? `worker ${worker}'s copy` : "the worktree");
+
+/** Keeps all that would go with the copy, in `project` and its repository. Returns sentences that say what and where. */
+export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyway = {}): Promise<string[]> {
+  if (copy.readyAt === undefined) return [];
+  const checkout = findWorkTree(project)!.root;
+  const [{ files, editedPackages }, ofGit] = await Promise.all([
+    unsavedInCopy(checkout, copy, keptAnyway.files),
+    isLinked(copy) ? lookAtGit(project, copy, keptAnyway.commit) : [],
+  ]);
+  return [
+    ...rescuedSentences(copy, await rescue(project, rescueFolder(copy), copy.root, files)),
+    ...(await lookBeside(project, copy, copy.readyAt)),
+    ...packagesSentence(copy, editedPackages),
+    ...ofGit,
+    ...(await keptCommits(checkout, copy, nameOf(copy))),
+  ];
+}
+
+/** A file that was written to `../` lands in a folder that goes with the copy. */
+async function lookBeside(project: string, copy: Copy, readyAt: number): Promise<string[]> {
+  const folder = folderOf(copy.root);
+  const own = relativeTo(folder, copy.root);
+  const around = walk(folder, "", { fits: (path) => path !== own });
+  const made = around.filter(({ stats }) => stats.isFile() && stats.ctimeMs > readyAt);
+  return rescuedSentences(copy, await rescue(project, `${rescueFolder(copy)}-beside`, folder, made));
+}
+
+async function lookAtGit(project: string, copy: Copy & { branch?: string }, keptAnyway?: string): Promise<string[]> {
+  const [, { stdout }] = await Promise.all([
+    keepCommits(copy, keptAnyway),
+    gitIn(copy.root).attempt(["symbolic-ref", "-q", "--short", "HEAD"]),
+  ]);
+  const branch = stdout.toString().trim();
+  // A submodule that was set up in the copy has its commits here.
+  const { gitDir } = findWorkTree(copy.root)!;
+  const modules = await rescue(project, `${rescueFolder(copy)}-submodules`, gitDir, walk(gitDir, "modules"));
+  return [
+    ...(branch && branch !== copy.branch ? [`The branch ${oneLine(branch)} of ${nameOf(copy)} stays.`] : []),
+    ...rescuedSentences(copy, modules),
+  ];
+}
+
+/** Caches are kept like anything else, but nobody needs to hear of them. */
+export function rescuedSentences(copy: Copy, { folder, kept, lost }: Rescued): string[] {
+  const worthNaming = kept.filter((name) => !isCache(name));
+  return [
+    worthNaming.length > 0 &&
+      `Files of ${nameOf(copy)} that git does not hold are kept in ${folder}/: ${names(worthNaming, NAMES_SHOWN)}.`,
+    lost.length > 0 &&
+      `Not kept from ${nameOf(copy)}, being past ${MAX_KEPT_GB} GB or unreadable: ${names(lost, NAMES_SHOWN)}.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+export function packagesSentence(copy: Copy, edited: readonly string[]): string[] {
+  if (edited.length === 0) return [];
+  return [
+    `Installed packages were edited in ${nameOf(copy)}. Its checks ran with these edits, which your checkout lacks: ${names(edited)}.`,
+  ];
+}
+
+/** Call `lastLook` first. `beforeForgetting` runs when only the record is left. */
+export async function removeCopy(project: string, copy: Copy, beforeForgetting?: () => Promise<void>): Promise<void> {
+  const { id, loop, root, readyAt } = copy;
+  // What a crash leaves from here on gets no second look.
+  if (readyAt !== undefined) saveWorktree(project, Object.assign(copy, { readyAt: undefined }));
+  // The folder above is the copy's too. The names guard against a damaged record.
+  const folder = folderOf(root);
+  const above = dirname(folder);
+  const isShared = basename(above) === `${loop}-workers`;
+  if (basename(folder) === id || isShared) deleteAll(above, basename(folder));
+  if (isShared) attempt(() => rmdirSync(above));
+  await gitIn(findWorkTree(project)!.root).attempt(["worktree", "remove", "--force", "--force", root]);
+  await beforeForgetting?.();
+  forgetCopy(project, copy);
+}

@@ -1,0 +1,50 @@
+// Gives a copy other files, or another commit. The caller has kept the snapshot of what it holds now.
+import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { endOperation } from "../git/operation.ts";
+import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
+import type { Repo } from "../git/repo.ts";
+import type { Workspace } from "../git/workspace.ts";
+import type { Copy } from "../state/worktrees.ts";
+import { keepCommits } from "./commits.ts";
+import { deleteAll } from "./files.ts";
+import { rescuedSentences } from "./remove.ts";
+import { rescue, rescueFolder } from "./rescue.ts";
+import { walk } from "./walk.ts";
+
+/** Detaches HEAD at `commit` and resets the index, whatever was left there. No file changes. */
+export async function standAt(copy: Copy, repo: Repo, commit: string): Promise<void> {
+  const { user } = repo;
+  await endOperation(repo, copy.root);
+  await keepCommits(copy, commit);
+  // On a branch, a reset would move that.
+  await user.bytes(["update-ref", "--no-deref", "HEAD", commit]);
+  await user.bytes(["reset", "--quiet", "--no-recurse-submodules", "--mixed"]);
+}
+
+interface Showing {
+  /** The copy's own. */
+  workspace: Workspace;
+  present: SnapshotId;
+  target: SnapshotId;
+  paths: readonly string[];
+}
+
+/** Makes `paths` as they are in `target`. What is in the way goes to the archive of `project`. Returns what to say of it. */
+export async function showSnapshot(project: string, copy: Copy, { workspace, present, target, paths }: Showing) {
+  const { leftAlone } = await workspace.putBack(target, paths, present);
+  if (leftAlone.length === 0) return [];
+  const sentences = await clearAway(project, copy, leftAlone);
+  await workspace.putBack(target, leftAlone, (await workspace.capture()).id);
+  return sentences;
+}
+
+/** Removes what stands at `paths`, or the link or file that stands where a folder above one belongs. */
+async function clearAway(project: string, copy: Copy, paths: readonly string[]): Promise<string[]> {
+  const { root } = copy;
+  const isNoFolder = (path: string) => !lstatIfThere(onDisk(root, path))?.isDirectory();
+  const obstacles = [...new Set(paths.map((path) => parentsOf(path).find(isNoFolder) ?? path))];
+  const files = obstacles.flatMap((path) => walk(root, path));
+  const rescued = await rescue(project, `${rescueFolder(copy)}-replaced`, root, files);
+  for (const path of obstacles) deleteAll(root, path);
+  return rescuedSentences(copy, rescued);
+}

@@ -1,0 +1,35 @@
+// What an index says of its files, and the marks that keep git from looking at some.
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { joinList, splitList } from "../git/paths.ts";
+import { SUBMODULE } from "../git/put-back.ts";
+import type { Git } from "../git/run.ts";
+
+export interface Tracked {
+  path: string;
+  isSubmodule: boolean;
+  /** Set by hand, or by a sparse checkout. */
+  skipWorktree: boolean;
+  assumeUnchanged: boolean;
+}
+
+export async function trackedIn(git: Git): Promise<Tracked[]> {
+  return splitList(await git.bytes(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
+    path: line.slice(line.indexOf("\t") + 1),
+    isSubmodule: line.startsWith(SUBMODULE, 2),
+    skipWorktree: /^s/i.test(line),
+    assumeUnchanged: /^[a-z]/.test(line),
+  }));
+}
+
+export const isMarked = ({ skipWorktree, assumeUnchanged }: Tracked) => skipWorktree || assumeUnchanged;
+
+/** Gives the index of `git` the marks that `tracked` have, so that no commit there takes an edit that the user hides. */
+export async function markLike(git: Git, tracked: readonly Tracked[]): Promise<void> {
+  if (!tracked.some(isMarked)) return;
+  const present = new Set(pathsOf(await trackedIn(git)));
+  const flags = { skipWorktree: "--skip-worktree", assumeUnchanged: "--assume-unchanged" };
+  for (const mark of ["skipWorktree", "assumeUnchanged"] as const) {
+    const paths = pathsOf(tracked.filter((file) => file[mark] && present.has(file.path)));
+    if (paths.length > 0) await git.bytes(["update-index", flags[mark], "-z", "--stdin"], { input: joinList(paths) });
+  }
+}

@@ -1,0 +1,80 @@
+// Saves what is in the copies that serve a loop, before they get other files and before they go.
+import { lastLook, removeCopy } from "../copy/remove.ts";
+import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { likelyPlace } from "../git/place.ts";
+import { WorkerJournal } from "../state/worker-journal.ts";
+import { type Copy, copiesFor, isLinked, projectIn, saveWorktree } from "../state/worktrees.ts";
+import { addSave, allFrom } from "./rewind.ts";
+import { Tree } from "./tree.ts";
+import { workspaceFor } from "./workspace.ts";
+
+export async function workerTree(journal: WorkerJournal, copy: Copy): Promise<Tree> {
+  const project = projectIn(copy);
+  return new Tree(project, await workspaceFor(project, likelyPlace(project), journal.record.job), journal);
+}
+
+/** Keeps what a worker has made of `before`, for the next iteration on its task. */
+export async function saveUnlanded(tree: Tree, before: SnapshotId, after: SnapshotId, why: string): Promise<void> {
+  const paths = pathsOf(await tree.changes(before, after));
+  const task = tree.journal.record.task?.key;
+  await addSave(tree, { kind: "put-back", snapshot: after, after: before, paths, task, why, byHand: false });
+}
+
+/** Notes that the loop has left the worker's files as in `snapshot`. */
+export async function settle(tree: Tree, copy: Copy, snapshot: SnapshotId): Promise<void> {
+  if (copy.settled === snapshot) return;
+  await tree.keep("files", snapshot);
+  saveWorktree(tree.journal.home, Object.assign(copy, { settled: snapshot }));
+}
+
+/** Saves and names what has changed in a worker's copy while the loop ran nothing there. */
+export async function saveStrayEdits(tree: Tree, copy: Copy, present: SnapshotId, since = copy.settled) {
+  if (!since || copy.readyAt === undefined) return;
+  // A crash may have left the original tests in place.
+  const laidOver = tree.journal.record.judging.overlay?.paths ?? [];
+  const paths = pathsOf(await tree.changes(since, present)).filter((path) => !laidOver.includes(path));
+  if (paths.length === 0) return;
+  const snapshot = await tree.workspace.compose(since, allFrom(present, paths));
+  const why = `replacing edits that were made in worker ${copy.worker}'s copy`;
+  await addSave(tree, { kind: "put-back", snapshot, after: since, paths, why, byHand: false });
+}
+
+/** At a loop's ending, or after a crash. */
+export async function removeCopies(home: Tree): Promise<void> {
+  for (const copy of copiesFor(home.project, home.journal.record.id)) await dropCopy(home, copy);
+}
+
+export async function dropCopy(home: Tree, copy: Copy): Promise<void> {
+  const { journal, project } = home;
+  const hasWork = copy.worker && copy.readyAt !== undefined && isLinked(copy);
+  const files = hasWork ? await saveWhatIsLeft(home, copy) : [];
+  for (const sentence of await lastLook(project, copy, { files })) journal.warn(sentence);
+  await removeCopy(project, copy);
+}
+
+/** Returns the files that a snapshot now holds. */
+async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
+  const tree = await workerTree(new WorkerJournal(home.journal, copy.worker!, projectIn(copy)), copy);
+  const { open, latest } = tree.journal.record;
+  const { id: present } = await tree.workspace.capture();
+  await tree.keep("files", present);
+  await saveCutOff(tree, present);
+  // All that a run which never ended has left counts as its work.
+  if (!open || open.runEnd) {
+    const isBehind = !copy.settled || copy.settled === open?.before;
+    await saveStrayEdits(tree, copy, present, isBehind ? (open?.runEnd?.snapshot ?? latest?.after) : copy.settled);
+  }
+  return tree.workspace.list(present);
+}
+
+/** After its run, the copy may hold other versions of the files, such as the original tests. */
+async function saveCutOff(tree: Tree, present: SnapshotId): Promise<void> {
+  const { open, task, worker } = tree.journal.record;
+  if (!open) return;
+  const left = open.runEnd?.snapshot ?? present;
+  const changes = await tree.changes(open.before, left);
+  const paths = task ? tree.workIn(changes) : pathsOf(changes);
+  if (paths.length === 0) return;
+  const after = await tree.workspace.compose(open.before, allFrom(left, paths));
+  await saveUnlanded(tree, open.before, after, `removing the worktree of worker ${worker}`);
+}
