@@ -1,3 +1,4 @@
+import { redirectFor } from "../copy/redirect.ts";
 import { withEntries } from "../core/journal/apply.ts";
 import { JOURNAL_VERSION } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
@@ -28,7 +29,8 @@ export const context: Subcommand = {
     record.talk = withWaitingLetters(project, record.talk);
     const { next: task, list } = job.tasksFile ? await viewTasks(project, listInPlace(project, job), record) : {};
     const workspace = await workspaceFor(project, await locate(project), job);
-    host.print(await composeMessage({ project, workspace }, { record, task, list, strikes }));
+    const message = await composeMessage({ project, workspace }, { record, task, list, strikes });
+    host.print(redirectFor(job, workspace.place.root)?.message(message) ?? message);
     if (!record.firstStanding && checkCommands(job.settings).length > 0)
       host.warn("The checks were not run. The loop adds the output of one that fails.");
   },

@@ -11,11 +11,9 @@ import { newLoopId, readEntries, readLoop, resumable } from "../state/journal.ts
 import { type Worktree, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { diskReason } from "../system/errors.ts";
 import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
-import { findWorkTree } from "../system/work-tree.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
-import { environmentIn } from "../copy/redirect.ts";
-import { runIn } from "../worktree/commands.ts";
+import { redirectInto, runIn } from "../worktree/commands.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
 import { finishRemoving, journalOf } from "../worktree/remove.ts";
@@ -54,12 +52,12 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     await makeWorktree(repo, planned).catch((error) => {
       throw new Refusal(`The worktree could not be made: ${diskReason(error)}`);
     });
-    const setUp = settings.setup ? await runIn(worktree, settings.setup, settings, callerOf(host)) : undefined;
+    const setUp = settings.setup ? await runIn(worktree, settings.setup, job, callerOf(host)) : undefined;
     if (setUp && setUp.exitCode !== 0) throw new Refusal(`The setup command ${failureLine(setUp)}`);
     markReady(project, worktree);
     const own = { ...job, worktree: { branch: worktree.branch, checkout: project } };
     const prepared = { id, job: own, warnings: [...warnings, ...planned.files.warnings] };
-    return await runThere(host, project, worktree, launch, { ...request, prepared });
+    return await runThere(host, project, worktree, job, launch, { ...request, prepared });
   } finally {
     if (worktree && !journalOf(project, worktree)) await finishRemoving(project, worktree);
     release();
@@ -81,7 +79,7 @@ export async function resumeInWorktree(host: Host, request: LoopRequest, model?:
     // Refused here, a list in conflict does not turn a completion into an error.
     if (job.tasksFile) await readTaskList(host.project, listInPlace(host.project, job));
     if (request.flags.background) saveWorktree(checkout, Object.assign(worktree, { background: true }));
-    return await runThere(host, checkout, worktree, launch, request);
+    return await runThere(host, checkout, worktree, job, launch, request);
   } finally {
     release();
   }
@@ -121,12 +119,14 @@ async function runThere(
   host: Host,
   checkout: string,
   worktree: Worktree,
+  job: Job,
   launch: Launch | undefined,
   request: LoopRequest,
 ) {
   const { id, root, background } = worktree;
   const project = projectIn(worktree);
-  const apart = { project, request, checkout, env: environmentIn(findWorkTree(checkout)!.root, root) };
+  const { env } = redirectInto(checkout, worktree, job);
+  const apart = { project, request, checkout, env };
   if (!launch) return host.runApart!(apart);
   if (!background && !host.attached) return runAttached(launch, apart);
 

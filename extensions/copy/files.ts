@@ -4,7 +4,7 @@ import { copyFile } from "node:fs/promises";
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { NOTHING_THERE, errorCode, tolerating } from "../system/errors.ts";
-import { linkInCopy, redirectFile } from "./redirect.ts";
+import { linkInCopy, redirectFiles } from "./redirect/copied.ts";
 import { type Found, entriesOf } from "./walk.ts";
 
 /** Without EXCL the new file is truncated first, and ext4 then writes it out at once, which takes twice as long. */
@@ -17,6 +17,8 @@ const OWNERS_RIGHTS = 0o700;
 interface Copying {
   /** Whatever names `from` is made to name `to`. */
   redirects?: boolean;
+  /** But not in these files. */
+  asTheyAre?: readonly string[];
   /** In place of each file's own. */
   date?: Date;
   /** Otherwise a file that is there already stays. */
@@ -42,18 +44,23 @@ export async function copyInto(from: string, to: string, files: readonly Found[]
     }
     return folders.get(path)!;
   };
+  const copied: Found[] = [];
   for (const [at, file] of files.entries()) {
     const { path, stats } = file;
     if (at % FILES_PER_TURN === 0) await letOthersRun();
     try {
       if (stats.isDirectory()) makeFolder(path, stats.mode | OWNERS_RIGHTS);
-      else if (makeFolder(parentOf(path))) await copyOne(from, to, file, how);
+      else if (makeFolder(parentOf(path))) {
+        await copyOne(from, to, file, how);
+        if (!how.asTheyAre?.includes(path)) copied.push(file);
+      }
     } catch (error) {
       if (errorCode(error) === "EACCES") result.unreadable.push(path);
       // The file has gone meanwhile, or its copy is there.
       else if (errorCode(error) !== "ENOENT" && errorCode(error) !== "EEXIST") throw error;
     }
   }
+  if (how.redirects) redirectFiles(to, copied, [{ from, to }]);
   return result;
 }
 
@@ -76,7 +83,6 @@ async function copyOne(from: string, to: string, { path, stats }: Found, how: Co
   }
   if (stats.size < SMALL_BYTES) fs.copyFileSync(source, copy, NEW_FILE);
   else await copyFile(source, copy, NEW_FILE);
-  if (how.redirects && (await redirectFile(from, to, path, stats))) return;
   fs.utimesSync(copy, how.date ?? stats.atimeMs / 1000, how.date ?? stats.mtimeMs / 1000);
 }
 

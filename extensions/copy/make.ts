@@ -43,7 +43,7 @@ export async function makeCopy(source: Repo, copy: Copy, files: Survey, { commit
   await copyInto(gitDir, withGitFolders(likelyPlace(root)).gitDir, walk(gitDir, FILTER_KEYS));
   // Newer than any build output, which may hold the checkout's path, and none newer than another.
   const sources = await copyInto(from, root, files.sources, { date: new Date() });
-  const others = await copyInto(from, root, files.copies, { redirects: true });
+  const others = await copyInto(from, root, files.copies, { redirects: true, asTheyAre: files.needed });
   mkdirSync(projectIn(copy), { recursive: true });
   linkSurroundings(from, root);
 

@@ -1,58 +1,209 @@
-// Whatever names the user's checkout names the copy.
-import { type Stats } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
-import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { type Job, commandsOf } from "../core/journal/job.ts";
-import { someOf, wholeCommand } from "../core/text/text.ts";
+// Whatever names the user's checkout names the copy. Text is redirected as it is used, so what is stored stays as typed.
+import { existsSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, delimiter, dirname, join, posix, resolve } from "node:path";
+import type { CheckResult } from "../core/journal/check.ts";
+import type { Job } from "../core/journal/job.ts";
+import { joinParts, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
+import { FILES, isStateFile, progressFile } from "../state/protocol/layout.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
+import type { Shell } from "../system/process.ts";
+import { shellQuote } from "../system/programs.ts";
+import { renderTemplate } from "../system/templates.ts";
+import { findWorkTree } from "../system/work-tree.ts";
+import { buildsBeside, cachesIn, cachesOf, copyBuild, isBuildOf, partedPlace, pathsIn } from "./redirect/builds.ts";
+import { nameOfServer, serversOf, watchServers } from "./redirect/servers.ts";
+import { type Move, Spellings } from "./redirect/spellings.ts";
+import { folderOf, linkSurroundings } from "./redirect/surroundings.ts";
+import { TrackedFiles, nameCheckoutAgain, takeBackLent } from "./redirect/tracked.ts";
+import { pythonHook, redirectVariables } from "./redirect/variables.ts";
 
-const MAX_SCRIPT_BYTES = 1_000_000;
-/** Installers write the project's whole path into these: launchers, activation scripts and editable installs. */
-const NAMES_ITS_PLACE =
-  /(?:^|\/)(?:\.?bin|Scripts)\/[^/]+$|\.(?:pth|egg-link)$|(?:^|\/)(?:pyvenv\.cfg|direct_url\.json|__editable__[^/]*\.py|_editable_impl[^/]*\.py|\.modules\.yaml)$/;
-/** An activated environment, or `npm run`, points these into the checkout. */
-const SEARCH_PATHS = ["PATH", "VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "NODE_PATH", "GOPATH", "CARGO_TARGET_DIR"];
+/** Python ignores PYTHONPATH with these flags. */
+const ISOLATED_PYTHON = /\bpython[\d.]*(?: +-\w+)*? +-[a-zB]*[IE]/;
 
-/** Rewrites a copied file that names the checkout. False if there was no need. */
-export async function redirectFile(from: string, to: string, path: string, { size }: Stats): Promise<boolean> {
-  const copy = join(to, path);
-  const bytes = NAMES_ITS_PLACE.test(path) && size < MAX_SCRIPT_BYTES ? await readFile(copy) : undefined;
-  if (!bytes?.includes(from) || bytes.includes(0)) return false;
-  const [old, fresh] = [from, to].map((folder) => Buffer.from(folder).toString("latin1")) as [string, string];
-  // A folder "shop" is no part of "shop-tools".
-  const moved = bytes
-    .toString("latin1")
-    .replaceAll(old, (found, at: number, all: string) =>
-      /[\w.-]/.test(all.charAt(at + found.length)) ? found : fresh,
-    );
-  await writeFile(copy, moved, "latin1");
-  return true;
+/** A command as the copy runs it. */
+export interface Redirected {
+  command: string;
+  env: Record<string, string>;
+  shell?: Shell;
 }
 
-/** A link within the checkout stays within the worktree, and one that leads out still gets there. */
-export function linkInCopy(from: string, to: string, path: string, target: string): string {
-  const meant = resolve(from, dirname(path), target);
-  if (isWithin(from, meant)) return isAbsolute(target) ? join(to, relative(from, meant)) : target;
-  const behind = fileBehind(from, meant);
-  return isWithin(from, behind) ? join(to, relative(from, behind)) : meant;
+interface RunOptions {
+  /** A hook may commit, so it gets the files as they are. Only a check is watched for servers. */
+  kind: "check" | "setup" | "hook";
+  shell?: Shell;
+  signal?: AbortSignal;
+  warn(text: string): void;
+  /** No result in this copy can be trusted until the user has acted. */
+  block(reason: string): void;
 }
 
-/** The variables that a process in the worktree must have otherwise. */
-export function environmentIn(from: string, to: string): Record<string, string> {
-  const moved = (folder: string) =>
-    isAbsolute(folder) && isWithin(from, folder) && !isWithin(to, folder) ? join(to, relative(from, folder)) : folder;
-  return Object.fromEntries(
-    SEARCH_PATHS.flatMap((name) => {
-      const value = process.env[name];
-      const there = value?.split(delimiter).map(moved).join(delimiter);
-      return there && there !== value ? [[name, there]] : [];
-    }),
-  );
+/**
+ * For the copy at `root`, or undefined if that is the user's checkout. `home` is the top of the loop's own tree, which a
+ * worker's was copied from.
+ */
+export function redirectFor(job: Job, root: string, home = root): Redirect | undefined {
+  const users = job.worktree ? checkoutsOf(job.worktree.checkout, job.prefix ?? "", root) : [];
+  const [first, ...others] = [...new Set([...users, home])].filter((checkout) => checkout !== root);
+  return first === undefined ? undefined : new Redirect([first, ...others], root, job);
 }
 
-/** A warning, if there is cause. */
-export function namesCheckout(job: Job, checkout: string): string[] {
-  const pointing = commandsOf(job).filter((command) => command.includes(checkout));
-  if (pointing.length === 0) return [];
-  return [`This names your checkout, so it does not see the worktree's files: ${someOf(pointing.map(wholeCommand))}`];
+/** A project that has been moved is still named by its old path in much that was typed or installed. */
+function checkoutsOf(project: string, prefix: string, root: string): string[] {
+  const top = fileBehind(project, posix.relative(`/${prefix}`, "/") || ".");
+  const shared = findWorkTree(root)?.commonDir;
+  return !existsSync(top) && shared && basename(shared) === ".git" ? [dirname(shared), top] : [top];
+}
+
+/** Every method throws when git or the disk fails. */
+export class Redirect {
+  private readonly project: string;
+  private readonly tracked: TrackedFiles;
+  private prepared?: { moves: Move[]; env: Record<string, string>; python: string };
+  private isLent = false;
+
+  /** `checkouts` are tops of work trees: the user's, and for a worker of a loop in a worktree, that worktree next. */
+  constructor(
+    private readonly checkouts: readonly [string, ...string[]],
+    private readonly root: string,
+    private readonly job: Job,
+  ) {
+    this.project = join(checkouts[0], job.prefix ?? "");
+    this.tracked = new TrackedFiles(root, checkouts[0], (path) => isJobsOwn(job, path));
+  }
+
+  /** What to add to this process's variables. */
+  get env(): Record<string, string> {
+    return this.prepare().env;
+  }
+
+  text(text: string): string {
+    return new Spellings(this.prepare().moves).text(text);
+  }
+
+  /** For an agent. */
+  message(message: string): string {
+    const moved = this.text(message);
+    if (moved === message) return message;
+    return joinParts([moved, renderTemplate("copy/message.md").trim()]);
+  }
+
+  command(line: string): string {
+    const { moves, python } = this.prepare();
+    const all = [...moves, ...this.parted(cachesIn(line, this.project))];
+    this.copyBuildsIn([line], all);
+    const hooked = line.replace(/(?<=(?:^|[\s;&|(])PYTHONPATH=)(?=\S)/g, () => shellQuote(python) + delimiter);
+    return new Spellings(all).text(hooked, true);
+  }
+
+  /** An agent may have quoted its message in the list or a state file, which go back to the user. */
+  afterAgent(): void {
+    const { root, job } = this;
+    const { prefix = "", settings } = job;
+    const stateFiles = [...Object.values(FILES), progressFile(join(root, prefix), settings.plansDir)];
+    for (const file of [...filesNamedBy(job), ...stateFiles])
+      if (file && isWithin(root, resolve(root, prefix, file)))
+        nameCheckoutAgain(root, this.checkouts[0], posix.join(prefix, file));
+  }
+
+  /** The name of a server on this port that shows the checkout. */
+  serverOn(port: number): string | undefined {
+    const server = serversOf(this.checkouts, this.root).find((found) => found.port === port);
+    return server && nameOfServer(server);
+  }
+
+  /** Meanwhile the files and links that git sees name the copy too. */
+  async withFiles<T>(warn: (text: string) => void, work: () => Promise<T>): Promise<T> {
+    if (this.isLent) return work();
+    this.isLent = true;
+    try {
+      const { lent, namingCopy } = await this.tracked.lend(this.prepare().moves);
+      if (lent.length > 0) warn(`These name your checkout, so checks get them with the copy's path: ${someOf(lent)}.`);
+      if (namingCopy.length > 0) warn(`These name the loop's copy, which will be removed: ${someOf(namingCopy)}.`);
+      return await work();
+    } finally {
+      this.isLent = false;
+      takeBackLent(this.root);
+    }
+  }
+
+  /** Runs a command of the user's through `start`. The result names it as it was typed. */
+  async run(
+    command: string,
+    start: (redirected: Redirected) => Promise<CheckResult>,
+    { kind, shell, signal, warn, block }: RunOptions,
+  ): Promise<CheckResult> {
+    const redirected = {
+      command: this.command(command),
+      shell: shell?.prefix ? { ...shell, prefix: this.command(shell.prefix) } : shell,
+    };
+    const once = async (mark = {}) => ({ ...(await start({ ...redirected, env: { ...this.env, ...mark } })), command });
+    if (kind === "hook") return once();
+    if (kind === "setup") return this.withFiles(warn, once);
+
+    const shown = oneLine(wholeCommand(command), 200);
+    if (ISOLATED_PYTHON.test(command))
+      warn(`With -I or -E, a Python from outside the project imports an editable install from your checkout: ${shown}`);
+    const find = () => serversOf(this.checkouts, this.root);
+    const { result, server, isSure } = await this.withFiles(warn, () => watchServers(find, once, signal));
+    if (!server || signal?.aborted) return result;
+    const about = `The ${nameOfServer(server)} runs from your checkout`;
+    if (!isSure) {
+      warn(`${about}, and may have decided this check in place of the copy's files: ${shown}`);
+      return result;
+    }
+    const reason = `${about}, so ${shown} cannot test the copy's files. Stop that server or move it to another port.`;
+    block(reason);
+    return { ...result, passed: false, headline: oneLine(reason, 200), excerpt: reason };
+  }
+
+  /** On first use, so that the copy is there. */
+  private prepare() {
+    if (this.prepared) return this.prepared;
+    const { root, project } = this;
+    const sources = this.checkouts.map((from) => ({ from, to: root }));
+    const caches = cachesOf(project);
+    const beside = buildsBeside(sources[0]!);
+    const moves = [...sources, ...beside, ...this.parted([...caches.values()])];
+    for (const build of beside) copyBuild(build, moves);
+    linkSurroundings(this.checkouts.findLast(existsSync) ?? this.checkouts[0], root);
+    this.copyBuildsIn(Object.values(process.env), moves);
+
+    const spellings = new Spellings(moves);
+    const env = redirectVariables(root, spellings, process.env);
+    for (const [name, cache] of caches) env[name] = spellings.path(cache) ?? partedPlace(root, cache);
+    const python = pythonHook(root, sources);
+    const searched = (env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : []).filter((folder) => folder !== python);
+    env.PYTHONPATH = [python, ...searched].join(delimiter);
+    const changed = Object.entries(env).filter(([name, value]) => value !== process.env[name]);
+    return (this.prepared = { moves, python, env: Object.fromEntries(changed) as Record<string, string> });
+  }
+
+  /** A cache such as /tmp itself holds much else, and paths into it stay. */
+  private parted(caches: readonly string[]): Move[] {
+    const others = [...this.checkouts, folderOf(this.root), fileBehind("", homedir()), fileBehind("", tmpdir())];
+    return caches
+      .filter((cache) => !others.some((other) => isWithin(cache, other)))
+      .filter((cache) => ![...this.checkouts, folderOf(this.root)].some((own) => isWithin(own, cache)))
+      .map((from) => ({ from, to: partedPlace(this.root, from) }));
+  }
+
+  /** Adds to `moves` the checkout's build folders that the texts name, and copies them. */
+  private copyBuildsIn(texts: readonly (string | undefined)[], moves: Move[]): void {
+    for (const from of texts.flatMap((text) => pathsIn(text ?? "", this.project))) {
+      if (moves.some((move) => isWithin(move.from, from)) || !isBuildOf(from, moves[0]!)) continue;
+      moves.push({ from, to: partedPlace(this.root, from) });
+      copyBuild(moves.at(-1)!, moves);
+    }
+  }
+}
+
+/** `path` is from the top of the work tree. */
+function isJobsOwn(job: Job, path: string): boolean {
+  const file = posix.relative(`/${job.prefix ?? ""}`, `/${path}`);
+  return filesNamedBy(job).includes(file) || isStateFile(file, job.settings.plansDir, job.tasksFile);
+}
+
+function filesNamedBy({ prompt, tasksFile, linkTargets = [] }: Job) {
+  return [tasksFile, "file" in prompt && posix.normalize(prompt.file), ...linkTargets];
 }

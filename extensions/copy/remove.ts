@@ -11,7 +11,7 @@ import { findWorkTree } from "../system/work-tree.ts";
 import { keepCommits, keptCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
 import { isCache } from "./kinds.ts";
-import { folderOf } from "./redirect/surroundings.ts";
+import { OWN_FOLDER, folderOf } from "./redirect/surroundings.ts";
 import { MAX_KEPT_GB, type Rescued, rescue, rescueFolder } from "./rescue.ts";
 import { unsavedInCopy } from "./unsaved.ts";
 import { walk } from "./walk.ts";
@@ -47,7 +47,7 @@ export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyw
 async function lookBeside(project: string, copy: Copy, readyAt: number): Promise<string[]> {
   const folder = folderOf(copy.root);
   const own = relativeTo(folder, copy.root);
-  const around = walk(folder, "", { fits: (path) => path !== own });
+  const around = walk(folder, "", { fits: (path) => path !== own && path !== OWN_FOLDER });
   const made = around.filter(({ stats }) => stats.isFile() && stats.ctimeMs > readyAt);
   return rescuedSentences(copy, await rescue(project, `${rescueFolder(copy)}-beside`, folder, made));
 }

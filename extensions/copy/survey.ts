@@ -24,6 +24,8 @@ export interface Survey {
   sources: Found[];
   /** Ignored files, installed packages and other repositories. */
   copies: Found[];
+  /** The list and the prompt file, which are the user's work even where git ignores them. */
+  needed: readonly string[];
   /** What the copy will take on disk. */
   bytes: number;
   warnings: string[];
@@ -70,6 +72,7 @@ export async function survey(repo: Repo, needed: readonly string[]): Promise<Sur
     tracked,
     sources,
     copies,
+    needed,
     bytes: bytesOf(sources) + bytesOf(copies),
     warnings: warnings.filter((warning) => warning !== false),
   };

@@ -1,3 +1,4 @@
+import { takeBackLent } from "../copy/redirect/tracked.ts";
 import { someOf } from "../core/text/text.ts";
 import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
@@ -13,6 +14,7 @@ import { workspaceFor } from "../tree/workspace.ts";
 
 /** Finishes what a crash left half done, before anything else looks at the files. Call it under the lock. Returns what to say. */
 export async function recoverFromCrash(project: string, place: Place): Promise<string[]> {
+  takeBackLent(place.root);
   await finishCutOffCommit(place);
   // A journal that cannot be read is reported by whoever needs it.
   const record = attempt(() => lastOwnLoop(project));

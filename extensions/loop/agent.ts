@@ -29,6 +29,8 @@ export interface Turn {
   log: string;
   /** Add it to the environment of every process of the run. By it the loop finds what the run leaves behind. */
   env: Record<string, string>;
+  /** Set in a copy of the checkout. Pass a command line of the user's through it. */
+  redirect?: { command(line: string): string };
   /** Call it after every model reply. False means that a budget has run out, and no further request may be made. */
   spend(usage: Usage): boolean;
   /** The user typed this during the run. */

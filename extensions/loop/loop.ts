@@ -1,3 +1,4 @@
+import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { Phase, Usage } from "../core/journal/events.ts";
 import { usesWorkers } from "../core/journal/workers.ts";
@@ -10,9 +11,14 @@ import type { Processes } from "./processes.ts";
 import { Shared } from "./shared.ts";
 import { apartFromAgents } from "./workers/servers.ts";
 
+/** A worker has a new `Loop` for each iteration, and what its redirect has learnt is worth keeping. */
+const redirects = new WeakMap<Tree, Redirect | undefined>();
+
 /** What every step of a running loop is handed. It has no state of its own: that is the journal's and the tree's. */
 export class Loop {
   readonly shared: Shared;
+  /** Set where the tree is a copy of the user's checkout. */
+  readonly redirect?: Redirect;
 
   constructor(
     readonly frontend: Frontend,
@@ -23,6 +29,9 @@ export class Loop {
     private readonly working?: { for: Loop; env: Record<string, string> },
   ) {
     this.shared = working?.for.shared ?? new Shared();
+    if (!redirects.has(tree))
+      redirects.set(tree, redirectFor(this.job, tree.workspace.place.root, this.coordinator.tree.workspace.place.root));
+    this.redirect = redirects.get(tree);
   }
 
   /** The loop whose tree results land in, and which keeps the task list and the state files. */
@@ -34,8 +43,9 @@ export class Loop {
     return this.record.worker;
   }
 
+  /** Unset in the user's checkout. */
   get env() {
-    return this.working?.env;
+    return (this.redirect ?? this.working) && { ...this.redirect?.env, ...this.working?.env };
   }
 
   get control() {
@@ -76,18 +86,27 @@ export class Loop {
   command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
     const isHook = kind.startsWith("ralph_");
     const amongWorkers = usesWorkers(this.record) && !isHook;
-    const run = () => {
+    const { shell } = this.frontend;
+    const start = (given: Redirected) => {
       this.enter({ kind: "checking", command });
-      return this.tree.run(command, {
+      return this.tree.run(given.command, {
         log: this.journal.newLog(kind),
-        shell: this.frontend.shell,
-        env: { ...env, ...this.env, ...this.processes.env },
+        shell: given.shell,
+        env: { ...given.env, ...env, ...this.working?.env, ...this.processes.env },
         timeoutMs: this.settings.checkTimeout,
         signal: this.control.signal,
         // That hook is the place to start a server for the whole loop. A check's would answer the next worker's check.
         mayLeave: kind === "ralph_start" ? "anything" : amongWorkers ? "nothing" : "daemons",
       });
     };
+    const run = () =>
+      this.redirect?.run(command, start, {
+        kind: isHook ? "hook" : kind === "setup" ? kind : "check",
+        shell,
+        signal: this.control.signal,
+        warn: (text) => this.journal.warn(text),
+        block: (reason) => this.control.interrupt({ outcome: "blocked", reason }),
+      }) ?? start({ command, shell, env: {} });
     return amongWorkers ? apartFromAgents(this, run) : run();
   }
 }

@@ -21,10 +21,11 @@ const NOT_READY = [502, 503, 504];
 const lookup: LookupFunction = (host, options, found) =>
   systemLookup(host.endsWith(".localhost") ? "localhost" : host, options, found);
 
+export const portOf = (url: URL) => Number(url.port || (url.protocol === "https:" ? 443 : 80));
+
 /** Whether anything accepts connections at the address. */
 export function isListening(url: URL): Promise<boolean> {
-  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, lookup, timeout: 5000 });
+  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port: portOf(url), lookup, timeout: 5000 });
   return new Promise<boolean>((settle) => {
     for (const event of ["connect", "error", "timeout"]) socket.on(event, () => settle(event === "connect"));
   }).finally(() => socket.destroy());
@@ -42,7 +43,11 @@ function answers(url: URL, signal: AbortSignal): Promise<boolean> {
   });
 }
 
-export function startApp(command: string, url: URL, { project, outputDir, signal, limits, env }: InspectRequest) {
+export function startApp(
+  command: string,
+  url: URL,
+  { project, outputDir, signal, limits, env, redirect }: InspectRequest,
+) {
   const { startMs } = { ...LIMITS, ...limits };
   const log = resolve(project, outputDir, "app.log");
   const stopper = new AbortController();
@@ -59,7 +64,7 @@ export function startApp(command: string, url: URL, { project, outputDir, signal
     logged += chunk.length;
   };
   // BROWSER=none keeps dev servers from opening a window on the user's desktop.
-  const running = runShell(command, {
+  const running = runShell(redirect?.command(command) ?? command, {
     cwd: project,
     env: { ...env, BROWSER: "none" },
     signal: over,

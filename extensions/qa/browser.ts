@@ -5,7 +5,7 @@ import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { count, oneLine, plain, someOf } from "../core/text/text.ts";
 import { type UiSpec, appUrlFault, isLocal } from "../core/project/ui-spec.ts";
-import { isListening, startApp } from "./app.ts";
+import { isListening, portOf, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
 import { type FlowFailure, playFlow } from "./flows.ts";
 import { askJudge } from "./judge.ts";
@@ -73,7 +73,8 @@ function locateApp({ settings, url: given }: InspectRequest, spec: UiSpec | unde
 async function applyRules(request: InspectRequest): Promise<Outcome & { shots: Screenshot[] }> {
   request.signal?.throwIfAborted();
   const spec = readUiSpec(request.project);
-  const { url, start } = locateApp(request, spec);
+  const { url: given, start } = locateApp(request, spec);
+  const url = given.protocol === "file:" && request.redirect ? new URL(request.redirect.text(given.href)) : given;
   const visits = planVisits(url, spec, request);
   const plays = planFlows(url, spec, request);
   if (visits.length + plays.length === 0) return NOT_BUILT;
@@ -107,6 +108,12 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
 async function serve(url: URL, start: string | undefined, request: InspectRequest) {
   if (url.protocol === "file:") return undefined;
   if (await isListening(url)) {
+    const server = isLocal(url) && request.redirect?.serverOn(portOf(url));
+    if (server)
+      throw new Error(
+        `The ${server} runs from your checkout, so the browser would not see the copy's files. ` +
+          (start ? "Stop it, or move it to another port." : `Stop it, and set \`start\` under [qa] in ${CONFIG_FILE}.`),
+      );
     if (!start || request.url !== undefined) return undefined;
     throw new Error(
       `Something else already listens on ${url.host}, so the browser would not see the app that \`${start}\` starts. ` +

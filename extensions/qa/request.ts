@@ -9,6 +9,13 @@ export interface InspectRequest {
   settings: QaSettings;
   /** For the app. */
   env?: NodeJS.ProcessEnv;
+  /** Set where the project is a copy of the user's checkout. */
+  redirect?: {
+    text(text: string): string;
+    command(line: string): string;
+    /** The name of a server on this port that shows the checkout. */
+    serverOn(port: number): string | undefined;
+  };
   /** An address that the user gave, in place of the configured one. An app that already answers there is used as it is. */
   url?: string;
   /** The task being judged. Without it, every page of the UI spec is due. */

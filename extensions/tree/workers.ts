@@ -1,4 +1,5 @@
 // Saves what is in the copies that serve a loop, before they get other files and before they go.
+import { takeBackLent } from "../copy/redirect/tracked.ts";
 import { lastLook, removeCopy } from "../copy/remove.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { likelyPlace } from "../git/place.ts";
@@ -10,6 +11,7 @@ import { workspaceFor } from "./workspace.ts";
 
 export async function workerTree(journal: WorkerJournal, copy: Copy): Promise<Tree> {
   const project = projectIn(copy);
+  takeBackLent(copy.root);
   return new Tree(project, await workspaceFor(project, likelyPlace(project), journal.record.job), journal);
 }
 

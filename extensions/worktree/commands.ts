@@ -1,17 +1,16 @@
 // Runs the user's commands in a worktree while no loop does.
 import { join } from "node:path";
 import { runCheck } from "../checks/run-check.ts";
+import { Refusal } from "../core/input/refusal.ts";
 import type { CheckResult } from "../core/journal/check.ts";
-import { checkCommands } from "../core/journal/job.ts";
+import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import type { Settings } from "../core/journal/settings.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { oneLine, wholeCommand } from "../core/text/text.ts";
 import { tasksInPlace } from "../report/morning.ts";
 import { type Worktree, projectIn } from "../state/worktrees.ts";
 import type { Shell } from "../system/process.ts";
-import { findWorkTree } from "../system/work-tree.ts";
-import { environmentIn } from "../copy/redirect.ts";
+import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
 
 /** Whoever typed the subcommand. */
 export interface Caller {
@@ -22,23 +21,33 @@ export interface Caller {
   say(text: string): void;
 }
 
+export function redirectInto(checkout: string, { root, prefix, branch }: Worktree, job: Job): Redirect {
+  return redirectFor({ worktree: { branch, checkout }, ...job, prefix }, root)!;
+}
+
 let logsMade = 0;
 
 /** Its log is in the user's project, where it outlasts the worktree. */
-export function runIn(
-  worktree: Worktree,
-  command: string,
-  { checkTimeout }: Settings,
-  { checkout, signal, shell, say }: Caller,
-) {
+export function runIn(worktree: Worktree, command: string, job: Job, { checkout, signal, shell, say }: Caller) {
   say(`Running ${oneLine(wholeCommand(command), 200)} in the worktree.`);
-  return runCheck(command, {
-    project: projectIn(worktree),
-    log: join(checkout, RECORDS.logs, worktree.id, `worktree-${Date.now().toString(36)}${++logsMade}.log`),
-    env: environmentIn(findWorkTree(checkout)!.root, worktree.root),
-    timeoutMs: checkTimeout,
-    signal,
+  const redirect = redirectInto(checkout, worktree, job);
+  const start = ({ command: line, ...redirected }: Redirected) =>
+    runCheck(line, {
+      ...redirected,
+      project: projectIn(worktree),
+      log: join(checkout, RECORDS.logs, worktree.id, `worktree-${Date.now().toString(36)}${++logsMade}.log`),
+      timeoutMs: job.settings.checkTimeout,
+      signal,
+    });
+  const block = (reason: string) => {
+    throw new Refusal(reason);
+  };
+  return redirect.run(command, start, {
+    kind: command === job.settings.setup ? "setup" : "check",
     shell,
+    signal,
+    warn: say,
+    block,
   });
 }
 
@@ -52,7 +61,7 @@ export function commandsToPass(record: LoopRecord): string[] {
 export async function runChecks(worktree: Worktree, record: LoopRecord, caller: Caller): Promise<CheckResult[]> {
   const failures: CheckResult[] = [];
   for (const command of commandsToPass(record)) {
-    const result = await runIn(worktree, command, record.job.settings, caller);
+    const result = await runIn(worktree, command, record.job, caller);
     if (result.ending === "aborted") throw new Error("Interrupted. Nothing of yours has changed.");
     if (!result.passed) failures.push(result);
   }

@@ -2,7 +2,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { makeCopy } from "../copy/make.ts";
-import { namesCheckout } from "../copy/redirect.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
@@ -53,7 +52,6 @@ export async function planWorktree(repo: Repo, base: string, id: string, job: Jo
     base,
     paths.filter((path) => !isLoopsOwn(path)),
   );
-  files.warnings.push(...namesCheckout(job, checkout));
   const [branch, current] = await Promise.all([freeBranch(repo, words), currentBranch(repo)]);
   const background = Boolean(job.settings.background);
   return {

@@ -69,9 +69,7 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
   const moved = await moveOnto(held, ours, merged, conflicts, caller);
   const { setup } = record.job.settings;
   const setUp =
-    setup && merged !== theirs && conflicts.length === 0
-      ? await runIn(worktree, setup, record.job.settings, caller)
-      : undefined;
+    setup && merged !== theirs && conflicts.length === 0 ? await runIn(worktree, setup, record.job, caller) : undefined;
   const failures =
     conflicts.length > 0 ? [] : setUp && setUp.exitCode !== 0 ? [setUp] : await runChecks(worktree, record, caller);
   await markSettled(held);

@@ -57,7 +57,7 @@ async function runOnce(project: string, command: string, message: string, turn: 
     if (goesOn && !mayGoOn) overBudget.abort();
   });
   const ends = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
-  const result = await runShell(command, {
+  const result = await runShell(turn.redirect?.command(command) ?? command, {
     env,
     signal: AbortSignal.any([turn.signal, overBudget.signal]),
     cwd: project,

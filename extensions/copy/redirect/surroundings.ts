@@ -5,6 +5,8 @@ import { basename, dirname, join, relative } from "node:path";
 import { attempt } from "../../system/errors.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 
+/** In `folderOf` a copy. It holds caches, and what can be made again. */
+export const OWN_FOLDER = "redirected";
 /** Short, since sockets and `#!` lines limit the length of a path. */
 const STAND_IN = "_";
 const IN_A_COPY = /[\\/]pi-ralph-umpire[\\/]worktrees[\\/]/;
@@ -37,6 +39,8 @@ export function linkSurroundings(checkout: string, root: string): void {
     const isAboveBoth = isWithin(folder, root);
     for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       if (REPOSITORIES.test(entry.name) || (isAboveBoth && ADDED_UP.test(entry.name))) continue;
+      // Cargo builds there for a workspace above the project.
+      if (entry.name === "target" && existsSync(join(folder, "target", ".rustc_info.json"))) continue;
       setLink(join(standIns[level]!, entry.name), seenFromCopy(join(folder, entry.name), entry.isSymbolicLink()));
     }
   }

@@ -28,9 +28,8 @@ export const qaGate = (loop: Loop, when: Gate["when"], subject: () => Subject | 
     const { earlier, ...about } = await subject();
     const qaChecks: CheckResult[] = [];
     const runCheck = (command: string) => loop.command(command, "qa").then((result) => (qaChecks.push(result), result));
-    const qa = await loop.tree.outside(() =>
-      runLayers(loop, work ? [...earlier, work] : earlier, { ...about, runCheck }),
-    );
+    const run = () => runLayers(loop, work ? [...earlier, work] : earlier, { ...about, runCheck });
+    const qa = await loop.tree.outside(() => loop.redirect?.withFiles((text) => loop.journal.warn(text), run) ?? run());
     const failed = qa.verdict === "failed";
     // A task's faults hold up that task, not the whole job.
     const objections = failed && !about.task ? [QA_MUST_PASS] : [];
@@ -63,6 +62,7 @@ async function runLayers(
     project: tree.project,
     // The app must answer at its configured address.
     env: loop.env && { ...loop.env, PORT: process.env.PORT },
+    redirect: loop.redirect,
     settings: loop.settings.qa,
     changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
     mayRun: await newCommandGuard(loop),

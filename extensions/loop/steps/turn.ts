@@ -95,8 +95,11 @@ type Sent = { reply: Reply; timedOut: boolean };
 
 /** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */
 export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {
-  const ofWorker = loop.env && { ...loop.env, ...loop.shared.agentsEnv };
-  return loop.processes.ofAgent((env) => send(loop, message, timeoutMs, { ...ofWorker, ...env }, reviewer));
+  const own = { ...loop.env, ...(loop.worker ? loop.shared.agentsEnv : {}) };
+  const told = loop.redirect?.message(message) ?? message;
+  return loop.processes
+    .ofAgent((env) => send(loop, told, timeoutMs, { ...own, ...env }, reviewer))
+    .finally(() => loop.redirect?.afterAgent());
 }
 
 async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
@@ -133,6 +136,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
   try {
     const reply = await agent.run(message, {
       env,
+      redirect: loop.redirect,
       model: !reviewer && record.provider.standIn ? record.provider.model : undefined,
       signal: turn.signal,
       log: loop.journal.newLog(reviewer ? "review" : "agent"),

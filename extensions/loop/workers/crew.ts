@@ -1,7 +1,6 @@
 // The coordinator's side of `--parallel`. Workers run at the same time, and their results are taken one at a time.
 import { once } from "node:events";
 import { copiesThatFit, folderFor, neededBy } from "../../copy/place.ts";
-import { namesCheckout } from "../../copy/redirect.ts";
 import { survey } from "../../copy/survey.ts";
 import type { JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
@@ -121,7 +120,7 @@ export class Crew {
     const { place } = tree.workspace;
     const { bytes, warnings } = await survey(tree.repo!, neededBy(place, job));
     // A loop in a worktree has said all that of its own.
-    for (const warning of job.worktree ? [] : [...warnings, ...namesCheckout(job, place.root)]) journal.warn(warning);
+    for (const warning of job.worktree ? [] : warnings) journal.warn(warning);
     return copiesThatFit(folderFor(place.root, ""), bytes);
   }
 

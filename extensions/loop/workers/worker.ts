@@ -4,7 +4,6 @@ import { copyInstalled } from "../../copy/installed.ts";
 import { isManifest } from "../../copy/kinds.ts";
 import { makeCopy, markReady } from "../../copy/make.ts";
 import { neededBy, newCopyFor } from "../../copy/place.ts";
-import { environmentIn } from "../../copy/redirect.ts";
 import { showSnapshot, standAt } from "../../copy/show.ts";
 import { survey } from "../../copy/survey.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
@@ -140,7 +139,7 @@ export class Worker {
   private async moveTo({ snapshot }: Look): Promise<Loop> {
     const { coordinator, copy, number } = this;
     const { frontend, processes, shared, tree: home } = coordinator;
-    const [checkout, root, project] = [home.workspace.place.root, copy.root, projectIn(copy)];
+    const project = projectIn(copy);
     const isNew = copy.readyAt === undefined || !isLinked(copy);
     const commit = (await head(home.repo!))!;
     await (isNew ? this.makeCopy(commit) : standAt(copy, this.tree!.repo!, commit));
@@ -150,11 +149,7 @@ export class Worker {
       const port = await freePort();
       if (![...shared.ports.values()].includes(port)) shared.ports.set(number, port);
     }
-    const env = {
-      ...environmentIn(checkout, root),
-      RALPH_WORKER: String(number),
-      PORT: String(shared.ports.get(number)),
-    };
+    const env = { RALPH_WORKER: String(number), PORT: String(shared.ports.get(number)) };
     const own = { ...frontend, project, agent: agentIn(frontend.agent, project) };
     const loop = new Loop(own, this.journal, this.tree!, processes, { for: coordinator, env });
     loop.enter({ kind: "starting" });
