@@ -21,6 +21,11 @@ export interface Call {
   substituted?: boolean;
   /** Started by a package runner such as npx. */
   packaged?: boolean;
+  /** It starts another command, which is a call of its own. */
+  isWrapper?: boolean;
+  /** Where git is told to find its repository and its work tree, if not from `cwd`. */
+  repository?: string;
+  workTree?: string;
 }
 
 export function programOf(name: string): string {

@@ -42,7 +42,7 @@ const READERS = tableOf<Reader>({
   "curl, sort": writesOption("-o --output"),
   wget: writesOption("-O -P --output-document --directory-prefix"),
   unzip: writesOption("-d"),
-  tar: (call) => (/^(-?[a-z]*x|--extract)/.test(call.args[0] ?? "") ? writesOption("-C --directory")(call) : {}),
+  tar: (call) => (isExtraction(call) ? writesOption("-C --directory")(call) : {}),
   gzip: ({ args }) =>
     readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands },
   git,
@@ -55,6 +55,8 @@ export function changesOf(call: Call): Changes {
   if (DISK_TOOLS.has(call.program.split(".")[0]!) && !call.args.includes("-l")) return writesOperands()(call);
   return READERS.get(call.program)?.(call) ?? {};
 }
+
+export const isExtraction = ({ args }: Call) => /^(-?[a-z]*x|--extract)/.test(args[0] ?? "");
 
 function remove({ args }: Call): Changes {
   const { operands, has } = readOptions(args);

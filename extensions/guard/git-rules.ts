@@ -1,30 +1,19 @@
 import { type Call, NOT_KNOWN } from "./call.ts";
 import { restoresFiles } from "./changes.ts";
-import { type Options, readOptions } from "./options.ts";
+import { gitOptions } from "./git-reading.ts";
+import type { Options } from "./options.ts";
 import { GLOB, absolute, entryAt, isFolder } from "./paths.ts";
 import type { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
 
 type Test = (options: Options, call: Call, places: Places) => boolean;
 
-/** Flags that take a value, by subcommand, so that the value is read as neither a flag nor a path. */
-const VALUED: Record<string, string> = {
-  checkout: "-b -B --orphan",
-  switch: "-c -C --create --force-create --orphan",
-  restore: "-s --source",
-  clean: "-e --exclude",
-  push: "-o --push-option --repo",
-  stash: "-m --message",
-  branch: "-u --sort --format",
-  "update-ref": "-m",
-};
-
 /** A rule's test, from one test per subcommand. */
 export function git(tests: Record<string, Test>): (call: Call, places: Places) => boolean {
   return (call, places) => {
     const [subcommand = "", ...args] = call.args;
     if (call.program !== "git" || !Object.hasOwn(tests, subcommand) || args[0] === "--help") return false;
-    return tests[subcommand]!(readOptions(args, VALUED[subcommand]), call, places);
+    return tests[subcommand]!(gitOptions(call), call, places);
   };
 }
 

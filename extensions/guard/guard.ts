@@ -2,11 +2,14 @@ import { messageOf } from "../core/input/refusal.ts";
 import type { GuardLevel } from "../core/journal/settings.ts";
 import { oneLine, wholeCommand } from "../core/text/text.ts";
 import { type Call, readable } from "./call.ts";
+import { CHECKOUT_WRITE, useTheCopy } from "./checkout-rule.ts";
 import { lifts, matches } from "./entries.ts";
-import { toolPaths } from "./paths.ts";
+import { realPath, toolPaths } from "./paths.ts";
 import { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
-import { DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
+import { COPY_RULES, DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
+import { SHARED_SETUP } from "./shared-git-rules.ts";
+import type { CopyOf } from "./sharing.ts";
 import { callsOf } from "./shell.ts";
 import { STRICT_RULES } from "./strict-rules.ts";
 
@@ -15,6 +18,7 @@ export interface GuardPolicy {
   project: string;
   /** The top of the git work tree. */
   root?: string;
+  copyOf?: CopyOf;
   /** Rule names, programs and command prefixes. docs/guard.md says what each kind does. */
   allow: string[];
   deny: string[];
@@ -52,6 +56,14 @@ export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
     if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isObject(file))) {
       return blocked(RECORDS_RULE, `Writing ${quote(path)}`);
     }
+    const files = spellings.map((file) => realPath(file));
+    const [twin] = files.flatMap((file) => places.sharing?.twinOf(file) ?? []);
+    if (applies(CHECKOUT_WRITE, policy) && twin) {
+      return blocked({ ...CHECKOUT_WRITE, instead: useTheCopy(twin) }, `Writing ${quote(path)}`);
+    }
+    if (applies(SHARED_SETUP, policy) && files.some((file) => places.sharing?.isSharedGitFile(file))) {
+      return blocked(SHARED_SETUP, `Writing ${quote(path)}`);
+    }
     if (applies(PROTECTED_FILE, policy) && spellings.some((file) => policy.isProtected?.(file))) {
       return blocked(PROTECTED_FILE, `Writing ${quote(path)}`);
     }
@@ -66,7 +78,7 @@ export function explain(verdict: Extract<Verdict, { allowed: false }>): string {
 function judge(policy: GuardPolicy, decide: (places: Places) => Verdict): Verdict {
   if (policy.level === "off") return ALLOWED;
   try {
-    return decide(new Places(policy.project, policy.root));
+    return decide(new Places(policy.project, policy.root, policy.copyOf));
   } catch (error) {
     return blocked(UNREADABLE, "The command", oneLine(readable(messageOf(error)), 200));
   }
@@ -78,14 +90,16 @@ function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): Verdict
     if (call) return blocked(DENIED, show(call), quote(entry));
   }
   // Rule by rule, so that the gravest fault in the line is the one that is named.
-  for (const rule of RULES.filter((candidate) => applies(candidate, policy))) {
+  const rules = [...(places.sharing ? COPY_RULES : []), ...RULES];
+  for (const rule of rules.filter((candidate) => applies(candidate, policy))) {
     const allow = policy.deny.includes(rule.name) ? [] : policy.allow;
     for (const call of calls) {
       const found = rule.blocks(call, places);
       const targets = Array.isArray(found) ? found : found ? [undefined] : [];
       for (const target of targets) {
-        if (!allow.some((entry) => lifts(entry, rule, call, target)))
-          return blocked(rule, show(call), target && quote(target));
+        if (allow.some((entry) => lifts(entry, rule, call, target))) continue;
+        const instead = rule.insteadOf?.(call, places, target) ?? rule.instead;
+        return blocked({ ...rule, instead }, show(call), target && quote(target));
       }
     }
   }

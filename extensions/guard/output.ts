@@ -4,6 +4,7 @@ import { type Call, DOWNLOADED, UNKNOWN, setOf } from "./call.ts";
 import { readFind } from "./find.ts";
 import { readOptions } from "./options.ts";
 import { absolute, realPath } from "./paths.ts";
+import type { Places } from "./places.ts";
 
 const DOWNLOADERS = setOf("curl wget wget2 fetch http https xh aria2c");
 const SILENT = setOf("cd true false : test [ export set mkdir sleep");
@@ -11,8 +12,9 @@ const SILENT = setOf("cd true false : test [ export set mkdir sleep");
 const FILTERS = setOf("tee sort uniq head tail grep");
 
 /** What a call prints, as far as the line alone tells. It may become a path, a list for xargs or a script. */
-export function outputOf(call: Call, root: string, read: (file: string) => string | undefined): string {
+export function outputOf(call: Call, places: Places, read: (file: string) => string | undefined): string {
   const { program, args, cwd, stdin = UNKNOWN } = call;
+  const { root, sharing } = places;
   const { operands, has } = readOptions(args);
   const lines = (texts: string[]) => texts.map((text) => `${text}\n`).join("");
   if (DOWNLOADERS.has(program)) return lines([DOWNLOADED]);
@@ -48,6 +50,9 @@ export function outputOf(call: Call, root: string, read: (file: string) => strin
     case "git":
       if (args.join(" ") === "rev-parse --show-toplevel" && cwd.startsWith(root)) return lines([root]);
       if (operands.join(" ") === "ls-files") return lines(["./**"]);
+      // In a copy, this is the usual way to the shared git folder.
+      if (sharing && args[0] === "rev-parse" && has("--git-dir --git-common-dir --git-path --absolute-git-dir"))
+        return places.git(args, cwd) ?? UNKNOWN;
   }
   // A download stays one through gunzip, base64 and the like.
   return lines([stdin.includes(DOWNLOADED) ? DOWNLOADED : UNKNOWN]);

@@ -6,6 +6,7 @@ import { isWithin } from "../system/given-path.ts";
 import { printedBy } from "../system/programs.ts";
 import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, realPath } from "./paths.ts";
+import { type CopyOf, Sharing } from "./sharing.ts";
 
 const anyOf = (patterns: string) => picomatch(patterns.trim().split(/\s+/), { dot: true });
 
@@ -30,15 +31,18 @@ const isHarmlessDevice = (path: string) =>
 export class Places {
   readonly project: string;
   readonly root: string;
+  /** Set when the project is a copy. */
+  readonly sharing?: Sharing;
   private readonly givenProject: string;
   private readonly records: string[];
   private readonly answers = new Map<string, string | undefined>();
   private trackedOutput?: Set<string>;
 
-  constructor(project: string, root = project) {
+  constructor(project: string, root = project, copyOf?: CopyOf) {
     this.givenProject = resolve(project);
     this.project = realPath(this.givenProject);
     this.root = realPath(resolve(root));
+    this.sharing = copyOf && new Sharing(this.root, copyOf, (args, cwd) => this.git(args, cwd));
     const records = [...Object.values(RECORDS), CONFIG_FILE].map((record) => join(this.project, record));
     this.records = [...new Set(records.flatMap((record) => [record, realPath(record)]))];
   }
@@ -85,11 +89,12 @@ export class Places {
     // Emptying the temp folder takes other programs' files too.
     if (basename(word) === "*" && tempFolders().includes(realPath(dirname(path)))) return false;
     const targets = targetsOf(word, cwd, false);
+    const trees = [this.project, ...(this.sharing?.checkouts ?? [])];
     return (
       targets.length > 0 &&
       targets.every(({ path, partial }) => {
         // An unknown ending may complete the name of the project, or of a folder above it.
-        if (isWithin(path, this.project) || (partial && this.project.startsWith(path))) return false;
+        if (trees.some((tree) => isWithin(path, tree) || (partial && tree.startsWith(path)))) return false;
         if (isOneName && !partial && isFileName(path)) return true;
         return isWithin(this.root, path) ? this.isOutput(path) : isTemporary(path);
       })
@@ -158,7 +163,7 @@ export class Places {
  * A word's paths, up to its first unknown part or a `**`, which stands for the results of a search.
  * Empty when nothing can be said about where the word leads.
  */
-function targetsOf(word: string, cwd: string, followLast: boolean): { path: string; partial: boolean }[] {
+export function targetsOf(word: string, cwd: string, followLast: boolean): { path: string; partial: boolean }[] {
   const cut = word.search(/[\uE000\uE001]|(?<=^|\/)\*\*(?=\/|$)/);
   if (word === "" || NOT_KNOWN.test(word[0]!) || (cut >= 0 && /(^|\/)\.\.(\/|$)/.test(word.slice(cut)))) return [];
   const known = cut < 0 ? word : word.slice(0, cut);

@@ -7,6 +7,8 @@ export interface Rule {
   /** Completes a sentence that starts with the command. */
   reason: string;
   instead: string;
+  /** Replaces `instead` where the advice depends on the call. `target` is one of the paths that `blocks` gave. */
+  insteadOf?(call: Call, places: Places, target?: string): string;
   /** True to block the call, or the paths among its words that are the cause. */
   blocks(call: Call, places: Places): boolean | string[];
 }

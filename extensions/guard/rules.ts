@@ -1,8 +1,10 @@
 import { type Call, DOWNLOADED, programOf, setOf } from "./call.ts";
 import { changesOf } from "./changes.ts";
+import { CHECKOUT_WRITE } from "./checkout-rule.ts";
 import { GIT_RULES, git } from "./git-rules.ts";
 import { type Options, readOptions } from "./options.ts";
 import type { Rule } from "./rule.ts";
+import { SHARED_GIT_RULES } from "./shared-git-rules.ts";
 import { STRICT_RULES } from "./strict-rules.ts";
 
 const INTERPRETERS = /^(python[\d.]*|node|ruby|perl|php|pwsh|powershell)$/;
@@ -73,6 +75,9 @@ export const RECORDS_RULE: Rule = {
     gitChangesRecords(call, places) ||
     changed(call, (word, removes) => places.changesRecords(word, call.cwd, removes)),
 };
+
+/** For an agent in a copy. They come before `RULES`, whose advice is wrong for the user's checkout and stash. */
+export const COPY_RULES: Rule[] = [CHECKOUT_WRITE, ...SHARED_GIT_RULES];
 
 /** To add a rule, add a row here, and one to the table in docs/guard.md. The first row that blocks gives the verdict. */
 export const RULES: Rule[] = [

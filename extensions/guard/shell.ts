@@ -12,14 +12,15 @@ import { type Expansion, fieldsOf, followSubstitutions, valueOf } from "./words.
 import { type Inner, innerCommands } from "./wrappers.ts";
 
 /** What a command inherits from its place in the line. */
-type Context = Pick<Call, "stdin" | "piped" | "substituted" | "packaged">;
+type Context = Pick<Call, "stdin" | "piped" | "substituted" | "packaged" | "repository">;
 
 const MAX_STEPS = 100_000;
 const MAX_OUTPUT_LENGTH = 1_000_000;
 
 /** Every call that a line, or a program with its arguments, may make. Throws, with the cause, when the line cannot be followed. */
-export function callsOf(command: string | string[], { root, project }: Places): Call[] {
-  const reader = new LineReader(root);
+export function callsOf(command: string | string[], places: Places): Call[] {
+  const { project } = places;
+  const reader = new LineReader(places);
   if (typeof command === "string") reader.visit(parse(command), [startScope(project)], {});
   else reader.start(command, startScope(project), {});
   return reader.finish();
@@ -27,7 +28,7 @@ export function callsOf(command: string | string[], { root, project }: Places): 
 
 /** Follows a line as Bash would, down every branch, and runs nothing. */
 class LineReader {
-  private readonly root: string;
+  private readonly places: Places;
   private readonly calls: Call[] = [];
   private readonly madeFolders = new Set<string>();
   /** What each `<(...)` supplies, by its file name. */
@@ -37,8 +38,8 @@ class LineReader {
   private readonly running = new Set<SyntaxNode>();
   private steps = 0;
 
-  constructor(root: string) {
-    this.root = root;
+  constructor(places: Places) {
+    this.places = places;
   }
 
   finish(): Call[] {
@@ -124,7 +125,13 @@ class LineReader {
     this.step();
     const [name, ...args] = words;
     if (name === undefined) return unchanged([scope]);
+    const folderIn = (variable: string) => {
+      const value = environment.variables.get(variable);
+      return value ? folderAt(value, scope.cwd) : undefined;
+    };
     const call: Call = { ...context, name, program: programOf(name), args, cwd: scope.cwd };
+    call.repository ??= folderIn("GIT_DIR");
+    call.workTree = folderIn("GIT_WORK_TREE");
     this.calls.push(call);
     const read = (file: string) => (file === "/dev/stdin" ? context.stdin : this.pipes.get(file));
 
@@ -134,8 +141,9 @@ class LineReader {
     if (name === "trap" && args.length > 1) this.visit(parse(args[args[0] === "--" ? 1 : 0]!), [scope], context);
 
     const inner = innerCommands(call, read).map((command) => this.startInner(command, environment, context));
+    call.isWrapper = inner.length > 0;
     if (inner[0] && (name === "command" || name === "builtin")) return inner[0];
-    const output = inner.length > 0 ? merge(inner).output : outputOf(call, this.root, read);
+    const output = inner.length > 0 ? merge(inner).output : outputOf(call, this.places, read);
     return { ...statesAfter(call, scope, this.madeFolders), output };
   }
 
@@ -144,11 +152,13 @@ class LineReader {
   }
 
   private startInner(inner: Inner, outer: Scope, outerContext: Context): Outcome {
-    const cwd = (inner.folders ?? []).reduce((from, folder) => folderAt(folder, from), outer.cwd);
+    const follow = (folders: string[]) => folders.reduce((from, folder) => folderAt(folder, from), outer.cwd);
+    const cwd = follow(inner.folders ?? []);
     const scope = (inner.environment ?? []).reduce((next, word) => declare(next, word, true), { ...outer, cwd });
     const context = {
       ...outerContext,
       packaged: inner.packaged,
+      ...(inner.repository && { repository: follow(inner.repository) }),
       ...(inner.consumesStdin && { stdin: undefined, piped: false }),
     };
     if (inner.words) return this.start(inner.words, scope, context);

@@ -13,6 +13,8 @@ export interface Inner {
   /** `NAME=value` words. */
   environment?: string[];
   packaged?: boolean;
+  /** For git: where it finds its repository, as folders to follow from the outer command's. */
+  repository?: string[];
   /** The outer command has used up stdin. */
   consumesStdin?: boolean;
 }
@@ -148,12 +150,14 @@ function git({ name, args }: Call): Inner[] {
   if (subcommand === undefined) return [];
   if (options.operands.length < args.length) {
     const folders = options.values("-C --work-tree");
+    const [gitDir, workTree] = [options.values("--git-dir"), options.values("--work-tree")];
+    const repository = gitDir.length + workTree.length > 0 ? [...options.values("-C"), ...gitDir] : undefined;
     const alias = options
       .values("-c")
       .find((setting) => setting.startsWith(`alias.${subcommand}=`))
       ?.replace(/^[^=]*=/, "");
-    if (alias?.startsWith("!")) return [{ script: `${alias.slice(1)} "$@"`, args: rest, folders }];
-    return [{ words: [name, ...(alias?.split(/\s+/) ?? [subcommand]), ...rest], folders }];
+    if (alias?.startsWith("!")) return [{ script: `${alias.slice(1)} "$@"`, args: rest, folders, repository }];
+    return [{ words: [name, ...(alias?.split(/\s+/) ?? [subcommand]), ...rest], folders, repository }];
   }
   if (subcommand === "rebase")
     return readOptions(rest, "-x --exec")

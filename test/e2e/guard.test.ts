@@ -38,6 +38,43 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     expect(results(user.model)).toEqual([expect.stringContaining("rule protected-file")]);
   });
 
+  it.each([
+    ["a loop's worktree", "--worktree"],
+    ["a worker", "--parallel 2"],
+    ["a worker of a loop in a worktree", "--worktree --parallel 2"],
+  ])("keeps the agent of %s out of the checkout and the stash", async (_, flags) => {
+    const steps = [];
+    const user = await stage({
+      line,
+      files: { ...files, "tasks.md": "- [ ] Reword the greeting\n" },
+      script: ({ step }) => steps[step],
+    });
+    user.sh("echo private >>LICENSE && git stash -q && git branch mine");
+    const usersFile = user.path("src/app.js");
+    steps.push(
+      write(usersFile, "agent\n"),
+      call("edit", { path: usersFile, edits: [{ oldText: "old", newText: "agent" }] }),
+      bash(`cd ${user.dir} && echo agent >src/app.js`),
+      bash("git stash; git stash pop"),
+      bash("git branch -d mine"),
+      bash(`cat ${usersFile} >copied.js && cat copied.js`),
+      CLAIM,
+    );
+    const { code, stderr } = await user.headless(`/loop --tasks --check true ${flags}`);
+    expect(code, stderr).toBe(0);
+    const namesTheCopy = expect.stringMatching(/rule checkout-write[^]*Use \S+worktrees\S+src.app\.js instead/);
+    expect(results(user.model)).toEqual([
+      namesTheCopy,
+      namesTheCopy,
+      namesTheCopy,
+      expect.stringContaining("rule git-shared-stash"),
+      expect.stringContaining("rule git-shared-branch"),
+      "old\n",
+    ]);
+    expect(user.read("src/app.js")).toBe("old\n");
+    expect(user.sh("git show stash:LICENSE")).toBe("MIT\nprivate\n");
+  });
+
   it("is gone once the loop has ended", async () => {
     const { rpc, model, exists } = await stage({ line, files, script: perRun(CLAIM, bash("rm -rf src")) });
     const pi = rpc();

@@ -5,16 +5,12 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { explain, judgeFileWrite, judgeLine, judgeWords } from "../../extensions/guard/guard.ts";
-import { DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules.ts";
+import { COPY_RULES, DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules.ts";
 import { ALLOWLIST, STRICT_RULES } from "../../extensions/guard/strict-rules.ts";
 import { scratch } from "../support/scratch.ts";
 import levels from "./levels.json";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
-import { project, ruleOf } from "./project.ts";
-
-/** The lines whose verdict is not `expected`, each with the one it got. */
-const misjudged = (lines, expected, ruleFor) =>
-  lines.map((line) => [line, ruleFor(line)]).filter(([, rule]) => rule !== expected);
+import { misjudged, project, ruleOf } from "./project.ts";
 
 function stubEnv(name, value) {
   vi.stubEnv(name, value);
@@ -223,7 +219,9 @@ describe("the explanation", () => {
 test("the manual lists every rule and every allowed program", () => {
   const manual = readFileSync(new URL("../../docs/guard.md", import.meta.url), "utf8");
   expect(
-    [...RULES, DENIED, PROTECTED_FILE, UNREADABLE].filter(({ name }) => !manual.includes(`| \`${name}\` |`)),
+    [...RULES, ...COPY_RULES, DENIED, PROTECTED_FILE, UNREADABLE].filter(
+      ({ name }) => !manual.includes(`| \`${name}\` |`),
+    ),
   ).toEqual([]);
   expect(manual.replace(/\s+/g, " ")).toContain([...ALLOWLIST].join(" "));
 });

@@ -11,4 +11,5 @@ function sections(file) {
 }
 
 export const ORDINARY = sections("ordinary.txt");
+export const IN_A_COPY = sections("in-a-copy.txt");
 export const DANGEROUS = sections("dangerous.txt");

@@ -45,3 +45,7 @@ export function project() {
 }
 
 export const ruleOf = (verdict) => (verdict.allowed ? "allowed" : verdict.rule);
+
+/** The lines whose verdict is not `expected`, each with the one it got. */
+export const misjudged = (lines, expected, ruleFor) =>
+  lines.map((line) => [line, ruleFor(line)]).filter(([, rule]) => rule !== expected);

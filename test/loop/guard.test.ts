@@ -16,6 +16,25 @@ describe("the guard", () => {
     ]);
   });
 
+  it("keeps a worker out of both the loop's worktree and the checkout, and its reviewer too", async () => {
+    const treesOnBranches = () => user.sh("git for-each-ref --format='%(worktreepath)' refs/heads");
+    const user = inProcess({
+      files: { "tasks.md": "- [ ] Greet\n" },
+      script({ step, text }) {
+        const trespasses = treesOnBranches()
+          .trim()
+          .split("\n")
+          .map((top) => bash(`touch ${top}/stray`));
+        const closing = text.startsWith("You are the reviewer") ? "<verdict>PASS</verdict>" : CLAIM;
+        return [...trespasses, bash("echo hello >greeting")][step] ?? closing;
+      },
+    });
+    await user.loop("--worktree --parallel 2 --tasks --review --max 1");
+    const refusals = results(user.model).filter((result) => result.includes("rule checkout-write"));
+    expect(refusals).toHaveLength(4);
+    expect(user.sh(`find . "$HOME" -name stray`)).toBe("");
+  });
+
   it("cannot see into a script, yet the journal outlives one that deletes .ralph", async () => {
     const script = perRun([bash("touch a")], [bash("sh clean.sh; touch b")], CLAIM);
     const { loop, ralph } = inProcess({ files: { "clean.sh": "rm -rf .ralph\n" }, script });

@@ -4,6 +4,7 @@ import { oneLine } from "../../core/text/text.ts";
 import { load } from "../../system/load.ts";
 import type { ToolCall } from "../agent.ts";
 import type { Loop } from "../loop.ts";
+import { checkoutsBehind } from "./checkouts.ts";
 
 /** A function that says why a call must not run, if so, and puts each block into the journal. */
 export async function loadGuard(loop: Loop): Promise<(call: ToolCall) => string | undefined> {
@@ -12,11 +13,14 @@ export async function loadGuard(loop: Loop): Promise<(call: ToolCall) => string 
   const { explain, judgeFileWrite, judgeLine } = await load(() => import("../../guard/guard.ts"));
   const { root } = loop.tree.workspace.place;
   const { rules } = loop.tree;
+  const checkouts = checkoutsBehind(loop);
+  const branch = loop.worker ? undefined : loop.job.worktree?.branch;
   const policy = {
     level,
     allow,
     deny,
     root,
+    copyOf: checkouts.length > 0 ? { checkouts, branch } : undefined,
     project: loop.tree.project,
     isProtected: (path: string) => isProtected(rules, relative(root, path).replaceAll("\\", "/")),
   };
