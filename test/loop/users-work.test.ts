@@ -80,11 +80,28 @@ describe("what is made during a run", () => {
     expect(sh(`git branch --list --format='%(subject)' '${branch}'`)).toBe("fix\n");
   });
 
-  it("comes back with the winner, and the branch that this checks out is named with the way back", async () => {
-    const { loop, sh } = project(["git switch -qc idea; echo 1 > a; git commit -qam idea"]);
+  it.each([
+    ["a branch of its own", "git switch -qc idea", "idea\nsecond\nstart\n## main\n"],
+    ["a detached HEAD", "git switch -q --detach", "idea\nsecond\nstart\n## main\n"],
+    ["a branch without the user's last commit", "git switch -qc idea HEAD~", "second\nstart\n## main\n M a\n"],
+  ])("comes to the user's branch with a winner that ended on %s", async (_, switched, expected) => {
+    const { loop, ralph, sh, state, read } = project([`${switched}; echo 1 > a; git commit -qam idea`]);
+    sh("git commit -q --allow-empty -m second");
     const { stderr } = await loop("--attempts 1");
-    expect([sh("git branch --show-current"), stderr]).toEqual(["idea\n", expect.stringContaining("own branch, idea")]);
-    expect(sh(`${/git switch .*/.exec(stderr)![0]} -q; git branch --show-current`)).toBe("main\n");
+    expect(state()).toBe(expected);
+    expect(read("a")).toBe("1\n");
+
+    const save = /Your checkout has not switched.* ralph restore (s\d+)/.exec(stderr)![1];
+    await ralph("restore", save);
+    expect(sh("git log --branches HEAD --format=%s")).toContain("idea");
+  });
+
+  it("comes to a branch that the user has made since the winner began", async () => {
+    const lines = ["git switch -qc idea; echo 1 > a; git commit -qam idea", "echo 2 | tee a > u"];
+    const { loop, state, sh } = project(lines, { inPause: "git switch -qc mine" });
+    await loop("--attempts 2");
+    expect(state()).toBe("idea\nstart\n## mine\n");
+    expect(sh("git log --format=%s main")).toBe("start\n");
   });
 
   it("goes back without what the user stashes, stages and edits at that very moment", async () => {

@@ -1,12 +1,13 @@
 import type { Iteration } from "../../core/journal/events.ts";
-import { branchName } from "../../core/journal/position.ts";
+import { type Position, type Positions, branchName, isSameHistory, operationAt } from "../../core/journal/position.ts";
 import { decide } from "../../core/rules/decide.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
+import { isAncestor } from "../../git/move.ts";
 import { load } from "../../system/load.ts";
-import { shellQuote } from "../../system/programs.ts";
 import { takeBack } from "../../tree/take-back.ts";
+import type { Tree } from "../../tree/tree.ts";
 import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
 import { commitWork } from "../steps/commit.ts";
@@ -51,8 +52,9 @@ async function placeWinner(loop: Loop): Promise<void> {
   const { tree, journal, record, settings } = loop;
   const winner = canRank(settings) ? bestAttempt(record) : await userChoice(loop);
   if (!winner) return;
-  const { number, before, after, changes, positions } = winner;
+  const { number, before, after, changes } = winner;
   const found = await tree.position();
+  const positions = await onUsersBranch(tree, winner.positions, found);
   const settingAside = {
     number,
     changes,
@@ -70,12 +72,29 @@ async function placeWinner(loop: Loop): Promise<void> {
   const { snapshot } = await tree.look();
   if (settings.commit) await commitWork(loop, winner);
   const position = await tree.position();
-  if (found?.branch && position && position.branch !== found.branch) {
-    const now = position.branch ? `its own branch, ${branchName(position.branch)}` : "a detached HEAD";
-    const back = `git switch ${shellQuote(branchName(found.branch))}`;
-    journal.warn(`Attempt ${number} ended on ${now}, so your checkout is there now. To go back: ${back}`);
-  }
+  noteBranchLeft(loop, winner, position);
   journal.emit({ type: "winner", number, snapshot, found, position });
+}
+
+/** An attempt's move, as if made on the branch that the user is on. Commits that would not simply add to that stay out. */
+async function onUsersBranch(tree: Tree, positions: Positions = {}, found?: Position): Promise<Positions> {
+  const { before, after } = positions;
+  if (!tree.keeper || !before || !after || !found) return positions;
+  const here = (at: Position) => ({ ...at, branch: found.branch, branches: found.branches, leftTip: undefined });
+  const addsTo = async ({ commit }: Position) =>
+    !commit || (after.commit !== null && (await isAncestor(tree.repo!, commit, after.commit)));
+  const isSafe = after.branch === before.branch || (!operationAt(after) && (await addsTo(before)));
+  return { before: here(before), after: here(isSafe ? after : { ...before, stash: after.stash }) };
+}
+
+function noteBranchLeft({ journal, record }: Loop, { number, positions }: Iteration, now?: Position): void {
+  const { before, after } = positions ?? {};
+  if (!after || !now || after.branch === before?.branch || after.branch === now.branch) return;
+  const own = after.branch ? `its own branch, ${branchName(after.branch)}` : "a detached HEAD";
+  const came = after.commit !== before?.commit && after.commit === now.commit ? "files and commits" : "files";
+  const save = record.saves.find(({ positions }) => positions && isSameHistory(positions.before, after));
+  const wayBack = save ? ` For the attempt as it was: ralph restore ${save.id}` : "";
+  journal.warn(`Attempt ${number} ended on ${own}. Your checkout has not switched, and has its ${came}.${wayBack}`);
 }
 
 /** With `--review`, among equals that no score can rank. True if it did. */
