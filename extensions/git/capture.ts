@@ -8,6 +8,7 @@ import { FilteredFiles } from "./filtered.ts";
 import { Growth } from "./growth.ts";
 import { repositoriesIn } from "./nested.ts";
 import { covers, decodeName, isLoopsOwn, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
+import type { PrivateModes } from "./private-modes.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { HiddenFiles } from "./sparse.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
@@ -24,6 +25,8 @@ export interface Capture {
   tooLarge: string[];
   /** Sentences for the user. Every later capture repeats them, so none is lost with a capture that nobody reports. */
   warnings?: string[];
+  /** What git ignores. A folder ends with a slash, and stands for all that is in it. */
+  ignored?: ReadonlySet<string>;
 }
 
 /** How the files differ from the private index. */
@@ -48,6 +51,7 @@ export class Capturer {
   private readonly tracked = new Map<string, { key: string; paths: string[] }>();
   private readonly repo: Repo;
   private readonly alsoSaved: AlsoSaved;
+  private readonly privateModes: PrivateModes;
   private dropIgnored: boolean;
   private scans = 0;
   /** The nested repositories in the index. */
@@ -59,9 +63,10 @@ export class Capturer {
   private readonly filtered: FilteredFiles;
   private readonly growth: Growth;
 
-  constructor(repo: Repo, alsoSaved: AlsoSaved, newLoop: boolean) {
+  constructor(repo: Repo, alsoSaved: AlsoSaved, privateModes: PrivateModes, newLoop: boolean) {
     this.repo = repo;
     this.alsoSaved = alsoSaved;
+    this.privateModes = privateModes;
     this.dropIgnored = newLoop;
     this.hidden = new HiddenFiles(repo);
     this.filtered = new FilteredFiles(repo);
@@ -106,6 +111,7 @@ export class Capturer {
     // Git names an ignored folder as a whole until the index holds something in it, so it has to look again.
     if (await this.update(index, wanted.save, [])) [updated, scan] = [true, await this.scan(index)];
     const { save, skip, tooLarge } = await this.sort(scan.changed);
+    this.privateModes.note([...wanted.save, ...save]);
     this.unborn = skip.filter((path) => path.endsWith("/"));
     const skippedEntries = skip.filter((path) => !path.endsWith("/"));
     if (await this.update(index, [], [...scan.gone, ...skippedEntries])) updated = true;
@@ -118,9 +124,10 @@ export class Capturer {
     const warnings = await this.warningsAt(id);
     this.ignored = scan.ignored;
     this.last = { id, indexStamp: stamp(lstatIfThere(index)) === copyStamp ? startStamp : this.publish(index) };
+    repo.latestSnapshot = id;
     this.dropIgnored = false;
     for (const path of outdated) this.nested?.delete(path);
-    return { id, tooLarge: [...tooLarge, ...wanted.tooLarge], warnings };
+    return { id, tooLarge: [...tooLarge, ...wanted.tooLarge], warnings, ignored: scan.ignored };
   }
 
   private async warningsAt(id: SnapshotId): Promise<string[]> {

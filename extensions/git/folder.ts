@@ -12,11 +12,12 @@ import { type Difference, type Pair, differenceFor } from "./compose.ts";
 import { nestedStamps, repositoriesIn } from "./nested.ts";
 import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
 import type { Place } from "./place.ts";
-import type { Workspace } from "./project-files.ts";
-import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack } from "./put-back.ts";
+import type { PrivateModes } from "./private-modes.ts";
+import type { Snapshots } from "./project-files.ts";
+import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack, stageFile } from "./put-back.ts";
 import { checkedId } from "./run.ts";
 import { removeOlder, withTemporary } from "./temporary.ts";
-import { noteUnsaved, unsavedIn } from "./unsaved.ts";
+import { hasGone, noteUnsaved, unsavedIn } from "./unsaved.ts";
 import { walk } from "./walk.ts";
 
 /** A larger file is known by its size and date, unless a copy of it is kept. */
@@ -34,15 +35,18 @@ export function folderWorkspace(
   place: Place,
   keepCopies: (path: string, isSmall: boolean) => boolean,
   alsoSaved: AlsoSaved,
+  privateModes: PrivateModes,
   newLoop: boolean,
-): Workspace {
+): Snapshots {
   const { root, privateDir } = place;
   const listingFile = (id: SnapshotId) => join(privateDir, "snapshots", checkedId(id));
   const copyFile = (id: string) => join(privateDir, "copies", checkedId(id));
   const settled = new Map<string, { stamp: string; entry: Entry }>();
   let nested: string[] = [];
+  let latest: SnapshotId | undefined;
   if (newLoop)
-    for (const folder of ["snapshots", "copies", "unsaved"]) removeOlder(join(privateDir, folder), RETENTION_MS);
+    for (const folder of ["snapshots", "copies", "unsaved", "secrets"])
+      removeOlder(join(privateDir, folder), RETENTION_MS);
 
   function load(id: SnapshotId): Listing {
     const bytes = readBytes(listingFile(id), Infinity);
@@ -74,6 +78,7 @@ export function folderWorkspace(
     if (!content) return undefined;
     const entry = { mode, id: hash(content) };
     if (wantsCopy) await save(copyFile(entry.id), () => content);
+    if (wantsCopy) privateModes.note([path]);
     if (isSettled) settled.set(path, { stamp: stamp(stats), entry });
     return entry;
   }
@@ -94,7 +99,8 @@ export function folderWorkspace(
       if (entry) listing.set(path, entry);
       else skipped.push(path);
     }
-    return { id: await saveListing(listing, skipped), tooLarge };
+    latest = await saveListing(listing, skipped);
+    return { id: latest, tooLarge };
   }
 
   async function saveListing(listing: Listing, unsaved: string[]): Promise<SnapshotId> {
@@ -131,7 +137,8 @@ export function folderWorkspace(
       const [before, unseenBefore, unseenAfter] = [load(from), unsavedIn(place, from), unsavedIn(place, to)];
       return [...difference([from, to])].flatMap(([path, now]): FileChange[] => {
         const old = before.get(path);
-        if ((!old && covers(unseenBefore, path)) || (!now && covers(unseenAfter, path))) return [];
+        const wasThere = old ? !now && covers(unseenAfter, path) : covers(unseenBefore, path);
+        if (wasThere && !hasGone(place, path, old ? to : from, latest)) return [];
         return [{ path, status: !old ? "added" : !now ? "deleted" : "modified", added: 0, removed: 0 }];
       });
     },
@@ -163,13 +170,11 @@ export function folderWorkspace(
       const stage = async (files: readonly string[], folder: string) => {
         for (const path of files) {
           const { mode, id } = target.get(path)!;
-          const content = fs.readFileSync(copyFile(id));
-          fs.mkdirSync(onDisk(folder, dirname(path)), { recursive: true });
-          if (mode === SYMLINK) fs.symlinkSync(content, onDisk(folder, path));
-          else fs.writeFileSync(onDisk(folder, path), content, { mode: mode === EXECUTABLE ? 0o777 : 0o666 });
+          stageFile(folder, path, { mode, bytes: fs.readFileSync(copyFile(id)) });
         }
       };
-      return putBack(place, paths, { target, present, unsavedInTarget: unsavedIn(place, targetId), stage });
+      const unsavedInTarget = unsavedIn(place, targetId);
+      return putBack(place, paths, { target, present, unsavedInTarget, privateModes, stage });
     },
   };
 }

@@ -78,6 +78,14 @@ export function withGitFolders(place: Place): GitPlace {
   return { ...place, gitDir, commonDir: resolve(gitDir, common ?? ".") };
 }
 
+/** The `privateDir` that all worktrees of the repository share. */
+export function sharedDir(place: Place): string {
+  return place.inGit ? join(withGitFolders(place).commonDir, "ralph") : place.privateDir;
+}
+
+/** What a loop keeps of private files. Only the user can enter it. */
+export const secretsFolder = (privateDir: string, loopId = "") => join(privateDir, "secrets", loopId);
+
 /** Where git keeps refs in any other way, such as reftable, it makes refs/heads a file, so that nothing reads them there. */
 export function refsAreFiles({ commonDir }: GitPlace): boolean {
   return !lstatIfThere(join(commonDir, "refs", "heads"))?.isFile();

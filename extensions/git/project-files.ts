@@ -1,11 +1,27 @@
 import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
 import type { Capture } from "./capture.ts";
 import type { Place } from "./place.ts";
+import type { PrivateModes } from "./private-modes.ts";
 import type { PutBack } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 
 /** The project's files. Paths are relative to `place.root`, with forward slashes. Every method throws when git or the disk fails. */
-export interface Workspace extends SnapshotReader {
+export interface Workspace extends Snapshots {
+  privateModes: PrivateModes;
+  /** From the next capture on. */
+  choose(choice: Choice): Promise<void>;
+}
+
+/** What is saved besides the usual files. */
+export interface Choice {
+  /** Outside git: the files whose content is kept, so that they can be read and put back. */
+  keepCopies?: (path: string, isSmall: boolean) => boolean;
+  /** Files, folders or globs to save though they are ignored. */
+  alsoSave?: readonly string[];
+}
+
+/** The part of a workspace that differs in and outside git. */
+export interface Snapshots extends SnapshotReader {
   place: Place;
   /** Saves tracked and untracked files that are not ignored, and never the loop's records. */
   capture(): Promise<Capture>;

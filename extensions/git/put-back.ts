@@ -5,6 +5,7 @@ import { errorCode } from "../system/errors.ts";
 import { isReachable } from "./also-save.ts";
 import { covers, decodeName, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
+import { type PrivateModes, withinMode } from "./private-modes.ts";
 import { withTemporary } from "./temporary.ts";
 
 export const [FILE, EXECUTABLE, SYMLINK, SUBMODULE] = ["100644", "100755", "120000", "160000"];
@@ -28,6 +29,7 @@ interface Sides {
   present: ReadonlyMap<string, Entry>;
   /** What existed at the time of `target` without being saved in it. */
   unsavedInTarget: ReadonlySet<string>;
+  privateModes: PrivateModes;
   /** Writes these files of `target` under `folder`. */
   stage(paths: readonly string[], folder: string): Promise<void>;
 }
@@ -39,13 +41,48 @@ export async function putBack(place: Place, paths: readonly string[], sides: Sid
   if (remove.length + write.length === 0) return { restored: [], leftAlone };
   const restored: string[] = [];
   const change = (path: string, act: () => void) => (isAllowed(path, act) ? restored : leftAlone).push(path);
+  sides.privateModes.note([...remove, ...write]);
+  const modes = sides.privateModes.known();
   await withTemporary(place.privateDir, async (staging) => {
+    fs.mkdirSync(staging, { mode: 0o700 });
     if (write.length > 0) await sides.stage(write, staging);
     for (const path of remove) change(path, () => fs.unlinkSync(onDisk(root, path)));
-    for (const path of write) change(path, () => moveIntoPlace(staging, root, path));
+    for (const path of write) change(path, () => moveIntoPlace(staging, root, path, modes));
   });
   removeEmptyParents(place, remove);
   return { restored: restored.sort(), leftAlone: leftAlone.sort() };
+}
+
+/** What a file holds, or where a link leads. Without a `mode`, a program stays one. */
+export interface Content {
+  bytes: Uint8Array;
+  mode?: string;
+}
+
+/** A put-back of content that no snapshot holds; undefined removes the file. The caller has saved what is there. */
+export function writeBack(place: Place, files: ReadonlyMap<string, Content | undefined>, privateModes: PrivateModes) {
+  const sideOf = (id: string, paths: string[]) => new Map(paths.map((path) => [path, { mode: FILE, id }]));
+  const paths = [...files.keys()];
+  const wanted = paths.filter((path) => files.get(path));
+  return putBack(place, paths, {
+    target: sideOf("wanted", wanted),
+    present: sideOf("saved", paths),
+    unsavedInTarget: new Set(),
+    privateModes,
+    async stage(staged, folder) {
+      for (const path of staged) {
+        const replaced = lstatIfThere(onDisk(place.root, path));
+        const { bytes, mode = replaced?.isFile() && replaced.mode & 0o100 ? EXECUTABLE : FILE } = files.get(path)!;
+        stageFile(folder, path, { bytes, mode });
+      }
+    },
+  });
+}
+
+export function stageFile(folder: string, path: string, { bytes, mode }: Content): void {
+  fs.mkdirSync(onDisk(folder, parentsOf(path).at(-1) ?? "."), { recursive: true });
+  if (mode === SYMLINK) fs.symlinkSync(Buffer.from(bytes), onDisk(folder, path));
+  else fs.writeFileSync(onDisk(folder, path), bytes, { mode: mode === EXECUTABLE ? 0o777 : 0o666 });
 }
 
 function plan(root: string, paths: readonly string[], { target, present, unsavedInTarget }: Sides) {
@@ -94,13 +131,19 @@ function removeEmptyTree(root: string, folder: string): void {
   fs.rmdirSync(onDisk(root, folder));
 }
 
-function moveIntoPlace(staging: string, root: string, path: string): void {
+function moveIntoPlace(staging: string, root: string, path: string, modes: ReadonlyMap<string, number>): void {
   const [from, to] = [onDisk(staging, path), onDisk(root, path)];
   const folder = parentsOf(path).at(-1) ?? ".";
   fs.mkdirSync(onDisk(root, folder), { recursive: true });
+  for (const parent of parentsOf(path).filter((name) => modes.has(`${name}/`))) {
+    const { mode } = fs.lstatSync(onDisk(root, parent));
+    const closed = withinMode(mode, modes.get(`${parent}/`));
+    if (closed !== withinMode(mode)) fs.chmodSync(onDisk(root, parent), closed);
+  }
   const [staged, replaced] = [fs.lstatSync(from), lstatIfThere(to)];
   if (replaced?.isDirectory()) removeEmptyTree(root, path);
-  if (replaced?.isFile() && staged.isFile()) fs.chmodSync(from, mergedMode(replaced.mode, staged.mode));
+  const mode = replaced?.isFile() ? withinMode(replaced.mode, modes.get(path)) : modes.get(path);
+  if (mode !== undefined && staged.isFile()) fs.chmodSync(from, mergedMode(mode, staged.mode));
   try {
     fs.renameSync(from, to);
   } catch (error) {

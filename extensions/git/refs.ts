@@ -1,6 +1,7 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readBytes } from "../system/files.ts";
+import { secretsFolder, sharedDir } from "./place.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
@@ -103,7 +104,7 @@ export async function keepsAny(repo: Repo, loopId: string): Promise<boolean> {
   return (await listRefs(repo, `${refName(loopId)}/`)).length > 0;
 }
 
-/** Deletes the refs of these loops. */
+/** Deletes the refs of these loops, and their copies of private files. */
 export async function forget(repo: Repo, loopIds: readonly string[]): Promise<void> {
   if (loopIds.length === 0) return;
   const prefixes = loopIds.map((loopId) => `${refName(loopId)}/`);
@@ -114,5 +115,7 @@ export async function forget(repo: Repo, loopIds: readonly string[]): Promise<vo
     .map(({ ref }) => `delete ${ref}\n`)
     .join("");
   if (input) await repo.user.bytes(["update-ref", "--no-deref", "--stdin"], { input });
+  for (const folder of new Set([repo.place.privateDir, sharedDir(repo.place)]))
+    for (const loopId of loopIds) rmSync(secretsFolder(folder, loopId), { recursive: true, force: true });
   forgetUnsaved(repo.place, new Set(refs.filter((ref) => !isForgotten(ref)).map(({ id }) => id)));
 }

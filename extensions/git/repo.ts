@@ -24,6 +24,8 @@ export interface Repo {
   shell: ResidentShell;
   /** The private index: what the last capture saved. */
   index: string;
+  /** What the last capture gave. */
+  latestSnapshot?: string;
   /** The last capture's diff against the one before it, which came with it for less. */
   latestDiff?: { from: string; to: string; output: Buffer };
   /** The last answer of `latestCommits`. */

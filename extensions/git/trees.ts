@@ -12,7 +12,7 @@ import { SUBMODULE } from "./put-back.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { asOnDisk, hiddenIn, withHidden } from "./sparse.ts";
 import type { Repo } from "./repo.ts";
-import { unsavedIn } from "./unsaved.ts";
+import { hasGone, unsavedIn } from "./unsaved.ts";
 
 export { ADD, dropEntries, listTree, setEntries } from "./entries.ts";
 
@@ -64,7 +64,8 @@ async function compare(repo: Repo, from: SnapshotId, to: SnapshotId) {
   // A file that was there all along, but is saved on one side only, was neither added nor deleted.
   const [before, after] = [unsavedIn(repo.place, from), unsavedIn(repo.place, to)];
   const wasThere = ({ path, status }: FileChange) =>
-    status === "added" ? covers(before, path) : status === "deleted" && after.has(path);
+    (status === "added" ? covers(before, path) : status === "deleted" && after.has(path)) &&
+    !hasGone(repo.place, path, status === "added" ? from : to, repo.latestSnapshot);
   return { trees, found, changes: found.filter((change) => !wasThere(change) && !isLoopsOwn(change.path)) };
 }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { DAY_MS } from "../core/text/units.ts";
 import { readBytes } from "../system/files.ts";
+import { isReachable } from "./also-save.ts";
 import { joinList, splitList } from "./paths.ts";
 import type { Place } from "./place.ts";
 import { checkedId } from "./run.ts";
@@ -18,6 +19,11 @@ export const hiddenFolder = (place: Place) => join(place.privateDir, "hidden");
  */
 export function unsavedIn(place: Place, snapshot: SnapshotId): Set<string> {
   return new Set(splitList(readBytes(join(folderOf(place), checkedId(snapshot)), Infinity) ?? Buffer.of()));
+}
+
+/** Whether a file that `snapshot` lists as unsaved has gone since. Of the `latest` capture, the disk knows better. */
+export function hasGone({ root }: Place, path: string, snapshot: SnapshotId, latest?: SnapshotId): boolean {
+  return snapshot === latest && !isReachable(root, path);
 }
 
 /** Only ever adds, since one id can stand for several moments. */

@@ -6,7 +6,8 @@ import { folderWorkspace } from "./folder.ts";
 import { nestedStamps } from "./nested.ts";
 import { covers } from "./paths.ts";
 import { type Place, locate, withGitFolders } from "./place.ts";
-import type { Workspace } from "./project-files.ts";
+import { PrivateModes } from "./private-modes.ts";
+import type { Choice, Snapshots, Workspace } from "./project-files.ts";
 import { putBack } from "./put-back.ts";
 import { type Repo, openRepo } from "./repo.ts";
 import { allowForHidden } from "./sparse.ts";
@@ -15,38 +16,52 @@ import { listTree, setEntries, treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
-export type { Repo, Workspace };
+export type { Choice, Repo, Workspace };
 
-export interface WorkspaceOptions {
+export interface WorkspaceOptions extends Choice {
   /** By default where `locate` finds the project. */
   place?: Place;
-  /** Outside git: the files whose content is kept, so that they can be read and put back. */
-  keepCopies?: (path: string, isSmall: boolean) => boolean;
-  /** Files, folders or globs to save though they are ignored. */
-  alsoSave?: readonly string[];
   /** Lets go of files that earlier loops saved and that are ignored by now. Not for a resume or an undo, which need them. */
   newLoop?: boolean;
 }
 
 export async function openWorkspace(project: string, options: WorkspaceOptions = {}): Promise<Workspace> {
-  const { keepCopies = () => false, alsoSave, newLoop = false } = options;
+  const { newLoop = false } = options;
   const place = options.place ?? (await locate(project));
-  const named = await alsoSaved(place.root, alsoSave);
+  const prepared = async ({ keepCopies, alsoSave }: Choice) => ({
+    keepCopies,
+    named: await alsoSaved(place.root, alsoSave),
+  });
+  let chosen = await prepared(options);
+  const named: AlsoSaved = (leftOut) => chosen.named(leftOut);
+  const keepCopies = (path: string, isSmall: boolean) => chosen.keepCopies?.(path, isSmall) ?? false;
+  const privateModes = new PrivateModes(place);
   const workspace = await explained("open the snapshots", async () => {
     if (newLoop) removeLeftovers(place.privateDir);
-    return place.inGit ? gitWorkspace(place, named, newLoop) : folderWorkspace(place, keepCopies, named, newLoop);
+    return place.inGit
+      ? gitWorkspace(place, named, privateModes, newLoop)
+      : folderWorkspace(place, keepCopies, named, privateModes, newLoop);
   });
   return {
     ...workspace,
+    privateModes,
+    async choose(choice) {
+      chosen = await prepared(choice);
+    },
     capture: () => explained("save the files", workspace.capture),
     putBack: (...args) => explained("put the files back", () => workspace.putBack(...args)),
   };
 }
 
-async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): Promise<Workspace> {
+async function gitWorkspace(
+  place: Place,
+  named: AlsoSaved,
+  privateModes: PrivateModes,
+  newLoop: boolean,
+): Promise<Snapshots> {
   const repo = await openRepo(withGitFolders(place));
   repo.prepare();
-  const capturer = new Capturer(repo, named, newLoop);
+  const capturer = new Capturer(repo, named, privateModes, newLoop);
   return {
     place,
     ...treeReader(repo),
@@ -64,7 +79,7 @@ async function gitWorkspace(place: Place, named: AlsoSaved, newLoop: boolean): P
           await setEntries(repo.exact, files, target, index);
           await repo.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
         });
-      const result = await putBack(place, paths, { target, present, unsavedInTarget, stage });
+      const result = await putBack(place, paths, { target, present, unsavedInTarget, privateModes, stage });
       const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));
       await capturer.adjust(
         result.restored.filter((path) => target.has(path)),

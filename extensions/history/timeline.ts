@@ -22,7 +22,15 @@ export interface Move {
   save?: Save;
   /** The files as the loop had left them, and as this move found them, if those differ. */
   gap?: Pair;
+  /** When an iteration began and ended. */
+  during?: Period;
+  /** The loop took out this iteration and all later ones, with a task or as a trial that lost. */
+  setsAsideFrom?: number;
+  /** It adds no work to the loop's files and takes none out, as when tampering is put back or a worker does not land. */
+  leavesWork?: boolean;
 }
+
+export type Period = [from: number, to: number];
 
 export interface Timeline {
   moves: Move[];
@@ -42,6 +50,7 @@ interface Begun {
   before: SnapshotId;
   /** Its place among the moves. */
   index: number;
+  startedAt: number;
   lastEntryAt: number;
   firstUndo?: Save;
   /** It lay over the work when the loop died. */
@@ -68,9 +77,14 @@ export async function timelineOf(
   if (!begun) return { moves, left, steps: record.iterations };
   const died = running ? Infinity : diedAt(workspace, record, begun);
   const cutOff = await stepSoFar(workspace, begun, died);
-  if (cutOff.changes.length === 0) return { moves, steps: record.iterations, died };
+  const during: Period = [begun.startedAt, died];
+  if (cutOff.changes.length === 0) {
+    // No snapshot shows what it did to ignored files.
+    const isEmpty = !record.saves.some(({ iteration }) => iteration === begun.number);
+    if (isEmpty) return { moves, steps: record.iterations, died };
+  }
   return {
-    moves: moves.toSpliced(begun.index, 0, moveOf(cutOff, begun.gap)),
+    moves: moves.toSpliced(begun.index, 0, { ...moveOf(cutOff, begun.gap), during }),
     steps: [...record.iterations, cutOff],
     cutOff,
     died,
@@ -82,15 +96,27 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
   let begun: Begun | undefined;
   let number = 1;
   let left: SnapshotId | undefined;
+  /** The first iteration on the task in hand, and the put-back that may have set that task aside. */
+  let task: { key: string; first: number; putBack?: Move } | undefined;
   const gapTo = (found: SnapshotId): Pair | undefined => (left && left !== found ? [left, found] : undefined);
   for (const entry of readEntries(project, loopId)) {
     // All else of a worker's happens in its own tree.
     if (entry.worker !== undefined && entry.type !== "iteration" && entry.type !== "task-failed") continue;
+    if (entry.type === "saved" && entry.save.kind === "ignored") continue;
+    if (entry.type === "task-start") {
+      const first = task?.key === (entry.was ?? entry.task.key) ? task.first : number;
+      task = { key: entry.task.key, first };
+    } else if ((entry.type === "task-set-aside" || entry.type === "task-failed") && entry.worker === undefined) {
+      if (task?.putBack) task.putBack.setsAsideFrom = task.first;
+      task = undefined;
+    }
     if (entry.type === "iteration-start") {
+      if (task) task.putBack = undefined;
       begun = {
         number: entry.number,
         before: entry.before,
         index: moves.length,
+        startedAt: Date.parse(entry.at),
         lastEntryAt: 0,
         gap: gapTo(entry.before),
       };
@@ -98,7 +124,15 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
     } else if (entry.type === "iteration") {
       const { iteration } = entry;
       const changes = iteration.task && iteration.discarded ? [] : iteration.changes;
-      moves.splice(begun?.index ?? moves.length, 0, moveOf({ ...iteration, changes }, begun?.gap));
+      const index = begun?.index ?? moves.length;
+      for (const move of iteration.discarded && !iteration.task ? moves.slice(index) : [])
+        if (move.leavesWork) Object.assign(move, { leavesWork: false, setsAsideFrom: iteration.number });
+      moves.splice(index, 0, {
+        ...moveOf({ ...iteration, changes }, begun?.gap),
+        during: begun && [begun.startedAt, Date.parse(entry.at)],
+        leavesWork: Boolean(iteration.worker && iteration.discarded),
+      });
+      if (iteration.task?.verdict === "done") task = undefined;
       left = entry.snapshot ?? (iteration.discarded ? left : iteration.after);
       number = entry.iteration.number + 1;
       begun = undefined;
@@ -109,12 +143,15 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
         iteration: kind === "cut-off" ? { number, before: snapshot } : undefined,
         save: entry.save,
         gap: begun ? undefined : gapTo(snapshot),
+        leavesWork: !byHand && kind === "put-back" && (begun !== undefined || entry.save.task !== undefined),
       });
+      if (task && !byHand && kind === "put-back" && !moves.at(-1)!.leavesWork) task.putBack = moves.at(-1);
       left = entry.save.after;
       if (begun && byHand) begun.firstUndo ??= entry.save;
     } else if (entry.type === "overlay" || entry.type === "overlay-end") {
       if (begun && !entry.outside) begun.overlay = entry.type === "overlay" ? entry : undefined;
     } else if (entry.type === "task-failed" || entry.type === "baseline") {
+      if (task && entry.type === "baseline") task.putBack = undefined;
       // Marking the task is the loop's own edit.
       left = entry.type === "baseline" ? (left ?? entry.snapshot) : undefined;
     } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {

@@ -4,22 +4,33 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/verified.ts";
 import { someOf } from "../core/text/text.ts";
+import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
 import { merge } from "../git/merge.ts";
+import { heldBy } from "../report/saves.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
 import { viewTasks } from "../tasks/view.ts";
 import { type Targets, allFrom } from "../tree/rewind.ts";
 import type { Tree } from "../tree/tree.ts";
+import { envWithout } from "./env-moves.ts";
+import { holdersOf } from "./in-place.ts";
 import type { Plan } from "./plan.ts";
 import { runsOn, taskOfLoop, taskSpan } from "./spans.ts";
 
 /** On a conflict it throws, and nothing has changed. */
 export const undoTaskPlan =
   (given: string): Plan =>
-  async (_timeline, record, { workspace, repo, project }) => {
+  async ({ moves, inPlace }, record, tree) => {
+    const { workspace, repo, project } = tree;
     const task = taskOfLoop(record, given);
-    const runs = runsOn(record, task).filter(({ discarded }) => !discarded);
+    const landed = runsOn(record, task).filter(({ discarded }) => !discarded);
+    const numbers = landed.map(({ number }) => number);
+    // An undo by an earlier release did not say whose work it took out.
+    const wasUndone = record.reopened?.includes(task.key) && !record.saves.findLast(({ byHand }) => byHand)?.holders;
+    const runs = (wasUndone ? [] : landed)
+      .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => inPlace.now(path).includes(run.number)) }))
+      .filter(({ changes }) => changes.length > 0);
     const present = (await workspace.capture()).id;
     let without = present;
     for (const run of runs.toReversed()) {
@@ -34,13 +45,47 @@ export const undoTaskPlan =
     const targets: Targets = allFrom(without, pathsOf(await workspace.changes(present, without)));
     const list = listInPlace(project, record.job);
     const listed = (await viewTasks(project, list)).list.tasks.find(({ key }) => key === task.key);
-    if (listed?.state === "done") {
-      const { bytes } = await markedList(project, list, task.key, "open", { now: new Date() });
-      targets.set(posix.join(workspace.place.prefix, list.file), bytes);
-    }
-    const remark = listed?.state === "done" && "The task is open again, so a resume does it anew unless you skip it.";
-    return { targets, why: `undo of the task ${taskName(task)}`, keepsEdits: true, remark };
+    const isDone = listed?.state === "done";
+    const listFile = posix.join(workspace.place.prefix, list.file);
+    if (isDone) targets.set(listFile, (await markedList(project, list, task.key, "open", { now: new Date() })).bytes);
+
+    const { env, shared } = envWithout(record.saves, numbers);
+    const remarks = [
+      isDone && "The task is open again, so a resume does it anew unless you skip it.",
+      !isDone && runs.length + env.size === 0 && `Nothing of ${taskName(task)} is in place, so no file changes.`,
+      ...shared.map(
+        (save) => `Left, since later tasks changed it too: ${heldBy(save, 20)}. It is saved as ${save.id}.`,
+      ),
+    ];
+    const paths = new Set([...runs.flatMap(({ changes }) => pathsOf(changes)), ...targets.keys()]);
+    return {
+      targets,
+      env,
+      holders: holdersOf(paths, (path) =>
+        // The list is reopened and not put back, which a later undo must count as a change.
+        path === listFile
+          ? [...inPlace.now(path), "reopened"]
+          : inPlace.now(path).filter((holder) => !numbers.includes(Number(holder))),
+      ),
+      undone: moves.filter(({ iteration }) => iteration && numbers.includes(iteration.number)),
+      usersLink: (await isUsersLink(tree, listFile, present)) ? listFile : undefined,
+      why: `undo of the task ${taskName(task)}`,
+      keepsEdits: true,
+      remark: remarks.filter(Boolean).join(" "),
+    };
   };
+
+/** Whether the way to this file leads through a link, and none on that way is as an agent left it. */
+async function isUsersLink(tree: Tree, file: string, present: string): Promise<boolean> {
+  const { root } = tree.workspace.place;
+  const link = [...parentsOf(file), file].find((path) => lstatIfThere(onDisk(root, path))?.isSymbolicLink());
+  if (link === undefined) return false;
+  const { iterations, saves } = tree.journal.record;
+  const runs = [...saves.flatMap(({ run }) => run ?? []), ...iterations];
+  for (const { after } of runs.filter(({ changes }) => pathsOf(changes).includes(link)))
+    if (!pathsOf(await tree.changes(after, present)).includes(link)) return false;
+  return true;
+}
 
 function inTheWay({ iterations, reopened = [] }: LoopRecord, since: number, conflicts: string[]): string {
   const later = iterations

@@ -5,6 +5,7 @@ import { count, someOf } from "../core/text/text.ts";
 import { merge } from "../git/merge.ts";
 import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { type Place, locate } from "../git/workspace.ts";
+import { names } from "../report/saves.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
@@ -15,12 +16,17 @@ import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.t
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
-import type { Plan } from "./plan.ts";
+import { envAfterIteration, envBefore, envBeforeIteration, envEditsTaken } from "./env-moves.ts";
+import { holdersOf, inPlaceAfter } from "./in-place.ts";
+import type { Plan, Planned } from "./plan.ts";
 import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
 import { originsOf } from "./spans.ts";
 import { type Move, timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
+
+/** The kernel dates files by a coarse clock. */
+const FILE_CLOCK_LAG_MS = 10;
 
 const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
 
@@ -51,36 +57,47 @@ function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
 
 export const undoPlan =
   (which?: string): Plan =>
-  ({ moves, steps }, { iterations }) => {
+  ({ moves, steps, inPlace }, { iterations, saves }) => {
     const neverLanded = new Set(iterations.flatMap(({ number, task, discarded }) => (task && discarded ? number : [])));
     const last = moves.findLast(({ iteration }) => iteration && !neverLanded.has(iteration.number));
     const number = which ?? (last?.iteration ?? steps.at(-1))?.number;
     const index = moves.findIndex(({ iteration }) => isNumber(`${number}`) && iteration?.number === Number(number));
     const first = moves[index]?.iteration;
     if (!first) throw noSuchIteration(steps, which);
-    return { targets: takingBack(moves.slice(index), first.before), why: `undo ${first.number}` };
+    const undone = moves.slice(index);
+    const then = (path: string) => inPlace.before(index, path);
+    // Work that the loop has set aside since is no reason to touch a file either.
+    const isDue = (path: string) => {
+      const now = inPlace.now(path);
+      const wanted = then(path).filter((holder) => now.includes(holder) || !inPlace.setAside.has(Number(holder)));
+      return wanted.join() !== now.join();
+    };
+    const targets = new Map([...takingBack(undone, first.before)].filter(([path]) => isDue(path)));
+    const env = envBeforeIteration(saves, first.number);
+    return { targets, env, holders: holdersOf(targets.keys(), then), undone, why: `undo ${first.number}` };
   };
 
 export const restorePlan = (which?: string): Plan => (isNumber(which) ? iterationPlan(which) : savePlan(which));
 
 const iterationPlan =
   (which?: string): Plan =>
-  ({ moves, steps }) => {
+  ({ moves, steps, inPlace }, { saves }) => {
     const { number, after, changes } = stepAt(steps, which);
     const end = moves.findLastIndex(({ iteration }) => iteration?.number === number) + 1;
     const changedSoFar = moves.slice(0, end).flatMap(({ iteration, paths }) => (iteration ? paths : []));
-    return {
-      targets: new Map([
-        ...takingBack(moves.slice(end), after),
-        ...allFrom(after, [...changedSoFar, ...pathsOf(changes)]),
-      ]),
-      why: `restore ${number}`,
-    };
+    const own = new Set(pathsOf(changes));
+    const undone = moves.slice(end);
+    const targets = new Map([...takingBack(undone, after), ...allFrom(after, [...changedSoFar, ...own])]);
+    const holders = holdersOf(targets.keys(), (path) => {
+      const then = inPlace.before(end, path);
+      return own.has(path) && !then.includes(number) ? [...then, number] : then;
+    });
+    return { targets, env: envAfterIteration(saves, number), holders, undone, why: `restore ${number}` };
   };
 
 const savePlan =
   (which?: string): Plan =>
-  async ({ moves }, { saves, mode }, tree) => {
+  async ({ moves, inPlace }, { saves, mode }, tree) => {
     const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
     if (!save) {
       throw new Refusal(
@@ -91,7 +108,19 @@ const savePlan =
     }
     // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
     const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
-    const plan = { targets: allFrom(save.snapshot, paths), why: `restore ${save.id}`, save };
+    const index = moves.findIndex((move) => move.save?.id === save.id);
+    // A worker's save holds work that was never in these files.
+    const wasInPlace = index !== -1 && !moves[index]!.leavesWork;
+    const then = (path: string) => (wasInPlace ? inPlace.before(index, path) : [...inPlace.now(path), save.id]);
+    const since = saves.slice(saves.indexOf(save)).filter(({ iteration, byHand }) => iteration ?? byHand);
+    if (save.env && !tree.env) throw new Refusal(`The ignored files of ${save.id} went with the loop's worktree.`);
+    const plan = {
+      targets: allFrom(save.snapshot, paths),
+      env: envBefore(save.byHand ? since : [save]),
+      holders: holdersOf(paths, then),
+      why: `restore ${save.id}`,
+      save,
+    };
     if (save.byHand || !save.after || mode !== "tasks") return plan;
     // Later tasks may have changed the same files.
     const { merged, conflicts } = await merge(
@@ -105,7 +134,9 @@ const savePlan =
       : [];
     const remark =
       conflicts.length > 0 && `That replaces later changes to ${someOf(conflicts)}. No task is reopened for it.`;
-    return { ...plan, targets: new Map([...plan.targets, ...allFrom(merged, mergeable)]), remark };
+    const both = holdersOf(mergeable, (path) => [...new Set([...then(path), ...inPlace.now(path)])]);
+    const targets = new Map([...plan.targets, ...allFrom(merged, mergeable)]);
+    return { ...plan, targets, holders: { ...plan.holders, ...both }, remark };
   };
 
 interface Moved extends Rewound {
@@ -133,28 +164,58 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     const workspace = await savedWorkspace(project, place, record);
     journal = new LiveJournal(project, record);
     const tree = new Tree(project, workspace, journal);
-    const timeline = await timelineOf(project, workspace, record);
-    const { targets, why, save, keepsEdits, remark } = await plan(timeline, record, tree);
+    let timeline = await timelineOf(project, workspace, record);
+    if (record.open && timeline.died !== undefined) {
+      await tree.saveEnvAtCrash(record.open.number, timeline.died);
+      if (!timeline.cutOff) timeline = await timelineOf(project, workspace, record);
+    }
+    const inPlace = await inPlaceAfter(timeline.moves, workspace);
+    const planned = await plan({ ...timeline, inPlace }, record, tree);
+    const { targets, env, holders, usersLink, why, save, keepsEdits, remark } = planned;
+    const closed = closeAgain(tree, planned);
     // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
     const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
-    const rewound = await rewind(tree, { targets, why, positions, byHand: true });
+    const rewound = await rewind(tree, { targets, env, holders, usersLink, why, positions, byHand: true });
     const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
     if (record.mode === "tasks" && rewound.save)
       await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
     const moved = new Set(rewound.restored);
+    const onlyClosed = closed.filter((path) => !moved.has(path));
     await commitToBranch(tree, `Put files back: ${why}`, (path) => moved.has(path) || tree.isBookkeeping(path));
     return {
       ...rewound,
       why,
       removed: rewound.restored.filter((path) => !lstatIfThere(onDisk(place.root, path))),
       recovered,
-      remarks: [...remarks, ...(remark ? [remark] : [])],
-      edited: keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound),
+      remarks: [
+        ...remarks,
+        ...(onlyClosed.length > 0 ? [`Private again: ${names(onlyClosed, 50)}`] : []),
+        ...envLeftAlone(tree, rewound),
+        ...(remark ? [remark] : []),
+      ],
+      edited: [
+        ...(keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound)),
+        ...(rewound.save ? envEditsTaken(record.saves).filter((path) => moved.has(path)) : []),
+      ],
     };
   } finally {
     journal?.close();
     release();
   }
+}
+
+/** A change of mode alone is in no snapshot, so its date says whose it was. */
+function closeAgain({ workspace }: Tree, { undone = [] }: Planned): string[] {
+  return workspace.privateModes.closeAgain((time) =>
+    undone.some(({ during }) => during && time >= during[0] - FILE_CLOCK_LAG_MS && time <= during[1]),
+  );
+}
+
+function envLeftAlone({ env }: Tree, { save, leftAlone }: Rewound): string[] {
+  return leftAlone.flatMap((path) => {
+    const wanted = save?.env?.[path]?.after;
+    return env && wanted ? `What ${names([path])} held then is in ${env.copyOf(wanted)}` : [];
+  });
 }
 
 /** Keeps any loop from working until the returned function is called. */

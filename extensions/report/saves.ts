@@ -10,12 +10,14 @@ export const names = (paths: readonly string[], shown = 8) =>
     shown,
   );
 
-export function heldBy({ paths, taken = [] }: Save, shown: number): string {
+export function heldBy({ paths: saved, env = {}, taken = [] }: Save, shown: number): string {
+  const paths = [...saved, ...Object.keys(env)];
   return [...(paths.length > 0 ? [names(paths, shown)] : []), ...taken].join("; ") || "the branch and the index";
 }
 
 /** The loop's own doing, and no mere step forward: a winner replaces only the starting files. */
 export function tookAway({ kind, byHand, forward, paths, taken = [] }: Save): boolean {
+  if (kind === "ignored") return true;
   return kind === "put-back" && !byHand && (taken.length > 0 || (!forward && paths.length > 0));
 }
 
@@ -28,13 +30,13 @@ const SAVES_SHOWN = 10;
 /** A save that holds more than files gets a line of its own. */
 export function savesInSummary({ saves, canUndo, iterations, winner = 0, talk }: LoopRecord, prefix: string): string[] {
   // The winner is back in place, and a worker's work may have landed since.
-  const isStillAside = ({ id, snapshot, task }: Save) =>
-    task === undefined ? snapshot !== iterations[winner - 1]?.after : talk.setAside.get(task) === id;
+  const isStillAside = ({ id, snapshot, task, env }: Save) =>
+    task === undefined ? env || snapshot !== iterations[winner - 1]?.after : talk.setAside.get(task) === id;
   const all = canUndo ? saves.filter((save) => tookAway(save) && isStillAside(save)) : [];
   // Agents commit all the time. Anything more is likelier to be the user's.
   const weight = ({ taken = [] }: Save) => taken.filter((part) => !/^1 commit /.test(part)).length;
   const ownLine = all
-    .filter(({ taken, task }) => taken?.length || task !== undefined)
+    .filter(({ taken, task, env }) => taken?.length || env || task !== undefined)
     .sort((a, b) => weight(b) - weight(a))
     .slice(0, SAVES_SHOWN);
   const rest = all.filter((save) => !ownLine.includes(save));

@@ -1,13 +1,14 @@
 // Other versions of some files, laid over the agent's work for one run of the checks.
-import { lutimesSync } from "node:fs";
+import { lutimesSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Overlay } from "../core/journal/review.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
+import { isReachable } from "../git/also-save.ts";
 import { lstatIfThere, onDisk } from "../git/paths.ts";
+import { writeBack } from "../git/put-back.ts";
 import { attempt } from "../system/errors.ts";
-import { writeWhole } from "../system/files.ts";
-import { type Targets, addSave, notPutBack, splitTargets } from "./rewind.ts";
+import { type Targets, addSave, notPutBack, splitTargets, writeTargets } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
 
 /** `run` is told which files could not be swapped. The journal knows of the overlay for as long as any file is. */
@@ -29,8 +30,7 @@ export async function withOverlay<T>(tree: Tree, targets: Targets, run: (notLaid
         [...saved.keys()],
         snapshot,
       );
-      for (const [path, content] of written) writeWhole(join(workspace.place.root, path), content);
-      return leftAlone;
+      return [...leftAlone, ...(await writeTargets(tree, written)).leftAlone];
     });
     const laid = (await workspace.capture()).id;
     await tree.keep("overlay", laid);
@@ -68,9 +68,12 @@ async function saveEdits(tree: Tree, { snapshot, laid, paths }: Overlay, present
   await addSave(tree, { kind: "put-back", snapshot: present, paths: edited, why, byHand: false });
   if (tree.repo) return;
   // Outside git there is no `restore`.
+  const root = join(tree.journal.home, tree.journal.logFolder, "edited");
+  mkdirSync(root, { recursive: true, mode: 0o700 });
   for (const path of edited) {
-    const content = await tree.workspace.read(present, path);
-    if (content) writeWhole(join(tree.journal.home, tree.journal.logFolder, "edited", path), content);
+    const bytes = await tree.workspace.read(present, path);
+    const { place, privateModes } = tree.workspace;
+    if (bytes) await writeBack({ ...place, root }, new Map([[path, { bytes }]]), privateModes);
   }
   tree.journal.warn(
     `Edited while the original tests lay over the work: ${someOf(edited)}. Copies are in ${tree.journal.logFolder}/edited.`,
@@ -79,10 +82,11 @@ async function saveEdits(tree: Tree, { snapshot, laid, paths }: Overlay, present
 
 /** Python's bytecode cache and Make go by a file's date in whole seconds, and would serve the other version. */
 async function swapping<T>(tree: Tree, paths: readonly string[], swap: () => Promise<T>): Promise<T> {
-  const files = paths.map((path) => onDisk(tree.workspace.place.root, path));
-  const latest = files.reduce((time, file) => Math.max(time, lstatIfThere(file)?.mtimeMs ?? 0), Date.now());
+  const { root } = tree.workspace.place;
+  const files = () => paths.filter((path) => isReachable(root, path)).map((path) => onDisk(root, path));
+  const latest = files().reduce((time, file) => Math.max(time, lstatIfThere(file)?.mtimeMs ?? 0), Date.now());
   const result = await tree.outside(swap);
   const second = Math.floor(Math.max(latest, Date.now()) / 1000) + 1;
-  for (const file of files) attempt(() => lutimesSync(file, second, second));
+  for (const file of files()) attempt(() => lutimesSync(file, second, second));
   return result;
 }

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import type { Save } from "../core/journal/events.ts";
 import { type Positions, isSamePosition } from "../core/journal/position.ts";
-import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { type EnvVersion, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
+import { type PutBack, writeBack } from "../git/put-back.ts";
 import { keepSnapshot } from "../git/refs.ts";
 import { writeWhole } from "../system/files.ts";
 import type { Tree } from "./tree.ts";
@@ -33,6 +34,12 @@ export function splitTargets(targets: Targets) {
   return { saved, written };
 }
 
+/** Follows no link: one that stands in a file's place is replaced, and a file behind a linked folder is left alone. */
+export function writeTargets({ workspace }: Tree, written: ReadonlyMap<string, Uint8Array>): Promise<PutBack> {
+  const files = new Map([...written].map(([path, bytes]) => [path, { bytes }]));
+  return writeBack(workspace.place, files, workspace.privateModes);
+}
+
 /** Gives a snapshot an id that `log` lists and `restore` takes. */
 export async function addSave({ repo, journal }: Tree, state: Omit<Save, "id">): Promise<Save> {
   const save = { id: journal.newSaveId(), ...state };
@@ -49,6 +56,11 @@ interface Rewind {
   present?: SnapshotId;
   /** Where the repository stands, and where it should. */
   positions?: Required<Positions>;
+  /** The versions that ignored .env files should have. */
+  env?: ReadonlyMap<string, EnvVersion>;
+  /** A target given as bytes, which the user has linked to a file elsewhere. */
+  usersLink?: string;
+  holders?: Save["holders"];
   byHand?: boolean;
   forward?: boolean;
 }
@@ -59,12 +71,18 @@ export async function rewind(tree: Tree, { why, targets, byHand = false, ...give
   const move = given.positions;
   const positions =
     keeper && move && !isSamePosition(move.before, move.after) ? await withLeftTip(keeper, move) : undefined;
-  if (targets.size === 0 && !positions) return { restored: [], leftAlone: [] };
+  const env = tree.env?.movesTo(given.env ?? new Map()) ?? {};
+  const envTargets = new Map(
+    Object.keys(env)
+      .sort()
+      .map((path) => [path, env[path]!.after]),
+  );
+  if (targets.size + envTargets.size === 0 && !positions) return { restored: [], leftAlone: [] };
   const present = given.present ?? (await workspace.capture()).id;
   const { saved, written } = splitTargets(targets);
   const after = await workspace.compose(present, saved);
   const paths = pathsOf(await tree.changes(present, after)).filter((path) => saved.has(path));
-  if (paths.length + written.size === 0 && !positions) return { restored: [], leftAlone: [] };
+  if (paths.length + written.size + envTargets.size === 0 && !positions) return { restored: [], leftAlone: [] };
 
   const taken = keeper && positions && (await lostBetween(keeper, positions.before, positions.after));
   const state = {
@@ -74,20 +92,31 @@ export async function rewind(tree: Tree, { why, targets, byHand = false, ...give
     positions,
     taken,
     forward: given.forward,
+    holders: given.holders,
+    env: envTargets.size > 0 ? env : undefined,
   };
   const save = await addSave(tree, { kind: "put-back", ...state, why, byHand });
   // Working out the targets took a while, and what the user has edited meanwhile is in no save.
   const edited = new Set(given.present && paths.length > 0 ? await tree.changedSince(present) : []);
   const unedited = paths.filter((path) => !edited.has(path));
-  const { restored, leftAlone } = await workspace.putBack(after, unedited, present);
-  for (const [path, content] of written) writeWhole(join(workspace.place.root, path), content);
+  const results = [await workspace.putBack(after, unedited, present)];
+  for (const [path, content] of written) {
+    if (path !== given.usersLink) continue;
+    writeWhole(join(workspace.place.root, path), content);
+    written.delete(path);
+    results.push({ restored: [path], leftAlone: [] });
+  }
+  results.push(await writeTargets(tree, written));
+  if (tree.env) results.push(await tree.env.putBack(envTargets));
+  const restored = results.flatMap((result) => result.restored);
+  const leftAlone = results.flatMap((result) => result.leftAlone);
   if (keeper && positions) {
     await moveTo(keeper, positions.before, positions.after);
     await tree.position({ moved: true });
   }
   if (leftAlone.length > 0 && !byHand) tree.journal.warn(notPutBack(leftAlone));
   const overtaken = paths.filter((path) => edited.has(path));
-  return { save, restored: [...restored, ...written.keys()], leftAlone, overtaken };
+  return { save, restored, leftAlone, overtaken };
 }
 
 export const notPutBack = (paths: readonly string[]) =>

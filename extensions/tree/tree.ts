@@ -6,13 +6,15 @@ import type { ModeName } from "../core/journal/job.ts";
 import type { Originals } from "../core/journal/originals.ts";
 import { type Position, branchName, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
-import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { type EnvMoves, type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { PositionKeeper } from "../git/position.ts";
 import { keepSnapshot } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { isBookkeeping } from "./bookkeeping.ts";
-import { protectionRules } from "./workspace.ts";
+import { EnvFiles } from "./env-files.ts";
+import { choiceFor, protectionRules } from "./workspace.ts";
 
 const REWINDING: ModeName[] = ["tasks", "attempts", "ratchet"];
 
@@ -28,6 +30,16 @@ export class Tree {
   private readonly kept = new Set<SnapshotId>();
   /** Undefined outside git, and for a worker: its branch and index are nobody's work. */
   readonly keeper?: PositionKeeper;
+  /** Undefined where `keeper` is, and once the worktree that the loop ran in is gone. */
+  readonly env?: EnvFiles;
+  /** A loop is running here, so a change to an ignored .env file is not simply the user's. */
+  private watchesEnv = false;
+  private ignored: ReadonlySet<string> = new Set();
+  /** The `--protect` patterns that the workspace knows, or will know once `choosing` is done. */
+  private protect: string;
+  private choosing?: Promise<void>;
+  /** Taken when `--protect` came in the middle of a run, which had begun with the files of `runFrom`. */
+  readonly lateSnapshots: { runFrom: SnapshotId; snapshot: SnapshotId }[] = [];
 
   constructor(
     readonly project: string,
@@ -35,7 +47,10 @@ export class Tree {
     readonly journal: LiveJournal,
   ) {
     const { id, job, branch, worker } = journal.record;
+    workspace.privateModes.keepFor(id);
+    this.protect = job.settings.protect.join("\0");
     if (worker || !workspace.repo) return;
+    if (!branch.end) this.env = new EnvFiles(workspace, id);
     // All worktrees share one stash, and the user goes on working while such a loop runs.
     this.keeper = new PositionKeeper(workspace.repo, id, !job.worktree || Boolean(branch.end));
   }
@@ -86,12 +101,34 @@ export class Tree {
   }
 
   /** Runs a check, a score or a hook. */
-  run(command: string, options: Omit<CheckOptions, "project">): Promise<CheckResult> {
-    return this.outside(() => runCheck(command, { ...options, project: this.project }));
+  async run(command: string, options: Omit<CheckOptions, "project">): Promise<CheckResult> {
+    const result = await this.outside(() => runCheck(command, { ...options, project: this.project }));
+    await this.lookAtEnv();
+    return result;
+  }
+
+  /** Takes in new `--protect` patterns. While the agent works, the files are saved at once, to be put back after it. */
+  followProtection({ inRun = false } = {}): void {
+    const { job, open } = this.journal.record;
+    const protect = job.settings.protect.join("\0");
+    if (protect === this.protect) return;
+    [this.protect, this.quiet] = [protect, false];
+    const choose = async (earlier?: Promise<void>) => {
+      await earlier;
+      await this.workspace.choose(choiceFor(job, this.workspace.place.prefix));
+      if (!inRun || !open) return;
+      const snapshot = (await this.workspace.capture()).id;
+      await this.keep("protect", snapshot);
+      this.lateSnapshots.push({ runFrom: open.before, snapshot });
+    };
+    this.choosing = choose(this.choosing);
+    // The next capture throws it.
+    this.choosing.catch(() => {});
   }
 
   /** The files as they are. It costs nothing when nothing has run here since the last look. */
   async look(): Promise<Look> {
+    this.followProtection();
     if (this.last && this.quiet) return this.last;
     const earlier = this.last?.snapshot;
     const { now, changes } = await this.catchUp(earlier);
@@ -102,7 +139,9 @@ export class Tree {
 
   /** After a time in which the loop ran nothing: all that differs from `earlier` is the user's, `agentsPaths` aside. */
   async adopt(earlier?: SnapshotId, agentsPaths?: ReadonlySet<string>): Promise<FileChange[]> {
+    this.watchesEnv = false;
     const { now, changes } = await this.catchUp(earlier);
+    await this.adoptPrivateFiles(now.snapshot);
     const theirs = changes.filter(({ path }) => !agentsPaths?.has(path));
     this.originals = adoptUserChanges(this.originals, this.rules, theirs, now.snapshot);
     return theirs;
@@ -159,6 +198,38 @@ export class Tree {
     return pathsOf(changes).filter((path) => !this.isBookkeeping(path));
   }
 
+  /** After a crash in this iteration, at `died`: what it had done to ignored .env files. Later edits are the user's. */
+  async saveEnvAtCrash(iteration: number, died: number): Promise<void> {
+    const changedAt = (path: string) => lstatIfThere(onDisk(this.workspace.place.root, path))?.ctimeMs ?? 0;
+    const moves = Object.entries(this.env?.look() ?? {}).filter(([path]) => changedAt(path) <= died);
+    await this.saveEnv(Object.fromEntries(moves), iteration);
+  }
+
+  /** Git does not notice a change of mode, so every file is looked at, though only after a time without the loop. */
+  private async adoptPrivateFiles(snapshot: SnapshotId): Promise<void> {
+    const { workspace, env } = this;
+    workspace.privateModes.note(await workspace.list(snapshot));
+    env?.accept(env.look(await env.search(this.ignored)));
+    this.watchesEnv = true;
+  }
+
+  private async lookAtEnv(): Promise<void> {
+    if (this.env && this.watchesEnv) await this.saveEnv(this.env.look(this.ignored), this.journal.record.open?.number);
+  }
+
+  private async saveEnv(env: EnvMoves, iteration?: number): Promise<void> {
+    if (Object.keys(env).length === 0) return;
+    // Before any wait, so that a look from elsewhere does not name it again.
+    this.env?.accept(env);
+    const snapshot = this.last?.snapshot ?? (await this.workspace.capture()).id;
+    const why = iteration ? `iteration ${iteration} changed what git ignores` : "a change to what git ignores";
+    const id = this.journal.newSaveId();
+    this.journal.emit({
+      type: "saved",
+      save: { id, kind: "ignored", snapshot, paths: [], env, iteration, why, byHand: false },
+    });
+  }
+
   private async catchUp(earlier?: SnapshotId): Promise<{ now: Look; changes: FileChange[] }> {
     const now = await this.capture();
     await this.keep("files", now.snapshot);
@@ -167,11 +238,19 @@ export class Tree {
 
   /** Looks again, and takes nothing as original. */
   async capture(): Promise<Look> {
-    const [{ id, tooLarge, warnings }, position] = await Promise.all([this.workspace.capture(), this.position()]);
+    this.followProtection();
+    await this.choosing;
+    const [{ id, tooLarge, warnings, ignored }, position] = await Promise.all([
+      this.workspace.capture(),
+      this.position(),
+    ]);
     for (const path of tooLarge)
       this.journal.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
     for (const warning of warnings ?? []) this.journal.warn(warning);
     this.quiet = true;
-    return (this.last = { snapshot: id, position });
+    const look = (this.last = { snapshot: id, position });
+    this.ignored = ignored ?? this.ignored;
+    await this.lookAtEnv();
+    return look;
   }
 }

@@ -4,8 +4,9 @@ import type { Run } from "../core/journal/events.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
+import { lstatIfThere, onDisk } from "../git/paths.ts";
 import type { PositionKeeper } from "../git/position.ts";
-import { pathsBetween, retrace } from "../git/retrace.ts";
+import { pathsBetween, retrace, stagedAt } from "../git/retrace.ts";
 import type { Tree } from "./tree.ts";
 
 /** Runs of release 0.1.0 name no home. */
@@ -28,6 +29,14 @@ export async function usersPathsSince(tree: Tree, runEnd: Look): Promise<string[
       ...staged.filter((path) => edited.has(path)),
     ]),
   ];
+}
+
+/** The staged files that were written after the loop `died`, if the index was too. Equal content does not show that. */
+export async function stagedSinceCrash(keeper: PositionKeeper, now: Position, died: number): Promise<string[]> {
+  const { root, gitDir } = keeper.repo.place;
+  const isLater = (file: string | Buffer) => (lstatIfThere(file)?.ctimeMs ?? 0) > died;
+  if (!now.index || !isLater(onDisk(gitDir, "index"))) return [];
+  return (await stagedAt(keeper, now)).filter((path) => isLater(onDisk(root, path)));
 }
 
 /** Those of `paths` whose staged version none of these runs made. */
@@ -73,7 +82,7 @@ export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): P
       const stagedInGap = later.position
         ? await pathsBetween(keeper, left.index?.tree, later.position.index?.tree)
         : [];
-      for (const path of stagedInGap) staged.add(path);
+      for (const path of [...stagedInGap, ...usersPaths]) staged.add(path);
       part.position = await retrace(keeper, part.position, { before: found, after: left }, { staged });
       part.buried ||= found.commit !== left.commit && part.position.commit !== found.commit;
     }

@@ -8,7 +8,7 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { DAY_MS } from "../core/text/units.ts";
 import { forget, keepsAny } from "../git/refs.ts";
-import { type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
+import { type Choice, type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
 import { lastWritten, loopIds } from "../state/journal.ts";
 
 const KEEP_DAYS = 30;
@@ -29,19 +29,21 @@ export function protectionRules({ settings, tasksFile, shownCommands }: Job, pre
   };
 }
 
-/** The workspace of a job: it also saves protected files, the task list and the plan when git ignores them. */
-export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {
-  const rules = protectionRules(job, place.prefix);
+/** A job also saves protected files, the task list and the plan when git ignores them. */
+export function choiceFor(job: Job, prefix: string): Choice {
+  const rules = protectionRules(job, prefix);
   const named = [...job.settings.protect, ...(job.tasksFile ? [job.tasksFile] : []), ...(job.linkTargets ?? [])];
   if (job.plan || job.tasksFile === AGENT_FILES.tasks) named.push(...Object.values(AGENT_FILES));
-  return openWorkspace(project, {
-    place,
-    newLoop,
+  return {
     // Any small file may turn out to be part of the yardstick, or be written to by the reviewer.
     keepCopies: (path, isSmall) =>
       needsCopy(rules, path) || (isSmall && (rules.checks.length > 0 || Boolean(job.settings.review))),
-    alsoSave: named.map((path) => posix.join(place.prefix, path)),
-  });
+    alsoSave: named.map((path) => posix.join(prefix, path)),
+  };
+}
+
+export function workspaceFor(project: string, place: Place, job: Job, { newLoop = false } = {}): Promise<Workspace> {
+  return openWorkspace(project, { place, newLoop, ...choiceFor(job, place.prefix) });
 }
 
 /** The workspace that holds a loop's snapshots. Throws a Refusal when there are none. */

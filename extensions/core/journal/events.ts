@@ -7,7 +7,7 @@ import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
 import type { Dispute, Overlay, Review } from "./review.ts";
 import type { Settings } from "./settings.ts";
-import type { FileChange, SnapshotId } from "./snapshot.ts";
+import type { EnvMoves, FileChange, SnapshotId } from "./snapshot.ts";
 
 export const JOURNAL_VERSION = 1;
 
@@ -156,6 +156,9 @@ export interface Iteration extends IterationResult, Usage {
   standIn?: StandIn;
 }
 
+/** The work that a file holds, in order: iterations by number, and anything else by a name, such as a save's id. */
+export type Holders = (number | string)[];
+
 /** The files, saved before some of them were put back. */
 export interface Save {
   id: string;
@@ -173,8 +176,17 @@ export interface Save {
   task?: string;
   /** What the iteration that never ended had done. */
   run?: Run;
-  /** "cut-off": nothing was put back, and these are the files from before an iteration that never ended. */
-  kind: "put-back" | "cut-off";
+  /** After an undo or a restore: whose work each file holds. */
+  holders?: Record<string, Holders>;
+  /** The ignored .env files that were put back too, or that changed. */
+  env?: EnvMoves;
+  /** The iteration that changed them. */
+  iteration?: number;
+  /**
+   * "cut-off": nothing was put back, and these are the files from before an iteration that never ended.
+   * "ignored": nothing was put back, and `env` has changed while the loop ran.
+   */
+  kind: "put-back" | "cut-off" | "ignored";
   /** For people to read. */
   why: string;
   byHand: boolean;

@@ -13,6 +13,11 @@ export interface FileChange {
   removed: number;
 }
 
+/** Names a saved copy of an ignored .env file, which no snapshot holds. Null: there was no such file. */
+export type EnvVersion = string | null;
+/** By path. */
+export type EnvMoves = Record<string, { before: EnvVersion; after: EnvVersion }>;
+
 /** Reads saved files. Every method throws when git or the disk fails. */
 export interface SnapshotReader {
   changes(from: SnapshotId, to: SnapshotId): Promise<FileChange[]>;

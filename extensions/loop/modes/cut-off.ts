@@ -5,7 +5,7 @@ import { positionAtDeath } from "../../git/retrace.ts";
 import { addSave } from "../../tree/rewind.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
-import { usersPathsSince } from "../../tree/whose-work.ts";
+import { stagedSinceCrash, usersPathsSince } from "../../tree/whose-work.ts";
 import type { Loop } from "../loop.ts";
 import type { Leftovers, Since } from "./mode.ts";
 
@@ -13,6 +13,7 @@ import type { Leftovers, Since } from "./mode.ts";
 export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Run | undefined> {
   const begun = cutOff ?? open;
   if (!begun) return undefined;
+  if (died !== undefined) await tree.saveEnvAtCrash(begun.number, died);
   // The user's changes since the crash must be judged as such by the baseline, not by a look.
   const now = await tree.capture();
   await tree.keep(`${begun.number}-cut-off`, now.snapshot);
@@ -26,21 +27,22 @@ export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): 
   const before = open?.position;
   if (!tree.keeper || !before || !now.position) return run;
   const after = runEnd?.position ?? (await positionAtDeath(tree.keeper, before, now.position, died ?? 0));
-  return {
-    ...run,
-    positions: { before, after },
-    usersPaths: runEnd && (await usersPathsSince(tree, runEnd)),
-  };
+  const staged = died === undefined ? [] : await stagedSinceCrash(tree.keeper, now.position, died);
+  const sinceRun = runEnd && (await usersPathsSince(tree, runEnd));
+  const usersPaths = staged.length > 0 ? [...new Set([...(sinceRun ?? []), ...staged])] : sinceRun;
+  return { ...run, positions: { before, after }, usersPaths };
 }
 
 /** At a resume. The iteration's work stays in place and can still be undone, but a crash excuses no tampering. */
 export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
-  const run = left?.cutOff && (await cutOffRun(tree, left));
-  if (!left?.cutOff || !run) return undefined;
+  const run = left && (await cutOffRun(tree, left));
+  if (!run || !(left.cutOff ?? run.usersPaths?.length)) return undefined;
   const { number, before, changes } = run;
   const paths = pathsOf(changes);
   const why = `the cut-off iteration ${number}`;
   const save = await addSave(tree, { kind: "cut-off", snapshot: before, paths, run, why, byHand: false });
+  // It changed no file. The save only says what the user has made theirs.
+  if (!left.cutOff) return undefined;
   const certain = left.cutOff.certain.filter(({ path }) => paths.includes(path) && !run.usersPaths?.includes(path));
   const { originals, restored } = await putBackTampering(tree, {
     ...run,

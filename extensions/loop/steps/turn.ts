@@ -131,7 +131,11 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
   const turn = new AbortController();
   const abort = () => turn.abort();
   const cancelTimeout = startTimer(timeoutMs, abort);
-  const steering = setInterval(() => safely(() => readSteering(loop.coordinator)), STEERING_EVERY_MS);
+  const steer = () => {
+    readSteering(loop.coordinator);
+    loop.tree.followProtection({ inRun: !reviewer });
+  };
+  const steering = setInterval(() => safely(steer), STEERING_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {

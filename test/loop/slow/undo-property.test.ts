@@ -49,22 +49,25 @@ it(
       apply(dir, start);
       const states = [diskState(dir)];
       await run(iterations.map((list) => () => (apply(dir, list), states.push(diskState(dir)))));
-      const changedFrom = (number) =>
-        states.slice(number).flatMap((state, at) => differing(states[number - 1 + at], state));
+      const changedFrom = (number, last = Infinity) =>
+        states.slice(number, last + 1).flatMap((state, at) => differing(states[number - 1 + at], state));
       const loops = changedFrom(1);
       const saves = [];
+      /** The last iteration whose work is in place. */
+      let reached = iterations.length;
 
       /** Runs a command, and learns from its words what it saved. */
       async function move(...command) {
         const present = diskState(dir);
         const id = /saved as (s\d+)/.exec(await ralph(...command))?.[1];
-        if (id) saves.push({ id, state: present });
+        if (id) saves.push({ id, state: present, reached });
         const now = diskState(dir);
         expect(id !== undefined, "a save for every change").toBe(differing(present, now).length > 0);
         return { present, now };
       }
-      async function expectRestore(which, wanted) {
+      async function expectRestore(which, wanted, itsLast) {
         const { present, now } = await move("restore", which);
+        reached = itsLast;
         expect(now).toEqual(taking(present, loops, wanted));
       }
 
@@ -72,18 +75,20 @@ it(
         apply(dir, byHand);
         const number = (pick % iterations.length) + 1;
         const save = saves[pick % saves.length];
-        if (command === "restore") await expectRestore(String(number), states[number]);
-        if (command === "save" && save) await expectRestore(save.id, save.state);
+        if (command === "restore") await expectRestore(String(number), states[number], number);
+        if (command === "save" && save) await expectRestore(save.id, save.state, save.reached);
         if (command !== "undo") continue;
         const { present, now } = await move("undo", String(number));
         // Whatever else it moves, such as a file that an earlier undo took further back, is the loop's too.
         const moved = differing(present, now).filter((name) => loops.includes(name));
-        expect(now).toEqual(taking(present, [...changedFrom(number), ...moved], states[number - 1]));
+        expect(now).toEqual(taking(present, [...changedFrom(number, reached), ...moved], states[number - 1]));
+        reached = Math.min(reached, number - 1);
       }
 
       sh("git gc -q --prune=now");
-      for (const { id, state } of [...saves]) await expectRestore(id, state);
-      for (let number = 1; number < states.length; number++) await expectRestore(String(number), states[number]);
+      for (const { id, state, reached } of [...saves]) await expectRestore(id, state, reached);
+      for (let number = 1; number < states.length; number++)
+        await expectRestore(String(number), states[number], number);
       const { present, now } = await move("undo", "1");
       expect(now).toEqual(taking(present, loops, states[0]));
     });

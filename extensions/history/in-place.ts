@@ -1,0 +1,65 @@
+// Whose work each file holds, now and at any earlier move. An undo takes out only that.
+import type { Holders } from "../core/journal/events.ts";
+import { pathsBetweenEach } from "../git/compose.ts";
+import type { Repo, Workspace } from "../git/workspace.ts";
+import type { Move } from "./timeline.ts";
+
+export interface InPlace {
+  now(path: string): Holders;
+  /** Just before the move at this index. */
+  before(index: number, path: string): Holders;
+  /** The iterations that the loop set aside with their task, whether or not they are back. */
+  setAside: ReadonlySet<number>;
+}
+
+type Held = { index: number; holders: Holders }[];
+
+export async function inPlaceAfter(moves: readonly Move[], workspace: Workspace & { repo: Repo }): Promise<InPlace> {
+  const history = new Map<string, Held>();
+  const setAside = new Set<number>();
+  const now = (path: string) => history.get(path)?.at(-1)?.holders ?? [];
+  for (const [index, move] of moves.entries()) {
+    if (move.leavesWork) continue;
+    const { paths, iteration, save, setsAsideFrom = Infinity } = move;
+    const isSetAside = (holder: Holders[number]) => typeof holder === "number" && holder >= setsAsideFrom;
+    for (const path of new Set([...paths, ...Object.keys(save?.holders ?? {})])) {
+      for (const holder of now(path)) if (isSetAside(holder)) setAside.add(Number(holder));
+      const holders = iteration
+        ? [...now(path), iteration.number]
+        : move.setsAsideFrom
+          ? now(path).filter((holder) => !isSetAside(holder))
+          : // Any other put-back is a piece of work itself, such as placing the winner of attempts.
+            (ownEntry(save?.holders, path) ?? [...now(path), save!.id]);
+      (history.get(path) ?? history.set(path, []).get(path))!.push({ index, holders });
+    }
+  }
+  await dropFailedPutBacks(history, moves, workspace);
+  const before = (at: number, path: string) => history.get(path)?.findLast(({ index }) => index < at)?.holders ?? [];
+  return { now, before, setAside };
+}
+
+const ownEntry = <T>(table: Record<string, T> = {}, key: string) =>
+  Object.hasOwn(table, key) ? table[key] : undefined;
+
+/** A file that is still as a put-back found it was not put back: its folder was read-only, or git has undone that since. */
+async function dropFailedPutBacks(
+  history: Map<string, Held>,
+  moves: readonly Move[],
+  workspace: Workspace & { repo: Repo },
+): Promise<void> {
+  const lastMoves = new Set([...history.values()].map((held) => held.at(-1)!.index));
+  const putBacks = [...lastMoves].filter((index) => !moves[index]!.iteration);
+  if (putBacks.length === 0) return;
+  const present = (await workspace.capture()).id;
+  const pairs = putBacks.map((index) => [moves[index]!.save!.snapshot, present] as const);
+  const differences = (await pathsBetweenEach(workspace.repo, pairs)).map((paths) => new Set(paths));
+  const failed = putBacks.flatMap((index, at) =>
+    moves[index]!.paths.filter((path) => history.get(path)?.at(-1)?.index === index && !differences[at]!.has(path)),
+  );
+  for (const path of failed) history.get(path)!.pop();
+}
+
+/** What to record of a move by hand, after which each of `paths` holds this work. */
+export function holdersOf(paths: Iterable<string>, holders: (path: string) => Holders): Record<string, Holders> {
+  return Object.fromEntries([...paths].map((path) => [path, holders(path)]));
+}
