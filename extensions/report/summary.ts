@@ -87,19 +87,20 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
   const browser = kept
     .flatMap(({ qa }) => qa?.layers ?? [])
     .findLast(({ name, status }) => name === "visual_semantic" && status !== "skipped");
-  const lists = {
+  const lists: Record<string, string[]> = {
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": iterations.flatMap(({ putBack }) => putBack.map(({ path }) => path)),
     "New files committed": record.committed,
     "Existing tests edited": stillEdited(kept),
   };
+  for (const { label, names } of record.listed) lists[label] = [...(lists[label] ?? []), ...names];
   const lines = [
     ignoredMarker(record),
     failure && `Last failure: ${failure.headline}`,
     ...objectionLines(record),
     standing.score !== undefined && `Score: ${record.firstStanding?.score ?? "none"} → ${standing.score}`,
     ...Object.entries(lists).map(([label, names]) => names.length > 0 && `${label}: ${someOf([...new Set(names)])}`),
-    ...unprotectHints(record.job, lists["Put back"], standing),
+    ...unprotectHints(record.job, lists["Put back"]!, standing),
     browser?.note && `QA in the browser: ${browser.note}`,
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
@@ -179,10 +180,11 @@ interface SummaryOptions {
 /** The lasting account of a loop that has ended, less its headline. */
 export function summaryBody(record: LoopRecord, prefix: string, { withWarnings, loop }: SummaryOptions): Line[] {
   const table = iterationTable(record, { compact: true });
+  const unlisted = record.warnings.filter((warning) => !record.listed.some(({ text }) => text === warning));
   return [
     ...morningScreen(record, record.ending?.reason ?? "Its process ended before the loop did."),
     ...remarks(record, prefix).map(prose),
-    ...(withWarnings ? record.warnings.slice(-8).map((warning) => prose(oneLine(warning, 400))) : []),
+    ...(withWarnings ? unlisted.slice(-8).map((warning) => prose(oneLine(warning, 400))) : []),
     prose(`Next: ${nextSteps(record, prefix, loop)}`),
     ...(table.length > 0 ? [prose(""), ...table] : []),
   ];

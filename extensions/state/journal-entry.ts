@@ -81,7 +81,7 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   "notes-cleared": object(),
   pause: object(),
   unpause: object(),
-  warning: object({ text }),
+  warning: object({ text, listed: Type.Optional(object({ label: text, names: texts })) }),
   end: object({ ending: object({ outcome: Type.Enum(Object.keys(EXIT_CODES)), reason: text }) }),
 };
 

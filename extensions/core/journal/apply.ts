@@ -174,6 +174,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "warning":
       record.warnings.push(entry.text);
+      if (entry.listed) record.listed.push({ text: entry.text, ...entry.listed });
       break;
     case "end":
       Object.assign(record, { ending: entry.ending, open: undefined, paused: false });

@@ -272,7 +272,8 @@ export type LoopEvent =
   | { type: "notes-cleared" }
   | { type: "pause" }
   | { type: "unpause" }
-  | { type: "warning"; text: string }
+  /** With `listed`, the summary keeps these names, in one line for each label. */
+  | { type: "warning"; text: string; listed?: { label: string; names: string[] } }
   | { type: "end"; ending: Ending };
 
 /**

@@ -110,6 +110,8 @@ export interface LoopRecord extends Usage {
   branch: BranchState;
   blockedCalls: number;
   warnings: string[];
+  /** What warnings have listed for the summary. */
+  listed: { text: string; label: string; names: string[] }[];
   ending?: Ending;
 }
 
@@ -166,6 +168,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     talk: startTalk(),
     branch: {},
     warnings: [],
+    listed: [],
   };
 }
 

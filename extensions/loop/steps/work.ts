@@ -16,6 +16,7 @@ import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
 import { mustYield } from "./steering.ts";
 import { takeTurn } from "./turn.ts";
+import { keepingUsersStash } from "./users-stash.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 
@@ -34,9 +35,9 @@ export async function workInTree(
   journal.emit({ type: "iteration-start", number, before, position: start.position });
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
-  const { result: turn, ...end } = await tree.own(() =>
-    takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text)),
-  );
+  const run = () => takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text));
+  const { result, ...end } = await tree.own(() => keepingUsersStash(loop, { ...start, snapshot: found }, run));
+  const { turn, takenOut } = result;
   if (turn.disturbed) return {};
   // A failure that did nothing is no iteration.
   if (turn.ending && end.snapshot === found && !hasMoved(start, end)) return { ending: turn.ending };
@@ -74,10 +75,11 @@ export async function workInTree(
     ...said,
     ...(onOtherBranch && tree.writesToGit && { cutShort: "interrupted", halt: switchedDuringRun(start, end) }),
     positions: end.position && { before: start.position, after: end.position },
-    claimed: said.claimed || Boolean(mended?.claimed) || onlyAnswered,
+    claimed: (said.claimed || Boolean(mended?.claimed) || onlyAnswered) && !takenOut.withOwnWork,
     worked,
     feedback: [
       ...putBack.map(({ path, reason }) => adviceOnPutBack(tree.inProject(path), reason)),
+      ...takenOut.feedback,
       ...adviceOnCutShort(turn.cutShort),
       ...(said.ignoredMarker && !mended?.claimed && !onlyAnswered ? [adviceOnMarker(said.ignoredMarker)] : []),
       ...(mended?.feedback ?? []),

@@ -1,13 +1,19 @@
+import { overlayFor } from "../../checks/yardstick/overlay.ts";
 import type { Look } from "../../core/journal/record.ts";
-import { oneLine, wholeCommand } from "../../core/text/text.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import { takeBaseline } from "../steps/baseline.ts";
+
+/** The coordinator's files at the last look for edits, and the number of iterations by then. */
+const lastSeen = new WeakMap<Loop, { snapshot: SnapshotId; iterations: number }>();
 
 /** No agent works in the coordinator's tree, so whatever has changed there is the user's. True if anything has. */
 export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Promise<boolean> {
   const { tree, control, journal } = loop;
   const { snapshot } = await tree.capture();
+  await nameChangedTests(loop, since.snapshot, snapshot);
   if (snapshot === since.snapshot || loop.record.onOtherBranch || control.interruption) return false;
   const passing = loop.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
   await takeBaseline(loop, mode, since);
@@ -17,4 +23,32 @@ export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Pro
         `${oneLine(wholeCommand(command), 200)} fails since your edit. Tasks that began before it cannot land until it passes.`,
       );
   return true;
+}
+
+/**
+ * A worker that the guard cannot see may have made the edit, and the work is judged by it from here on. It looks back
+ * past `since`, for what changed while a result landed or a check ran.
+ */
+async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId): Promise<void> {
+  const { tree, record, journal } = loop;
+  const last = lastSeen.get(loop) ?? { snapshot: since, iterations: record.iterations.length };
+  lastSeen.set(loop, { snapshot: now, iterations: record.iterations.length });
+  if (record.onOtherBranch) return;
+  const inPlace = record.iterations.slice(last.iterations).filter(({ discarded }) => !discarded);
+  const landed = new Set(inPlace.flatMap(({ changes }) => pathsOf(changes)));
+  for (const path of pathsOf(await tree.changes(since, now))) landed.delete(path);
+  const changes = (await tree.changes(last.snapshot, now)).filter(
+    ({ path }) => !landed.has(path) && !tree.isBookkeeping(path),
+  );
+  const { rules } = tree;
+  if (rules.checks.length === 0) return;
+  const { changed } = await overlayFor(tree.workspace, rules, rules.checks, { original: last.snapshot, now, changes });
+  const names = changed.map((path) => tree.inProject(path));
+  if (names.length === 0) return;
+  const where = loop.job.worktree ? "the loop's worktree" : "your checkout";
+  journal.emit({
+    type: "warning",
+    text: `${someOf(names)} changed in ${where} while workers ran, and the checks now go by that. If it was not you, it was a worker.`,
+    listed: { label: `Tests or their setup changed in ${where} while workers ran`, names },
+  });
 }

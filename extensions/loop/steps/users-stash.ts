@@ -1,0 +1,263 @@
+// A copy shares the stash with the user. A program that the guard cannot see may take their entry for its own, as
+// `git stash; git stash pop` does in a clean tree. The entry then comes back, and its changes leave the copy.
+import { createHash } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Look } from "../../core/journal/record.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { oneLine, someOf } from "../../core/text/text.ts";
+import { pathsThatDiffer } from "../../git/history.ts";
+import { merge } from "../../git/merge.ts";
+import { refName, setRef } from "../../git/refs.ts";
+import {
+  type StashEntry,
+  type StashedChange,
+  stashEntries,
+  stashedChange,
+  storeEntry,
+  traceOf,
+} from "../../git/stash.ts";
+import { attempt } from "../../system/errors.ts";
+import { readBytes, writeWhole } from "../../system/files.ts";
+import { readJson } from "../../system/json.ts";
+import { allFrom, rewind } from "../../tree/rewind.ts";
+import type { Loop } from "../loop.ts";
+import { checkoutsBehind } from "./checkouts.ts";
+
+/** The user may stash while the agent runs. */
+const LOOK_EVERY_MS = 1000;
+/** Enough to know an entry by. */
+const FILES_COMPARED = 50;
+const CONFLICT_MARKER = ">>>>>>> Stashed changes";
+
+export interface TakenOut {
+  /** For the agent. */
+  feedback: string[];
+  /** Some of the agent's own changes had to go too, so what it claimed no longer holds. */
+  withOwnWork: boolean;
+}
+
+/** The user's entries, newest first, and the copy's files before the agent could reach them. It is stored, for a crash. */
+interface Watch {
+  entries: StashEntry[];
+  snapshot: SnapshotId;
+}
+
+/** The runs under way, of all workers. */
+const watches = new Set<Watch>();
+/** An entry never changes, and a stash may hold dozens for all of a loop's iterations. */
+const changes = new WeakMap<object, Map<string, StashedChange>>();
+
+/** `start` has the files that the agent finds. In the checkout it only calls `run`: positions watch the stash there. */
+export async function keepingUsersStash<T>(
+  loop: Loop,
+  start: Look,
+  run: () => Promise<T>,
+): Promise<{ turn: T; takenOut: TakenOut }> {
+  const takenOut: TakenOut = { feedback: [], withOwnWork: false };
+  if (checkoutsBehind(loop).length === 0) return { turn: await run(), takenOut };
+  const file = watchFile(loop);
+  const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? { entries: [], snapshot: start.snapshot };
+  const look = () => loop.shared.inLine("stash", () => noteEntries(loop, watch, file));
+  await look();
+  watches.add(watch);
+  // The look after the run meets the same failure, and throws it.
+  const timer = setInterval(() => void look().catch(() => {}), LOOK_EVERY_MS);
+  try {
+    const turn = await run().finally(() => clearInterval(timer));
+    await loop.shared.inLine("stash", async () => {
+      const present = new Set((await noteEntries(loop, watch, file)).map(({ commit }) => commit));
+      let files: SnapshotId | undefined;
+      // Oldest first, so that they come back in their order.
+      for (const entry of watch.entries.toReversed()) {
+        files ??= (await loop.tree.workspace.capture()).id;
+        const given = { loop, watch, start, entry, files, takenOut };
+        const paths = await (present.has(entry.commit) ? appliedPaths(given) : poppedPaths(given));
+        if (paths.length === 0) continue;
+        await takeOut(given, paths);
+        files = undefined;
+      }
+      watches.delete(watch);
+    });
+    rmSync(file, { force: true });
+    return { turn, takenOut };
+  } finally {
+    watches.delete(watch);
+  }
+}
+
+/** By task, since after a crash another worker may be handed its files. */
+function watchFile({ coordinator, record, worker }: Loop): string {
+  const name = createHash("sha1").update(record.task?.key ?? String(worker));
+  return join(coordinator.tree.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
+}
+
+/** Adds the user's new entries to the watch, and returns all that the stash holds. */
+async function noteEntries(loop: Loop, watch: Watch, file: string): Promise<StashEntry[]> {
+  const repo = loop.coordinator.tree.repo!;
+  const present = await stashEntries(repo);
+  const added: StashEntry[] = [];
+  for (const entry of present) {
+    if (watch.entries.some(({ commit }) => commit === entry.commit) || (await isAgents(loop, entry))) continue;
+    await setRef(repo, refName(loop.record.id, "held", entry.commit), entry.commit);
+    added.push(entry);
+  }
+  if (added.length === 0) return present;
+  watch.entries.unshift(...added);
+  await loop.tree.keep("files", watch.snapshot);
+  writeWhole(file, JSON.stringify(watch));
+  return present;
+}
+
+/** Made during this loop, on no branch or on one that this copy has been on. */
+async function isAgents({ record, job, tree }: Loop, { branch, madeAt }: StashEntry): Promise<boolean> {
+  if (madeAt < Math.floor(Date.parse(record.startedAt) / 1000)) return false;
+  if (branch === "(no branch)" || branch === job.worktree?.branch) return true;
+  const log = await tree.repo!.user.attempt([
+    "log",
+    "--walk-reflogs",
+    "--no-show-signature",
+    "--format=%gs",
+    "HEAD",
+    "--",
+  ]);
+  const moves = log.stdout.toString().split("\n");
+  return moves.some((move) => move.startsWith("checkout: ") && move.endsWith(` to ${branch}`));
+}
+
+interface Case {
+  loop: Loop;
+  watch: Watch;
+  start: Look;
+  entry: StashEntry;
+  /** The copy's files after the run. */
+  files: SnapshotId;
+  takenOut: TakenOut;
+}
+
+const nameOf = ({ message }: StashEntry) => `"${oneLine(message, 80)}"`;
+
+/** The entry's paths that the run has changed. */
+async function touchedPaths({ loop, watch, entry, files }: Case): Promise<string[]> {
+  const changed = new Set(pathsOf(await loop.tree.changes(watch.snapshot, files)));
+  return (await changeOf(loop, entry)).paths.filter((path) => changed.has(path));
+}
+
+/** For an entry that has left the stash. If it went into the copy, it comes back, and these paths hold its changes. */
+async function poppedPaths(given: Case): Promise<string[]> {
+  const { loop, entry, files } = given;
+  const [checkout] = checkoutsBehind(loop);
+  const inCheckout = (path: string) => attempt(() => readBytes(join(checkout!, path)));
+  const isUsersPop = (await tracesIn(given, (await changeOf(loop, entry)).paths, inCheckout)).some(Boolean);
+  if (isUsersPop) return [];
+  const touched = await touchedPaths(given);
+  if (!(await tracesIn(given, touched, (path) => loop.tree.workspace.read(files, path))).some(Boolean)) {
+    nameDropped(given);
+    return [];
+  }
+  await storeEntry(loop.coordinator.tree.repo!, entry);
+  loop.journal.emit({
+    type: "warning",
+    text: `The agent took your stash entry ${nameOf(entry)}. It is back in the stash, and out of the loop's work.`,
+    listed: { label: "Put back in your stash", names: [nameOf(entry)] },
+  });
+  return touched;
+}
+
+/** For an entry that is still there, as after `git stash apply` or a pop that conflicts: the paths that hold its changes. */
+async function appliedPaths(given: Case): Promise<string[]> {
+  const { loop, entry, files } = given;
+  const touched = await touchedPaths(given);
+  const inCopy = (path: string) => loop.tree.workspace.read(files, path);
+  const text = `The agent applied your stash entry ${nameOf(entry)}. Its changes are taken out of the loop's work.`;
+  const isWhole = touched.length > 0 && touched.length === (await changeOf(loop, entry)).paths.length;
+  // An agent that has been told, and makes the same changes again, means them.
+  const isApplied =
+    isWhole &&
+    !loop.coordinator.record.warnings.includes(text) &&
+    (await tracesIn(given, touched, inCopy)).every(Boolean);
+  if (!isApplied && !(await holdsConflict(given, touched))) return [];
+  const listed = { label: "Your stash, taken out of the work", names: [nameOf(entry)] };
+  loop.journal.emit({ type: "warning", text, listed });
+  return touched;
+}
+
+async function changeOf({ coordinator }: Loop, entry: StashEntry): Promise<StashedChange> {
+  const known = changes.get(coordinator) ?? new Map<string, StashedChange>();
+  changes.set(coordinator, known);
+  if (!known.has(entry.commit)) known.set(entry.commit, await stashedChange(coordinator.tree.repo!, entry));
+  return known.get(entry.commit)!;
+}
+
+type Read = (path: string) => Uint8Array | undefined | Promise<Uint8Array | undefined>;
+
+/** For each path, whether the entry's change to it shows. Lines go for many reasons, so that counts only if all files agree. */
+async function tracesIn({ loop, watch, entry }: Case, paths: string[], readNow: Read): Promise<boolean[]> {
+  const { workspace } = loop.tree;
+  const change = await changeOf(loop, entry);
+  const traces = [];
+  for (const path of paths.slice(0, FILES_COMPARED)) {
+    const [from, to, earlier] = await Promise.all(
+      [change.from, change.to, watch.snapshot].map((snapshot) => workspace.read(snapshot, path)),
+    );
+    traces.push(traceOf({ from, to, earlier, now: await readNow(path) }));
+  }
+  const allAgree = paths.length === change.paths.length && traces.every(Boolean);
+  return traces.map((trace) => allAgree || trace === "added");
+}
+
+/** The marker alone may come from another entry, such as the agent's own. */
+async function holdsConflict(given: Case, paths: string[]): Promise<boolean> {
+  for (const path of paths.slice(0, FILES_COMPARED)) {
+    const content = await given.loop.tree.workspace.read(given.files, path);
+    const hasMarker = Buffer.from(content ?? []).includes(CONFLICT_MARKER);
+    if (hasMarker && (await tracesIn(given, [path], () => content))[0]) return true;
+  }
+  return false;
+}
+
+/** Nothing tells the user's `git stash drop` from an agent's, so the entry stays out. Another worker may yet be found with it. */
+function nameDropped({ loop, watch, entry: dropped }: Case): void {
+  const [commit, name] = [dropped.commit, nameOf(dropped)];
+  const isWatched = (other: Watch) => other !== watch && other.entries.some((entry) => entry.commit === commit);
+  if ([...watches].some(isWatched)) return;
+  const wayBack = `git stash store ${commit.slice(0, 12)}`;
+  loop.journal.emit({
+    type: "warning",
+    text: `The stash entry ${name} went while the agent ran. If that was not you, ${wayBack} brings it back.`,
+    listed: { label: "Dropped from the stash, by you or the agent", names: [`${name} (${wayBack} brings it back)`] },
+  });
+}
+
+/** A file in which the entry's changes cannot be parted from the agent's goes back whole. */
+async function takeOut(given: Case, paths: string[]): Promise<void> {
+  const { loop, watch, start, entry, files, takenOut } = given;
+  const { tree } = loop;
+  const repo = tree.repo!;
+  const { from, to } = await changeOf(loop, entry);
+  const applied = await merge(repo, from, watch.snapshot, to);
+  const reverted = await merge(repo, applied.merged, files, watch.snapshot);
+  const conflicts = new Set([...applied.conflicts, ...reverted.conflicts]);
+  const inReverted = (path: string) => tree.workspace.read(reverted.merged, path);
+  const mixed: string[] = [];
+  for (const path of paths) if (conflicts.has(path) || (await tracesIn(given, [path], inReverted))[0]) mixed.push(path);
+
+  const [before, after] = [await tree.position(), start.position];
+  const committed =
+    before?.commit && after?.commit ? await pathsThatDiffer(repo.user, after.commit, before.commit) : [];
+  await rewind(tree, {
+    why: `taking out your stash entry ${nameOf(entry)}`,
+    targets: new Map([...allFrom(reverted.merged, paths), ...allFrom(watch.snapshot, mixed)]),
+    positions: before && after && committed.some((path) => paths.includes(path)) ? { before, after } : undefined,
+  });
+  // A pop stages new files, and leaves its conflicts in the index.
+  const input = paths.map((path) => `:(literal)${path}\0`).join("");
+  await repo.user.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
+
+  const named = (files: string[]) => someOf(files.map((path) => tree.inProject(path)));
+  takenOut.withOwnWork ||= mixed.length > 0;
+  takenOut.feedback.push(
+    `The user's stashed changes to ${named(paths)} got into your files, and were taken out again. The stash is shared with the user, so do not use git stash here.`,
+    ...(mixed.length > 0 ? [`That undid your own changes to ${named(mixed)} too. Make them again.`] : []),
+  );
+}
