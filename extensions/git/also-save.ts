@@ -28,6 +28,11 @@ export async function alsoSaved(root: string, patterns: readonly string[] = []):
   };
 }
 
+/** The first symbolic link on the way to `path`, which may be `path` itself. */
+export function linkOnTheWay(root: string, path: string): string | undefined {
+  return [...parentsOf(path), path].find((name) => lstatIfThere(onDisk(root, name))?.isSymbolicLink());
+}
+
 /** Exists, and not by way of a symbolic link. */
 export function isReachable(root: string, path: string): boolean {
   const statsOf = (name: string) => lstatIfThere(onDisk(root, name));

@@ -4,7 +4,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/verified.ts";
 import { someOf } from "../core/text/text.ts";
-import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
+import { linkOnTheWay } from "../git/also-save.ts";
 import { merge } from "../git/merge.ts";
 import { heldBy } from "../report/saves.ts";
 import { listInPlace } from "../tasks/list-file.ts";
@@ -77,8 +77,7 @@ export const undoTaskPlan =
 
 /** Whether the way to this file leads through a link, and none on that way is as an agent left it. */
 async function isUsersLink(tree: Tree, file: string, present: string): Promise<boolean> {
-  const { root } = tree.workspace.place;
-  const link = [...parentsOf(file), file].find((path) => lstatIfThere(onDisk(root, path))?.isSymbolicLink());
+  const link = linkOnTheWay(tree.workspace.place.root, file);
   if (link === undefined) return false;
   const { iterations, saves } = tree.journal.record;
   const runs = [...saves.flatMap(({ run }) => run ?? []), ...iterations];

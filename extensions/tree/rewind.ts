@@ -3,6 +3,7 @@ import type { Save } from "../core/journal/events.ts";
 import { type Positions, isSamePosition } from "../core/journal/position.ts";
 import { type EnvVersion, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
+import { linkOnTheWay } from "../git/also-save.ts";
 import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
 import { type PutBack, writeBack } from "../git/put-back.ts";
 import { keepSnapshot } from "../git/refs.ts";
@@ -117,6 +118,18 @@ export async function rewind(tree: Tree, { why, targets, byHand = false, ...give
   if (leftAlone.length > 0 && !byHand) tree.journal.warn(notPutBack(leftAlone));
   const overtaken = paths.filter((path) => edited.has(path));
   return { save, restored, leftAlone, overtaken };
+}
+
+/** Takes out the links that have come in the way of `files` since `before`, so that what the loop writes there stays there. */
+export async function putBackNewLinks(tree: Tree, files: readonly string[], before: SnapshotId): Promise<string[]> {
+  const links = files.flatMap((file) => linkOnTheWay(tree.workspace.place.root, file) ?? []);
+  if (links.length === 0) return [];
+  const changed = await tree.changedSince(before);
+  const made = links.filter((link) => changed.includes(link));
+  if (made.length === 0) return [];
+  const paths = changed.filter((path) => made.some((link) => `${path}/`.startsWith(`${link}/`)));
+  await tree.own(() => rewind(tree, { why: "taking out a link", targets: allFrom(before, paths) }));
+  return made;
 }
 
 export const notPutBack = (paths: readonly string[]) =>

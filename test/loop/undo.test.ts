@@ -217,7 +217,10 @@ describe("the repository", () => {
   });
 
   it("keeps snapshots for 30 days, and always those of the last 20 loops", async () => {
-    const { ralph, run, record, path, sh, exists } = await looped(["echo 0 >> a"], { flags: "--check true" });
+    const { ralph, run, record, path, sh, exists } = await looped(["echo 0 >> a"], {
+      flags: "--check true",
+      prepare: "echo .env > .gitignore; echo KEY=1 > .env",
+    });
     const ids = [record.id];
     for (let more = 0; more < 21; more++) ids.push((await run(["true"])).id);
     const age = (id, days) =>
@@ -229,6 +232,7 @@ describe("the repository", () => {
     const kept = new Set(sh("git for-each-ref --format='%(refname)' refs/ralph").match(/(?<=ralph\/)[^/]+/g));
     expect([...kept].sort()).toEqual(ids.slice(1));
     expect(exists(`.ralph/logs/${record.id}`)).toBe(false);
+    expect(sh("ls .git/ralph/secrets").trim().split("\n")).toEqual(ids.slice(1));
     await expect(ralph("undo", "--loop", record.id)).rejects.toThrow("That loop's snapshots are gone.");
     expect(await ralph("log", "--loop", record.id)).toContain("+1 -0");
   });

@@ -1,6 +1,8 @@
 // What no snapshot holds: modes, ignored .env files, and whatever lies behind a link.
 import { statSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { writeBack } from "../../../extensions/git/put-back.ts";
+import { repo } from "../../git/support.ts";
 import { CLAIM, HANG, gate, inProcess } from "../../support/in-process.ts";
 import { steppedProject } from "../stepped-loops.ts";
 
@@ -149,14 +151,14 @@ describe("an ignored .env file", () => {
   });
 });
 
-describe("undo --task", () => {
+describe("a task list", () => {
   const LIST = "- [ ] One\n";
   function listed(line) {
     const user = inProcess({ script: () => (user.sh(line), CLAIM) });
     return user;
   }
 
-  it("reopens the task in a list that the user has linked", async () => {
+  it("that the user has linked has its task reopened by undo --task", async () => {
     const { loop, ralph, home, sh } = listed("touch one");
     home.write("tasks.md", LIST);
     sh("ln -s ~/tasks.md TODO.md");
@@ -166,13 +168,26 @@ describe("undo --task", () => {
     expect(sh("readlink TODO.md")).toBe(`${home.path("tasks.md")}\n`);
   });
 
-  it("does not write through a link that the agent put in the list's place", async () => {
-    const { loop, ralph, home, write, read } = listed("touch one; cp TODO.md ~/other.md; ln -sf ~/other.md TODO.md");
-    write("TODO.md", LIST);
-    await loop("--tasks");
-    const other = home.read("other.md");
+  it.each([
+    ["the file", "ln -sf ~/far/TODO.md plan/TODO.md"],
+    ["its folder", "rm -r plan; ln -s ~/far plan"],
+  ])("is not mended through a link that the agent put in place of %s", async (_, line) => {
+    const { loop, ralph, home, write, read } = listed(`touch one; ${line}`);
+    home.write("far/TODO.md", "not a list\n");
+    write("plan/TODO.md", LIST);
+    expect((await loop("--tasks=plan/TODO.md")).code).toBe(0);
+    expect(read("plan/TODO.md")).toBe("- [x] One\n");
     await ralph("undo", "--task", "One");
-    expect(read("TODO.md")).toBe(LIST);
-    expect(home.read("other.md")).toBe(other);
+    expect(read("plan/TODO.md")).toBe(LIST);
+    expect(home.read("far/TODO.md")).toBe("not a list\n");
   });
+});
+
+it("bytes that are put back replace a link, and are not written behind a linked folder", async () => {
+  const { workspace, sh, read } = await repo({ "far/a": "far", "far/b": "far" });
+  sh("ln -s far/a a; ln -s far folder");
+  const files = new Map(["a", "folder/b"].map((path) => [path, { bytes: Buffer.from("back") }]));
+  const result = await writeBack(workspace.place, files, workspace.privateModes);
+  expect(result).toEqual({ restored: ["a"], leftAlone: ["folder/b"] });
+  expect(["a", "far/a", "far/b"].map(read)).toEqual(["back", "far", "far"]);
 });

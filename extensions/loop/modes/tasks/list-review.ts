@@ -5,13 +5,14 @@ import { listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { someOf } from "../../../core/text/text.ts";
+import { adviceOnPutBack } from "../../../prompt/feedback.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { markTask } from "../../../tasks/mark.ts";
 import { taskName } from "../../../tasks/pick.ts";
 import { type Review, reviewTaskList, ticksSince } from "../../../tasks/review.ts";
 import { ticksOn } from "../../../tasks/scoreboard.ts";
 import type { TaskView } from "../../../tasks/view.ts";
-import { addSave } from "../../../tree/rewind.ts";
+import { addSave, putBackNewLinks } from "../../../tree/rewind.ts";
 import type { Loop } from "../../loop.ts";
 import type { Since } from "../mode.ts";
 import { earlierLoops } from "./earlier-work.ts";
@@ -29,6 +30,8 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
     ({ key, state }) => key === handed.next?.key || state === "done" || state === "other",
   );
   const moved = isLast && !loop.worker && (await followList(loop, handed.list, record.open?.before ?? snapshot));
+  const written = [listFile(loop), AGENT_FILES.scoreboard].map((file) => inTree(loop, file));
+  const links = await putBackNewLinks(loop.tree, written, record.open?.before ?? snapshot);
   const review = await reviewTaskList(loop.tree.project, { ...handed.list, file: listFile(loop) }, handed.next?.key);
   if (review.putBack.length > 0) {
     const kept = await keepAgentsVersion(loop, snapshot, review);
@@ -44,7 +47,8 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
     const { key: was, redChecks } = task;
     loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks });
   }
-  return { claimed: review.ticked || moved, feedback: review.putBack };
+  const linkAdvice = links.map((link) => adviceOnPutBack(loop.tree.inProject(link), "made a link"));
+  return { claimed: review.ticked || moved, feedback: [...linkAdvice, ...review.putBack] };
 }
 
 /** The rest of a worker's edits to the list go to the coordinator, which alone ticks a task and knows it by its words. */
