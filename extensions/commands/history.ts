@@ -86,8 +86,10 @@ async function undoing({ args: [iteration], options: { task } }: Input): Promise
 }
 
 /** The snapshots are from before the merge, so going back to one would take the user's own commits out. */
-async function leaveFailedMerge({ checkout, worktree }: NonNullable<Host["away"]>, { options }: Input): Promise<void> {
-  await (await import("../worktree/open.ts")).holding(checkout, worktree, async () => {});
+async function leaveFailedMerge(host: Host, { options }: Input): Promise<void> {
+  const { checkout, worktree } = host.away!;
+  const { holding } = await import("../worktree/open.ts");
+  await holding(checkout, worktree, async () => {}, { say: (text) => host.print(text) });
   if (worktree.moved && options.task === undefined)
     throw new Refusal(
       `A merge has brought your commits into the worktree, and that would take them out. Use undo --task, or git revert in ${worktree.root}.`,
@@ -97,7 +99,7 @@ async function leaveFailedMerge({ checkout, worktree }: NonNullable<Host["away"]
 function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | Promise<Plan>): Subcommand {
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
-    if (host.away?.worktree.moved) await leaveFailedMerge(host.away, input);
+    if (host.away?.worktree.moved ?? host.away?.worktree.resetTo) await leaveFailedMerge(host, input);
     const { id, branch } = chosenLoop(input, host);
     if (command.name === "undo" && branch.end && branch.end.how !== "merged")
       throw new Refusal(

@@ -6,9 +6,12 @@ import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { jobLine } from "../report/job-line.ts";
 import { tasksInPlace } from "../report/morning.ts";
+import { names } from "../report/saves.ts";
 import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { withReasons } from "../tree/private/withheld.ts";
 import type { Caller } from "../worktree/commands.ts";
+import type { Landed } from "../worktree/deliver/merge.ts";
 import type { Held } from "../worktree/open.ts";
 import { callerOf } from "./caller.ts";
 import { LOOP_OPTION } from "./chosen-loop.ts";
@@ -53,7 +56,7 @@ async function holding<T>(
   use: (held: Held) => Promise<T>,
   options?: { anyState: boolean },
 ) {
-  return (await import("../worktree/open.ts")).holding(caller.checkout, worktree, use, options);
+  return (await import("../worktree/open.ts")).holding(caller.checkout, worktree, use, { ...options, say: caller.say });
 }
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
@@ -69,6 +72,20 @@ function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): st
   return `Nothing of yours has changed. ${remedy} in ${worktree.root}. Then merge again.`;
 }
 
+function landingLines(landed: Landed, { worktree }: Chosen, wasChecked: boolean): string[] {
+  const { onto, commits, updated, deleted, savedIn, withheld, manifests } = landed;
+  const checked = wasChecked ? "The checks passed on the merged files." : "Nothing checked the merged files.";
+  const lines = [
+    `Merged ${worktree.branch} into ${onto}, as ${count(commits, "commit")}. ${checked}`,
+    updated.length > 0 && `Updated, and still uncommitted: ${names(updated, 20)}.`,
+    deleted.length > 0 && `The loop deleted ${names(deleted, 20)}, which you had not committed.`,
+    savedIn && `Your versions are saved. To get one back: git restore --source=${savedIn.slice(0, 12)} FILE`,
+    withheld.size > 0 && `Written, and left uncommitted: ${withReasons(withheld)}.`,
+    manifests.length > 0 && `Reinstall your dependencies, since this changed: ${names(manifests)}.`,
+  ];
+  return lines.filter((line) => typeof line === "string");
+}
+
 const merge: Subcommand = {
   name: "merge",
   summary: "Bring a background loop's work onto your branch, if checks pass",
@@ -81,7 +98,7 @@ const merge: Subcommand = {
         `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
       );
     const [{ mergeLoop }, { commandsToPass }] = await Promise.all([
-      import("../worktree/merge.ts"),
+      import("../worktree/deliver/merge.ts"),
       import("../worktree/commands.ts"),
     ]);
     return holding(chosen, async (held) => {
@@ -96,19 +113,8 @@ const merge: Subcommand = {
         );
         return 1;
       }
-      const { onto, commits, uncommitted, deleted, manifests, tip } = result;
-      const checked =
-        commandsToPass(record).length > 0
-          ? "The checks passed on the merged files."
-          : "Nothing checked the merged files.";
-      host.print(`Merged ${worktree.branch} into ${onto}, as ${count(commits, "commit")}. ${checked}`);
-      if (uncommitted.length > 0) host.print(`Updated, and still uncommitted: ${someOf(uncommitted, 20)}.`);
-      if (deleted.length > 0)
-        host.print(
-          `The loop deleted ${someOf(deleted, 20)}, which you had not committed. To get one back: git restore --source=${worktree.first.slice(0, 12)} FILE`,
-        );
-      if (manifests.length > 0) host.print(`Reinstall your dependencies, since this changed: ${someOf(manifests)}.`);
-      await remove(chosen, "merged", tip);
+      for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
+      await remove(chosen, "merged", held.tip);
       return 0;
     });
   },
@@ -124,7 +130,7 @@ const pr: Subcommand = {
     const title = first
       ? `${oneLine(first.task!.title, 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`
       : jobLine(chosen.record.job);
-    const { openPullRequest } = await import("../worktree/pull-request.ts");
+    const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");
     host.print(await holding(chosen, (held) => openPullRequest(held, title, chosen.caller)));
   },
 };
@@ -137,8 +143,8 @@ const discard: Subcommand = {
     const chosen = await choose(input, host);
     const { id, branch } = chosen.worktree;
     await holding(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
-    if (chosen.worktree.first !== chosen.worktree.base)
-      host.print("The branch's first commit holds the files that you had not committed.");
+    if ((chosen.worktree.start ?? chosen.worktree.first) !== chosen.worktree.base)
+      host.print("The branch's first commit holds the edits that you had not committed.");
     const { keptRef } = await import("../worktree/remove.ts");
     host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
   },

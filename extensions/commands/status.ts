@@ -11,6 +11,7 @@ import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts"
 import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
 import { inColumns } from "../report/lines.ts";
+import { standingRefusal } from "../report/saves.ts";
 import { branchNote, headline, morningScreen, nextSteps, runningMark } from "../report/summary.ts";
 import { workerLines } from "../report/widget.ts";
 import { isPaused, withWaitingLetters } from "../state/inbox.ts";
@@ -117,6 +118,7 @@ function loopLines(record: LoopRecord, running: boolean): string[] {
       ? [oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300)]
       : []),
     ...assuranceLines(record),
+    ...standingRefusal(record),
     ...(knowsTokens(record) ? [`${calls}${formatTokens(loop.tokens)} tokens`] : []),
   ];
 }

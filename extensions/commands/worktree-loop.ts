@@ -5,6 +5,7 @@ import { markReady } from "../copy/make.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, type LoopRequest, type Prompt, commandsOf, projectCommandsOf } from "../core/journal/job.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { hold } from "../git/refs.ts";
 import { defineJob } from "../loop/start/job.ts";
 import { noticeFor } from "../report/notices.ts";
 import { newLoopId, readEntries, readLoop, resumable } from "../state/journal.ts";
@@ -13,6 +14,7 @@ import { diskReason } from "../system/errors.ts";
 import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
+import { notePrivateFiles } from "../tree/private/files.ts";
 import { redirectInto, runIn } from "../worktree/commands.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
@@ -49,12 +51,14 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
   try {
     const planned = await planWorktree(repo, base, id, job, namingWords(request.prompt, job));
     worktree = planned.worktree;
+    await notePrivateFiles(repo, id, job);
     await makeWorktree(repo, planned).catch((error) => {
       throw new Refusal(`The worktree could not be made: ${diskReason(error)}`);
     });
     const setUp = settings.setup ? await runIn(worktree, settings.setup, job, callerOf(host)) : undefined;
     if (setUp && setUp.exitCode !== 0) throw new Refusal(`The setup command ${failureLine(setUp)}`);
     markReady(project, worktree);
+    await hold(repo, id, worktree.first);
     const own = { ...job, worktree: { branch: worktree.branch, checkout: project } };
     const prepared = { id, job: own, warnings: [...warnings, ...planned.files.warnings] };
     return await runThere(host, project, worktree, job, launch, { ...request, prepared });
@@ -75,7 +79,7 @@ export async function resumeInWorktree(host: Host, request: LoopRequest, model?:
   const release = claim(checkout, worktree.id);
   if (!release) throw new Refusal(`Another command is at work on ${worktree.branch}. Try again when it has ended.`);
   try {
-    await finishReset(checkout, worktree);
+    await finishReset(checkout, worktree, (text) => host.print(text));
     // Refused here, a list in conflict does not turn a completion into an error.
     if (job.tasksFile) await readTaskList(host.project, listInPlace(host.project, job));
     if (request.flags.background) saveWorktree(checkout, Object.assign(worktree, { background: true }));

@@ -1,13 +1,11 @@
 // Commits that only a copy's HEAD, its log or its index lead to. They would go with the copy.
 import { count } from "../core/text/text.ts";
-import { commitTree } from "../git/history.ts";
+import { LOOPS_COMMIT, commitTree, isMade, reflogOf } from "../git/history.ts";
 import { refName } from "../git/refs.ts";
 import { type Git, gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
 import type { Copy } from "../state/worktrees.ts";
 
-/** How git logs a commit that someone has made, as against a move to one. */
-const MADE = /^(\w+) (?:commit|merge|cherry-pick|revert|rebase|am|pull)\b/;
 const COMMITS_NAMED = 3;
 
 const refsOf = ({ id, loop }: Copy) => refName(loop ?? id, "left", id);
@@ -19,16 +17,16 @@ export async function keepCommits(copy: Copy, keptAnyway?: string): Promise<void
   const git = gitIn(copy.root);
   const [head, log, staged] = await Promise.all([
     linesOf(git, ["rev-parse", "--verify", "-q", "HEAD"]),
-    linesOf(git, ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--"]),
+    reflogOf(git, "HEAD"),
     hasStagedOnly(git),
   ]);
   const tree = staged ? (await linesOf(git, ["write-tree", "--missing-ok"]))[0] : undefined;
-  const index = tree && head[0] ? [await commitTree(git, tree, head[0], "What was staged in the worktree\n")] : [];
+  const index = tree && head[0] ? [await commitTree(git, tree, head, "What was staged in the worktree")] : [];
   const beyond = async (commits: string[], refs: string[]) => {
     const input = [...commits, ...(keptAnyway ? [`^${keptAnyway}`] : []), ""].join("\n");
     return commits.length > 0 ? linesOf(git, ["rev-list", "--parents", "--stdin", "--not", ...refs], input) : [];
   };
-  const made = log.flatMap((line) => MADE.exec(line)?.[1] ?? []);
+  const made = log.flatMap((entry) => (isMade(entry) && entry.action !== LOOPS_COMMIT ? entry.id : []));
   const lines = [
     ...(await beyond([...head, ...index], ["--branches", "--tags", "--remotes"])),
     // The loop has a ref for each commit that it took back itself, and has named it.

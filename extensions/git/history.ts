@@ -1,10 +1,11 @@
 // Commits that are made from trees alone: no hook runs, no file is touched, and no identity is needed.
-import { listTree, pathspec, setEntries } from "./entries.ts";
-import { NOBODY, merge } from "./merge.ts";
-import { splitList } from "./paths.ts";
+import { ADD, listTree, pathspec, setEntries } from "./entries.ts";
+import { joinList, splitList } from "./paths.ts";
 import { type Git, checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
 import { withTemporary } from "./temporary.ts";
+
+export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid"];
 
 export const treeOf = (git: Git, commit: string) => git.text(["rev-parse", `${checkedId(commit)}^{tree}`]);
 
@@ -35,83 +36,98 @@ export async function treeWith(repo: Repo, base: string | undefined, source: str
   return treeAfter(repo, base, (index) => setEntries(repo.user, paths, entries, index));
 }
 
+/** `base`, with `paths` as they are on disk. */
+export async function treeWithFiles(repo: Repo, base: string, paths: readonly string[]): Promise<string> {
+  if (paths.length === 0) return treeOf(repo.user, base);
+  return treeAfter(repo, base, (index) => repo.user.bytes(ADD, { index, input: joinList(paths) }));
+}
+
+interface Authorship {
+  author?: Commit["author"];
+  /** It is dated as it was written, so that making it again gives the same id. */
+  keepsDate?: boolean;
+  isSigned?: boolean;
+}
+
 /** Made as the user where git knows them. */
 export async function commitTree(
   git: Git,
   tree: string,
-  parent: string,
+  parents: readonly string[],
   message: string,
-  env = {},
-  flags: string[] = [],
+  { author, keepsDate, isSigned }: Authorship = {},
 ) {
   const isKnown = (await git.attempt(["var", "GIT_COMMITTER_IDENT"])).exitCode === 0;
-  const args = ["commit-tree", ...flags, "-p", checkedId(parent), checkedId(tree)];
-  return git.text(args, { input: message, env, config: isKnown ? [] : NOBODY });
+  const env = author && {
+    GIT_AUTHOR_NAME: author.name,
+    GIT_AUTHOR_EMAIL: author.email,
+    GIT_AUTHOR_DATE: author.date,
+    ...(keepsDate && { GIT_COMMITTER_DATE: author.date }),
+  };
+  const flags = [...(isSigned ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", checkedId(parent)])];
+  const options = { input: `${message}\n`, env, config: isKnown ? [] : NOBODY };
+  return git.text(["commit-tree", ...flags, checkedId(tree)], options);
 }
+
+/** The labels are those that `merge` gives, and the attribute conflict-marker-size may make the markers any length. */
+export const CONFLICT_MARKER = "^(<+|>+) [0-9a-f]{40,}";
 
 export async function hasConflictMarkers(git: Git, tree: string, paths: readonly string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const search = [
-    "grep",
-    "-l",
-    "-z",
-    "-E",
-    "^(<{7}|>{7}) [0-9a-f]{40,}",
-    checkedId(tree),
-    "--",
-    ...paths.map(pathspec),
-  ];
+  const search = ["grep", "-l", "-z", "-E", CONFLICT_MARKER, checkedId(tree), "--", ...paths.map(pathspec)];
   return splitList((await git.attempt(search)).stdout).map((found) => found.slice(tree.length + 1));
 }
 
-interface Replay {
-  /** The commits after `from`, up to `to`. */
-  from: string;
-  to: string;
-  onto: string;
-  /** The tree that the last commit must have. */
-  result: string;
-  /** Paths that stay as `onto` has them. */
-  leftOut?: readonly string[];
-  /** A commit in which one of these holds conflict markers is joined to the next. */
-  conflicted?: readonly string[];
-  /** Each commit is dated as it was written, so that a second replay gives the same ids unless they are signed. */
-  keepsDates?: boolean;
+export interface Commit {
+  id: string;
+  parents: string[];
+  tree: string;
+  author: { name: string; email: string; date: string };
+  message: string;
 }
 
-/** Like a rebase that cannot stop: a commit that conflicts is joined to the next, and an empty one is dropped. */
-export async function replay(
-  repo: Repo,
-  { from, to, onto, result, leftOut = [], conflicted = [], keepsDates }: Replay,
-): Promise<string> {
-  const { user } = repo;
-  let [tip, tipTree] = [onto, await treeOf(user, onto)];
-  if (tipTree === result) return onto;
-  const format = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B";
-  const log = ["log", "-z", "--first-parent", "--reverse", "--no-show-signature", "--encoding=UTF-8", format];
-  const commits = (await user.text([...log, `${checkedId(from)}..${checkedId(to)}`, "--"])).split("\0").filter(Boolean);
-  const signs = (await user.attempt(["config", "--bool", "commit.gpgSign"])).stdout.toString().trim() === "true";
-  let [base, messages] = [await treeWith(repo, from, onto, leftOut), [] as string[]];
-  for (const [at, entry] of commits.entries()) {
-    const [id = "", parents, ownTree, name, email, date, ...body] = entry.split("\n");
-    messages.push(body.join("\n").trim());
-    const theirs = await treeWith(repo, id, onto, leftOut);
-    let tree = result;
-    if (at < commits.length - 1) {
-      const { merged, conflicts } = await merge(repo, base, tipTree, theirs);
-      if (conflicts.length > 0 || (await hasConflictMarkers(user, merged, conflicted)).length > 0) continue;
-      tree = merged;
-    }
-    const author = {
-      GIT_AUTHOR_NAME: name,
-      GIT_AUTHOR_EMAIL: email,
-      GIT_AUTHOR_DATE: date,
-      ...(keepsDates && { GIT_COMMITTER_DATE: date }),
-    };
-    if (parents === tip && ownTree === tree) tip = id;
-    else if (tree !== tipTree)
-      tip = await commitTree(user, tree, tip, `${messages.join("\n\n")}\n`, author, signs ? ["-S"] : []);
-    [tipTree, base, messages] = [tree, theirs, []];
-  }
-  return tip;
+/** Those that `tips` have and `excluded` lack, each after its parents. An excluded id need not exist. */
+export async function commitsIn(git: Git, tips: readonly string[], excluded: readonly string[]): Promise<Commit[]> {
+  const format = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B%x00";
+  const flags = ["--topo-order", "--reverse", "--no-commit-header", "--encoding=UTF-8", format];
+  const listed = await git.text(["rev-list", ...flags, ...FROM_INPUT], { input: rangeOf(tips, excluded) });
+  const entries = `${listed}\n`.split("\0\n").slice(0, -1);
+  return entries.map((entry) => {
+    const [id = "", parents = "", tree = "", name = "", email = "", date = "", ...lines] = entry.split("\n");
+    const message = lines.join("\n").trim();
+    return { id, parents: parents.split(" ").filter(Boolean), tree, author: { name, email, date }, message };
+  });
 }
+
+/** With these flags git reads `rangeOf` from its input, which has no limit of length. */
+export const FROM_INPUT = ["--ignore-missing", "--stdin"];
+
+export const rangeOf = (tips: readonly string[], excluded: readonly string[]) =>
+  [...tips.map(checkedId), ...excluded.map((id) => `^${checkedId(id)}`)].map((line) => `${line}\n`).join("");
+
+/** The latest commit that both have. */
+export async function mergeBase(git: Git, one: string, other: string): Promise<string | undefined> {
+  return (await git.attempt(["merge-base", checkedId(one), checkedId(other)])).stdout.toString().trim() || undefined;
+}
+
+interface ReflogEntry {
+  id: string;
+  timeMs: number;
+  /** Such as "checkout: moving from main to fix". */
+  action: string;
+}
+
+/** Newest first. Empty where git keeps none. */
+export async function reflogOf(git: Git, ref: string): Promise<ReflogEntry[]> {
+  const args = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--"];
+  const lines = (await git.attempt(args)).stdout.toString().matchAll(/^(\w+) \S+\{(\d+)\} ?(.*)$/gm);
+  return Array.from(lines, ([, id = "", seconds, action = ""]) => ({ id, timeMs: Number(seconds) * 1000, action }));
+}
+
+/** The action that the loop logs where it makes a commit without `git commit`. */
+export const LOOPS_COMMIT = "ralph: commit";
+
+const MADE = /^(?:commit|cherry-pick|revert|am)\b|^[^:]*\((?:pick|continue|reword|squash|fixup|edit)\)|: Merge made/;
+
+/** Whether an entry of HEAD's reflog stands for a commit that was made there, and not merely arrived at. */
+export const isMade = ({ action }: ReflogEntry) => MADE.test(action) || action === LOOPS_COMMIT;

@@ -1,6 +1,7 @@
 import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { NOBODY } from "./history.ts";
 import { splitList } from "./paths.ts";
-import { checkedId, gitFailure } from "./run.ts";
+import { type Git, checkedId, gitFailure } from "./run.ts";
 import type { Repo } from "./repo.ts";
 
 export interface Merged {
@@ -9,13 +10,21 @@ export interface Merged {
   conflicts: string[];
 }
 
-export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid", "commit.gpgSign=false"];
+/** A three-way merge of snapshots, which touches no file. */
+export function merge({ exact }: Repo, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {
+  return mergeWith(exact, base, ours, theirs);
+}
 
-/** A three-way merge of snapshots, which touches no file. Git 2.39 takes no base, so it is given commits that imply one. */
-export async function merge({ exact }: Repo, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId): Promise<Merged> {
+/** The same with the user's merge drivers and settings, as `git merge` would do it. */
+export function mergeAsUser({ user }: Repo, base: string, ours: string, theirs: string): Promise<Merged> {
+  return mergeWith(user, base, ours, theirs);
+}
+
+/** Git 2.39 takes no base, so it is given commits that imply one. */
+async function mergeWith(git: Git, base: string, ours: string, theirs: string): Promise<Merged> {
   if (ours === base || theirs === base) return { merged: ours === base ? theirs : ours, conflicts: [] };
   const commit = (tree: SnapshotId, ...parent: string[]) =>
-    exact.text(["commit-tree", "-m", "merge", ...parent, checkedId(tree)], { config: NOBODY });
+    git.text(["commit-tree", "-m", "merge", ...parent, checkedId(tree)], { config: NOBODY });
   const root = await commit(base);
   const args = [
     "merge-tree",
@@ -26,7 +35,7 @@ export async function merge({ exact }: Repo, base: SnapshotId, ours: SnapshotId,
     await commit(ours, "-p", root),
     await commit(theirs, "-p", root),
   ];
-  const result = await exact.attempt(args, { config: ["merge.directoryRenames=false"] });
+  const result = await git.attempt(args, { config: ["merge.directoryRenames=false"] });
   const [merged, ...conflicts] = splitList(result.stdout);
   if (!merged || (result.exitCode !== 0 && result.exitCode !== 1)) throw gitFailure(args, result);
   // Some conflicts, such as over a folder, name no file.

@@ -9,7 +9,7 @@ import { readBytes } from "../system/files.ts";
 import { isOperationRef, operationState } from "./operation.ts";
 import { filesAt, lstatIfThere, splitList, stamp } from "./paths.ts";
 import { refsAreFiles } from "./place.ts";
-import { currentBranch, head, listRefs, refName, resolveRef, setRef } from "./refs.ts";
+import { currentBranch, head, hold, listRefs, resolveRef } from "./refs.ts";
 import { checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
@@ -51,7 +51,7 @@ export class PositionKeeper {
 
   /** Shields an object from gc. */
   async hold(id: string): Promise<string> {
-    if (!this.held.has(id)) await setRef(this.repo, refName(this.loopId, "held", id), id);
+    if (!this.held.has(id)) await hold(this.repo, this.loopId, id);
     this.held.add(id);
     return id;
   }

@@ -99,6 +99,9 @@ export async function keepSnapshot(repo: Repo, loopId: string, name: string, sna
   await setRef(repo, refName(loopId, name), snapshot);
 }
 
+/** Shields any object from gc, for as long as the loop's snapshots are kept. */
+export const hold = (repo: Repo, loopId: string, id: string) => setRef(repo, refName(loopId, "held", id), id);
+
 /** False once the loop's snapshots have been forgotten. */
 export async function keepsAny(repo: Repo, loopId: string): Promise<boolean> {
   return (await listRefs(repo, `${refName(loopId)}/`)).length > 0;

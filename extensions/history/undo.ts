@@ -11,7 +11,7 @@ import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { load } from "../system/load.ts";
-import { commitToBranch } from "../tree/branch.ts";
+import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
@@ -181,7 +181,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
       await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
     const moved = new Set(rewound.restored);
     const onlyClosed = closed.filter((path) => !moved.has(path));
-    await commitToBranch(tree, `Put files back: ${why}`, (path) => moved.has(path) || tree.isBookkeeping(path));
+    await commitToBranch(tree, `${UNDO_SUBJECT}: ${why}`, (path) => moved.has(path) || tree.isBookkeeping(path));
     return {
       ...rewound,
       why,

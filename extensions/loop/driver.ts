@@ -7,6 +7,7 @@ import { decide } from "../core/rules/decide.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
 import { load } from "../system/load.ts";
+import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
 import { reopenBranch } from "../tree/branch.ts";
 import type { Frontend } from "./frontend.ts";
 import { iterate } from "./iteration.ts";
@@ -45,6 +46,8 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
   if (overdue) return overdue;
 
   loop.enter({ kind: "starting" });
+  await returnToOwnBranch(tree);
+  await tidyAfterCrash(tree, left?.open);
   await reopenBranch(tree);
   readSteering(loop);
   const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
@@ -70,7 +73,9 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
       await baseline(latest?.discarded && !crew ? { snapshot: latest.before } : await tree.look());
     } else if (isPaused(loop.journal.home)) {
       const since = await tree.look();
-      if (await waitOutPause(loop)) await baseline(since);
+      if (!(await waitOutPause(loop))) continue;
+      await returnToOwnBranch(tree);
+      await baseline(since);
     } else {
       heard = givenByHand();
       const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => crew?.step() ?? iterate(loop, mode)));

@@ -45,6 +45,9 @@ export const conflictsWith = (paths: readonly string[]) =>
 export const cannotLand = (paths: readonly string[]) =>
   `its changes to ${oneLine(someOf(paths), 300)} cannot land, being read-only, unsaved or inside another repository.`;
 
+export const adviceOnStranded = (paths: readonly string[]) =>
+  `Changes in ${oneLine(someOf(paths), 300)} cannot be merged, since that is another git repository. If you made it, delete its .git folder. If not, take your changes there back, and say that you are blocked if the job needs them.`;
+
 export const workIsBack = (paths: readonly string[]) =>
   `This task was begun earlier, and its changes so far are back in place: ${oneLine(someOf(paths, 12), 400)}`;
 

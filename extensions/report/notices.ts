@@ -145,7 +145,7 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
       if (entry.added.length === 0) return undefined;
       return { text: oneLine(`Commit ${entry.commit.slice(0, 7)} adds ${names(entry.added, 100)}.`), level: "info" };
     case "commit-refused":
-      return warning(refusedCommit(entry));
+      return warning(refusedCommit(entry, Boolean(record.job.worktree)));
     case "blocked-call":
       return warning(`The guard blocked (${entry.rule}): ${entry.subject}`);
     case "wait":

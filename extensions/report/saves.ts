@@ -53,7 +53,14 @@ export function savesInSummary({ saves, canUndo, iterations, winner = 0, talk }:
 }
 
 /** A hook's verdict is at the end of what it prints. */
-export function refusedCommit({ reason, log }: { reason: string; log?: string }): string {
+export function refusedCommit({ reason, log }: { reason: string; log?: string }, inWorktree = false): string {
   const end = clip(oneLine(reason.trimEnd().split("\n").slice(-4).join("\n")), 250, "end");
-  return `Could not commit: ${end}${log ? ` (all of it is in ${log})` : ""}`;
+  const said = `${end}${log ? ` (all of it is in ${log})` : ""}`;
+  if (!inWorktree) return `Could not commit: ${said}`;
+  return `Your commit hook refused work: ${said}. It is neither merged nor pushed until the hook passes: mend it in the worktree, or take its task out with undo --task.`;
+}
+
+/** Nothing, once the refusal is of no consequence. */
+export function standingRefusal({ refusedCommit: refusal, branch, job }: LoopRecord): string[] {
+  return refusal && !branch.end ? [oneLine(refusedCommit(refusal, Boolean(job.worktree)))] : [];
 }

@@ -9,7 +9,7 @@ import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts
 import { type Line, inColumns, prose } from "./lines.ts";
 import { morningGroups, morningLines, tasksDoneBeside } from "./morning.ts";
 import { answerCommand, taskArgument } from "./questions.ts";
-import { refusedCommit, savesInSummary } from "./saves.ts";
+import { savesInSummary, standingRefusal } from "./saves.ts";
 import { brokeAt, iterationTable, spending } from "./table.ts";
 
 const TITLES: Record<Outcome, string> = {
@@ -104,10 +104,7 @@ export function remarks(record: LoopRecord, prefix = "ralph"): string[] {
     browser?.note && `QA in the browser: ${browser.note}`,
     record.blockedCalls > 0 && `The guard blocked ${count(record.blockedCalls, "call")}.`,
   ];
-  const whole = [
-    ...savesInSummary(record, prefix),
-    ...(record.refusedCommit ? [refusedCommit(record.refusedCommit)] : []),
-  ];
+  const whole = [...savesInSummary(record, prefix), ...standingRefusal(record)];
   return [
     ...(iterations.at(-1)?.planned?.lines ?? []),
     ...assuranceLines(record),

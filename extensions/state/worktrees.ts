@@ -25,6 +25,11 @@ export interface Copy {
   settled?: SnapshotId;
 }
 
+interface Standpoint {
+  tip: string;
+  snapshot?: SnapshotId;
+}
+
 /** A loop's own copy. */
 export interface Worktree extends Copy {
   branch: string;
@@ -40,15 +45,16 @@ export interface Worktree extends Copy {
   journals?: string;
   /** The files that any merge has left in conflict. */
   conflicted?: string[];
-  /** A merge that did not land has moved the branch to `tip`, from where it stood `before`. */
-  moved?: {
-    tip: string;
-    before: Pick<Worktree, "base" | "baseBranch" | "first" | "conflicted" | "moved"> & { tip: string };
+  /** A merge that did not land has moved the branch to `tip` and the files to `snapshot`, from where they stood `before`. */
+  moved?: Standpoint & {
+    before: Standpoint & Pick<Worktree, "base" | "baseBranch" | "first" | "start" | "conflicted" | "moved">;
   };
   /** Each commit that `pr` has pushed, or was about to. */
   pushed?: string[];
-  /** Set while the files are not those of this commit, and nothing in them is worth keeping. */
+  /** Set while HEAD and the files are elsewhere: the commit that they go to in the end. */
   resetTo?: string;
+  /** Beside `resetTo`: the snapshot that the files go to, and what they and HEAD may be by the loop's own doing. */
+  away?: { snapshot: string; snapshots: string[]; commits: string[] };
   /** Set while it is being removed. */
   ending?: WorktreeEnd;
 }

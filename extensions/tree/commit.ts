@@ -2,11 +2,18 @@ import { join } from "node:path";
 import type { Work } from "../core/journal/events.ts";
 import type { Position } from "../core/journal/position.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
 import { type CommitOptions, commit } from "../git/commit.ts";
+import { treeWithFiles } from "../git/history.ts";
+import { RUN_PRE_COMMIT } from "../git/hook.ts";
 import type { PositionKeeper } from "../git/position.ts";
+import { head } from "../git/refs.ts";
 import { stagedAt, withEntries } from "../git/retrace.ts";
 import { uncommittedPaths, usersStatus } from "../git/status.ts";
+import { withTemporary } from "../git/temporary.ts";
+import { pathsIn } from "../git/users-index.ts";
+import { commitUnhooked, isOnOwnBranch } from "./branch.ts";
+import { withReasons, withheldAmong } from "./private/withheld.ts";
 import { rewind } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
 import { isAtHome, obstacleAt, stagedByUser } from "./whose-work.ts";
@@ -17,6 +24,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const { record } = journal;
   const now = await tree.position();
   if (!repo || !keeper || !now || record.onOtherBranch) return undefined;
+  if (record.job.worktree && !obstacleAt(now) && !(await isOnOwnBranch(tree))) return undefined;
   const theirs = new Set([...record.userPaths, ...(latest.usersPaths ?? [])]);
   const kept = [...record.iterations.filter(({ discarded }) => !discarded), latest].filter((run) => isAtHome(run, now));
   // The agent may have committed its tampering, which then stays in history until what was put back is committed too.
@@ -34,8 +42,17 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const shared = pending.filter((path) => theirs.has(path));
   if (shared.length > 0)
     journal.warn(`Not committed, because you had uncommitted changes there too: ${someOf(shared)}.`);
-  const paths = pending.filter((path) => !theirs.has(path));
-  if (paths.length === 0) return undefined;
+  const agents = pending.filter((path) => !theirs.has(path));
+  const withheld = agents.length > 0 ? await withheldAmong(tree, agents) : new Map<string, string>();
+  for (const path of withheld.keys()) if (tree.isBookkeeping(path)) theirs.add(path);
+  const named = new Map([...withheld].filter(([path]) => !theirs.has(path)));
+  if (named.size > 0) journal.warn(`Not committed: ${withReasons(named)}.`);
+  const paths = agents.filter((path) => !withheld.has(path));
+  if (paths.length === 0) {
+    // Should the user commit those files later, `merge` finds the task's place among the commits by this one.
+    const isPlaceKept = record.job.worktree && latest.changes.some(({ path }) => named.has(path));
+    return isPlaceKept && !obstacleAt(now) ? commitUnhooked(tree, [], message) : undefined;
+  }
 
   const obstacle = obstacleAt(now);
   if (obstacle) return void journal.emit({ type: "commit-refused", reason: `${obstacle}.` });
@@ -45,10 +62,42 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   await rewind(tree, { why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
   const result = await tree.outside(() => commit(repo, paths, message, { ...options, log: join(journal.home, log) }));
+  if ("failed" in result && record.job.worktree && !options.signal?.aborted)
+    return commitAnyway(tree, paths, message, { reason: result.failed, log }, options);
   if ("failed" in result) journal.emit({ type: "commit-refused", reason: result.failed, log });
   if (!("commit" in result)) return undefined;
   journal.emit({ type: "commit", commit: result.commit, added: result.added });
   return result.commit;
+}
+
+/**
+ * On the loop's own branch each task gets its commit, whatever kept git from making it. If that was the content,
+ * `merge` and `pr` ask the hook again.
+ */
+async function commitAnyway(
+  tree: Tree,
+  paths: string[],
+  message: string,
+  refusal: { reason: string; log: string },
+  { timeoutMs = Infinity, ...options }: CommitOptions,
+) {
+  const { journal } = tree;
+  const repo = tree.repo!;
+  const { exitCode } = await withTemporary(repo.place.privateDir, async (index) => {
+    await repo.user.bytes(["read-tree", await treeWithFiles(repo, (await head(repo))!, paths)], { index });
+    const env = { ...options.env, GIT_INDEX_FILE: index };
+    return tree.run(RUN_PRE_COMMIT, { ...options, env, timeoutMs, log: journal.newLog("commit") });
+  });
+  const commit = await commitUnhooked(tree, paths, message);
+  if (exitCode !== 0) journal.emit({ type: "commit-refused", ...refusal });
+  else if (commit) {
+    journal.emit({ type: "commit", commit, added: await pathsIn(repo, commit, "--diff-filter=A") });
+    const cause = oneLine(refusal.reason.split("\n").at(-1)!, 200);
+    journal.warn(
+      `git commit failed, though no hook objects to the content, so the loop made the commit itself: ${cause}`,
+    );
+  }
+  return commit;
 }
 
 /** Those of `paths` whose staged version is neither HEAD's nor the file's, so that a commit of the file would lose it. */

@@ -25,6 +25,8 @@ export function redirectInto(checkout: string, { root, prefix, branch }: Worktre
   return redirectFor({ worktree: { branch, checkout }, ...job, prefix }, root)!;
 }
 
+export const INTERRUPTED = "Interrupted. Nothing of yours has changed.";
+
 let logsMade = 0;
 
 /** Its log is in the user's project, where it outlasts the worktree. */
@@ -62,7 +64,7 @@ export async function runChecks(worktree: Worktree, record: LoopRecord, caller: 
   const failures: CheckResult[] = [];
   for (const command of commandsToPass(record)) {
     const result = await runIn(worktree, command, record.job, caller);
-    if (result.ending === "aborted") throw new Error("Interrupted. Nothing of yours has changed.");
+    if (result.ending === "aborted") throw new Error(INTERRUPTED);
     if (!result.passed) failures.push(result);
   }
   return failures;

@@ -1,20 +1,23 @@
 // The user's side of a loop's worktree, as commits.
-import { ADD } from "../git/entries.ts";
-import { commitTree, treeAfter, treeOf } from "../git/history.ts";
-import { joinList } from "../git/paths.ts";
+import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/history.ts";
+import { lstatIfThere, onDisk, splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 
-export const FIRST_COMMIT = "Your uncommitted files\n\nralph merge and ralph pr leave this commit out.\n";
+export const FIRST_SUBJECT = "Your uncommitted files";
 
-/** `base` with these files as they are on disk. It is `base` itself if that changes nothing. */
-async function withFiles(repo: Repo, base: string, paths: readonly string[]): Promise<string> {
-  if (paths.length === 0) return base;
-  const tree = await treeAfter(repo, base, (index) => repo.user.bytes(ADD, { index, input: joinList(paths) }));
-  return tree === (await treeOf(repo.user, base)) ? base : commitTree(repo.user, tree, base, FIRST_COMMIT);
+/** `base`, with `files` as its tree. It is `base` itself if that changes nothing. */
+export async function commitOnTop({ user }: Repo, base: string, files: string): Promise<string> {
+  const message = `${FIRST_SUBJECT}\n\nralph merge and ralph pr leave this commit out.`;
+  return files === (await treeOf(user, base)) ? base : commitTree(user, files, [base], message);
 }
 
 /** `uncommitted` are the user's files that the worktree starts with, whether or not git tracks them. */
 export async function firstCommits(repo: Repo, base: string, uncommitted: readonly string[]) {
-  const first = await withFiles(repo, base, uncommitted);
-  return { first, start: first };
+  const files = await treeWithFiles(repo, base, uncommitted);
+  const first = await commitOnTop(repo, base, files);
+  if (first === base) return { first, start: base };
+  const added = new Set(splitList(await repo.user.bytes(["ls-files", "-z", "--cached"])));
+  const neverAdded = uncommitted.filter((path) => !added.has(path) && lstatIfThere(onDisk(repo.place.root, path)));
+  if (neverAdded.length === 0) return { first, start: first };
+  return { first, start: await commitOnTop(repo, base, await treeWith(repo, files, base, neverAdded)) };
 }

@@ -1,27 +1,22 @@
 // Takes hold of a worktree whose loop is not running, with all its work on its branch.
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { locate } from "../git/place.ts";
 import { operationIn } from "../git/position.ts";
-import { currentBranch, head } from "../git/refs.ts";
-import { gitIn } from "../git/run.ts";
-import type { Repo } from "../git/repo.ts";
+import { head, resolveRef } from "../git/refs.ts";
 import { recoverFromCrash } from "../history/recover.ts";
+import { saveSentence } from "../report/saves.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
-import { type Worktree, besideEntry, projectIn, saveWorktree } from "../state/worktrees.ts";
+import { type Worktree, besideEntry, projectIn } from "../state/worktrees.ts";
 import { acquireLock } from "../system/lock.ts";
-import { findWorkTree } from "../system/work-tree.ts";
-import { saveBranch } from "../tree/branch.ts";
-import { runningLoop, takeLock } from "../tree/lock.ts";
+import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
+import { isOnOwnBranch, saveBranch } from "../tree/branch.ts";
+import { runningIn, takeLock } from "../tree/lock.ts";
 import { Tree } from "../tree/tree.ts";
 import { workspaceFor } from "../tree/workspace.ts";
+import { type Opened, comeBack, moveBranch } from "./show.ts";
 
-export interface Held {
-  worktree: Worktree;
-  tree: Tree;
-  repo: Repo;
+export interface Held extends Opened {
   /** The branch's last commit. */
   tip: string;
 }
@@ -32,63 +27,93 @@ export function claim(checkout: string, id: string): (() => void) | undefined {
   return "release" in lock ? () => lock.release() : undefined;
 }
 
-/** With `anyState`, the worktree may be on another branch, or in the middle of a merge. */
+interface Holding {
+  /** The worktree may be on another branch, or in the middle of a merge. */
+  anyState?: boolean;
+  /** Takes what is saved or mended on the way. */
+  say(text: string): void;
+}
+
 export async function holding<T>(
   checkout: string,
   worktree: Worktree,
   use: (held: Held) => Promise<T>,
-  { anyState = false } = {},
+  { anyState = false, say }: Holding,
 ): Promise<T> {
   const { id, branch, root } = worktree;
-  const project = projectIn(worktree);
-  const place = await locate(project);
-  if (runningLoop(place))
+  if (runningIn(projectIn(worktree)))
     throw new Refusal(`The loop on ${branch} is still running. ralph stop --loop ${branch} ends it.`);
   const release = claim(checkout, id);
   if (!release) throw new Refusal(`Another command is at work on ${branch}. Try again when it has ended.`);
-  const taken = [release];
   try {
-    taken.push(takeLock(place, { project }));
-    await finishReset(checkout, worktree);
-    await recoverFromCrash(project, place);
-    const record = readLoop(project, id)!;
-    const journal = new LiveJournal(project, record);
+    return await opening(checkout, worktree, say, async (opened) => {
+      const { tree, repo } = opened;
+      const { record } = tree.journal;
+      const operation = operationIn(repo.place);
+      if (!anyState && operation)
+        throw new Refusal(`A ${operation} is under way in ${root}. Finish or abort it first.`);
+      await returnToOwnBranch(tree).catch((error) => {
+        if (!anyState) throw error;
+      });
+      await tidyAfterCrash(tree);
+      await saveBranch(tree, record.branch.saved?.snapshot ?? record.snapshot);
+      const tipOf = async () => (await resolveRef(repo, `refs/heads/${branch}`)) ?? (await head(repo))!;
+      if (await isUntouched(opened, await tipOf())) await moveBack(opened);
+      return use({ ...opened, tip: await tipOf() });
+    });
+  } finally {
+    release();
+  }
+}
+
+/** Call it with the worktree claimed. It first finishes what a crash has cut off. */
+async function opening<T>(
+  checkout: string,
+  worktree: Worktree,
+  say: Holding["say"],
+  use: (opened: Opened) => Promise<T>,
+) {
+  const project = projectIn(worktree);
+  const place = await locate(project);
+  const taken = [takeLock(place, { project })];
+  try {
+    for (const sentence of await recoverFromCrash(project, place)) say(sentence);
+    const journal = new LiveJournal(project, readLoop(project, worktree.id)!);
     taken.push(() => journal.close());
-    const tree = new Tree(project, await workspaceFor(project, place, record.job), journal);
-    const repo = tree.repo!;
-    const operation = operationIn(tree.repo!.place);
-    if (!anyState && operation) throw new Refusal(`A ${operation} is under way in ${root}. Finish or abort it first.`);
-    if (!anyState && (await currentBranch(repo)) !== `refs/heads/${branch}`)
-      throw new Refusal(`${root} is no longer on ${branch}. Bring the work there, and switch back to it.`);
-    await saveBranch(tree, record.branch.saved?.snapshot ?? record.snapshot);
-    const held = { worktree, tree, repo, tip: (await head(repo))! };
-    if (worktree.moved?.tip === held.tip) await moveBack(checkout, held);
-    return await use(held);
+    journal.followers.add((entry) => {
+      if (entry.type === "warning") say(entry.text);
+      if (entry.type === "saved") say(`${saveSentence(entry.save, "ralph")} --loop ${worktree.id}`);
+    });
+    const tree = new Tree(project, await workspaceFor(project, place, journal.record.job), journal);
+    const opened = { checkout, worktree, tree, repo: tree.repo! };
+    await comeBack(opened);
+    return await use(opened);
   } finally {
     for (const giveBack of taken.toReversed()) giveBack();
   }
 }
 
-/** A merge that failed, and that nobody has worked on, binds no one: the next may be into another branch. */
-async function moveBack(checkout: string, held: Held): Promise<void> {
-  const { tip, base, baseBranch, first, conflicted, moved } = held.worktree.moved!.before;
-  saveWorktree(checkout, Object.assign(held.worktree, { base, baseBranch, first, conflicted, moved, resetTo: tip }));
-  await finishReset(checkout, held.worktree);
-  held.tip = tip;
-  held.tree.journal.emit({ type: "merge-failed", conflicts: [], failing: [] });
+/** Before a resume, with the worktree claimed: a crash may have left other files in it. */
+export async function finishReset(checkout: string, worktree: Worktree, say: Holding["say"]): Promise<void> {
+  if (worktree.resetTo) await opening(checkout, worktree, say, async () => {});
 }
 
-/** Puts branch and files at `resetTo`, if that is set. It can be done again after a crash. */
-export async function finishReset(checkout: string, worktree: Worktree): Promise<void> {
-  if (!worktree.resetTo) return;
-  rmSync(join(findWorkTree(worktree.root)!.gitDir, "index.lock"), { force: true });
-  await gitIn(worktree.root).bytes(["reset", "--quiet", "--hard", worktree.resetTo]);
-  worktree.resetTo = undefined;
-  saveWorktree(checkout, worktree);
+/** Whether a merge has failed, and nobody has worked on it. */
+async function isUntouched({ worktree: { moved }, tree }: Opened, tip: string): Promise<boolean> {
+  if (moved?.tip !== tip || !(await isOnOwnBranch(tree))) return false;
+  const changed = moved.snapshot ? await tree.changedSince(moved.snapshot) : [];
+  return !changed.some((path) => tree.journal.record.branch.withheld?.includes(path));
+}
+
+/** Such a merge binds no one: the next may be into another branch. */
+async function moveBack(opened: Opened): Promise<void> {
+  const { tip, snapshot, base, baseBranch, first, start, conflicted, moved } = opened.worktree.moved!.before;
+  await moveBranch(opened, tip, snapshot, { base, baseBranch, first, start, conflicted, moved });
+  opened.tree.journal.emit({ type: "merge-failed", conflicts: [], failing: [] });
 }
 
 /** Notes that whatever has been written in the worktree so far, as by a check, is no work of anyone's. */
-export async function markSettled({ tree }: Held): Promise<void> {
+export async function markSettled({ tree }: Opened): Promise<void> {
   const { id: snapshot } = await tree.workspace.capture();
   await tree.keep("branch", snapshot);
   tree.journal.emit({ type: "branch-saved", snapshot });

@@ -124,7 +124,9 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       record.onOtherBranch ||= entry.onOtherBranch;
       break;
     case "commit":
-      Object.assign(record, { committed: record.committed.concat(entry.added), refusedCommit: undefined });
+      record.committed = record.committed.concat(entry.added);
+      // In a worktree the refused content is on the branch, where no later commit shows it to the hook.
+      if (!record.job.worktree || entry.outside) record.refusedCommit = undefined;
       break;
     case "commit-refused":
       record.refusedCommit = entry;

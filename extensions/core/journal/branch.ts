@@ -8,6 +8,10 @@ export interface BranchState {
   saved?: { snapshot: SnapshotId; commit?: string };
   /** Until the loop completes again. `isSeen` once the agent has had an iteration on it. */
   failure?: MergeFailure & { isSeen?: boolean };
+  /** The work that is on no branch, as of the last time that it was saved. */
+  withheld?: string[];
+  /** The commits that the user's pre-commit hook has passed. */
+  vetted?: string[];
   end?: WorktreeEnd;
 }
 
@@ -15,6 +19,10 @@ export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
   switch (entry.type) {
     case "branch-saved":
       branch.saved = entry;
+      branch.withheld = entry.withheld ?? branch.withheld;
+      break;
+    case "commit":
+      (branch.vetted ??= []).push(entry.commit);
       break;
     case "baseline":
     case "iteration-start":

@@ -37,6 +37,7 @@ export type GateName =
   | "checks"
   | "skips"
   | "merge"
+  | "landing"
   | "score"
   | "plan"
   | "verification"
@@ -234,7 +235,8 @@ export type LoopEvent =
   | { type: "picked"; number: number; reason: string }
   | { type: "commit"; commit: string; added: string[] }
   // All the work in a worktree is on its branch, with the files as in `snapshot`. `commit` is set if that took one.
-  | { type: "branch-saved"; snapshot: SnapshotId; commit?: string }
+  // `withheld` is the work that no commit may hold, since it is in private files of the user's or has their content.
+  | { type: "branch-saved"; snapshot: SnapshotId; commit?: string; withheld?: string[] }
   | ({ type: "merge-failed" } & MergeFailure)
   | ({ type: "worktree-end" } & WorktreeEnd)
   | { type: "commit-refused"; reason: string; log?: string }

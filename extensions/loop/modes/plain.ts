@@ -3,6 +3,7 @@ import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { CLAIM_REFUSED } from "../../prompt/feedback.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
 import type { Gate } from "../gates/gate.ts";
+import { landingGate } from "../gates/landing.ts";
 import { mergeGate } from "../gates/merge.ts";
 import type { Judgement } from "../gates/pipeline.ts";
 import { qaGate } from "../gates/qa.ts";
@@ -30,7 +31,14 @@ export const plainMode = (loop: Loop): Mode => ({
 /** The gates of a job that is judged as a whole. */
 export function jobGates(loop: Loop, qaRunsWhen: Gate["when"]): Gate[] {
   const subject = () => ({ earlier: loop.record.iterations.filter(({ discarded }) => !discarded) });
-  return [checksGate(loop), skipsGate(loop), mergeGate(loop), scoreGate(loop), qaGate(loop, qaRunsWhen, subject)];
+  return [
+    checksGate(loop),
+    skipsGate(loop),
+    mergeGate(loop),
+    landingGate(loop),
+    scoreGate(loop),
+    qaGate(loop, qaRunsWhen, subject),
+  ];
 }
 
 /** Those that only work which would otherwise be accepted has to pass. */

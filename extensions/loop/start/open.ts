@@ -4,6 +4,7 @@ import {
   type DefinedJob,
   type LoopRequest,
   commandsOf,
+  hasWorkers,
   projectCommandsOf,
   runsTrials,
 } from "../../core/journal/job.ts";
@@ -19,6 +20,7 @@ import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts"
 import { keepLifeSign } from "../../system/life-sign.ts";
 import { stayAwake } from "../../system/stay-awake.ts";
 import { takeLock } from "../../tree/lock.ts";
+import { notePrivateFiles } from "../../tree/private/files.ts";
 import { Tree } from "../../tree/tree.ts";
 import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
@@ -97,6 +99,9 @@ async function prepareStart(
   else hideRecordsFromLaterGit(place);
   const workspace = await workspaceFor(project, place, job, { newLoop: true });
   await forgetOldLoops(project, workspace);
+  // A worktree's were noted in the user's checkout.
+  if (workspace.repo && !job.worktree && (settings.commit || hasWorkers(settings)))
+    await notePrivateFiles(workspace.repo, id, job);
   const { runId } = dropAutomaticStrikes(project);
   const start = { type: "start", version: JOURNAL_VERSION, id, job, runId, canUndo: place.inGit } as const;
   const openJournal = () => LiveJournal.start(project, start, (...args) => frontend.onEntry(...args));

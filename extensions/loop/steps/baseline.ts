@@ -8,6 +8,7 @@ import { uncommittedPaths } from "../../git/status.ts";
 import { commitToBranch } from "../../tree/branch.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
+import { landingGate } from "../gates/landing.ts";
 import { mergeGate } from "../gates/merge.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
@@ -32,7 +33,14 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const allTheirs = record.firstStanding === undefined || record.onOtherBranch;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
-  const gates = [checksGate(loop), skipsGate(loop), mergeGate(loop), earlierQaGate(loop), scoreGate(loop)];
+  const gates = [
+    checksGate(loop),
+    skipsGate(loop),
+    mergeGate(loop),
+    landingGate(loop),
+    earlierQaGate(loop),
+    scoreGate(loop),
+  ];
   const start = await tree.look();
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));

@@ -7,6 +7,7 @@ import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { clip, oneLine, plain } from "../../core/text/text.ts";
 import { adviceOnCutShort, adviceOnMarker, adviceOnPutBack } from "../../prompt/feedback.ts";
+import { keepingToOwnBranch } from "../../tree/agents-commits.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
@@ -36,7 +37,9 @@ export async function workInTree(
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
   const run = () => takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text));
-  const { result, ...end } = await tree.own(() => keepingUsersStash(loop, { ...start, snapshot: found }, run));
+  const { result, ...end } = await tree.own(() =>
+    keepingUsersStash(loop, { ...start, snapshot: found }, () => keepingToOwnBranch(tree, run)),
+  );
   const { turn, takenOut } = result;
   if (turn.disturbed) return {};
   // A failure that did nothing is no iteration.

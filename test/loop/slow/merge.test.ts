@@ -3,17 +3,11 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { CLAIM, bash, inProcess, perRun, write } from "../../support/in-process.ts";
 import { states } from "../../support/task-loops.ts";
-import { checkoutOf, doesItsTask, loopsOf, planOf } from "../../support/worktrees.ts";
+import { checkoutOf, doesItsTask, loopsOf } from "../../support/worktrees.ts";
+import { afterNight } from "../nights.ts";
 
 const SUBJECTS = "git log --format=%s";
-
-async function afterNight({ files = {}, script = doesItsTask, prepare = "", flags = "" } = {}) {
-  const user = inProcess({ files: { a: "1\n", ...files }, script });
-  user.write("prd.json", planOf(3));
-  user.sh(prepare);
-  expect((await user.loop(`--worktree --tasks ${flags}`)).code).toBe(0);
-  return user;
-}
+const BEFORE_LANDING = ["merge-tree", "update-ref --no-deref HEAD", "reset --quiet"];
 
 describe("merge", () => {
   it("lands the loop's commits on the branch as it is now, and leaves what is uncommitted so", async () => {
@@ -23,9 +17,9 @@ describe("merge", () => {
     const { code, stdout } = await user.ralph("merge");
     expect([code, stdout]).toEqual([
       0,
-      expect.stringMatching(/into main, as 4 commits[^]*still uncommitted: prd.json/),
+      expect.stringMatching(/into main, as 2 commits[^]*still uncommitted: prd.json/),
     ]);
-    expect(user.sh(SUBJECTS)).toMatch(/task T2\nMake T3.txt\nMake T2.txt\nMake T1.txt\nMine\nstart\n$/);
+    expect(user.sh(SUBJECTS)).toMatch(/^Make T3.txt\nMake T1.txt\nMine\nstart\n$/);
     expect(user.sh("git status -s; git branch; ls T*; git log --oneline -- prd.json")).toBe(
       " M a\nA  staged\n?? prd.json\n* main\nT1.txt\nT3.txt\n",
     );
@@ -155,7 +149,7 @@ describe("merge", () => {
   });
 
   // A stand-in for git kills the command when it gets to that step.
-  it.each(["merge-tree", "reset --quiet --hard", "merge --quiet", "read-tree --reset", "worktree remove"])(
+  it.each([...BEFORE_LANDING, "read-tree -m -u", "read-tree --reset", "worktree remove"])(
     "leaves the checkout as it was or merged after a kill -9 at git %s",
     async (step) => {
       const user = await afterNight();
@@ -165,14 +159,14 @@ describe("merge", () => {
       const standIn = `#!/bin/sh
 case "$*" in *"${step}"*) test -e '${pid}' && kill -9 "$(cat '${pid}')" && rm '${pid}';; esac
 '${git}' "$@"; code=$?
-case "$*" in *"read-tree --reset"*) touch '${done}';; esac
+case "$*" in *ORIG_HEAD*) touch '${done}';; esac
 exit $code`;
       writeFileSync(join(user.home.dir, "../bin/git"), standIn, { mode: 0o755 });
       const merge = user.spawn("merge");
       writeFileSync(pid, String(merge.child.pid));
       await merge.closed;
       expect(merge.child.signalCode).toBe("SIGKILL");
-      if (["merge-tree", "reset --quiet --hard"].includes(step)) expect(checkoutOf(user)).toBe(before);
+      if (BEFORE_LANDING.includes(step)) expect(checkoutOf(user)).toBe(before);
       else {
         await expect.poll(() => user.home.exists("done"), { timeout: 30_000 }).toBe(true);
         expect([user.sh("git status -s"), states(user.read("prd.json"))[2]]).toEqual(["?? prd.json\n", "done"]);
@@ -184,75 +178,4 @@ exit $code`;
       ]);
     },
   );
-});
-
-describe("pr", () => {
-  const REMOTE = "git init -q --bare ../remote; git remote add origin ../remote; git push -q origin main";
-  function withGh(user) {
-    const standIn = `#!/bin/sh\nprintf '%s\\n' "$@" > ~/gh-flags; cat > ~/gh-body; echo https://example.com/pull/1`;
-    writeFileSync(join(user.home.dir, "../bin/gh"), standIn, { mode: 0o755 });
-    return user;
-  }
-
-  it("pushes the loop's commits without the user's uncommitted files, and opens a draft", async () => {
-    const user = withGh(await afterNight({ prepare: `${REMOTE}; echo secret >> a` }));
-    const before = checkoutOf(user);
-    const { code, stdout } = await user.ralph("pr");
-    expect([code, stdout, checkoutOf(user)]).toEqual([
-      0,
-      expect.stringMatching(/Left out.*a, prd.json[^]*pull\/1/),
-      before,
-    ]);
-    expect(user.sh("git -C ../remote log --format=%s ralph/prd")).toBe(
-      "Make T3.txt\nMake T2.txt\nMake T1.txt\nstart\n",
-    );
-    expect(user.sh("git -C ../remote log -p ralph/prd")).not.toMatch(/secret|prd.json/);
-    expect(user.home.read("gh-flags")).toBe(
-      "pr\ncreate\n--draft\n--title=Make T1.txt, and 2 more tasks\n--body-file=-\n--head=ralph/prd\n--base=main\n",
-    );
-    expect(user.home.read("gh-body")).toBe((await user.ralph("report", "--markdown")).stdout);
-    expect([(await user.ralph("merge")).code, states(user.read("prd.json"))[0]]).toEqual([0, "done"]);
-  });
-
-  it("adds to its pull request the second time, and keeps the ids of what it has pushed", async () => {
-    const user = withGh(await afterNight({ prepare: REMOTE }));
-    const pushed = () => user.sh("git -C ../remote log --format='%H %aI %cI' ralph/prd").trim().split("\n");
-    await user.ralph("pr");
-    const first = pushed();
-    for (const [, written, committed] of first.slice(0, 3).map((line) => line.split(" ")))
-      expect(committed).toBe(written);
-    await user.ralph("undo", "--task", "T3");
-    expect(await user.ralph("pr")).toMatchObject({ code: 0, stdout: expect.stringContaining("pull/1") });
-    expect(pushed().slice(1)).toEqual(first);
-    expect(user.home.read("gh-flags")).toMatch(/^pr\nlist\n--head=ralph\/prd\n/);
-  });
-
-  it.each([
-    ["on top of the loop's", true],
-    ["under the same name", false],
-  ])("never pushes over a commit that someone has made %s", async (_, isSecond) => {
-    const user = withGh(await afterNight({ prepare: REMOTE }));
-    if (isSecond) await user.ralph("pr");
-    user.sh(
-      `git push -q origin $(git commit-tree -m Theirs -p ${isSecond ? "origin/ralph/prd" : "main"} main^{tree}):refs/heads/ralph/prd; git fetch -q`,
-    );
-    const { code, stderr } = await user.ralph("pr");
-    expect([code, user.sh("git -C ../remote log -1 --format=%s ralph/prd")]).toEqual([2, "Theirs\n"]);
-    user.sh(`${/git push .*/.exec(stderr)![0]} --quiet`);
-    expect(user.sh("git -C ../remote log -1 --format=%s NAME")).toBe("Make T3.txt\n");
-  });
-
-  it("gives a new loop a branch that the remote does not have", async () => {
-    const user = await afterNight({ prepare: `${REMOTE}; git push -q origin main:ralph/prd` });
-    expect(user.sh("git branch --list --format='%(refname:short)' 'ralph/*'")).toBe("ralph/prd-2\n");
-  });
-
-  it("pushes nothing where the checks need those files", async () => {
-    const user = withGh(await afterNight({ prepare: `${REMOTE}; touch helper`, flags: "--check 'cat helper'" }));
-    expect(await user.ralph("pr")).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining("Without those files, cat helper fails"),
-    });
-    expect([user.sh("git -C ../remote branch --list 'ralph/*'"), user.home.exists("gh-flags")]).toEqual(["", false]);
-  });
 });

@@ -10,6 +10,7 @@ import { taskName } from "../../../tasks/pick.ts";
 import { startableTasks } from "../../../tasks/side-by-side.ts";
 import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
+import { landingGate } from "../../gates/landing.ts";
 import { mergeGate } from "../../gates/merge.ts";
 import type { Judgement } from "../../gates/pipeline.ts";
 import { qaGate } from "../../gates/qa.ts";
@@ -64,7 +65,7 @@ export function tasksMode(loop: Loop): Mode {
         // With every task done, an iteration is only there to turn the checks green.
         gates: task
           ? taskGates(loop, task)
-          : [checksGate(loop), skipsGate(loop), mergeGate(loop), ...lastGates(loop, "green")],
+          : [checksGate(loop), skipsGate(loop), mergeGate(loop), landingGate(loop), ...lastGates(loop, "green")],
         abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
         async settle(candidate, judgement) {
           const settled = task ? await settleTask(loop, task, candidate, judgement) : judged(candidate, judgement);
@@ -106,6 +107,7 @@ function taskGates(loop: Loop, task: Task): Gate[] {
     checksGate(loop, () => excusedChecks(loop)),
     skipsGate(loop),
     mergeGate(loop),
+    landingGate(loop),
     verificationGate(loop, task),
     siblingsGate(loop),
     contractGate(loop, task),

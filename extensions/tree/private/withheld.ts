@@ -1,0 +1,69 @@
+// What the loop never puts in a commit.
+import { someOf } from "../../core/text/text.ts";
+import { listTree } from "../../git/entries.ts";
+import { pathsThatDiffer, treeWithFiles } from "../../git/history.ts";
+import { covers, lstatIfThere, onDisk } from "../../git/paths.ts";
+import { SUBMODULE } from "../../git/put-back.ts";
+import { head } from "../../git/refs.ts";
+import type { Repo } from "../../git/repo.ts";
+import { Tree } from "../tree.ts";
+import { borrowedIn } from "./borrowed.ts";
+import { privateFilesOf } from "./files.ts";
+
+/** Each path, with the reason. */
+export type Withheld = Map<string, string>;
+
+export const withReasons = (withheld: Withheld) =>
+  someOf(
+    [...withheld].map(([path, reason]) => `${path} (${reason})`),
+    20,
+  );
+
+/**
+ * Of the files that differ between two trees, the user's private ones and those that hold content of one. `users` is a
+ * commit of the user's: what it holds is private no more.
+ */
+export async function withheldBetween(tree: Tree, from: string, to: string, users = from): Promise<Withheld> {
+  const { user } = tree.repo!;
+  const paths = await pathsThatDiffer(user, from, to);
+  const entries = await listTree(user, to, paths);
+  const repositories = paths.filter((path) => entries.get(path)?.mode === SUBMODULE);
+  return new Map([...(await byContent(tree, from, to, users)), ...(await byName(tree, paths, repositories, users))]);
+}
+
+/** The same for uncommitted files, as they are on disk. */
+export async function withheldAmong(tree: Tree, paths: readonly string[]): Promise<Withheld> {
+  const repo = tree.repo!;
+  const parent = (await head(repo)) ?? (await repo.user.text(["mktree"], { input: "" }));
+  const folders = paths.filter((path) => lstatIfThere(onDisk(repo.place.root, path))?.isDirectory());
+  const named = await byName(tree, paths, folders, parent);
+  if ((await privateFilesOf(repo, tree.journal.record)).sources.length === 0) return named;
+  const others = paths.filter((path) => !named.has(path) && !folders.includes(path));
+  return new Map([...named, ...(await byContent(tree, parent, await treeWithFiles(repo, parent, others), parent))]);
+}
+
+/** A link to a repository that is only in a worktree would lead nowhere. */
+async function byName({ repo, journal }: Tree, paths: readonly string[], repositories: string[], users: string) {
+  const { names } = await privateFilesOf(repo!, journal.record);
+  const withheld: Withheld = new Map();
+  for (const path of journal.record.job.worktree ? repositories : [])
+    if (!(await isSubmodule(repo!, path))) withheld.set(path, "it is a repository of its own");
+  for (const path of paths) if (covers(names, path)) withheld.set(path, "you never added it");
+  if (withheld.size > 0)
+    for (const path of (await listTree(repo!.user, users, [...withheld.keys()])).keys()) withheld.delete(path);
+  return withheld;
+}
+
+async function byContent({ repo, journal }: Tree, from: string, to: string, known: string): Promise<Withheld> {
+  const { sources } = await privateFilesOf(repo!, journal.record);
+  const borrowed = [...(await borrowedIn(repo!, sources, { from, to, known }))];
+  return new Map(
+    borrowed.flatMap(([path, source]) => (source === path ? [] : [[path, `it holds content of your ${source}`]])),
+  );
+}
+
+/** Whether `.gitmodules` says where to fetch it. */
+export async function isSubmodule({ user }: Repo, path: string): Promise<boolean> {
+  const args = ["config", "--file=.gitmodules", "--fixed-value", "--get-regexp", "^submodule[.].*[.]path$", path];
+  return (await user.attempt(args)).exitCode === 0;
+}

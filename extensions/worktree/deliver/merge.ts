@@ -1,0 +1,187 @@
+// Brings a loop's work onto the user's branch as it is now, once it has passed there.
+import { isManifest } from "../../copy/kinds.ts";
+import { Refusal } from "../../core/input/refusal.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
+import { runsTrials } from "../../core/journal/job.ts";
+import { branchName } from "../../core/journal/position.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { usesWorkers } from "../../core/journal/workers.ts";
+import { someOf } from "../../core/text/text.ts";
+import { listTree } from "../../git/entries.ts";
+import { commitTree, hasConflictMarkers, pathsThatDiffer, treeWith, treeWithFiles } from "../../git/history.ts";
+import { land } from "../../git/land.ts";
+import { lstatIfThere, onDisk, parentsOf } from "../../git/paths.ts";
+import type { Place } from "../../git/place.ts";
+import { currentBranch, head, hold } from "../../git/refs.ts";
+import type { Repo } from "../../git/repo.ts";
+import { overlookedFiles, usersStatus } from "../../git/status.ts";
+import { walk } from "../../git/walk.ts";
+import { readLoop } from "../../state/journal.ts";
+import { runningLoop } from "../../tree/lock.ts";
+import type { Withheld } from "../../tree/private/withheld.ts";
+import type { Caller } from "../commands.ts";
+import { openCheckout } from "../create.ts";
+import { commitOnTop, firstCommits } from "../first-commit.ts";
+import type { Held } from "../open.ts";
+import { moveBranch } from "../show.ts";
+import { Outgoing, type Target, refuseStranded } from "./outgoing.ts";
+import { MERGE_SUBJECT, loopsWork } from "./work.ts";
+
+export interface Landed {
+  kind: "landed";
+  onto: string;
+  commits: number;
+  /** Of the user's uncommitted files. */
+  updated: string[];
+  deleted: string[];
+  /** The commit that holds those as they were. */
+  savedIn?: string;
+  /** Other work that is written, and in no commit. */
+  withheld: Withheld;
+  manifests: string[];
+}
+
+type MergeResult = { kind: "conflict"; paths: string[] } | { kind: "red"; failures: CheckResult[] } | Landed;
+
+/** The user's side of a merge. Its `uncommitted` files are those that were so at the start, and still are. */
+interface Ours extends Target {
+  branch: string | null;
+  dirty: Set<string>;
+}
+
+/** Throws a Refusal when something is in the way. Short of landing, nothing of the user's changes. */
+export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult> {
+  const { worktree, repo, tip } = held;
+  const unresolved = await hasConflictMarkers(repo.user, tip, worktree.conflicted ?? []);
+  if (unresolved.length > 0) return { kind: "conflict", paths: unresolved };
+  await refuseStranded(held);
+
+  const ours = await usersSide(held);
+  const work = await loopsWork(held, ours.commit);
+  const outgoing = await Outgoing.plan(held, caller, work, ours);
+  const { files, conflicts } = outgoing;
+  const touched = [...new Set([...(await pathsThatDiffer(repo.user, ours.files, files)), ...conflicts])];
+  await refuseOverlap(ours, worktree.first, touched);
+
+  return outgoing.inWorktree(async () => {
+    const snapshot = await outgoing.showFiles();
+    const failures = conflicts.length > 0 ? [] : await outgoing.failures();
+    if (conflicts.length + failures.length === 0)
+      return landChecked(held, ours, outgoing, await outgoing.commits({ keepsDates: false }), touched);
+    if (ours.files !== work.before && snapshot) await moveOnto(held, ours, outgoing, snapshot);
+    held.tree.journal.emit({ type: "merge-failed", conflicts, failing: failures.map(({ command }) => command) });
+    return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
+  });
+}
+
+async function landChecked(
+  held: Held,
+  ours: Ours,
+  outgoing: Outgoing,
+  commit: string,
+  touched: string[],
+): Promise<Landed> {
+  // The checks took a while.
+  const now = await usersSide(held);
+  const { repo } = now;
+  if (now.commit !== ours.commit || now.branch !== ours.branch)
+    throw new Refusal("Your branch moved while the checks ran, so nothing was merged. Merge again.");
+  await refuseOverlap(now, ours.files, touched);
+
+  const uncommitted = touched.filter((path) => outgoing.leftOut.includes(path));
+  const replaced = touched.filter((path) => ours.uncommitted.includes(path));
+  const savedIn = replaced.length > 0 ? await commitOnTop(repo, ours.commit, ours.files) : undefined;
+  if (savedIn) await hold(repo, held.worktree.id, savedIn);
+  await land(repo, { base: ours.commit, commit, before: ours.files, after: outgoing.files, uncommitted });
+  const isThere = (path: string) => lstatIfThere(onDisk(repo.place.root, path)) !== undefined;
+  return {
+    kind: "landed",
+    onto: ours.branch ? branchName(ours.branch) : "your detached HEAD",
+    commits: Number(await repo.user.text(["rev-list", "--count", `${ours.commit}..${commit}`, "--"])),
+    updated: replaced.filter(isThere),
+    withheld: new Map([...outgoing.withheld].filter(([path]) => !replaced.includes(path))),
+    savedIn,
+    deleted: replaced.filter((path) => !isThere(path)),
+    manifests: touched.filter(isManifest),
+  };
+}
+
+async function usersSide({ checkout, worktree }: Held): Promise<Ours> {
+  const { repo, base: commit } = await openCheckout(checkout);
+  const { user, place } = repo;
+  refuseWhileRewinding(place);
+  const dirty = new Set([...(await usersStatus(user)).map(({ path }) => path), ...(await overlookedEdits(repo))]);
+  const atStart = await pathsThatDiffer(user, worktree.base, worktree.first);
+  const committed = atStart.length > 0 ? await listTree(user, commit, atStart) : new Map();
+  // An ignored task list is in no status.
+  const uncommitted = atStart.filter(
+    (path) => dirty.has(path) || (!committed.has(path) && lstatIfThere(onDisk(place.root, path))),
+  );
+  const files = await treeWithFiles(repo, commit, uncommitted);
+  return { repo, commit, files, uncommitted, dirty, branch: await currentBranch(repo) };
+}
+
+/** Edits that `--skip-worktree` or `--assume-unchanged` keep out of the status. */
+async function overlookedEdits(repo: Repo): Promise<string[]> {
+  const marked = await overlookedFiles(repo);
+  if (marked.length === 0) return [];
+  const commit = (await head(repo))!;
+  return pathsThatDiffer(repo.user, commit, await treeWithFiles(repo, commit, marked));
+}
+
+/** A loop in the checkout takes all that appears while its agent works for the agent's, and may set it aside. */
+function refuseWhileRewinding(place: Place): void {
+  const running = runningLoop(place);
+  const record = running && readLoop(running.project, running.loopId);
+  if (!record) return;
+  if (runsTrials(record.job.settings))
+    throw new Refusal(
+      "Attempts or a ratchet run in your checkout, and would take the merge for their own work. Merge when they have ended.",
+    );
+  if (record.mode === "tasks" && !record.paused && !usesWorkers(record))
+    throw new Refusal(
+      "A task loop runs in your checkout, and would take the merge for its task's work. Pause it, and merge again.",
+    );
+}
+
+/** One of `uncommitted` may change only while it is as in `expected`. Any other that is uncommitted or ignored may not. */
+async function refuseOverlap({ repo, files, uncommitted, dirty }: Ours, expected: string, touched: string[]) {
+  const edited = new Set(await pathsThatDiffer(repo.user, expected, files));
+  const known = await listTree(repo.user, files);
+  const { root } = repo.place;
+  const isUnknownFile = (path: string) => !known.has(path) && lstatIfThere(onDisk(root, path))?.isDirectory() === false;
+  const isFolderWithUnknown = (path: string) => {
+    if (!lstatIfThere(onDisk(root, path))?.isDirectory()) return false;
+    const { files, skipped } = walk(root, `${path}/`);
+    return skipped.length > 0 || files.some((file) => !known.has(file));
+  };
+  // A file may also take the place of a folder, or need one where the user has a file or a link.
+  const isInTheWay = (path: string) =>
+    [...parentsOf(path), path].some(isUnknownFile) || (!known.has(path) && isFolderWithUnknown(path));
+  const overlap = touched.filter((path) =>
+    uncommitted.includes(path) ? edited.has(path) : dirty.has(path) || isInTheWay(path),
+  );
+  if (overlap.length > 0)
+    throw new Refusal(
+      `The loop changed files in which you have uncommitted work: ${someOf(overlap, 20)}. Commit that work or take it back, then merge again.`,
+    );
+}
+
+/** The worktree takes in the user's branch, so that the agent can mend what fails. */
+async function moveOnto(held: Held, ours: Ours, outgoing: Outgoing, snapshot: SnapshotId): Promise<void> {
+  const { worktree, repo, tip } = held;
+  const { base, baseBranch, first, start, conflicted, moved, away } = worktree;
+  const before = { base, baseBranch, first, start, conflicted, moved, tip, snapshot: away!.snapshot };
+  const now = await firstCommits(ours.repo, ours.commit, ours.uncommitted);
+  await hold(repo, worktree.id, now.first);
+  const offBranch = [...(await pathsThatDiffer(repo.user, now.start, now.first)), ...outgoing.withheld.keys()];
+  const files = await treeWith(repo, outgoing.files, now.start, offBranch);
+  const merged = await commitTree(repo.user, files, [tip, now.start], MERGE_SUBJECT);
+  await moveBranch(held, merged, snapshot, {
+    ...now,
+    base: ours.commit,
+    baseBranch: ours.branch ? branchName(ours.branch) : undefined,
+    conflicted: [...new Set([...(conflicted ?? []), ...outgoing.conflicts])],
+    moved: { tip: merged, snapshot, before },
+  });
+}

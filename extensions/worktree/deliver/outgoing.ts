@@ -1,0 +1,189 @@
+// What leaves a worktree, for `merge` and `pr` alike: the loop's own work on another base, checked before it goes.
+import { posix } from "node:path";
+import { Refusal } from "../../core/input/refusal.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
+import { listOf } from "../../core/journal/job.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { someOf } from "../../core/text/text.ts";
+import { listTree, setEntries } from "../../git/entries.ts";
+import { commitTree, treeAfter, treeWith } from "../../git/history.ts";
+import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/hook.ts";
+import { type Merged, mergeAsUser } from "../../git/merge.ts";
+import { covers } from "../../git/paths.ts";
+import type { Repo } from "../../git/repo.ts";
+import { type StatusEntry, usersStatus } from "../../git/status.ts";
+import { carryMarks } from "../../tasks/carry-marks.ts";
+import { borrowedIn } from "../../tree/private/borrowed.ts";
+import { privateFilesOf } from "../../tree/private/files.ts";
+import type { Marks } from "../../tree/private/marks.ts";
+import { type Withheld, withReasons, withheldBetween } from "../../tree/private/withheld.ts";
+import { strandedIn } from "../../tree/stranded.ts";
+import { type Caller, INTERRUPTED, runChecks, runIn } from "../commands.ts";
+import { type Held, markSettled } from "../open.ts";
+import { comeBack, show } from "../show.ts";
+import { commitSeries } from "./commits.ts";
+import type { LoopsWork, OwnCommit } from "./work.ts";
+
+/** Where the work is to go. */
+export interface Target {
+  /** The user's checkout, whose attributes and merge drivers count. */
+  repo: Repo;
+  commit: string;
+  /** A tree: that of the commit, with the `uncommitted` files. */
+  files: string;
+  uncommitted: readonly string[];
+  /** Paths whose changes it does without. */
+  unwanted?: readonly string[];
+  /** For a push: content of the user's that the remote lacks. */
+  unpublished?: readonly Marks[];
+}
+
+/** Throws a Refusal for work that cannot leave whole. */
+export async function refuseStranded({ worktree, tree }: Held): Promise<void> {
+  const { iterations, saves } = tree.journal.record;
+  const runs = [...iterations.filter(({ discarded }) => !discarded), ...saves.flatMap(({ run }) => run ?? [])];
+  const stranded = await strandedIn(tree, (await tree.workspace.capture()).id, runs);
+  if (stranded.length > 0)
+    throw new Refusal(
+      `The work in ${someOf(stranded)} cannot leave ${worktree.root}, since that is another git repository. If the agent made it, delete its .git folder there. If it is yours, copy the changes to your own and take them back there. Then try again.`,
+    );
+}
+
+export class Outgoing {
+  /** The tree that the worktree's files stand for at this moment. */
+  private shown: string;
+
+  private constructor(
+    private readonly held: Held,
+    private readonly caller: Caller,
+    private readonly work: LoopsWork,
+    private readonly target: Target,
+    /** The target's files with the work, and git's markers in any `conflicts`. */
+    readonly files: string,
+    readonly conflicts: string[],
+    /** Those of its changes that no commit may hold. */
+    readonly withheld: Withheld,
+  ) {
+    this.shown = work.after;
+  }
+
+  /** It writes nothing but git objects. */
+  static async plan(held: Held, caller: Caller, work: LoopsWork, target: Target): Promise<Outgoing> {
+    const { merged, conflicts } = await mergeOnto(held, work, target);
+    const withheld = await objectionable(held, target, target.files, merged);
+    return new Outgoing(held, caller, work, target, merged, conflicts, withheld);
+  }
+
+  /** The paths that change, and stay out of the commits. */
+  get leftOut(): string[] {
+    return [...new Set([...this.target.uncommitted, ...(this.target.unwanted ?? []), ...this.withheld.keys()])];
+  }
+
+  /** The tree of the last commit. */
+  result(): Promise<string> {
+    return treeWith(this.held.repo, this.files, this.target.commit, this.leftOut);
+  }
+
+  /** Whatever `use` has shown in the worktree, that has the loop's own files again afterwards. */
+  async inWorktree<T>(use: () => Promise<T>): Promise<T> {
+    try {
+      return await use();
+    } finally {
+      await comeBack(this.held);
+      await markSettled(this.held);
+    }
+  }
+
+  /** Puts the outgoing files into the worktree. Returns their snapshot, unless they were there already. */
+  async showFiles(): Promise<SnapshotId | undefined> {
+    const { held, target, files } = this;
+    const isChecksDoing = ({ code, path }: StatusEntry) =>
+      code !== "??" && !held.tree.journal.record.branch.withheld?.includes(path);
+    if (files === this.shown && !(await usersStatus(held.repo.user)).some(isChecksDoing)) return undefined;
+    const head = await commitTree(
+      held.repo.user,
+      await this.result(),
+      [target.commit],
+      "The loop's work, for its checks",
+    );
+    return this.show({ head, files });
+  }
+
+  /** Runs `setup` and the checks on the files that are shown, and returns what fails. */
+  async failures(): Promise<CheckResult[]> {
+    const { worktree, tree } = this.held;
+    const { record } = tree.journal;
+    const { settings } = record.job;
+    const needsSetup = settings.setup && this.files !== this.work.after;
+    const setUp = needsSetup ? await runIn(worktree, settings.setup!, record.job, this.caller) : undefined;
+    return setUp && setUp.exitCode !== 0 ? [setUp] : runChecks(worktree, record, this.caller);
+  }
+
+  /** Returns the last. Throws a Refusal for content that the user's hook refuses. */
+  async commits({ keepsDates }: { keepsDates: boolean }): Promise<string> {
+    const { held, target, work } = this;
+    const { journal } = held.tree;
+    const { names } = await privateFilesOf(held.repo, journal.record);
+    const named = [...new Set(work.steps.flatMap(({ paths }) => paths))].filter((path) => covers(names, path));
+    const tracked = await listTree(held.repo.user, target.commit, named);
+    const hasHook = await hasPreCommitHook(held.repo);
+    const isVetted = (step?: OwnCommit) => !hasHook || journal.record.branch.vetted?.includes(step?.commit.id ?? "");
+    const tip = await commitSeries(target.repo, {
+      steps: work.steps,
+      onto: target.commit,
+      result: await this.result(),
+      leftOut: [...this.leftOut, ...named.filter((path) => !tracked.has(path))],
+      keepsDates,
+      objection: async (parent, files, asItWas) => {
+        const found = await objectionable(held, target, parent, files);
+        if (found.size > 0) return `No commit may hold ${withReasons(found)}.`;
+        return isVetted(asItWas) ? undefined : this.hooksObjection(parent, files);
+      },
+    });
+    if (journal.record.refusedCommit) journal.emit({ type: "commit", commit: tip, added: [] });
+    return tip;
+  }
+
+  private async hooksObjection(parent: string, index: string): Promise<string | undefined> {
+    const { worktree, tree, repo } = this.held;
+    const files = await treeWith(repo, index, this.files, this.leftOut);
+    await this.show({ head: parent, files, index });
+    const result = await runIn(worktree, RUN_PRE_COMMIT, tree.journal.record.job, this.caller);
+    if (result.ending === "aborted") throw new Error(INTERRUPTED);
+    if (result.exitCode === 0) return undefined;
+    tree.journal.emit({ type: "commit-refused", reason: result.excerpt || result.headline, log: result.log });
+    return `Your pre-commit hook refuses the loop's work: ${result.headline} (all of it is in ${result.log})\nNothing has left the worktree. Mend it in ${worktree.root}, or take its task out with undo --task. Then try again.`;
+  }
+
+  private async show(scene: Parameters<typeof show>[2]): Promise<SnapshotId> {
+    const snapshot = await show(this.held, this.shown, scene);
+    this.shown = scene.files;
+    return snapshot;
+  }
+}
+
+async function objectionable({ tree, repo }: Held, target: Target, from: string, to: string): Promise<Withheld> {
+  const withheld = await withheldBetween(tree, from, to, target.commit);
+  for (const [path, source] of await borrowedIn(repo, target.unpublished ?? [], { from, to, known: target.commit }))
+    if (!withheld.has(path)) withheld.set(path, `it holds changes to ${source} that you have not pushed`);
+  return withheld;
+}
+
+/** Git's merge, but a task list that the loop has only ticked is merged by its tasks. */
+async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target: Target): Promise<Merged> {
+  const wanted = await treeWith(repo, work.after, work.before, target.unwanted ?? []);
+  const sides = [work.before, target.files, wanted] as const;
+  const result = await mergeAsUser(target.repo, ...sides);
+  const { job } = tree.journal.record;
+  const list = posix.join(worktree.prefix, job.tasksFile ?? "");
+  if (!job.tasksFile || !result.conflicts.includes(list)) return result;
+  const [base, ours, theirs] = await Promise.all(sides.map((side) => tree.workspace.read(side, list)));
+  const versions = base && ours && theirs && ([Buffer.from(base), Buffer.from(ours), Buffer.from(theirs)] as const);
+  // A list that cannot be read stays a conflict.
+  const input = versions && (await carryMarks(listOf(job), ...versions).catch(() => undefined));
+  if (!input) return result;
+  const entries = await listTree(repo.user, target.files, [list]);
+  entries.set(list, { ...entries.get(list)!, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) });
+  const merged = await treeAfter(repo, result.merged, (index) => setEntries(repo.user, [list], entries, index));
+  return { merged, conflicts: result.conflicts.filter((path) => path !== list) };
+}

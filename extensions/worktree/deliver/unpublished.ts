@@ -1,0 +1,41 @@
+// What the user has written, in commits or uncommitted edits, that a remote lacks.
+import { commitsIn } from "../../git/history.ts";
+import { decodeName } from "../../git/paths.ts";
+import { listRefs } from "../../git/refs.ts";
+import type { Worktree } from "../../state/worktrees.ts";
+import { UNDO_SUBJECT } from "../../tree/branch.ts";
+import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
+import type { Held } from "../open.ts";
+import type { LoopsWork } from "./work.ts";
+
+const MAX_PATCH_BYTES = 30_000_000;
+
+/** The lines that each such commit adds to each file. `published` are the commits that the remote has. */
+export async function unpublishedSources(held: Held, work: LoopsWork, published: readonly string[]): Promise<Marks[]> {
+  const { worktree, repo, tree } = held;
+  const { user } = repo;
+  const branches = (await listRefs(repo, "refs/heads/")).filter(({ ref }) => !/^refs\/heads\/ralph[/-]/.test(ref));
+  const tips = branches.map(({ id }) => id);
+  // The user may have amended away what the worktree started from.
+  for (let at: Pick<Worktree, "first" | "start" | "moved"> | undefined = worktree; at; at = at.moved?.before)
+    tips.push(at.start ?? at.first);
+  const own = new Set(work.steps.map(({ commit }) => commit.id));
+  const commits = (await commitsIn(user, [...tips, held.tip], published)).filter(
+    ({ id, message }) =>
+      !own.has(id) && !message.includes(`the loop ${worktree.id}.`) && !message.startsWith(UNDO_SUBJECT),
+  );
+  if (commits.length === 0) return [];
+
+  const flags = ["--stdin", "--root", "-r", "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--diff-filter=d"];
+  const input = commits
+    .map(({ id }) => `${id}\n`)
+    .toReversed()
+    .join("");
+  const options = { input, maxBytes: MAX_PATCH_BYTES, env: { GIT_NO_LAZY_FETCH: "1" } };
+  const patches = (await user.attempt(["diff-tree", ...flags], options)).stdout.toString("latin1");
+  return patches.split(/^diff --git .*\n/m).flatMap((patch) => {
+    const [name, ...added] = Array.from(patch.matchAll(/^\+(.*)/gm), ([, line = ""]) => line);
+    const path = decodeName(Buffer.from(name?.slice("++ ".length).trimEnd() ?? "", "latin1"));
+    return name && !tree.isBookkeeping(path) ? [marksOfFile(path, added)] : [];
+  });
+}
