@@ -30,7 +30,7 @@ const LOOK_EVERY_MS = 1000;
 const FILES_COMPARED = 50;
 const CONFLICT_MARKER = ">>>>>>> Stashed changes";
 
-export interface TakenOut {
+interface TakenOut {
   /** For the agent. */
   feedback: string[];
   /** Some of the agent's own changes had to go too, so what it claimed no longer holds. */
