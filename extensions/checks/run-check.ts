@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
 import { clip, oneLine, wholeCommand } from "../core/text/text.ts";
+import { makeFolder } from "../system/folders.ts";
 import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../system/process.ts";
 import { OutputDigest } from "./output-digest.ts";
 
@@ -25,7 +26,7 @@ const NOT_INHERITED = { NODE_TEST_CONTEXT: undefined, FORCE_COLOR: undefined, CL
 export async function runCheck(command: string, options: CheckOptions): Promise<CheckResult> {
   const { project, log, timeoutMs, signal } = options;
   const logPath = resolve(project, log);
-  mkdirSync(dirname(logPath), { recursive: true });
+  makeFolder(dirname(logPath));
   const logFile = openSync(logPath, "w");
   const digest = new OutputDigest();
   const run = await runShell(command, {

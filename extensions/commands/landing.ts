@@ -15,7 +15,16 @@ import type { Landed } from "../worktree/deliver/merge.ts";
 import type { Held } from "../worktree/open.ts";
 import { callerOf } from "./caller.ts";
 import { LOOP_OPTION } from "./chosen-loop.ts";
-import { type OpenLoop, isCalled, nameNeeded, openLoops, whichOne } from "./open-loops.ts";
+import {
+  type OpenLoop,
+  goneLoop,
+  goneLoopMeant,
+  goneRefusal,
+  isCalled,
+  nameNeeded,
+  openLoops,
+  whichOne,
+} from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 interface Chosen extends OpenLoop {
@@ -33,6 +42,8 @@ async function choose({ options }: Input, host: Host): Promise<Chosen> {
   const [loop, another] = fitting;
   if (another) throw whichOne(fitting, "are not merged");
   if (!loop) {
+    const gone = goneLoop(project, given);
+    if (gone) throw goneRefusal(gone, prefix);
     const last = readLastLoop(project);
     const home = !last?.branch.end && last?.job.worktree?.checkout;
     if (home) throw new Refusal(`This is the loop's worktree. Type that in ${home}.`);
@@ -140,6 +151,11 @@ const discard: Subcommand = {
   summary: "Remove a background loop's copy and branch, but keep its work",
   options: LOOP_OPTION,
   async run(input, host) {
+    const gone = await goneLoopMeant(host.project, input.options.loop?.toString());
+    if (gone) {
+      const { discardGone } = await import("../worktree/remove.ts");
+      return host.print((await discardGone(host.project, gone)).join("\n"));
+    }
     const chosen = await choose(input, host);
     const { id, branch } = chosen.worktree;
     await holding(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });

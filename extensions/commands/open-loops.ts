@@ -5,7 +5,7 @@ import { oneLine } from "../core/text/text.ts";
 import { likelyPlace } from "../git/place.ts";
 import { jobLine } from "../report/job-line.ts";
 import { aligned } from "../report/table.ts";
-import { lastOwnLoop, loopIds, readLoop } from "../state/journal.ts";
+import { lastOwnLoop, loopIds, readLastLoop, readLoop } from "../state/journal.ts";
 import { type Worktree, projectIn, worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { runningIn } from "../tree/lock.ts";
@@ -35,7 +35,32 @@ export async function openLoops(checkout: string): Promise<OpenLoop[]> {
 export const isCalled = (given: string, id: string, branch?: string) =>
   [id, branch, branch?.replace(/^ralph./, "")].includes(given);
 
-export function whichOne(loops: readonly OpenLoop[], state: string): Refusal {
+/** The last loop whose worktree someone has removed, and that is not discarded yet. Call `openLoops` first. */
+export function goneLoop(project: string, given?: string): LoopRecord | undefined {
+  const isMeant = ({ id, job }: LoopRecord) => given === undefined || isCalled(given, id, job.worktree?.branch);
+  return attempt(() => readLastLoop(project, (record) => record.branch.end?.how === "removed" && isMeant(record)));
+}
+
+/** The same, unless a loop that has its worktree fits. A bare `discard` must not take that one in place of a later one. */
+export async function goneLoopMeant(project: string, given?: string): Promise<LoopRecord | undefined> {
+  const open = await openLoops(project);
+  const fitting = open.filter(({ worktree }) => given === undefined || isCalled(given, worktree.id, worktree.branch));
+  const gone = goneLoop(project, given);
+  if (!gone || fitting.length === 0) return gone;
+  if (fitting.every(({ record }) => record.id > gone.id)) return undefined;
+  throw whichOne([...fitting, { record: gone, worktree: gone.job.worktree! }], "are not merged");
+}
+
+export function goneRefusal({ id, job }: LoopRecord, prefix: string): Refusal {
+  return new Refusal(
+    `The worktree of ${job.worktree?.branch} is gone. Its commits are on that branch, to go on with in git. ${prefix} discard --loop ${id} clears the loop away.`,
+  );
+}
+
+export function whichOne(
+  loops: readonly { record: LoopRecord; worktree: { branch: string } }[],
+  state: string,
+): Refusal {
   const rows = aligned(
     loops.map(({ worktree, record }) => [`  --loop ${worktree.branch}`, oneLine(jobLine(record.job), 60)]),
   );

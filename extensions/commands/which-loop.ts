@@ -2,12 +2,12 @@
 import { splitWords } from "../config/words.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { oneLine } from "../core/text/text.ts";
-import { lastOwnLoop, loopIds, readLastLoop } from "../state/journal.ts";
+import { lastOwnLoop, loopIds, readLastLoop, unfinishedLoop } from "../state/journal.ts";
 import { type Worktree, projectIn } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { LOOP_OPTION } from "./chosen-loop.ts";
 import { hostIn } from "./elsewhere.ts";
-import { type Use, isCalled, loopMeant, nameNeeded, openLoops, runsIn } from "./open-loops.ts";
+import { type Use, goneLoop, goneRefusal, isCalled, loopMeant, nameNeeded, openLoops, runsIn } from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 const USES: Record<Use, string[]> = {
@@ -36,6 +36,7 @@ export function choosingItsLoop(command: Subcommand): Subcommand {
           aimedAt(given && found.worktree.id),
           await hostAway(host, found.worktree, nameNeeded(project, open, found)),
         );
+      if (command.name === "resume" && !runsIn(project)) refuseGone(host, given);
       if (given === undefined) return command.run(use === "look" ? aimedAt(runningHere(project)) : input, host);
       const id = ownLoopCalled(project, given);
       if (use === "steer" && id !== (runsIn(project) ?? lastOwnLoop(project)?.id))
@@ -45,6 +46,13 @@ export function choosingItsLoop(command: Subcommand): Subcommand {
       return command.run(aimedAt(id), host);
     },
   };
+}
+
+function refuseGone({ project, prefix }: Host, given?: string): void {
+  const gone = goneLoop(project, given);
+  const isLast = gone?.id === loopIds(project).at(-1);
+  if (gone && (given !== undefined || (isLast && !attempt(() => unfinishedLoop(project)))))
+    throw goneRefusal(gone, prefix);
 }
 
 /** The id of one of the project's own loops, among them those of worktrees that are gone. */

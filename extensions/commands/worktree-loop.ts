@@ -9,13 +9,14 @@ import { hold } from "../git/refs.ts";
 import { defineJob } from "../loop/start/job.ts";
 import { noticeFor } from "../report/notices.ts";
 import { newLoopId, readEntries, readLoop, resumable } from "../state/journal.ts";
-import { type Worktree, projectIn, saveWorktree } from "../state/worktrees.ts";
+import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { diskReason } from "../system/errors.ts";
 import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
 import { notePrivateFiles } from "../tree/private/files.ts";
 import { redirectInto, runIn } from "../worktree/commands.ts";
+import { forgetOldLoops } from "../tree/workspace.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
 import { finishRemoving, journalOf } from "../worktree/remove.ts";
@@ -45,6 +46,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     commandsOf(job).filter((command) => !fromFiles.includes(command)),
   );
   await openLoops(project);
+  await forgetOldLoops(project, { repo });
 
   const { id, release } = claimNewId(project);
   let worktree: Worktree | undefined;
@@ -63,7 +65,9 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     const prepared = { id, job: own, warnings: [...warnings, ...planned.files.warnings] };
     return await runThere(host, project, worktree, job, launch, { ...request, prepared });
   } finally {
-    if (worktree && !journalOf(project, worktree)) await finishRemoving(project, worktree);
+    // If the project has moved meanwhile, the worktree is no longer on record here.
+    const isOnRecord = worktreesOf(project).some((one) => one.id === id);
+    if (worktree && isOnRecord && !journalOf(project, worktree)) await finishRemoving(project, worktree);
     release();
   }
 }

@@ -12,7 +12,7 @@ export const MAX_KEPT_GB = 1;
 const NAMED_ONE_BY_ONE = 3;
 
 /** Relative to the project. */
-export const rescueFolder = ({ id, loop, worker }: Copy) =>
+export const rescueFolder = ({ id, loop, worker }: Pick<Copy, "id" | "loop" | "worker">) =>
   `${RECORDS.archive}/worktree-${loop ?? id}${worker ? `/worker-${worker}` : ""}`;
 
 interface Thing {

@@ -1,8 +1,9 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { DAY_MS } from "../core/text/units.ts";
 import { readBytes } from "../system/files.ts";
+import { makeFolder } from "../system/folders.ts";
 import { isReachable } from "./also-save.ts";
 import { joinList, splitList } from "./paths.ts";
 import type { Place } from "./place.ts";
@@ -31,7 +32,7 @@ export function noteUnsaved(place: Place, snapshot: SnapshotId, paths: readonly 
   const known = unsavedIn(place, snapshot);
   const added = paths.filter((path) => !known.has(path));
   if (added.length === 0) return;
-  mkdirSync(folderOf(place), { recursive: true });
+  makeFolder(folderOf(place));
   // The leading NUL closes an entry that a full disk cut short.
   appendFileSync(join(folderOf(place), snapshot), joinList(["", ...added]));
 }

@@ -156,6 +156,9 @@ function readMoves(project: string, loopId: string): { moves: Move[]; begun?: Be
       left = entry.type === "baseline" ? (left ?? entry.snapshot) : undefined;
     } else if (entry.type === "resume" || (entry.type === "end" && entry.ending.outcome !== "error")) {
       begun = undefined;
+    } else if (entry.type === "worktree-end") {
+      // What it had begun went with the worktree, and the files here are the user's.
+      [begun, left] = [undefined, begun?.before ?? left];
     }
     if (begun && !begun.firstUndo && !entry.outside) begun.lastEntryAt = Date.parse(entry.at);
   }

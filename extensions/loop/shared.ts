@@ -13,7 +13,7 @@ export class Shared {
   private readonly lastInLine = new Map<string, Promise<unknown>>();
 
   /** Runs `work` once all that came before it in the same line has ended. */
-  inLine<T>(line: "checks" | "stash" | "worktrees", work: () => Promise<T>): Promise<T> {
+  inLine<T>(line: "checks" | "stash", work: () => Promise<T>): Promise<T> {
     const result = (this.lastInLine.get(line) ?? Promise.resolve()).then(work);
     this.lastInLine.set(
       line,

@@ -1,10 +1,11 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { clip, oneLine } from "../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../loop/agent.ts";
 import { diskReason, writing } from "../system/errors.ts";
+import { makeFolder } from "../system/folders.ts";
 import { runWatched } from "../system/process.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
 import { piLike } from "./like-this.ts";
@@ -53,7 +54,7 @@ function logWriter(project: string, log: string): (text: string | Buffer) => voi
   const file = join(project, log);
   return (text) =>
     writing(log, () => {
-      mkdirSync(dirname(file), { recursive: true });
+      makeFolder(dirname(file));
       appendFileSync(file, text);
     });
 }

@@ -126,7 +126,8 @@ export function nextSteps(record: LoopRecord, prefix: string, given?: string): s
   const { ending, job, branch } = record;
   if (branch.end) {
     const looks = ["diff --all", "report"].map((step) => `${prefix} ${step} --loop ${record.id}`);
-    return [...looks, wayBack(record)].filter(Boolean).join(" · ");
+    const discard = branch.end.how === "removed" && `${prefix} discard --loop ${record.id}`;
+    return [...looks, discard, wayBack(record)].filter(Boolean).join(" · ");
   }
   const loop = given ?? job.worktree?.branch;
   const success = isSuccess(ending);

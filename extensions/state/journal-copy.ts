@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt, errorCode } from "../system/errors.ts";
 import { listFolder } from "../system/files.ts";
+import { makeFolder } from "../system/folders.ts";
 import { acquireLock, lockHolder } from "../system/lock.ts";
 import { type JournalFolders, idsIn, journalIn } from "./journal-folders.ts";
 import { entriesIn, startsWith, wholeLines } from "./journal-lines.ts";
@@ -152,7 +153,7 @@ function replace(file: string, source: string, content?: Buffer): void {
 
 /** Not `writeWhole`, which would follow a link that stands in the file's place. */
 function write(file: string, content: string | Buffer, like?: fs.Stats): void {
-  fs.mkdirSync(dirname(file), { recursive: true });
+  makeFolder(dirname(file));
   const draft = join(dirname(file), `.${randomUUID()}.tmp`);
   try {
     fs.writeFileSync(draft, content, { flag: "wx", mode: like && like.mode | 0o600 });

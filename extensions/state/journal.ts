@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync } from "node:fs";
+import { appendFileSync, closeSync, fstatSync, ftruncateSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { applyEntry } from "../core/journal/apply.ts";
@@ -6,6 +6,7 @@ import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, isUnfinished, startRecord } from "../core/journal/record.ts";
 import { diskReason } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
+import { makeFolder } from "../system/folders.ts";
 import { LiveCopy, reconcile, reconciledIds } from "./journal-copy.ts";
 import { idsIn, journalFolders, journalIn } from "./journal-folders.ts";
 import { NEWLINE, entriesIn, startsWith, wholeLength } from "./journal-lines.ts";
@@ -126,7 +127,7 @@ export class JournalWriter {
   }
 
   private open(): number {
-    mkdirSync(dirname(this.path), { recursive: true });
+    makeFolder(dirname(this.path));
     return openSync(this.path, "a+");
   }
 

@@ -1,8 +1,9 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { LoopEvent } from "../core/journal/events.ts";
 import { seenBy } from "../core/journal/workers.ts";
 import { attempt } from "../system/errors.ts";
+import { makeFolder } from "../system/folders.ts";
 import { LiveJournal } from "./live-journal.ts";
 
 /** The loop's one journal, as a worker writes and reads it. `project` is the worker's copy. */
@@ -32,7 +33,7 @@ export class WorkerJournal extends LiveJournal {
   /** So that a log's path means the same in the worktree. A `git clean` on either side undoes it. */
   linkLogs(): void {
     const [folder, link] = [join(this.home, this.logFolder), join(this.project, this.logFolder)];
-    for (const needed of [folder, dirname(link)]) mkdirSync(needed, { recursive: true });
+    for (const needed of [folder, dirname(link)]) makeFolder(needed);
     attempt(() => symlinkSync(folder, link, "junction"));
   }
 }

@@ -4,7 +4,6 @@ import {
   chownSync,
   closeSync,
   existsSync,
-  mkdirSync,
   openSync,
   readFileSync,
   readSync,
@@ -17,6 +16,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { NOTHING_THERE, diskReason, tolerating } from "./errors.ts";
+import { makeFolder } from "./folders.ts";
 import { decodeText } from "./text-file.ts";
 
 /** Far above any real prompt, plan or config. */
@@ -61,7 +61,7 @@ export function readPart(file: string, position: number, length: number): Buffer
 
 /** A reader sees the old content or the new, never a part. Keeps symlinks and modes, and creates the folder. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   const target = existsSync(path) ? realpathSync(path) : path;
   const replaced = statSync(target, { throwIfNoEntry: false });
   const draft = join(dirname(target), `.${randomUUID()}.tmp`);

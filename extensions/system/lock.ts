@@ -1,8 +1,19 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, rmSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  rmdirSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { attempt, errorCode, tolerating } from "./errors.ts";
 import { listFolder } from "./files.ts";
+import { makeFolder } from "./folders.ts";
 import { printedBy } from "./programs.ts";
 
 // A lock is a folder that holds one file, named at random. A rename puts the folder in place whole, and only where there is
@@ -28,7 +39,7 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
   const name = randomUUID();
   const prepared = `${path}.${name}`;
   try {
-    mkdirSync(prepared, { recursive: true });
+    makeFolder(prepared);
     writeFileSync(
       join(prepared, name),
       JSON.stringify({ pid: process.pid, started: ownStart, data } satisfies Claim<T>),
@@ -36,7 +47,7 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
     for (let tries = 1; ; tries++) {
       try {
         renameSync(prepared, path);
-        return { release: () => clear(path, [name]) };
+        return holding(path, name);
       } catch (error) {
         if (tries === MAX_TRIES || !OCCUPIED.includes(errorCode(error) ?? "")) throw error;
       }
@@ -48,6 +59,21 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
   } finally {
     tolerating(["ENOTDIR"], () => rmSync(prepared, { recursive: true, force: true }));
   }
+}
+
+/** The project may be moved meanwhile, lock and all. An open file still leads there, and an empty claim holds nothing. */
+function holding(path: string, name: string): { release(): void } {
+  let descriptor = attempt(() => openSync(join(path, name), "r+"));
+  return {
+    release() {
+      if (descriptor !== undefined) {
+        attempt(() => ftruncateSync(descriptor!));
+        closeSync(descriptor);
+        descriptor = undefined;
+      }
+      clear(path, [name]);
+    },
+  };
 }
 
 /** Undefined when the lock is free, or its holder is dead. Changes nothing. */

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
-import { likelyPlace } from "../git/place.ts";
+import { likelyPlace, withGitFolders } from "../git/place.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
+import { isWithin } from "../system/given-path.ts";
 import { type LockHolder, acquireLock, lockHolder } from "../system/lock.ts";
 
 export interface Holder {
@@ -28,6 +29,13 @@ export function runningLoop(place: Place): Required<Holder> | undefined {
 
 /** The same, without starting git. */
 export const runningIn = (project: string) => runningLoop(likelyPlace(project));
+
+/** The folders without which a loop cannot go on here: the work tree, and the git folders outside it. */
+export function homesOf(place: Place): string[] {
+  if (isWithin(place.root, place.privateDir)) return [place.root];
+  const { root, commonDir, gitDir } = withGitFolders(place);
+  return [root, commonDir, gitDir];
+}
 
 /** Returns the function that frees it. */
 export function takeLock(place: Place, holder: Holder): () => void {

@@ -7,9 +7,10 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { DAY_MS } from "../core/text/units.ts";
-import { forget, keepsAny } from "../git/refs.ts";
+import { forget, keepsAny, listRefs } from "../git/refs.ts";
 import { type Choice, type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
-import { lastWritten, loopIds } from "../state/journal.ts";
+import { lastWritten, loopIds, readLoop } from "../state/journal.ts";
+import { attempt } from "../system/errors.ts";
 
 const KEEP_DAYS = 30;
 const KEEP_LOOPS = 20;
@@ -61,13 +62,28 @@ export async function savedWorkspace(
   );
 }
 
-/** Before a new loop. Journals are small and stay; snapshots and logs go. */
-export async function forgetOldLoops(project: string, workspace: Workspace): Promise<void> {
+/** Before a new loop, wherever it runs. Journals are small and stay; snapshots and logs go. */
+export async function forgetOldLoops(project: string, { repo }: Pick<Workspace, "repo">): Promise<void> {
   const cutoff = Date.now() - KEEP_DAYS * DAY_MS;
   const old = loopIds(project)
     .slice(0, -KEEP_LOOPS)
     .filter((id) => lastWritten(project, id).getTime() < cutoff);
   if (old.length === 0) return;
-  if (workspace.repo) await forget(workspace.repo, old);
-  for (const id of old) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
+  const spared = repo ? await unmergedAmong(project, repo, old) : [];
+  const expired = old.filter((id) => !spared.includes(id));
+  if (repo) await forget(repo, expired);
+  for (const id of expired) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
+}
+
+/** A loop whose worktree is there has its journal there. One whose worktree someone removed lives on in its branch. */
+async function unmergedAmong(project: string, repo: Repo, ids: readonly string[]): Promise<string[]> {
+  const refs = [...(await listRefs(repo, "refs/ralph/")), ...(await listRefs(repo, "refs/heads/"))];
+  const withSnapshots = new Set(refs.map(({ ref }) => ref.split("/")[2]));
+  return ids.filter((id) => {
+    const record = withSnapshots.has(id) ? attempt(() => readLoop(project, id)) : undefined;
+    return (
+      record?.branch.end?.how === "removed" &&
+      refs.some(({ ref }) => ref === `refs/heads/${record.job.worktree?.branch}`)
+    );
+  });
 }

@@ -28,8 +28,9 @@ describe("tasks side by side", () => {
       .map((line) => line.split(" "));
     expect([one[1], two[1], one[4], two[4]]).toEqual(["1", "2", "secret+draft", "secret+draft"]);
     expect([new Set([one[2], two[2]]).size, new Set([one[3], two[3], user.dir]).size]).toEqual([2, 3]);
-    // The baseline, and each claim once.
-    expect(user.home.read("checked").trim().split("\n")).toHaveLength(4);
+    // The baseline, each claim once, and the checkout once all has landed.
+    const checked = user.home.read("checked").trim().split("\n");
+    expect(checked.map((folder) => folder === user.dir)).toEqual([true, false, false, false, true]);
     expect([user.sh("git rev-list --count HEAD; git branch"), leftOver(user)]).toEqual(["1\n* main\n", ""]);
     expect(stderr).toMatch(/4 workers[^]*worker 2 · task done[^]*✓ Complete after 3 iterations/);
 

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
@@ -6,6 +6,7 @@ import { isOutage, kindOfError } from "../../core/replies/provider-errors.ts";
 import { oneLine } from "../../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { writing } from "../../system/errors.ts";
+import { makeFolder } from "../../system/folders.ts";
 import { type ProcessResult, runShell } from "../../system/process.ts";
 import { uncountedBudgets } from "./budgets.ts";
 import { withStatus } from "./format.ts";
@@ -46,7 +47,7 @@ interface Ran extends ProcessResult {
 async function runOnce(project: string, command: string, message: string, turn: Turn): Promise<Ran> {
   const { log, env } = turn;
   const logFile = writing(log, () => {
-    mkdirSync(dirname(join(project, log)), { recursive: true });
+    makeFolder(dirname(join(project, log)));
     return openSync(join(project, log), "w");
   });
   const overBudget = new AbortController();

@@ -17,9 +17,10 @@ import { LiveJournal } from "../../state/live-journal.ts";
 import { dropAutomaticStrikes, readStrikes } from "../../state/strikes.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts";
+import { anchor } from "../../system/folders.ts";
 import { keepLifeSign } from "../../system/life-sign.ts";
 import { stayAwake } from "../../system/stay-awake.ts";
-import { takeLock } from "../../tree/lock.ts";
+import { homesOf, takeLock } from "../../tree/lock.ts";
 import { notePrivateFiles } from "../../tree/private/files.ts";
 import { Tree } from "../../tree/tree.ts";
 import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
@@ -49,6 +50,7 @@ export async function openLoop(
   const release = () => taken.toReversed().forEach((giveBack) => giveBack?.());
   try {
     demandWritableRecords(project);
+    taken.push(...homesOf(place).map(anchor));
     taken.push(takeLock(place, { project, loopId: id }));
     dropUnreadStops(project);
     readStrikes(project);

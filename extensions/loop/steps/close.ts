@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { applyEntry } from "../../core/journal/apply.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { setPaused } from "../../state/inbox.ts";
 import { saveBranch } from "../../tree/branch.ts";
+import { homesOf } from "../../tree/lock.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import type { Crew } from "../workers/crew.ts";
@@ -23,6 +25,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: 
   await attempt(() => crew?.dismiss(reached));
   loop.control.windDown();
   await attempt(async () => (ending = (await mode.close?.(ending)) ?? ending));
+  if (crew) await attempt(async () => (ending = await crew.confirm(ending)));
   await attempt(() => readSteering(loop));
   await attempt(() => setPaused(journal.home, false));
   await attempt(async () => (ending = await withClosingRun(loop, ending)));
@@ -34,7 +37,15 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: 
   if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations", ending));
   await attempt(() => runHook(loop, "ralph_end", ending));
   await attempt(() => loop.processes.nameSurvivors());
+  if (ending.outcome === "error") ending = lostHome(loop) ?? ending;
   await attempt(() => journal.emit({ type: "end", ending }));
   if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });
   return ending;
+}
+
+/** Whichever step met it first has worded that badly. */
+function lostHome({ tree }: Loop): Ending | undefined {
+  const gone = homesOf(tree.workspace.place).find((folder) => !existsSync(folder));
+  if (gone === undefined) return undefined;
+  return errorEnding(`${gone} was moved or removed. If the project has moved, ralph resume goes on in its new place.`);
 }

@@ -13,6 +13,7 @@ import { chooseMode } from "../modes/choose.ts";
 import type { Mode } from "../modes/mode.ts";
 import { nameOf } from "../modes/tasks/list.ts";
 import { finish } from "./finish.ts";
+import { checkBeforeCompleting, confirmInPlace } from "./in-place.ts";
 import { takeInUsersEdits } from "./users-edits.ts";
 import { type Result, Worker } from "./worker.ts";
 
@@ -54,10 +55,16 @@ export class Crew {
     return this.busy.size > 0;
   }
 
-  /** Parks or fails the task of each free worker that cannot go on with it. */
+  /** Parks or fails the task of each free worker that cannot go on with it, and has a finished list checked in place. */
   async moveOn(): Promise<void> {
     for (const worker of this.workers.filter((one) => !this.busy.has(one)))
       await (await chooseMode(worker.atHome)).moveOn?.();
+    await checkBeforeCompleting(this.loop, this.mode);
+  }
+
+  /** Once all work is in place: the ending, or the one that is true there. */
+  confirm(ending: Ending): Promise<Ending> {
+    return confirmInPlace(this.loop, ending);
   }
 
   /** Starts what can start, and takes the next result. Returns an ending if no worker can be started. */
