@@ -4,9 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type PiLine, RALPH_BIN } from "../../test/support/hosts.ts";
 import { PROMPT, umpire } from "./contenders.ts";
-import { SMALL, median, sourceFiles, withStage } from "./measure.ts";
-
-const PACKAGE_FILE_BYTES = 10_000;
+import { SMALL, median, sourceFiles, withStage, writePackages } from "./measure.ts";
 
 async function timed(work: () => unknown): Promise<number> {
   const startedAt = performance.now();
@@ -18,8 +16,7 @@ async function timed(work: () => unknown): Promise<number> {
 export function measureBackground(line: PiLine, ignoredFiles: number, rounds: number) {
   const files = { ...sourceFiles(SMALL), ".gitignore": "node_modules/\n" };
   return withStage({ ...umpire().stage, line, files }, async (stage) => {
-    for (let at = 0; at < ignoredFiles; at++)
-      stage.write(`node_modules/package${Math.floor(at / 10)}/file${at}.js`, "x".repeat(PACKAGE_FILE_BYTES));
+    writePackages(stage, ignoredFiles);
     const ralph = async (...args: string[]) => {
       const { code, stderr } = await stage.ralph(...args);
       if (code !== 0) throw new Error(stderr);

@@ -18,6 +18,13 @@ export function sourceFiles(count: number): Files {
   return Object.fromEntries(Array.from({ length: count }, (_, index) => file(index))) as Files;
 }
 
+const PACKAGE_FILE_BYTES = 10_000;
+
+export function writePackages(project: Pick<Stage, "write">, files: number): void {
+  for (let at = 0; at < files; at++)
+    project.write(`node_modules/package${Math.floor(at / 10)}/file${at}.js`, "x".repeat(PACKAGE_FILE_BYTES));
+}
+
 export async function withStage<T>(options: StageOptions, use: (stage: Stage) => Promise<T>): Promise<T> {
   // The tests' compile cache would make Pi start faster than it does for users.
   const stage = await openStage({ ...options, env: { NODE_COMPILE_CACHE: undefined } });

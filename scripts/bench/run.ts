@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { HOSTS, PI_LINES, type PiLine } from "../../test/support/hosts.ts";
 import { measureBackground, measurePastLoops } from "./background.ts";
 import { PROMPT, alone, peer, shellLoop, umpire } from "./contenders.ts";
+import { measureCopy } from "./copies.ts";
 import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
 import { measureParallel } from "./parallel.ts";
@@ -17,6 +18,9 @@ const ITERATIONS_BEFORE_UNDO = 300;
 const UNDOS = 11;
 const LIST_READS = 15;
 const IGNORED_FILES = 10_000;
+const COPIES = 8;
+const MANY_IGNORED_FILES = 100_000;
+const LARGE_COPIES = 2;
 const BACKGROUND_STARTS = 3;
 const PAST_LOOPS = 100;
 
@@ -140,6 +144,26 @@ async function parallel(line: PiLine): Promise<void> {
   row("The coordinator's memory", mb(four.memory), "300 MB", verdict(four.memory, 300));
 }
 
+async function copies(files: number, rounds: number): Promise<void> {
+  const { ours, plain } = await measureCopy(files, rounds);
+  header(
+    `${files.toLocaleString("en")} ignored files`,
+    "`cp -a` and `rm -r`",
+    "A copy, made and removed",
+    "Target: 1.5×",
+  );
+  for (const [name, kind] of [
+    ["Time", "wall"],
+    ["CPU time", "cpu"],
+  ] as const)
+    row(
+      name,
+      ms(plain[kind]),
+      `${ms(ours[kind])}, ${times(ours[kind] / plain[kind])}`,
+      verdict(ours[kind], 1.5 * plain[kind]),
+    );
+}
+
 async function pastLoops(): Promise<void> {
   const { one, many } = await measurePastLoops(PAST_LOOPS, COMMAND_RUNS);
   header("`ralph status`, 1 past loop", `${PAST_LOOPS} past loops`, "Target: 2×");
@@ -176,7 +200,15 @@ function shortcuts(): void {
 }
 
 const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background, parallel };
-const ONCE = { command, past: pastLoops, undo, lists, shortcuts };
+const ONCE = {
+  command,
+  past: pastLoops,
+  undo,
+  lists,
+  shortcuts,
+  copy: () => copies(IGNORED_FILES, COPIES),
+  "large-copy": () => copies(MANY_IGNORED_FILES, LARGE_COPIES),
+};
 const MEASURES = Object.keys({ ...ON_EACH_LINE, ...ONCE });
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : MEASURES;
 const unknown = chosen.find((name) => !MEASURES.includes(name));
