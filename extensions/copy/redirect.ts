@@ -170,11 +170,9 @@ export class Redirect {
     this.copyBuildsIn(Object.values(process.env), moves);
 
     const spellings = new Spellings(moves);
-    const env = redirectVariables(root, spellings, process.env);
-    for (const [name, cache] of caches) env[name] = spellings.path(cache) ?? partedPlace(root, cache);
     const python = pythonHook(root, sources);
-    const searched = (env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : []).filter((folder) => folder !== python);
-    env.PYTHONPATH = [python, ...searched].join(delimiter);
+    const env = redirectVariables({ root, spellings, python }, process.env);
+    for (const [name, cache] of caches) env[name] = spellings.path(cache) ?? partedPlace(root, cache);
     const changed = Object.entries(env).filter(([name, value]) => value !== process.env[name]);
     return (this.prepared = { moves, python, env: Object.fromEntries(changed) as Record<string, string> });
   }

@@ -30,7 +30,7 @@ export function partedPlace(root: string, folder: string): string {
 }
 
 /** The folder that was parted, where a loop's own process has the variable redirected already. */
-function unparted(folder: string): string {
+export function unparted(folder: string): string {
   return folder.includes(PARTED) ? resolve(sep, folder.split(PARTED).at(-1)!) : folder;
 }
 

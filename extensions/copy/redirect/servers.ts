@@ -10,10 +10,12 @@ import { type Listener, callsDuring, listeners, saysPortTaken } from "../../syst
 
 /** They serve none of the project's code, wherever they were started. */
 const SERVICE =
-  /^(?:postgres|postmaster|pgbouncer|mysqld|mariadbd|redis|valkey|mongo[ds]|memcached|minio|etcd|clickhouse|cockroach|influxd|nats|meilisearch|mailpit|mailhog|ollama|ssh|kubectl|docker|podman|rootlessport|chrom|firefox)|elasticsearch|opensearch|kafka|rabbit|dynamodb|localstack/i;
+  /^(?:postgres|postmaster|pgbouncer|mysqld|mariadbd|redis|valkey|mongo[ds]|memcached|minio|etcd|clickhouse|cockroach|influxd|nats|meilisearch|mailpit|mailhog|ollama|pglite|azurite|moto_server|ssh|kubectl|docker|podman|rootlessport|chrom|firefox)|elasticsearch|opensearch|kafka|rabbit|dynamodb|localstack/i;
 /** Installed elsewhere, these serve the folder that they were started in. */
 const WEB_SERVER =
-  /\b(?:serve|https?|live-server|[gu]+[nv]icorn|hypercorn|flask|django|fastapi|streamlit|rails|puma|rackup|php|phx|hugo|jekyll|caddy|vite|next|webpack|go-build\d*)\b/;
+  /\b(?:serve|https?|live-server|[gu]+[nv]icorn|hypercorn|flask|django|fastapi|streamlit|rails|puma|rackup|php|phx|hugo|jekyll|caddy|vite|next|nux[ti]|astro|remix|parcel|react-scripts|webpack|go-build\d*)\b/;
+const INTERPRETER = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet)[\d.]*$/;
+const INSTALLED = /\/(?:node_modules|site-packages|\.?venv)\//;
 const QUIET_MS = 2000;
 
 export interface Server extends Listener {
@@ -24,21 +26,29 @@ export interface Server extends Listener {
 /** The servers that run from one of the `checkouts`, and not from the copy at `root`. */
 export function serversOf(checkouts: readonly string[], root: string): Server[] {
   const isTheirs = (path: string) => checkouts.some((checkout) => isWithin(checkout, path));
-  const filesOf = ({ cwd, words }: Omit<Listener, "port">) =>
-    words.flatMap((word) => (word && existsSync(resolve(cwd, word)) ? [fileBehind(cwd, word)] : []));
   const mayBe = (running: Omit<Listener, "port">) =>
     running.pid !== process.pid &&
     !isWithin(root, running.cwd) &&
     (isTheirs(running.cwd) || running.words.some((word) => isAbsolute(word) && isTheirs(fileBehind("", word))));
   return listeners(mayBe).flatMap((listener) => {
-    const [program = "", ...args] = listener.words;
-    if ([program, ...args.slice(0, 1)].some((word) => SERVICE.test(basename(word.split(" ")[0]!)))) return [];
-    if (/^(?:java|beam)/.test(basename(program)) && SERVICE.test(` ${args.join(" ")}`)) return [];
-    const [script] = filesOf({ ...listener, words: args });
-    const isProjects = (script ? [script] : filesOf(listener)).some(isTheirs);
-    const servesProject = isProjects || WEB_SERVER.test(listener.words.join(" "));
-    return script && !servesProject ? [] : [{ ...listener, servesProject }];
+    const { cwd, words } = listener;
+    if (isService(words)) return [];
+    // What another program is given, such as a folder for its data, is not code that it runs.
+    const isInterpreter = INTERPRETER.test(basename(words[0]!));
+    const files = (isInterpreter ? words.slice(1) : words.slice(0, 1))
+      .filter((word) => word && existsSync(resolve(cwd, word)))
+      .map((word) => fileBehind(cwd, word));
+    const runsProject = files.some((file) => isTheirs(file) && !INSTALLED.test(file));
+    const servesProject = runsProject || WEB_SERVER.test(words.join(" "));
+    const runsOtherCode = isInterpreter && files.length > 0 && !files.some(isTheirs);
+    return runsOtherCode && !servesProject ? [] : [{ ...listener, servesProject }];
   });
+}
+
+function isService([program = "", ...args]: readonly string[]): boolean {
+  // A process may have set its title, as in "redis-server *:6379".
+  const names = [program, args[0] ?? ""].map((word) => basename(word.split(" ")[0]!));
+  return names.some((name) => SERVICE.test(name)) || (/^(?:java|beam)/.test(names[0]!) && SERVICE.test(args.join(" ")));
 }
 
 export const nameOfServer = ({ port, pid, words }: Server) =>

@@ -1,5 +1,5 @@
 // Finds the paths in a text that lead into a folder, however they are spelt, by following them on disk.
-import { lstatSync } from "node:fs";
+import { lstatSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -20,8 +20,11 @@ const MID_PATH = String.raw`[\p{L}\p{N}\p{M}_.~/})\]-]|(?<!\*)\*`;
 /** A path begins after these all the same: `-I`, `${X:-`, `\n`, `sqlite://` and `file://localhost`. */
 const LEADS_IN = String.raw`(?:^|[\s"',=;])-[A-Za-z]{1,12}|:-|\\[nt]|:\/{2,3}|file:(?:\/\/localhost)?`;
 const ROOT = isWindows ? String.raw`\b[A-Za-z]:(?=[\\/])` : String.raw`\/(?<=(?:(?<!${MID_PATH})|${LEADS_IN})\/)(?!\/)`;
-const START = new RegExp(String.raw`${ROOT}|~(?<![\w/.]~)(?=\/)|\$(?:\w+|\{\w+\}|\(HOME\))(?="?\/)`, "gu");
-const STEP = new RegExp(isWindows ? String.raw`["']?[\\/]+([^\\/\n]*)` : String.raw`["']?\/+([^/\n]*)`, "y");
+const START = new RegExp(String.raw`${ROOT}|~(?<![\w/.]~)(?=\/)|\$(?:\w+|\{\w+\}|\(HOME\))(?="?\/)`, "uy");
+const STEP = new RegExp(
+  isWindows ? String.raw`["']?[\\/]+([^\\/\n]{0,${NAME_LENGTH}})` : String.raw`["']?\/+([^/\n]{0,${NAME_LENGTH}})`,
+  "y",
+);
 const NAME_ENDS = /[\s"'`:;,=)\]}<>|&*?!\\$\0]|\.(?![\p{L}\p{N}_])|(?![\0-\x7f])\p{P}|$/gu;
 /** The copy has no folder `.git`, and what the loop logs in the checkout stays there. */
 const STAYS = /^\/(?:\.git\/\w|(?:\S*\/)?\.ralph\/(?:logs|archive)\/)/;
@@ -59,8 +62,15 @@ interface Step {
 /** It remembers what it has seen on disk, so keep one only for a moment. */
 export class Spellings {
   private readonly steps = new Map<string, Step | undefined>();
+  /** Many times faster than `START` on a text that names no path. */
+  private readonly likelyStart: RegExp;
 
-  constructor(private readonly moves: readonly Move[]) {}
+  constructor(private readonly moves: readonly Move[]) {
+    const tops = [...(attempt(() => readdirSync("/")) ?? []), ...moves.map(({ from }) => from.slice(1))];
+    const letters = new Set(tops.map((name) => /^[\w.]*/.exec(name)![0].replaceAll(".", "\\.")));
+    const root = isWindows ? String.raw`\w(?=:)` : String.raw`\/(?=["']?(?:${[...letters].join("|")}))`;
+    this.likelyStart = new RegExp(String.raw`${root}|~(?=\/)|\$(?=[{(]?\w+[})]?"?\/)`, "g");
+  }
 
   /** Where a whole path is in the copy, if it leads into a folder that has moved. */
   path(path: string): string | undefined {
@@ -74,15 +84,19 @@ export class Spellings {
   /** With `isShell`, the new path is quoted as its place in the line needs. */
   text(text: string, isShell = false): string {
     let [result, done] = ["", 0];
-    for (const { 0: start, index } of text.matchAll(START)) {
-      const found = index < done ? undefined : this.follow(text, start, index);
+    this.likelyStart.lastIndex = 0;
+    for (let likely; (likely = this.likelyStart.exec(text));) {
+      const { index } = likely;
+      START.lastIndex = index;
+      const start = index < done ? undefined : START.exec(text)?.[0];
+      const found = start && this.follow(text, start, index);
       if (!found || STAYS.test(text.slice(found.end, found.end + NAME_LENGTH))) continue;
-      const before = text.slice(isShell ? 0 : text.lastIndexOf("\n", index) + 1, index);
-      const escape = !isWindows && before.endsWith("file://") ? "url" : found.escape;
+      const escape = !isWindows && text.endsWith("file://", index) ? "url" : found.escape;
       // A quote inside the old path has its other half outside.
       const quotes = found.hasQuotes ? text.slice(index, found.end).replace(/[^"']/g, "") : "";
       const written = ESCAPES[escape].write(found.moved);
-      const quoted = isShell || quotes ? quotedAfter(before, written, escape === "backslash") : written;
+      const before = () => text.slice(isShell ? 0 : text.lastIndexOf("\n", index) + 1, index);
+      const quoted = isShell || quotes ? quotedAfter(before(), written, escape === "backslash") : written;
       result += text.slice(done, index) + quoted + quotes;
       done = found.end;
     }
@@ -96,7 +110,7 @@ export class Spellings {
     while (at !== undefined) {
       STEP.lastIndex = end;
       const [whole, rest] = STEP.exec(text) ?? [];
-      const next = rest ? this.longestName(at, rest.slice(0, NAME_LENGTH)) : undefined;
+      const next = rest ? this.longestName(at, rest) : undefined;
       if (!next) return undefined;
       end += whole!.length - rest!.length + next.length;
       hasQuotes ||= next.escape === "quotes" || /^["']/.test(whole!);
@@ -117,7 +131,9 @@ export class Spellings {
 
   /** In "shop two/x" the name is "shop two" if there is such a folder, and else "shop". */
   private longestName(folder: string, rest: string) {
-    const ends = [...rest.matchAll(NAME_ENDS)].slice(0, MOST_WORDS_IN_A_NAME).map(({ index }) => index);
+    const ends: number[] = [];
+    NAME_ENDS.lastIndex = 0;
+    while (ends.length < MOST_WORDS_IN_A_NAME && ends.at(-1) !== rest.length) ends.push(NAME_ENDS.exec(rest)!.index);
     for (const length of ends.reverse()) {
       const written = rest.slice(0, length);
       if (/^$|["']$/.test(written)) continue;

@@ -1,63 +1,105 @@
 // The variables that a process in a copy must have otherwise. Given variables that are redirected already, none.
 import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { attempt } from "../../system/errors.ts";
-import { readText, writeWhole } from "../../system/files.ts";
+import { listFolder, readText, writeWhole } from "../../system/files.ts";
 import { isWithin, linkTarget } from "../../system/given-path.ts";
+import { shellQuote } from "../../system/programs.ts";
 import { renderTemplate } from "../../system/templates.ts";
-import { partedPlace } from "./builds.ts";
+import { partedPlace, unparted } from "./builds.ts";
 import { textIn } from "./copied.ts";
 import type { Move, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";
 
 /** Logins, settings and the loop's own records must not be split in two. The shell sets the last three itself. */
 const STAYS = /^(?:HOME|XDG_\w+_HOME|PI_CODING_AGENT_\w+|CLAUDE_CONFIG_DIR|CODEX_HOME|_|PWD|OLDPWD)$/;
-const SYSTEM_PROGRAMS = /^\/(?:usr\/)?s?bin\/?$|^\/mnt\/\w\//;
-const MAX_LAUNCHER_BYTES = 4096;
+const SYSTEM_PROGRAMS = /^\/(?:usr\/)?s?bin\/?$/;
+/** Slow to read from WSL. */
+const WINDOWS_DRIVE = /^\/mnt\/\w\//;
+const MAX_LAUNCHER_BYTES = 16_000;
 
-export function redirectVariables(root: string, spellings: Spellings, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+interface Target {
+  root: string;
+  spellings: Spellings;
+  /** From `pythonHook`. */
+  python: string;
+}
+
+export function redirectVariables(target: Target, given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const { spellings, python } = target;
   const env = { ...given };
-  for (const [name, value] of Object.entries(given)) if (value && !STAYS.test(name)) env[name] = spellings.text(value);
-  for (const name of ["PATH", "NODE_PATH"]) {
-    const folders = env[name]?.split(delimiter);
-    const ahead = (folder: string) => {
-      const own = linkedBack(root, folder, spellings);
-      return own && !folders!.includes(own) ? [own] : [];
-    };
-    if (folders) env[name] = folders.flatMap((folder) => [...ahead(folder), folder]).join(delimiter);
+  for (const [name, value] of Object.entries(given)) {
+    if (!value || STAYS.test(name)) continue;
+    env[name] = /^(?:NODE_)?PATH$/i.test(name) ? redirectSearchPath(target, value) : spellings.text(value);
   }
-  return env;
+  const searched = env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : [];
+  return { ...env, PYTHONPATH: [python, ...searched.filter((folder) => folder !== python)].join(delimiter) };
 }
 
-/** `npm link` puts links to the checkout in a folder that is searched. Returns a folder with the copy's versions of those. */
-function linkedBack(root: string, folder: string, spellings: Spellings): string | undefined {
-  if (!isAbsolute(folder) || SYSTEM_PROGRAMS.test(folder) || isWithin(folderOf(root), folder)) return undefined;
-  const own = partedPlace(root, folder);
-  const namesIn = (at: string) => attempt(() => readdirSync(join(folder, at)).map((name) => join(at, name))) ?? [];
-  let hasAny = false;
-  for (const name of namesIn("").flatMap((name) => (name.startsWith("@") ? namesIn(name) : name))) {
-    const [file, standIn] = [join(folder, name), join(own, name)];
-    const target = linkTarget(file) && spellings.path(file);
-    const launcher = target ? undefined : redirectedLauncher(file, spellings);
-    if (!target && !launcher) continue;
-    hasAny = true;
-    if (target ? linkTarget(standIn) === target : attempt(() => readText(standIn)) === launcher) continue;
-    mkdirSync(dirname(standIn), { recursive: true });
-    rmSync(standIn, { force: true });
-    if (target) symlinkSync(target, standIn, "junction");
-    else writeFileSync(standIn, launcher!, { mode: 0o755 });
-  }
-  return hasAny ? own : undefined;
+function redirectSearchPath(target: Target, value: string): string {
+  const given = value.split(delimiter);
+  // It may have been redirected before, for this copy or for the one that a worker was copied from.
+  const users = given.filter((folder) => unparted(folder) === folder || !given.includes(unparted(folder)));
+  return users
+    .map((folder) => target.spellings.text(unparted(folder)))
+    .flatMap((folder) => [...ownVersions(target, folder), folder])
+    .join(delimiter);
 }
 
-function redirectedLauncher(file: string, spellings: Spellings): string | undefined {
-  const stats = attempt(() => statSync(file));
-  const text = stats?.isFile() && stats.size < MAX_LAUNCHER_BYTES ? textIn(file, stats.size) : undefined;
-  if (!text?.startsWith("#!")) return undefined;
+/** A searched folder may lead back to the checkout, as after `npm link`. Returns one with the copy's versions, if so. */
+function ownVersions(target: Target, folder: string): string[] {
+  if (!isAbsolute(folder) || WINDOWS_DRIVE.test(folder) || isWithin(folderOf(target.root), folder)) return [];
+  const own = partedPlace(target.root, folder);
+  const entriesIn = (at: string) => attempt(() => readdirSync(join(folder, at), { withFileTypes: true })) ?? [];
+  const isSystems = SYSTEM_PROGRAMS.test(folder);
+  const isEditable = !isSystems && hasEditableInstall(dirname(folder), target.spellings);
+  const versionsIn = (scope: string) =>
+    entriesIn(scope).flatMap((entry): { name: string; link?: string; script?: string }[] => {
+      const name = join(scope, entry.name);
+      const file = join(folder, name);
+      if (entry.name.startsWith("@") && !scope) return versionsIn(name);
+      const mayLeadBack = entry.isSymbolicLink() && (!isSystems || linkTarget(file)?.includes("node_modules"));
+      const link = mayLeadBack ? target.spellings.path(file) : undefined;
+      const script = link || isSystems ? undefined : launcherFor(target, file, isEditable);
+      return link || script ? [{ name, link, script }] : [];
+    });
+  const versions = versionsIn("");
+  for (const { name, link, script } of versions) {
+    const file = join(own, name);
+    if (link ? linkTarget(file) === link : attempt(() => readText(file)) === script) continue;
+    mkdirSync(dirname(file), { recursive: true });
+    rmSync(file, { force: true });
+    if (link) symlinkSync(link, file, "junction");
+    else writeFileSync(file, script!, { mode: 0o755 });
+  }
+  return versions.length > 0 ? [own] : [];
+}
+
+function launcherFor({ spellings, python }: Target, file: string, isEditable: boolean): string | undefined {
+  const text = smallText(file);
+  // A Makefile or a script may set PYTHONPATH, and so drop the hook.
+  if (isEditable && (/^python[\d.]*$/.test(basename(file)) || /^#!.*python/.test(text)))
+    return `#!/bin/sh\nPYTHONPATH=${shellQuote(python)}\${PYTHONPATH:+:$PYTHONPATH} exec ${shellQuote(file)} "$@"\n`;
+  if (!text.startsWith("#!")) return undefined;
   // pnpm's launchers find the package from their own folder.
   const whole = text.replaceAll("$basedir/", `${dirname(file)}/`);
   const moved = spellings.text(whole);
   return moved === whole ? undefined : moved;
+}
+
+function hasEditableInstall(environment: string, spellings: Spellings): boolean {
+  const inside = (folder: string) => (attempt(() => listFolder(folder)) ?? []).map((name) => join(folder, name));
+  return inside(join(environment, "lib"))
+    .filter((folder) => basename(folder).startsWith("python"))
+    .flatMap((folder) => inside(join(folder, "site-packages")))
+    .filter((file) => /\.pth$|editable[^/]*\.py$/.test(file))
+    .map(smallText)
+    .some((text) => spellings.text(text) !== text);
+}
+
+function smallText(file: string): string {
+  const stats = attempt(() => statSync(file));
+  return (stats?.isFile() && stats.size < MAX_LAUNCHER_BYTES && textIn(file, stats.size)) || "";
 }
 
 /**

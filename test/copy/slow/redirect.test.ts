@@ -152,6 +152,17 @@ sys.meta_path.append(Finder)`;
     await expectCopyTested(user, `${variables}~/env/bin/python ${TEST}`);
   });
 
+  it.each(["--worktree", "--worktree --attempts 2 --parallel 2"])(
+    "imports the copy from PATH with %s, though a script sets PYTHONPATH",
+    async (flags) => {
+      const user = python();
+      user.write("check.sh", `PYTHONPATH=tests python ${TEST}`);
+      user.sh('python3 -m venv --without-pip ~/env; echo "$PWD/src" > $(echo ~/env/lib/python*/site-packages)/s.pth');
+      vi.stubEnv("PATH", `${user.home.path("env/bin")}:${process.env.PATH}`);
+      expect(await expectCopyTested(user, "sh check.sh", flags)).toContain("FAIL");
+    },
+  );
+
   it("imports the copy from the user's own site folder, and still runs their sitecustomize", async () => {
     const user = python();
     user.sh('site=$(python3 -m site --user-site); mkdir -p $site; echo "$PWD/src" > $site/shop.pth');

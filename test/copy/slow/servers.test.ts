@@ -75,6 +75,21 @@ describe.runIf(process.platform === "linux")("a server that runs from the checko
     expect(await expectCopyTested(user, "sleep 0.3; grep good total")).not.toContain("runs from your checkout");
   });
 
+  it("is named, and blocks nothing, where it cannot be told from a service", async () => {
+    const port = await freePort();
+    const user = inProcess(TOTAL);
+    await started(
+      user,
+      "-e",
+      `net.createServer((to) => to.end()).listen(${port}, "127.0.0.1", () => console.log("up"))`,
+    );
+    const stderr = await expectCopyTested(
+      user,
+      `node -e 'net.connect(${port}, "127.0.0.1").resume()' && grep good total`,
+    );
+    expect(stderr).toContain("may have decided this check");
+  });
+
   it("is no cause if it is a service that was only started there", async () => {
     const port = await freePort();
     const user = inProcess(TOTAL);
