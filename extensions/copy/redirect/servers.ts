@@ -18,7 +18,7 @@ const INTERPRETER = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet)[\d.]*$/
 const INSTALLED = /\/(?:node_modules|site-packages|\.?venv)\//;
 const QUIET_MS = 2000;
 
-export interface Server extends Listener {
+interface Server extends Listener {
   /** Else it was only started in the checkout, and may be any service. */
   servesProject: boolean;
 }
