@@ -12,8 +12,8 @@ const refsOf = ({ id, loop }: Copy) => refName(loop ?? id, "left", id);
 const linesOf = async (git: Git, args: string[], input?: string) =>
   (await git.attempt(args, { input })).stdout.toString().split("\n").filter(Boolean);
 
-/** Gives each such commit a ref, unless it leads to `keptAnyway`. */
-export async function keepCommits(copy: Copy, keptAnyway?: string): Promise<void> {
+/** Gives each such commit a ref, unless it leads to one of `keptAnyway`. */
+export async function keepCommits(copy: Copy, keptAnyway: readonly string[] = []): Promise<void> {
   const git = gitIn(copy.root);
   const [head, log, staged] = await Promise.all([
     linesOf(git, ["rev-parse", "--verify", "-q", "HEAD"]),
@@ -23,7 +23,7 @@ export async function keepCommits(copy: Copy, keptAnyway?: string): Promise<void
   const tree = staged ? (await linesOf(git, ["write-tree", "--missing-ok"]))[0] : undefined;
   const index = tree && head[0] ? [await commitTree(git, tree, head, "What was staged in the worktree")] : [];
   const beyond = async (commits: string[], refs: string[]) => {
-    const input = [...commits, ...(keptAnyway ? [`^${keptAnyway}`] : []), ""].join("\n");
+    const input = [...commits, ...keptAnyway.map((commit) => `^${commit}`), ""].join("\n");
     return commits.length > 0 ? linesOf(git, ["rev-list", "--parents", "--stdin", "--not", ...refs], input) : [];
   };
   const made = log.flatMap((entry) => (isMade(entry) && entry.action !== LOOPS_COMMIT ? entry.id : []));

@@ -54,7 +54,7 @@ async function lookBeside(project: string, copy: Copy, readyAt: number): Promise
 
 async function lookAtGit(project: string, copy: Copy & { branch?: string }, keptAnyway?: string): Promise<string[]> {
   const [, { stdout }] = await Promise.all([
-    keepCommits(copy, keptAnyway),
+    keepCommits(copy, keptAnyway ? [keptAnyway] : []),
     gitIn(copy.root).attempt(["symbolic-ref", "-q", "--short", "HEAD"]),
   ]);
   const branch = stdout.toString().trim();

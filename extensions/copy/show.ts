@@ -15,7 +15,7 @@ import { walk } from "./walk.ts";
 export async function standAt(copy: Copy, repo: Repo, commit: string): Promise<void> {
   const { user } = repo;
   await endOperation(repo, copy.root);
-  await keepCommits(copy, commit);
+  await keepCommits(copy, [commit]);
   // On a branch, a reset would move that.
   await user.bytes(["update-ref", "--no-deref", "HEAD", commit]);
   await user.bytes(["reset", "--quiet", "--no-recurse-submodules", "--mixed"]);

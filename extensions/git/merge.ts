@@ -20,8 +20,13 @@ export function mergeAsUser({ user }: Repo, base: string, ours: string, theirs: 
   return mergeWith(user, base, ours, theirs);
 }
 
+/** For snapshots, whose bytes are as on disk and must stay so. */
+export function mergeWithDrivers({ user }: Repo, base: SnapshotId, ours: SnapshotId, theirs: SnapshotId) {
+  return mergeWith(user, base, ours, theirs, ["merge.renormalize=false"]);
+}
+
 /** Git 2.39 takes no base, so it is given commits that imply one. */
-async function mergeWith(git: Git, base: string, ours: string, theirs: string): Promise<Merged> {
+async function mergeWith(git: Git, base: string, ours: string, theirs: string, config: string[] = []): Promise<Merged> {
   if (ours === base || theirs === base) return { merged: ours === base ? theirs : ours, conflicts: [] };
   const commit = (tree: SnapshotId, ...parent: string[]) =>
     git.text(["commit-tree", "-m", "merge", ...parent, checkedId(tree)], { config: NOBODY });
@@ -35,7 +40,7 @@ async function mergeWith(git: Git, base: string, ours: string, theirs: string): 
     await commit(ours, "-p", root),
     await commit(theirs, "-p", root),
   ];
-  const result = await git.attempt(args, { config: ["merge.directoryRenames=false"] });
+  const result = await git.attempt(args, { config: ["merge.directoryRenames=false", ...config] });
   const [merged, ...conflicts] = splitList(result.stdout);
   if (!merged || (result.exitCode !== 0 && result.exitCode !== 1)) throw gitFailure(args, result);
   // Some conflicts, such as over a folder, name no file.

@@ -1,4 +1,5 @@
 // A loop in a worktree of its own leaves all its work on its branch, and on no other.
+import { keepCommits } from "../copy/commits.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { LOOPS_COMMIT, commitTree, treeOf, treeWithFiles } from "../git/history.ts";
@@ -48,6 +49,8 @@ export async function commitUnhooked(tree: Tree, paths: readonly string[], messa
 export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> {
   const { record } = tree.journal;
   const { id: snapshot } = await tree.workspace.capture();
+  // The commit replaces versions that are only staged.
+  await keepCommits({ ...tree.workspace.place, id: record.id });
   const work = new Set([
     ...record.iterations.flatMap(({ changes }) => pathsOf(changes)),
     ...record.saves.flatMap(({ paths }) => paths),

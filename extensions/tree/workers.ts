@@ -7,6 +7,7 @@ import { WorkerJournal } from "../state/worker-journal.ts";
 import { type Copy, copiesFor, isLinked, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { addSave, allFrom } from "./rewind.ts";
 import { Tree } from "./tree.ts";
+import { returnUsersStash } from "./users-stash.ts";
 import { workspaceFor } from "./workspace.ts";
 
 export async function workerTree(journal: WorkerJournal, copy: Copy): Promise<Tree> {
@@ -58,6 +59,7 @@ export async function dropCopy(home: Tree, copy: Copy): Promise<void> {
 async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
   const tree = await workerTree(new WorkerJournal(home.journal, copy.worker!, projectIn(copy)), copy);
   const { open, latest } = tree.journal.record;
+  await returnUsersStash(tree, home);
   const { id: present } = await tree.workspace.capture();
   await tree.keep("files", present);
   await saveCutOff(tree, present);

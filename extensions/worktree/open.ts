@@ -13,6 +13,7 @@ import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
 import { isOnOwnBranch, saveBranch } from "../tree/branch.ts";
 import { runningIn, takeLock } from "../tree/lock.ts";
 import { Tree } from "../tree/tree.ts";
+import { returnUsersStash } from "../tree/users-stash.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 import { type Opened, comeBack, moveBranch } from "./show.ts";
 
@@ -56,6 +57,7 @@ export async function holding<T>(
         if (!anyState) throw error;
       });
       await tidyAfterCrash(tree);
+      await returnUsersStash(tree);
       await saveBranch(tree, record.branch.saved?.snapshot ?? record.snapshot);
       const tipOf = async () => (await resolveRef(repo, `refs/heads/${branch}`)) ?? (await head(repo))!;
       if (await isUntouched(opened, await tipOf())) await moveBack(opened);

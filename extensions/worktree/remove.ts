@@ -8,7 +8,9 @@ import type { WorktreeEnd } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { isLoopsOwn, lstatIfThere } from "../git/paths.ts";
-import { refName } from "../git/refs.ts";
+import { likelyPlace, withGitFolders } from "../git/place.ts";
+import { forget, refName } from "../git/refs.ts";
+import { openRepo } from "../git/repo.ts";
 import { gitIn } from "../git/run.ts";
 import { journalFolders, journalIn } from "../state/journal-folders.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
@@ -16,6 +18,7 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, copiesFor, isLinked, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { runningIn } from "../tree/lock.ts";
+import { forgetPrivateFiles } from "../tree/private/files.ts";
 import { claim } from "./open.ts";
 
 const BYTES_TO_TELL = 1_000_000;
@@ -60,6 +63,7 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
   const { id, branch, ending, first, start = first } = worktree;
   if (ending) handOverJournal(checkout, worktree, ending);
   await removeCopy(checkout, worktree, async () => {
+    if (!ending) await forgetStart(checkout, id);
     // Given the old value, git leaves a branch alone that has moved since.
     const expected = ending ? ending.how !== "removed" && ending.commit : start;
     // Two starts in the same moment may have chosen one name, and then the branch is the other's.
@@ -67,6 +71,13 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
     if (expected && !isShared)
       await gitIn(findWorkTree(checkout)!.root).attempt(["update-ref", "-d", `refs/heads/${branch}`, expected]);
   });
+}
+
+/** What was noted of the user's files for a loop that never ran. */
+async function forgetStart(checkout: string, id: string): Promise<void> {
+  const repo = await openRepo(withGitFolders(likelyPlace(checkout)));
+  await forget(repo, [id]);
+  forgetPrivateFiles(repo, id);
 }
 
 function handOverJournal(checkout: string, worktree: Worktree, ending: WorktreeEnd): void {

@@ -1,12 +1,12 @@
 // Puts other files into a loop's worktree, for checks and hooks or for good. Nothing is replaced without a last look.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../core/input/refusal.ts";
+import { keepCommits } from "../copy/commits.ts";
+import { showSnapshot } from "../copy/show.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { listTree, setEntries } from "../git/entries.ts";
 import { pathsThatDiffer, treeAfter } from "../git/history.ts";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { SUBMODULE } from "../git/put-back.ts";
 import { currentBranch, head, hold, resolveRef } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
@@ -50,13 +50,9 @@ export async function show(opened: Opened, from: string, { head: commit, files, 
 
   await repo.user.bytes(["update-ref", "--no-deref", "HEAD", commit]);
   const paths = pathsOf(await tree.changes(present, snapshot));
-  const { leftAlone } = await tree.workspace.putBack(snapshot, paths, present);
+  const showing = { workspace: tree.workspace, present, target: snapshot, paths };
+  for (const sentence of await showSnapshot(checkout, worktree, showing)) tree.journal.warn(sentence);
   await setIndex(repo, index);
-  const inTheWay = leftAlone.filter((path) => lstatIfThere(onDisk(repo.place.root, path))?.isFile());
-  if (inTheWay.length > 0)
-    throw new Refusal(
-      `Ignored files in ${worktree.root} are in the way: ${someOf(inTheWay)}. Move them, and try again.`,
-    );
   return snapshot;
 }
 
@@ -85,17 +81,11 @@ async function setIndex(repo: Repo, treeish: string): Promise<void> {
   await repo.user.bytes(["reset", "--quiet", "--no-recurse-submodules", checkedId(treeish), "--", "."]);
 }
 
-/** The files as they are, kept. Commits that someone has made on the detached HEAD are kept and named. */
+/** Keeps the files as they are, and what anyone has committed or staged. */
 async function lastLook({ worktree, tree, repo }: Opened): Promise<SnapshotId> {
   const { id: present } = await tree.workspace.capture();
   await tree.keep("files", present);
-  const commit = await head(repo);
-  if (worktree.away && commit && !worktree.away.commits.includes(commit) && !(await currentBranch(repo))) {
-    await hold(repo, worktree.id, commit);
-    tree.journal.warn(
-      `Commits were made in the worktree while it showed other files. Their changes stay, and they end at ${commit.slice(0, 12)}.`,
-    );
-  }
+  if (worktree.away) await keepCommits(worktree, worktree.away.commits);
   return present;
 }
 

@@ -40,6 +40,18 @@ describe("tasks side by side", () => {
     expect(user.sh("git status -s")).toBe("?? mine\n?? prd.json\n");
   });
 
+  it("are merged by the user's merge drivers", async () => {
+    const together = meeting(2);
+    const work = (id) => [[bash(`echo good > ${id}.txt; echo ${id} > stamp`), together(CLAIM)]];
+    const user = inProcess({
+      files: { "prd.json": planOf(2), stamp: "0\n", ".gitattributes": "stamp merge=joined\n" },
+      script: perTask({ T1: work("T1"), T2: work("T2") }),
+    });
+    user.sh("git config merge.joined.driver 'sort -o %A %A %B'");
+    expect((await user.loop("--tasks --parallel 2 --max 2")).code).toBe(0);
+    expect(user.read("stamp")).toBe("T1\nT2\n");
+  });
+
   it("an undo does not take what they wrote in the state files for the user's", async () => {
     const work = (id) => [[bash(`echo good > ${id}.txt; echo ${id} >> progress.txt`), CLAIM]];
     const user = inProcess({

@@ -4,7 +4,7 @@ import { oneLine } from "../../core/text/text.ts";
 import { load } from "../../system/load.ts";
 import type { ToolCall } from "../agent.ts";
 import type { Loop } from "../loop.ts";
-import { checkoutsBehind } from "./checkouts.ts";
+import { checkoutsBehind } from "../../tree/checkouts.ts";
 
 /** A function that says why a call must not run, if so, and puts each block into the journal. */
 export async function loadGuard(loop: Loop): Promise<(call: ToolCall) => string | undefined> {
@@ -13,7 +13,7 @@ export async function loadGuard(loop: Loop): Promise<(call: ToolCall) => string 
   const { explain, judgeFileWrite, judgeLine } = await load(() => import("../../guard/guard.ts"));
   const { root } = loop.tree.workspace.place;
   const { rules } = loop.tree;
-  const checkouts = checkoutsBehind(loop);
+  const checkouts = checkoutsBehind(loop.tree, loop.coordinator.tree);
   const branch = loop.worker ? undefined : loop.job.worktree?.branch;
   const policy = {
     level,

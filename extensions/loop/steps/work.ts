@@ -17,7 +17,7 @@ import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
 import { mustYield } from "./steering.ts";
 import { takeTurn } from "./turn.ts";
-import { keepingUsersStash } from "./users-stash.ts";
+import { keepingUsersStash } from "../../tree/users-stash.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 
@@ -36,9 +36,11 @@ export async function workInTree(
   journal.emit({ type: "iteration-start", number, before, position: start.position });
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
+  const inLine = <T>(work: () => Promise<T>) => loop.shared.inLine("stash", work);
+  const watcher = { tree, home: loop.coordinator.tree, inLine };
   const run = () => takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text));
   const { result, ...end } = await tree.own(() =>
-    keepingUsersStash(loop, { ...start, snapshot: found }, () => keepingToOwnBranch(tree, run)),
+    keepingUsersStash(watcher, { ...start, snapshot: found }, () => keepingToOwnBranch(tree, run)),
   );
   const { turn, takenOut } = result;
   if (turn.disturbed) return {};

@@ -7,7 +7,7 @@ import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import { someOf } from "../../core/text/text.ts";
-import { merge } from "../../git/merge.ts";
+import { mergeWithDrivers } from "../../git/merge.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
@@ -97,7 +97,7 @@ async function mergeWith({ loop, worker, start }: Result, claim: Finished, prese
   const { before, after } = claim.work;
   const changedSince = pathsOf(await tree.changes(start.snapshot, present.snapshot));
   const base = await workspace.compose(before, allFrom(present.snapshot, changedSince));
-  const { merged, conflicts } = await merge(tree.repo!, before, base, after);
+  const { merged, conflicts } = await mergeWithDrivers(tree.repo!, before, base, after);
   if (conflicts.length > 0) return conflictsWith(conflicts);
   noteUnsaved(workspace.place, base, [...unsavedIn(workspace.place, before)]);
   await worker.show(merged);

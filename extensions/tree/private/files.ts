@@ -1,5 +1,5 @@
 // The user's private files: those that they never added, or that git ignored, when a loop began.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { dependencyFolder, isCache } from "../../copy/kinds.ts";
 import type { Job } from "../../core/journal/job.ts";
@@ -38,6 +38,8 @@ export async function notePrivateFiles(checkout: Repo, loopId: string, job: Job)
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeWhole(file, JSON.stringify({ names: [...names], sources }));
 }
+
+export const forgetPrivateFiles = (repo: Repo, loopId: string) => rmSync(noteOf(repo, loopId), { force: true });
 
 const known = new WeakMap<Repo, Promise<PrivateFiles>>();
 

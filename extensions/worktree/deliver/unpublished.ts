@@ -1,7 +1,8 @@
-// What the user has written, in commits or uncommitted edits, that a remote lacks.
+// What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
 import { commitsIn } from "../../git/history.ts";
 import { decodeName } from "../../git/paths.ts";
 import { listRefs } from "../../git/refs.ts";
+import { type StashEntry, stashEntries } from "../../git/stash.ts";
 import type { Worktree } from "../../state/worktrees.ts";
 import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
@@ -24,13 +25,17 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
     ({ id, message }) =>
       !own.has(id) && !message.includes(`the loop ${worktree.id}.`) && !message.startsWith(UNDO_SUBJECT),
   );
-  if (commits.length === 0) return [];
+  const isUsers = (entry: StashEntry) => ![worktree.branch, "(no branch)"].includes(entry.branch);
+  const stashed = (await stashEntries(repo)).filter(isUsers);
+  // Given a second commit on a line, git takes that for the parent.
+  const lines = [
+    ...stashed.flatMap(({ commit, base, untracked }) => [`${commit} ${base}`, ...(untracked ? [untracked] : [])]),
+    ...commits.map(({ id }) => id).toReversed(),
+  ];
+  if (lines.length === 0) return [];
 
   const flags = ["--stdin", "--root", "-r", "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--diff-filter=d"];
-  const input = commits
-    .map(({ id }) => `${id}\n`)
-    .toReversed()
-    .join("");
+  const input = `${lines.join("\n")}\n`;
   const options = { input, maxBytes: MAX_PATCH_BYTES, env: { GIT_NO_LAZY_FETCH: "1" } };
   const patches = (await user.attempt(["diff-tree", ...flags], options)).stdout.toString("latin1");
   return patches.split(/^diff --git .*\n/m).flatMap((patch) => {

@@ -133,6 +133,22 @@ describe("git's own settings", () => {
   });
 });
 
+describe("the worktree", () => {
+  it("keeps what the user writes there while the checks run, and a version that is only staged", async () => {
+    const user = await afterTasks(["echo 1 > f"], {
+      check: "test ! -e ~/now || { echo meanwhile >> f; echo also >> a; }",
+    });
+    user.inCopy("echo staged > g; git add g; echo later > g");
+    user.sh("echo 2 > a; git commit -qam Mine; touch ~/now");
+    await merged(user);
+    const kept = user.sh(
+      "git grep -h -e staged -e meanwhile -e also $(git for-each-ref --format='%(objectname)') | sort -u",
+    );
+    expect(kept).toBe("also\nmeanwhile\nstaged\n");
+    expect(user.sh("cat a f g")).toBe("2\n1\nlater\n");
+  });
+});
+
 describe("the checkout", () => {
   it.each(["read-tree -m -u", "read-tree --reset -u", "update-ref -m ralph merge"])(
     "is as it was when git fails at %s, with files written",

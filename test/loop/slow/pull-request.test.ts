@@ -148,6 +148,12 @@ describe("pr", () => {
       "mine (it holds changes",
     ],
     [
+      "takes a file from the stash",
+      `${NOTE}; git stash -qu -- mine`,
+      "git show stash^3:mine > copy",
+      "copy (it holds changes",
+    ],
+    [
       "copies an edit that git is told to overlook",
       "git update-index --skip-worktree a; echo 'my private setting' >> a",
       "cp a b",

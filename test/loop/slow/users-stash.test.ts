@@ -78,17 +78,20 @@ describe("a stash entry of the user's that an agent in a worktree takes", () => 
     expect(user.sh("git log --patch --branches")).not.toContain("private");
   });
 
-  it("comes back on a resume after a crash", async () => {
-    const user = userWithStash(perRun([bash(`${ACCIDENT}; touch made`), HANG], CLAIM));
-    const running = user.spawn("loop", IN_WORKTREE);
-    await user.model.request(2);
-    running.kill("SIGKILL");
-    await running.closed;
-    expect(user.sh(STASH_LIST)).toBe("");
-    expect((await user.ralph("resume")).code).toBe(0);
-    expect(user.sh(STASH_LIST)).toBe(user.stashed);
-    expect(user.history()).not.toContain("private");
-  });
+  it.each([["resume"], ["merge", "--unfinished"], ["discard"]])(
+    "comes back on %s after a crash",
+    async (...command) => {
+      const user = userWithStash(perRun([bash(`${ACCIDENT}; touch made`), HANG], CLAIM));
+      const running = user.spawn("loop", IN_WORKTREE);
+      await user.model.request(2);
+      running.kill("SIGKILL");
+      await running.closed;
+      expect(user.sh(STASH_LIST)).toBe("");
+      expect((await user.ralph(...command)).code).toBe(0);
+      expect(user.sh(STASH_LIST)).toBe(user.stashed);
+      expect(user.history()).not.toContain("private");
+    },
+  );
 });
 
 describe("the stash is left as it is", () => {

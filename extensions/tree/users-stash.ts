@@ -1,27 +1,20 @@
 // A copy shares the stash with the user. A program that the guard cannot see may take their entry for its own, as
 // `git stash; git stash pop` does in a clean tree. The entry then comes back, and its changes leave the copy.
 import { createHash } from "node:crypto";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Look } from "../../core/journal/record.ts";
-import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
-import { pathsThatDiffer } from "../../git/history.ts";
-import { merge } from "../../git/merge.ts";
-import { refName, setRef } from "../../git/refs.ts";
-import {
-  type StashEntry,
-  type StashedChange,
-  stashEntries,
-  stashedChange,
-  storeEntry,
-  traceOf,
-} from "../../git/stash.ts";
-import { attempt } from "../../system/errors.ts";
-import { readBytes, writeWhole } from "../../system/files.ts";
-import { readJson } from "../../system/json.ts";
-import { allFrom, rewind } from "../../tree/rewind.ts";
-import type { Loop } from "../loop.ts";
+import type { Look } from "../core/journal/record.ts";
+import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { oneLine, someOf } from "../core/text/text.ts";
+import { pathsThatDiffer, reflogOf } from "../git/history.ts";
+import { merge } from "../git/merge.ts";
+import { hold } from "../git/refs.ts";
+import { type StashEntry, type StashedChange, stashEntries, stashedChange, storeEntry, traceOf } from "../git/stash.ts";
+import { attempt } from "../system/errors.ts";
+import { readBytes, writeWhole } from "../system/files.ts";
+import { readJson } from "../system/json.ts";
+import { allFrom, rewind } from "./rewind.ts";
+import type { Tree } from "./tree.ts";
 import { checkoutsBehind } from "./checkouts.ts";
 
 /** The user may stash while the agent runs. */
@@ -43,6 +36,14 @@ interface Watch {
   snapshot: SnapshotId;
 }
 
+/** `tree` is a copy, and `home` the tree that its work goes to, which may be the same. */
+interface Watcher {
+  tree: Tree;
+  home: Tree;
+  /** Workers take turns at the stash. */
+  inLine<T>(work: () => Promise<T>): Promise<T>;
+}
+
 /** The runs under way, of all workers. */
 const watches = new Set<Watch>();
 /** An entry never changes, and a stash may hold dozens for all of a loop's iterations. */
@@ -50,28 +51,28 @@ const changes = new WeakMap<object, Map<string, StashedChange>>();
 
 /** `start` has the files that the agent finds. In the checkout it only calls `run`: positions watch the stash there. */
 export async function keepingUsersStash<T>(
-  loop: Loop,
+  watcher: Watcher,
   start: Look,
   run: () => Promise<T>,
 ): Promise<{ turn: T; takenOut: TakenOut }> {
   const takenOut: TakenOut = { feedback: [], withOwnWork: false };
-  if (checkoutsBehind(loop).length === 0) return { turn: await run(), takenOut };
-  const file = watchFile(loop);
+  if (checkoutsBehind(watcher.tree, watcher.home).length === 0) return { turn: await run(), takenOut };
+  const file = watchFile(watcher);
   const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? { entries: [], snapshot: start.snapshot };
-  const look = () => loop.shared.inLine("stash", () => noteEntries(loop, watch, file));
+  const look = () => watcher.inLine(() => noteEntries(watcher, watch, file));
   await look();
   watches.add(watch);
   // The look after the run meets the same failure, and throws it.
   const timer = setInterval(() => void look().catch(() => {}), LOOK_EVERY_MS);
   try {
     const turn = await run().finally(() => clearInterval(timer));
-    await loop.shared.inLine("stash", async () => {
-      const present = new Set((await noteEntries(loop, watch, file)).map(({ commit }) => commit));
+    await watcher.inLine(async () => {
+      const present = new Set((await noteEntries(watcher, watch, file)).map(({ commit }) => commit));
       let files: SnapshotId | undefined;
       // Oldest first, so that they come back in their order.
       for (const entry of watch.entries.toReversed()) {
-        files ??= (await loop.tree.workspace.capture()).id;
-        const given = { loop, watch, start, entry, files, takenOut };
+        files ??= (await watcher.tree.workspace.capture()).id;
+        const given = { watcher, watch, start, entry, files, takenOut };
         const paths = await (present.has(entry.commit) ? appliedPaths(given) : poppedPaths(given));
         if (paths.length === 0) continue;
         await takeOut(given, paths);
@@ -86,47 +87,49 @@ export async function keepingUsersStash<T>(
   }
 }
 
+/** After a crash in a run, for whoever takes the files without running the agent again. */
+export async function returnUsersStash(tree: Tree, home = tree): Promise<void> {
+  const watcher: Watcher = { tree, home, inLine: (work) => work() };
+  const { open } = tree.journal.record;
+  if (open && existsSync(watchFile(watcher)))
+    await keepingUsersStash(watcher, { snapshot: open.before, position: open.position }, async () => {});
+}
+
 /** By task, since after a crash another worker may be handed its files. */
-function watchFile({ coordinator, record, worker }: Loop): string {
-  const name = createHash("sha1").update(record.task?.key ?? String(worker));
-  return join(coordinator.tree.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
+function watchFile({ tree, home }: Watcher): string {
+  const { record } = tree.journal;
+  const name = createHash("sha1").update(record.task?.key ?? String(record.worker));
+  return join(home.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
 }
 
 /** Adds the user's new entries to the watch, and returns all that the stash holds. */
-async function noteEntries(loop: Loop, watch: Watch, file: string): Promise<StashEntry[]> {
-  const repo = loop.coordinator.tree.repo!;
+async function noteEntries(watcher: Watcher, watch: Watch, file: string): Promise<StashEntry[]> {
+  const repo = watcher.home.repo!;
   const present = await stashEntries(repo);
   const added: StashEntry[] = [];
   for (const entry of present) {
-    if (watch.entries.some(({ commit }) => commit === entry.commit) || (await isAgents(loop, entry))) continue;
-    await setRef(repo, refName(loop.record.id, "held", entry.commit), entry.commit);
+    if (watch.entries.some(({ commit }) => commit === entry.commit) || (await isAgents(watcher, entry))) continue;
+    await hold(repo, watcher.tree.journal.record.id, entry.commit);
     added.push(entry);
   }
   if (added.length === 0) return present;
   watch.entries.unshift(...added);
-  await loop.tree.keep("files", watch.snapshot);
+  await watcher.tree.keep("files", watch.snapshot);
   writeWhole(file, JSON.stringify(watch));
   return present;
 }
 
 /** Made during this loop, on no branch or on one that this copy has been on. */
-async function isAgents({ record, job, tree }: Loop, { branch, madeAt }: StashEntry): Promise<boolean> {
+async function isAgents({ tree }: Watcher, { branch, madeAt }: StashEntry): Promise<boolean> {
+  const { record } = tree.journal;
   if (madeAt < Math.floor(Date.parse(record.startedAt) / 1000)) return false;
-  if (branch === "(no branch)" || branch === job.worktree?.branch) return true;
-  const log = await tree.repo!.user.attempt([
-    "log",
-    "--walk-reflogs",
-    "--no-show-signature",
-    "--format=%gs",
-    "HEAD",
-    "--",
-  ]);
-  const moves = log.stdout.toString().split("\n");
-  return moves.some((move) => move.startsWith("checkout: ") && move.endsWith(` to ${branch}`));
+  if (branch === "(no branch)" || branch === record.job.worktree?.branch) return true;
+  const moves = await reflogOf(tree.repo!.user, "HEAD");
+  return moves.some(({ action }) => action.startsWith("checkout: ") && action.endsWith(` to ${branch}`));
 }
 
 interface Case {
-  loop: Loop;
+  watcher: Watcher;
   watch: Watch;
   start: Look;
   entry: StashEntry;
@@ -138,25 +141,25 @@ interface Case {
 const nameOf = ({ message }: StashEntry) => `"${oneLine(message, 80)}"`;
 
 /** The entry's paths that the run has changed. */
-async function touchedPaths({ loop, watch, entry, files }: Case): Promise<string[]> {
-  const changed = new Set(pathsOf(await loop.tree.changes(watch.snapshot, files)));
-  return (await changeOf(loop, entry)).paths.filter((path) => changed.has(path));
+async function touchedPaths({ watcher, watch, entry, files }: Case): Promise<string[]> {
+  const changed = new Set(pathsOf(await watcher.tree.changes(watch.snapshot, files)));
+  return (await changeOf(watcher, entry)).paths.filter((path) => changed.has(path));
 }
 
 /** For an entry that has left the stash. If it went into the copy, it comes back, and these paths hold its changes. */
 async function poppedPaths(given: Case): Promise<string[]> {
-  const { loop, entry, files } = given;
-  const [checkout] = checkoutsBehind(loop);
+  const { watcher, entry, files } = given;
+  const [checkout] = checkoutsBehind(watcher.tree, watcher.home);
   const inCheckout = (path: string) => attempt(() => readBytes(join(checkout!, path)));
-  const isUsersPop = (await tracesIn(given, (await changeOf(loop, entry)).paths, inCheckout)).some(Boolean);
+  const isUsersPop = (await tracesIn(given, (await changeOf(watcher, entry)).paths, inCheckout)).some(Boolean);
   if (isUsersPop) return [];
   const touched = await touchedPaths(given);
-  if (!(await tracesIn(given, touched, (path) => loop.tree.workspace.read(files, path))).some(Boolean)) {
+  if (!(await tracesIn(given, touched, (path) => watcher.tree.workspace.read(files, path))).some(Boolean)) {
     nameDropped(given);
     return [];
   }
-  await storeEntry(loop.coordinator.tree.repo!, entry);
-  loop.journal.emit({
+  await storeEntry(watcher.home.repo!, entry);
+  watcher.tree.journal.emit({
     type: "warning",
     text: `The agent took your stash entry ${nameOf(entry)}. It is back in the stash, and out of the loop's work.`,
     listed: { label: "Put back in your stash", names: [nameOf(entry)] },
@@ -166,35 +169,35 @@ async function poppedPaths(given: Case): Promise<string[]> {
 
 /** For an entry that is still there, as after `git stash apply` or a pop that conflicts: the paths that hold its changes. */
 async function appliedPaths(given: Case): Promise<string[]> {
-  const { loop, entry, files } = given;
+  const { watcher, entry, files } = given;
   const touched = await touchedPaths(given);
-  const inCopy = (path: string) => loop.tree.workspace.read(files, path);
+  const inCopy = (path: string) => watcher.tree.workspace.read(files, path);
   const text = `The agent applied your stash entry ${nameOf(entry)}. Its changes are taken out of the loop's work.`;
-  const isWhole = touched.length > 0 && touched.length === (await changeOf(loop, entry)).paths.length;
+  const isWhole = touched.length > 0 && touched.length === (await changeOf(watcher, entry)).paths.length;
   // An agent that has been told, and makes the same changes again, means them.
   const isApplied =
     isWhole &&
-    !loop.coordinator.record.warnings.includes(text) &&
+    !watcher.home.journal.record.warnings.includes(text) &&
     (await tracesIn(given, touched, inCopy)).every(Boolean);
   if (!isApplied && !(await holdsConflict(given, touched))) return [];
   const listed = { label: "Your stash, taken out of the work", names: [nameOf(entry)] };
-  loop.journal.emit({ type: "warning", text, listed });
+  watcher.tree.journal.emit({ type: "warning", text, listed });
   return touched;
 }
 
-async function changeOf({ coordinator }: Loop, entry: StashEntry): Promise<StashedChange> {
-  const known = changes.get(coordinator) ?? new Map<string, StashedChange>();
-  changes.set(coordinator, known);
-  if (!known.has(entry.commit)) known.set(entry.commit, await stashedChange(coordinator.tree.repo!, entry));
+async function changeOf({ home }: Watcher, entry: StashEntry): Promise<StashedChange> {
+  const known = changes.get(home) ?? new Map<string, StashedChange>();
+  changes.set(home, known);
+  if (!known.has(entry.commit)) known.set(entry.commit, await stashedChange(home.repo!, entry));
   return known.get(entry.commit)!;
 }
 
 type Read = (path: string) => Uint8Array | undefined | Promise<Uint8Array | undefined>;
 
 /** For each path, whether the entry's change to it shows. Lines go for many reasons, so that counts only if all files agree. */
-async function tracesIn({ loop, watch, entry }: Case, paths: string[], readNow: Read): Promise<boolean[]> {
-  const { workspace } = loop.tree;
-  const change = await changeOf(loop, entry);
+async function tracesIn({ watcher, watch, entry }: Case, paths: string[], readNow: Read): Promise<boolean[]> {
+  const { workspace } = watcher.tree;
+  const change = await changeOf(watcher, entry);
   const traces = [];
   for (const path of paths.slice(0, FILES_COMPARED)) {
     const [from, to, earlier] = await Promise.all(
@@ -209,7 +212,7 @@ async function tracesIn({ loop, watch, entry }: Case, paths: string[], readNow: 
 /** The marker alone may come from another entry, such as the agent's own. */
 async function holdsConflict(given: Case, paths: string[]): Promise<boolean> {
   for (const path of paths.slice(0, FILES_COMPARED)) {
-    const content = await given.loop.tree.workspace.read(given.files, path);
+    const content = await given.watcher.tree.workspace.read(given.files, path);
     const hasMarker = Buffer.from(content ?? []).includes(CONFLICT_MARKER);
     if (hasMarker && (await tracesIn(given, [path], () => content))[0]) return true;
   }
@@ -217,12 +220,12 @@ async function holdsConflict(given: Case, paths: string[]): Promise<boolean> {
 }
 
 /** Nothing tells the user's `git stash drop` from an agent's, so the entry stays out. Another worker may yet be found with it. */
-function nameDropped({ loop, watch, entry: dropped }: Case): void {
+function nameDropped({ watcher, watch, entry: dropped }: Case): void {
   const [commit, name] = [dropped.commit, nameOf(dropped)];
   const isWatched = (other: Watch) => other !== watch && other.entries.some((entry) => entry.commit === commit);
   if ([...watches].some(isWatched)) return;
   const wayBack = `git stash store ${commit.slice(0, 12)}`;
-  loop.journal.emit({
+  watcher.tree.journal.emit({
     type: "warning",
     text: `The stash entry ${name} went while the agent ran. If that was not you, ${wayBack} brings it back.`,
     listed: { label: "Dropped from the stash, by you or the agent", names: [`${name} (${wayBack} brings it back)`] },
@@ -231,10 +234,10 @@ function nameDropped({ loop, watch, entry: dropped }: Case): void {
 
 /** A file in which the entry's changes cannot be parted from the agent's goes back whole. */
 async function takeOut(given: Case, paths: string[]): Promise<void> {
-  const { loop, watch, start, entry, files, takenOut } = given;
-  const { tree } = loop;
+  const { watcher, watch, start, entry, files, takenOut } = given;
+  const { tree } = watcher;
   const repo = tree.repo!;
-  const { from, to } = await changeOf(loop, entry);
+  const { from, to } = await changeOf(watcher, entry);
   const applied = await merge(repo, from, watch.snapshot, to);
   const reverted = await merge(repo, applied.merged, files, watch.snapshot);
   const conflicts = new Set([...applied.conflicts, ...reverted.conflicts]);
