@@ -49,7 +49,7 @@ export function redirectFor(job: Job, root: string, home = root): Redirect | und
 }
 
 /** A project that has been moved is still named by its old path in much that was typed or installed. */
-function checkoutsOf(project: string, prefix: string, root: string): string[] {
+export function checkoutsOf(project: string, prefix: string, root: string): string[] {
   const top = fileBehind(project, posix.relative(`/${prefix}`, "/") || ".");
   const shared = findWorkTree(root)?.commonDir;
   return !existsSync(top) && shared && basename(shared) === ".git" ? [dirname(shared), top] : [top];

@@ -25,7 +25,8 @@ export function treeAfter(
   return withTemporary(place.privateDir, async (index) => {
     await user.bytes(["read-tree", base ? checkedId(base) : "--empty"], { index });
     await change(index);
-    return user.text(["write-tree"], { index });
+    // Otherwise a partial clone would fetch every file that it lacks.
+    return user.text(["write-tree", "--missing-ok"], { index });
   });
 }
 

@@ -1,4 +1,4 @@
-import { fileBehind } from "../system/given-path.ts";
+import { checkoutsOf } from "../copy/redirect.ts";
 import type { Tree } from "./tree.ts";
 
 /**
@@ -8,6 +8,6 @@ import type { Tree } from "./tree.ts";
 export function checkoutsBehind(tree: Tree, home: Tree): string[] {
   const { job } = tree.journal.record;
   const { root, prefix } = tree.workspace.place;
-  const users = job.worktree ? [fileBehind(job.worktree.checkout, prefix.replace(/[^/]+/g, "..") || ".")] : [];
+  const users = job.worktree ? checkoutsOf(job.worktree.checkout, prefix, root) : [];
   return [...new Set([...users, home.workspace.place.root])].filter((top) => top !== root);
 }

@@ -170,14 +170,22 @@ describe("a worktree that someone removes", () => {
   });
 });
 
+it("a loop with workers in a worktree fetches nothing that a partial clone lacks", async () => {
+  const user = inProcess({ files: { "prd.json": planOf(1), "other/absent": "far", edited: "" }, script: doesItsTask });
+  user.sh("git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true");
+  user.sh('git clone -q --filter=blob:none --sparse "file://$PWD" ../clone; echo uncommitted > ../clone/edited');
+  expect((await user.ralphIn("../clone", "loop", "--worktree", "--tasks", "--parallel", "2")).code).toBe(0);
+  expect((await user.ralphIn("../clone", "merge")).code).toBe(0);
+  expect(user.sh("git -C ../clone rev-list --objects --missing=print HEAD | grep -c '^?'")).toBe("1\n");
+});
+
 it("a discard keeps the loop's edits to files that the user never added", async () => {
   const user = inProcess({ script: perRun([bash("echo more >> draft"), CLAIM]) });
   user.write("draft", "mine\n");
   await user.loop("--worktree --check true go");
   const [{ id }] = await loopsOf(user);
-  const { stdout } = await user.ralph("discard");
-  const archived = `.ralph/archive/worktree-${id}/draft`;
-  const kept = user.exists(archived) ? user.read(archived) : user.sh(`git show ${/refs\/\S+/.exec(stdout)[0]}:draft`);
+  await user.ralph("discard");
+  const kept = user.read(`.ralph/archive/worktree-${id}/draft`);
   expect([kept, user.read("draft")]).toEqual(["mine\nmore\n", "mine\n"]);
 });
 
