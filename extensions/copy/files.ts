@@ -25,7 +25,7 @@ interface Copying {
   replaces?: boolean;
 }
 
-export interface NotCopied {
+interface NotCopied {
   unreadable: string[];
   /** Links and files in `to` that stand where a folder is needed. */
   inTheWay: string[];

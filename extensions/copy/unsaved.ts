@@ -16,7 +16,7 @@ const PART_BYTES = 1024 * 1024;
 /** Any git command may rewrite the index, so that is no sign of work. */
 const IN_REPOSITORY = /^((?:.*?\/)?\.git)\/(?!index$)/s;
 
-export interface Unsaved {
+interface Unsaved {
   /** Without what an install has written. */
   files: Found[];
   /** Those of them that are edits to installed packages. */

@@ -13,7 +13,7 @@ import { SMALL, median, sourceFiles, writePackages } from "./measure.ts";
 
 const MS_PER_TICK = 10;
 
-export interface Cost {
+interface Cost {
   wall: number;
   cpu: number;
 }

@@ -6,6 +6,7 @@ import { makeCopy, markReady } from "../../copy/make.ts";
 import { neededBy, newCopyFor } from "../../copy/place.ts";
 import { showSnapshot, standAt } from "../../copy/show.ts";
 import { survey } from "../../copy/survey.ts";
+import { unsavedInCopy } from "../../copy/unsaved.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
@@ -105,7 +106,11 @@ export class Worker {
     const shown = paths.length > 0 ? await tree.own(show) : { snapshot: present, result: [] };
     await this.settle(shown.snapshot);
     for (const sentence of shown.result) coordinator.journal.warn(sentence);
-    if (isNew || paths.some(isManifest)) await copyInstalled(coordinator.tree.workspace.place.root, copy.root);
+    if (!isNew && !paths.some(isManifest)) return;
+    const checkout = coordinator.tree.workspace.place.root;
+    // An edit to a package is in no snapshot, so nothing may replace it.
+    const edited = isNew ? [] : (await unsavedInCopy(checkout, copy)).editedPackages;
+    await copyInstalled(checkout, copy.root, new Set(edited));
   }
 
   /** Call it when the loop has run something in the copy. Whatever changes there afterwards is someone else's edit. */
