@@ -14,7 +14,7 @@ import { ADD, dropEntries } from "./trees.ts";
 import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsIn } from "./users-index.ts";
 
 /** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
-export type CommitResult = { commit: string; added: string[] } | { failed: string } | { nothing: true };
+type CommitResult = { commit: string; added: string[] } | { failed: string } | { nothing: true };
 
 export interface CommitOptions {
   signal?: AbortSignal;

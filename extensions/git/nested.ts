@@ -13,7 +13,7 @@ const ENTRY = /\0(1(?: [^\0 ]+){7}|u(?: [^\0 ]+){9}|[?!]) ([^\0]+)/g;
 const AT_ONCE = 8;
 
 /** Build tools clone their dependencies into these. Such a folder counts only if it is a repository itself. */
-const OUTPUT = new Set(
+export const OUTPUT = new Set(
   "build _build .build dist out target coverage vendor deps Pods .terraform .dart_tool bower_components".split(" "),
 );
 const MAX_DEPTH = 4;

@@ -23,7 +23,7 @@ const isAmong = (names: readonly string[], path: string) => names.some((name) =>
 export const isOperationRef = (path: string) => isAmong(REFS, path);
 
 /** One piece of an operation's state. `id` is set for a ref that is no file. */
-export interface Piece {
+interface Piece {
   name: string;
   id?: string;
 }

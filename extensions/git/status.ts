@@ -19,6 +19,12 @@ export function parseStatus(output: Buffer, entries = ANY): StatusEntry[] {
   return Array.from(`\0${decodeName(output)}`.matchAll(entries), ([, code = "", path = ""]) => ({ code, path }));
 }
 
+/** What git ignores in the work tree of `git`. A folder ends with a slash. None if git cannot tell. */
+export async function listIgnored(git: Git): Promise<string[]> {
+  const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+  return splitList((await git.attempt(listing)).stdout);
+}
+
 export async function usersStatus(user: Git): Promise<StatusEntry[]> {
   return parseStatus(await user.bytes(STATUS));
 }

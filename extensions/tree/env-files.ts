@@ -6,10 +6,11 @@ import { join, posix } from "node:path";
 import { dependencyFolder } from "../copy/kinds.ts";
 import type { EnvMoves, EnvVersion } from "../core/journal/snapshot.ts";
 import { isReachable } from "../git/also-save.ts";
-import { lstatIfThere, onDisk, splitList, stamp } from "../git/paths.ts";
+import { lstatIfThere, onDisk, stamp } from "../git/paths.ts";
 import { secretsFolder } from "../git/place.ts";
 import { type Content, EXECUTABLE, FILE, type PutBack, SYMLINK, writeBack } from "../git/put-back.ts";
 import { gitIn } from "../git/run.ts";
+import { listIgnored } from "../git/status.ts";
 import { NOT_WORK, walk } from "../git/walk.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { attempt } from "../system/errors.ts";
@@ -18,7 +19,6 @@ import { MAX_FILE_BYTES, readText } from "../system/files.ts";
 const MAX_SEARCHED = 200_000;
 /** A file this young can change again and keep its date. */
 const SETTLING_MS = 2000;
-const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 
 const isEnvFile = (path: string) => /(?:^|\/)\.env[^/]*$/.test(path);
 
@@ -39,8 +39,7 @@ export class EnvFiles {
     const { root } = this.workspace.place;
     const names = [...ignored];
     for (const nested of (await this.workspace.nestedStamps?.())?.keys() ?? []) {
-      const { stdout } = await gitIn(join(root, nested)).attempt(LIST_IGNORED);
-      names.push(...splitList(stdout).map((name) => `${nested}/${name}`));
+      names.push(...(await listIgnored(gitIn(join(root, nested)))).map((name) => `${nested}/${name}`));
     }
     const isInstalled = (path: string) => dependencyFolder(root, path) !== undefined;
     return names.flatMap((name) => {

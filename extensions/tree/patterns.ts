@@ -4,7 +4,10 @@ import picomatch from "picomatch";
 import { matchesPattern } from "../checks/protection-rules.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import { someOf } from "../core/text/text.ts";
-import { isInsideTree, lstatIfThere } from "../git/paths.ts";
+import { OUTPUT } from "../git/nested.ts";
+import { covers, isInsideTree, lstatIfThere } from "../git/paths.ts";
+import { gitIn } from "../git/run.ts";
+import { listIgnored } from "../git/status.ts";
 import { walk } from "../git/walk.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { fileBehind, isWithin, linkTarget, relativeTo, spellingsOf } from "../system/given-path.ts";
@@ -15,7 +18,8 @@ const MAX_SEARCHED = 200_000;
 
 interface Followed {
   patterns: string[];
-  matches: boolean;
+  /** From the top of the work tree: what it matches. */
+  files: string[];
   /** Whole paths that no snapshot holds. */
   outside: string[];
 }
@@ -38,12 +42,13 @@ export async function resolvePatterns(
     const all: string[] = [];
     for (const pattern of patterns) {
       place ??= await locate(project);
-      const { patterns: spelt, matches, outside } = follow(place, typedIn, pattern);
+      const { patterns: spelt, files, outside } = follow(place, typedIn, pattern);
       all.push(...spelt);
       if (key === "unprotect") continue;
+      all.push(...(await inIgnoredFolders(place, pattern, files)));
       if (outside.length > 0)
         warnings.push(`--protect ${pattern} leads out of the work tree. Not guarded: ${someOf(outside)}.`);
-      else if (!matches && given.protect?.includes(pattern))
+      else if (files.length === 0 && !pattern.startsWith("!") && given.protect?.includes(pattern))
         warnings.push(`--protect ${pattern} matches no file, so it only keeps the agent from adding one.`);
     }
     if (patterns.size > 0) resolved[key] = [...new Set(all)];
@@ -51,14 +56,32 @@ export async function resolvePatterns(
   return { resolved, warnings };
 }
 
+/**
+ * Snapshots enter an ignored folder only for a pattern that starts with its name, so a glob that names a kind of file
+ * gets one for each such folder. A glob for all that is in a folder does not, or it would guard what the tests leave there.
+ */
+async function inIgnoredFolders({ root, prefix, inGit }: Place, glob: string, files: string[]): Promise<string[]> {
+  const name = posix.basename(glob);
+  const isGlob = (text: string) => picomatch.scan(text).isGlob;
+  if (!inGit || files.length === 0 || !isGlob(posix.dirname(glob)) || /^\*+$/.test(name)) return [];
+  const folders = new Set((await listIgnored(gitIn(root))).filter((path) => path.endsWith("/")));
+  return files
+    .filter((file) => covers(folders, file) && !file.split("/").some((part) => OUTPUT.has(part)))
+    .map((file) => {
+      const folder = posix.dirname(file);
+      const isKind = !isGlob(folder) && picomatch.isMatch(posix.basename(file), name, { dot: true });
+      return asPattern(join(root, prefix), join(root, isKind ? `${folder}/${name}` : file));
+    });
+}
+
 function follow(place: Place, typedIn: string, given: string): Followed {
-  if (given.startsWith("!")) return { patterns: [given], matches: true, outside: [] };
+  if (given.startsWith("!")) return { patterns: [given], files: [], outside: [] };
   const root = fileBehind(place.root, ".");
   const project = join(root, place.prefix);
   const isSaved = (path: string) => path === root || (isWithin(root, path) && isInsideTree(relativeTo(root, path)));
   const patterns = new Set<string>();
   const outside = new Set<string>();
-  let matches = false;
+  const files: string[] = [];
 
   const queue = [spellingsOf(typedIn, given)];
   for (const spellings of queue) {
@@ -68,7 +91,7 @@ function follow(place: Place, typedIn: string, given: string): Followed {
     if (!isSaved(target)) outside.add(target);
     else if (isNew) {
       for (const file of filesOf(root, place.prefix, target)) {
-        matches = true;
+        files.push(relativeTo(root, file));
         const behind = linkTarget(file) === undefined ? undefined : spellingsOf(root, file);
         // A link back to a folder above it is a shortcut, and no part of what was named.
         if (behind && !isWithin(behind.at(-1)!, file)) queue.push(behind.slice(1));
@@ -76,7 +99,7 @@ function follow(place: Place, typedIn: string, given: string): Followed {
     }
   }
   // The guard on Pi's tools still knows a file outside by this name.
-  return { patterns: patterns.size > 0 ? [...patterns] : [given], matches, outside: [...outside] };
+  return { patterns: patterns.size > 0 ? [...patterns] : [given], files, outside: [...outside] };
 }
 
 /** A name that starts with "!" must not read as "all but". */

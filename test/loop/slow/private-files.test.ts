@@ -109,6 +109,14 @@ describe("an ignored .env file", () => {
     expect([read(".env"), read(ALL[1])]).toEqual(["KEY=rotated\n", "KEY=later\n"]);
   });
 
+  it("in a nested repository comes back too", async () => {
+    const { run, ralph, read, sh } = withEnv();
+    sh("git init -q lib; cd lib; echo .env > .gitignore; git add .; git commit -qm lib; echo KEY=lib > .env");
+    await run(["rm lib/.env"]);
+    await ralph("undo");
+    expect(read("lib/.env")).toBe("KEY=lib\n");
+  });
+
   it("that the first check overwrites is named with the way back", async () => {
     const { start, ralph, read } = withEnv();
     const { stderr } = await start("loop", "--until 'echo KEY=test > .env' go").finished();
@@ -166,6 +174,15 @@ describe("a task list", () => {
     await ralph("undo", "--task", "One");
     expect(home.read("tasks.md")).toBe(LIST);
     expect(sh("readlink TODO.md")).toBe(`${home.path("tasks.md")}\n`);
+  });
+
+  it("has an ignored .env file put back with the task that overwrote it", async () => {
+    const { loop, ralph, write, read, sh } = listed("touch one; echo KEY= > .env");
+    sh("echo .env > .gitignore; echo KEY=users > .env");
+    write("TODO.md", LIST);
+    await loop("--tasks");
+    await ralph("undo", "--task", "One");
+    expect(read(".env")).toBe("KEY=users\n");
   });
 
   it.each([

@@ -73,3 +73,11 @@ describe.each([
     expect(user.sh("cat a.key vault/token")).toBe("mine\nmine\n");
   });
 });
+
+it("a glob for a kind of file reaches into ignored folders, but not into build output or what tests leave", async () => {
+  const { run, sh, write } = steppedProject({ ".gitignore": "vault/\ndist/\ntmp/\n", "test/a": "0" });
+  const files = ["vault/deep/a.pem", "vault/notes", "dist/a.pem", "test/tmp/out"];
+  for (const file of files) write(file, "mine\n");
+  await run([`echo agent | tee ${files.join(" ")}`], { flags: "--protect '**/*.pem' --protect 'test/**'" });
+  expect(sh(`cat ${files.join(" ")}`)).toBe("mine\nagent\nagent\nagent\n");
+});
