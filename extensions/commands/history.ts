@@ -43,7 +43,9 @@ async function cutOffRow(project: string, place: Place, record: LoopRecord): Pro
   const cutOff = await savedWorkspace(project, place, record)
     .then(async (workspace) => (await timelineOf(project, workspace, record)).cutOff)
     .catch(() => undefined);
-  return cutOff ? [`Iteration ${cutOff.number} was cut off after changing ${names(pathsOf(cutOff.changes), 8)}.`] : [];
+  return cutOff?.changes.length
+    ? [`Iteration ${cutOff.number} was cut off after changing ${names(pathsOf(cutOff.changes), 8)}.`]
+    : [];
 }
 
 const log: Subcommand = {
