@@ -8,7 +8,7 @@ import { type Copy, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { copyInto } from "./files.ts";
 import { linkSurroundings } from "./redirect/surroundings.ts";
 import type { Survey } from "./survey.ts";
-import { markLike } from "./tracked.ts";
+import { markLike } from "../git/tracked.ts";
 import { walk } from "./walk.ts";
 
 /** git-crypt looks for its keys in each worktree's own git folder. */

@@ -9,7 +9,7 @@ import { STATUS, parseStatus } from "../git/status.ts";
 import { attempt } from "../system/errors.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import { dependencyFolder } from "./kinds.ts";
-import { type Tracked, trackedIn } from "./tracked.ts";
+import { type Tracked, trackedIn } from "../git/tracked.ts";
 import { type Found, bytesOf, walk } from "./walk.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";

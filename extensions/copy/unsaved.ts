@@ -9,7 +9,7 @@ import { type Copy, isLinked } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 import { sortPackageFiles } from "./packages.ts";
-import { isMarked, trackedIn } from "./tracked.ts";
+import { isMarked, trackedIn } from "../git/tracked.ts";
 import { type Found, walk } from "./walk.ts";
 
 const PART_BYTES = 1024 * 1024;

@@ -101,9 +101,9 @@ export async function commitsIn(git: Git, tips: readonly string[], excluded: rea
 }
 
 /** With these flags git reads `rangeOf` from its input, which has no limit of length. */
-export const FROM_INPUT = ["--ignore-missing", "--stdin"];
+const FROM_INPUT = ["--ignore-missing", "--stdin"];
 
-export const rangeOf = (tips: readonly string[], excluded: readonly string[]) =>
+const rangeOf = (tips: readonly string[], excluded: readonly string[]) =>
   [...tips.map(checkedId), ...excluded.map((id) => `^${checkedId(id)}`)].map((line) => `${line}\n`).join("");
 
 /** The latest commit that both have. */

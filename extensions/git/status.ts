@@ -1,4 +1,4 @@
-import { decodeName, isLoopsOwn, lstatIfThere, onDisk, splitList } from "./paths.ts";
+import { decodeName, isLoopsOwn, splitList } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";
 
@@ -35,11 +35,4 @@ export const statusText = ({ user }: Repo) => user.text(["status", "--porcelain"
 export async function uncommittedPaths({ user }: Repo): Promise<string[]> {
   const paths = (await usersStatus(user)).map(({ path }) => path.replace(/\/$/, ""));
   return [...new Set(paths)].filter((path) => !isLoopsOwn(path));
-}
-
-/** The files on disk that `--skip-worktree` or `--assume-unchanged` keep out of the status. */
-export async function overlookedFiles({ user, place }: Repo): Promise<string[]> {
-  const listed = splitList(await user.bytes(["ls-files", "-z", "-v"]));
-  const marked = listed.flatMap((line) => /^[a-zS] (.*)/s.exec(line)?.[1] ?? []);
-  return marked.filter((path) => lstatIfThere(onDisk(place.root, path)));
 }

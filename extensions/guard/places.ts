@@ -111,10 +111,10 @@ export class Places {
 
   private recordsNear(path: string): string[] {
     // Most paths cannot be in the git folder, and need no question to git.
-    if (!/\.git($|[\\/])|[\\/]ralph($|[\\/])|packed-refs$/i.test(path)) return this.records;
+    if (!/\.git($|[\\/])|[\\/]ralph($|[\\/])|packed-refs$|reftable($|[\\/])/i.test(path)) return this.records;
     const folders = this.git(["rev-parse", "--git-dir", "--git-common-dir"])?.trimEnd().split("\n") ?? [".git"];
     const inGit = folders.flatMap((folder) =>
-      ["ralph", "refs/ralph", "packed-refs"].map((name) => resolve(this.root, folder, name)),
+      ["ralph", "refs/ralph", "packed-refs", "reftable"].map((name) => resolve(this.root, folder, name)),
     );
     return [...this.records, ...inGit.map((record) => realPath(record))];
   }

@@ -102,7 +102,8 @@ export async function finishReset(checkout: string, worktree: Worktree, say: Hol
 
 /** Whether a merge has failed, and nobody has worked on it. */
 async function isUntouched({ worktree: { moved }, tree }: Opened, tip: string): Promise<boolean> {
-  if (moved?.tip !== tip || !(await isOnOwnBranch(tree))) return false;
+  // An agent may settle a conflict without a change, as by keeping a file that the user has deleted.
+  if (!tree.journal.record.branch.failure || moved?.tip !== tip || !(await isOnOwnBranch(tree))) return false;
   const changed = moved.snapshot ? await tree.changedSince(moved.snapshot) : [];
   return !changed.some((path) => tree.journal.record.branch.withheld?.includes(path));
 }

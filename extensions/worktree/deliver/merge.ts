@@ -14,7 +14,8 @@ import { lstatIfThere, onDisk, parentsOf } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
 import { currentBranch, head, hold } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
-import { overlookedFiles, usersStatus } from "../../git/status.ts";
+import { usersStatus } from "../../git/status.ts";
+import { overlookedFiles } from "../../git/tracked.ts";
 import { walk } from "../../git/walk.ts";
 import { readLoop } from "../../state/journal.ts";
 import { runningLoop } from "../../tree/lock.ts";
@@ -68,7 +69,7 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
     const failures = conflicts.length > 0 ? [] : await outgoing.failures();
     if (conflicts.length + failures.length === 0)
       return landChecked(held, ours, outgoing, await outgoing.commits({ keepsDates: false }), touched);
-    if (ours.files !== work.before && snapshot) await moveOnto(held, ours, outgoing, snapshot);
+    if (ours.files !== work.before) await moveOnto(held, ours, outgoing, snapshot);
     held.tree.journal.emit({ type: "merge-failed", conflicts, failing: failures.map(({ command }) => command) });
     return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
   });
@@ -168,11 +169,19 @@ async function refuseOverlap({ repo, files, uncommitted, dirty }: Ours, expected
 }
 
 /** The worktree takes in the user's branch, so that the agent can mend what fails. */
-async function moveOnto(held: Held, ours: Ours, outgoing: Outgoing, snapshot: SnapshotId): Promise<void> {
+async function moveOnto(held: Held, ours: Ours, outgoing: Outgoing, shown?: SnapshotId): Promise<void> {
   const { worktree, repo, tip } = held;
   const { base, baseBranch, first, start, conflicted, moved, away } = worktree;
-  const before = { base, baseBranch, first, start, conflicted, moved, tip, snapshot: away!.snapshot };
+  const own = away?.snapshot ?? held.tree.journal.record.branch.saved!.snapshot;
+  const snapshot = shown ?? own;
+  const before = { base, baseBranch, first, start, conflicted, moved, tip, snapshot: own };
   const now = await firstCommits(ours.repo, ours.commit, ours.uncommitted);
+  // The loop's edits to a private file stay edits, also while the user has stashed or removed it.
+  const edited = (await pathsThatDiffer(repo.user, start ?? first, first)).filter((path) =>
+    outgoing.withheld.has(path),
+  );
+  const kept = edited.filter((path) => !ours.uncommitted.includes(path));
+  if (kept.length > 0) now.first = await commitOnTop(repo, ours.commit, await treeWith(repo, now.first, first, kept));
   await hold(repo, worktree.id, now.first);
   const offBranch = [...(await pathsThatDiffer(repo.user, now.start, now.first)), ...outgoing.withheld.keys()];
   const files = await treeWith(repo, outgoing.files, now.start, offBranch);

@@ -71,7 +71,10 @@ export class Outgoing {
   static async plan(held: Held, caller: Caller, work: LoopsWork, target: Target): Promise<Outgoing> {
     const { merged, conflicts } = await mergeOnto(held, work, target);
     const withheld = await objectionable(held, target, target.files, merged);
-    return new Outgoing(held, caller, work, target, merged, conflicts, withheld);
+    // Where the user has removed a private file that the loop edited, there is nothing to resolve, and no commit to do it in.
+    const theirs = await listTree(held.repo.user, target.files, conflicts);
+    const open = conflicts.filter((path) => theirs.has(path) || !withheld.has(path));
+    return new Outgoing(held, caller, work, target, merged, open, withheld);
   }
 
   /** The paths that change, and stay out of the commits. */

@@ -87,6 +87,33 @@ describe("the commits of a merge", () => {
   });
 });
 
+describe("a conflict", () => {
+  it("is settled by an agent that keeps a file which the user has deleted", async () => {
+    const user = await afterTasks(["echo loop >> a"], { later: ["true"] });
+    user.sh("git rm -q a; git commit -qm Gone");
+    expect((await user.ralph("merge")).code).toBe(1);
+    expect((await user.ralph("resume")).code).toBe(0);
+    await merged(user);
+    expect(user.read("a")).toBe("1\nloop\n");
+  });
+
+  it.each([
+    ["is still stashed", "true"],
+    ["is back", "git stash pop -q"],
+  ])("elsewhere costs no edit of an untracked file that %s", async (_name, then) => {
+    const user = await afterTasks(["echo loop >> notes; echo loop > a"], {
+      prepare: "echo mine > notes",
+      later: ["echo both > a"],
+    });
+    user.sh("git stash -qu; echo user > a; git commit -qam Mine");
+    expect((await user.ralph("merge")).stderr).toContain("with your branch in a.");
+    expect((await user.ralph("resume")).code).toBe(0);
+    user.sh(then);
+    await merged(user);
+    expect(user.sh("cat notes; git status -s")).toBe("mine\nloop\n?? notes\n?? tasks.md\n");
+  });
+});
+
 describe("the user's hooks", () => {
   it("keep refused content off their branch, and status says so", async () => {
     const user = await afterTasks(["echo forbidden > f", "echo 2 > g"], { prepare: NO_SECRETS });

@@ -1,8 +1,9 @@
 // What an index says of its files, and the marks that keep git from looking at some.
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { joinList, splitList } from "../git/paths.ts";
-import { SUBMODULE } from "../git/put-back.ts";
-import type { Git } from "../git/run.ts";
+import { joinList, lstatIfThere, onDisk, splitList } from "./paths.ts";
+import { SUBMODULE } from "./put-back.ts";
+import type { Repo } from "./repo.ts";
+import type { Git } from "./run.ts";
 
 export interface Tracked {
   path: string;
@@ -32,4 +33,10 @@ export async function markLike(git: Git, tracked: readonly Tracked[]): Promise<v
     const paths = pathsOf(tracked.filter((file) => file[mark] && present.has(file.path)));
     if (paths.length > 0) await git.bytes(["update-index", flags[mark], "-z", "--stdin"], { input: joinList(paths) });
   }
+}
+
+/** The files on disk that a mark keeps out of the status. */
+export async function overlookedFiles({ user, place }: Repo): Promise<string[]> {
+  const marked = pathsOf((await trackedIn(user)).filter(isMarked));
+  return marked.filter((path) => lstatIfThere(onDisk(place.root, path)));
 }
