@@ -91,7 +91,9 @@ export interface Commit {
 export async function commitsIn(git: Git, tips: readonly string[], excluded: readonly string[]): Promise<Commit[]> {
   const format = "--format=%H%n%P%n%T%n%an%n%ae%n%aI%n%B%x00";
   const flags = ["--topo-order", "--reverse", "--no-commit-header", "--encoding=UTF-8", format];
-  const listed = await git.text(["rev-list", ...flags, ...FROM_INPUT], { input: rangeOf(tips, excluded) });
+  const input = [...tips.map(checkedId), ...excluded.map((id) => `^${checkedId(id)}`), ""].join("\n");
+  const options = { input, env: { GIT_NO_LAZY_FETCH: "1" } };
+  const listed = await git.text(["rev-list", ...flags, "--ignore-missing", "--stdin"], options);
   const entries = `${listed}\n`.split("\0\n").slice(0, -1);
   return entries.map((entry) => {
     const [id = "", parents = "", tree = "", name = "", email = "", date = "", ...lines] = entry.split("\n");
@@ -99,12 +101,6 @@ export async function commitsIn(git: Git, tips: readonly string[], excluded: rea
     return { id, parents: parents.split(" ").filter(Boolean), tree, author: { name, email, date }, message };
   });
 }
-
-/** With these flags git reads `rangeOf` from its input, which has no limit of length. */
-const FROM_INPUT = ["--ignore-missing", "--stdin"];
-
-const rangeOf = (tips: readonly string[], excluded: readonly string[]) =>
-  [...tips.map(checkedId), ...excluded.map((id) => `^${checkedId(id)}`)].map((line) => `${line}\n`).join("");
 
 /** The latest commit that both have. */
 export async function mergeBase(git: Git, one: string, other: string): Promise<string | undefined> {

@@ -21,7 +21,7 @@ export function refName(...parts: string[]): string {
  * A ref that is just a small file (gitrepository-layout) is written here, and read in `head`. The two take 0.5 ms that
  * way, against 8 ms with git in the resident shell and 17 ms with git alone, in a gap of 20 ms between iterations.
  */
-export async function setRef(repo: Repo, ref: string, id: string): Promise<void> {
+async function setRef(repo: Repo, ref: string, id: string): Promise<void> {
   checkedId(id);
   if (repo.plainRefs && repo.isLoose(id) && (await writeLooseRef(repo, ref, id))) return;
   await repo.user.bytes(["update-ref", ref, id], { config: ["core.logAllRefUpdates=false"] });

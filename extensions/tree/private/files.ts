@@ -17,7 +17,7 @@ import { readBytes, readPart, writeWhole } from "../../system/files.ts";
 import { isBookkeeping } from "../bookkeeping.ts";
 import { type Marks, marksOfFile } from "./marks.ts";
 
-export interface PrivateFiles {
+interface PrivateFiles {
   /** As `covers` takes them. */
   names: Set<string>;
   sources: Marks[];

@@ -4,7 +4,6 @@ import { decodeName } from "../../git/paths.ts";
 import { listRefs } from "../../git/refs.ts";
 import { type StashEntry, stashEntries } from "../../git/stash.ts";
 import type { Worktree } from "../../state/worktrees.ts";
-import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
 import type { Held } from "../open.ts";
 import type { LoopsWork } from "./work.ts";
@@ -20,10 +19,9 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
   // The user may have amended away what the worktree started from.
   for (let at: Pick<Worktree, "first" | "start" | "moved"> | undefined = worktree; at; at = at.moved?.before)
     tips.push(at.start ?? at.first);
-  const own = new Set(work.steps.map(({ commit }) => commit.id));
-  const commits = (await commitsIn(user, [...tips, held.tip], published)).filter(
-    ({ id, message }) =>
-      !own.has(id) && !message.includes(`the loop ${worktree.id}.`) && !message.startsWith(UNDO_SUBJECT),
+  const unpushed = await commitsIn(user, [...tips, held.tip], published);
+  const commits = unpushed.filter(
+    ({ id, message }) => !work.own.has(id) && !message.includes(`the loop ${worktree.id}.`),
   );
   const isUsers = (entry: StashEntry) => ![worktree.branch, "(no branch)"].includes(entry.branch);
   const stashed = (await stashEntries(repo)).filter(isUsers);

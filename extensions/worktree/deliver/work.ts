@@ -42,6 +42,8 @@ export interface LoopsWork {
   after: string;
   /** Oldest first, without those that were undone. */
   steps: OwnCommit[];
+  /** The ids of all its commits, undone ones too. */
+  own: Set<string>;
 }
 
 /** `onto` is the commit that the work is to go on. What that has already is not the loop's to bring. */
@@ -70,6 +72,7 @@ export async function loopsWork(held: Held, onto: string): Promise<LoopsWork> {
     before: await treeWith(repo, stand, first, untracked),
     after: await treeWithFiles(repo, await treeWith(repo, tip, first, unchanged), uncommitted),
     steps: await withoutUndone(held, await stepsOf(held, own, uncommitted)),
+    own: new Set(own.map(({ id }) => id)),
   };
 }
 
