@@ -24,24 +24,25 @@ export function linesUnder(root: string, folder = ""): Line[] {
   });
 }
 
+const gitFoldersOfCopies = (user: InProcess) =>
+  entriesOf(user.path(".git/worktrees")).map(({ name }) => user.path(`.git/worktrees/${name}`));
+
 /** The oldest first, so a loop's comes before its workers'. */
 export function copiesOf(user: InProcess): string[] {
-  const records = entriesOf(user.path(".git/worktrees")).map(({ name }) => user.path(`.git/worktrees/${name}`));
   const madeAt = (record: string) => statSync(join(record, "commondir")).mtimeMs;
-  return records
+  return gitFoldersOfCopies(user)
     .filter((record) => existsSync(join(record, "commondir")))
     .sort((one, other) => madeAt(one) - madeAt(other))
     .map((record) => dirname(readFileSync(join(record, "gitdir"), "utf8").trim()))
     .filter((root) => existsSync(root));
 }
 
-/** Where an undo saves an ignored `.env`, which must stay out of git's objects. */
-const SAVED_ENV = ".git/ralph/secrets";
-
 /** In the checkout, the copies and their archives. */
 export function marksInFiles(user: InProcess): Set<string> {
   const folders = [user.dir, ...copiesOf(user)].flatMap((root) => [root, join(root, ".ralph/archive")]);
-  return new Set([...folders, user.path(SAVED_ENV)].flatMap((folder) => linesUnder(folder)).map(({ mark }) => mark));
+  // There an undo saves an ignored `.env`, which must stay out of git's objects.
+  const secrets = [user.path(".git"), ...gitFoldersOfCopies(user)].map((folder) => join(folder, "ralph/secrets"));
+  return new Set([...folders, ...secrets].flatMap((folder) => linesUnder(folder)).map(({ mark }) => mark));
 }
 
 /** Reachable from a ref, a stash entry or an index. No other reflog counts. */
