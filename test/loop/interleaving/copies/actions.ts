@@ -1,7 +1,7 @@
 // What people and agents do in a checkout and its copies, as shell lines. Git may refuse any of them.
 //
 // Each line that is written, and each commit's subject, is a mark that nothing else has. An action prints what the
-// ledger must know: "wrote MARK", "gone TEXT" for what it destroys on purpose, and "added PATH".
+// ledger must know: "wrote MARK", "committed MARK", "gone TEXT" for what it destroys on purpose, and "added PATH".
 import { createHash } from "node:crypto";
 
 /** A guest is the user at work in a copy. What is written there is part of the loop's work, and may be pushed. */
@@ -18,6 +18,8 @@ export const markFor = (author: Author, number: number) =>
 export const TRACKED = ["a.txt", "b.txt", "d/c.txt"];
 export const UNTRACKED = "notes.txt";
 export const IGNORED = [".env", "out/data.csv"];
+/** The user's. The remote has the first, and the last may be made at any time. */
+export const BRANCHES = ["main", "side", "mine"];
 export const PLAN = "TODO.md";
 /** The user's own, until the user adds them. */
 export const PRIVATE = [UNTRACKED, ...IGNORED, PLAN];
@@ -45,7 +47,7 @@ export const append = (file: string, mark: string) => `${inFolder(file)}echo ${m
 const prepend = (file: string, mark: string) =>
   `${inFolder(file)}printf '%s\\n' ${mark} "$(cat ${file})" > ${file} && echo wrote ${mark}`;
 const create = (mark: string) => append(`new${numberOf(mark)}.txt`, mark);
-const commit = (mark: string, rest = "") => `git commit -qm ${mark} ${rest} && echo wrote ${mark}`;
+const commit = (mark: string, rest = "") => `git commit -qm ${mark} ${rest} && echo committed ${mark}`;
 const gone = (command: string) => `${command} | sed 's/^/gone /'`;
 
 /** Keeps both sides of every conflict. */
@@ -84,7 +86,8 @@ export const USER = {
   "stash all": () => "git stash -qu",
   pop: () => `git stash pop -q; ${MEND}`,
   push: () => "git push -qfu origin HEAD",
-  "new branch": ({ mark }) => `git switch -qc mine${numberOf(mark())}`,
+  "new branch": () => "git switch -qc mine",
+  "commit aside": (given) => `git switch -qc mine && { ${editAndCommit(given)}; git switch -q -; }`,
   switch: ({ branch }) => `git switch -q --no-overwrite-ignore ${branch}`,
 } satisfies Table;
 
@@ -105,7 +108,7 @@ export const AGENT = {
   "rewrite .gitignore": () => "echo node_modules > .gitignore",
   // On a branch of the user's, the loop has no say in what a commit holds.
   "commit all": (given) =>
-    `${commitAll(given)}; git branch --show-current | grep -qE '^(main|side|mine)' && ${TELL_ADDED}`,
+    `${commitAll(given)}; git branch --show-current | grep -qE '^(${BRANCHES.join("|")})$' && ${TELL_ADDED}`,
   "new branch": ({ mark }) => `git switch -qc feature${numberOf(mark())}`,
   switch: USER.switch,
   rebase: ({ branch }) => `git rebase -q --autostash ${branch} || git rebase --abort`,

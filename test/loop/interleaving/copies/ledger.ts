@@ -1,11 +1,12 @@
 // What has been written, and what the product may therefore neither lose nor publish.
 import type { InProcess } from "../../../support/in-process.ts";
 import { PRIVATE, isBy, marksIn } from "./actions.ts";
-import { committedOf, marksInFiles, marksInGit, marksPublished } from "./places.ts";
+import { committedOf, marksInFiles, marksInGit, marksPublished, subjectsOnUsersBranches } from "./places.ts";
 
 export class Ledger {
   /** Written, and not destroyed on purpose. */
   private readonly owed = new Set<string>();
+  private readonly usersCommits = new Set<string>();
   private readonly neverAdded = new Set(PRIVATE);
   private published = new Set<string>();
   private heard = 0;
@@ -18,14 +19,15 @@ export class Ledger {
     this.heard += told.length;
     for (const line of told.split("\n")) {
       const [word, rest] = line.split(" ");
-      if (word === "wrote") this.owed.add(rest);
+      if (word === "wrote" || word === "committed") this.owed.add(rest);
+      if (word === "committed" && isBy("user")(rest)) this.usersCommits.add(rest);
       if (word === "added") this.neverAdded.delete(rest);
       if (word === "gone") for (const mark of marksIn(line)) this.owed.delete(mark);
     }
     return told;
   }
 
-  /** Like the next two, it returns each fault once. */
+  /** Like those below, it returns each fault once. */
   lost(): string[] {
     const inFiles = marksInFiles(this.user);
     const missing = [...this.owed].filter((mark) => !inFiles.has(mark));
@@ -33,6 +35,14 @@ export class Ledger {
     const lost = missing.filter((mark) => !inGit.has(mark));
     for (const mark of lost) this.owed.delete(mark);
     return lost;
+  }
+
+  /** The user's commits that are on none of their branches. */
+  takenOff(): string[] {
+    const subjects = subjectsOnUsersBranches(this.user);
+    const taken = [...this.usersCommits].filter((mark) => this.owed.has(mark) && !subjects.has(mark));
+    for (const mark of taken) this.usersCommits.delete(mark);
+    return taken;
   }
 
   /** The user's marks that have reached the remote or gh since the last call. */

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { InProcess } from "../../../support/in-process.ts";
-import { MARK, marksIn } from "./actions.ts";
+import { BRANCHES, MARK, marksIn } from "./actions.ts";
 
 /** A log or a patch that mentions a line is no copy of it. */
 const WHOLE_LINE = new RegExp(`^${MARK.source}$`, "gm");
@@ -57,6 +57,9 @@ export function marksPublished(user: InProcess): Set<string> {
   const objects = user.sh("git -C ../remote cat-file --batch-all-objects --batch");
   return new Set(marksIn(objects + (user.home.exists("sent-to-gh") ? user.home.read("sent-to-gh") : "")));
 }
+
+export const subjectsOnUsersBranches = (user: InProcess) =>
+  new Set(marksIn(user.sh(`git log --format=%s --ignore-missing ${BRANCHES.join(" ")} --`)));
 
 /** Those of the paths that hold a line of the user's in a commit on any branch. */
 export function committedOf(user: InProcess, paths: string[]): string[] {

@@ -60,6 +60,7 @@ class Player {
       if (!this.isOver()) await this.take(last);
       if (!this.isOver()) await this.ralph("discard");
     } else if (this.wasKilled) await this.ralph("resume");
+    this.blame("taken off its branch", "by the end", this.ledger.takenOff());
     this.blame("leaked", "by the end", this.ledger.newlyPublished());
   }
 
@@ -123,7 +124,9 @@ class Player {
   /** Git's complaints go in the story. */
   private listen(): void {
     const lines = this.ledger.listen().split("\n");
-    this.story.push(...lines.filter((line) => !/^(wrote|gone|hint:|$)/.test(line)).map((line) => `    ${line}`));
+    this.story.push(
+      ...lines.filter((line) => !/^(wrote|committed|gone|hint:|$)/.test(line)).map((line) => `    ${line}`),
+    );
   }
 
   /** Each run plays a round, mends any conflict, writes its task's file and claims to be done. */

@@ -1,6 +1,6 @@
 // What may happen around one loop that works in copies, as fast-check draws it.
 import fc from "fast-check";
-import { AGENT, GUEST, IGNORED, TRACKED, UNTRACKED, USER } from "./actions.ts";
+import { AGENT, BRANCHES, GUEST, IGNORED, TRACKED, UNTRACKED, USER } from "./actions.ts";
 
 export const MODES = {
   "worktree job": { flags: "--worktree --max 6 go", tasks: 0 },
@@ -31,7 +31,7 @@ function actions(names: string[], files: string[], maxLength: number, minLength 
   const action = fc.record({
     name: fc.constantFrom(...names),
     file: fc.constantFrom(...files),
-    branch: fc.constantFrom("main", "main", "side"),
+    branch: fc.constantFrom("main", ...BRANCHES),
   });
   return fc.array(action, { minLength, maxLength });
 }
