@@ -90,11 +90,11 @@ const killAt = (most: Partial<Record<Kill["point"], number>>): fc.Arbitrary<Kill
 
 /** About as often as each command comes to each point. */
 const KILLS = {
-  loop: killAt({ run: 2, check: 3, hook: 1, git: 150, "git that writes": 25 }),
-  resume: killAt({ run: 1, check: 1, git: 40 }),
-  merge: killAt({ check: 1, git: 90, "git that writes": 12 }),
-  pr: killAt({ check: 1, hook: 1, gh: 1, git: 70, "git that writes": 8 }),
-  discard: killAt({ git: 25, "git that writes": 4 }),
+  loop: killAt({ run: 2, check: 3, hook: 1, git: 170, "git that writes": 18 }),
+  resume: killAt({ run: 1, check: 1, git: 110 }),
+  merge: killAt({ check: 1, git: 200, "git that writes": 35 }),
+  pr: killAt({ check: 1, hook: 1, gh: 1, git: 170, "git that writes": 18 }),
+  discard: killAt({ git: 35, "git that writes": 5 }),
 };
 
 function sequenceWith(cast: keyof typeof CASTS, mode: Mode) {
@@ -112,14 +112,14 @@ function sequenceWith(cast: keyof typeof CASTS, mode: Mode) {
       kill,
     });
   const steps = {
-    merge: step("merge", sometimes(2, KILLS.merge)),
+    merge: step("merge", KILLS.merge),
     pr: step("pr", sometimes(4, KILLS.pr)),
     discard: step("discard", KILLS.discard),
     resume: step("resume", sometimes(8, KILLS.resume)),
     undo: fc.constantFrom("undo", "undo --task T1").chain((command) => step(command)),
   };
   const next = hasWorktree(mode)
-    ? weighted({ pr: 6, merge: 3, discard: 1, resume: 1, undo: 2 })
+    ? weighted({ pr: 5, merge: 3, discard: 1, resume: 1, undo: 2 })
     : weighted({ resume: 1, undo: 1 });
   return fc.record({
     mode: fc.constant(mode),
