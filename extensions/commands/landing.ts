@@ -4,8 +4,6 @@ import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
 import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
-import { jobLine } from "../report/job-line.ts";
-import { tasksInPlace } from "../report/morning.ts";
 import { names } from "../report/saves.ts";
 import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
@@ -137,12 +135,8 @@ const pr: Subcommand = {
   options: LOOP_OPTION,
   async run(input, host) {
     const chosen = await choose(input, host);
-    const [first, ...others] = tasksInPlace(chosen.record);
-    const title = first
-      ? `${oneLine(first.task!.title, 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`
-      : jobLine(chosen.record.job);
     const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");
-    host.print(await holding(chosen, (held) => openPullRequest(held, title, chosen.caller)));
+    host.print(await holding(chosen, (held) => openPullRequest(held, chosen.caller)));
   },
 };
 

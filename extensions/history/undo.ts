@@ -12,6 +12,7 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { load } from "../system/load.ts";
 import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
+import { EnvFiles } from "../tree/env-files.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
 import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
@@ -113,7 +114,15 @@ const savePlan =
     const wasInPlace = index !== -1 && !moves[index]!.leavesWork;
     const then = (path: string) => (wasInPlace ? inPlace.before(index, path) : [...inPlace.now(path), save.id]);
     const since = saves.slice(saves.indexOf(save)).filter(({ iteration, byHand }) => iteration ?? byHand);
-    if (save.env && !tree.env) throw new Refusal(`The ignored files of ${save.id} went with the loop's worktree.`);
+    if (save.env && !tree.env) {
+      const kept = new EnvFiles(tree.workspace, tree.journal.record.id);
+      const places = Object.entries(save.env).flatMap(([path, { before }]) =>
+        before ? ` ${names([path])} is in ${kept.copyOf(before)}` : [],
+      );
+      throw new Refusal(
+        `${save.id} holds ignored files of the loop's worktree, which do not replace yours.${places.join(",")}`,
+      );
+    }
     const plan = {
       targets: allFrom(save.snapshot, paths),
       env: envBefore(save.byHand ? since : [save]),

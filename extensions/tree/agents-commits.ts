@@ -8,7 +8,6 @@ import { isAncestor } from "../git/move.ts";
 import { operationIn } from "../git/operation.ts";
 import { lstatIfThere, stamp } from "../git/paths.ts";
 import { currentBranch, head, hold, listRefs, resolveRef } from "../git/refs.ts";
-import type { Repo } from "../git/repo.ts";
 import { bringIndexUpTo } from "../git/users-index.ts";
 import { isOnOwnBranch, ownBranch } from "./branch.ts";
 import { withheldBetween } from "./private/withheld.ts";
@@ -58,7 +57,7 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   const { record } = tree.journal;
   const own = record.worker ? undefined : ownBranch(record);
   const moves = (await reflogOf(repo.user, "HEAD")).filter(({ timeMs }) => isSince(timeMs, begun));
-  const visits = (await visitsIn(repo, moves, begun)).filter(({ ref }) => ref !== own);
+  const visits = (await visitsIn(tree, moves, begun)).filter(({ ref }) => ref !== own);
   const current = await currentBranch(repo);
   const isTaken =
     own &&
@@ -83,16 +82,23 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
 /** A reflog counts in seconds. */
 const isSince = (timeMs: number, begun: Begun) => timeMs > begun.timeMs - 1000;
 
-async function visitsIn(repo: Repo, moves: readonly { id: string; action: string }[], begun: Begun): Promise<Visit[]> {
+async function visitsIn(tree: Tree, moves: readonly { id: string; action: string }[], begun: Begun): Promise<Visit[]> {
   const arrivals = new Map<string, string>();
   for (const { id, action } of moves) {
     const name = /^checkout: moving from \S+ to (\S+)$/.exec(action)?.[1];
     if (name) arrivals.set(`refs/heads/${name}`, id);
   }
+  const { user } = tree.repo!;
+  const usersMoves = arrivals.size > 0 ? await reflogOf(user, "main-worktree/HEAD") : [];
   const visits: Visit[] = [];
   for (const [ref, arrival] of arrivals) {
-    const oldest = (await reflogOf(repo.user, ref)).at(-1);
-    const isAgents = Boolean(oldest?.action.startsWith("branch: Created") && isSince(oldest.timeMs, begun));
+    const oldest = (await reflogOf(user, ref)).at(-1);
+    const isNew = oldest?.action.startsWith("branch: Created") && isSince(oldest.timeMs, begun);
+    // The user may have made it just now too, and then it has their commits, or they have been on it.
+    const isUsers =
+      oldest?.id !== arrival ||
+      usersMoves.some(({ action, timeMs }) => isSince(timeMs, begun) && action.endsWith(` to ${branchName(ref)}`));
+    const isAgents = Boolean(isNew) && !isUsers;
     visits.push({ ref, arrival, isAgents });
   }
   return visits;

@@ -43,7 +43,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   if (shared.length > 0)
     journal.warn(`Not committed, because you had uncommitted changes there too: ${someOf(shared)}.`);
   const agents = pending.filter((path) => !theirs.has(path));
-  const withheld = agents.length > 0 ? await withheldAmong(tree, agents) : new Map<string, string>();
+  const withheld = agents.length > 0 ? await withheldAmong(tree, agents, shared) : new Map<string, string>();
   for (const path of withheld.keys()) if (tree.isBookkeeping(path)) theirs.add(path);
   const named = new Map([...withheld].filter(([path]) => !theirs.has(path)));
   if (named.size > 0) journal.warn(`Not committed: ${withReasons(named)}.`);
@@ -62,8 +62,10 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   await rewind(tree, { why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
   const result = await tree.outside(() => commit(repo, paths, message, { ...options, log: join(journal.home, log) }));
-  if ("failed" in result && record.job.worktree && !options.signal?.aborted)
+  if ("failed" in result && record.job.worktree) {
+    if (options.signal?.aborted) return commitUnhooked(tree, paths, message);
     return commitAnyway(tree, paths, message, { reason: result.failed, log }, options);
+  }
   if ("failed" in result) journal.emit({ type: "commit-refused", reason: result.failed, log });
   if (!("commit" in result)) return undefined;
   journal.emit({ type: "commit", commit: result.commit, added: result.added });

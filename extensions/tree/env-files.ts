@@ -2,12 +2,12 @@
 // only the user can read, since git's objects can be pushed.
 import { createHmac, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { join, posix } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { dependencyFolder } from "../copy/kinds.ts";
 import type { EnvMoves, EnvVersion } from "../core/journal/snapshot.ts";
 import { isReachable } from "../git/also-save.ts";
 import { lstatIfThere, onDisk, stamp } from "../git/paths.ts";
-import { secretsFolder } from "../git/place.ts";
+import { secretsFolder, sharedDir } from "../git/place.ts";
 import { type Content, EXECUTABLE, FILE, type PutBack, SYMLINK, writeBack } from "../git/put-back.ts";
 import { gitIn } from "../git/run.ts";
 import { listIgnored } from "../git/status.ts";
@@ -24,14 +24,17 @@ const isEnvFile = (path: string) => /(?:^|\/)\.env[^/]*$/.test(path);
 
 /** One loop's, in one work tree. Paths are from the work tree's top. */
 export class EnvFiles {
+  /** The versions outlast a copy, since a saved state may name them. */
   private readonly folder: string;
+  private readonly knownFile: string;
   private readonly settled = new Map<string, { stamp: string; version: EnvVersion }>();
 
   constructor(
     private readonly workspace: Workspace,
     loopId: string,
   ) {
-    this.folder = join(secretsFolder(workspace.place.privateDir, loopId), "env");
+    this.folder = join(secretsFolder(sharedDir(workspace.place), loopId), "env");
+    this.knownFile = join(secretsFolder(workspace.place.privateDir, loopId), "env", "known.json");
   }
 
   /** Looks inside the ignored folders and the nested repositories, which takes too long for every capture. */
@@ -59,7 +62,7 @@ export class EnvFiles {
 
   accept(moves: EnvMoves): void {
     const changed = Object.entries(moves).map(([path, { after }]) => [path, after] as const);
-    if (changed.length > 0) this.write("known.json", JSON.stringify([...new Map([...this.known(), ...changed])]));
+    if (changed.length > 0) this.write(this.knownFile, JSON.stringify([...new Map([...this.known(), ...changed])]));
   }
 
   /** What it takes to make the files as `wanted`. Their present versions are saved. */
@@ -99,7 +102,7 @@ export class EnvFiles {
   }
 
   private known(): Map<string, EnvVersion> {
-    return new Map(JSON.parse(readText(join(this.folder, "known.json")) ?? "[]") as [string, EnvVersion][]);
+    return new Map(JSON.parse(readText(this.knownFile) ?? "[]") as [string, EnvVersion][]);
   }
 
   /** Saves the file as it is now. Undefined if it cannot be read, so that nothing replaces it. */
@@ -134,9 +137,10 @@ export class EnvFiles {
   }
 
   private write(name: string, content: string | Buffer): void {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const draft = join(this.folder, `${randomUUID()}.tmp`);
+    const file = resolve(this.folder, name);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    const draft = join(dirname(file), `${randomUUID()}.tmp`);
     writeFileSync(draft, content, { mode: 0o600, flush: true });
-    renameSync(draft, join(this.folder, name));
+    renameSync(draft, file);
   }
 }

@@ -1,6 +1,6 @@
 // Takes hold of a worktree whose loop is not running, with all its work on its branch.
 import { Refusal } from "../core/input/refusal.ts";
-import { locate } from "../git/place.ts";
+import { likelyPlace, locate } from "../git/place.ts";
 import { operationIn } from "../git/position.ts";
 import { head, resolveRef } from "../git/refs.ts";
 import { recoverFromCrash } from "../history/recover.ts";
@@ -15,6 +15,7 @@ import { runningIn, takeLock } from "../tree/lock.ts";
 import { Tree } from "../tree/tree.ts";
 import { returnUsersStash } from "../tree/users-stash.ts";
 import { workspaceFor } from "../tree/workspace.ts";
+import { bringBackHidden, hasHidden } from "./deliver/left-behind.ts";
 import { type Opened, comeBack, moveBranch } from "./show.ts";
 
 export interface Held extends Opened {
@@ -88,6 +89,7 @@ async function opening<T>(
     });
     const tree = new Tree(project, await workspaceFor(project, place, journal.record.job), journal);
     const opened = { checkout, worktree, tree, repo: tree.repo! };
+    await bringBackHidden(opened.repo);
     await comeBack(opened);
     return await use(opened);
   } finally {
@@ -97,7 +99,8 @@ async function opening<T>(
 
 /** Before a resume, with the worktree claimed: a crash may have left other files in it. */
 export async function finishReset(checkout: string, worktree: Worktree, say: Holding["say"]): Promise<void> {
-  if (worktree.resetTo) await opening(checkout, worktree, say, async () => {});
+  if (worktree.resetTo || hasHidden(likelyPlace(projectIn(worktree))))
+    await opening(checkout, worktree, say, async () => {});
 }
 
 /** Whether a merge has failed, and nobody has worked on it. */

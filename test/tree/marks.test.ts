@@ -23,6 +23,13 @@ it.each([
   ["a copy among other lines", `// a line of its own\n${CODE}`, CODE],
   ["a short note, if that is all it has gained", "call the bank today", "call the bank today"],
   ["a key in code", `const client = connect("sk-test-12345");\n${CODE}`, ENV],
+  ["a key that a comment follows", "const key = 'sk_live_0123456789';", `${ENV}STRIPE_KEY=sk_live_0123456789 # live`],
+  [
+    "a password with spaces",
+    'password = env("SMTP", "qzkd wmrp xhtb lnvc")',
+    `${ENV}SMTP_PASSWORD="qzkd wmrp xhtb lnvc"`,
+  ],
+  ["a password with signs", "DB_PASSWORD=p@s$/w0rd@x", `${ENV}ADMIN_PASSWORD=p@s$/w0rd@x`],
   ["a password out of an address", "password: hunter2222", ENV],
   ["a key that is all its file holds", "Authorization: Bearer ghp_0123456789", "ghp_0123456789\n"],
   [
@@ -39,6 +46,7 @@ it.each([
   ["a one-line file's line among others", `"use strict";\n${CODE}`, '"use strict";', ""],
   ["the same first line of a script", "#!/usr/bin/env sh\nnpm run lint", "#!/usr/bin/env sh\nnpm run test", ""],
   ["a setting that is no secret", "PORT=3000\nimage: postgres", ENV, ""],
+  ["the path of a key", "read('./certs/server.pem')", `${ENV}TLS_KEY=./certs/server.pem`, ""],
   ["the name of a variable", "const key = process.env.API_KEY;", `${CODE}const API_KEY = process.env.API_KEY;`, ""],
   ["a key that the repository has too", "use('sk-test-12345')", ENV, "API_KEY=sk-test-12345"],
   ["lines that the repository has too", CODE, CODE, CODE],

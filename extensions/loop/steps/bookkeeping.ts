@@ -8,6 +8,7 @@ import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
 import { readStrikes } from "../../state/strikes.ts";
+import { Tree } from "../../tree/tree.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import { commitWork } from "./commit.ts";
@@ -19,13 +20,20 @@ export async function keepResult(loop: Loop, mode: Mode, result: IterationResult
     await tree.outside(() => updateStateFiles(loop, result));
   if (result.discarded) return result;
 
+  const kept = await asFilesAre(tree, result);
+  if (!settings.commit || !isGreen(loop, kept)) return kept;
+  const commit = await commitWork(loop, kept);
+  // A hook may have formatted the work.
+  return { ...(await asFilesAre(tree, kept)), commit };
+}
+
+async function asFilesAre(tree: Tree, result: IterationResult): Promise<IterationResult> {
   const { snapshot: after } = await tree.look();
   await tree.keep(`${result.number}-after`, after);
   // What a check wrote, or the user saved meanwhile, is not the loop's to undo or commit.
   const own = new Set(pathsOf(result.changes));
   const all = after === result.after ? result.changes : await tree.changes(result.before, after);
-  const kept = { ...result, after, changes: all.filter(({ path }) => own.has(path) || tree.isBookkeeping(path)) };
-  return settings.commit && isGreen(loop, kept) ? { ...kept, commit: await commitWork(loop, kept) } : kept;
+  return { ...result, after, changes: all.filter(({ path }) => own.has(path) || tree.isBookkeeping(path)) };
 }
 
 function isGreen({ settings }: Loop, iteration: IterationResult): boolean {

@@ -3,14 +3,18 @@ import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
 import { judgementLines } from "../../report/assurance.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
+import { privateFilesOf } from "../../tree/private/files.ts";
+import { withoutSecrets } from "../../tree/private/marks.ts";
 import type { Loop } from "../loop.ts";
 
-export function commitWork(
+export async function commitWork(
   { tree, record, control, settings, processes }: Loop,
   iteration: Settled,
 ): Promise<string | undefined> {
-  const subject = oneLine(iteration.task?.title ?? (summaryOf(iteration) || `Iteration ${iteration.number}`), 72);
-  const message = `${subject}\n\n${whatWasChecked(iteration)}\nIteration ${iteration.number} of the loop ${record.id}.`;
+  if (!tree.repo) return undefined;
+  const told = withoutSecrets(iteration, (await privateFilesOf(tree.repo, record)).sources);
+  const subject = oneLine(told.task?.title ?? (summaryOf(told) || `Iteration ${iteration.number}`), 72);
+  const message = `${subject}\n\n${whatWasChecked(told)}\nIteration ${iteration.number} of the loop ${record.id}.`;
   const options = { signal: control.signal, timeoutMs: settings.checkTimeout, env: processes.env };
   return commitAgentsWork(tree, iteration, message, options);
 }

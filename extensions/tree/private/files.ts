@@ -1,11 +1,11 @@
 // The user's private files: those that they never added, or that git ignored, when a loop began.
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { dependencyFolder, isCache } from "../../copy/kinds.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { DAY_MS } from "../../core/text/units.ts";
-import { isLoopsOwn, lstatIfThere, parentsOf, splitList } from "../../git/paths.ts";
+import { isLoopsOwn, parentsOf, splitList } from "../../git/paths.ts";
 import { likelyPlace, withGitFolders } from "../../git/place.ts";
 import { type Repo, openRepo } from "../../git/repo.ts";
 import { STATUS, parseStatus } from "../../git/status.ts";
@@ -67,7 +67,10 @@ async function survey(repo: Repo, job: Job, codes: readonly string[]): Promise<P
     differentOnDisk(repo),
   ]);
   const names = new Set<string>();
+  const edited: string[] = [];
   for (const { code, path } of parseStatus(status)) {
+    // Where untracked files are the user's, so are the edits to tracked ones.
+    if (codes.includes("??") && !/^[?!]/.test(code)) edited.push(path);
     if (!codes.includes(code) || isLoopsOwn(path)) continue;
     for (const name of namesFor(root, path)) names.add(name);
   }
@@ -76,7 +79,7 @@ async function survey(repo: Repo, job: Job, codes: readonly string[]): Promise<P
   const isJobs = (path: string) =>
     isBookkeeping(job, prefix, path) || ("file" in job.prompt && path === posix.join(prefix, job.prompt.file));
   const depth = (path: string) => parentsOf(path).length;
-  const readable = [...names, ...unlikeGits]
+  const readable = [...names, ...unlikeGits, ...edited]
     .filter((path) => !path.endsWith("/") && !isJobs(path) && !isCache(path) && !dependencyFolder(root, path))
     .sort((a, b) => depth(a) - depth(b))
     .slice(0, MAX_SOURCES);
@@ -95,8 +98,9 @@ function namesFor(root: string, path: string): string[] {
 }
 
 function sourceAt(root: string, path: string): Marks | undefined {
-  const stats = lstatIfThere(join(root, path));
-  if (!stats?.isFile()) return undefined;
+  // A link may lead to secrets that several projects share.
+  const stats = statSync(join(root, path));
+  if (!stats.isFile()) return undefined;
   const lines = readPart(join(root, path), 0, Math.min(stats.size, SOURCE_BYTES)).toString("latin1").split("\n");
   return marksOfFile(path, stats.size > SOURCE_BYTES ? lines.slice(0, -1) : lines);
 }

@@ -2,10 +2,11 @@
 import { someOf } from "../../core/text/text.ts";
 import { listTree } from "../../git/entries.ts";
 import { pathsThatDiffer, treeWithFiles } from "../../git/history.ts";
-import { covers, lstatIfThere, onDisk } from "../../git/paths.ts";
+import { covers, decodeName, lstatIfThere, onDisk } from "../../git/paths.ts";
 import { SUBMODULE } from "../../git/put-back.ts";
 import { head } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
+import { checkedId } from "../../git/run.ts";
 import { Tree } from "../tree.ts";
 import { borrowedIn } from "./borrowed.ts";
 import { privateFilesOf } from "./files.ts";
@@ -31,15 +32,29 @@ export async function withheldBetween(tree: Tree, from: string, to: string, user
   return new Map([...(await byContent(tree, from, to, users)), ...(await byName(tree, paths, repositories, users))]);
 }
 
-/** The same for uncommitted files, as they are on disk. */
-export async function withheldAmong(tree: Tree, paths: readonly string[]): Promise<Withheld> {
+/** The same for uncommitted files, as they are on disk. In those of `edited`, the user has uncommitted work too. */
+export async function withheldAmong(tree: Tree, paths: readonly string[], edited: string[] = []): Promise<Withheld> {
   const repo = tree.repo!;
   const parent = (await head(repo)) ?? (await repo.user.text(["mktree"], { input: "" }));
   const folders = paths.filter((path) => lstatIfThere(onDisk(repo.place.root, path))?.isDirectory());
   const named = await byName(tree, paths, folders, parent);
-  if ((await privateFilesOf(repo, tree.journal.record)).sources.length === 0) return named;
+  if ((await privateFilesOf(repo, tree.journal.record)).sources.length + edited.length === 0) return named;
   const others = paths.filter((path) => !named.has(path) && !folders.includes(path));
-  return new Map([...named, ...(await byContent(tree, parent, await treeWithFiles(repo, parent, others), parent))]);
+  const gone = edited.filter((path) => !lstatIfThere(onDisk(repo.place.root, path)));
+  const files = await treeWithFiles(repo, parent, [...others, ...gone]);
+  const renamed = await renamesOf(repo, gone, parent, files);
+  return new Map([...named, ...renamed, ...(await byContent(tree, parent, files, parent))]);
+}
+
+/** The new names of files in which the user has uncommitted work. */
+export async function renamesOf({ user }: Repo, edited: readonly string[], from: string, to: string) {
+  const withheld: Withheld = new Map();
+  if (edited.length === 0) return withheld;
+  const flags = ["-r", "-z", "-M", "--name-status", "--diff-filter=R"];
+  const listed = decodeName(await user.bytes(["diff-tree", ...flags, checkedId(from), checkedId(to)]));
+  for (const [, old = "", path = ""] of listed.matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/gy))
+    if (edited.includes(old)) withheld.set(path, `it holds your uncommitted changes to ${old}`);
+  return withheld;
 }
 
 /** A link to a repository that is only in a worktree would lead nowhere. */

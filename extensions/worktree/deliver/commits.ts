@@ -4,7 +4,6 @@ import { linesOfBlobs } from "../../git/blobs.ts";
 import { listTree } from "../../git/entries.ts";
 import {
   CONFLICT_MARKER,
-  type Commit,
   commitTree,
   hasConflictMarkers,
   pathsThatDiffer,
@@ -16,7 +15,8 @@ import type { Repo } from "../../git/repo.ts";
 import type { OwnCommit } from "./work.ts";
 
 interface Series {
-  steps: readonly OwnCommit[];
+  /** Each with the message that it is to have. */
+  steps: readonly (OwnCommit & { message: string })[];
   onto: string;
   /** The tree of the last commit. */
   result: string;
@@ -59,7 +59,7 @@ export async function commitSeries(repo: Repo, series: Series): Promise<string> 
       reason = await objection(tip.commit, files);
     }
     if (reason) throw new Refusal(reason);
-    tip = { commit: await commitFor(repo, step.commit, tip.commit, files, { ...series, isSigned }), tree: files };
+    tip = { commit: await commitFor(repo, step, tip.commit, files, { ...series, isSigned }), tree: files };
   }
   if (tip.tree === result) return tip.commit;
   const reason = await objection(tip.commit, result);
@@ -72,13 +72,15 @@ const withPaths = (repo: Repo, base: string, source: string, paths: readonly str
 
 async function commitFor(
   { user }: Repo,
-  { id, parents, tree, author, message }: Commit,
+  { commit, message }: Series["steps"][number],
   parent: string,
   files: string,
   { keepsDates, isSigned }: { keepsDates: boolean; isSigned: boolean },
 ): Promise<string> {
+  const { id, parents, tree, author } = commit;
   const hasSignature = async () => /^gpgsig/m.test((await user.text(["cat-file", "commit", id])).split("\n\n")[0]!);
-  if (parents.join() === parent && tree === files && (!isSigned || (await hasSignature()))) return id;
+  const isSame = parents.join() === parent && tree === files && message === commit.message;
+  if (isSame && (!isSigned || (await hasSignature()))) return id;
   return commitTree(user, files, [parent], message, { author, keepsDate: keepsDates, isSigned });
 }
 

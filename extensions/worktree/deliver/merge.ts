@@ -1,4 +1,5 @@
 // Brings a loop's work onto the user's branch as it is now, once it has passed there.
+import { copyInto } from "../../copy/files.ts";
 import { isManifest } from "../../copy/kinds.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
@@ -8,7 +9,7 @@ import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { usesWorkers } from "../../core/journal/workers.ts";
 import { someOf } from "../../core/text/text.ts";
 import { listTree } from "../../git/entries.ts";
-import { commitTree, hasConflictMarkers, pathsThatDiffer, treeWith, treeWithFiles } from "../../git/history.ts";
+import { commitTree, pathsThatDiffer, treeWith, treeWithFiles } from "../../git/history.ts";
 import { land } from "../../git/land.ts";
 import { lstatIfThere, onDisk, parentsOf } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
@@ -25,7 +26,7 @@ import { openCheckout } from "../create.ts";
 import { commitOnTop, firstCommits } from "../first-commit.ts";
 import type { Held } from "../open.ts";
 import { moveBranch } from "../show.ts";
-import { Outgoing, type Target, refuseStranded } from "./outgoing.ts";
+import { Outgoing, type Target, refuseStranded, unresolvedIn } from "./outgoing.ts";
 import { MERGE_SUBJECT, loopsWork } from "./work.ts";
 
 export interface Landed {
@@ -52,24 +53,30 @@ interface Ours extends Target {
 
 /** Throws a Refusal when something is in the way. Short of landing, nothing of the user's changes. */
 export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult> {
-  const { worktree, repo, tip } = held;
-  const unresolved = await hasConflictMarkers(repo.user, tip, worktree.conflicted ?? []);
+  const { worktree, repo } = held;
+  const unresolved = await unresolvedIn(held);
   if (unresolved.length > 0) return { kind: "conflict", paths: unresolved };
   await refuseStranded(held);
 
   const ours = await usersSide(held);
   const work = await loopsWork(held, ours.commit);
   const outgoing = await Outgoing.plan(held, caller, work, ours);
-  const { files, conflicts } = outgoing;
-  const touched = [...new Set([...(await pathsThatDiffer(repo.user, ours.files, files)), ...conflicts])];
+  const touched = [
+    ...new Set([...(await pathsThatDiffer(repo.user, ours.files, outgoing.files)), ...outgoing.conflicts]),
+  ];
   await refuseOverlap(ours, worktree.first, touched);
 
+  const conflicts = [...outgoing.conflicts, ...(await outgoing.noteUnmarkedConflicts())];
   return outgoing.inWorktree(async () => {
     const snapshot = await outgoing.showFiles();
-    const failures = conflicts.length > 0 ? [] : await outgoing.failures();
-    if (conflicts.length + failures.length === 0)
-      return landChecked(held, ours, outgoing, await outgoing.commits({ keepsDates: false }), touched);
-    if (ours.files !== work.before) await moveOnto(held, ours, outgoing, snapshot);
+    const { failures, needs } = conflicts.length > 0 ? { failures: [], needs: [] } : await outgoing.check();
+    if (conflicts.length + failures.length === 0) {
+      const landed = await landChecked(held, ours, outgoing, await outgoing.commits({ keepsDates: false }), touched);
+      await copyInto(repo.place.root, ours.repo.place.root, needs);
+      for (const { path } of needs) landed.withheld.set(path, "git ignores it, and the checks need it");
+      return landed;
+    }
+    if (ours.files !== work.before) await moveOnto(held, ours, outgoing, conflicts, snapshot);
     held.tree.journal.emit({ type: "merge-failed", conflicts, failing: failures.map(({ command }) => command) });
     return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
   });
@@ -169,7 +176,13 @@ async function refuseOverlap({ repo, files, uncommitted, dirty }: Ours, expected
 }
 
 /** The worktree takes in the user's branch, so that the agent can mend what fails. */
-async function moveOnto(held: Held, ours: Ours, outgoing: Outgoing, shown?: SnapshotId): Promise<void> {
+async function moveOnto(
+  held: Held,
+  ours: Ours,
+  outgoing: Outgoing,
+  conflicts: string[],
+  shown?: SnapshotId,
+): Promise<void> {
   const { worktree, repo, tip } = held;
   const { base, baseBranch, first, start, conflicted, moved, away } = worktree;
   const own = away?.snapshot ?? held.tree.journal.record.branch.saved!.snapshot;
@@ -190,7 +203,7 @@ async function moveOnto(held: Held, ours: Ours, outgoing: Outgoing, shown?: Snap
     ...now,
     base: ours.commit,
     baseBranch: ours.branch ? branchName(ours.branch) : undefined,
-    conflicted: [...new Set([...(conflicted ?? []), ...outgoing.conflicts])],
+    conflicted: [...new Set([...(conflicted ?? []), ...conflicts])],
     moved: { tip: merged, snapshot, before },
   });
 }

@@ -1,28 +1,35 @@
 // What leaves a worktree, for `merge` and `pr` alike: the loop's own work on another base, checked before it goes.
 import { posix } from "node:path";
+import type { Found } from "../../copy/walk.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { listOf } from "../../core/journal/job.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
 import { listTree, setEntries } from "../../git/entries.ts";
-import { commitTree, treeAfter, treeWith } from "../../git/history.ts";
+import { commitTree, hasConflictMarkers, treeAfter, treeWith } from "../../git/history.ts";
 import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/hook.ts";
 import { type Merged, mergeAsUser } from "../../git/merge.ts";
 import { covers } from "../../git/paths.ts";
+import { likelyPlace } from "../../git/place.ts";
+import { FILE } from "../../git/put-back.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type StatusEntry, usersStatus } from "../../git/status.ts";
+import { renderTemplate } from "../../system/templates.ts";
 import { carryMarks } from "../../tasks/carry-marks.ts";
 import { borrowedIn } from "../../tree/private/borrowed.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
-import type { Marks } from "../../tree/private/marks.ts";
-import { type Withheld, withReasons, withheldBetween } from "../../tree/private/withheld.ts";
+import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
+import { type Withheld, renamesOf, withReasons, withheldBetween } from "../../tree/private/withheld.ts";
 import { strandedIn } from "../../tree/stranded.ts";
-import { type Caller, INTERRUPTED, runChecks, runIn } from "../commands.ts";
+import { type Caller, INTERRUPTED, commandsToPass, runChecks, runIn } from "../commands.ts";
 import { type Held, markSettled } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
+import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
 import type { LoopsWork, OwnCommit } from "./work.ts";
+
+const CONFLICTS_NOTE = "MERGE-CONFLICTS.txt";
 
 /** Where the work is to go. */
 export interface Target {
@@ -36,6 +43,11 @@ export interface Target {
   unwanted?: readonly string[];
   /** For a push: content of the user's that the remote lacks. */
   unpublished?: readonly Marks[];
+}
+
+/** The files that still hold the conflicts of an earlier merge. In a commit, a filter may hide their markers. */
+export function unresolvedIn({ repo, worktree, tree }: Held): Promise<string[]> {
+  return hasConflictMarkers(repo.user, tree.journal.record.branch.saved!.snapshot, worktree.conflicted ?? []);
 }
 
 /** Throws a Refusal for work that cannot leave whole. */
@@ -59,7 +71,7 @@ export class Outgoing {
     private readonly work: LoopsWork,
     private readonly target: Target,
     /** The target's files with the work, and git's markers in any `conflicts`. */
-    readonly files: string,
+    public files: string,
     readonly conflicts: string[],
     /** Those of its changes that no commit may hold. */
     readonly withheld: Withheld,
@@ -87,6 +99,22 @@ export class Outgoing {
     return treeWith(this.held.repo, this.files, this.target.commit, this.leftOut);
   }
 
+  /** Adds a note that stands for the conflicts which no marker shows, and must be deleted like one. Returns its path. */
+  async noteUnmarkedConflicts(): Promise<string[]> {
+    const { repo, worktree, tip } = this.held;
+    const marked = await hasConflictMarkers(repo.user, this.files, this.conflicts);
+    const unmarked = this.conflicts.filter((path) => !marked.includes(path));
+    if (unmarked.length === 0) return [];
+    const values = { files: unmarked.join("\n"), users: this.target.commit, loops: tip };
+    const input = renderTemplate("loop/conflicts.txt", values);
+    const note = posix.join(worktree.prefix, CONFLICTS_NOTE);
+    const entry = { mode: FILE, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) };
+    this.files = await treeAfter(repo, this.files, (index) =>
+      setEntries(repo.user, [note], new Map([[note, entry]]), index),
+    );
+    return [note];
+  }
+
   /** Whatever `use` has shown in the worktree, that has the loop's own files again afterwards. */
   async inWorktree<T>(use: () => Promise<T>): Promise<T> {
     try {
@@ -112,8 +140,19 @@ export class Outgoing {
     return this.show({ head, files });
   }
 
-  /** Runs `setup` and the checks on the files that are shown, and returns what fails. */
-  async failures(): Promise<CheckResult[]> {
+  /** Runs the checks on the files that are shown. If they pass only with ignored files that the loop made, it `needs` those. */
+  async check(): Promise<{ failures: CheckResult[]; needs: Found[] }> {
+    const { repo, tree } = this.held;
+    const checkout = likelyPlace(this.held.checkout).root;
+    const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];
+    await hide(repo, ignored);
+    const without = await this.failures().finally(() => bringBackHidden(repo));
+    if (without.length === 0 || ignored.length === 0) return { failures: without, needs: [] };
+    const failures = await this.failures();
+    return { failures, needs: failures.length === 0 ? ignored : [] };
+  }
+
+  private async failures(): Promise<CheckResult[]> {
     const { worktree, tree } = this.held;
     const { record } = tree.journal;
     const { settings } = record.job;
@@ -126,13 +165,14 @@ export class Outgoing {
   async commits({ keepsDates }: { keepsDates: boolean }): Promise<string> {
     const { held, target, work } = this;
     const { journal } = held.tree;
-    const { names } = await privateFilesOf(held.repo, journal.record);
+    const { names, sources } = await privateFilesOf(held.repo, journal.record);
     const named = [...new Set(work.steps.flatMap(({ paths }) => paths))].filter((path) => covers(names, path));
     const tracked = await listTree(held.repo.user, target.commit, named);
+    const secrets = [...sources, ...(target.unpublished ?? [])];
     const hasHook = await hasPreCommitHook(held.repo);
     const isVetted = (step?: OwnCommit) => !hasHook || journal.record.branch.vetted?.includes(step?.commit.id ?? "");
     const tip = await commitSeries(target.repo, {
-      steps: work.steps,
+      steps: work.steps.map((step) => ({ ...step, message: withoutSecrets(step.commit.message, secrets) })),
       onto: target.commit,
       result: await this.result(),
       leftOut: [...this.leftOut, ...named.filter((path) => !tracked.has(path))],
@@ -167,6 +207,8 @@ export class Outgoing {
 
 async function objectionable({ tree, repo }: Held, target: Target, from: string, to: string): Promise<Withheld> {
   const withheld = await withheldBetween(tree, from, to, target.commit);
+  for (const [path, reason] of await renamesOf(repo, target.uncommitted, from, to))
+    if (!withheld.has(path)) withheld.set(path, reason);
   for (const [path, source] of await borrowedIn(repo, target.unpublished ?? [], { from, to, known: target.commit }))
     if (!withheld.has(path)) withheld.set(path, `it holds changes to ${source} that you have not pushed`);
   return withheld;

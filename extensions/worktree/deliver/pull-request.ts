@@ -1,27 +1,34 @@
 // Pushes a loop's commits on the remote's own base, and opens a draft through gh.
 import { failureLine } from "../../checks/run-check.ts";
 import { Refusal } from "../../core/input/refusal.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
-import { hasConflictMarkers, mergeBase, pathsThatDiffer, treeOf } from "../../git/history.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { count, oneLine, someOf } from "../../core/text/text.ts";
+import { mergeBase, pathsThatDiffer, treeOf } from "../../git/history.ts";
 import { isAncestor } from "../../git/move.ts";
+import { likelyPlace } from "../../git/place.ts";
+import { jobLine } from "../../report/job-line.ts";
 import { markdownReport } from "../../report/markdown.ts";
+import { tasksInPlace } from "../../report/morning.ts";
 import { saveWorktree } from "../../state/worktrees.ts";
 import { findProgram, shellQuote } from "../../system/programs.ts";
-import type { Marks } from "../../tree/private/marks.ts";
+import { privateFilesOf } from "../../tree/private/files.ts";
+import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
 import { withReasons } from "../../tree/private/withheld.ts";
 import type { Caller } from "../commands.ts";
 import type { Held } from "../open.ts";
-import { Outgoing, refuseStranded } from "./outgoing.ts";
+import { leftBehind } from "./left-behind.ts";
+import { Outgoing, refuseStranded, unresolvedIn } from "./outgoing.ts";
 import { type Destination, branchesOf, destinationFor, runAsUser } from "./remote.ts";
 import { unpublishedSources } from "./unpublished.ts";
 import { type LoopsWork, loopsWork } from "./work.ts";
 
 /** Returns its address. */
-export async function openPullRequest(held: Held, title: string, caller: Caller): Promise<string> {
+export async function openPullRequest(held: Held, caller: Caller): Promise<string> {
   const { worktree, repo, tip } = held;
   if (!findProgram("gh"))
     throw new Refusal("pr needs GitHub's gh on PATH. ralph report --markdown prints the text for another way.");
-  const unresolved = await hasConflictMarkers(repo.user, tip, worktree.conflicted ?? []);
+  const unresolved = await unresolvedIn(held);
   if (unresolved.length > 0) throw new Refusal(`These still hold the conflicts of a merge: ${someOf(unresolved)}.`);
   await refuseStranded(held);
 
@@ -36,7 +43,9 @@ export async function openPullRequest(held: Held, title: string, caller: Caller)
   if ("misfit" in built) throw new Refusal(`${built.misfit}\nNothing was pushed.`);
 
   const isUpdate = await push(held, destination.remote, built.commit, caller);
-  return describe(held, destination, title, isUpdate, caller);
+  const { record } = held.tree.journal;
+  const secrets = [...(await privateFilesOf(repo, record)).sources, ...unpublished];
+  return describe(held, destination, withoutSecrets(record, secrets), isUpdate, caller);
 }
 
 interface Basis {
@@ -61,15 +70,13 @@ async function commitsOn(
   const target = { repo, commit: onto, files, uncommitted: [], unwanted: ticked, unpublished };
   const outgoing = await Outgoing.plan(held, caller, work, target);
 
-  const remedy = "Commit and push that first, or take that part out in";
+  const remedy = `Take that part out in ${worktree.root}. Or, if it may be public, commit and push your own first.`;
   if (outgoing.withheld.size > 0)
-    throw new Refusal(
-      `The work would publish ${withReasons(outgoing.withheld)}. ${remedy} ${worktree.root}.\nNothing was pushed.`,
-    );
+    throw new Refusal(`The work would publish ${withReasons(outgoing.withheld)}. ${remedy}\nNothing was pushed.`);
   if (outgoing.conflicts.length > 0) {
     const needed = outgoing.conflicts.map((path) => path.replace(/~[0-9a-f]{40,}$/, ""));
     return {
-      misfit: `The work builds on what you have in ${someOf(needed, 20)}, and ${base} has not. ${remedy} ${worktree.root}.`,
+      misfit: `The work builds on what you have in ${someOf(needed, 20)}, and ${base} has not. ${remedy}`,
     };
   }
   if (outgoing.files === files) throw new Refusal("The loop has changed nothing that a pull request could hold.");
@@ -78,11 +85,18 @@ async function commitsOn(
   const leftOut = usersOwn.filter((path) => differing.includes(path));
   if (leftOut.length > 0) caller.say(`Left out, since ${base} lacks it: what you have in ${someOf(leftOut, 20)}.`);
   return outgoing.inWorktree(async () => {
-    if (differing.length > 0) {
+    if (differing.length > 0 || (await leftBehind(repo, likelyPlace(held.checkout).root)).length > 0) {
       await outgoing.showFiles();
-      const [failure] = await outgoing.failures();
+      const {
+        failures: [failure],
+        needs,
+      } = await outgoing.check();
+      if (needs.length > 0)
+        throw new Refusal(
+          `The checks pass only with files that git ignores: ${someOf(pathsOf(needs), 20)}. If they belong to the work, commit them in ${worktree.root}, with git add -f.\nNothing was pushed.`,
+        );
       const without = leftOut.length > 0 ? "Without those files" : `On ${base}`;
-      if (failure) return { misfit: `${without}, ${failureLine(failure)}` };
+      if (failure && differing.length > 0) return { misfit: `${without}, ${failureLine(failure)}` };
     }
     return { commit: await outgoing.commits({ keepsDates: true }) };
   });
@@ -107,11 +121,23 @@ async function push({ worktree, repo }: Held, remote: string, commit: string, ca
   return found !== "";
 }
 
+function titleOf(record: LoopRecord): string {
+  const [first, ...others] = tasksInPlace(record);
+  if (!first) return jobLine(record.job);
+  return `${oneLine(first.task!.title, 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`;
+}
+
 /** Opens the pull request, or renews the text of the one that is open. */
-async function describe(held: Held, { base, fork }: Destination, title: string, isUpdate: boolean, caller: Caller) {
+async function describe(
+  held: Held,
+  { base, fork }: Destination,
+  record: LoopRecord,
+  isUpdate: boolean,
+  caller: Caller,
+) {
   const { branch } = held.worktree;
-  const body = markdownReport(held.tree.journal.record);
-  const text = [`--title=${oneLine(title, 72)}`, "--body-file=-"];
+  const body = markdownReport(record);
+  const text = [`--title=${oneLine(titleOf(record), 72)}`, "--body-file=-"];
   const where = fork ? [`--repo=${fork.of}`] : [];
   // This filter takes no owner, and another fork may have a branch of the same name.
   const isOurs = fork ? `.headRepositoryOwner.login == ${JSON.stringify(fork.owner)}` : ".isCrossRepository | not";

@@ -79,6 +79,13 @@ describe("the commits of a merge", () => {
     expect(user.sh("git log --format=raw -2").match(/^gpgsig/gm)).toHaveLength(2);
   });
 
+  it("leave out an uncommitted edit to a file that the agent has renamed", async () => {
+    const files = { long: "1\n2\n3\n4\n5\n6\n7\n8\n" };
+    const user = await afterTasks(["mv long moved; echo 1 > f"], { files, prepare: "echo wip >> long" });
+    expect(await merged(user)).toContain("moved (it holds your uncommitted changes to long)");
+    expect(user.sh("git status -s; git ls-files")).toBe(" D long\n?? moved\n?? tasks.md\na\nf\nlong\n");
+  });
+
   it("leave out a copy of a private file, which is written all the same", async () => {
     const user = await afterTasks(["mv notes moved; echo 1 > f"], { prepare: "echo 'my private thoughts' > notes" });
     expect(await merged(user)).toContain("left uncommitted: moved (it holds content of your notes)");
@@ -88,8 +95,24 @@ describe("the commits of a merge", () => {
 });
 
 describe("a conflict", () => {
+  it.each([
+    ["a binary file", "printf 'loop\\0' > a", "printf 'user\\0' > a; git commit -qam Mine"],
+    ["a file that the user has deleted", "echo loop >> a", "git rm -q a; git commit -qm Gone"],
+    ["a file that the loop has deleted", "rm a", "echo user >> a; git commit -qam Mine"],
+  ])("that has no markers stands until its note is deleted: %s", async (_name, agent, edit) => {
+    const user = await afterTasks([`${agent}; echo work > f`]);
+    user.sh(edit);
+    expect((await user.ralph("merge")).stderr).toContain("in a, MERGE-CONFLICTS.txt");
+    user.inCopy("echo other > g");
+    expect((await user.ralph("merge")).code).toBe(1);
+    expect(user.inCopy("cat MERGE-CONFLICTS.txt")).toMatch(/^a$[^]*git cat-file --filters \w+:FILE/m);
+    user.inCopy("echo both > a; rm MERGE-CONFLICTS.txt");
+    await merged(user);
+    expect(user.sh("git show HEAD:a; git log --oneline -- MERGE-CONFLICTS.txt")).toBe("both\n");
+  });
+
   it("is settled by an agent that keeps a file which the user has deleted", async () => {
-    const user = await afterTasks(["echo loop >> a"], { later: ["true"] });
+    const user = await afterTasks(["echo loop >> a"], { later: ["rm MERGE-CONFLICTS.txt"] });
     user.sh("git rm -q a; git commit -qm Gone");
     expect((await user.ralph("merge")).code).toBe(1);
     expect((await user.ralph("resume")).code).toBe(0);
@@ -125,6 +148,13 @@ describe("the user's hooks", () => {
     await merged(user);
     expect(subjectsOf(user)).toEqual(["start", "Task 1", "Task 2"]);
     expect(user.sh("git log -p")).not.toContain("forbidden");
+  });
+
+  it("may format the work, which can still be undone", async () => {
+    const formatter = hook("pre-commit", "echo formatted > f; git add f");
+    const user = await afterTasks(["echo raw > f"], { prepare: formatter });
+    expect((await user.ralph("undo", "--task", "T1")).code).toBe(0);
+    expect(user.inCopy("ls")).toBe("a\ntasks.md\n");
   });
 
   it("see what the agent committed past them", async () => {
@@ -193,6 +223,18 @@ exec '${git}' "$@"`;
       expect(user.sh("git status -s; cat a d/f")).toBe("?? tasks.md\n1\nnew\n1\n");
     },
   );
+
+  it("gets the ignored files of the loop's that the checks need, and no others", async () => {
+    const task = ["mkdir lib; echo util > lib/util; echo 1 > f"];
+    const files = { ".gitignore": "lib/\n" };
+    const needing = await afterTasks(task, { files, check: "test ! -e f -o -e lib/util" });
+    expect(await merged(needing)).toContain("lib/util (git ignores it, and the checks need it)");
+    expect(needing.read("lib/util")).toBe("util\n");
+
+    const other = await afterTasks(task, { files });
+    expect(await merged(other)).toMatch(/kept in .ralph\/archive.*lib\/util/);
+    expect(other.exists("lib")).toBe(false);
+  });
 
   it("gets back an uncommitted edit that the agent dropped, and keeps a private file private", async () => {
     const user = await afterTasks(["git checkout -q main -- a; echo 1 > f"], {

@@ -36,6 +36,14 @@ describe("the user's private files", () => {
     expect(user.sh("git ls-files")).toBe(".gitignore\nf\n");
   });
 
+  it("keep an undone edit when the worktree goes", async () => {
+    const user = await afterTasks(["echo agents >> .env; echo 1 > f"], { prepare: PRIVATE });
+    const save = /saved as (s\d+)/.exec((await user.ralph("undo")).stdout)[1];
+    await user.ralph("discard");
+    const { stderr } = await user.ralph("restore", save, "--loop", "ralph/tasks");
+    expect(user.sh(`cat .env '${/is in (.*)/.exec(stderr)[1]}'`)).toBe("private\nprivate\nagents\n");
+  });
+
   it("do not include what the loop adds to a folder that was ignored", async () => {
     const user = await afterTasks([": > .gitignore", "echo 1 > lib/new"], {
       files: { ".gitignore": "lib/\n" },
@@ -57,6 +65,14 @@ describe("an agent that leaves the loop's branch", () => {
     expect(subjectsOf(user, "side")).toEqual(["start"]);
     expect((await user.ralph("merge")).code).toBe(0);
     expect(user.sh("git show HEAD:e HEAD:f")).toBe("0\n1\n");
+  });
+
+  it("for one that the user has just made takes none of their commits", async () => {
+    const users = 'git -C "$(git rev-parse --git-common-dir)/.."';
+    const meanwhile = `${users} switch -qc side; ${users} commit -q --allow-empty -m Mine; ${users} switch -q main`;
+    const user = await afterTasks([`${meanwhile}; git switch -q side; echo 1 > f`]);
+    expect(subjectsOf(user, "side")).toEqual(["start", "Mine"]);
+    expect(subjectsOf(user, "ralph/tasks")).toEqual(["start", "Task 1"]);
   });
 
   it("gets no commit there when its changes cannot come back", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { CLAIM, bash, inProcess, perRun } from "../../support/in-process.ts";
 import { states } from "../../support/task-loops.ts";
 import { checkoutOf } from "../../support/worktrees.ts";
 import { NO_SECRETS, REMOTE, afterNight, afterTasks, subjectsOf, withGh } from "../nights.ts";
@@ -130,6 +131,12 @@ describe("pr", () => {
       "a (it holds content of your .env)",
     ],
     [
+      "copies a linked file",
+      "echo 'my private thoughts' > ../shared; ln -s ../shared mine",
+      "cp mine copy",
+      "copy (it holds content",
+    ],
+    [
       "edits a file of an unpushed commit",
       `${NOTE}; git add mine; git commit -qm Mine`,
       "echo more >> mine",
@@ -171,6 +178,30 @@ describe("pr", () => {
     });
     expect((await user.ralph("pr")).code).toBe(0);
     expect(onRemote(user)).not.toContain("private");
+  });
+
+  it("pushes nothing whose checks need an ignored file, until that is committed", async () => {
+    const user = await afterTasks(["mkdir lib; echo util > lib/util; echo 1 > f"], {
+      files: { ".gitignore": "lib/\n" },
+      prepare: REMOTE,
+      check: "test ! -e f -o -e lib/util",
+    });
+    expect((await user.ralph("pr")).stderr).toContain("only with files that git ignores: lib/util");
+    user.inCopy("git add -f lib/util; git commit -qm Util");
+    expect((await user.ralph("pr")).code).toBe(0);
+  });
+
+  it("sends no key that the agent has quoted, and takes an example of the settings", async () => {
+    const key = "sk_live_0123456789";
+    const agent = bash(`sed 's/=sk.*/=/' .env > .env.example; echo 1 > f; git add f; git commit -qm 'Try ${key}'`);
+    const words = `Tested with ${key}.\n<concern>${key} is a live key.</concern>\n${CLAIM}`;
+    const user = withGh(inProcess({ files: { ".gitignore": ".env\n" }, script: perRun([agent, words]) }));
+    user.write(".env", `NODE_ENV=development\nLOG_LEVEL=debug\nPORT=3000\nAPI_KEY=${key}\n`);
+    user.sh(REMOTE);
+    await user.loop("--worktree --check true Go");
+    expect((await user.ralph("pr")).code).toBe(0);
+    expect(onRemote(user)).toMatch(/Tested with \[secret][^]*\+API_KEY=\n[^]*Try \[secret]/);
+    expect(onRemote(user) + user.home.read("gh-body")).not.toContain("0123456789");
   });
 
   it("pushes nothing that the hook refuses, until it is mended", async () => {

@@ -1,0 +1,53 @@
+// New files of the loop's that git ignores. No commit carries them, so the checks must say whether the work needs them.
+import { mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { copyInto, deleteAll } from "../../copy/files.ts";
+import { dependencyFolder, isCache } from "../../copy/kinds.ts";
+import { type Found, bytesOf, walk } from "../../copy/walk.ts";
+import { isLoopsOwn, lstatIfThere, onDisk } from "../../git/paths.ts";
+import type { Place } from "../../git/place.ts";
+import type { Repo } from "../../git/repo.ts";
+import { STATUS, parseStatus } from "../../git/status.ts";
+import { withTemporary } from "../../git/temporary.ts";
+
+/** An ignored folder with more than this is a build, which the checks would have to make again. */
+const MOST_FILES = 200;
+const MOST_BYTES = 200_000_000;
+
+const HIDING_PLACE = "left-behind";
+const hidingPlace = ({ privateDir }: Place) => join(privateDir, HIDING_PLACE);
+
+export const hasHidden = (place: Place) => lstatIfThere(hidingPlace(place)) !== undefined;
+
+/** Those that the user's checkout lacks. `checkout` is its top. */
+export async function leftBehind({ user, place: { root } }: Repo, checkout: string): Promise<Found[]> {
+  const entries = parseStatus(await user.bytes([...STATUS, "--ignored=matching"]));
+  const tops = entries.flatMap(({ code, path }) => (code === "!!" ? path.replace(/\/$/, "") : []));
+  const fits = (path: string) => !isLoopsOwn(path) && !isCache(`${path}/`) && !isCache(path) && !path.endsWith("/.git");
+  return tops.flatMap((top) => {
+    if (dependencyFolder(root, top)) return [];
+    const found = walk(root, top, { fits, maxBytes: MOST_BYTES });
+    const made = found.filter(({ path, stats }) => stats.isFile() && !lstatIfThere(onDisk(checkout, path)));
+    return made.length <= MOST_FILES && bytesOf(found) <= MOST_BYTES ? made : [];
+  });
+}
+
+/** Until `bringBackHidden`, which the next command calls after a crash. */
+export async function hide(repo: Repo, files: readonly Found[]): Promise<void> {
+  if (files.length === 0) return;
+  const { root, privateDir } = repo.place;
+  await withTemporary(privateDir, async (draft) => {
+    mkdirSync(draft, { mode: 0o700 });
+    const { unreadable } = await copyInto(root, draft, files);
+    renameSync(draft, hidingPlace(repo.place));
+    for (const { path } of files) if (!unreadable.includes(path)) deleteAll(root, path);
+  });
+}
+
+/** The loop's version replaces what a check has made in its place. */
+export async function bringBackHidden(repo: Repo): Promise<void> {
+  if (!hasHidden(repo.place)) return;
+  const folder = hidingPlace(repo.place);
+  await copyInto(folder, repo.place.root, walk(folder, ""), { replaces: true });
+  deleteAll(repo.place.privateDir, HIDING_PLACE);
+}
