@@ -1,6 +1,9 @@
 // The stash, which all work trees of a repository share, and the traces that one of its entries leaves in files.
+import { join } from "node:path";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { listFolder } from "../system/files.ts";
 import { compose } from "./compose.ts";
+import { lstatIfThere } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import { checkedId } from "./run.ts";
 import { listTree } from "./entries.ts";
@@ -28,15 +31,30 @@ export interface StashedChange {
 }
 
 /** Newest first. */
-export async function stashEntries({ user }: Repo): Promise<StashEntry[]> {
+export const stashEntries = (repo: Repo) => entriesIn(repo, ["--walk-reflogs", "refs/stash"]);
+
+/** Entries that were made after `sinceMs`, whether or not they are still in the stash. Git keeps no log of those that went. */
+export async function entriesMadeSince(repo: Repo, sinceMs: number): Promise<StashEntry[]> {
+  const objects = join(repo.place.commonDir, "objects");
+  const newIn = (folder: string) =>
+    listFolder(folder).filter((name) => (lstatIfThere(join(folder, name))?.mtimeMs ?? 0) >= sinceMs);
+  const folders = newIn(objects).filter((name) => name.length === 2);
+  const ids = folders.flatMap((folder) => newIn(join(objects, folder)).map((rest) => folder + rest));
+  const input = ids.flatMap((id) => (/^[0-9a-f]+$/.test(id) ? `${id}\n` : [])).join("");
+  // It passes over whatever is no commit.
+  const merges = input ? await entriesIn(repo, ["--no-walk", "--merges", "--stdin"], input) : [];
+  return merges.filter(({ branch }) => branch !== "");
+}
+
+async function entriesIn({ user }: Repo, revisions: string[], input?: string): Promise<StashEntry[]> {
   const format = "--format=%H%x00%gs%x00%s%x00%ct%x00%P";
-  const log = ["log", "--walk-reflogs", "--no-show-signature", "--ignore-missing", format, "refs/stash", "--"];
-  const lines = (await user.text(log)).split("\n").filter(Boolean);
+  const log = ["log", "--no-show-signature", "--ignore-missing", format, ...revisions, "--"];
+  const lines = (await user.text(log, { input })).split("\n").filter(Boolean);
   return lines.map((line) => {
     const [commit = "", message = "", subject = "", madeAt, parents = ""] = line.split("\0");
     const [base = commit, , untracked] = parents.split(" ");
     const branch = /^(?:WIP on|On) ([^:]*):/.exec(subject)?.[1] ?? "";
-    return { commit, message, branch, madeAt: Number(madeAt), base, untracked };
+    return { commit, message: message || subject, branch, madeAt: Number(madeAt), base, untracked };
   });
 }
 

@@ -9,7 +9,15 @@ import { oneLine, someOf } from "../core/text/text.ts";
 import { pathsThatDiffer, reflogOf } from "../git/history.ts";
 import { merge } from "../git/merge.ts";
 import { hold } from "../git/refs.ts";
-import { type StashEntry, type StashedChange, stashEntries, stashedChange, storeEntry, traceOf } from "../git/stash.ts";
+import {
+  type StashEntry,
+  type StashedChange,
+  entriesMadeSince,
+  stashEntries,
+  stashedChange,
+  storeEntry,
+  traceOf,
+} from "../git/stash.ts";
 import { attempt } from "../system/errors.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
@@ -19,6 +27,8 @@ import { checkoutsBehind } from "./checkouts.ts";
 
 /** The user may stash while the agent runs. */
 const LOOK_EVERY_MS = 1000;
+/** The date of a file may lag this far behind the clock. */
+const CLOCK_TICK_MS = 20;
 /** Enough to know an entry by. */
 const FILES_COMPARED = 50;
 const CONFLICT_MARKER = ">>>>>>> Stashed changes";
@@ -34,6 +44,7 @@ interface TakenOut {
 interface Watch {
   entries: StashEntry[];
   snapshot: SnapshotId;
+  sinceMs: number;
 }
 
 /** `tree` is a copy, and `home` the tree that its work goes to, which may be the same. */
@@ -58,7 +69,11 @@ export async function keepingUsersStash<T>(
   const takenOut: TakenOut = { feedback: [], withOwnWork: false };
   if (checkoutsBehind(watcher.tree, watcher.home).length === 0) return { turn: await run(), takenOut };
   const file = watchFile(watcher);
-  const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? { entries: [], snapshot: start.snapshot };
+  const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? {
+    entries: [],
+    snapshot: start.snapshot,
+    sinceMs: Date.now(),
+  };
   const look = () => watcher.inLine(() => noteEntries(watcher, watch, file));
   await look();
   watches.add(watch);
@@ -69,8 +84,9 @@ export async function keepingUsersStash<T>(
     await watcher.inLine(async () => {
       const present = new Set((await noteEntries(watcher, watch, file)).map(({ commit }) => commit));
       let files: SnapshotId | undefined;
+      const unseen = await unseenEntries(watcher, watch);
       // Oldest first, so that they come back in their order.
-      for (const entry of watch.entries.toReversed()) {
+      for (const entry of [...unseen, ...watch.entries].toReversed()) {
         files ??= (await watcher.tree.workspace.capture()).id;
         const given = { watcher, watch, start, entry, files, takenOut };
         const paths = await (present.has(entry.commit) ? appliedPaths(given) : poppedPaths(given));
@@ -119,6 +135,14 @@ async function noteEntries(watcher: Watcher, watch: Watch, file: string): Promis
   return present;
 }
 
+/** The user's entries that came and went between two looks. Hooks and `--autostash` make such entries too. */
+async function unseenEntries(watcher: Watcher, { entries, sinceMs }: Watch): Promise<StashEntry[]> {
+  const unseen: StashEntry[] = [];
+  for (const entry of await entriesMadeSince(watcher.home.repo!, sinceMs - CLOCK_TICK_MS))
+    if (!entries.some(({ commit }) => commit === entry.commit) && !(await isAgents(watcher, entry))) unseen.push(entry);
+  return unseen;
+}
+
 /** Made during this loop, on no branch or on one that this copy has been on. */
 async function isAgents({ tree }: Watcher, { branch, madeAt }: StashEntry): Promise<boolean> {
   const { record } = tree.journal;
@@ -155,7 +179,7 @@ async function poppedPaths(given: Case): Promise<string[]> {
   if (isUsersPop) return [];
   const touched = await touchedPaths(given);
   if (!(await tracesIn(given, touched, (path) => watcher.tree.workspace.read(files, path))).some(Boolean)) {
-    nameDropped(given);
+    if (given.watch.entries.includes(entry)) nameDropped(given);
     return [];
   }
   await storeEntry(watcher.home.repo!, entry);

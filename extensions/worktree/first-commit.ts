@@ -2,6 +2,7 @@
 import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/history.ts";
 import { lstatIfThere, onDisk, splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
+import type { Worktree } from "../state/worktrees.ts";
 
 export const FIRST_SUBJECT = "Your uncommitted files";
 
@@ -21,3 +22,14 @@ export async function firstCommits(repo: Repo, base: string, uncommitted: readon
   if (neverAdded.length === 0) return { first, start: first };
   return { first, start: await commitOnTop(repo, base, await treeWith(repo, files, base, neverAdded)) };
 }
+
+/** The user's files as the worktree got them: after each merge that failed, and last at its start. */
+export function beginningsOf({
+  first,
+  start = first,
+  moved,
+}: Pick<Worktree, "first" | "start" | "moved">): Beginning[] {
+  return [{ first, start }, ...(moved ? beginningsOf(moved.before) : [])];
+}
+
+type Beginning = Required<Pick<Worktree, "first" | "start">>;

@@ -3,8 +3,8 @@ import { commitsIn } from "../../git/history.ts";
 import { decodeName } from "../../git/paths.ts";
 import { listRefs } from "../../git/refs.ts";
 import { type StashEntry, stashEntries } from "../../git/stash.ts";
-import type { Worktree } from "../../state/worktrees.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
+import { beginningsOf } from "../first-commit.ts";
 import type { Held } from "../open.ts";
 import type { LoopsWork } from "./work.ts";
 
@@ -17,8 +17,7 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
   const branches = (await listRefs(repo, "refs/heads/")).filter(({ ref }) => !/^refs\/heads\/ralph[/-]/.test(ref));
   const tips = branches.map(({ id }) => id);
   // The user may have amended away what the worktree started from.
-  for (let at: Pick<Worktree, "first" | "start" | "moved"> | undefined = worktree; at; at = at.moved?.before)
-    tips.push(at.start ?? at.first);
+  tips.push(...beginningsOf(worktree).map(({ start }) => start));
   const unpushed = await commitsIn(user, [...tips, held.tip], published);
   const commits = unpushed.filter(
     ({ id, message }) => !work.own.has(id) && !message.includes(`the loop ${worktree.id}.`),

@@ -22,7 +22,7 @@ import type { Repo } from "../../git/repo.ts";
 import { gitIn } from "../../git/run.ts";
 import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
-import { FIRST_SUBJECT } from "../first-commit.ts";
+import { FIRST_SUBJECT, beginningsOf } from "../first-commit.ts";
 import type { Held } from "../open.ts";
 
 export const MERGE_SUBJECT = "Take in your commits";
@@ -60,9 +60,12 @@ export async function loopsWork(held: Held, onto: string): Promise<LoopsWork> {
   const { withheld = [] } = tree.journal.record.branch;
   const { names } = await privateFilesOf(repo, tree.journal.record);
   const tracked = await listTree(repo.user, tip, withheld);
+  const wasUntracked = new Set<string>();
+  for (const at of beginningsOf(worktree))
+    for (const path of await pathsThatDiffer(repo.user, at.start, at.first)) wasUntracked.add(path);
   // What git ignored at the start stays in the worktree, and a repository cannot leave it.
   const mayLeave = (path: string) =>
-    (tracked.has(path) || untracked.includes(path) || !covers(names, path)) &&
+    (tracked.has(path) || wasUntracked.has(path) || !covers(names, path)) &&
     !lstatIfThere(onDisk(repo.place.root, path))?.isDirectory();
   const uncommitted = [...withheld.filter(mayLeave), ...untracked.filter((path) => tree.isBookkeeping(path))];
   const unchanged = untracked.filter((path) => !inTip.has(path));

@@ -78,6 +78,15 @@ describe("a stash entry of the user's that an agent in a worktree takes", () => 
     expect(user.sh("git log --patch --branches")).not.toContain("private");
   });
 
+  it("comes back though it was made only a moment before", async () => {
+    const inCheckout = 'cd "$(git rev-parse --git-common-dir)/.."';
+    const script = perRun([bash(`(${inCheckout}; ${STASH}); git stash pop; touch made`), CLAIM], CLAIM);
+    const user = inProcess({ files: { a: LINES }, script });
+    summaryOf(await user.loop(IN_WORKTREE));
+    expect(user.sh("git stash list")).toBe("stash@{0}: On main: mine\n");
+    expect(user.sh("git log --patch --branches")).not.toContain("private");
+  });
+
   it.each([["resume"], ["merge", "--unfinished"], ["discard"]])(
     "comes back on %s after a crash",
     async (...command) => {
