@@ -2,7 +2,7 @@
 import { type CopySequence, drawCopySequences } from "./copies/sequences.ts";
 import { type Sequence, drawSequences } from "./sequences.ts";
 
-export type Numbered = { number: number } & (
+type Numbered = { number: number } & (
   { place: "checkout"; sequence: Sequence } | { place: "copy"; sequence: CopySequence }
 );
 

@@ -31,7 +31,7 @@ export const FILES = {
   ".gitignore": ".env\nout/\n",
 };
 
-export interface Given {
+interface Given {
   file: string;
   /** One of the user's. */
   branch: string;
