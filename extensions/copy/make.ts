@@ -31,7 +31,7 @@ interface Standing {
 export async function makeCopy(source: Repo, copy: Copy, files: Survey, { commit, branch }: Standing) {
   const { root: from, gitDir } = source.place;
   const { root } = copy;
-  saveWorktree(from, copy);
+  saveWorktree(from, Object.assign(copy, { lookedAt: undefined }));
   mkdirSync(root, { recursive: true, mode: 0o700 });
   const position = branch ? ["--no-track", "-b", branch] : ["--detach"];
   const add = ["worktree", "add", "--quiet", "--no-checkout", ...position, root, checkedId(commit)];

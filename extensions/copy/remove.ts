@@ -13,7 +13,7 @@ import { deleteAll } from "./files.ts";
 import { isCache } from "./kinds.ts";
 import { OWN_FOLDER, folderOf } from "./redirect/surroundings.ts";
 import { MAX_KEPT_GB, type Rescued, rescue, rescueFolder } from "./rescue.ts";
-import { unsavedInCopy } from "./unsaved.ts";
+import { unsavedInCopy, workSince } from "./unsaved.ts";
 import { walk } from "./walk.ts";
 
 const NAMES_SHOWN = 20;
@@ -28,7 +28,6 @@ const nameOf = ({ worker }: Copy) => (worker ? `worker ${worker}'s copy` : "the 
 
 /** Keeps all that would go with the copy, in `project` and its repository. Returns sentences that say what and where. */
 export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyway = {}): Promise<string[]> {
-  if (copy.readyAt === undefined) return [];
   const checkout = findWorkTree(project)!.root;
   const [{ files, editedPackages }, ofGit] = await Promise.all([
     unsavedInCopy(checkout, copy, keptAnyway.files),
@@ -36,7 +35,7 @@ export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyw
   ]);
   return [
     ...rescuedSentences(copy, await rescue(project, rescueFolder(copy), copy.root, files)),
-    ...(await lookBeside(project, copy, copy.readyAt)),
+    ...(await lookBeside(project, copy)),
     ...packagesSentence(copy, editedPackages),
     ...ofGit,
     ...(await keptCommits(checkout, copy, nameOf(copy))),
@@ -44,11 +43,11 @@ export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyw
 }
 
 /** A file that was written to `../` lands in a folder that goes with the copy. */
-async function lookBeside(project: string, copy: Copy, readyAt: number): Promise<string[]> {
+async function lookBeside(project: string, copy: Copy): Promise<string[]> {
   const folder = folderOf(copy.root);
   const own = relativeTo(folder, copy.root);
   const around = walk(folder, "", { fits: (path) => path !== own && path !== OWN_FOLDER });
-  const made = around.filter(({ stats }) => stats.isFile() && stats.ctimeMs > readyAt);
+  const made = around.filter(({ stats }) => stats.isFile() && stats.ctimeMs > workSince(copy));
   return rescuedSentences(copy, await rescue(project, `${rescueFolder(copy)}-beside`, folder, made));
 }
 
@@ -87,9 +86,9 @@ export function packagesSentence(copy: Copy, edited: readonly string[]): string[
 
 /** Call `lastLook` first. `beforeForgetting` runs when only the record is left. */
 export async function removeCopy(project: string, copy: Copy, beforeForgetting?: () => Promise<void>): Promise<void> {
-  const { id, loop, root, readyAt } = copy;
-  // What a crash leaves from here on gets no second look.
-  if (readyAt !== undefined) saveWorktree(project, Object.assign(copy, { readyAt: undefined }));
+  const { id, loop, root } = copy;
+  // After a crash from here on, a second look takes only what is newer.
+  saveWorktree(project, Object.assign(copy, { readyAt: undefined, lookedAt: Date.now() }));
   // The folder above is the copy's too. The names guard against a damaged record.
   const folder = folderOf(root);
   const above = dirname(folder);

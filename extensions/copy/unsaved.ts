@@ -16,6 +16,9 @@ const PART_BYTES = 1024 * 1024;
 /** Any git command may rewrite the index, so that is no sign of work. */
 const IN_REPOSITORY = /^((?:.*?\/)?\.git)\/(?!index$)/s;
 
+/** A file that has changed after this may be somebody's work. In a copy that a crash left half made, any may. */
+export const workSince = ({ readyAt, lookedAt }: Copy) => readyAt ?? lookedAt ?? 0;
+
 interface Unsaved {
   /** Without what an install has written. */
   files: Found[];
@@ -28,13 +31,17 @@ interface Unsaved {
  * `saved` are those of a snapshot that has just been kept.
  */
 export async function unsavedInCopy(checkout: string, copy: Copy, saved: readonly string[] = []): Promise<Unsaved> {
-  const { root, readyAt = Infinity } = copy;
+  const { root } = copy;
+  const since = workSince(copy);
   const isWhole = isLinked(copy);
   const fits = (path: string) => !isLoopsOwn(path) && !(isWhole && path === ".git");
   const all = walk(root, "", { fits });
-  const changed = all.filter(({ stats }) => stats.ctimeMs > readyAt && (stats.isFile() || stats.isSymbolicLink()));
+  const changed = all.filter(({ stats }) => stats.ctimeMs > since && (stats.isFile() || stats.isSymbolicLink()));
   const held = isWhole && changed.length > 0 ? await heldByGit(root, saved) : new Set<string>();
-  const own = changed.filter((file) => !held.has(file.path) && !isSameIn(checkout, root, file));
+  // A file that was redirected as it was copied has kept its date.
+  const isAsCopied = ({ path, stats }: Found) =>
+    since === 0 && Math.abs((lstatIfThere(onDisk(checkout, path))?.mtimeMs ?? 0) - stats.mtimeMs) < 2;
+  const own = changed.filter((file) => !held.has(file.path) && !isAsCopied(file) && !isSameIn(checkout, root, file));
   const { edited, installed } = sortPackageFiles({ checkout, root, changed, own });
 
   // Part of a git folder is of no use.

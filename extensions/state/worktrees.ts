@@ -21,6 +21,8 @@ export interface Copy {
   worker?: number;
   /** A file that has changed after this is somebody's work. Unset while the copy is being made or deleted. */
   readyAt?: number;
+  /** In place of `readyAt` while it is being deleted: when the last look was taken. */
+  lookedAt?: number;
   /** For a worker: the files as the loop last left them. */
   settled?: SnapshotId;
 }

@@ -132,7 +132,10 @@ export async function tidy(checkout: string, worktree: Worktree): Promise<void> 
     // With files still there, it is for the user to say that they may go.
     if (worktree.ending?.how === "removed" && holdsFiles(checkout, worktree))
       handOverJournal(checkout, worktree, worktree.ending);
-    else await finishRemoving(checkout, worktree);
+    else {
+      await lastLook(homeOf(checkout, worktree), worktree, { commit: worktree.ending?.commit });
+      await finishRemoving(checkout, worktree);
+    }
   } finally {
     release();
   }

@@ -120,6 +120,14 @@ describe("a loop in a worktree", () => {
     expect([await loopsOf(user), leftovers(user), checkoutOf(user)]).toEqual([[], [], before]);
   });
 
+  it("keeps what someone has written in it after such a kill, and nothing else", async () => {
+    const user = inProcess({ files: { a: "1\n", ".ralph/config.toml": 'setup = "kill -9 $PPID"' } });
+    await user.spawn("loop", "--worktree go").closed;
+    user.sh(`echo mine > "$(git worktree list --porcelain | sed -n 's/^worktree //p' | tail -n 1)/mine"`);
+    expect(await loopsOf(user)).toEqual([]);
+    expect(user.sh("cat .ralph/archive/*/*")).toBe("mine\n");
+  });
+
   it("runs beside others, each with its own notes, and acts on none unasked", async () => {
     const held = gate();
     const user = inProcess({ script: async () => (await held, "Done.") });
