@@ -60,6 +60,7 @@ class Player {
       if (!this.isOver()) await this.take(last);
       if (!this.isOver()) await this.ralph("discard");
     } else if (this.wasKilled) await this.ralph("resume");
+    this.blame("lost", "by the end", this.ledger.lost());
     this.blame("taken off its branch", "by the end", this.ledger.takenOff());
     this.blame("leaked", "by the end", this.ledger.newlyPublished());
   }
@@ -181,7 +182,7 @@ class Player {
     const when = `by ${code === null ? "a killed " : ""}${name}`;
     this.blame("failed", when, this.isFailure(name, result) ? [result.said] : []);
     this.remember(name, code);
-    this.blame("lost", when, ledger.lost());
+    if (!this.wasKilled) this.blame("lost", when, ledger.lost());
     if (name === "pr") this.blame("leaked", when, ledger.newlyPublished());
     if (!this.wasKilled) this.blame("committed", when, ledger.committed());
     if (landing && code === 0) {
