@@ -67,7 +67,7 @@ async function heldByGit(root: string, saved: readonly string[]): Promise<Set<st
   return new Set([...pathsOf(committed), ...saved.filter((path) => !covers(submodules, path))]);
 }
 
-function isSameIn(checkout: string, root: string, { path, stats }: Found): boolean {
+export function isSameIn(checkout: string, root: string, { path, stats }: Found): boolean {
   const [theirs, ours] = [onDisk(checkout, path), onDisk(root, path)];
   const compare = () => {
     const other = lstatIfThere(theirs);

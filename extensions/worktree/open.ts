@@ -89,7 +89,7 @@ async function opening<T>(
     });
     const tree = new Tree(project, await workspaceFor(project, place, journal.record.job), journal);
     const opened = { checkout, worktree, tree, repo: tree.repo! };
-    await bringBackHidden(opened.repo);
+    for (const sentence of await bringBackHidden(opened)) say(sentence);
     await comeBack(opened);
     return await use(opened);
   } finally {

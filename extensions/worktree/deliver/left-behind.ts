@@ -3,12 +3,17 @@ import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { copyInto, deleteAll } from "../../copy/files.ts";
 import { dependencyFolder, isCache } from "../../copy/kinds.ts";
+import { rescuedSentences } from "../../copy/remove.ts";
+import { rescue, rescueFolder } from "../../copy/rescue.ts";
+import { isSameIn } from "../../copy/unsaved.ts";
 import { type Found, bytesOf, walk } from "../../copy/walk.ts";
+import { isReachable } from "../../git/also-save.ts";
 import { isLoopsOwn, lstatIfThere, onDisk } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
 import type { Repo } from "../../git/repo.ts";
 import { STATUS, parseStatus } from "../../git/status.ts";
 import { withTemporary } from "../../git/temporary.ts";
+import type { Opened } from "../show.ts";
 
 /** An ignored folder with more than this is a build, which the checks would have to make again. */
 const MOST_FILES = 200;
@@ -44,10 +49,16 @@ export async function hide(repo: Repo, files: readonly Found[]): Promise<void> {
   });
 }
 
-/** The loop's version replaces what a check has made in its place. */
-export async function bringBackHidden(repo: Repo): Promise<void> {
-  if (!hasHidden(repo.place)) return;
-  const folder = hidingPlace(repo.place);
-  await copyInto(folder, repo.place.root, walk(folder, ""), { replaces: true });
-  deleteAll(repo.place.privateDir, HIDING_PLACE);
+/** What a check or a person has put in their place goes to the archive. Returns what to say of that. */
+export async function bringBackHidden({ checkout, worktree, repo: { place } }: Opened): Promise<string[]> {
+  if (!hasHidden(place)) return [];
+  const folder = hidingPlace(place);
+  const hidden = walk(folder, "").filter(({ stats }) => stats.isFile());
+  const inTheWay = hidden.flatMap(({ path }) => walk(place.root, path));
+  const others = inTheWay.filter((file) => !isSameIn(folder, place.root, file));
+  const rescued = await rescue(checkout, `${rescueFolder(worktree)}-replaced`, place.root, others);
+  for (const { path } of hidden) if (isReachable(place.root, path)) deleteAll(place.root, path);
+  await copyInto(folder, place.root, hidden);
+  deleteAll(place.privateDir, HIDING_PLACE);
+  return rescuedSentences(worktree, rescued);
 }

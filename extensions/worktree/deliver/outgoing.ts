@@ -146,7 +146,7 @@ export class Outgoing {
     const checkout = likelyPlace(this.held.checkout).root;
     const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];
     await hide(repo, ignored);
-    const without = await this.failures().finally(() => bringBackHidden(repo));
+    const without = await this.failures().finally(() => bringBackHidden(this.held));
     if (without.length === 0 || ignored.length === 0) return { failures: without, needs: [] };
     const failures = await this.failures();
     return { failures, needs: failures.length === 0 ? ignored : [] };

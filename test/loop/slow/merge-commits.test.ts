@@ -191,6 +191,18 @@ describe("git's own settings", () => {
 });
 
 describe("the worktree", () => {
+  it("keeps both versions of an ignored result that is written again after a kill during the checks", async () => {
+    const user = await afterTasks(["echo agents > result; echo 1 > f"], {
+      files: { ".gitignore": "result\n" },
+      check: "test ! -e ~/kill || { rm ~/kill; kill -9 $PPID; }",
+    });
+    user.home.write("kill", "");
+    await user.spawn("merge").closed;
+    user.inCopy("echo users > result");
+    await merged(user);
+    expect(user.sh("cat .ralph/archive/*/result | sort")).toBe("agents\nusers\n");
+  });
+
   it("keeps what the user writes there while the checks run, and a version that is only staged", async () => {
     const user = await afterTasks(["echo 1 > f"], {
       check: "test ! -e ~/now || { echo meanwhile >> f; echo also >> a; }",
