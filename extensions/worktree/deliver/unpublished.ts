@@ -1,7 +1,9 @@
 // What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
-import { commitsIn } from "../../git/history.ts";
+import { branchName } from "../../core/journal/position.ts";
+import { commitsIn, reflogOf } from "../../git/history.ts";
 import { decodeName } from "../../git/paths.ts";
 import { listRefs } from "../../git/refs.ts";
+import { gitIn } from "../../git/run.ts";
 import { type StashEntry, stashEntries } from "../../git/stash.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
 import { beginningsOf } from "../first-commit.ts";
@@ -14,8 +16,7 @@ const MAX_PATCH_BYTES = 30_000_000;
 export async function unpublishedSources(held: Held, work: LoopsWork, published: readonly string[]): Promise<Marks[]> {
   const { worktree, repo, tree } = held;
   const { user } = repo;
-  const branches = (await listRefs(repo, "refs/heads/")).filter(({ ref }) => !/^refs\/heads\/ralph[/-]/.test(ref));
-  const tips = branches.map(({ id }) => id);
+  const tips = await usersBranchTips(held);
   // The user may have amended away what the worktree started from.
   tips.push(...beginningsOf(worktree).map(({ start }) => start));
   const unpushed = await commitsIn(user, [...tips, held.tip], published);
@@ -40,4 +41,21 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
     const path = decodeName(Buffer.from(name?.slice("++ ".length).trimEnd() ?? "", "latin1"));
     return name && !tree.isBookkeeping(path) ? [marksOfFile(path, added)] : [];
   });
+}
+
+/** Not those of loops, nor one that was made during this loop and that the user has never been on: that is an agent's. */
+async function usersBranchTips({ repo, tree, checkout }: Held): Promise<string[]> {
+  const moves = await reflogOf(gitIn(checkout), "HEAD");
+  const visited = new Set(
+    moves.flatMap(({ action }) => /^checkout: moving from (\S+) to (\S+)$/.exec(action)?.slice(1) ?? []),
+  );
+  // A reflog counts in seconds.
+  const startedAt = Date.parse(tree.journal.record.startedAt) - 1000;
+  const tips: string[] = [];
+  for (const { id, ref } of await listRefs(repo, "refs/heads/")) {
+    if (/^ralph[/-]/.test(branchName(ref))) continue;
+    const oldest = visited.has(branchName(ref)) ? undefined : (await reflogOf(repo.user, ref)).at(-1);
+    if (!(oldest?.action.startsWith("branch: Created") && oldest.timeMs > startedAt)) tips.push(id);
+  }
+  return tips;
 }

@@ -172,6 +172,12 @@ describe("pr", () => {
     expect(user.sh("git -C ../remote branch")).toBe("* main\n");
   });
 
+  it("takes no branch that the agent has left behind for the user's", async () => {
+    const tried = "git switch -qc tried; echo 'a line that the agent wrote' > f; git add f; git commit -qm Try";
+    const user = await afterTasks([`${tried}; git switch -q ralph/tasks; git show tried:f > f`], { prepare: REMOTE });
+    expect((await user.ralph("pr")).code).toBe(0);
+  });
+
   it("pushes no earlier commit that holds what a later one took out again", async () => {
     const user = await afterTasks(["cp mine copy; echo 1 > f", "echo own > copy"], {
       prepare: `${REMOTE}; ${NOTE}; git add mine; git commit -qm Mine`,
