@@ -208,6 +208,8 @@ class Player {
   private isFailure(name: string, { code, said }: Result): boolean {
     if (code === null || code === 0) return false;
     if (code === 1 && name === "undo") return !said.includes("Nothing was changed");
+    // The user may have stashed a list that was never added.
+    if (said.includes(`${PLAN} does not exist`)) return hasWorktree(this.sequence.mode) || this.user.exists(PLAN);
     if (code === 1) return !(name === "merge" && /conflict/.test(said) && this.sequence.cast !== "apart");
     if (name === "discard") return this.isOpen;
     const mustWork = name === "loop" || (["merge", "pr"].includes(name) && this.isOpen && !this.wasUndone);
