@@ -47,7 +47,7 @@ async function dropFailedPutBacks(
   moves: readonly Move[],
   workspace: Workspace & { repo: Repo },
 ): Promise<void> {
-  const lastMoves = new Set([...history.values()].map((held) => held.at(-1)!.index));
+  const lastMoves = new Set([...history.values()].flatMap((held) => held.at(-1)?.index ?? []));
   const putBacks = [...lastMoves].filter((index) => !moves[index]!.iteration);
   if (putBacks.length === 0) return;
   const present = (await workspace.capture()).id;
@@ -57,6 +57,8 @@ async function dropFailedPutBacks(
     moves[index]!.paths.filter((path) => history.get(path)?.at(-1)?.index === index && !differences[at]!.has(path)),
   );
   for (const path of failed) history.get(path)!.pop();
+  // The put-back before it may have failed in the same way.
+  if (failed.length > 0) await dropFailedPutBacks(history, moves, workspace);
 }
 
 /** What to record of a move by hand, after which each of `paths` holds this work. */
