@@ -82,7 +82,7 @@ async function setIndex(repo: Repo, treeish: string): Promise<void> {
 }
 
 /** Keeps the files as they are, and what anyone has committed or staged. */
-async function lastLook({ worktree, tree, repo }: Opened): Promise<SnapshotId> {
+async function lastLook({ worktree, tree }: Opened): Promise<SnapshotId> {
   const { id: present } = await tree.workspace.capture();
   await tree.keep("files", present);
   if (worktree.away) await keepCommits(worktree, worktree.away.commits);
