@@ -51,6 +51,15 @@ export async function tidyAfterCrash(tree: Tree, open = tree.journal.record.open
     await tree.outside(() => leaveOutWithheld(tree, ownBranch(tree.journal.record)!, since));
 }
 
+/** The branches that a worker's agent has made outlive its copy, and a crash may have left them as the agent had them. */
+export async function tidyWorkerAfterCrash(tree: Tree, madeAt: number): Promise<void> {
+  const moves = tree.journal.record.open ? await reflogOf(tree.repo!.user, "HEAD") : [];
+  const commit = moves.at(-1)?.id;
+  if (!commit) return;
+  for (const { ref, isAgents } of await visitsIn(tree, moves, { commit, timeMs: madeAt }))
+    if (isAgents) await leaveOutWithheld(tree, ref, commit);
+}
+
 async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   const repo = tree.repo!;
   if (operationIn(repo.place)) return;

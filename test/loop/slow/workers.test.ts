@@ -37,6 +37,21 @@ describe("a list on workers", () => {
     expect([(await user.ralph("resume")).code, user.sh("cat T*.txt"), leftOver(user)]).toEqual([0, "goodgood", ""]);
   });
 
+  it("leaves no private file on a branch that an agent made before a kill -9", async () => {
+    const commitsAll = bash("git switch -qc feature; echo 1 > T1.txt; git add -A; git commit -qm All");
+    const user = inProcess({
+      files: { "prd.json": planOf(2) },
+      script: perTask({ T1: [[commitsAll, HANG], [CLAIM]], T2: [[write("T2.txt", "good"), HANG], [CLAIM]] }),
+    });
+    user.write("notes", "private\n");
+    const loop = user.spawn("loop", "--tasks --parallel 2");
+    await user.model.request(4);
+    await user.crash(loop);
+    expect(user.sh("git show feature:notes")).toBe("private\n");
+    await user.ralph("resume");
+    expect(user.sh("git ls-tree --name-only feature")).toBe("T1.txt\nprd.json\n");
+  });
+
   it.each(killMoments(4))("is finished by a resume after kill -9 at line $line of the journal", async (moment) => {
     const user = inProcess({ files: FILES, script: doesItsTask });
     await killAndResume(user, user.spawn("loop", FLAGS), moment);
