@@ -18,11 +18,48 @@ export interface CheckResult {
   testsRun?: number;
   /** The first few that a runner named, and how many it named in all. */
   failedTests?: { names: string[]; total: number };
+  /** Set, on a pass too, when the output came from a runner whose failures can be read by name. */
+  tests?: TestReport;
   /** The whole output, relative to the project. */
   log: string;
   /** Its verdict flipped on unchanged files. */
   flaky?: boolean;
 }
+
+export interface NamedTest {
+  /** With its suites, outermost first: "basket > adds postage". */
+  name: string;
+  /** As the runner gives it, and relative to the project if that was a full path. */
+  file?: string;
+  /** Go's package, Cargo's target, or the package that a wrapper such as Turborepo ran it in. */
+  package?: string;
+}
+
+export interface FailedTest extends NamedTest {
+  /** From 2, among failed tests that are otherwise named alike. */
+  nth?: number;
+  /** It ended in an error such as a TypeError or a panic, and not in an assertion. Unset where that is not plain. */
+  crashed?: true;
+}
+
+/** What failed in one run of a check, by name. */
+export interface TestReport {
+  /** Each test once, without its suites and parents. A failed hook is no test. */
+  failed: FailedTest[];
+  /** Test files or packages that did not load or build. */
+  unloaded: string[];
+  /**
+   * The two lists are all that went wrong: they agree with the runner's tally, they were not cut to fit the journal, and
+   * no other step, hook, crash or timeout failed. True on a pass.
+   */
+  complete: boolean;
+  /** The run ended at a failure, as Cargo's and `a && b` do. So a test that is not listed may not have run. */
+  stoppedEarly?: true;
+}
+
+/** Equal for the same test in two runs, and fit to show. */
+export const testId = (test: FailedTest): string =>
+  [test.package, test.file, test.name].filter(Boolean).join(" > ") + (test.nth ? ` (${test.nth})` : "");
 
 /** Runs one shell command as a check. A failing command is a result; it throws only when the log cannot be written. */
 export type RunCheck = (command: string) => Promise<CheckResult>;
