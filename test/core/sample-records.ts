@@ -7,6 +7,12 @@ import { startRecord } from "../../extensions/core/journal/record.ts";
 
 export const settingsOf = (line) => withFlags(DEFAULTS, parseLoopLine(line).flags);
 export const check = (command, passed, signature = passed ? null : "failure") => ({ command, passed, signature });
+/** The check `t`, failing on these tests. "x.js:a" is the test a in that file. */
+export function redOn(tests, report = {}) {
+  const named = (text) => ({ name: text.split(":").at(-1), ...(text.includes(":") && { file: text.split(":")[0] }) });
+  const failed = tests.map((test) => (typeof test === "string" ? named(test) : test));
+  return { ...check("t", false), tests: { failed, unloaded: [], complete: true, ...report } };
+}
 export const tally = (done, total, state = done === total ? "done" : "open") => ({
   done,
   total,

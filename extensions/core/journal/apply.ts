@@ -96,7 +96,8 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
       // A task that takes another's place is not failed for that one's strikes.
       if (record.task && !current) record.strikesSinceReset = undefined;
-      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks };
+      const checksBefore = current?.checksBefore ?? record.standing.checks;
+      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, checksBefore };
       break;
     }
     case "task-failed":

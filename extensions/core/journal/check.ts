@@ -1,3 +1,5 @@
+import type { SnapshotId } from "./snapshot.ts";
+
 /** The verdict on one command that the loop ran. It is stored in the journal, so it stays small. */
 export interface CheckResult {
   command: string;
@@ -24,6 +26,12 @@ export interface CheckResult {
   log: string;
   /** Its verdict flipped on unchanged files. */
   flaky?: boolean;
+  /** The tests that failed in only one of two runs on the same files. */
+  flakyTests?: string[];
+  /** What is newly red is only the tests that this task added, for a later one to turn green. */
+  testsFirst?: true;
+  /** While such tests keep others from running: the run without them, and each of their files as it was before. */
+  without?: { files: { path: string; snapshot: SnapshotId }[]; result: CheckResult };
 }
 
 export interface NamedTest {

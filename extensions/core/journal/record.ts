@@ -1,4 +1,5 @@
 import type { BranchState } from "./branch.ts";
+import type { CheckResult } from "./check.ts";
 import type { Iteration, JournalEntry, Save, Standing, TaskName, TaskTally, Usage } from "./events.ts";
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
@@ -21,6 +22,8 @@ export interface TaskInHand extends TaskName {
   firstIteration: number;
   /** The checks that failed when it began. */
   redChecks: string[];
+  /** How all the checks stood then. */
+  checksBefore: CheckResult[];
 }
 
 /** All that is known about one loop. It is derived from the journal and from nothing else. */
@@ -88,6 +91,8 @@ export interface LoopRecord extends Usage {
   workers: Map<number, WorkerState>;
   /** Set where this is the record as that worker sees it. */
   worker?: number;
+  /** With that: how the checks stand on the loop's own files. */
+  landedChecks?: CheckResult[];
   /** The last strike on a worker's task, unless there has been progress or a reset since. */
   taskStrike?: Iteration["strike"];
   winner?: number;

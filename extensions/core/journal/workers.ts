@@ -33,7 +33,7 @@ export function seenBy(record: LoopRecord, worker: number): LoopRecord {
   const { latest, task } = view;
   const { checks, objections, tasks } = record.standing;
   const isOwn = latest && task && latest.task?.key === task.key && latest.checks.length + latest.objections.length > 0;
-  return { ...view, standing: isOwn ? { ...latest, tasks } : { checks, objections, tasks } };
+  return { ...view, landedChecks: checks, standing: isOwn ? { ...latest, tasks } : { checks, objections, tasks } };
 }
 
 /** What a failed merge broke is mended in the loop's own files, one iteration at a time. */

@@ -1,0 +1,138 @@
+// Compares two runs of one check by the names of their failed tests. docs/task-lists.md has the rules.
+import { type CheckResult, type FailedTest, type NamedTest, testId } from "../journal/check.ts";
+import type { LoopRecord } from "../journal/record.ts";
+
+/** What is worse in a later run. */
+export interface NewFailures {
+  failed: FailedTest[];
+  unloaded: string[];
+  /** Something else fails, or too much does, so the lists are not all. */
+  unreadable: boolean;
+}
+
+/** The run that a task is judged by. */
+export const judgedRun = (result: CheckResult): CheckResult => result.without?.result ?? result;
+
+const failedIn = ({ tests }: CheckResult) => tests?.failed ?? [];
+const unloadedIn = ({ tests }: CheckResult) => tests?.unloaded ?? [];
+
+/** Its failed tests, and the files that did not load. */
+export const failureNames = (result: CheckResult): string[] => [...failedIn(result).map(testId), ...unloadedIn(result)];
+
+export const namesIn = ({ failed, unloaded }: NewFailures): string[] => [...failed.map(testId), ...unloaded];
+
+export const isReadInFull = (result: CheckResult): boolean =>
+  result.passed || (result.tests?.complete === true && failureNames(result).length > 0);
+
+/** Some of its tests may not have run. */
+export const hidesTests = (result: CheckResult): boolean =>
+  !result.passed && (!isReadInFull(result) || result.tests?.stoppedEarly === true || unloadedIn(result).length > 0);
+
+/** A runner may give a path from a package's folder. */
+export const isSameFile = (a: string, b: string) => `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
+
+const stemOf = (file: string) => file.replace(/^.*[\\/]|\.[^.]*$/g, "");
+
+/** Its file may have moved, and some runners give the file only at times. */
+const mayBeSame = (a: NamedTest, b: NamedTest) =>
+  a.name === b.name && a.package === b.package && (!a.file || !b.file || stemOf(a.file) === stemOf(b.file));
+
+/** The failures that only one of the two runs has. */
+function difference(before: CheckResult, now: CheckResult) {
+  const onlyIn = (one: CheckResult, other: CheckResult) => {
+    const ids = new Set(failedIn(other).map(testId));
+    return failedIn(one).filter((test) => !ids.has(testId(test)));
+  };
+  const gone = onlyIn(before, now);
+  const come = onlyIn(now, before).filter((test) => {
+    const at = gone.findIndex((earlier) => mayBeSame(earlier, test));
+    if (at >= 0) gone.splice(at, 1);
+    return at < 0;
+  });
+  return {
+    gone,
+    come,
+    loaded: unloadedIn(before).filter((file) => !unloadedIn(now).includes(file)),
+    unloaded: unloadedIn(now).filter((file) => !unloadedIn(before).includes(file)),
+  };
+}
+
+/**
+ * Undefined when nothing is worse, and when `before` cannot be read in full. A failure that has only come to light, since
+ * its test did not run before, is not new. `passedBefore` are tests that are known to have run.
+ */
+export function newFailures(
+  before: CheckResult,
+  now: CheckResult,
+  passedBefore: readonly NamedTest[] = [],
+): NewFailures | undefined {
+  if (now.passed || !isReadInFull(before)) return undefined;
+  const { gone, come, loaded, unloaded } = difference(before, now);
+  const isCounted = Boolean(before.testsRun ?? now.testsRun);
+  const gotFurther =
+    before.tests?.stoppedEarly === true &&
+    gone.length + loaded.length > 0 &&
+    (!isCounted || (now.testsRun ?? 0) > (before.testsRun ?? 0));
+
+  function cameToLight(test: FailedTest): boolean {
+    if (passedBefore.some((passed) => mayBeSame(passed, test))) return false;
+    const place = test.file ?? test.package;
+    if (loaded.some((file) => place === undefined || isSameFile(file, place))) return true;
+    // Go gives no count, and a panic ends only its own package.
+    return gotFurther && (isCounted || gone.some((earlier) => earlier.package === test.package));
+  }
+  const found = {
+    failed: come.filter((test) => !cameToLight(test)),
+    unloaded: gotFurther && loaded.length > 0 ? [] : unloaded,
+    unreadable: !isReadInFull(now),
+  };
+  return found.unreadable || namesIn(found).length > 0 ? found : undefined;
+}
+
+/** What two runs on the same files agree on. The rest is flaky. */
+export function inBoth(first: NewFailures, second: NewFailures | undefined): NewFailures | undefined {
+  if (!second || first.unreadable || second.unreadable) return second;
+  const names = new Set(namesIn(first));
+  const failed = second.failed.filter((test) => names.has(testId(test)));
+  const unloaded = second.unloaded.filter((file) => names.has(file));
+  return failed.length + unloaded.length > 0 ? { failed, unloaded, unreadable: false } : undefined;
+}
+
+/** The tests that failed and no longer do, and the files that now load. None where they may just not have run. */
+export function mendedIn(before: CheckResult, now: CheckResult): { tests: FailedTest[]; files: string[] } {
+  const { gone, loaded, unloaded } = difference(before, now);
+  const stoppedSooner = !now.passed && now.tests?.stoppedEarly && (now.testsRun ?? 0) < (before.testsRun ?? Infinity);
+  if (!isReadInFull(now) || stoppedSooner || unloaded.length > 0) return { tests: [], files: [] };
+  const waited = now.without ? [] : (before.without?.files.map(({ path }) => path) ?? []);
+  return { tests: gone, files: [...new Set([...loaded, ...waited])] };
+}
+
+export interface TurnedGreen {
+  /** They failed at the loop's start. */
+  old: FailedTest[];
+  /** They were added since, or did not run then. */
+  added: FailedTest[];
+  /** Test files or packages that did not load, and do now. Not every test in them need pass. */
+  loaded: string[];
+}
+
+/** What the task in hand did for the tests that failed when it began. `now` is a check on its files. Flaky tests are left out. */
+export function turnedGreen(record: LoopRecord, now: CheckResult): TurnedGreen {
+  const before = resultBeforeTask(record, now.command);
+  if (!before) return { old: [], added: [], loaded: [] };
+  const { tests, files } = mendedIn(before, now);
+  const results = [...record.iterations.flatMap(({ checks }) => checks), now];
+  const flaky = new Set(results.flatMap(({ flakyTests = [] }) => flakyTests));
+  const atStart = resultOf(record.firstStanding?.checks, now.command);
+  const isOld = (test: FailedTest) => atStart !== undefined && failedIn(atStart).some((old) => mayBeSame(old, test));
+  const steady = tests.filter((test) => !flaky.has(testId(test)));
+  return { old: steady.filter(isOld), added: steady.filter((test) => !isOld(test)), loaded: files };
+}
+
+export const resultOf = (checks: readonly CheckResult[] | undefined, command: string | undefined) =>
+  checks?.find((check) => check.command === command);
+
+/** On the files without the task in hand. A worker's claim is judged on top of all that has landed meanwhile. */
+export function resultBeforeTask(record: LoopRecord, command: string): CheckResult | undefined {
+  return resultOf(record.worker ? record.landedChecks : record.task?.checksBefore, command);
+}

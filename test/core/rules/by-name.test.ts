@@ -1,0 +1,79 @@
+import { describe, expect, test } from "vitest";
+import { inBoth, namesIn, newFailures, turnedGreen } from "../../../extensions/core/rules/by-name.ts";
+import { check, loopOf, redOn } from "../sample-records.ts";
+
+const green = check("t", true);
+const unreadable = check("t", false);
+const stopped = (names, testsRun, more = {}) => ({ ...redOn(names, { stoppedEarly: true, ...more }), testsRun });
+const inGo = (pkg, name) => ({ package: pkg, name });
+
+test.each([
+  ["nothing, on a pass", redOn(["a"]), green, undefined],
+  ["nothing, for the same failure", redOn(["a"]), redOn(["a"]), undefined],
+  ["nothing, for fewer failures", redOn(["a", "b"]), redOn(["b"]), undefined],
+  ["a test that passed", redOn(["a"]), redOn(["a", "b"]), ["b"]],
+  ["one that takes a mended one's place", redOn(["a"]), redOn(["b"]), ["b"]],
+  ["any failure, after a pass", green, redOn(["a"]), ["a"]],
+  ["a second test of one name", redOn(["a"]), redOn(["a", { name: "a", nth: 2 }]), ["a (2)"]],
+  ["the same name in another file", redOn(["x.js:a"]), redOn(["y.js:a"]), ["y.js > a"]],
+  ["nothing, for a file that moved", redOn(["test/x.js:a"]), redOn(["test/unit/x.ts:a"]), undefined],
+  ["nothing, where only one run gives the file", redOn(["x.js:a"]), redOn(["a"]), undefined],
+  ["a file that no longer loads", redOn(["a"]), redOn(["a"], { unloaded: ["y.js"] }), ["y.js"]],
+  ["nothing, in a file that now loads", redOn([], { unloaded: ["test/y.js"] }), redOn(["y.js:b"]), undefined],
+  ["a failure outside that file", redOn([], { unloaded: ["y.js"] }), redOn(["x.js:b"]), ["x.js > b"]],
+  ["nothing, where the earlier run cannot be read", unreadable, redOn(["a"]), undefined],
+  ["nothing, where it was read in part", redOn(["a"], { complete: false }), redOn(["b"]), undefined],
+  ["nothing, when the run gets further", stopped(["a"], 3), stopped(["b"], 5), undefined],
+  ["a test at which it stops sooner", stopped(["a"], 3), stopped(["b"], 2), ["b"]],
+  ["one beside the test at which it stops", stopped(["a"], 3), stopped(["a", "b"], 4), ["b"]],
+  ["a crate that no longer builds", stopped(["a"], 3), stopped([], undefined, { unloaded: ["shop"] }), ["shop"]],
+  ["nothing, after a mended panic", stopped([inGo("p", "A")]), redOn([inGo("p", "B")]), undefined],
+  ["another package than the panic's", stopped([inGo("p", "A")]), redOn([inGo("q", "B")]), ["q > B"]],
+])("what is newly failing: %s", (_, before, now, names) => {
+  const found = newFailures(before, now);
+  expect(found && namesIn(found)).toEqual(names);
+});
+
+test("a test that is known to have passed has not just come to light", () => {
+  expect(newFailures(stopped(["a"], 3), stopped(["b"], 5), [{ name: "b" }]).failed).toEqual([{ name: "b" }]);
+});
+
+test.each([unreadable, redOn(["a"], { complete: false }), redOn([])])(
+  "failures that can no longer be read: %j",
+  (now) => {
+    expect(newFailures(redOn(["a"]), now)).toEqual({ failed: [], unloaded: [], unreadable: true });
+  },
+);
+
+test.each([
+  [["b", "c"], ["c", "d"], ["c"]],
+  [["b"], ["c"], undefined],
+  [["b"], [], undefined],
+])("of %j and then %j on the same files, %j counts", (first, second, names) => {
+  const [one, other] = [first, second].map((failed) => newFailures(redOn(["a"]), redOn(["a", ...failed])));
+  const found = inBoth(one, other);
+  expect(found && namesIn(found)).toEqual(names);
+});
+
+describe("the tests that a task turned green", () => {
+  function after(firstTask, now) {
+    const { record } = loopOf("--tasks --check t")
+      .baseline({ checks: [redOn(["old"])] })
+      .play({ checks: [firstTask], task: { key: "1", verdict: "done" } })
+      .add({ type: "task-start", task: { key: "2" }, redChecks: ["t"] });
+    const { old, added, loaded } = turnedGreen(record, now);
+    return { old: old.map(({ name }) => name), added: added.map(({ name }) => name), loaded };
+  }
+  const none = { old: [], added: [], loaded: [] };
+  const waiting = { ...unreadable, without: { files: [{ path: "new.ts" }], result: redOn(["old"]) } };
+
+  test.each([
+    [redOn(["old", "new"]), green, { ...none, old: ["old"], added: ["new"] }],
+    [redOn(["old", "new"]), redOn(["old"]), { ...none, added: ["new"] }],
+    [redOn(["old"], { unloaded: ["new.js"] }), redOn(["old"]), { ...none, loaded: ["new.js"] }],
+    [waiting, redOn(["old"]), { ...none, loaded: ["new.ts"] }],
+    [{ ...redOn(["old"]), flakyTests: ["old"] }, green, none],
+    [redOn(["old"]), unreadable, none],
+    [stopped(["old"], 3), stopped(["other"], 1), none],
+  ])("%#", (firstTask, now, expected) => expect(after(firstTask, now)).toEqual(expected));
+});
