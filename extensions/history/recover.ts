@@ -7,7 +7,7 @@ import { lastOwnLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { copiesFor } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
-import { liftOverlay } from "../tree/overlay.ts";
+import { liftAfterCrash } from "../tree/overlay.ts";
 import { Tree } from "../tree/tree.ts";
 import { removeCopies } from "../tree/workers.ts";
 import { workspaceFor } from "../tree/workspace.ts";
@@ -23,17 +23,18 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   if (!record || !(overlay || hasCopies)) return [];
   const journal = new LiveJournal(project, record);
   const [saves, warnings] = [record.saves.length, record.warnings.length];
+  let back: string[];
   try {
     const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
     const tree = new Tree(project, workspace, journal);
-    await liftOverlay(tree);
+    back = overlay ? await liftAfterCrash(tree, overlay) : [];
     await removeCopies(tree);
   } finally {
     journal.close();
   }
   return [
-    ...(overlay
-      ? [`A crash had left the original tests over the work, so the agent's version is back: ${someOf(overlay.paths)}.`]
+    ...(back.length > 0
+      ? [`A crash had left the original tests over the work, so the agent's version is back: ${someOf(back)}.`]
       : []),
     ...(record.canUndo
       ? record.saves.slice(saves).map((save) => `${saveSentence(save, "ralph")} --loop ${record.id}`)

@@ -10,7 +10,7 @@ export interface Judging {
   newTests?: boolean;
   /** The files that the user changed after the agent had, and how many iterations there were by then. */
   adopted: Map<string, number>;
-  overlay?: Overlay;
+  overlay?: Overlay & { at: string };
   /** Of the job, or of the task in hand. `notes` are those that the reviewer saw. */
   reviews: (Review & { notes: string[] })[];
   /** Their `FAIL`s since the start or the last resume. */

@@ -26,6 +26,10 @@ export interface Overlay {
   paths: string[];
   /** The files once they were all swapped. */
   laid?: SnapshotId;
-  /** The position's `home` at the time. */
+  /** The date that the swap gave each of `paths`, or null for one that it removed. Git gives another to what it resets. */
+  dates?: (number | null)[];
+  /** The position's `home` at the time. Unset where no one can change branch. */
   home?: string | null;
+  /** HEAD at the time. */
+  commit?: string | null;
 }
