@@ -2,6 +2,7 @@
 import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
+import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { names } from "../report/saves.ts";
@@ -55,7 +56,7 @@ async function choose({ options }: Input, host: Host): Promise<Chosen> {
   const name = nameNeeded(project, open, loop);
   return {
     ...loop,
-    caller: callerOf(host, homeOf(project, loop.worktree)),
+    caller: Object.assign(callerOf(host, homeOf(project, loop.worktree)), { unfinished: Boolean(options.unfinished) }),
     typed: (command) => `${prefix} ${command}${name && ` --loop ${name}`}`,
   };
 }
@@ -82,10 +83,12 @@ function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): st
 }
 
 function landingLines(landed: Landed, { worktree }: Chosen, wasChecked: boolean): string[] {
-  const { onto, commits, updated, deleted, savedIn, withheld, manifests } = landed;
-  const checked = wasChecked ? "The checks passed on the merged files." : "Nothing checked the merged files.";
+  const { onto, commits, updated, deleted, savedIn, withheld, manifests, remarks } = landed;
+  const passed = remarks.length > 0 ? "On the merged files:" : "The checks passed on the merged files.";
+  const checked = wasChecked ? passed : "Nothing checked the merged files.";
   const lines = [
     `Merged ${worktree.branch} into ${onto}, as ${count(commits, "commit")}. ${checked}`,
+    ...remarks,
     updated.length > 0 && `Updated, and still uncommitted: ${names(updated, 20)}.`,
     deleted.length > 0 && `The loop deleted ${names(deleted, 20)}, which you had not committed.`,
     savedIn && `Your versions are saved. To get one back: git restore --source=${savedIn.slice(0, 12)} FILE`,
@@ -101,8 +104,11 @@ const merge: Subcommand = {
   options: { "--unfinished": "Even if the loop did not reach its goal", ...LOOP_OPTION },
   async run(input, host) {
     const chosen = await choose(input, host);
-    const { record, worktree, caller, running, typed } = chosen;
-    if (!running && !isSuccess(record.ending) && !input.options.unfinished)
+    const { record, caller, running, typed } = chosen;
+    const isDone =
+      isSuccess(record.ending) ||
+      (record.standing.tasks?.state === "done" && !record.undone && oldFailuresLeft(record));
+    if (!running && !isDone && !caller.unfinished)
       throw new Refusal(
         `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
       );
@@ -132,7 +138,7 @@ const merge: Subcommand = {
 const pr: Subcommand = {
   name: "pr",
   summary: "Open a draft pull request with a background loop's work",
-  options: LOOP_OPTION,
+  options: { "--unfinished": "Even if the loop's --until still fails", ...LOOP_OPTION },
   async run(input, host) {
     const chosen = await choose(input, host);
     const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");

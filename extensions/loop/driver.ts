@@ -4,6 +4,7 @@ import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
 import { usesWorkers } from "../core/journal/workers.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
+import { checkedLately } from "../core/rules/origin.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
 import { load } from "../system/load.ts";
@@ -59,8 +60,10 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
     readSteering(loop);
     const unheard = isUnheard(loop, heard);
     await crew?.moveOn();
+    const checked = checkedLately(loop.record);
     // A check that only the abandoned work broke is green again, and must gate what follows.
-    if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.())) await baseline(await tree.look());
+    if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.()))
+      await baseline({ ...(await tree.look()), checked });
     const decided = decide(loop.record, Date.now(), unheard);
     const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
     if (ending && !crew?.isBusy) return ending;

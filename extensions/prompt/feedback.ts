@@ -1,7 +1,9 @@
 // Single lines for the part of the brief that is headed "From the loop".
+import { testId } from "../core/journal/check.ts";
 import type { Work } from "../core/journal/events.ts";
 import type { Dispute } from "../core/journal/review.ts";
-import { clip, fenced, oneLine, someOf } from "../core/text/text.ts";
+import type { NewFailures } from "../core/rules/by-name.ts";
+import { clip, fenced, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 
 export const CLAIM_REFUSED = "The claim of completion was refused.";
 export const QA_MUST_PASS = "QA must pass before the job is done.";
@@ -60,3 +62,13 @@ export const mendConflicts = (files: readonly string[]) =>
 
 export const mendMerge =
   "The user's newer commits were merged into this work, and the checks fail on the result. Mend that, and keep what their commits meant.";
+
+export function breaksTests(command: string, found: NewFailures, headline: string): string {
+  const names = (listed: readonly string[]) => oneLine(someOf(listed, 12), 900);
+  const parts = [
+    found.failed.length > 0 && `these tests fail, and did not when it began: ${names(found.failed.map(testId))}`,
+    found.unloaded.length > 0 && `these no longer load: ${names(found.unloaded)}`,
+    found.unreadable && `it fails in a new way, so that its tests cannot be compared: ${headline}`,
+  ];
+  return `in ${oneLine(wholeCommand(command), 200)}, ${parts.filter(Boolean).join("; ")}.`;
+}

@@ -2,7 +2,7 @@
 import type { Iteration, Standing } from "../core/journal/events.ts";
 import type { Job } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { patternFor } from "../core/rules/decide.ts";
+import { patternFor } from "../core/rules/strikes.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { knowsCost } from "../core/rules/usage.ts";
 import { acceptances } from "../core/rules/verified.ts";

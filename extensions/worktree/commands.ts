@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import { runCheck } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
-import type { CheckResult } from "../core/journal/check.ts";
 import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
@@ -19,6 +18,8 @@ export interface Caller {
   signal?: AbortSignal;
   shell?: Shell;
   say(text: string): void;
+  /** `--unfinished`: the work is to leave though it has not reached its `--until`. */
+  unfinished?: boolean;
 }
 
 export function redirectInto(checkout: string, { root, prefix, branch }: Worktree, job: Job): Redirect {
@@ -29,9 +30,15 @@ export const INTERRUPTED = "Interrupted. Nothing of yours has changed.";
 
 let logsMade = 0;
 
-/** Its log is in the user's project, where it outlasts the worktree. */
-export function runIn(worktree: Worktree, command: string, job: Job, { checkout, signal, shell, say }: Caller) {
-  say(`Running ${oneLine(wholeCommand(command), 200)} in the worktree.`);
+/** Its log is in the user's project, where it outlasts the worktree. `how` is for the line that announces it. */
+export function runIn(
+  worktree: Worktree,
+  command: string,
+  job: Job,
+  { checkout, signal, shell, say }: Caller,
+  how = "in the worktree",
+) {
+  say(`Running ${oneLine(wholeCommand(command), 200)} ${how}.`);
   const redirect = redirectInto(checkout, worktree, job);
   const start = ({ command: line, ...redirected }: Redirected) =>
     runCheck(line, {
@@ -57,15 +64,4 @@ export function runIn(worktree: Worktree, command: string, job: Job, { checkout,
 export function commandsToPass(record: LoopRecord): string[] {
   const own = tasksInPlace(record).flatMap(({ task }) => task?.verification?.command ?? []);
   return [...new Set([...checkCommands(record.job.settings), ...own])];
-}
-
-/** Those that fail. */
-export async function runChecks(worktree: Worktree, record: LoopRecord, caller: Caller): Promise<CheckResult[]> {
-  const failures: CheckResult[] = [];
-  for (const command of commandsToPass(record)) {
-    const result = await runIn(worktree, command, record.job, caller);
-    if (result.ending === "aborted") throw new Error(INTERRUPTED);
-    if (!result.passed) failures.push(result);
-  }
-  return failures;
 }

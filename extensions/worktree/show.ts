@@ -57,7 +57,7 @@ export async function show(opened: Opened, from: string, { head: commit, files, 
 }
 
 /** The snapshot `present`, with what differs between two trees, and whatever tracked file a check has changed, as in `to`. */
-async function withFilesOf({ tree, repo }: Opened, present: SnapshotId, from: string, to: string) {
+export async function withFilesOf({ tree, repo }: Opened, present: SnapshotId, from: string, to: string) {
   const dirty = (await usersStatus(repo.user)).flatMap(({ code, path }) => (code === "??" ? [] : path));
   const differing = [...new Set([...(await pathsThatDiffer(repo.user, from, to)), ...dirty])];
   const entries = await listTree(repo.user, to, differing);

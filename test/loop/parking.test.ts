@@ -111,6 +111,44 @@ it("parks a task that the reviewer refuses three times", async () => {
   expect([project.read("TODO.md"), project.exists("Hard")]).toEqual(["- [ ] Hard\n- [x] Easy\n", false]);
 });
 
+describe("the checks", () => {
+  const COUNTED = `--tasks --check 'echo >> "$HOME/runs"'`;
+
+  it("run neither on a parked task's work nor on the files that it goes back to", async () => {
+    const project = plan({ A: [["touch half", asks("Which?")]] }, { ids: ["A", "B"] });
+    const { stderr } = await project.loop(COUNTED);
+    expect(project.home.read("runs")).toHaveLength(2);
+    expect(stderr).not.toMatch(/Iteration 1\S* pass/);
+  });
+
+  it("run on the work of a task that cannot be parked, since that stays", async () => {
+    const project = plan({ A: [["touch half", asks("Which?")]] }, { ids: ["A"] });
+    await project.loop(COUNTED);
+    expect(project.home.read("runs")).toHaveLength(2);
+  });
+
+  it("still gate the task after a parked one", async () => {
+    const project = plan({ A: [["true", asks("Which?")]], B: [["rm shared"]] }, { ids: ["A", "B"] });
+    expect((await project.loop("--tasks --check 'test -e shared' --max 2")).stderr).toContain("claim refused");
+  });
+});
+
+describe("tampering", () => {
+  const tampers = (words) => ["echo 0 >> shared; echo >> own", words];
+
+  it("parks its task the third time, and the rest go on", async () => {
+    const project = plan({ A: Array(3).fill(tampers("Half way.")) });
+    const { code, stderr } = await project.loop("--tasks --protect shared");
+    expect([code, project.order(), project.exists("own")]).toEqual([5, "AAABC", false]);
+    expect(stderr).toMatch(/Question on A.*shared was put back 3 times.*--unprotect "shared"/);
+  });
+
+  it("is counted for each task", async () => {
+    const project = plan({ A: [tampers()], B: [tampers()], C: [tampers("Half way.")] });
+    expect([(await project.loop("--tasks --protect shared")).code, project.order()]).toEqual([0, "ABCC"]);
+  });
+});
+
 describe("skip", () => {
   it("leaves a task out without calling it done", async () => {
     const project = plan({});

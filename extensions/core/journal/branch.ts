@@ -31,7 +31,7 @@ export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
     case "merge-failed":
       branch.failure =
         entry.conflicts.length + entry.failing.length > 0
-          ? { conflicts: entry.conflicts, failing: entry.failing }
+          ? { conflicts: entry.conflicts, failing: entry.failing, usersResults: entry.usersResults }
           : undefined;
       break;
     case "iteration":

@@ -34,6 +34,7 @@ export interface TaskTally {
 }
 
 export type GateName =
+  | "parking"
   | "checks"
   | "skips"
   | "merge"
@@ -85,6 +86,8 @@ export interface TaskResult extends TaskName {
   verdict: "open" | "refused" | "repeat" | "done";
   /** Why, when it was refused. */
   refusal?: string;
+  /** Why the loop needs a person for it, though the agent has not asked. */
+  question?: string;
   verified?: boolean;
   verification?: CheckResult;
 }
@@ -198,6 +201,8 @@ export interface MergeFailure {
   conflicts: string[];
   /** The commands that failed. */
   failing: string[];
+  /** The runs that fail on the user's branch too. What fails there need not be mended. */
+  usersResults?: CheckResult[];
 }
 
 export interface WorktreeEnd {

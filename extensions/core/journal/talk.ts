@@ -30,10 +30,10 @@ export interface Talk {
 
 export const startTalk = (): Talk => ({ notes: [], questions: [], skipped: [], setAside: new Map(), parkedInARow: 0 });
 
-/** What a person is needed for after this iteration, if anything: the agent's question, or the reviewer's last refusal. */
-function questionOf({ blocked, halt, review }: Iteration): string | undefined {
+/** What a person is needed for after this iteration, if anything: the agent's question, the reviewer's last refusal, or the loop's. */
+function questionOf({ blocked, halt, review, task }: Iteration): string | undefined {
   if (halt) return review?.verdict === "FAIL" ? halt : undefined;
-  return blocked === undefined ? undefined : blocked || "It gave no reason.";
+  return blocked === undefined ? task?.question : blocked || "It gave no reason.";
 }
 
 export function applyToTalk(talk: Talk, event: LoopEvent): void {

@@ -1,5 +1,6 @@
 // Compares two runs of one check by the names of their failed tests. docs/task-lists.md has the rules.
 import { type CheckResult, type FailedTest, type NamedTest, testId } from "../journal/check.ts";
+import type { Standing } from "../journal/events.ts";
 import type { LoopRecord } from "../journal/record.ts";
 
 /** What is worse in a later run. */
@@ -27,6 +28,12 @@ export const isReadInFull = (result: CheckResult): boolean =>
 /** Some of its tests may not have run. */
 export const hidesTests = (result: CheckResult): boolean =>
   !result.passed && (!isReadInFull(result) || result.tests?.stoppedEarly === true || unloadedIn(result).length > 0);
+
+/** Whether `now` fails only on tests that `before` failed on too. */
+export function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
+  const found = before && isReadInFull(now) ? difference(before, now) : undefined;
+  return found?.come.length === 0 && found.unloaded.length === 0;
+}
 
 /** A runner may give a path from a package's folder. */
 export const isSameFile = (a: string, b: string) => `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
@@ -135,4 +142,24 @@ export const resultOf = (checks: readonly CheckResult[] | undefined, command: st
 /** On the files without the task in hand. A worker's claim is judged on top of all that has landed meanwhile. */
 export function resultBeforeTask(record: LoopRecord, command: string): CheckResult | undefined {
   return resultOf(record.worker ? record.landedChecks : record.task?.checksBefore, command);
+}
+
+/**
+ * Their names, if all that stands in the way is tests that failed at the start, or on the branch of a failed merge.
+ * Those of `--until` are the job, and no mere leftover.
+ */
+export function oldFailuresLeft(
+  record: LoopRecord,
+  { checks, objections }: Standing = record.standing,
+): string[] | undefined {
+  const { job, firstStanding, branch } = record;
+  const isOld = (result: CheckResult) =>
+    result.command !== job.settings.until &&
+    [firstStanding?.checks, branch.failure?.usersResults].some((earlier) =>
+      failsOnlyAs(resultOf(earlier, result.command), result),
+    );
+  const red = checks.filter(({ passed }) => !passed);
+  return red.length > 0 && objections.length === 0 && red.every(isOld)
+    ? [...new Set(red.flatMap(failureNames))]
+    : undefined;
 }

@@ -3,12 +3,13 @@ import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LoopRecord, isStuck } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
-import { count, wholeCommand } from "../text/text.ts";
+import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
 import { spentBudget } from "./budget.ts";
+import { oldFailuresLeft } from "./by-name.ts";
 import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
+import { repeatedTampering } from "./strikes.ts";
 import { acceptances, assurance } from "./verified.ts";
 
-const PUT_BACKS_TO_BLOCK = 3;
 const PARKED_TO_BLOCK = 3;
 
 /**
@@ -79,27 +80,33 @@ function completion(record: LoopRecord): Ending | undefined {
   };
 }
 
-function blockage({ job, latest, standing, timesPutBack, talk, branch }: LoopRecord): Ending | undefined {
+function blockage(record: LoopRecord): Ending | undefined {
+  const { latest, standing, talk, branch } = record;
   if (talk.parkedInARow >= PARKED_TO_BLOCK)
     return { outcome: "blocked", reason: `${PARKED_TO_BLOCK} tasks in a row need a person.` };
   if (latest?.halt) return { outcome: "blocked", reason: latest.halt };
   if (latest?.blocked !== undefined) {
     return { outcome: "blocked", reason: `The agent needs a person: ${latest.blocked || "it gave no reason."}` };
   }
-  const path = latest?.putBack.find((file) => (timesPutBack.get(file.path) ?? 0) >= PUT_BACKS_TO_BLOCK)?.path;
-  if (path !== undefined) {
-    const reason = `${path} was put back ${PUT_BACKS_TO_BLOCK} times. If the job has to change it, allow that with --unprotect.`;
-    return { outcome: "blocked", reason, resumeWith: `--unprotect "${patternFor(path, job.prefix)}"` };
+  const tampering = latest && latest.task?.verdict !== "done" && repeatedTampering(record, latest, latest.task);
+  if (tampering) return { outcome: "blocked", ...tampering };
+  const old = oldFailuresLeft(record);
+  if (old && standing.tasks?.state === "done" && hasTriedOldFailures(record)) {
+    const reason = `Every task is done. What still fails did so before the loop: ${oneLine(someOf(old), 600)}.`;
+    return { outcome: "blocked", reason };
   }
   // What a merge broke needs no task to be mended.
-  if (branch.failure && !allPass(standing)) return undefined;
+  if (branch.failure && !allPass(standing) && !old) return undefined;
   return standing.tasks?.state === "blocked" ? { outcome: "blocked", reason: standing.tasks.reason ?? "" } : undefined;
 }
 
-/** The hint may be pasted into a shell, so whatever a shell or a glob would read as syntax becomes a wildcard. */
-export function patternFor(path: string, prefix = ""): string {
-  const inProject = path.startsWith(prefix) ? path.slice(prefix.length) : prefix.replace(/[^/]+/g, "..") + path;
-  return inProject.replace(/[^\p{L}\p{M}\p{N}_./ -]/gu, (character) => "?".repeat(character.length));
+/** They get one iteration of their own after the list is done, and one more at each resume. */
+function hasTriedOldFailures(record: LoopRecord): boolean {
+  const { latest, iterations, judging } = record;
+  if (!latest || latest.task || latest.cutShort === "interrupted" || latest.cutShort === "budget") return false;
+  const baseline = judging.baselines.at(-1);
+  const earlier = iterations.slice(baseline?.after, -1).findLast(({ discarded }) => !discarded) ?? baseline;
+  return oldFailuresLeft(record, { objections: [], checks: [], ...earlier }) !== undefined;
 }
 
 function stall(record: LoopRecord): Ending | undefined {

@@ -1,30 +1,88 @@
-// What a check is compared with: the loop's start, or the last task that was accepted while that check passed.
-import type { CheckResult } from "../journal/check.ts";
+// What a check is compared with: the loop's start, or the last task that was accepted while that check could judge it.
+import { type CheckResult, testId } from "../journal/check.ts";
 import type { Iteration, Run, Standing } from "../journal/events.ts";
-import type { LoopRecord } from "../journal/record.ts";
+import { type LoopRecord, iterationsOnTask } from "../journal/record.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";
+import { failureNames, hidesTests, isReadInFull, judgedRun, mendedIn, resultOf as resultAmong } from "./by-name.ts";
 
-const resultOf = ({ checks }: Pick<Standing, "checks">, command?: string) =>
-  checks.find((check) => check.command === command);
+const resultOf = ({ checks }: Pick<Standing, "checks">, command?: string) => resultAmong(checks, command);
+
+function isOrigin(iteration: Iteration, command?: string): boolean {
+  const result = resultOf(iteration, command);
+  return iteration.task?.verdict === "done" && (!result || isReadInFull(judgedRun(result)));
+}
 
 function acceptedBefore({ iterations }: LoopRecord, command?: string): Iteration | undefined {
-  return iterations.findLast((it) => it.task?.verdict === "done" && resultOf(it, command)?.passed !== false);
+  return iterations.findLast((it) => isOrigin(it, command));
+}
+
+/** The number of the iteration that left the original, or 0 for the loop's start. */
+export const originOf = (record: LoopRecord, command?: string) => acceptedBefore(record, command)?.number ?? 0;
+
+/**
+ * A task may have changed a test while it failed, and no run could show that. So one that `now` no longer fails is also
+ * judged as it was when it began to. This gives those earlier origins, each with its tests, or with none where the
+ * failure had kept others from running, and any of those may have been changed.
+ */
+export function originsOfMended(record: LoopRecord, now: CheckResult): Map<number, string[] | undefined> {
+  const accepted = record.iterations.flatMap((it) => {
+    const result = isOrigin(it, now.command) && resultOf(it, now.command);
+    return result ? [{ number: it.number, result }] : [];
+  });
+  const origins = new Map<number, string[] | undefined>();
+  const last = accepted.at(-1);
+  if (!last) return origins;
+  const { tests, files } = mendedIn(last.result, now);
+  const lacks = (name: string, result: CheckResult) =>
+    !failureNames(result).includes(name) && !result.without?.files.some(({ path }) => path === name);
+  for (const name of [...tests.map(testId), ...files]) {
+    const at = accepted.findLastIndex(({ result }) => lacks(name, result));
+    const origin = accepted[accepted[at + 1]?.result.testsFirst ? at + 1 : at]?.number ?? 0;
+    if (origin === last.number) continue;
+    origins.set(origin, hidesTests(last.result) ? undefined : [...(origins.get(origin) ?? []), name]);
+  }
+  return origins;
+}
+
+/** The files of tests that an accepted task added, and that keep others from running. */
+export function waitingFiles(record: LoopRecord, command: string) {
+  const accepted = acceptedBefore(record, command);
+  return accepted && resultOf(accepted, command)?.without?.files;
+}
+
+export interface CheckedFiles {
+  snapshot: SnapshotId;
+  checks: readonly CheckResult[];
+}
+
+/** The files that the task in hand began with, and those in place, if they were checked here since the last pause. */
+export function checkedLately(record: LoopRecord): CheckedFiles[] {
+  const { task, judging, standing, snapshot, latest } = record;
+  if (record.awaitsBaseline || record.onOtherBranch || latest?.cutShort === "interrupted") return [];
+  const runs = iterationsOnTask(record);
+  const [first] = runs;
+  const isUnbroken = first && (judging.baselines.at(-1)?.after ?? 0) < first.number && !runs.some((run) => run.nested);
+  const isFromWorker = "worker" in standing && standing.worker !== undefined;
+  return [
+    ...(task && isUnbroken ? [{ snapshot: first.before, checks: task.checksBefore }] : []),
+    ...(snapshot && !isFromWorker ? [{ snapshot, checks: standing.checks }] : []),
+  ];
 }
 
 /** The iterations since the origin whose work stayed in place. */
 export function iterationsSince(record: LoopRecord, command?: string): Iteration[] {
-  return record.iterations.slice(acceptedBefore(record, command)?.number ?? 0).filter(({ discarded }) => !discarded);
+  return record.iterations.slice(originOf(record, command)).filter(({ discarded }) => !discarded);
 }
 
 /** Each file that the agent has changed since, with the snapshot that holds its original. The user's edits are original. */
 export function agentsEdits(record: LoopRecord, latest?: Run, command?: string): Map<string, SnapshotId> {
-  return editsAfter(acceptedBefore(record, command)?.number ?? 0, record, latest);
+  return editsAfter(originOf(record, command), record, latest);
 }
 
 /** The same since the loop's start. */
 export const allAgentsEdits = (record: LoopRecord, latest?: Run) => editsAfter(0, record, latest);
 
-function editsAfter(iteration: number, record: LoopRecord, latest?: Run): Map<string, SnapshotId> {
+export function editsAfter(iteration: number, record: LoopRecord, latest?: Run): Map<string, SnapshotId> {
   const cutOff = record.saves.flatMap(({ run }) => run ?? []);
   const runs = [...cutOff, ...record.iterations.filter(({ discarded }) => !discarded), ...(latest ? [latest] : [])]
     .filter(({ number }) => number > iteration)
@@ -44,7 +102,8 @@ export function testsAtOrigin(record: LoopRecord, command: string): number | und
   const origin = accepted ?? baselines[0];
   if (!origin || newTests) return undefined;
   const later = baselines.filter(({ after, newTests }) => newTests && after >= (accepted?.number ?? 0));
-  const counts = [origin, ...later].map((standing) => resultOf(standing, command)?.testsRun ?? 0);
+  const results = [origin, ...later].map((standing) => resultOf(standing, command));
+  const counts = results.map((result) => (result && judgedRun(result).testsRun) ?? 0);
   return Math.min(...counts) || undefined;
 }
 
@@ -52,6 +111,7 @@ export function failuresSinceOrigin(record: LoopRecord, command: string): CheckR
   const accepted = acceptedBefore(record, command);
   const baselines = record.judging.baselines.filter(({ after }) => after >= (accepted?.number ?? 0));
   const results = [
+    accepted && resultOf(accepted, command),
     ...baselines.map((baseline) => resultOf(baseline, command)),
     ...iterationsSince(record, command).flatMap((it) => [resultOf(it, command), it.task?.verification]),
   ];
@@ -61,7 +121,7 @@ export function failuresSinceOrigin(record: LoopRecord, command: string): CheckR
 /** Whether the check has failed since the last baseline, and no iteration has `worked` after that. */
 export function failedOnSameFiles(record: LoopRecord, command: string, worked: (run: Run) => boolean): boolean {
   const baseline = record.judging.baselines.at(-1);
-  const accepted = acceptedBefore(record, command)?.number ?? 0;
+  const accepted = acceptedBefore(record, command);
   for (const iteration of iterationsSince(record, command).toReversed()) {
     if (iteration.number <= (baseline?.after ?? 0)) break;
     const { verification } = iteration.task ?? {};
@@ -69,5 +129,6 @@ export function failedOnSameFiles(record: LoopRecord, command: string, worked: (
       return true;
     if (worked(iteration)) return false;
   }
-  return baseline !== undefined && baseline.after >= accepted && resultOf(baseline, command)?.passed === false;
+  const latest = baseline && baseline.after >= (accepted?.number ?? 0) ? baseline : accepted;
+  return latest !== undefined && resultOf(latest, command)?.passed === false;
 }

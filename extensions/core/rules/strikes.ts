@@ -1,5 +1,8 @@
-import type { Settled, Strike } from "../journal/events.ts";
+import type { Settled, Strike, TaskName, Work } from "../journal/events.ts";
+import type { LoopRecord } from "../journal/record.ts";
 import { someOf } from "../text/text.ts";
+
+const PUT_BACKS_TO_BLOCK = 3;
 
 /** What one iteration did, as far as progress goes. */
 export interface Signs {
@@ -45,4 +48,29 @@ export function strikeFor(signs: Signs, hasGoal: boolean): Strike | undefined {
   return repeats && signs.files.every((file) => touchedBefore.has(file))
     ? strike("the same failure again", true)
     : undefined;
+}
+
+/** Why a person is needed, once one file has been put back too often: for a task, in that task alone. */
+export function repeatedTampering(
+  { job, iterations, timesPutBack }: LoopRecord,
+  work: Work,
+  task?: TaskName,
+): { reason: string; resumeWith: string } | undefined {
+  const earlier = iterations.filter((it) => it !== work && (!task || it.task?.key === task.key));
+  const uncounted = iterations.some((it) => it === work) ? 0 : 1;
+  const times = (path: string) =>
+    Math.min(
+      (timesPutBack.get(path) ?? 0) + uncounted,
+      earlier.filter(({ putBack }) => putBack.some((file) => file.path === path)).length + 1,
+    );
+  const path = work.putBack.find((file) => times(file.path) >= PUT_BACKS_TO_BLOCK)?.path;
+  if (path === undefined) return undefined;
+  const reason = `${path} was put back ${PUT_BACKS_TO_BLOCK} times. If the job has to change it, allow that with --unprotect.`;
+  return { reason, resumeWith: `--unprotect "${patternFor(path, job.prefix)}"` };
+}
+
+/** The hint may be pasted into a shell, so whatever a shell or a glob would read as syntax becomes a wildcard. */
+export function patternFor(path: string, prefix = ""): string {
+  const inProject = path.startsWith(prefix) ? path.slice(prefix.length) : prefix.replace(/[^/]+/g, "..") + path;
+  return inProject.replace(/[^\p{L}\p{M}\p{N}_./ -]/gu, (character) => "?".repeat(character.length));
 }

@@ -2,38 +2,63 @@
 import { newlySkipped } from "../../checks/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
+import { failureNames, resultOf } from "../../core/rules/by-name.ts";
 import { checksHold } from "../../core/rules/ranking.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
 import { adviceOnSkip } from "../../prompt/feedback.ts";
 import type { Loop } from "../loop.ts";
-import { type Gate, verdict } from "./gate.ts";
+import { type Candidate, type Gate, verdict } from "./gate.ts";
 
-/** Every `--check` and `--until`. One that is `excused` may fail without failing the gate. */
-export const checksGate = (loop: Loop, excused: () => readonly string[] = () => []): Gate => ({
+/** A check's result as it is stored, and why it fails the gate, if it does. */
+export interface Weighed {
+  result: CheckResult;
+  fault?: string;
+}
+
+export interface ChecksOptions {
+  /** Results on these very files, which are taken as they are. */
+  known?: readonly CheckResult[];
+  /** Says what a red check means. By default it fails the gate. */
+  weigh?: (result: CheckResult, candidate: Candidate) => Promise<Weighed>;
+}
+
+export const failsNow = (result: CheckResult): Weighed => ({
+  result,
+  fault: `${oneLine(wholeCommand(result.command), 200)} passed before it, and fails now.`,
+});
+
+/** Every `--check` and `--until`. */
+export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Gate => ({
   name: "checks",
   when: "always",
-  async judge({ judgedBefore }) {
+  async judge(candidate) {
     const checks: CheckResult[] = [];
+    let reason: string | undefined;
     for (const command of checkCommands(loop.settings)) {
-      const result = await runCheck(loop, command, judgedBefore ? loop.record.standing.checks : []);
+      const found = resultOf(known, command);
+      const run = found ?? (await runCheck(loop, command, candidate.judgedBefore ? loop.record.standing.checks : []));
+      const isWeighed = weigh && !found && !loop.control.interruption;
+      const { result, fault }: Weighed = run.passed
+        ? { result: run }
+        : isWeighed
+          ? await weigh(run, candidate)
+          : failsNow(run);
       if (loop.control.interruption) break;
       checks.push(result);
+      reason ??= fault;
     }
-    const broken = checks.find(({ passed, command }) => !passed && !excused().includes(command));
-    return verdict(broken && `${oneLine(wholeCommand(broken.command), 200)} passed before it, and fails now.`, {
-      evidence: { checks },
-    });
+    return verdict(reason, { evidence: { checks } });
   },
 });
 
 /** `earlier` are the results on these very same files. */
 async function runCheck(loop: Loop, command: string, earlier: readonly CheckResult[]): Promise<CheckResult> {
   const result = await loop.command(command);
-  const last = earlier.find((check) => check.command === command);
+  const last = resultOf(earlier, command);
   if (!last || last.passed === result.passed || loop.control.interruption) return result;
   const again = await loop.command(command);
   loop.journal.warn(`${wholeCommand(command)} is flaky: its verdict changed while the files did not.`);
-  return { ...again, flaky: true };
+  return { ...again, flaky: true, flakyTests: failureNames(last.passed ? result : last) };
 }
 
 export const skipsGate = ({ tree }: Loop): Gate => ({

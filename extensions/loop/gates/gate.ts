@@ -17,6 +17,8 @@ export type Verdict = {
   readonly findings?: readonly string[];
   /** What it confirms or disproves. This is stored, and `core/rules/verified.ts` reads it. */
   readonly evidence?: Partial<Evidence>;
+  /** No later gate runs. */
+  readonly isLast?: boolean;
 } & ({ readonly status: "passed" } | { readonly status: "failed"; readonly reason: string });
 
 export interface Gate {

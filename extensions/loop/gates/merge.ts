@@ -1,5 +1,6 @@
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
+import { isReadInFull, newFailures, resultOf } from "../../core/rules/by-name.ts";
 import { hasConflictMarkers } from "../../git/history.ts";
 import { mendConflicts, mendMerge } from "../../prompt/feedback.ts";
 import type { Loop } from "../loop.ts";
@@ -11,13 +12,17 @@ export const mergeGate = (loop: Loop): Gate => ({
   when: "always",
   onlyIf: () => loop.record.branch.failure !== undefined,
   async judge({ snapshot, work }, soFar) {
-    const { conflicts, failing, isSeen } = loop.record.branch.failure!;
+    const { conflicts, failing, usersResults, isSeen } = loop.record.branch.failure!;
     // A deleted or binary file has no markers, so the agent hears of every conflict once.
     const open = work || isSeen ? await hasConflictMarkers(loop.tree.repo!.user, snapshot, conflicts) : conflicts;
     const checks: CheckResult[] = [];
     for (const command of failing)
       if (!checkCommands(loop.settings).includes(command)) checks.push(await loop.command(command));
-    const isRed = [...soFar.checks, ...checks].some(({ command, passed }) => !passed && failing.includes(command));
+    const isBroken = (result: CheckResult) => {
+      const users = resultOf(usersResults, result.command);
+      return users && isReadInFull(users) ? newFailures(users, result) !== undefined : !result.passed;
+    };
+    const isRed = [...soFar.checks, ...checks].some((result) => failing.includes(result.command) && isBroken(result));
     const objections =
       open.length > 0 ? [mendConflicts(open.map((path) => loop.tree.inProject(path)))] : isRed ? [mendMerge] : [];
     return verdict(objections.length > 0 && "the merge is not mended.", { evidence: { checks, objections } });

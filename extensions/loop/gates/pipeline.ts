@@ -25,6 +25,7 @@ export async function passGates(loop: Loop, gates: readonly Gate[], candidate: C
     evidence = withEvidence(evidence, gate, verdict.evidence);
     findings.push(...(verdict.findings ?? []));
     if (verdict.status === "failed") refusal ??= verdict.reason;
+    if (verdict.isLast) break;
   }
   return { evidence, findings, refusal, interrupted: interrupted() };
 }

@@ -86,10 +86,12 @@ async function reviewOf(
   const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
   // What is disputed may be older than the task.
   const disputed = new Set(disputes.flatMap(({ paths }) => paths));
-  const older = checks.flatMap(({ command }) =>
-    [...agentsEdits(record, work, command)].filter(([path]) => disputed.has(path)),
-  );
-  const original = await tree.workspace.compose(snapshot, new Map([...agentsEdits(record, work), ...older]));
+  const edits = agentsEdits(record, work);
+  const older = [
+    ...[...allAgentsEdits(record, work)].filter(([path]) => !edits.has(path)),
+    ...checks.flatMap(({ command }) => [...agentsEdits(record, work, command)]),
+  ].filter(([path]) => disputed.has(path));
+  const original = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
   const earlier = options.isTrial ? [] : record.judging.reviews;
   const message = await reviewMessage(tree, { original, now: snapshot, task: options.task, checks, disputes, earlier });
   // What the checks have written is no change of the reviewer's.

@@ -1,14 +1,21 @@
 // Passing checks count only if they pass on the yardstick as the user left it. docs/verified.md has the rules.
-import { overlayFor } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Evidence } from "../../core/journal/events.ts";
 import type { Dispute } from "../../core/journal/review.ts";
-import { agentsEdits, iterationsSince } from "../../core/rules/origin.ts";
+import { isReadInFull, judgedRun } from "../../core/rules/by-name.ts";
+import {
+  agentsEdits,
+  editsAfter,
+  iterationsSince,
+  originOf,
+  originsOfMended,
+  testsAtOrigin,
+} from "../../core/rules/origin.ts";
 import { worseScore } from "../../core/rules/ranking.ts";
 import { someOf } from "../../core/text/text.ts";
-import { withOverlay } from "../../tree/overlay.ts";
+import { onOriginalYardstick, passesOnlyWith, suppressed, workOf } from "../../tree/disputes.ts";
 import type { Loop } from "../loop.ts";
-import { type AgentsWork, fewerTests, passesUnchanged, shown, suppressed, unsavedConfig } from "./disputes.ts";
+import { passesUnchanged, unsavedConfig } from "./disputes.ts";
 import type { Candidate, Gate } from "./gate.ts";
 
 type Found = { disputes: Dispute[]; score?: number };
@@ -32,17 +39,20 @@ export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evid
   )
     return { disputes: standing.disputes };
 
-  const all = [...soFar.checks, soFar.verification, ...(soFar.qaChecks ?? [])].flatMap((result) =>
-    result?.passed ? [result] : [],
-  );
-  // A check that was red while earlier tasks were accepted has an earlier origin than the rest.
-  const groups = new Map<number, CheckResult[]>(
-    soFar.score === undefined ? [] : [[iterationsSince(record).length, []]],
-  );
-  for (const result of new Map(all.map((result) => [result.command, result])).values()) {
-    const age = iterationsSince(record, result.command).length;
-    groups.set(age, [...(groups.get(age) ?? []), result]);
-  }
+  // A red check has let the task through, and still speaks for the tests that pass in it.
+  const red = record.task ? soFar.checks.filter((result) => isReadInFull(judgedRun(result))) : [];
+  const all = [
+    ...red,
+    ...[...soFar.checks, soFar.verification, ...(soFar.qaChecks ?? [])].flatMap((result) =>
+      result?.passed ? [result] : [],
+    ),
+  ];
+  // A check that could not judge earlier tasks has an earlier origin than the rest.
+  const groupOf = (result?: CheckResult) =>
+    `${originOf(record, result?.command)} ${result?.without ? result.command : ""}`;
+  const groups = new Map<string, CheckResult[]>(soFar.score === undefined ? [] : [[groupOf(), []]]);
+  for (const result of new Map(all.map((result) => [result.command, result])).values())
+    groups.set(groupOf(result), [...(groups.get(groupOf(result)) ?? []), result]);
   const disputes = new Map<string, Dispute>();
   let { score } = soFar;
   for (const results of groups.values()) {
@@ -53,66 +63,49 @@ export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evid
   return { score, disputes: disputes.size > 0 ? [...disputes.values()] : undefined };
 }
 
-/** `results` passed on the agent's yardstick, and share their origin. */
+/** `results` are from the agent's yardstick, and share their origin. */
 async function judgeGroup(loop: Loop, candidate: Candidate, results: CheckResult[], score?: number): Promise<Found> {
-  const { tree, record } = loop;
+  const { tree, record, settings } = loop;
   const command = results[0]?.command;
-  const now = candidate.snapshot;
-  const edits = [...agentsEdits(record, candidate.work, command)].filter(([path]) => !tree.isBookkeeping(path));
-  const original = await tree.workspace.compose(now, new Map(edits));
-  const work = { original, now, changes: await tree.changes(original, now) };
-  const found = await onOriginalYardstick(loop, work, results, score);
-  for (const result of results)
-    found.disputes.push(...passesUnchanged(loop, candidate, result), ...(await suppressed(loop, work, result)));
+  const work = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work, command));
+  const { disputes, changed, scored } = await onOriginalYardstick(tree, work, results, {
+    run: (check) => loop.command(check, "original"),
+    testsBefore: (check) => testsAtOrigin(record, check),
+    scoring: score === undefined ? undefined : settings.score,
+  });
+  for (const result of results) {
+    if (!disputes.some((dispute) => dispute.command === result.command))
+      disputes.push(...(await mendedByEditing(loop, candidate, result)));
+    if (result.passed)
+      disputes.push(...passesUnchanged(loop, candidate, result), ...(await suppressed(tree, work, result)));
+  }
   const origin = (iterationsSince(record, command)[0] ?? candidate.work)?.before;
-  if (origin && results.length > 0) found.disputes.push(...unsavedConfig(loop, work, origin));
-  return found;
+  if (origin && results.length > 0) disputes.push(...unsavedConfig(loop, work, origin));
+  if (!scored || score === undefined) return { disputes, score };
+  if (scored.exitCode !== 0 || scored.lastNumber === null)
+    return { disputes: [...disputes, passesOnlyWith(scored, changed)] };
+  const worse = worseScore(score, scored.lastNumber, settings);
+  if (worse !== score)
+    loop.journal.warn(
+      `A score counts as it is without the agent's changes to ${someOf(changed)}. If the job is to change them, allow that with --unprotect.`,
+    );
+  return { disputes, score: worse };
 }
 
-async function onOriginalYardstick(
-  loop: Loop,
-  work: AgentsWork,
-  results: CheckResult[],
-  score?: number,
-): Promise<Found> {
-  const { tree, settings, control } = loop;
-  const scoring = score === undefined ? undefined : settings.score;
-  const commands = [...results.map(({ command }) => command), ...(scoring ? [scoring] : [])];
-  const { changed, targets } = await overlayFor(tree.workspace, tree.rules, commands, work);
-  if (changed.length === 0) return { score, disputes: results.flatMap((result) => fewerTests(loop, work, result, [])) };
-
-  const fails = (command: string, how: string): Dispute => ({
-    kind: "fails",
-    command,
-    paths: changed,
-    text: `${shown(command)} passes only with the agent's changes to ${someOf(changed)}. Without them: ${how}`,
-  });
-  return withOverlay(tree, targets, async (notLaid) => {
-    if (notLaid.length > 0)
-      return {
-        score,
-        disputes: [
-          {
-            kind: "unsaved",
-            paths: notLaid,
-            text: `The checks could not be run with the original of ${someOf(notLaid)}.`,
-          },
-        ],
-      };
-    const disputes: Dispute[] = [];
-    for (const { command } of results) {
-      const result = await loop.command(command, "original");
-      if (control.interruption) return { score, disputes };
-      disputes.push(...(result.passed ? fewerTests(loop, work, result, changed) : [fails(command, result.headline)]));
-    }
-    if (!scoring || score === undefined) return { disputes };
-    const { exitCode, lastNumber, headline } = await loop.command(scoring, "original");
-    if (exitCode !== 0 || lastNumber === null) return { disputes: [...disputes, fails(scoring, headline)] };
-    const worse = worseScore(score, lastNumber, settings);
-    if (worse !== score)
-      loop.journal.warn(
-        `A score counts as it is without the agent's changes to ${someOf(changed)}. If the job is to change them, allow that with --unprotect.`,
-      );
-    return { disputes, score: worse };
-  });
+/** It takes a run only if an earlier task has changed the yardstick while a test failed that passes now. */
+async function mendedByEditing(loop: Loop, candidate: Candidate, result: CheckResult): Promise<Dispute[]> {
+  const { tree, record } = loop;
+  const latest = agentsEdits(record, candidate.work, result.command);
+  const disputes: Dispute[] = [];
+  for (const [origin, only] of originsOfMended(record, result)) {
+    const edits = editsAfter(origin, record, candidate.work);
+    const found = await onOriginalYardstick(tree, await workOf(tree, candidate.snapshot, edits), [result], {
+      run: (check) => loop.command(check, "original"),
+      testsBefore: () => undefined,
+      isDue: (changed) => changed.some((path) => edits.get(path) !== latest.get(path)),
+      only,
+    });
+    disputes.push(...found.disputes);
+  }
+  return disputes;
 }

@@ -3,6 +3,7 @@ import type { Ending } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Task } from "../../core/project/task.ts";
+import type { CheckedFiles } from "../../core/rules/origin.ts";
 import type { Timeline } from "../../history/timeline.ts";
 import type { TaskList } from "../../tasks/task-list.ts";
 import type { Candidate, Gate } from "../gates/gate.ts";
@@ -19,6 +20,8 @@ export interface Since {
   agentsPaths?: ReadonlySet<string>;
   /** `snapshot` is from before an iteration that never ended. */
   crashed?: boolean;
+  /** States that the files may be in, and that need no new run of the checks. */
+  checked?: readonly CheckedFiles[];
 }
 
 /** A candidate that an iteration left. */

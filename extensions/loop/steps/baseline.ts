@@ -2,7 +2,7 @@ import { isInspected } from "../../checks/protection-rules.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
-import { pathsOf } from "../../core/journal/snapshot.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { wholeCommand } from "../../core/text/text.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { commitToBranch } from "../../tree/branch.ts";
@@ -12,6 +12,7 @@ import { landingGate } from "../gates/landing.ts";
 import { mergeGate } from "../gates/merge.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
+import { besideWaitingTests } from "../gates/task-checks.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode, Since } from "../modes/mode.ts";
 
@@ -33,15 +34,18 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const allTheirs = record.firstStanding === undefined || record.onOtherBranch;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
+  const start = await tree.look();
   const gates = [
-    checksGate(loop),
+    checksGate(loop, {
+      known: await knownResults(loop, since, start.snapshot),
+      weigh: (result, candidate) => besideWaitingTests(loop, result, candidate),
+    }),
     skipsGate(loop),
     mergeGate(loop),
     landingGate(loop),
     earlierQaGate(loop),
     scoreGate(loop),
   ];
-  const start = await tree.look();
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));
   const { evidence, interrupted } = await passGates(loop, gates, candidate);
@@ -51,6 +55,13 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const standing = { ...evidence, tasks: await mode.tally?.() };
   const edited = usersOwn.length > 0 ? usersOwn.slice(0, EDITS_KEPT) : undefined;
   loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited });
+}
+
+/** The checks need not run again on files that the loop has only put back. */
+async function knownResults({ tree }: Loop, { checked = [] }: Since, now: SnapshotId) {
+  for (const { snapshot, checks } of checked)
+    if (tree.workIn(await tree.changes(snapshot, now)).length === 0) return checks;
+  return undefined;
 }
 
 /** The uncommitted files that the user made theirs while the checks ran. On a branch that they switched to, that is all. */

@@ -1,6 +1,7 @@
 import { overlayFor } from "../../checks/yardstick/overlay.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { isReadInFull } from "../../core/rules/by-name.ts";
 import { oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
@@ -17,11 +18,11 @@ export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Pro
   if (snapshot === since.snapshot || loop.record.onOtherBranch || control.interruption) return false;
   const passing = loop.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
   await takeBaseline(loop, mode, since);
-  for (const { command, passed } of loop.record.standing.checks)
-    if (!passed && passing.includes(command))
-      journal.warn(
-        `${oneLine(wholeCommand(command), 200)} fails since your edit. Tasks that began before it cannot land until it passes.`,
-      );
+  for (const result of loop.record.standing.checks) {
+    if (result.passed || !passing.includes(result.command)) continue;
+    const held = isReadInFull(result) ? "" : " Tasks that began before it cannot land until it passes.";
+    journal.warn(`${oneLine(wholeCommand(result.command), 200)} fails since your edit.${held}`);
+  }
   return true;
 }
 

@@ -41,6 +41,8 @@ export interface Landed {
   /** Other work that is written, and in no commit. */
   withheld: Withheld;
   manifests: string[];
+  /** What fails or is disputed, and did not hold it up. */
+  remarks: string[];
 }
 
 type MergeResult = { kind: "conflict"; paths: string[] } | { kind: "red"; failures: CheckResult[] } | Landed;
@@ -69,15 +71,21 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
   const conflicts = [...outgoing.conflicts, ...(await outgoing.noteUnmarkedConflicts())];
   return outgoing.inWorktree(async () => {
     const snapshot = await outgoing.showFiles();
-    const { failures, needs } = conflicts.length > 0 ? { failures: [], needs: [] } : await outgoing.check();
+    const {
+      failures = [],
+      usersResults,
+      remarks = [],
+      needs = [],
+    } = conflicts.length > 0 ? {} : await outgoing.judge();
     if (conflicts.length + failures.length === 0) {
       const landed = await landChecked(held, ours, outgoing, await outgoing.commits({ keepsDates: false }), touched);
       await copyInto(repo.place.root, ours.repo.place.root, needs);
       for (const { path } of needs) landed.withheld.set(path, "git ignores it, and the checks need it");
-      return landed;
+      return { ...landed, remarks };
     }
     if (ours.files !== work.before) await moveOnto(held, ours, outgoing, conflicts, snapshot);
-    held.tree.journal.emit({ type: "merge-failed", conflicts, failing: failures.map(({ command }) => command) });
+    const failing = failures.map(({ command }) => command);
+    held.tree.journal.emit({ type: "merge-failed", conflicts, failing, usersResults });
     return conflicts.length > 0 ? { kind: "conflict", paths: conflicts } : { kind: "red", failures };
   });
 }
@@ -88,7 +96,7 @@ async function landChecked(
   outgoing: Outgoing,
   commit: string,
   touched: string[],
-): Promise<Landed> {
+): Promise<Omit<Landed, "remarks">> {
   // The checks took a while.
   const now = await usersSide(held);
   const { repo } = now;

@@ -2,7 +2,6 @@
 import { posix } from "node:path";
 import type { Found } from "../../copy/walk.ts";
 import { Refusal } from "../../core/input/refusal.ts";
-import type { CheckResult } from "../../core/journal/check.ts";
 import { listOf } from "../../core/journal/job.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
@@ -22,10 +21,11 @@ import { privateFilesOf } from "../../tree/private/files.ts";
 import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
 import { type Withheld, renamesOf, withReasons, withheldBetween } from "../../tree/private/withheld.ts";
 import { strandedIn } from "../../tree/stranded.ts";
-import { type Caller, INTERRUPTED, commandsToPass, runChecks, runIn } from "../commands.ts";
+import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts";
 import { type Held, markSettled } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
+import { type Verdict, judgeOutgoing } from "./judge.ts";
 import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
 import type { LoopsWork, OwnCommit } from "./work.ts";
 
@@ -140,25 +140,32 @@ export class Outgoing {
     return this.show({ head, files });
   }
 
-  /** Runs the checks on the files that are shown. If they pass only with ignored files that the loop made, it `needs` those. */
-  async check(): Promise<{ failures: CheckResult[]; needs: Found[] }> {
+  /** Judges the files that are shown. If they pass only with ignored files that the loop made, it `needs` those. */
+  async judge({ isPartial = false } = {}): Promise<Verdict & { needs: Found[] }> {
     const { repo, tree } = this.held;
     const checkout = likelyPlace(this.held.checkout).root;
     const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];
     await hide(repo, ignored);
-    const without = await this.failures().finally(() => bringBackHidden(this.held));
-    if (without.length === 0 || ignored.length === 0) return { failures: without, needs: [] };
-    const failures = await this.failures();
-    return { failures, needs: failures.length === 0 ? ignored : [] };
+    const without = await this.setUpAndJudge(isPartial).finally(() => bringBackHidden(this.held));
+    if (without.failures.length === 0 || ignored.length === 0) return { ...without, needs: [] };
+    const verdict = await this.setUpAndJudge(isPartial);
+    return { ...verdict, needs: verdict.failures.length === 0 ? ignored : [] };
   }
 
-  private async failures(): Promise<CheckResult[]> {
+  private async setUpAndJudge(isPartial: boolean): Promise<Verdict> {
     const { worktree, tree } = this.held;
     const { record } = tree.journal;
     const { settings } = record.job;
     const needsSetup = settings.setup && this.files !== this.work.after;
     const setUp = needsSetup ? await runIn(worktree, settings.setup!, record.job, this.caller) : undefined;
-    return setUp && setUp.exitCode !== 0 ? [setUp] : runChecks(worktree, record, this.caller);
+    if (setUp && setUp.exitCode !== 0) return { failures: [setUp], usersResults: [], remarks: [] };
+    const { files, target, work } = this;
+    return judgeOutgoing(this.held, this.caller, {
+      files,
+      users: target.files,
+      hasMoved: target.files !== work.before,
+      isPartial,
+    });
   }
 
   /** Returns the last. Throws a Refusal for content that the user's hook refuses. */

@@ -6,7 +6,6 @@ import { pathsOf } from "../../core/journal/snapshot.ts";
 import { count, oneLine, someOf } from "../../core/text/text.ts";
 import { mergeBase, pathsThatDiffer, treeOf } from "../../git/history.ts";
 import { isAncestor } from "../../git/move.ts";
-import { likelyPlace } from "../../git/place.ts";
 import { jobLine } from "../../report/job-line.ts";
 import { markdownReport } from "../../report/markdown.ts";
 import { tasksInPlace } from "../../report/morning.ts";
@@ -17,7 +16,6 @@ import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
 import { withReasons } from "../../tree/private/withheld.ts";
 import type { Caller } from "../commands.ts";
 import type { Held } from "../open.ts";
-import { leftBehind } from "./left-behind.ts";
 import { Outgoing, refuseStranded, unresolvedIn } from "./outgoing.ts";
 import { type Destination, branchesOf, destinationFor, runAsUser } from "./remote.ts";
 import { unpublishedSources } from "./unpublished.ts";
@@ -42,6 +40,7 @@ export async function openPullRequest(held: Held, caller: Caller): Promise<strin
   if ("misfit" in built && forkPoint && forkPoint !== destination.base.commit) built = await build(forkPoint);
   if ("misfit" in built) throw new Refusal(`${built.misfit}\nNothing was pushed.`);
 
+  for (const remark of built.remarks) caller.say(remark);
   const isUpdate = await push(held, destination.remote, built.commit, caller);
   const { record } = held.tree.journal;
   const secrets = [...(await privateFilesOf(repo, record)).sources, ...unpublished];
@@ -59,7 +58,7 @@ async function commitsOn(
   caller: Caller,
   work: LoopsWork,
   { onto, unpublished, destination }: Basis,
-): Promise<{ commit: string } | { misfit: string }> {
+): Promise<{ commit: string; remarks: string[] } | { misfit: string }> {
   const { repo, tree, worktree } = held;
   const base = `${destination.base.remote}/${destination.base.branch}`;
   const files = await treeOf(repo.user, onto);
@@ -85,20 +84,15 @@ async function commitsOn(
   const leftOut = usersOwn.filter((path) => differing.includes(path));
   if (leftOut.length > 0) caller.say(`Left out, since ${base} lacks it: what you have in ${someOf(leftOut, 20)}.`);
   return outgoing.inWorktree(async () => {
-    if (differing.length > 0 || (await leftBehind(repo, likelyPlace(held.checkout).root)).length > 0) {
-      await outgoing.showFiles();
-      const {
-        failures: [failure],
-        needs,
-      } = await outgoing.check();
-      if (needs.length > 0)
-        throw new Refusal(
-          `The checks pass only with files that git ignores: ${someOf(pathsOf(needs), 20)}. If they belong to the work, commit them in ${worktree.root}, with git add -f.\nNothing was pushed.`,
-        );
-      const without = leftOut.length > 0 ? "Without those files" : `On ${base}`;
-      if (failure && differing.length > 0) return { misfit: `${without}, ${failureLine(failure)}` };
-    }
-    return { commit: await outgoing.commits({ keepsDates: true }) };
+    await outgoing.showFiles();
+    const { failures, remarks, needs } = await outgoing.judge({ isPartial: leftOut.length > 0 });
+    if (needs.length > 0)
+      throw new Refusal(
+        `The checks pass only with files that git ignores: ${someOf(pathsOf(needs), 20)}. If they belong to the work, commit them in ${worktree.root}, with git add -f.\nNothing was pushed.`,
+      );
+    const without = leftOut.length > 0 ? "Without those files" : `On ${base}`;
+    if (failures[0]) return { misfit: `${without}, ${failureLine(failures[0])}` };
+    return { commit: await outgoing.commits({ keepsDates: true }), remarks };
   });
 }
 

@@ -1,10 +1,12 @@
 // A task that needs a person, or that the user skips, steps aside with its changes, and the rest go on.
 import { join } from "node:path";
+import type { TaskName, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
 import { usesWorkers } from "../../../core/journal/workers.ts";
 import type { Task } from "../../../core/project/task.ts";
+import { repeatedTampering } from "../../../core/rules/strikes.ts";
 import { oneLine } from "../../../core/text/text.ts";
 import { merge } from "../../../git/merge.ts";
 import { operationIn } from "../../../git/position.ts";
@@ -15,6 +17,7 @@ import { writeWhole } from "../../../system/files.ts";
 import { viewTasks } from "../../../tasks/view.ts";
 import { allFrom, rewind } from "../../../tree/rewind.ts";
 import { takeBack } from "../../../tree/take-back.ts";
+import type { Gate } from "../../gates/gate.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import type { Assignment } from "../mode.ts";
@@ -27,7 +30,7 @@ export async function parkOrSkip(loop: Loop): Promise<boolean> {
   if (!task) return false;
   const question = talk.questions.find((open) => open.task?.key === task.key);
   const isSkipped = heldTasks(talk).has(task.key);
-  if (!isSkipped && !(question && (await mayPark(loop)))) return false;
+  if (!isSkipped && !(question && (await mayPark(loop, task)))) return false;
 
   const why = `${isSkipped ? "skipping" : "parking"} the task "${oneLine(task.title, 60)}"`;
   const { save } = tree.repo ? await takeBack(tree, runsOnTask(loop), { why }) : {};
@@ -40,6 +43,25 @@ export async function parkOrSkip(loop: Loop): Promise<boolean> {
     logProgress(loop, { task: task.title, action: question?.text ?? "", result, next: "", files: "" }),
   );
   return true;
+}
+
+/** Work that is about to be set aside is not worth a run of the checks. */
+export const parkingGate = (loop: Loop): Gate => ({
+  name: "parking",
+  when: "always",
+  async judge({ work }) {
+    const { record } = loop;
+    const { task } = record;
+    if (!task || !work || work.claimed) return { status: "passed" };
+    const needsPerson = work.blocked !== undefined || repeatedTampering(record, work, task) !== undefined;
+    return { status: "passed", isLast: needsPerson && (await mayPark(loop, task)) };
+  },
+});
+
+/** Sets apart a task whose agent keeps tampering, as if it had asked. */
+export function tamperingQuestion({ record }: Loop, task: TaskResult, work: Work): string | undefined {
+  const found = task.verdict !== "done" && repeatedTampering(record, work, task);
+  return found ? `${found.reason} To go on: resume ${found.resumeWith}` : undefined;
 }
 
 /** At a resume with workers, a task that was begun in the loop's own files goes to one of them. True if there was one. */
@@ -56,11 +78,11 @@ export async function leaveToWorkers(loop: Loop): Promise<boolean> {
 }
 
 /** Only if its changes can be set aside, and another task can start. A worker's changes are aside already. */
-async function mayPark(loop: Loop): Promise<boolean> {
+async function mayPark(loop: Loop, task: TaskName): Promise<boolean> {
   const { record, tree } = loop;
   if (loop.worker) return true;
   if (!tree.repo || operationIn(tree.repo.place)) return false;
-  const talk = { ...record.talk, questions: record.talk.questions.map((question) => ({ ...question, parked: true })) };
+  const talk = { ...record.talk, questions: [...record.talk.questions, { text: "", task, parked: true }] };
   return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;
 }
 

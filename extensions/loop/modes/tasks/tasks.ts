@@ -14,6 +14,7 @@ import { landingGate } from "../../gates/landing.ts";
 import { mergeGate } from "../../gates/merge.ts";
 import type { Judgement } from "../../gates/pipeline.ts";
 import { qaGate } from "../../gates/qa.ts";
+import { taskChecksGate } from "../../gates/task-checks.ts";
 import { contractGate, siblingsGate, verificationGate } from "../../gates/task.ts";
 import type { Loop } from "../../loop.ts";
 import { keepCutOff } from "../cut-off.ts";
@@ -24,7 +25,7 @@ import { failTask } from "./fail.ts";
 import { findListAgain, warnOfOtherTag } from "./list-place.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
 import { listFile, nameOf, readTasks } from "./list.ts";
-import { leaveToWorkers, parkOrSkip, setAsideWork } from "./park.ts";
+import { leaveToWorkers, parkOrSkip, parkingGate, setAsideWork, tamperingQuestion } from "./park.ts";
 
 /** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
 export function tasksMode(loop: Loop): Mode {
@@ -102,9 +103,13 @@ function taskGates(loop: Loop, task: Task): Gate[] {
     task: asWordedNow(loop, task),
     tasks: (await readTasks(loop)).list.tasks,
   });
+  const hasLaterTasks = async () =>
+    (await readTasks(loop)).tasks.some(
+      ({ key, state }) => key !== asWordedNow(loop, task).key && (state === "open" || state === "in-progress"),
+    );
   return [
-    // A check that was red when the task began gates only the loop's completion.
-    checksGate(loop, () => excusedChecks(loop)),
+    parkingGate(loop),
+    taskChecksGate(loop, { excused: () => excusedChecks(loop), hasLaterTasks }),
     skipsGate(loop),
     mergeGate(loop),
     landingGate(loop),
@@ -119,6 +124,7 @@ function taskGates(loop: Loop, task: Task): Gate[] {
 async function settleTask(loop: Loop, handed: Task, candidate: Finished, judgement: Judgement): Promise<Settled> {
   const name = taskName(handed);
   const task = taskResult(loop, asWordedNow(loop, handed), candidate.work, judgement);
+  task.question = tamperingQuestion(loop, task, candidate.work);
   await writeVerdict(loop, handed, task.verdict === "done", candidate.work.claimed);
   const question = questionIn(candidate.work);
   if (question) loop.journal.warn(`On the task ${name}, the agent asked: ${question}`);
