@@ -75,7 +75,7 @@ export function newFailures(
 ): NewFailures | undefined {
   if (now.passed || !isReadInFull(before)) return undefined;
   const { gone, come, loaded, unloaded } = difference(before, now);
-  const isCounted = Boolean(before.testsRun ?? now.testsRun);
+  const isCounted = Boolean(before.testsRun || now.testsRun);
   const gotFurther =
     before.tests?.stoppedEarly === true &&
     gone.length + loaded.length > 0 &&

@@ -1,6 +1,7 @@
 import type { Settled, Strike, TaskName, Work } from "../journal/events.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { someOf } from "../text/text.ts";
+import { judgedRun } from "./by-name.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;
 
@@ -25,7 +26,7 @@ export interface Signs {
 /** Null when nothing fails, and when a failing check is silent, since that is no evidence. */
 export function failureSignature(result: Settled): string | null {
   const failing = [...result.checks, result.task?.verification].filter((check) => check?.passed === false);
-  const signatures = failing.map((check) => check?.signature);
+  const signatures = failing.map((check) => check && judgedRun(check).signature);
   return failing.length > 0 && signatures.every(Boolean) ? signatures.join(" ") : null;
 }
 

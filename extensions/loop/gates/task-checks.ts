@@ -74,9 +74,13 @@ async function compare(
   const worse = newFailures(before, now);
   if (now.passed || !(worse ?? before.without)) return { result: now };
   const added = mayBeTestsFirst(loop, now) ? await testsFirst() : undefined;
-  const failed = worse?.failed.filter((test) => !added?.includes(test)) ?? [];
-  if (worse && (failed.length > 0 || (!added && (!before.without || worse.unloaded.length > 0))))
-    return { result: now, worse: added ? { failed, unloaded: [], unreadable: false } : worse };
+  const hidden = new Set(failureNames(judgedRun(before)));
+  const failed = worse?.failed.filter((test) => !hidden.has(testId(test)) && !added?.includes(test)) ?? [];
+  // New tests may keep files from loading. Those that wait already may fail in any way that the run without them does not.
+  const unloaded = added ? [] : (worse?.unloaded ?? []);
+  const unreadable = !added && !before.without && Boolean(worse?.unreadable);
+  if (failed.length + unloaded.length > 0 || unreadable)
+    return { result: now, worse: { failed, unloaded, unreadable } };
 
   const result: CheckResult = added ? { ...now, testsFirst: true } : now;
   if (!before.without && !hidesTests(now)) return { result };

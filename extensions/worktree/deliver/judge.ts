@@ -15,6 +15,8 @@ import { withFilesOf } from "../show.ts";
 export interface Verdict {
   /** These hold the work up. */
   failures: CheckResult[];
+  /** These fail, and do not. */
+  excused: CheckResult[];
   /** The checks that fail without the loop's work too. */
   usersResults: CheckResult[];
   /** Sentences on what else fails, and on what is disputed. */
@@ -40,7 +42,7 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
   const { record } = tree.journal;
   const { job } = record;
   const commands = commandsToPass(record);
-  const verdict: Verdict = { failures: [], usersResults: [], remarks: [] };
+  const verdict: Verdict = { failures: [], excused: [], usersResults: [], remarks: [] };
   if (commands.length === 0) return verdict;
   const run: Run = async (command, how) => {
     const result = await runIn(worktree, command, job, caller, how);
@@ -65,10 +67,20 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
       : await weigh(record, red, resultOf(usersRuns, red.command), run);
     if (remark) verdict.remarks.push(remark);
     (remark ? results : verdict.failures).push(result);
+    if (remark && !result.passed) verdict.excused.push(result);
   }
   if (verdict.failures.length > 0) return verdict;
   const disputes = await disputesIn(held, work, results.filter(isReadInFull), sides, run);
   return { ...verdict, remarks: [...verdict.remarks, ...disputes.map((text) => `Disputed: ${text}`)] };
+}
+
+/** Whether something fails in `verdict` that does not in `other`, which holds nothing up. */
+export function isWorse(verdict: Verdict, other: Verdict): boolean {
+  const failsMore = (result: CheckResult) => {
+    const its = resultOf(other.excused, result.command);
+    return !its || newFailures(its, result) !== undefined;
+  };
+  return verdict.failures.length > 0 || verdict.excused.some(failsMore);
 }
 
 async function workIn(held: Held, { files, users }: Sides): Promise<AgentsWork> {

@@ -25,7 +25,7 @@ import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts"
 import { type Held, markSettled } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
-import { type Verdict, judgeOutgoing } from "./judge.ts";
+import { type Verdict, isWorse, judgeOutgoing } from "./judge.ts";
 import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
 import type { LoopsWork, OwnCommit } from "./work.ts";
 
@@ -147,9 +147,11 @@ export class Outgoing {
     const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];
     await hide(repo, ignored);
     const without = await this.setUpAndJudge(isPartial).finally(() => bringBackHidden(this.held));
-    if (without.failures.length === 0 || ignored.length === 0) return { ...without, needs: [] };
+    if (without.failures.length + without.excused.length === 0 || ignored.length === 0)
+      return { ...without, needs: [] };
     const verdict = await this.setUpAndJudge(isPartial);
-    return { ...verdict, needs: verdict.failures.length === 0 ? ignored : [] };
+    if (verdict.failures.length === 0 && isWorse(without, verdict)) return { ...verdict, needs: ignored };
+    return { ...(without.failures.length > 0 ? verdict : without), needs: [] };
   }
 
   private async setUpAndJudge(isPartial: boolean): Promise<Verdict> {
@@ -158,7 +160,7 @@ export class Outgoing {
     const { settings } = record.job;
     const needsSetup = settings.setup && this.files !== this.work.after;
     const setUp = needsSetup ? await runIn(worktree, settings.setup!, record.job, this.caller) : undefined;
-    if (setUp && setUp.exitCode !== 0) return { failures: [setUp], usersResults: [], remarks: [] };
+    if (setUp && setUp.exitCode !== 0) return { failures: [setUp], excused: [], usersResults: [], remarks: [] };
     const { files, target, work } = this;
     return judgeOutgoing(this.held, this.caller, {
       files,

@@ -24,6 +24,12 @@ test.each([
   ["nothing, where the earlier run cannot be read", unreadable, redOn(["a"]), undefined],
   ["nothing, where it was read in part", redOn(["a"], { complete: false }), redOn(["b"]), undefined],
   ["nothing, when the run gets further", stopped(["a"], 3), stopped(["b"], 5), undefined],
+  [
+    "nothing, when a file had kept all from running",
+    stopped([], 0, { unloaded: ["y.py"] }),
+    stopped(["x.py:b"], 3),
+    undefined,
+  ],
   ["a test at which it stops sooner", stopped(["a"], 3), stopped(["b"], 2), ["b"]],
   ["one beside the test at which it stops", stopped(["a"], 3), stopped(["a", "b"], 4), ["b"]],
   ["a crate that no longer builds", stopped(["a"], 3), stopped([], undefined, { unloaded: ["shop"] }), ["shop"]],
