@@ -14,6 +14,7 @@ import {
   lineNumber,
   withLineEndsOf,
 } from "./document.ts";
+import { dependenciesIn } from "./markdown-dependencies.ts";
 import { readGoal } from "./markdown-goal.ts";
 import { type Item, isTaskHeading, readItems } from "./markdown-items.ts";
 import { findOpenBoxes, openBoxIn } from "./markdown-open-boxes.ts";
@@ -44,9 +45,10 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
   refuseConflictMarkers(text, file, page.code);
   const items = readItems(text, page, name);
   const { steps, unread } = findOpenBoxes(text, page, items);
+  const dependenciesOf = name.isFirstRelease ? () => [] : dependenciesIn(items);
   const keyOf = keyMaker();
   const entries = items.map((item): MarkdownEntry => {
-    const task = taskOf(item, keyOf(item), steps.get(item));
+    const task = { ...taskOf(item, keyOf(item), steps.get(item)), dependsOn: dependenciesOf(item) };
     const looksDone = item.state === "done" || item.kind === "completed";
     const ticks = item.boxes.filter(({ state }) => state === "done").length;
     return { task, section: item.headings.at(-1) ?? "", looksDone, ticks, item, text };
@@ -66,7 +68,7 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
     }),
     restore({ item }, old, repair) {
       if (!repair.terms || item.shape !== "item") return restoredMarks(item, old.item);
-      // Of a task's terms Markdown has only the id, which is part of the first line.
+      // Of a task's terms Markdown has the id and the dependencies, which are as a rule in the first line.
       const [box, was] = [item.boxes[0]!, old.item.boxes[0]!];
       const rest = old.text.slice(was.at + was.mark.length + 2, lineEnd(old.text, was.at));
       return [{ start: box.at, end: lineEnd(text, box.at), text: `[${(repair.state ? was : box).mark}]${rest}` }];
@@ -158,7 +160,11 @@ export function markEdit(box: Box, mark: string): TextEdit {
   return { start: box.at + 1, end: box.at + 1 + box.mark.length, text: mark };
 }
 
-function taskOf({ id, title, state, headings, optional, details }: Item, key: string, openSteps?: string[]): Task {
-  const jsonOnly = { dependsOn: [], priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
+function taskOf(
+  { id, title, state, headings, optional, details }: Item,
+  key: string,
+  openSteps?: string[],
+): Omit<Task, "dependsOn"> {
+  const jsonOnly = { priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
   return { key, id, title: title || String(id), state, details, headings, optional, openSteps, ...jsonOnly };
 }
