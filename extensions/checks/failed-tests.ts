@@ -1,16 +1,9 @@
-import type { CheckResult } from "../core/journal/check.ts";
+import { type CheckResult, type FailedTest, testId } from "../core/journal/check.ts";
 import { oneLine } from "../core/text/text.ts";
 
-/** The line on which a runner names a test that failed. Each has one group: the name. */
+/** How runners that have no reader in runners/ name a test that failed. Each has one group: the name. */
 const NAMING_LINES = [
-  /(?:FAILED|ERROR) (\S+\.py(?:::.+?)?)(?: - .*)?/, // pytest
-  /(?:FAIL|ERROR): (\w+ \([\w.]+\)).*/, // unittest
-  /FAIL +(?:\|\S+\| )?(\S+ > .+|\S+(?= \[ .* \]$)).*/, // Vitest
-  /● (?!Console$)(.+)/, // Jest
-  /not ok \d+ - (?!.*# (?:TODO|SKIP))(.+)/, // TAP
-  /✖ (.+) \([\d.]+ms\)/, // node:test
-  /--- FAIL: (\S+) .*/, // Go
-  /test (.+) \.\.\. FAILED/, // Cargo
+  /not ok \d+ (?!- |.*# (?:TODO|SKIP))(.+)/, // TAP, as tape and Bats write it
   /\d+ - (.+) \((?:Failed|Timeout|SEGFAULT)\)/, // CTest
   /rspec (\S+ # .+)/, // RSpec
 ];
@@ -28,9 +21,16 @@ export function collectFailedTests(text: string, names: Set<string>): void {
   }
 }
 
+/** As pytest takes it on its command line, or else as it is shown elsewhere. */
+const forAgent = (test: FailedTest) =>
+  test.file?.endsWith(".py") && !test.package ? testId(test).replaceAll(" > ", "::") : testId(test);
+
 /** As many names as a brief has room for. */
-export function failedTestsOf(names: ReadonlySet<string>): CheckResult["failedTests"] {
+export function failedTestsOf(tests: FailedTest[], others: string[]): CheckResult["failedTests"] {
+  const names = new Set([...tests.map((test) => oneLine(forAgent(test))), ...others]);
   let room = KEPT_BYTES;
-  const kept = [...names].filter((name) => (room -= Buffer.byteLength(`- ${name}\n`)) >= 0);
+  const kept = [...names]
+    .map((name) => oneLine(name, NAME_LENGTH))
+    .filter((name) => (room -= Buffer.byteLength(`- ${name}\n`)) >= 0);
   return names.size > 0 ? { names: kept, total: names.size } : undefined;
 }

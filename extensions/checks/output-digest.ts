@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import { tmpdir } from "node:os";
 import { sep } from "node:path";
-import type { CheckResult } from "../core/journal/check.ts";
 import { clip } from "../core/text/text.ts";
-import { failedTestsOf } from "./failed-tests.ts";
 import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
 import { ASIDE_TIME, COMPARISON, NOISE, PASSING, TIME, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
 import { OutputScanner } from "./output-scanner.ts";
+import { type Stream, TestOutput } from "./runners/test-output.ts";
 
 const NUMBER = /(?<![\w.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?!,?\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?/gi;
 const SIGNED_LINE_LENGTH = 2000;
@@ -18,28 +17,27 @@ interface Description {
 
 /** What a command printed, boiled down as it arrives. The streams are read apart, since their interleaving is chance. */
 export class OutputDigest {
-  private readonly streams = { stdout: new OutputScanner(), stderr: new OutputScanner() };
+  readonly tests = new TestOutput();
+  private readonly streams = {
+    stdout: new OutputScanner((text) => this.tests.read(text, "stdout")),
+    stderr: new OutputScanner((text) => this.tests.read(text, "stderr")),
+  };
   private readonly both = [this.streams.stdout, this.streams.stderr];
 
-  add(chunk: Buffer, stream: "stdout" | "stderr"): void {
+  add(chunk: Buffer, stream: Stream): void {
     this.streams[stream].add(chunk);
   }
 
   /** Call once the command has ended, before asking anything. */
   finish(): this {
     this.both.forEach((stream) => stream.end());
+    this.tests.end();
     return this;
   }
 
-  /** Over all runners. Unset when none reported, or only one that gives no count ran any. */
-  get testsRun(): number | undefined {
-    const counts = this.both.flatMap(({ tests }) => tests.counts);
-    const total = counts.reduce((sum, ran) => sum + ran, 0);
-    return total === 0 && (counts.length === 0 || this.both.some(({ tests }) => tests.sawSome)) ? undefined : total;
-  }
-
-  get failedTests(): CheckResult["failedTests"] {
-    return failedTestsOf(new Set(this.both.flatMap(({ failedTests }) => [...failedTests])));
+  /** From runners that have no reader. */
+  get otherFailedTests(): string[] {
+    return this.both.flatMap(({ failedTests }) => [...failedTests]);
   }
 
   /** The shell's word that a program is missing or cannot be run. */

@@ -5,6 +5,9 @@
  * may count too few, as when it stops at the first failure, but never too many.
  */
 
+import { PYTEST_TALLY } from "./runners/python.ts";
+import { sum } from "./runners/reader.ts";
+
 /** What one line says. */
 export interface Reading {
   /** How many tests it adds. "some": tests ran, and it does not say how many. */
@@ -13,6 +16,10 @@ export interface Reading {
   less?: number;
   /** It ends a report of failures. What the runner says next may be a rerun of the same tests. */
   red?: boolean;
+  /** It tells of a failure, and the report goes on. "for good": no later line makes up for it. */
+  fails?: boolean | "for good";
+  /** The next count of tests belongs to the same report, and so does not say that all is well. */
+  leads?: boolean;
   /** Lines with the same name count once. */
   name?: string;
 }
@@ -24,17 +31,21 @@ export interface Runner {
   /** Its signs mean nothing before this line. */
   after?: RegExp;
   signs: Sign[];
+  /** One of the readers in runners/ names its failed tests. */
+  hasReader?: true;
   /** A coarser account of the same tests. */
   replaces?: Runner;
 }
 
-const sum = (line: string, numbers: RegExp) => [...line.matchAll(numbers)].reduce((all, [n]) => all + Number(n), 0);
 const first = (line: string) => Number(/\d+/.exec(line)?.[0]);
 
 const none = (): Reading => ({ ran: 0 });
 const some = (): Reading => ({ ran: "some" });
 const notATest = (): Reading => ({ less: 1 });
 const number = (line: string): Reading => ({ ran: first(line) });
+const failing = (): Reading => ({ fails: true });
+const failingAbove = (): Reading => ({ fails: true, leads: true });
+const failed = (line: string): Reading => ({ ran: first(line), fails: first(line) > 0 });
 const failures = (line: string): Reading => ({ ran: first(line), red: first(line) > 0 });
 /** As in "1 failed, 2 passed, 3 skipped". Errors are left out: they come from loading, or after a test that counts. */
 const totals = (line: string): Reading => ({
@@ -46,67 +57,103 @@ const allBut = (leftOut: RegExp, red: RegExp) => (line: string) => ({
   ran: first(line) - sum(line, leftOut),
   red: red.test(line),
 });
-const named = (word: number) => (line: string) => ({ ran: 1, name: line.split(/\s+/)[word] });
+const named = (word: number) => (line: string) => ({
+  ran: 1,
+  name: line.split(/\s+/)[word],
+  fails: /^(?:--- )?FAIL/.test(line),
+});
 
 /** Without -v, Go names only the tests that fail, so each package that ran tests counts as one. */
 const GO_PACKAGES: Runner = {
+  hasReader: true,
   signs: [
     [/(?:\?|ok)[ \t].{1,300}\[no test(?: files|s to run)\]/, none],
     [/(?:ok|FAIL)[ \t]+\S+[ \t]+(?:[\d.]+s|\(cached\))(?!\S)/, named(1)],
+    [/FAIL$|FAIL\t\S+ \[\w+ failed\]/, failing],
   ],
 };
 
 export const RUNNERS: Record<string, Runner> = {
   "node:test": {
+    hasReader: true,
     signs: [
       [/[#ℹ] tests 0$/, none],
       [/[#ℹ] pass +\d+$/, number],
       [/[#ℹ] fail +\d+$/, failures],
+      [/[#ℹ] cancelled [1-9]/, failing],
       // A file that fails to load, or crashes after its tests, is reported as one more failed test.
       [/(?:not ok \d+ -|✖) (?:\/.{1,300}|\S{1,300})\.[cm]?[jt]s(?: \([\d.]+ms\))?$/, notATest],
     ],
   },
   Vitest: {
+    hasReader: true,
     signs: [
       [/No test files found|Tests +no tests/, none],
       [/Tests +\d+ (?:passed|failed|expected fail|skipped|todo)/, totals],
+      // A file that does not load is in no count of tests.
+      [/Test Files +\d+ failed/, failingAbove],
+      [/Errors +\d+ errors?$/, failing],
     ],
   },
   Jest: {
+    hasReader: true,
     signs: [
       [/No tests found/, none],
       [/Tests: +(?:\d+ \w+, )*\d+ total/, totals],
+      [/Test Suites: \d+ failed/, failingAbove],
     ],
   },
   Mocha: {
+    hasReader: true,
     signs: [
       [/\d+ passing\b/, number],
       [/\d+ failing$/, failures],
     ],
   },
   AVA: {
+    hasReader: true,
     signs: [
-      [/\d+ tests? (?:passed|failed)$/, number],
+      [/\d+ tests? passed$/, number],
+      [/\d+ tests? failed$/, failed],
+      [/\d+ (?:hooks? failed|uncaught exceptions?|unhandled rejections?)$/, failing],
       [/\d+ tests? (?:skipped|todo)$/, none],
     ],
   },
   Playwright: {
     after: /Running \d+ tests? using \d+ worker/,
     signs: [
-      [/\d+ (?:passed \(|(?:failed|flaky)$)/, number],
+      [/\d+ failed$/, (line) => ({ ...failed(line), leads: true })],
+      [/\d+ flaky$/, (line) => ({ ...number(line), leads: true })],
+      [/\d+ passed \(/, number],
       [/\d+ skipped$/, none],
     ],
   },
-  Bun: { signs: [[/[1-9]\d* (?:pass|fail)$/, number]] },
+  Bun: {
+    hasReader: true,
+    signs: [
+      [/\d+ pass$/, number],
+      [/\d+ fail$/, failed],
+      [/# Unhandled error between tests$/, notATest],
+    ],
+  },
+  Deno: {
+    hasReader: true,
+    signs: [
+      [/(?:ok|FAILED) \| \d+ passed/, totals],
+      [/Uncaught error from .{1,300} FAILED$/, notATest],
+    ],
+  },
   pytest: {
+    hasReader: true,
     signs: [
       [/(?:=+ )?no tests ran in \d/, none],
-      [/(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|errors?)(?:, \d+ [a-z ]{1,20})* in [\d.]+ ?s/, totals],
+      [PYTEST_TALLY, totals],
       // The totals count a failed subtest as a test, and one that passed as nothing.
       [/SUBFAIL(?:ED)?\b/, notATest],
     ],
   },
   unittest: {
+    hasReader: true,
     signs: [
       [/Ran \d+ tests? in \d/, number],
       [/(?:OK|FAILED) \([a-z ]+=\d/, (line) => ({ less: sum(line, /(?<=skipped=)\d+/g), red: line.startsWith("F") })],
@@ -117,6 +164,7 @@ export const RUNNERS: Record<string, Runner> = {
   },
   Go: GO_PACKAGES,
   "Go with -v": {
+    hasReader: true,
     after: /=== RUN /,
     signs: [
       [/--- (?:PASS|FAIL): [^/\s]+ \(/, named(2)],
@@ -124,7 +172,13 @@ export const RUNNERS: Record<string, Runner> = {
     ],
     replaces: GO_PACKAGES,
   },
-  Cargo: { signs: [[/test result: \w+\. \d+ passed/, totals]] },
+  Cargo: {
+    hasReader: true,
+    signs: [
+      [/test result: \w+\. \d+ passed/, totals],
+      [/error: \d+ targets? failed:/, () => ({ fails: "for good" })],
+    ],
+  },
   // It repeats Cargo's own report of each test that fails.
   nextest: {
     signs: [
@@ -176,6 +230,6 @@ export const RUNNERS: Record<string, Runner> = {
   },
   // Enough to keep an empty runner beside it from failing the check.
   "any other": {
-    signs: [[/(?:Tests:? +|=+ |ok \| )?(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:tests? )?passed|--- PASS/, some]],
+    signs: [[/(?:Tests:? +|=+ )?(?:\d+ \w+(?:,| \|) )*[1-9]\d* (?:tests? )?passed|--- PASS/, some]],
   },
 };

@@ -2,7 +2,6 @@ import { StringDecoder } from "node:string_decoder";
 import { plain } from "../core/text/text.ts";
 import { collectFailedTests } from "./failed-tests.ts";
 import { EVIDENCE, type Evidence, MAY_HOLD_EVIDENCE, PASSING } from "./output-patterns.ts";
-import { TestTally } from "./output-tally.ts";
 
 /** The output around one telling line. */
 export interface Passage {
@@ -40,13 +39,18 @@ export class OutputScanner {
   whole: string | undefined = "";
   tail = "";
   lastTextWithNumber = "";
-  readonly tests = new TestTally();
   readonly failedTests = new Set<string>();
   readonly passages = perEvidence(() => new Map<string, Passage>());
   readonly matches = perEvidence(() => 0);
   private readonly decoder = new StringDecoder("utf8");
   private partLine = "";
   private growing: Passage[] = [];
+  private readonly onLines: (text: string) => void;
+
+  /** `onLines` gets the plain text, in whole lines. */
+  constructor(onLines: (text: string) => void) {
+    this.onLines = onLines;
+  }
 
   add(chunk: Buffer): void {
     const text = this.partLine + this.decoder.write(chunk);
@@ -79,7 +83,7 @@ export class OutputScanner {
     }
     this.growing = this.growing.filter((passage) => passage.text.length < PASSAGE_LENGTH);
     if (HAS_NUMBER.test(text)) this.lastTextWithNumber = text;
-    this.tests.read(text);
+    if (text !== "") this.onLines(text);
     this.length += text.length;
     this.whole = this.length <= WHOLE_LENGTH ? this.whole + text : undefined;
     this.tail = (text.length < TAIL_LENGTH ? this.tail + text : text).slice(-TAIL_LENGTH);

@@ -18,19 +18,28 @@ interface Account {
 export class TestTally {
   /** Tests ran, whether or not they were counted. */
   sawSome = false;
+  /** A runner whose failures we cannot name has some. */
+  hasUnnamedFailures = false;
+  /** A failure has been reported that no later tally makes up for. */
+  staysRed = false;
+  private isLed = false;
   private readonly begun = new Set<Runner>();
   private readonly accounts = new Map<Runner, Account>();
 
-  /** Takes whole lines. */
-  read(text: string): void {
+  /** Takes whole lines. Says whether the last tally among them counts a failure, or undefined if there is none. */
+  read(text: string): boolean | undefined {
+    let isRed: boolean | undefined;
     for (const [, line = ""] of text.matchAll(TELLING_LINE)) {
       for (const runner of ALL) {
         if (runner.after && startsWith(line, runner.after)) this.begun.add(runner);
         if (runner.after && !this.begun.has(runner)) continue;
         const reading = runner.signs.find(([start]) => startsWith(line, start))?.[1](line);
-        if (reading) this.enter(runner, reading);
+        if (!reading) continue;
+        this.enter(runner, reading);
+        isRed = this.verdictOf(runner, reading) ?? isRed;
       }
     }
+    return isRed;
   }
 
   /** One for each runner that has reported. */
@@ -39,6 +48,15 @@ export class TestTally {
     return reported
       .filter(([runner]) => !reported.some(([other]) => other.replaces === runner))
       .map(([, { ran }]) => Math.max(0, ran));
+  }
+
+  private verdictOf(runner: Runner, { ran, red, fails, leads = false }: Reading): boolean | undefined {
+    const isRed = Boolean(red || fails);
+    const isGreen = typeof ran === "number" && ran > 0 && !this.isLed;
+    if (leads || typeof ran === "number") this.isLed = leads && (isRed || this.isLed);
+    this.hasUnnamedFailures ||= isRed && !runner.hasReader;
+    this.staysRed ||= fails === "for good";
+    return isRed || isGreen ? isRed : undefined;
   }
 
   private enter(runner: Runner, { ran, less = 0, red = false, name }: Reading): void {

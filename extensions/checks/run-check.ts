@@ -1,10 +1,15 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, createReadStream, openSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { CheckResult } from "../core/journal/check.ts";
+import type { CheckResult, NamedTest } from "../core/journal/check.ts";
 import { clip, oneLine, wholeCommand } from "../core/text/text.ts";
 import { makeFolder } from "../system/folders.ts";
 import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../system/process.ts";
+import { failedTestsOf } from "./failed-tests.ts";
 import { OutputDigest } from "./output-digest.ts";
+import { OutputScanner } from "./output-scanner.ts";
+import { stepsOf } from "./runners/check-steps.ts";
+import { TestOutput } from "./runners/test-output.ts";
+import { cutToSize, failuresIn, greenReport, passedIn, tidyFor } from "./runners/test-report.ts";
 
 export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
   project: string;
@@ -18,6 +23,8 @@ export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
 
 const EXCERPT_BYTES = 2500;
 const HEADLINE_LENGTH = 200;
+/** From here up, an exit code tells of `timeout`, a missing program or a signal. */
+const FIRST_SHELL_CODE = 124;
 
 /** With NODE_TEST_CONTEXT, `node --test` runs nothing and exits 0. Forced colour breaks checks that compare output. */
 const NOT_INHERITED = { NODE_TEST_CONTEXT: undefined, FORCE_COLOR: undefined, CLICOLOR_FORCE: undefined };
@@ -28,6 +35,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
   const logPath = resolve(project, log);
   makeFolder(dirname(logPath));
   const logFile = openSync(logPath, "w");
+  const tidy = tidyFor([resolve(project), realpathSync(project)]);
   const digest = new OutputDigest();
   const run = await runShell(command, {
     cwd: project,
@@ -44,9 +52,19 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
   }).finally(() => closeSync(logFile));
 
   const output = digest.finish();
-  const ending = run.exitCode === 0 && output.testsRun === 0 ? "no-tests" : run.ending;
-  const passed = ending === "exited" && run.exitCode === 0;
+  const { tests } = output;
+  const { succeeded, hidesOutput } = tests.wrappers;
+  const quiet = run.exitCode === 0 && succeeded && (hidesOutput || tests.testsRun === undefined);
+  const testsRun = quiet ? undefined : tests.testsRun;
+  const steps = stepsOf(project, command, [...tests.scripts]);
+  const isHidden = run.ending === "exited" && run.exitCode === 0 && steps.hidesExitCode && tests.endsRed;
+  const ending = run.exitCode === 0 && testsRun === 0 && !isHidden ? "no-tests" : run.ending;
+  const passed = ending === "exited" && run.exitCode === 0 && !isHidden;
+  const report = passed ? greenReport(tests) : failuresIn(tests, steps, tidy);
+  const endedWithTests = ending === "exited" && run.exitCode! < FIRST_SHELL_CODE;
+  if (report && !passed && !endedWithTests) report.complete = false;
   const cause = causeOf(ending, run, timeoutMs);
+  const remark = isHidden ? "The tests failed, although a pipe made the command exit 0" : cause;
   const { excerpt, headline } = passed ? output.ending(EXCERPT_BYTES) : output.failure(EXCERPT_BYTES - HEADLINE_LENGTH);
   const notFound = run.exitCode === 127 || run.exitCode === 126 ? output.unrunnable : undefined;
   return {
@@ -55,14 +73,30 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     ending,
     exitCode: run.exitCode,
     durationMs: run.durationMs,
-    excerpt: cause ? `${excerpt}\n${clip(cause, HEADLINE_LENGTH - 1)}`.trimStart() : excerpt,
+    excerpt: remark ? `${excerpt}\n${clip(remark, HEADLINE_LENGTH - 1)}`.trimStart() : excerpt,
     headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
     signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`, project),
     lastNumber: output.lastNumber,
-    failedTests: passed ? undefined : output.failedTests,
-    testsRun: output.testsRun,
+    failedTests: passed ? undefined : failedTestsOf(report?.failed ?? [], output.otherFailedTests),
+    tests: report && cutToSize(report),
+    testsRun,
+    ...(quiet && { quiet }),
     log,
   };
+}
+
+/** The tests that the check's log names as passed. Many runners name none, and a log that is gone names none. */
+export async function passedTests(project: string, { log }: Pick<CheckResult, "log">): Promise<NamedTest[]> {
+  const tests = new TestOutput({ keepsPassed: true });
+  const scanner = new OutputScanner((text) => tests.read(text, "stdout"));
+  try {
+    for await (const chunk of createReadStream(resolve(project, log))) scanner.add(chunk as Buffer);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
+    throw error;
+  }
+  scanner.end();
+  return passedIn(tests.end(), tidyFor([resolve(project), realpathSync(project)]));
 }
 
 /** What the output cannot say for itself. */

@@ -129,7 +129,7 @@ function fewerTests(
       isUnprotected(rules, path) &&
       (isYardstickName(guarding, path) || mayHoldGuardedTests(guarding, path) || isManifest(rules, path)),
   );
-  if (earlier === undefined || (testsRun ?? 0) >= earlier || mayRemoveTests) return [];
+  if (earlier === undefined || result.quiet || (testsRun ?? 0) >= earlier || mayRemoveTests) return [];
   const now = testsRun === undefined ? "no longer says how many tests ran" : `runs ${count(testsRun, "test")}`;
   const paths = changed.length > 0 ? changed : tree.workIn(work.changes);
   const after = paths.length > 0 ? `, after changes to ${someOf(paths)}` : "";

@@ -18,6 +18,8 @@ export interface CheckResult {
   lastNumber: number | null;
   /** How many tests ran, skipped ones not counted. Unset when no runner said. */
   testsRun?: number;
+  /** A wrapper such as Nx reported success and left the runners' output out, so no count is to be expected. */
+  quiet?: boolean;
   /** The first few that a runner named, and how many it named in all. */
   failedTests?: { names: string[]; total: number };
   /** Set, on a pass too, when the output came from a runner whose failures can be read by name. */
@@ -39,7 +41,7 @@ export interface NamedTest {
   name: string;
   /** As the runner gives it, and relative to the project if that was a full path. */
   file?: string;
-  /** Go's package, Cargo's target, or the package that a wrapper such as Turborepo ran it in. */
+  /** Go's package, Cargo's target, unittest's module, AVA's short name for the file, or a workspace's package. */
   package?: string;
 }
 
