@@ -1,8 +1,11 @@
 // Tells a task that only adds tests, as plans that put tests first have them.
+import { type TestCase, namesTest, testChanges } from "../../checks/syntax/test-changes.ts";
+import { isYardstickName } from "../../checks/yardstick/overlay.ts";
+import { savedText } from "../../checks/yardstick/saved-text.ts";
 import { isManifest } from "../../copy/kinds.ts";
 import type { FailedTest } from "../../core/journal/check.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
-import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
+import { hasTestName } from "../../core/project/test-files.ts";
 import { isSameFile } from "../../core/rules/by-name.ts";
 import { agentsEdits } from "../../core/rules/origin.ts";
 import { workOf } from "../../tree/disputes.ts";
@@ -19,18 +22,31 @@ const PROSE = /\.(?:md|mdx|rst|adoc)$/i;
 
 /** Undefined if the task did anything else, but for writing docs, or adding what its tests need. */
 export async function onlyAddedTests({ tree, record }: Loop, candidate: Candidate): Promise<AddedTests | undefined> {
-  const { original, changes } = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
-  const found: string[] = [];
+  const { original, now, changes } = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
+  const found: { path: string; isNew: boolean; tests: TestCase[] }[] = [];
   for (const { path, status } of changes) {
-    const isForTests = isYardstickName(tree.rules, path) && !isConfigName(path);
-    if (isManifest(path) || (PROSE.test(path) && !isForTests)) continue;
-    if (!isForTests || status !== "added") return undefined;
-    found.push(path);
+    if (isManifest(path) || PROSE.test(path)) continue;
+    if (status === "deleted") return undefined;
+    const isForTests = isYardstickName(tree.rules, path);
+    const [before, after] = await Promise.all([original, now].map((files) => savedText(tree.workspace, files, path)));
+    const read = await testChanges({ path: tree.inProject(path), before, after });
+    const isNew = isForTests && status === "added";
+    if ("unreadable" in read) {
+      if (!isForTests) return undefined;
+      if (isNew) found.push({ path, isNew, tests: [] });
+    } else {
+      if (read.changed.length + read.removed.length > 0 || (read.restChanged && !isForTests)) return undefined;
+      if (isNew || read.added.length > 0) found.push({ path, isNew, tests: read.added });
+    }
   }
-  if (found.length === 0) return undefined;
+  if (!found.some(({ path, tests }) => tests.length > 0 || hasTestName(path))) return undefined;
   await tree.keep("before-tests", original);
   return {
-    files: found.map((path) => ({ path, snapshot: original })),
-    includes: ({ file }) => found.some((path) => file !== undefined && isSameFile(path, file)),
+    files: found.map(({ path }) => ({ path, snapshot: original })),
+    includes: ({ name, file }) =>
+      found.some(({ path, isNew, tests }) => {
+        if (file && !isSameFile(path, file)) return false;
+        return (isNew && Boolean(file)) || tests.some((test) => namesTest(name, test));
+      }),
   };
 }
