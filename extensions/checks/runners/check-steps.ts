@@ -16,6 +16,8 @@ export interface Steps {
 }
 
 const RUNS_TESTS = /test(?!\w)|tests\b|\b(?:jest|mocha|ava|rspec|phpunit|tox|check|verify)\b/;
+/** These are often given a folder of tests, or the word "check". */
+const LINTS = /\b(?:\w*lint|tsc|xo|prettier|biome|ruff|black|flake8|mypy|pyright|clippy|fmt|vet|cargo check)\b/;
 /** These do not judge the code. */
 const HOUSEKEEPING =
   /^(?:#|\w+=\S*$|[)}]|(?:exit|return|echo|printf|rm|cd|kill|cat|true|sleep|break|test|fi|done)\b|(?:if )?\[|$)/;
@@ -61,7 +63,7 @@ function split(text: string): { step: string; then: string }[] {
   return steps;
 }
 
-const runsTests = (step: string) => RUNS_TESTS.test(step) && !HOUSEKEEPING.test(step);
+const runsTests = (step: string) => RUNS_TESTS.test(step) && !LINTS.test(step) && !HOUSEKEEPING.test(step);
 
 function stepsIn(text: string): Steps {
   const steps = split(text);

@@ -134,6 +134,11 @@ describe("a list is incomplete", () => {
     expect(result.tests?.complete).toBe(false);
   });
 
+  test("but not when a linter passed first", async () => {
+    const { result } = await check(red, "sh lint.sh --check test && sh test.sh", { ...files, "lint.sh": "true" });
+    expect(result.tests).toEqual({ failed: expect.any(Array), unloaded: [], complete: true });
+  });
+
   test("but not when later tests were only kept from running", async () => {
     expect((await check(red, "sh test.sh && sh test.sh e2e", files)).result.tests).toMatchObject(early);
   });
