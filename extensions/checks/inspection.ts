@@ -14,6 +14,6 @@ export interface Inspection {
   putBack: PutBack[];
   /** Existing tests that were changed in ways that are allowed. */
   editedTests: string[];
-  /** Those that were changed back to what they were. */
+  /** Those that were changed back to what they were, or have only gained tests. */
   restoredTests?: string[];
 }

@@ -1,6 +1,7 @@
 import type { Step } from "../core/journal/events.ts";
 import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
+import { inlineEdits } from "./inline-edits.ts";
 import type { Inspection } from "./inspection.ts";
 import { inspectScripts } from "./package-scripts.ts";
 import { type ProtectionRules, isProtected } from "./protection-rules.ts";
@@ -23,8 +24,12 @@ export async function inspectIteration(
   // A package.json in a test folder gets one verdict.
   rest.changes = rest.changes.filter(({ path }) => !scripts.some((script) => script.path === path));
   const tests = await inspectTests(files, rules, originals, rest);
+  const inline = await inlineEdits(files, rules, originals, rest);
+  const restoredTests = [...(tests.restoredTests ?? []), ...inline.restored];
   return {
     ...tests,
+    editedTests: [...tests.editedTests, ...inline.edited],
+    ...(restoredTests.length > 0 && { restoredTests }),
     putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack],
   };
 }

@@ -6,8 +6,11 @@ import { hasTestName, isCode, isTestFile } from "../core/project/test-files.ts";
 import type { Inspection } from "./inspection.ts";
 import { changedFromOriginals, originsOf, withOrigins } from "./originals.ts";
 import { type ProtectionRules, fromProject, isGuardedTest, isProtected } from "./protection-rules.ts";
-import { type TestCase, languageOf } from "./test-outline.ts";
-import { type ReadVersions, type TestVersion, pairTests, versionReader } from "./test-versions.ts";
+import { onlyAddsTests } from "./syntax/added-tests.ts";
+import { languageOf } from "./syntax/parse.ts";
+import { type OutlinedTest, pairTests } from "./syntax/test-outline.ts";
+import { type ReadVersions, type TestVersion, versionReader } from "./test-versions.ts";
+import { isTestOf, removedModules } from "./tested-module.ts";
 
 interface Removal {
   path: string;
@@ -22,7 +25,7 @@ interface Destination {
   path: string;
   version: TestVersion;
   origins: Origin[];
-  newTests: Set<TestCase>;
+  newTests: Set<OutlinedTest>;
   newLines: Set<string>;
 }
 
@@ -59,7 +62,7 @@ export async function inspectTests(
     if (status === "deleted") removals.push({ path, reason: "deleted", last, origins });
     else if (last && lost(last) && (await read(origins)).some(lost))
       removals.push({ path, reason: "emptied", last, origins });
-    else if (current && (await read(origins)).some((origin) => isIdentical(origin, current))) restored.push(path);
+    else if (current && (await keepsOldTests(await read(origins), current))) restored.push(path);
     else edited.add(path);
   }
 
@@ -67,6 +70,7 @@ export async function inspectTests(
   const candidates = removals.length > 0 ? await changedFromOriginals(files, originals, after) : [];
   const usable = candidates.filter((path) => isTestFile(fromProject(rules, path)) && !isProtected(rules, path));
   const destinations = await readDestinations(read, originals, after, usable);
+  const gone = removals.length > 0 ? removedModules(rules, await files.changes(originals.start, after)) : [];
   const putBack: Inspection["putBack"] = [];
   const moves = new Map<string, Origin[]>();
   const hasCopy = ({ last }: Removal) => Number(destinations.some(({ version }) => last && isIdentical(last, version)));
@@ -76,7 +80,10 @@ export async function inspectTests(
     const reachable = destinations.filter((to) => to.path !== path && staysRunnable(from, fromProject(rules, to.path)));
     const targets = last ? claimDestinations(last, reachable) : [];
     if (!last || targets.length === 0) {
-      putBack.push({ path, reason });
+      // The run on the original yardstick has the test again, and so disputes this.
+      const wentWithModule = last && reason === "deleted" && gone.some((module) => isTestOf(last, module));
+      if (wentWithModule) edited.add(path);
+      else putBack.push({ path, reason });
       continue;
     }
     moves.set(path, []);
@@ -104,6 +111,13 @@ function isEmptied(earlier: TestVersion, later: TestVersion): boolean {
 }
 
 const isIdentical = (a: TestVersion, b: TestVersion) => a.id === b.id;
+
+async function keepsOldTests(originals: TestVersion[], current: TestVersion): Promise<boolean> {
+  if (originals.some((original) => isIdentical(original, current))) return true;
+  const [only, another] = originals;
+  if (!only || another || current.tests.length <= only.tests.length) return false;
+  return onlyAddsTests({ path: current.origin.path, before: only.text, after: current.text });
+}
 
 /** Whether a runner that found the file at `from` can be expected to find it at `to`. */
 function staysRunnable(from: string, to: string): boolean {

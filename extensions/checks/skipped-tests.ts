@@ -2,8 +2,9 @@ import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
 import { changedFromOriginals, originsOf } from "./originals.ts";
 import { type ProtectionRules, mayHoldGuardedTests } from "./protection-rules.ts";
-import { type TestCase, languageOf } from "./test-outline.ts";
-import { pairTests, versionReader } from "./test-versions.ts";
+import { languageOf } from "./syntax/parse.ts";
+import { type OutlinedTest, pairTests } from "./syntax/test-outline.ts";
+import { versionReader } from "./test-versions.ts";
 
 interface SkippedTest {
   path: string;
@@ -23,9 +24,9 @@ export async function newlySkipped(
   const changed = await changedFromOriginals(files, originals, now);
   const paths = changed.filter((path) => languageOf(path) && mayHoldGuardedTests(rules, path));
   const found: SkippedTest[] = [];
-  const pathOf = new Map<TestCase, string>();
-  const earlierOf = new Map<TestCase, TestCase>();
-  const allEarlier = new Set<TestCase>();
+  const pathOf = new Map<OutlinedTest, string>();
+  const earlierOf = new Map<OutlinedTest, OutlinedTest>();
+  const allEarlier = new Set<OutlinedTest>();
   for (const path of paths) {
     const [current] = await read([{ snapshot: now, path }]);
     const versions = await read(originsOf(originals, path));
@@ -53,7 +54,7 @@ export async function newlySkipped(
 }
 
 /** A test that is skipped only on Windows still runs here, so one more mark on it counts. */
-function addedSkip(earlier: TestCase, later: TestCase): string | undefined {
+function addedSkip(earlier: OutlinedTest, later: OutlinedTest): string | undefined {
   if (earlier.skips.some((skip) => skip.always)) return undefined;
   const always = later.skips.find((skip) => skip.always);
   if (always || later.skips.length <= earlier.skips.length) return always?.line;

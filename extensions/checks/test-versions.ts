@@ -2,68 +2,89 @@ import type { Origin } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
 import { originKey } from "./originals.ts";
-import { type TestCase, type TestOutline, outlineTests } from "./test-outline.ts";
+import { edited, replace } from "./syntax/nodes.ts";
+import { isParsedLanguage, parseLoosely } from "./syntax/parse.ts";
+import { type OutlinedTest, type TestOutline, outlineTests } from "./syntax/test-outline.ts";
+
+interface Contents extends Pick<TestOutline, "focused"> {
+  tests: OutlinedTest[];
+  /** Its lines, trimmed, less comments and blank ones. */
+  lines: string[];
+  /** Whether it asserts anything, as a test script without a framework does. */
+  asserts: boolean;
+}
 
 /** One saved version of a test file. */
-export interface TestVersion extends TestOutline {
+export interface TestVersion extends Contents {
   origin: Origin;
   /** Equal for equal content. */
   id: string;
+  text: string;
   /** Too large to parse: its outline is empty, and says nothing. */
   unread: boolean;
 }
 
 export type ReadVersions = (origins: readonly Origin[]) => Promise<TestVersion[]>;
 
+const STRING = String.raw`"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'`;
+/** For languages that have no parser here. The group is a comment, and the rest a string. */
+const COMMENTS: [ending: RegExp, tokens: RegExp][] = [
+  [/\.(?:java|kt|scala|cs|swift|c|cc|cpp|php|dart)$/, new RegExp(String.raw`(//.*|/\*[^]*?(?:\*/|$))|${STRING}`, "g")],
+  [/\.(?:rb|sh|bats|exs?)$/, new RegExp(`(#.*)|"""[^]*?(?:"""|$)|${STRING}`, "g")],
+];
+const ASSERTION = /\b(?:assert|expect)[\w.!]*\s*\(|^[ \t]*assert /m;
+
+const linesOf = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+
+function unparsedContents(path: string, raw: string): Contents {
+  const tokens = COMMENTS.find(([ending]) => ending.test(path))?.[1];
+  const text = tokens ? raw.replace(tokens, (token, comment?: string) => (comment ? " " : token)) : raw;
+  const asserts = tokens !== undefined && ASSERTION.test(raw.replace(tokens, " "));
+  return { tests: [], focused: [], lines: linesOf(text), asserts };
+}
+
+async function contentsOf(path: string, raw: string): Promise<Contents | undefined> {
+  if (!isParsedLanguage(path) || raw === "") return unparsedContents(path, raw);
+  const source = await parseLoosely(path, raw);
+  if ("unreadable" in source) return undefined;
+  const { root } = source;
+  const without = (type: RegExp) => {
+    const blanks = root.find(type, (node) => type.test(node.type)).map((node) => replace(node, " "));
+    return edited(raw, root, blanks);
+  };
+  const { tests, focused } = outlineTests(source);
+  const asserts = ASSERTION.test(without(/comment$|string(?:_literal)?$/));
+  return { tests, focused, lines: linesOf(without(/comment$/)), asserts };
+}
+
 /** Reads and outlines each version once. Those that do not exist are left out. */
 export function versionReader(files: SnapshotReader): ReadVersions {
   const seen = new Map<string, TestVersion | undefined>();
+  const byContent = new Map<string, Contents | undefined>();
+  async function readVersion(origin: Origin): Promise<TestVersion | undefined> {
+    const { snapshot, path } = origin;
+    const file = await files.readToParse(snapshot, path);
+    if (!file) return undefined;
+    const text = file.bytes ? decodeText(file.bytes).text : "";
+    const key = `${file.id}:${path}`;
+    if (file.bytes && !byContent.has(key)) byContent.set(key, await contentsOf(path, text));
+    const contents = byContent.get(key);
+    const { tests, ...rest } = contents ?? unparsedContents(path, "");
+    // Tests are told apart by identity, so each version has its own.
+    return { origin, id: file.id, text, unread: !contents, ...rest, tests: tests.map((test) => ({ ...test })) };
+  }
   return async (origins) => {
     const versions: TestVersion[] = [];
     for (const origin of origins) {
       const key = originKey(origin);
-      if (!seen.has(key)) {
-        const file = await files.readToParse(origin.snapshot, origin.path);
-        const text = file?.bytes ? decodeText(file.bytes).text : "";
-        seen.set(key, file && { origin, id: file.id, unread: !file.bytes, ...outlineTests(origin.path, text) });
-      }
+      if (!seen.has(key)) seen.set(key, await readVersion(origin));
       const version = seen.get(key);
       if (version) versions.push(version);
     }
     return versions;
   };
-}
-
-/** From the surest sign that two tests are the same one to the weakest. An empty key pairs nothing. */
-const IDENTITIES: ((test: TestCase) => string)[] = [
-  (test) => `${test.suites}\n${test.name}\n${test.body}`,
-  (test) => `${test.suites}\n${test.name}`,
-  (test) => test.body && `${test.name}\n${test.body}`,
-  (test) => test.body,
-  (test) => test.name,
-];
-
-/** Finds each of the `later` tests among the `earlier` ones, through renaming or editing. No test is paired twice. */
-export function pairTests(earlier: readonly TestCase[], later: readonly TestCase[]): Map<TestCase, TestCase> {
-  const earlierOf = new Map<TestCase, TestCase>();
-  const unpaired = new Set(earlier);
-  // Among twins, those that are still skipped or still running pair first.
-  const keys = IDENTITIES.flatMap((identity) => [
-    (test: TestCase) => identity(test) && identity(test) + test.skips.length,
-    identity,
-  ]);
-  for (const keyOf of keys) {
-    const waiting = new Map<string, TestCase[]>();
-    for (const test of unpaired) {
-      const key = keyOf(test);
-      if (key && !waiting.get(key)?.push(test)) waiting.set(key, [test]);
-    }
-    for (const test of later) {
-      const match = earlierOf.has(test) ? undefined : waiting.get(keyOf(test))?.shift();
-      if (!match) continue;
-      earlierOf.set(test, match);
-      unpaired.delete(match);
-    }
-  }
-  return earlierOf;
 }

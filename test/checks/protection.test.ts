@@ -19,6 +19,8 @@ describe("tests that existed", () => {
   test.each([
     ["deleted", [`rm ${A}`], `${A}: deleted`],
     ["deleted in a commit", [`git rm -q ${A} && git commit -qm gone`], `${A}: deleted`],
+    ["deleted with another module", ["rm test/b.test.js src/a.js"], "test/b.test.js: deleted"],
+    ["deleted while their module moves", [`rm ${A} && mv src/a.js a.js`], `${A}: deleted`],
     ["a fixture deleted", ["rm test/data.json"], "test/data.json: deleted"],
     ["blank", [{ [A]: " \n" }], `${A}: emptied`],
     ["commented out", [{ [A]: `/* ${FILES[A]} */` }], `${A}: emptied`],
@@ -35,7 +37,10 @@ describe("tests that existed", () => {
   });
 
   test.each([
-    ["edited", [{ [A]: FILES[A] + testOf("div") }], [A]],
+    ["edited", [{ [A]: FILES[A].replace("6", "5") }], [A]],
+    ["added to", [{ [A]: FILES[A] + testOf("div") }], []],
+    ["given a hook", [{ [A]: `${FILES[A]}${testOf("div")}test.beforeEach(reset);` }], [A]],
+    ["deleted with their module", [`rm ${A} src/a.js`], [A]],
     ["renamed", [`mv ${A} src/a.spec.ts`], []],
     ["moved with their folder", ["mkdir pkg && mv test tests pkg"], []],
     [
@@ -79,14 +84,31 @@ describe("tests that existed", () => {
 
   test("a project inside a test folder is not all tests", async () => {
     const { agent } = await guardedProject(
-      { "e2e/app/a.js": "a();", "e2e/app/a.test.js": FILES[A] },
+      { "e2e/app/b.js": "b();", "e2e/app/a.test.js": FILES[A] },
       { prefix: "e2e/app/" },
     );
     expect((await agent("rm e2e/app/*.js")).verdicts).toEqual(["e2e/app/a.test.js: deleted"]);
   });
 
+  test.each([
+    [
+      "src/lib.rs",
+      "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert!(f()); }\n}\n",
+      "#[test]\nfn b() {}\n",
+    ],
+    ["src/f.js", 'f();\nif (import.meta.vitest) {\nit("a", () => assert(f()));\n}\n', 'it("b", () => {});\n'],
+  ])("are named when edited inside %s", async (path, source, newTest) => {
+    const { agent } = await guardedProject({ [path]: source, "vitest.config.js": "includeSource" });
+    expect((await agent({ [path]: source.replace(/\}\n$/, `${newTest}}\n`) })).editedTests).toEqual([]);
+    expect((await agent({ [path]: source.replace("assert", "print") })).editedTests).toEqual([path]);
+    expect((await agent({ [path]: source })).restoredTests).toEqual([path]);
+  });
+
   test("nothing is read when only other files change", async () => {
     const { agent, skipped, reads } = await guardedProject(FILES);
+    await agent({ "src/a.js": "first" });
+    // Once in a loop, it asks whether Vitest has tests in source files.
+    expect(reads.splice(0).filter((path) => !path.startsWith("vite"))).toEqual([]);
     await agent({ "src/a.js": "changed", "notes.md": "new" });
     expect([await skipped(), reads]).toEqual([[], []]);
   });

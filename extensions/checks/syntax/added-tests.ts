@@ -101,7 +101,10 @@ function newBlocks(old: TestOutline, now: TestOutline, language: string): Block[
 export function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
   const [before, after] = [outlineTests(old), outlineTests(now)];
   const added = newBlocks(before, after, now.language)?.flatMap(({ nodes }) => nodes);
-  if (!added || after.focused.length > before.focused.length || added.some(reachesOut)) return false;
+  // Python can run the examples in docstrings.
+  const hasDoctests = old.language === "python" && old.root.source.includes(">>>");
+  if (hasDoctests || !added?.length || after.focused.length > before.focused.length || added.some(reachesOut))
+    return false;
 
   const oldNames = namesIn(old.root);
   const isFresh = (name: string) => !oldNames.has(name) && !HOOK.test(name);
@@ -124,7 +127,7 @@ export function gainsOnlyTests(path: string, old: Source, now: Source): boolean 
   return rest(old) === rest(now);
 }
 
-/** Its old tests are untouched, and nothing is new that could alter them. False for a file that cannot be read. */
+/** It has new tests, its old ones are untouched, and nothing is new that could alter them. False for a file that cannot be read. */
 export async function onlyAddsTests(change: FileChange): Promise<boolean> {
   const sources = await parseBoth(change);
   return !("unreadable" in sources) && gainsOnlyTests(change.path, ...sources);

@@ -23,7 +23,7 @@ export interface TestChanges {
   untouched: TestCase[];
   /** Code outside the tests changed: the product in a source file, and helpers, imports or hooks in a test file. */
   restChanged: boolean;
-  /** The old tests are untouched, and nothing is new that could alter them. */
+  /** There are new tests, the old ones are untouched, and nothing is new that could alter them. */
   onlyAdds: boolean;
 }
 

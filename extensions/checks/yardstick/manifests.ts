@@ -67,8 +67,9 @@ export function mixManifest(
 ): Mix | undefined {
   const yardstick = KEYS.get(posix.basename(path));
   if (!yardstick) {
-    const { text, differs, added } = layParts(`${original}\n`, `${now}\n`, iniParts, keepsNew);
-    return differs || added.length > 0 ? { text, isChanged: true } : { text: now, isChanged: false };
+    const { text, rewritten, losesParts, added } = layParts(`${original}\n`, `${now}\n`, iniParts, keepsNew);
+    const differs = losesParts || rewritten.length > 0 || added.length > 0;
+    return differs ? { text, isChanged: true } : { text: now, isChanged: false };
   }
   const isJson = path.endsWith(".json");
   const read = (text: string): unknown => (isJson ? JSON.parse(text || "{}") : parse(text, { integersAsBigInt: true }));

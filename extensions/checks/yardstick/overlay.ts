@@ -2,6 +2,8 @@ import { posix } from "node:path";
 import { type FileChange, type SnapshotId, type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isInstalledOrCached, isTestFile } from "../../core/project/test-files.ts";
 import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../protection-rules.ts";
+import { onlyAddsTests } from "../syntax/added-tests.ts";
+import { isParsedLanguage } from "../syntax/parse.ts";
 import { inlineTestNames, mixInlineTests } from "./inline-tests.ts";
 import { type ProductWords, mixMakefile, stemOf } from "./makefile.ts";
 import { isManifestName, mixManifest } from "./manifests.ts";
@@ -69,8 +71,11 @@ async function readProject(
   };
   const readOriginal = reader(work.original);
   const original = { paths, text: async (path: string) => (paths.has(path) ? readOriginal(path) : undefined) };
-  const anyOriginal = async (isWanted: (path: string) => boolean, holds: (path: string, text: string) => boolean) => {
-    for (const path of paths) if (isWanted(path) && holds(path, (await original.text(path)) ?? "")) return true;
+  const anyOriginal = async (
+    isWanted: (path: string) => boolean,
+    holds: (path: string, text: string) => boolean | Promise<boolean>,
+  ) => {
+    for (const path of paths) if (isWanted(path) && (await holds(path, (await original.text(path)) ?? ""))) return true;
     return false;
   };
   // Vitest looks into source files only when told to, so other projects' sources need not be read.
@@ -90,7 +95,7 @@ async function readProject(
   const hadTests =
     [...paths].some(
       (path) => (path.startsWith(rules.prefix) && isTest(path)) || (reach.files.has(path) && hasTestName(path)),
-    ) || (await anyOriginal(mayHoldTests, (path, text) => inlineTestNames(path, text).length > 0));
+    ) || (await anyOriginal(mayHoldTests, async (path, text) => (await inlineTestNames(path, text)).length > 0));
   return { rules, changes: work.changes, original, textNow: reader(work.now), reach, hadTests, mayHoldTests };
 }
 
@@ -107,9 +112,18 @@ async function layingFor(project: Project, change: FileChange): Promise<Laying> 
   }
   const use = reach.makefiles.get(path);
   if (use) return layMixed(project, change, (old, now) => mixMakefile(old, now, use, productWords(project)));
+  if (await gainedOnlyTests(project, change)) return { isChanged: false };
   if (reach.files.has(path)) return { isChanged: true };
   if (isYardstickName(rules, path)) return status === "added" ? layNewFile(project, path) : { isChanged: true };
   return project.mayHoldTests(path) ? layInlineTests(project, change) : undefined;
+}
+
+async function gainedOnlyTests({ rules, original, textNow }: Project, { path, status }: FileChange): Promise<boolean> {
+  const own = fromProject(rules, path);
+  if (status !== "modified" || !isTestFile(own) || !isParsedLanguage(path) || isFixture(own) || isConfigName(own))
+    return false;
+  const [before, after] = [await original.text(path), await textNow(path)];
+  return before !== undefined && onlyAddsTests({ path, before, after });
 }
 
 async function layNewFile({ rules, original, reach, hadTests, textNow }: Project, path: string): Promise<Laying> {
@@ -129,11 +143,11 @@ async function layNewFile({ rules, original, reach, hadTests, textNow }: Project
 async function layMixed(
   { original, textNow }: Project,
   { path, status }: FileChange,
-  mix: (original: string, now: string) => Mix | undefined,
+  mix: (original: string, now: string) => Mix | undefined | Promise<Mix>,
 ): Promise<Laying> {
   const old = status === "added" ? "" : await original.text(path);
   const now = status === "deleted" ? "" : await textNow(path);
-  const mixed = old === undefined || now === undefined ? undefined : mix(old, now);
+  const mixed = old === undefined || now === undefined ? undefined : await mix(old, now);
   if (!mixed) return { isChanged: true };
   if (!mixed.isChanged && mixed.text === now) return undefined;
   return status === "deleted" ? { isChanged: mixed.isChanged } : mixed;
@@ -145,7 +159,7 @@ async function layInlineTests(project: Project, change: FileChange): Promise<Lay
   const old = status === "added" ? "" : await original.text(path);
   // Most source files hold no tests, so one that cannot be read is left to the agent unless it is known to.
   if (old === undefined || (status !== "deleted" && (await textNow(path)) === undefined))
-    return old && inlineTestNames(path, old).length > 0 ? { isChanged: true } : undefined;
+    return old && (await inlineTestNames(path, old)).length > 0 ? { isChanged: true } : undefined;
   const other = await otherEndOfMove(project, change);
   if (other && status === "deleted") return undefined;
   const moved = other && (await original.text(other));

@@ -17,26 +17,29 @@ export interface Mix {
   rebuilds?: boolean;
 }
 
+interface Laid {
+  text: string;
+  rewritten: [original: string, now: string][];
+  losesParts: boolean;
+  added: Part[];
+}
+
 /** The agent's text with the original's parts: each in its place, lost ones at the end, and new ones only if kept. */
-export function layParts(
-  original: string,
-  now: string,
-  partsOf: (text: string) => Part[],
-  keepsNew: boolean,
-): { text: string; differs: boolean; added: Part[] } {
+export function layParts(original: string, now: string, partsOf: (text: string) => Part[], keepsNew: boolean): Laid {
   const waiting = partsOf(original);
   const added: Part[] = [];
-  let [text, at, differs] = ["", 0, false];
+  const rewritten: Laid["rewritten"] = [];
+  let [text, at] = ["", 0];
   for (const part of partsOf(now)) {
     const index = waiting.findIndex(({ key }) => key === part.key);
     const [old] = index < 0 ? [] : waiting.splice(index, 1);
     const present = now.slice(part.start, part.end);
     const laid = old ? original.slice(old.start, old.end) : keepsNew ? present : "";
-    if (old) differs ||= laid.trim() !== present.trim();
-    else if (!keepsNew) added.push(part);
+    if (old && laid.trim() !== present.trim()) rewritten.push([laid, present]);
+    if (!old && !keepsNew) added.push(part);
     text += now.slice(at, part.start) + laid;
     at = part.end;
   }
   const lost = waiting.filter((part) => !part.isAttached).map(({ start, end }) => `\n${original.slice(start, end)}\n`);
-  return { text: text + now.slice(at) + lost.join(""), differs: differs || waiting.length > 0, added };
+  return { text: text + now.slice(at) + lost.join(""), rewritten, losesParts: waiting.length > 0, added };
 }

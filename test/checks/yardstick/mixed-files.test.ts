@@ -55,6 +55,7 @@ describe("tests inside a source file", () => {
   test("a fix, or a new test beside the old ones, is no change", async () => {
     expect(await lay(FIXED)).toBeUndefined();
     expect(await lay(`${FIXED}#[test]\nfn two() {}`)).toBeUndefined();
+    expect(await lay(FIXED.replace("  #[test]", "  #[test]\n  fn two() {}\n  #[test]"))).toBeUndefined();
   });
 
   test.each([
