@@ -1,0 +1,120 @@
+import { spawnSync } from "node:child_process";
+import { ESLint } from "eslint";
+import js from "@eslint/js";
+import ts from "typescript";
+import { expect, it } from "vitest";
+import { oldProduct } from "../../../../extensions/checks/proof/stubs/old-product.ts";
+import { scratch } from "../../../support/scratch.ts";
+
+const has = (command) => spawnSync(command, { shell: true }).status === 0;
+const stubbed = async (path, before, after) => (await oldProduct([{ path, before, after }])).strict.get(path);
+
+it.each([
+  ["leaves a helper unused", "export const f = () => 1;\n", "const g = (n) => n;\nexport const f = () => g(2);\n"],
+  ["has nothing to silence", undefined, "export function f(n) {\n  return n;\n}\n"],
+])("ESLint passes a stub that %s", async (_, before, after) => {
+  const linterOptions = { reportUnusedDisableDirectives: "error" };
+  const overrideConfig = [js.configs.recommended, { linterOptions, rules: { "no-empty-function": "error" } }];
+  const eslint = new ESLint({ overrideConfigFile: true, overrideConfig });
+  const [{ messages }] = await eslint.lintText(await stubbed("a.js", before, after));
+  expect(messages).toEqual([]);
+});
+
+it("strict TypeScript passes a test of new names and parameters", async () => {
+  const project = scratch({
+    "a.ts": await stubbed(
+      "a.ts",
+      "export interface Order { id: number }\nexport function label(order: Order) { return `${order.id}`; }\n",
+      `export interface Order { id: number; name?: string }
+       export function label(order: Order, loud = false) { return loud ? "!" : order.name ?? ""; }
+       export function names(orders: Order[]) { return orders.map((order) => label(order)); }`,
+    ),
+    "a.test.ts": `import { label, names } from "./a";
+      label({ id: 1, name: "a" }, true);
+      names([]).map((name) => name.length);`,
+  });
+  const options = { strict: true, noUnusedLocals: true, noUnusedParameters: true, types: [], lib: ["lib.es5.d.ts"] };
+  const program = ts.createProgram([project.path("a.test.ts")], options);
+  expect(ts.getPreEmitDiagnostics(program).map(({ messageText }) => messageText)).toEqual([]);
+});
+
+it.skipIf(!has("go version"))("go vet passes a new field, parameter, method and import", async () => {
+  const before = `package a
+
+type Cart struct {
+	n int
+}
+
+func price(n int) int { return n }
+
+func Total(c Cart) int { return price(c.n) }
+`;
+  const after = `package a
+
+import (
+	"math"
+	"strconv"
+)
+
+type Cart struct {
+	n   int
+	off float64
+}
+
+func price(n int, off float64) int { return n - int(math.Round(off)) }
+
+func Total(c Cart) int { return price(c.n, c.off) }
+
+func (c *Cart) Label() (string, error) {
+	return strconv.Itoa(c.n), nil
+}
+`;
+  const project = scratch({
+    "go.mod": "module a\n",
+    "a.go": await stubbed("a.go", before, after),
+    "use.go": "package a\n\nvar _ = price(1, Cart{off: 1}.off)\nvar _, _ = new(Cart).Label()\n",
+  });
+  const { stderr, status } = spawnSync("go", ["vet"], { cwd: project.path("."), encoding: "utf8" });
+  expect({ stderr, status }).toEqual({ stderr: "", status: 0 });
+});
+
+it.skipIf(!has("rustc --version"))("rustc passes a new field, variant, parameter and trait method", async () => {
+  const before = `//! Shapes.
+#![deny(warnings)]
+pub enum Kind { Dot, Line(u8) }
+pub struct Shape { pub kind: Kind }
+pub trait Sized2 { fn size(&self) -> u8; }
+impl Sized2 for Shape {
+    fn size(&self) -> u8 { match self.kind { Kind::Dot => 0, Kind::Line(n) => scale(n) } }
+}
+fn scale(n: u8) -> u8 { n }
+pub fn dot() -> Shape { Shape { kind: Kind::Dot } }
+`;
+  const after = `//! Shapes.
+#![deny(warnings)]
+use std::cmp::max;
+#[derive(Debug, PartialEq)]
+pub enum Kind { Dot, Line(u8), Square }
+pub struct Shape { pub kind: Kind, pub name: String }
+pub trait Sized2 { fn size(&self) -> u8; fn label(&self) -> Result<String, u8>; }
+impl Sized2 for Shape {
+    fn size(&self) -> u8 { match self.kind { Kind::Dot => 0, Kind::Line(n) => scale(n, 2), Kind::Square => 4 } }
+    fn label(&self) -> Result<String, u8> { Ok(self.name.clone()) }
+}
+fn scale(n: u8, by: u8) -> u8 { max(n, by) }
+pub fn dot() -> Shape { Shape { kind: Kind::Dot, name: "dot".into() } }
+pub fn square() -> Shape { Shape { kind: Kind::Square, name: "square".into() } }
+#[test]
+fn is_old() {
+    assert_eq!(square().kind, Kind::Dot);
+    assert_eq!(square().label(), Ok("zqxstub".into()));
+    assert_eq!(Shape { kind: Kind::Square, name: "".into() }.size(), 0);
+    assert_eq!(scale(1, 2), 1);
+}
+`;
+  const project = scratch({ "lib.rs": await stubbed("src/lib.rs", before, after) });
+  const options = { cwd: project.path("."), encoding: "utf8", shell: true };
+  const { stderr, stdout } = spawnSync("rustc --edition 2021 --test lib.rs && ./lib", options);
+  expect(stderr).toBe("");
+  expect(stdout).toContain("1 passed");
+});
