@@ -60,6 +60,14 @@ describe("in JavaScript", () => {
     expect(mild).toBeUndefined();
   });
 
+  it("leaves a function that moved and took another form", async () => {
+    const { strict } = await oldProduct([
+      { path: "a.js", before: "exports.f = (n) => n + 1;", after: "" },
+      { path: "b.js", before: undefined, after: "exports.f = function (n) { return n + 1; };" },
+    ]);
+    expect(exportsOf(strict.get("b.js")).f(1)).toBe(2);
+  });
+
   it("has a milder version, with only the new functions emptied", async () => {
     const change = {
       path: "a.js",

@@ -95,7 +95,8 @@ export function emptying(member: Member, merging: Merging): Edit[] {
   if (!former) return earlyReturns(member.node, merging);
   // Its old code may need names that this file does not have.
   const [from, to] = [former, member].map((each) => functionOf(each)?.field("body"));
-  if (!from || !to || fingerprint(from) === fingerprint(to) || indentOf(from) !== indentOf(to)) return [];
+  if (!from || from.type !== to?.type || indentOf(from) !== indentOf(to)) return [];
+  if (fingerprint(from) === fingerprint(to)) return [];
   const known = namesIn(member.node.inside(/^(?:program|module|source_file)$/)!);
   const used = from.find(/^(?:type_)?identifier$/).map(({ text }) => text);
   return used.every((name) => known.has(name)) ? [replace(to, from.text)] : [];
