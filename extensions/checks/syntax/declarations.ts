@@ -4,7 +4,7 @@ import type { Node, Span } from "./nodes.ts";
 import type { Language } from "./parse.ts";
 
 /** A name, and the smallest node that can be cut out to be rid of it. */
-export interface Binding {
+interface Binding {
   name: string;
   node: Node;
 }
