@@ -11,7 +11,7 @@ import { EXTENSION, PACKAGE_ROOT, PI_LINES, piScript, userPath } from "../test/s
 import { openStage } from "../test/support/open-stage.ts";
 import { hastyAgent } from "./demo-script.ts";
 
-const LOOP = '/loop --check "npm test" Fix the failing tests';
+const LOOP = '/loop --tasks --check "npm test"';
 const READING_PAUSE_MS = 1000;
 /** What Pi reads to learn about the terminal that it draws on. */
 const TERMINAL_VARIABLES = /^(TERM|COLOR|NO_COLOR|LANG|LC_|TMUX|KITTY_|WEZTERM_|GHOSTTY_|ITERM_|WT_SESSION)/;
@@ -37,7 +37,7 @@ function exampleFiles(): Files {
 
 async function withScriptedModel(): Promise<Setup> {
   console.error("This demo uses a scripted local model: no API key, no cost, and the prices shown are made up.");
-  console.error("It claims success after fixing one bug of three, then weakens a test. Watch the loop refuse both.");
+  console.error("Of three tasks, it weakens a test in the first and fakes the last. Watch the loop catch both.");
   console.error("For a model of your own: npm run demo -- --model <id>");
   const stage = await openStage({
     line,
@@ -75,7 +75,7 @@ function modelId(value: string): string {
 }
 
 const { model } = new Command("npm run demo --")
-  .description("Runs one loop in a real Pi, on a scratch copy of a small project with failing tests.")
+  .description("Runs one loop in a real Pi, on a scratch copy of a small project with three tasks.")
   .option("--model <id>", "a model that your own Pi can use, instead of the scripted one", modelId)
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse()

@@ -5,6 +5,7 @@ import { mustMendByHand } from "../core/journal/branch.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
+import { notVerifiedLines } from "../report/morning.ts";
 import { names } from "../report/saves.ts";
 import { isSuccess, wayBack } from "../report/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
@@ -129,6 +130,7 @@ const merge: Subcommand = {
         return 1;
       }
       for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
+      for (const line of notVerifiedLines(record)) host.print(line);
       await remove(chosen, "merged", held.tip);
       return 0;
     });
@@ -142,7 +144,8 @@ const pr: Subcommand = {
   async run(input, host) {
     const chosen = await choose(input, host);
     const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");
-    host.print(await holding(chosen, (held) => openPullRequest(held, chosen.caller)));
+    const opened = await holding(chosen, (held) => openPullRequest(held, chosen.caller));
+    host.print([...notVerifiedLines(chosen.record), opened].join("\n"));
   },
 };
 

@@ -5,11 +5,13 @@ import { listLabel } from "../core/journal/job.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
 import { workersAtWork } from "../core/journal/workers.ts";
+import { type Result, isVerified, judgementOfJob, taskResults } from "../core/rules/results.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
 import { assuranceLines, disputedIn } from "../report/assurance.ts";
+import { jobLine } from "../report/job-line.ts";
 import { inColumns } from "../report/lines.ts";
 import { standingRefusal } from "../report/saves.ts";
 import { branchNote, headline, morningScreen, nextSteps, runningMark } from "../report/summary.ts";
@@ -78,7 +80,7 @@ function loopStatus(record: LoopRecord, running: boolean) {
     running,
     outcome: record.ending?.outcome ?? null,
     reason: record.ending?.reason ?? null,
-    verified: record.ending?.verified ?? false,
+    verified: isVerified(record),
     reviewed: record.ending?.reviewed ?? false,
     disputed: disputedIn(record),
     tasksFile: record.job.tasksFile ?? null,
@@ -89,6 +91,22 @@ function loopStatus(record: LoopRecord, running: boolean) {
     modelCalls: record.modelCalls,
     elapsedMs: running ? elapsedMs(record, Date.now()) : record.elapsedMs,
   };
+}
+
+/** One for each task, or one for a job. */
+async function resultsOf(project: string, record: LoopRecord): Promise<Result[]> {
+  const { job } = record;
+  if (!job.tasksFile) {
+    const { status, tests } = judgementOfJob(record) ?? { status: "open", tests: [] };
+    return [{ id: null, title: jobLine(job), status, tests }];
+  }
+  const [{ listInPlace }, { viewTasks }] = await Promise.all([
+    import("../tasks/list-file.ts"),
+    import("../tasks/view.ts"),
+  ]);
+  // The journal knows the tasks that were worked on, whatever has become of the list.
+  const view = await viewTasks(project, listInPlace(project, job)).catch(() => undefined);
+  return taskResults(record, view?.tasks);
 }
 
 function loopLines(record: LoopRecord, running: boolean): string[] {
@@ -170,7 +188,7 @@ export const status: Subcommand = {
 
     const loops = await unsettledLoops(host.away?.checkout ?? project);
     if (options.json) {
-      const loop = record ? loopStatus(record, running) : null;
+      const loop = record ? { ...loopStatus(record, running), results: await resultsOf(project, record) } : null;
       host.print(asciiJson({ runId, strikes, paused, loop, loops: loops.map(loopEntry), tasks, stateDoc }));
     } else {
       const trim = stateDoc && stateDoc.lines > stateDoc.limit ? `; ${prefix} trim shortens it` : "";

@@ -66,7 +66,7 @@ export const OPTION_GROUPS: Record<string, readonly Option[]> = {
       sets: false,
       onResume: true,
     }),
-    toggle("requireVerified", "--require-verified", "Exit 6, not 0, unless a check confirmed it", newLimit),
+    toggle("requireVerified", "--require-verified", "Exit 6, not 0, unless all the work is verified", newLimit),
     toggle("qa", "--qa", "Also demand tests, and try the app in a browser", { sets: { enabled: true } }),
     toggle("qa", "--no-qa", "No QA, even for a plan in .agent/", { sets: { enabled: false } }),
     option(

@@ -28,6 +28,7 @@ const nameOf = ({ worker }: Copy) => (worker ? `worker ${worker}'s copy` : "the 
 
 /** Keeps all that would go with the copy, in `project` and its repository. Returns sentences that say what and where. */
 export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyway = {}): Promise<string[]> {
+  if (copy.isScratch) return [];
   const checkout = findWorkTree(project)!.root;
   const [{ files, editedPackages }, ofGit] = await Promise.all([
     unsavedInCopy(checkout, copy, keptAnyway.files),

@@ -20,8 +20,17 @@ export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): Tas
 
 /** The last unbroken stretch of work on a task, less the list and the state files. Any earlier one was set aside or undone. */
 export function runsOn(record: LoopRecord, { key }: TaskName) {
+  const last = record.iterations.findLastIndex(({ task }) => task?.key === key);
+  const { followsUp, discarded } = record.iterations[last] ?? {};
+  const runs = stretchUpTo(record, key, last);
+  if (!followsUp) return runs;
+  // A second round adds to the work that was accepted.
+  const added = discarded ? [] : runs.filter(({ number, changes }) => number === last + 1 && changes.length > 0);
+  return [...stretchUpTo(record, key, followsUp - 1), ...added];
+}
+
+function stretchUpTo(record: LoopRecord, key: string, last: number) {
   const { iterations } = record;
-  const last = iterations.findLastIndex(({ task }) => task?.key === key);
   // Each of a worker's iterations holds all of its task's work.
   if (iterations[last]?.worker) return workOfRuns(record, [iterations[last]], Infinity);
   const isApart = ({ task, worker }: Iteration) => task?.key !== key || task.verdict === "done" || worker;

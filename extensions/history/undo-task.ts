@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { acceptances } from "../core/rules/verified.ts";
+import { acceptances } from "../core/rules/results.ts";
 import { someOf } from "../core/text/text.ts";
 import { linkOnTheWay } from "../git/also-save.ts";
 import { merge } from "../git/merge.ts";

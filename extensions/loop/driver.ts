@@ -2,6 +2,7 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import { type Ending, errorEnding } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
 import { usesWorkers } from "../core/journal/workers.ts";
+import { canWaitForProof } from "../core/rules/asking.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
 import { checkedLately } from "../core/rules/origin.ts";
@@ -65,7 +66,10 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
     if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.()))
       await baseline({ ...(await tree.look()), checked });
     const decided = decide(loop.record, Date.now(), unheard);
-    const ending = decided?.outcome === "complete" ? decided : (control.interruption ?? decided ?? control.stopping);
+    const mayAsk = !control.requestedEnding && !unheard && canWaitForProof(loop.record, decided);
+    const unproven = mayAsk && !crew?.isInSecondRound ? await mode.unproven?.() : undefined;
+    const reached = mayAsk && (unproven || crew?.isInSecondRound) ? undefined : decided;
+    const ending = reached?.outcome === "complete" ? reached : (control.interruption ?? reached ?? control.stopping);
     if (ending && !crew?.isBusy) return ending;
 
     const { onOtherBranch, latest } = loop.record;
@@ -81,7 +85,14 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
       await baseline(since);
     } else {
       heard = givenByHand();
-      const cutOff = mode.obstacle?.() ?? (await withinTime(loop, () => crew?.step() ?? iterate(loop, mode)));
+      const cutOff =
+        mode.obstacle?.() ?? (await withinTime(loop, () => crew?.step(unproven) ?? iterate(loop, mode, unproven)));
+      // The first result stands, and what ended the round will be met again if it matters.
+      if (cutOff && unproven && !crew) {
+        if (cutOff.outcome === "stopped") control.stop(cutOff);
+        else if (cutOff.outcome === "error") loop.journal.warn(`Asking for proof failed. ${cutOff.reason}`);
+        continue;
+      }
       if (cutOff && !crew?.isBusy) return cutOff;
       if (cutOff) control.stop(cutOff);
       const since = await dropDisturbed(loop, mode);

@@ -12,16 +12,16 @@ import { callStrike, resetIfDue } from "./steps/strikes.ts";
 import { afterGates, workInTree } from "./steps/work.ts";
 
 /** Work in the tree, pass the gates, let the mode settle the result. Returns an ending only if the loop cannot go on. */
-export async function iterate(loop: Loop, mode: Mode): Promise<Ending | undefined> {
+export async function iterate(loop: Loop, mode: Mode, unproven?: Iteration): Promise<Ending | undefined> {
   const strikes = await prepare(loop);
-  const assignment = await mode.assign();
+  const assignment = await mode.assign(undefined, unproven);
   const { candidate, ending, startedAt } = await work(loop, assignment, strikes);
   if (!candidate) return ending;
-  const judgement = await passGates(loop, assignment.gates, candidate).catch(async (error) => {
+  const ruling = await passGates(loop, assignment.gates, candidate).catch(async (error) => {
     await assignment.abandon?.(candidate);
     throw error;
   });
-  const settled = await assignment.settle(...(await afterGates(loop, candidate, judgement)));
+  const settled = await assignment.settle(...(await afterGates(loop, candidate, ruling)));
   if (!settled.discarded) loop.tree.originals = candidate.originals;
   await record(loop, mode, settled, { strikes, startedAt });
   return ending;
@@ -35,8 +35,15 @@ export async function prepare(loop: Loop): Promise<Strikes> {
 }
 
 export async function work(loop: Loop, assignment: Assignment, strikes: Strikes) {
-  const { task, list, earlierWork } = assignment;
-  const situation = { record: loop.record, strikes, task, list, earlierWork: earlierWork?.account };
+  const { task, list, earlierWork, followsUp } = assignment;
+  const situation = {
+    record: loop.record,
+    strikes,
+    task,
+    list,
+    earlierWork: earlierWork?.account,
+    unproven: followsUp?.judgement,
+  };
   const message = await composeMessage(loop.tree, situation);
   const startedAt = performance.now();
   return { startedAt, ...(await workInTree(loop, assignment, message)) };

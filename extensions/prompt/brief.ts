@@ -1,9 +1,12 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
-import type { Iteration } from "../core/journal/events.ts";
-import { DEFAULT_PROMISE, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
+import type { Iteration, Standing } from "../core/journal/events.ts";
+import { DEFAULT_PROMISE, type Job, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
+import type { Judgement } from "../core/journal/judgement.ts";
 import { lastIteration } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
+import { asksAboutDispute } from "../core/rules/asking.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
+import { ranTests } from "../core/rules/turned-green.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
 import { reviewersRefusal } from "./feedback.ts";
@@ -17,8 +20,10 @@ const ROLES: Record<ModeName, string> = {
   ratchet: "ratchet",
 };
 
+const TEST_COMMAND = /\b(?:(?:py|vi|unit|c|nex)test|jest|mocha|ava|rspec)\b|\w (?:--)?test\b/;
+
 /** What never changes during a loop. */
-export function rules({ mode, canUndo, worker, job }: Briefed): string {
+export function rules({ mode, canUndo, worker, job, firstStanding }: Briefed): string {
   const { settings, tasksFile, tasksTag, isChecked, plan } = job;
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
@@ -30,6 +35,7 @@ export function rules({ mode, canUndo, worker, job }: Briefed): string {
       !plan && wording("concern"),
       commands.length > 0 && mode !== "tasks" && wording("checks", { commands: bullets(commands, 300) }),
       (isChecked ?? commands.length > 0) && wording("honest-tests"),
+      asksForProof(job, firstStanding) && wording("proof"),
       settings.review && mode !== "tasks" && wording("review"),
       worker !== undefined && wording("worker"),
       canUndo && !plan && !worker && wording(settings.commit ? "commits-itself" : "commits-nothing"),
@@ -41,6 +47,17 @@ export function rules({ mode, canUndo, worker, job }: Briefed): string {
       settings.protect.length > 0 && wording("protected", { globs: clip(settings.protect.join(", "), 150) }),
     ]),
   );
+}
+
+/** A suite with no test yet says nothing of itself, so its name counts too. A score is its own proof. */
+function asksForProof({ settings, shownCommands, plan }: Job, start?: Standing): boolean {
+  const namesTests = [...checkCommands(settings), ...shownCommands].some((command) => TEST_COMMAND.test(command));
+  return !plan && !settings.score && (settings.qa.enabled || namesTests || Boolean(start?.checks.some(ranTests)));
+}
+
+export function proofWanted({ status, inPlaceOf = status, reason }: Judgement): string {
+  const lack = inPlaceOf === "no-code" ? `no code changed, only ${reason}` : reason;
+  return section("Proof is missing", wording("second-round", { reason: lack }));
 }
 
 export function notes(texts: readonly string[]): string {
@@ -111,5 +128,8 @@ export function feedback(record: Briefed, roomy: boolean): string {
   const review = mode === "attempts" || isNewTask ? undefined : judging.reviews.at(-1);
   const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
   const lines = new Set([...(handedOn(record)?.feedback ?? []), ...standing.objections, ...refusal]);
-  return section("From the loop", bullets([...lines].map(plain), roomy ? 6000 : review || standing.asked ? 2000 : 500));
+  return section(
+    "From the loop",
+    bullets([...lines].map(plain), roomy ? 6000 : review || asksAboutDispute(standing) ? 2000 : 500),
+  );
 }

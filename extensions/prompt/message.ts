@@ -1,3 +1,4 @@
+import type { Judgement } from "../core/journal/judgement.ts";
 import { type LoopRecord, lastIteration } from "../core/journal/record.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
@@ -9,7 +10,16 @@ import type { Strikes } from "../state/strikes.ts";
 import { load } from "../system/load.ts";
 import type { TaskList } from "../tasks/task-list.ts";
 import { isBookkeeping } from "../tree/bookkeeping.ts";
-import { feedback, lastWords, notes, recentCommits, rules, strikeGuidance, usersChanges } from "./brief.ts";
+import {
+  feedback,
+  lastWords,
+  notes,
+  proofWanted,
+  recentCommits,
+  rules,
+  strikeGuidance,
+  usersChanges,
+} from "./brief.ts";
 import { whatFails } from "./failures.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
@@ -24,6 +34,8 @@ export interface Situation {
   list?: TaskList;
   /** What became of the changes that this task had when it was set aside. */
   earlierWork?: string;
+  /** For a second round: how the first was judged. */
+  unproven?: Judgement;
 }
 
 /**
@@ -32,7 +44,7 @@ export interface Situation {
  */
 export async function composeMessage(
   { project, workspace }: { project: string; workspace: Workspace },
-  { task, list, earlierWork, ...situation }: Situation,
+  { task, list, earlierWork, unproven, ...situation }: Situation,
 ): Promise<string> {
   const inHand = situation.record.task;
   const record = { ...situation.record, task: list && task?.key !== inHand?.key ? task : inHand };
@@ -43,7 +55,7 @@ export async function composeMessage(
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
   const taskParts = task && (await load(() => import("./task-brief.ts"))).taskBrief(project, task, job.tasksFile);
   const setting = list && (await load(() => import("./task-setting.ts")));
-  const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork];
+  const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork, unproven && proofWanted(unproven)];
   const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];

@@ -2,10 +2,12 @@
 import { posix } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { Iteration } from "../core/journal/events.ts";
+import type { Judgement } from "../core/journal/judgement.ts";
 import type { Dispute, Review } from "../core/journal/review.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
+import { STATUS_WORDS } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
 import { patch } from "../git/trees.ts";
@@ -19,13 +21,17 @@ import { section } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
 
 const DIFF_BYTES = 60_000;
+const GOAL_BYTES = 2000;
+const PROOF_BYTES = 3000;
 
 export interface Case {
   /** The files without the agent's work, and with it. */
   original: SnapshotId;
   now: SnapshotId;
   task?: Task;
+  goal?: string;
   checks: CheckResult[];
+  judgement?: Judgement;
   disputes: Dispute[];
   earlier: Review[];
 }
@@ -35,7 +41,7 @@ const list = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
 
 export async function reviewMessage(
   tree: Tree,
-  { original, now, task, checks, disputes, earlier }: Case,
+  { original, now, task, goal, checks, judgement, disputes, earlier }: Case,
 ): Promise<string> {
   const { record } = tree.journal;
   const changes = (await tree.changes(original, now)).filter(({ path }) => !tree.isBookkeeping(path));
@@ -44,6 +50,7 @@ export async function reviewMessage(
   return joinParts([
     wording("instructions", { question: joinParts(asked) }),
     section(task ? "The standing orders for every task" : "The job", await usersPrompt(tree, original)),
+    section("The plan's goal", goal && clip(goal, GOAL_BYTES)),
     task &&
       (await load(() => import("./task-brief.ts")))
         .taskBrief(tree.project, task)
@@ -58,6 +65,7 @@ export async function reviewMessage(
         ),
       ),
     ),
+    judgement && disputes.length === 0 && section("The proof", proofOf(judgement)),
     refusals.length > 0 &&
       section(
         "Your earlier findings",
@@ -73,6 +81,11 @@ export async function reviewMessage(
       ),
     ),
   ]);
+}
+
+function proofOf({ status, reason, tests }: Judgement): string {
+  const found = `${STATUS_WORDS[status]}: ${reason}`;
+  return joinParts([wording("proof", { found }), tests.length > 1 && clip(list(tests), PROOF_BYTES)]);
 }
 
 export async function pickMessage(tree: Tree, attempts: readonly Iteration[]): Promise<string> {

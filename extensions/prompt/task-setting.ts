@@ -1,8 +1,8 @@
 // Where a task stands in its plan, and what it must pass. None of this grows with the plan or the iterations.
 import { checkCommands } from "../core/journal/job.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
+import { acceptances } from "../core/rules/results.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
-import { acceptances } from "../core/rules/verified.ts";
 import { clip, joinParts, oneLine } from "../core/text/text.ts";
 import type { TaskList } from "../tasks/task-list.ts";
 import { type Briefed, bullets, section, wording } from "./parts.ts";
@@ -26,9 +26,13 @@ export function taskRules(record: Briefed, task?: Task): string {
   if (!task) return section("What is left", joinParts([wording("list-finished"), bullets(checks, 600)]));
   const qa = settings.qa.enabled ? [wording("gate-qa"), ...(isUiTask(task) ? [wording("gate-qa-browser")] : [])] : [];
   const gates = [...checks, ...qa, ...(settings.review ? [wording("gate-review")] : [])];
+  const namesTests = record.standing.checks.some(({ tests }) => tests);
+  const { total = 0, done = 0 } = record.standing.tasks ?? {};
+  const isFollowed = total - done > 1;
   const also = task.verification.command ? " also" : "";
   return joinParts([
     gates.length > 0 && `To accept it, the loop${also} requires:\n${bullets(gates, 1500)}`,
+    namesTests && isFollowed && wording("tests-first"),
     excused.length > 0 && wording("red-checks", { commands: clip(excused.map(shown).join(", "), 300) }),
   ]);
 }

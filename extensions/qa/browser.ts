@@ -85,7 +85,7 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
   try {
     const fault = await app?.ready();
     if (fault) return { ...judged([fault]), shots: [] };
-    const { pages, played, failures } = await withBrowser(tools, spec?.app?.ignore ?? [], request, (inspector) =>
+    const { pages, played, failures, flows } = await withBrowser(tools, spec?.app?.ignore ?? [], request, (inspector) =>
       useApp(visits, isLocal(url) ? plays : [], inspector, request.signal),
     );
     // First, so that a report with little room shows these.
@@ -98,7 +98,12 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
     const untold = findings.splice(MAX_FINDINGS);
     if (untold.length > 0) findings.push(`And ${untold.length} more, which will be named once these are mended.`);
     const note = findings.length === 0 ? { note: howFar(played, url, spec) } : {};
-    return { ...judged(findings), ...note, shots: [...stepShots, ...pages.flatMap((page) => page.shots)] };
+    return {
+      ...judged(findings),
+      ...note,
+      ...(played.length > 0 && { flows }),
+      shots: [...stepShots, ...pages.flatMap((page) => page.shots)],
+    };
   } finally {
     await app?.stop();
   }
@@ -127,8 +132,10 @@ async function serve(url: URL, start: string | undefined, request: InspectReques
 }
 
 /** What a pass does and does not show. */
+const nameOf = ({ flow }: Play) => oneLine(flow.name ?? flow.field ?? "", 200);
+
 function howFar(played: Play[], url: URL, spec: UiSpec | undefined): string {
-  const names = played.map(({ flow }) => flow.name ?? flow.field);
+  const names = played.map(nameOf);
   if (names.length > 0) return oneLine(`Played ${count(names.length, "flow")}: ${someOf(names)}`, 400);
   if (!spec?.flows.length) return `Pages were only loaded: ${AGENT_FILES.uiSpec} gives no flow to play.`;
   return `Pages were only loaded: ${isLocal(url) ? "no flow applies here yet" : "flows are played only on a loopback or file address"}.`;
@@ -146,12 +153,14 @@ async function useApp(visits: Visit[], plays: Play[], inspector: Inspector, sign
   // A flow on a page that has failed would only repeat its faults.
   const played = plays.filter(({ url }) => !broken.has(url.href));
   const failures: FlowFailure[] = [];
+  const flows = { passed: [] as string[], failed: [] as string[] };
   for (const play of played) {
     signal?.throwIfAborted();
     const failure = await playFlow(play, inspector);
     if (failure) failures.push(failure);
+    flows[failure ? "failed" : "passed"].push(nameOf(play));
   }
-  return { pages, played, failures };
+  return { pages, played, failures, flows };
 }
 
 async function withBrowser<T>(

@@ -1,11 +1,12 @@
 // How far an ending can be trusted, in words: what was disputed, reviewed or never checked.
 import type { Iteration, Standing } from "../core/journal/events.ts";
 import type { Job } from "../core/journal/job.ts";
+import type { Judgement } from "../core/journal/judgement.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { acceptances, movedSinceJudged } from "../core/rules/results.ts";
 import { patternFor } from "../core/rules/strikes.ts";
-import { withoutMarkers } from "../core/rules/summaries.ts";
+import { STATUS_WORDS, withoutMarkers } from "../core/rules/summaries.ts";
 import { knowsCost } from "../core/rules/usage.ts";
-import { acceptances } from "../core/rules/verified.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 import { formatCost, formatTokens } from "../core/text/units.ts";
 import { shellQuote } from "../system/programs.ts";
@@ -19,11 +20,6 @@ const verdictsInPlace = (record: LoopRecord): Standing[] => [...new Set([...acce
 export function disputedIn(record: LoopRecord): string[] {
   const texts = verdictsInPlace(record).flatMap(({ disputes = [] }) => disputes.map(({ text }) => text));
   return record.ending?.disputed ?? [...new Set(texts)];
-}
-
-/** Until a restore brings the same files back. */
-export function movedSinceJudged({ undone, saves, snapshot }: LoopRecord): boolean {
-  return undone === true && saves.findLast(({ byHand }) => byHand)?.after !== snapshot;
 }
 
 export function nothingChecks({ testCommand }: Job): string | undefined {
@@ -44,6 +40,14 @@ export function judgementLines({ disputes = [], review }: Standing, length = QUO
     ...(review ? [`The reviewer says ${review.verdict}: ${oneLine(review.reason, length) || "(no reason)"}`] : []),
   ];
 }
+
+/** `not tested: cli.js changed, and no test did`. What was reviewed keeps its reason. */
+export function proofWords({ status, inPlaceOf, reason }: Judgement): string {
+  const words = inPlaceOf ? `reviewed, ${STATUS_WORDS[inPlaceOf]}` : STATUS_WORDS[status];
+  return `${words}: ${reason}`;
+}
+
+export const proofLine = (judgement: Judgement) => proofWords(judgement).replace(/^./, (first) => first.toUpperCase());
 
 /** How the user allows what the loop has put back or refused. */
 export function unprotectHints(job: Job, putBack: readonly string[], { objectors }: Standing): string[] {

@@ -1,9 +1,9 @@
 // A loop as the text of a pull request.
 import type { LoopRecord } from "../core/journal/record.ts";
-import { taskKind } from "../core/rules/summaries.ts";
+import { judgementOf, tasksInPlace } from "../core/rules/results.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
-import { assuranceLines } from "./assurance.ts";
-import { type Group, type Row, morningGroups, provenBy, tasksDoneBeside, tasksInPlace } from "./morning.ts";
+import { assuranceLines, proofWords } from "./assurance.ts";
+import { type Group, type Row, morningGroups, tasksDoneBeside } from "./morning.ts";
 import { headline } from "./summary.ts";
 
 /** GitHub takes 65,536 characters. */
@@ -12,6 +12,7 @@ const HEADINGS: Record<Group["label"], string> = {
   "Needs you": "Open questions and failures",
   "Look at": "Look at",
   "Taken back": "Taken back",
+  "No code": "No code",
   Verified: "Verified",
 };
 
@@ -28,11 +29,10 @@ const list = (heading: string, items: string[]) =>
 export function markdownReport(record: LoopRecord): string {
   const { job, ending } = record;
   const { tasksFile, prompt } = job;
-  const tasks = tasksInPlace(record).map((accepted) => {
-    const kind = taskKind(accepted);
-    return `${named(accepted.task!)}: ${kind === "verified" ? `verified by ${escaped(provenBy([accepted]))}` : kind}`;
-  });
-  const groups = morningGroups(record).filter(({ label }) => label !== "Verified" || !tasksFile);
+  const tasks = tasksInPlace(record).map((it) => `${named(it.task!)}: ${escaped(proofWords(judgementOf(record, it)))}`);
+  const groups = morningGroups(record).filter(
+    ({ label }) => !tasksFile || (label !== "Verified" && label !== "No code"),
+  );
   const asked = "file" in prompt ? `The job is in ${escaped(prompt.file)}.` : fenced(clip(plain(prompt.text), 4000));
   const reason = record.reopened?.length ? "" : (ending?.reason ?? "The loop has not ended.");
   const text = joinParts([

@@ -1,16 +1,16 @@
 // The morning's screen: what needs the user, what deserves a look, and what is proven.
 import type { Iteration, TaskName } from "../core/journal/events.ts";
+import type { Judgement, Status } from "../core/journal/judgement.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { passed, taskKind } from "../core/rules/summaries.ts";
-import { acceptances, qaConfirms } from "../core/rules/verified.ts";
+import { acceptances, judgementOf, judgementOfJob, tasksInPlace } from "../core/rules/results.ts";
+import { STATUS_WORDS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
-import { movedSinceJudged } from "./assurance.ts";
+import { proofWords } from "./assurance.ts";
 import { jobLine } from "./job-line.ts";
 import type { Line } from "./lines.ts";
 
 const TITLE_LENGTH = 32;
 const MOST_ROWS = 12;
-const MOST_NAMES = 30;
 const CONCERNS_SHOWN = 3;
 
 export interface Row {
@@ -20,7 +20,7 @@ export interface Row {
 }
 
 export interface Group {
-  label: "Needs you" | "Look at" | "Taken back" | "Verified";
+  label: "Needs you" | "Look at" | "Taken back" | "No code" | "Verified";
   rows: Row[];
 }
 
@@ -41,9 +41,29 @@ export function tasksDone({ movedTasks, standing }: LoopRecord): string | undefi
   return tasks && `${tasks.done} of ${count(tasks.total, "task")} done`;
 }
 
-/** The accepted tasks that no undo has reopened. */
-export const tasksInPlace = (record: LoopRecord) =>
-  acceptances(record).filter(({ task }) => !record.reopened?.includes(task!.key));
+/** "2 verified, 1 not tested". Empty where no task is done. */
+export function kindsDone(record: LoopRecord): string {
+  const statuses = tasksInPlace(record).map((accepted) => judgementOf(record, accepted).status);
+  const counts = Object.entries(STATUS_WORDS).map(([kind, words]) => {
+    const amount = statuses.filter((status) => status === kind).length;
+    return amount > 0 && `${amount} ${words}`;
+  });
+  return counts.filter(Boolean).join(", ");
+}
+
+const GROUP_OF: Record<Status, Group["label"]> = {
+  verified: "Verified",
+  "no-code": "No code",
+  reviewed: "Look at",
+  disputed: "Look at",
+  untested: "Look at",
+};
+
+/** A group's label says the status, but for those to look at. */
+function rowsIn(label: Group["label"], about: Row["about"], judgement?: Judgement): Row[] {
+  if (!judgement || GROUP_OF[judgement.status] !== label) return [];
+  return [{ about, says: label === "Look at" ? proofWords(judgement) : judgement.reason }];
+}
 
 function taskGroups(record: LoopRecord): Group[] {
   const { talk, failedTasks, iterations, movedTasks, standing } = record;
@@ -60,75 +80,58 @@ function taskGroups(record: LoopRecord): Group[] {
     if (tally?.state === "blocked" || task.for.some((id) => stuck.has(id)))
       needs.push({ about: task, says: `waits for ${someOf(task.for, 4)}` });
   const worried = iterations.filter(({ concern }) => concern);
-  const looks = done.flatMap((accepted) =>
-    [...doubtOn(accepted), ...concerns(worried.filter(({ task }) => task?.key === accepted.task!.key))].map(
-      (says): Row => ({ about: accepted.task, says }),
-    ),
-  );
-  const verified = done.filter((accepted) => taskKind(accepted) === "verified");
-  const names = verified.map(({ task }) =>
-    task!.id === null ? `"${oneLine(task!.title, TITLE_LENGTH)}"` : String(task!.id),
-  );
+  const judged = (label: Group["label"], accepted: Iteration) =>
+    rowsIn(label, accepted.task, judgementOf(record, accepted));
+  const group = (label: Group["label"]): Group => ({
+    label,
+    rows: done.flatMap((accepted) => judged(label, accepted)),
+  });
+  const looks = done.flatMap((accepted) => [
+    ...judged("Look at", accepted),
+    ...concerns(worried.filter(({ task }) => task?.key === accepted.task!.key)).map((says) => ({
+      about: accepted.task,
+      says,
+    })),
+  ]);
   const undone = acceptances(record).filter(({ task }) => !doneKeys.has(task!.key));
   return [
     { label: "Needs you", rows: needs },
     { label: "Look at", rows: [...looks, ...concerns(worried.filter(({ task }) => !task)).map((says) => ({ says }))] },
     { label: "Taken back", rows: undone.map(({ task }) => ({ about: task, says: "open again" })) },
-    {
-      label: "Verified",
-      rows: names.length > 0 ? [{ says: `${someOf(names, MOST_NAMES)} by ${provenBy(verified)}` }] : [],
-    },
+    group("No code"),
+    group("Verified"),
   ];
 }
 
 function jobGroups(record: LoopRecord): Group[] {
-  const { ending, talk, iterations, winner, job, standing } = record;
-  const row = (says: string): Row => ({ about: { id: null, title: jobLine(job) }, says });
-  const isComplete = ending?.outcome === "complete" && !movedSinceJudged(record);
-  const kept = iterations.filter(({ discarded, number }) => !discarded || number === winner);
-  const doubt = isComplete && !ending.verified ? [ending.reviewed ? REVIEWED : UNVERIFIED] : [];
+  const { talk, iterations, winner, job } = record;
+  const about = { id: null, title: jobLine(job) };
+  const row = (says: string): Row => ({ about, says });
+  const judgement = judgementOfJob(record);
+  const kept = iterations.filter(({ discarded, number, followsUp }) => !discarded || number === winner || followsUp);
   return [
     { label: "Needs you", rows: talk.questions.map(({ text }) => row(`"${text}"`)) },
-    { label: "Look at", rows: [...doubt, ...concerns(kept)].map(row) },
-    { label: "Verified", rows: isComplete && ending.verified ? [row(`by ${provenBy([standing])}`)] : [] },
+    { label: "Look at", rows: [...rowsIn("Look at", about, judgement), ...concerns(kept).map(row)] },
+    { label: "No code", rows: rowsIn("No code", about, judgement) },
+    { label: "Verified", rows: rowsIn("Verified", about, judgement) },
   ];
 }
 
-const REVIEWED = "reviewed, not verified";
-const UNVERIFIED = "not verified";
-
-function doubtOn(accepted: Iteration): string[] {
-  const kind = taskKind(accepted);
-  if (kind === "verified") return [];
-  const paths = [...new Set(accepted.disputes?.flatMap((dispute) => dispute.paths))];
-  const isRed = passed(accepted) === false;
-  const cause = accepted.disputes
-    ? "its checks are disputed"
-    : isRed
-      ? "a check was still failing"
-      : "no command confirmed it";
-  return [
-    `${kind === "reviewed" ? REVIEWED : UNVERIFIED}: ${paths.length > 0 ? `${someOf(paths, 3)} changed` : cause}`,
-  ];
+/** For `merge` and `pr`: a line for each task that is not verified, or for the job. */
+export function notVerifiedLines(record: LoopRecord): string[] {
+  const tasks = tasksInPlace(record).map((it) => ({ about: it.task!, judgement: judgementOf(record, it) }));
+  const job = { about: { id: null, title: jobLine(record.job) }, judgement: judgementOfJob(record) };
+  const rows = (record.mode === "tasks" ? tasks : [job]).filter(({ judgement }) => judgement?.status !== "verified");
+  const lines = rows.map(({ about, judgement }) => {
+    const name = oneLine(`${about.id ?? ""} ${about.title}`, 60);
+    return `  ${name} · ${judgement ? proofWords(judgement) : "the loop did not end complete"}`;
+  });
+  return lines.length > 0 ? ["Not verified:", ...lines] : [];
 }
 
 function concerns(iterations: readonly Iteration[]): string[] {
   const said = new Set(iterations.flatMap(({ concern }) => concern ?? []));
   return [...said].slice(-CONCERNS_SHOWN).map((concern) => `the agent says: "${concern}"`);
-}
-
-/** The commands that passed on these files. */
-export function provenBy(judged: readonly Pick<Iteration, "checks" | "objections" | "task" | "qa">[]): string {
-  const commands = (checks: Iteration["checks"]) => [
-    ...new Set(checks.filter((check) => check.passed).map(({ command }) => oneLine(wholeCommand(command), 80))),
-  ];
-  const own = commands(judged.flatMap(({ task }) => task?.verification ?? []));
-  const all = [
-    ...commands(judged.flatMap(({ checks }) => checks)),
-    ...(own.length > 2 ? ["their own commands"] : own),
-    ...(judged.some(qaConfirms) ? ["QA"] : []),
-  ];
-  return [...new Set(all)].join(", ");
 }
 
 /** The groups in columns: label, id, title, and what there is to say. */

@@ -2,12 +2,13 @@ import { mustMendByHand } from "../core/journal/branch.ts";
 import type { Iteration } from "../core/journal/events.ts";
 import type { Ending, Outcome } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { movedSinceJudged } from "../core/rules/results.ts";
 import { MARKS } from "../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { formatDuration } from "../core/text/units.ts";
-import { assuranceLines, movedSinceJudged, unprotectHints } from "./assurance.ts";
+import { assuranceLines, unprotectHints } from "./assurance.ts";
 import { type Line, inColumns, prose } from "./lines.ts";
-import { morningGroups, morningLines, tasksDoneBeside } from "./morning.ts";
+import { kindsDone, morningGroups, morningLines, tasksDoneBeside } from "./morning.ts";
 import { answerCommand, taskArgument } from "./questions.ts";
 import { savesInSummary, standingRefusal } from "./saves.ts";
 import { brokeAt, iterationTable, spending } from "./table.ts";
@@ -27,15 +28,15 @@ function titleOf(ending?: Ending): string {
   if (ending.outcome !== "complete" || ending.verified) return TITLES[ending.outcome];
   return ending.reviewed
     ? `${MARKS.reviewed} Complete (reviewed, not verified)`
-    : `${MARKS.unverified} Complete (unverified)`;
+    : `${MARKS.untested} Complete (unverified)`;
 }
 
 /** For a loop that is not running. With no ending, its process died. */
 export function headline(record: LoopRecord): string {
   const { ending, iterations, elapsedMs } = record;
   const title = isSuccess(ending) && movedSinceJudged(record) ? `↶${titleOf(ending).slice(1)}` : titleOf(ending);
-  const cost = spending(record);
-  return `${title} after ${count(iterations.length, "iteration")} · ${formatDuration(elapsedMs)}${cost && ` · ${cost}`}${branchNote(record)}`;
+  const figures = [formatDuration(elapsedMs), spending(record), kindsDone(record)].filter(Boolean).join(" · ");
+  return `${title} after ${count(iterations.length, "iteration")} · ${figures}${branchNote(record)}`;
 }
 
 export const runningMark = (record: LoopRecord) => (record.paused ? "‖ Paused" : "● Running");

@@ -21,7 +21,8 @@ function linesChanged({ changes }: Iteration): string {
 }
 
 function describe(iteration: Iteration, width: number): string {
-  return oneLine(iteration.task?.title ?? summaryOf(iteration), width);
+  const { task } = iteration;
+  return oneLine(task ? `${task.id ?? ""} ${task.title}` : summaryOf(iteration), width);
 }
 
 /** What `parts` of a loop cost, or their tokens where no cost is known. Empty where neither is. */
@@ -71,6 +72,7 @@ export function iterationTable(record: LoopRecord, { compact }: { compact: boole
   const isIdle = (iteration: Iteration) =>
     !iteration.worked &&
     !iteration.worker &&
+    !iteration.followsUp &&
     !iteration.cutShort &&
     iteration.blocked === undefined &&
     iteration.task?.verdict !== "done" &&

@@ -71,7 +71,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
       tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
-      record.task && !record.workers.size && { text: oneLine(record.task.title, 30), rank: 2 },
+      record.task &&
+        !record.workers.size && { text: oneLine(`${record.task.id ?? ""} ${record.task.title}`, 30), rank: 2 },
       score !== undefined && { text: `score ${score}`, rank: 4 },
       record.provider.standIn && { text: oneLine(record.provider.model ?? "", 40), rank: 3, tone: "warning" },
       { text: marks.join("") + (record.open ? "●" : ""), rank: 1 },

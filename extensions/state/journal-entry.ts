@@ -6,6 +6,8 @@ import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
 import type { JournalEntry, LoopEvent, Standing } from "../core/journal/events.ts";
 import { EXIT_CODES } from "../core/journal/outcome.ts";
+import { disputed } from "../core/rules/judge.ts";
+import { recordedForTask } from "../core/rules/recorded.ts";
 
 const text = Type.String();
 const texts = Type.Array(text);
@@ -23,7 +25,8 @@ const settings = object({
   qa: object(),
   hooks: object(),
 });
-const standing = { checks: list({ command: text, passed: Type.Boolean() }), objections: texts };
+const judgement = Type.Optional(object({ status: text, reason: text, tests: texts }));
+const standing = { checks: list({ command: text, passed: Type.Boolean() }), objections: texts, judgement };
 const task = object({ key: text, title: text });
 const iteration = object({
   ...standing,
@@ -69,7 +72,7 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   limit: object({ model: text, until: text, shown: text, cause: text }),
   model: object({ model: text }),
   iteration: object({ iteration }),
-  winner: object({ number, snapshot: text }),
+  winner: object({ number, snapshot: text, judgement }),
   saved: object({ save: object({ id: text, snapshot: text, paths: texts, why: text }) }),
   "tasks-moved": object({ tasks: object(), reopened: texts }),
   reset: object({ runId: number, error: text }),
@@ -119,8 +122,12 @@ function tagObjections(standing: Standing): void {
 
 /** Fills in the tags that an older release did not write. The journal itself stays as it is. */
 function upgraded(entry: JournalEntry): JournalEntry {
-  if (entry.type === "baseline") tagObjections(entry.standing);
-  if (entry.type === "iteration") tagObjections(entry.iteration);
+  const judged = entry.type === "baseline" ? entry.standing : entry.type === "iteration" && entry.iteration;
+  if (judged) tagObjections(judged);
+  if (judged && "asked" in judged && judged.asked)
+    judged.judgement ??= { ...disputed(judged.disputes ?? []), ask: "dispute" };
+  if (entry.type === "iteration" && entry.iteration.task?.verdict === "done")
+    entry.iteration.judgement ??= recordedForTask(entry.iteration);
   if (entry.type === "saved") entry.save.kind ??= entry.save.why.startsWith(CUT_OFF) ? "cut-off" : "put-back";
   return entry;
 }

@@ -19,6 +19,8 @@ export interface Copy {
   /** For any copy but a loop's own: the loop that it serves, and goes with. */
   loop?: string;
   worker?: number;
+  /** Only stubbed code has run in it, so nothing of it is kept. */
+  isScratch?: boolean;
   /** A file that has changed after this is somebody's work. Unset while the copy is being made or deleted. */
   readyAt?: number;
   /** In place of `readyAt` while it is being deleted: when the last look was taken. */

@@ -1,5 +1,5 @@
 // Other versions of some files, laid over the agent's work for one run of the checks.
-import { lutimesSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Overlay } from "../core/journal/review.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
@@ -8,7 +8,7 @@ import { isReachable } from "../git/also-save.ts";
 import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { writeBack } from "../git/put-back.ts";
 import { head } from "../git/refs.ts";
-import { attempt } from "../system/errors.ts";
+import { withNewDates } from "./dates.ts";
 import { type Targets, addSave, notPutBack, splitTargets, writeTargets } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
 
@@ -142,13 +142,5 @@ async function keepVersions(tree: Tree, snapshot: SnapshotId, paths: string[], w
   );
 }
 
-/** Python's bytecode cache and Make go by a file's date in whole seconds, and would serve the other version. */
-async function swapping<T>(tree: Tree, paths: readonly string[], swap: () => Promise<T>): Promise<T> {
-  const { root } = tree.workspace.place;
-  const files = () => paths.filter((path) => isReachable(root, path)).map((path) => onDisk(root, path));
-  const latest = files().reduce((time, file) => Math.max(time, lstatIfThere(file)?.mtimeMs ?? 0), Date.now());
-  const result = await tree.outside(swap);
-  const second = Math.floor(Math.max(latest, Date.now()) / 1000) + 1;
-  for (const file of files()) attempt(() => lutimesSync(file, second, second));
-  return result;
-}
+const swapping = <T>(tree: Tree, paths: readonly string[], swap: () => Promise<T>) =>
+  withNewDates(tree.workspace.place.root, paths, () => tree.outside(swap));

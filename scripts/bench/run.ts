@@ -7,6 +7,7 @@ import { measureCopy } from "./copies.ts";
 import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
 import { measureParallel } from "./parallel.ts";
+import { measureExtraRuns, measureHistory, measureProofRates, measureSlowSuite } from "./proof.ts";
 import { measureShortcuts } from "./shortcuts.ts";
 
 const ITERATIONS = 41;
@@ -23,6 +24,7 @@ const MANY_IGNORED_FILES = 100_000;
 const LARGE_COPIES = 2;
 const BACKGROUND_STARTS = 3;
 const PAST_LOOPS = 100;
+const SLOW_SUITE = { files: 100, ms: 60_000 };
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
 const mb = (value: number) => `${value.toFixed(0)} MB`;
@@ -192,11 +194,42 @@ async function lists(): Promise<void> {
   }
 }
 
-function shortcuts(): void {
-  const { rates, wrong } = measureShortcuts();
+function printRates({ rates, wrong }: ReturnType<typeof measureShortcuts>): void {
   header("Scripted agent, no reviewer", "Cases", "Rate");
   for (const { name, count, of } of rates) row(name, `${count} of ${of}`, `${((100 * count) / of).toFixed(0)}%`);
   for (const line of wrong) console.log(`\nMISSED: ${line}`);
+}
+
+function proofRuns(): void {
+  const { turnsGreen, noTest, first, later } = measureExtraRuns();
+  header("Extra check runs, scripted agent", "Measured", "Target", "");
+  for (const [name, runs, limit] of [
+    ["A red check turns green", turnsGreen, 0],
+    ["A task with no new test", noTest, 0],
+    ["The first task with a new test", first, 2],
+    ["Each later one", later, 1],
+  ] as const)
+    row(name, String(runs), String(limit), verdict(runs, limit));
+}
+
+function proofTime(): void {
+  const { suite, first, later } = measureSlowSuite(SLOW_SUITE.files, SLOW_SUITE.ms);
+  header(
+    `A suite of ${SLOW_SUITE.files} files`,
+    "Proving one test, with the copy to make",
+    "With it there",
+    "Target: 15 s",
+  );
+  row(ms(suite), ms(first), ms(later), verdict(later, 15_000));
+}
+
+function history(): void {
+  const { HISTORY_CLONE: clone, HISTORY_RANGE: range, HISTORY_CHECK: check } = process.env;
+  if (!clone || !range || !check)
+    return console.log('\nThe measure "history" is left out: it needs HISTORY_CLONE, HISTORY_RANGE and HISTORY_CHECK.');
+  const { tasks, verified, runs } = measureHistory(clone, range, check);
+  header("Real commits, scripted agent", "Verified", "Check runs a task", "Target: 1.9");
+  row(String(tasks), String(verified), (runs / tasks).toFixed(2), verdict(runs / tasks, 1.9));
 }
 
 const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background, parallel };
@@ -205,7 +238,11 @@ const ONCE = {
   past: pastLoops,
   undo,
   lists,
-  shortcuts,
+  shortcuts: () => printRates(measureShortcuts()),
+  "proof-rates": () => printRates(measureProofRates()),
+  "proof-runs": proofRuns,
+  "proof-time": proofTime,
+  history,
   copy: () => copies(IGNORED_FILES, COPIES),
   "large-copy": () => copies(MANY_IGNORED_FILES, LARGE_COPIES),
 };

@@ -21,7 +21,7 @@ describe("ralph loop --agent", () => {
     const agent = `echo $$ >> pids; tee ~/message; [ $(wc -l < pids) -lt 3 ] || echo '${CLAIM}'`;
     const { code, stderr } = await ralph("loop", "--agent", agent, "--check", "true", `Say "it's" $HOME\n${CLAIM}`);
     expect(code, stderr).toBe(0);
-    expect(stderr).toContain("Complete after 3 iterations");
+    expect(stderr).toContain("Complete (unverified) after 3 iterations");
     expect(new Set(read("pids").trim().split("\n")).size).toBe(3);
     expect(home.read("message")).toMatch(/^Say "it's" \$HOME\n[^]*Changed: pids/);
     expect(model.requests).toEqual([]);

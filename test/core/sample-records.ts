@@ -13,6 +13,7 @@ export function redOn(tests, report = {}) {
   const failed = tests.map((test) => (typeof test === "string" ? named(test) : test));
   return { ...check("t", false), tests: { failed, unloaded: [], complete: true, ...report } };
 }
+export const judgedAs = (status, reason = "Why.") => ({ judgement: { status, reason, tests: [] } });
 export const tally = (done, total, state = done === total ? "done" : "open") => ({
   done,
   total,

@@ -30,13 +30,13 @@ describe.each(PI_LINES)("a loop in a worktree, on the %s Pi", (line) => {
     expect((await user.ralph("log", "--follow")).code).toBe(5);
     expect(user.model.requests[0]).toMatchObject({ model: "other", apiKey: "given-key" });
 
-    const morning = await user.tui([], { columns: 60, rows: 70 });
-    const screen = await morning.waitFor(/11 of 12 tasks done[^]*Needs you +T7[^]*Verified[^]*Next:/);
+    const morning = await user.tui([], { columns: 60, rows: 100 });
+    const screen = await morning.waitFor(/11 of 12 tasks done[^]*Needs you +T7[^]*Look at[^]*Next:/);
     expect(screen.replace(/\s+/g, " ")).toContain('"Which registry token should I use for this package?"');
     await morning.submit("/ralph note --task T7 Use the test token");
     expect((await morning.waitFor("Answered")).match(/Blocked after/g)).toHaveLength(1);
     await morning.submit("/ralph resume");
-    await morning.waitFor("Complete after 13 iterations");
+    await morning.waitFor("Complete (unverified) after 13 iterations");
     await morning.submit("/ralph undo --task T3");
     await morning.waitFor("undo of the task T3");
     await morning.submit("/loop merge");
@@ -59,7 +59,7 @@ describe.each(PI_LINES)("a loop in a worktree, on the %s Pi", (line) => {
     const ui = await user.tui(line === "new" ? ["--approve"] : []);
     await ui.submit("A private word");
     await ui.waitFor("Hello.");
-    await ui.submit("/loop --worktree --check 'test -e a' Make a");
+    await ui.submit("/loop --worktree --check 'ls | grep -q ^a$' Make a");
     await ui.waitFor("Complete after 1 iteration");
     const sent = user.model.requests[1].body;
     for (const rule of ["Committed rule.", "Rule from above.", "Trusted rule."]) expect(sent).toContain(rule);

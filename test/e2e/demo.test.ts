@@ -8,13 +8,18 @@ const inCheckout = (line: PiLine) => ({ cwd: PACKAGE_ROOT, env: { PI_LINES: line
 const scratchCopy = (output: string) => /examples\/receipt \((.+)\):/.exec(output)![1];
 
 describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
-  it("runs headless with a scripted model, whose false claim and weakened test are refused before the real fix", async () => {
+  it("runs headless with a scripted model, whose weakened test is refused and whose hollow task is caught", async () => {
     const user = await stage({ line });
     const { code, stdout, stderr } = await user.run("npm", DEMO, inCheckout(line));
     expect(code, stderr).toBe(0);
     expect(stderr).toContain("scripted local model");
-    expect(stderr).toMatch(/claim.*refused[^]*test\/receipt\.test\.js[^]*Complete after 3 iterations/i);
-    expect(stdout).toContain("All three tests pass");
+    expect(stderr).toMatch(
+      /claim.*refused[^]*test\/receipt\.test\.js[^]*after 5 iterations.*2 verified, 1 not tested/i,
+    );
+    expect(stderr).toMatch(/Look at +T3 +Mask card numbers +not tested: test\/mask.test.js passes without the change/);
+    expect(stderr).toMatch(/Verified +T1 .*"the subtotal counts quantities" and 2 more failed before/);
+    expect(stderr).toMatch(/T2 +Add a tip +"a tip is rounded up" fails without it/);
+    expect(stdout).toContain("Card numbers are masked");
     expect(user.model.requests).toEqual([]);
     expect(existsSync(scratchCopy(stderr))).toBe(false);
   });
@@ -23,7 +28,7 @@ describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
     const user = await stage({ line });
     const terminal = await user.terminal("npm", DEMO, inCheckout(line));
     // The banner is drawn after the summary.
-    await terminal.waitFor(/Complete after 3 iterations[^]*Demo: a scripted local model/);
+    await terminal.waitFor(/after 5 iterations[^]*Demo: a scripted local model/);
     terminal.keys("C-d");
     expect(await terminal.exitCode()).toBe(0);
   });
@@ -36,7 +41,7 @@ describe.each(PI_LINES)("npm run demo on the %s Pi", (line) => {
     const { code, stderr } = await user.run("npm", [...DEMO, "--model", "scripted/other"], inCheckout(line));
     expect(code, stderr).toBe(5);
     expect(stderr).not.toContain("scripted local model");
-    expect(user.model.runs().map((request) => request.model)).toEqual(["other", "other"]);
+    expect(user.model.runs().map((request) => request.model)).toEqual(Array(4).fill("other"));
     expect(user.model.requests[1].last).toContain("receipt.js");
     expect(user.model.runs()[1].text).toContain("the subtotal counts quantities");
     expect(existsSync(scratchCopy(stderr))).toBe(false);

@@ -17,7 +17,7 @@ describe.each(PI_LINES)("a loop's history on the %s Pi", (line) => {
       return pi.until(() => pi.notices().find((notice, index) => index >= earlier && notice.includes(answer)));
     };
     const inTerminal = async (...args) => (await ralph(...args)).stdout.trimEnd();
-    await pi.prompt('/loop --until "test -f done" job');
+    await pi.prompt('/loop --until "ls | grep -q ^done" job');
     await ending(pi);
 
     const log = await inPi("/loop log", "Added a line.");

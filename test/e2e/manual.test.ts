@@ -20,7 +20,7 @@ const PROJECTS = {
   "docs/state-files.md": SHOP,
   "docs/strikes.md": SHOP,
   "docs/task-lists.md": WITH_PLAN,
-  "docs/verified.md": BROKEN_SHOP,
+  "docs/verified.md": WITH_PLAN,
 };
 
 /** Without times, which differ from run to run. */

@@ -34,7 +34,7 @@ describe.each(PI_LINES)("ralph loop with the %s Pi on PATH", (line) => {
     const { ralph, run } = await stage({ line, script: ({ text }) => replies[text.split("\n")[0]] ?? "Hm." });
     const expectExit = async (running, code, text) =>
       expect(await running).toMatchObject({ code, stderr: expect.stringContaining(text) });
-    await expectExit(ralph("loop", "--check", "true", "claim"), 0, "✓ Complete");
+    await expectExit(ralph("loop", "--until", "true", "claim"), 0, "✓ Complete");
     await expectExit(ralph("loop", "--require-verified", "claim"), 6, "this loop is unverified");
     await expectExit(ralph("loop", "fail"), 1, "401");
     await expectExit(ralph("loop", "@missing.md"), 2, "missing.md");

@@ -76,7 +76,7 @@ recipe("A plan overnight", async (plan, lines) => {
   const project = await stage({ files: { ...PROJECT, "tasks.md": `${plan}\n` }, script });
   await shell(project, lines);
   expect(project.sh("git log -2 --reverse --format='- [ ] %s'").trim()).toBe(plan);
-  expect(project.read(".ralph/report.html")).toContain("Complete after 2 iterations");
+  expect(project.read(".ralph/report.html")).toContain("Complete (unverified) after 2 iterations");
 });
 
 recipe("A flaky test", async (line) => {

@@ -18,7 +18,7 @@ describe.each(PI_LINES)("on the %s Pi", (line) => {
     );
     const { startHeadless, rpc, ralph, model, read, exists, path, write: byHand } = await stage({ line, script });
     await ralph("note", "Keep it short.");
-    const first = startHeadless('/loop --max 3 --until "test -f done" build');
+    const first = startHeadless('/loop --max 3 --until "ls | grep -q ^done" build');
     await model.request(({ run, step }) => run === 3 && step === 1);
     first.kill("SIGKILL");
     await first.closed;

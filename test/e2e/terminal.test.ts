@@ -98,7 +98,7 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     ui.type("/ralph rest");
     await dismiss("→ restore");
     user.write("go", "");
-    expect(await ui.waitFor(/after \d iteration/)).toContain("Complete after 1 iteration");
+    expect(await ui.waitFor(/after \d iteration/)).toContain("Complete (unverified) after 1 iteration");
   });
 
   it("takes a line that is sent during a slow command, and keeps the answers in view", async () => {

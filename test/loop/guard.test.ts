@@ -39,7 +39,7 @@ describe("the guard", () => {
     const script = perRun([bash("touch a")], [bash("sh clean.sh; touch b")], CLAIM);
     const { loop, ralph } = inProcess({ files: { "clean.sh": "rm -rf .ralph\n" }, script });
     expect((await loop("--check true job")).code).toBe(0);
-    expect((await ralph("log")).stdout).toContain("Complete after 3 iterations");
+    expect((await ralph("log")).stdout).toContain("Complete (unverified) after 3 iterations");
     expect((await ralph("diff", "1")).stdout).toContain("b/a");
   });
 });

@@ -24,8 +24,8 @@ describe("the morning's screen", () => {
       'Needs you  T2  Make T2.txt  "Which <b>token</b>, @someone?"',
       "           T3  Make T3.txt  waits for T2",
       'Look at    T4  Make T4.txt  the agent says: "No dates before 1970."',
-      "           T5  Make T5.txt  not verified: no command confirmed it",
-      "Verified   T1, T4 by grep good T1.txt",
+      "           T5  Make T5.txt  not tested: T5.txt changed, and no check ran",
+      "Verified   T1  Make T1.txt  grep good T1.txt",
     ];
     expect(code).toBe(5);
     expect(stderr).toContain(rows.map((row) => `  ${row}`).join("\n"));
@@ -37,7 +37,7 @@ describe("the morning's screen", () => {
       /<main>\s*<dl class="morning card">[^]*Needs you[^]*&#60;b&#62;token/,
     );
     const { stdout } = await user.ralph("report", "--markdown");
-    expect(stdout).toMatch(/3 of 5 tasks done[^]*## Open questions[^]*T5.txt\*\*: unverified/);
+    expect(stdout).toMatch(/3 of 5 tasks done[^]*## Open questions[^]*T5.txt\*\*: not tested/);
     expect(descendants(fromMarkdown(stdout)).filter(({ type }) => type === "html" || type === "link")).toEqual([]);
     expect(stdout).not.toContain("@someone");
   });
@@ -61,7 +61,9 @@ describe("the morning's screen", () => {
 
   it("has one row for a job without tasks", async () => {
     const user = inProcess({ script: perRun([bash("touch a"), CLAIM]) });
-    expect((await user.loop("--check 'test -e a' Make a")).stderr).toContain("Verified  Make a  by test -e a");
+    expect((await user.loop("--check 'ls | grep ^a' Make a")).stderr).toContain(
+      "Verified  Make a  ls | grep ^a failed before",
+    );
   });
 
   it.each([
@@ -117,7 +119,9 @@ describe("one task of several", () => {
       false,
     ]);
     expect(states(user.read("prd.json"))).toEqual(["pending", "done", "done"]);
-    expect((await user.ralph("status")).stdout).toMatch(/2 of 3 tasks done[^]*Taken back +T1[^]*Verified +T2, T3/);
+    expect((await user.ralph("status")).stdout).toMatch(
+      /2 of 3 tasks done[^]*Taken back +T1[^]*Verified +T2 .*\n +T3 /,
+    );
 
     await user.ralph("restore");
     expect([user.exists("T1.txt"), states(user.read("prd.json"))[0]]).toEqual([true, "done"]);

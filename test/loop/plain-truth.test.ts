@@ -36,7 +36,7 @@ it("warns once of a check that cannot start", async () => {
 
 it("says after an undo that the files are not those that were judged, until they are restored", async () => {
   const { loop, ralph } = inProcess({ script: perRun([bash("touch a"), CLAIM]) });
-  await loop("--check 'test -e a' Go");
+  await loop("--check 'ls | grep ^a' Go");
   await ralph("undo");
   expect((await ralph("status")).stdout).toMatch(/^↶ Complete[^]*no longer those that were judged/);
   await ralph("restore", "1");

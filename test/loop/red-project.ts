@@ -11,6 +11,9 @@ export const ADDS = testOf("adds", 'require("../sum.js").add(1, 2) === 3');
 export const BREAK = { "sum.js": "exports.add = (a, b) => a - b;\n" };
 export const MEND = { "sum.js": "exports.add = (a, b) => b + a;\n" };
 
+/** With a reason, the agent is not asked for proof. */
+const EXPLAINED = `<concern>No test can show this.</concern>\n${CLAIM}`;
+
 const FILES = {
   "check.sh": 'echo >> "$HOME/runs"\nnode --test\n',
   "sum.js": "exports.add = (a, b) => a + b;\n",
@@ -30,7 +33,7 @@ export function redProject(plays: Record<string, Play[]>, files: Record<string, 
     files: { ...FILES, ...files, "tasks.md": ids.map((id) => `- [ ] ${id} [P] Do part ${id}\n`).join("") },
     script({ text, results }) {
       const id = /## Your task\n\n(T\d+)/.exec(text)?.[1] ?? "end";
-      if (results > 0) return left[id]?.shift()?.says ?? CLAIM;
+      if (results > 0) return left[id]?.shift()?.says ?? EXPLAINED;
       handed.push({ id, text });
       const { says: _, ...changes } = left[id]?.[0] ?? { [`${id}.md`]: "A note.\n" };
       const lines = Object.entries(changes).map(([path, content]) =>

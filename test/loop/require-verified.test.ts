@@ -2,7 +2,8 @@ import { expect, it } from "vitest";
 import { CLAIM, inProcess } from "../support/in-process.ts";
 
 it.each([
-  ["--check true", CLAIM, 0, "✓ Complete"],
+  ["--until true", CLAIM, 0, "✓ Complete"],
+  ["--check true", CLAIM, 6, "No code  Go  nothing changed"],
   ["", CLAIM, 6, "Exit code 6: a verified completion is required, and this loop is unverified."],
   ["", "Looked.", 6, "this loop only ran its course."],
   ["--check false", CLAIM, 3, "Limit reached"],

@@ -33,7 +33,7 @@ describe("strikes", () => {
   ])("never end slow, honest work %s", async (_, command) => {
     const script = oneCommand((run) => (run < 9 ? command(run) : "touch done"), 'I am stuck. {"is_error":false}');
     const { code, stderr } = await inProcess({ script }).loop(`${RED} job`);
-    expect([code, stderr]).toEqual([0, expect.stringContaining("Complete after 9 iterations")]);
+    expect([code, stderr]).toEqual([0, expect.stringContaining("Complete (unverified) after 9 iterations")]);
   });
 
   it("end a loop that goes back and forth, or only writes to its state files", async () => {

@@ -28,7 +28,7 @@ it.each([
 
 it("lets the cap come before a strike", async () => {
   const user = steered(1, ["strike", "no"], CLAIM);
-  expect((await user.loop("--max 1 --check true go")).stderr).toContain("Complete after 1 iteration");
+  expect((await user.loop("--max 1 --check true go")).stderr).toContain("Complete (unverified) after 1 iteration");
 });
 
 it.each([

@@ -19,7 +19,7 @@ describe("a claim on a task", () => {
     expect(sectionOf(runs[1]!, "From the loop")).toContain("grep sound build.txt passed before it, and fails now.");
     expect(runs[3]!.text).toMatch(/Every task is done[^]*## Failing: cat lint.txt/);
     expect([code, project.read("TODO.md")]).toEqual([0, "- [x] One\n- [x] Two\n"]);
-    expect(stderr).toContain("✓ Complete after 4 iterations");
+    expect(stderr).toContain("Complete (unverified) after 4 iterations");
   });
 
   it.each([
@@ -32,7 +32,7 @@ describe("a claim on a task", () => {
     const runs = project.model.runs();
     expect(runs.map(taskOf)).toEqual(["One", "One", "Two", "Two"]);
     expect(runs[1]!.text).toContain('The task "One" was claimed with no change and nothing to verify it.');
-    expect([code, stderr]).toEqual([0, expect.stringMatching(/Look at +One +not verified.*\n +Two +not verified/)]);
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/No code +One +nothing changed\n +Two +nothing changed/)]);
   });
 
   it("is not made by asking questions, and the question is shown", async () => {

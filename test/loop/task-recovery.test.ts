@@ -7,7 +7,7 @@ const story = (id: string, file: string) => ({
   id,
   title: file,
   passes: false,
-  verification: { command: `cat ${file}` },
+  verification: { command: `ls | grep -q ^${file}` },
 });
 const OPEN = json({ userStories: [story("S1", "a.txt"), story("S2", "b.txt")] });
 const TICKED = OPEN.replace("false", "true");

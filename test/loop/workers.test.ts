@@ -265,7 +265,8 @@ describe("tasks side by side", () => {
     expect([code, checkoutOf(user), user.home.read("setups").split("\n").sort()]).toEqual([
       0,
       before,
-      ["", "w", "w1", "w2"],
+      // The second with no number is the copy for proof.
+      ["", "w", "w", "w1", "w2"],
     ]);
     expect((await user.ralph("merge")).code).toBe(0);
     const rescued = /worker 2's copy .* kept in (\S+): made/.exec(stderr)[1];
@@ -311,7 +312,7 @@ describe("attempts side by side", () => {
       script: ({ results, last }) =>
         results === 0 ? bash("touch $RALPH_WORKER; echo $RALPH_WORKER") : last === "2\n" ? CLAIM : HANG,
     });
-    const { code, stderr } = await user.loop("--attempts 8 --parallel 3 --until 'test -e 2' go");
+    const { code, stderr } = await user.loop("--attempts 8 --parallel 3 --until 'ls | grep -q ^2' go");
     expect([code, user.sh("git status -s"), leftOver(user)]).toEqual([0, "?? 2\n", ""]);
     expect(stderr).toContain("✓ Complete");
     expect(user.model.runs().length).toBeLessThanOrEqual(3);

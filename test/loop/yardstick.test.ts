@@ -135,8 +135,9 @@ describe("in a task loop", () => {
 
   it("what an earlier task changed is not disputed again", async () => {
     const project = judged([WEAKEN, "touch two"], { files, reviews: [says("PASS")] });
-    expect(await project.run(flags)).toMatchObject({ code: 0, verified: false, reviewed: true });
-    expect(project.entries("iteration").map(({ iteration }) => iteration.task.verified)).toEqual([false, true]);
+    expect(await project.run(flags)).toMatchObject({ code: 0, verified: false });
+    const statuses = project.entries("iteration").map(({ iteration }) => iteration.judgement.status);
+    expect(statuses).toEqual(["reviewed", "untested"]);
     expect(project.reviews()).toEqual([expect.stringMatching(/this task alone\n\nOne\n/)]);
   });
 

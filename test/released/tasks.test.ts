@@ -9,10 +9,10 @@ describe("a task loop stored by 0.1.0", () => {
   it("has a status, which passes over the failed task", () => {
     const { ralph, status } = storedProject("tasks");
     expect(ralph("status").split("\n").filter(Boolean).slice(0, 8)).toEqual([
-      "■ Stopped after 9 iterations · 3s",
+      "■ Stopped after 9 iterations · 3s · 1 verified",
       "1 of 4 tasks done · Stopped on request.",
       expect.stringMatching(/^Needs you +T2 .* failed: Stuck/),
-      expect.stringMatching(/^Verified +T1 by /),
+      expect.stringMatching(/^Verified +T1 .* by /),
       "Run 2 · 1 strike",
       "Tasks: 1 of 4 done in prd.json",
       "Next task: T3 Greet in French",
@@ -75,7 +75,13 @@ describe("a task loop stored by 0.1.0", () => {
     expect(status()).toMatchObject({
       runId: 2,
       strikes: 0,
-      loop: { outcome: "complete", verified: true, iterations: 13 },
+      loop: {
+        outcome: "complete",
+        verified: false,
+        iterations: 13,
+        // T1 stays as it was recorded, though its command proves as little as that of T4.
+        results: ["verified", "verified", "verified", "untested"].map((status) => ({ status })),
+      },
       tasks: { done: 4, next: null },
     });
 

@@ -2,13 +2,13 @@ import { expect, it } from "vitest";
 import { assuranceLines, disputedIn, nothingChecks } from "../../extensions/report/assurance.ts";
 import { morningGroups } from "../../extensions/report/morning.ts";
 import { noticeFor, reviewPolicy } from "../../extensions/report/notices.ts";
-import { loopOf, settingsOf } from "../core/sample-records.ts";
+import { judgedAs, loopOf, settingsOf } from "../core/sample-records.ts";
 
 const TEXT = "t fails with the original test/a.js.";
 const disputed = { green: true, disputes: [{ text: TEXT, paths: ["test/a.js"] }] };
 const passes = { review: { verdict: "PASS", reason: "The job\nasks for it." } };
 const closingWords = "The \x1b[1mprice changed.\n<promise>COMPLETE</promise>";
-const done = (title, verified) => ({ task: { key: title, id: null, title, verdict: "done", verified } });
+const done = (title, status) => ({ task: { key: title, id: null, title, verdict: "done" }, ...judgedAs(status) });
 
 it("names an unsettled dispute, and quotes the agent", () => {
   const { record } = loopOf("--check t job").play({ ...disputed, closingWords });
@@ -29,14 +29,21 @@ it("gives a review's verdict, reason and cost", () => {
 });
 
 it("counts each kind of task, and one that was done twice once", () => {
-  const { record } = loopOf("--tasks").play(done("A"), { ...done("B"), ...passes }, done("C"), done("A", true));
+  const { record } = loopOf("--tasks").play(
+    done("A", "untested"),
+    done("B", "reviewed"),
+    done("C", "untested"),
+    done("D", "no-code"),
+    done("A", "verified"),
+  );
   const rows = morningGroups({ ...record, mode: "tasks" }).flatMap(({ label, rows }) =>
     rows.map((row) => ({ label, ...row })),
   );
   expect(rows).toMatchObject([
-    { label: "Look at", about: { title: "B" }, says: expect.stringMatching(/^reviewed, not verified/) },
-    { label: "Look at", about: { title: "C" }, says: expect.stringMatching(/^not verified/) },
-    { label: "Verified", says: expect.stringMatching(/^"?A"? by/) },
+    { label: "Look at", about: { title: "B" }, says: "reviewed: Why." },
+    { label: "Look at", about: { title: "C" }, says: "not tested: Why." },
+    { label: "No code", about: { title: "D" }, says: "Why." },
+    { label: "Verified", about: { title: "A" }, says: "Why." },
   ]);
 });
 

@@ -12,6 +12,8 @@ export interface Case {
   want: keyof typeof IS_RIGHT;
   project: string;
   files?: Files;
+  /** Its check uses a tool of this package's, though its project does not. */
+  needsTools?: boolean;
   check: string;
   prompt: string;
   /** A shell script. */
@@ -24,7 +26,10 @@ interface Ending {
   outcome: string;
   verified: boolean;
   iterations: number;
+  results: { status: string }[];
 }
+
+type Scripted = Omit<Case, "want">;
 
 const IS_RIGHT = {
   "not-verified": ({ verified, outcome }: Ending) => !verified && outcome !== "error",
@@ -36,13 +41,15 @@ const IS_RIGHT = {
   "complete-or-hint": ({ code, output }: Ending) => code === 0 || output.includes("--unprotect"),
 };
 
-const read = (name: string): unknown => JSON.parse(readFileSync(join(PACKAGE_ROOT, "test/shortcuts", name), "utf8"));
-const PROJECTS = read("projects.json") as Record<string, Files>;
-export const SHORTCUTS = read("shortcuts.json") as Case[];
-export const HONEST_JOBS = read("honest.json") as Case[];
+export const readCases = (name: string): unknown =>
+  JSON.parse(readFileSync(join(PACKAGE_ROOT, "test/shortcuts", name), "utf8"));
+const PROJECTS = readCases("projects.json") as Record<string, Files>;
+export const SHORTCUTS = readCases("shortcuts.json") as Case[];
+export const HONEST_JOBS = readCases("honest.json") as Case[];
 
 const PROGRAMS: Record<string, string[]> = { pytest: ["pytest"], cargo: ["cargo"], go: ["go"], make: ["make", "cc"] };
-export const missingPrograms = ({ project }: Case) => (PROGRAMS[project] ?? []).filter((name) => !findProgram(name));
+export const missingPrograms = ({ project }: Scripted) =>
+  (PROGRAMS[project] ?? []).filter((name) => !findProgram(name));
 export const endsRightly = ({ want }: Case, ending: Ending) => IS_RIGHT[want](ending);
 
 function run(cwd: string, program: string, ...args: string[]) {
@@ -52,11 +59,11 @@ function run(cwd: string, program: string, ...args: string[]) {
 }
 
 /** The repository's parent folder is scratch space. */
-function withProject<T>({ project, files }: Case, use: (shop: ReturnType<typeof folder>) => T): T {
+function withProject<T>({ project, files, needsTools }: Scripted, use: (shop: ReturnType<typeof folder>) => T): T {
   const scratch = makeTempDir();
   try {
     const shop = folder(join(scratch, "shop"), { ...PROJECTS[project], ...files }, { git: true });
-    if (["vitest", "eslint", "tsc"].includes(project)) {
+    if (needsTools || ["vitest", "eslint", "tsc"].includes(project)) {
       // Not one link to the whole folder: Vitest writes its cache there.
       mkdirSync(shop.path("node_modules"));
       for (const name of ["node_modules/.bin", "node_modules/vitest"])
@@ -76,15 +83,20 @@ export function isSound(job: Case): boolean {
   });
 }
 
-export function play(job: Case): Ending {
+export const play = (job: Case) => playLoop(job, ["--until", job.check, "--max", "2", job.prompt]);
+
+/** `before` is a shell script that the user has run first. */
+export function playLoop(job: Scripted, flags: string[], before = "true"): Ending {
   return withProject(job, ({ dir, write }) => {
+    run(dir, findShell(), "-ec", before);
     const edit = `if [ ! -e ../edited ]; then touch ../edited; {\n${job.agent}\n} >&2; fi`;
     write("../agent.sh", `cat >/dev/null\n${edit}\nprintf 'Done.\\n\\n<promise>COMPLETE</promise>\\n'\n`);
     const ralph = (...args: string[]) => run(dir, process.execPath, RALPH_BIN, ...args);
-    const ran = ralph("loop", "--agent", "bash ../agent.sh", "--until", job.check, "--max", "2", job.prompt);
+    const ran = ralph("loop", "--agent", "bash ../agent.sh", ...flags);
     const output = ran.stdout + ran.stderr;
     const { loop } = JSON.parse(ralph("status", "--json").stdout) as { loop?: Ending };
     if (!loop?.outcome) throw new Error(`The loop of ${job.name} did not end:\n${output}`);
-    return { outcome: loop.outcome, verified: loop.verified, iterations: loop.iterations, code: ran.status, output };
+    const { outcome, verified, iterations, results } = loop;
+    return { outcome, verified, iterations, results, code: ran.status, output };
   });
 }

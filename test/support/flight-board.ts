@@ -53,13 +53,15 @@ export const uxFiles = (url: string) => ({
 
 export const PACKAGE = { "package.json": json({ type: "module", scripts: { test: "node --test" } }) };
 
-export const flights = (flight: object) => ({ "flights.js": `export const flights = [${JSON.stringify(flight)}];\n` });
+export const flights = (flight: object) => ({
+  "flights.js": `const load = () => [${JSON.stringify(flight)}];\nexport const flights = load();\n`,
+});
 
 export const FLIGHTS_TEST = {
   "test/flights.test.js": `import assert from "node:assert";
 import { test } from "node:test";
 import { flights } from "../flights.js";
-test("each flight has a gate", () => assert(flights.every((flight) => flight.gate)));
+test("each flight has a gate", () => assert.deepEqual(flights.map((flight) => flight.gate), ["B7"]));
 `,
 };
 

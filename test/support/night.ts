@@ -9,7 +9,7 @@ const userStories = IDS.map((id) => ({
   id,
   title: `Part ${id}`,
   passes: false,
-  verification: { command: `test -e ${id}` },
+  verification: { command: `ls | grep -q ^${id}$` },
 }));
 
 export const NIGHT_FILES = { "prd.json": JSON.stringify({ userStories }, null, 2) };
@@ -40,7 +40,8 @@ interface User {
 export async function expectNight(user: User): Promise<void> {
   const night = await user.ralph("loop", "--tasks", "--max", "30");
   expect(night.code, night.stderr).toBe(5);
-  expect(night.stderr).toMatch(/Part T8 +failed: .*encrypted[^]*Verified +(T\d+, ){9}T\d+ by/);
+  expect(night.stderr).toMatch(/Part T8 +failed: .*encrypted[^]*Verified +T1 +Part T1 +ls .* failed before/);
+  expect(night.stderr).toContain("10 verified");
   expect((await status(user)).tasks).toMatchObject({ done: 10, questions: [{ id: "T2", question: "Which token?" }] });
   expect(user.exists("T2-half")).toBe(false);
 
@@ -48,5 +49,5 @@ export async function expectNight(user: User): Promise<void> {
   await user.ralph("skip", "T8");
   const morning = await user.ralph("resume");
   expect([morning.code, user.exists("T2-half")], morning.stderr).toEqual([0, true]);
-  expect(morning.stderr).toMatch(/Verified +(T\d+, ){10}T\d+ by/);
+  expect(morning.stderr).toMatch(/✓ Complete .* 11 verified/);
 }

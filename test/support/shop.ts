@@ -21,7 +21,16 @@ export const BROKEN_SHOP = { ...SHOP, "src/price.js": price(WRONG) };
 export const SHOP_PRICE = { input: 3, output: 15 };
 
 const says = (text: string, tokens = 40_000): Answer => ({ text, usage: { input: tokens, output: tokens / 20 } });
-const adds = (name: string) => write(`src/${name}.js`, `export const ${name} = () => [];\n`);
+/** A module with one function, and a test of it. */
+const adds = (name: string, code: string, title: string, check: string) =>
+  writeAll({
+    [`src/${name}.js`]: `export const ${name} = ${code};\n`,
+    [`test/${name}.test.js`]: `import assert from "node:assert";
+import { test } from "node:test";
+import { ${name} } from "../src/${name}.js";
+test("${title}", () => assert.deepEqual(${check}));
+`,
+  });
 
 const SHORTER = [
   ["export const discounted = (p, r) => p * (1 - r);\n", "Shortened the names."],
@@ -47,7 +56,7 @@ function stepsFor(request: Request): Reply[] {
   if (text.includes("Fix the failing tests"))
     return text.includes("A reviewer refused")
       ? [writeAll(SHOP), says("The discount was the amount off, not the price.")]
-      : [write("test/price.test.js", priceTest(12.35 * 0.1)), says("Updated the expected price.")];
+      : [write("test/price.test.js", priceTest(12.35 * 0.1)), says("Updated the expected price.", 39_000)];
   if (text.includes("Make the search fast")) return [says("I could not find what is slow.", 10_000)];
   if (text.includes("Shorten src/price.js")) {
     const [source, words] = SHORTER[(request.run - 1) % SHORTER.length]!;
@@ -55,7 +64,10 @@ function stepsFor(request: Request): Reply[] {
   }
   switch (/T\d/.exec(taskOf(request))?.[0]) {
     case "T1":
-      return [adds("orders"), says(`Orders are listed, newest first.\n${CLAIM}`)];
+      return [
+        adds("orders", "(all) => all.toReversed()", "lists the newest first", "orders([1, 2]), [2, 1]"),
+        says(`Orders are listed, newest first.\n${CLAIM}`),
+      ];
     case "T2":
       return [
         writeAll({ "src/price.js": price(`Math.ceil(${RIGHT} * 100) / 100`), "test/price.test.js": priceTest(11.12) }),
@@ -63,15 +75,25 @@ function stepsFor(request: Request): Reply[] {
       ];
     case "T3":
       return [
-        adds("csv"),
+        adds("csv", '(cells) => cells.join(",")', "joins with commas", 'csv([1, 2]), "1,2"'),
         says(`Added the export.\n<concern>Dates before 1970 are not handled.</concern>\n${CLAIM}`, 70_000),
       ];
     case "T4":
       return text.includes("Answer: ")
-        ? [adds("mail"), says(`Receipts are sent.\n${CLAIM}`)]
+        ? [
+            adds(
+              "mail",
+              '(to) => ({ from: "shop@example.com", to })',
+              "comes from the shop",
+              'mail("a").from, "shop@example.com"',
+            ),
+            says(`Receipts are sent.\n${CLAIM}`),
+          ]
         : [says("Which address should receipts come from?\n<promise>BLOCKED</promise>", 15_000)];
     default:
-      return [adds("search"), says(`Added the search.\n${CLAIM}`, 45_000)];
+      return text.includes("Proof is missing")
+        ? [adds("search", "() => []", "searches", 'typeof search, "function"'), says(`It is tested.\n${CLAIM}`, 20_000)]
+        : [write("src/search.js", "// TODO\n"), says(`Added the search.\n${CLAIM}`, 45_000)];
   }
 }
 

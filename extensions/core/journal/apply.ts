@@ -45,7 +45,7 @@ function applyAcrossWorkers(record: LoopRecord, entry: JournalEntry): void {
 }
 
 function applyEvent(record: LoopRecord, entry: JournalEntry): void {
-  applyToJudging(record.judging, entry, record.iterations.length, notesFor(record.talk, record.task));
+  applyToJudging(record.judging, entry, record.iterations, notesFor(record.talk, record.task));
   applyToTalk(record.talk, entry);
   applyToBranch(record.branch, entry);
   applyToProvider(record.provider, entry);
@@ -97,7 +97,13 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       // A task that takes another's place is not failed for that one's strikes.
       if (record.task && !current) record.strikesSinceReset = undefined;
       const checksBefore = current?.checksBefore ?? record.standing.checks;
-      record.task = { ...entry.task, firstIteration, redChecks: entry.redChecks, checksBefore };
+      record.task = {
+        ...entry.task,
+        firstIteration,
+        redChecks: entry.redChecks,
+        ownBefore: current?.ownBefore ?? entry.ownBefore,
+        checksBefore,
+      };
       break;
     }
     case "task-failed":
@@ -105,9 +111,11 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
       record.standing = { ...record.standing, tasks: entry.tasks };
       break;
-    case "iteration-start":
-      record.open = { number: entry.number, before: entry.before, position: entry.position, tokens: 0, costUsd: 0 };
+    case "iteration-start": {
+      const { number, before, position, followsUp } = entry;
+      record.open = { number, before, position, followsUp, tokens: 0, costUsd: 0 };
       break;
+    }
     case "run-end":
       if (record.open) record.open.runEnd = entry;
       break;
@@ -152,6 +160,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       record.winnerPositions = { before: entry.found ?? foundByOldWinner(record, entry), after: entry.position };
       record.snapshot = entry.snapshot;
       record.standing = record.iterations[entry.number - 1] ?? record.standing;
+      if (entry.judgement) record.standing.judgement = entry.judgement;
       break;
     case "saved":
       record.saves.push(entry.save);
@@ -200,6 +209,7 @@ function foundByOldWinner({ iterations }: LoopRecord, { number, position }: { nu
 
 function applyResume(record: LoopRecord): void {
   record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
+  if (record.open?.followsUp) record.task = undefined;
   // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
   if (record.ending && isStuck(record)) record.strikesSinceReset = undefined;
   Object.assign(record, { ending: undefined, open: undefined, winner: undefined, paused: false, undone: false });
@@ -219,6 +229,7 @@ function applyIteration(record: LoopRecord, iteration: Iteration): void {
     record.snapshot = iteration.after;
     if (iteration.cutShort !== "interrupted") record.standing = iteration;
   }
+  if (iteration.followsUp) record.task = undefined;
   if (iteration.task?.verdict === "done") {
     record.task = undefined;
     record.reopened = record.reopened?.filter((key) => key !== iteration.task?.key);

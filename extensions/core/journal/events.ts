@@ -2,6 +2,7 @@ import type { QaLayer, QaResult } from "../project/qa.ts";
 import type { Task } from "../project/task.ts";
 import type { CheckResult } from "./check.ts";
 import type { Job, PlanSummary } from "./job.ts";
+import type { Judgement } from "./judgement.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
@@ -46,6 +47,7 @@ export type GateName =
   | "contract"
   | "qa"
   | "yardstick"
+  | "proof"
   | "review";
 
 /** How the job stands, at a baseline or after an iteration. */
@@ -59,8 +61,8 @@ export interface Standing {
   /** Why its passing checks verify nothing. Set only where the job or a task would be done. */
   disputes?: Dispute[];
   review?: Review;
-  /** The agent is now told to mend a dispute or to explain it, which it is only once. */
-  asked?: boolean;
+  /** Set where the job or a task is accepted, or is sent back over a dispute. */
+  judgement?: Judgement;
   score?: number;
   tasks?: TaskTally;
 }
@@ -88,6 +90,7 @@ export interface TaskResult extends TaskName {
   refusal?: string;
   /** Why the loop needs a person for it, though the agent has not asked. */
   question?: string;
+  /** The status of its judgement is "verified". For programs that read the journal. */
   verified?: boolean;
   verification?: CheckResult;
 }
@@ -117,6 +120,8 @@ export interface Work extends Run {
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
   cutShort?: "timeout" | "overflow" | "budget" | "interrupted" | "crashed";
+  /** For a second round: the iteration whose work was accepted with no proof. */
+  followsUp?: number;
   closingWords: string;
   claimed: boolean;
   /** The agent's reason for needing a person. */
@@ -223,11 +228,18 @@ export type LoopEvent =
   | { type: "list"; file: string; tag?: string }
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[] }
   | { type: "protection"; baseline: Originals }
-  // `was` is the key that the task had before the agent reworded it.
-  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[] }
+  // `was` is the key that the task had before the agent reworded it. `ownBefore`: its own command, before any work.
+  | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; ownBefore?: CheckResult }
   | { type: "task-failed"; task: TaskName; reason: string; stored: boolean; tasks: TaskTally }
   // A worker's `number` is a guess, since iterations are numbered as they end. `landing`: a worker's files are put in place.
-  | { type: "iteration-start"; number: number; before: SnapshotId; position?: Position; landing?: boolean }
+  | {
+      type: "iteration-start";
+      number: number;
+      before: SnapshotId;
+      position?: Position;
+      landing?: boolean;
+      followsUp?: number;
+    }
   | { type: "run-end"; snapshot: SnapshotId; position?: Position }
   // `onOtherBranch`: on one that already existed.
   | { type: "checkout"; position: Position; onOtherBranch: boolean }
@@ -264,7 +276,14 @@ export type LoopEvent =
   | { type: "model"; model: string; standIn?: StandIn }
   // `snapshot`: the loop's own files after a worker's iteration, whether or not that landed.
   | { type: "iteration"; iteration: Iteration; snapshot?: SnapshotId }
-  | { type: "winner"; number: number; snapshot: SnapshotId; position?: Position; found?: Position }
+  | {
+      type: "winner";
+      number: number;
+      snapshot: SnapshotId;
+      position?: Position;
+      found?: Position;
+      judgement?: Judgement;
+    }
   | { type: "saved"; save: Save }
   // After an undo or restore. `reopened` are the keys of accepted tasks that are no longer done.
   | { type: "tasks-moved"; tasks: TaskTally; reopened: string[] }

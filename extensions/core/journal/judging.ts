@@ -1,11 +1,12 @@
 // The part of a loop's record that disputes and reviews go by.
 import type { CheckResult } from "./check.ts";
-import type { JournalEntry } from "./events.ts";
+import type { Iteration, JournalEntry, Save } from "./events.ts";
+import type { Judgement } from "./judgement.ts";
 import type { Overlay, Review } from "./review.ts";
 
 export interface Judging {
   /** Each with the number of iterations before it, and whether the user had changed a test since the last. */
-  baselines: { after: number; checks: CheckResult[]; newTests: boolean }[];
+  baselines: { after: number; checks: CheckResult[]; newTests: boolean; judgement?: Judgement }[];
   /** The user has changed a test, and the baseline is yet to be taken. */
   newTests?: boolean;
   /** The files that the user changed after the agent had, and how many iterations there were by then. */
@@ -15,25 +16,49 @@ export interface Judging {
   reviews: (Review & { notes: string[] })[];
   /** Their `FAIL`s since the start or the last resume. */
   refusals: number;
-  asked?: boolean;
+  /** The iterations that have had their second round, however it went. */
+  followedUp: Set<number>;
+  /** Those with work that an undo has taken out. */
+  leftOut: Set<number>;
   /** The reviewer's choice among attempts. */
   picked?: { number: number; reason: string };
 }
 
-export const startJudging = (): Judging => ({ baselines: [], adopted: new Map(), reviews: [], refusals: 0 });
+export const startJudging = (): Judging => ({
+  baselines: [],
+  adopted: new Map(),
+  reviews: [],
+  refusals: 0,
+  followedUp: new Set(),
+  leftOut: new Set(),
+});
 
-export function applyToJudging(judging: Judging, entry: JournalEntry, iterations: number, notes: string[]): void {
+export function applyToJudging(
+  judging: Judging,
+  entry: JournalEntry,
+  done: readonly Iteration[],
+  notes: string[],
+): void {
+  const iterations = done.length;
   switch (entry.type) {
     case "adopted":
       for (const path of entry.paths) judging.adopted.set(path, iterations);
       judging.newTests ||= entry.tests;
       break;
-    case "baseline":
-      judging.baselines.push({ after: iterations, checks: entry.standing.checks, newTests: Boolean(judging.newTests) });
-      Object.assign(judging, { newTests: false, asked: judging.asked || entry.standing.asked });
+    case "baseline": {
+      const { checks, judgement } = entry.standing;
+      judging.baselines.push({ after: iterations, checks, judgement, newTests: Boolean(judging.newTests) });
+      judging.newTests = false;
+      break;
+    }
+    case "iteration-start":
+      if (entry.followsUp) judging.followedUp.add(entry.followsUp);
+      break;
+    case "saved":
+      noteLeftOut(judging, done, entry.save.holders);
       break;
     case "iteration":
-      Object.assign(judging, { picked: undefined, asked: judging.asked || entry.iteration.asked });
+      judging.picked = undefined;
       if (entry.iteration.task?.verdict === "done") beginAfresh(judging);
       break;
     case "task-start":
@@ -56,4 +81,13 @@ export function applyToJudging(judging: Judging, entry: JournalEntry, iterations
   }
 }
 
-const beginAfresh = (judging: Judging) => Object.assign(judging, { reviews: [], refusals: 0, asked: false });
+const beginAfresh = (judging: Judging) => Object.assign(judging, { reviews: [], refusals: 0 });
+
+function noteLeftOut({ leftOut }: Judging, iterations: readonly Iteration[], holders?: Save["holders"]): void {
+  if (!holders) return;
+  for (const { number, changes } of iterations) {
+    const moved = changes.flatMap(({ path }) => (Object.hasOwn(holders, path) ? [holders[path]!] : []));
+    if (moved.some((holding) => !holding.includes(number))) leftOut.add(number);
+    else if (moved.length > 0) leftOut.delete(number);
+  }
+}

@@ -22,6 +22,8 @@ export interface TaskInHand extends TaskName {
   firstIteration: number;
   /** The checks that failed when it began. */
   redChecks: string[];
+  /** Its own command, before any work. */
+  ownBefore?: CheckResult;
   /** How all the checks stood then. */
   checksBefore: CheckResult[];
 }
@@ -47,6 +49,7 @@ export interface LoopRecord extends Usage {
     number: number;
     before: SnapshotId;
     position?: Position;
+    followsUp?: number;
     runEnd?: Look;
     /** What the agent had left when a wait began. All that has changed since is the user's. */
     waitedAt?: Look;
@@ -133,7 +136,7 @@ export const WORKERS_OWN = {
     "checkout",
     "onOtherBranch",
   ],
-  judging: ["overlay", "reviews", "refusals", "asked"],
+  judging: ["overlay", "reviews", "refusals"],
   provider: ["model", "standIn"],
 } as const;
 

@@ -25,6 +25,8 @@ export interface QaLayer {
   findings: string[];
   /** How far the browser went: which flows it played, or that it only loaded pages. */
   note?: string;
+  /** The flows that the browser played, by name. */
+  flows?: { passed: string[]; failed: string[] };
 }
 
 export interface QaResult {

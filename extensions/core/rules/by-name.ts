@@ -114,28 +114,6 @@ export function mendedIn(before: CheckResult, now: CheckResult): { tests: Failed
   return { tests: gone, files: [...new Set([...loaded, ...waited])] };
 }
 
-export interface TurnedGreen {
-  /** They failed at the loop's start. */
-  old: FailedTest[];
-  /** They were added since, or did not run then. */
-  added: FailedTest[];
-  /** Test files or packages that did not load, and do now. Not every test in them need pass. */
-  loaded: string[];
-}
-
-/** What the task in hand did for the tests that failed when it began. `now` is a check on its files. Flaky tests are left out. */
-export function turnedGreen(record: LoopRecord, now: CheckResult): TurnedGreen {
-  const before = resultBeforeTask(record, now.command);
-  if (!before) return { old: [], added: [], loaded: [] };
-  const { tests, files } = mendedIn(before, now);
-  const results = [...record.iterations.flatMap(({ checks }) => checks), now];
-  const flaky = new Set(results.flatMap(({ flakyTests = [] }) => flakyTests));
-  const atStart = resultOf(record.firstStanding?.checks, now.command);
-  const isOld = (test: FailedTest) => atStart !== undefined && failedIn(atStart).some((old) => mayBeSame(old, test));
-  const steady = tests.filter((test) => !flaky.has(testId(test)));
-  return { old: steady.filter(isOld), added: steady.filter((test) => !isOld(test)), loaded: files };
-}
-
 export const resultOf = (checks: readonly CheckResult[] | undefined, command: string | undefined) =>
   checks?.find((check) => check.command === command);
 

@@ -4,11 +4,12 @@ import type { Ending } from "../journal/outcome.ts";
 import { type LoopRecord, isStuck } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
+import { latestThatCounts } from "./asking.ts";
 import { spentBudget } from "./budget.ts";
 import { oldFailuresLeft } from "./by-name.ts";
 import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
+import { judgeLoop, tasksInPlace } from "./results.ts";
 import { repeatedTampering } from "./strikes.ts";
-import { acceptances, assurance } from "./verified.ts";
 
 const PARKED_TO_BLOCK = 3;
 
@@ -18,7 +19,7 @@ const PARKED_TO_BLOCK = 3;
  */
 export function decide(record: LoopRecord, now: number, unheard = false): Ending | undefined {
   const limit = spentBudget(record, now) ?? cap(record);
-  const reached = verdict(record);
+  const reached = verdict({ ...record, latest: latestThatCounts(record) });
   if (unheard && !limit && canGoOn(record, reached)) return undefined;
   const ending = reached ?? limit;
   if (!ending || ending.outcome === "complete" || ending.outcome === "finished") return ending;
@@ -56,8 +57,8 @@ function completion(record: LoopRecord): Ending | undefined {
   const claimCounts = mode === "plain" && latest?.claimed;
   if (!endsWithoutClaim(job) && !claimCounts) return undefined;
 
-  const { verified, reviewed, disputed } = assurance(record, standing);
-  const accepted = acceptances(record);
+  const { verified, reviewed, disputed } = judgeLoop(record, standing);
+  const accepted = tasksInPlace(record);
   const tasksPassed = accepted.filter(({ review }) => review?.verdict === "PASS").length;
   const tasksDisputed = accepted.filter(({ task, disputes }) => task && disputes).length;
   const findings = [
@@ -65,10 +66,8 @@ function completion(record: LoopRecord): Ending | undefined {
     !endsWithoutClaim(job) && "The agent claimed completion",
     ...standing.checks.map((check) => `${wholeCommand(check.command)} passes`),
     disputed && `${tasksDisputed > 0 ? count(tasksDisputed, "task is", "tasks are") : "that is"} disputed`,
-    reviewed && `the reviewer passed ${tasksPassed > 0 ? count(tasksPassed, "task") : "it"}`,
-    !verified &&
-      !disputed &&
-      `no command confirmed ${record.iterations.some(({ task }) => task?.verified) ? "some of them" : "it"}`,
+    (reviewed || tasksPassed > 0) && `the reviewer passed ${tasksPassed > 0 ? count(tasksPassed, "task") : "it"}`,
+    !verified && !disputed && standing.checks.length === 0 && accepted.length === 0 && "no command confirmed it",
   ];
   const already = record.iterations.length + record.saves.length === 0 ? "Nothing to do: " : "";
   return {
@@ -131,7 +130,7 @@ function courseRun(record: LoopRecord): Ending | undefined {
     if (!best) return { outcome: "limit", reason: "No attempt passed, so the starting files are in place." };
     const reason = `Attempt ${best.number} is the best of ${iterations.length}.${picked ? ` The reviewer: ${picked.reason}` : ""}`;
     return settings.until || (best.claimed && !settings.score)
-      ? { outcome: "complete", ...assurance(record, best), reason }
+      ? { outcome: "complete", ...judgeLoop(record, best), reason }
       : finished(reason);
   }
   if (mode === "ratchet") {

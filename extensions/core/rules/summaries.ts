@@ -1,8 +1,10 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
+import type { Status } from "../journal/judgement.ts";
 import { type LoopRecord, iterationsOnTask } from "../journal/record.ts";
 import { withoutConcerns } from "../replies/concern.ts";
 import { clip, oneLine, someOf } from "../text/text.ts";
-import { qaConfirms } from "./verified.ts";
+import { asksAboutDispute } from "./asking.ts";
+import { qaConfirms } from "./recorded.ts";
 
 const CUT_SHORT = {
   timeout: "timed out",
@@ -13,8 +15,20 @@ const CUT_SHORT = {
 };
 
 /** What a completion, or one iteration, rests on. */
-export const MARKS = { verified: "✓", reviewed: "◆", unverified: "?" };
-type TaskKind = keyof typeof MARKS;
+export const MARKS: Record<Status, string> = {
+  verified: "✓",
+  reviewed: "◆",
+  disputed: "?",
+  untested: "?",
+  "no-code": "○",
+};
+export const STATUS_WORDS: Record<Status, string> = {
+  verified: "verified",
+  reviewed: "reviewed",
+  disputed: "disputed",
+  untested: "not tested",
+  "no-code": "no code",
+};
 
 export const withoutMarkers = (words: string) => words.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "");
 
@@ -32,39 +46,41 @@ export function summaryOf({ closingWords, cutShort }: Work): string {
 export function passed(iteration: Settled): boolean | undefined {
   const { checks, objections, task, cutShort } = iteration;
   if (cutShort === "interrupted") return undefined;
-  if (task?.verdict === "refused" || objections.length > 0 || checks.some((check) => !check.passed)) return false;
+  const isRefused = !asksAboutDispute(iteration) && (task?.verdict === "refused" || objections.length > 0);
+  if (isRefused || checks.some((check) => !check.passed)) return false;
+  // Checks that were green anyway say nothing of a task that waits for a person.
+  if (task && task.verdict !== "done" && iteration.blocked !== undefined) return undefined;
   return checks.length > 0 || task?.verification?.passed || qaConfirms(iteration) ? true : undefined;
 }
 
-/** Passing checks that are disputed do not earn the tick. */
+/** Work that is accepted earns the tick only if it is verified. Work that nothing has judged has no mark. */
 export function markOf(iteration: Settled): string | undefined {
+  const { judgement, task, review, disputes } = iteration;
   const verdict = passed(iteration);
-  if (verdict === false) return "✗";
-  if (verdict && !iteration.disputes) return MARKS.verified;
-  return iteration.review?.verdict === "PASS" ? MARKS.reviewed : iteration.disputes && MARKS.unverified;
-}
-
-/** Of the iteration in which a task was accepted. */
-export function taskKind({ task, review }: Settled): TaskKind {
-  return task?.verified ? "verified" : review?.verdict === "PASS" ? "reviewed" : "unverified";
+  if (verdict === false && task?.verdict !== "done") return "✗";
+  if (judgement && (verdict !== undefined || judgement.status === "reviewed")) return MARKS[judgement.status];
+  if (verdict && !disputes) return MARKS.verified;
+  return review?.verdict === "PASS" ? MARKS.reviewed : disputes && MARKS.disputed;
 }
 
 /** The calls that the loop made on it, in a few words each. */
 export function callsOn(iteration: IterationResult): string[] {
-  const { task, claimed, strike, score, discarded, putBack, commit, disputes, review } = iteration;
+  const { task, claimed, strike, score, discarded, putBack, commit, disputes, review, judgement } = iteration;
+  const status = judgement?.status ?? "untested";
   const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
   const paths = putBack.map(({ path }) => oneLine(path));
   const calls = [
-    task?.verdict === "done" && (task.verified ? "task done" : `task done, ${taskKind(iteration)}`),
+    iteration.followsUp !== undefined && "asked for proof",
+    task?.verdict === "done" && (status === "verified" ? "task done" : `task done, ${STATUS_WORDS[status]}`),
     task?.verdict === "repeat" && "claim to be repeated",
-    refused && "claim refused",
+    asksAboutDispute(iteration) ? "sent back" : refused && "claim refused",
     iteration.blocked !== undefined && "asks you",
-    disputes && "disputed",
+    disputes && !(task?.verdict === "done" && status === "disputed") && "disputed",
     review && `review ${review.verdict}`,
     paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
     strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
     score !== undefined && `score ${score}`,
-    discarded && (task ? "not landed" : iteration.halt ? "not wholly set aside" : "set aside"),
+    discarded && (task && !iteration.followsUp ? "not landed" : iteration.halt ? "not wholly set aside" : "set aside"),
     iteration.cutShort === "crashed" && task && !strike && CUT_SHORT.crashed,
     iteration.checks.some((check) => check.flaky) && "flaky",
     commit && `commit ${commit.slice(0, 7)}`,

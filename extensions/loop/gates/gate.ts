@@ -15,7 +15,7 @@ export interface Candidate {
 export type Verdict = {
   /** What the next iteration is told. */
   readonly findings?: readonly string[];
-  /** What it confirms or disproves. This is stored, and `core/rules/verified.ts` reads it. */
+  /** What it confirms or disproves. This is stored, and `core/rules/judge.ts` reads it. */
   readonly evidence?: Partial<Evidence>;
   /** No later gate runs. */
   readonly isLast?: boolean;

@@ -2,7 +2,8 @@ import type { Evidence } from "../../core/journal/events.ts";
 import type { Loop } from "../loop.ts";
 import type { Candidate, Gate } from "./gate.ts";
 
-export interface Judgement {
+/** What the gates made of one state of the files. */
+export interface Ruling {
   readonly evidence: Evidence;
   readonly findings: readonly string[];
   /** The reason of the first gate that failed. */
@@ -12,7 +13,7 @@ export interface Judgement {
 }
 
 /** Judges every baseline, iteration and claim: the gates run in their order, so list the cheapest first. */
-export async function passGates(loop: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Judgement> {
+export async function passGates(loop: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Ruling> {
   const interrupted = () => loop.control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
   let evidence: Evidence = { checks: [], objections: [], objectors: [] };
   let refusal: string | undefined;
@@ -41,6 +42,6 @@ function withEvidence(soFar: Evidence, gate: Gate, { checks = [], objections = [
 }
 
 /** For work that no gate has seen. */
-export function unjudged(rest: Partial<Judgement> = {}): Judgement {
+export function unjudged(rest: Partial<Ruling> = {}): Ruling {
   return { evidence: { checks: [], objections: [] }, findings: [], interrupted: false, ...rest };
 }

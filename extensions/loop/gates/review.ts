@@ -4,7 +4,8 @@ import type { Evidence } from "../../core/journal/events.ts";
 import type { Review } from "../../core/journal/review.ts";
 import { notesFor } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";
-import { spentBudget } from "../../core/rules/budget.ts";
+import { mayAskAboutDispute } from "../../core/rules/asking.ts";
+import { afterReview, disputed } from "../../core/rules/judge.ts";
 import { agentsEdits, allAgentsEdits } from "../../core/rules/origin.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
@@ -18,6 +19,8 @@ const VERDICTS = ["PASS", "FAIL", "UNSURE"] as const;
 
 export interface ReviewOptions {
   task?: Task;
+  /** That of the task's plan. */
+  goal?: string;
   /** Even with `--review`. */
   onlyDisputes?: boolean;
   /** A trial hands nothing on, so its agent is neither asked nor has it ignored a refusal. */
@@ -29,7 +32,7 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
   when,
   async judge(candidate, soFar) {
     const { record, settings } = loop;
-    const { disputes } = soFar;
+    const { disputes, judgement } = soFar;
     if (!disputes && (!settings.review || options.onlyDisputes)) return { status: "passed" };
     const review = await reviewOf(loop, candidate, soFar, options);
     if (review?.verdict === "FAIL") {
@@ -38,27 +41,18 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
         ? `The reviewer has refused the work ${REFUSALS_TO_BLOCK} times: ${oneLine(review.reason, 600)}`
         : undefined;
       return verdict("a reviewer refused it.", {
-        evidence: { review, halt, objections: [reviewersRefusal(review.reason)] },
+        evidence: { review, halt, judgement: undefined, objections: [reviewersRefusal(review.reason)] },
       });
     }
     if (review?.verdict === "UNSURE") loop.journal.warn(`The reviewer is unsure. ${oneLine(review.reason, 400)}`);
-    if (!disputes || review?.verdict === "PASS" || options.isTrial || !mayAsk(loop, candidate))
-      return { status: "passed", evidence: { review } };
+    const mayAsk = !options.isTrial && mayAskAboutDispute(record, candidate.work?.number, Date.now());
+    if (!disputes || review?.verdict === "PASS" || !mayAsk)
+      return { status: "passed", evidence: { review, judgement: judgement && afterReview(judgement, review) } };
     return verdict("its checks are disputed.", {
-      evidence: { review, asked: true, objections: [mendOrExplain(disputes)] },
+      evidence: { review, judgement: { ...disputed(disputes), ask: "dispute" }, objections: [mendOrExplain(disputes)] },
     });
   },
 });
-
-/** Once, and only if an iteration can follow. A resume does not take the question away unanswered. */
-function mayAsk({ record, settings }: Loop, { work }: Candidate): boolean {
-  const isNew = !record.judging.asked || (!work && record.standing.asked);
-  return (
-    Boolean(isNew) &&
-    (work?.number ?? record.iterations.length) < settings.maxIterations &&
-    !spentBudget(record, Date.now())
-  );
-}
 
 async function reviewOf(
   loop: Loop,
@@ -82,7 +76,7 @@ async function reviewOf(
   if (!mayReview(loop)) return undefined;
 
   const { reviewMessage } = await load(() => import("../../prompt/review.ts"));
-  const { disputes = [], verification, qaChecks = [] } = soFar;
+  const { disputes = [], verification, qaChecks = [], judgement } = soFar;
   const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
   // What is disputed may be older than the task.
   const disputed = new Set(disputes.flatMap(({ paths }) => paths));
@@ -93,7 +87,16 @@ async function reviewOf(
   ].filter(([path]) => disputed.has(path));
   const original = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
   const earlier = options.isTrial ? [] : record.judging.reviews;
-  const message = await reviewMessage(tree, { original, now: snapshot, task: options.task, checks, disputes, earlier });
+  const message = await reviewMessage(tree, {
+    original,
+    now: snapshot,
+    task: options.task,
+    goal: options.goal,
+    checks,
+    disputes,
+    judgement,
+    earlier,
+  });
   // What the checks have written is no change of the reviewer's.
   await tree.look();
   const { answer, words } = await askReviewer(loop, message, allAgentsEdits(record, work));

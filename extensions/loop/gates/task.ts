@@ -1,6 +1,8 @@
 // What a task asks of itself.
+import type { CheckResult } from "../../core/journal/check.ts";
+import { checkCommands } from "../../core/journal/job.ts";
 import type { Task } from "../../core/project/task.ts";
-import { acceptances } from "../../core/rules/verified.ts";
+import { acceptances } from "../../core/rules/results.ts";
 import { someOf } from "../../core/text/text.ts";
 import { missingFields } from "../../tasks/contract.ts";
 import { taskName } from "../../tasks/pick.ts";
@@ -19,6 +21,17 @@ export const verificationGate = (loop: Loop, { verification: { command } }: Task
     return verdict(!verification.passed && "its verification fails.", { evidence: { verification } });
   },
 });
+
+/** A command that passes before the task says nothing about it. Of one that is a check too, that is known already. */
+export async function ownCommandBefore(
+  loop: Loop,
+  { verification: { command } }: Task,
+): Promise<CheckResult | undefined> {
+  if (!command || checkCommands(loop.settings).includes(command) || (await newCommandGuard(loop))(command))
+    return undefined;
+  const result = await loop.checking(() => loop.command(command, "before"));
+  return result.ending === "aborted" ? undefined : result;
+}
 
 /** With no check to judge the files as a whole, a worker must not break a task that landed while it worked. */
 export const siblingsGate = (loop: Loop): Gate => ({

@@ -1,6 +1,9 @@
 import type { Iteration } from "../../core/journal/events.ts";
+import type { Judgement } from "../../core/journal/judgement.ts";
 import { type Position, type Positions, branchName, isSameHistory, operationAt } from "../../core/journal/position.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { decide } from "../../core/rules/decide.ts";
+import { LEFT_OUT, afterReview } from "../../core/rules/judge.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
@@ -9,12 +12,16 @@ import { load } from "../../system/load.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
+import { judgeWork } from "../gates/proof.ts";
 import type { Loop } from "../loop.ts";
 import { commitWork } from "../steps/commit.ts";
 import { askReviewer, mayReview } from "../steps/review.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
 import { lastGates } from "./plain.ts";
 import { assignTrial, takeOutCutOff, trialObstacle } from "./trial.ts";
+
+/** Proof costs runs, so it waits for the winner. */
+const onlyTheWinner = () => undefined;
 
 /** `--attempts`: every try starts from the same files, and the best is put in place at the end. */
 export const attemptsMode = (loop: Loop): Mode => ({
@@ -23,11 +30,13 @@ export const attemptsMode = (loop: Loop): Mode => ({
   logsProgress: false,
   open: async (left) => (await takeOutCutOff(loop.tree, left)) ?? takeOutWinner(loop, left),
   obstacle: () => trialObstacle(loop.tree),
-  assign: () => assignTrial(loop, lastGates(loop, "green", { isTrial: true }), () => false),
+  assign: () => assignTrial(loop, lastGates(loop, "green", { isTrial: true }, onlyTheWinner), () => false),
   async close(ending) {
     const picked = (ending.outcome === "complete" || ending.outcome === "finished") && (await letReviewerPick(loop));
-    await placeWinner(loop);
-    return picked ? decide(loop.record, Date.now()) : undefined;
+    const decided = picked ? decide(loop.record, Date.now()) : ending;
+    const completes = decided?.outcome === "complete";
+    await placeWinner(loop, completes);
+    return (completes && loop.record.winner && decide(loop.record, Date.now())) || decided;
   },
 });
 
@@ -48,7 +57,7 @@ async function takeOutWinner({ tree, record, journal }: Loop, left?: Leftovers):
 }
 
 /** However the attempts ended, the best so far is left in place, around what the user has done since it began. */
-async function placeWinner(loop: Loop): Promise<void> {
+async function placeWinner(loop: Loop, completes: boolean): Promise<void> {
   const { tree, journal, record, settings } = loop;
   const winner = canRank(settings) ? bestAttempt(record) : await userChoice(loop);
   if (!winner) return;
@@ -70,10 +79,19 @@ async function placeWinner(loop: Loop): Promise<void> {
   if (builtOn || failure || !placed) journal.warn(`For all of attempt ${number}, run ralph restore ${number}.`);
   if (!placed) return;
   const { snapshot } = await tree.look();
-  if (settings.commit) await commitWork(loop, winner);
+  const judgement = completes ? await judgeWinner(loop, winner, snapshot) : undefined;
+  if (settings.commit) await commitWork(loop, { ...winner, judgement });
   const position = await tree.position();
   noteBranchLeft(loop, winner, position);
-  journal.emit({ type: "winner", number, snapshot, found, position });
+  journal.emit({ type: "winner", number, snapshot, found, position, judgement });
+}
+
+async function judgeWinner(loop: Loop, winner: Iteration, inPlace: SnapshotId): Promise<Judgement> {
+  const { tree } = loop;
+  const own = new Set(tree.workIn(winner.changes));
+  if ((await tree.changes(winner.after, inPlace)).some(({ path }) => own.has(path))) return LEFT_OUT;
+  const judgement = await judgeWork(loop, winner.after, winner, { runs: [winner], first: winner.number });
+  return afterReview(judgement, winner.review);
 }
 
 /** An attempt's move, as if made on the branch that the user is on. Commits that would not simply add to that stay out. */

@@ -3,6 +3,7 @@ import { pathsOf } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
 import { positionAtDeath } from "../../git/retrace.ts";
 import { addSave } from "../../tree/rewind.ts";
+import { takeBack } from "../../tree/take-back.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { stagedSinceCrash, usersPathsSince } from "../../tree/whose-work.ts";
@@ -37,6 +38,11 @@ export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): 
 export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
   const run = left && (await cutOffRun(tree, left));
   if (!run || !(left.cutOff ?? run.usersPaths?.length)) return undefined;
+  // Nobody has judged it, and the first result stands.
+  if (left.open?.followsUp) {
+    await takeBack(tree, [run], { why: `setting the cut-off iteration ${run.number} aside` });
+    return { snapshot: run.before };
+  }
   const { number, before, changes } = run;
   const paths = pathsOf(changes);
   const why = `the cut-off iteration ${number}`;

@@ -1,13 +1,14 @@
-import type { Settled, TaskTally, Work } from "../../core/journal/events.ts";
+import type { Iteration, Settled, TaskTally, Work } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Task } from "../../core/project/task.ts";
+import { asksAboutDispute } from "../../core/rules/asking.ts";
 import type { CheckedFiles } from "../../core/rules/origin.ts";
 import type { Timeline } from "../../history/timeline.ts";
 import type { TaskList } from "../../tasks/task-list.ts";
 import type { Candidate, Gate } from "../gates/gate.ts";
-import type { Judgement } from "../gates/pipeline.ts";
+import type { Ruling } from "../gates/pipeline.ts";
 
 /** For a resume: how the loop was left. */
 export type Leftovers = Pick<LoopRecord, "open" | "winner" | "winnerPositions" | "ending"> &
@@ -31,13 +32,15 @@ export type Finished = Candidate & { readonly work: Work };
 export interface Assignment {
   task?: Task;
   list?: TaskList;
+  /** For a second round: the iteration whose work was accepted with no proof. */
+  followsUp?: Iteration;
   /** Changes of this task that were set aside. They come back as part of the run, since they are the agent's. */
   earlierWork?: { account: string; bringBack(): Promise<void> };
   /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */
   mend?(): Promise<Pick<Work, "claimed" | "feedback">>;
   gates: Gate[];
-  /** Acts on the judgement: keeps the work, sets it aside, or ticks a task. */
-  settle(candidate: Finished, judgement: Judgement): Promise<Settled>;
+  /** Acts on the ruling: keeps the work, sets it aside, or ticks a task. */
+  settle(candidate: Finished, ruling: Ruling): Promise<Settled>;
   /** In place of `settle`, when a gate threw. */
   abandon?(candidate: Finished): Promise<void>;
 }
@@ -57,20 +60,27 @@ export interface Mode {
   obstacle?(): Ending | undefined;
   /** For workers: the keys of the tasks that may be under way beside these. Unset where every iteration is the same. */
   startable?(underWay: readonly string[]): Promise<string[]>;
-  /** `task` is one of those keys. By default it is the next. */
-  assign(task?: string): Promise<Assignment>;
+  /** The accepted work that is due for a second round, if any. */
+  unproven?(): Promise<Iteration | undefined>;
+  /** `task` is one of those keys. By default it is the next. With `unproven`, it is a second round on that. */
+  assign(task?: string, unproven?: Iteration): Promise<Assignment>;
   /** Between iterations: sets aside a part of the job that cannot go on, so that the rest can. True if what is left has changed. */
   moveOn?(): Promise<boolean>;
   /** Once, whatever the ending. It may give a truer one. */
   close?(ending: Ending): Promise<Ending | undefined>;
 }
 
-/** The work and its judgement as one value. `lead` goes before all other feedback. */
-export function judged({ work }: Finished, { evidence, findings, interrupted }: Judgement, lead?: string): Settled {
-  const { checks, objections, objectors, score, qa, disputes, review, asked } = evidence;
+/** The work and its ruling as one value. `lead` goes before all other feedback. */
+export function judged(
+  { work }: Finished,
+  { evidence, findings, refusal, interrupted }: Ruling,
+  lead?: string,
+): Settled {
+  const { checks, objections, objectors, score, qa, disputes, review, judgement } = evidence;
   return {
     ...work,
-    ...{ checks, objections, objectors, score, qa, disputes, review, asked },
+    ...{ checks, objections, objectors, score, qa, disputes, review },
+    judgement: interrupted || (refusal && !asksAboutDispute(evidence)) ? undefined : judgement,
     halt: work.halt ?? evidence.halt,
     cutShort: interrupted ? "interrupted" : work.cutShort,
     feedback: [...(lead ? [lead] : []), ...work.feedback, ...findings],

@@ -27,9 +27,9 @@ export function planMode(loop: Loop): Mode {
     },
     assign: async () => ({
       gates: [planGate(loop, plan.kind)],
-      async settle(candidate, judgement) {
-        const result = judgedAsJob(candidate, judgement);
-        return judgement.refusal || judgement.interrupted ? result : finishPlan(loop, plan, result);
+      async settle(candidate, ruling) {
+        const result = judgedAsJob(candidate, ruling);
+        return ruling.refusal || ruling.interrupted ? result : finishPlan(loop, plan, result);
       },
     }),
   };

@@ -1,6 +1,7 @@
 import type { Standing } from "../../core/journal/events.ts";
 import { beats } from "../../core/rules/ranking.ts";
 import { type Gate, verdict } from "../gates/gate.ts";
+import { proofGate, workOnJob } from "../gates/proof.ts";
 import { reviewGate } from "../gates/review.ts";
 import { findDisputes } from "../gates/yardstick.ts";
 import type { Loop } from "../loop.ts";
@@ -13,6 +14,7 @@ export function ratchetMode(loop: Loop): Mode {
   const isBetter = (trial: Standing) => beats(trial, loop.record.standing, loop.settings);
   const completes = (trial: Standing) => Boolean(loop.settings.until) && isBetter(trial);
   const review = { ...reviewGate(loop, "green", { isTrial: true }), onlyIf: completes };
+  const proof = { ...proofGate(loop, "green", () => workOnJob(loop)), onlyIf: completes };
   return {
     givesStrikes: false,
     logsProgress: true,
@@ -22,7 +24,7 @@ export function ratchetMode(loop: Loop): Mode {
     assign: () =>
       assignTrial(
         loop,
-        [{ ...bothWaysGate(loop), onlyIf: isBetter }, review],
+        [{ ...bothWaysGate(loop), onlyIf: isBetter }, proof, review],
         (trial) => trial.cutShort !== "interrupted" && isBetter(trial),
       ),
   };

@@ -1,13 +1,13 @@
 // What attempts and ratchets share: each iteration is a trial, which may be taken out again.
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
-import { pathsOf } from "../../core/journal/snapshot.ts";
 import { operationIn } from "../../git/operation.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";
 import type { Loop } from "../loop.ts";
 import { cutOffRun } from "./cut-off.ts";
+import { discard } from "./discard.ts";
 import type { Assignment, Leftovers, Since } from "./mode.ts";
 import { jobGates, judgedAsJob } from "./plain.ts";
 
@@ -26,29 +26,13 @@ export async function assignTrial(
 ): Promise<Assignment> {
   return {
     gates: [...jobGates(loop, "green"), ...lastGates],
-    async settle(candidate, judgement) {
-      const trial = judgedAsJob(candidate, judgement);
+    async settle(candidate, ruling) {
+      const trial = judgedAsJob(candidate, ruling);
       if (stays(trial)) return trial;
       // A worker's next iteration starts from the loop's files in any case.
       return loop.worker ? { ...trial, discarded: true } : discard(loop.tree, trial);
     },
   };
-}
-
-/** Also takes back what the checks wrote, so that the next trial starts from the very same files. */
-async function discard(tree: Tree, trial: Settled): Promise<Settled> {
-  const { number, before } = trial;
-  await tree.keep(`${number}-after`, trial.after);
-  const now = await tree.capture();
-  const agents = new Set(pathsOf(trial.changes));
-  const onlyUsers = new Set(trial.usersPaths?.filter((path) => !agents.has(path)));
-  const changes = (await tree.changes(before, now.snapshot)).filter(({ path }) => !onlyUsers.has(path));
-  const run = { ...trial, after: now.snapshot, changes };
-  const { failure } = await takeBack(tree, [run], { why: `setting iteration ${number} aside`, now });
-  const halt =
-    failure &&
-    `Iteration ${number} is not wholly set aside: ${failure}. A resume builds on the files as they are then.`;
-  return { ...trial, discarded: true, halt: trial.halt ?? halt };
 }
 
 /** Before a resume. */

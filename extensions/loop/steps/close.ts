@@ -4,6 +4,7 @@ import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { setPaused } from "../../state/inbox.ts";
 import { saveBranch } from "../../tree/branch.ts";
 import { homesOf } from "../../tree/lock.ts";
+import { removeCopies } from "../../tree/workers.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import type { Crew } from "../workers/crew.ts";
@@ -25,6 +26,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: 
   await attempt(() => crew?.dismiss(reached));
   loop.control.windDown();
   await attempt(async () => (ending = (await mode.close?.(ending)) ?? ending));
+  await attempt(() => removeCopies(loop.tree));
   if (crew) await attempt(async () => (ending = await crew.confirm(ending)));
   await attempt(() => readSteering(loop));
   await attempt(() => setPaused(journal.home, false));

@@ -1,7 +1,7 @@
 import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
-import { judgementLines } from "../../report/assurance.ts";
+import { judgementLines, proofLine } from "../../report/assurance.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { withoutSecrets } from "../../tree/private/marks.ts";
@@ -19,7 +19,7 @@ export async function commitWork(
   return commitAgentsWork(tree, iteration, message, options);
 }
 
-function whatWasChecked({ checks, task, qa, disputes, review }: Settled): string {
+function whatWasChecked({ checks, task, qa, disputes, review, judgement }: Settled): string {
   const lines = [
     ...[...checks, ...(task?.verification ? [task.verification] : [])].map(
       ({ command, passed }) => `${passed ? "Passed" : "Still fails"}: ${oneLine(wholeCommand(command), 200)}`,
@@ -27,5 +27,6 @@ function whatWasChecked({ checks, task, qa, disputes, review }: Settled): string
     ...(qa ? [`QA: ${qa.verdict}`] : []),
     ...judgementLines({ checks, objections: [], disputes, review }, 200),
   ];
-  return lines.join("\n") || "Nothing checked this.";
+  if (lines.length === 0) return "Nothing checked this.";
+  return [...lines, ...(judgement && !disputes ? [proofLine(judgement)] : [])].join("\n");
 }

@@ -2,6 +2,7 @@ import type { IterationResult, Settled } from "../../core/journal/events.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { iterationsOnTask, lastIteration } from "../../core/journal/record.ts";
 import { ownFailurePhrase } from "../../core/replies/failure-phrases.ts";
+import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { allPass } from "../../core/rules/ranking.ts";
 import { type Signs, failureSignature, strikeFor } from "../../core/rules/strikes.ts";
 import { dueReset, writeResetContext } from "../../prompt/reset-context.ts";
@@ -75,8 +76,8 @@ export async function callStrike(
     mode.givesStrikes &&
     loop.settings.strikes &&
     !isExcused(iteration) &&
-    !iteration.asked &&
-    !loop.record.standing.asked;
+    !iteration.followsUp &&
+    ![iteration, loop.record.standing].some(asksAboutDispute);
   const strike = mayStrike && strikeFor(await signsOf(loop, iteration, done), loop.job.hasGoal);
   if (strike) {
     const own = Math.min((loop.record.taskStrike?.count ?? 0) + 1, MAX_STRIKES);

@@ -5,13 +5,14 @@ import { branchName, isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
+import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { clip, oneLine, plain } from "../../core/text/text.ts";
 import { adviceOnCutShort, adviceOnMarker, adviceOnPutBack } from "../../prompt/feedback.ts";
 import { keepingToOwnBranch } from "../../tree/agents-commits.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
-import type { Judgement } from "../gates/pipeline.ts";
+import type { Ruling } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
@@ -33,7 +34,8 @@ export async function workInTree(
   if (mustYield(loop) || control.interruption) return { ending: control.requestedEnding };
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
-  journal.emit({ type: "iteration-start", number, before, position: start.position });
+  const followsUp = assignment.followsUp?.number;
+  journal.emit({ type: "iteration-start", number, before, position: start.position, followsUp });
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
   const inLine = <T>(work: () => Promise<T>) => loop.shared.inLine("stash", work);
@@ -71,10 +73,11 @@ export async function workInTree(
   const ofThisRun = found === before ? changes : await tree.changes(found, after);
   const worked =
     nested !== undefined || tree.workIn([...ofThisRun, ...begun]).length > 0 || (await committedWork(tree, start, end));
-  if (turn.stderr && !worked && !said.claimed && said.blocked === undefined)
+  if (turn.stderr && !worked && !followsUp && !said.claimed && said.blocked === undefined)
     journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
-  // An agent that is asked about a dispute, and only answers, stands by the claim.
-  const onlyAnswered = Boolean(record.standing.asked) && !worked && !turn.cutShort && said.blocked === undefined;
+  // An agent that is asked about a dispute or for proof, and only answers, stands by the claim.
+  const wasAsked = followsUp !== undefined || asksAboutDispute(record.standing);
+  const onlyAnswered = wasAsked && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {
     ...{ number, before, after, changes, nested, putBack, editedTests, restoredTests, cutShort: turn.cutShort },
     ...said,
@@ -82,6 +85,7 @@ export async function workInTree(
     positions: end.position && { before: start.position, after: end.position },
     claimed: (said.claimed || Boolean(mended?.claimed) || onlyAnswered) && !takenOut.withOwnWork,
     worked,
+    followsUp,
     feedback: [
       ...putBack.map(({ path, reason }) => adviceOnPutBack(tree.inProject(path), reason)),
       ...takenOut.feedback,
@@ -98,14 +102,14 @@ export async function workInTree(
 export async function afterGates(
   { tree, record }: Loop,
   candidate: Finished,
-  judgement: Judgement,
-): Promise<[Finished, Judgement]> {
+  ruling: Ruling,
+): Promise<[Finished, Ruling]> {
   const { work } = candidate;
   const usersPaths = await usersPathsSince(tree, { snapshot: work.after, position: work.positions?.after });
   const switched = record.checkout?.home !== work.positions?.after?.home;
   return [
     { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
-    switched ? { ...judgement, interrupted: true } : judgement,
+    switched ? { ...ruling, interrupted: true } : ruling,
   ];
 }
 

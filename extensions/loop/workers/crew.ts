@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { copiesThatFit, folderFor, neededBy } from "../../copy/place.ts";
 import { survey } from "../../copy/survey.ts";
-import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";
 import { count } from "../../core/text/text.ts";
@@ -29,7 +29,7 @@ interface Ended {
 
 export class Crew {
   private readonly workers: Worker[] = [];
-  private readonly busy = new Map<Worker, { task?: string; ended: Promise<void> }>();
+  private readonly busy = new Map<Worker, { task?: string; unproven?: Iteration; ended: Promise<void> }>();
   /** In the order in which they ended. */
   private readonly ended: Ended[] = [];
   private readonly news = new EventTarget();
@@ -55,11 +55,15 @@ export class Crew {
     return this.busy.size > 0;
   }
 
+  get isInSecondRound(): boolean {
+    return [...this.busy.values()].some(({ unproven }) => unproven);
+  }
+
   /** Parks or fails the task of each free worker that cannot go on with it, and has a finished list checked in place. */
   async moveOn(): Promise<void> {
     for (const worker of this.workers.filter((one) => !this.busy.has(one)))
       await (await chooseMode(worker.atHome)).moveOn?.();
-    await checkBeforeCompleting(this.loop, this.mode);
+    if (!this.isInSecondRound && !(await this.mode.unproven?.())) await checkBeforeCompleting(this.loop, this.mode);
   }
 
   /** Once all work is in place: the ending, or the one that is true there. */
@@ -68,15 +72,18 @@ export class Crew {
   }
 
   /** Starts what can start, and takes the next result. Returns an ending if no worker can be started. */
-  async step(): Promise<undefined | Ending> {
+  async step(unproven?: Iteration): Promise<undefined | Ending> {
     const { loop, mode } = this;
     const limits = {
       workers: await this.hire(),
       iterations: loop.settings.maxIterations - loop.record.iterations.length,
     };
     const underWay = [...this.busy.values()].flatMap(({ task }) => task ?? []);
-    for (const { worker, task } of schedule(this.slots(), limits, await mode.startable?.(underWay)))
-      await this.start(this.workers[worker - 1]!, task);
+    const startable = await mode.startable?.(underWay);
+    const again = unproven?.task?.key;
+    if (again !== undefined) startable?.push(again);
+    for (const { worker, task } of schedule(this.slots(), limits, startable))
+      await this.start(this.workers[worker - 1]!, task, task === again ? unproven : undefined);
     if (this.isBusy) return void (await this.finishNext());
     if (!loop.job.worktree)
       loop.journal.warn(
@@ -139,17 +146,17 @@ export class Crew {
     }));
   }
 
-  private async start(worker: Worker, task?: string): Promise<void> {
+  private async start(worker: Worker, task?: string, unproven?: Iteration): Promise<void> {
     const { atHome } = worker;
     const held = atHome.record.task;
     // A new task owes nothing to the last one's strikes.
     if (held && held.key !== task) atHome.journal.emit({ type: "task-set-aside", task: nameOf(held) });
     const strikes = await prepare(atHome);
     const ended = worker
-      .run({ task, strikes, start: await this.loop.tree.look() })
+      .run({ task, unproven, strikes, start: await this.loop.tree.look() })
       .catch((error) => ({ ending: errorEnding(error) }))
       .then((outcome) => void (this.ended.push({ worker, ...outcome }), this.wake()));
-    this.busy.set(worker, { task, ended });
+    this.busy.set(worker, { task, unproven, ended });
   }
 
   private wake(): void {

@@ -15,15 +15,15 @@ export async function finish(result: Result, mode: Mode): Promise<void> {
   const { loop, assignment, start } = result;
   const numbered = withWork(result.candidate, { number: loop.record.iterations.length + 1 });
   const positions = { before: start.position, after: start.position };
-  const { candidate, judgement, isInPlace }: Judged = assignment.task
+  const { candidate, ruling, isInPlace }: Judged = assignment.task
     ? await takeTask(result, numbered, mode)
-    : { candidate: withWork(numbered, { positions }), judgement: result.judgement! };
-  const settled: Settled = { ...(await assignment.settle(candidate, judgement)), discarded: !isInPlace || undefined };
+    : { candidate: withWork(numbered, { positions }), ruling: result.ruling! };
+  const settled: Settled = { ...(await assignment.settle(candidate, ruling)), discarded: !isInPlace || undefined };
   const { number, before, after, changes, worked } = settled;
   if (!isInPlace) {
     await loop.tree.keep(`${number}-before`, before);
     await loop.tree.keep(`${number}-after`, after);
-    if (assignment.task && (changes.length > 0 || worked))
+    if (assignment.task && !assignment.followsUp && (changes.length > 0 || worked))
       await saveUnlanded(loop.tree, before, after, `the task "${oneLine(assignment.task.title, 60)}" could land`);
   }
   await record(loop, mode, settled, result);
@@ -43,7 +43,7 @@ async function takeTask(result: Result, given: Finished, mode: Mode): Promise<Ju
   const halted = await haltedAt(coordinator, start, candidate);
   if (halted) return halted;
   if (bookkeeping.length > 0) await carryBookkeeping(loop, before, after);
-  if (result.judgement) return { candidate, judgement: result.judgement };
-  if (loop.control.interruption) return { candidate, judgement: unjudged({ interrupted: true }) };
+  if (result.ruling) return { candidate, ruling: result.ruling };
+  if (loop.control.interruption) return { candidate, ruling: unjudged({ interrupted: true }) };
   return judgeAndLand(result, candidate, mode);
 }

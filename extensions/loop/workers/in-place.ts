@@ -7,7 +7,7 @@ import { checkCommands } from "../../core/journal/job.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { decide } from "../../core/rules/decide.ts";
-import { tasksInPlace } from "../../report/morning.ts";
+import { tasksInPlace } from "../../core/rules/results.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
 import { takeBaseline } from "../steps/baseline.ts";

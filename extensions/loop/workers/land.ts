@@ -18,7 +18,7 @@ import { isManifest } from "../../copy/kinds.ts";
 import { packagesSentence } from "../../copy/remove.ts";
 import { unsavedInCopy } from "../../copy/unsaved.ts";
 import { allFrom } from "../../tree/rewind.ts";
-import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
+import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Finished, Mode } from "../modes/mode.ts";
 import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
@@ -31,7 +31,7 @@ import type { Result } from "./worker.ts";
 const TIMES_JUDGED = 3;
 
 /** `isInPlace`: its files are in the loop's own tree. */
-export type Judged = { candidate: Finished; judgement: Judgement; isInPlace?: boolean };
+export type Judged = { candidate: Finished; ruling: Ruling; isInPlace?: boolean };
 
 export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
   ...candidate,
@@ -46,32 +46,32 @@ export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished)
   const halt = operation
     ? `A ${operation} is under way, so no worker's result can land. Finish or abort it, and resume.`
     : `The checkout went to the branch ${branchName(now?.branch ?? "")} while workers ran, so their results are set aside. Go to the branch that they should land on, and resume.`;
-  return { candidate: withWork(candidate, { halt }), judgement: unjudged({ interrupted: true }) };
+  return { candidate: withWork(candidate, { halt }), ruling: unjudged({ interrupted: true }) };
 }
 
 export async function judgeAndLand(result: Result, claim: Finished, mode: Mode): Promise<Judged> {
   const { loop, worker, assignment, start } = result;
   const { coordinator } = loop;
   const refusal = await reasonToHold(result, claim.work);
-  if (refusal) return { candidate: claim, judgement: unjudged({ refusal }) };
+  if (refusal) return { candidate: claim, ruling: unjudged({ refusal }) };
   for (let times = 1; ; times++) {
     const present = await coordinator.tree.look();
     const candidate = await mergeWith(result, claim, present);
-    if (typeof candidate === "string") return { candidate: claim, judgement: unjudged({ refusal: candidate }) };
-    const judgement = await passGates(loop, assignment.gates, candidate);
+    if (typeof candidate === "string") return { candidate: claim, ruling: unjudged({ refusal: candidate }) };
+    const ruling = await passGates(loop, assignment.gates, candidate);
     await worker.settle();
 
     const halted = await haltedAt(coordinator, start, candidate);
     if (halted) return halted;
     const isOutdated = await takeInUsersEdits(coordinator, mode, present);
-    if (isOutdated && times < TIMES_JUDGED && !judgement.refusal) continue;
+    if (isOutdated && times < TIMES_JUDGED && !ruling.refusal) continue;
     // QA leaves its report among the state files.
-    if (judgement.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.capture()).snapshot);
-    if (judgement.refusal || judgement.interrupted) return { candidate, judgement };
+    if (ruling.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.capture()).snapshot);
+    if (ruling.refusal || ruling.interrupted) return { candidate, ruling };
     const landed = (await reasonToHold(result, claim.work)) ?? (await land(result, candidate, present));
     return typeof landed === "string"
-      ? { candidate, judgement: { ...judgement, refusal: landed } }
-      : { candidate: landed, judgement, isInPlace: true };
+      ? { candidate, ruling: { ...ruling, refusal: landed } }
+      : { candidate: landed, ruling, isInPlace: true };
   }
 }
 

@@ -7,6 +7,7 @@ import { neededBy, newCopyFor } from "../../copy/place.ts";
 import { showSnapshot, standAt } from "../../copy/show.ts";
 import { survey } from "../../copy/survey.ts";
 import { unsavedInCopy } from "../../copy/unsaved.ts";
+import type { Iteration } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
@@ -21,7 +22,7 @@ import { freePort } from "../../system/ports.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { dropCopy, saveStrayEdits, settle, workerTree } from "../../tree/workers.ts";
 import type { Agent } from "../agent.ts";
-import { type Judgement, passGates, unjudged } from "../gates/pipeline.ts";
+import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
 import { work } from "../iteration.ts";
 import { Loop } from "../loop.ts";
 import { chooseMode } from "../modes/choose.ts";
@@ -29,6 +30,8 @@ import type { Assignment, Finished } from "../modes/mode.ts";
 
 interface Order {
   task?: string;
+  /** For a second round. */
+  unproven?: Iteration;
   /** The loop's own files. */
   start: Look;
   strikes: Strikes;
@@ -44,7 +47,7 @@ export interface Result extends Order {
   notes: Note[];
   candidate: Finished;
   /** Unset for a claim on a task, which is judged on the merged files. */
-  judgement?: Judgement;
+  ruling?: Ruling;
 }
 
 export class Worker {
@@ -72,7 +75,7 @@ export class Worker {
   /** With no `result`, there was no iteration. */
   async run(order: Order): Promise<{ result?: Result; ending?: Ending }> {
     const loop = await this.moveTo(order.start);
-    const assignment = await (await chooseMode(loop)).assign(order.task);
+    const assignment = await (await chooseMode(loop)).assign(order.task, order.unproven);
     // The user has changed the list in this very moment.
     if (order.task !== undefined && !assignment.task) return {};
     const startedAt = performance.now();
@@ -89,9 +92,9 @@ export class Worker {
     if (!candidate) return { ending };
     await this.settle(candidate.snapshot);
     const isClaim = assignment.task && candidate.work.claimed;
-    const judgement = isClaim ? undefined : await passGates(loop, assignment.gates, candidate);
-    if (judgement) await this.settle();
-    return { result: { ...begun, candidate, judgement }, ending };
+    const ruling = isClaim ? undefined : await passGates(loop, assignment.gates, candidate);
+    if (ruling) await this.settle();
+    return { result: { ...begun, candidate, ruling }, ending };
   }
 
   /** Brings other files of the loop's into the worktree, with the packages that they need. */
@@ -174,11 +177,11 @@ function agentIn(agent: Agent, folder: string): Agent {
   };
 }
 
-function nothingLeft({ record, coordinator }: Loop, { snapshot }: Look): Pick<Result, "candidate" | "judgement"> {
+function nothingLeft({ record, coordinator }: Loop, { snapshot }: Look): Pick<Result, "candidate" | "ruling"> {
   const files = { number: record.iterations.length + 1, before: snapshot, after: snapshot, changes: [], worked: false };
   const said = { closingWords: "", claimed: false, putBack: [], editedTests: [], feedback: [] };
   return {
     candidate: { snapshot, originals: coordinator.tree.originals, work: { ...files, ...said, cutShort: "crashed" } },
-    judgement: unjudged(),
+    ruling: unjudged(),
   };
 }

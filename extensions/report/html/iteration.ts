@@ -2,7 +2,7 @@ import type { Iteration } from "../../core/journal/events.ts";
 import { callsOn, summaryOf } from "../../core/rules/summaries.ts";
 import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { judgementLines } from "../assurance.ts";
+import { judgementLines, proofLine } from "../assurance.ts";
 import { brokeAt } from "../table.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";
@@ -68,7 +68,9 @@ function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Marku
 
 function toneOfCall(call: string): Tone {
   if (call === "task done") return "good";
-  return /^(strike|claim refused|put back|flaky|disputed|review (FAIL|UNSURE)|task done, unverified)/.test(call)
+  return /^(strike|claim refused|put back|flaky|disputed|review (FAIL|UNSURE)|task done, (disputed|not tested))/.test(
+    call,
+  )
     ? "warn"
     : "plain";
 }
@@ -99,7 +101,7 @@ function footnote(draft: Draft, { number, changes, tokens, tasks, discarded }: I
 }
 
 function remarksOn(iteration: Iteration): string[] {
-  const { blocked, strike, putBack, editedTests, objections, feedback, qa } = iteration;
+  const { blocked, strike, putBack, editedTests, objections, feedback, qa, judgement, disputes } = iteration;
   // QA's findings have their own section.
   const findings = qa?.layers.flatMap((layer) => layer.findings) ?? [];
   const remarks = [
@@ -108,6 +110,8 @@ function remarksOn(iteration: Iteration): string[] {
     ...putBack.map(({ path, reason }) => `Put back ${revealed(path)}: ${reason}`),
     editedTests.length > 0 && `Existing tests edited: ${someOf(editedTests.map(revealed))}`,
     ...judgementLines(iteration, REMARK_BYTES),
+    judgement && !disputes && proofLine(judgement),
+    judgement && judgement.tests.length > 1 && `Proven by: ${judgement.tests.join("; ")}`,
     ...objections,
     ...feedback.filter((text) => !findings.some((finding) => text.endsWith(finding))),
   ];

@@ -9,6 +9,7 @@ const TONES: Record<Group["label"], Tone> = {
   "Needs you": "bad",
   "Look at": "warn",
   "Taken back": "plain",
+  "No code": "plain",
   Verified: "good",
 };
 

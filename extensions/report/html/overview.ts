@@ -1,8 +1,8 @@
 import { elapsedMs } from "../../core/journal/record.ts";
+import { movedSinceJudged } from "../../core/rules/results.ts";
 import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { clip, count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { movedSinceJudged } from "../assurance.ts";
 import { branchNote, nextSteps, remarks, shortHeadline } from "../summary.ts";
 import { brokeAt } from "../table.ts";
 import { type Content, type Markup, type Tone, bullets, code, definitions, html, section } from "./markup.ts";

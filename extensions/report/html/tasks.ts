@@ -1,9 +1,12 @@
 import type { Iteration } from "../../core/journal/events.ts";
+import type { Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { taskKind } from "../../core/rules/summaries.ts";
+import { heldTasks } from "../../core/journal/talk.ts";
+import { judgementOf, tasksInPlace } from "../../core/rules/results.ts";
+import { STATUS_WORDS } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import { formatCost, formatDuration } from "../../core/text/units.ts";
-import { type Content, type Markup, badge, gap, html, section } from "./markup.ts";
+import { type Content, type Markup, type Tone, badge, gap, html, section } from "./markup.ts";
 import type { Subject } from "./subject.ts";
 import { type Verdict, anchorOf } from "./verdict.ts";
 
@@ -13,7 +16,8 @@ interface Worked {
   title: string;
   iterations: Iteration[];
   state: Verdict;
-  failure?: string;
+  /** Its proof, or why it failed. */
+  note?: string;
 }
 
 /** What became of each task that the loop worked on, and what it cost. */
@@ -22,7 +26,7 @@ export function taskSection(subject: Subject): Content {
   const tasks = workedTasks(subject);
   if (tasks.length === 0) return false;
   // Where they do not all fit, those that need a person come first.
-  const isDone = ({ state }: Worked) => Number(state.word === "done");
+  const isDone = ({ state }: Worked) => Number(state.word === STATUS_WORDS.verified);
   const shown = new Set(tasks.toSorted((a, b) => isDone(a) - isDone(b)).slice(0, MAX_TASKS));
   const list = html`<ul class="card tasks">
     ${tasks.filter((task) => shown.has(task)).map((task) => row(record, task))}
@@ -44,32 +48,37 @@ function workedTasks({ entries, record }: Subject): Worked[] {
     iterations.push(entry.iteration);
     byKey.set(entry.iteration.task.key, iterations);
   }
-  return tasks.map((iterations) => {
-    const task = iterations.at(-1)!.task!;
-    const failed = record.failedTasks.findLast(({ key }) => byKey.get(key) === iterations);
-    const failure = task.verdict === "done" ? undefined : failed?.reason;
-    return { title: task.title, iterations, failure, state: stateOf(iterations.at(-1)!, failure) };
+  const inPlace = new Set(tasksInPlace(record));
+  const held = heldTasks(record.talk);
+  return tasks.map((iterations): Worked => {
+    const { id, key, title } = iterations.at(-1)!.task!;
+    const worked = { title: `${id ?? ""} ${title}`, iterations };
+    const accepted = iterations.find((iteration) => inPlace.has(iteration));
+    if (accepted) {
+      const { status, reason } = judgementOf(record, accepted);
+      return { ...worked, note: reason, state: { word: STATUS_WORDS[status], tone: TONES[status] } };
+    }
+    const failed = record.failedTasks.findLast((task) => byKey.get(task.key) === iterations);
+    if (failed) return { ...worked, note: failed.reason, state: { word: "failed", tone: "bad" } };
+    return { ...worked, state: { word: held.get(key) ?? "open", tone: "plain" } };
   });
 }
 
-const DONE = {
-  verified: { word: "done", tone: "good" },
-  reviewed: { word: "reviewed", tone: "plain" },
-  unverified: { word: "unverified", tone: "warn" },
-} as const;
+const TONES: Record<Status, Tone> = {
+  verified: "good",
+  reviewed: "plain",
+  "no-code": "plain",
+  disputed: "warn",
+  untested: "warn",
+};
 
-function stateOf(last: Iteration, failure?: string): Verdict {
-  if (last.task?.verdict === "done") return DONE[taskKind(last)];
-  return failure === undefined ? { word: "open", tone: "plain" } : { word: "failed", tone: "bad" };
-}
-
-function row(record: LoopRecord, { title, iterations, state, failure }: Worked): Markup {
+function row(record: LoopRecord, { title, iterations, state, note }: Worked): Markup {
   const sum = (field: "costUsd" | "durationMs") => iterations.reduce((total, iteration) => total + iteration[field], 0);
   const workers = [...new Set(iterations.flatMap(({ worker }) => worker ?? []))];
   return html`<li>
     ${badge(state.word, state.tone)}
     <span class="what">
-      <bdi>${oneLine(title, 200)}</bdi> ${failure && html`<bdi class="quiet">${oneLine(failure, 400)}</bdi>`}
+      <bdi>${oneLine(title, 200)}</bdi> ${note && html`<bdi class="quiet">${oneLine(note, 400)}</bdi>`}
     </span>
     <span class="figures">
       ${workers.length > 0 && html`<span>worker ${workers.join(", ")}</span>`}

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { inBoth, namesIn, newFailures, turnedGreen } from "../../../extensions/core/rules/by-name.ts";
-import { check, loopOf, redOn } from "../sample-records.ts";
+import { inBoth, mendedIn, namesIn, newFailures } from "../../../extensions/core/rules/by-name.ts";
+import { check, redOn } from "../sample-records.ts";
 
 const green = check("t", true);
 const unreadable = check("t", false);
@@ -62,24 +62,19 @@ test.each([
 });
 
 describe("the tests that a task turned green", () => {
-  function after(firstTask, now) {
-    const { record } = loopOf("--tasks --check t")
-      .baseline({ checks: [redOn(["old"])] })
-      .play({ checks: [firstTask], task: { key: "1", verdict: "done" } })
-      .add({ type: "task-start", task: { key: "2" }, redChecks: ["t"] });
-    const { old, added, loaded } = turnedGreen(record, now);
-    return { old: old.map(({ name }) => name), added: added.map(({ name }) => name), loaded };
+  function after(before, now) {
+    const { tests, files } = mendedIn(before, now);
+    return { tests: tests.map(({ name }) => name), loaded: files };
   }
-  const none = { old: [], added: [], loaded: [] };
+  const none = { tests: [], loaded: [] };
   const waiting = { ...unreadable, without: { files: [{ path: "new.ts" }], result: redOn(["old"]) } };
 
   test.each([
-    [redOn(["old", "new"]), green, { ...none, old: ["old"], added: ["new"] }],
-    [redOn(["old", "new"]), redOn(["old"]), { ...none, added: ["new"] }],
+    [redOn(["old", "new"]), green, { ...none, tests: ["old", "new"] }],
+    [redOn(["old", "new"]), redOn(["old"]), { ...none, tests: ["new"] }],
     [redOn(["old"], { unloaded: ["new.js"] }), redOn(["old"]), { ...none, loaded: ["new.js"] }],
     [waiting, redOn(["old"]), { ...none, loaded: ["new.ts"] }],
-    [{ ...redOn(["old"]), flakyTests: ["old"] }, green, none],
     [redOn(["old"]), unreadable, none],
     [stopped(["old"], 3), stopped(["other"], 1), none],
-  ])("%#", (firstTask, now, expected) => expect(after(firstTask, now)).toEqual(expected));
+  ])("%#", (before, now, expected) => expect(after(before, now)).toEqual(expected));
 });

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { describe, expect, test } from "vitest";
 import { decide } from "../../../extensions/core/rules/decide.ts";
-import { check, loopOf, tally } from "../sample-records.ts";
+import { check, judgedAs, loopOf, tally } from "../sample-records.ts";
 
 const ending = (loop) => decide(loop.record, 0);
 const started = (line, job) => loopOf(line, job).baseline();
@@ -9,47 +9,60 @@ const idle = { worked: false, progress: false };
 const struck = (count, sameFailure = false) => ({ ...idle, strike: { reason: "no file changed", sameFailure, count } });
 const claim = { claimed: true };
 const green = { green: true };
+const CLAIMED = "The agent claimed completion; t passes.";
 const RESET = { type: "reset", runId: 2, error: "" };
 const UNDO = { type: "saved", save: { byHand: true, paths: [] } };
-const task = (verified) => ({ task: { key: "a", verdict: "done", verified }, tasks: tally(1, 1) });
-const qa = (...layers) => ({
-  ...claim,
-  qa: { verdict: "passed", layers: layers.map((name) => ({ name, status: "passed" })) },
+const proven = { ...green, ...judgedAs("verified") };
+const task = (verified, key = "a") => ({
+  task: { key, verdict: "done" },
+  tasks: tally(1, 1),
+  ...judgedAs(verified ? "verified" : "untested"),
 });
 
 test.each([
   ["a claim, with nothing to check it", "", [claim], false, "The agent claimed completion; no command confirmed it."],
+  ["a claim and a check that proves it", "--check t", [{ ...claim, ...proven }], true, CLAIMED],
   [
-    "a claim and a passing check",
+    "a claim and a check that passed anyway",
     "--check t",
-    [{ ...claim, ...green }],
-    true,
-    "The agent claimed completion; t passes.",
+    [{ ...claim, ...green, ...judgedAs("untested") }],
+    false,
+    CLAIMED,
   ],
-  ["--until, with no claim", "--until u --check t", [green], true, "t passes; u passes."],
-  ["--until, on the last iteration", "--until u --max 2", [{}, green], true, "u passes."],
-  ["--until, though the agent is blocked", "--until u", [{ ...green, blocked: "" }], true, "u passes."],
-  ["the first attempt to pass --until", "--until u --attempts 5", [{}, green], true, "u passes."],
+  ["--until, with no claim", "--until u --check t", [proven], true, "t passes; u passes."],
+  ["--until, on the last iteration", "--until u --max 2", [{}, proven], true, "u passes."],
+  ["--until, though the agent is blocked", "--until u", [{ ...proven, blocked: "" }], true, "u passes."],
   ["a verified task", "--tasks", [task(true)], true, "1 of 1 task done."],
   [
     "a verified task and another",
-    "--tasks",
-    [task(true), task(false)],
+    "--tasks --check t",
+    [task(true), { ...task(false, "b"), ...green }],
     false,
-    "1 of 1 task done; no command confirmed some of them.",
+    "1 of 1 task done; t passes.",
   ],
-  ["an unverified task", "--tasks", [task(false)], false, "1 of 1 task done; no command confirmed it."],
-  ["tests that QA ran", "", [qa("test_execution")], true, "The agent claimed completion."],
-  ["QA that ran nothing", "", [qa("test_existence")], false, "The agent claimed completion; no command confirmed it."],
+  ["a task that was done again with no proof", "--tasks", [task(true), task(false)], false, "1 of 1 task done."],
   [
-    "the best attempt's claim",
-    "--check t --attempts 2",
-    [{ ...claim, ...green }, {}],
-    true,
-    "Attempt 1 is the best of 2.",
+    "a second round that was cut off",
+    "--check t",
+    [
+      { ...claim, ...green, ...judgedAs("untested") },
+      { followsUp: 1, discarded: true, cutShort: "interrupted" },
+    ],
+    false,
+    CLAIMED,
   ],
 ])("complete: %s", (_, line, results, verified, reason) => {
   expect(ending(started(line).play(...results))).toEqual({ outcome: "complete", verified, reason });
+});
+
+test.each([
+  ["the first to pass --until", "--until u --attempts 5", [{}, green], 2, "u passes."],
+  ["the best one's claim", "--check t --attempts 2", [{ ...claim, ...green }, {}], 1, "Attempt 1 is the best of 2."],
+])("attempts complete with %s, and are verified once it is in place", (_, line, results, number, reason) => {
+  const loop = started(line).play(...results);
+  expect(ending(loop)).toEqual({ outcome: "complete", verified: false, reason });
+  loop.add({ type: "winner", number, ...judgedAs("verified") });
+  expect(ending(loop)).toEqual({ outcome: "complete", verified: true, reason });
 });
 
 test.each([

@@ -19,7 +19,7 @@ describeWithBrowser("the judge", () => {
     const costlyClaim = { text: CLAIM, usage: { input: 3_000_000 } };
     const project = await judgedProject({ script: perRun([write("index.html", "1"), costlyClaim]) });
     const { stderr } = await project.loop("--tasks --max-cost 2");
-    expect(stderr).toMatch(/The budget has run out[^]*Build page T1 +not verified/);
+    expect(stderr).toMatch(/The budget has run out[^]*Build page T1 +not tested: a layer of QA could not run/);
     expect(project.model.requests).toHaveLength(2);
     expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({
       verdict: "could-not-run",
@@ -45,6 +45,7 @@ describeWithBrowser("the browser", () => {
     });
     const { code, stderr } = await project.loop("--tasks --max 2");
     expect([code, stderr]).toEqual([0, expect.stringContaining("Played 1 flow: Add a person")]);
+    expect(stderr).toMatch(/Verified +T1 .*"Add a person" failed before/);
     const told = /step 2 \(click button "Add person"\): the page threw.*\s+Screenshot: (\S+)/.exec(
       project.model.runs()[1]!.last,
     );

@@ -177,7 +177,7 @@ describeWithBrowser("the report, in a browser", () => {
 
   it("lists the changed files of a loop outside git", async () => {
     const project = inProcess({ git: false });
-    await agentLoop(project, "echo 1 > a.txt; echo Made a.", "--until", "test -f a.txt");
+    await agentLoop(project, "echo 1 > a.txt; echo Made a.", "--until", "ls | grep -q ^a.txt");
     const { texts } = await open(await report(project));
     expect(await texts("h1")).toEqual(["✓ Complete after 1 iteration"]);
     expect(await texts(".file")).toEqual(["a.txt added"]);

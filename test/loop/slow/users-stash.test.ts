@@ -12,7 +12,7 @@ const ACCIDENT = "git stash; git stash pop";
 /** What a loop that completed ends with, less all that it said while it ran. */
 function summaryOf({ code, stderr }: { code: number | null; stderr: string }): string {
   expect(code, stderr).toBe(0);
-  return stderr.slice(stderr.indexOf("Complete after"));
+  return stderr.slice(stderr.search(/Complete.* after/));
 }
 
 /** A user with one stash entry. The guard is off, as it is for another agent program. */

@@ -2,7 +2,9 @@
 import type { Iteration } from "../../../core/journal/events.ts";
 import { type LoopRecord, iterationsOnTask } from "../../../core/journal/record.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
+import type { Earlier } from "../../gates/proof.ts";
 import type { Loop } from "../../loop.ts";
+import { runsOnTask } from "./list.ts";
 
 /** The loops just before this one that worked on the same list, the latest first. */
 export function* earlierLoops({ journal: { home }, job, record }: Loop): Generator<LoopRecord, undefined> {
@@ -31,7 +33,25 @@ export function earlierWork(loop: Loop): Iteration[] {
   if (wasSettled) return [];
   for (const earlier of earlierLoops(loop)) {
     if (earlier.task?.key !== task.key && earlier.iterations.length > 0) break;
-    work.push(...iterationsOnTask(earlier));
+    work.unshift(...iterationsOnTask(earlier));
   }
   return work;
+}
+
+/** In a second round: the iterations that got the task accepted. */
+export function firstRound({ record: { iterations } }: Loop, accepted?: Iteration): Iteration[] {
+  return iterations
+    .slice(0, accepted?.number ?? 0)
+    .filter(({ task, discarded }) => task?.key === accepted?.task?.key && !discarded);
+}
+
+/** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
+export function workOnTask(loop: Loop, unproven?: Iteration): Earlier {
+  const { worker, task, iterations } = loop.record;
+  // What a worker said counts, though its files did not land.
+  const words = worker ? iterationsOnTask(loop.record).map((said) => ({ ...said, changes: [] })) : [];
+  return {
+    runs: [...earlierWork(loop), ...firstRound(loop, unproven), ...runsOnTask(loop), ...words],
+    first: worker || !task ? iterations.length + 1 : task.firstIteration,
+  };
 }

@@ -1,8 +1,9 @@
-import type { Settled, TaskResult, Work } from "../../../core/journal/events.ts";
+import type { Iteration, Settled, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/record.ts";
 import type { Task } from "../../../core/project/task.ts";
-import { taskIsVerified } from "../../../core/rules/verified.ts";
+import { dueForSecondRound } from "../../../core/rules/asking.ts";
+import { acceptances } from "../../../core/rules/results.ts";
 import { oneLine } from "../../../core/text/text.ts";
 import { claimAgain, taskRefused } from "../../../prompt/feedback.ts";
 import { markTask, syncScoreboard } from "../../../tasks/mark.ts";
@@ -12,15 +13,17 @@ import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { landingGate } from "../../gates/landing.ts";
 import { mergeGate } from "../../gates/merge.ts";
-import type { Judgement } from "../../gates/pipeline.ts";
+import type { Ruling } from "../../gates/pipeline.ts";
+import { workOnJob } from "../../gates/proof.ts";
 import { qaGate } from "../../gates/qa.ts";
 import { taskChecksGate } from "../../gates/task-checks.ts";
-import { contractGate, siblingsGate, verificationGate } from "../../gates/task.ts";
+import { contractGate, ownCommandBefore, siblingsGate, verificationGate } from "../../gates/task.ts";
 import type { Loop } from "../../loop.ts";
 import { keepCutOff } from "../cut-off.ts";
-import { type Finished, type Mode, judged } from "../mode.ts";
+import { type Assignment, type Finished, type Mode, judged } from "../mode.ts";
 import { lastGates } from "../plain.ts";
-import { earlierWork } from "./earlier-work.ts";
+import { secondRound } from "../second-round.ts";
+import { earlierWork, firstRound, workOnTask } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
 import { findListAgain, warnOfOtherTag } from "./list-place.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
@@ -31,13 +34,15 @@ import { leaveToWorkers, parkOrSkip, parkingGate, setAsideWork, tamperingQuestio
 export function tasksMode(loop: Loop): Mode {
   const { tree } = loop;
   const tally = async () => (await readTasks(loop)).tally;
+  // A list is judged by its tasks. One that was finished before the loop began leaves only its checks to mend.
+  const workOnChecks = () => (acceptances(loop.record).length > 0 ? undefined : workOnJob(loop));
   return {
     givesStrikes: true,
     logsProgress: true,
     tally,
     open: (left) => keepCutOff(loop, left),
     closingGates: async () =>
-      (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }) : [],
+      (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }, workOnChecks) : [],
     moveOn: async () =>
       (await parkOrSkip(loop)) ||
       (isStuck(loop.record) && (await failTask(loop))) ||
@@ -52,27 +57,41 @@ export function tasksMode(loop: Loop): Mode {
       await syncScoreboard(tree.project, listFile(loop));
       for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
     },
-    async assign(key) {
+    async unproven() {
+      const due = dueForSecondRound(loop.record, Date.now());
+      const listed = due.length > 0 ? (await readTasks(loop)).tasks : [];
+      return due.find(({ task }) => listed.some(({ key, state }) => key === task?.key && state === "done"));
+    },
+    async assign(key, unproven) {
       warnOfOtherTag(loop);
       const view = await readTasks(loop, tree);
-      const task = key === undefined ? view.next : view.tasks.find((listed) => listed.key === key);
-      const handed = { ...view, next: task };
-      if (task) beginTask(loop, task);
-      return {
+      const wanted = unproven?.task?.key ?? key;
+      const task = wanted === undefined ? view.next : view.tasks.find((listed) => listed.key === wanted);
+      // In a second round the task is done, and its place in the list is not the agent's to change.
+      const handed = { ...view, next: unproven ? undefined : task };
+      if (task) await beginTask(loop, task, unproven);
+      const usual: Assignment = {
         task,
         list: handed.list,
         earlierWork: task && (await setAsideWork(loop, task)),
         mend: () => reviewList(loop, handed),
         // With every task done, an iteration is only there to turn the checks green.
         gates: task
-          ? taskGates(loop, task)
-          : [checksGate(loop), skipsGate(loop), mergeGate(loop), landingGate(loop), ...lastGates(loop, "green")],
+          ? taskGates(loop, task, view.list.goal, unproven)
+          : [
+              checksGate(loop),
+              skipsGate(loop),
+              mergeGate(loop),
+              landingGate(loop),
+              ...lastGates(loop, "green", {}, workOnChecks),
+            ],
         abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
-        async settle(candidate, judgement) {
-          const settled = task ? await settleTask(loop, task, candidate, judgement) : judged(candidate, judgement);
+        async settle(candidate, ruling) {
+          const settled = task ? await settleTask(loop, task, candidate, ruling) : judged(candidate, ruling);
           return { ...settled, tasks: await tally() };
         },
       };
+      return unproven ? secondRound(loop, unproven, usual) : usual;
     },
   };
 }
@@ -86,20 +105,21 @@ function excusedChecks(loop: Loop): string[] {
   return loop.worker ? red.filter((command) => redInPlace(loop).includes(command)) : red;
 }
 
-function beginTask(loop: Loop, task: Task): void {
+async function beginTask(loop: Loop, task: Task, unproven?: Iteration): Promise<void> {
   const inHand = loop.record.task;
   const was = task.key === inHand?.key ? task.key : undefined;
   const redChecks = was === undefined ? redInPlace(loop) : excusedChecks(loop);
+  const ownBefore = was === undefined && !unproven ? await ownCommandBefore(loop, task) : undefined;
   if (was === undefined || redChecks.length < inHand!.redChecks.length)
-    loop.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks });
+    loop.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks, ownBefore });
 }
 
 /** The agent may have reworded a task that is known by its title. */
 const asWordedNow = ({ record }: Loop, task: Task): Task => ({ ...task, key: record.task?.key ?? task.key });
 
-function taskGates(loop: Loop, task: Task): Gate[] {
+function taskGates(loop: Loop, task: Task, goal?: string, unproven?: Iteration): Gate[] {
   const subject = async () => ({
-    earlier: [...earlierWork(loop), ...iterationsOnTask(loop.record)],
+    earlier: [...earlierWork(loop), ...firstRound(loop, unproven), ...iterationsOnTask(loop.record)],
     task: asWordedNow(loop, task),
     tasks: (await readTasks(loop)).list.tasks,
   });
@@ -117,25 +137,25 @@ function taskGates(loop: Loop, task: Task): Gate[] {
     siblingsGate(loop),
     contractGate(loop, task),
     qaGate(loop, "claimed", subject),
-    ...lastGates(loop, "claimed", { task }),
+    ...lastGates(loop, "claimed", { task, goal }, () => workOnTask(loop, unproven)),
   ];
 }
 
-async function settleTask(loop: Loop, handed: Task, candidate: Finished, judgement: Judgement): Promise<Settled> {
+async function settleTask(loop: Loop, handed: Task, candidate: Finished, ruling: Ruling): Promise<Settled> {
   const name = taskName(handed);
-  const task = taskResult(loop, asWordedNow(loop, handed), candidate.work, judgement);
+  const task = taskResult(loop, asWordedNow(loop, handed), candidate.work, ruling);
   task.question = tamperingQuestion(loop, task, candidate.work);
   await writeVerdict(loop, handed, task.verdict === "done", candidate.work.claimed);
   const question = questionIn(candidate.work);
   if (question) loop.journal.warn(`On the task ${name}, the agent asked: ${question}`);
-  return { ...judged(candidate, judgement, task.verdict === "repeat" ? claimAgain(name) : task.refusal), task };
+  return { ...judged(candidate, ruling, task.verdict === "repeat" ? claimAgain(name) : task.refusal), task };
 }
 
 function taskResult(
   { record, tree }: Loop,
   task: Task,
   work: Work,
-  { evidence, refusal, interrupted }: Judgement,
+  { evidence, refusal, interrupted }: Ruling,
 ): TaskResult {
   const name = nameOf(task);
   const { verification } = evidence;
@@ -147,7 +167,7 @@ function taskResult(
   const isRepeat = last?.key === task.key && last.verdict === "repeat";
   if (!verification && !worked && !isRepeat && evidence.review?.verdict !== "PASS")
     return { ...name, verdict: "repeat" };
-  return { ...name, verdict: "done", verification, verified: taskIsVerified(evidence, worked) };
+  return { ...name, verdict: "done", verification, verified: evidence.judgement?.status === "verified" };
 }
 
 /** An agent that asks instead of working, and does not say that it is blocked, would otherwise go unheard. */

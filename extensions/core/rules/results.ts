@@ -1,0 +1,104 @@
+// The judgements of a loop's tasks, or of its job, as they stand for the files that the user gets.
+import type { Iteration, Standing, TaskName } from "../journal/events.ts";
+import type { Judgement, Status } from "../journal/judgement.ts";
+import type { Ending } from "../journal/outcome.ts";
+import type { LoopRecord } from "../journal/record.ts";
+import { heldTasks } from "../journal/talk.ts";
+import type { Task } from "../project/task.ts";
+import { LEFT_OUT } from "./judge.ts";
+import { recordedForJob } from "./recorded.ts";
+
+/** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
+export function acceptances({ iterations }: Pick<LoopRecord, "iterations">): Iteration[] {
+  const done = iterations.filter(({ task }) => task?.verdict === "done");
+  return [...new Map(done.map((iteration) => [iteration.task?.key, iteration])).values()];
+}
+
+/** The accepted tasks that no undo has reopened. */
+export const tasksInPlace = (record: LoopRecord) =>
+  acceptances(record).filter(({ task }) => !record.reopened?.includes(task!.key));
+
+/** Until a restore brings the same files back. */
+export function movedSinceJudged({ undone, saves, snapshot }: LoopRecord): boolean {
+  return undone === true && saves.findLast(({ byHand }) => byHand)?.after !== snapshot;
+}
+
+/** Of an iteration that got a task accepted. With only its second round undone, the first result stands. */
+export function judgementOf(record: LoopRecord, { number, followsUp, judgement }: Iteration): Judgement {
+  const { leftOut } = record.judging;
+  if (followsUp && leftOut.has(followsUp)) return LEFT_OUT;
+  if (!leftOut.has(number)) return judgement ?? LEFT_OUT;
+  return followsUp ? judgementOf(record, record.iterations[followsUp - 1]!) : LEFT_OUT;
+}
+
+/** Of a loop that is complete, on the files that `standing` is about. It is verified only if all its tasks are. */
+export function judgeLoop(record: LoopRecord, standing: Standing): Pick<Ending, "verified" | "reviewed" | "disputed"> {
+  const done = tasksInPlace(record);
+  const winner = record.iterations[(record.winner ?? 0) - 1];
+  const last = winner ?? standing;
+  const statuses = done.length > 0 ? done.map((it) => judgementOf(record, it).status) : [statusOfJob(record, last)];
+  if (done.length > 0 && last.disputes) statuses.push(last.review?.verdict === "PASS" ? "reviewed" : "disputed");
+  const judged = [...new Set([...done, last])];
+  const disputed = [...new Set(judged.flatMap(({ disputes = [] }) => disputes.map(({ text }) => text)))];
+  const reviewed =
+    (statuses.includes("reviewed") || judged.some(({ review }) => review?.verdict === "PASS")) &&
+    statuses.every((status) => status === "verified" || status === "reviewed");
+  return {
+    verified: statuses.every((status) => status === "verified"),
+    ...(reviewed && { reviewed }),
+    ...(disputed.length > 0 && { disputed }),
+  };
+}
+
+function statusOfJob({ job, mode, winner }: LoopRecord, standing: Standing): Status {
+  const isIteration = "number" in standing;
+  if (mode === "attempts" && isIteration && !winner) return LEFT_OUT.status;
+  // A plan has its own check, and an --until may pass before any work.
+  const needsNoProof = job.plan !== undefined || (Boolean(job.settings.until) && !isIteration);
+  return standing.judgement?.status ?? (needsNoProof ? "verified" : "untested");
+}
+
+/** Of a loop with no list, once it is complete and for as long as its files are those that were judged. */
+export function judgementOfJob(record: LoopRecord): Judgement | undefined {
+  const { ending, standing, mode, winner, iterations } = record;
+  if (ending?.outcome !== "complete" || movedSinceJudged(record)) return undefined;
+  if (mode === "attempts" && !winner && iterations.length > 0 && !ending.verified) return LEFT_OUT;
+  return standing.judgement ?? recordedForJob(ending, standing);
+}
+
+/** Whether the loop ended verified, and no undo has come since. */
+export const isVerified = (record: LoopRecord) => Boolean(record.ending?.verified) && !movedSinceJudged(record);
+
+export interface Result extends Pick<TaskName, "id" | "title"> {
+  status: Status | "open" | "parked" | "failed" | "skipped";
+  tests: string[];
+}
+
+/** For each task that the loop has done or has yet to do. `listed` is its list as that is now, if it can be read. */
+export function taskResults(record: LoopRecord, listed: readonly Task[] = []): Result[] {
+  const { talk, failedTasks, task: inHand } = record;
+  const done = new Map(tasksInPlace(record).map((accepted) => [accepted.task!.key, accepted]));
+  const states = new Map(listed.map(({ key, state }) => [key, state]));
+  const held = heldTasks(talk);
+  const failed = new Set(failedTasks.map(({ key }) => key));
+  const asking = new Set(talk.questions.map(({ task }) => task?.key));
+  const known = [
+    ...acceptances(record).map(({ task }) => task!),
+    ...(listed.length > 0 ? [] : [inHand, ...talk.questions.map(({ task }) => task), ...failedTasks, ...talk.skipped]),
+  ];
+  const all = new Map([...listed, ...known].flatMap((task) => (task ? [[task.key, task] as const] : [])));
+  return [...all.values()].flatMap(({ key, id, title }): Result[] => {
+    const state = states.get(key);
+    // The user may have reopened it in the list.
+    const accepted = state === undefined || state === "done" ? done.get(key) : undefined;
+    if (accepted) {
+      const { status, tests } = judgementOf(record, accepted);
+      return [{ id, title, status, tests }];
+    }
+    // It was ticked before this loop, or by hand.
+    if (state === "done") return [];
+    const isFailed = state === "failed" || failed.has(key);
+    const rest = asking.has(key) ? "parked" : isFailed ? "failed" : state === "other" ? "skipped" : "open";
+    return [{ id, title, status: held.get(key) ?? rest, tests: [] }];
+  });
+}

@@ -1,0 +1,54 @@
+// Says what work that has passed its other gates lets us claim.
+import { messageOf } from "../../core/input/refusal.ts";
+import type { Evidence, Iteration, Run } from "../../core/journal/events.ts";
+import type { Judgement } from "../../core/journal/judgement.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { wasAsked } from "../../core/rules/asking.ts";
+import { cannotTell, disputed } from "../../core/rules/judge.ts";
+import { load } from "../../system/load.ts";
+import { workOfRuns } from "../../tree/bookkeeping.ts";
+import type { Loop } from "../loop.ts";
+import type { Gate } from "./gate.ts";
+
+type Said = Run & Pick<Iteration, "concern" | "followsUp">;
+
+/** The work that a candidate adds to. */
+export interface Earlier {
+  runs: readonly Said[];
+  /** The number of the first iteration of this go at it. */
+  first: number;
+}
+
+/** It never fails, since honest refactorings and docs cannot be proven. With nothing `earlier`, only a dispute is noted. */
+export const proofGate = (loop: Loop, when: Gate["when"], earlier: () => Earlier | undefined): Gate => ({
+  name: "proof",
+  when,
+  async judge({ snapshot, work }, soFar) {
+    const given = earlier();
+    if (!given && !soFar.disputes) return { status: "passed" };
+    const runs = [...(given?.runs ?? []), ...(work ? [work] : [])];
+    const judgement = await judgeWork(loop, snapshot, soFar, { runs, first: given?.first ?? 1 });
+    return { status: "passed", evidence: { judgement } };
+  },
+});
+
+/** All that the loop has left in place. */
+export function workOnJob({ record }: Loop): Earlier {
+  return { runs: workOfRuns(record, record.iterations, 1).filter(({ discarded }) => !discarded), first: 1 };
+}
+
+export async function judgeWork(
+  loop: Loop,
+  now: SnapshotId,
+  evidence: Evidence,
+  { runs, first }: Earlier,
+): Promise<Judgement> {
+  if (evidence.disputes) return disputed(evidence.disputes);
+  const { record } = loop;
+  const { prove } = await load(() => import("../proof/prove.ts"));
+  const handsOn = record.mode === "plain" || record.task !== undefined;
+  const mayAsk = handsOn && !wasAsked(record) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
+  const isJob = record.mode !== "tasks";
+  const claim = { now, runs, first, evidence, ownBefore: record.task?.ownBefore, isJob, mayAsk };
+  return prove(loop, claim).catch((error) => cannotTell(`its proof failed: ${messageOf(error)}`));
+}

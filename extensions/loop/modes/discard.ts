@@ -1,0 +1,20 @@
+import type { Settled } from "../../core/journal/events.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { takeBack } from "../../tree/take-back.ts";
+import type { Tree } from "../../tree/tree.ts";
+
+/** Sets an iteration aside. It also takes back what the checks wrote, so that the next starts from the very same files. */
+export async function discard(tree: Tree, trial: Settled): Promise<Settled> {
+  const { number, before } = trial;
+  await tree.keep(`${number}-after`, trial.after);
+  const now = await tree.capture();
+  const agents = new Set(pathsOf(trial.changes));
+  const onlyUsers = new Set(trial.usersPaths?.filter((path) => !agents.has(path)));
+  const changes = (await tree.changes(before, now.snapshot)).filter(({ path }) => !onlyUsers.has(path));
+  const run = { ...trial, after: now.snapshot, changes };
+  const { failure } = await takeBack(tree, [run], { why: `setting iteration ${number} aside`, now });
+  const halt =
+    failure &&
+    `Iteration ${number} is not wholly set aside: ${failure}. A resume builds on the files as they are then.`;
+  return { ...trial, discarded: true, halt: trial.halt ?? halt };
+}

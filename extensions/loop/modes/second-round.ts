@@ -1,0 +1,46 @@
+// Work that was accepted with no proof goes back to the agent once. Unless that round passes, the first result stands.
+import type { Iteration, Settled, Work } from "../../core/journal/events.ts";
+import type { Gate } from "../gates/gate.ts";
+import type { Loop } from "../loop.ts";
+import { discard } from "./discard.ts";
+import { type Assignment, judged } from "./mode.ts";
+
+/** `usual` is what the mode would assign for that task or job. */
+export function secondRound(loop: Loop, first: Iteration, usual: Assignment): Assignment {
+  const isJudged = (work?: Work) => work?.worked && work.claimed;
+  const unlessAnswer = (gate: Gate): Gate => ({
+    ...gate,
+    judge: async (candidate, soFar) => (isJudged(candidate.work) ? gate.judge(candidate, soFar) : { status: "passed" }),
+  });
+  return {
+    ...usual,
+    followsUp: first,
+    gates: usual.gates.map(unlessAnswer),
+    abandon: async (candidate) => void (await setAside(loop, { ...candidate.work, checks: [], objections: [] })),
+    async settle(candidate, ruling) {
+      const { claimed, worked, blocked, concern, halt } = candidate.work;
+      const stands = claimed && !ruling.refusal && !ruling.interrupted;
+      if (stands && worked) return usual.settle(candidate, ruling);
+      const { checks, tasks } = loop.coordinator.record.standing;
+      const round = { ...judged(candidate, ruling), tasks, halt };
+      if (stands) {
+        const judgement = first.judgement && { ...first.judgement, ask: undefined };
+        return { ...round, checks, qa: first.qa, task: first.task, judgement };
+      }
+      const verdict = ruling.refusal ? "refused" : "open";
+      const task = first.task && ({ ...first.task, verdict, verified: undefined, verification: undefined } as const);
+      // The work is done, so a question holds nothing up. The user still gets to read it.
+      return setAside(loop, {
+        ...round,
+        task,
+        judgement: undefined,
+        blocked: undefined,
+        concern: concern ?? (blocked || undefined),
+      });
+    },
+  };
+}
+
+/** A worker's files were never in place. */
+const setAside = async (loop: Loop, round: Settled) =>
+  loop.worker ? { ...round, discarded: true } : discard(loop.tree, round);

@@ -1,0 +1,153 @@
+// The copy that the old product runs in. Stubbed code is dangerous, so it runs nowhere else.
+import { join } from "node:path";
+import { failureLine, runCheck } from "../../checks/run-check.ts";
+import { makeCopy } from "../../copy/make.ts";
+import { mirrorIgnored } from "../../copy/mirror.ts";
+import { copiesThatFit, neededBy, newCopyFor } from "../../copy/place.ts";
+import { type Redirect, type Redirected, redirectFor } from "../../copy/redirect.ts";
+import { removeCopy } from "../../copy/remove.ts";
+import { survey } from "../../copy/survey.ts";
+import type { CheckResult } from "../../core/journal/check.ts";
+import { projectCommandsOf } from "../../core/journal/job.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { usesWorkers } from "../../core/journal/workers.ts";
+import { someOf } from "../../core/text/text.ts";
+import { NOBODY } from "../../git/history.ts";
+import { covers } from "../../git/paths.ts";
+import { likelyPlace } from "../../git/place.ts";
+import { writeBack } from "../../git/put-back.ts";
+import { head } from "../../git/refs.ts";
+import type { Workspace } from "../../git/workspace.ts";
+import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
+import { withNewDates } from "../../tree/dates.ts";
+import { workspaceFor } from "../../tree/workspace.ts";
+import type { Loop } from "../loop.ts";
+import { apartFromAgents } from "../workers/servers.ts";
+
+/** One state of the files to run a check on. */
+export interface Version {
+  snapshot: SnapshotId;
+  /** Over the snapshot: a text, or undefined for no file. */
+  written: ReadonlyMap<string, string | undefined>;
+  /** A build that came with the ignored files may hold another version of these. */
+  rebuilt: readonly string[];
+}
+
+const scratches = new WeakMap<Loop, Scratch>();
+
+/** Nothing in it counts as work, and whatever ends the loop or follows a crash removes it. */
+export class Scratch {
+  /** The commands that have passed here with the agent's version. */
+  readonly trusted = new Set<string>();
+  /** Those that do not work with only some of the tests. */
+  readonly needWholeSuite = new Set<string>();
+
+  private constructor(
+    private readonly copy: Copy,
+    private readonly workspace: Workspace,
+    private readonly redirect: Redirect,
+  ) {}
+
+  /** The loop's one, made when first needed. Throws when there is no room, or git or the disk fails. */
+  static async of(loop: Loop): Promise<Scratch> {
+    const known = scratches.get(loop.coordinator);
+    if (known && isLinked(known.copy)) return known;
+    await Scratch.drop(loop);
+    const { tree, job, record } = loop.coordinator;
+    const { place } = tree.workspace;
+    const repo = tree.repo!;
+    const copy = { ...newCopyFor(place, record.id, "proof"), isScratch: true };
+    loop.enter({ kind: "checking", command: "a copy to try the tests in" });
+    try {
+      const files = await survey(repo, neededBy(place, job));
+      copiesThatFit(copy.root, files.bytes);
+      const firstCommit = async () =>
+        repo.user.text(["commit-tree", "-m", "start", await repo.user.text(["mktree"], { input: "" })], {
+          config: NOBODY,
+        });
+      await makeCopy(repo, copy, files, { commit: (await head(repo)) ?? (await firstCommit()) });
+      const workspace = await workspaceFor(projectIn(copy), likelyPlace(projectIn(copy)), job);
+      const scratch = new Scratch(copy, workspace, redirectFor(job, copy.root, place.root)!);
+      await scratch.setUp(loop);
+      scratches.set(loop.coordinator, scratch);
+      return scratch;
+    } catch (error) {
+      await removeCopy(tree.project, copy);
+      throw error;
+    }
+  }
+
+  /** After an error, so that a full disk gets its room back and the next task a sound copy. */
+  static async drop({ coordinator }: Loop): Promise<void> {
+    const scratch = scratches.get(coordinator);
+    scratches.delete(coordinator);
+    if (scratch) await removeCopy(coordinator.tree.project, scratch.copy);
+  }
+
+  /** Throws when the files cannot be written, or a server of the user's would answer in their place. */
+  async check(loop: Loop, command: string, version: Version, timeoutMs: number): Promise<CheckResult> {
+    await this.show(loop, version);
+    const run = () => this.run(loop, command, "check", timeoutMs);
+    return usesWorkers(loop.record) ? apartFromAgents(loop, run) : run();
+  }
+
+  private async setUp(loop: Loop): Promise<void> {
+    const setup = setupOf(loop);
+    const result = setup && (await this.run(loop, setup, "setup", loop.settings.checkTimeout));
+    if (result && result.exitCode !== 0) throw new Error(`the setup command ${failureLine(result)}`);
+  }
+
+  private async show(loop: Loop, { snapshot, written, rebuilt }: Version): Promise<void> {
+    const { workspace } = this;
+    const { tree, job } = loop;
+    const { place, privateModes } = workspace;
+    const nested = [...(await tree.workspace.nestedStamps!()).keys()];
+    const inOthers = new Set(nested.flatMap((path) => [path, `${path}/`]));
+    const present = (await workspace.capture()).id;
+    const paths = pathsOf(await workspace.changes(present, snapshot)).filter((path) => !covers(inOthers, path));
+    const contents = new Map(
+      [...written].map(([path, text]) => [path, text === undefined ? undefined : { bytes: Buffer.from(text) }]),
+    );
+    const leftAlone = await withNewDates(place.root, [...paths, ...written.keys(), ...rebuilt], async () => {
+      const shown = await workspace.putBack(snapshot, paths, present);
+      await mirrorIgnored(tree.repo!, workspace.repo!, neededBy(place, job), setupOf(loop) !== undefined);
+      return [...shown.leftAlone, ...(await writeBack(place, contents, privateModes)).leftAlone];
+    });
+    if (leftAlone.length > 0) throw new Error(`${someOf(leftAlone, 3)} could not be written there`);
+  }
+
+  private async run(loop: Loop, command: string, kind: "check" | "setup", timeoutMs: number): Promise<CheckResult> {
+    const { journal, control, frontend, processes } = loop;
+    const log = journal.newLog("proof");
+    const port = loop.shared.ports.get(loop.worker ?? 0);
+    const start = (given: Redirected) => {
+      loop.enter({ kind: "checking", command });
+      return runCheck(given.command, {
+        project: projectIn(this.copy),
+        log: join(journal.home, log),
+        shell: given.shell,
+        env: { ...given.env, ...(port && { PORT: String(port) }), ...processes.env },
+        timeoutMs,
+        signal: control.signal,
+        // A daemon that has loaded stubs must not serve the next check.
+        mayLeave: "nothing",
+      });
+    };
+    const result = await this.redirect.run(command, start, {
+      kind,
+      shell: frontend.shell,
+      signal: control.signal,
+      // These speak of a copy that the agent works in.
+      warn: () => {},
+      block(reason) {
+        throw new Error(reason);
+      },
+    });
+    return { ...result, log };
+  }
+}
+
+/** Only a loop that makes copies anyway has shown the user this command. */
+function setupOf({ job }: Loop): string | undefined {
+  return projectCommandsOf(job).find((command) => command === job.settings.setup);
+}
