@@ -16,7 +16,7 @@ export interface TestCase {
   asserts: boolean;
 }
 
-export interface TestChanges {
+interface TestChanges {
   added: TestCase[];
   changed: TestCase[];
   removed: TestCase[];

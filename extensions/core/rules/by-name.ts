@@ -30,7 +30,7 @@ export const hidesTests = (result: CheckResult): boolean =>
   !result.passed && (!isReadInFull(result) || result.tests?.stoppedEarly === true || unloadedIn(result).length > 0);
 
 /** Whether `now` fails only on tests that `before` failed on too. */
-export function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
+function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
   const found = before && isReadInFull(now) ? difference(before, now) : undefined;
   return found?.come.length === 0 && found.unloaded.length === 0;
 }

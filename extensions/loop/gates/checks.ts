@@ -15,7 +15,7 @@ export interface Weighed {
   fault?: string;
 }
 
-export interface ChecksOptions {
+interface ChecksOptions {
   /** Results on these very files, which are taken as they are. */
   known?: readonly CheckResult[];
   /** Says what a red check means. By default it fails the gate. */

@@ -88,7 +88,7 @@ function withoutNames(member: Member, taken: Set<string>): Edit[] {
 }
 
 /** Empties the functions in a member that the old file lacks, but for tests and for code that only moved. */
-export function emptying(member: Member, merging: Merging): Edit[] {
+function emptying(member: Member, merging: Merging): Edit[] {
   if (isInlineTest(member)) return [];
   if (member.body) return membersOf(member.body, merging.language).flatMap((inner) => emptying(inner, merging));
   const former = merging.formerly(member);

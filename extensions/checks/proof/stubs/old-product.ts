@@ -12,7 +12,7 @@ import { addedParameters, codeOf, functionOf, parametersOf } from "./old-text.ts
 /** The text to write over each of the task's files. Undefined removes it. */
 type Files = Map<string, string | undefined>;
 
-export interface OldProduct {
+interface OldProduct {
   strict: Files;
   /** For when that does not build: only the new functions are emptied. Undefined if that is the same, or nothing. */
   mild: Files | undefined;
