@@ -26,7 +26,8 @@ const named = ({ id, title }: NonNullable<Row["about"]>) => `**${escaped(`${id ?
 const list = (heading: string, items: string[]) =>
   items.length > 0 && `## ${heading}\n\n${items.map((item) => `- ${item}`).join("\n")}`;
 
-export function markdownReport(record: LoopRecord): string {
+/** `remarks` are what the checks showed on the commits of a pull request, which no journal holds. */
+export function markdownReport(record: LoopRecord, remarks: readonly string[] = []): string {
   const { job, ending } = record;
   const { tasksFile, prompt } = job;
   const tasks = tasksInPlace(record).map((it) => `${named(it.task!)}: ${escaped(proofWords(judgementOf(record, it)))}`);
@@ -38,6 +39,7 @@ export function markdownReport(record: LoopRecord): string {
   const text = joinParts([
     escaped([headline(record), tasksDoneBeside(record, reason)].filter(Boolean).join(" · ")),
     escaped(reason),
+    list("On these commits", remarks.map(escaped)),
     `## The job\n\n${asked}`,
     ...groups.map(({ label, rows }) =>
       list(

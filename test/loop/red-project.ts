@@ -35,8 +35,9 @@ export function redProject(plays: Record<string, Play[]>, files: Record<string, 
       const id = /## Your task\n\n(T\d+)/.exec(text)?.[1] ?? "end";
       if (results > 0) return left[id]?.shift()?.says ?? EXPLAINED;
       handed.push({ id, text });
-      const { says: _, ...changes } = left[id]?.[0] ?? { [`${id}.md`]: "A note.\n" };
-      const lines = Object.entries(changes).map(([path, content]) =>
+      const step = left[id]?.[0] ?? { [`${id}.md`]: "A note.\n" };
+      const changes = Object.entries(step).filter(([key]) => key !== "says");
+      const lines = changes.map(([path, content]) =>
         content === null ? `rm ${path}` : `cat > ${path} <<'END'\n${content}END`,
       );
       return { tools: [["bash", { command: ["true", ...lines].join("\n") }]] };

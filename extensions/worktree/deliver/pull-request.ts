@@ -44,7 +44,7 @@ export async function openPullRequest(held: Held, caller: Caller): Promise<strin
   const isUpdate = await push(held, destination.remote, built.commit, caller);
   const { record } = held.tree.journal;
   const secrets = [...(await privateFilesOf(repo, record)).sources, ...unpublished];
-  return describe(held, destination, withoutSecrets(record, secrets), isUpdate, caller);
+  return describe(held, destination, withoutSecrets({ record, remarks: built.remarks }, secrets), isUpdate, caller);
 }
 
 interface Basis {
@@ -125,12 +125,12 @@ function titleOf(record: LoopRecord): string {
 async function describe(
   held: Held,
   { base, fork }: Destination,
-  record: LoopRecord,
+  { record, remarks }: { record: LoopRecord; remarks: string[] },
   isUpdate: boolean,
   caller: Caller,
 ) {
   const { branch } = held.worktree;
-  const body = markdownReport(record);
+  const body = markdownReport(record, remarks);
   const text = [`--title=${oneLine(titleOf(record), 72)}`, "--body-file=-"];
   const where = fork ? [`--repo=${fork.of}`] : [];
   // This filter takes no owner, and another fork may have a branch of the same name.

@@ -51,6 +51,7 @@ it("an unmet --until holds up pr, but not with --unfinished", async () => {
   const { code, stdout } = await user.ralph("pr", "--unfinished");
   expect(code).toBe(0);
   expect(stdout).toMatch(/is not reached: .*finds drive C/);
+  expect(user.home.read("gh-body")).toMatch(/## On these commits\n\n- .*is not reached: .*finds drive C/);
 });
 
 it.each([
