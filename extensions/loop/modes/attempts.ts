@@ -5,6 +5,7 @@ import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { decide } from "../../core/rules/decide.ts";
 import { LEFT_OUT, afterReview } from "../../core/rules/judge.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
+import { judgeLoop } from "../../core/rules/results.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import { isAncestor } from "../../git/move.ts";
@@ -36,7 +37,9 @@ export const attemptsMode = (loop: Loop): Mode => ({
     const decided = picked ? decide(loop.record, Date.now()) : ending;
     const completes = decided?.outcome === "complete";
     await placeWinner(loop, completes);
-    return (completes && loop.record.winner && decide(loop.record, Date.now())) || decided;
+    if (!completes || !loop.record.winner) return decided;
+    // Only now is the winner proven. With workers it is not the latest attempt, so the ending is not decided anew.
+    return { ...decided, reviewed: undefined, disputed: undefined, ...judgeLoop(loop.record, loop.record.standing) };
   },
 });
 
