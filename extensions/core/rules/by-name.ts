@@ -29,6 +29,12 @@ export const isReadInFull = (result: CheckResult): boolean =>
 export const hidesTests = (result: CheckResult): boolean =>
   !result.passed && (!isReadInFull(result) || result.tests?.stoppedEarly === true || unloadedIn(result).length > 0);
 
+/** What must be said wherever the failures of these runs are called old. */
+export function unrunNote(results: readonly CheckResult[]): string[] {
+  const stopped = results.some(({ passed, tests }) => !passed && tests?.stoppedEarly);
+  return stopped ? ["The runner stops there, so the tests after it have not run, and the work may break them."] : [];
+}
+
 /** Whether `now` fails only on tests that `before` failed on too. */
 function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
   const found = before && isReadInFull(now) ? difference(before, now) : undefined;

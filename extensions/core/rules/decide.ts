@@ -6,7 +6,7 @@ import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
 import { latestThatCounts } from "./asking.ts";
 import { spentBudget } from "./budget.ts";
-import { oldFailuresLeft } from "./by-name.ts";
+import { oldFailuresLeft, unrunNote } from "./by-name.ts";
 import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
 import { judgeLoop, tasksInPlace } from "./results.ts";
 import { repeatedTampering } from "./strikes.ts";
@@ -92,7 +92,7 @@ function blockage(record: LoopRecord): Ending | undefined {
   const old = oldFailuresLeft(record);
   if (old && standing.tasks?.state === "done" && hasTriedOldFailures(record)) {
     const reason = `Every task is done. What still fails did so before the loop: ${oneLine(someOf(old), 600)}.`;
-    return { outcome: "blocked", reason };
+    return { outcome: "blocked", reason: [reason, ...unrunNote(standing.checks)].join(" ") };
   }
   // What a merge broke needs no task to be mended.
   if (branch.failure && !allPass(standing) && !old) return undefined;

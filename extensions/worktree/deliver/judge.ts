@@ -3,7 +3,15 @@ import { newlySkipped, originalsAt } from "../../checks/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { failureNames, inBoth, isReadInFull, namesIn, newFailures, resultOf } from "../../core/rules/by-name.ts";
+import {
+  failureNames,
+  inBoth,
+  isReadInFull,
+  namesIn,
+  newFailures,
+  resultOf,
+  unrunNote,
+} from "../../core/rules/by-name.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
 import { type AgentsWork, onOriginalYardstick, shown, suppressed, workOf } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
@@ -70,6 +78,7 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
     if (remark && !result.passed) verdict.excused.push(result);
   }
   if (verdict.failures.length > 0) return verdict;
+  verdict.remarks.push(...unrunNote(verdict.excused));
   const disputes = await disputesIn(held, work, results.filter(isReadInFull), sides, run);
   return { ...verdict, remarks: [...verdict.remarks, ...disputes.map((text) => `Disputed: ${text}`)] };
 }

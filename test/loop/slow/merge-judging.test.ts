@@ -1,5 +1,6 @@
 // What holds up merge and pr, and what they only name.
 import { expect, it } from "vitest";
+import { findProgram } from "../../../extensions/system/programs.ts";
 import { REMOTE, withGh } from "../nights.ts";
 import { BREAK, CHECK, MEND, RED, redProject, testOf } from "../red-project.ts";
 
@@ -14,6 +15,14 @@ it("a list that ended on an old failure merges, and the failure is named", async
   expect(stdout).toMatch(/fails without the loop's work too: .*finds drive C/);
   expect(stdout).not.toContain("The checks passed");
   expect(user.read("sum.js")).toBe(MEND["sum.js"]);
+});
+
+it.skipIf(!findProgram("pytest"))("a runner that stops at an old failure has not run the rest", async () => {
+  const pytest = { "check.sh": "pytest -x -p no:cacheprovider\n", ".gitignore": "__pycache__\n" };
+  const tests = { "test_all.py": "def test_old():\n    assert False\n\ndef test_later():\n    assert True\n" };
+  const user = redProject({ T1: [MEND], end: [{}] }, { ...pytest, ...tests });
+  expect((await user.loop(NIGHT)).stderr).toContain("the tests after it have not run");
+  expect((await user.ralph("merge")).stdout).toContain("the tests after it have not run");
 });
 
 it("a failure that only the merged files have holds it up, and only that must be mended", async () => {
