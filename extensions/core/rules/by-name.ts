@@ -50,6 +50,12 @@ const stemOf = (file: string) => file.replace(/^.*[\\/]|\.[^.]*$/g, "");
 const mayBeSame = (a: NamedTest, b: NamedTest) =>
   a.name === b.name && a.package === b.package && (!a.file || !b.file || stemOf(a.file) === stemOf(b.file));
 
+/** pytest names a row of a table by its place, as in `test_clamp[args2-5]`, so a new row renames those after it. */
+const unnumbered = (test: NamedTest): NamedTest => ({
+  ...test,
+  name: test.name.replace(/\[.*\]$/, (row) => row.replace(/(?<=[a-z_])\d+(?=[-\]])/gi, "")),
+});
+
 /** The failures that only one of the two runs has. */
 function difference(before: CheckResult, now: CheckResult) {
   const onlyIn = (one: CheckResult, other: CheckResult) => {
@@ -57,8 +63,9 @@ function difference(before: CheckResult, now: CheckResult) {
     return failedIn(one).filter((test) => !ids.has(testId(test)));
   };
   const gone = onlyIn(before, now);
+  const known = before.testsRun === now.testsRun ? (test: NamedTest) => test : unnumbered;
   const come = onlyIn(now, before).filter((test) => {
-    const at = gone.findIndex((earlier) => mayBeSame(earlier, test));
+    const at = gone.findIndex((earlier) => mayBeSame(known(earlier), known(test)));
     if (at >= 0) gone.splice(at, 1);
     return at < 0;
   });

@@ -5,6 +5,7 @@ import { check, redOn } from "../sample-records.ts";
 const green = check("t", true);
 const unreadable = check("t", false);
 const stopped = (names, testsRun, more = {}) => ({ ...redOn(names, { stoppedEarly: true, ...more }), testsRun });
+const counted = (names, testsRun) => ({ ...redOn(names), testsRun });
 const inGo = (pkg, name) => ({ package: pkg, name });
 
 test.each([
@@ -18,6 +19,9 @@ test.each([
   ["the same name in another file", redOn(["x.js:a"]), redOn(["y.js:a"]), ["y.js > a"]],
   ["nothing, for a file that moved", redOn(["test/x.js:a"]), redOn(["test/unit/x.ts:a"]), undefined],
   ["nothing, where only one run gives the file", redOn(["x.js:a"]), redOn(["a"]), undefined],
+  ["nothing, for a row that a new one has moved", counted(["t[args1-5]"], 2), counted(["t[args2-5]"], 3), undefined],
+  ["another row, with none added", counted(["t[args1-5]"], 3), counted(["t[args2-5]"], 3), ["t[args2-5]"]],
+  ["a row with other values", counted(["t[args1-5]"], 2), counted(["t[args2-6]"], 3), ["t[args2-6]"]],
   ["a file that no longer loads", redOn(["a"]), redOn(["a"], { unloaded: ["y.js"] }), ["y.js"]],
   ["nothing, in a file that now loads", redOn([], { unloaded: ["test/y.js"] }), redOn(["y.js:b"]), undefined],
   ["a failure outside that file", redOn([], { unloaded: ["y.js"] }), redOn(["x.js:b"]), ["x.js > b"]],
