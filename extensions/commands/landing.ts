@@ -140,7 +140,7 @@ const merge: Subcommand = {
 const pr: Subcommand = {
   name: "pr",
   summary: "Open a draft pull request with a background loop's work",
-  options: { "--unfinished": "Even if the loop's --until still fails", ...LOOP_OPTION },
+  options: { "--unfinished": "Even if --until still fails, or an old failure stops the tests", ...LOOP_OPTION },
   async run(input, host) {
     const chosen = await choose(input, host);
     const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");

@@ -1,5 +1,6 @@
 // Judges the files that `merge` or `pr` has put into the worktree, by the rules for a claim.
 import { newlySkipped, originalsAt } from "../../checks/protection.ts";
+import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
@@ -78,7 +79,10 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
     if (remark && !result.passed) verdict.excused.push(result);
   }
   if (verdict.failures.length > 0) return verdict;
-  verdict.remarks.push(...unrunNote(verdict.excused));
+  const unrun = unrunNote(verdict.excused);
+  verdict.remarks.push(...unrun);
+  if (unrun.length > 0 && !caller.unfinished)
+    throw new Refusal([...verdict.remarks, "Mend that failure first, or add --unfinished."].join("\n"));
   const disputes = await disputesIn(held, work, results.filter(isReadInFull), sides, run);
   return { ...verdict, remarks: [...verdict.remarks, ...disputes.map((text) => `Disputed: ${text}`)] };
 }

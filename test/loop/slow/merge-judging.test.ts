@@ -22,7 +22,10 @@ it.skipIf(!findProgram("pytest"))("a runner that stops at an old failure has not
   const tests = { "test_all.py": "def test_old():\n    assert False\n\ndef test_later():\n    assert True\n" };
   const user = redProject({ T1: [MEND], end: [{}] }, { ...pytest, ...tests });
   expect((await user.loop(NIGHT)).stderr).toContain("the tests after it have not run");
-  expect((await user.ralph("merge")).stdout).toContain("the tests after it have not run");
+  expect(await user.ralph("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("have not run") });
+  expect(user.read("sum.js")).not.toBe(MEND["sum.js"]);
+  expect((await user.ralph("merge", "--unfinished")).stdout).toContain("the tests after it have not run");
+  expect(user.read("sum.js")).toBe(MEND["sum.js"]);
 });
 
 it("a failure that only the merged files have holds it up, and only that must be mended", async () => {
