@@ -45,8 +45,8 @@ describeWithBrowser("the report", () => {
     expect(loop.code, loop.stderr).toBe(3);
     const { page, texts } = await open(await report(project));
     expect((await texts(".tasks li")).map((row) => row.replace(/ \S+$/, ""))).toEqual([
-      "done <i>Login</i> 1 iteration",
-      "done Add the export page 2 iterations",
+      "not tested <i>Login</i> login changed, and no test did 1 iteration",
+      "not tested Add the export page export changed, and no test did 2 iterations",
       expect.stringMatching(/^failed Search .*no file changed.* 6 iterations$/),
       "open Help 1 iteration",
     ]);

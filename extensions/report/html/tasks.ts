@@ -48,12 +48,12 @@ function workedTasks({ entries, record }: Subject): Worked[] {
     iterations.push(entry.iteration);
     byKey.set(entry.iteration.task.key, iterations);
   }
-  const inPlace = new Set(tasksInPlace(record));
+  const inPlace = new Map(tasksInPlace(record).map((accepted) => [accepted.number, accepted]));
   const held = heldTasks(record.talk);
   return tasks.map((iterations): Worked => {
     const { id, key, title } = iterations.at(-1)!.task!;
     const worked = { title: `${id ?? ""} ${title}`, iterations };
-    const accepted = iterations.find((iteration) => inPlace.has(iteration));
+    const [accepted] = iterations.flatMap(({ number }) => inPlace.get(number) ?? []);
     if (accepted) {
       const { status, reason } = judgementOf(record, accepted);
       return { ...worked, note: reason, state: { word: STATUS_WORDS[status], tone: TONES[status] } };
