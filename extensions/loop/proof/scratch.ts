@@ -19,6 +19,7 @@ import { writeBack } from "../../git/put-back.ts";
 import { head } from "../../git/refs.ts";
 import type { Workspace } from "../../git/workspace.ts";
 import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
+import { whileMemoryLasts } from "../../system/memory.ts";
 import { withNewDates } from "../../tree/dates.ts";
 import { workspaceFor } from "../../tree/workspace.ts";
 import type { Loop } from "../loop.ts";
@@ -84,10 +85,11 @@ export class Scratch {
     if (scratch) await removeCopy(coordinator.tree.project, scratch.copy);
   }
 
-  /** Throws when the files cannot be written, or a server of the user's would answer in their place. */
+  /** Throws when the files cannot be written, the memory runs out, or a server of the user's would answer in their place. */
   async check(loop: Loop, command: string, version: Version, timeoutMs: number): Promise<CheckResult> {
     await this.show(loop, version);
-    const run = () => this.run(loop, command, "check", timeoutMs);
+    // The test of a mended endless loop may fill the memory long before its time is up.
+    const run = () => whileMemoryLasts((full) => this.run(loop, command, "check", timeoutMs, full));
     return usesWorkers(loop.record) ? apartFromAgents(loop, run) : run();
   }
 
@@ -116,8 +118,15 @@ export class Scratch {
     if (leftAlone.length > 0) throw new Error(`${someOf(leftAlone, 3)} could not be written there`);
   }
 
-  private async run(loop: Loop, command: string, kind: "check" | "setup", timeoutMs: number): Promise<CheckResult> {
+  private async run(
+    loop: Loop,
+    command: string,
+    kind: "check" | "setup",
+    timeoutMs: number,
+    stop?: AbortSignal,
+  ): Promise<CheckResult> {
     const { journal, control, frontend, processes } = loop;
+    const signal = stop ? AbortSignal.any([control.signal, stop]) : control.signal;
     const log = journal.newLog("proof");
     const port = loop.shared.ports.get(loop.worker ?? 0);
     const start = (given: Redirected) => {
@@ -128,7 +137,7 @@ export class Scratch {
         shell: given.shell,
         env: { ...given.env, ...(port && { PORT: String(port) }), ...processes.env },
         timeoutMs,
-        signal: control.signal,
+        signal,
         // A daemon that has loaded stubs must not serve the next check.
         mayLeave: "nothing",
       });
@@ -136,7 +145,7 @@ export class Scratch {
     const result = await this.redirect.run(command, start, {
       kind,
       shell: frontend.shell,
-      signal: control.signal,
+      signal,
       // These speak of a copy that the agent works in.
       warn: () => {},
       block(reason) {
