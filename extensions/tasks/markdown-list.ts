@@ -1,6 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
 import type { Task } from "../core/project/task.ts";
+import { pairBy } from "../core/text/pairs.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
 import { refuseConflictMarkers } from "./conflict-markers.ts";
@@ -28,7 +29,6 @@ import {
   withoutColours,
   withoutComments,
 } from "./markdown-syntax.ts";
-import { pairBy } from "./pairing.ts";
 
 interface MarkdownEntry extends Entry {
   item: Item;

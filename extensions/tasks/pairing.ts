@@ -1,21 +1,5 @@
+import { type Namer, pairBy } from "../core/text/pairs.ts";
 import { type Entry, identity } from "./document.ts";
-
-/** Null is no name. */
-type Namer<T> = (item: T) => string | null;
-
-/** Adds to `pairs`, in order, the items not yet in it that have the same name. */
-export function pairBy<A, B extends A>(pairs: Map<A, B>, left: A[], right: B[], nameOf: Namer<A>): void {
-  const taken = new Set(pairs.values());
-  const waiting = new Map<string | null, B[]>();
-  for (const item of right.toReversed()) {
-    const name = taken.has(item) ? null : nameOf(item);
-    if (name !== null) (waiting.get(name) ?? waiting.set(name, []).get(name)!).push(item);
-  }
-  for (const item of left) {
-    const partner = pairs.has(item) ? undefined : waiting.get(nameOf(item))?.pop();
-    if (partner) pairs.set(item, partner);
-  }
-}
 
 /** From the surest sign that two entries are one task to the weakest. The first two tell namesakes apart. */
 const SIGNS: Namer<Entry>[] = [

@@ -1,4 +1,5 @@
 import type { Task } from "../core/project/task.ts";
+import { pairBy } from "../core/text/pairs.ts";
 import { oneLine } from "../core/text/text.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
 import { SCOREBOARD, insertion, withLineEndsOf } from "./document.ts";
@@ -6,7 +7,6 @@ import { edited } from "./list-file.ts";
 import { markEdit, marksOf } from "./markdown-list.ts";
 import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
 import { type BoxLine, readBoxLine } from "./markdown-syntax.ts";
-import { pairBy } from "./pairing.ts";
 
 const NEW_SCOREBOARD = Buffer.from("# Task List\n");
 

@@ -1,3 +1,4 @@
+import { pairBy } from "../../core/text/pairs.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { fingerprint } from "./comments.ts";
 import type { Node } from "./nodes.ts";
@@ -94,24 +95,11 @@ export function pairTests<Test extends OutlinedTest>(
   later: readonly Test[],
 ): Map<Test, Test> {
   const earlierOf = new Map<Test, Test>();
-  const unpaired = new Set(earlier);
   // Among twins, those that are still skipped or still running pair first.
   const keys = IDENTITIES.flatMap((identity) => [
     (test: Test) => identity(test) && identity(test) + test.skips.length,
     identity,
   ]);
-  for (const keyOf of keys) {
-    const waiting = new Map<string, Test[]>();
-    for (const test of unpaired) {
-      const key = keyOf(test);
-      if (key && !waiting.get(key)?.push(test)) waiting.set(key, [test]);
-    }
-    for (const test of later) {
-      const match = earlierOf.has(test) ? undefined : waiting.get(keyOf(test))?.shift();
-      if (!match) continue;
-      earlierOf.set(test, match);
-      unpaired.delete(match);
-    }
-  }
+  for (const keyOf of keys) pairBy(earlierOf, later, earlier, (test) => keyOf(test) || null);
   return earlierOf;
 }

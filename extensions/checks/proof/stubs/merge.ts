@@ -1,4 +1,5 @@
 // Walks the two versions of a file side by side, member by member.
+import { pairBy } from "../../../core/text/pairs.ts";
 import { fingerprint, isDocstring } from "../../syntax/comments.ts";
 import { type Member, isPreamble, membersOf } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
@@ -28,20 +29,9 @@ export function keyOf(member: Member): string {
 /** Each member of `now` with what it was. */
 export function pairMembers(old: Member[], now: Member[]): Map<Member, Member> {
   const was = new Map<Member, Member>();
-  const unpaired = new Set(old);
   const withKind = (member: Member) =>
     keyOf(member) && `${(member.node.field("declaration") ?? member.node).type} ${keyOf(member)}`;
-  for (const identify of [codeOf, withKind, keyOf]) {
-    const waiting = new Map<string, Member[]>();
-    for (const member of unpaired) {
-      const key = identify(member);
-      if (key && !waiting.get(key)?.push(member)) waiting.set(key, [member]);
-    }
-    for (const member of now) {
-      const match = was.has(member) ? undefined : waiting.get(identify(member))?.shift();
-      if (match && unpaired.delete(match)) was.set(member, match);
-    }
-  }
+  for (const identify of [codeOf, withKind, keyOf]) pairBy(was, now, old, (member) => identify(member) || null);
   return was;
 }
 
