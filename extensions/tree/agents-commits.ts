@@ -44,20 +44,22 @@ export async function keepingToOwnBranch<T>(tree: Tree, run: () => Promise<T>): 
   return result;
 }
 
-/** What the agent had committed when its loop died. Where HEAD has gone since is the user's doing, and stays. */
+/**
+ * What the agent had committed when its loop died, on the loop's branch and on those that it made, which outlive the
+ * copy. Where HEAD has gone since is the user's doing, and stays.
+ */
 export async function tidyAfterCrash(tree: Tree, open = tree.journal.record.open): Promise<void> {
-  const since = open?.position?.commit;
-  if (since && (await isOnOwnBranch(tree)) && !operationIn(tree.repo!.place))
-    await tree.outside(() => leaveOutWithheld(tree, ownBranch(tree.journal.record)!, since));
-}
-
-/** The branches that a worker's agent has made outlive its copy, and a crash may have left them as the agent had them. */
-export async function tidyWorkerAfterCrash(tree: Tree, madeAt: number): Promise<void> {
-  const moves = tree.journal.record.open ? await reflogOf(tree.repo!.user, "HEAD") : [];
-  const commit = moves.at(-1)?.id;
+  const { repo, journal } = tree;
+  const { record } = journal;
+  if (!open || !repo || !(record.job.worktree || record.worker)) return;
+  const moves = await reflogOf(repo.user, "HEAD");
+  const commit = open.position?.commit ?? moves.at(-1)?.id;
   if (!commit) return;
-  for (const { ref, isAgents } of await visitsIn(tree, moves, { commit, timeMs: madeAt }))
-    if (isAgents) await leaveOutWithheld(tree, ref, commit);
+  const own = ownBranch(record);
+  const visits = await visitsIn(tree, moves, { commit, timeMs: open.startedAt });
+  const refs = visits.flatMap(({ ref, isAgents }) => (isAgents && ref !== own ? [ref] : []));
+  if (own && (await isOnOwnBranch(tree)) && !operationIn(repo.place)) refs.push(own);
+  for (const ref of refs) await tree.outside(() => leaveOutWithheld(tree, ref, commit));
 }
 
 async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {

@@ -5,7 +5,7 @@ import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { likelyPlace } from "../git/place.ts";
 import { WorkerJournal } from "../state/worker-journal.ts";
 import { type Copy, copiesFor, isLinked, projectIn, saveWorktree } from "../state/worktrees.ts";
-import { tidyWorkerAfterCrash } from "./agents-commits.ts";
+import { tidyAfterCrash } from "./agents-commits.ts";
 import { addSave, allFrom } from "./rewind.ts";
 import { Tree } from "./tree.ts";
 import { returnUsersStash } from "./users-stash.ts";
@@ -61,7 +61,7 @@ async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
   const tree = await workerTree(new WorkerJournal(home.journal, copy.worker!, projectIn(copy)), copy);
   const { open, latest } = tree.journal.record;
   await returnUsersStash(tree, home);
-  await tidyWorkerAfterCrash(tree, copy.readyAt!);
+  await tidyAfterCrash(tree);
   const { id: present } = await tree.workspace.capture();
   await tree.keep("files", present);
   await saveCutOff(tree, present);

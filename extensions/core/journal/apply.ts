@@ -113,7 +113,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "iteration-start": {
       const { number, before, position, followsUp } = entry;
-      record.open = { number, before, position, followsUp, tokens: 0, costUsd: 0 };
+      record.open = { number, before, position, followsUp, startedAt: Date.parse(entry.at), tokens: 0, costUsd: 0 };
       break;
     }
     case "run-end":

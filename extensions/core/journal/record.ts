@@ -50,6 +50,7 @@ export interface LoopRecord extends Usage {
     before: SnapshotId;
     position?: Position;
     followsUp?: number;
+    startedAt: number;
     runEnd?: Look;
     /** What the agent had left when a wait began. All that has changed since is the user's. */
     waitedAt?: Look;

@@ -1,6 +1,6 @@
 // A loop in a worktree commits only on its own branch, and only what is its own.
 import { describe, expect, it } from "vitest";
-import { CLAIM, bash, inProcess, perRun } from "../../support/in-process.ts";
+import { CLAIM, HANG, bash, inProcess, perRun } from "../../support/in-process.ts";
 import { afterTasks, subjectsOf } from "../nights.ts";
 
 const onBranches = (user) => user.sh("git log --branches -p");
@@ -24,6 +24,20 @@ describe("the user's private files", () => {
     expect((await user.ralph("merge")).code).toBe(0);
     expect(onBranches(user)).not.toContain("private");
     expect(user.read("notes")).toMatch(/^private\n/);
+  });
+
+  it.each([["resume"], ["discard"]])("leave a branch that the agent made before a kill -9, at %s", async (next) => {
+    const commitsAll = bash("git switch -qc feature; echo 1 > f; git add -A; git commit -qm All");
+    const user = inProcess({ files: { a: "1\n" }, script: perRun([commitsAll, HANG], CLAIM) });
+    user.write("notes", "private\n");
+    const loop = user.spawn("loop", "--worktree --guard off go");
+    await user.model.request(2);
+    loop.kill("SIGKILL");
+    await loop.closed;
+    expect(onBranches(user)).toContain("private");
+    expect((await user.ralph(next)).code).toBe(0);
+    expect(onBranches(user)).not.toContain("private");
+    expect(user.sh("git show feature:f")).toBe("1\n");
   });
 
   it("are not committed in the checkout either, once they are no longer ignored", async () => {
