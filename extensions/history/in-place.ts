@@ -1,5 +1,6 @@
 // Whose work each file holds, now and at any earlier move. An undo takes out only that.
 import type { Holders } from "../core/journal/events.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../git/compose.ts";
 import type { Repo, Workspace } from "../git/workspace.ts";
 import type { Move } from "./timeline.ts";
@@ -46,11 +47,12 @@ async function dropFailedPutBacks(
   history: Map<string, Held>,
   moves: readonly Move[],
   workspace: Workspace & { repo: Repo },
+  captured?: SnapshotId,
 ): Promise<void> {
   const lastMoves = new Set([...history.values()].flatMap((held) => held.at(-1)?.index ?? []));
   const putBacks = [...lastMoves].filter((index) => !moves[index]!.iteration);
   if (putBacks.length === 0) return;
-  const present = (await workspace.capture()).id;
+  const present = captured ?? (await workspace.capture()).id;
   const pairs = putBacks.map((index) => [moves[index]!.save!.snapshot, present] as const);
   const differences = (await pathsBetweenEach(workspace.repo, pairs)).map((paths) => new Set(paths));
   const failed = putBacks.flatMap((index, at) =>
@@ -58,7 +60,7 @@ async function dropFailedPutBacks(
   );
   for (const path of failed) history.get(path)!.pop();
   // The put-back before it may have failed in the same way.
-  if (failed.length > 0) await dropFailedPutBacks(history, moves, workspace);
+  if (failed.length > 0) await dropFailedPutBacks(history, moves, workspace, present);
 }
 
 /** What to record of a move by hand, after which each of `paths` holds this work. */

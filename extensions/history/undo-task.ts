@@ -1,5 +1,6 @@
 // Takes one task out of the files, and keeps the later ones.
 import { posix } from "node:path";
+import type { Run, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/results.ts";
@@ -18,17 +19,33 @@ import { holdersOf } from "./in-place.ts";
 import type { Plan } from "./plan.ts";
 import { runsOn, taskOfLoop, taskSpan } from "./spans.ts";
 
-/** On a conflict it throws, and nothing has changed. */
 export const undoTaskPlan =
   (given: string): Plan =>
-  async ({ moves, inPlace }, record, tree) => {
-    const { workspace, repo, project } = tree;
+  (timeline, record, tree) => {
     const task = taskOfLoop(record, given);
-    const landed = runsOn(record, task).filter(({ discarded }) => !discarded);
-    const numbers = landed.map(({ number }) => number);
     // An undo by an earlier release did not say whose work it took out.
     const wasUndone = record.reopened?.includes(task.key) && !record.saves.findLast(({ byHand }) => byHand)?.holders;
-    const runs = (wasUndone ? [] : landed)
+    const runs = wasUndone ? [] : runsOn(record, task);
+    const why = `undo of the task ${taskName(task)}`;
+    return cutOutPlan({ runs, tasks: [task], name: taskName(task), why })(timeline, record, tree);
+  };
+
+interface Cut {
+  runs: readonly (Run & { discarded?: boolean })[];
+  /** Those that are done are reopened. */
+  tasks: readonly TaskName[];
+  name: string;
+  why: string;
+}
+
+/** Merges runs out of the files as they are now, so all other work stays. On a conflict it throws, and nothing has changed. */
+export const cutOutPlan =
+  ({ runs: all, tasks, name, why }: Cut): Plan =>
+  async ({ moves, inPlace }, record, tree) => {
+    const { workspace, repo, project } = tree;
+    const landed = all.filter(({ discarded }) => !discarded);
+    const numbers = landed.map(({ number }) => number);
+    const runs = landed
       .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => inPlace.now(path).includes(run.number)) }))
       .filter(({ changes }) => changes.length > 0);
     const present = (await workspace.capture()).id;
@@ -38,21 +55,24 @@ export const undoTaskPlan =
       const { merged, conflicts } = await merge(repo!, after, without, before);
       if (conflicts.length > 0)
         throw new Error(
-          `${taskName(task)} cannot be taken back alone: ${inTheWay(record, run.number, conflicts)} Nothing was changed.`,
+          `${name} cannot be taken back alone: ${inTheWay(record, run.number, conflicts)} Nothing was changed.`,
         );
       without = merged;
     }
     const targets: Targets = allFrom(without, pathsOf(await workspace.changes(present, without)));
     const list = listInPlace(project, record.job);
-    const listed = (await viewTasks(project, list)).list.tasks.find(({ key }) => key === task.key);
-    const isDone = listed?.state === "done";
+    const done = (await viewTasks(project, list)).list.tasks
+      .filter(({ key, state }) => state === "done" && tasks.some((task) => task.key === key))
+      .map(({ key }) => key);
     const listFile = posix.join(workspace.place.prefix, list.file);
-    if (isDone) targets.set(listFile, (await markedList(project, list, task.key, "open", { now: new Date() })).bytes);
+    if (done.length > 0)
+      targets.set(listFile, (await markedList(project, list, done, "open", { now: new Date() })).bytes);
 
     const { env, shared } = envWithout(record.saves, numbers);
     const remarks = [
-      isDone && "The task is open again, so a resume does it anew unless you skip it.",
-      !isDone && runs.length + env.size === 0 && `Nothing of ${taskName(task)} is in place, so no file changes.`,
+      done.length === 1 && "The task is open again, so a resume does it anew unless you skip it.",
+      done.length > 1 && `${done.length} tasks are open again, so a resume does them anew unless you skip them.`,
+      done.length + runs.length + env.size === 0 && `Nothing of ${name} is in place, so no file changes.`,
       ...shared.map(
         (save) => `Left, since later tasks changed it too: ${heldBy(save, 20)}. It is saved as ${save.id}.`,
       ),
@@ -69,7 +89,7 @@ export const undoTaskPlan =
       ),
       undone: moves.filter(({ iteration }) => iteration && numbers.includes(iteration.number)),
       usersLink: (await isUsersLink(tree, listFile, present)) ? listFile : undefined,
-      why: `undo of the task ${taskName(task)}`,
+      why,
       keepsEdits: true,
       remark: remarks.filter(Boolean).join(" "),
     };

@@ -1,5 +1,5 @@
 import { Refusal } from "../core/input/refusal.ts";
-import type { Step } from "../core/journal/events.ts";
+import type { Holders, Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count, someOf } from "../core/text/text.ts";
 import { merge } from "../git/merge.ts";
@@ -11,6 +11,7 @@ import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { load } from "../system/load.ts";
+import { workOfRuns } from "../tree/bookkeeping.ts";
 import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
 import { EnvFiles } from "../tree/env-files.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
@@ -58,7 +59,9 @@ function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
 
 export const undoPlan =
   (which?: string): Plan =>
-  ({ moves, steps, inPlace }, { iterations, saves }) => {
+  async (timeline, record, tree) => {
+    const { moves, steps, inPlace } = timeline;
+    const { iterations, saves } = record;
     const neverLanded = new Set(iterations.flatMap(({ number, task, discarded }) => (task && discarded ? number : [])));
     const last = moves.findLast(({ iteration }) => iteration && !neverLanded.has(iteration.number));
     const number = which ?? (last?.iteration ?? steps.at(-1))?.number;
@@ -74,8 +77,21 @@ export const undoPlan =
       return wanted.join() !== now.join();
     };
     const targets = new Map([...takingBack(undone, first.before)].filter(([path]) => isDue(path)));
+    const why = `undo ${first.number}`;
+    const isGone = (path: string) => (holder: Holders[number]) =>
+      typeof holder === "number" && !inPlace.now(path).includes(holder) && !inPlace.setAside.has(holder);
+    // Going back in time would bring in earlier work that the user has taken out since.
+    if ([...targets.keys()].some((path) => then(path).some(isGone(path)))) {
+      if (record.reopened?.length) {
+        const runs = workOfRuns(record, steps.slice(first.number - 1), first.number);
+        const tasks = iterations.slice(first.number - 1).flatMap(({ task }) => task ?? []);
+        const { cutOutPlan } = await load(() => import("./undo-task.ts"));
+        return cutOutPlan({ runs, tasks, name: `Iteration ${first.number}`, why })(timeline, record, tree);
+      }
+      if (which === undefined) return { targets: new Map(), holders: {}, why };
+    }
     const env = envBeforeIteration(saves, first.number);
-    return { targets, env, holders: holdersOf(targets.keys(), then), undone, why: `undo ${first.number}` };
+    return { targets, env, holders: holdersOf(targets.keys(), then), undone, why };
   };
 
 export const restorePlan = (which?: string): Plan => (isNumber(which) ? iterationPlan(which) : savePlan(which));

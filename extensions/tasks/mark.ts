@@ -18,25 +18,31 @@ export async function markTask(
   state: Verdict,
   details: MarkDetails,
 ): Promise<{ written: string[]; stored: boolean }> {
-  const { source, bytes, stored } = await markedList(project, list, key, state, details);
+  const { source, bytes, stored } = await markedList(project, list, [key], state, details);
   const written = writeIfChanged(project, source.file, source.bytes, bytes);
   return { written: [...written, ...(await syncScoreboard(project, source.file))], stored };
 }
 
-/** What `markTask` would write. */
+/** What `markTask` would write, for each of these tasks in turn. */
 export async function markedList(
   project: string,
   list: string | ListName,
-  key: string,
+  keys: readonly string[],
   state: Verdict,
   details: MarkDetails,
 ) {
   const source = readSource(project, list);
-  const document = await parseList(source);
-  const entry = document.entries.find(({ task }) => task.key === key);
-  if (!entry) throw new Refusal(`${source.file} has no task "${oneLine(key, 80)}".`);
-  const { edits, stored } = document.mark(entry, state, details);
-  return { source, bytes: edited(source.bytes, edits), stored };
+  let { bytes } = source;
+  let stored = true;
+  for (const key of keys) {
+    const document = await parseList({ ...source, bytes });
+    const entry = document.entries.find(({ task }) => task.key === key);
+    if (!entry) throw new Refusal(`${source.file} has no task "${oneLine(key, 80)}".`);
+    const marked = document.mark(entry, state, details);
+    bytes = edited(bytes, marked.edits);
+    stored &&= marked.stored;
+  }
+  return { source, bytes, stored };
 }
 
 /** Makes `.agent/task.md` agree with `.agent/TASKS.json`; does nothing for other lists. Returns the files that changed. */

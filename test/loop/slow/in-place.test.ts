@@ -1,6 +1,7 @@
 // An undo takes out only work that is in place.
 import { describe, expect, it } from "vitest";
 import { CLAIM, HANG, gate, inProcess } from "../../support/in-process.ts";
+import { afterTasks } from "../nights.ts";
 import { steppedProject } from "../stepped-loops.ts";
 
 const IMPORT = "echo import >> a";
@@ -58,6 +59,27 @@ describe("undo --task", () => {
 });
 
 describe("undo N", () => {
+  it.each([
+    [[], "T3", "- [ ] T1 Task 1\n- [x] T2 Task 2\n- [ ] T3 Task 3\n", "1 2 3 4 5 T2 7 8 9 10 11"],
+    [["2"], "T2 and T3", "- [ ] T1 Task 1\n- [ ] T2 Task 2\n- [ ] T3 Task 3\n", "1 2 3 4 5 6 7 8 9 10 11"],
+  ])("%j after undo --task T1 takes out %s, and leaves T1 out", async (words, _, list, shared) => {
+    const edits = ["sed -i 1s/.*/T1/ shared; touch one", "sed -i 6s/.*/T2/ shared", "sed -i 11s/.*/T3/ shared"];
+    const user = await afterTasks(edits, { prepare: "seq 11 > shared; git add shared; git commit -qm Shared" });
+    await user.ralph("undo", "--task", "T1");
+    expect((await user.ralph("undo", ...words)).code).toBe(0);
+    expect(user.inCopy("cat tasks.md")).toBe(list);
+    expect(user.inCopy("xargs < shared").trim()).toBe(shared);
+    expect(user.inCopy("ls")).not.toContain("one");
+  });
+
+  it("with no number brings nothing back that an earlier undo took out", async () => {
+    const { run, ralph, sh } = steppedProject({ a: "0\n" });
+    await run(["touch one", "touch two"]);
+    await ralph("undo", "1");
+    await ralph("undo");
+    expect(sh("ls")).toBe("a\n");
+  });
+
   it("leaves the user's edit to a file that only a parked task had changed", async () => {
     const { loop, ralph, read, write, exists } = twoTasks(() => ASKS);
     await loop("--tasks");
