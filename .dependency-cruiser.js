@@ -11,6 +11,7 @@ const LAYERS = [
   ["copy"],
   FEATURES,
   ["core", "system"],
+  ["text"],
 ];
 
 const anyOf = (folders) => `^extensions/(${folders.join("|")})/`;
@@ -35,7 +36,7 @@ export default {
       { pathNot: "^extensions/(pi/|index)" },
       { path: "@(mariozechner|earendil-works)/" },
     ),
-    rule("core-is-pure", { path: anyOf(["core"]) }, { dependencyTypes: ["core"] }),
+    rule("core-and-text-are-pure", { path: anyOf(["core", "text"]) }, { dependencyTypes: ["core"] }),
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },
 };

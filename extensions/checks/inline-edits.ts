@@ -1,7 +1,7 @@
 import type { Step } from "../core/journal/events.ts";
 import type { Originals } from "../core/journal/originals.ts";
 import type { SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
-import { isTestFile } from "../core/project/test-files.ts";
+import { isTestFile } from "../text/file-kinds.ts";
 import { originsOf } from "./originals.ts";
 import { type ProtectionRules, fromProject, isUnprotected, mayHoldGuardedTests } from "./protection-rules.ts";
 import { languageOf } from "./syntax/parse.ts";

@@ -1,6 +1,6 @@
 import type { Origin, Originals } from "../core/journal/originals.ts";
 import type { FileChange, SnapshotId, SnapshotReader } from "../core/journal/snapshot.ts";
-import { hasTestName } from "../core/project/test-files.ts";
+import { hasTestName } from "../text/file-kinds.ts";
 import { type ProtectionRules, isGuardedTest, isInspected, isManifest } from "./protection-rules.ts";
 
 export function originalsAt(start: SnapshotId): Originals {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { isInstalledOrCached, isRustSource, isTestFile } from "../text/file-kinds.ts";
 import picomatch from "picomatch";
-import { isInstalledOrCached, isTestFile } from "../core/project/test-files.ts";
 
 /** Every `path` given with these rules is relative to the top of the work tree, as in a snapshot. */
 export interface ProtectionRules {
@@ -64,9 +64,8 @@ export function isGuardedTest(rules: ProtectionRules, path: string): boolean {
   return rules.guardTests && isTestFile(fromProject(rules, path)) && !isUnprotected(rules, path);
 }
 
-/** Rust keeps tests in its source files too. */
 export function mayHoldGuardedTests(rules: ProtectionRules, path: string): boolean {
-  const isRust = rules.guardTests && path.endsWith(".rs") && !/(?:^|\/)target\//.test(fromProject(rules, path));
+  const isRust = rules.guardTests && isRustSource(fromProject(rules, path));
   return isGuardedTest(rules, path) || (isRust && !isUnprotected(rules, path));
 }
 

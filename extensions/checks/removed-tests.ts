@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Step } from "../core/journal/events.ts";
 import type { Origin, Originals } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
-import { hasTestName, isCode, isTestFile } from "../core/project/test-files.ts";
+import { hasTestName, isCode, isTestFile } from "../text/file-kinds.ts";
 import type { Inspection } from "./inspection.ts";
 import { changedFromOriginals, originsOf, withOrigins } from "./originals.ts";
 import { type ProtectionRules, fromProject, isGuardedTest, isProtected } from "./protection-rules.ts";

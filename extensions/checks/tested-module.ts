@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { FileChange } from "../core/journal/snapshot.ts";
-import { isSourceFile } from "../core/project/test-files.ts";
+import { isSourceFile } from "../text/file-kinds.ts";
 import { type ProtectionRules, fromProject } from "./protection-rules.ts";
 import { languageOf } from "./syntax/parse.ts";
 import type { TestVersion } from "./test-versions.ts";

@@ -66,7 +66,7 @@ async function allLayers(request: InspectRequest, host: Host): Promise<QaResult>
 /** Relative to the project. Outside git, that is every file. */
 async function uncommittedFiles(project: string): Promise<string[]> {
   const { place, repo } = await openWorkspace(project);
-  if (!repo) return (await import("../qa/test-index.ts")).listFiles(project);
+  if (!repo) return (await import("../qa/test-index.ts")).ownFiles(project);
   const paths = await uncommittedPaths(repo);
   return paths.filter((path) => path.startsWith(place.prefix)).map((path) => path.slice(place.prefix.length));
 }

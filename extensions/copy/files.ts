@@ -2,10 +2,10 @@
 import * as fs from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { NOTHING_THERE, errorCode, tolerating } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import { type Found, entriesOf } from "../system/walk.ts";
 import { linkInCopy, redirectFiles } from "./redirect/copied.ts";
-import { type Found, entriesOf } from "./walk.ts";
 
 /** Without EXCL the new file is truncated first, and ext4 then writes it out at once, which takes twice as long. */
 const NEW_FILE = fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL;

@@ -1,12 +1,12 @@
 // Installed packages are in no snapshot, so they follow a changed manifest from one copy of the project to another.
 import { join } from "node:path";
-import { lstatIfThere } from "../git/paths.ts";
 import { gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
+import { lstatIfThere } from "../system/file-names.ts";
+import { type Found, walk } from "../system/walk.ts";
+import { dependencyFolder } from "./dependency-folder.ts";
 import { copyInto } from "./files.ts";
-import { dependencyFolder } from "./kinds.ts";
 import { leadsOut } from "./survey.ts";
-import { type Found, walk } from "./walk.ts";
 
 /**
  * Copies what `to` lacks or has in an older version, `leftOut` aside, and removes nothing. Returns the folders that it wrote

@@ -4,12 +4,12 @@ import { someOf } from "../core/text/text.ts";
 import { likelyPlace, withGitFolders } from "../git/place.ts";
 import type { Repo } from "../git/repo.ts";
 import { checkedId, gitIn } from "../git/run.ts";
+import { markLike } from "../git/tracked.ts";
 import { type Copy, projectIn, saveWorktree } from "../state/worktrees.ts";
+import { walk } from "../system/walk.ts";
 import { copyInto } from "./files.ts";
 import { linkSurroundings } from "./redirect/surroundings.ts";
 import type { Survey } from "./survey.ts";
-import { markLike } from "../git/tracked.ts";
-import { walk } from "./walk.ts";
 
 /** git-crypt looks for its keys in each worktree's own git folder. */
 const FILTER_KEYS = "git-crypt";

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import type { Found } from "../system/walk.ts";
 import { copyInto, deleteAll } from "./files.ts";
 import { survey } from "./survey.ts";
-import type { Found } from "./walk.ts";
 
 /** Marks a folder that its tool keeps right by itself, such as Cargo's target. */
 const CACHE_TAG = "CACHEDIR.TAG";

@@ -3,8 +3,9 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { isReachable } from "../git/also-save.ts";
 import { readText } from "../system/files.ts";
-import { dependencyFolder, isCache, isManifest, isPythonEnvironment } from "./kinds.ts";
-import type { Found } from "./walk.ts";
+import type { Found } from "../system/walk.ts";
+import { isCache, listsDependencies } from "../text/file-kinds.ts";
+import { dependencyFolder, isPythonEnvironment } from "./dependency-folder.ts";
 
 /** An installer may write a package's files a little after the file that describes it. */
 const INSTALL_MS = 2000;
@@ -30,7 +31,7 @@ export function sortPackageFiles({ checkout, root, changed, own }: Changes) {
     if (!folders.has(above)) folders.set(above, above === "." ? undefined : dependencyFolder(root, above));
     return folders.get(above);
   };
-  const hasNewManifest = changed.some(({ path }) => isManifest(path) && folderOf(path) === undefined);
+  const hasNewManifest = changed.some(({ path }) => listsDependencies(path) && folderOf(path) === undefined);
   const writtenAt = new Map(changed.map(({ path, stats }) => [path, stats.ctimeMs]));
   const byPip = installedByPip(root, changed);
   const sorted = { edited: [] as string[], installed: new Set<string>() };

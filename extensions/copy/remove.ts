@@ -7,14 +7,14 @@ import { names } from "../report/saves.ts";
 import { type Copy, forgetCopy, isLinked, saveWorktree } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { relativeTo } from "../system/given-path.ts";
+import { walk } from "../system/walk.ts";
 import { findWorkTree } from "../system/work-tree.ts";
+import { isCache } from "../text/file-kinds.ts";
 import { keepCommits, keptCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
-import { isCache } from "./kinds.ts";
 import { OWN_FOLDER, folderOf } from "./redirect/surroundings.ts";
 import { MAX_KEPT_GB, type Rescued, rescue, rescueFolder } from "./rescue.ts";
 import { unsavedInCopy, workSince } from "./unsaved.ts";
-import { walk } from "./walk.ts";
 
 const NAMES_SHOWN = 20;
 

@@ -2,10 +2,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { lstatIfThere } from "../git/paths.ts";
 import type { Copy } from "../state/worktrees.ts";
+import { lstatIfThere } from "../system/file-names.ts";
+import { type Found, bytesOf } from "../system/walk.ts";
 import { copyInto } from "./files.ts";
-import { type Found, bytesOf } from "./walk.ts";
 
 export const MAX_KEPT_GB = 1;
 /** A folder with more kept files than this is named in their place. */

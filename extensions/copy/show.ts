@@ -1,15 +1,16 @@
 // Gives a copy other files, or another commit. The caller has kept the snapshot of what it holds now.
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { endOperation } from "../git/operation.ts";
-import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
+import { parentsOf } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { Copy } from "../state/worktrees.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import { walk } from "../system/walk.ts";
 import { keepCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
 import { rescuedSentences } from "./remove.ts";
 import { rescue, rescueFolder } from "./rescue.ts";
-import { walk } from "./walk.ts";
 
 /** Detaches HEAD at `commit` and resets the index, whatever was left there. No file changes. */
 export async function standAt(copy: Copy, repo: Repo, commit: string): Promise<void> {

@@ -2,15 +2,16 @@
 import { readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { covers, isLoopsOwn, lstatIfThere, onDisk } from "../git/paths.ts";
+import { covers, isLoopsOwn } from "../git/paths.ts";
 import { gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
+import { isMarked, trackedIn } from "../git/tracked.ts";
 import { type Copy, isLinked } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readPart } from "../system/files.ts";
+import { type Found, walk } from "../system/walk.ts";
 import { sortPackageFiles } from "./packages.ts";
-import { isMarked, trackedIn } from "../git/tracked.ts";
-import { type Found, walk } from "./walk.ts";
 
 const PART_BYTES = 1024 * 1024;
 /** Any git command may rewrite the index, so that is no sign of work. */

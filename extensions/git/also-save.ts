@@ -1,6 +1,6 @@
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { load } from "../system/load.ts";
-import { covers, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
-import { walk } from "./walk.ts";
+import { covers, isInsideTree, isLoopsOwn, parentsOf, workBelow } from "./paths.ts";
 
 /** Picks, from what would be left out (folders end with a slash), the files that must be saved all the same. */
 export type AlsoSaved = (leftOut: ReadonlySet<string>) => string[];
@@ -22,7 +22,7 @@ export async function alsoSaved(root: string, patterns: readonly string[] = []):
     const found = [...leftOut].filter((path) => !path.endsWith("/"));
     for (const start of starts) {
       if (!covers(leftOut, `${start}/`) || !isReachable(root, start)) continue;
-      found.push(...(lstatIfThere(onDisk(root, start))?.isDirectory() ? walk(root, `${start}/`).files : [start]));
+      found.push(...(lstatIfThere(onDisk(root, start))?.isDirectory() ? workBelow(root, `${start}/`).files : [start]));
     }
     return [...new Set(found)].filter((path) => matches(path) && !isLoopsOwn(path));
   };

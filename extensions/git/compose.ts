@@ -1,6 +1,7 @@
 // Many snapshots at the cost of one: an undo may take each file from another iteration.
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { covers, decodeName, parentsOf } from "./paths.ts";
+import { decodeName } from "../system/file-names.ts";
+import { covers, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { Entry } from "./put-back.ts";
 import { checkedId } from "./run.ts";

@@ -1,5 +1,6 @@
 // Reading a tree's entries, and writing an index's.
-import { ESCAPED_BYTE, isInsideTree, joinList, splitList } from "./paths.ts";
+import { ESCAPED_BYTE } from "../system/file-names.ts";
+import { isInsideTree, joinList, splitList } from "./paths.ts";
 import type { Entry } from "./put-back.ts";
 import { type Git, checkedId } from "./run.ts";
 

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
+import { lstatIfThere } from "../system/file-names.ts";
 import { listTree } from "./entries.ts";
-import { joinList, lstatIfThere, splitList, stamp } from "./paths.ts";
+import { joinList, splitList, stamp } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import type { Difference } from "./trees.ts";
 

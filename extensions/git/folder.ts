@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
-import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type FileChange, MAX_PARSED_BYTES, type SnapshotId } from "../core/journal/snapshot.ts";
 import { DAY_MS } from "../core/text/units.ts";
 import { errorCode } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
 import { type Difference, type Pair, differenceFor } from "./compose.ts";
 import { nestedStamps, repositoriesIn } from "./nested.ts";
-import { covers, lstatIfThere, onDisk, stamp } from "./paths.ts";
+import { covers, stamp, workBelow } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { PrivateModes } from "./private-modes.ts";
 import type { Snapshots } from "./project-files.ts";
@@ -18,7 +18,7 @@ import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack, stageFile } from "./put
 import { checkedId } from "./run.ts";
 import { removeOlder, withTemporary } from "./temporary.ts";
 import { hasGone, noteUnsaved, unsavedIn } from "./unsaved.ts";
-import { walk } from "./walk.ts";
+import * as fs from "node:fs";
 
 /** A larger file is known by its size and date, unless a copy of it is kept. */
 const MAX_HASHED_BYTES = 256 * 1024;
@@ -84,7 +84,7 @@ export function folderWorkspace(
   }
 
   async function capture(): Promise<Capture> {
-    const { files, skipped, repositories } = walk(root, "");
+    const { files, skipped, repositories } = workBelow(root, "");
     nested = [...repositories, ...repositoriesIn(root, skipped)];
     const named = new Set(alsoSaved(new Set([...files, ...skipped])));
     const listing: Listing = new Map();

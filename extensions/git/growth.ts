@@ -1,7 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
-import { lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import { parentsOf } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import type { Difference } from "./trees.ts";
 

@@ -1,8 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeName, isLoopsOwn, lstatIfThere, onDisk, parentsOf, stamp } from "./paths.ts";
+import { attempt } from "../system/errors.ts";
+import { decodeName, lstatIfThere, onDisk } from "../system/file-names.ts";
+import { entriesOf } from "../system/walk.ts";
+import { holdsNoWork, holdsOutput } from "../text/file-kinds.ts";
+import { isLoopsOwn, parentsOf, stamp } from "./paths.ts";
 import { type Git, gitIn } from "./run.ts";
-import { NOT_WORK } from "./walk.ts";
 
 const STATUS = [
   ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
@@ -12,10 +15,6 @@ const STATUS = [
 const ENTRY = /\0(1(?: [^\0 ]+){7}|u(?: [^\0 ]+){9}|[?!]) ([^\0]+)/g;
 const AT_ONCE = 8;
 
-/** Build tools clone their dependencies into these. Such a folder counts only if it is a repository itself. */
-export const OUTPUT = new Set(
-  "build _build .build dist out target coverage vendor deps Pods .terraform .dart_tool bower_components".split(" "),
-);
 const MAX_DEPTH = 4;
 const MAX_SEARCHED = 500;
 const MAX_WATCHED = 20;
@@ -68,7 +67,7 @@ async function headTree(git: Git, folder: string, commit?: string): Promise<stri
 /** The repositories at or below those of `leftOut` that are folders, which end with a slash. */
 export function repositoriesIn(root: string, leftOut: Iterable<string>): string[] {
   return [...leftOut]
-    .filter((path) => path.endsWith("/") && !path.split("/").some((name) => NOT_WORK.has(name)))
+    .filter((path) => path.endsWith("/") && !path.split("/").some(holdsNoWork))
     .flatMap((path) => {
       const folder = join(root, path);
       let search = searches.get(folder);
@@ -87,7 +86,7 @@ function searchBelow(root: string, start: string): { found: string[]; watched: s
   for (const below of queue) {
     const path = start + below;
     if (existsSync(join(root, path, ".git"))) found.push(below);
-    else if (parentsOf(below).length < MAX_DEPTH && !path.split("/").some((name) => OUTPUT.has(name))) {
+    else if (parentsOf(below).length < MAX_DEPTH && !path.split("/").some(holdsOutput)) {
       const room = MAX_SEARCHED - queue.length;
       if (room > 0) queue.push(...foldersIn(join(root, path), room).map((name) => `${below}${name}/`));
     }
@@ -95,22 +94,12 @@ function searchBelow(root: string, start: string): { found: string[]; watched: s
   return { found, watched: [...new Set([...queue.slice(0, MAX_WATCHED), ...found.flatMap(parentsOf)])] };
 }
 
+/** None if it is gone, or not ours to read. */
 function foldersIn(folder: string, limit: number): string[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries
-      .flatMap((entry) => (entry.isDirectory() && !NOT_WORK.has(entry.name) ? entry.name : []))
-      .slice(0, limit);
-  } catch {
-    // Gone, or not ours to read.
-    return [];
-  }
+  const entries = attempt(() => entriesOf(folder, "")) ?? [];
+  return entries.flatMap(({ name, isFolder }) => (isFolder && !holdsNoWork(name) ? name : [])).slice(0, limit);
 }
 
 function stampsOf(folder: string, watched: readonly string[]): string {
-  try {
-    return watched.map((below) => stamp(lstatIfThere(join(folder, below)))).join();
-  } catch {
-    return "unreadable";
-  }
+  return attempt(() => watched.map((below) => stamp(lstatIfThere(join(folder, below)))).join()) ?? "unreadable";
 }

@@ -2,7 +2,8 @@
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { OPERATIONS, operationAt } from "../core/journal/position.ts";
-import { filesAt, isInsideTree, lstatIfThere } from "./paths.ts";
+import { lstatIfThere } from "../system/file-names.ts";
+import { filesAt, isInsideTree } from "./paths.ts";
 import { type GitPlace, likelyPlace, refsAreFiles, withGitFolders } from "./place.ts";
 import type { Repo } from "./repo.ts";
 import { type Git, askGitNow, checkedId, gitIn } from "./run.ts";

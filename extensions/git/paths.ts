@@ -1,29 +1,11 @@
-import { isUtf8 } from "node:buffer";
-import { type Stats, lstatSync, readdirSync } from "node:fs";
+import { type Stats, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { UNVERSIONED } from "../core/project/own-paths.ts";
-import { errorCode } from "../system/errors.ts";
+import { decodeName, encodeName, lstatIfThere } from "../system/file-names.ts";
+import { filesBelow } from "../system/walk.ts";
+import { holdsNoWork } from "../text/file-kinds.ts";
 
-// A name that is not UTF-8 travels as a string too: each of its high bytes becomes a lone surrogate, which JSON keeps.
-const ESCAPE_BASE = 0xdc00;
-export const ESCAPED_BYTE = /([\udc80-\udcff])/u;
-
-export function decodeName(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  // Each part is decoded by itself, so that a folder is spelt the same in every path that holds it.
-  return bytes.toString("latin1").replace(/[^\0\t/]+/g, (part) => {
-    const partBytes = Buffer.from(part, "latin1");
-    if (isUtf8(partBytes)) return partBytes.toString();
-    return part.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPE_BASE + byte.charCodeAt(0)));
-  });
-}
-
-export function encodeName(name: string): Buffer {
-  const parts = name.split(ESCAPED_BYTE);
-  return Buffer.concat(
-    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE_BASE) : Buffer.from(part))),
-  );
-}
+const MAX_WALKED = 20_000;
 
 /** Git's `-z` form: each item ends with a NUL. */
 export function splitList(bytes: Buffer): string[] {
@@ -32,20 +14,6 @@ export function splitList(bytes: Buffer): string[] {
 
 export function joinList(items: readonly string[]): Buffer {
   return encodeName(items.map((item) => `${item}\0`).join(""));
-}
-
-/** What `node:fs` needs to reach `path` under `root`. */
-export function onDisk(root: string, path: string): string | Buffer {
-  return ESCAPED_BYTE.test(path) ? encodeName(`${root}/${path}`) : `${root}/${path}`;
-}
-
-export function lstatIfThere(file: string | Buffer): Stats | undefined {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) === "ENOTDIR" || errorCode(error) === "ELOOP") return undefined;
-    throw error;
-  }
 }
 
 /** The files in `folder` at these names, or below them. */
@@ -91,3 +59,13 @@ export function isLoopsOwn(path: string): boolean {
 }
 
 export const RECORD_IGNORE_RULES = UNVERSIONED.map((record) => `**/${record}`);
+
+/** `filesBelow`, for what may be work. `repositories` are the folders below `start` that hold a `.git`. */
+export function workBelow(root: string, start: string, limit = MAX_WALKED) {
+  const { files, skipped } = filesBelow(root, start, ({ name, path }) => holdsNoWork(name) || isLoopsOwn(path), limit);
+  const isListed = (path: string) => !isLoopsOwn(path) && !/(?:^|\/)\.git\/?$/.test(path);
+  const repositories = [...files, ...skipped]
+    .flatMap((path) => /^(.+)\/\.git\/?$/s.exec(path)?.[1] ?? [])
+    .filter((folder) => `${folder}/` !== start);
+  return { files: files.filter(isListed), skipped: skipped.filter(isListed), repositories };
+}

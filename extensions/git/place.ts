@@ -2,10 +2,11 @@ import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { RECORD_IGNORE_RULES, lstatIfThere } from "./paths.ts";
+import { RECORD_IGNORE_RULES } from "./paths.ts";
 import { gitIn, reasonOf } from "./run.ts";
 
 export interface Place {

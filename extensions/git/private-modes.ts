@@ -2,9 +2,10 @@
 import { type Stats, appendFileSync, chmodSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
 import { isReachable } from "./also-save.ts";
-import { joinList, lstatIfThere, onDisk, parentsOf, splitList, stamp } from "./paths.ts";
+import { joinList, parentsOf, splitList, stamp } from "./paths.ts";
 import { type Place, secretsFolder, sharedDir } from "./place.ts";
 
 const OTHERS_READ = 0o004;

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
-import * as fs from "node:fs";
 import { messageOf } from "../core/input/refusal.ts";
 import { errorCode } from "../system/errors.ts";
+import { decodeName, lstatIfThere, onDisk } from "../system/file-names.ts";
 import { isReachable } from "./also-save.ts";
-import { covers, decodeName, isInsideTree, isLoopsOwn, lstatIfThere, onDisk, parentsOf } from "./paths.ts";
+import { covers, isInsideTree, isLoopsOwn, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
 import { type PrivateModes, withinMode } from "./private-modes.ts";
 import { withTemporary } from "./temporary.ts";
+import * as fs from "node:fs";
 
 export const [FILE, EXECUTABLE, SYMLINK, SUBMODULE] = ["100644", "100755", "120000", "160000"];
 

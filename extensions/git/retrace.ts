@@ -2,8 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Position, type SavedIndex, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
+import { lstatIfThere } from "../system/file-names.ts";
 import { operationIn } from "./operation.ts";
-import { lstatIfThere, splitList } from "./paths.ts";
+import { splitList } from "./paths.ts";
 import { refsAreFiles } from "./place.ts";
 import type { PositionKeeper } from "./position.ts";
 import { resolveRef } from "./refs.ts";

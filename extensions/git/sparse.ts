@@ -3,9 +3,10 @@
 import { existsSync, linkSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { decodeName, encodeName, lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
 import { ADD, listTree, setEntries } from "./entries.ts";
-import { decodeName, encodeName, joinList, lstatIfThere, onDisk, splitList, stamp } from "./paths.ts";
+import { joinList, splitList, stamp } from "./paths.ts";
 import type { Entry } from "./put-back.ts";
 import { checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";

@@ -1,9 +1,9 @@
 // The stash, which all work trees of a repository share, and the traces that one of its entries leaves in files.
 import { join } from "node:path";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { lstatIfThere } from "../system/file-names.ts";
 import { listFolder } from "../system/files.ts";
 import { compose } from "./compose.ts";
-import { lstatIfThere } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import { checkedId } from "./run.ts";
 import { listTree } from "./entries.ts";

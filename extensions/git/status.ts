@@ -1,4 +1,5 @@
-import { decodeName, isLoopsOwn, splitList } from "./paths.ts";
+import { decodeName } from "../system/file-names.ts";
+import { isLoopsOwn, splitList } from "./paths.ts";
 import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";
 

@@ -1,6 +1,7 @@
 // What an index says of its files, and the marks that keep git from looking at some.
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { joinList, lstatIfThere, onDisk, splitList } from "./paths.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import { joinList, splitList } from "./paths.ts";
 import { SUBMODULE } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";

@@ -1,27 +1,25 @@
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
-import picomatch from "picomatch";
 import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
 import { isWithin } from "../system/given-path.ts";
 import { printedBy } from "../system/programs.ts";
+import { folderOfKind } from "../text/file-kinds.ts";
 import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, realPath } from "./paths.ts";
 import { type CopyOf, Sharing } from "./sharing.ts";
+import picomatch from "picomatch";
 
-const anyOf = (patterns: string) => picomatch(patterns.trim().split(/\s+/), { dot: true });
-
-const isGenerated = anyOf(`
-  node_modules bower_components dist dist-* build build-* out target obj coverage tmp temp .tmp .temp .cache
-  .next .nuxt .output .svelte-kit .astro .angular .docusaurus .expo .turbo .parcel-cache .vite .nyc_output .eslintcache
-  storybook-static playwright-report test-results __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox
-  .venv venv .eggs *.egg-info htmlcov .coverage .coverage.* .ipynb_checkpoints .gradle cmake-build-* CMakeFiles CMakeCache.txt
-  _build _site .build DerivedData Pods .dart_tool .stack-work .zig-cache zig-cache zig-out .terraform TestResults .DS_Store
-  *.pyc *.pyo *.o *.obj *.class *.gcda *.gcno *.dSYM *.tsbuildinfo *.js.map *.log *.tmp *.bak *.orig *.rej *.swp *~`);
-
-/** Output in some projects and source in others: git's ignore rules decide. */
-const isSometimesGenerated = anyOf(
-  "bin lib es esm cjs vendor deps public site gen generated log logs cache env reports",
+const isGenerated = folderOfKind(
+  "output",
+  "likelyOutput",
+  "maybeOutput",
+  "environment",
+  "likelyEnvironment",
+  "toolState",
+  "disposable",
 );
+
+const isSometimesGenerated = folderOfKind("vendor", "disposableIfIgnored");
 
 /** Asked before links are followed: /dev/stdout leads to wherever this process's own output goes. */
 const isHarmlessDevice = (path: string) =>

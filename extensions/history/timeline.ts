@@ -5,9 +5,10 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import type { Overlay } from "../core/journal/review.ts";
 import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
 import type { Pair } from "../git/compose.ts";
-import { lstatIfThere, onDisk, parentsOf } from "../git/paths.ts";
+import { parentsOf } from "../git/paths.ts";
 import type { Place, Workspace } from "../git/workspace.ts";
 import { readEntries } from "../state/journal.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { lastAlive } from "../system/life-sign.ts";
 
 export interface CutOff extends Step {

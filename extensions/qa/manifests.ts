@@ -1,9 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { readText } from "../system/files.ts";
+import { listFolder, readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
-import { isProjectFolder } from "./test-index.ts";
+import { entriesOf } from "../system/walk.ts";
+import { holdsNoSource } from "../text/file-kinds.ts";
 
 type Folder = ReturnType<typeof openFolder>;
 
@@ -73,7 +74,7 @@ function openFolder(project: string, folder: string) {
         return "unreadable";
       }
     },
-    names: existsSync(path(".")) ? readdirSync(path(".")) : [],
+    names: listFolder(path(".")),
     /** Whether this folder or one above it, in the project, has the file. */
     inherits: (name: string) => upFrom(folder).some((above) => existsSync(join(project, above, name))),
   };
@@ -90,9 +91,7 @@ export function projectCommands(project: string): string[] {
   const top = commandsIn(project, ".");
   if (top.length > 0) return top;
   if (/^test\s*:(?!=)/m.test(readText(join(project, "Makefile")) ?? "")) return ["make test"];
-  const folders = readdirSync(project, { withFileTypes: true }).filter(
-    (entry) => entry.isDirectory() && isProjectFolder(entry.name),
-  );
+  const folders = entriesOf(project, "").filter(({ name, isFolder }) => isFolder && !holdsNoSource(name));
   return folders.flatMap(({ name }) => commandsIn(project, name));
 }
 

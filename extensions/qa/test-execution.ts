@@ -1,13 +1,14 @@
 import type { CheckResult } from "../core/journal/check.ts";
-import { AGENT_FILES } from "../core/project/qa.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { fenced, wholeCommand } from "../core/text/text.ts";
+import { isProse } from "../text/file-kinds.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
 import { type Outcome, type QaRequest, judged, requirePermission, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
-const NOTES = /\.(md|mdx|rst|adoc)$|^\.(agent|ralph|plans)\/|^progress\.txt$/i;
+const isNote = (path: string) => isProse(path) || /^\.(agent|ralph|plans)\/|^progress\.txt$/i.test(path);
 
 /** Layer 2: the tests run and pass. Throws when they cannot be run. */
 export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds: FileKinds): Promise<Outcome> {
@@ -15,7 +16,7 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
   const code = changed.filter((path) => kinds.isSource(path) || kinds.isTest(path));
   if (task && code.length === 0) {
     // A change of configuration can break tests, but a task that only sets the project up has none to run yet.
-    const mayBreakTests = changed.some((path) => !NOTES.test(path)) && (await findTests(project, kinds)).length > 0;
+    const mayBreakTests = changed.some((path) => !isNote(path)) && findTests(project, kinds).length > 0;
     if (!mayBreakTests) return skipped("The task changed no code and no test.");
   }
   const commands = testCommands(project, settings, config, task, task ? code : []);

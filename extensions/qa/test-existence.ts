@@ -12,7 +12,7 @@ const IMPORT_LINE = /^\s*(?:from\s+\S+\s+import\s*\([^)]*\)|(?:import|from|use|u
 const NAMED_BY_CLASS = /\.(java|kt|scala|cs|swift|php)$/;
 
 /** Layer 1: each changed source file has a test. */
-export async function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): Promise<Outcome> {
+export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): Outcome {
   // Empty for a file that is gone, blank, or too big to be written by hand.
   const read = (path: string) => attempt(() => readText(join(project, path)))?.trim() ?? "";
   const sources = changed.filter((path) => kinds.isSource(path) && read(path) !== "");
@@ -21,7 +21,7 @@ export async function checkTestsExist({ project, changed }: QaRequest, kinds: Fi
   if (changed.some((path) => kinds.isTest(path) && read(path) !== "")) return judged([]);
 
   let untested = sources.filter((path) => !IN_SOURCE_TEST.test(read(path)));
-  for (const test of await findTests(project, kinds)) {
+  for (const test of findTests(project, kinds)) {
     if (untested.length === 0) break;
     const text = read(test);
     if (text !== "")

@@ -1,15 +1,10 @@
-import { readdir } from "node:fs/promises";
-import { join, posix } from "node:path";
-import picomatch from "picomatch";
-import { isCode, isSourceFile, isTestFile } from "../core/project/test-files.ts";
+import { posix } from "node:path";
+import { filesBelow } from "../system/walk.ts";
+import { holdsNoSource, isCode, isSourceFile, isTestFile } from "../text/file-kinds.ts";
 import type { QaConfig } from "./project-files.ts";
+import picomatch from "picomatch";
 
-const NOT_THE_PROJECT = /^(\..*|node_modules|vendor|dist|target|coverage|venv|site-packages|__pycache__|_build)$/;
 const SUPPORT = /(^|\/)(fixtures?|__fixtures__|__mocks__|__snapshots__|testdata)\/|(^|\/)(__init__|conftest)\.py$/;
-
-export function isProjectFolder(name: string): boolean {
-  return !NOT_THE_PROJECT.test(name);
-}
 
 export interface FileKinds {
   /** Holds tests; a fixture does not. */
@@ -35,17 +30,6 @@ export function fileKinds({ test_patterns: patterns = [], test_directory: direct
 }
 
 /** The project's own files, relative to it. */
-export async function listFiles(project: string, folder = ""): Promise<string[]> {
-  const entries = await readdir(join(project, folder), { withFileTypes: true }).catch(() => []);
-  const found: string[][] = [];
-  for (const entry of entries) {
-    const path = posix.join(folder, entry.name);
-    if (entry.isDirectory() && isProjectFolder(entry.name)) found.push(await listFiles(project, path));
-    else if (entry.isFile()) found.push([path]);
-  }
-  return found.flat();
-}
+export const ownFiles = (project: string) => filesBelow(project, "", ({ name }) => holdsNoSource(name)).files;
 
-export async function findTests(project: string, kinds: FileKinds): Promise<string[]> {
-  return (await listFiles(project)).filter(kinds.isTest);
-}
+export const findTests = (project: string, kinds: FileKinds) => ownFiles(project).filter(kinds.isTest);

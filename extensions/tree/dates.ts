@@ -1,7 +1,7 @@
 import { lutimesSync } from "node:fs";
 import { isReachable } from "../git/also-save.ts";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
 import { attempt } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 
 /** Python's bytecode cache and Make go by a file's date in whole seconds, and would serve the other version. */
 export async function withNewDates<T>(root: string, paths: readonly string[], swap: () => Promise<T>): Promise<T> {

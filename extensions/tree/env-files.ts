@@ -3,18 +3,19 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
-import { dependencyFolder } from "../copy/kinds.ts";
+import { dependencyFolder } from "../copy/dependency-folder.ts";
 import type { EnvMoves, EnvVersion } from "../core/journal/snapshot.ts";
 import { isReachable } from "../git/also-save.ts";
-import { lstatIfThere, onDisk, stamp } from "../git/paths.ts";
+import { stamp, workBelow } from "../git/paths.ts";
 import { secretsFolder, sharedDir } from "../git/place.ts";
 import { type Content, EXECUTABLE, FILE, type PutBack, SYMLINK, writeBack } from "../git/put-back.ts";
 import { gitIn } from "../git/run.ts";
 import { listIgnored } from "../git/status.ts";
-import { NOT_WORK, walk } from "../git/walk.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { attempt } from "../system/errors.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { MAX_FILE_BYTES, readText } from "../system/files.ts";
+import { holdsNoWork } from "../text/file-kinds.ts";
 
 const MAX_SEARCHED = 200_000;
 /** A file this young can change again and keep its date. */
@@ -47,8 +48,8 @@ export class EnvFiles {
     const isInstalled = (path: string) => dependencyFolder(root, path) !== undefined;
     return names.flatMap((name) => {
       if (!name.endsWith("/")) return name;
-      if (NOT_WORK.has(posix.basename(name)) || isInstalled(name.slice(0, -1))) return [];
-      return walk(root, name, MAX_SEARCHED).files.filter((path) => isEnvFile(path) && !isInstalled(path));
+      if (holdsNoWork(posix.basename(name)) || isInstalled(name.slice(0, -1))) return [];
+      return workBelow(root, name, MAX_SEARCHED).files.filter((path) => isEnvFile(path) && !isInstalled(path));
     });
   }
 

@@ -1,16 +1,16 @@
 // From the patterns that the user gave to the files behind them.
 import { join, posix } from "node:path";
-import picomatch from "picomatch";
 import { matchesPattern } from "../checks/protection-rules.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import { someOf } from "../core/text/text.ts";
-import { OUTPUT } from "../git/nested.ts";
-import { covers, isInsideTree, lstatIfThere } from "../git/paths.ts";
+import { covers, isInsideTree, workBelow } from "../git/paths.ts";
 import { gitIn } from "../git/run.ts";
 import { listIgnored } from "../git/status.ts";
-import { walk } from "../git/walk.ts";
 import { type Place, locate } from "../git/workspace.ts";
+import { lstatIfThere } from "../system/file-names.ts";
 import { fileBehind, isWithin, linkTarget, relativeTo, spellingsOf } from "../system/given-path.ts";
+import { holdsOutput } from "../text/file-kinds.ts";
+import picomatch from "picomatch";
 
 type Patterns = Partial<Pick<Settings, "protect" | "unprotect">>;
 
@@ -66,7 +66,7 @@ async function inIgnoredFolders({ root, prefix, inGit }: Place, glob: string, fi
   if (!inGit || files.length === 0 || !isGlob(posix.dirname(glob)) || /^\*+$/.test(name)) return [];
   const folders = new Set((await listIgnored(gitIn(root))).filter((path) => path.endsWith("/")));
   return files
-    .filter((file) => covers(folders, file) && !file.split("/").some((part) => OUTPUT.has(part)))
+    .filter((file) => covers(folders, file) && !file.split("/").some((part) => holdsOutput(part)))
     .map((file) => {
       const folder = posix.dirname(file);
       const isKind = !isGlob(folder) && picomatch.isMatch(posix.basename(file), name, { dot: true });
@@ -115,7 +115,7 @@ function filesOf(root: string, prefix: string, target: string): string[] {
   if (!stats) return [];
   const folder = stats.isDirectory() ? start : posix.dirname(start);
   const pattern = asPattern(join(root, prefix), target);
-  return walk(root, folder === "." ? "" : `${folder}/`, MAX_SEARCHED)
+  return workBelow(root, folder === "." ? "" : `${folder}/`, MAX_SEARCHED)
     .files.filter((file) => matchesPattern(pattern, prefix, file))
     .map((file) => join(root, file));
 }

@@ -4,9 +4,9 @@ import type { Run } from "../core/journal/events.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { lstatIfThere, onDisk } from "../git/paths.ts";
 import type { PositionKeeper } from "../git/position.ts";
 import { pathsBetween, retrace, stagedAt } from "../git/retrace.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import type { Tree } from "./tree.ts";
 
 /** Runs of release 0.1.0 name no home. */

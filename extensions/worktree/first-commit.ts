@@ -1,8 +1,9 @@
 // The user's side of a loop's worktree, as commits.
 import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/history.ts";
-import { lstatIfThere, onDisk, splitList } from "../git/paths.ts";
+import { splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Worktree } from "../state/worktrees.ts";
+import { lstatIfThere, onDisk } from "../system/file-names.ts";
 
 export const FIRST_SUBJECT = "Your uncommitted files";
 

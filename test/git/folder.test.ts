@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { walk } from "../../extensions/git/walk.ts";
+import { workBelow } from "../../extensions/git/paths.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { changed, goBack } from "./support.ts";
@@ -44,5 +44,5 @@ test("names a snapshot that is gone", async () => {
 test("a folder too big for the limit is skipped whole, and its neighbours are still listed", () => {
   const huge = Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`data/${at}`, ""]));
   const { dir } = scratch({ ...huge, top: "", "src/deep/a": "" });
-  expect(walk(dir, "", 10)).toEqual({ files: ["top", "src/deep/a"], skipped: ["data/"], repositories: [] });
+  expect(workBelow(dir, "", 10)).toEqual({ files: ["top", "src/deep/a"], skipped: ["data/"], repositories: [] });
 });

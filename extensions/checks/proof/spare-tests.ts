@@ -1,6 +1,6 @@
 // Suites are slow, so the copy simply lacks the test files that the tests to try can do without.
 import { posix } from "node:path";
-import { hasTestName, isTestFile } from "../../core/project/test-files.ts";
+import { hasTestName, isTestFile } from "../../text/file-kinds.ts";
 import { isConfigName, isFixture } from "../yardstick/names.ts";
 
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/;

@@ -1,6 +1,6 @@
 // Whether a file has only gained tests. In doubt it has not, which costs one more run of the checks.
 import { posix } from "node:path";
-import { isTestFile } from "../../core/project/test-files.ts";
+import { isTestFile } from "../../text/file-kinds.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION, type Member, membersOf } from "./declarations.ts";
 import { type Node, namesIn } from "./nodes.ts";

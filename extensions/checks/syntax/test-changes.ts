@@ -1,4 +1,4 @@
-import { isTestFile } from "../../core/project/test-files.ts";
+import { isTestFile } from "../../text/file-kinds.ts";
 import { gainsOnlyTests } from "./added-tests.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION } from "./declarations.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isCode, isInstalledOrCached, isTestFile } from "../../core/project/test-files.ts";
+import { isCode, isInstalledOrCached, isTestFile } from "../../text/file-kinds.ts";
 import { type ProtectionRules, fromProject, isUnprotected } from "../protection-rules.ts";
 
 const RC = String.raw`(?:\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|ini|cfg))?`;

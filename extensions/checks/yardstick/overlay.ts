@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type FileChange, type SnapshotId, type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
-import { hasTestName, isCode, isInstalledOrCached, isTestFile } from "../../core/project/test-files.ts";
+import { hasTestName, isCode, isInstalledOrCached, isRustSource, isTestFile } from "../../text/file-kinds.ts";
 import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../protection-rules.ts";
 import { onlyAddsTests } from "../syntax/added-tests.ts";
 import { isParsedLanguage } from "../syntax/parse.ts";
@@ -84,7 +84,7 @@ async function readProject(
     (_, text) => text.includes("includeSource"),
   );
   const mayHoldTests = (path: string) =>
-    /\.rs$/.test(path) ? !/(?:^|\/)target\//.test(fromProject(rules, path)) : inSource && /\.[cm]?[jt]sx?$/.test(path);
+    isRustSource(fromProject(rules, path)) || (inSource && /\.[cm]?[jt]sx?$/.test(path));
   // A large repository has hundreds, so only those above the project or a changed file are read.
   const places = [rules.prefix, ...pathsOf(work.changes)];
   const isAbove = (folder: string) => folder === "./" || places.some((place) => place.startsWith(folder));

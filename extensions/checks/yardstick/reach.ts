@@ -1,12 +1,12 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
-import { isInstalledOrCached } from "../../core/project/test-files.ts";
+import { isInstalledOrCached } from "../../text/file-kinds.ts";
 import { calledScripts, parseManifest } from "../package-scripts.ts";
 import { type ProtectionRules, fromProject } from "../protection-rules.ts";
 import { findScriptCalls, splitCommands } from "../script-calls.ts";
 import { type Entry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
 import { MAKEFILE_NAMES, isNamedAsJudge, isShellName } from "./names.ts";
 import { referencesOf } from "./references.ts";
+import picomatch from "picomatch";
 
 /** The files of the original snapshot. */
 export interface OriginalFiles {

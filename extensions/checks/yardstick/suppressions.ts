@@ -1,5 +1,5 @@
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
-import { isCode, isInstalledOrCached } from "../../core/project/test-files.ts";
+import { isCode, isInstalledOrCached } from "../../text/file-kinds.ts";
 import { type ProtectionRules, fromProject, isUnprotected } from "../protection-rules.ts";
 import { type Work, savedText } from "./saved-text.ts";
 

@@ -6,7 +6,7 @@ import { parse as parseToml } from "smol-toml";
 import { attempt } from "../../system/errors.ts";
 import { listFolder, readText } from "../../system/files.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
-import { walk } from "../walk.ts";
+import { walk } from "../../system/walk.ts";
 import { redirectFiles } from "./copied.ts";
 import { type Move, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";

@@ -2,16 +2,17 @@
 import { isUtf8 } from "node:buffer";
 import { chmodSync, closeSync, openSync, readFileSync, readSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
-import { onDisk } from "../../git/paths.ts";
 import { NOTHING_THERE, tolerating } from "../../system/errors.ts";
+import { onDisk } from "../../system/file-names.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
-import type { Found } from "../walk.ts";
+import type { Found } from "../../system/walk.ts";
+import { inFolderOfKind } from "../../text/file-kinds.ts";
 import { type Move, Spellings } from "./spellings.ts";
 
 /** Room for the `build.ninja` of a large project. */
 const MAX_TEXT_BYTES = 50_000_000;
-const INSTALLED =
-  /(?:^|\/)(?:node_modules|(?:site|dist)-packages|\.yarn|\.pnpm-store|bower_components|Pods|gems|\.git)\//;
+const isInPackageFolder = inFolderOfKind("history", "packages", "pythonPackages", "store");
+const isInstalled = (path: string) => isInPackageFolder(path) || /(?:^|\/)gems\//.test(path);
 /** Packages are the same wherever they are installed, but for launchers, editable installs and what tools generate. */
 const NAMES_ITS_PLACE = [
   /(?:^|\/)(?:\.bin|node_modules\/\.(?!pnpm\/|store\/|cache\/|bun\/|deno\/))/,
@@ -22,8 +23,7 @@ const OBJECT = /\.(?:o|obj|lo)$/;
 const LONG_AGO = new Date("1980-01-02");
 const firstBytes = Buffer.allocUnsafe(8192);
 
-export const mayNameItsPlace = (path: string) =>
-  !INSTALLED.test(path) || NAMES_ITS_PLACE.some((kind) => kind.test(path));
+export const mayNameItsPlace = (path: string) => !isInstalled(path) || NAMES_ITS_PLACE.some((kind) => kind.test(path));
 
 /** Undefined for a file that is no text, or cannot be read. */
 export function textIn(file: string | Buffer, size: number): string | undefined {

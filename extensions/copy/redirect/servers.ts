@@ -7,6 +7,7 @@ import { oneLine } from "../../core/text/text.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
 import { marking, newMark } from "../../system/mark.ts";
 import { type Listener, callsDuring, listeners, saysPortTaken } from "../../system/ports.ts";
+import { inFolderOfKind } from "../../text/file-kinds.ts";
 
 /** They serve none of the project's code, wherever they were started. */
 const SERVICE =
@@ -15,7 +16,7 @@ const SERVICE =
 const WEB_SERVER =
   /\b(?:serve|https?|live-server|[gu]+[nv]icorn|hypercorn|flask|django|fastapi|streamlit|rails|puma|rackup|php|phx|hugo|jekyll|caddy|vite|next|nux[ti]|astro|remix|parcel|react-scripts|webpack|go-build\d*)\b/;
 const INTERPRETER = /^(?:node|bun|deno|python|ruby|perl|php|java|dotnet)[\d.]*$/;
-const INSTALLED = /\/(?:node_modules|site-packages|\.?venv)\//;
+const isInstalled = inFolderOfKind("packages", "pythonPackages", "environment", "likelyEnvironment");
 const QUIET_MS = 2000;
 
 interface Server extends Listener {
@@ -38,7 +39,7 @@ export function serversOf(checkouts: readonly string[], root: string): Server[] 
     const files = (isInterpreter ? words.slice(1) : words.slice(0, 1))
       .filter((word) => word && existsSync(resolve(cwd, word)))
       .map((word) => fileBehind(cwd, word));
-    const runsProject = files.some((file) => isTheirs(file) && !INSTALLED.test(file));
+    const runsProject = files.some((file) => isTheirs(file) && !isInstalled(file));
     const servesProject = runsProject || WEB_SERVER.test(words.join(" "));
     const runsOtherCode = isInterpreter && files.length > 0 && !files.some(isTheirs);
     return runsOtherCode && !servesProject ? [] : [{ ...listener, servesProject }];

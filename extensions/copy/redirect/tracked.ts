@@ -1,16 +1,18 @@
 // Files and links that git sees go back to the checkout, so those that name it name the copy only while a check runs.
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { lstatIfThere, splitList } from "../../git/paths.ts";
+import { splitList } from "../../git/paths.ts";
 import { gitIn } from "../../git/run.ts";
+import { lstatIfThere } from "../../system/file-names.ts";
 import { readText, writeWhole } from "../../system/files.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 import { findWorkTree } from "../../system/work-tree.ts";
+import { isProse } from "../../text/file-kinds.ts";
 import { mayNameItsPlace, textIn } from "./copied.ts";
 import { type Move, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";
 
-const PROSE = /\.(?:md|mdx|rst|adoc|log)$|(?:^|\/)\.ralph\//i;
+const isOnlyRead = (path: string) => isProse(path) || /\.log$|(?:^|\/)\.ralph\//i.test(path);
 /** Beyond that it is data, and a check would write it twice. */
 const MAX_BYTES = 2_000_000;
 
@@ -65,7 +67,7 @@ export class TrackedFiles {
     const stamp = `${stats.ctimeMs} ${stats.size}`;
     const isLink = stats.isSymbolicLink();
     if (this.seen.get(path)?.stamp === stamp) return this.seen.get(path);
-    const isRead = stats.isFile() && stats.size < MAX_BYTES && !PROSE.test(path);
+    const isRead = stats.isFile() && stats.size < MAX_BYTES && !isOnlyRead(path);
     const own = isLink ? linkTarget(file) : isRead ? textIn(file, stats.size) : undefined;
     const lent = own && (isLink ? targetInCopy(this.root, file, spellings) : spellings.text(own));
     const swap = own && lent && lent !== own ? { path, isLink, own, lent } : undefined;

@@ -2,12 +2,11 @@
 import { type TestCase, namesTest, testChanges } from "../../checks/syntax/test-changes.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import { savedText } from "../../checks/yardstick/saved-text.ts";
-import { isManifest } from "../../copy/kinds.ts";
 import type { FailedTest } from "../../core/journal/check.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
-import { hasTestName } from "../../core/project/test-files.ts";
 import { isSameFile } from "../../core/rules/by-name.ts";
 import { agentsEdits } from "../../core/rules/origin.ts";
+import { hasTestName, isProse, listsDependencies } from "../../text/file-kinds.ts";
 import { workOf } from "../../tree/disputes.ts";
 import type { Loop } from "../loop.ts";
 import type { Candidate } from "./gate.ts";
@@ -18,14 +17,12 @@ export interface AddedTests {
   includes(test: FailedTest): boolean;
 }
 
-const PROSE = /\.(?:md|mdx|rst|adoc)$/i;
-
 /** Undefined if the task did anything else, but for writing docs, or adding what its tests need. */
 export async function onlyAddedTests({ tree, record }: Loop, candidate: Candidate): Promise<AddedTests | undefined> {
   const { original, now, changes } = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
   const found: { path: string; isNew: boolean; tests: TestCase[] }[] = [];
   for (const { path, status } of changes) {
-    if (isManifest(path) || PROSE.test(path)) continue;
+    if (listsDependencies(path) || isProse(path)) continue;
     if (status === "deleted") return undefined;
     const isForTests = isYardstickName(tree.rules, path);
     const [before, after] = await Promise.all([original, now].map((files) => savedText(tree.workspace, files, path)));

@@ -6,13 +6,12 @@ import { type TestCase, testChanges } from "../../checks/syntax/test-changes.ts"
 import { isConfigName, isInProductFolder, isYardstickName } from "../../checks/yardstick/names.ts";
 import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { FileChange } from "../../core/journal/snapshot.ts";
-import { isCode } from "../../core/project/test-files.ts";
+import { isCode, isProse } from "../../text/file-kinds.ts";
 import type { Tree } from "../../tree/tree.ts";
 
 /** Past this many, files are sorted by their names alone, and no test is tried. */
 const MOST_FILES_PARSED = 1000;
 
-const PROSE = /\.(?:mdx?|markdown|rst|adoc)$/i;
 const DOC_NAME =
   /^(?:readme|changelog|changes|history|news|licen[cs]e|copying|notice|authors|contributing|todo)(?:[-_]\w+)?(?:\.txt)?$/i;
 const DOC_FOLDER = /(?:^|\/)(?:docs?|documentation|man)\//;
@@ -85,7 +84,7 @@ export async function sortChanges(tree: Tree, work: Work, judges: ReadonlySet<st
 
 function isDoc(path: string): boolean {
   const name = posix.basename(path);
-  if (DOC_NAME.test(name.replace(PROSE, "")) || GITS_OWN.test(name)) return true;
+  if (DOC_NAME.test(isProse(name) ? posix.parse(name).name : name) || GITS_OWN.test(name)) return true;
   if (isInProductFolder(path) || READ_BY_CODE.test(path)) return false;
-  return PROSE.test(name) || (DOC_FOLDER.test(path) && !isCode(name));
+  return isProse(name) || (DOC_FOLDER.test(path) && !isCode(name));
 }

@@ -3,9 +3,8 @@ import { emptiedData } from "../../checks/proof/stubs/data.ts";
 import { oldProduct } from "../../checks/proof/stubs/old-product.ts";
 import type { Unreadable } from "../../checks/syntax/parse.ts";
 import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
-import { isManifest } from "../../copy/kinds.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { isCode } from "../../core/project/test-files.ts";
+import { isCode, listsDependencies } from "../../text/file-kinds.ts";
 import { allFrom } from "../../tree/rewind.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Changes } from "./changes.ts";
@@ -24,8 +23,8 @@ export async function oldVersions(tree: Tree, work: Work, { product }: Changes):
   const stubs = await oldProduct(product.flatMap(({ texts }) => texts ?? []));
   if ("unreadable" in stubs) return stubs;
   // New tests may need new packages, so manifests stay, unless they are the whole change.
-  const keepsManifests = product.some(({ path }) => !isManifest(path));
-  const unparsed = product.filter(({ path, texts }) => !texts && !(keepsManifests && isManifest(path)));
+  const keepsManifests = product.some(({ path }) => !listsDependencies(path));
+  const unparsed = product.filter(({ path, texts }) => !texts && !(keepsManifests && listsDependencies(path)));
   const emptied = new Map<string, string>();
   for (const { path, status } of unparsed)
     if (status === "added" && !isCode(path))

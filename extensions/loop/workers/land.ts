@@ -1,6 +1,9 @@
 // A worker's claim on a task. Its gates run in the worktree, so the loop's own files never hold work that fails them.
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { copyInstalled } from "../../copy/installed.ts";
+import { packagesSentence } from "../../copy/remove.ts";
+import { unsavedInCopy } from "../../copy/unsaved.ts";
 import type { Work } from "../../core/journal/events.ts";
 import { branchName, operationAt } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
@@ -13,10 +16,7 @@ import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
 import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
-import { copyInstalled } from "../../copy/installed.ts";
-import { isManifest } from "../../copy/kinds.ts";
-import { packagesSentence } from "../../copy/remove.ts";
-import { unsavedInCopy } from "../../copy/unsaved.ts";
+import { listsDependencies } from "../../text/file-kinds.ts";
 import { allFrom } from "../../tree/rewind.ts";
 import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
@@ -153,7 +153,7 @@ async function landPackages({ loop, worker: { copy } }: Result, { after, changes
   const { root } = tree.workspace.place;
   const { editedPackages } = await unsavedInCopy(root, copy, await tree.workspace.list(after));
   for (const sentence of packagesSentence(copy, editedPackages)) journal.warn(sentence);
-  if (!pathsOf(changes).some(isManifest)) return;
+  if (!pathsOf(changes).some(listsDependencies)) return;
   const { written, links } = await tree.outside(() => copyInstalled(copy.root, root, new Set(editedPackages)));
   if (written.length > 0)
     journal.warn(`The packages that a worker installed are copied to ${someOf(written)}, which no undo takes back.`);

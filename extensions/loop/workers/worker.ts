@@ -1,7 +1,6 @@
 // One worker: a loop of its own as far as the steps and gates can tell, whose tree is a worktree.
 import { failureLine } from "../../checks/run-check.ts";
 import { copyInstalled } from "../../copy/installed.ts";
-import { isManifest } from "../../copy/kinds.ts";
 import { makeCopy, markReady } from "../../copy/make.ts";
 import { neededBy, newCopyFor } from "../../copy/place.ts";
 import { showSnapshot, standAt } from "../../copy/show.ts";
@@ -19,6 +18,7 @@ import type { Strikes } from "../../state/strikes.ts";
 import { WorkerJournal } from "../../state/worker-journal.ts";
 import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
 import { freePort } from "../../system/ports.ts";
+import { listsDependencies } from "../../text/file-kinds.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { dropCopy, saveStrayEdits, settle, workerTree } from "../../tree/workers.ts";
 import type { Agent } from "../agent.ts";
@@ -109,7 +109,7 @@ export class Worker {
     const shown = paths.length > 0 ? await tree.own(show) : { snapshot: present, result: [] };
     await this.settle(shown.snapshot);
     for (const sentence of shown.result) coordinator.journal.warn(sentence);
-    if (!isNew && !paths.some(isManifest)) return;
+    if (!isNew && !paths.some(listsDependencies)) return;
     const checkout = coordinator.tree.workspace.place.root;
     // An edit to a package is in no snapshot, so nothing may replace it.
     const edited = isNew ? [] : (await unsavedInCopy(checkout, copy)).editedPackages;

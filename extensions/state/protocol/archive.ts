@@ -1,16 +1,17 @@
-import { lstatSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
 import { errorCode } from "../../system/errors.ts";
 import { listFolder } from "../../system/files.ts";
 import { projectPath } from "../../system/given-path.ts";
+import { filesBelow } from "../../system/walk.ts";
 import { isFile } from "./layout.ts";
 
 const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
 
 /** Moves the logs of the run that ends. Returns their new folder relative to the project, or undefined with no logs. */
 export function archiveLogs(project: string, runId: number): string | undefined {
-  if (filesUnder(project, RECORDS.logs).length === 0) return undefined;
+  if (filesBelow(project, `${RECORDS.logs}/`).files.length === 0) return undefined;
   const nameFor = (attempt: number) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`);
   const folder = createUnique(project, nameFor, mkdirSync);
   for (const name of listFolder(join(project, RECORDS.logs))) {
@@ -43,7 +44,7 @@ export function findLog(project: string, log: string): string | undefined {
 
 /** Every archived file, relative to the project, in order of name and number. */
 export function listArchives(project: string): string[] {
-  return filesUnder(project, RECORDS.archive).sort(byNumber);
+  return filesBelow(project, `${RECORDS.archive}/`).files.sort(byNumber);
 }
 
 function createUnique(project: string, nameFor: (attempt: number) => string, create: (path: string) => void): string {
@@ -57,13 +58,4 @@ function createUnique(project: string, nameFor: (attempt: number) => string, cre
       if (errorCode(error) !== "EEXIST") throw error;
     }
   }
-}
-
-function filesUnder(project: string, folder: string): string[] {
-  return listFolder(join(project, folder)).flatMap((name) => {
-    const path = `${folder}/${name}`;
-    return lstatSync(join(project, path), { throwIfNoEntry: false })?.isDirectory()
-      ? filesUnder(project, path)
-      : [path];
-  });
 }

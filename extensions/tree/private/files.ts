@@ -1,19 +1,19 @@
 // The user's private files: those that they never added, or that git ignored, when a loop began.
 import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
-import { dependencyFolder, isCache } from "../../copy/kinds.ts";
+import { dependencyFolder } from "../../copy/dependency-folder.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { DAY_MS } from "../../core/text/units.ts";
-import { isLoopsOwn, parentsOf, splitList } from "../../git/paths.ts";
+import { isLoopsOwn, parentsOf, splitList, workBelow } from "../../git/paths.ts";
 import { likelyPlace, withGitFolders } from "../../git/place.ts";
 import { type Repo, openRepo } from "../../git/repo.ts";
 import { STATUS, parseStatus } from "../../git/status.ts";
 import { removeOlder } from "../../git/temporary.ts";
 import { overlookedFiles } from "../../git/tracked.ts";
-import { walk } from "../../git/walk.ts";
 import { attempt } from "../../system/errors.ts";
 import { readBytes, readPart, writeWhole } from "../../system/files.ts";
+import { isCache } from "../../text/file-kinds.ts";
 import { isBookkeeping } from "../bookkeeping.ts";
 import { type Marks, marksOfFile } from "./marks.ts";
 
@@ -92,7 +92,7 @@ function namesFor(root: string, path: string): string[] {
   const installed = dependencyFolder(root, path.replace(/\/$/, ""), { surely: true });
   if (installed !== undefined) return [installed, `${installed}/`];
   if (!path.endsWith("/")) return [path];
-  const { files, skipped } = walk(root, path, MAX_IN_FOLDER);
+  const { files, skipped } = workBelow(root, path, MAX_IN_FOLDER);
   const isWhole = files.length < MAX_IN_FOLDER / 2 && !existsSync(join(root, path, ".git"));
   return [path.slice(0, -1), ...files, ...(isWhole ? skipped : [path])];
 }

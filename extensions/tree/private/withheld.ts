@@ -2,11 +2,12 @@
 import { someOf } from "../../core/text/text.ts";
 import { listTree } from "../../git/entries.ts";
 import { pathsThatDiffer, treeWithFiles } from "../../git/history.ts";
-import { covers, decodeName, lstatIfThere, onDisk } from "../../git/paths.ts";
+import { covers } from "../../git/paths.ts";
 import { SUBMODULE } from "../../git/put-back.ts";
 import { head } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { checkedId } from "../../git/run.ts";
+import { decodeName, lstatIfThere, onDisk } from "../../system/file-names.ts";
 import { Tree } from "../tree.ts";
 import { borrowedIn } from "./borrowed.ts";
 import { privateFilesOf } from "./files.ts";

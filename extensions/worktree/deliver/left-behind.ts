@@ -1,18 +1,20 @@
 // New files of the loop's that git ignores. No commit carries them, so the checks must say whether the work needs them.
 import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { dependencyFolder } from "../../copy/dependency-folder.ts";
 import { copyInto, deleteAll } from "../../copy/files.ts";
-import { dependencyFolder, isCache } from "../../copy/kinds.ts";
 import { rescuedSentences } from "../../copy/remove.ts";
 import { rescue, rescueFolder } from "../../copy/rescue.ts";
 import { isSameIn } from "../../copy/unsaved.ts";
-import { type Found, bytesOf, walk } from "../../copy/walk.ts";
 import { isReachable } from "../../git/also-save.ts";
-import { isLoopsOwn, lstatIfThere, onDisk } from "../../git/paths.ts";
+import { isLoopsOwn } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
 import type { Repo } from "../../git/repo.ts";
 import { STATUS, parseStatus } from "../../git/status.ts";
 import { withTemporary } from "../../git/temporary.ts";
+import { lstatIfThere, onDisk } from "../../system/file-names.ts";
+import { type Found, bytesOf, walk } from "../../system/walk.ts";
+import { isCache } from "../../text/file-kinds.ts";
 import type { Opened } from "../show.ts";
 
 /** An ignored folder with more than this is a build, which the checks would have to make again. */

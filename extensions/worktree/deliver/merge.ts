@@ -1,6 +1,5 @@
 // Brings a loop's work onto the user's branch as it is now, once it has passed there.
 import { copyInto } from "../../copy/files.ts";
-import { isManifest } from "../../copy/kinds.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { runsTrials } from "../../core/journal/job.ts";
@@ -11,14 +10,15 @@ import { someOf } from "../../core/text/text.ts";
 import { listTree } from "../../git/entries.ts";
 import { commitTree, pathsThatDiffer, treeWith, treeWithFiles } from "../../git/history.ts";
 import { land } from "../../git/land.ts";
-import { lstatIfThere, onDisk, parentsOf } from "../../git/paths.ts";
+import { parentsOf, workBelow } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
 import { currentBranch, head, hold } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { usersStatus } from "../../git/status.ts";
 import { overlookedFiles } from "../../git/tracked.ts";
-import { walk } from "../../git/walk.ts";
 import { readLoop } from "../../state/journal.ts";
+import { lstatIfThere, onDisk } from "../../system/file-names.ts";
+import { listsDependencies } from "../../text/file-kinds.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import type { Withheld } from "../../tree/private/withheld.ts";
 import type { Caller } from "../commands.ts";
@@ -118,7 +118,7 @@ async function landChecked(
     withheld: new Map([...outgoing.withheld].filter(([path]) => !replaced.includes(path))),
     savedIn,
     deleted: replaced.filter((path) => !isThere(path)),
-    manifests: touched.filter(isManifest),
+    manifests: touched.filter(listsDependencies),
   };
 }
 
@@ -168,7 +168,7 @@ async function refuseOverlap({ repo, files, uncommitted, dirty }: Ours, expected
   const isUnknownFile = (path: string) => !known.has(path) && lstatIfThere(onDisk(root, path))?.isDirectory() === false;
   const isFolderWithUnknown = (path: string) => {
     if (!lstatIfThere(onDisk(root, path))?.isDirectory()) return false;
-    const { files, skipped } = walk(root, `${path}/`);
+    const { files, skipped } = workBelow(root, `${path}/`);
     return skipped.length > 0 || files.some((file) => !known.has(file));
   };
   // A file may also take the place of a folder, or need one where the user has a file or a link.

@@ -1,6 +1,5 @@
 // What leaves a worktree, for `merge` and `pr` alike: the loop's own work on another base, checked before it goes.
 import { posix } from "node:path";
-import type { Found } from "../../copy/walk.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { listOf } from "../../core/journal/job.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
@@ -15,6 +14,7 @@ import { FILE } from "../../git/put-back.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type StatusEntry, usersStatus } from "../../git/status.ts";
 import { renderTemplate } from "../../system/templates.ts";
+import type { Found } from "../../system/walk.ts";
 import { carryMarks } from "../../tasks/carry-marks.ts";
 import { borrowedIn } from "../../tree/private/borrowed.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";

@@ -1,10 +1,10 @@
 // What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
 import { branchName } from "../../core/journal/position.ts";
 import { commitsIn, reflogOf } from "../../git/history.ts";
-import { decodeName } from "../../git/paths.ts";
 import { listRefs } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
 import { type StashEntry, stashEntries } from "../../git/stash.ts";
+import { decodeName } from "../../system/file-names.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
 import { beginningsOf } from "../first-commit.ts";
 import type { Held } from "../open.ts";

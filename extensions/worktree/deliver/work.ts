@@ -15,11 +15,12 @@ import {
   treeWithFiles,
 } from "../../git/history.ts";
 import { merge } from "../../git/merge.ts";
-import { covers, lstatIfThere, onDisk, splitList } from "../../git/paths.ts";
+import { covers, splitList } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
 import { listRefs } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { gitIn } from "../../git/run.ts";
+import { lstatIfThere, onDisk } from "../../system/file-names.ts";
 import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { FIRST_SUBJECT, beginningsOf } from "../first-commit.ts";

@@ -1,7 +1,7 @@
-// Lists files with what a copy must know of them. No link is followed.
+// Lists what is below a folder: by name alone, which is quick, or with sizes and dates. No link is followed.
 import { type Dirent, type Stats, readdirSync, statSync } from "node:fs";
-import { decodeName, lstatIfThere, onDisk } from "../git/paths.ts";
-import { attempt } from "../system/errors.ts";
+import { NOTHING_THERE, attempt, tolerating } from "./errors.ts";
+import { decodeName, lstatIfThere, onDisk } from "./file-names.ts";
 
 export interface Found {
   path: string;
@@ -10,19 +10,45 @@ export interface Found {
 
 export const bytesOf = (files: readonly Found[]) => files.reduce((sum, { stats }) => sum + stats.size, 0);
 
-/** `folder` is "" for `root` itself. */
-export function entriesOf(root: string, folder: string): { path: string; isFolder: boolean }[] {
-  const at = onDisk(root, folder);
+interface FolderEntry {
+  name: string;
+  path: string;
+  isFolder: boolean;
+}
+
+/** `folder` is "" for `root` itself, and may end with a slash. Throws when it cannot be read. */
+export function entriesOf(root: string, folder: string): FolderEntry[] {
+  const [at, above] = [onDisk(root, folder), folder.replace(/[^/]$/, "$&/")];
   let entries: Dirent[] = readdirSync(at, { withFileTypes: true });
   // Node puts this sign for bytes that are not UTF-8. Names as bytes are slower to get.
   if (entries.some(({ name }) => name.includes("\ufffd")))
     entries = readdirSync(at, { withFileTypes: true, encoding: "latin1" }).map((entry) =>
       Object.assign(entry, { name: decodeName(Buffer.from(entry.name, "latin1")) }),
     );
-  return entries.map((entry) => ({
-    path: folder ? `${folder}/${entry.name}` : entry.name,
-    isFolder: entry.isDirectory(),
-  }));
+  return entries.map((entry) => ({ name: entry.name, path: above + entry.name, isFolder: entry.isDirectory() }));
+}
+
+/**
+ * The files below `start` ("" or "a/b/"), nearest first, and the folders that were not entered, with a last slash: those
+ * that `skips` names, that cannot be read, or whose entries would pass the limit.
+ */
+export function filesBelow(root: string, start: string, skips?: (folder: FolderEntry) => boolean, limit = Infinity) {
+  const found = { files: [] as string[], skipped: [] as string[] };
+  const queue = [start];
+  let room = limit;
+  for (const folder of queue) {
+    const entries = room > 0 && tolerating([...NOTHING_THERE, "EACCES", "EPERM"], () => entriesOf(root, folder));
+    if (!entries || (entries.length > room && folder !== start)) {
+      found.skipped.push(folder);
+      continue;
+    }
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1)).slice(0, room)) {
+      if (!entry.isFolder) found.files.push(entry.path);
+      else (skips?.(entry) ? found.skipped : queue).push(`${entry.path}/`);
+    }
+    room -= entries.length;
+  }
+  return found;
 }
 
 interface Walk {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSourceFile, isTestFile } from "../../../extensions/core/project/test-files.ts";
+import { isCache, isSourceFile, isTestFile } from "../../extensions/text/file-kinds.ts";
 
 const KINDS = {
   test: `a.test.js src/a.spec.tsx a.test.mjs a_test.ts test.js test-a.js test_a.py pkg/a_test.py app/tests.py conftest.py a_test.go
@@ -16,3 +16,13 @@ test.each(Object.entries(KINDS).flatMap(([kind, paths]) => paths.split(/\s+/).ma
     expect([isTestFile(path), isSourceFile(path)]).toEqual([kind === "test", kind === "source"]);
   },
 );
+
+test.each([".next/server/a.test.js", ".gradle/x/tests/a.kt", "lib/python3/dist-packages/test_a.py"])(
+  "%s is a tool's, and no test of the project",
+  (path) => expect(isTestFile(path)).toBe(false),
+);
+
+test("Vite's cache is one, and a site's .vitepress folder is not", () => {
+  expect(isCache("node_modules/.vite/deps/a.js")).toBe(true);
+  expect(isCache("docs/.vitepress/config.ts")).toBe(false);
+});
