@@ -2,6 +2,7 @@ import { redirectFor } from "../copy/redirect.ts";
 import { withEntries } from "../core/journal/apply.ts";
 import { JOURNAL_VERSION } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
+import { onMain } from "../core/journal/lanes.ts";
 import { type LoopRecord, startRecord } from "../core/journal/record.ts";
 import { locate } from "../git/workspace.ts";
 import { defineJob } from "../loop/start/job.ts";
@@ -29,7 +30,7 @@ export const context: Subcommand = {
     record.talk = withWaitingLetters(project, record.talk);
     const { next: task, list } = job.tasksFile ? await viewTasks(project, listInPlace(project, job), record) : {};
     const workspace = await workspaceFor(project, await locate(project), job);
-    const message = await composeMessage({ project, workspace }, { record, task, list, strikes });
+    const message = await composeMessage({ project, workspace }, { ...onMain(record), task, list, strikes });
     host.print(redirectFor(job, workspace.place.root)?.message(message) ?? message);
     if (!record.firstStanding && checkCommands(job.settings).length > 0)
       host.warn("The checks were not run. The loop adds the output of one that fails.");
@@ -38,7 +39,7 @@ export const context: Subcommand = {
 
 function resumed(project: string, last: LoopRecord): Situation {
   const record = withEntries(last, last.ending ? [{ type: "resume" }] : [], new Date());
-  return { record, strikes: readStrikes(project) };
+  return { ...onMain(record), strikes: readStrikes(project) };
 }
 
 /** A new loop keeps only the strikes that were given by hand. */
@@ -50,7 +51,7 @@ async function started(input: Input, { project, expand }: Host): Promise<Situati
   const canUndo = (await locate(project)).inGit;
   const start = { type: "start", version: JOURNAL_VERSION, id: "", job, runId: strikes.runId, canUndo } as const;
   return {
-    record: startRecord({ ...start, at: new Date().toISOString() }),
+    ...onMain(startRecord({ ...start, at: new Date().toISOString() })),
     strikes: { ...strikes, strikes: strikes.strikes - automatic, automatic: 0 },
   };
 }

@@ -38,7 +38,7 @@ function everyTitle(project: string, runningId?: string): string[] {
 }
 
 async function cutOffRow(project: string, place: Place, record: LoopRecord): Promise<string[]> {
-  if (!record.open && record.ending?.outcome !== "error") return [];
+  if (!record.main.open && record.ending?.outcome !== "error") return [];
   // The journal's own rows are worth showing even when the snapshots are gone or the disk is full.
   const cutOff = await savedWorkspace(project, place, record)
     .then(async (workspace) => (await timelineOf(project, workspace, record)).cutOff)

@@ -4,7 +4,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { listLabel } from "../core/journal/job.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
-import { workersAtWork } from "../core/journal/workers.ts";
+import { workersAtWork } from "../core/journal/lanes.ts";
 import { type Result, isVerified, judgementOfJob, taskResults } from "../core/rules/results.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";

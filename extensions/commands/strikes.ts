@@ -1,3 +1,4 @@
+import { onMain } from "../core/journal/lanes.ts";
 import { STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
@@ -24,8 +25,8 @@ const errorIn = ({ text, options }: Input) => [text || [], options.error ?? []].
 /** What a blank context is made from. A loop that has finished is no longer the job. */
 async function contextSources(project: string, given: string): Promise<Parameters<typeof resetContext>> {
   const record = unfinishedLoop(project);
-  const error = given || (record && failingError(record)) || readStrikes(project).lastIssue || "";
-  return [project, await openWorkspace(project), record, error];
+  const error = given || (record && failingError(onMain(record))) || readStrikes(project).lastIssue || "";
+  return [project, await openWorkspace(project), record && onMain(record), error];
 }
 
 const strike: Subcommand = {

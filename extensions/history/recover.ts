@@ -18,7 +18,7 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   await finishCutOffCommit(place);
   // A journal that cannot be read is reported by whoever needs it.
   const record = attempt(() => lastOwnLoop(project));
-  const overlay = record?.judging.overlay;
+  const overlay = record?.main.overlay;
   const hasCopies = record && copiesFor(project, record.id).length > 0;
   if (!record || !(overlay || hasCopies)) return [];
   const journal = new LiveJournal(project, record);

@@ -190,8 +190,8 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     journal = new LiveJournal(project, record);
     const tree = new Tree(project, workspace, journal);
     let timeline = await timelineOf(project, workspace, record);
-    if (record.open && timeline.died !== undefined) {
-      await tree.saveEnvAtCrash(record.open.number, timeline.died);
+    if (record.main.open && timeline.died !== undefined) {
+      await tree.saveEnvAtCrash(record.main.open.number, timeline.died);
       if (!timeline.cutOff) timeline = await timelineOf(project, workspace, record);
     }
     const inPlace = await inPlaceAfter(timeline.moves, workspace);

@@ -1,7 +1,7 @@
 import type { LoopRequest } from "../core/journal/job.ts";
 import { type Ending, errorEnding } from "../core/journal/outcome.ts";
-import { type LoopRecord, elapsedMs, isStuck } from "../core/journal/record.ts";
-import { usesWorkers } from "../core/journal/workers.ts";
+import { isStuck, usesWorkers } from "../core/journal/lanes.ts";
+import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { canWaitForProof } from "../core/rules/asking.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
@@ -63,7 +63,7 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
     await crew?.moveOn();
     const checked = checkedLately(loop.record);
     // A check that only the abandoned work broke is green again, and must gate what follows.
-    if (!(unheard && isStuck(loop.record)) && (await mode.moveOn?.()))
+    if (!(unheard && isStuck(loop.state)) && (await mode.moveOn?.()))
       await baseline({ ...(await tree.look()), checked });
     const decided = decide(loop.record, Date.now(), unheard);
     const mayAsk = !control.requestedEnding && !unheard && canWaitForProof(loop.record, decided);
@@ -72,7 +72,7 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
     const ending = reached?.outcome === "complete" ? reached : (control.interruption ?? reached ?? control.stopping);
     if (ending && !crew?.isBusy) return ending;
 
-    const { onOtherBranch, latest } = loop.record;
+    const { onOtherBranch, latest } = loop.state;
     if (crew?.isBusy && (ending || isPaused(loop.journal.home))) {
       if (ending?.outcome === "complete") control.interrupt(ending);
       await withinTime(loop, () => crew.finishNext());
@@ -103,8 +103,8 @@ async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Pro
 
 /** A crash between the last iteration and its ending leaves nothing to do but say so. */
 function overdueEnding(record: LoopRecord, { ending, open, winner }: Leftovers): Ending | undefined {
-  const diedBetweenIterations = !ending && !open && !winner && record.latest !== undefined;
-  return diedBetweenIterations && !record.task ? decide(record, Date.now()) : undefined;
+  const diedBetweenIterations = !ending && !open && !winner && record.main.latest !== undefined;
+  return diedBetweenIterations && !record.main.task ? decide(record, Date.now()) : undefined;
 }
 
 /** The time budget is a deadline: it cuts into a run, a check or a wait. */

@@ -38,6 +38,7 @@ export async function work(loop: Loop, assignment: Assignment, strikes: Strikes)
   const { task, list, earlierWork, followsUp } = assignment;
   const situation = {
     record: loop.record,
+    lane: loop.state,
     strikes,
     task,
     list,
@@ -53,8 +54,8 @@ export async function record(loop: Loop, mode: Mode, settled: Settled, begun: { 
   const { coordinator, worker } = loop;
   const call = await callStrike(loop, mode, settled, begun.strikes);
   const result = await keepResult(coordinator, mode, { ...settled, ...call });
-  const { tokens = 0, costUsd = 0 } = loop.record.open ?? {};
-  const { model, standIn } = loop.record.provider;
+  const { tokens = 0, costUsd = 0 } = loop.state.open ?? {};
+  const { model, standIn } = loop.state;
   const durationMs = Math.round(performance.now() - begun.startedAt);
   const iteration = { ...result, worker, model, standIn, tokens, costUsd, durationMs };
   const snapshot = worker ? (await coordinator.tree.look()).snapshot : undefined;

@@ -1,7 +1,7 @@
 import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { Phase, Usage } from "../core/journal/events.ts";
-import { usesWorkers } from "../core/journal/workers.ts";
+import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import type { Tree } from "../tree/tree.ts";
@@ -39,8 +39,17 @@ export class Loop {
     return this.working?.for ?? this;
   }
 
+  /** Its number, unless this is lane 0. */
   get worker() {
-    return this.record.worker;
+    return this.state.number || undefined;
+  }
+
+  get state() {
+    return this.journal.lane;
+  }
+
+  get standing() {
+    return standingOf(this.journal);
   }
 
   /** Unset in the user's checkout. */
@@ -73,7 +82,7 @@ export class Loop {
   }
 
   spend(usage: Usage, purpose?: { review: true }): void {
-    const iteration = this.worker ? undefined : this.record.open?.number;
+    const iteration = this.worker ? undefined : this.state.open?.number;
     this.journal.emit({ type: "usage", iteration, ...usage, ...purpose });
   }
 

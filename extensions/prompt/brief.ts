@@ -2,7 +2,8 @@
 import type { Iteration, Standing } from "../core/journal/events.ts";
 import { DEFAULT_PROMISE, type Job, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
 import type { Judgement } from "../core/journal/judgement.ts";
-import { lastIteration } from "../core/journal/record.ts";
+import { isWorker, lastIteration, standingOf } from "../core/journal/lanes.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { asksAboutDispute } from "../core/rules/asking.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
@@ -23,7 +24,8 @@ const ROLES: Record<ModeName, string> = {
 const TEST_COMMAND = /\b(?:(?:py|vi|unit|c|nex)test|jest|mocha|ava|rspec)\b|\w (?:--)?test\b/;
 
 /** What never changes during a loop. */
-export function rules({ mode, canUndo, worker, job, firstStanding }: Briefed): string {
+export function rules({ record, lane }: Briefed): string {
+  const { mode, canUndo, job, firstStanding } = record;
   const { settings, tasksFile, tasksTag, isChecked, plan } = job;
   const promise = clip(settings.promise ?? DEFAULT_PROMISE, 200);
   const commands = checkCommands(settings).map((command) => oneLine(command, 200));
@@ -37,8 +39,8 @@ export function rules({ mode, canUndo, worker, job, firstStanding }: Briefed): s
       (isChecked ?? commands.length > 0) && wording("honest-tests"),
       asksForProof(job, firstStanding) && wording("proof"),
       settings.review && mode !== "tasks" && wording("review"),
-      worker !== undefined && wording("worker"),
-      canUndo && !plan && !worker && wording(settings.commit ? "commits-itself" : "commits-nothing"),
+      isWorker(lane) && wording("worker"),
+      canUndo && !plan && !isWorker(lane) && wording(settings.commit ? "commits-itself" : "commits-nothing"),
       settings.score &&
         wording("score", {
           command: clip(oneLine(settings.score), 150),
@@ -74,13 +76,14 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 }
 
 /** The last iteration, unless the user has since moved the files, or it was another task's. */
-function handedOn(record: Briefed): Iteration | undefined {
-  const last = lastIteration(record);
-  return record.takenBack || last?.task?.key !== record.task?.key ? undefined : last;
+function handedOn(briefed: Briefed): Iteration | undefined {
+  const last = lastIteration(briefed);
+  return briefed.record.takenBack || last?.task?.key !== briefed.task?.key ? undefined : last;
 }
 
-export function lastWords(record: Briefed, isBookkeeping: (path: string) => boolean): string {
-  const last = handedOn(record);
+export function lastWords(briefed: Briefed, isBookkeeping: (path: string) => boolean): string {
+  const { record } = briefed;
+  const last = handedOn(briefed);
   if (!last) return "";
   const paths = pathsOf(last.changes).filter((path) => !isBookkeeping(path));
   const files = paths.length > 0 ? `Changed: ${someFiles(paths)}` : "It changed no file.";
@@ -96,7 +99,7 @@ export function lastWords(record: Briefed, isBookkeeping: (path: string) => bool
   );
 }
 
-export function usersChanges({ takenBack = [], edited = [] }: Briefed): string {
+export function usersChanges({ takenBack = [], edited = [] }: LoopRecord): string {
   const own = edited.filter((path) => !takenBack.includes(path));
   return section(
     "Since the last iteration",
@@ -107,7 +110,7 @@ export function usersChanges({ takenBack = [], edited = [] }: Briefed): string {
   );
 }
 
-function whatWasTried({ iterations, standing }: Briefed, lastFiles: string): string {
+function whatWasTried({ iterations, standing }: LoopRecord, lastFiles: string): string {
   const line = ({ score, discarded, closingWords }: Iteration) =>
     `${discarded ? "Put back" : "Kept"}, score ${score ?? "none"}: ${clip(oneLine(closingWords), 130, "end")}`;
   const tried = bullets(iterations.slice(-5).reverse().map(line), 650);
@@ -121,13 +124,14 @@ export function recentCommits(commits: readonly string[]): string {
 }
 
 /** `roomy` is for loops whose brief has no fixed size, where QA findings and plan faults must arrive whole. */
-export function feedback(record: Briefed, roomy: boolean): string {
-  const { standing, judging, mode } = record;
+export function feedback(briefed: Briefed, roomy: boolean): string {
+  const { record, lane, task } = briefed;
+  const standing = standingOf(briefed);
   // A refusal stands until the next review, however many iterations the mending takes.
-  const isNewTask = judging.reviews.length > 0 && record.task?.key !== lastIteration(record)?.task?.key;
-  const review = mode === "attempts" || isNewTask ? undefined : judging.reviews.at(-1);
+  const isNewTask = lane.reviews.length > 0 && task?.key !== lastIteration(briefed)?.task?.key;
+  const review = record.mode === "attempts" || isNewTask ? undefined : lane.reviews.at(-1);
   const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
-  const lines = new Set([...(handedOn(record)?.feedback ?? []), ...standing.objections, ...refusal]);
+  const lines = new Set([...(handedOn(briefed)?.feedback ?? []), ...standing.objections, ...refusal]);
   return section(
     "From the loop",
     bullets([...lines].map(plain), roomy ? 6000 : review || asksAboutDispute(standing) ? 2000 : 500),

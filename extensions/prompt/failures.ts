@@ -1,7 +1,7 @@
 // What fails now, for the brief and for a hard reset.
 import type { CheckResult } from "../core/journal/check.ts";
 import { checkCommands } from "../core/journal/job.ts";
-import { lastIteration } from "../core/journal/record.ts";
+import { lastIteration, standingOf } from "../core/journal/lanes.ts";
 import { clip, count, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import { type Briefed, bullets, section } from "./parts.ts";
 
@@ -10,13 +10,14 @@ const FAILURE_BYTES = 2300;
 const LISTING = /^\s*(?:[×✕] .*|FAILED \S+::.*|test .* \.\.\. FAILED|=+ short test summary info =+)\n?/gm;
 
 /** What fails now, the current task's own verification first. */
-export function failures(record: Briefed): CheckResult[] {
-  const { standing, task, job, mode, awaitsBaseline } = record;
-  const last = lastIteration(record);
+export function failures(briefed: Briefed): CheckResult[] {
+  const { job, mode, awaitsBaseline } = briefed.record;
+  const { task } = briefed;
+  const last = lastIteration(briefed);
   const own = last?.task && last.task.key === task?.key ? last.task.verification : undefined;
   const tried = mode === "ratchet" && last?.discarded ? last.checks : [];
   // The baseline to come runs the commands again, but not a plan's own check.
-  const inPlace = standing.checks.filter(
+  const inPlace = standingOf(briefed).checks.filter(
     ({ command }) => !awaitsBaseline || checkCommands(job.settings).includes(command),
   );
   const all = [...(own ? [own] : []), ...tried, ...inPlace].filter((check) => !check.passed);
@@ -41,8 +42,8 @@ function failureText({ failedTests, excerpt, headline, log }: CheckResult): stri
   ]);
 }
 
-export function whatFails(record: Briefed): string {
-  const [first, ...others] = failures(record);
+export function whatFails(briefed: Briefed): string {
+  const [first, ...others] = failures(briefed);
   if (!first) return "";
   const headlines = others.map((check) => `${oneLine(check.command, 60)}: ${check.headline}`);
   const more = others.length > 0 && `Also failing:\n${bullets(headlines, 200)}`;

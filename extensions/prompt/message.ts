@@ -1,5 +1,5 @@
 import type { Judgement } from "../core/journal/judgement.ts";
-import { type LoopRecord, lastIteration } from "../core/journal/record.ts";
+import { type LaneView, isWorker, lastIteration } from "../core/journal/lanes.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { joinParts } from "../core/text/text.ts";
@@ -26,8 +26,7 @@ import { dueReset, resetFacts } from "./reset-context.ts";
 
 const COMMITS_SHOWN = 5;
 
-export interface Situation {
-  record: LoopRecord;
+export interface Situation extends LaneView {
   strikes: Strikes;
   /** The next to be handed over. */
   task?: Task;
@@ -46,8 +45,8 @@ export async function composeMessage(
   { project, workspace }: { project: string; workspace: Workspace },
   { task, list, earlierWork, unproven, ...situation }: Situation,
 ): Promise<string> {
-  const inHand = situation.record.task;
-  const record = { ...situation.record, task: list && task?.key !== inHand?.key ? task : inHand };
+  const { record, lane } = situation;
+  const briefed = { record, lane, task: list && task?.key !== lane.task?.key ? task : lane.task };
   const { job, mode } = record;
   const { reset, strikes } = nextReset(situation);
   const prompt = readPrompt(project, job.prompt);
@@ -55,38 +54,38 @@ export async function composeMessage(
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
   const taskParts = task && (await load(() => import("./task-brief.ts"))).taskBrief(project, task, job.tasksFile);
   const setting = list && (await load(() => import("./task-setting.ts")));
-  const assigned = [taskParts?.task, setting?.taskRules(record, task), earlierWork, unproven && proofWanted(unproven)];
-  const steering = [notes(notesFor(record.talk, record.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
+  const assigned = [taskParts?.task, setting?.taskRules(briefed, task), earlierWork, unproven && proofWanted(unproven)];
+  const steering = [notes(notesFor(record.talk, briefed.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];
   const files = stateFilesBrief(project, job.settings.plansDir, { omit, tasksFile: job.tasksFile });
   const bare = !job.hasGoal && !files.steady;
   if (reset && (!bare || reset.byHand)) {
     return withBrief([
-      job.hasGoal && rules(record),
+      job.hasGoal && rules(briefed),
       list && setting?.planGoal(list),
       ...assigned,
       ...steering,
-      await resetFacts(project, workspace, reset.error, situation.record),
+      await resetFacts(project, workspace, reset.error, situation),
     ]);
   }
   const handsOn = mode !== "attempts";
   if (bare) {
-    const tampered = handsOn && Boolean(lastIteration(record)?.putBack.length);
-    return withBrief([...steering, (tampered || Boolean(record.branch.failure)) && feedback(record, false)]);
+    const tampered = handsOn && Boolean(lastIteration(briefed)?.putBack.length);
+    return withBrief([...steering, (tampered || Boolean(record.branch.failure)) && feedback(briefed, false)]);
   }
 
   return withBrief([
-    job.hasGoal && rules(record),
+    job.hasGoal && rules(briefed),
     files.steady,
     list && setting?.planGoal(list),
     taskParts?.background,
     ...assigned,
-    whatFails(record),
-    handsOn && feedback(record, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
+    whatFails(briefed),
+    handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     ...steering,
     usersChanges(record),
-    handsOn && lastWords(record, (path) => isBookkeeping(job, workspace.place.prefix, path)),
+    handsOn && lastWords(briefed, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && setting?.neighbours(record, list, task),
     files.changing,
     recentCommits(workspace.repo ? await latestCommits(workspace.repo, COMMITS_SHOWN) : []),
@@ -94,11 +93,12 @@ export async function composeMessage(
 }
 
 /** The hard reset that comes before the next iteration, done or still due, and the strikes that stand after it. */
-function nextReset({ record, strikes }: Situation) {
-  const done = record.reset && record.reset.beforeIteration > (lastIteration(record)?.number ?? 0) && record.reset;
+function nextReset(situation: Situation) {
+  const { record, lane, strikes } = situation;
+  const done = lane.reset && lane.reset.beforeIteration > (lastIteration(situation)?.number ?? 0) && lane.reset;
   // A worker's reset that was due has been done before its message is written.
-  if (done || record.worker) return { reset: done || undefined, strikes };
-  const reset = dueReset(record, strikes);
+  if (done || isWorker(lane)) return { reset: done || undefined, strikes };
+  const reset = dueReset(situation, strikes);
   // A reset by hand has cleared the strikes already, so any that stand came after it.
   return {
     reset,

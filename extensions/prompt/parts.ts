@@ -1,11 +1,13 @@
 // What all the sections of a message are made with.
 import type { TaskName } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
+import type { LaneView } from "../core/journal/lanes.ts";
 import { clip, oneLine, someOf } from "../core/text/text.ts";
 import { renderTemplate } from "../system/templates.ts";
 
-/** A record whose task need not have been started yet. */
-export type Briefed = Omit<LoopRecord, "task"> & { task?: TaskName & { redChecks?: string[] } };
+/** A lane, with the task that it is told of, which need not have been started yet. */
+export interface Briefed extends LaneView {
+  task?: TaskName & { redChecks?: string[] };
+}
 
 export const wording = (name: string, values?: Record<string, string>) =>
   renderTemplate(`loop/${name}.md`, values).trim();

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type LoopRecord, STRIKES_TO_RESET } from "../core/journal/record.ts";
+import { type LaneView, standingOf } from "../core/journal/lanes.ts";
+import { STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { explanationIn } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
@@ -14,9 +15,9 @@ import { readPrompt } from "./read-prompt.ts";
 
 const NAMES_SHOWN = 5;
 
-export function failingError(record: LoopRecord): string | undefined {
-  const [first] = failures(record);
-  if (!first) return record.standing.objections[0];
+export function failingError(view: LaneView): string | undefined {
+  const [first] = failures({ record: view.record, lane: view.lane, task: view.lane.task });
+  if (!first) return standingOf(view).objections[0];
   const names = first.failedTests?.names.slice(0, NAMES_SHOWN) ?? [];
   const lines = [
     `$ ${clip(first.command, 200)}`,
@@ -27,12 +28,12 @@ export function failingError(record: LoopRecord): string | undefined {
 }
 
 /** The hard reset that comes before the next iteration, if any: after a third strike, or one made by hand. */
-export function dueReset(record: LoopRecord, strikes: Strikes): { error: string; byHand: boolean } | undefined {
-  const madeByHand = strikes.runId > record.runId;
+export function dueReset(view: LaneView, strikes: Strikes): { error: string; byHand: boolean } | undefined {
+  const madeByHand = strikes.runId > view.record.runId;
   if (!madeByHand && strikes.strikes < STRIKES_TO_RESET) return undefined;
   // This reset clears the strikes, so it carries the user's reasons.
   const reasons = madeByHand ? [] : handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
-  const failure = failingError(record) ?? (reasons.length > 0 ? "" : strikes.lastIssue);
+  const failure = failingError(view) ?? (reasons.length > 0 ? "" : strikes.lastIssue);
   return {
     error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? joinParts([...reasons, failure]),
     byHand: madeByHand || strikes.automatic < strikes.strikes,
@@ -49,9 +50,9 @@ export async function resetFacts(
   project: string,
   workspace: Workspace,
   error: string,
-  record?: LoopRecord,
+  view?: LaneView,
 ): Promise<string> {
-  const explanation = record && explanationIn(record);
+  const explanation = view && explanationIn(view);
   const status = workspace.repo && (await statusText(workspace.repo));
   const shown = status !== undefined && (plain(status).trimEnd() || "Nothing is uncommitted.");
   return joinParts([
@@ -63,15 +64,15 @@ export async function resetFacts(
   ]);
 }
 
-/** `record` is the loop whose job is meant, if there is one. */
+/** `view` is of the loop whose job is meant, if there is one. */
 export async function resetContext(
   project: string,
   workspace: Workspace,
-  record: LoopRecord | undefined,
+  view: LaneView | undefined,
   error: string,
 ): Promise<string> {
-  const job = record && [readPrompt(project, record.job.prompt), record.task && `Task: ${record.task.title}`];
-  return `${joinParts([section("The job", job && joinParts(job)), await resetFacts(project, workspace, error, record)])}\n`;
+  const job = view && [readPrompt(project, view.record.job.prompt), view.lane.task && `Task: ${view.lane.task.title}`];
+  return `${joinParts([section("The job", job && joinParts(job)), await resetFacts(project, workspace, error, view)])}\n`;
 }
 
 export async function writeResetContext(...args: Parameters<typeof resetContext>): Promise<string> {

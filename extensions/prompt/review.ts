@@ -55,7 +55,7 @@ export async function reviewMessage(
       (await load(() => import("./task-brief.ts")))
         .taskBrief(tree.project, task)
         .task.replace("## Your task", "## The job: this task alone"),
-    notes(notesFor(record.talk, record.task)),
+    notes(notesFor(record.talk, tree.journal.lane.task)),
     section("Disputed", list(disputes.map(({ text }) => text))),
     section(
       "The checks",

@@ -1,5 +1,7 @@
 // Where a task stands in its plan, and what it must pass. None of this grows with the plan or the iterations.
 import { checkCommands } from "../core/journal/job.ts";
+import { standingOf } from "../core/journal/lanes.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
@@ -15,10 +17,10 @@ const titleOf = ({ id, title }: Pick<Task, "id" | "title">) => oneLine(id === nu
 export const planGoal = ({ goal }: TaskList) => section("The plan's goal", goal && clip(goal, 800));
 
 /** With no `task`, the list is finished and only the checks are left. */
-export function taskRules(record: Briefed, task?: Task): string {
-  const { settings } = record.job;
-  const red =
-    record.task?.redChecks ?? record.standing.checks.flatMap(({ command, passed }) => (passed ? [] : command));
+export function taskRules(briefed: Briefed, task?: Task): string {
+  const { settings } = briefed.record.job;
+  const standing = standingOf(briefed);
+  const red = briefed.task?.redChecks ?? standing.checks.flatMap(({ command, passed }) => (passed ? [] : command));
   const commands = checkCommands(settings);
   const shown = (command: string) => `\`${oneLine(command, 200)}\``;
   const excused = task ? commands.filter((command) => red.includes(command)) : [];
@@ -26,8 +28,8 @@ export function taskRules(record: Briefed, task?: Task): string {
   if (!task) return section("What is left", joinParts([wording("list-finished"), bullets(checks, 600)]));
   const qa = settings.qa.enabled ? [wording("gate-qa"), ...(isUiTask(task) ? [wording("gate-qa-browser")] : [])] : [];
   const gates = [...checks, ...qa, ...(settings.review ? [wording("gate-review")] : [])];
-  const namesTests = record.standing.checks.some(({ tests }) => tests);
-  const { total = 0, done = 0 } = record.standing.tasks ?? {};
+  const namesTests = standing.checks.some(({ tests }) => tests);
+  const { total = 0, done = 0 } = standing.tasks ?? {};
   const isFollowed = total - done > 1;
   const also = task.verification.command ? " also" : "";
   return joinParts([
@@ -37,7 +39,7 @@ export function taskRules(record: Briefed, task?: Task): string {
   ]);
 }
 
-export function neighbours(record: Briefed, list: TaskList, task?: Task): string {
+export function neighbours(record: LoopRecord, list: TaskList, task?: Task): string {
   const isDone = (key?: string) => list.tasks.some((listed) => listed.key === key && listed.state === "done");
   const earlier = acceptances(record)
     .filter((it) => isDone(it.task?.key))

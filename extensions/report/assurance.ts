@@ -90,8 +90,8 @@ export function assuranceLines(record: LoopRecord): string[] {
     ? iterations[winner - 1]
     : iterations.findLast(({ closingWords }) => withoutMarkers(closingWords).trim());
   const lines = [
-    record.judging.overlay &&
-      `Your originals lie over the agent's version of ${oneLine(someOf(record.judging.overlay.paths))} for one run. After a crash, resume puts it back.`,
+    record.main.overlay &&
+      `Your originals lie over the agent's version of ${oneLine(someOf(record.main.overlay.paths))} for one run. After a crash, resume puts it back.`,
     movedSinceJudged(record) &&
       `Since the ${oneLine(record.saves.findLast(({ byHand }) => byHand)?.why ?? "undo")}, the files are no longer those that were judged.`,
     ...(ending?.outcome === "finished" ? quote("The agent's last words", lastWords) : []),

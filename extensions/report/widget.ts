@@ -1,6 +1,6 @@
 import type { Phase } from "../core/journal/events.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
-import { workersAtWork } from "../core/journal/workers.ts";
+import { workersAtWork } from "../core/journal/lanes.ts";
 import { bestAttempt } from "../core/rules/ranking.ts";
 import { markOf } from "../core/rules/summaries.ts";
 import { count, oneLine, wholeCommand } from "../core/text/text.ts";
@@ -33,7 +33,7 @@ const PHASE_MARKS = {
 };
 
 function position({ record }: LiveView): string {
-  const underWay = workersAtWork(record).length || Number(Boolean(record.open));
+  const underWay = workersAtWork(record).length || Number(Boolean(record.main.open));
   return `${record.iterations.length + underWay}/${record.job.settings.maxIterations}`;
 }
 
@@ -71,11 +71,14 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
       tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
-      record.task &&
-        !record.workers.size && { text: oneLine(`${record.task.id ?? ""} ${record.task.title}`, 30), rank: 2 },
+      record.main.task &&
+        !record.workers.size && {
+          text: oneLine(`${record.main.task.id ?? ""} ${record.main.task.title}`, 30),
+          rank: 2,
+        },
       score !== undefined && { text: `score ${score}`, rank: 4 },
-      record.provider.standIn && { text: oneLine(record.provider.model ?? "", 40), rank: 3, tone: "warning" },
-      { text: marks.join("") + (record.open ? "●" : ""), rank: 1 },
+      record.main.standIn && { text: oneLine(record.main.model ?? "", 40), rank: 3, tone: "warning" },
+      { text: marks.join("") + (record.main.open ? "●" : ""), rank: 1 },
       { text: spending.filter(Boolean).join(" · "), rank: 5 },
     ],
     [

@@ -1,6 +1,6 @@
 import { applyEntry } from "../core/journal/apply.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
-import { type LoopRecord, startRecord } from "../core/journal/record.ts";
+import { type LaneState, type LoopRecord, startRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { JournalWriter, readLoop } from "./journal.ts";
 
@@ -17,9 +17,18 @@ export class LiveJournal {
   /** `home` is the project that keeps the loop's records. Nothing is written before the first event. */
   constructor(
     readonly home: string,
-    public record: LoopRecord,
+    private current: LoopRecord,
     private readonly listener?: Listener,
   ) {}
+
+  get record(): LoopRecord {
+    return this.current;
+  }
+
+  /** The lane that writes through this journal. */
+  get lane(): LaneState {
+    return this.record.main;
+  }
 
   /** The start entry then gives the record the time that the journal holds. */
   static start(home: string, event: Extract<LoopEvent, { type: "start" }>, listener: Listener): LiveJournal {
@@ -54,7 +63,7 @@ export class LiveJournal {
 
   /** Takes in what another process has added, such as an undo in a pause. */
   reread(): void {
-    this.record = readLoop(this.home, this.record.id) ?? this.record;
+    this.current = readLoop(this.home, this.record.id) ?? this.record;
   }
 
   /** Relative to `home`. */
@@ -64,8 +73,8 @@ export class LiveJournal {
 
   /** A new log's path, relative to `home`. */
   newLog(kind: string): string {
-    const { open, iterations, worker } = this.record;
-    const owner = worker ? `worker${worker}` : (open?.number ?? iterations.length);
+    const { open, number: worker } = this.lane;
+    const owner = worker ? `worker${worker}` : (open?.number ?? this.record.iterations.length);
     return `${this.logFolder}/${owner}-${kind}-${Date.now().toString(36)}${++this.logCount}.log`;
   }
 

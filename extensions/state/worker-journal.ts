@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { LoopEvent } from "../core/journal/events.ts";
-import { seenBy } from "../core/journal/workers.ts";
+import { laneOf } from "../core/journal/lanes.ts";
 import { attempt } from "../system/errors.ts";
 import { makeFolder } from "../system/folders.ts";
 import { LiveJournal } from "./live-journal.ts";
@@ -13,8 +13,15 @@ export class WorkerJournal extends LiveJournal {
     private readonly worker: number,
     private readonly project: string,
   ) {
-    super(shared.home, seenBy(shared.record, worker));
-    shared.followers.add(() => Object.assign(this.record, seenBy(shared.record, worker)));
+    super(shared.home, shared.record);
+  }
+
+  override get record() {
+    return this.shared.record;
+  }
+
+  override get lane() {
+    return laneOf(this.record, this.worker);
   }
 
   override emit(event: LoopEvent): void {

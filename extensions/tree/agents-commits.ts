@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
+import { isWorker } from "../core/journal/lanes.ts";
 import { branchName } from "../core/journal/position.ts";
 import { LOOPS_COMMIT, commitTree, commitsIn, isMade, reflogOf, treeWith } from "../git/history.ts";
 import { isAncestor } from "../git/move.ts";
@@ -31,7 +32,7 @@ interface Visit {
 /** Runs the agent, and then sets right what it did to branches. It changes nothing in the user's checkout. */
 export async function keepingToOwnBranch<T>(tree: Tree, run: () => Promise<T>): Promise<T> {
   const { repo, journal } = tree;
-  if (!repo || !(journal.record.job.worktree || journal.record.worker)) return run();
+  if (!repo || !(journal.record.job.worktree || isWorker(journal.lane))) return run();
   // Any switch rewrites that file, where refs are files.
   const headsStamp = () => stamp(lstatIfThere(join(repo.place.gitDir, "HEAD")));
   const begun = { commit: (await head(repo))!, timeMs: Date.now() };
@@ -49,10 +50,10 @@ export async function keepingToOwnBranch<T>(tree: Tree, run: () => Promise<T>): 
  * What the agent had committed when its loop died, on the loop's branch and on those that it made, which outlive the
  * copy. Where HEAD has gone since is the user's doing, and stays.
  */
-export async function tidyAfterCrash(tree: Tree, open = tree.journal.record.open): Promise<void> {
+export async function tidyAfterCrash(tree: Tree, open = tree.journal.lane.open): Promise<void> {
   const { repo, journal } = tree;
   const { record } = journal;
-  if (!open || !repo || !(record.job.worktree || record.worker)) return;
+  if (!open || !repo || !(record.job.worktree || isWorker(journal.lane))) return;
   const moves = await reflogOf(repo.user, "HEAD");
   const commit = open.position?.commit ?? moves.at(-1)?.id;
   if (!commit) return;
@@ -67,7 +68,7 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   const repo = tree.repo!;
   if (operationIn(repo.place)) return;
   const { record } = tree.journal;
-  const own = record.worker ? undefined : ownBranch(record);
+  const own = isWorker(tree.journal.lane) ? undefined : ownBranch(record);
   const moves = (await reflogOf(repo.user, "HEAD")).filter(({ timeMs }) => isSince(timeMs, begun));
   const visits = (await visitsIn(tree, moves, begun)).filter(({ ref }) => ref !== own);
   const current = await currentBranch(repo);

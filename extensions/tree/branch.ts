@@ -57,7 +57,7 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
     ...record.baselines.flatMap(({ edited }) => edited),
     ...(record.droppedPaths ?? []),
     ...(record.branch.withheld ?? []),
-    ...pathsOf(await tree.changes(record.open?.before ?? since ?? snapshot, snapshot)),
+    ...pathsOf(await tree.changes(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
   ]);
   const message = `Save the rest of the loop's work\n\nNo check has accepted this by itself.\nFrom the loop ${record.id}.`;
   const commit = await commitToBranch(tree, message, (path) => work.has(path) || tree.isBookkeeping(path));

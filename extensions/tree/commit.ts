@@ -23,7 +23,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const { repo, keeper, journal } = tree;
   const { record } = journal;
   const now = await tree.position();
-  if (!repo || !keeper || !now || record.onOtherBranch) return undefined;
+  if (!repo || !keeper || !now || tree.journal.lane.onOtherBranch) return undefined;
   if (record.job.worktree && !obstacleAt(now) && !(await isOnOwnBranch(tree))) return undefined;
   const theirs = new Set([...record.userPaths, ...(latest.usersPaths ?? [])]);
   const kept = [...record.iterations.filter(({ discarded }) => !discarded), latest].filter((run) => isAtHome(run, now));

@@ -30,7 +30,7 @@ export async function withOverlay<T>(
   const overlay: Overlay = {
     snapshot,
     paths: [...targets.keys()],
-    home: isDetached ? undefined : journal.record.checkout?.home,
+    home: isDetached ? undefined : journal.lane.checkout?.home,
     commit: repo && (await head(repo)),
   };
   await tree.keep("overlay", snapshot);
@@ -57,7 +57,7 @@ export async function withOverlay<T>(
 /** Puts the agent's version back. What was edited meanwhile is saved first. */
 async function liftOverlay(tree: Tree, overlay: Overlay): Promise<void> {
   const { workspace, journal } = tree;
-  const { snapshot, paths, laid = snapshot } = journal.record.judging.overlay ?? overlay;
+  const { snapshot, paths, laid = snapshot } = journal.lane.overlay ?? overlay;
   if (await hasChangedBranch(tree, overlay)) {
     await keepVersions(tree, snapshot, paths, "the checkout changed branch under the original tests");
   } else {
@@ -102,7 +102,7 @@ async function hasMovedOn(tree: Tree, overlay: Overlay, present: SnapshotId): Pr
   const { commit, snapshot, paths } = overlay;
   if (await hasChangedBranch(tree, overlay)) return true;
   if (tree.repo && commit !== undefined && commit !== (await head(tree.repo))) return true;
-  const before = tree.journal.record.open?.before;
+  const before = tree.journal.lane.open?.before;
   if (!before) return false;
   const rest = tree.workIn(await tree.changes(before, snapshot)).filter((path) => !paths.includes(path));
   return rest.length > 0 && (await differing(tree, before, present, rest)).length === 0;

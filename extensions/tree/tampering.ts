@@ -14,7 +14,7 @@ export async function putBackTampering(
   const changes = [...step.changes, ...late.values()];
   const found = await inspectIteration(tree.workspace, tree.rules, tree.originals, { ...step, changes });
   if (found.putBack.length === 0) return { ...found, after: step.after, restored: [] };
-  const { worker } = tree.journal.record;
+  const worker = tree.journal.lane.number;
   const targets = new Map(
     found.putBack.map(({ path, content }) => [path, content ?? late.get(path)?.from ?? step.before]),
   );
@@ -28,7 +28,7 @@ export async function putBackTampering(
 async function protectedLate(tree: Tree, { before, after, changes }: Step) {
   const late = new Map<string, FileChange & { from: SnapshotId }>();
   for (const { runFrom, snapshot: from } of tree.lateSnapshots.splice(0).reverse()) {
-    if (runFrom !== before || tree.journal.record.onOtherBranch) continue;
+    if (runFrom !== before || tree.journal.lane.onOtherBranch) continue;
     const touched = (await tree.changes(from, after)).filter(({ path }) => isProtected(tree.rules, path));
     const seen = new Set([...pathsOf(changes), ...(await tree.workspace.holds(before, pathsOf(touched)))]);
     for (const change of touched) if (!seen.has(change.path)) late.set(change.path, { ...change, from });

@@ -3,6 +3,7 @@ import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/protec
 import { type CheckOptions, runCheck } from "../checks/run-check.ts";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { ModeName } from "../core/journal/job.ts";
+import { isWorker } from "../core/journal/lanes.ts";
 import type { Originals } from "../core/journal/originals.ts";
 import { type Position, branchName, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
@@ -46,10 +47,10 @@ export class Tree {
     readonly workspace: Workspace,
     readonly journal: LiveJournal,
   ) {
-    const { id, job, branch, worker } = journal.record;
+    const { id, job, branch } = journal.record;
     workspace.privateModes.keepFor(id);
     this.protect = job.settings.protect.join("\0");
-    if (worker || !workspace.repo) return;
+    if (isWorker(journal.lane) || !workspace.repo) return;
     if (!branch.end) this.env = new EnvFiles(workspace, id);
     // All worktrees share one stash, and the user goes on working while such a loop runs.
     this.keeper = new PositionKeeper(workspace.repo, id, !job.worktree || Boolean(branch.end));
@@ -70,11 +71,11 @@ export class Tree {
   }
 
   get originals(): Originals {
-    return this.journal.record.originals ?? originalsAt(this.last?.snapshot ?? "");
+    return this.journal.lane.originals ?? originalsAt(this.last?.snapshot ?? "");
   }
 
   set originals(originals: Originals) {
-    if (JSON.stringify(originals) !== JSON.stringify(this.journal.record.originals))
+    if (JSON.stringify(originals) !== JSON.stringify(this.journal.lane.originals))
       this.journal.emit({ type: "protection", baseline: originals });
   }
 
@@ -109,7 +110,8 @@ export class Tree {
 
   /** Takes in new `--protect` patterns. While the agent works, the files are saved at once, to be put back after it. */
   followProtection({ inRun = false } = {}): void {
-    const { job, open } = this.journal.record;
+    const { job } = this.journal.record;
+    const { open } = this.journal.lane;
     const protect = job.settings.protect.join("\0");
     if (protect === this.protect) return;
     [this.protect, this.quiet] = [protect, false];
@@ -168,7 +170,7 @@ export class Tree {
   async position({ moved = false } = {}): Promise<Position | undefined> {
     const { keeper, journal } = this;
     if (!keeper) return undefined;
-    const known = journal.record.checkout;
+    const known = journal.lane.checkout;
     const found = await keeper.read(this.watchesAll || this.writesToGit, known);
     // The end of a rebase or bisect returns to its own branch.
     const switched = known && found.branch !== known.branch && !moved && !operationAt(known);
@@ -214,7 +216,7 @@ export class Tree {
   }
 
   private async lookAtEnv(): Promise<void> {
-    if (this.env && this.watchesEnv) await this.saveEnv(this.env.look(this.ignored), this.journal.record.open?.number);
+    if (this.env && this.watchesEnv) await this.saveEnv(this.env.look(this.ignored), this.journal.lane.open?.number);
   }
 
   private async saveEnv(env: EnvMoves, iteration?: number): Promise<void> {

@@ -106,15 +106,15 @@ export async function keepingUsersStash<T>(
 /** After a crash in a run, for whoever takes the files without running the agent again. */
 export async function returnUsersStash(tree: Tree, home = tree): Promise<void> {
   const watcher: Watcher = { tree, home, inLine: (work) => work() };
-  const { open } = tree.journal.record;
+  const { open } = tree.journal.lane;
   if (open && existsSync(watchFile(watcher)))
     await keepingUsersStash(watcher, { snapshot: open.before, position: open.position }, async () => {});
 }
 
 /** By task, since after a crash another worker may be handed its files. */
 function watchFile({ tree, home }: Watcher): string {
-  const { record } = tree.journal;
-  const name = createHash("sha1").update(record.task?.key ?? String(record.worker));
+  const { record, lane } = tree.journal;
+  const name = createHash("sha1").update(lane.task?.key ?? String(lane.number || undefined));
   return join(home.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
 }
 

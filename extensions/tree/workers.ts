@@ -20,7 +20,7 @@ export async function workerTree(journal: WorkerJournal, copy: Copy): Promise<Tr
 /** Keeps what a worker has made of `before`, for the next iteration on its task. */
 export async function saveUnlanded(tree: Tree, before: SnapshotId, after: SnapshotId, why: string): Promise<void> {
   const paths = pathsOf(await tree.changes(before, after));
-  const task = tree.journal.record.task?.key;
+  const task = tree.journal.lane.task?.key;
   await addSave(tree, { kind: "put-back", snapshot: after, after: before, paths, task, why, byHand: false });
 }
 
@@ -35,7 +35,7 @@ export async function settle(tree: Tree, copy: Copy, snapshot: SnapshotId): Prom
 export async function saveStrayEdits(tree: Tree, copy: Copy, present: SnapshotId, since = copy.settled) {
   if (!since || copy.readyAt === undefined) return;
   // A crash may have left the original tests in place.
-  const laidOver = tree.journal.record.judging.overlay?.paths ?? [];
+  const laidOver = tree.journal.lane.overlay?.paths ?? [];
   const paths = pathsOf(await tree.changes(since, present)).filter((path) => !laidOver.includes(path));
   if (paths.length === 0) return;
   const snapshot = await tree.workspace.compose(since, allFrom(present, paths));
@@ -59,7 +59,7 @@ export async function dropCopy(home: Tree, copy: Copy): Promise<void> {
 /** Returns the files that a snapshot now holds. */
 async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
   const tree = await workerTree(new WorkerJournal(home.journal, copy.worker!, projectIn(copy)), copy);
-  const { open, latest } = tree.journal.record;
+  const { open, latest } = tree.journal.lane;
   await returnUsersStash(tree, home);
   await tidyAfterCrash(tree);
   const { id: present } = await tree.workspace.capture();
@@ -75,7 +75,7 @@ async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
 
 /** After its run, the copy may hold other versions of the files, such as the original tests. */
 async function saveCutOff(tree: Tree, present: SnapshotId): Promise<void> {
-  const { open, task, worker } = tree.journal.record;
+  const { open, task, number: worker } = tree.journal.lane;
   if (!open) return;
   const left = open.runEnd?.snapshot ?? present;
   const changes = await tree.changes(open.before, left);

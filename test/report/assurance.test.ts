@@ -24,7 +24,7 @@ it("gives a review's verdict, reason and cost", () => {
   const verdict = [`Disputed: ${TEXT}`, "The reviewer says PASS: The job asks for it."];
   expect(assuranceLines(record)).toEqual([...verdict, "Reviews: $0.25 and 200 tokens of the total"]);
   expect(record.costUsd).toBe(1.25);
-  const notice = noticeFor({ type: "iteration", iteration: record.latest }, record, "ralph");
+  const notice = noticeFor({ type: "iteration", iteration: record.main.latest }, record, "ralph");
   expect(notice).toMatchObject({ inWidget: false, text: expect.stringContaining(verdict.join("\n  ")) });
 });
 

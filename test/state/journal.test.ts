@@ -184,7 +184,7 @@ describe("journals of format 1", () => {
       job: { prompt: { text: "Open the café" }, tasksFile: "plan.json", settings: { maxIterations: 12 } },
       ending: { outcome: "blocked" },
       runId: 2,
-      reset: { beforeIteration: 6, byHand: false },
+      main: { reset: { beforeIteration: 6, byHand: false } },
       talk: { notes: [{ text: "Prices are in €" }] },
       failedTasks: [{ title: "Price the crème brûlée" }],
       saves: [

@@ -1,12 +1,13 @@
 // What each entry of the journal does to the record.
+import { applyToLane } from "./apply-lane.ts";
 import { applyToBranch } from "./branch.ts";
 import type { Iteration, JournalEntry, LoopEvent } from "./events.ts";
 import { applyToJudging } from "./judging.ts";
 import { type Position, isSamePosition } from "./position.ts";
 import { applyToProvider } from "./provider.ts";
-import { type LoopRecord, type WorkerState, elapsedMs, isStuck, startRecord } from "./record.ts";
-import { applyToTalk, notesFor } from "./talk.ts";
-import { asWorker } from "./workers.ts";
+import { laneOf } from "./lanes.ts";
+import { type LoopRecord, elapsedMs, startRecord } from "./record.ts";
+import { applyToTalk } from "./talk.ts";
 
 function advanceClock(record: LoopRecord, entry: JournalEntry): void {
   // An undo may come days after a crash that left the clock running.
@@ -20,35 +21,17 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 /** Brings the record up to date with one more entry. */
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
-  if (entry.worker === undefined) applyEvent(record, entry);
-  else asWorker(record, entry.worker, () => applyEvent(record, entry));
-  applyAcrossWorkers(record, entry);
-}
-
-/** What a worker's entry means to the loop as a whole, and the loop's to every worker. */
-function applyAcrossWorkers(record: LoopRecord, entry: JournalEntry): void {
-  const own = record.workers.get(entry.worker ?? 0);
-  const toAll = (change: Partial<WorkerState>) => record.workers.forEach((state) => Object.assign(state, change));
-  if (entry.type === "resume" || entry.type === "end") toAll({ open: undefined, overlay: undefined, refusals: 0 });
-  if (entry.type === "strikes-cleared") toAll({ taskStrike: undefined });
-  if (!own) return;
-  if (entry.type === "iteration") {
-    const { iteration, snapshot } = entry;
-    Object.assign(record, { open: undefined, task: undefined, latest: iteration, snapshot });
-    own.taskStrike = iteration.strike ?? (iteration.progress ? undefined : own.taskStrike);
-  }
-  if (entry.type === "reset") own.taskStrike = undefined;
-  if (entry.type === "task-failed" || entry.type === "task-set-aside") {
-    record.latest = undefined;
-    Object.assign(own, { taskStrike: undefined, reset: undefined });
-  }
-}
-
-function applyEvent(record: LoopRecord, entry: JournalEntry): void {
-  applyToJudging(record.judging, entry, record.iterations, notesFor(record.talk, record.task));
+  const lane = laneOf(record, entry.worker);
+  if (entry.type === "resume") record.awaitsBaseline ||= Boolean(record.ending ?? lane.open);
+  applyToJudging(record.judging, entry, record.iterations);
+  applyToProvider(record.provider, entry, lane);
+  applyToLane(lane, entry, record);
   applyToTalk(record.talk, entry);
   applyToBranch(record.branch, entry);
-  applyToProvider(record.provider, entry);
+  applyToLoop(record, entry);
+}
+
+function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
   switch (entry.type) {
     case "start":
       Object.assign(record, startRecord(entry));
@@ -72,14 +55,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
     }
     case "baseline": {
       const { standing, snapshot, userPaths } = entry;
-      Object.assign(record, {
-        standing,
-        snapshot,
-        userPaths,
-        latest: undefined,
-        awaitsBaseline: false,
-        onOtherBranch: false,
-      });
+      Object.assign(record, { standing, snapshot, userPaths, awaitsBaseline: false });
       for (const path of userPaths) record.everUserPaths.add(path);
       if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
@@ -88,49 +64,12 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       Object.assign(record, { droppedPaths: undefined, movedTasks: undefined });
       break;
     }
-    case "protection":
-      record.originals = entry.baseline;
-      break;
-    case "task-start": {
-      const current = record.task?.key === (entry.was ?? entry.task.key) ? record.task : undefined;
-      const firstIteration = current?.firstIteration ?? record.iterations.length + 1;
-      // A task that takes another's place is not failed for that one's strikes.
-      if (record.task && !current) record.strikesSinceReset = undefined;
-      const checksBefore = current?.checksBefore ?? record.standing.checks;
-      record.task = {
-        ...entry.task,
-        firstIteration,
-        redChecks: entry.redChecks,
-        ownBefore: current?.ownBefore ?? entry.ownBefore,
-        checksBefore,
-      };
-      break;
-    }
     case "task-failed":
       record.failedTasks.push({ ...entry.task, reason: entry.reason, stored: entry.stored });
-      Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
       record.standing = { ...record.standing, tasks: entry.tasks };
       break;
-    case "iteration-start": {
-      const { number, before, position, followsUp } = entry;
-      record.open = { number, before, position, followsUp, startedAt: Date.parse(entry.at), tokens: 0, costUsd: 0 };
-      break;
-    }
-    case "run-end":
-      if (record.open) record.open.runEnd = entry;
-      break;
-    case "wait":
-      if (record.open) record.open.waitedAt = entry.files;
-      break;
-    case "wait-end":
-      if (record.open && !entry.disturbed) record.open.waitedAt = undefined;
-      break;
     case "iteration-dropped":
-      Object.assign(record, { open: undefined, awaitsBaseline: true, droppedPaths: entry.agentsPaths });
-      break;
-    case "checkout":
-      record.checkout = entry.position;
-      record.onOtherBranch ||= entry.onOtherBranch;
+      Object.assign(record, { awaitsBaseline: true, droppedPaths: entry.agentsPaths });
       break;
     case "commit":
       record.committed = record.committed.concat(entry.added);
@@ -142,7 +81,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "usage":
       record.modelCalls++;
-      for (const total of [record, record.open, entry.review && (record.reviewUsage ??= { tokens: 0, costUsd: 0 })]) {
+      for (const total of [record, entry.review && (record.reviewUsage ??= { tokens: 0, costUsd: 0 })]) {
         if (!total) continue;
         // One NaN from a provider would keep the budget from ever running out.
         total.tokens += entry.tokens || 0;
@@ -154,6 +93,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "iteration":
       applyIteration(record, entry.iteration);
+      if (entry.worker) record.snapshot = entry.snapshot;
       break;
     case "winner":
       record.winner = entry.number;
@@ -172,11 +112,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       Object.assign(record, { movedTasks: entry.tasks, reopened: entry.reopened });
       break;
     case "reset":
-      Object.assign(record, { runId: entry.runId, strikesSinceReset: 0 });
-      record.reset = { beforeIteration: record.iterations.length + 1, error: entry.error, byHand: entry.byHand };
-      break;
-    case "task-set-aside":
-      Object.assign(record, { task: undefined, latest: undefined, strikesSinceReset: undefined });
+      record.runId = entry.runId;
       break;
     case "pause":
       record.paused = true;
@@ -189,7 +125,7 @@ function applyEvent(record: LoopRecord, entry: JournalEntry): void {
       if (entry.listed) record.listed.push({ text: entry.text, ...entry.listed });
       break;
     case "end":
-      Object.assign(record, { ending: entry.ending, open: undefined, paused: false });
+      Object.assign(record, { ending: entry.ending, paused: false });
       break;
   }
 }
@@ -208,41 +144,25 @@ function foundByOldWinner({ iterations }: LoopRecord, { number, position }: { nu
 }
 
 function applyResume(record: LoopRecord): void {
-  record.awaitsBaseline ||= Boolean(record.ending ?? record.open);
-  if (record.open?.followsUp) record.task = undefined;
-  // Strikes outlast a stop or a crash, but a loop that ended stuck gets a new ladder.
-  if (record.ending && isStuck(record)) record.strikesSinceReset = undefined;
-  Object.assign(record, { ending: undefined, open: undefined, winner: undefined, paused: false, undone: false });
+  Object.assign(record, { ending: undefined, winner: undefined, paused: false, undone: false });
   record.timesPutBack.clear();
   record.failedTasks = record.failedTasks.filter((task) => task.stored);
 }
 
 function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
-  record.latest = iteration;
   record.takenBack = undefined;
   record.edited = undefined;
   if (iteration.usersPaths) record.userPaths = record.userPaths.concat(iteration.usersPaths);
-  record.open = undefined;
   record.awaitsBaseline = false;
   if (!iteration.discarded) {
     record.snapshot = iteration.after;
     if (iteration.cutShort !== "interrupted") record.standing = iteration;
   }
-  if (iteration.followsUp) record.task = undefined;
-  if (iteration.task?.verdict === "done") {
-    record.task = undefined;
+  if (iteration.task?.verdict === "done")
     record.reopened = record.reopened?.filter((key) => key !== iteration.task?.key);
-  }
   // Attempts know nothing of each other, so none of them has ignored a warning.
   if (record.mode !== "attempts") {
     for (const { path } of iteration.putBack) record.timesPutBack.set(path, (record.timesPutBack.get(path) ?? 0) + 1);
-  }
-  if (iteration.progress) record.strikesSinceReset = undefined;
-  else if (iteration.strike && record.strikesSinceReset !== undefined) {
-    // `count` is lower after an /unstrike.
-    record.strikesSinceReset = iteration.strike.sameFailure
-      ? 0
-      : Math.min(record.strikesSinceReset + 1, iteration.strike.count);
   }
 }

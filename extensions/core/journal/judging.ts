@@ -2,7 +2,6 @@
 import type { CheckResult } from "./check.ts";
 import type { Iteration, JournalEntry, Save } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
-import type { Overlay, Review } from "./review.ts";
 
 export interface Judging {
   /** Each with the number of iterations before it, and whether the user had changed a test since the last. */
@@ -11,11 +10,6 @@ export interface Judging {
   newTests?: boolean;
   /** The files that the user changed after the agent had, and how many iterations there were by then. */
   adopted: Map<string, number>;
-  overlay?: Overlay & { at: string };
-  /** Of the job, or of the task in hand. `notes` are those that the reviewer saw. */
-  reviews: (Review & { notes: string[] })[];
-  /** Their `FAIL`s since the start or the last resume. */
-  refusals: number;
   /** The iterations that have had their second round, however it went. */
   followedUp: Set<number>;
   /** Those with work that an undo has taken out. */
@@ -27,18 +21,11 @@ export interface Judging {
 export const startJudging = (): Judging => ({
   baselines: [],
   adopted: new Map(),
-  reviews: [],
-  refusals: 0,
   followedUp: new Set(),
   leftOut: new Set(),
 });
 
-export function applyToJudging(
-  judging: Judging,
-  entry: JournalEntry,
-  done: readonly Iteration[],
-  notes: string[],
-): void {
+export function applyToJudging(judging: Judging, entry: JournalEntry, done: readonly Iteration[]): void {
   const iterations = done.length;
   switch (entry.type) {
     case "adopted":
@@ -59,29 +46,12 @@ export function applyToJudging(
       break;
     case "iteration":
       judging.picked = undefined;
-      if (entry.iteration.task?.verdict === "done") beginAfresh(judging);
-      break;
-    case "task-start":
-      if (entry.was === undefined) beginAfresh(judging);
-      break;
-    case "overlay":
-    case "overlay-end":
-      judging.overlay = entry.type === "overlay" ? entry : undefined;
-      break;
-    case "review":
-      if (!entry.again) judging.reviews.push({ ...entry.review, notes: [...notes] });
-      judging.refusals += Number(entry.review.verdict === "FAIL");
       break;
     case "picked":
       judging.picked = entry;
       break;
-    case "resume":
-      judging.refusals = 0;
-      break;
   }
 }
-
-const beginAfresh = (judging: Judging) => Object.assign(judging, { reviews: [], refusals: 0 });
 
 function noteLeftOut({ leftOut }: Judging, iterations: readonly Iteration[], holders?: Save["holders"]): void {
   if (!holders) return;

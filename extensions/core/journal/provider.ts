@@ -1,10 +1,7 @@
-import type { JournalEntry, StandIn } from "./events.ts";
+import type { JournalEntry } from "./events.ts";
 
 /** How the loop stands with its models. */
 export interface ProviderState {
-  /** That of the latest run. */
-  model?: string;
-  standIn?: StandIn;
   /** The models that have replied in this loop. */
   answered: Set<string | undefined>;
   /** Until when each model is left alone. An entry stays until that model has seen an iteration through. */
@@ -21,13 +18,10 @@ export const startProvider = (): ProviderState => ({
   waiting: false,
 });
 
-export function applyToProvider(state: ProviderState, entry: JournalEntry): void {
+export function applyToProvider(state: ProviderState, entry: JournalEntry, { model }: { model?: string }): void {
   switch (entry.type) {
-    case "model":
-      Object.assign(state, { model: entry.model, standIn: entry.standIn });
-      break;
     case "usage":
-      if (!entry.review) state.answered.add(state.model);
+      if (!entry.review) state.answered.add(model);
       break;
     case "limit":
       state.limited.set(entry.model, Date.parse(entry.until));
@@ -44,7 +38,7 @@ export function applyToProvider(state: ProviderState, entry: JournalEntry): void
       break;
     case "iteration":
       // A worker's run may be older than the limit.
-      if (entry.worker === undefined) state.limited.delete(state.model);
+      if (entry.worker === undefined) state.limited.delete(model);
       state.waits = [];
       break;
     case "resume":

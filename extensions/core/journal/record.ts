@@ -1,12 +1,13 @@
 import type { BranchState } from "./branch.ts";
 import type { CheckResult } from "./check.ts";
-import type { Iteration, JournalEntry, Save, Standing, TaskName, TaskTally, Usage } from "./events.ts";
+import type { Iteration, JournalEntry, Save, StandIn, Standing, TaskName, TaskTally, Usage } from "./events.ts";
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
 import { type ProviderState, startProvider } from "./provider.ts";
+import type { Overlay, Review } from "./review.ts";
 import type { SnapshotId } from "./snapshot.ts";
 import { type Talk, startTalk } from "./talk.ts";
 
@@ -44,30 +45,13 @@ export interface LoopRecord extends Usage {
   /** The part of the totals that reviews took. */
   reviewUsage?: Usage;
   iterations: Iteration[];
-  /** An iteration that has begun and not ended; after a crash it stays so. */
-  open?: {
-    number: number;
-    before: SnapshotId;
-    position?: Position;
-    followsUp?: number;
-    startedAt: number;
-    runEnd?: Look;
-    /** What the agent had left when a wait began. All that has changed since is the user's. */
-    waitedAt?: Look;
-  } & Usage;
   /** What the agent changed in an iteration that was dropped, until a baseline has taken that in. */
   droppedPaths?: string[];
   provider: ProviderState;
-  /** The last iteration, unless a baseline or a failed task has come after it. */
-  latest?: Iteration;
   /** How the files that are in place stand. */
   standing: Standing;
   /** `standing` says nothing yet of the files in place: no baseline was taken since the start, an ending or an undo. */
   awaitsBaseline?: boolean;
-  /** The checkout has gone to another branch since the last baseline. */
-  onOtherBranch?: boolean;
-  /** As of the last time that its branch, or the list of branches, changed. */
-  checkout?: Position;
   /** The new files that `--commit` has added. */
   committed: string[];
   /** Unless a later commit went through. */
@@ -77,28 +61,18 @@ export interface LoopRecord extends Usage {
   baselines: { after: number; failing: string[]; edited: string[] }[];
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
-  originals?: Originals;
   judging: Judging;
   /** The user's own uncommitted files, which `--commit` leaves out. */
   userPaths: string[];
   /** Every path that has been among them; an undo may bring that work back. */
   everUserPaths: Set<string>;
   timesPutBack: Map<string, number>;
-  task?: TaskInHand;
   failedTasks: (TaskName & { reason: string; stored: boolean })[];
   runId: number;
-  /** The last hard reset. */
-  reset?: { beforeIteration: number; error: string; byHand: boolean };
-  /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
-  strikesSinceReset?: number;
-  /** What each worker has of its own, by its number. */
-  workers: Map<number, WorkerState>;
-  /** Set where this is the record as that worker sees it. */
-  worker?: number;
-  /** With that: how the checks stand on the loop's own files. */
-  landedChecks?: CheckResult[];
-  /** The last strike on a worker's task, unless there has been progress or a reset since. */
-  taskStrike?: Iteration["strike"];
+  /** Lane 0, which works in the loop's own files. */
+  main: LaneState;
+  /** The other lanes, by their numbers. */
+  workers: Map<number, LaneState>;
   winner?: number;
   /** Around putting the winner in place. */
   winnerPositions?: Positions;
@@ -124,26 +98,46 @@ export interface LoopRecord extends Usage {
   ending?: Ending;
 }
 
-/** The fields of which each worker has its own. It shares all others with the loop. */
-export const WORKERS_OWN = {
-  record: [
-    "open",
-    "task",
-    "latest",
-    "reset",
-    "strikesSinceReset",
-    "taskStrike",
-    "originals",
-    "checkout",
-    "onOtherBranch",
-  ],
-  judging: ["overlay", "reviews", "refusals"],
-  provider: ["model", "standIn"],
-} as const;
+/** One line of work, with one iteration at a time. Lane 0 works in the loop's own files, and any other is a worker in a copy. */
+export interface LaneState {
+  number: number;
+  /** An iteration that has begun and not ended; after a crash it stays so. */
+  open?: {
+    number: number;
+    before: SnapshotId;
+    position?: Position;
+    followsUp?: number;
+    startedAt: number;
+    runEnd?: Look;
+    /** What the agent had left when a wait began. All that has changed since is the user's. */
+    waitedAt?: Look;
+  } & Usage;
+  /** The last iteration, unless a baseline or a failed task has come after it. */
+  latest?: Iteration;
+  task?: TaskInHand;
+  /** The last hard reset. */
+  reset?: { beforeIteration: number; error: string; byHand: boolean };
+  /** Strikes in a row that can end the loop. Unset unless there has been a reset with no progress since. */
+  strikesSinceReset?: number;
+  /** The last strike on a worker's task, unless there has been progress or a reset since. */
+  taskStrike?: Iteration["strike"];
+  originals?: Originals;
+  /** The checkout has gone to another branch since the last baseline. */
+  onOtherBranch?: boolean;
+  /** As of the last time that its branch, or the list of branches, changed. */
+  checkout?: Position;
+  /** The original tests, while they lie over the work. */
+  overlay?: Overlay & { at: string };
+  /** Of the job, or of the task in hand. `notes` are those that the reviewer saw. */
+  reviews: (Review & { notes: string[] })[];
+  /** Their `FAIL`s since the start or the last resume. */
+  refusals: number;
+  /** That of the latest run. */
+  model?: string;
+  standIn?: StandIn;
+}
 
-export type WorkerState = Pick<Judging, (typeof WORKERS_OWN.judging)[number]> &
-  Pick<ProviderState, (typeof WORKERS_OWN.provider)[number]> &
-  Pick<LoopRecord, (typeof WORKERS_OWN.record)[number]>;
+export const startLane = (number: number): LaneState => ({ number, reviews: [], refusals: 0 });
 
 export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): LoopRecord {
   const { id, job, canUndo, runId, at } = entry;
@@ -172,6 +166,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     everUserPaths: new Set(),
     timesPutBack: new Map(),
     failedTasks: [],
+    main: startLane(0),
     workers: new Map(),
     saves: [],
     talk: startTalk(),
@@ -186,21 +181,6 @@ export function isUnfinished(record: LoopRecord): boolean {
   if (record.branch.end ?? record.branch.failure) return !record.branch.end;
   const outcome = record.ending?.outcome;
   return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
-}
-
-/** A worker knows only its own. */
-export function lastIteration({ worker, latest, iterations }: Pick<LoopRecord, "worker" | "latest" | "iterations">) {
-  return worker === undefined ? iterations.at(-1) : latest;
-}
-
-/** The finished iterations that worked on the task in hand. */
-export function iterationsOnTask({ iterations, task }: LoopRecord): Iteration[] {
-  if (!task) return [];
-  return iterations.slice(task.firstIteration - 1).filter((it) => !it.worker || it.task?.key === task.key);
-}
-
-export function isStuck(record: LoopRecord): boolean {
-  return (record.strikesSinceReset ?? 0) >= STRIKES_TO_RESET;
 }
 
 export function elapsedMs(record: LoopRecord, now: number): number {

@@ -1,7 +1,8 @@
 // The agent is told once for each task, or for a job, what stands between its work and "verified".
 import type { Iteration, Standing } from "../journal/events.ts";
 import type { Ending } from "../journal/outcome.ts";
-import { type LoopRecord, elapsedMs, iterationsOnTask } from "../journal/record.ts";
+import { type LaneView, iterationsOnTask, standingOf } from "../journal/lanes.ts";
+import { type LoopRecord, elapsedMs } from "../journal/record.ts";
 import { spentBudget } from "./budget.ts";
 import { acceptances, tasksInPlace } from "./results.ts";
 
@@ -12,23 +13,26 @@ const MARGIN = 2;
 export const asksAboutDispute = ({ judgement }: Standing) => judgement?.ask === "dispute";
 
 /** About the task in hand, or else about the job. */
-export function wasAsked(record: LoopRecord): boolean {
-  if (record.task) return iterationsOnTask(record).some(asksAboutDispute);
+export function wasAsked(view: LaneView): boolean {
+  const { record, lane } = view;
+  if (lane.task) return iterationsOnTask(view).some(asksAboutDispute);
   const since = record.iterations.findLast(({ task }) => task)?.number ?? 0;
   const baselines = record.judging.baselines.filter(({ after }) => after >= since);
   return [...record.iterations.slice(since), ...baselines].some(({ judgement }) => judgement?.ask);
 }
 
 /** Only if an iteration can follow `number`, which is unset at a baseline. A resume leaves a question standing. */
-export function mayAskAboutDispute(record: LoopRecord, number: number | undefined, now: number): boolean {
-  const isNew = !wasAsked(record) || (number === undefined && asksAboutDispute(record.standing));
+export function mayAskAboutDispute(view: LaneView, number: number | undefined, now: number): boolean {
+  const { record } = view;
+  const isNew = !wasAsked(view) || (number === undefined && asksAboutDispute(standingOf(view)));
   const hasRoom = (number ?? record.iterations.length) < record.job.settings.maxIterations;
   return isNew && hasRoom && !spentBudget(record, now);
 }
 
 /** The accepted results, oldest first, whose agent is yet to be asked for proof. None while the limits leave no room. */
 export function dueForSecondRound(record: LoopRecord, now: number): Iteration[] {
-  const { mode, latest, task, judging, branch, awaitsBaseline } = record;
+  const { mode, judging, branch, awaitsBaseline } = record;
+  const { latest, task } = record.main;
   if (awaitsBaseline || branch.failure || task || !hasRoom(record, now)) return [];
   // What the user did during a job's checks calls for a baseline, after which its claim would no longer stand.
   const accepted = mode === "tasks" ? tasksInPlace(record) : latest && !latest.usersPaths ? [latest] : [];
@@ -39,8 +43,8 @@ export function dueForSecondRound(record: LoopRecord, now: number): Iteration[] 
 }
 
 /** Whether a second round may come before this ending. A list that only waits for a person loses nothing by it. */
-export function canWaitForProof({ standing, latest }: LoopRecord, ending?: Ending): boolean {
-  if (ending?.outcome === "blocked") return standing.tasks?.state === "blocked" && !latest?.halt;
+export function canWaitForProof({ standing, main }: LoopRecord, ending?: Ending): boolean {
+  if (ending?.outcome === "blocked") return standing.tasks?.state === "blocked" && !main.latest?.halt;
   return !ending || ending.outcome === "complete";
 }
 
@@ -66,6 +70,6 @@ function hasRoom(record: LoopRecord, now: number): boolean {
 }
 
 /** A second round that failed, asked for a person or was cut off is set aside, and the first result stands. */
-export function latestThatCounts({ latest, iterations }: LoopRecord): Iteration | undefined {
+export function latestThatCounts({ main: { latest }, iterations }: LoopRecord): Iteration | undefined {
   return latest?.followsUp && latest.discarded && !latest.halt ? iterations[latest.followsUp - 1] : latest;
 }

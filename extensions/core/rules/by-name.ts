@@ -1,6 +1,7 @@
 // Compares two runs of one check by the names of their failed tests. docs/task-lists.md has the rules.
 import { type CheckResult, type FailedTest, type NamedTest, testId } from "../journal/check.ts";
 import type { Standing } from "../journal/events.ts";
+import { type LaneView, isWorker } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
 
 /** What is worse in a later run. */
@@ -131,9 +132,11 @@ export const resultOf = (checks: readonly CheckResult[] | undefined, command: st
   checks?.find((check) => check.command === command);
 
 /** On the files without the task in hand. A worker's claim is judged on top of all that has landed meanwhile. */
-export function resultBeforeTask(record: LoopRecord, command: string): CheckResult | undefined {
-  return resultOf(record.worker ? record.landedChecks : record.task?.checksBefore, command);
+export function checksBeforeTask({ record, lane }: LaneView): CheckResult[] {
+  return isWorker(lane) ? record.standing.checks : (lane.task?.checksBefore ?? []);
 }
+
+export const resultBeforeTask = (view: LaneView, command: string) => resultOf(checksBeforeTask(view), command);
 
 /**
  * Their names, if all that stands in the way is tests that failed at the start, or on the branch of a failed merge.

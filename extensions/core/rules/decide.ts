@@ -1,7 +1,8 @@
 import type { Standing } from "../journal/events.ts";
 import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
 import type { Ending } from "../journal/outcome.ts";
-import { type LoopRecord, isStuck } from "../journal/record.ts";
+import { isStuck } from "../journal/lanes.ts";
+import type { LoopRecord } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
 import { latestThatCounts } from "./asking.ts";
@@ -19,7 +20,7 @@ const PARKED_TO_BLOCK = 3;
  */
 export function decide(record: LoopRecord, now: number, unheard = false): Ending | undefined {
   const limit = spentBudget(record, now) ?? cap(record);
-  const reached = verdict({ ...record, latest: latestThatCounts(record) });
+  const reached = verdict({ ...record, main: { ...record.main, latest: latestThatCounts(record) } });
   if (unheard && !limit && canGoOn(record, reached)) return undefined;
   const ending = reached ?? limit;
   if (!ending || ending.outcome === "complete" || ending.outcome === "finished") return ending;
@@ -46,7 +47,8 @@ function meetsGoal(standing: Standing, job: Job): boolean {
 }
 
 function completion(record: LoopRecord): Ending | undefined {
-  const { job, latest, mode } = record;
+  const { job, mode } = record;
+  const { latest } = record.main;
   // An attempt is put back even when it wins, so it speaks for itself; otherwise only the files in place count.
   const standing = mode === "attempts" && latest ? latest : record.standing;
   if (latest?.cutShort === "interrupted" || !meetsGoal(standing, job)) return undefined;
@@ -80,7 +82,8 @@ function completion(record: LoopRecord): Ending | undefined {
 }
 
 function blockage(record: LoopRecord): Ending | undefined {
-  const { latest, standing, talk, branch } = record;
+  const { standing, talk, branch } = record;
+  const { latest } = record.main;
   if (talk.parkedInARow >= PARKED_TO_BLOCK)
     return { outcome: "blocked", reason: `${PARKED_TO_BLOCK} tasks in a row need a person.` };
   if (latest?.halt) return { outcome: "blocked", reason: latest.halt };
@@ -101,7 +104,8 @@ function blockage(record: LoopRecord): Ending | undefined {
 
 /** They get one iteration of their own after the list is done, and one more at each resume. */
 function hasTriedOldFailures(record: LoopRecord): boolean {
-  const { latest, iterations, judging } = record;
+  const { iterations, judging } = record;
+  const { latest } = record.main;
   if (!latest || latest.task || latest.cutShort === "interrupted" || latest.cutShort === "budget") return false;
   const baseline = judging.baselines.at(-1);
   const earlier = iterations.slice(baseline?.after, -1).findLast(({ discarded }) => !discarded) ?? baseline;
@@ -109,16 +113,17 @@ function hasTriedOldFailures(record: LoopRecord): boolean {
 }
 
 function stall(record: LoopRecord): Ending | undefined {
-  if (!isStuck(record)) return undefined;
+  if (!isStuck(record.main)) return undefined;
   return {
     outcome: "stuck",
-    reason: `Three more strikes after a hard reset: ${record.latest?.strike?.reason ?? "no progress"}.`,
+    reason: `Three more strikes after a hard reset: ${record.main.latest?.strike?.reason ?? "no progress"}.`,
   };
 }
 
 /** The endings of loops that have no finish line. */
 function courseRun(record: LoopRecord): Ending | undefined {
-  const { job, iterations, latest, mode } = record;
+  const { job, iterations, mode } = record;
+  const { latest } = record.main;
   const { settings } = job;
   const atCap = iterations.length >= settings.maxIterations;
   const finished = (reason: string): Ending => ({ outcome: "finished", reason });

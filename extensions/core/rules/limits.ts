@@ -13,6 +13,8 @@ const LEAVE_ALONE_MS = 15 * 60_000;
 
 interface Trouble {
   now: number;
+  /** The one that failed. */
+  model?: string;
   /** When the provider said that it ends. */
   resetAt?: number;
   /** There is a fallback, and it is not what failed. */
@@ -27,8 +29,8 @@ type Remedy =
   /** `bound` is the flag that rules out a wait, with its value. `until` is set for a stated reset. */
   | { kind: "give-up"; bound: string; until?: number };
 
-export function remedyFor(trouble: Trouble, { waits, limited, model }: ProviderState, settings: Settings): Remedy {
-  const { now, resetAt = now, canFallBack, otherBackAt } = trouble;
+export function remedyFor(trouble: Trouble, { waits, limited }: ProviderState, settings: Settings): Remedy {
+  const { now, model, resetAt = now, canFallBack, otherBackAt } = trouble;
   const { maxLimitWait, maxWait } = settings;
   const waited = (stated: boolean) => waits.reduce((sum, wait) => sum + (wait.stated === stated ? wait.ms : 0), 0);
   const backOff = Math.min(FIRST_WAIT_MS * 2 ** waits.length, LONGEST_WAIT_MS);

@@ -1,7 +1,8 @@
 // What a check is compared with: the loop's start, or the last task that was accepted while that check could judge it.
 import { type CheckResult, testId } from "../journal/check.ts";
 import type { Iteration, Run, Standing } from "../journal/events.ts";
-import { type LoopRecord, iterationsOnTask } from "../journal/record.ts";
+import { iterationsOnTask, onMain } from "../journal/lanes.ts";
+import type { LoopRecord } from "../journal/record.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";
 import { failureNames, hidesTests, isReadInFull, judgedRun, mendedIn, resultOf as resultAmong } from "./by-name.ts";
 
@@ -57,9 +58,10 @@ export interface CheckedFiles {
 
 /** The files that the task in hand began with, and those in place, if they were checked here since the last pause. */
 export function checkedLately(record: LoopRecord): CheckedFiles[] {
-  const { task, judging, standing, snapshot, latest } = record;
-  if (record.awaitsBaseline || record.onOtherBranch || latest?.cutShort === "interrupted") return [];
-  const runs = iterationsOnTask(record);
+  const { judging, standing, snapshot } = record;
+  const { task, latest } = record.main;
+  if (record.awaitsBaseline || record.main.onOtherBranch || latest?.cutShort === "interrupted") return [];
+  const runs = iterationsOnTask(onMain(record));
   const [first] = runs;
   const isUnbroken = first && (judging.baselines.at(-1)?.after ?? 0) < first.number && !runs.some((run) => run.nested);
   const isFromWorker = "worker" in standing && standing.worker !== undefined;

@@ -76,7 +76,8 @@ export interface Result extends Pick<TaskName, "id" | "title"> {
 
 /** For each task that the loop has done or has yet to do. `listed` is its list as that is now, if it can be read. */
 export function taskResults(record: LoopRecord, listed: readonly Task[] = []): Result[] {
-  const { talk, failedTasks, task: inHand } = record;
+  const { talk, failedTasks } = record;
+  const inHand = record.main.task;
   const done = new Map(tasksInPlace(record).map((accepted) => [accepted.task!.key, accepted]));
   const states = new Map(listed.map(({ key, state }) => [key, state]));
   const held = heldTasks(talk);

@@ -1,6 +1,6 @@
 import type { IterationResult, Settled, Work } from "../journal/events.ts";
 import type { Status } from "../journal/judgement.ts";
-import { type LoopRecord, iterationsOnTask } from "../journal/record.ts";
+import { type LaneView, iterationsOnTask } from "../journal/lanes.ts";
 import { withoutConcerns } from "../replies/concern.ts";
 import { clip, oneLine, someOf } from "../text/text.ts";
 import { asksAboutDispute } from "./asking.ts";
@@ -89,8 +89,8 @@ export function callsOn(iteration: IterationResult): string[] {
 }
 
 /** The agent's own latest words since it last made progress, on the task in hand if there is one. */
-export function explanationIn(record: LoopRecord): string | undefined {
-  const iterations = record.task ? iterationsOnTask(record) : record.iterations;
+export function explanationIn(view: LaneView): string | undefined {
+  const iterations = view.lane.task ? iterationsOnTask(view) : view.record.iterations;
   const first = Math.max(
     0,
     iterations.findLastIndex(({ progress }) => progress),

@@ -36,7 +36,7 @@ export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Ga
     let reason: string | undefined;
     for (const command of checkCommands(loop.settings)) {
       const found = resultOf(known, command);
-      const run = found ?? (await runCheck(loop, command, candidate.judgedBefore ? loop.record.standing.checks : []));
+      const run = found ?? (await runCheck(loop, command, candidate.judgedBefore ? loop.standing.checks : []));
       const isWeighed = weigh && !found && !loop.control.interruption;
       const { result, fault }: Weighed = run.passed
         ? { result: run }

@@ -2,6 +2,7 @@
 import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Run } from "../../core/journal/events.ts";
+import { standingOf } from "../../core/journal/lanes.ts";
 import type { Dispute } from "../../core/journal/review.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { failedOnSameFiles } from "../../core/rules/origin.ts";
@@ -22,7 +23,7 @@ export function passesUnchanged(
   // At a baseline the user may have mended it, so only what was already disputed stays so.
   const stands = work
     ? !worked(work) && failedOnSameFiles(record, command, worked)
-    : snapshot === record.snapshot && record.standing.disputes?.some((dispute) => dispute.text === text);
+    : snapshot === record.snapshot && standingOf(tree.journal).disputes?.some((dispute) => dispute.text === text);
   return stands ? [{ kind: "no-change", command, paths: [], text }] : [];
 }
 

@@ -44,11 +44,11 @@ export async function judgeWork(
   { runs, first }: Earlier,
 ): Promise<Judgement> {
   if (evidence.disputes) return disputed(evidence.disputes);
-  const { record } = loop;
+  const { record, state } = loop;
   const { prove } = await load(() => import("../proof/prove.ts"));
-  const handsOn = record.mode === "plain" || record.task !== undefined;
-  const mayAsk = handsOn && !wasAsked(record) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
+  const handsOn = record.mode === "plain" || state.task !== undefined;
+  const mayAsk = handsOn && !wasAsked(loop.journal) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
   const isJob = record.mode !== "tasks";
-  const claim = { now, runs, first, evidence, ownBefore: record.task?.ownBefore, isJob, mayAsk };
+  const claim = { now, runs, first, evidence, ownBefore: state.task?.ownBefore, isJob, mayAsk };
   return prove(loop, claim).catch((error) => cannotTell(`its proof failed: ${messageOf(error)}`));
 }

@@ -43,7 +43,7 @@ export const earlierQaGate = (loop: Loop): Gate => ({
   name: "qa",
   when: "always",
   async judge() {
-    const stands = loop.record.standing.objectors?.includes("qa");
+    const stands = loop.standing.objectors?.includes("qa");
     return verdict(stands && QA_FAILED, { evidence: { objections: stands ? [QA_MUST_PASS] : [] } });
   },
 });

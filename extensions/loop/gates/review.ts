@@ -31,12 +31,12 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
   name: "review",
   when,
   async judge(candidate, soFar) {
-    const { record, settings } = loop;
+    const { state, settings } = loop;
     const { disputes, judgement } = soFar;
     if (!disputes && (!settings.review || options.onlyDisputes)) return { status: "passed" };
     const review = await reviewOf(loop, candidate, soFar, options);
     if (review?.verdict === "FAIL") {
-      const needsPerson = !options.isTrial && record.judging.refusals >= REFUSALS_TO_BLOCK;
+      const needsPerson = !options.isTrial && state.refusals >= REFUSALS_TO_BLOCK;
       const halt = needsPerson
         ? `The reviewer has refused the work ${REFUSALS_TO_BLOCK} times: ${oneLine(review.reason, 600)}`
         : undefined;
@@ -45,7 +45,7 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
       });
     }
     if (review?.verdict === "UNSURE") loop.journal.warn(`The reviewer is unsure. ${oneLine(review.reason, 400)}`);
-    const mayAsk = !options.isTrial && mayAskAboutDispute(record, candidate.work?.number, Date.now());
+    const mayAsk = !options.isTrial && mayAskAboutDispute(loop.journal, candidate.work?.number, Date.now());
     if (!disputes || review?.verdict === "PASS" || !mayAsk)
       return { status: "passed", evidence: { review, judgement: judgement && afterReview(judgement, review) } };
     return verdict("its checks are disputed.", {
@@ -60,13 +60,13 @@ async function reviewOf(
   soFar: Evidence,
   options: ReviewOptions,
 ): Promise<Review | undefined> {
-  const { journal, record, tree, settings } = loop;
+  const { journal, record, state, tree, settings } = loop;
   const { snapshot, work } = candidate;
   if (settings.review === false) return undefined;
-  for (const { notes, ...review } of record.judging.reviews.toReversed()) {
+  for (const { notes, ...review } of state.reviews.toReversed()) {
     // A note may change what the job calls for.
     if (
-      !isDeepStrictEqual(notes, notesFor(record.talk, record.task)) ||
+      !isDeepStrictEqual(notes, notesFor(record.talk, state.task)) ||
       tree.workIn(await tree.changes(review.snapshot, snapshot)).length > 0
     )
       continue;
@@ -86,7 +86,7 @@ async function reviewOf(
     ...checks.flatMap(({ command }) => [...agentsEdits(record, work, command)]),
   ].filter(([path]) => disputed.has(path));
   const original = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
-  const earlier = options.isTrial ? [] : record.judging.reviews;
+  const earlier = options.isTrial ? [] : state.reviews;
   const message = await reviewMessage(tree, {
     original,
     now: snapshot,

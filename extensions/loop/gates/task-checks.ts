@@ -3,6 +3,7 @@ import { passedTests } from "../../checks/run-check.ts";
 import { type CheckResult, testId } from "../../core/journal/check.ts";
 import {
   type NewFailures,
+  checksBeforeTask,
   failureNames,
   hidesTests,
   inBoth,
@@ -46,7 +47,7 @@ export const taskChecksGate = (loop: Loop, setting: TaskSetting): Gate =>
 
 async function weigh(loop: Loop, setting: TaskSetting, run: CheckResult, candidate: Candidate): Promise<Weighed> {
   const { command } = run;
-  const before = resultBeforeTask(loop.record, command);
+  const before = resultBeforeTask(loop.journal, command);
   if (!before || !isReadInFull(judgedRun(before)))
     return setting.excused().includes(command) ? { result: run } : failsNow(run);
   // Only a claim is worth further runs.
@@ -94,11 +95,10 @@ async function compare(
 }
 
 /** Without a runner that names its tests, or with a linter's complaint, a red check is only red. */
-function mayBeTestsFirst({ record }: Loop, now: CheckResult): boolean {
+function mayBeTestsFirst({ journal }: Loop, now: CheckResult): boolean {
   if (now.ending !== "exited") return false;
   if (failureNames(now).length > 0) return true;
-  const checks = record.landedChecks ?? record.task?.checksBefore ?? [];
-  return checks.some((check) => judgedRun(check).tests) && MISSING_NAME.test(now.excerpt);
+  return checksBeforeTask(journal).some((check) => judgedRun(check).tests) && MISSING_NAME.test(now.excerpt);
 }
 
 async function runWithout(loop: Loop, { snapshot }: Candidate, command: string, files: WaitingFiles) {
@@ -122,9 +122,9 @@ export async function besideWaitingTests(loop: Loop, result: CheckResult, candid
 }
 
 /** A second run costs less than an iteration. It is not for what failed in the last one too, or can be told by no name. */
-function mayBeFlaky({ record, control }: Loop, before: CheckResult, { result, worse }: Compared): boolean {
+function mayBeFlaky({ standing, control }: Loop, before: CheckResult, { result, worse }: Compared): boolean {
   if (!worse || control.interruption || result.ending !== "exited") return false;
-  const last = resultOf(record.standing.checks, result.command);
+  const last = resultOf(standing.checks, result.command);
   if (worse.unreadable) return !before.passed && (!last || isReadInFull(judgedRun(last)));
   const failedLast = new Set(last && failureNames(judgedRun(last)));
   return worse.unloaded.length === 0 && !namesIn(worse).some((name) => failedLast.has(name));

@@ -39,7 +39,8 @@ export const siblingsGate = (loop: Loop): Gate => ({
   when: "claimed",
   onlyIf: ({ checks }) => loop.worker !== undefined && !checks.some(({ passed }) => passed),
   async judge(_candidate, { verification }) {
-    const { task, reopened = [] } = loop.record;
+    const { task } = loop.state;
+    const { reopened = [] } = loop.record;
     const passing = new Set([verification?.command]);
     for (const { number, task: other } of acceptances(loop.record)) {
       const command = other?.verification?.command;

@@ -28,19 +28,18 @@ export const yardstickGate = (loop: Loop, when: Gate["when"]): Gate => ({
 });
 
 export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evidence): Promise<Partial<Evidence>> {
-  const { record } = loop;
-  const { standing, latest } = record;
+  const { record, state, standing } = loop;
   // The agent has only answered, so the checks need not run again.
   if (
     standing.disputes &&
     candidate.work?.worked === false &&
-    latest?.task?.verdict !== "done" &&
+    state.latest?.task?.verdict !== "done" &&
     soFar.score === undefined
   )
     return { disputes: standing.disputes };
 
   // A red check has let the task through, and still speaks for the tests that pass in it.
-  const red = record.task ? soFar.checks.filter((result) => isReadInFull(judgedRun(result))) : [];
+  const red = state.task ? soFar.checks.filter((result) => isReadInFull(judgedRun(result))) : [];
   const all = [
     ...red,
     ...[...soFar.checks, soFar.verification, ...(soFar.qaChecks ?? [])].flatMap((result) =>

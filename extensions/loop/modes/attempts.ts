@@ -39,7 +39,7 @@ export const attemptsMode = (loop: Loop): Mode => ({
     await placeWinner(loop, completes);
     if (!completes || !loop.record.winner) return decided;
     // Only now is the winner proven. With workers it is not the latest attempt, so the ending is not decided anew.
-    return { ...decided, reviewed: undefined, disputed: undefined, ...judgeLoop(loop.record, loop.record.standing) };
+    return { ...decided, reviewed: undefined, disputed: undefined, ...judgeLoop(loop.record, loop.standing) };
   },
 });
 

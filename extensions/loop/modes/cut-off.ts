@@ -52,7 +52,7 @@ export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Pro
   const certain = left.cutOff.certain.filter(({ path }) => paths.includes(path) && !run.usersPaths?.includes(path));
   const { originals, restored } = await putBackTampering(tree, {
     ...run,
-    changes: journal.record.onOtherBranch ? [] : certain,
+    changes: journal.lane.onOtherBranch ? [] : certain,
   });
   tree.originals = originals;
 

@@ -1,6 +1,6 @@
 import type { Iteration, Settled, TaskTally, Work } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
-import type { LoopRecord } from "../../core/journal/record.ts";
+import type { LaneState, LoopRecord } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Task } from "../../core/project/task.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
@@ -11,7 +11,8 @@ import type { Candidate, Gate } from "../gates/gate.ts";
 import type { Ruling } from "../gates/pipeline.ts";
 
 /** For a resume: how the loop was left. */
-export type Leftovers = Pick<LoopRecord, "open" | "winner" | "winnerPositions" | "ending"> &
+export type Leftovers = Pick<LaneState, "open"> &
+  Pick<LoopRecord, "winner" | "winnerPositions" | "ending"> &
   Pick<Timeline, "cutOff" | "died">;
 
 /** The files as the loop last knew them. A baseline takes what has changed since for the user's work. */

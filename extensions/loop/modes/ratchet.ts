@@ -11,7 +11,7 @@ import { assignTrial, takeOutCutOff, trialObstacle } from "./trial.ts";
 
 /** `--score`: an iteration stays only if it beats the files in place. */
 export function ratchetMode(loop: Loop): Mode {
-  const isBetter = (trial: Standing) => beats(trial, loop.record.standing, loop.settings);
+  const isBetter = (trial: Standing) => beats(trial, loop.standing, loop.settings);
   const completes = (trial: Standing) => Boolean(loop.settings.until) && isBetter(trial);
   const review = { ...reviewGate(loop, "green", { isTrial: true }), onlyIf: completes };
   const proof = { ...proofGate(loop, "green", () => workOnJob(loop)), onlyIf: completes };

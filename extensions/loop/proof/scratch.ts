@@ -10,7 +10,7 @@ import { survey } from "../../copy/survey.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { projectCommandsOf } from "../../core/journal/job.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { usesWorkers } from "../../core/journal/workers.ts";
+import { usesWorkers } from "../../core/journal/lanes.ts";
 import { someOf } from "../../core/text/text.ts";
 import { NOBODY } from "../../git/history.ts";
 import { covers } from "../../git/paths.ts";

@@ -69,7 +69,8 @@ export async function prepareResume(
     ? await savedWorkspace(project, place, record)
     : await workspaceFor(project, withoutGit(project), record.job);
   const timeline = record.canUndo ? await timelineOf(project, workspace, record) : undefined;
-  const { open, winner, winnerPositions, ending, undone } = record;
+  const { winner, winnerPositions, ending, undone } = record;
+  const { open } = record.main;
   const left = {
     open,
     winner,

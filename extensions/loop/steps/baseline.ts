@@ -20,7 +20,7 @@ const EDITS_KEPT = 100;
 
 /** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
 export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
-  const { record, tree } = loop;
+  const { record, state, tree } = loop;
   // Asked before the loop writes anything, so that only the user's own work is on the list.
   const uncommitted =
     loop.settings.commit && !loop.job.worktree && tree.repo ? await uncommittedPaths(tree.repo) : undefined;
@@ -31,7 +31,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   // In the loop's own worktree, what the user changes belongs to the branch too.
   if (usersOwn.length > 0) await commitToBranch(tree, "Keep changes made by hand", (path) => usersOwn.includes(path));
   const theirs = new Set([...record.userPaths, ...usersOwn]);
-  const allTheirs = record.firstStanding === undefined || record.onOtherBranch;
+  const allTheirs = record.firstStanding === undefined || state.onOtherBranch;
   const userPaths = (uncommitted ?? []).filter((path) => allTheirs || theirs.has(path));
 
   const start = await tree.look();
@@ -65,10 +65,10 @@ async function knownResults({ tree }: Loop, { checked = [] }: Since, now: Snapsh
 }
 
 /** The uncommitted files that the user made theirs while the checks ran. On a branch that they switched to, that is all. */
-async function madeTheirsSince({ record, tree }: Loop, start: Look): Promise<string[]> {
+async function madeTheirsSince({ state, tree }: Loop, start: Look): Promise<string[]> {
   const paths = await usersPathsSince(tree, start);
   if (!paths) return [];
-  const switched = record.checkout?.home !== start.position?.home;
+  const switched = state.checkout?.home !== start.position?.home;
   return (await uncommittedPaths(tree.repo!)).filter((path) => switched || paths.includes(path));
 }
 

@@ -27,7 +27,8 @@ function shortSummary(record: LoopRecord & { ending: Ending }): string {
 export async function runHook(loop: Loop, name: HookName, ending?: Ending): Promise<void> {
   const command = loop.settings.hooks[name];
   if (!command?.trim()) return;
-  const { id, checkout, iterations, standing } = loop.record;
+  const { id, iterations, standing } = loop.record;
+  const { checkout } = loop.state;
   const result = await loop.command(command, name, {
     RALPH_CWD: loop.tree.project,
     RALPH_LOOP_ITERATION: String(iterations.length + Number(name === "ralph_loop_start")),

@@ -37,7 +37,7 @@ export function standIn({ frontend, settings, journal }: Loop, key: StandIn): Ch
 
 /** The model that would work now if it had no limit. */
 export function wantedModel(loop: Loop): Choice {
-  const noProgressSinceReset = loop.record.strikesSinceReset !== undefined;
+  const noProgressSinceReset = loop.state.strikesSinceReset !== undefined;
   return (noProgressSinceReset && standIn(loop, "escalate")) || { model: loop.frontend.agent.modelName?.() };
 }
 
@@ -50,6 +50,6 @@ export function unlessLimited(loop: Loop, choice: Choice): Choice {
 /** Before each run. A change of model is journalled. */
 export function chooseModel(loop: Loop): void {
   const { model, standIn } = unlessLimited(loop, wantedModel(loop));
-  const last = loop.record.provider;
+  const last = loop.state;
   if (model && (model !== last.model || standIn !== last.standIn)) loop.journal.emit({ type: "model", model, standIn });
 }

@@ -15,16 +15,17 @@ import { mustYield, readSteering } from "./steering.ts";
 
 /** "disturbed": the user changed the checkout during the wait, so the iteration cannot go on. */
 export async function getPast(loop: Loop, { detail, retryAfter }: Outage): Promise<"go on" | "disturbed" | Ending> {
-  const { clock, journal, record } = loop;
+  const { clock, journal, record, state } = loop;
   const { provider } = record;
   const [now, cause] = [clock.now(), oneLine(detail, 200)];
   const stated = [statedReset(detail, now, clock.timeZone), retryAfterTime(retryAfter, now)];
   const fallback = standIn(loop, "fallback")?.model;
   const trouble = {
     now,
+    model: state.model,
     resetAt: Math.max(...stated.map((time) => time ?? now)),
-    canFallBack: fallback !== undefined && fallback !== provider.model,
-    otherBackAt: provider.standIn === "fallback" ? provider.limited.get(wantedModel(loop).model) : undefined,
+    canFallBack: fallback !== undefined && fallback !== state.model,
+    otherBackAt: state.standIn === "fallback" ? provider.limited.get(wantedModel(loop).model) : undefined,
   };
   const remedy = remedyFor(trouble, provider, loop.settings);
   const shown = (time: number) => formatMoment(time, now, clock.timeZone);
@@ -38,8 +39,8 @@ export async function getPast(loop: Loop, { detail, retryAfter }: Outage): Promi
   }
   const end = { until: new Date(remedy.until).toISOString(), shown: shown(remedy.until) };
   if (remedy.kind === "fall-back") {
-    const isKnown = (provider.limited.get(provider.model) ?? 0) > now;
-    if (!isKnown) journal.emit({ type: "limit", model: provider.model ?? "", cause, ...end });
+    const isKnown = (provider.limited.get(state.model) ?? 0) > now;
+    if (!isKnown) journal.emit({ type: "limit", model: state.model ?? "", cause, ...end });
     return "go on";
   }
   if (mustYield(loop) || loop.control.requestedEnding) return "go on";
@@ -59,7 +60,7 @@ async function waitOut(loop: Loop, phase: Extract<Phase, { kind: "waiting" }>, s
   const { until, cause, shown } = phase;
   // Nobody else works in a worker's tree.
   const files = loop.worker ? undefined : await tree.capture();
-  if (files) await tree.keep(`${loop.record.open?.number}-wait`, files.snapshot);
+  if (files) await tree.keep(`${loop.state.open?.number}-wait`, files.snapshot);
   const end = shown && { until: new Date(until).toISOString(), shown };
   journal.emit({ type: "wait", ms: until - since, cause, files, ...end });
   loop.enter(phase);
@@ -82,8 +83,8 @@ function isSameLook(a: Look, b: Look): boolean {
  * After a disturbed wait. The iteration does not count, and what the agent had done before the wait is treated as after
  * a crash. Returns where the new baseline starts from, or undefined if there was no such wait.
  */
-export async function dropDisturbed({ record, tree, journal }: Loop, mode: Mode): Promise<Since | undefined> {
-  const { open } = record;
+export async function dropDisturbed({ state, tree, journal }: Loop, mode: Mode): Promise<Since | undefined> {
+  const { open } = state;
   if (!open?.waitedAt) return undefined;
   const { number, before } = open;
   const after = open.waitedAt.snapshot;

@@ -1,6 +1,6 @@
 import type { IterationResult, Settled } from "../../core/journal/events.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
-import { iterationsOnTask, lastIteration } from "../../core/journal/record.ts";
+import { iterationsOnTask, lastIteration } from "../../core/journal/lanes.ts";
 import { ownFailurePhrase } from "../../core/replies/failure-phrases.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { allPass } from "../../core/rules/ranking.ts";
@@ -24,14 +24,14 @@ import type { Mode } from "../modes/mode.ts";
 const STATES_COMPARED = 4;
 
 /** Whether a reset or a strike by hand waits for an iteration to hear it. `heard` is how many such strikes have been. */
-export function isUnheard({ journal, record, control }: Loop, heard: number): boolean {
-  if (control.requestedEnding || !record.latest) return false;
+export function isUnheard({ journal, record, state, control }: Loop, heard: number): boolean {
+  if (control.requestedEnding || !state.latest) return false;
   const strikes = readStrikes(journal.home);
   return strikes.runId > record.runId || (timesGivenByHand(strikes) > heard && strikes.strikes > strikes.automatic);
 }
 
 /** A worker's automatic strikes are its task's, and in the journal alone. Those given by hand reach every worker. */
-function strikesOf({ journal, record: { taskStrike } }: Loop): Strikes {
+function strikesOf({ journal, state: { taskStrike } }: Loop): Strikes {
   const shared = readStrikes(journal.home);
   if (!taskStrike) return shared;
   const { count, reason } = taskStrike;
@@ -48,7 +48,7 @@ function strikesOf({ journal, record: { taskStrike } }: Loop): Strikes {
 export async function resetIfDue(loop: Loop): Promise<Strikes> {
   const { journal, tree, record, settings } = loop;
   let strikes = strikesOf(loop);
-  const reset = dueReset(record, strikes);
+  const reset = dueReset(journal, strikes);
   if (!reset) return strikes;
   // A reset by hand has begun the new run already.
   if (strikes.runId <= record.runId) {
@@ -59,7 +59,7 @@ export async function resetIfDue(loop: Loop): Promise<Strikes> {
   // Other workers are still writing theirs.
   if (!loop.worker) archiveLogs(journal.home, record.runId);
   journal.emit({ type: "reset", runId: strikes.runId, ...reset });
-  await writeResetContext(tree.project, tree.workspace, record, reset.error);
+  await writeResetContext(tree.project, tree.workspace, journal, reset.error);
   return strikes;
 }
 
@@ -77,10 +77,10 @@ export async function callStrike(
     loop.settings.strikes &&
     !isExcused(iteration) &&
     !iteration.followsUp &&
-    ![iteration, loop.record.standing].some(asksAboutDispute);
+    ![iteration, loop.standing].some(asksAboutDispute);
   const strike = mayStrike && strikeFor(await signsOf(loop, iteration, done), loop.job.hasGoal);
   if (strike) {
-    const own = Math.min((loop.record.taskStrike?.count ?? 0) + 1, MAX_STRIKES);
+    const own = Math.min((loop.state.taskStrike?.count ?? 0) + 1, MAX_STRIKES);
     const count = loop.worker ? own : addStrike(home, strike.reason, "loop").strikes;
     return { progress: false, strike: { ...strike, count } };
   }
@@ -101,7 +101,7 @@ function isExcused({ cutShort, blocked, putBack }: Settled): boolean {
 }
 
 async function signsOf(loop: Loop, iteration: Settled, done: boolean): Promise<Signs> {
-  const previous = lastIteration(loop.record);
+  const previous = lastIteration(loop.journal);
   return {
     taskDone: done,
     worked: iteration.worked,
@@ -123,7 +123,7 @@ async function earlierState(loop: Loop, { after, changes }: Settled): Promise<nu
   const work = new Set(loop.tree.workIn(changes));
   if (work.size === 0) return undefined;
   // Each of a worker's iterations starts from the loop's files, and holds all of its task's work.
-  if (loop.worker) return iterationsOnTask(loop.record).find((_, at, all) => all[at - 1]?.after === after)?.number;
+  if (loop.worker) return iterationsOnTask(loop.journal).find((_, at, all) => all[at - 1]?.after === after)?.number;
   const same = iterations.findLast((earlier) => earlier.before === after);
   if (same) return same.number;
   const recent = iterations.slice(-STATES_COMPARED);

@@ -86,8 +86,8 @@ export async function takeTurn(
 }
 
 /** A key that worked earlier is not missing: its refresh has failed, as it does while the network is down. */
-function asOutageIfKeyWorked({ record: { provider } }: Loop, reply: Reply): Reply {
-  const lapsed = reply.kind === "failed" && isMissingKey(reply.detail) && provider.answered.has(provider.model);
+function asOutageIfKeyWorked({ record: { provider }, state }: Loop, reply: Reply): Reply {
+  const lapsed = reply.kind === "failed" && isMissingKey(reply.detail) && provider.answered.has(state.model);
   return lapsed ? { kind: "outage", detail: reply.detail } : reply;
 }
 
@@ -103,7 +103,7 @@ export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewe
 }
 
 async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
-  const { control, record } = loop;
+  const { control, record, state } = loop;
   const agent = reviewer ?? loop.frontend.agent;
   const failed = (what: string, error: unknown) => ({
     reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
@@ -121,7 +121,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
 
   loop.enter({ kind: reviewer ? "reviewing" : "working" });
   try {
-    await agent.reset(loop.settings.fresh || record.reset !== undefined);
+    await agent.reset(loop.settings.fresh || state.reset !== undefined);
   } catch (error) {
     return failed("Could not reset the context", error);
   }
@@ -141,7 +141,7 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
     const reply = await agent.run(message, {
       env,
       redirect: loop.redirect,
-      model: !reviewer && record.provider.standIn ? record.provider.model : undefined,
+      model: !reviewer && state.standIn ? state.model : undefined,
       signal: turn.signal,
       log: loop.journal.newLog(reviewer ? "review" : "agent"),
       spend(usage) {

@@ -28,7 +28,7 @@ export async function workInTree(
   assignment: Assignment,
   message: string,
 ): Promise<{ candidate?: Finished; ending?: Ending }> {
-  const { journal, tree, record, control } = loop;
+  const { journal, tree, record, state, control } = loop;
   const start = await tree.look();
   const nestedBefore = await tree.workspace.nestedStamps?.();
   if (mustYield(loop) || control.interruption) return { ending: control.requestedEnding };
@@ -54,7 +54,7 @@ export async function workInTree(
   }
 
   // On another branch, the files are not the agent's to answer for.
-  const { onOtherBranch } = record;
+  const { onOtherBranch } = state;
   const mended = onOtherBranch ? undefined : await assignment.mend?.();
   const { snapshot } = await tree.look();
   const step = { number, before, after: snapshot, changes: await tree.changes(before, snapshot) };
@@ -76,7 +76,7 @@ export async function workInTree(
   if (turn.stderr && !worked && !followsUp && !said.claimed && said.blocked === undefined)
     journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
   // An agent that is asked about a dispute or for proof, and only answers, stands by the claim.
-  const wasAsked = followsUp !== undefined || asksAboutDispute(record.standing);
+  const wasAsked = followsUp !== undefined || asksAboutDispute(loop.standing);
   const onlyAnswered = wasAsked && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {
     ...{ number, before, after, changes, nested, putBack, editedTests, restoredTests, cutShort: turn.cutShort },
@@ -100,13 +100,13 @@ export async function workInTree(
 
 /** The user's commits and staging while the gates ran are noted. If they switched branch, no one state was judged. */
 export async function afterGates(
-  { tree, record }: Loop,
+  { tree, state }: Loop,
   candidate: Finished,
   ruling: Ruling,
 ): Promise<[Finished, Ruling]> {
   const { work } = candidate;
   const usersPaths = await usersPathsSince(tree, { snapshot: work.after, position: work.positions?.after });
-  const switched = record.checkout?.home !== work.positions?.after?.home;
+  const switched = state.checkout?.home !== work.positions?.after?.home;
   return [
     { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
     switched ? { ...ruling, interrupted: true } : ruling,

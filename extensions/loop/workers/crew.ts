@@ -142,13 +142,13 @@ export class Crew {
     return this.workers.map((worker) => ({
       worker: worker.number,
       isBusy: this.busy.has(worker),
-      task: this.busy.get(worker)?.task ?? worker.atHome.record.task?.key,
+      task: this.busy.get(worker)?.task ?? worker.atHome.state.task?.key,
     }));
   }
 
   private async start(worker: Worker, task?: string, unproven?: Iteration): Promise<void> {
     const { atHome } = worker;
-    const held = atHome.record.task;
+    const held = atHome.state.task;
     // A new task owes nothing to the last one's strikes.
     if (held && held.key !== task) atHome.journal.emit({ type: "task-set-aside", task: nameOf(held) });
     const strikes = await prepare(atHome);

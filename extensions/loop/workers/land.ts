@@ -130,7 +130,7 @@ async function land(claim: Result, candidate: Finished, judged: Look): Promise<F
   const usersPaths = [...usersEdits, ...(await uncommittedAmong(loop.coordinator, paths))];
 
   await tree.keep("files", before);
-  journal.emit({ type: "task-start", task: nameOf(loop.record.task!), redChecks: [] });
+  journal.emit({ type: "task-start", task: nameOf(loop.state.task!), redChecks: [] });
   journal.emit({ type: "iteration-start", number, before, position, landing: true });
   const { result, ...end } = await tree.own(() => tree.workspace.putBack(after, paths, before));
   if (result.leftAlone.length > 0) {

@@ -15,7 +15,7 @@ export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Pro
   const { tree, control, journal } = loop;
   const { snapshot } = await tree.capture();
   await nameChangedTests(loop, since.snapshot, snapshot);
-  if (snapshot === since.snapshot || loop.record.onOtherBranch || control.interruption) return false;
+  if (snapshot === since.snapshot || loop.state.onOtherBranch || control.interruption) return false;
   const passing = loop.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
   await takeBaseline(loop, mode, since);
   for (const result of loop.record.standing.checks) {
@@ -31,10 +31,10 @@ export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Pro
  * past `since`, for what changed while a result landed or a check ran.
  */
 async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId): Promise<void> {
-  const { tree, record, journal } = loop;
+  const { tree, record, state, journal } = loop;
   const last = lastSeen.get(loop) ?? { snapshot: since, iterations: record.iterations.length };
   lastSeen.set(loop, { snapshot: now, iterations: record.iterations.length });
-  if (record.onOtherBranch) return;
+  if (state.onOtherBranch) return;
   const inPlace = record.iterations.slice(last.iterations).filter(({ discarded }) => !discarded);
   const landed = new Set(inPlace.flatMap(({ changes }) => pathsOf(changes)));
   for (const path of pathsOf(await tree.changes(since, now))) landed.delete(path);

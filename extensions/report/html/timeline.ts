@@ -35,7 +35,7 @@ export async function timeline(draft: Draft): Promise<Markup> {
   }
 
   function round(step: Round): Content {
-    const { open } = (step.worker && draft.record.workers.get(step.worker)) || draft.record;
+    const { open } = (step.worker && draft.record.workers.get(step.worker)) || draft.record.main;
     const isOpen = step === latestRounds.get(step.worker) && open !== undefined;
     const card = step.finished ? cards.get(step.number) : unfinishedCard(draft, step, isOpen);
     const { shown, more } = withoutFloods(step.during);

@@ -5,7 +5,7 @@ import type { CheckResult } from "../../core/journal/check.ts";
 import { runsTrials } from "../../core/journal/job.ts";
 import { branchName } from "../../core/journal/position.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
-import { usesWorkers } from "../../core/journal/workers.ts";
+import { usesWorkers } from "../../core/journal/lanes.ts";
 import { someOf } from "../../core/text/text.ts";
 import { listTree } from "../../git/entries.ts";
 import { commitTree, pathsThatDiffer, treeWith, treeWithFiles } from "../../git/history.ts";

@@ -30,7 +30,7 @@ test("what a crashed iteration spent still counts, and so do the notes", () => {
   const open = { type: "iteration-start", number: 1, before: "a" };
   const loop = loopOf("").add({ type: "note", text: "old" }).add({ type: "notes-cleared" });
   loop.add(open).add(usage).add({ type: "note", text: "new" }).add({ type: "resume" }).add(open).add(usage);
-  expect(loop.record).toMatchObject({ tokens: 20, costUsd: 2, modelCalls: 2, open: { tokens: 10 } });
+  expect(loop.record).toMatchObject({ tokens: 20, costUsd: 2, modelCalls: 2, main: { open: { tokens: 10 } } });
   expect(loop.record.talk.notes).toMatchObject([{ text: "new" }]);
 });
 
@@ -45,8 +45,8 @@ test("a task keeps its first iteration when it is reworded, and one that the lis
   const start = (key, was) => ({ type: "task-start", task: { key }, was, redChecks: [] });
   const fail = (key, stored) => ({ type: "task-failed", task: { key }, stored, tasks: tally(0, 2) });
   const loop = loopOf("--tasks").add(start("a")).play({}).add(start("b", "a"));
-  expect(loop.record.task).toMatchObject({ key: "b", firstIteration: 1 });
-  expect(loop.add(fail("b", true)).add(start("c")).record.task).toMatchObject({ firstIteration: 2 });
+  expect(loop.record.main.task).toMatchObject({ key: "b", firstIteration: 1 });
+  expect(loop.add(fail("b", true)).add(start("c")).record.main.task).toMatchObject({ firstIteration: 2 });
   expect(loop.add(fail("c", false)).add({ type: "resume" }).record.failedTasks).toMatchObject([{ key: "b" }]);
 });
 

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkCommands, runsTrials } from "../../../extensions/core/journal/job.ts";
-import { STRIKES_TO_RESET, isStuck } from "../../../extensions/core/journal/record.ts";
+import { isStuck } from "../../../extensions/core/journal/lanes.ts";
+import { STRIKES_TO_RESET } from "../../../extensions/core/journal/record.ts";
 import { decide } from "../../../extensions/core/rules/decide.ts";
 import { beats, bestAttempt } from "../../../extensions/core/rules/ranking.ts";
 import { failureSignature, strikeFor } from "../../../extensions/core/rules/strikes.ts";
@@ -102,7 +103,7 @@ function simulate(line, [first, ...results]) {
   for (const result of results) {
     const ending = decide(record, state.now);
     if (ending) return { ...state, record, ending };
-    expect(isStuck(record)).toBe(false);
+    expect(isStuck(record.main)).toBe(false);
     if (state.strikes >= STRIKES_TO_RESET) {
       state.strikes = 0;
       loop.add({ type: "reset", runId: record.runId + 1, error: "" }, state.now);

@@ -1,6 +1,7 @@
 // What is known of a task from before the loop took it in hand.
 import type { Iteration } from "../../../core/journal/events.ts";
-import { type LoopRecord, iterationsOnTask } from "../../../core/journal/record.ts";
+import { iterationsOnTask, onMain } from "../../../core/journal/lanes.ts";
+import type { LoopRecord } from "../../../core/journal/record.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
 import type { Earlier } from "../../gates/proof.ts";
 import type { Loop } from "../../loop.ts";
@@ -23,7 +24,8 @@ export function* earlierLoops({ journal: { home }, job, record }: Loop): Generat
 
 /** Iterations whose work on the task in hand is still in place and unjudged: another task or a loop's end came between. */
 export function earlierWork(loop: Loop): Iteration[] {
-  const { task, iterations, failedTasks } = loop.record;
+  const { iterations, failedTasks } = loop.record;
+  const { task } = loop.state;
   if (!task) return [];
   const work = iterations
     .slice(0, task.firstIteration - 1)
@@ -32,8 +34,8 @@ export function earlierWork(loop: Loop): Iteration[] {
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];
   for (const earlier of earlierLoops(loop)) {
-    if (earlier.task?.key !== task.key && earlier.iterations.length > 0) break;
-    work.unshift(...iterationsOnTask(earlier));
+    if (earlier.main.task?.key !== task.key && earlier.iterations.length > 0) break;
+    work.unshift(...iterationsOnTask(onMain(earlier)));
   }
   return work;
 }
@@ -47,11 +49,12 @@ export function firstRound({ record: { iterations } }: Loop, accepted?: Iteratio
 
 /** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
 export function workOnTask(loop: Loop, unproven?: Iteration): Earlier {
-  const { worker, task, iterations } = loop.record;
+  const { worker, record } = loop;
+  const { task } = loop.state;
   // What a worker said counts, though its files did not land.
-  const words = worker ? iterationsOnTask(loop.record).map((said) => ({ ...said, changes: [] })) : [];
+  const words = worker ? iterationsOnTask(loop.journal).map((said) => ({ ...said, changes: [] })) : [];
   return {
     runs: [...earlierWork(loop), ...firstRound(loop, unproven), ...runsOnTask(loop), ...words],
-    first: worker || !task ? iterations.length + 1 : task.firstIteration,
+    first: worker || !task ? record.iterations.length + 1 : task.firstIteration,
   };
 }

@@ -1,5 +1,6 @@
 import { listOf } from "../../../core/journal/job.ts";
-import { type TaskInHand, iterationsOnTask } from "../../../core/journal/record.ts";
+import { iterationsOnTask } from "../../../core/journal/lanes.ts";
+import type { TaskInHand } from "../../../core/journal/record.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { explanationIn } from "../../../core/rules/summaries.ts";
 import { count, oneLine, someOf } from "../../../core/text/text.ts";
@@ -14,13 +15,13 @@ import { acceptedTasks, nameOf, runsOnTask, savedWork } from "./list.ts";
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
   const { record, journal, tree } = loop;
-  const { task, latest } = record;
+  const { task, latest } = loop.state;
   // The user may have finished or removed it meanwhile. Then it is the loop that is stuck.
   if (!task || latest?.task?.key !== task.key) return false;
-  const spent = iterationsOnTask(record);
+  const spent = iterationsOnTask(journal);
   const reason = `Stuck after ${count(spent.length, "iteration")}: ${latest.strike?.reason ?? "no progress"}`;
   const list = listOf(loop.job);
-  const words = explanationIn(record);
+  const words = explanationIn(journal);
   const account = `${reason}.${words ? ` The agent says: "${oneLine(words, 200)}"` : ""}${await setAsideFailed(loop, task)}`;
   await tree.outside(async () => {
     const { stored } = await markTask(tree.project, list, task.key, "failed", { now: new Date(), reason });

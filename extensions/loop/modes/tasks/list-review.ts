@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import type { LoopRecord } from "../../../core/journal/record.ts";
+import type { LaneState } from "../../../core/journal/record.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { someOf } from "../../../core/text/text.ts";
 import { adviceOnPutBack } from "../../../prompt/feedback.ts";
@@ -21,28 +21,28 @@ import { inTree, listFile, nameOf, readTasks } from "./list.ts";
 
 /** Undoes what the agent may not do to the list. */
 export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Work, "claimed" | "feedback">> {
-  const { record } = loop;
+  const { state } = loop;
   // The review writes to the list itself, so the agent's version is kept first.
   const { snapshot } = await loop.tree.look();
-  await loop.tree.keep(`${record.open?.number}-list`, snapshot);
+  await loop.tree.keep(`${state.open?.number}-list`, snapshot);
   // Filing a plan away is often its last task. Any sooner, it counts as deleting the list.
   const isLast = handed.list.tasks.every(
     ({ key, state }) => key === handed.next?.key || state === "done" || state === "other",
   );
-  const moved = isLast && !loop.worker && (await followList(loop, handed.list, record.open?.before ?? snapshot));
+  const moved = isLast && !loop.worker && (await followList(loop, handed.list, state.open?.before ?? snapshot));
   const written = [listFile(loop), AGENT_FILES.scoreboard].map((file) => inTree(loop, file));
-  const links = await putBackNewLinks(loop.tree, written, record.open?.before ?? snapshot);
+  const links = await putBackNewLinks(loop.tree, written, state.open?.before ?? snapshot);
   const review = await reviewTaskList(loop.tree.project, { ...handed.list, file: listFile(loop) }, handed.next?.key);
   if (review.putBack.length > 0) {
     const kept = await keepAgentsVersion(loop, snapshot, review);
     loop.journal.warn(
-      `${loop.worker ? `Worker ${loop.worker}` : `Iteration ${record.open?.number}`} changed ${listFile(loop)} in a way that was put back.${kept}`,
+      `${loop.worker ? `Worker ${loop.worker}` : `Iteration ${state.open?.number}`} changed ${listFile(loop)} in a way that was put back.${kept}`,
     );
   }
   if (loop.worker) await withoutOwnVerdict(loop, handed, review);
   if (review.written.length > 0 || loop.worker) await loop.tree.capture();
 
-  const { task } = record;
+  const { task } = state;
   if (task && !loop.worker && review.key !== undefined && review.key !== task.key) {
     const { key: was, redChecks } = task;
     loop.journal.emit({ type: "task-start", task: { ...nameOf(task), key: review.key }, was, redChecks });
@@ -84,7 +84,7 @@ async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replac
 export async function reopenAfterCrash(loop: Loop, { crashed, snapshot = "" }: Since): Promise<void> {
   const file = listFile(loop);
   const isNewLoop = loop.record.firstStanding === undefined;
-  const cutOff = crashed ? { task: loop.record.task, before: snapshot } : isNewLoop && cutOffEarlier(loop);
+  const cutOff = crashed ? { task: loop.state.task, before: snapshot } : isNewLoop && cutOffEarlier(loop);
   if (!cutOff) return;
   const { list } = await readTasks(loop);
   const earlier = await loop.tree.workspace.read(cutOff.before, inTree(loop, file)).catch(() => undefined);
@@ -99,9 +99,9 @@ export async function reopenAfterCrash(loop: Loop, { crashed, snapshot = "" }: S
 }
 
 /** The unfinished iteration of the loop before this one, if that worked on the same list. */
-function cutOffEarlier(loop: Loop): (Pick<LoopRecord, "task"> & { before: string }) | undefined {
+function cutOffEarlier(loop: Loop): (Pick<LaneState, "task"> & { before: string }) | undefined {
   const [last] = earlierLoops(loop);
-  return last?.open && { task: last.task, before: last.open.before };
+  return last?.main.open && { task: last.main.task, before: last.main.open.before };
 }
 
 /** A tick on the scoreboard alone is about to go, and may be the user's. */

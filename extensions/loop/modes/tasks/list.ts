@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import type { Run, Save, TaskName } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import { type LoopRecord, iterationsOnTask } from "../../../core/journal/record.ts";
+import { iterationsOnTask } from "../../../core/journal/lanes.ts";
+import type { LoopRecord } from "../../../core/journal/record.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
 import { workOfRuns } from "../../../tree/bookkeeping.ts";
@@ -19,12 +20,12 @@ const acceptedBefore = new WeakMap<Loop, string[]>();
 
 /** The task of the iteration under way counts: it is ticked before its verdict is in the journal. */
 export function acceptedTasks(loop: Loop): string[] {
-  const { record, journal, coordinator } = loop;
+  const { record, state, journal, coordinator } = loop;
   if (!acceptedBefore.has(coordinator)) acceptedBefore.set(coordinator, acceptedLately(journal.home, listFile(loop)));
   return [
     ...acceptedBefore.get(coordinator)!,
     ...acceptedIn(record),
-    ...(record.open && record.task ? [record.task.key] : []),
+    ...(state.open && state.task ? [state.task.key] : []),
   ];
 }
 
@@ -33,9 +34,9 @@ export function inTree(loop: Loop, file: string): string {
 }
 
 /** The runs on the task in hand whose work is in place, cut-off ones too, less their changes to the list and the state files. */
-export function runsOnTask({ record }: Loop): readonly Run[] {
-  if (record.worker || !record.task) return [];
-  return workOfRuns(record, iterationsOnTask(record), record.task.firstIteration).filter(({ discarded }) => !discarded);
+export function runsOnTask({ record, state, journal, worker }: Loop): readonly Run[] {
+  if (worker || !state.task) return [];
+  return workOfRuns(record, iterationsOnTask(journal), state.task.firstIteration).filter(({ discarded }) => !discarded);
 }
 
 /** What a task had when it was set aside, or what its worker has not landed. */

@@ -4,7 +4,7 @@ import type { TaskName, TaskResult, Work } from "../../../core/journal/events.ts
 import { listOf } from "../../../core/journal/job.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
-import { usesWorkers } from "../../../core/journal/workers.ts";
+import { usesWorkers } from "../../../core/journal/lanes.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { repeatedTampering } from "../../../core/rules/strikes.ts";
 import { oneLine } from "../../../core/text/text.ts";
@@ -26,7 +26,8 @@ import { nameOf, runsOnTask, savedWork } from "./list.ts";
 /** True if the task in hand was set aside. */
 export async function parkOrSkip(loop: Loop): Promise<boolean> {
   const { record, journal, tree } = loop;
-  const { task, talk } = record;
+  const { talk } = record;
+  const { task } = loop.state;
   if (!task) return false;
   const question = talk.questions.find((open) => open.task?.key === task.key);
   const isSkipped = heldTasks(talk).has(task.key);
@@ -51,7 +52,7 @@ export const parkingGate = (loop: Loop): Gate => ({
   when: "always",
   async judge({ work }) {
     const { record } = loop;
-    const { task } = record;
+    const { task } = loop.state;
     if (!task || !work || work.claimed) return { status: "passed" };
     const needsPerson = work.blocked !== undefined || repeatedTampering(record, work, task) !== undefined;
     return { status: "passed", isLast: needsPerson && (await mayPark(loop, task)) };
@@ -67,7 +68,7 @@ export function tamperingQuestion({ record }: Loop, task: TaskResult, work: Work
 /** At a resume with workers, a task that was begun in the loop's own files goes to one of them. True if there was one. */
 export async function leaveToWorkers(loop: Loop): Promise<boolean> {
   const { record, journal, tree } = loop;
-  const { task } = record;
+  const { task } = loop.state;
   if (!task || loop.worker || !usesWorkers(record)) return false;
   const why = `handing the task "${oneLine(task.title, 60)}" to a worker`;
   const { save } = await takeBack(tree, runsOnTask(loop), { why });
@@ -110,7 +111,7 @@ export async function setAsideWork({ record, tree, journal }: Loop, task: Task):
     async bringBack() {
       const why = "bringing a parked task's changes back";
       // In a worker's tree there is nothing to save first.
-      if (record.worker) await tree.workspace.putBack(merged, paths, present);
+      if (journal.lane.number) await tree.workspace.putBack(merged, paths, present);
       else await rewind(tree, { why, targets: allFrom(merged, paths), present, forward: true });
     },
   };

@@ -1,6 +1,6 @@
 import type { Iteration, Settled, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/record.ts";
+import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/lanes.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { dueForSecondRound } from "../../../core/rules/asking.ts";
 import { acceptances } from "../../../core/rules/results.ts";
@@ -45,7 +45,7 @@ export function tasksMode(loop: Loop): Mode {
       (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }, workOnChecks) : [],
     moveOn: async () =>
       (await parkOrSkip(loop)) ||
-      (isStuck(loop.record) && (await failTask(loop))) ||
+      (isStuck(loop.state) && (await failTask(loop))) ||
       (await leaveToWorkers(loop)) ||
       Boolean(loop.record.talk.listChanged),
     startable: async (underWay) =>
@@ -101,12 +101,12 @@ const redInPlace = ({ coordinator }: Loop) =>
 
 /** A check that another worker has turned green gates this one's task too. */
 function excusedChecks(loop: Loop): string[] {
-  const red = loop.record.task?.redChecks ?? [];
+  const red = loop.state.task?.redChecks ?? [];
   return loop.worker ? red.filter((command) => redInPlace(loop).includes(command)) : red;
 }
 
 async function beginTask(loop: Loop, task: Task, unproven?: Iteration): Promise<void> {
-  const inHand = loop.record.task;
+  const inHand = loop.state.task;
   const was = task.key === inHand?.key ? task.key : undefined;
   const redChecks = was === undefined ? redInPlace(loop) : excusedChecks(loop);
   const ownBefore = was === undefined && !unproven ? await ownCommandBefore(loop, task) : undefined;
@@ -115,11 +115,11 @@ async function beginTask(loop: Loop, task: Task, unproven?: Iteration): Promise<
 }
 
 /** The agent may have reworded a task that is known by its title. */
-const asWordedNow = ({ record }: Loop, task: Task): Task => ({ ...task, key: record.task?.key ?? task.key });
+const asWordedNow = ({ state }: Loop, task: Task): Task => ({ ...task, key: state.task?.key ?? task.key });
 
 function taskGates(loop: Loop, task: Task, goal?: string, unproven?: Iteration): Gate[] {
   const subject = async () => ({
-    earlier: [...earlierWork(loop), ...firstRound(loop, unproven), ...iterationsOnTask(loop.record)],
+    earlier: [...earlierWork(loop), ...firstRound(loop, unproven), ...iterationsOnTask(loop.journal)],
     task: asWordedNow(loop, task),
     tasks: (await readTasks(loop)).list.tasks,
   });
@@ -152,7 +152,7 @@ async function settleTask(loop: Loop, handed: Task, candidate: Finished, ruling:
 }
 
 function taskResult(
-  { record, tree }: Loop,
+  { journal, tree }: Loop,
   task: Task,
   work: Work,
   { evidence, refusal, interrupted }: Ruling,
@@ -161,9 +161,9 @@ function taskResult(
   const { verification } = evidence;
   if (!work.claimed || interrupted) return { ...name, verdict: "open" };
   if (refusal) return { ...name, verdict: "refused", verification, refusal: taskRefused(taskName(task), refusal) };
-  const inPlace = [...iterationsOnTask(record).filter(({ discarded }) => !discarded), work];
+  const inPlace = [...iterationsOnTask(journal).filter(({ discarded }) => !discarded), work];
   const worked = inPlace.some((run) => run.worked || tree.workIn(run.changes).length > 0);
-  const last = lastIteration(record)?.task;
+  const last = lastIteration(journal)?.task;
   const isRepeat = last?.key === task.key && last.verdict === "repeat";
   if (!verification && !worked && !isRepeat && evidence.review?.verdict !== "PASS")
     return { ...name, verdict: "repeat" };
@@ -183,7 +183,7 @@ function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean)
   const [list, { key }] = [listOf(loop.job), asWordedNow(loop, handed)];
   return tree.outside(async () => {
     // The list on another branch is not the one that the task came from.
-    if (loop.record.onOtherBranch) return;
+    if (loop.state.onOtherBranch) return;
     const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
     // While a worker was at it, the user may have taken the task off the list.
     if (done && state) await markTask(tree.project, list, key, "done", { now: new Date() });
