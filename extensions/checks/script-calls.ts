@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { shellTokens } from "../text/shell.ts";
 
 /** A package script that a shell line runs. */
 export interface ScriptCall {
@@ -10,7 +11,6 @@ export interface ScriptCall {
   workspaces?: string[];
 }
 
-const TOKEN = /(?:"(?:[^"\\]|\\[^])*"|'[^']*'|\\[^]|[^\s;&|()"'`\\])+|[;&|()`\n]/g;
 const FOLDER_FLAG = /^(?:--prefix|--dir|--cwd|-C)$/;
 const WORKSPACE_FLAG = /^(?:--workspace|--filter|--scope|-F)$/;
 const ALL_WORKSPACES = /^(?:--workspaces|-ws|--ws|--recursive|-r)$/;
@@ -27,8 +27,6 @@ const NPM_SHORTHANDS = new Map(
   }),
 );
 
-const unquote = (word: string) => word.replace(/"((?:[^"\\]|\\[^])*)"|'([^']*)'|\\([^])/g, "$1$2$3");
-
 /** Errs towards finding too many: a wrapper (`env`, `timeout`, `npx`, `sh -c`) needs no rule of its own that way. */
 export function findScriptCalls(line: string, startFolder: string): ScriptCall[] {
   return splitCommands(line, startFolder).flatMap(({ words, folder }) => callsInCommand(words, folder));
@@ -40,15 +38,15 @@ export function splitCommands(line: string, startFolder: string): { words: strin
   const outerFolders: string[] = [];
   let folder = startFolder;
   let words: string[] = [];
-  for (const token of [...(line.replaceAll("\\\n", " ").match(TOKEN) ?? []), ";"]) {
-    if (!/^[;&|()`\n]$/.test(token)) {
-      words.push(unquote(token));
+  for (const { text: token, isOperator } of [...shellTokens(line), { text: ";", isOperator: true }]) {
+    if (!isOperator) {
+      words.push(token);
       continue;
     }
     const [program, ...args] = words.filter((word) => !/^(?:\{|if|then|else|do|--)$/.test(word));
     if (program === "pushd") outerFolders.push(folder);
     if (program === "cd" || program === "pushd") folder = posix.join(folder, args[0] ?? ".");
-    else if (program !== "echo" && !program?.startsWith("#")) commands.push({ words, folder });
+    else if (program !== "echo") commands.push({ words, folder });
     if (token === "(") outerFolders.push(folder);
     if (token === ")" || program === "popd") folder = outerFolders.pop() ?? folder;
     words = [];

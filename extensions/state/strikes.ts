@@ -7,6 +7,7 @@ import { plain } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { parseJsonTree } from "../system/json.ts";
+import { lineNumber } from "../text/lines.ts";
 
 /** The count never goes higher: `status` in Ralph Protocol 0.2.0 crashes on a fourth strike. */
 export const MAX_STRIKES = 3;
@@ -117,8 +118,9 @@ function validated(tree: Node, text: string): Partial<Strikes> {
   const demand = (path: JSONPath, wanted: string, holds: (node: Node) => boolean) => {
     const node = findNodeAtLocation(tree, [...path]);
     if (!node || holds(node)) return;
-    const line = text.slice(0, node.offset).split("\n").length;
-    throw new Error(`${RECORDS.strikes}:${line}: ${path.join(".") || "the file"} must be ${wanted}.`);
+    throw new Error(
+      `${RECORDS.strikes}:${lineNumber(text, node.offset)}: ${path.join(".") || "the file"} must be ${wanted}.`,
+    );
   };
   demand([], "a JSON object", (node) => node.type === "object");
   for (const key of ["runId", "strikes", "automatic"]) {

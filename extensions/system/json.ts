@@ -1,4 +1,5 @@
 import { type Node, type ParseError, getNodeValue, parseTree, printParseErrorCode } from "jsonc-parser";
+import { lineNumber } from "../text/lines.ts";
 import { readText } from "./files.ts";
 
 const REMEDIES: [sign: RegExp, remedy: string][] = [
@@ -13,13 +14,12 @@ export function parseJsonTree(text: string, name: string): Node {
   const [first] = errors;
   if (tree && !first) return tree;
   if (!first || text.trim() === "") throw new Error(`${name}:1: the file is empty.`);
-  const line = text.slice(0, first.offset).split("\n").length;
   const cause = printParseErrorCode(first.error)
     .replace(/\B[A-Z]/g, " $&")
     .toLowerCase();
   const found = text.slice(first.offset, first.offset + first.length);
   const remedy = REMEDIES.find(([sign]) => sign.test(found))?.[1] ?? "";
-  throw new Error(`${name}:${line}: not valid JSON (${cause}). ${remedy}`.trim());
+  throw new Error(`${name}:${lineNumber(text, first.offset)}: not valid JSON (${cause}). ${remedy}`.trim());
 }
 
 /** Undefined when the file does not exist. Throws as `readText` and `parseJsonTree` do. */

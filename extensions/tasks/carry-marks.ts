@@ -1,6 +1,6 @@
 import type { ListName } from "../core/journal/job.ts";
 import type { TaskState } from "../core/project/task.ts";
-import { edited, parseList } from "./list-file.ts";
+import { withEdits, parseList } from "./list-file.ts";
 
 /**
  * `ours` with the ticks that turned `base` into `theirs`. Git takes a tick and a new task on the next line for a conflict.
@@ -26,7 +26,7 @@ export async function carryMarks(
         ? document.mark(entry, state, { now: new Date() }).edits
         : [];
     });
-    return edited(bytes, edits);
+    return withEdits(bytes, edits);
   }
   return theirs.equals((await marked(base)) ?? Buffer.of()) ? marked(ours) : undefined;
 }

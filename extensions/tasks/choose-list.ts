@@ -1,8 +1,9 @@
 // Lists in the places that other tools use, and lists that are passed over although they have work left.
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { count, someOf } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
+import { listFolder } from "../system/files.ts";
 import { nameInProject } from "../system/given-path.ts";
 import { mayHoldTasks } from "./list-file.ts";
 import { findTaskList, readTaskList } from "./task-list.ts";
@@ -53,7 +54,7 @@ export async function chooseTaskList(
 
 function plansIn(project: string): string[] {
   const inside = (folder: string) =>
-    (attempt(() => readdirSync(resolve(project, folder))) ?? []).sort().map((name) => `${folder}/${name}`);
+    (attempt(() => listFolder(resolve(project, folder))) ?? []).map((name) => `${folder}/${name}`);
   const specs = SPEC_FOLDERS.flatMap(inside).filter((folder) => !folder.endsWith("/archive"));
   const paths = [
     ...specs.map((folder) => `${folder}/tasks.md`),

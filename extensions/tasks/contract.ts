@@ -1,13 +1,18 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
 import { clip, someOf } from "../core/text/text.ts";
+import { attempt } from "../system/errors.ts";
+import { readBytes } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
+import { decodeText } from "../system/text-file.ts";
+import { filesBelow } from "../system/walk.ts";
+import { folderOfKind, holdsNoSource, isSourceFile } from "../text/file-kinds.ts";
+import { withoutSourceComments } from "../text/source-comments.ts";
 import { isBlank, outline } from "./outline.ts";
-import { identifiersIn, looseIdentifier, projectFiles } from "./source-words.ts";
 
 const CONTRACT_FILE = AGENT_FILES.contract;
 const MAX_BYTES = 8000;
@@ -118,4 +123,29 @@ function ranking(task: Task | undefined): (part: Part) => number {
     if (GENERAL_SECTIONS.includes(section)) return 2;
     return !task || mentioned(section) || tagged.includes(section) ? 3 : Infinity;
   };
+}
+
+const MAX_ENTRIES = 100_000;
+const MAX_SOURCE_BYTES = 2 * 1024 * 1024;
+const isBuildFolder = folderOfKind("likelyOutput");
+
+/** Not program code, yet often the only place where a model's fields are declared. */
+const SCHEMA = /\.(?:sql|prisma|graphql|gql|proto|html)$/;
+
+/** `departure_time`, `departureTime` and `DepartureTime` are one name. */
+function looseIdentifier(name: string): string {
+  return name.replace(/[_$]/g, "").toLowerCase();
+}
+
+/** The loose identifiers in a source file, outside its comments. Empty for any other file, and for one that cannot be read. */
+function identifiersIn(project: string, path: string): Set<string> {
+  if (!isSourceFile(path.replace(SCHEMA, ".c"))) return new Set();
+  const bytes = attempt(() => readBytes(resolve(project, path), MAX_SOURCE_BYTES));
+  const code = withoutSourceComments(bytes ? decodeText(bytes).text : "", extname(path));
+  return new Set((code.match(/[\p{L}\p{N}_$]+/gu) ?? []).map(looseIdentifier));
+}
+
+/** Shallow files first, so that the bound cuts off the least likely ones. */
+function projectFiles(project: string): string[] {
+  return filesBelow(project, "", ({ name }) => holdsNoSource(name) || isBuildFolder(name), MAX_ENTRIES).files;
 }

@@ -4,10 +4,17 @@ import { Refusal } from "../core/input/refusal.ts";
 import { DEFAULT_TAG, type ListName } from "../core/journal/job.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
-import { AGENT_LIST, type Entry, type MarkDetails, type TaskDocument, type Verdict } from "./document.ts";
-import { keyMaker, lineNumber } from "./document.ts";
-import type { JsonArray, Span } from "./json-arrays.ts";
-import { type Changes, type Field, type Fields, looseName } from "./json-object.ts";
+import { lineNumber } from "../text/lines.ts";
+import {
+  AGENT_LIST,
+  type MarkDetails,
+  type MarkedState,
+  type TaskDocument,
+  type TaskEntry,
+  keyMaker,
+} from "./document.ts";
+import type { JsonArray, ValueSpan } from "./json-arrays.ts";
+import { type FieldChanges, type Field, type Fields, looseName } from "./json-object.ts";
 import { STATE_FIELDS, dialectOf, readState, stateChanges, vocabularyOf, wordingOf } from "./json-state.ts";
 import { type Refuse, TERM_FIELDS, readTask } from "./json-task.ts";
 import { taskName } from "./pick.ts";
@@ -28,24 +35,24 @@ export interface DataFile {
   /** The field that says "done" in a list where no task has a state yet, if the syntax has a custom of its own. */
   stateField?: string;
   /** The offsets of its nodes count from `base`. */
-  item(span: Span): { node: Node; fields: Fields; base: number };
-  /** A value of the item, as `Changes` take it. */
-  valueSource(span: Span, field: Field): string;
-  edit(span: Span, changes: Changes): TextEdit[];
+  item(span: ValueSpan): { node: Node; fields: Fields; base: number };
+  /** A value of the item, as `FieldChanges` take it. */
+  valueSource(span: ValueSpan, field: Field): string;
+  edit(span: ValueSpan, changes: FieldChanges): TextEdit[];
   /** Copies an item of another version to just after or before `beside`. */
-  insert(old: { text: string; span: Span }, side: "after" | "before", beside: Span): TextEdit;
+  insert(old: { text: string; span: ValueSpan }, side: "after" | "before", beside: ValueSpan): TextEdit;
 }
 
 export type TagChoice = Pick<ListName, "tag" | "keepsToTag">;
 
-interface DataEntry extends Entry {
-  span: Span;
+interface DataEntry extends TaskEntry {
+  span: ValueSpan;
   /** The version that `span` points into. */
   data: DataFile;
 }
 
 interface FoundList {
-  items: Span[];
+  items: ValueSpan[];
   /** The field that holds it, as the file spells it; empty for a bare array. */
   field: string;
   tag?: string;
@@ -112,7 +119,7 @@ function documentOf(list: FoundList, data: DataFile, file: string): TaskDocument
     },
     restore(entry, old, repair) {
       const { fields } = old.data.item(old.span);
-      const changes: Changes = new Map();
+      const changes: FieldChanges = new Map();
       const names = [...(repair.state ? [...STATE_FIELDS, ...STAMP_FIELDS] : []), ...(repair.terms ? TERM_FIELDS : [])];
       for (const name of names) {
         const field = fields.get(name);
@@ -173,7 +180,7 @@ function goalOf({ texts }: DataFile, { tag }: FoundList): string | undefined {
   return goals.map(({ value }) => value.trim()).find((text) => !isFiller(text));
 }
 
-function stampChanges(state: Verdict, { now, reason }: MarkDetails): Changes {
+function stampChanges(state: MarkedState, { now, reason }: MarkDetails): FieldChanges {
   const time = JSON.stringify(now.toISOString());
   return new Map([
     ["completed_at", state === "done" ? time : undefined],

@@ -1,10 +1,13 @@
+import { Refusal } from "../core/input/refusal.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
 import type { TextEdit } from "../system/text-file.ts";
+import { type Span, lineNumber } from "../text/lines.ts";
 
-export const AGENT_LIST = ".agent/TASKS.json";
-export const SCOREBOARD = ".agent/task.md";
+export const AGENT_LIST = AGENT_FILES.tasks;
+export const SCOREBOARD = AGENT_FILES.scoreboard;
 
-export type Verdict = "open" | "done" | "failed";
+export type MarkedState = "open" | "done" | "failed";
 
 export interface MarkDetails {
   now: Date;
@@ -14,7 +17,7 @@ export interface MarkDetails {
 }
 
 /** A task with what is known of its place in the file. */
-export interface Entry {
+export interface TaskEntry {
   task: Task;
   /** The heading above it; empty in JSON. */
   section: string;
@@ -31,7 +34,7 @@ export interface Repair {
 }
 
 /** One version of a list, in any format. Methods change nothing: they return edits to this version's text. */
-export interface TaskDocument<E extends Entry = Entry> {
+export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   entries: E[];
   warnings: string[];
   goal?: string;
@@ -48,7 +51,7 @@ export interface TaskDocument<E extends Entry = Entry> {
   /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */
   doneNotes: { text: string; tick: TextEdit }[];
   /** `stored` is false when the dialect cannot say this state; the edits then leave the task open. */
-  mark(entry: E, state: Verdict, details: MarkDetails): { edits: TextEdit[]; stored: boolean };
+  mark(entry: E, state: MarkedState, details: MarkDetails): { edits: TextEdit[]; stored: boolean };
   /** `old` is the same task in an earlier version of the file. */
   restore(entry: E, old: E, repair: Repair): TextEdit[];
   /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
@@ -82,23 +85,12 @@ export function insertion(at: number, text: string): TextEdit {
   return { start: at, end: at, text };
 }
 
-/** Gives added text the line ends of the file that it goes into. */
-export function withLineEndsOf(file: string, added: string): string {
-  return added.replace(/\r\n?|\n/g, /\r\n?|\n/.exec(file)?.[0] ?? "\n");
-}
-
-export function lineNumber(text: string, offset: number): number {
-  return text.slice(0, offset).split(/\r\n?|\n/).length;
-}
-
-export function lineStart(text: string, offset: number): number {
-  let start = offset;
-  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
-  return start;
-}
-
-export function lineEnd(text: string, offset: number): number {
-  let end = Math.min(offset, text.length);
-  while (end < text.length && text[end] !== "\n" && text[end] !== "\r") end++;
-  return end;
+/** A list in the middle of a merge holds both sides' tasks. Markers in the `quoted` spans are only examples. */
+export function refuseConflictMarkers(text: string, file: string, quoted: Span[] = []): void {
+  let next = 0;
+  for (const { index } of text.matchAll(/^(?:<{7}|>{7}|\|{7})(?: |$)/gm)) {
+    while ((quoted[next]?.end ?? Infinity) <= index) next++;
+    if ((quoted[next]?.start ?? Infinity) > index)
+      throw new Refusal(`${file}:${lineNumber(text, index)}: a merge conflict begins here. Resolve it first.`);
+  }
 }

@@ -1,9 +1,9 @@
 import { visit } from "jsonc-parser";
 import { parseJsonTree } from "../system/json.ts";
-import { lineNumber } from "./document.ts";
+import { lineNumber } from "../text/lines.ts";
 
 /** Where a value stands in the text. */
-export interface Span {
+export interface ValueSpan {
   offset: number;
   length: number;
 }
@@ -11,7 +11,7 @@ export interface Span {
 export interface JsonArray {
   /** The names of the fields that lead to it; empty when it is the whole file. */
   path: string[];
-  items: Span[];
+  items: ValueSpan[];
 }
 
 /** Task Master's `<tag>.tasks` is the deepest place for a list. */
@@ -27,13 +27,13 @@ export function findArrays(text: string, file: string) {
   const arrays: JsonArray[] = [];
   const texts: { path: string[]; value: string }[] = [];
   /** For each object or array that is open: its offset, and its items if they are wanted. */
-  const open: { offset: number; items?: Span[] }[] = [];
+  const open: { offset: number; items?: ValueSpan[] }[] = [];
   let start = 0;
   const onValue = (offset: number, length: number) => {
     if (open.length === 0) start = offset;
     open.at(-1)?.items?.push({ offset, length });
   };
-  const onBegin = (offset: number, items?: Span[]) => {
+  const onBegin = (offset: number, items?: ValueSpan[]) => {
     if (open.push({ offset, items }) > MAX_NESTING) throw new Error(`${file}:${lineNumber(text, offset)}: ${TOO_DEEP}`);
   };
   const onEnd = (end: number) => {

@@ -1,5 +1,6 @@
+import { withLineEndsOf } from "../text/lines.ts";
 import type { DataFile } from "./data-list.ts";
-import { insertion, withLineEndsOf } from "./document.ts";
+import { insertion } from "./document.ts";
 import { findArrays } from "./json-arrays.ts";
 import { editItem, endOf, gapBefore, parseItem, sourceOf } from "./json-object.ts";
 

@@ -1,6 +1,6 @@
 import type { TaskState } from "../core/project/task.ts";
-import type { Verdict } from "./document.ts";
-import { type Changes, type Field, type Fields, looseName } from "./json-object.ts";
+import type { MarkedState } from "./document.ts";
+import { type FieldChanges, type Field, type Fields, looseName } from "./json-object.ts";
 
 const WORDS: Record<TaskState, string> = {
   open: "pending open todo notstarted new ready backlog planned incomplete failing",
@@ -26,7 +26,7 @@ export const STATE_FIELDS = ["status", ...FLAG_FIELDS];
 
 /** How one file says its states. */
 interface Vocabulary {
-  words: Partial<Record<Verdict, string>>;
+  words: Partial<Record<MarkedState, string>>;
   /** The field that a task with no state gets. */
   newField: string;
 }
@@ -77,7 +77,7 @@ export function vocabularyOf(entries: { wording: StateWording }[], dialect: Voca
   const uses = new Map<string, number>();
   for (const { status } of tasks) if (status !== "") uses.set(status, (uses.get(status) ?? 0) + 1);
   const used = [...uses].sort((a, b) => b[1] - a[1]).map(([word]) => word);
-  const wordFor = (state: Verdict) => {
+  const wordFor = (state: MarkedState) => {
     const usual = dialect.words[state];
     return used.find((word) => stateOfWord(word) === state) ?? (usual && inCaseOf(used[0] ?? "", usual));
   };
@@ -88,15 +88,15 @@ export function vocabularyOf(entries: { wording: StateWording }[], dialect: Voca
 /** The changes that make every state field of a task say `wanted`, or say open where the task has no way to. */
 export function stateChanges(
   fields: Fields,
-  wanted: Verdict,
+  wanted: MarkedState,
   { words, newField }: Vocabulary,
-): { changes: Changes; stored: boolean } {
+): { changes: FieldChanges; stored: boolean } {
   const flag = flagOf(fields);
   const status = statusOf(fields);
   const usesStatus = fields.has("status") || (!flag && looseName(newField) === "status");
   const stored = wanted !== "failed" || (usesStatus && words.failed !== undefined);
   const state = stored ? wanted : "open";
-  const changes: Changes = new Map();
+  const changes: FieldChanges = new Map();
   if (usesStatus && stateOfWord(status) !== state) {
     changes.set("status", JSON.stringify(words[state]));
   }

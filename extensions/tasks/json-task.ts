@@ -1,7 +1,7 @@
 import { isObject } from "../core/input/objects.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
-import { type Field, type Fields, fieldsOf, looseName, valueOf } from "./json-object.ts";
+import { type Field, type Fields, fieldsOf, looseName, fieldValue } from "./json-object.ts";
 import { STATE_FIELDS, readState } from "./json-state.ts";
 import { isBlank, outline } from "./outline.ts";
 
@@ -30,20 +30,20 @@ export function readTask(fields: Fields, refuse: Refuse): Omit<Task, "key" | "st
     .filter(([name, field]) => isDetail(name) && field !== titleField)
     .map(([, field]) => describe(field));
   const idsIn = (field?: Field) =>
-    namesIn(valueOf(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
+    namesIn(fieldValue(field)) ?? refuse(`"${field?.name}" must be a list of task ids`, field);
   const group = fields.get("parallelgroup")?.node.value as unknown;
   const openSteps = openSubtasks(fields.get("subtasks"));
   return {
     id,
     title: oneLine(String(titleField?.node.value ?? id)),
     dependsOn: [...new Set(DEPENDENCY_FIELDS.flatMap((name) => idsIn(fields.get(name))))],
-    priority: readPriority(valueOf(fields.get("priority"))),
+    priority: readPriority(fieldValue(fields.get("priority"))),
     ...(!isBlank(group) && { parallelGroup: String(group).trim() }),
     ...(openSteps.length > 0 && { openSteps }),
     details: details.filter((detail) => detail !== "").join("\n\n"),
     verification,
     requiredFields: readRequiredFields(fields.get("fieldrequirements"), refuse),
-    tags: TAG_FIELDS.flatMap((name) => namesIn(valueOf(fields.get(name))) ?? []).map((tag) => tag.toLowerCase()),
+    tags: TAG_FIELDS.flatMap((name) => namesIn(fieldValue(fields.get(name))) ?? []).map((tag) => tag.toLowerCase()),
   };
 }
 
@@ -61,7 +61,7 @@ function titleIn(fields: Fields): Field | undefined {
 }
 
 function readId(field: Field | undefined, refuse: Refuse): Task["id"] {
-  const id = valueOf(field);
+  const id = fieldValue(field);
   if (isBlank(id)) return null;
   if (typeof id === "string") return id.trim();
   return typeof id === "number" ? id : refuse('"id" must be a number or text', field);
@@ -77,7 +77,7 @@ function readPriority(value: unknown): number {
 function readVerification(field: Field | undefined, refuse: Refuse): Task["verification"] {
   if (!field) return {};
   const parts = fieldsOf(field.node);
-  const [command, expected] = [valueOf(parts.get("command")), valueOf(parts.get("expected"))];
+  const [command, expected] = [fieldValue(parts.get("command")), fieldValue(parts.get("expected"))];
   if (!isBlank(command) && typeof command !== "string")
     refuse('the "command" of a verification must be text', parts.get("command"));
   return {
@@ -87,7 +87,7 @@ function readVerification(field: Field | undefined, refuse: Refuse): Task["verif
 }
 
 function readRequiredFields(field: Field | undefined, refuse: Refuse): Task["requiredFields"] {
-  const models = valueOf(field);
+  const models = fieldValue(field);
   if (isBlank(models)) return {};
   const fault = () => refuse(`"${field?.name}" must give a list of field names for each model`, field);
   if (!isObject(models)) return fault();
@@ -104,7 +104,7 @@ function namesIn(value: unknown): string[] | undefined {
 }
 
 function describe(field: Field): string {
-  const value = valueOf(field);
+  const value = fieldValue(field);
   if (isBlank(value)) return "";
   const words = field.name
     .replace(/([a-z])([A-Z])/g, "$1 $2")

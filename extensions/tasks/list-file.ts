@@ -66,15 +66,14 @@ export function writeIfChanged(
   bytes: Uint8Array,
 ): string[] {
   if (present && Buffer.compare(present, bytes) === 0) return [];
-  try {
-    writeWhole(resolve(project, file), bytes);
-  } catch (error) {
-    throw new Refusal(`${file} could not be written: ${messageOf(error)}`);
-  }
+  orRefuse(
+    () => writeWhole(resolve(project, file), bytes),
+    (cause) => `${file} could not be written: ${cause}`,
+  );
   return [file];
 }
 
-export function edited(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
+export function withEdits(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
   return edits.length === 0 ? bytes : decodeText(bytes).edit(edits);
 }
 

@@ -3,9 +3,8 @@ import { extname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
 import { load } from "../system/load.ts";
-import { refuseConflictMarkers } from "./conflict-markers.ts";
 import { type TagChoice, hasDataTasks, readDataList } from "./data-list.ts";
-import type { TaskDocument } from "./document.ts";
+import { type TaskDocument, refuseConflictMarkers } from "./document.ts";
 import { readJsonFile } from "./json-file.ts";
 import { markdownHasTasks, parseMarkdownList } from "./markdown-list.ts";
 

@@ -2,8 +2,8 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
 import { oneLine } from "../core/text/text.ts";
 import { projectPath } from "../system/given-path.ts";
-import { AGENT_LIST, type MarkDetails, SCOREBOARD, type Verdict } from "./document.ts";
-import { edited, parseList, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
+import { AGENT_LIST, type MarkDetails, SCOREBOARD, type MarkedState } from "./document.ts";
+import { withEdits, parseList, readProjectFile, readSource, writeIfChanged } from "./list-file.ts";
 import { mendedScoreboard } from "./scoreboard.ts";
 
 /**
@@ -15,7 +15,7 @@ export async function markTask(
   project: string,
   list: string | ListName,
   key: string,
-  state: Verdict,
+  state: MarkedState,
   details: MarkDetails,
 ): Promise<{ written: string[]; stored: boolean }> {
   const { source, bytes, stored } = await markedList(project, list, [key], state, details);
@@ -28,7 +28,7 @@ export async function markedList(
   project: string,
   list: string | ListName,
   keys: readonly string[],
-  state: Verdict,
+  state: MarkedState,
   details: MarkDetails,
 ) {
   const source = readSource(project, list);
@@ -39,7 +39,7 @@ export async function markedList(
     const entry = document.entries.find(({ task }) => task.key === key);
     if (!entry) throw new Refusal(`${source.file} has no task "${oneLine(key, 80)}".`);
     const marked = document.mark(entry, state, details);
-    bytes = edited(bytes, marked.edits);
+    bytes = withEdits(bytes, marked.edits);
     stored &&= marked.stored;
   }
   return { source, bytes, stored };

@@ -1,6 +1,6 @@
 // "(depends on T001, T002)", and the other ways in which a Markdown task names those that it waits for.
+import { withoutComments } from "../text/markdown.ts";
 import type { Item } from "./markdown-items.ts";
-import { withoutComments } from "./markdown-syntax.ts";
 
 const WORDS = /depends?(?: up)? ?on|dependent on|depending on|dependenc(?:y|ies)|deps|depends|blocked by/.source;
 /** "Which depends on", "no longer depends on" and "T5 depends on" are about something else. */

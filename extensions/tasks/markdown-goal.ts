@@ -1,7 +1,7 @@
 import { oneLine } from "../core/text/text.ts";
+import { withoutComments } from "../text/markdown.ts";
 import type { Page } from "./markdown-page.ts";
 import { explainsMarks, labelKind } from "./markdown-sections.ts";
-import { withoutComments } from "./markdown-syntax.ts";
 
 const MAX_LENGTH = 600;
 const GOAL = "(?:(?:project|overall|main) )?(?:goals?|objectives?|purpose|aim)";

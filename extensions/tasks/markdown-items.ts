@@ -1,8 +1,8 @@
 // Which boxes make up each task.
 import type { ListName } from "../core/journal/job.ts";
 import type { TaskState } from "../core/project/task.ts";
-import { lineEnd } from "./document.ts";
-import type { Box, Page, Section, Span } from "./markdown-page.ts";
+import { type Span, lineEnd } from "../text/lines.ts";
+import type { Box, Page, Section } from "./markdown-page.ts";
 import { type SectionKind, readLegend } from "./markdown-sections.ts";
 import { type BoxLine, isPlaceholder, readBoxLine, withoutColours } from "./markdown-syntax.ts";
 

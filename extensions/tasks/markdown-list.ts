@@ -4,33 +4,25 @@ import type { Task } from "../core/project/task.ts";
 import { pairBy } from "../core/text/pairs.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import type { TextEdit } from "../system/text-file.ts";
-import { refuseConflictMarkers } from "./conflict-markers.ts";
+import { lineEnd, lineNumber, withLineEndsOf } from "../text/lines.ts";
+import { blockTracker, withoutComments } from "../text/markdown.ts";
 import {
-  type Entry,
+  type MarkedState,
   type TaskDocument,
-  type Verdict,
+  type TaskEntry,
   insertion,
   keyMaker,
-  lineEnd,
-  lineNumber,
-  withLineEndsOf,
+  refuseConflictMarkers,
 } from "./document.ts";
 import { dependenciesIn } from "./markdown-dependencies.ts";
 import { readGoal } from "./markdown-goal.ts";
 import { type Item, isTaskHeading, readItems } from "./markdown-items.ts";
 import { findOpenBoxes, openBoxIn } from "./markdown-open-boxes.ts";
-import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
+import { type Box, type Page, endOfText, readPage } from "./markdown-page.ts";
 import { sectionKind } from "./markdown-sections.ts";
-import {
-  MARKS,
-  isPlaceholder,
-  isTemplateTick,
-  readBoxLine,
-  withoutColours,
-  withoutComments,
-} from "./markdown-syntax.ts";
+import { BOX_MARKS, isPlaceholder, isTemplateTick, readBoxLine, withoutColours } from "./markdown-syntax.ts";
 
-interface MarkdownEntry extends Entry {
+interface MarkdownEntry extends TaskEntry {
   item: Item;
   /** The text of the version that `item` points into. */
   text: string;
@@ -74,20 +66,20 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
       return [{ start: box.at, end: lineEnd(text, box.at), text: `[${(repair.state ? was : box).mark}]${rest}` }];
     },
     reinsert(old, previous, next) {
-      const source = old.text.slice(old.item.start, endOf(old.text, old.item));
+      const source = old.text.slice(old.item.start, endOfText(old.text, old.item));
       const gap = old.item.shape === "heading" ? "\n\n" : "\n";
       const after = (at: number) => [insertion(at, withLineEndsOf(text, gap + source))];
       const before = ({ item }: MarkdownEntry) => [insertion(item.start, withLineEndsOf(text, source + gap))];
       const emptied = old.item.shape === "heading" && page.sections.find(({ words }) => words === old.item.title);
-      if (emptied) return [{ start: emptied.start, end: endOf(text, emptied), text: withLineEndsOf(text, source) }];
-      if (previous?.section === old.section) return after(endOf(text, previous.item));
+      if (emptied) return [{ start: emptied.start, end: endOfText(text, emptied), text: withLineEndsOf(text, source) }];
+      if (previous?.section === old.section) return after(endOfText(text, previous.item));
       if (next?.section === old.section) return before(next);
       const heading = page.sections.findLast(({ words }) => words === old.section);
       if (heading) return after(heading.body);
-      return previous ? after(endOf(text, previous.item)) : before(entries[0]!);
+      return previous ? after(endOfText(text, previous.item)) : before(entries[0]!);
     },
     drop({ item }) {
-      const end = endOf(text, item);
+      const end = endOfText(text, item);
       const lineBreak = /^(?:\r\n?|\n)/.exec(text.slice(end, end + 2))?.[0] ?? "";
       return { start: item.start, end: end + lineBreak.length, text: "" };
     },
@@ -112,7 +104,7 @@ function warningsOn(page: Page, items: Item[], text: string, file: string): stri
 }
 
 /** Of several boxes, as few change as will say the state. `openSteps` were open when the task was handed over. */
-function boxesToMark({ boxes: all }: Item, state: Verdict, openSteps: string[] = []): Box[] {
+function boxesToMark({ boxes: all }: Item, state: MarkedState, openSteps: string[] = []): Box[] {
   const live = all.filter((box) => box.state !== "other");
   const boxes = live.length > 0 ? live : all;
   const unfinished = boxes.filter((box) => box.state !== "done");
@@ -128,17 +120,15 @@ function restoredMarks(item: Item, old: Item): TextEdit[] {
   const pairs = new Map<Box, Box>();
   pairBy(pairs, item.boxes, old.boxes, ({ title }) => title);
   pairBy(pairs, item.boxes, old.boxes, () => "reworded");
-  return item.boxes.map((box) => markEdit(box, pairs.get(box)?.mark ?? MARKS.open));
+  return item.boxes.map((box) => markEdit(box, pairs.get(box)?.mark ?? BOX_MARKS.open));
 }
 
 /** A quick look that needs no parser, to choose between files. Only `parseMarkdownList` says what the tasks are. */
 export function markdownHasTasks(text: string): boolean {
-  let fence: string | undefined;
+  const isInBlock = blockTracker();
   let inCriteria = false;
   for (const line of withoutComments(withoutColours(text)).split(/[\r\n]+/)) {
-    const run = /^\s*(`{3,}|~{3,})/.exec(line)?.[1];
-    if (run && (!fence || run.startsWith(fence))) fence = fence ? undefined : run;
-    if (fence) continue;
+    if (isInBlock(line)) continue;
     if (/^#+\s/.test(line)) inCriteria = /^(?:criteria|legend)$/.test(sectionKind(line) ?? "");
     if (inCriteria) continue;
     const bullet = /^\s*(?:[-*+]|\d+[.)])\s+/.exec(line);
@@ -151,9 +141,9 @@ export function markdownHasTasks(text: string): boolean {
 }
 
 /** The mark for each state, with a capital X where the file mostly uses that. */
-export function marksOf(boxes: Box[]): typeof MARKS {
+export function marksOf(boxes: Box[]): typeof BOX_MARKS {
   const uses = (mark: string) => boxes.filter((box) => box.mark === mark).length;
-  return { ...MARKS, done: uses("X") > uses("x") ? "X" : "x" };
+  return { ...BOX_MARKS, done: uses("X") > uses("x") ? "X" : "x" };
 }
 
 export function markEdit(box: Box, mark: string): TextEdit {

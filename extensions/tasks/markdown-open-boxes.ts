@@ -1,9 +1,10 @@
 // Finds open boxes by their looks alone, so that one which no rule reads can still be named.
 import { oneLine } from "../core/text/text.ts";
+import { linesOf } from "../text/lines.ts";
 import type { Item } from "./markdown-items.ts";
 import type { Page } from "./markdown-page.ts";
 import { explainsMarks, isMeaning, labelKind } from "./markdown-sections.ts";
-import { isPlaceholder, linesOf, readBoxLine, withoutColours } from "./markdown-syntax.ts";
+import { isPlaceholder, readBoxLine, withoutColours } from "./markdown-syntax.ts";
 
 const OPENS = String.raw`(?:\\?[[［【]|&#91;|&lbrack;)`;
 const CLOSES = String.raw`(?:\\?[\]］】]|&#93;|&rbrack;)`;
@@ -42,7 +43,7 @@ interface OpenBoxes {
 export function findOpenBoxes(text: string, page: Page, items: Item[]): OpenBoxes {
   const found: OpenBoxes = { steps: new Map(), unread: [] };
   const bare = withoutCode(text, page);
-  const lines = linesOf(text, { start: 0, end: text.length });
+  const lines = linesOf(text);
   const taskLines = new Set(items.flatMap(({ boxes }) => boxes.map(({ start }) => start)));
   let [nextItem, nextZone, itemIndent] = [0, 0, 0];
   /** The indent of a criteria label inside a task. */

@@ -1,15 +1,11 @@
 import { oneLine } from "../core/text/text.ts";
-import { type TaskDocument, insertion, lineEnd } from "./document.ts";
-import { type Block, readBlocks } from "./markdown-blocks.ts";
-import { refuseDeepNesting } from "./markdown-depth.ts";
+import { type Span, lineEnd, linesOf } from "../text/lines.ts";
+import { closerOf, withoutComments } from "../text/markdown.ts";
+import { type TaskDocument, insertion } from "./document.ts";
+import { type MarkdownBlock, readBlocks } from "./markdown-blocks.ts";
 import { type SectionKind, endOfLegend, isMeaning, kindWithin, labelKind, sectionKind } from "./markdown-sections.ts";
-import { type BoxLine, linesOf, readBoxLine, withoutColours, withoutComments } from "./markdown-syntax.ts";
+import { type BoxLine, readBoxLine, withoutColours } from "./markdown-syntax.ts";
 import { readTables } from "./markdown-table.ts";
-
-export interface Span {
-  start: number;
-  end: number;
-}
 
 /** A heading, from its own line to the end of all that is under it. */
 export interface Section extends Span {
@@ -52,15 +48,14 @@ const FRONT_MATTER = /^---[ \t]*[\r\n]+[\w-]+:[^]*?[\r\n]---/;
 
 /** Throws a Refusal for a page that is nested too deeply. */
 export async function readPage(text: string, file: string): Promise<Page> {
-  refuseDeepNesting(text, file);
-  const { blocks, code } = await readBlocks(text);
+  const { blocks, code } = await readBlocks(text, file);
   const page: Page = { boxes: [], sections: [], zones: [], paragraphs: [], code, doneNotes: [] };
   const bodyStart = FRONT_MATTER.exec(text)?.[0].length ?? 0;
   let sections: Section[] = [];
   let label: SectionKind | undefined;
   let legendEnd = 0;
   // A plain bullet is a heading for the boxes in it; whatever is nested in a box is one of its steps.
-  const items = new Map<Block | undefined, { kind: SectionKind | undefined; inBox: boolean }>();
+  const items = new Map<MarkdownBlock | undefined, { kind: SectionKind | undefined; inBox: boolean }>();
   for (const block of blocks) {
     const { start, end, content, level, type } = block;
     if (type !== "item" && start < bodyStart) continue;
@@ -109,11 +104,12 @@ export async function readPage(text: string, file: string): Promise<Page> {
 }
 
 /** The end of the span's last line that is not blank. */
-export function endOf(text: string, { start, end }: Span): number {
+export function endOfText(text: string, { start, end }: Span): number {
   return lineEnd(text, start + text.slice(start, end).trimEnd().length);
 }
 
 function isUnclosed(block: string): boolean {
-  const fence = /^(?:`{3,}|~{3,})/.exec(block)?.[0];
-  return fence ? !block.slice(fence.length).endsWith(fence) : block.startsWith("<!--") && !block.includes("-->");
+  const [first, ...rest] = linesOf(block);
+  const closes = closerOf(first?.text ?? "");
+  return closes !== undefined && !closes(rest.at(-1)?.text ?? "");
 }

@@ -1,5 +1,6 @@
 import type { TaskState } from "../core/project/task.ts";
 import { oneLine } from "../core/text/text.ts";
+import { withoutComments } from "../text/markdown.ts";
 
 /** A list that was saved from a terminal has these anywhere in its lines. */
 export const COLOUR_CODE = /\x1b\[[\d;:]*[mK]/g; // eslint-disable-line no-control-regex
@@ -12,7 +13,13 @@ const ID_COMMENT = /<!--\s*id\s*:(.{1,200}?)-->/i;
 const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
 const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|tbd|\.\.\.|…)?$/i;
 
-export const MARKS: Record<TaskState, string> = { open: " ", "in-progress": "/", done: "x", failed: "!", other: "-" };
+export const BOX_MARKS: Record<TaskState, string> = {
+  open: " ",
+  "in-progress": "/",
+  done: "x",
+  failed: "!",
+  other: "-",
+};
 
 export interface BoxLine {
   /** All that stands between the brackets. */
@@ -49,23 +56,8 @@ export function isTemplateTick({ title, state }: Pick<BoxLine, "title" | "state"
   return state === "done" && /^project initiali[sz]ed$/i.test(title);
 }
 
-export interface Line {
-  text: string;
-  start: number;
-}
-
-export function linesOf(text: string, { start, end }: { start: number; end: number }): Line[] {
-  const lines = text.slice(start, end).matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g);
-  return Array.from(lines, (line) => ({ text: line[1]!, start: start + line.index }));
-}
-
 export function withoutColours(text: string): string {
   return text.replace(COLOUR_CODE, "");
-}
-
-/** An unclosed comment runs to the end. */
-export function withoutComments(text: string): string {
-  return text.replace(/(`[^`\r\n]*`)|<!--[^]*?(?:-->|$)/g, "$1");
 }
 
 function stateOfMark(mark: string | undefined): TaskState {

@@ -1,6 +1,8 @@
 import { oneLine } from "../core/text/text.ts";
+import type { TextLine } from "../text/lines.ts";
+import { withoutComments } from "../text/markdown.ts";
 import { isMeaning } from "./markdown-sections.ts";
-import { type BoxLine, type Line, readBoxLine, withoutColours, withoutComments } from "./markdown-syntax.ts";
+import { type BoxLine, readBoxLine, withoutColours } from "./markdown-syntax.ts";
 
 /** A box in a table, with the id, title and details of its row. */
 interface CellBox extends BoxLine {
@@ -16,7 +18,7 @@ const TITLE_COLUMNS = [/^(?:task|title|to-?do|action)(?: name)?$/i, /description
 const VALUE_COLUMN = /^(?:default|example|type|value)/i;
 
 /** The boxes in the tables among a paragraph's lines. */
-export function readTables(lines: Line[]): CellBox[] {
+export function readTables(lines: TextLine[]): CellBox[] {
   let columns: string[] | undefined;
   return lines.flatMap((line, index) => {
     if (!isRule(line.text)) return columns && line.text.includes("|") ? readRow(line, columns) : [];
@@ -39,7 +41,7 @@ function cellsOf(line: string) {
   return withoutColours(line).trimStart().startsWith("|") ? cells.slice(1) : cells;
 }
 
-function readRow({ text, start }: Line, columns: string[]): CellBox[] {
+function readRow({ text, start }: TextLine, columns: string[]): CellBox[] {
   const cells = cellsOf(text).map((cell, index) => ({
     ...cell,
     column: columns[index] ?? "",

@@ -1,8 +1,8 @@
 import { type Namer, pairBy } from "../core/text/pairs.ts";
-import { type Entry, identity } from "./document.ts";
+import { type TaskEntry, identity } from "./document.ts";
 
 /** From the surest sign that two entries are one task to the weakest. The first two tell namesakes apart. */
-const SIGNS: Namer<Entry>[] = [
+const SIGNS: Namer<TaskEntry>[] = [
   ({ task, section }) => JSON.stringify([identity(task), section, task.details, task.state]),
   ({ task, section }) => JSON.stringify([identity(task), section]),
   ({ task }) => identity(task),
@@ -13,8 +13,12 @@ const SIGNS: Namer<Entry>[] = [
 const MAX_COMPARISONS = 250_000;
 
 /** Each task of the earlier version to what has become of it. `own` is the task that the agent was handed. */
-export function pairVersions(before: Entry[], after: Entry[], own: Entry | undefined): Map<Entry, Entry> {
-  const pairs = new Map<Entry, Entry>();
+export function pairVersions(
+  before: TaskEntry[],
+  after: TaskEntry[],
+  own: TaskEntry | undefined,
+): Map<TaskEntry, TaskEntry> {
+  const pairs = new Map<TaskEntry, TaskEntry>();
   // Among equal tasks, the one that changed is taken to be the agent's own.
   const ownLast = [...before.filter((entry) => entry !== own), ...(own ? [own] : [])];
   for (const sign of SIGNS) pairBy(pairs, ownLast, after, sign);
@@ -22,7 +26,7 @@ export function pairVersions(before: Entry[], after: Entry[], own: Entry | undef
   const taken = new Set(pairs.values());
   const added = new Map(after.filter((entry) => !taken.has(entry)).map((entry) => [entry, wordsOf(entry.task.title)]));
   const lost = before.filter((entry) => !pairs.has(entry) && entry.task.id === null);
-  const pair = (old: Entry, entry: Entry | undefined) => {
+  const pair = (old: TaskEntry, entry: TaskEntry | undefined) => {
     if (entry && added.delete(entry)) pairs.set(old, entry);
   };
   // A title that kept all its words has only gained a note.

@@ -2,7 +2,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 
-export type Pick =
+export type TaskChoice =
   { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };
 
 /** The task's id, or its title in quotes, for a sentence. */
@@ -20,14 +20,13 @@ export function readyTasks(tasks: readonly Task[]): Task[] {
     .sort((a, b) => Number(goesBefore(b, a)) - Number(goesBefore(a, b)));
 }
 
-export function pickTask(tasks: readonly Task[]): Pick {
+export function pickTask(tasks: readonly Task[]): TaskChoice {
   if (tasks.length === 0) return { kind: "empty" };
   const [next] = readyTasks(tasks);
   if (next) return { kind: "task", task: next };
 
   const byId = tasksById(tasks);
-  const unmet = (task: Task) => task.dependsOn.filter((id) => byId.get(id)?.state !== "done");
-  const waiting = tasks.filter(isOpen);
+  const waiting = waitingTasks(tasks);
   const failed = tasks.filter((task) => task.state === "failed" && !task.isParked);
   const parked = tasks.filter((task) => task.isParked);
   if (waiting.length + failed.length + parked.length === 0) {
@@ -38,7 +37,7 @@ export function pickTask(tasks: readonly Task[]): Pick {
     };
   }
   const waits = waiting.map((task) => {
-    const needs = unmet(task).map((id) => `${oneLine(id, 80)}${whyUnmet(byId.get(id))}`);
+    const needs = task.for.map((id) => `${oneLine(id, 80)}${whyUnmet(byId.get(id))}`);
     return `${taskName(task)} for ${needs.slice(0, 3).join(" and ")}${needs.length > 3 ? ` and ${needs.length - 3} others` : ""}`;
   });
   const sentences = [
@@ -52,9 +51,9 @@ export function pickTask(tasks: readonly Task[]): Pick {
 /** The open tasks whose dependencies are not all done. */
 export function waitingTasks(tasks: readonly Task[]) {
   const byId = tasksById(tasks);
-  return tasks.flatMap(({ key, id, title, state, dependsOn }) => {
+  return tasks.filter(isOpen).flatMap(({ key, id, title, dependsOn }) => {
     const unmet = dependsOn.filter((other) => byId.get(other)?.state !== "done");
-    return unmet.length > 0 && (state === "open" || state === "in-progress") ? [{ key, id, title, for: unmet }] : [];
+    return unmet.length > 0 ? [{ key, id, title, for: unmet }] : [];
   });
 }
 

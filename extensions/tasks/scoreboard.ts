@@ -2,10 +2,11 @@ import type { Task } from "../core/project/task.ts";
 import { pairBy } from "../core/text/pairs.ts";
 import { oneLine } from "../core/text/text.ts";
 import { type TextEdit, decodeText } from "../system/text-file.ts";
-import { SCOREBOARD, insertion, withLineEndsOf } from "./document.ts";
-import { edited } from "./list-file.ts";
+import { withLineEndsOf } from "../text/lines.ts";
+import { SCOREBOARD, insertion } from "./document.ts";
+import { withEdits } from "./list-file.ts";
 import { markEdit, marksOf } from "./markdown-list.ts";
-import { type Box, type Page, endOf, readPage } from "./markdown-page.ts";
+import { type Box, type Page, endOfText, readPage } from "./markdown-page.ts";
 import { type BoxLine, readBoxLine } from "./markdown-syntax.ts";
 
 const NEW_SCOREBOARD = Buffer.from("# Task List\n");
@@ -37,11 +38,11 @@ export async function mendedScoreboard(
     .join("\n");
   const add = (at: number, added: string) => edits.push(insertion(at, withLineEndsOf(text, added)));
   const last = boxes.at(-1);
-  if (lines === "") return edited(bytes, edits);
-  if (last) add(endOf(text, last), `\n${lines}`);
+  if (lines === "") return withEdits(bytes, edits);
+  if (last) add(endOfText(text, last), `\n${lines}`);
   else if (unclosedAt !== undefined) add(unclosedAt, `${lines}\n\n`);
   else add(text.length, `${/[\r\n]$/.test(text) ? "\n" : "\n\n"}${lines}\n`);
-  return edited(bytes, edits);
+  return withEdits(bytes, edits);
 }
 
 async function readBoard(text: string): Promise<Page> {

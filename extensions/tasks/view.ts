@@ -4,7 +4,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { heldTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { leftOpen } from "./left-open.ts";
-import { type Pick as Choice, pickTask, waitingTasks } from "./pick.ts";
+import { type TaskChoice, pickTask, waitingTasks } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
 
 const WAITING_KEPT = 50;
@@ -59,7 +59,7 @@ export async function viewTasks(
   return { list, tasks, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
 }
 
-function whyNoTask(pick: Choice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
+function whyNoTask(pick: TaskChoice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
   if (pick.kind === "empty") return `${file} has no tasks.`;
   if (pick.kind !== "blocked") return undefined;
   const remedies = [

@@ -2,10 +2,11 @@
 import { getNodeValue } from "jsonc-parser";
 import { Refusal } from "../core/input/refusal.ts";
 import type { TextEdit } from "../system/text-file.ts";
+import { lineEnd, lineNumber, lineStart, withLineEndsOf } from "../text/lines.ts";
 import type { DataFile } from "./data-list.ts";
-import { insertion, lineEnd, lineNumber, lineStart, withLineEndsOf } from "./document.ts";
-import { OUTER_LEVELS, type Span } from "./json-arrays.ts";
-import { type Changes, endOf, fieldsOf, looseName, nameOf, sourceOf } from "./json-object.ts";
+import { insertion } from "./document.ts";
+import { OUTER_LEVELS, type ValueSpan } from "./json-arrays.ts";
+import { type FieldChanges, endOf, fieldsOf, looseName, propertyName, sourceOf } from "./json-object.ts";
 import { STATE_FIELDS, inCaseOf } from "./json-state.ts";
 import { type YamlNode, parseYamlTree } from "./yaml-tree.ts";
 
@@ -13,7 +14,7 @@ import { type YamlNode, parseYamlTree } from "./yaml-tree.ts";
 export function readYamlFile(text: string, file: string): DataFile {
   const root = parseYamlTree(text, file);
   const [arrays, texts]: [DataFile["arrays"], DataFile["texts"]] = [[], []];
-  const inBrackets = new Set<Span>();
+  const inBrackets = new Set<ValueSpan>();
   const collect = (node: YamlNode, path: string[]) => {
     if (node.type === "string") texts.push({ path, value: String(node.value) });
     if (node.type === "array" && path.length <= OUTER_LEVELS) {
@@ -21,7 +22,7 @@ export function readYamlFile(text: string, file: string): DataFile {
       if (node.isFlow) for (const item of node.children!) inBrackets.add(item);
     }
     if (node.type === "object" && path.length <= OUTER_LEVELS)
-      for (const property of node.children!) collect(property.children![1]!, [...path, nameOf(property)]);
+      for (const property of node.children!) collect(property.children![1]!, [...path, propertyName(property)]);
   };
   collect(root, []);
   return {
@@ -66,9 +67,9 @@ function isAnchored(text: string, task: YamlNode, part: YamlNode): boolean {
   return part === task || (text[part.offset] !== "*" && part.offset > task.offset);
 }
 
-function editMap(text: string, map: YamlNode, changes: Changes): TextEdit[] {
+function editMap(text: string, map: YamlNode, changes: FieldChanges): TextEdit[] {
   const own = map.children!.filter(({ isMerged }) => !isMerged);
-  const byName = new Map(own.map((property) => [looseName(nameOf(property)), property]));
+  const byName = new Map(own.map((property) => [looseName(propertyName(property)), property]));
   const removed = new Set([...changes].map(([name, source]) => source === undefined && byName.get(looseName(name))));
   const edits: TextEdit[] = [];
   let keptOne = false;
@@ -111,13 +112,13 @@ function inStyleOf(old: string, source: string): string {
   return old.startsWith("'") ? `'${word}'` : word;
 }
 
-function withoutLines(text: string, span: Span): TextEdit {
+function withoutLines(text: string, span: ValueSpan): TextEdit {
   const start = lineStart(text, span.offset);
   return { start: start - (text.startsWith("\r\n", start - 2) ? 2 : 1), end: lineEnd(text, endOf(span)), text: "" };
 }
 
 /** The line of the dash that opens an item, which may stand alone above it. */
-function dashOf(text: string, { offset }: Span): { line: number; indent: number } {
+function dashOf(text: string, { offset }: ValueSpan): { line: number; indent: number } {
   for (let end = offset; ;) {
     const line = lineStart(text, end);
     const indent = /^( *)-(?:\s|$)/.exec(text.slice(line, end))?.[1]?.length;

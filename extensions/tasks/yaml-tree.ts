@@ -3,7 +3,7 @@ import type { Node } from "jsonc-parser";
 import { Composer, Lexer, type ParsedNode, Parser, type YAMLError, isAlias, isScalar, isSeq } from "yaml";
 import { Refusal } from "../core/input/refusal.ts";
 import { oneLine } from "../core/text/text.ts";
-import { lineNumber } from "./document.ts";
+import { lineNumber } from "../text/lines.ts";
 import { MAX_NESTING, TOO_DEEP } from "./json-arrays.ts";
 
 const MAX_MEGABYTES = 2;

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { markTask } from "../../extensions/tasks/mark.ts";
-import { reviewTaskList } from "../../extensions/tasks/review.ts";
+import { reviewTaskList } from "../../extensions/tasks/vet-edits.ts";
 import { viewTasks } from "../../extensions/tasks/view.ts";
 import { median } from "./measure.ts";
 

@@ -1,6 +1,7 @@
 // What a check's shell lines do around its tests. The output cannot show a step that is silent, or that never ran.
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { shellTokens } from "../../text/shell.ts";
 import { parseManifest } from "../package-scripts.ts";
 import { findScriptCalls, splitCommands } from "../script-calls.ts";
 
@@ -22,7 +23,7 @@ const LINTS = /\b(?:\w*lint|tsc|xo|prettier|biome|ruff|black|flake8|mypy|pyright
 const HOUSEKEEPING =
   /^(?:#|\w+=\S*$|[)}]|(?:exit|return|echo|printf|rm|cd|kill|cat|true|sleep|break|test|fi|done)\b|(?:if )?\[|$)/;
 const BAILS = / (?:--bail(?![= ](?:0|false))|--fail-?fast|-failfast)\b|\b(?:mocha|jest)\b.* -b\b|\bunittest\b.* -f\b/;
-const OPERATOR = /("(?:[^"\\]|\\[^])*"|'[^']*'|\\[^]|(?:^|[ \t])#.*)|&&|\|\||[|;\n]/gm;
+const ENDS_STEP = /^(?:&&|\|\||[|;\n])$/;
 const SCRIPT_BYTES = 100_000;
 const MOST_TEXTS = 300;
 
@@ -54,8 +55,8 @@ function split(text: string): { step: string; then: string }[] {
   const lineBreak = /\bset -\w*e/.test(text) ? "&&" : ";";
   const steps = [];
   let start = 0;
-  for (const { 0: operator, 1: quoted, index } of `${text}\n`.matchAll(OPERATOR)) {
-    if (quoted) continue;
+  for (const { text: operator, isOperator, index } of shellTokens(`${text}\n`)) {
+    if (!isOperator || !ENDS_STEP.test(operator)) continue;
     const step = text.slice(start, index).trim();
     if (step !== "") steps.push({ step, then: /^[;\n]$/.test(operator) ? lineBreak : operator });
     start = index + operator.length;

@@ -1,6 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { isObject } from "../../core/input/objects.ts";
 import { attempt } from "../../system/errors.ts";
+import { blockTracker } from "../../text/markdown.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import type { Format, Json, News } from "./format.ts";
@@ -27,7 +28,7 @@ export class JsonOutput {
   private line = "";
   /** JSON that is spread over lines, until its closing bracket. */
   private document?: string;
-  private isFenced = false;
+  private readonly isInBlock = blockTracker();
 
   constructor(private readonly onNews: (news: News) => void) {}
 
@@ -47,8 +48,7 @@ export class JsonOutput {
     const line = this.line.trimEnd();
     this.line = "";
     // A reply in plain text may show such events in a code block.
-    if (!this.read && /^\s*(?:```|~~~)/.test(line)) this.isFenced = !this.isFenced;
-    if (this.isFenced || line === "") return;
+    if ((!this.read && this.isInBlock(line)) || line === "") return;
     if (line === "{" || line === "[") this.document = line;
     else if (this.document !== undefined && /^[\s}\]]/.test(line)) {
       if (this.document.length < LONGEST_EVENT) this.document += line;

@@ -1,8 +1,9 @@
+import { blockTracker, closerOf } from "../../text/markdown.ts";
+
 /** Stands in for each character that the agent showed rather than said. */
 export const SHOWN = "\ufffc";
 
 const THINKING_TAG = /(?<!`)<(\/?)(?:think|thinking|thought|reasoning|scratchpad)>/gi;
-const FENCE = /^\s*(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})/;
 const QUOTED_OR_INDENTED = /^(?: {0,3}(?:[-*+] +)?>| {4}| {0,3}\t)/;
 
 /** Some providers leave the model's thinking in the reply, between tags. */
@@ -25,20 +26,16 @@ export function withoutThinking(text: string): string {
 
 /** The Markdown text, at the same length, with its code blocks, block quotes and comments blanked out by `SHOWN`. */
 export function maskShownText(text: string): string {
-  let closes: ((line: string) => boolean) | undefined;
-  const isShown = (line: string): boolean => {
-    if (closes) {
-      if (closes(line)) closes = undefined;
-      return true;
-    }
-    const fence = FENCE.exec(line)?.[1];
-    if (fence) closes = (later) => later.trim().startsWith(fence) && /^[`~]+$/.test(later.trim());
-    else if (/^\s*<!--/.test(line) && !line.includes("-->")) closes = (later) => later.includes("-->");
-    else if (/^\s*<(?:pre|blockquote)>\s*$/.test(line)) closes = (later) => /<\/(?:pre|blockquote)>/.test(later);
-    return closes !== undefined || (QUOTED_OR_INDENTED.test(line) && line.trim() !== "");
-  };
+  const isInBlock = blockTracker((line) => closerOf(line) ?? closerOfHtml(line));
+  const isShown = (line: string) => isInBlock(line) || (QUOTED_OR_INDENTED.test(line) && line.trim() !== "");
   return text
     .split("\n")
     .map((line) => (isShown(line) ? SHOWN.repeat(line.length) : line))
     .join("\n");
+}
+
+function closerOfHtml(line: string) {
+  return /^\s*<(?:pre|blockquote)>\s*$/.test(line)
+    ? (later: string) => /<\/(?:pre|blockquote)>/.test(later)
+    : undefined;
 }

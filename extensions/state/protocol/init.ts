@@ -7,7 +7,7 @@ import { errorCode } from "../../system/errors.ts";
 import { projectPath } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, PLANS_FILES } from "./layout.ts";
-import { asProse } from "./markdown.ts";
+import { asProse } from "./sections.ts";
 
 interface ProjectFacts {
   name?: string;

@@ -1,4 +1,4 @@
-import { type Line, isBlank, scanLines } from "./markdown.ts";
+import { type MarkdownLine, isBlankLine, scanLines } from "../../text/markdown.ts";
 
 // People also put real content in brackets ("Stack: [Go, Redis]"), so only the forms that templates use count.
 const HINT =
@@ -9,7 +9,7 @@ const SLOT_WORDS = new Set(
 );
 
 /** A line of a template that nobody has filled in. */
-export function isPlaceholder(text: string): boolean {
+export function isUnfilled(text: string): boolean {
   const content = text.trim().replace(/^([-*+]|\d+[.)])\s+(\[ \]\s+)?/, "");
   if (!content.endsWith("]")) return false;
   const slots = [...content.matchAll(/\[([^[\]]*)\]/g)].map((match) => match[1]!);
@@ -21,14 +21,14 @@ export function isPlaceholder(text: string): boolean {
 
 /** The text without unfilled lines, and without the headings that they leave empty. */
 export function withoutPlaceholders(text: string): string {
-  const kept: Line[] = [];
+  const kept: MarkdownLine[] = [];
   let emptied = false;
   for (const line of scanLines(text).toReversed()) {
-    const following = kept.findLast((other) => !isBlank(other));
+    const following = kept.findLast((other) => !isBlankLine(other));
     const level = line.heading?.level;
-    if (!line.block && isPlaceholder(line.text)) emptied = true;
+    if (!line.block && isUnfilled(line.text)) emptied = true;
     else if (level && emptied && (!following || (following.heading?.level ?? Infinity) <= level)) continue;
-    else if (line.block || !isBlank(line) || (kept.length > 0 && !isBlank(kept.at(-1)!))) kept.push(line);
+    else if (line.block || !isBlankLine(line) || (kept.length > 0 && !isBlankLine(kept.at(-1)!))) kept.push(line);
     if (line.heading) emptied = false;
   }
   return kept

@@ -1,19 +1,20 @@
 import { join } from "node:path";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine, plain } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
 import { type TextEdit, decodeText } from "../../system/text-file.ts";
+import { lineEndOf } from "../../text/lines.ts";
+import { type MarkdownLine, findSection, isBlankLine, scanLines } from "../../text/markdown.ts";
 import { FILES, readStateFile } from "./layout.ts";
-import { type Line, asProse, findSection, isBlank, lineEndOf, scanLines } from "./markdown.ts";
-import { isPlaceholder } from "./placeholders.ts";
+import { isUnfilled } from "./placeholders.ts";
 
 const CURRENT_TASK = "Current Task";
 export const IDEA_SECTIONS = { problem: "Problem", user: "User", outcome: "Outcome" } as const;
 export type IdeaSection = keyof typeof IDEA_SECTIONS;
 
 /** Picks the lines of a section that hold its value. */
-type ValueOf = (body: Line[]) => Line[];
+type ValueOf = (body: MarkdownLine[]) => MarkdownLine[];
 
-const hasText = (line: Line) => !isBlank(line);
+const hasText = (line: MarkdownLine) => !isBlankLine(line);
 const wholeBody: ValueOf = (body) => body.slice(Math.max(0, body.findIndex(hasText)), body.findLastIndex(hasText) + 1);
 
 /** Steps and notes under the current task are not part of it. */
@@ -21,7 +22,7 @@ const firstParagraph: ValueOf = (body) => {
   const lines = wholeBody(body);
   const first = lines.findIndex((line) => hasText(line) && !line.block);
   const rest = lines.slice(Math.max(0, first));
-  const end = rest.findIndex((line) => isBlank(line) || line.block || /^\s*([-*+]|\d+[.)])\s/.test(line.text));
+  const end = rest.findIndex((line) => isBlankLine(line) || line.block || /^\s*([-*+]|\d+[.)])\s/.test(line.text));
   return end < 0 ? rest : rest.slice(0, end);
 };
 
@@ -59,14 +60,22 @@ function setSection(project: string, file: string, title: string, value: string,
   return textOf(old);
 }
 
-function textOf(lines: readonly Line[]): string {
+function textOf(lines: readonly MarkdownLine[]): string {
   return lines
     .map((line) => line.text)
-    .filter((text) => !isPlaceholder(text))
+    .filter((text) => !isUnfilled(text))
     .join("\n")
     .trim();
 }
 
-function endOf(line: Line): number {
+function endOf(line: MarkdownLine): number {
   return line.start + line.text.length;
+}
+
+/** Text that cannot start a heading, a code block, a comment or a task in the file that it is put in. */
+export function asProse(text = ""): string {
+  return plain(text)
+    .trim()
+    .replace(/^([ \t]*)(#{1,6}(?=\s|$)|```|~~~|<!--|[-=]+[ \t]*$)/gm, "$1\\$2")
+    .replace(/^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)(\[.\])/gm, "$1\\$2");
 }

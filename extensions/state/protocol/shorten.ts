@@ -1,4 +1,4 @@
-import { type Line, isBlank } from "./markdown.ts";
+import { type MarkdownLine, isBlankLine } from "../../text/markdown.ts";
 
 /** Sections that bind the agent: they get room before any other. */
 const BINDING = /^(north star|constraints)/;
@@ -14,25 +14,25 @@ const ROOM_FOR_THE_REST = 40;
 const NEWEST_SECTIONS = 10;
 
 interface Section {
-  heading?: Line;
+  heading?: MarkdownLine;
   /** Its title, or for a subsection its parent's. Empty above the first section. */
   topic: string;
   /** Without blank lines. */
-  body: Line[];
+  body: MarkdownLine[];
 }
 
 /**
  * Chooses about `target` lines of a state document, and up to `most` when it has very many sections.
  * Only when the headings would crowd out the text are sections lost, the oldest first.
  */
-export function linesWorthKeeping(lines: readonly Line[], target: number, most: number): Set<Line> {
+export function linesWorthKeeping(lines: readonly MarkdownLine[], target: number, most: number): Set<MarkdownLine> {
   const needs = companions(lines);
   const sections = sectionsOf(lines)
     .map((section) => ({ ...section, body: byWorth(section) }))
     .reverse();
   const room = Math.min(most, Math.max(target, sections.length * 3));
-  const kept = new Set<Line>();
-  const keep = (line: Line | undefined, limit = room) => {
+  const kept = new Set<MarkdownLine>();
+  const keep = (line: MarkdownLine | undefined, limit = room) => {
     if (!line || kept.has(line)) return;
     const wanted = new Set([line]);
     for (const each of wanted) for (const other of needs.get(each) ?? []) if (!kept.has(other)) wanted.add(other);
@@ -56,10 +56,10 @@ export function linesWorthKeeping(lines: readonly Line[], target: number, most: 
   return kept;
 }
 
-function sectionsOf(lines: readonly Line[]): Section[] {
+function sectionsOf(lines: readonly MarkdownLine[]): Section[] {
   const deepest = lines.filter((line) => line.heading).length > OUTLINE_HEADINGS ? 2 : 6;
   const sections: Section[] = [{ topic: "", body: [] }];
-  for (const line of lines.filter((other) => !isBlank(other))) {
+  for (const line of lines.filter((other) => !isBlankLine(other))) {
     const current = sections.at(-1)!;
     const { heading } = line;
     if (!heading || heading.level > deepest) current.body.push(line);
@@ -68,7 +68,7 @@ function sectionsOf(lines: readonly Line[]): Section[] {
   return sections;
 }
 
-function byWorth({ topic, body }: Section): Line[] {
+function byWorth({ topic, body }: Section): MarkdownLine[] {
   if (TOP_FIRST.test(topic)) return body;
   const outermost = topic.startsWith("current state")
     ? body.filter((line) => indentOf(line) === 0 && !line.heading)
@@ -77,14 +77,14 @@ function byWorth({ topic, body }: Section): Line[] {
 }
 
 /** What each line needs to keep its meaning: the item or heading above it, its code fences, and the blank line beside it. */
-function companions(lines: readonly Line[]): Map<Line, Line[]> {
-  const needs = new Map<Line, Line[]>();
-  const depthOf = (line: Line) => (line.heading ? line.heading.level - 7 : indentOf(line));
-  const parents: Line[] = [];
+function companions(lines: readonly MarkdownLine[]): Map<MarkdownLine, MarkdownLine[]> {
+  const needs = new Map<MarkdownLine, MarkdownLine[]>();
+  const depthOf = (line: MarkdownLine) => (line.heading ? line.heading.level - 7 : indentOf(line));
+  const parents: MarkdownLine[] = [];
   lines.forEach((line, at) => {
-    if (isBlank(line)) return;
+    if (isBlankLine(line)) return;
     const spacing = [lines[at - 1], line.heading && lines[at + 1]].filter(
-      (other): other is Line => !!other && isBlank(other),
+      (other): other is MarkdownLine => !!other && isBlankLine(other),
     );
     if (line.block && line !== line.block[0]) return void needs.set(line, [...line.block, ...spacing]);
     while (parents.length > 0 && depthOf(parents.at(-1)!) >= depthOf(line)) parents.pop();
@@ -94,6 +94,6 @@ function companions(lines: readonly Line[]): Map<Line, Line[]> {
   return needs;
 }
 
-function indentOf(line: Line): number {
+function indentOf(line: MarkdownLine): number {
   return line.text.length - line.text.trimStart().length;
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { writeWhole } from "../../system/files.ts";
 import { type TextEdit, decodeText } from "../../system/text-file.ts";
+import { scanLines } from "../../text/markdown.ts";
 import { archiveStateDoc } from "./archive.ts";
 import { FILES, readStateFile } from "./layout.ts";
-import { scanLines } from "./markdown.ts";
 import { linesWorthKeeping } from "./shorten.ts";
 
 const STATE_DOC_LIMIT = 200;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { scanLines } from "../../../extensions/state/protocol/markdown.ts";
 import { linesWorthKeeping } from "../../../extensions/state/protocol/shorten.ts";
 import { stateDocHealth, trimStateDoc } from "../../../extensions/state/protocol/state-doc.ts";
+import { scanLines } from "../../../extensions/text/markdown.ts";
 import { scratch } from "../../support/scratch.ts";
 import { ENCODINGS } from "./encodings.ts";
 

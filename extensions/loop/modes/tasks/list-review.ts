@@ -9,8 +9,8 @@ import { adviceOnPutBack } from "../../../prompt/feedback.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { markTask } from "../../../tasks/mark.ts";
 import { taskName } from "../../../tasks/pick.ts";
-import { type Review, reviewTaskList, ticksSince } from "../../../tasks/review.ts";
 import { ticksOn } from "../../../tasks/scoreboard.ts";
+import { type Vetting, reviewTaskList, ticksSince } from "../../../tasks/vet-edits.ts";
 import type { TaskView } from "../../../tasks/view.ts";
 import { addSave, putBackNewLinks } from "../../../tree/rewind.ts";
 import type { Loop } from "../../loop.ts";
@@ -52,7 +52,7 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
 }
 
 /** The rest of a worker's edits to the list go to the coordinator, which alone ticks a task and knows it by its words. */
-async function withoutOwnVerdict(loop: Loop, { list, next }: TaskView, { key, ticked }: Review): Promise<void> {
+async function withoutOwnVerdict(loop: Loop, { list, next }: TaskView, { key, ticked }: Vetting): Promise<void> {
   const { project } = loop.tree;
   if (key !== next?.key) writeWhole(join(project, list.file), list.bytes);
   else if (next && ticked)
@@ -60,7 +60,7 @@ async function withoutOwnVerdict(loop: Loop, { list, next }: TaskView, { key, ti
 }
 
 /** Returns a sentence, with a space before it, on where that version is. */
-async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replaced }: Review): Promise<string> {
+async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replaced }: Vetting): Promise<string> {
   // No snapshot holds a list that lies outside the repository, or behind a link.
   const saved = await loop.tree.workspace.read(snapshot, inTree(loop, listFile(loop))).catch(() => undefined);
   if (loop.tree.workspace.repo && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {

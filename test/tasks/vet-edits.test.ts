@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SAVED_AS, json, withList } from "./lists.ts";
+import fc from "fast-check";
 
 const [LIST, BOARD] = [".agent/TASKS.json", ".agent/task.md"];
 const A = { id: "A", action: "a", verification: { command: "npm test" } };

@@ -1,16 +1,15 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Task } from "../core/project/task.ts";
 import { someOf } from "../core/text/text.ts";
-import { AGENT_LIST, type Entry, SCOREBOARD, type TaskDocument } from "./document.ts";
-import { edited, parseList, readProjectFile, writeIfChanged } from "./list-file.ts";
-import { withOtherParts } from "./other-parts.ts";
+import { AGENT_LIST, type TaskEntry, SCOREBOARD, type TaskDocument } from "./document.ts";
+import { withEdits, parseList, readProjectFile, writeIfChanged } from "./list-file.ts";
 import { mostAlike } from "./pairing.ts";
 import { taskName } from "./pick.ts";
-import { type Findings, type Offence, planRepairs } from "./repairs.ts";
+import { type Offence, type Repairs, planRepairs, withOtherParts } from "./repairs.ts";
 import { mendedScoreboard, ticksOn } from "./scoreboard.ts";
 import type { TaskList } from "./task-list.ts";
 
-export interface Review {
+export interface Vetting {
   /** The agent ticked its task, in the list or on the scoreboard. */
   ticked: boolean;
   /** Sentences for the agent; empty when nothing was undone. */
@@ -22,7 +21,7 @@ export interface Review {
   key: string | undefined;
 }
 
-type Outcome = Omit<Review, "written" | "replaced"> & { bytes: Uint8Array };
+type Outcome = Omit<Vetting, "written" | "replaced"> & { bytes: Uint8Array };
 
 const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
   ticked: (names, file) =>
@@ -40,7 +39,7 @@ const SENTENCES: Record<Offence, (names: string, file: string) => string> = {
  * Undoes what an iteration may not do to the list, and keeps the rest, its own tick included. `before` was read
  * when the iteration began, and `key` is the task that it was handed. Save the files first: this overwrites them.
  */
-export async function reviewTaskList(project: string, before: TaskList, key: string | undefined): Promise<Review> {
+export async function reviewTaskList(project: string, before: TaskList, key: string | undefined): Promise<Vetting> {
   const present = readOrRefusal(project, before.file);
   const { bytes, ...outcome } = await reviewList(before, present, key);
   const held = present instanceof Refusal ? undefined : present;
@@ -98,15 +97,15 @@ async function reviewList(
   let found = await compare(present).catch(asRefusal);
   if (found instanceof Refusal) return lastGood(`You left the task list unreadable: ${found.message}`);
   const note = own && !found.own ? doneNoteFor(own, earlier, found.document) : undefined;
-  if (note) found = await compare(edited(present, [note.tick]));
+  if (note) found = await compare(withEdits(present, [note.tick]));
   const fold = foldedCopy(found.document, found);
-  if (fold) found = await compare(edited(found.bytes, fold));
+  if (fold) found = await compare(withEdits(found.bytes, fold));
   if (found.document.untouched && !earlier.untouched) return lastGood(`You left no task in ${file}.`);
 
   const { ticked } = found;
   const putBack = sentences(found.offences, file);
   // Edits beside text that the agent wrote can read otherwise than meant, so the repair is itself reviewed.
-  const repaired = putBack.length === 0 ? found : await compare(edited(found.bytes, found.edits)).catch(asRefusal);
+  const repaired = putBack.length === 0 ? found : await compare(withEdits(found.bytes, found.edits)).catch(asRefusal);
   if (repaired instanceof Refusal || repaired.offences.length > 0) {
     putBack.push(`To do so, all of ${file} was put back as it was.`);
     return { bytes: before.bytes, key, ticked, putBack };
@@ -115,14 +114,14 @@ async function reviewList(
 }
 
 /** A ticked copy that says nothing new, beside the task itself, becomes that task's tick. Else it would count twice. */
-function foldedCopy(document: TaskDocument, { own, copy }: Findings) {
+function foldedCopy(document: TaskDocument, { own, copy }: Repairs) {
   if (!own || !copy || !document.drop || copy.section !== own.section || copy.task.title !== own.task.title) return;
   if (!own.task.details.includes(copy.task.details)) return;
   return [document.drop(copy), ...document.mark(own, "done", { now: new Date(0) }).edits];
 }
 
 /** A new bullet under "Completed" that is the agent's own task without its box. */
-function doneNoteFor(own: Entry, earlier: TaskDocument, later: TaskDocument) {
+function doneNoteFor(own: TaskEntry, earlier: TaskDocument, later: TaskDocument) {
   const old = new Set(earlier.doneNotes.map(({ text }) => text));
   const added = later.doneNotes.filter(({ text }) => !old.has(text));
   return mostAlike(own.task.title, added, ({ text }) => text);
@@ -133,7 +132,7 @@ async function reviewScoreboard(
   before: TaskList,
   tasks: Task[],
   key?: string,
-): Promise<Omit<Review, "key">> {
+): Promise<Omit<Vetting, "key">> {
   const read = readOrRefusal(project, SCOREBOARD);
   const present = read instanceof Refusal ? undefined : read;
   const scoreboard = present?.length ? present : before.scoreboard;
@@ -148,7 +147,7 @@ async function reviewScoreboard(
   return { ticked: gained.some((task) => task.key === key), putBack, written };
 }
 
-function sentences(offences: Findings["offences"], file: string): string[] {
+function sentences(offences: Repairs["offences"], file: string): string[] {
   return Object.entries(SENTENCES).flatMap(([kind, sentence]) => {
     const names = offences.filter(({ offence }) => offence === kind).map(({ task }) => taskName(task));
     return names.length > 0 ? [sentence(someOf(names), file)] : [];
