@@ -15,6 +15,7 @@ import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 import { withOverlay } from "./overlay.ts";
 import type { Targets } from "./rewind.ts";
+import { runOn } from "./run-on.ts";
 import type { Tree } from "./tree.ts";
 
 /** From the files without the agent's work to those with it. */
@@ -80,18 +81,26 @@ export async function onOriginalYardstick(
   const waiting = results.flatMap(({ without }) => without?.files ?? []);
   const laid = new Map([...targets, ...(await withoutWaiting(tree, waiting, work.now))]);
   async function runAll(notLaid: string[]) {
-    const text = `The checks could not be run with the original of ${someOf(notLaid)}.`;
-    if (notLaid.length > 0) return { disputes: [{ kind: "unsaved", paths: notLaid, text } satisfies Dispute] };
-    const disputes: Dispute[] = [];
-    for (const agents of results) {
-      const original = await run(agents.command);
-      if (original.ending === "aborted") return { disputes };
-      const found = failsOnOriginal(judgedRun(agents), original, changed, only);
-      disputes.push(...(found ? [found] : counted(original)));
+    const runs: CheckResult[] = [];
+    for (const command of notLaid.length > 0 ? [] : commands) {
+      const result = await run(command);
+      if (result.ending === "aborted") break;
+      runs.push(result);
     }
-    return { disputes, scored: scoring ? await run(scoring) : undefined };
+    return { notLaid, runs };
   }
-  return { changed, ...(await withOverlay(tree, laid, runAll, { isDetached })) };
+  const { notLaid, runs } = await withOverlay(tree, laid, runAll, { isDetached });
+  const text = `The checks could not be run with the original of ${someOf(notLaid)}.`;
+  if (notLaid.length > 0) return { changed, disputes: [{ kind: "unsaved", paths: notLaid, text }] };
+
+  const disputes: Dispute[] = [];
+  for (const [at, first] of runs.slice(0, results.length).entries()) {
+    const agents = judgedRun(results[at]!);
+    const original = await runOn(tree, first, { run: () => run(agents.command), before: agents, laid, isDetached });
+    const found = failsOnOriginal(agents, original, changed, only);
+    disputes.push(...(found ? [found] : counted(original)));
+  }
+  return { changed, disputes, scored: runs[results.length] };
 }
 
 function failsOnOriginal(agents: CheckResult, original: CheckResult, changed: string[], only?: readonly string[]) {

@@ -107,7 +107,7 @@ const BEFORE_NAME = String.raw`(?:^|[\s>›:./(])`;
 const AFTER_NAME = String.raw`(?:$|\[|/|::| \(|\)$| [>›] )`;
 
 /** Whether a name that a runner printed is this test's. Go prints blanks as underscores. */
-export function namesTest(printed: string, { name }: TestCase): boolean {
+export function namesTest(printed: string, { name }: Pick<TestCase, "name">): boolean {
   if (name === "") return / - (?:\S+ )?\(line \d+\)/.test(printed);
   const literal = (text: string) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "[\\s_]+");
   const pattern = name.trim().split(PLACEHOLDER).map(literal).join(".*");

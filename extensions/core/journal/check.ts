@@ -65,6 +65,8 @@ export interface TestReport {
   complete: boolean;
   /** The run ended at a failure, as Cargo's and `a && b` do. So a test that is not listed may not have run. */
   stoppedEarly?: true;
+  /** It had stopped so, and the lists are those of further runs too, in which the failed tests were skipped. */
+  ranOn?: true;
 }
 
 /** Equal for the same test in two runs, and fit to show. */

@@ -1,5 +1,5 @@
 // Compares two runs of one check by the names of their failed tests. docs/task-lists.md has the rules.
-import { type CheckResult, type FailedTest, type NamedTest, testId } from "../journal/check.ts";
+import { type CheckResult, type FailedTest, type NamedTest, type TestReport, testId } from "../journal/check.ts";
 import type { Standing } from "../journal/events.ts";
 import { type LaneView, isWorker } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
@@ -30,14 +30,37 @@ export const isReadInFull = (result: CheckResult): boolean =>
 export const hidesTests = (result: CheckResult): boolean =>
   !result.passed && (!isReadInFull(result) || result.tests?.stoppedEarly === true || unloadedIn(result).length > 0);
 
+/** Its failures are known, and the runner stopped at one of them. */
+export const stopsShort = (result: CheckResult): boolean =>
+  !result.passed && isReadInFull(result) && result.tests?.stoppedEarly === true;
+
 /** What must be said wherever the failures of these runs are called old. */
 export function unrunNote(results: readonly CheckResult[]): string[] {
-  const stopped = results.some(({ passed, tests }) => !passed && tests?.stoppedEarly);
-  return stopped ? ["The runner stops there, so the tests after it have not run, and the work may break them."] : [];
+  if (!results.every(isReadInFull))
+    return ["Its failures cannot be read by name, so a new one may hide behind the old."];
+  return results.some(stopsShort)
+    ? ["The runner stops there, so the tests after it have not run, and the work may break them."]
+    : [];
+}
+
+/** One result for a run that stopped, and a `later` one in which its failed tests were skipped. */
+export function joinRuns(earlier: CheckResult, later: CheckResult): CheckResult {
+  const known = new Set(failureNames(earlier));
+  const isClear = later.passed || later.ending === "no-tests";
+  const tests: TestReport = {
+    failed: [...failedIn(earlier), ...failedIn(later).filter((test) => !known.has(testId(test)))],
+    unloaded: [...unloadedIn(earlier), ...unloadedIn(later).filter((file) => !known.has(file))],
+    complete: isClear || isReadInFull(later),
+    ...(stopsShort(later) && { stoppedEarly: true }),
+    ranOn: true,
+  };
+  // A red run may count too few tests, but never too many.
+  const testsRun = Math.max(earlier.testsRun ?? 0, later.testsRun ?? 0) || undefined;
+  return { ...(isClear ? earlier : later), tests, testsRun };
 }
 
 /** Whether `now` fails only on tests that `before` failed on too. */
-function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
+export function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): boolean {
   const found = before && isReadInFull(now) ? difference(before, now) : undefined;
   return found?.come.length === 0 && found.unloaded.length === 0;
 }
@@ -57,6 +80,12 @@ const unnumbered = (test: NamedTest): NamedTest => ({
   name: test.name.replace(/\[.*\]$/, (row) => row.replace(/(?<=[a-z_])\d+(?=[-\]])/gi, "")),
 });
 
+/** A test is skipped whole, so of its rows and subtests only the first that fails is known. */
+const withoutRow = (test: NamedTest): NamedTest => ({
+  ...test,
+  name: test.name.replace(/\[.*\]$|(?<=^Test\w*)\/.*/, ""),
+});
+
 /** The failures that only one of the two runs has. */
 function difference(before: CheckResult, now: CheckResult) {
   const onlyIn = (one: CheckResult, other: CheckResult) => {
@@ -64,7 +93,8 @@ function difference(before: CheckResult, now: CheckResult) {
     return failedIn(one).filter((test) => !ids.has(testId(test)));
   };
   const gone = onlyIn(before, now);
-  const known = before.testsRun === now.testsRun ? (test: NamedTest) => test : unnumbered;
+  const numbered = before.testsRun === now.testsRun ? (test: NamedTest) => test : unnumbered;
+  const known = before.tests?.ranOn ? withoutRow : numbered;
   const come = onlyIn(now, before).filter((test) => {
     const at = gone.findIndex((earlier) => mayBeSame(known(earlier), known(test)));
     if (at >= 0) gone.splice(at, 1);
@@ -122,7 +152,7 @@ export function inBoth(first: NewFailures, second: NewFailures | undefined): New
 /** The tests that failed and no longer do, and the files that now load. None where they may just not have run. */
 export function mendedIn(before: CheckResult, now: CheckResult): { tests: FailedTest[]; files: string[] } {
   const { gone, loaded, unloaded } = difference(before, now);
-  const stoppedSooner = !now.passed && now.tests?.stoppedEarly && (now.testsRun ?? 0) < (before.testsRun ?? Infinity);
+  const stoppedSooner = stopsShort(now) && (before.tests?.ranOn || (now.testsRun ?? 0) < (before.testsRun ?? Infinity));
   if (!isReadInFull(now) || stoppedSooner || unloaded.length > 0) return { tests: [], files: [] };
   const waited = now.without ? [] : (before.without?.files.map(({ path }) => path) ?? []);
   return { tests: gone, files: [...new Set([...loaded, ...waited])] };

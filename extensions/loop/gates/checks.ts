@@ -2,10 +2,11 @@
 import { newlySkipped } from "../../checks/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
-import { failureNames, resultOf } from "../../core/rules/by-name.ts";
+import { failureNames, judgedRun, resultBeforeTask, resultOf } from "../../core/rules/by-name.ts";
 import { checksHold } from "../../core/rules/ranking.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
 import { adviceOnSkip } from "../../prompt/feedback.ts";
+import { runOn } from "../../tree/run-on.ts";
 import type { Loop } from "../loop.ts";
 import { type Candidate, type Gate, verdict } from "./gate.ts";
 
@@ -36,7 +37,8 @@ export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Ga
     let reason: string | undefined;
     for (const command of checkCommands(loop.settings)) {
       const found = resultOf(known, command);
-      const run = found ?? (await runCheck(loop, command, candidate.judgedBefore ? loop.standing.checks : []));
+      const earlier = candidate.judgedBefore ? loop.standing.checks : [];
+      const run = found ?? (await pastOldFailures(loop, candidate, await runCheck(loop, command, earlier)));
       const isWeighed = weigh && !found && !loop.control.interruption;
       const { result, fault }: Weighed = run.passed
         ? { result: run }
@@ -59,6 +61,15 @@ async function runCheck(loop: Loop, command: string, earlier: readonly CheckResu
   const again = await loop.command(command);
   loop.journal.warn(`${wholeCommand(command)} is flaky: its verdict changed while the files did not.`);
   return { ...again, flaky: true, flakyTests: failureNames(last.passed ? result : last) };
+}
+
+/** A list's tasks are accepted beside old failures, so the tests behind those must run too. Only a claim is worth that. */
+export async function pastOldFailures(loop: Loop, { work }: Candidate, result: CheckResult): Promise<CheckResult> {
+  const { command } = result;
+  if (loop.record.mode !== "tasks" || (loop.state.task && work?.claimed === false) || loop.control.interruption)
+    return result;
+  const before = work && (resultBeforeTask(loop.journal, command) ?? resultOf(loop.standing.checks, command));
+  return runOn(loop.tree, result, { run: () => loop.command(command, "further"), before: before && judgedRun(before) });
 }
 
 export const skipsGate = ({ tree }: Loop): Gate => ({

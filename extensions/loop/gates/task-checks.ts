@@ -19,9 +19,10 @@ import { oneLine, someOf } from "../../core/text/text.ts";
 import { breaksTests } from "../../prompt/feedback.ts";
 import { shown, withoutWaiting } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
+import { runOn } from "../../tree/run-on.ts";
 import type { Loop } from "../loop.ts";
 import { type AddedTests, onlyAddedTests } from "./added-tests.ts";
-import { type Weighed, checksGate, failsNow } from "./checks.ts";
+import { type Weighed, checksGate, failsNow, pastOldFailures } from "./checks.ts";
 import type { Candidate, Gate } from "./gate.ts";
 
 interface TaskSetting {
@@ -59,7 +60,7 @@ async function weigh(loop: Loop, setting: TaskSetting, run: CheckResult, candida
   const compareWith = (now: CheckResult) => compare(loop, candidate, before, now, testsFirst);
   const first = await compareWith(run);
   const { result, worse } = mayBeFlaky(loop, before, first)
-    ? onSecondLook(loop, first, await compareWith(await loop.command(command)))
+    ? onSecondLook(loop, first, await compareWith(await pastOldFailures(loop, candidate, await loop.command(command))))
     : first;
   if (!worse) return { result };
   const isUnnamed = before.passed && namesIn(worse).length === 0;
@@ -89,7 +90,7 @@ async function compare(
   if (!before.without && !hidesTests(now)) return { result };
   const earlier = before.without?.files ?? [];
   const own = added?.files.filter(({ path }) => !earlier.some((file) => file.path === path)) ?? [];
-  const without = await runWithout(loop, candidate, now.command, [...earlier, ...own]);
+  const without = await runWithout(loop, candidate, now.command, [...earlier, ...own], judgedRun(before));
   const rest = newFailures(judgedRun(before), without.result);
   return { result: rest || isHiding(now, without.result) ? { ...result, without } : result, worse: rest };
 }
@@ -101,9 +102,16 @@ function mayBeTestsFirst({ journal }: Loop, now: CheckResult): boolean {
   return checksBeforeTask(journal).some((check) => judgedRun(check).tests) && MISSING_NAME.test(now.excerpt);
 }
 
-async function runWithout(loop: Loop, { snapshot }: Candidate, command: string, files: WaitingFiles) {
-  const targets = await withoutWaiting(loop.tree, files, snapshot);
-  return { files, result: await withOverlay(loop.tree, targets, () => loop.command(command, "without")) };
+async function runWithout(
+  loop: Loop,
+  { snapshot }: Candidate,
+  command: string,
+  files: WaitingFiles,
+  before?: CheckResult,
+) {
+  const laid = await withoutWaiting(loop.tree, files, snapshot);
+  const run = () => loop.command(command, "without");
+  return { files, result: await runOn(loop.tree, await withOverlay(loop.tree, laid, run), { run, laid, before }) };
 }
 
 /** Whether the waiting tests keep any from running that would run without them. */

@@ -6,7 +6,7 @@ import type { CheckResult } from "../../core/journal/check.ts";
 import type { Evidence, Run } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { isReadInFull, judgedRun } from "../../core/rules/by-name.ts";
+import { isReadInFull, judgedRun, stopsShort } from "../../core/rules/by-name.ts";
 import { type Facts, type Trial, judge } from "../../core/rules/judge.ts";
 import { type Turned, mendedFlows, ranTests, resultBefore, turnedGreen } from "../../core/rules/turned-green.ts";
 import { load } from "../../system/load.ts";
@@ -67,7 +67,11 @@ export async function prove(loop: Loop, claim: Claim): Promise<Judgement> {
     if (changes.toTry.length + suspects.length === 0) return { kind: "no-test" };
     if (changes.product.length === 0) return { kind: "cannot-tell", why: "the change is inside another repository" };
     const greens = worthTrying(results, suspects, reaches, changes);
-    if (greens.length === 0) return { kind: "cannot-tell", why: "no check shows that the new tests pass" };
+    if (greens.length === 0) {
+      const stops = results.map(judgedRun).some(stopsShort);
+      const why = stops ? "the runner stops at an old failure" : "no check shows that the new tests pass";
+      return { kind: "cannot-tell", why };
+    }
     const named = new Set([...reaches.values()].flatMap((reach) => [...reach.named]));
     const onlyUsersTests = changes.toTry.length + loopsTests.length === 0;
     const { tryOnOldProduct } = await load(() => import("./trial.ts"));
@@ -142,7 +146,7 @@ function worthTrying(results: CheckResult[], suspects: Turned[], reaches: Map<st
     suspects.some((suspect) => suspect.command === command) ||
     toTry.some(({ path }) => reaches.get(command)?.named.has(path));
   const isOfTests = (result: CheckResult) => ranTests(judgedRun(result));
-  const usable = results.filter((result) => isReadInFull(judgedRun(result)) && !judgedRun(result).tests?.stoppedEarly);
+  const usable = results.filter((result) => isReadInFull(judgedRun(result)) && !stopsShort(judgedRun(result)));
   const rest = toTry.length === 0 ? [] : results.some(isOfTests) ? usable.filter(isOfTests) : usable;
   return [...new Set([...usable.filter(isAimed), ...rest])].slice(0, MOST_COMMANDS_TRIED);
 }

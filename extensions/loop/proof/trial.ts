@@ -14,6 +14,7 @@ import { attempt } from "../../system/errors.ts";
 import { readPart } from "../../system/files.ts";
 import { shown, withoutWaiting } from "../../tree/disputes.ts";
 import { splitTargets } from "../../tree/rewind.ts";
+import { withFailedSkipped } from "../../tree/run-on.ts";
 import type { Loop } from "../loop.ts";
 import type { Changes } from "./changes.ts";
 import { type OldVersions, oldVersions } from "./old-product.ts";
@@ -81,7 +82,8 @@ async function tryCommand(loop: Loop, scratch: Scratch, given: Case): Promise<Tr
   const timeoutMs = Math.min(loop.settings.checkTimeout, Math.max(PATIENCE.leastMs, PATIENCE.times * green.durationMs));
   const run = async (whole: Version) => {
     const version = await withoutWaitingTests(loop, whole, given.green);
-    const written = new Map([...version.written, ...spare.map((path) => [path, undefined] as const)]);
+    const skips = green.tests?.ranOn ? await withFailedSkipped(loop.tree, version, green.tests) : [];
+    const written = new Map([...version.written, ...skips, ...spare.map((path) => [path, undefined] as const)]);
     return scratch.check(loop, command, { ...version, written }, timeoutMs);
   };
   const withWholeSuite = () => {

@@ -17,6 +17,7 @@ import { oneLine, someOf } from "../../core/text/text.ts";
 import { type AgentsWork, onOriginalYardstick, shown, suppressed, workOf } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
 import { allFrom } from "../../tree/rewind.ts";
+import { runOn } from "../../tree/run-on.ts";
 import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts";
 import type { Held } from "../open.ts";
 import { withFilesOf } from "../show.ts";
@@ -42,6 +43,8 @@ interface Sides {
   /** Some of the user's own that the loop had are left out. */
   isPartial: boolean;
 }
+
+const FURTHER = "with the failed tests skipped";
 
 type Run = (command: string, how?: string) => Promise<CheckResult>;
 
@@ -73,18 +76,21 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
   for (const red of firstRuns.filter(({ passed }) => !passed)) {
     const { result, remark } = mayStayRed(red)
       ? { result: red, remark: `${shown(red.command)} is not reached: ${whatFails(red)}` }
-      : await weigh(record, red, resultOf(usersRuns, red.command), run);
+      : await weigh(held, red, resultOf(usersRuns, red.command), run);
     if (remark) verdict.remarks.push(remark);
     (remark ? results : verdict.failures).push(result);
     if (remark && !result.passed) verdict.excused.push(result);
   }
   if (verdict.failures.length > 0) return verdict;
-  const unrun = unrunNote(verdict.excused);
-  verdict.remarks.push(...unrun);
-  if (unrun.length > 0 && !caller.unfinished)
-    throw new Refusal([...verdict.remarks, "Mend that failure first, or add --unfinished."].join("\n"));
+  verdict.remarks.push(...unrunNote(verdict.excused.filter((result) => !mayStayRed(result))));
   const disputes = await disputesIn(held, work, results.filter(isReadInFull), sides, run);
   return { ...verdict, remarks: [...verdict.remarks, ...disputes.map((text) => `Disputed: ${text}`)] };
+}
+
+/** An old failure holds nothing up only if the loop has seen what lies behind it. */
+export function refuseUnseen({ failures, excused, remarks }: Verdict, { unfinished }: Caller): void {
+  if (failures.length === 0 && unrunNote(excused).length > 0 && !unfinished)
+    throw new Refusal([...remarks, "Mend that failure first, or add --unfinished."].join("\n"));
 }
 
 /** Whether something fails in `verdict` that does not in `other`, which holds nothing up. */
@@ -125,28 +131,36 @@ async function withoutWork({ tree }: Held, { original, changes }: AgentsWork, su
     for (const { command } of suspects) results.push(await run(command, how));
     return results;
   }
-  const results = await withOverlay(tree, allFrom(original, pathsOf(changes)), runThere, { isDetached: true });
+  const laid = allFrom(original, pathsOf(changes));
+  const results: CheckResult[] = [];
+  for (const first of await withOverlay(tree, laid, runThere, { isDetached: true }))
+    results.push(
+      await runOn(tree, first, { run: () => run(first.command, `${how}, ${FURTHER}`), laid, isDetached: true }),
+    );
   if (setup) await run(setup);
   return results;
 }
 
 /** With a `remark`, the red check does not hold the work up. */
 async function weigh(
-  record: LoopRecord,
-  result: CheckResult,
+  { tree }: Held,
+  red: CheckResult,
   users: CheckResult | undefined,
   run: Run,
 ): Promise<{ result: CheckResult; remark?: string }> {
-  const { command } = result;
+  const { command } = red;
   const alsoFails = (run: CheckResult) => `${shown(command)} fails without the loop's work too: ${whatFails(run)}`;
-  if (!users) return { result };
+  if (!users) return { result: red };
   if (!isReadInFull(users))
-    return { result, remark: failsAlike(record, users, result) ? alsoFails(result) : undefined };
+    return { result: red, remark: failsAlike(tree.journal.record, users, red) ? alsoFails(red) : undefined };
+  const inFull = (stopped: CheckResult) =>
+    runOn(tree, stopped, { run: () => run(command, FURTHER), before: users, isDetached: true });
+  const result = await inFull(red);
   const first = newFailures(users, result);
   if (!first) return { result, remark: alsoFails(result) };
   if (first.unreadable || first.unloaded.length > 0) return { result };
 
-  const again = await run(command, "again, in case a test is flaky");
+  const again = await inFull(await run(command, "again, in case a test is flaky"));
   const steady = inBoth(first, newFailures(users, again));
   if (steady) return { result: { ...again, headline: oneLine(someOf(namesIn(steady)), 200) || again.headline } };
   const flaky = `${shown(command)} is flaky: ${oneLine(someOf(namesIn(first)), 400)} failed in only one of two runs.`;

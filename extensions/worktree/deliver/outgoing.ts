@@ -25,7 +25,7 @@ import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts"
 import { type Held, markSettled } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
-import { type Verdict, isWorse, judgeOutgoing } from "./judge.ts";
+import { type Verdict, isWorse, judgeOutgoing, refuseUnseen } from "./judge.ts";
 import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
 import type { LoopsWork, OwnCommit } from "./work.ts";
 
@@ -142,6 +142,12 @@ export class Outgoing {
 
   /** Judges the files that are shown. If they pass only with ignored files that the loop made, it `needs` those. */
   async judge({ isPartial = false } = {}): Promise<Verdict & { needs: Found[] }> {
+    const verdict = await this.judgeWithIgnoredIfNeeded(isPartial);
+    refuseUnseen(verdict, this.caller);
+    return verdict;
+  }
+
+  private async judgeWithIgnoredIfNeeded(isPartial: boolean): Promise<Verdict & { needs: Found[] }> {
     const { repo, tree } = this.held;
     const checkout = likelyPlace(this.held.checkout).root;
     const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];

@@ -6,6 +6,7 @@ const green = check("t", true);
 const unreadable = check("t", false);
 const stopped = (names, testsRun, more = {}) => ({ ...redOn(names, { stoppedEarly: true, ...more }), testsRun });
 const counted = (names, testsRun) => ({ ...redOn(names), testsRun });
+const ranOn = (names) => redOn(names, { ranOn: true });
 const inGo = (pkg, name) => ({ package: pkg, name });
 
 test.each([
@@ -38,6 +39,8 @@ test.each([
   ["one beside the test at which it stops", stopped(["a"], 3), stopped(["a", "b"], 4), ["b"]],
   ["a crate that no longer builds", stopped(["a"], 3), stopped([], undefined, { unloaded: ["shop"] }), ["shop"]],
   ["nothing, after a mended panic", stopped([inGo("p", "A")]), redOn([inGo("p", "B")]), undefined],
+  ["nothing, for the next row of a test that was skipped whole", ranOn(["t[1]"]), ranOn(["t[2]"]), undefined],
+  ["one behind the failure at which the runner stops", ranOn(["a"]), ranOn(["a", "b"]), ["b"]],
   ["another package than the panic's", stopped([inGo("p", "A")]), redOn([inGo("q", "B")]), ["q > B"]],
 ])("what is newly failing: %s", (_, before, now, names) => {
   const found = newFailures(before, now);
@@ -80,5 +83,7 @@ describe("the tests that a task turned green", () => {
     [waiting, redOn(["old"]), { ...none, loaded: ["new.ts"] }],
     [redOn(["old"]), unreadable, none],
     [stopped(["old"], 3), stopped(["other"], 1), none],
+    [{ ...ranOn(["old", "hidden"]), testsRun: 1 }, stopped(["old"], 1), none],
+    [ranOn(["t[2]"]), ranOn(["t[1]"]), none],
   ])("%#", (before, now, expected) => expect(after(before, now)).toEqual(expected));
 });

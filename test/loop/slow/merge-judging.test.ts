@@ -17,16 +17,19 @@ it("a list that ended on an old failure merges, and the failure is named", async
   expect(user.read("sum.js")).toBe(MEND["sum.js"]);
 });
 
-it.skipIf(!findProgram("pytest"))("a runner that stops at an old failure has not run the rest", async () => {
-  const pytest = { "check.sh": "pytest -x -p no:cacheprovider\n", ".gitignore": "__pycache__\n" };
-  const tests = { "test_all.py": "def test_old():\n    assert False\n\ndef test_later():\n    assert True\n" };
-  const user = redProject({ T1: [MEND], end: [{}] }, { ...pytest, ...tests });
-  expect((await user.loop(NIGHT)).stderr).toContain("the tests after it have not run");
-  expect(await user.ralph("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("have not run") });
-  expect(user.read("sum.js")).not.toBe(MEND["sum.js"]);
-  expect((await user.ralph("merge", "--unfinished")).stdout).toContain("the tests after it have not run");
-  expect(user.read("sum.js")).toBe(MEND["sum.js"]);
-});
+it.skipIf(!findProgram("pytest"))(
+  "a runner that stops at an old failure which cannot be skipped has not run the rest",
+  async () => {
+    const pytest = { "check.sh": "pytest -x -p no:cacheprovider\n", ".gitignore": "__pycache__\n" };
+    const tests = { "test_all.py": "test_old = lambda: 1 / 0\n\ndef test_later():\n    assert True\n" };
+    const user = redProject({ T1: [MEND], end: [{}] }, { ...pytest, ...tests });
+    expect((await user.loop(NIGHT)).stderr).toContain("the tests after it have not run");
+    expect(await user.ralph("merge")).toMatchObject({ code: 2, stderr: expect.stringContaining("have not run") });
+    expect(user.read("sum.js")).not.toBe(MEND["sum.js"]);
+    expect((await user.ralph("merge", "--unfinished")).stdout).toContain("the tests after it have not run");
+    expect(user.read("sum.js")).toBe(MEND["sum.js"]);
+  },
+);
 
 it("a failure that only the merged files have holds it up, and only that must be mended", async () => {
   const user = redProject({ T1: [{ extra: "x\n" }], end: [{}, { extra: null }, {}] });
@@ -73,6 +76,16 @@ it.each([
   const user = redProject({ T1: [{ "made.sh": "exit 1\n" }] }, {});
   await user.loop(`--worktree --tasks --check '${check}' --max 1`);
   expect((await user.ralph("merge", "--unfinished")).code).toBe(code);
+});
+
+it("with no names to go by, the same exit code does not show that nothing new fails", async () => {
+  const user = redProject({ T1: [MEND] }, {});
+  expect((await user.loop("--worktree --tasks --check 'test ! -e stop && node --test'")).code).toBe(0);
+  user.sh("touch stop; git add stop; git commit -qm stop");
+  const { code, stderr } = await user.ralph("merge");
+  expect(code).toBe(2);
+  expect(stderr).toContain("Mend that failure first, or add --unfinished.");
+  expect((await user.ralph("merge", "--unfinished")).stdout).toContain("a new one may hide behind the old");
 });
 
 it("what the setup built from the loop's work is not taken for the user's failure", async () => {
