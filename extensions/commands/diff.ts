@@ -1,11 +1,12 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { type FileChange, pathsOf } from "../core/journal/snapshot.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
+import { sumOf } from "../core/text/units.ts";
 import { patch } from "../git/trees.ts";
 import { locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { stepAt } from "../history/undo.ts";
-import { aligned } from "../report/table.ts";
+import { aligned } from "../report/text/lines.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
 import { LOOP_OPTION, chosenLoop } from "./chosen-loop.ts";
@@ -52,6 +53,6 @@ function stat(changes: readonly FileChange[]): string {
     `-${removed}`,
     wholeCommand(path) + (status === "modified" ? "" : ` (${status})`),
   ]);
-  const sum = (field: "added" | "removed") => changes.reduce((lines, change) => lines + change[field], 0);
-  return [...aligned(rows), `${count(changes.length, "file")}, +${sum("added")} -${sum("removed")}`].join("\n");
+  const total = `${count(changes.length, "file")}, +${sumOf(changes, "added")} -${sumOf(changes, "removed")}`;
+  return [...aligned(rows), total].join("\n");
 }

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { applyEntry } from "../core/journal/apply.ts";
 import { EXIT_CODES } from "../core/journal/outcome.ts";
 import { type LoopRecord, startRecord } from "../core/journal/record.ts";
-import { noticeFor } from "../report/notices.ts";
-import { summaryLines } from "../report/summary.ts";
+import { accountOf } from "../report/account.ts";
+import { noticeFor } from "../report/text/notices.ts";
+import { summaryLines } from "../report/text/summary.ts";
 import { lastWritten, readEntries } from "../state/journal.ts";
 import { exitCodeOf } from "./headless.ts";
 import { runsIn } from "./open-loops.ts";
@@ -28,11 +29,8 @@ export async function follow(host: Host, id: string): Promise<number> {
       shown++;
     }
     if (!isRunning) {
-      host.print(
-        summaryLines(record!, prefix, { withWarnings: false, loop: host.loopName, width: process.stdout.columns }).join(
-          "\n",
-        ),
-      );
+      const account = accountOf(record!, { prefix, loop: host.loopName });
+      host.print(summaryLines(account, { withWarnings: false, width: process.stdout.columns }).join("\n"));
       return exitCodeOf(record!, (text) => host.warn(text));
     }
     await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(() => {});

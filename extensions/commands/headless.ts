@@ -3,8 +3,9 @@ import { EXIT_CODES, EXIT_UNVERIFIED, stopped } from "../core/journal/outcome.ts
 import type { LoopRecord } from "../core/journal/record.ts";
 import { plain } from "../core/text/text.ts";
 import type { Control } from "../loop/control.ts";
-import { noticeFor } from "../report/notices.ts";
-import { summaryLines } from "../report/summary.ts";
+import { accountOf } from "../report/account.ts";
+import { noticeFor } from "../report/text/notices.ts";
+import { summaryLines } from "../report/text/summary.ts";
 
 /** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
 const ECHO_MS = 300;
@@ -22,7 +23,7 @@ export function printEntry(entry: JournalEntry, record: LoopRecord): void {
 
 /** Returns the exit code. */
 export function printEnding(record: LoopRecord): number {
-  printError(summaryLines(record, "ralph", { withWarnings: false, width: process.stderr.columns }).join("\n"));
+  printError(summaryLines(accountOf(record), { withWarnings: false, width: process.stderr.columns }).join("\n"));
   return exitCodeOf(record, printError);
 }
 

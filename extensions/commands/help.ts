@@ -1,5 +1,5 @@
 import { OPTION_GROUPS, type Option, flagOptions, usageOf } from "../config/options.ts";
-import { aligned } from "../report/table.ts";
+import { aligned } from "../report/text/lines.ts";
 import { type Subcommand, isInPi } from "./subcommand.ts";
 
 const EXAMPLE = '--until "npm test" --max-cost 5 Fix the failing tests';

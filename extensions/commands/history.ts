@@ -3,16 +3,16 @@ import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { count } from "../core/text/text.ts";
+import { count, names } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import type { Plan } from "../history/plan.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { moveFiles, restorePlan, undoPlan } from "../history/undo.ts";
-import { judgementLines } from "../report/assurance.ts";
-import { textOf } from "../report/lines.ts";
-import { heldBy, names } from "../report/saves.ts";
-import { branchNote, headline, runningMark } from "../report/summary.ts";
-import { aligned, iterationTable } from "../report/table.ts";
+import { accountOf } from "../report/account.ts";
+import { heldBy } from "../report/account/events.ts";
+import { judgementLines } from "../report/account/verdicts.ts";
+import { aligned, textOf } from "../report/text/lines.ts";
+import { iterationTable } from "../report/text/table.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
@@ -22,7 +22,8 @@ import { openLoops } from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
 function titleOf(record: LoopRecord, runningId?: string): string {
-  return `${record.id}  ${runningId !== record.id ? headline(record) : runningMark(record) + branchNote(record)}`;
+  const { running, state, branch, headline } = accountOf(record, { prefix: "ralph", running: runningId === record.id });
+  return `${record.id}  ${running ? [state.text, branch].filter(Boolean).join(" · ") : headline}`;
 }
 
 /** One journal that cannot be read does not hide the others. */
@@ -72,7 +73,7 @@ const log: Subcommand = {
     const verdicts = record.iterations.flatMap((it) => judgementLines(it).map((line) => `${it.number}  ${line}`));
     const lines = [
       titleOf(record, runningId),
-      ...iterationTable(record, { compact: false }).map(textOf),
+      ...iterationTable(accountOf(record), { compact: false }).map(textOf),
       ...(runningId === record.id ? [] : await cutOffRow(project, place, record)),
       ...(verdicts.length > 0 ? ["", ...verdicts] : []),
       ...(saves.length > 0 ? ["", `Saved states, for ${prefix} restore ID:`, ...saves] : []),
@@ -143,7 +144,8 @@ const report: Subcommand = {
     if (input.options.markdown && input.options.output !== undefined)
       throw new Refusal("--markdown prints its text, so it takes no --output. In a shell, use > FILE.");
     const record = chosenLoop(input, host);
-    if (input.options.markdown) return host.print((await import("../report/markdown.ts")).markdownReport(record));
+    if (input.options.markdown)
+      return host.print((await import("../report/markdown.ts")).markdownReport(accountOf(record)));
     const { writeReport } = await import("./report-file.ts");
     host.print(`Wrote ${await writeReport(host, record, input.options.output?.toString())}`);
   },

@@ -4,10 +4,10 @@ import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
-import { count, oneLine, someOf } from "../core/text/text.ts";
-import { notVerifiedLines } from "../report/morning.ts";
-import { names } from "../report/saves.ts";
-import { isSuccess, wayBack } from "../report/summary.ts";
+import { count, names, oneLine, someOf } from "../core/text/text.ts";
+import { accountOf } from "../report/account.ts";
+import { isSuccess, wayBack } from "../report/account/steps.ts";
+import { notVerifiedLines } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { withReasons } from "../tree/private/withheld.ts";
 import type { Caller } from "../worktree/commands.ts";
@@ -130,7 +130,7 @@ const merge: Subcommand = {
         return 1;
       }
       for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
-      for (const line of notVerifiedLines(record)) host.print(line);
+      for (const line of notVerifiedLines(accountOf(record))) host.print(line);
       await remove(chosen, "merged", held.tip);
       return 0;
     });
@@ -145,7 +145,7 @@ const pr: Subcommand = {
     const chosen = await choose(input, host);
     const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");
     const opened = await holding(chosen, (held) => openPullRequest(held, chosen.caller));
-    host.print([...notVerifiedLines(chosen.record), opened].join("\n"));
+    host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
   },
 };
 

@@ -6,7 +6,7 @@ import type { Settings } from "../core/journal/settings.ts";
 import type { Talk } from "../core/journal/talk.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
-import { taskArgument } from "../report/questions.ts";
+import { taskArgument } from "../report/account/steps.ts";
 import { post, withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { taskCalled } from "../tasks/pick.ts";

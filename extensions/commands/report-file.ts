@@ -5,6 +5,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
+import { accountOf } from "../report/account.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
@@ -24,17 +25,18 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
   const file =
     output === undefined ? outputFile(host.away?.checkout ?? project, RECORDS.report) : outputFile(typedIn, output);
   const place = await locate(project);
+  const { sources, snapshotsGone } = await openSources(project, place, record);
+  const running = !record.ending && runningLoop(place)?.loopId === record.id;
+  const isLast = loopIds(project).at(-1) === record.id && !host.loopName;
+  const reader = { prefix, loop: isLast ? "" : record.id, running, snapshotsGone, now: Date.now() };
   const page = await reportPage({
-    ...(await openSources(project, place, record)),
-    record,
+    account: accountOf(record, reader),
+    reader,
     entries,
-    prefix,
+    sources,
     projectName: basename(host.away?.checkout ?? project),
-    running: !record.ending && runningLoop(place)?.loopId === record.id,
-    isLast: loopIds(project).at(-1) === record.id && !host.loopName,
     isStateFile: (path) =>
       isStateFile(relative(place.prefix, path), record.job.settings.plansDir, record.job.tasksFile),
-    now: new Date(),
   });
   if (output === undefined) await hideRecords(place);
   explained(file, () => writeWhole(file, page));

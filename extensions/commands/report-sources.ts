@@ -24,7 +24,7 @@ export async function openSources(
   project: string,
   place: Place,
   record: LoopRecord,
-): Promise<Pick<Subject, "sources" | "canUndo">> {
+): Promise<Pick<Subject, "sources"> & { snapshotsGone: boolean }> {
   const workspace = record.canUndo && place.inGit ? await openWorkspace(project).catch(() => undefined) : undefined;
 
   // The page says that a log is gone, which serves better than no page.
@@ -35,7 +35,7 @@ export async function openSources(
     });
 
   return {
-    canUndo: workspace !== undefined && (await holdsSnapshots(workspace, record)),
+    snapshotsGone: !workspace || !(await holdsSnapshots(workspace, record)),
     sources: {
       patch: async ({ before, after }, paths, maxBytes) =>
         workspace?.repo && patch(workspace.repo, before, after, paths, maxBytes).catch(() => undefined),

@@ -4,26 +4,22 @@ import { Refusal } from "../core/input/refusal.ts";
 import { listLabel } from "../core/journal/job.ts";
 import { EXIT_REFUSED } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../core/journal/record.ts";
-import { workersAtWork } from "../core/journal/lanes.ts";
-import { type Result, isVerified, judgementOfJob, taskResults } from "../core/rules/results.ts";
-import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
+import { isVerified } from "../core/rules/results.ts";
 import { count, oneLine } from "../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { locate } from "../git/workspace.ts";
-import { assuranceLines, disputedIn } from "../report/assurance.ts";
-import { jobLine } from "../report/job-line.ts";
-import { inColumns } from "../report/lines.ts";
-import { standingRefusal } from "../report/saves.ts";
-import { branchNote, headline, morningScreen, nextSteps, runningMark } from "../report/summary.ts";
-import { workerLines } from "../report/widget.ts";
+import { accountOf } from "../report/account.ts";
+import { disputedIn } from "../report/account/remarks.ts";
+import { taskLabel, tasksOf } from "../report/account/tasks.ts";
+import { nextLines, otherLoopLines, statusLines } from "../report/text/status.ts";
 import { isPaused, withWaitingLetters } from "../state/inbox.ts";
-import { readLastLoop } from "../state/journal.ts";
+import { readLastLoop, readLoop } from "../state/journal.ts";
 import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
+import { attempt } from "../system/errors.ts";
 import { isSameFile } from "../system/given-path.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { chosenLoop } from "./chosen-loop.ts";
-import { loopEntry, otherLoopLines, unsettledLoops } from "./status-loops.ts";
+import { type OpenLoop, openLoops, runsIn } from "./open-loops.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
 type TaskStatus = Awaited<ReturnType<typeof taskStatus>>;
@@ -94,62 +90,41 @@ function loopStatus(record: LoopRecord, running: boolean) {
 }
 
 /** One for each task, or one for a job. */
-async function resultsOf(project: string, record: LoopRecord): Promise<Result[]> {
-  const { job } = record;
-  if (!job.tasksFile) {
-    const { status, tests } = judgementOfJob(record) ?? { status: "open", tests: [] };
-    return [{ id: null, title: jobLine(job), status, tests }];
-  }
+async function resultsOf(project: string, record: LoopRecord) {
+  const results = tasksOf(record, record.job.tasksFile ? await tasksListed(project, record) : []);
+  return results.map(({ id, title, status, judgement }) => ({ id, title, status, tests: judgement?.tests ?? [] }));
+}
+
+async function tasksListed(project: string, { job }: LoopRecord) {
   const [{ listInPlace }, { viewTasks }] = await Promise.all([
     import("../tasks/list-file.ts"),
     import("../tasks/view.ts"),
   ]);
   // The journal knows the tasks that were worked on, whatever has become of the list.
   const view = await viewTasks(project, listInPlace(project, job)).catch(() => undefined);
-  return taskResults(record, view?.tasks);
+  return view?.tasks ?? [];
 }
 
-function loopLines(record: LoopRecord, running: boolean): string[] {
-  const loop = loopStatus(record, running);
-  const live = [
-    `${runningMark(record)} after ${loop.iterations} of ${count(loop.maxIterations, "iteration")}`,
-    formatDuration(loop.elapsedMs),
-    ...(knowsCost(record) ? [formatCost(loop.costUsd)] : []),
-  ];
-  const wait = record.provider.waiting;
-  const cutOff = workersAtWork(record).length;
-  // Another agent program may report many calls as one.
-  const calls = record.job.agentCommand ? "" : `Model calls: ${loop.modelCalls} · `;
-  return [
-    running ? live.join(" · ") + branchNote(record) : headline(record),
-    ...morningScreen(record, record.ending?.reason).flatMap((line) =>
-      inColumns(
-        line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line,
-        process.stdout.columns,
-      ),
-    ),
-    ...(running ? workerLines(record, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
-    ...(!running && cutOff > 0
-      ? [`${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`]
-      : []),
-    ...(running && wait
-      ? [oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300)]
-      : []),
-    ...assuranceLines(record),
-    ...standingRefusal(record),
-    ...(knowsTokens(record) ? [`${calls}${formatTokens(loop.tokens)} tokens`] : []),
-  ];
+type Unsettled = Omit<OpenLoop, "worktree"> & Partial<OpenLoop>;
+
+/** The loops that run or wait to be merged. */
+async function unsettledLoops(checkout: string): Promise<Unsettled[]> {
+  const id = runsIn(checkout);
+  const record = id === undefined ? undefined : attempt(() => readLoop(checkout, id));
+  return [...(record && !record.ending ? [{ record, running: true }] : []), ...(await openLoops(checkout))];
 }
+
+const loopEntry = ({ record, running, worktree }: Unsettled) => ({
+  id: record.id,
+  branch: worktree?.branch ?? null,
+  worktree: worktree?.root ?? null,
+  running,
+  outcome: record.ending?.outcome ?? null,
+});
 
 function taskLines({ file, tag, total, done, next, blocked, warnings }: NonNullable<TaskStatus>): string[] {
-  const upNext = next ? `Next task: ${oneLine(`${next.id ?? ""} ${next.title}`)}` : (blocked ?? "");
+  const upNext = next ? `Next task: ${oneLine(taskLabel(next))}` : (blocked ?? "");
   return [`Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`, upNext, ...warnings];
-}
-
-/** In a narrow window each command gets a line, so that none is cut in two. */
-function nextLines(steps: string): string {
-  const line = `Next: ${steps}`;
-  return line.length > process.stdout.columns ? line.replaceAll(" · ", "\n      ") : line;
 }
 
 /** Two lists must not pass for one. */
@@ -191,17 +166,20 @@ export const status: Subcommand = {
       const loop = record ? { ...loopStatus(record, running), results: await resultsOf(project, record) } : null;
       host.print(asciiJson({ runId, strikes, paused, loop, loops: loops.map(loopEntry), tasks, stateDoc }));
     } else {
+      const account = record && accountOf(record, { prefix, running, loop: host.loopName ?? options.loop?.toString() });
+      const others = loops.filter((other) => other.record.id !== record?.id);
+      const { columns } = process.stdout;
       const trim = stateDoc && stateDoc.lines > stateDoc.limit ? `; ${prefix} trim shortens it` : "";
       const lines = [
         record && otherListLine(record, tasks),
         `Run ${runId} · ${count(strikes, "strike")}${paused ? " · paused" : ""}`,
         ...(tasks ? taskLines(tasks) : [undecided]),
         stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${trim}`,
-        ...otherLoopLines(loops.filter((other) => other.record.id !== record?.id)),
-        record && !running && nextLines(nextSteps(record, prefix, host.loopName ?? options.loop?.toString())),
+        ...otherLoopLines(others.map((other) => accountOf(other.record, { prefix, running: other.running }))),
+        account && !running && nextLines(account, columns),
       ];
-      const lead = record
-        ? loopLines(record, running)
+      const lead = account
+        ? statusLines(account, columns)
         : [`No loop has run in this ${loops.length > 0 ? "folder" : "project"} yet.`];
       const isNews = (line?: string | false | null) => line && line !== record?.ending?.reason;
       host.print([...lead, ...lines.filter(isNews)].join("\n"));

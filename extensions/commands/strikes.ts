@@ -5,7 +5,7 @@ import { findFailurePhrases } from "../core/replies/failure-phrases.ts";
 import { oneLine } from "../core/text/text.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { failingError, resetContext, writeResetContext } from "../prompt/reset-context.ts";
-import { aligned } from "../report/table.ts";
+import { aligned } from "../report/text/lines.ts";
 import { post } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { archiveLogs } from "../state/protocol/archive.ts";

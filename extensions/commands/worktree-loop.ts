@@ -7,7 +7,7 @@ import { type Job, type LoopRequest, type Prompt, commandsOf, projectCommandsOf 
 import { RECORDS } from "../core/project/own-paths.ts";
 import { hold } from "../git/refs.ts";
 import { defineJob } from "../loop/start/job.ts";
-import { noticeFor } from "../report/notices.ts";
+import { noticeFor } from "../report/text/notices.ts";
 import { newLoopId, readEntries, readLoop, resumable } from "../state/journal.ts";
 import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { diskReason } from "../system/errors.ts";

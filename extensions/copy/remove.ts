@@ -1,9 +1,8 @@
 // The one way that a copy goes: a last look, and then its files, git's entry and its record. Each step can be done again.
 import { rmdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { oneLine } from "../core/text/text.ts";
+import { names, oneLine } from "../core/text/text.ts";
 import { gitIn } from "../git/run.ts";
-import { names } from "../report/saves.ts";
 import { type Copy, forgetCopy, isLinked, saveWorktree } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { relativeTo } from "../system/given-path.ts";

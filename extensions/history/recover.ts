@@ -2,7 +2,7 @@ import { takeBackLent } from "../copy/redirect/tracked.ts";
 import { someOf } from "../core/text/text.ts";
 import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
-import { saveSentence } from "../report/saves.ts";
+import { saveSentence } from "../report/account/events.ts";
 import { lastOwnLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { copiesFor } from "../state/worktrees.ts";

@@ -7,7 +7,7 @@ import { acceptances } from "../core/rules/results.ts";
 import { someOf } from "../core/text/text.ts";
 import { linkOnTheWay } from "../git/also-save.ts";
 import { merge } from "../git/merge.ts";
-import { heldBy } from "../report/saves.ts";
+import { heldBy } from "../report/account/events.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";

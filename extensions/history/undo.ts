@@ -1,10 +1,9 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Holders, Step } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { count, someOf } from "../core/text/text.ts";
+import { count, names, someOf } from "../core/text/text.ts";
 import { merge } from "../git/merge.ts";
 import { type Place, locate } from "../git/workspace.ts";
-import { names } from "../report/saves.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";

@@ -1,7 +1,7 @@
 import type { Iteration, Settled } from "../core/journal/events.ts";
 import type { Ending } from "../core/journal/outcome.ts";
-import { markOf } from "../core/rules/summaries.ts";
 import { composeMessage } from "../prompt/message.ts";
+import { markOf } from "../report/account/verdicts.ts";
 import type { Strikes } from "../state/strikes.ts";
 import { passGates } from "./gates/pipeline.ts";
 import type { Loop } from "./loop.ts";

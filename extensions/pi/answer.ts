@@ -1,7 +1,7 @@
 // People answer a question by typing the answer, not a command.
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { oneLine } from "../core/text/text.ts";
-import { questionLine } from "../report/questions.ts";
+import { questionLine } from "../report/account/tasks.ts";
 import { post, withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 

@@ -1,6 +1,8 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { isSuccess, summaryBody, summaryLines } from "../report/summary.ts";
+import { accountOf } from "../report/account.ts";
+import { isSuccess } from "../report/account/steps.ts";
+import { summaryBody, summaryLines } from "../report/text/summary.ts";
 import { SUMMARY_TYPE, type Summary, type WithEntryRenderer } from "./summary-view.ts";
 
 /** A summary that stays in the session and is never sent to the model. */
@@ -10,9 +12,10 @@ export function showSummary(
   record: LoopRecord,
   { inTerminal, loop }: { inTerminal: boolean; loop?: string },
 ): void {
+  const account = accountOf(record, { prefix: "/ralph", loop });
   const summary: Summary = {
-    lines: summaryLines(record, "/ralph", { withWarnings: true, loop }),
-    body: summaryBody(record, "/ralph", { withWarnings: true, loop }),
+    lines: summaryLines(account, { withWarnings: true }),
+    body: summaryBody(account, { withWarnings: true }),
     success: isSuccess(record.ending),
     verified: record.ending?.verified ?? false,
   };

@@ -6,7 +6,8 @@ import { parseLoopLine } from "../config/loop-line.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { locate } from "../git/workspace.ts";
-import { headline, nextSteps } from "../report/summary.ts";
+import { accountOf } from "../report/account.ts";
+import { nextSteps } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
@@ -93,9 +94,9 @@ async function lastLoop({ project, prefix }: Host): Promise<string> {
   try {
     if (runningLoop(await locate(project))) return `\nA loop is running in another process; ${prefix} stop ends it.`;
     const record = readLastLoop(project);
-    return record
-      ? `\nLast loop: ${headline(record)}\n  ${oneLine(record.ending?.reason ?? "")}\n  ${nextSteps(record, prefix)}`
-      : "";
+    if (!record) return "";
+    const account = accountOf(record, { prefix });
+    return `\nLast loop: ${account.headline}\n  ${oneLine(account.reason)}\n  ${nextSteps(account)}`;
   } catch (error) {
     return `\n${messageOf(error)}`;
   }

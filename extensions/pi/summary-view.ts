@@ -1,6 +1,6 @@
 import type { ExtensionAPI, Theme } from "@mariozechner/pi-coding-agent";
 import { type Component, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
-import { type Line, inColumns } from "../report/lines.ts";
+import { type Line, inColumns } from "../report/text/lines.ts";
 
 export const SUMMARY_TYPE = "ralph-loop-summary";
 

@@ -7,10 +7,10 @@ import type { Dispute, Review } from "../core/journal/review.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
-import { STATUS_WORDS } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
 import { patch } from "../git/trees.ts";
+import { STATUSES } from "../report/account/verdicts.ts";
 import { nameInProject } from "../system/given-path.ts";
 import { load } from "../system/load.ts";
 import { renderTemplate } from "../system/templates.ts";
@@ -84,7 +84,7 @@ export async function reviewMessage(
 }
 
 function proofOf({ status, reason, tests }: Judgement): string {
-  const found = `${STATUS_WORDS[status]}: ${reason}`;
+  const found = `${STATUSES[status].text}: ${reason}`;
   return joinParts([wording("proof", { found }), tests.length > 1 && clip(list(tests), PROOF_BYTES)]);
 }
 

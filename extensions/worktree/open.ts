@@ -4,7 +4,7 @@ import { likelyPlace, locate } from "../git/place.ts";
 import { operationIn } from "../git/position.ts";
 import { head, resolveRef } from "../git/refs.ts";
 import { recoverFromCrash } from "../history/recover.ts";
-import { saveSentence } from "../report/saves.ts";
+import { saveSentence } from "../report/account/events.ts";
 import { readLoop } from "../state/journal.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, besideEntry, projectIn } from "../state/worktrees.ts";

@@ -1,7 +1,7 @@
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { describe, expect, it } from "vitest";
 import { concernIn } from "../../extensions/core/replies/concern.ts";
-import { inColumns } from "../../extensions/report/lines.ts";
+import { inColumns } from "../../extensions/report/text/lines.ts";
 import { CLAIM, bash, inProcess, perRun, write } from "../support/in-process.ts";
 import { good, perTask, states } from "../support/task-loops.ts";
 import { planOf } from "../support/worktrees.ts";

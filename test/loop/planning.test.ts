@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { nextSteps } from "../../extensions/report/summary.ts";
+import { accountOf } from "../../extensions/report/account.ts";
+import { nextSteps } from "../../extensions/report/text/summary.ts";
 import { readLastLoop } from "../../extensions/state/journal.ts";
 import * as board from "../support/flight-board.ts";
 import { CLAIM, inProcess, perRun } from "../support/in-process.ts";
@@ -40,7 +41,7 @@ describe("ralph spec", () => {
     const project = inProcess({ script: perRun([writeAll(board.specFiles(tasks)), "Planned."]) });
     const { stderr } = await project.ralph("spec", "Build a flight board");
     expect(stderr).toContain(`Flight board: ${amount} in .agent/TASKS.json\n  - T1 Add the flights\n`);
-    expect(nextSteps(readLastLoop(project.dir)!, "/ralph")).toBe(next);
+    expect(nextSteps(accountOf(readLastLoop(project.dir)!, { prefix: "/ralph" }))).toBe(next);
   });
 
   it("ends after three iterations of a bad plan, whatever the agent claims, and runs no check or hook", async () => {

@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
-import { assuranceLines, disputedIn, nothingChecks } from "../../extensions/report/assurance.ts";
-import { morningGroups } from "../../extensions/report/morning.ts";
-import { noticeFor, reviewPolicy } from "../../extensions/report/notices.ts";
+import { accountOf } from "../../extensions/report/account.ts";
+import { nothingChecks, reviewPolicy } from "../../extensions/report/account/job.ts";
+import { disputedIn } from "../../extensions/report/account/remarks.ts";
+import { noticeFor } from "../../extensions/report/text/notices.ts";
 import { judgedAs, loopOf, settingsOf } from "../core/sample-records.ts";
 
 const TEXT = "t fails with the original test/a.js.";
@@ -12,7 +13,7 @@ const done = (title, status) => ({ task: { key: title, id: null, title, verdict:
 
 it("names an unsettled dispute, and quotes the agent", () => {
   const { record } = loopOf("--check t job").play({ ...disputed, closingWords });
-  expect(assuranceLines(record)).toEqual([`Disputed: ${TEXT}`, 'The agent says: "The price changed."']);
+  expect(accountOf(record).remarks.trust).toEqual([`Disputed: ${TEXT}`, 'The agent says: "The price changed."']);
   expect(disputedIn(record)).toEqual([TEXT]);
 });
 
@@ -22,7 +23,7 @@ it("gives a review's verdict, reason and cost", () => {
     .add({ type: "usage", tokens: 200, costUsd: 0.25, review: true })
     .play({ ...disputed, ...passes, closingWords, costUsd: 1.25, durationMs: 1 });
   const verdict = [`Disputed: ${TEXT}`, "The reviewer says PASS: The job asks for it."];
-  expect(assuranceLines(record)).toEqual([...verdict, "Reviews: $0.25 and 200 tokens of the total"]);
+  expect(accountOf(record).remarks.trust).toEqual([...verdict, "Reviews: $0.25 and 200 tokens of the total"]);
   expect(record.costUsd).toBe(1.25);
   const notice = noticeFor({ type: "iteration", iteration: record.main.latest }, record, "ralph");
   expect(notice).toMatchObject({ inWidget: false, text: expect.stringContaining(verdict.join("\n  ")) });
@@ -36,9 +37,7 @@ it("counts each kind of task, and one that was done twice once", () => {
     done("D", "no-code"),
     done("A", "verified"),
   );
-  const rows = morningGroups({ ...record, mode: "tasks" }).flatMap(({ label, rows }) =>
-    rows.map((row) => ({ label, ...row })),
-  );
+  const rows = accountOf(record).groups.flatMap(({ text: label, rows }) => rows.map((row) => ({ label, ...row })));
   expect(rows).toMatchObject([
     { label: "Look at", about: { title: "B" }, says: "reviewed: Why." },
     { label: "Look at", about: { title: "C" }, says: "not tested: Why." },

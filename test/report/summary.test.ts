@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { summaryLines } from "../../extensions/report/summary.ts";
+import { accountOf } from "../../extensions/report/account.ts";
+import { summaryLines } from "../../extensions/report/text/summary.ts";
 import { loopOf } from "../core/sample-records.ts";
 
 const edit = { changes: [{ path: "a.js", added: 4, removed: 1 }], costUsd: 0.2, closingWords: "Edited." };
@@ -7,7 +8,7 @@ const idle = { worked: false, costUsd: 0.1 };
 
 function summary(loop, ending) {
   if (ending) loop.add({ type: "end", ending: { reason: "Why.", ...ending } });
-  return summaryLines({ ...loop.record, canUndo: true }, "/ralph", { withWarnings: true });
+  return summaryLines(accountOf({ ...loop.record, canUndo: true }, { prefix: "/ralph" }), { withWarnings: true });
 }
 
 it.each([

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { widgetLines } from "../../extensions/report/widget.ts";
+import { widgetLines } from "../../extensions/report/text/widget.ts";
 import { loopOf, tally } from "../core/sample-records.ts";
 
 const KEYS = "/loop stops, Esc interrupts";

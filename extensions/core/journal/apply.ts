@@ -64,6 +64,9 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       Object.assign(record, { droppedPaths: undefined, movedTasks: undefined });
       break;
     }
+    case "task-start":
+      if (entry.was !== undefined) record.rewordings.set(entry.task.key, record.rewordings.get(entry.was) ?? entry.was);
+      break;
     case "task-failed":
       record.failedTasks.push({ ...entry.task, reason: entry.reason, stored: entry.stored });
       record.standing = { ...record.standing, tasks: entry.tasks };

@@ -67,6 +67,8 @@ export interface LoopRecord extends Usage {
   /** Every path that has been among them; an undo may bring that work back. */
   everUserPaths: Set<string>;
   timesPutBack: Map<string, number>;
+  /** For each key that a task got when the agent reworded it, the task's first. */
+  rewordings: Map<string, string>;
   failedTasks: (TaskName & { reason: string; stored: boolean })[];
   runId: number;
   /** Lane 0, which works in the loop's own files. */
@@ -165,6 +167,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     userPaths: [],
     everUserPaths: new Set(),
     timesPutBack: new Map(),
+    rewordings: new Map(),
     failedTasks: [],
     main: startLane(0),
     workers: new Map(),

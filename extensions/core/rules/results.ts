@@ -1,10 +1,8 @@
 // The judgements of a loop's tasks, or of its job, as they stand for the files that the user gets.
-import type { Iteration, Standing, TaskName } from "../journal/events.ts";
+import type { Iteration, Standing } from "../journal/events.ts";
 import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
-import { heldTasks } from "../journal/talk.ts";
-import type { Task } from "../project/task.ts";
 import { LEFT_OUT } from "./judge.ts";
 import { recordedForJob } from "./recorded.ts";
 
@@ -68,38 +66,3 @@ export function judgementOfJob(record: LoopRecord): Judgement | undefined {
 
 /** Whether the loop ended verified, and no undo has come since. */
 export const isVerified = (record: LoopRecord) => Boolean(record.ending?.verified) && !movedSinceJudged(record);
-
-export interface Result extends Pick<TaskName, "id" | "title"> {
-  status: Status | "open" | "parked" | "failed" | "skipped";
-  tests: string[];
-}
-
-/** For each task that the loop has done or has yet to do. `listed` is its list as that is now, if it can be read. */
-export function taskResults(record: LoopRecord, listed: readonly Task[] = []): Result[] {
-  const { talk, failedTasks } = record;
-  const inHand = record.main.task;
-  const done = new Map(tasksInPlace(record).map((accepted) => [accepted.task!.key, accepted]));
-  const states = new Map(listed.map(({ key, state }) => [key, state]));
-  const held = heldTasks(talk);
-  const failed = new Set(failedTasks.map(({ key }) => key));
-  const asking = new Set(talk.questions.map(({ task }) => task?.key));
-  const known = [
-    ...acceptances(record).map(({ task }) => task!),
-    ...(listed.length > 0 ? [] : [inHand, ...talk.questions.map(({ task }) => task), ...failedTasks, ...talk.skipped]),
-  ];
-  const all = new Map([...listed, ...known].flatMap((task) => (task ? [[task.key, task] as const] : [])));
-  return [...all.values()].flatMap(({ key, id, title }): Result[] => {
-    const state = states.get(key);
-    // The user may have reopened it in the list.
-    const accepted = state === undefined || state === "done" ? done.get(key) : undefined;
-    if (accepted) {
-      const { status, tests } = judgementOf(record, accepted);
-      return [{ id, title, status, tests }];
-    }
-    // It was ticked before this loop, or by hand.
-    if (state === "done") return [];
-    const isFailed = state === "failed" || failed.has(key);
-    const rest = asking.has(key) ? "parked" : isFailed ? "failed" : state === "other" ? "skipped" : "open";
-    return [{ id, title, status: held.get(key) ?? rest, tests: [] }];
-  });
-}

@@ -1,8 +1,7 @@
-import type { IterationResult, Settled, Work } from "../journal/events.ts";
-import type { Status } from "../journal/judgement.ts";
+import type { Settled, Work } from "../journal/events.ts";
 import { type LaneView, iterationsOnTask } from "../journal/lanes.ts";
 import { withoutConcerns } from "../replies/concern.ts";
-import { clip, oneLine, someOf } from "../text/text.ts";
+import { clip, oneLine } from "../text/text.ts";
 import { asksAboutDispute } from "./asking.ts";
 import { qaConfirms } from "./recorded.ts";
 
@@ -12,22 +11,6 @@ const CUT_SHORT = {
   budget: "cut off by the budget",
   interrupted: "interrupted",
   crashed: "crashed",
-};
-
-/** What a completion, or one iteration, rests on. */
-export const MARKS: Record<Status, string> = {
-  verified: "✓",
-  reviewed: "◆",
-  disputed: "?",
-  untested: "?",
-  "no-code": "○",
-};
-export const STATUS_WORDS: Record<Status, string> = {
-  verified: "verified",
-  reviewed: "reviewed",
-  disputed: "disputed",
-  untested: "not tested",
-  "no-code": "no code",
 };
 
 export const withoutMarkers = (words: string) => words.replace(/[*`]*<promise>[^<]*<\/promise>[*`]*/gi, "");
@@ -51,41 +34,6 @@ export function passed(iteration: Settled): boolean | undefined {
   // Checks that were green anyway say nothing of a task that waits for a person.
   if (task && task.verdict !== "done" && iteration.blocked !== undefined) return undefined;
   return checks.length > 0 || task?.verification?.passed || qaConfirms(iteration) ? true : undefined;
-}
-
-/** Work that is accepted earns the tick only if it is verified. Work that nothing has judged has no mark. */
-export function markOf(iteration: Settled): string | undefined {
-  const { judgement, task, review, disputes } = iteration;
-  const verdict = passed(iteration);
-  if (verdict === false && task?.verdict !== "done") return "✗";
-  if (judgement && (verdict !== undefined || judgement.status === "reviewed")) return MARKS[judgement.status];
-  if (verdict && !disputes) return MARKS.verified;
-  return review?.verdict === "PASS" ? MARKS.reviewed : disputes && MARKS.disputed;
-}
-
-/** The calls that the loop made on it, in a few words each. */
-export function callsOn(iteration: IterationResult): string[] {
-  const { task, claimed, strike, score, discarded, putBack, commit, disputes, review, judgement } = iteration;
-  const status = judgement?.status ?? "untested";
-  const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
-  const paths = putBack.map(({ path }) => oneLine(path));
-  const calls = [
-    iteration.followsUp !== undefined && "asked for proof",
-    task?.verdict === "done" && (status === "verified" ? "task done" : `task done, ${STATUS_WORDS[status]}`),
-    task?.verdict === "repeat" && "claim to be repeated",
-    asksAboutDispute(iteration) ? "sent back" : refused && "claim refused",
-    iteration.blocked !== undefined && "asks you",
-    disputes && !(task?.verdict === "done" && status === "disputed") && "disputed",
-    review && `review ${review.verdict}`,
-    paths.length > 0 && !strike && `put back ${someOf(paths, 3)}`,
-    strike && `strike ${strike.count}: ${oneLine(strike.reason)}`,
-    score !== undefined && `score ${score}`,
-    discarded && (task && !iteration.followsUp ? "not landed" : iteration.halt ? "not wholly set aside" : "set aside"),
-    iteration.cutShort === "crashed" && task && !strike && CUT_SHORT.crashed,
-    iteration.checks.some((check) => check.flaky) && "flaky",
-    commit && `commit ${commit.slice(0, 7)}`,
-  ];
-  return calls.filter((call) => typeof call === "string");
 }
 
 /** The agent's own latest words since it last made progress, on the task in hand if there is one. */

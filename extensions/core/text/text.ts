@@ -63,6 +63,12 @@ export function someOf(names: readonly string[], shown = 8): string {
   return names.length > shown ? `${first} and ${names.length - shown} more` : first;
 }
 
+/** Of files. A name with a newline or an escape in it is quoted, so that it stays one name. */
+export function names(paths: readonly string[], shown = 8): string {
+  const quoted = paths.map((path) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path));
+  return someOf(quoted, shown);
+}
+
 /** The known word that is fewest edits away. */
 export function nearest(word: string, known: readonly string[]): string | undefined {
   const distances = known.map((other) => editDistance(word.slice(0, 100).toLowerCase(), other.toLowerCase()));

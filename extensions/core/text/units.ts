@@ -19,6 +19,9 @@ export function parseTokens(text: string): number | undefined {
   return match ? Math.round(Number(match[1]) * (match[2] === "m" ? 1e6 : match[2] === "k" ? 1e3 : 1)) : undefined;
 }
 
+export const sumOf = <Field extends string>(items: readonly Record<NoInfer<Field>, number>[], field: Field) =>
+  items.reduce((sum, item) => sum + item[field], 0);
+
 export function formatDuration(ms: number): string {
   if (Math.round(ms) < 1000) return `${Math.round(ms)}ms`;
   const seconds = Math.round(ms / 1000);

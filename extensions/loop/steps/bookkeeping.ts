@@ -2,8 +2,9 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { IterationResult } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { allPass, checksHold } from "../../core/rules/ranking.ts";
-import { callsOn, passed, summaryOf } from "../../core/rules/summaries.ts";
+import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
+import { callsOn, resultOf } from "../../report/account/verdicts.ts";
 import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
@@ -47,11 +48,11 @@ function isGreen({ settings }: Loop, iteration: IterationResult): boolean {
 function updateStateFiles(loop: Loop, iteration: IterationResult): void {
   const { strike } = iteration;
   const { project } = loop.tree;
-  const verdict = passed(iteration);
+  const calls = callsOn(iteration).map(({ text }) => text);
   logProgress(loop, {
     task: iteration.task?.title ?? `Iteration ${iteration.number}`,
     action: summaryOf(iteration),
-    result: [verdict === undefined ? "unchecked" : verdict ? "pass" : "FAIL", ...callsOn(iteration)].join("; "),
+    result: [resultOf(iteration, loop.record.job) ?? "unchecked", ...calls].join("; "),
     next: whatIsLeft(iteration),
     files: someOf(iteration.changes.map(({ path }) => loop.tree.inProject(path))),
   });

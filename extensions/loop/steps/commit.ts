@@ -1,7 +1,7 @@
 import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
-import { judgementLines, proofLine } from "../../report/assurance.ts";
+import { judgementLines, proofLines } from "../../report/account/verdicts.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { withoutSecrets } from "../../tree/private/marks.ts";
@@ -19,14 +19,14 @@ export async function commitWork(
   return commitAgentsWork(tree, iteration, message, options);
 }
 
-function whatWasChecked({ checks, task, qa, disputes, review, judgement }: Settled): string {
+function whatWasChecked(iteration: Settled): string {
+  const { checks, task, qa } = iteration;
   const lines = [
     ...[...checks, ...(task?.verification ? [task.verification] : [])].map(
       ({ command, passed }) => `${passed ? "Passed" : "Still fails"}: ${oneLine(wholeCommand(command), 200)}`,
     ),
     ...(qa ? [`QA: ${qa.verdict}`] : []),
-    ...judgementLines({ checks, objections: [], disputes, review }, 200),
   ];
-  if (lines.length === 0) return "Nothing checked this.";
-  return [...lines, ...(judgement && !disputes ? [proofLine(judgement)] : [])].join("\n");
+  if (lines.length + judgementLines(iteration).length === 0) return "Nothing checked this.";
+  return [...lines, ...proofLines(iteration, 200)].join("\n");
 }

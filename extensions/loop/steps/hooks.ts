@@ -1,27 +1,13 @@
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName } from "../../core/journal/position.ts";
-import type { LoopRecord } from "../../core/journal/record.ts";
 import type { HookName } from "../../core/journal/settings.ts";
-import { count, oneLine } from "../../core/text/text.ts";
-import { parkedQuestions } from "../../report/questions.ts";
-import { headline, nextSteps } from "../../report/summary.ts";
+import { oneLine } from "../../core/text/text.ts";
+import { accountOf } from "../../report/account.ts";
+import { shortSummary } from "../../report/text/summary.ts";
 import type { Loop } from "../loop.ts";
 
 /** The system limits a variable's size. */
 const LINE_LENGTH = 1000;
-const MOST_QUESTIONS = 20;
-
-function shortSummary(record: LoopRecord & { ending: Ending }): string {
-  const { tasks } = record.standing;
-  const lines = [
-    headline(record),
-    record.ending.reason,
-    ...(tasks && record.ending.outcome !== "complete" ? [`${tasks.done} of ${count(tasks.total, "task")} done`] : []),
-    ...parkedQuestions(record).slice(0, MOST_QUESTIONS),
-    nextSteps(record, "ralph"),
-  ];
-  return lines.map((line) => oneLine(line, LINE_LENGTH)).join("\n");
-}
 
 /** A failing hook is only reported. */
 export async function runHook(loop: Loop, name: HookName, ending?: Ending): Promise<void> {
@@ -29,6 +15,7 @@ export async function runHook(loop: Loop, name: HookName, ending?: Ending): Prom
   if (!command?.trim()) return;
   const { id, iterations, standing } = loop.record;
   const { checkout } = loop.state;
+  const summary = ending ? shortSummary(accountOf({ ...loop.record, ending })) : [];
   const result = await loop.command(command, name, {
     RALPH_CWD: loop.tree.project,
     RALPH_LOOP_ITERATION: String(iterations.length + Number(name === "ralph_loop_start")),
@@ -38,7 +25,7 @@ export async function runHook(loop: Loop, name: HookName, ending?: Ending): Prom
     RALPH_LOOP_ID: id,
     RALPH_BRANCH: branchName(checkout?.branch ?? ""),
     RALPH_REASON: oneLine(ending?.reason ?? "", LINE_LENGTH),
-    RALPH_SUMMARY: ending ? shortSummary({ ...loop.record, ending }) : "",
+    RALPH_SUMMARY: summary.map((line) => oneLine(line, LINE_LENGTH)).join("\n"),
     ...(ending && name === "ralph_end" && { RALPH_OUTCOME: ending.outcome }),
   });
   if (result.exitCode !== 0 && result.ending !== "aborted")

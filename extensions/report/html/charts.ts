@@ -2,9 +2,10 @@
 import type { Iteration } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { formatCost, formatDuration } from "../../core/text/units.ts";
-import { type Content, type Markup, html } from "./markup.ts";
+import type { Account } from "../account.ts";
+import type { IterationAccount } from "../account/iterations.ts";
+import { type Content, type Markup, anchorOf, html } from "./markup.ts";
 import { type Scale, labelledNumbers, percent, scaleFor } from "./scale.ts";
-import { anchorOf, verdict } from "./verdict.ts";
 
 interface Chart {
   id: string;
@@ -42,32 +43,30 @@ function columnsFor(first: number, last: number) {
 }
 
 /** Cost, and beside it the score or else the time. */
-export function charts(record: LoopRecord): Content {
-  const { iterations } = record;
+export function charts({ record, iterations }: Account): Content {
   if (iterations.length === 0) return false;
-  const cost = iterations.some(({ costUsd }) => costUsd > 0) ? costChart(record) : undefined;
+  const cost = iterations.some(({ costUsd }) => costUsd > 0) ? costChart(iterations) : undefined;
   const score = scoreChart(record);
-  const shown = [cost, score, cost && score ? undefined : timeChart(record)].filter((chart) => chart !== undefined);
+  const shown = [cost, score, cost && score ? undefined : timeChart(iterations)].filter((chart) => chart !== undefined);
   return html`<section class="charts" aria-label="Charts">${shown.map(figure)}</section>`;
 }
 
-function costChart(record: LoopRecord): Chart {
-  const chart = bars(record, ({ costUsd }) => costUsd, formatCost);
+function costChart(iterations: IterationAccount[]): Chart {
+  const chart = bars(iterations, ({ costUsd }) => costUsd, formatCost);
   const step = chart.scale.ticks[1] ?? 1;
   const decimals = Math.min(8, Math.max(2, Math.ceil(-Math.log10(step))));
   return { ...chart, id: "cost", title: "Cost per iteration", tickLabel: (usd) => `$${usd.toFixed(decimals)}` };
 }
 
-function timeChart(record: LoopRecord): Chart {
-  const longest = Math.max(...record.iterations.map(({ durationMs }) => durationMs));
+function timeChart(iterations: IterationAccount[]): Chart {
+  const longest = Math.max(...iterations.map(({ durationMs }) => durationMs));
   const { ms, name } = TIME_UNITS.find((unit) => longest >= 2 * unit.ms) ?? { ms: 1, name: "ms" };
   const format = (units: number) => formatDuration(units * ms);
-  const chart = bars(record, ({ durationMs }) => durationMs / ms, format);
+  const chart = bars(iterations, ({ durationMs }) => durationMs / ms, format);
   return { ...chart, id: "time", title: "Time per iteration", tickLabel: (units) => `${units}${name}` };
 }
 
-function bars(record: LoopRecord, valueOf: (iteration: Iteration) => number, format: (value: number) => string) {
-  const { iterations } = record;
+function bars(iterations: IterationAccount[], valueOf: (it: Iteration) => number, format: (value: number) => string) {
   const values = iterations.map(valueOf);
   const most = Math.max(...values);
   const scale = scaleFor([0, most || 1]);
@@ -75,7 +74,7 @@ function bars(record: LoopRecord, valueOf: (iteration: Iteration) => number, for
   const filled = columns.crowded ? 1 : 0.64;
   const legend = new Map<string, string>();
   const marks = iterations.map((iteration, at) => {
-    const { word, tone } = verdict(record, iteration);
+    const { text: word, tone } = iteration.verdict;
     legend.set(word, tone);
     const [x, y] = [columns.x(iteration.number, -filled / 2), scale.y(values[at]!)];
     const [width, height] = [percent(columns.width * filled), percent(1 - y / 100)];

@@ -1,6 +1,7 @@
 import type { CheckResult } from "../../core/journal/check.ts";
 import { oneLine, plain, wholeCommand } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
+import { FAIL, FLAKY, PASS } from "../account/verdicts.ts";
 import { type Content, type Markup, badge, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 
@@ -27,9 +28,9 @@ function checkResult(draft: Draft, check: CheckResult): Markup {
   const isLong = excerpt.trim().split("\n").length > UNFOLDED_LINES;
   return html`<details class="check" ${!passed && !isLong && "open"}>
     <summary>
-      ${badge(passed ? "pass" : "fail", passed ? "good" : "bad")}
+      ${badge(passed ? PASS : FAIL)}
       <code class="name">${wholeCommand(command)}</code>
-      <span class="quiet">${flaky && badge("flaky", "warn")} ${facts.join(" · ")}</span>
+      <span class="quiet">${flaky && badge(FLAKY)} ${facts.join(" · ")}</span>
       ${!passed && isLong && html`<code class="headline bad">${oneLine(headline, 300)}</code>`}
     </summary>
     ${excerpt.trim() === "" ? gap("It printed nothing.") : [html`<pre>${excerpt}</pre>`, wholeLog(draft, check)]}

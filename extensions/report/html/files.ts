@@ -1,9 +1,10 @@
 import type { Iteration } from "../../core/journal/events.ts";
 import type { FileChange } from "../../core/journal/snapshot.ts";
 import { count } from "../../core/text/text.ts";
+import { typed } from "../account/steps.ts";
 import { colouredDiff, splitPatch } from "./diff.ts";
 import { type Content, type Markup, code, gap, html, revealed } from "./markup.ts";
-import { type Draft, commandFor } from "./subject.ts";
+import type { Draft } from "./subject.ts";
 
 const MAX_FILES = 100;
 const PATCH_BYTES = 200_000;
@@ -17,9 +18,9 @@ export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs
   if (changes.length === 0) return false;
   const stateFiles = changes.filter(({ path }) => draft.isStateFile(path));
   const listed = [...changes.filter((change) => !stateFiles.includes(change)), ...stateFiles].slice(0, MAX_FILES);
-  const wanted = draft.canUndo && withDiffs && draft.room.has("diffs");
+  const wanted = draft.account.canUndo && withDiffs && draft.room.has("diffs");
   const patches = wanted ? await readPatches(draft, iteration, listed) : new Map<string, string>();
-  const seeAll = [code(commandFor(draft, `diff ${number}`)), " shows more."];
+  const seeAll = [code(typed(draft.reader, "diff", number)), " shows more."];
 
   let withoutDiff = 0;
   const files = listed.map((change) => {
@@ -38,8 +39,8 @@ export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs
   });
 
   function whyNoDiff(): Content {
-    if (!draft.record.canUndo) return gap("No diffs: the loop ran outside git.");
-    if (!draft.canUndo || !patches) return gap("No diffs: the snapshots are gone.");
+    if (!draft.account.record.canUndo) return gap("No diffs: the loop ran outside git.");
+    if (!draft.account.canUndo || !patches) return gap("No diffs: the snapshots are gone.");
     return withoutDiff > 0 && gap(`No room on this page for the diff of ${count(withoutDiff, "file")}; `, seeAll);
   }
   const unlisted = changes.length - listed.length;
@@ -68,12 +69,12 @@ function asDecoded(path: string): string {
   return Buffer.from(path).toString();
 }
 
-function fileLabel({ path, status, added, removed }: FileChange): Markup {
+function fileLabel({ path, status, ...lines }: FileChange): Markup {
   return html`<code class="name">${revealed(path)}</code>
-    <span class="quiet">${status !== "modified" && status} ${lineCounts(added, removed)}</span>`;
+    <span class="quiet">${status !== "modified" && status} ${lineCounts(lines)}</span>`;
 }
 
 /** Nothing for binary files, and outside git, where lines are not counted. */
-export function lineCounts(added: number, removed: number): Content {
+export function lineCounts({ added, removed }: { added: number; removed: number }): Content {
   return added + removed > 0 && html`<span class="good">+${added}</span> <span class="bad">−${removed}</span>`;
 }

@@ -1,15 +1,15 @@
 import type { Iteration } from "../../core/journal/events.ts";
-import { callsOn, summaryOf } from "../../core/rules/summaries.ts";
 import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { judgementLines, proofLine } from "../assurance.ts";
-import { brokeAt } from "../table.ts";
+import type { IterationAccount } from "../account/iterations.ts";
+import { typed } from "../account/steps.ts";
+import { tasksDone } from "../account/tasks.ts";
+import { proofLines } from "../account/verdicts.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";
-import { type Content, type Markup, type Tone, badge, bullets, code, gap, html, revealed } from "./markup.ts";
+import { type Content, type Markup, anchorOf, atMost, badge, bullets, code, gap, html, revealed } from "./markup.ts";
 import { qaResult } from "./qa.ts";
-import { type Draft, commandFor } from "./subject.ts";
-import { anchorOf, verdict } from "./verdict.ts";
+import type { Draft } from "./subject.ts";
 
 /** Each costs two git processes. */
 const ITERATIONS_WITH_DIFFS = 200;
@@ -18,10 +18,9 @@ const REMARK_BYTES = 3000;
 
 /** Every iteration's card, by number. Those that a reader looks for first get room first, then the newest. */
 export async function iterationCards(draft: Draft): Promise<Map<number, Markup>> {
-  const { iterations, winner } = draft.record;
-  const broke = brokeAt(draft.record);
-  const telling = [broke, winner ?? iterations.at(-1)?.number];
-  const isTelling = ({ number }: Iteration) => telling.includes(number);
+  const { iterations, record } = draft.account;
+  const isTelling = ({ number, brokeHere }: IterationAccount) =>
+    brokeHere || number === (record.winner ?? iterations.at(-1)?.number);
   const byInterest = new Set([...iterations.filter(isTelling), ...iterations.toReversed()]);
   const cards = new Map<number, Markup>();
   let withChanges = 0;
@@ -31,7 +30,7 @@ export async function iterationCards(draft: Draft): Promise<Map<number, Markup>>
     const body = draft.room.has("text") && (await details(draft, iteration, withChanges <= ITERATIONS_WITH_DIFFS));
     const fitted = body && draft.room.fit("text", body);
     const card = html`<details class="card" id="iteration-${number}" ${isTelling(iteration) && "open"}>
-      <summary>${row(draft, iteration, number === broke)}</summary>
+      <summary>${row(draft, iteration)}</summary>
       <div class="body" id="${anchorOf(number)}">
         ${fitted || gap("No room on this page for its details; the journal has them.")}
       </div>
@@ -41,38 +40,22 @@ export async function iterationCards(draft: Draft): Promise<Map<number, Markup>>
   return cards;
 }
 
-function row({ record }: Draft, iteration: Iteration, brokeHere: boolean): Markup {
-  const { number, changes, task, costUsd, durationMs } = iteration;
-  const { word, tone } = verdict(record, iteration);
-  const isWinner = number === record.winner;
-  const calls = callsOn({ ...iteration, discarded: iteration.discarded && !isWinner }).filter((call) => call !== word);
-  const lines = (field: "added" | "removed") => changes.reduce((sum, change) => sum + change[field], 0);
-  return html`<span class="number">${number}</span> ${badge(word, tone)}
+function row({ account }: Draft, iteration: IterationAccount): Markup {
+  const { number, title, verdict, changes, lines, worker, model, costUsd, durationMs } = iteration;
+  const calls = iteration.calls.filter((call) => call !== verdict);
+  return html`<span class="number">${number}</span> ${badge(verdict)}
     <span class="what">
-      <bdi>${oneLine(task?.title ?? summaryOf(iteration), 200)}</bdi>
-      ${brokeHere && html`<strong class="mark bad">broke here</strong>`}
-      ${isWinner && html`<strong class="mark good">winner</strong>`}
-      ${calls.map((call) => html`<span class="call ${toneOfCall(call)}">${oneLine(call, 160)}</span> `)}
+      <bdi>${oneLine(title, 200)}</bdi>
+      ${iteration.brokeHere && html`<strong class="mark bad">broke here</strong>`}
+      ${iteration.isWinner && html`<strong class="mark good">winner</strong>`}
+      ${calls.map(({ text, tone }) => html`<span class="call ${tone}">${oneLine(text, 160)}</span> `)}
     </span>
     <span class="figures">
-      <span>
-        ${changes.length > 0 ? count(changes.length, "file") : "no change"}
-        ${lineCounts(lines("added"), lines("removed"))}
-      </span>
-      ${iteration.worker && html`<span>worker ${iteration.worker}</span>`}
-      ${iteration.model && html`<span>${iteration.model}</span>`}
-      ${record.costUsd > 0 && html`<span>${formatCost(costUsd)}</span>`}
+      <span> ${changes.length > 0 ? count(changes.length, "file") : "no change"} ${lineCounts(lines)} </span>
+      ${worker && html`<span>worker ${worker}</span>`} ${model && html`<span>${model}</span>`}
+      ${account.record.costUsd > 0 && html`<span>${formatCost(costUsd)}</span>`}
       <span>${formatDuration(durationMs)}</span>
     </span>`;
-}
-
-function toneOfCall(call: string): Tone {
-  if (call === "task done") return "good";
-  return /^(strike|claim refused|put back|flaky|disputed|review (FAIL|UNSURE)|task done, (disputed|not tested))/.test(
-    call,
-  )
-    ? "warn"
-    : "plain";
 }
 
 async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): Promise<Markup> {
@@ -89,19 +72,19 @@ async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): 
   ]}`;
 }
 
-function footnote(draft: Draft, { number, changes, tokens, tasks, discarded }: Iteration): Content {
+function footnote({ account, reader }: Draft, { number, changes, tokens, tasks, discarded }: Iteration): Content {
   const [verb, effect] = discarded ? ["restore", "brings these files back"] : ["undo", "goes back to before this"];
-  const canMove = draft.canUndo && !draft.running && changes.length > 0;
+  const canMove = account.canUndo && !account.running && changes.length > 0;
   const facts = [
     tokens > 0 && `${formatTokens(tokens)} tokens`,
-    tasks && `${tasks.done} of ${count(tasks.total, "task")} done`,
-    canMove && html`${code(commandFor(draft, `${verb} ${number}`))} ${effect}`,
+    tasks && tasksDone(tasks),
+    canMove && html`${code(typed(reader, verb, number))} ${effect}`,
   ].filter(Boolean);
   return facts.length > 0 && html`<p class="footnote">${facts.map((fact, at) => [at > 0 && " · ", fact])}</p>`;
 }
 
 function remarksOn(iteration: Iteration): string[] {
-  const { blocked, strike, putBack, editedTests, objections, feedback, qa, judgement, disputes } = iteration;
+  const { blocked, strike, putBack, editedTests, objections, feedback, qa, judgement } = iteration;
   // QA's findings have their own section.
   const findings = qa?.layers.flatMap((layer) => layer.findings) ?? [];
   const remarks = [
@@ -109,8 +92,7 @@ function remarksOn(iteration: Iteration): string[] {
     strike && `Strike ${strike.count}: ${strike.reason}`,
     ...putBack.map(({ path, reason }) => `Put back ${revealed(path)}: ${reason}`),
     editedTests.length > 0 && `Existing tests edited: ${someOf(editedTests.map(revealed))}`,
-    ...judgementLines(iteration, REMARK_BYTES),
-    judgement && !disputes && proofLine(judgement),
+    ...proofLines(iteration, REMARK_BYTES),
     judgement && judgement.tests.length > 1 && `Proven by: ${judgement.tests.join("; ")}`,
     ...objections,
     ...feedback.filter((text) => !findings.some((finding) => text.endsWith(finding))),
@@ -119,8 +101,5 @@ function remarksOn(iteration: Iteration): string[] {
 }
 
 export function remarkList(remarks: readonly string[]): Content {
-  return [
-    bullets(remarks.slice(0, MAX_REMARKS).map((remark) => clip(remark, REMARK_BYTES))),
-    remarks.length > MAX_REMARKS && gap(`And ${remarks.length - MAX_REMARKS} more.`),
-  ];
+  return atMost(MAX_REMARKS, remarks, (shown) => bullets(shown.map((remark) => clip(remark, REMARK_BYTES))));
 }

@@ -1,12 +1,9 @@
-import { DEFAULT_PROMISE, type Job, commandsOf, runsTrials } from "../../core/journal/job.ts";
+import type { Job } from "../../core/journal/job.ts";
 import { clip, oneLine, wholeCommand } from "../../core/text/text.ts";
-import { promptOf } from "../job-line.ts";
-import { limitsOf, reviewPolicy, switchesOf } from "../notices.ts";
+import { type Setting, limitsOf, promptOf, settingsOf, switchesOf } from "../account/job.ts";
 import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
 
 const PROMPT_BYTES = 20_000;
-const VALUE_BYTES = 1000;
-const MAX_VALUES = 20;
 
 /** The prompt and the settings. Folded, it shows how the prompt begins. */
 export function jobSection(job: Job): Markup {
@@ -23,37 +20,11 @@ export function jobSection(job: Job): Markup {
   return section("job", "Prompt and settings", card);
 }
 
-function codes(...values: (string | undefined)[]): Content {
-  const given = values.filter((value) => value !== undefined);
-  const lines = given.slice(0, MAX_VALUES).map((value) => html`<div>${code(clip(value, VALUE_BYTES))}</div>`);
-  return given.length > 0 && [lines, given.length > MAX_VALUES && gap(`And ${given.length - MAX_VALUES} more.`)];
-}
-
-function commands(...values: (string | undefined)[]): Content {
-  const lines = values.flatMap((value) => (value ? [html`<div>${code(wholeCommand(value))}</div>`] : []));
-  return lines.length > 0 && lines;
-}
-
 function settingRows(job: Job): [string, Content][] {
-  const { settings, agentCommand, tasksFile } = job;
-  const { until, checks, score, minimize, promise, protect, unprotect, guard = "standard", hooks } = settings;
-  const listed = [until, score, ...checks, ...Object.values(hooks)];
-  const switches = [runsTrials(settings) && (settings.attempts ? "attempts" : "ratchet"), ...switchesOf(settings)];
+  const hooks = Object.entries(job.settings.hooks).map(([name, command]): Setting => [name, wholeCommand(command)]);
   return [
-    ["Agent", commands(agentCommand)],
-    ["Tasks", codes(tasksFile)],
-    ["Until", commands(until)],
-    ["Checks", commands(...checks)],
-    ["Score", score && [commands(score), `${minimize ? "lower" : "higher"} is better`]],
-    ["Marker", promise && promise !== DEFAULT_PROMISE && codes(`<promise>${promise}</promise>`)],
-    ["Review", reviewPolicy(job)],
-    ["Limits", limitsOf(settings).join(" · ")],
-    // The guard cannot see another agent program's tools.
-    ["Guard", !agentCommand && guard],
-    ["Protected", codes(...protect)],
-    ["Unprotected", codes(...unprotect)],
-    ["Hooks", commands(...Object.entries(hooks).map(([name, command]) => `${name}: ${command}`))],
-    ["May run", commands(...commandsOf(job).filter((command) => !listed.includes(command)))],
-    ["Also", switches.filter(Boolean).join(" · ")],
+    ...[...settingsOf(job), ...hooks].map(([label, value]): [string, Content] => [label, value && code(value)]),
+    ["limits", limitsOf(job.settings).join(" · ")],
+    ["also", switchesOf(job).join(" · ")],
   ];
 }

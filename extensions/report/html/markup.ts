@@ -1,4 +1,5 @@
 import { plain, signFor } from "../../core/text/text.ts";
+import type { Worded } from "../account/verdicts.ts";
 
 /** HTML that is safe to insert. A string never is: `html` escapes every one. */
 export class Markup {
@@ -41,15 +42,21 @@ export function gap(...words: Content[]): Markup {
   return html`<p class="gap">${words}</p>`;
 }
 
+/** The first `most` of the items, and a word on how many that leaves out. */
+export function atMost<T>(most: number, items: readonly T[], show: (shown: T[]) => Content): Content {
+  return [show(items.slice(0, most)), items.length > most && gap(`And ${items.length - most} more.`)];
+}
+
 export function code(text: string): Markup {
   return html`<code>${text}</code>`;
 }
 
-export type Tone = "good" | "bad" | "warn" | "plain";
-
-export function badge(text: string, tone: Tone): Markup {
+export function badge({ text, tone }: Worded): Markup {
   return html`<span class="badge ${tone}">${text}</span>`;
 }
+
+/** The id of the inside of an iteration's card: a browser unfolds the card to show it. */
+export const anchorOf = (number: number) => `details-${number}`;
 
 export function bullets(items: readonly Content[]): Content {
   if (items.length === 0) return false;

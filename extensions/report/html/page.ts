@@ -4,8 +4,7 @@ import { renderTemplate } from "../../system/templates.ts";
 import { charts } from "./charts.ts";
 import { jobSection } from "./job.ts";
 import { Room, code, html } from "./markup.ts";
-import { morning } from "./morning.ts";
-import { briefing, header, titleOf } from "./overview.ts";
+import { briefing, header, morning } from "./overview.ts";
 import type { Subject } from "./subject.ts";
 import { taskSection } from "./tasks.ts";
 import { timeline } from "./timeline.ts";
@@ -13,11 +12,13 @@ import { clock, day, zone } from "./times.ts";
 
 /** One HTML page that needs no other file, no network and no script. */
 export async function reportPage(subject: Subject): Promise<string> {
-  const { record, projectName, now } = subject;
+  const { account, projectName } = subject;
+  const { record } = account;
+  const { now } = subject.reader;
   const steps = await timeline({ ...subject, room: new Room() });
   const body = html`${header(subject)}
     <main>
-      ${[morning(record), briefing(subject), jobSection(record.job), charts(record), taskSection(subject), steps]}
+      ${[morning(account), briefing(subject), jobSection(record.job), charts(account), taskSection(account), steps]}
     </main>
     <footer>
       Written by pi-ralph-umpire on ${day(now)} at ${clock(now)} ${zone(now)}, from
@@ -25,7 +26,7 @@ export async function reportPage(subject: Subject): Promise<string> {
     </footer>`;
   const style = renderTemplate("report/style.css");
   return renderTemplate("report/page.html", {
-    title: html`${titleOf(subject)} · ${projectName}`.source,
+    title: html`${account.title} · ${projectName}`.source,
     style,
     styleHash: createHash("sha256").update(style).digest("base64"),
     body: body.source,

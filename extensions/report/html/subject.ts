@@ -1,5 +1,6 @@
 import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
-import type { LoopRecord } from "../../core/journal/record.ts";
+import type { Account } from "../account.ts";
+import type { Reader } from "../account/steps.ts";
 import type { Room } from "./markup.ts";
 
 /** The start and the end of a log. `end` is empty when `start` is all of it. */
@@ -22,30 +23,17 @@ interface Sources {
 
 /** The loop that a report is about. */
 export interface Subject {
-  record: LoopRecord;
+  account: Account;
+  /** With a `loop` once a later one has started. */
+  reader: Reader & { now: number };
   entries: readonly JournalEntry[];
   sources: Sources;
   projectName: string;
-  /** How the user types a subcommand: "ralph" or "/ralph". */
-  prefix: string;
-  running: boolean;
-  /** No later loop has started, so subcommands mean this one without `--loop`. */
-  isLast: boolean;
-  /** Its snapshots can still be read. */
-  canUndo: boolean;
   /** Whether a changed path is bookkeeping, such as progress.txt, rather than work. */
   isStateFile(path: string): boolean;
-  now: Date;
 }
 
 /** A page while it is being made. */
 export interface Draft extends Subject {
   room: Room;
-}
-
-/** A subcommand such as "diff 3", as the user must type it to reach this loop. */
-export function commandFor({ prefix, isLast, record }: Subject, words: string): string {
-  const flag = isLast ? "" : ` --loop ${record.id}`;
-  // All that follows a note's flags is its text.
-  return words.startsWith("note ") ? `${prefix} note${flag}${words.slice("note".length)}` : `${prefix} ${words}${flag}`;
 }

@@ -1,15 +1,15 @@
-import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import { count } from "../../core/text/text.ts";
 import { formatCost } from "../../core/text/units.ts";
+import { typed } from "../account/steps.ts";
 import { eventLine } from "./events.ts";
 import { iterationCards } from "./iteration.ts";
 import { type Content, type Markup, badge, code, gap, html, section } from "./markup.ts";
-import { type Draft, commandFor } from "./subject.ts";
+import type { Draft } from "./subject.ts";
 import { clock, day } from "./times.ts";
 
 /** An agent can run into the guard hundreds of times. */
 const ALIKE_IN_AN_ITERATION = 10;
-const TRIAL_SET_ASIDE = /^setting iteration \d+ aside$/;
 
 /** An iteration, with what happened while it ran. */
 interface Round {
@@ -35,7 +35,7 @@ export async function timeline(draft: Draft): Promise<Markup> {
   }
 
   function round(step: Round): Content {
-    const { open } = (step.worker && draft.record.workers.get(step.worker)) || draft.record.main;
+    const { open } = (step.worker && draft.account.record.workers.get(step.worker)) || draft.account.record.main;
     const isOpen = step === latestRounds.get(step.worker) && open !== undefined;
     const card = step.finished ? cards.get(step.number) : unfinishedCard(draft, step, isOpen);
     const { shown, more } = withoutFloods(step.during);
@@ -81,10 +81,7 @@ function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
       open.set(worker, begun);
       steps.push(begun);
     } else if (round && entry.type === "iteration") {
-      // No news: the trial's card says how to get its files back.
-      const during = round.during.filter(
-        (event) => event.type !== "saved" || !(TRIAL_SET_ASIDE.test(event.save.why) || event.save.task),
-      );
+      const during = withoutOwnSave(round.during, entry.iteration);
       Object.assign(round, { during, number: entry.iteration.number, finished: true });
       open.delete(worker);
     } else {
@@ -92,6 +89,13 @@ function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
     }
   }
   return steps;
+}
+
+/** The card of an iteration that was set aside says how to get its files back, so the save that holds them is no news. */
+function withoutOwnSave(during: JournalEntry[], { discarded, changes, putBack }: Iteration): JournalEntry[] {
+  const hasOwn = discarded && (changes.length > 0 || putBack.length === 0);
+  const own = hasOwn && during.findLast(({ type }) => type === "saved");
+  return during.filter((entry) => entry !== own && !(entry.type === "saved" && entry.save.task));
 }
 
 function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[]; more: number } {
@@ -103,14 +107,15 @@ function withoutFloods(entries: readonly JournalEntry[]): { shown: JournalEntry[
 }
 
 /** `isOpen`: the loop has neither ended nor been resumed since it began. */
-function unfinishedCard(draft: Draft, { number, during, worker }: Round, isOpen: boolean): Markup {
+function unfinishedCard({ account, reader }: Draft, { number, during, worker }: Round, isOpen: boolean): Markup {
   const cost = during.reduce((sum, entry) => sum + (entry.type === "usage" ? entry.costUsd : 0), 0);
-  const underWay = isOpen && draft.running;
+  const underWay = isOpen && account.running;
   const diff = isOpen &&
     !worker &&
-    draft.canUndo && [code(commandFor(draft, `diff ${number}`)), " shows any changes since it began."];
+    account.canUndo && [code(typed(reader, "diff", number)), " shows any changes since it began."];
   return html`<div class="card unfinished">
-    <span class="number">${worker ? "" : number}</span> ${badge(underWay ? "running" : "cut off", "plain")}
+    <span class="number">${worker ? "" : number}</span>
+    ${badge({ text: underWay ? "running" : "cut off", tone: "plain" })}
     <span class="what">${underWay ? "Under way." : "It did not finish."} ${diff}</span>
     <span class="figures"
       >${worker && html`<span>worker ${worker}</span>`} ${cost > 0 && html`<span>${formatCost(cost)}</span>`}</span

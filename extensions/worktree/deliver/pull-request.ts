@@ -7,7 +7,8 @@ import { tasksInPlace } from "../../core/rules/results.ts";
 import { count, oneLine, someOf } from "../../core/text/text.ts";
 import { mergeBase, pathsThatDiffer, treeOf } from "../../git/history.ts";
 import { isAncestor } from "../../git/move.ts";
-import { jobLine } from "../../report/job-line.ts";
+import { accountOf } from "../../report/account.ts";
+import { jobLine } from "../../report/account/job.ts";
 import { markdownReport } from "../../report/markdown.ts";
 import { saveWorktree } from "../../state/worktrees.ts";
 import { findProgram, shellQuote } from "../../system/programs.ts";
@@ -130,7 +131,7 @@ async function describe(
   caller: Caller,
 ) {
   const { branch } = held.worktree;
-  const body = markdownReport(record, remarks);
+  const body = markdownReport(accountOf(record), remarks);
   const text = [`--title=${oneLine(titleOf(record), 72)}`, "--body-file=-"];
   const where = fork ? [`--repo=${fork.of}`] : [];
   // This filter takes no owner, and another fork may have a branch of the same name.

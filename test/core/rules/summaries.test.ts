@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { callsOn, markOf, passed, summaryOf } from "../../../extensions/core/rules/summaries.ts";
+import { passed, summaryOf } from "../../../extensions/core/rules/summaries.ts";
+import { callsOn, markOf } from "../../../extensions/report/account/verdicts.ts";
 import { check, iterationOf, judgedAs } from "../sample-records.ts";
 
 const green = { checks: [check("t", true)] };
@@ -38,7 +39,8 @@ test.each([
   [{ putBack: [..."abcd"].map((path) => ({ path })) }, undefined, ["put back a, b, c and 1 more"]],
   [{ putBack: [{ path: "a" }], strike: { count: 2, reason: "a\nb" } }, undefined, ["strike 2: a b"]],
 ])("the verdict and calls on %j", (fields, verdict, calls) => {
-  expect([passed(iterationOf(fields)), callsOn(iterationOf(fields))]).toEqual([verdict, calls]);
+  expect(passed(iterationOf(fields))).toBe(verdict);
+  expect(callsOn(iterationOf(fields)).map(({ text }) => text)).toEqual(calls);
 });
 
 test.each([

@@ -172,7 +172,7 @@ describeWithBrowser("the report, in a browser", () => {
     await agentLoop(project, "echo Looked.", "--max", "1");
     const earlier = await open(await report(project, "--loop", id));
     expect(await earlier.texts("#iteration-1 .add")).toEqual(["+1"]);
-    expect(await earlier.texts(".next dt")).toEqual([expect.stringMatching(`^ralph undo \\w --loop ${id}$`)]);
+    expect(await earlier.texts(".next dt")).toEqual([expect.stringMatching(`^ralph undo --loop ${id} \\w$`)]);
   });
 
   it("lists the changed files of a loop outside git", async () => {

@@ -1,10 +1,13 @@
-import type { Phase } from "../core/journal/events.ts";
-import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
-import { workersAtWork } from "../core/journal/lanes.ts";
-import { bestAttempt } from "../core/rules/ranking.ts";
-import { markOf } from "../core/rules/summaries.ts";
-import { count, oneLine, wholeCommand } from "../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
+import type { Phase } from "../../core/journal/events.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { workersAtWork } from "../../core/journal/lanes.ts";
+import { bestAttempt } from "../../core/rules/ranking.ts";
+import { count, oneLine, wholeCommand } from "../../core/text/text.ts";
+import { formatDuration } from "../../core/text/units.ts";
+import { type Meter, accountOf } from "../account.ts";
+import { lastPassOf } from "../account/iterations.ts";
+import { taskLabel } from "../account/tasks.ts";
+import { markOf } from "../account/verdicts.ts";
 
 export interface LiveView {
   record: LoopRecord;
@@ -46,19 +49,15 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { record, strikes, stopping } = view;
   // One worker's wait for the provider is every worker's.
   const phase = [...(view.workers?.values() ?? [])].find(({ kind }) => kind === "waiting") ?? view.phase;
-  const { settings } = record.job;
-  const { maxCost, maxTokens, maxTime, attempts } = settings;
+  const { cost, tokens, time } = accountOf(record, { prefix: "/ralph", running: true, now }).spent;
+  const { attempts } = record.job.settings;
   const { tasks } = record.standing;
   const { score } = (attempts && bestAttempt(record)) || record.standing;
-  const outOf = (used: string, limit: string | 0 | undefined) => (limit ? `${used} of ${limit}` : used);
+  const outOf = ({ used, limit }: Meter) => (limit ? `${used} of ${limit}` : used);
   const marks = record.iterations
     .slice(-MARKS_SHOWN)
     .map((iteration) => (iteration.discarded && !attempts && !iteration.task ? "✗" : (markOf(iteration) ?? "·")));
-  const spending = [
-    outOf(formatCost(record.costUsd), maxCost && formatCost(maxCost).replace(/\.00$/, "")),
-    maxTokens && `${outOf(formatTokens(record.tokens), formatTokens(maxTokens))} tokens`,
-    outOf(formatDuration(Math.max(1000, elapsedMs(record, now))), maxTime && formatDuration(maxTime)),
-  ];
+  const spending = [cost && outOf(cost), tokens?.limit && `${outOf(tokens)} tokens`, outOf(time)];
   const whileRunning = stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
   const isLongWait = phase.kind === "waiting" && phase.shown;
   const keys =
@@ -71,11 +70,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     [
       { text: `${PHASE_MARKS[phase.kind]} ${position(view)}`, rank: 9, tone: "accent" },
       tasks && { text: `task ${Math.min(tasks.done + 1, tasks.total)}/${tasks.total}`, rank: 4 },
-      record.main.task &&
-        !record.workers.size && {
-          text: oneLine(`${record.main.task.id ?? ""} ${record.main.task.title}`, 30),
-          rank: 2,
-        },
+      record.main.task && !record.workers.size && { text: oneLine(taskLabel(record.main.task), 30), rank: 2 },
       score !== undefined && { text: `score ${score}`, rank: 4 },
       record.main.standIn && { text: oneLine(record.main.model ?? "", 40), rank: 3, tone: "warning" },
       { text: marks.join("") + (record.main.open ? "●" : ""), rank: 1 },
@@ -97,6 +92,17 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   return [...lines.map(shown), ...workerLines(record, now, view.workers)];
 }
 
+/** For a loop that runs in another process, of which only the journal tells. */
+export function worktreeLines(record: LoopRecord, branch: string): WidgetLine[] {
+  const { paused, provider, talk } = record;
+  const phase: Phase = { kind: paused ? "paused" : "working" };
+  const [first = [], , ...workers] = widgetLines({ record, phase, strikes: 0, stopping: false }, Date.now());
+  const waitsFor = provider.waiting ? "waiting for the provider" : talk.questions.length > 0 && "has a question";
+  const state = paused ? "paused" : waitsFor;
+  const parts = first.toSpliced(1, 0, { text: branch, rank: 8 });
+  return [shown([...parts, state && { text: state, rank: 6, tone: "warning" }]), ...workers];
+}
+
 const shown = (parts: Parts): WidgetLine => parts.flatMap((part) => (part && part.text ? [part] : []));
 
 /** A line for each worker that is busy. */
@@ -105,7 +111,7 @@ export function workerLines(record: LoopRecord, now: number, phases?: LiveView["
   return busy.map((worker) => {
     const { task, taskStrike, standIn, model = "", open } = record.workers.get(worker) ?? {};
     const phase = phases?.get(worker) ?? { kind: "working" };
-    const job = task ? `${task.id ?? ""} ${task.title}` : open && record.mode === "attempts" ? "an attempt" : "";
+    const job = task ? taskLabel(task) : open && record.mode === "attempts" ? "an attempt" : "";
     return shown([
       { text: `${PHASE_MARKS[phase.kind]} worker ${worker}`, rank: 9 },
       { text: oneLine(job, 36), rank: 8 },
@@ -125,12 +131,10 @@ function activity(phase: Phase, now: number): string {
   return phase.kind === "working" ? "" : phase.kind;
 }
 
-function failingSince({ standing, iterations, firstStanding }: LoopRecord): string {
-  const command = standing.checks.find((check) => !check.passed)?.command;
+function failingSince(record: LoopRecord): string {
+  const command = record.standing.checks.find((check) => !check.passed)?.command;
   if (command === undefined) return "";
-  const passes = (checks = firstStanding?.checks) => checks?.some((check) => check.command === command && check.passed);
-  const lastPass =
-    iterations.findLast((iteration) => !iteration.discarded && passes(iteration.checks))?.number ??
-    (passes() ? 0 : undefined);
-  return `${oneLine(wholeCommand(command), 30)} failing${lastPass === undefined || lastPass === iterations.length ? "" : ` since ${lastPass + 1}`}`;
+  const lastPass = lastPassOf(record, command);
+  const since = lastPass === undefined || lastPass === record.iterations.length ? "" : ` since ${lastPass + 1}`;
+  return `${oneLine(wholeCommand(command), 30)} failing${since}`;
 }

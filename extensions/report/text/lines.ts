@@ -28,3 +28,10 @@ export function inColumns(line: Line, width = Infinity, wrap = atSpaces): string
   const parts = wrap(text, Math.max(1, width - indent)).map((part) => " ".repeat(indent) + part);
   return isBelow ? [lead.trimEnd(), ...parts] : parts.with(0, lead + parts[0]!.slice(indent));
 }
+
+/** Only the last column may hold wide characters, so the length of a cell is its width. */
+export function aligned(rows: readonly string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const padded = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+  return rows.map((row) => padded(row).join("  ").trimEnd());
+}

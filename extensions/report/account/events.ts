@@ -1,0 +1,121 @@
+// The one place that words what the journal says has happened, for a person who watches and for the report's timeline.
+import type { LoopEvent, Save } from "../../core/journal/events.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { clip, names, oneLine } from "../../core/text/text.ts";
+import { formatDuration } from "../../core/text/units.ts";
+import { limitsOf } from "./job.ts";
+import { type Reader, typed } from "./steps.ts";
+import type { Tone } from "./verdicts.ts";
+
+/** A sentence, in parts. `advice` is of use only at the time. */
+export interface EventAccount {
+  tone: Tone;
+  /** Its first words, which say what kind of event it is. */
+  lead: string;
+  rest: (string | { code: string } | { advice: string })[];
+  /** What a command printed. */
+  output?: string;
+}
+
+const event = (tone: Tone, lead: string, ...rest: (EventAccount["rest"][number] | false | undefined)[]) => ({
+  tone,
+  lead,
+  rest: rest.flatMap((part) => part || []),
+});
+
+export function sentenceOf({ lead, rest }: EventAccount): string {
+  return oneLine(lead + rest.map((part) => (typeof part === "string" ? part : Object.values(part)[0])).join(""));
+}
+
+/** Undefined for what is no news. Iterations and baselines have accounts of their own. */
+export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: Reader): EventAccount | undefined {
+  switch (entry.type) {
+    case "start":
+      return event("plain", "Started");
+    case "resume":
+      return event("plain", "Resumed");
+    case "settings": {
+      const limits = limitsOf(entry.settings);
+      return limits.length > 0 ? event("plain", "New limits", `: ${limits.join(" · ")}`) : undefined;
+    }
+    case "task-failed":
+      return event("bad", `The task "${entry.task.title}" failed.`, ` ${entry.reason}`);
+    case "task-skipped":
+      return event("plain", `The task "${entry.task.title}" is skipped.`);
+    case "task-set-aside":
+      return event("warn", "Task set aside", `: ${entry.task.title}`);
+    case "blocked-call":
+      return event("warn", "The guard blocked", ` (${entry.rule}): `, { code: entry.subject });
+    case "wait": {
+      const lead = `Waiting ${formatDuration(entry.ms)}`;
+      if (!entry.shown) return event("warn", lead, ` for the provider: ${entry.cause}`);
+      const until = `, until ${entry.shown}, for the provider's limit to end.`;
+      const advice = ` ${typed(reader, "resume")} tries now, and ${typed(reader, "stop")} ends the loop.`;
+      return event("warn", lead, until, { advice }, ` The provider said: ${entry.cause}`);
+    }
+    case "limit":
+      return event("warn", "The fallback takes over", ` from ${entry.model} until ${entry.shown}: ${entry.cause}`);
+    case "model":
+      return entry.standIn && event("plain", `Going on with ${entry.model}`, ` (--${entry.standIn}).`);
+    case "iteration-dropped": {
+      const effect = " That work is yours, and the iteration does not count.";
+      return event("plain", "The checkout changed during the wait.", effect);
+    }
+    case "winner":
+      return event("good", "Winner", `: attempt ${entry.number} was put in place`);
+    case "saved":
+      return saved(entry.save, canUndo && !reader.snapshotsGone && typed(reader, "restore", entry.save.id));
+    case "commit": {
+      const added = entry.added.length > 0 && ` adds ${names(entry.added, 100)}.`;
+      return event("plain", "Commit ", { code: entry.commit.slice(0, 7) }, added);
+    }
+    case "commit-refused": {
+      // A hook's verdict is at the end of what it prints.
+      const end = clip(oneLine(entry.reason.trimEnd().split("\n").slice(-4).join("\n")), 250, "end");
+      const said = `: ${end}${entry.log ? ` (all of it is in ${entry.log})` : ""}`;
+      const effect =
+        job.worktree &&
+        ". It is neither merged nor pushed until the hook passes: mend it in the worktree, or take its task out with undo --task.";
+      const lead = job.worktree ? "Your commit hook refused work" : "Could not commit";
+      return { ...event("bad", lead, said, effect), output: entry.reason };
+    }
+    case "reset": {
+      const lead = entry.byHand ? "Hard reset by hand" : "Hard reset";
+      return { ...event("bad", lead, `: run ${entry.runId} starts from a blank context.`), output: entry.error };
+    }
+    case "note":
+      return event("plain", entry.task ? `Note on ${clip(entry.task.title, 200)}` : "Note", `: ${entry.text}`);
+    case "note-dropped":
+      return event("plain", "Note dropped", `: ${entry.text}`);
+    case "notes-cleared":
+      return event("plain", "Notes cleared");
+    case "pause":
+      return event("plain", "Paused.", { advice: " Resume the loop, or delete .ralph/PAUSE, to go on." });
+    case "unpause":
+      return event("plain", "Pause ended");
+    case "warning":
+      return event("warn", "Warning", `: ${entry.text}`);
+    case "end":
+      return event("plain", `Ended: ${entry.ending.outcome}`, ` ${entry.ending.reason}`);
+    default:
+      return undefined;
+  }
+}
+
+function saved(save: Save, restore: string | false): EventAccount {
+  const held = ` before ${save.why}: ${heldBy(save, 20)}.`;
+  return event("plain", "Saved", held, restore && " To get it back: ", restore && { code: restore });
+}
+
+export const saveSentence = (save: Save, prefix: string) => sentenceOf(saved(save, `${prefix} restore ${save.id}`));
+
+export function heldBy({ paths: saved, env = {}, taken = [] }: Save, shown: number): string {
+  const paths = [...saved, ...Object.keys(env)];
+  return [...(paths.length > 0 ? [names(paths, shown)] : []), ...taken].join("; ") || "the branch and the index";
+}
+
+/** The loop's own doing, and no mere step forward: a winner replaces only the starting files. */
+export function tookAway({ kind, byHand, forward, paths, taken = [] }: Save): boolean {
+  if (kind === "ignored") return true;
+  return kind === "put-back" && !byHand && (taken.length > 0 || (!forward && paths.length > 0));
+}

@@ -1,0 +1,42 @@
+// An account as `status` prints it. `width` is that of the window, if known.
+import { workersAtWork } from "../../core/journal/lanes.ts";
+import { count, oneLine } from "../../core/text/text.ts";
+import type { Account } from "../account.ts";
+import { tasksDone } from "../account/tasks.ts";
+import { aligned, inColumns } from "./lines.ts";
+import { morningScreen, nextSteps } from "./summary.ts";
+import { workerLines } from "./widget.ts";
+
+export function statusLines(account: Account, width?: number): string[] {
+  const { record, running, headline, reason, remarks, spent } = account;
+  const wait = running && record.provider.waiting;
+  const cutOff = running ? 0 : workersAtWork(record).length;
+  // Another agent program may report many calls as one.
+  const calls = record.job.agentCommand ? "" : `Model calls: ${record.modelCalls} · `;
+  return [
+    headline,
+    ...morningScreen(account, record.ending ? reason : "").flatMap((line) =>
+      inColumns(line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line, width),
+    ),
+    ...(running ? workerLines(record, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
+    cutOff > 0 && `${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`,
+    wait && oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300),
+    ...remarks.trust,
+    ...remarks.refusedCommit,
+    spent.tokens && `${calls}${spent.tokens.used} tokens`,
+  ].filter((line) => typeof line === "string");
+}
+
+export function otherLoopLines(others: readonly Account[]): string[] {
+  const rows = others.map(({ record, title, tally }) => [
+    `  ${record.job.worktree?.branch ?? record.id}`,
+    tally ? `${title} · ${tasksDone(tally)}` : title,
+  ]);
+  return rows.length > 0 ? ["Other loops, for --loop:", ...aligned(rows)] : [];
+}
+
+/** In a narrow window each command gets a line, so that none is cut in two. */
+export function nextLines(account: Account, width = Infinity): string {
+  const line = `Next: ${nextSteps(account)}`;
+  return line.length > width ? `Next: ${nextSteps(account, "\n      ")}` : line;
+}
