@@ -1,11 +1,11 @@
-import { OPTION_GROUPS, type Option, flagOptions, usageOf } from "../config/options.ts";
+import { OPTION_GROUPS, type Option, flagOptions, flagUsage } from "../config/options.ts";
 import { aligned } from "../report/text/lines.ts";
 import { type Subcommand, isInPi } from "./subcommand.ts";
 
 const EXAMPLE = '--until "npm test" --max-cost 5 Fix the failing tests';
 
 const indented = (rows: string[][]) => aligned(rows).map((row) => `  ${row}`);
-const flagRows = (options: readonly Option[]) => options.map((option) => [usageOf(option), option.help]);
+const flagRows = (options: readonly Option[]) => options.map((option) => [flagUsage(option), option.help]);
 const group = (title: string, rows: string[][]) => ["", `${title}:`, ...indented(rows)];
 
 /** With `onlyMostUsed`, it fits a small window. */

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { TomlError, parse } from "smol-toml";
 import { isObject } from "../core/input/objects.ts";
-import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { HOOK_NAMES, type QaSettings, type Settings } from "../core/journal/settings.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { nearest, oneLine } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { nameInProject } from "../system/given-path.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
-import { BACKSLASH_REMEDY, remedyFor } from "./toml-slips.ts";
+import { BACKSLASH_REMEDY, remedyForSlip } from "./toml-slips.ts";
 
 interface Field {
   expects: string;
@@ -96,7 +96,7 @@ function parseToml(project: string): { text: string; table: object } {
     return { text, table: parse(text) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw new Refusal(`Cannot read ${CONFIG_FILE}: ${messageOf(error)}`);
-    const remedy = remedyFor(text.split("\n")[error.line - 1] ?? "");
+    const remedy = remedyForSlip(text.split("\n")[error.line - 1] ?? "");
     throw new Refusal(`${CONFIG_FILE}:${error.line}: ${error.message.split("\n")[0]}. ${remedy}`.trimEnd());
   }
 }

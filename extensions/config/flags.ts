@@ -1,17 +1,17 @@
 // Finds the loop's flags among the words of a line, and judges their values.
 import { Refusal } from "../core/input/refusal.ts";
 import { nearest, oneLine } from "../core/text/text.ts";
-import { type Word, startsWithQuote } from "./words.ts";
 import { OPTIONS, type Option, flagOptions } from "./options.ts";
+import { type Word, startsWithQuote } from "./words.ts";
 
-export interface Line {
+export interface FlagLine {
   words: Word[];
   /** As typed in Pi. Unset in the terminal, where a shell has split the words and dropped their quotes. */
   typed?: string;
 }
 
 /** A flag as it stands in the line, before its value is judged. */
-export interface Use {
+export interface FlagUse {
   option: Option;
   name: string;
   value?: string;
@@ -32,18 +32,18 @@ export function isDashes(word?: Word): boolean {
   return word?.text === "--" && !word.quoted;
 }
 
-const optionsOf = ({ typed }: Line) => flagOptions(typed === undefined);
+const optionsOf = ({ typed }: FlagLine) => flagOptions(typed === undefined);
 const named = (options: readonly Option[], name = "") => options.find(({ flags }) => flags.includes(name));
 
 /** The name of the word at `index`, if it is written like a flag, ours or not. */
-export function flagAt(line: Line, index: number): string | undefined {
+export function flagAt(line: FlagLine, index: number): string | undefined {
   const word = line.words[index];
   if (!word || startsWithQuote(line.typed?.charAt(word.start) ?? "")) return undefined;
   const name = /^(--?[a-z][\w-]*)(=|$)/i.exec(word.text.replace(LONG_DASH, "--"))?.[1];
   return LONG_DASH.test(word.text) && !named(OPTIONS, name) ? undefined : name;
 }
 
-export function useAt(line: Line, index: number): Use | undefined {
+export function useAt(line: FlagLine, index: number): FlagUse | undefined {
   const [word, after] = line.words.slice(index, index + 2);
   const name = flagAt(line, index);
   const option = name && named(optionsOf(line), name);
@@ -57,13 +57,13 @@ export function useAt(line: Line, index: number): Use | undefined {
 }
 
 /** The unbroken run of flags from `index`, and the index of the word after it. */
-export function usesFrom(line: Line, index: number): { uses: Use[]; next: number } {
-  const uses: Use[] = [];
+export function usesFrom(line: FlagLine, index: number): { uses: FlagUse[]; next: number } {
+  const uses: FlagUse[] = [];
   for (let use = useAt(line, index); use; use = useAt(line, use.next)) uses.push(use);
   return { uses, next: uses.at(-1)?.next ?? index };
 }
 
-export function refuseUnknown(line: Line, index: number): void {
+export function refuseUnknown(line: FlagLine, index: number): void {
   const name = flagAt(line, index);
   if (!name) return;
   if (named(OPTIONS, name)) throw new Refusal(`${name} works only with ralph loop in a terminal. ${AS_PROMPT}`);
@@ -72,15 +72,15 @@ export function refuseUnknown(line: Line, index: number): void {
 }
 
 /** Undefined for a bad or missing value. */
-export function valueOf({ option, value }: Use): unknown {
+export function flagValue({ option, value }: FlagUse): unknown {
   if (value !== undefined) return option.value?.parse(value);
   return option.value && !option.valueOptional ? undefined : (option.sets ?? true);
 }
 
 /** Adds one flag to `flags`. `hint` ends the message of a Refusal. */
-export function setFlag(flags: Record<string, unknown>, use: Use, hint = ""): void {
+export function setFlag(flags: Record<string, unknown>, use: FlagUse, hint = ""): void {
   const { option, name } = use;
-  const value = valueOf(use);
+  const value = flagValue(use);
   if (value === undefined) {
     const given = use.value === undefined ? "" : `, not "${oneLine(use.value, 60)}"`;
     const fault = option.value ? `needs ${option.value.expects}${given}` : "takes no value";

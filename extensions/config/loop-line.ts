@@ -1,22 +1,22 @@
-import type { Prompt } from "../core/journal/job.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import type { Prompt } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import { oneLine } from "../core/text/text.ts";
-import { type Word, splitWords, startsWithQuote } from "./words.ts";
 import {
   AS_PROMPT,
-  type Line,
-  type Use,
+  type FlagLine,
+  type FlagUse,
   flagAt,
   isDashes,
   refuseUnknown,
   setFlag,
   useAt,
   usesFrom,
-  valueOf,
+  flagValue,
 } from "./flags.ts";
 import type { LaunchFlags } from "./options.ts";
 import { VALUES } from "./values.ts";
+import { type Word, splitWords, startsWithQuote } from "./words.ts";
 
 export interface LoopLine {
   flags: Partial<Settings> & LaunchFlags;
@@ -40,7 +40,7 @@ export function parseLoopArguments(args: readonly string[]): LoopLine {
   return parse({ words: args.map((text) => ({ text, start: 0, end: 0, quoted: /\s/.test(text) })) });
 }
 
-function parse(line: Line): LoopLine {
+function parse(line: FlagLine): LoopLine {
   const flags: Record<string, unknown> = {};
   const { uses, next: start } = usesFrom(line, 0);
   for (const use of uses) {
@@ -63,12 +63,12 @@ function parse(line: Line): LoopLine {
 /** The flags that end the line, from the word at `index`. */
 interface LastFlags {
   index: number;
-  uses: Use[];
+  uses: FlagUse[];
   hint?: string;
 }
 
 /** After a prompt that is one quoted word or a file, a flag can be nothing else. */
-function flagsAfterWholePrompt(line: Line, start: number): LastFlags | undefined {
+function flagsAfterWholePrompt(line: FlagLine, start: number): LastFlags | undefined {
   const prompt = line.words[start];
   const index = start + 1;
   if (!(prompt?.quoted || prompt?.text.startsWith("@")) || !flagAt(line, index)) return undefined;
@@ -85,7 +85,7 @@ function flagsAfterWholePrompt(line: Line, start: number): LastFlags | undefined
 }
 
 /** In a prompt without quotes, flags count only as the last words, and only outside backticks. */
-function flagsAfterProse(line: Line, start: number): LastFlags | undefined {
+function flagsAfterProse(line: FlagLine, start: number): LastFlags | undefined {
   const { words } = line;
   let inCode = false;
   let resumeAt = 0;
@@ -106,7 +106,7 @@ function flagsAfterProse(line: Line, start: number): LastFlags | undefined {
 }
 
 /** Flags that would be the last words but for a slip must not end up in the prompt unseen. */
-function refuseAlmostLast(line: Line, uses: Use[], next: number): void {
+function refuseAlmostLast(line: FlagLine, uses: FlagUse[], next: number): void {
   const wordsLeft = line.words.length - next;
   for (const use of uses) {
     // Formatters have a --check of their own, which takes paths and options.
@@ -114,11 +114,11 @@ function refuseAlmostLast(line: Line, uses: Use[], next: number): void {
     if (isProbablyOurs) refuseOpenQuote(line, use);
     if (isProbablyOurs || NEEDS_ARGUMENTS.test(use.value ?? "")) refuseSplitValue(line, use);
   }
-  if (wordsLeft <= 2 && uses.every((use) => valueOf(use) !== undefined)) refuseUnknown(line, next);
+  if (wordsLeft <= 2 && uses.every((use) => flagValue(use) !== undefined)) refuseUnknown(line, next);
 }
 
 /** Last words that may as well belong to a program that the prompt names. */
-function refuseForeignFlags(line: Line, uses: Use[], prompt: Word[]): void {
+function refuseForeignFlags(line: FlagLine, uses: FlagUse[], prompt: Word[]): void {
   if (prompt.some(isDashes)) throw twoWays(`-- ... ${uses[0]?.name}`, "Put the loop's flags before the prompt.");
   const check = uses.find((use) => use.name === "--check" && use.bare && !use.joined);
   // A shell drops the quotes of a prompt that is one word.
@@ -127,7 +127,7 @@ function refuseForeignFlags(line: Line, uses: Use[], prompt: Word[]): void {
   throw twoWays(`--check ${check.value}`, `For the loop's check, write --check=${oneLine(check.value ?? "", 60)}.`);
 }
 
-function refuseOpenQuote({ typed }: Line, { name, value = "", bare }: Use): void {
+function refuseOpenQuote({ typed }: FlagLine, { name, value = "", bare }: FlagUse): void {
   if (typed === undefined && /^[“‘]/.test(value))
     throw new Refusal(
       `The value of ${name} starts with a curly quote, which a shell does not take for one. Use " or '.`,
@@ -139,7 +139,7 @@ function refuseOpenQuote({ typed }: Line, { name, value = "", bare }: Use): void
 }
 
 /** The word after a flag looks like more of its value. */
-function refuseSplitValue(line: Line, use: Use): void {
+function refuseSplitValue(line: FlagLine, use: FlagUse): void {
   const { name, value, option } = use;
   const after = line.words[use.next];
   if (!after || useAt(line, use.next) || isDashes(after)) return;

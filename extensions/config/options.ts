@@ -149,7 +149,7 @@ export function flagOptions(inTerminal: boolean, among: readonly Option[] = OPTI
 }
 
 /** "--max N", as help shows it. */
-export function usageOf({ flags, value, valueOptional }: Option): string {
+export function flagUsage({ flags, value, valueOptional }: Option): string {
   if (!value) return `${flags[0]}`;
   return valueOptional ? `${flags[0]}[=${value.placeholder}]` : `${flags[0]} ${value.placeholder}`;
 }

@@ -12,7 +12,7 @@ const SLIPS: [RegExp, remedy: string][] = [
 ];
 
 /** How to mend a line that the parser has refused. Empty when the slip is none of the usual ones. */
-export function remedyFor(line: string): string {
+export function remedyForSlip(line: string): string {
   const invisible = /(?! )[\p{Zs}\p{Cf}]/u.exec(line)?.[0].codePointAt(0);
   if (invisible)
     return `The line holds an invisible character, U+${invisible.toString(16).toUpperCase().padStart(4, "0")}. Type it again.`;

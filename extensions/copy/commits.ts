@@ -9,22 +9,20 @@ import type { Copy } from "../state/worktrees.ts";
 const COMMITS_NAMED = 3;
 
 const refsOf = ({ id, loop }: Copy) => refName(loop ?? id, "left", id);
-const linesOf = async (git: Git, args: string[], input?: string) =>
-  (await git.attempt(args, { input })).stdout.toString().split("\n").filter(Boolean);
 
 /** Gives each such commit a ref, unless it leads to one of `keptAnyway`. */
 export async function keepCommits(copy: Copy, keptAnyway: readonly string[] = []): Promise<void> {
   const git = gitIn(copy.root);
   const [head, log, staged] = await Promise.all([
-    linesOf(git, ["rev-parse", "--verify", "-q", "HEAD"]),
+    git.lines(["rev-parse", "--verify", "-q", "HEAD"]),
     reflogOf(git, "HEAD"),
     hasStagedOnly(git),
   ]);
-  const tree = staged ? (await linesOf(git, ["write-tree", "--missing-ok"]))[0] : undefined;
+  const tree = staged ? (await git.lines(["write-tree", "--missing-ok"]))[0] : undefined;
   const index = tree && head[0] ? [await commitTree(git, tree, head, "What was staged in the worktree")] : [];
   const beyond = async (commits: string[], refs: string[]) => {
     const input = [...commits, ...keptAnyway.map((commit) => `^${commit}`), ""].join("\n");
-    return commits.length > 0 ? linesOf(git, ["rev-list", "--parents", "--stdin", "--not", ...refs], input) : [];
+    return commits.length > 0 ? git.lines(["rev-list", "--parents", "--stdin", "--not", ...refs], { input }) : [];
   };
   const made = log.flatMap((entry) => (isMade(entry) && entry.action !== LOOPS_COMMIT ? entry.id : []));
   const lines = [
@@ -47,7 +45,7 @@ async function hasStagedOnly(git: Git): Promise<boolean> {
 /** A sentence on all that `keepCommits` has kept of this copy, if anything. `whose` is "the worktree" or the like. */
 export async function keptCommits(checkout: string, copy: Copy, whose: string): Promise<string[]> {
   const format = ["--sort=-committerdate", '--format=%(objectname:short=12) "%(subject)"'];
-  const kept = await linesOf(gitIn(checkout), ["for-each-ref", ...format, `${refsOf(copy)}/`]);
+  const kept = await gitIn(checkout).lines(["for-each-ref", ...format, `${refsOf(copy)}/`]);
   if (kept.length === 0) return [];
   const more = kept.length > COMMITS_NAMED ? `, and ${count(kept.length - COMMITS_NAMED, "other")}` : "";
   return [

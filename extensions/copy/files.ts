@@ -64,6 +64,11 @@ export async function copyInto(from: string, to: string, files: readonly Found[]
   return result;
 }
 
+/** Whether a file and its copy still agree. A copy keeps its original's date, to about a millisecond. */
+export function looksAlike(one: fs.Stats, other: fs.Stats): boolean {
+  return one.size === other.size && (!one.isFile() || Math.abs(one.mtimeMs - other.mtimeMs) <= 2);
+}
+
 const parentOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 
 function ensureFolder(folder: string | Buffer, mode: number): boolean {

@@ -1,11 +1,11 @@
 // Installed packages are in no snapshot, so they follow a changed manifest from one copy of the project to another.
 import { join } from "node:path";
 import { gitIn } from "../git/run.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
+import { usersStatus } from "../git/status.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { type Found, walk } from "../system/walk.ts";
 import { dependencyFolder } from "./dependency-folder.ts";
-import { copyInto } from "./files.ts";
+import { copyInto, looksAlike } from "./files.ts";
 import { leadsOut } from "./survey.ts";
 
 /**
@@ -13,16 +13,14 @@ import { leadsOut } from "./survey.ts";
  * in, and the links that it left as they were: those lead to packages that other projects may share.
  */
 export async function copyInstalled(from: string, to: string, leftOut: ReadonlySet<string> = new Set()) {
-  const entries = parseStatus(await gitIn(from).bytes([...STATUS, "--ignored=matching"]));
+  const entries = await usersStatus(gitIn(from), "--ignored=matching");
   const folders = entries.flatMap(
     ({ code, path }) => (code === "!!" && dependencyFolder(from, path.replace(/\/$/, ""))) || [],
   );
   const isNewer = ({ path, stats }: Found) => {
     const there = lstatIfThere(join(to, path));
     if (!there || there.isDirectory() || stats.isDirectory()) return !there;
-    // A copy keeps its original's date, to about a millisecond.
-    const differs = stats.size !== there.size || (stats.isFile() && Math.abs(stats.mtimeMs - there.mtimeMs) > 2);
-    return differs && stats.ctimeMs > there.ctimeMs;
+    return !looksAlike(stats, there) && stats.ctimeMs > there.ctimeMs;
   };
   const result = { written: [] as string[], links: [] as string[] };
   for (const folder of new Set(folders)) {

@@ -5,7 +5,7 @@ import { pathsOf } from "../core/journal/snapshot.ts";
 import type { Repo } from "../git/repo.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import type { Found } from "../system/walk.ts";
-import { copyInto, deleteAll } from "./files.ts";
+import { copyInto, deleteAll, looksAlike } from "./files.ts";
 import { survey } from "./survey.ts";
 
 /** Marks a folder that its tool keeps right by itself, such as Cargo's target. */
@@ -29,7 +29,5 @@ export async function mirrorIgnored(source: Repo, copy: Repo, needed: readonly s
 
 function differs({ path, stats }: Found, root: string): boolean {
   const there = lstatIfThere(onDisk(root, path));
-  if (!there || there.isDirectory() || !stats.isFile()) return !there;
-  // A copy keeps its original's date, to about a millisecond.
-  return stats.size !== there.size || Math.abs(stats.mtimeMs - there.mtimeMs) > 2;
+  return !there || (!there.isDirectory() && stats.isFile() && !looksAlike(stats, there));
 }

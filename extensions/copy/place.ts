@@ -42,13 +42,13 @@ export function refuseListOutside({ root, prefix }: Place, { tasksFile }: Job): 
     );
 }
 
-export function listFiles({ tasksFile }: Job): string[] {
+export function taskFiles({ tasksFile }: Job): string[] {
   return tasksFile ? [tasksFile, ...(tasksFile === AGENT_FILES.tasks ? [AGENT_FILES.scoreboard] : [])] : [];
 }
 
 /** The files that a copy must have even where git ignores them, relative to the top of the work tree. */
 export function neededBy({ prefix }: Place, job: Job): string[] {
-  const files = [...listFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
+  const files = [...taskFiles(job), ...("file" in job.prompt ? [job.prompt.file] : [])];
   return files.map((file) => posix.join(prefix, file));
 }
 

@@ -13,7 +13,7 @@ import { renderTemplate } from "../system/templates.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { buildsBeside, cachesIn, cachesOf, copyBuild, isBuildOf, partedPlace, pathsIn } from "./redirect/builds.ts";
 import { nameOfServer, serversOf, watchServers } from "./redirect/servers.ts";
-import { type Move, Spellings } from "./redirect/spellings.ts";
+import { type Relocation, Spellings } from "./redirect/spellings.ts";
 import { folderOf, linkSurroundings } from "./redirect/surroundings.ts";
 import { TrackedFiles, nameCheckoutAgain, takeBackLent } from "./redirect/tracked.ts";
 import { pythonHook, redirectVariables } from "./redirect/variables.ts";
@@ -59,7 +59,7 @@ export function checkoutsOf(project: string, prefix: string, root: string): stri
 export class Redirect {
   private readonly project: string;
   private readonly tracked: TrackedFiles;
-  private prepared?: { moves: Move[]; env: Record<string, string>; python: string };
+  private prepared?: { moves: Relocation[]; env: Record<string, string>; python: string };
   private isLent = false;
 
   /** `checkouts` are tops of work trees: the user's, and for a worker of a loop in a worktree, that worktree next. */
@@ -178,7 +178,7 @@ export class Redirect {
   }
 
   /** A cache such as /tmp itself holds much else, and paths into it stay. */
-  private parted(caches: readonly string[]): Move[] {
+  private parted(caches: readonly string[]): Relocation[] {
     const others = [...this.checkouts, folderOf(this.root), fileBehind("", homedir()), fileBehind("", tmpdir())];
     return caches
       .filter((cache) => !others.some((other) => isWithin(cache, other)))
@@ -187,7 +187,7 @@ export class Redirect {
   }
 
   /** Adds to `moves` the checkout's build folders that the texts name, and copies them. */
-  private copyBuildsIn(texts: readonly (string | undefined)[], moves: Move[]): void {
+  private copyBuildsIn(texts: readonly (string | undefined)[], moves: Relocation[]): void {
     for (const from of texts.flatMap((text) => pathsIn(text ?? "", this.project))) {
       if (moves.some((move) => isWithin(move.from, from)) || !isBuildOf(from, moves[0]!)) continue;
       moves.push({ from, to: partedPlace(this.root, from) });

@@ -52,11 +52,10 @@ async function lookBeside(project: string, copy: Copy): Promise<string[]> {
 }
 
 async function lookAtGit(project: string, copy: Copy & { branch?: string }, keptAnyway?: string): Promise<string[]> {
-  const [, { stdout }] = await Promise.all([
+  const [, [branch]] = await Promise.all([
     keepCommits(copy, keptAnyway ? [keptAnyway] : []),
-    gitIn(copy.root).attempt(["symbolic-ref", "-q", "--short", "HEAD"]),
+    gitIn(copy.root).lines(["symbolic-ref", "-q", "--short", "HEAD"]),
   ]);
-  const branch = stdout.toString().trim();
   // A submodule that was set up in the copy has its commits here.
   const { gitDir } = findWorkTree(copy.root)!;
   const modules = await rescue(project, `${rescueFolder(copy)}-submodules`, gitDir, walk(gitDir, "modules"));

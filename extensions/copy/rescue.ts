@@ -1,9 +1,8 @@
 // Keeps files from a copy in the project's archive, as far as there is room.
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
 import type { Copy } from "../state/worktrees.ts";
-import { lstatIfThere } from "../system/file-names.ts";
+import { makeNewFolder } from "../system/folders.ts";
 import { type Found, bytesOf } from "../system/walk.ts";
 import { copyInto } from "./files.ts";
 
@@ -74,9 +73,7 @@ export interface Rescued {
 /** Copies `files` from `root` to a new folder, so that nothing kept earlier is replaced. */
 export async function rescue(project: string, wanted: string, root: string, files: readonly Found[]): Promise<Rescued> {
   const { kept, lost } = chooseKept(files, MAX_KEPT_GB * 1024 ** 3);
-  let folder = wanted;
-  for (let number = 2; lstatIfThere(join(project, folder)); number++) folder = `${wanted}-${number}`;
-  if (kept.length > 0) mkdirSync(join(project, folder), { recursive: true, mode: 0o700 });
+  const folder = kept.length > 0 ? makeNewFolder(project, wanted, 0o700) : wanted;
   const copied = kept.flatMap((thing) => thing.files);
   const { unreadable } = await copyInto(root, join(project, folder), copied);
   const largestFirst = lost.sort((a, b) => b.bytes - a.bytes).map(({ name }) => name);

@@ -3,9 +3,9 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
-import { covers, isLoopsOwn, parentsOf, splitList } from "../git/paths.ts";
+import { covers, isLoopsOwn, parentsOf } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
+import { usersStatus } from "../git/status.ts";
 import { type Tracked, trackedIn } from "../git/tracked.ts";
 import { attempt } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
@@ -36,14 +36,14 @@ export interface Survey {
 export async function survey(repo: Repo, needed: readonly string[]): Promise<Survey> {
   const { root } = repo.place;
   const [status, tracked, untrackedTops] = await Promise.all([
-    repo.user.bytes([...STATUS, "--ignored=matching"]),
+    usersStatus(repo.user, "--ignored=matching"),
     trackedIn(repo.user),
     // Status does not list an empty folder, which a check may need.
-    repo.user.bytes(["ls-files", "-z", "--others", "--directory", "--exclude-standard"]).then(splitList),
+    repo.user.list(["ls-files", "-z", "--others", "--directory", "--exclude-standard"]),
   ]);
   const submodules = pathsOf(tracked.filter(({ isSubmodule }) => isSubmodule));
   const [uncommitted, tops, nested] = [[] as string[], new Set(submodules), [...submodules]];
-  for (const { code, path } of parseStatus(status).filter((entry) => !isLoopsOwn(entry.path))) {
+  for (const { code, path } of status.filter((entry) => !isLoopsOwn(entry.path))) {
     const name = path.replace(/\/$/, "");
     const installed = code === "??" || code === "!!" ? dependencyFolder(root, name, { surely: true }) : undefined;
     if (installed !== undefined || code === "!!" || path !== name) tops.add(installed ?? name);
@@ -96,7 +96,7 @@ function withFolders(root: string, paths: readonly string[]): Found[] {
 async function chooseIgnored({ user, place }: Repo, tops: string[], submodules: string[], needed: readonly string[]) {
   const { root } = place;
   const listed = ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`];
-  const included = existsSync(join(root, INCLUDE_FILE)) ? new Set(splitList(await user.bytes(listed))) : undefined;
+  const included = existsSync(join(root, INCLUDE_FILE)) ? new Set(await user.list(listed)) : undefined;
   const isNeeded = (path: string) => CONTEXT.test(path) || needed.includes(path);
   const onTheWay = new Set([...(included ?? []), ...needed].flatMap(parentsOf));
   const wanted = (path: string) => !included || covers(included, path) || onTheWay.has(path) || isNeeded(path);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { covers, isLoopsOwn } from "../git/paths.ts";
 import { gitIn } from "../git/run.ts";
-import { STATUS, parseStatus } from "../git/status.ts";
+import { usersStatus } from "../git/status.ts";
 import { isMarked, trackedIn } from "../git/tracked.ts";
 import { type Copy, isLinked } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
@@ -59,7 +59,7 @@ async function heldByGit(root: string, saved: readonly string[]): Promise<Set<st
   // With a damaged index, git holds nothing that we know of.
   const [tracked, status] = await Promise.all([
     trackedIn(git),
-    git.bytes([...STATUS, "--untracked-files=no", "--ignore-submodules=all"]).then(parseStatus),
+    usersStatus(git, "--untracked-files=no", "--ignore-submodules=all"),
   ]).catch(() => [[], []]);
   const uncommitted = new Set(pathsOf(status));
   const committed = tracked.filter((file) => !isMarked(file) && !uncommitted.has(file.path));

@@ -10,10 +10,10 @@ import { Growth } from "./growth.ts";
 import { repositoriesIn } from "./nested.ts";
 import { covers, isLoopsOwn, joinList, splitList, stamp } from "./paths.ts";
 import type { PrivateModes } from "./private-modes.ts";
+import type { Repo } from "./repo.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { HiddenFiles } from "./sparse.ts";
 import { STATUS, UNSTAGED, parseStatus } from "./status.ts";
-import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
 import { LIST_OPTIONS, SIZE_LIMIT, parseDifferences } from "./trees.ts";
 import { noteUnsaved } from "./unsaved.ts";
@@ -194,7 +194,7 @@ export class Capturer {
     const key = stamp(lstatIfThere(join(this.repo.place.gitDir, "index"))) + dependsOn;
     const cached = this.tracked.get(filter.join());
     if (cached?.key === key) return cached.paths;
-    const paths = splitList(await this.repo.user.bytes(["ls-files", "-z", "--cached", ...filter]));
+    const paths = await this.repo.user.list(["ls-files", "-z", "--cached", ...filter]);
     this.tracked.set(filter.join(), { key, paths });
     return paths;
   }

@@ -2,16 +2,16 @@ import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { runWatched } from "../system/process.ts";
+import { ADD, dropEntries } from "./entries.ts";
 import { operationAwaitingCommit } from "./operation.ts";
 import { isLoopsOwn, joinList } from "./paths.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
+import type { Repo } from "./repo.ts";
 import { withoutInheritedGit } from "./run.ts";
 import { type StatusEntry, usersStatus } from "./status.ts";
-import type { Repo } from "./repo.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { ADD, dropEntries } from "./trees.ts";
-import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsIn } from "./users-index.ts";
+import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsOfCommit } from "./users-index.ts";
 
 /** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
 type CommitResult = { commit: string; added: string[] } | { failed: string } | { nothing: true };
@@ -75,7 +75,7 @@ async function commitOn(
   const made = await head(repo);
   if (!made || made === parent) return { failed: output };
   // A hook may have changed or added files, so they are read from the commit.
-  const [changed, added] = await Promise.all([pathsIn(repo, made), pathsIn(repo, made, "--diff-filter=A")]);
+  const [changed, added] = await Promise.all([pathsOfCommit(repo, made), pathsOfCommit(repo, made, "--diff-filter=A")]);
   await bringIndexUpTo(repo, made, [...new Set([...changed, ...entries.map(({ path }) => path)])]);
   return { commit: made, added };
 }
@@ -127,4 +127,14 @@ async function runCommit({ place }: Repo, index: string, message: string, option
     return `git commit ${result.ending === "timeout" ? "timed out" : "was interrupted"}.\n${said}`.trim();
   }
   return said || `git commit failed (${result.detail ?? `exit code ${result.exitCode}`}).`;
+}
+
+/** A shell line. The hook judges the index against HEAD. */
+export const RUN_PRE_COMMIT = "git hook run --ignore-missing pre-commit";
+
+/** Asks a bare `git`, since ours has its hooks turned off. Newer ones also take hooks from the config. */
+export async function hasPreCommitHook({ user }: Repo): Promise<boolean> {
+  const inFolder = 'test -x "$(git rev-parse --git-path hooks/pre-commit)"';
+  const inConfig = "git config --get-regexp '^hook[.].*[.]event$' '^pre-commit$'";
+  return (await user.chain(`${inFolder} || ${inConfig}`)).exitCode === 0;
 }

@@ -1,27 +1,26 @@
 // Many snapshots at the cost of one: an undo may take each file from another iteration.
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { decodeName } from "../system/file-names.ts";
+import { snapshotWith } from "./entries.ts";
 import { covers, parentsOf } from "./paths.ts";
 import type { Place } from "./place.ts";
 import type { Entry } from "./put-back.ts";
+import type { Repo } from "./repo.ts";
 import { checkedId } from "./run.ts";
 import { hiddenTargets } from "./sparse.ts";
-import type { Repo } from "./repo.ts";
-import { withTemporary } from "./temporary.ts";
-import { setEntries } from "./trees.ts";
 import { noteUnsaved, unsavedIn } from "./unsaved.ts";
 
 export type Pair = readonly [from: SnapshotId, to: SnapshotId];
 /** What a path has become. Undefined means that it is gone. */
-export type Difference = Map<string, Entry | undefined>;
+export type EntryChanges = Map<string, Entry | undefined>;
 
-async function diffEach({ exact }: Repo, pairs: readonly Pair[]): Promise<Difference[]> {
+async function diffEach({ exact }: Repo, pairs: readonly Pair[]): Promise<EntryChanges[]> {
   if (pairs.length === 0) return [];
   const input = pairs.map((pair) => `${pair.map(checkedId).join(" ")}\n`).join("");
   const output = await exact.bytes(["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none"], {
     input,
   });
-  const differences: Difference[] = [];
+  const differences: EntryChanges[] = [];
   // Git repeats each pair on a line of its own, and follows it with that pair's files.
   for (const [, mode, id = "", path = ""] of decodeName(output).matchAll(
     /\w+ \w+\n|:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/gy,
@@ -46,15 +45,15 @@ export async function differenceFor(
   place: Place,
   present: SnapshotId,
   targets: ReadonlyMap<string, SnapshotId>,
-  diff: (pairs: Pair[]) => Promise<Difference[]>,
-): Promise<{ wanted: Difference; unsaved: string[] }> {
+  diff: (pairs: Pair[]) => Promise<EntryChanges[]>,
+): Promise<{ wanted: EntryChanges; unsaved: string[] }> {
   const pathsAt = new Map<SnapshotId, string[]>();
   for (const [path, snapshot] of targets)
     (pathsAt.get(snapshot) ?? pathsAt.set(snapshot, []).get(snapshot))?.push(path);
   const chain = [...pathsAt.keys()];
   const steps = await diff(chain.map((snapshot, at) => [chain[at - 1] ?? present, snapshot]));
 
-  const [soFar, wanted]: [Difference, Difference] = [new Map(), new Map()];
+  const [soFar, wanted]: [EntryChanges, EntryChanges] = [new Map(), new Map()];
   const unsaved: string[] = [];
   for (const [at, snapshot] of chain.entries()) {
     for (const [path, entry] of steps[at] ?? []) soFar.set(path, entry);
@@ -73,16 +72,12 @@ export async function differenceFor(
 }
 
 export async function compose(repo: Repo, present: SnapshotId, targets: ReadonlyMap<string, SnapshotId>) {
-  const { place, exact } = repo;
+  const { place } = repo;
   const { wanted, unsaved } = await differenceFor(place, present, targets, (pairs) => diffEach(repo, pairs));
   for (const [path, entry] of await hiddenTargets(repo, present, targets)) wanted.set(path, entry);
   if (wanted.size === 0) return present;
   const entries = new Map([...wanted].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])));
-  const id = await withTemporary(place.privateDir, async (index) => {
-    await exact.bytes(["read-tree", present], { index });
-    await setEntries(exact, [...wanted.keys()], entries, index);
-    return exact.text(["write-tree"], { index });
-  });
+  const id = await snapshotWith(repo, present, [...wanted.keys()], entries);
   noteUnsaved(place, id, unsaved);
   return id;
 }

@@ -34,7 +34,7 @@ export class FilteredFiles {
           ? [...(await listTree(exact, snapshot)).keys()]
           : changes.filter(({ status }) => status === "added").map(({ path }) => path);
       if (paths.length > 0)
-        this.warn(splitList(await user.bytes(["check-attr", "-z", "--stdin", "filter"], { input: joinList(paths) })));
+        this.warn(await user.list(["check-attr", "-z", "--stdin", "filter"], { input: joinList(paths) }));
     }
     this.setup = setup;
   }

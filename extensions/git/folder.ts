@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type FileChange, MAX_PARSED_BYTES, type SnapshotId } from "../core/journal/snapshot.ts";
 import { DAY_MS } from "../core/text/units.ts";
-import { errorCode } from "../system/errors.ts";
+import { NOTHING_THERE, tolerating } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
 import type { AlsoSaved } from "./also-save.ts";
 import { type Capture, MAX_UNTRACKED_BYTES } from "./capture.ts";
-import { type Difference, type Pair, differenceFor } from "./compose.ts";
+import { type EntryChanges, type Pair, differenceFor } from "./compose.ts";
 import { nestedStamps, repositoriesIn } from "./nested.ts";
 import { covers, stamp, workBelow } from "./paths.ts";
 import type { Place } from "./place.ts";
@@ -16,7 +16,7 @@ import type { PrivateModes } from "./private-modes.ts";
 import type { Snapshots } from "./project-files.ts";
 import { EXECUTABLE, type Entry, FILE, SYMLINK, putBack, stageFile } from "./put-back.ts";
 import { checkedId } from "./run.ts";
-import { removeOlder, withTemporary } from "./temporary.ts";
+import { putInPlace, removeOlder } from "./temporary.ts";
 import { hasGone, noteUnsaved, unsavedIn } from "./unsaved.ts";
 import * as fs from "node:fs";
 
@@ -25,6 +25,7 @@ const MAX_HASHED_BYTES = 256 * 1024;
 /** A file this young can change again and keep its date: FAT counts in steps of two seconds. */
 const SETTLING_MS = 2000;
 const RETENTION_MS = 30 * DAY_MS;
+const UNREADABLE = [...NOTHING_THERE, "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"];
 
 type Listing = Map<string, Entry>;
 
@@ -56,12 +57,8 @@ export function folderWorkspace(
 
   /** Files are named by their content, so one that exists is right already. */
   async function save(file: string, content: () => Buffer): Promise<void> {
-    if (fs.existsSync(file)) return;
-    await withTemporary(privateDir, async (temporary) => {
-      fs.writeFileSync(temporary, content(), { mode: 0o600 });
-      fs.mkdirSync(dirname(file), { recursive: true });
-      fs.renameSync(temporary, file);
-    });
+    if (!fs.existsSync(file))
+      await putInPlace(privateDir, file, (draft) => fs.writeFileSync(draft, content(), { mode: 0o600 }));
   }
 
   async function entryOf(path: string, stats: fs.Stats, wantsCopy: boolean): Promise<Entry | undefined> {
@@ -72,7 +69,7 @@ export function folderWorkspace(
     const mode = stats.isSymbolicLink() ? SYMLINK : stats.mode & 0o100 ? EXECUTABLE : FILE;
     if (!wantsCopy && stats.size > MAX_HASHED_BYTES) return { mode, id: hash(`${stats.size} ${stats.mtimeMs}`) };
     const file = onDisk(root, path);
-    const content = unlessUnreadable(() =>
+    const content = tolerating(UNREADABLE, () =>
       mode === SYMLINK ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file),
     );
     if (!content) return undefined;
@@ -90,7 +87,7 @@ export function folderWorkspace(
     const listing: Listing = new Map();
     const tooLarge: string[] = [];
     for (const path of [...new Set([...files, ...named])].sort()) {
-      const stats = unlessUnreadable(() => lstatIfThere(onDisk(root, path)));
+      const stats = tolerating(UNREADABLE, () => lstatIfThere(onDisk(root, path)));
       if (!stats?.isFile() && !stats?.isSymbolicLink()) continue;
       const wantsCopy = named.has(path) || keepCopies(path, stats.size <= MAX_HASHED_BYTES);
       const fits = stats.size <= MAX_UNTRACKED_BYTES;
@@ -111,7 +108,7 @@ export function folderWorkspace(
     return id;
   }
 
-  function difference([from, to]: Pair): Difference {
+  function difference([from, to]: Pair): EntryChanges {
     const [before, after] = [load(from), load(to)];
     const differs = (path: string) =>
       before.get(path)?.id !== after.get(path)?.id || before.get(path)?.mode !== after.get(path)?.mode;
@@ -177,14 +174,4 @@ export function folderWorkspace(
       return putBack(place, paths, { target, present, unsavedInTarget, privateModes, stage });
     },
   };
-}
-
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (["ENOENT", "ENOTDIR", "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"].includes(errorCode(error) ?? ""))
-      return undefined;
-    throw error;
-  }
 }

@@ -1,8 +1,8 @@
 // Commits that are made from trees alone: no hook runs, no file is touched, and no identity is needed.
 import { ADD, listTree, pathspec, setEntries } from "./entries.ts";
 import { joinList, splitList } from "./paths.ts";
-import { type Git, checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
+import { type Git, checkedId } from "./run.ts";
 import { withTemporary } from "./temporary.ts";
 
 export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid"];
@@ -11,9 +11,7 @@ export const treeOf = (git: Git, commit: string) => git.text(["rev-parse", `${ch
 
 export async function pathsThatDiffer(git: Git, from: string, to: string): Promise<string[]> {
   if (from === to) return [];
-  return splitList(
-    await git.bytes(["diff-tree", "-r", "-z", "--name-only", "--no-renames", checkedId(from), checkedId(to)]),
-  );
+  return git.list(["diff-tree", "-r", "-z", "--name-only", "--no-renames", checkedId(from), checkedId(to)]);
 }
 
 /** The tree of `base`, once `change` has been made to an index that holds it. */
@@ -104,10 +102,10 @@ export async function commitsIn(git: Git, tips: readonly string[], excluded: rea
 
 /** The latest commit that both have. */
 export async function mergeBase(git: Git, one: string, other: string): Promise<string | undefined> {
-  return (await git.attempt(["merge-base", checkedId(one), checkedId(other)])).stdout.toString().trim() || undefined;
+  return (await git.lines(["merge-base", checkedId(one), checkedId(other)]))[0];
 }
 
-interface ReflogEntry {
+export interface ReflogEntry {
   id: string;
   timeMs: number;
   /** Such as "checkout: moving from main to fix". */

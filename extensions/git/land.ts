@@ -7,7 +7,7 @@ import { diskReason } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readText } from "../system/files.ts";
 import { findShell } from "../system/programs.ts";
-import { listTree } from "./entries.ts";
+import { checkOutInto, listTree } from "./entries.ts";
 import { pathsThatDiffer, treeWith } from "./history.ts";
 import { joinList } from "./paths.ts";
 import { waitForIndex } from "./position.ts";
@@ -96,8 +96,7 @@ async function prepare(repo: Repo, { base, commit, before, after, uncommitted }:
   const words = [base, commit, await only(after, uncommitted), await only(before, touched), folder];
   // A rehearsal shows a full disk, or a filter that fails, while nothing has changed yet.
   const rehearsal = join(folder, "rehearsal");
-  const prefix = `--prefix=${rehearsal.replaceAll("\\", "/")}/`;
-  await user.bytes(["checkout-index", "--all", prefix], { index: join(folder, "after") });
+  await user.bytes(checkOutInto(rehearsal), { index: join(folder, "after") });
   rmSync(rehearsal, { recursive: true, force: true });
   return words;
 }

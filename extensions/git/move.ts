@@ -17,6 +17,7 @@ import type { Repo } from "./repo.ts";
 import { type Move, pathsBetween, retrace, stagedAt, writeIndex } from "./retrace.ts";
 import { checkedId } from "./run.ts";
 import { hideAsNow } from "./sparse.ts";
+import { storeEntry } from "./stash.ts";
 import { withTemporary } from "./temporary.ts";
 
 const REFLOG = ["-m", "ralph: return to a saved position"];
@@ -127,7 +128,7 @@ async function moveStash(keeper: PositionKeeper, now: Position, to: Position): P
     // Git adds no entry for the commit that is on top already.
     if (commit === top && staying > 0) continue;
     if (commit === top) present.shift();
-    else await user.bytes(["stash", "store", "--quiet", `--message=${entry.slice(commit.length + 1)}`, commit]);
+    else await storeEntry(keeper.repo, { commit, message: entry.slice(commit.length + 1) });
     [top, staying] = [commit, staying + 1];
   }
   for (let left = present.length; left > 0; left--)

@@ -1,9 +1,10 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
+import { parentFolders } from "../system/folders.ts";
 import { findProgram } from "../system/programs.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
@@ -68,9 +69,8 @@ export async function locate(project: string): Promise<Place> {
 
 /** Git passes over a `.git` that lacks its HEAD, objects or refs as though it were not there. */
 function findGitFolder(folder: string, upwards: boolean): string | undefined {
-  const gitDir = join(folder, ".git");
-  if (["HEAD", "objects"].some((name) => existsSync(join(gitDir, name)))) return gitDir;
-  return upwards && dirname(folder) !== folder ? findGitFolder(dirname(folder), upwards) : undefined;
+  const gitDirs = [folder, ...(upwards ? parentFolders(folder) : [])].map((at) => join(at, ".git"));
+  return gitDirs.find((gitDir) => ["HEAD", "objects"].some((name) => existsSync(join(gitDir, name))));
 }
 
 export function withGitFolders(place: Place): GitPlace {

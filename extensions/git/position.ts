@@ -7,16 +7,14 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { Position, SavedIndex } from "../core/journal/position.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
+import { dropEntries } from "./entries.ts";
 import { isOperationRef, operationState } from "./operation.ts";
 import { filesAt, splitList, stamp } from "./paths.ts";
 import { refsAreFiles } from "./place.ts";
 import { currentBranch, head, hold, listRefs, resolveRef } from "./refs.ts";
-import { checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
+import { checkedId } from "./run.ts";
 import { copyIndex, withTemporary } from "./temporary.ts";
-import { dropEntries } from "./trees.ts";
-
-export { operationIn } from "./operation.ts";
 
 /** One loop's positions. It is asked at every capture, so git runs only for a part whose files have changed. */
 export class PositionKeeper {
@@ -110,7 +108,7 @@ export class PositionKeeper {
   private stash(): Promise<string> {
     return this.remembered("stash", this.refsKey("logs/refs/stash"), async () => {
       const list = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--"];
-      const lines = (await this.repo.user.attempt(list)).stdout.toString().split("\n").filter(Boolean);
+      const lines = await this.repo.user.lines(list);
       for (const line of lines) await this.hold(line.slice(0, line.indexOf(" ")));
       return this.holdBlob(lines.join("\n"));
     });

@@ -1,10 +1,11 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { secretsFolder, sharedDir } from "./place.ts";
-import { checkedId, gitFailure } from "./run.ts";
 import type { Repo } from "./repo.ts";
-import { withTemporary } from "./temporary.ts";
+import { checkedId, gitFailure } from "./run.ts";
+import { putInPlace } from "./temporary.ts";
 import { forgetUnsaved } from "./unsaved.ts";
 
 const NAMESPACE = "refs/ralph/";
@@ -29,11 +30,7 @@ async function setRef(repo: Repo, ref: string, id: string): Promise<void> {
 
 async function writeLooseRef({ place }: Repo, ref: string, id: string): Promise<boolean> {
   try {
-    await withTemporary(place.privateDir, async (file) => {
-      writeFileSync(file, `${id}\n`);
-      mkdirSync(dirname(join(place.commonDir, ref)), { recursive: true });
-      renameSync(file, join(place.commonDir, ref));
-    });
+    await putInPlace(place.privateDir, join(place.commonDir, ref), (draft) => writeFileSync(draft, `${id}\n`));
     return true;
   } catch {
     // Git gets past the obstacle, or words it better.
@@ -50,25 +47,21 @@ export async function resolveRef(repo: Repo, ref: string): Promise<string | null
 }
 
 export async function head(repo: Repo): Promise<string | null> {
-  return (repo.plainRefs && readLooseHead(repo)) || resolveRef(repo, "HEAD");
+  return (repo.plainRefs && attempt(() => readLooseHead(repo))) || resolveRef(repo, "HEAD");
 }
 
 /** Null when HEAD is detached. */
 export async function currentBranch(repo: Repo): Promise<string | null> {
   const loose = repo.plainRefs && /^ref: (.+)\n$/.exec(readBytes(join(repo.place.gitDir, "HEAD"))?.toString() ?? "");
   if (loose) return loose[1]!;
-  return (await repo.user.attempt(["symbolic-ref", "-q", "HEAD"])).stdout.toString().trim() || null;
+  return (await repo.user.lines(["symbolic-ref", "-q", "HEAD"]))[0] ?? null;
 }
 
-function readLooseHead({ place }: Repo): string | undefined {
-  try {
-    const content = readFileSync(join(place.gitDir, "HEAD"), "utf8").trimEnd();
-    const branch = /^ref: (refs\/heads\/.+)$/.exec(content)?.[1];
-    return checkedId(branch ? readFileSync(join(place.commonDir, branch), "utf8").trimEnd() : content);
-  } catch {
-    // Packed or unborn.
-    return undefined;
-  }
+/** Throws for a branch that is packed or unborn. */
+function readLooseHead({ place }: Repo): string {
+  const content = readFileSync(join(place.gitDir, "HEAD"), "utf8").trimEnd();
+  const branch = /^ref: (refs\/heads\/.+)$/.exec(content)?.[1];
+  return checkedId(branch ? readFileSync(join(place.commonDir, branch), "utf8").trimEnd() : content);
 }
 
 export async function listRefs(repo: Repo, prefix: string): Promise<{ id: string; ref: string }[]> {

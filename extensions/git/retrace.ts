@@ -3,14 +3,13 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Position, type SavedIndex, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import { lstatIfThere } from "../system/file-names.ts";
+import { listTree, setEntries } from "./entries.ts";
+import { type ReflogEntry, pathsThatDiffer, reflogOf } from "./history.ts";
 import { operationIn } from "./operation.ts";
-import { splitList } from "./paths.ts";
 import { refsAreFiles } from "./place.ts";
 import type { PositionKeeper } from "./position.ts";
 import { resolveRef } from "./refs.ts";
-import { checkedId } from "./run.ts";
 import { dateIndex, withTemporary } from "./temporary.ts";
-import { listTree, setEntries } from "./trees.ts";
 
 /** Something found the repository at `before`, and left it at `after`. */
 export interface Move {
@@ -31,9 +30,7 @@ type Treeish = string | null | undefined;
 export async function pathsBetween({ repo: { user } }: PositionKeeper, a: Treeish, b: Treeish): Promise<string[]> {
   if ((a ?? null) === (b ?? null)) return [];
   if (!a || !b) return [...(await listTree(user, a ?? b ?? "")).keys()];
-  return splitList(
-    await user.bytes(["diff-tree", "-r", "-z", "--name-only", "--no-renames", checkedId(a), checkedId(b)]),
-  );
+  return pathsThatDiffer(user, a, b);
 }
 
 export const stagedAt = (keeper: PositionKeeper, { commit, index }: Position) =>
@@ -89,7 +86,7 @@ async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, w
   const theirs = new Set(
     how.asked ? [] : [...stagedSince, ...(how.staged ?? []), ...(await pathsBetween(keeper, after.commit, now.commit))],
   );
-  return withEntries(
+  return indexWith(
     keeper,
     now.index,
     before.index?.tree,
@@ -98,7 +95,7 @@ async function indexWithout(keeper: PositionKeeper, now: Position, move: Move, w
 }
 
 /** `base`, with `paths` as they are in `source`. */
-export async function withEntries(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
+export async function indexWith(keeper: PositionKeeper, base: SavedIndex | null, source: Treeish, paths: string[]) {
   if (paths.length === 0) return base;
   const { user, place } = keeper.repo;
   return withTemporary(place.privateDir, async (index) => {
@@ -130,7 +127,7 @@ async function stashWithout(keeper: PositionKeeper, now: Position, { before, aft
 export async function positionAtDeath(keeper: PositionKeeper, before: Position, now: Position, died: number) {
   const { place } = keeper.repo;
   const { headMoved, stash } = await (refsAreFiles(place) ? byFileDates : byReflogs)(keeper, before, now, died);
-  const commit = headMoved ? (madeBy(died, await reflogOf(keeper, "HEAD"))[0] ?? before.commit) : now.commit;
+  const commit = headMoved ? (madeBy(died, await reflogOf(keeper.repo.user, "HEAD"))[0] ?? before.commit) : now.commit;
   const committed = () => pathsBetween(keeper, before.commit, commit);
   return {
     ...now,
@@ -138,7 +135,7 @@ export async function positionAtDeath(keeper: PositionKeeper, before: Position, 
     leftTip: headMoved || !before.branch ? undefined : await resolveRef(keeper.repo, before.branch),
     underWay: operationIn(place, died) ? before.underWay : now.underWay,
     index: writtenSince(died, join(place.gitDir, "index"))
-      ? await withEntries(keeper, before.index, commit, await committed())
+      ? await indexWith(keeper, before.index, commit, await committed())
       : now.index,
     stash,
   } satisfies Position;
@@ -160,24 +157,15 @@ function byFileDates({ repo }: PositionKeeper, before: Position, now: Position, 
 /** The same with reftable, where a fetch or a snapshot rewrites the one table that holds HEAD and the stash too. */
 async function byReflogs(keeper: PositionKeeper, before: Position, now: Position, died: number) {
   if (keeper.tablesWrittenAt <= died) return { headMoved: false, stash: now.stash };
-  const logs = await Promise.all(["HEAD", now.branch ?? "HEAD"].map((ref) => reflogOf(keeper, ref)));
+  const logs = await Promise.all(["HEAD", now.branch ?? "HEAD"].map((ref) => reflogOf(keeper.repo.user, ref)));
   const headMoved = logs.some((log) => madeBy(died, log.slice(0, 1)).length === 0);
   if (!before.stash || !now.stash) return { headMoved, stash: before.stash };
   // The reflog does not say when an entry was dropped, so only those that were added can be the run's.
-  const earlier = madeBy(died, await reflogOf(keeper, "refs/stash"));
+  const earlier = madeBy(died, await reflogOf(keeper.repo.user, "refs/stash"));
   const [found, present] = [await keeper.lines(before.stash), await keeper.lines(now.stash)];
   const added = present.filter((entry) => !found.includes(entry) && earlier.some((id) => entry.startsWith(id)));
   return { headMoved, stash: await keeper.holdBlob([...added, ...found].join("\n")) };
 }
 
-type Reflog = { id: string; second: number }[];
-
-/** Newest first. */
-async function reflogOf({ repo }: PositionKeeper, ref: string): Promise<Reflog> {
-  const log = ["log", "--walk-reflogs", "-n1000", "--no-show-signature", "--date=unix", "--format=%H %gd", ref, "--"];
-  const moves = (await repo.user.attempt(log)).stdout.toString().matchAll(/^(\w+) .*\{(\d+)\}$/gm);
-  return [...moves].map(([, id = "", second]) => ({ id, second: Number(second) }));
-}
-
 /** The reflog counts in seconds, so a move in the very second of `time` is taken as later. */
-const madeBy = (time: number, log: Reflog) => log.flatMap(({ id, second }) => ((second + 1) * 1000 <= time ? id : []));
+const madeBy = (time: number, log: ReflogEntry[]) => log.flatMap(({ id, timeMs }) => (timeMs + 1000 <= time ? id : []));

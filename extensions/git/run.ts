@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { type ProcessResult, runProgram } from "../system/process.ts";
 import { findShell } from "../system/programs.ts";
 import type { ResidentShell, ShellJob } from "../system/resident-shell.ts";
+import { splitList } from "./paths.ts";
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -27,6 +28,10 @@ export interface Git {
   bytes(args: readonly string[], options?: GitOptions): Promise<Buffer>;
   /** `bytes` as text, less the last newline. */
   text(args: readonly string[], options?: GitOptions): Promise<string>;
+  /** `bytes` as a list, for a command with `-z`. */
+  list(args: readonly string[], options?: GitOptions): Promise<string[]>;
+  /** For a question that git may have no answer to: the lines that it prints, whatever its exit code. */
+  lines(args: readonly string[], options?: GitOptions): Promise<string[]>;
   /** Runs a shell line in which "$@" is git. A large process takes longer to start a program than git takes to run. */
   chain(line: string, options?: GitOptions): Promise<GitResult>;
 }
@@ -87,6 +92,8 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
     attempt: (args, options) => run(args, options),
     bytes,
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
+    list: async (args, options) => splitList(await bytes(args, options)),
+    lines: async (args, options) => (await run(args, options)).stdout.toString().split("\n").filter(Boolean),
     chain: (line, options) => run([], options, line),
   };
 }

@@ -1,16 +1,17 @@
 // A sparse checkout hides tracked files: they are in the user's index, and not on disk. A snapshot holds only what is on
 // disk, so what was hidden is noted beside it, and stands in wherever a file is on disk on one side only.
-import { existsSync, linkSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { attempt } from "../system/errors.ts";
 import { decodeName, encodeName, lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readBytes } from "../system/files.ts";
-import { ADD, listTree, setEntries } from "./entries.ts";
+import { ADD, checkOutInto, listTree, setEntries, snapshotWith, updateEntries } from "./entries.ts";
 import { joinList, splitList, stamp } from "./paths.ts";
 import type { Entry } from "./put-back.ts";
-import { checkedId } from "./run.ts";
 import type { Repo } from "./repo.ts";
-import { withTemporary } from "./temporary.ts";
+import { checkedId } from "./run.ts";
+import { putInPlace, withTemporary } from "./temporary.ts";
 import { hiddenFolder } from "./unsaved.ts";
 
 type Entries = Map<string, Entry>;
@@ -43,22 +44,12 @@ export class HiddenFiles {
     }
     const [last, note] = [this.last, noteOf(repo, snapshot)];
     if (last.note === note && existsSync(note)) return;
-    await withTemporary(repo.place.privateDir, async (draft) => {
+    await putInPlace(repo.place.privateDir, note, (draft) => {
       // The list can be long and seldom changes, so snapshots share one file.
-      if (!last.note || !tryLink(last.note, draft)) writeFileSync(draft, last.listing);
-      mkdirSync(dirname(note), { recursive: true });
-      renameSync(draft, note);
+      if (last.note) attempt(() => linkSync(last.note!, draft));
+      if (!existsSync(draft)) writeFileSync(draft, last.listing);
     });
     last.note = note;
-  }
-}
-
-function tryLink(file: string, name: string): boolean {
-  try {
-    linkSync(file, name);
-    return true;
-  } catch {
-    return false;
   }
 }
 
@@ -84,15 +75,11 @@ export async function asOnDisk(repo: Repo, hidden: Entries, other: ReadonlyMap<s
   const differing = [...hidden.keys()].filter((path) => hidden.get(path)!.id !== other.get(path)?.id);
   if (differing.length === 0) return hidden;
   const written = await withTemporary(place.privateDir, async (folder) => {
-    const [files, theirs, ours] = ["files", "theirs", "ours"].map((name) => join(folder, name)) as [
-      string,
-      string,
-      string,
-    ];
+    const [files, theirs, ours] = [join(folder, "files"), join(folder, "theirs"), join(folder, "ours")];
     mkdirSync(files, { recursive: true });
     const options = { index: theirs, config: ["core.sparseCheckout=false", "core.splitIndex=false"] };
     await setEntries(exact, differing, hidden, theirs);
-    await user.attempt(["checkout-index", "--all", `--prefix=${files.replaceAll("\\", "/")}/`], options);
+    await user.attempt(checkOutInto(files), options);
     await exact.bytes(["-C", files, ...ADD], {
       index: ours,
       input: joinList(differing),
@@ -111,15 +98,10 @@ export async function asOnDisk(repo: Repo, hidden: Entries, other: ReadonlyMap<s
 
 /** The snapshot's tree, plus those of `paths` that it lacks only because they were hidden. `other` holds them all. */
 export async function withHidden(repo: Repo, snapshot: SnapshotId, paths: readonly string[], other: SnapshotId) {
-  const { place, exact } = repo;
   const hidden = hiddenIn(repo, snapshot, paths);
   if (hidden.size === 0) return snapshot;
-  const entries = await asOnDisk(repo, hidden, await listTree(exact, other, [...hidden.keys()]));
-  return withTemporary(place.privateDir, async (index) => {
-    await exact.bytes(["read-tree", snapshot], { index });
-    await setEntries(exact, [...entries.keys()], entries, index);
-    return exact.text(["write-tree"], { index });
-  });
+  const entries = await asOnDisk(repo, hidden, await listTree(repo.exact, other, [...hidden.keys()]));
+  return snapshotWith(repo, snapshot, [...entries.keys()], entries);
 }
 
 /** Of paths that should each be as in a snapshot, those that were hidden then and are not now, as they would be on disk. */
@@ -162,16 +144,9 @@ export async function hideAsNow(repo: Repo, index: string): Promise<void> {
   const [now, listing] = await Promise.all([user.bytes(LIST_INDEX).then(skippedIn), user.bytes(LIST_INDEX, { index })]);
   const then = skippedIn(listing);
   const shown = splitList(listing).flatMap((line) => /^H \d+ \w+ 0\t(.+)/s.exec(line)?.[1] ?? []);
-  const mark = (flag: string, paths: string[]) =>
-    paths.length > 0
-      ? user.bytes(["update-index", flag, "-z", "--stdin"], { index, input: joinList(paths) })
-      : undefined;
-  await mark(
-    "--skip-worktree",
-    shown.filter((path) => now.has(path) && !lstatIfThere(onDisk(place.root, path))),
-  );
-  await mark(
-    "--no-skip-worktree",
-    [...then.keys()].filter((path) => !now.has(path) && lstatIfThere(onDisk(place.root, path))),
-  );
+  const isOnDisk = (path: string) => lstatIfThere(onDisk(place.root, path)) !== undefined;
+  const hiddenSince = shown.filter((path) => now.has(path) && !isOnDisk(path));
+  const shownSince = [...then.keys()].filter((path) => !now.has(path) && isOnDisk(path));
+  await updateEntries(user, "--skip-worktree", hiddenSince, index);
+  await updateEntries(user, "--no-skip-worktree", shownSince, index);
 }

@@ -4,10 +4,10 @@ import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { listFolder } from "../system/files.ts";
 import { compose } from "./compose.ts";
-import type { Repo } from "./repo.ts";
-import { checkedId } from "./run.ts";
 import { listTree } from "./entries.ts";
 import { treeOf } from "./history.ts";
+import type { Repo } from "./repo.ts";
+import { checkedId } from "./run.ts";
 import { treeReader } from "./trees.ts";
 
 export interface StashEntry {
@@ -59,7 +59,10 @@ async function entriesIn({ user }: Repo, revisions: string[], input?: string): P
 }
 
 /** Puts an entry on top of the stash. */
-export async function storeEntry({ user }: Repo, { commit, message }: StashEntry): Promise<void> {
+export async function storeEntry(
+  { user }: Repo,
+  { commit, message }: Pick<StashEntry, "commit" | "message">,
+): Promise<void> {
   await user.bytes(["stash", "store", "--quiet", `--message=${message}`, checkedId(commit)]);
 }
 

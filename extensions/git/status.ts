@@ -26,11 +26,9 @@ export async function listIgnored(git: Git): Promise<string[]> {
   return splitList((await git.attempt(listing)).stdout);
 }
 
-export async function usersStatus(user: Git): Promise<StatusEntry[]> {
-  return parseStatus(await user.bytes(STATUS));
-}
+export const usersStatus = async (git: Git, ...flags: string[]) => parseStatus(await git.bytes([...STATUS, ...flags]));
 
-export const statusText = ({ user }: Repo) => user.text(["status", "--porcelain", "--untracked-files=normal"]);
+export const shortStatus = ({ user }: Repo) => user.text(["status", "--porcelain", "--untracked-files=normal"]);
 
 /** Staged, unstaged and untracked; both sides of a rename. */
 export async function uncommittedPaths({ user }: Repo): Promise<string[]> {

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { constants, copyFileSync, existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { constants, copyFileSync, mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { DAY_MS } from "../core/text/units.ts";
 import { lstatIfThere } from "../system/file-names.ts";
+import { listFolder } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
 
 /** Lends a path that no other process uses, so nothing that a killed one left there, a lock least of all, is in the way. */
@@ -16,12 +17,21 @@ export async function withTemporary<T>(privateDir: string, use: (path: string) =
   }
 }
 
+/** `file` appears whole, as `write` has made its draft. */
+export function putInPlace(privateDir: string, file: string, write: (draft: string) => void): Promise<void> {
+  return withTemporary(privateDir, async (draft) => {
+    write(draft);
+    mkdirSync(dirname(file), { recursive: true });
+    renameSync(draft, file);
+  });
+}
+
 export function removeLeftovers(privateDir: string): void {
   removeOlder(join(privateDir, "tmp"), DAY_MS);
 }
 
 export function removeOlder(folder: string, ageMs: number, spared: ReadonlySet<string> = new Set()): void {
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+  for (const name of listFolder(folder)) {
     const stats = spared.has(name) ? undefined : lstatIfThere(join(folder, name));
     if (stats && Date.now() - stats.ctimeMs > ageMs) rmSync(join(folder, name), { recursive: true, force: true });
   }

@@ -1,7 +1,7 @@
 // What an index says of its files, and the marks that keep git from looking at some.
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
-import { joinList, splitList } from "./paths.ts";
+import { updateEntries } from "./entries.ts";
 import { SUBMODULE } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";
@@ -15,7 +15,7 @@ export interface Tracked {
 }
 
 export async function trackedIn(git: Git): Promise<Tracked[]> {
-  return splitList(await git.bytes(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
+  return (await git.list(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
     path: line.slice(line.indexOf("\t") + 1),
     isSubmodule: line.startsWith(SUBMODULE, 2),
     skipWorktree: /^s/i.test(line),
@@ -32,7 +32,7 @@ export async function markLike(git: Git, tracked: readonly Tracked[]): Promise<v
   const flags = { skipWorktree: "--skip-worktree", assumeUnchanged: "--assume-unchanged" };
   for (const mark of ["skipWorktree", "assumeUnchanged"] as const) {
     const paths = pathsOf(tracked.filter((file) => file[mark] && present.has(file.path)));
-    if (paths.length > 0) await git.bytes(["update-index", flags[mark], "-z", "--stdin"], { input: joinList(paths) });
+    await updateEntries(git, flags[mark], paths);
   }
 }
 

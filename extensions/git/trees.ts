@@ -9,12 +9,10 @@ import { clip } from "../core/text/text.ts";
 import { listTree, pathspec } from "./entries.ts";
 import { covers, isLoopsOwn, splitList } from "./paths.ts";
 import { SUBMODULE } from "./put-back.ts";
+import type { Repo } from "./repo.ts";
 import { checkedId, gitFailure } from "./run.ts";
 import { asOnDisk, hiddenIn, withHidden } from "./sparse.ts";
-import type { Repo } from "./repo.ts";
 import { hasGone, unsavedIn } from "./unsaved.ts";
-
-export { ADD, dropEntries, listTree, setEntries } from "./entries.ts";
 
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;

@@ -2,12 +2,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeWhole } from "../system/files.ts";
-import { splitList } from "./paths.ts";
+import { listTree, setEntries } from "./entries.ts";
 import { type Place, withGitFolders } from "./place.ts";
 import { waitForIndex } from "./position.ts";
 import { head } from "./refs.ts";
 import { type Repo, openRepo } from "./repo.ts";
-import { listTree, setEntries } from "./trees.ts";
 
 const noteFile = ({ privateDir }: Place) => join(privateDir, "committing");
 
@@ -17,9 +16,9 @@ export function noteCommit(place: Place, parent: string | null): () => void {
   return () => rmSync(noteFile(place), { force: true });
 }
 
-export async function pathsIn({ user }: Repo, commit: string, ...filter: string[]): Promise<string[]> {
+export async function pathsOfCommit({ user }: Repo, commit: string, ...filter: string[]): Promise<string[]> {
   const flags = ["-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only", ...filter];
-  return splitList(await user.bytes(["diff-tree", ...flags, commit]));
+  return user.list(["diff-tree", ...flags, commit]);
 }
 
 export async function bringIndexUpTo(repo: Repo, commit: string, paths: readonly string[]): Promise<void> {
@@ -44,12 +43,12 @@ export async function finishCutOffCommit(place: Place): Promise<void> {
 async function stagedInReverse(repo: Repo, parent: string, tip: string): Promise<string[]> {
   const { user } = repo;
   const range = parent ? [tip, `^${parent}`] : [tip];
-  const later = await user.attempt(["rev-list", "--first-parent", "--parents", "--reverse", ...range, "--"]);
-  const [made, itsParent = ""] = later.stdout.toString().split("\n", 1).join().split(" ");
+  const [next = ""] = await user.lines(["rev-list", "--first-parent", "--parents", "--reverse", ...range, "--"]);
+  const [made, itsParent = ""] = next.split(" ");
   if (!made || itsParent !== parent) return [];
   const differFrom = async (tree: string) =>
-    new Set(splitList(await user.bytes(["diff-index", "--cached", "-z", "--name-only", tree, "--"])));
+    new Set(await user.list(["diff-index", "--cached", "-z", "--name-only", tree, "--"]));
   const sinceParent = await differFrom(parent || (await user.text(["mktree"], { input: "" })));
   const sinceTip = await differFrom(tip);
-  return (await pathsIn(repo, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
+  return (await pathsOfCommit(repo, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
 }

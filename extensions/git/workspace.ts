@@ -2,6 +2,7 @@ import { diskReason } from "../system/errors.ts";
 import { type AlsoSaved, alsoSaved } from "./also-save.ts";
 import { Capturer } from "./capture.ts";
 import { compose } from "./compose.ts";
+import { checkOutInto, listTree, setEntries } from "./entries.ts";
 import { folderWorkspace } from "./folder.ts";
 import { nestedStamps } from "./nested.ts";
 import { covers } from "./paths.ts";
@@ -12,7 +13,7 @@ import { putBack } from "./put-back.ts";
 import { type Repo, openRepo } from "./repo.ts";
 import { allowForHidden } from "./sparse.ts";
 import { removeLeftovers, withTemporary } from "./temporary.ts";
-import { listTree, setEntries, treeReader } from "./trees.ts";
+import { treeReader } from "./trees.ts";
 import { unsavedIn } from "./unsaved.ts";
 
 export { type Place, hideRecords, hideRecordsFromLaterGit, locate, withoutGit } from "./place.ts";
@@ -77,7 +78,7 @@ async function gitWorkspace(
       const stage = (files: readonly string[], folder: string) =>
         withTemporary(place.privateDir, async (index) => {
           await setEntries(repo.exact, files, target, index);
-          await repo.exact.bytes(["checkout-index", "--all", `--prefix=${folder.replaceAll("\\", "/")}/`], { index });
+          await repo.exact.bytes(checkOutInto(folder), { index });
         });
       const result = await putBack(place, paths, { target, present, unsavedInTarget, privateModes, stage });
       const revealed = [...present.keys()].filter((path) => !target.has(path) && covers(unsavedInTarget, path));

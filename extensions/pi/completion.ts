@@ -1,7 +1,7 @@
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
 import { type Suggestion, loopNames, tasksToSteer, tasksWorkedOn } from "../commands/suggestions.ts";
 import { SUBCOMMANDS } from "../commands/table.ts";
-import { flagOptions, usageOf } from "../config/options.ts";
+import { flagOptions, flagUsage } from "../config/options.ts";
 import { GUARD_LEVELS } from "../core/journal/settings.ts";
 import type { CommandName } from "./command-names.ts";
 import { LOOP_ALIASES, ON_A_WORKTREE } from "./slash-commands.ts";
@@ -42,7 +42,7 @@ async function candidates(name: CommandName, earlier: string[], word: string, pr
     // In a prompt, two dashes alone end the flags.
     if (args.includes("--") || (word === "--" && args.length > 0)) return [];
     const options = flagOptions(false).filter((option) => target !== "resume" || option.onResume);
-    return [...options.map((it) => ({ value: it.flags[0]!, label: usageOf(it), description: it.help })), ...flags];
+    return [...options.map((it) => ({ value: it.flags[0]!, label: flagUsage(it), description: it.help })), ...flags];
   }
   if (target === "skip" && args.length === (loop ? 2 : 0)) return tasksToSteer(project, loop);
   const wantsSubcommand =

@@ -1,15 +1,15 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { constants, copyFileSync, existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
+import { listFolder } from "../system/files.ts";
+import { makeNewFolder } from "../system/folders.ts";
 
 /** Moves those of `files` that exist into a new folder, which it returns. */
 export function archivePlan(project: string, kind: string, files: readonly string[], now: Date): string | undefined {
   const present = files.filter((file) => existsSync(join(project, file)));
   if (present.length === 0) return undefined;
   const name = `${RECORDS.archive}/${kind}-${now.toISOString().slice(0, 19).replaceAll(":", "-")}`;
-  let folder = name;
-  for (let copy = 2; existsSync(join(project, folder)); copy++) folder = `${name}-${copy}`;
-  mkdirSync(join(project, folder), { recursive: true });
+  const folder = makeNewFolder(project, name);
   // All are copied before any is removed, so a full disk leaves the plan whole. A moved symlink would point nowhere.
   for (const file of present)
     copyFileSync(join(project, file), join(project, folder, basename(file)), constants.COPYFILE_EXCL);
@@ -18,8 +18,7 @@ export function archivePlan(project: string, kind: string, files: readonly strin
 }
 
 export function lastArchive(project: string, kind: string): string | undefined {
-  const archive = join(project, RECORDS.archive);
-  const names = existsSync(archive) ? readdirSync(archive).filter((name) => name.startsWith(`${kind}-`)) : [];
+  const names = listFolder(join(project, RECORDS.archive)).filter((name) => name.startsWith(`${kind}-`));
   const last = names.sort(new Intl.Collator("en", { numeric: true }).compare).at(-1);
   return last && `${RECORDS.archive}/${last}`;
 }

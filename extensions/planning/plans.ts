@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { PlanSummary } from "../core/journal/job.ts";
+import { Refusal, orRefuse } from "../core/input/refusal.ts";
+import type { PlanKind, PlanSummary } from "../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { archivePlan, lastArchive } from "./archive.ts";
@@ -11,9 +11,7 @@ import { specSummary, uxSummary, validationSummary } from "./summaries.ts";
 import { uxFaults } from "./ux-faults.ts";
 import { computeFindings, reportFaults, withFindings } from "./ux-report.ts";
 
-export type PlanKind = "spec" | "ux" | "ux_validation";
-
-export interface Plan {
+export interface Planner {
   /** Relative to the project. */
   outputs: string[];
   /** What the outputs are judged against, and so what the agent may not change. */
@@ -34,7 +32,7 @@ export interface Plan {
 
 const { contract, tasks, scoreboard, uiSpec, brandBook, uxReport } = AGENT_FILES;
 
-function writes(kind: PlanKind, outputs: string[]): Pick<Plan, "outputs" | "archive"> {
+function writes(kind: PlanKind, outputs: string[]): Pick<Planner, "outputs" | "archive"> {
   return { outputs, archive: (project, now) => archivePlan(project, kind, outputs, now) };
 }
 
@@ -46,7 +44,7 @@ function sharedParts(project: string, kind: PlanKind) {
   };
 }
 
-export const PLANS: Record<PlanKind, Plan> = {
+export const PLANS: Record<PlanKind, Planner> = {
   spec: {
     ...writes("spec", [contract, tasks, scoreboard]),
     inputs: [],
@@ -82,11 +80,7 @@ export const PLANS: Record<PlanKind, Plan> = {
     require(project) {
       const missing = [uiSpec, brandBook].filter((file) => !existsSync(join(project, file)));
       if (missing.length > 0) throw new Refusal(`There is no ${missing.join(" and no ")} to validate. Run /ux first.`);
-      try {
-        computeFindings(project);
-      } catch (error) {
-        throw new Refusal(messageOf(error));
-      }
+      orRefuse(() => computeFindings(project));
     },
     prompt: (project, focus, browser) =>
       renderTemplate("planning/ux-validation.md", {

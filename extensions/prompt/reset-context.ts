@@ -4,7 +4,7 @@ import { STRIKES_TO_RESET } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { explanationIn } from "../core/rules/summaries.ts";
 import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
-import { statusText } from "../git/status.ts";
+import { shortStatus } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
@@ -53,7 +53,7 @@ export async function resetFacts(
   view?: LaneView,
 ): Promise<string> {
   const explanation = view && explanationIn(view);
-  const status = workspace.repo && (await statusText(workspace.repo));
+  const status = workspace.repo && (await shortStatus(workspace.repo));
   const shown = status !== undefined && (plain(status).trimEnd() || "Nothing is uncommitted.");
   return joinParts([
     section("Hard reset", wording("reset")),

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
-import { AGENT_FILES, type QaLayer, type QaResult } from "../core/project/qa.ts";
-import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
-import { count, oneLine, plain, someOf } from "../core/text/text.ts";
+import { CONFIG_FILE } from "../core/project/own-paths.ts";
+import { AGENT_FILES, type QaLayer, type QaResult } from "../core/project/qa.ts";
 import { type UiSpec, appUrlFault, isLocal } from "../core/project/ui-spec.ts";
+import { count, oneLine, plain, someOf } from "../core/text/text.ts";
 import { isListening, portOf, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
 import { type FlowFailure, playFlow } from "./flows.ts";
@@ -15,9 +15,9 @@ import { readUiSpec } from "./project-files.ts";
 import {
   type InspectRequest,
   LIMITS,
-  type Outcome,
+  type LayerOutcome,
   couldNotRun,
-  judged,
+  byFindings,
   requirePermission,
   skipped,
 } from "./request.ts";
@@ -70,7 +70,7 @@ function locateApp({ settings, url: given }: InspectRequest, spec: UiSpec | unde
   );
 }
 
-async function applyRules(request: InspectRequest): Promise<Outcome & { shots: Screenshot[] }> {
+async function applyRules(request: InspectRequest): Promise<LayerOutcome & { shots: Screenshot[] }> {
   request.signal?.throwIfAborted();
   const spec = readUiSpec(request.project);
   const { url: given, start } = locateApp(request, spec);
@@ -84,7 +84,7 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
   const app = await serve(url, start, request);
   try {
     const fault = await app?.ready();
-    if (fault) return { ...judged([fault]), shots: [] };
+    if (fault) return { ...byFindings([fault]), shots: [] };
     const { pages, played, failures, flows } = await withBrowser(tools, spec?.app?.ignore ?? [], request, (inspector) =>
       useApp(visits, isLocal(url) ? plays : [], inspector, request.signal),
     );
@@ -99,7 +99,7 @@ async function applyRules(request: InspectRequest): Promise<Outcome & { shots: S
     if (untold.length > 0) findings.push(`And ${untold.length} more, which will be named once these are mended.`);
     const note = findings.length === 0 ? { note: howFar(played, url, spec) } : {};
     return {
-      ...judged(findings),
+      ...byFindings(findings),
       ...note,
       ...(played.length > 0 && { flows }),
       shots: [...stepShots, ...pages.flatMap((page) => page.shots)],

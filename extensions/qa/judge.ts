@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { AGENT_FILES } from "../core/project/qa.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { clip, fenced, oneLine, plain } from "../core/text/text.ts";
 import { readText } from "../system/files.ts";
 import { renderTemplate } from "../system/templates.ts";
+import { type InspectRequest, type LayerOutcome, couldNotRun, byFindings } from "./request.ts";
 import type { Screenshot } from "./tab.ts";
-import { type InspectRequest, type Outcome, couldNotRun, judged } from "./request.ts";
 
 /** Providers limit the images of one request. */
 const MAX_IMAGES = 16;
@@ -25,7 +25,7 @@ export async function askJudge(shots: Screenshot[], request: InspectRequest) {
     signal?.addEventListener("abort", interrupt);
     modelCalls++;
     const images = shown.map(({ png }) => ({ data: png.toString("base64"), mimeType: "image/png" }));
-    return { ...readVerdict(await Promise.race([judge(prompt, images), interrupted])), modelCalls };
+    return { ...readOpinion(await Promise.race([judge(prompt, images), interrupted])), modelCalls };
   } catch (error) {
     const failure = couldNotRun(`The rules passed, but the judge failed: ${oneLine(messageOf(error), 400)}`);
     return { ...failure, modelCalls: error instanceof Refusal ? 0 : modelCalls };
@@ -45,12 +45,12 @@ function judgePrompt(shots: readonly Screenshot[], { project, task }: InspectReq
 }
 
 /** An answer with no verdict line, or with both, is no verdict. */
-export function readVerdict(answer: string): Outcome {
+export function readOpinion(answer: string): LayerOutcome {
   const text = plain(answer);
   const verdicts = new Set([...text.matchAll(VERDICT)].map(([, word]) => word!.toLowerCase()));
   if (verdicts.size !== 1)
     return couldNotRun(`The rules passed, but the judge gave no verdict. It said: "${oneLine(text, 300)}"`);
-  if (verdicts.has("pass")) return judged([]);
+  if (verdicts.has("pass")) return byFindings([]);
   const reasons = clip(text.replace(VERDICT, "").trim(), 2000) || "It gave no reason.";
-  return judged([`The model that looked at the screenshots rejected them:\n${reasons}`]);
+  return byFindings([`The model that looked at the screenshots rejected them:\n${reasons}`]);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { listFolder, readText } from "../system/files.ts";
+import { parentFolders } from "../system/folders.ts";
 import { readJson } from "../system/json.ts";
 import { findProgram, shellQuote } from "../system/programs.ts";
 import { entriesOf } from "../system/walk.ts";
@@ -56,10 +57,7 @@ function pythonCommand(at: Folder): string {
 }
 
 /** "a/b", "a", ".". */
-function upFrom(folder: string): string[] {
-  const parent = posix.dirname(folder);
-  return parent === folder ? [folder] : [folder, ...upFrom(parent)];
-}
+const upFrom = (folder: string) => [folder, ...parentFolders(folder)];
 
 function openFolder(project: string, folder: string) {
   const path = (name: string) => join(project, folder, name);

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
-import { AGENT_FILES } from "../core/project/qa.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { Words } from "../core/project/ui-fields.ts";
 import { type UiSpec, parseUiSpec } from "../core/project/ui-spec.ts";
 import { readJson } from "../system/json.ts";
@@ -22,13 +22,7 @@ const QaConfig = Type.Object({
 });
 export type QaConfig = Static<typeof QaConfig>;
 
-function read(project: string, file: string): unknown {
-  try {
-    return readJson(join(project, file), file);
-  } catch (error) {
-    throw new Refusal(messageOf(error));
-  }
-}
+const read = (project: string, file: string) => orRefuse(() => readJson(join(project, file), file));
 
 /** Empty when there is no such file. Throws a Refusal for a broken one. */
 export function readQaConfig(project: string): QaConfig {

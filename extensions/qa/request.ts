@@ -47,11 +47,14 @@ export interface QaRequest extends Omit<InspectRequest, "url"> {
   runCheck: RunCheck;
 }
 
-export type Outcome = Omit<QaLayer, "name">;
+export type LayerOutcome = Omit<QaLayer, "name">;
 
-export const judged = (findings: string[]): Outcome => ({ status: findings.length ? "failed" : "passed", findings });
-export const skipped = (reason: string): Outcome => ({ status: "skipped", findings: [reason] });
-export const couldNotRun = (cause: string): Outcome => ({ status: "could-not-run", findings: [cause] });
+export const byFindings = (findings: string[]): LayerOutcome => ({
+  status: findings.length ? "failed" : "passed",
+  findings,
+});
+export const skipped = (reason: string): LayerOutcome => ({ status: "skipped", findings: [reason] });
+export const couldNotRun = (cause: string): LayerOutcome => ({ status: "could-not-run", findings: [cause] });
 
 /** Throws when the guard refuses the command, which ends its layer as "could-not-run". */
 export function requirePermission(command: string, mayRun: MayRun | undefined): void {

@@ -1,14 +1,14 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import { messageOf } from "../core/input/refusal.ts";
+import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine, plain } from "../core/text/text.ts";
 import { writeWhole } from "../system/files.ts";
 import { inspectApp } from "./browser.ts";
 import { isUiWork } from "./pages.ts";
 import { readQaConfig, readUiSpec } from "./project-files.ts";
-import { type Outcome, type QaRequest, couldNotRun, skipped } from "./request.ts";
+import { type LayerOutcome, type QaRequest, couldNotRun, skipped } from "./request.ts";
 import { checkTestsPass } from "./test-execution.ts";
 import { checkTestsExist } from "./test-existence.ts";
 import { fileKinds } from "./test-index.ts";
@@ -18,7 +18,7 @@ export async function runQa(request: QaRequest): Promise<QaResult> {
   const layers: QaLayer[] = [];
   let evidence: Pick<QaResult, "screenshots" | "modelCalls"> = { screenshots: [], modelCalls: 0 };
 
-  async function run(name: QaLayer["name"]): Promise<Outcome> {
+  async function run(name: QaLayer["name"]): Promise<LayerOutcome> {
     if (verdictOf(layers) === "failed") return skipped("An earlier layer failed.");
     if (request.signal?.aborted) throw new Error("QA was interrupted.");
     const config = readQaConfig(request.project);

@@ -5,13 +5,13 @@ import { fenced, wholeCommand } from "../core/text/text.ts";
 import { isProse } from "../text/file-kinds.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
-import { type Outcome, type QaRequest, judged, requirePermission, skipped } from "./request.ts";
+import { type LayerOutcome, type QaRequest, byFindings, requirePermission, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
 const isNote = (path: string) => isProse(path) || /^\.(agent|ralph|plans)\/|^progress\.txt$/i.test(path);
 
 /** Layer 2: the tests run and pass. Throws when they cannot be run. */
-export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds: FileKinds): Promise<Outcome> {
+export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds: FileKinds): Promise<LayerOutcome> {
   const { project, settings, task, changed } = request;
   const code = changed.filter((path) => kinds.isSource(path) || kinds.isTest(path));
   if (task && code.length === 0) {
@@ -32,9 +32,9 @@ export async function checkTestsPass(request: QaRequest, config: QaConfig, kinds
     if (result.ending === "aborted") throw new Error(`\`${wholeCommand(command)}\` was interrupted.`);
     if (result.ending === "not-started" || lacksItsRunner(result))
       throw new Error(`\`${wholeCommand(command)}\` could not be started: ${result.headline}`);
-    if (!result.passed) return judged([describeFailure(result)]);
+    if (!result.passed) return byFindings([describeFailure(result)]);
   }
-  return judged([]);
+  return byFindings([]);
 }
 
 /** A program that the command itself names is not installed. One that a package's script lacks is the project's fault. */

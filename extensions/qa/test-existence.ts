@@ -1,7 +1,7 @@
 import { join, posix } from "node:path";
 import { attempt } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
-import { type Outcome, type QaRequest, judged, skipped } from "./request.ts";
+import { type LayerOutcome, type QaRequest, byFindings, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
 const MAX_NAMED = 20;
@@ -12,13 +12,13 @@ const IMPORT_LINE = /^\s*(?:from\s+\S+\s+import\s*\([^)]*\)|(?:import|from|use|u
 const NAMED_BY_CLASS = /\.(java|kt|scala|cs|swift|php)$/;
 
 /** Layer 1: each changed source file has a test. */
-export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): Outcome {
+export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): LayerOutcome {
   // Empty for a file that is gone, blank, or too big to be written by hand.
   const read = (path: string) => attempt(() => readText(join(project, path)))?.trim() ?? "";
   const sources = changed.filter((path) => kinds.isSource(path) && read(path) !== "");
   if (sources.length === 0) return skipped("No source file changed.");
   // A test that was written with the change may reach it through a server or a browser, which no name or import shows.
-  if (changed.some((path) => kinds.isTest(path) && read(path) !== "")) return judged([]);
+  if (changed.some((path) => kinds.isTest(path) && read(path) !== "")) return byFindings([]);
 
   let untested = sources.filter((path) => !IN_SOURCE_TEST.test(read(path)));
   for (const test of findTests(project, kinds)) {
@@ -30,7 +30,7 @@ export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKind
   const advice = "Add one that is named after it or imports it, and that checks the change.";
   const findings = untested.slice(0, MAX_NAMED).map((path) => `${path} changed and has no test. ${advice}`);
   if (untested.length > MAX_NAMED) findings.push(`The same goes for ${untested.length - MAX_NAMED} more.`);
-  return judged(findings);
+  return byFindings(findings);
 }
 
 function withoutEnding(path: string): string {

@@ -4,7 +4,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { applyEntry } from "../core/journal/apply.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
 import { type LoopRecord, isUnfinished, startRecord } from "../core/journal/record.ts";
-import { diskReason } from "../system/errors.ts";
+import { writing } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
 import { LiveCopy, reconcile, reconciledIds } from "./journal-copy.ts";
@@ -110,14 +110,12 @@ export class JournalWriter {
 
   append(event: LoopEvent): JournalEntry {
     const entry = { at: new Date().toISOString(), ...event };
-    try {
+    writing(this.path, () => {
       if (!this.isInPlace()) this.bringBack();
       const line = `${JSON.stringify(entry)}\n`;
       const sizeBefore = appendWhole(this.descriptor, line);
       this.copy?.append(line, sizeBefore);
-    } catch (error) {
-      throw new Error(`Cannot write ${this.path}: ${diskReason(error)}`, { cause: error });
-    }
+    });
     return entry;
   }
 

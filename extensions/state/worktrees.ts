@@ -1,10 +1,10 @@
 // The record of each copy of a checkout, from before it is made until after it is removed.
-import { existsSync, renameSync, rmSync, rmdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, rmdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { WorktreeEnd } from "../core/journal/events.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { attempt } from "../system/errors.ts";
-import { listFolder, readBytes, readText, writeWhole } from "../system/files.ts";
+import { createFile, listFolder, readBytes, readText, replaceFile, writeWhole } from "../system/files.ts";
 import { isSameFile } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 
@@ -135,12 +135,7 @@ function ownOrRepair(project: string, { root }: Copy): boolean {
   if (named === ours) return true;
   if (leadsTo(named, root)) return isSameFile(root, named, ours);
   if (!leadsTo(ours, root)) return true;
-  // A link in its place is replaced, and not written through.
-  const draft = join(root, `.git-${process.pid}`);
-  attempt(() => {
-    writeFileSync(draft, `gitdir: ${ours}\n`, { flag: "wx" });
-    renameSync(draft, join(root, ".git"));
-  });
+  attempt(() => replaceFile(join(root, ".git"), (draft) => createFile(draft, `gitdir: ${ours}\n`)));
   return true;
 }
 

@@ -15,7 +15,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { NOTHING_THERE, diskReason, tolerating } from "./errors.ts";
+import { NOTHING_THERE, tolerating, writing } from "./errors.ts";
 import { makeFolder } from "./folders.ts";
 import { decodeText } from "./text-file.ts";
 
@@ -64,17 +64,30 @@ export function writeWhole(path: string, content: string | Uint8Array): void {
   makeFolder(dirname(path));
   const target = existsSync(path) ? realpathSync(path) : path;
   const replaced = statSync(target, { throwIfNoEntry: false });
-  const draft = join(dirname(target), `.${randomUUID()}.tmp`);
-  try {
+  const write = (draft: string) => {
     // Not write-file-atomic 7: it takes a short write for success, and so cuts the file off when the disk fills up.
     writeFileSync(draft, content, { flag: "wx", flush: true, mode: replaced?.mode });
-    if (replaced) {
-      tolerating(NO_PERMISSIONS, () => chownSync(draft, replaced.uid, replaced.gid));
-      tolerating(NO_PERMISSIONS, () => chmodSync(draft, replaced.mode));
-    }
-    renameSync(draft, target);
+    if (!replaced) return;
+    tolerating(NO_PERMISSIONS, () => chownSync(draft, replaced.uid, replaced.gid));
+    tolerating(NO_PERMISSIONS, () => chmodSync(draft, replaced.mode));
+  };
+  writing(path, () => replaceFile(target, write));
+}
+
+/** Puts the draft that `write` makes in the place of `path`. Unlike `writeWhole`, it replaces a link that stands there. */
+export function replaceFile(path: string, write: (draft: string) => void): void {
+  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
+  try {
+    write(draft);
+    renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
-    throw new Error(`Cannot write ${path}: ${diskReason(error)}`, { cause: error });
+    throw error;
   }
+}
+
+/** False when something of that name is there already. */
+export function createFile(path: string, content: string | Uint8Array): boolean {
+  const create = () => (writeFileSync(path, content, { flag: "wx", flush: true }), true);
+  return tolerating(["EEXIST"], create) ?? false;
 }

@@ -1,6 +1,7 @@
 // A folder that the user moves or removes under a running loop must not come back, holding a stray log.
 import { existsSync, mkdirSync } from "node:fs";
-import { sep } from "node:path";
+import { dirname, join, sep } from "node:path";
+import { lstatIfThere } from "./file-names.ts";
 
 const anchors = new Set<{ folder: string }>();
 
@@ -18,3 +19,15 @@ export function makeFolder(path: string): void {
       throw Object.assign(new Error(`${folder} was moved or removed.`), { code: "ENOENT" });
   mkdirSync(path, { recursive: true });
 }
+
+/** Makes `wanted`, or where that is taken `wanted-2` and so on. It is relative to `base`, and so is the result. */
+export function makeNewFolder(base: string, wanted: string, mode?: number): string {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? wanted : `${wanted}-${number}`;
+    if (!lstatIfThere(join(base, name)) && mkdirSync(join(base, name), { recursive: true, mode })) return name;
+  }
+}
+
+/** Nearest first, up to the root of the disk. */
+export const parentFolders = (path: string): string[] =>
+  dirname(path) === path ? [] : [dirname(path), ...parentFolders(dirname(path))];

@@ -6,7 +6,7 @@ import { LOOPS_COMMIT, commitTree, treeOf, treeWithFiles } from "../git/history.
 import { covers } from "../git/paths.ts";
 import { currentBranch, head } from "../git/refs.ts";
 import { uncommittedPaths } from "../git/status.ts";
-import { bringIndexUpTo, noteCommit, pathsIn } from "../git/users-index.ts";
+import { bringIndexUpTo, noteCommit, pathsOfCommit } from "../git/users-index.ts";
 import { privateFilesOf } from "./private/files.ts";
 import { withheldAmong } from "./private/withheld.ts";
 import type { Tree } from "./tree.ts";
@@ -75,6 +75,6 @@ export async function reopenBranch(tree: Tree): Promise<void> {
   const commit = journal.record.branch.saved?.commit;
   if (!repo || !commit || commit !== (await head(repo)) || !(await isOnOwnBranch(tree))) return;
   const parent = await repo.user.text(["rev-parse", `${commit}^`]);
-  await bringIndexUpTo(repo, parent, await pathsIn(repo, commit));
+  await bringIndexUpTo(repo, parent, await pathsOfCommit(repo, commit));
   await repo.user.bytes(["update-ref", "HEAD", parent, commit]);
 }

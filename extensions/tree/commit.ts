@@ -3,15 +3,14 @@ import type { Work } from "../core/journal/events.ts";
 import type { Position } from "../core/journal/position.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
-import { type CommitOptions, commit } from "../git/commit.ts";
+import { type CommitOptions, RUN_PRE_COMMIT, commit } from "../git/commit.ts";
 import { treeWithFiles } from "../git/history.ts";
-import { RUN_PRE_COMMIT } from "../git/hook.ts";
 import type { PositionKeeper } from "../git/position.ts";
 import { head } from "../git/refs.ts";
-import { stagedAt, withEntries } from "../git/retrace.ts";
+import { stagedAt, indexWith } from "../git/retrace.ts";
 import { uncommittedPaths, usersStatus } from "../git/status.ts";
 import { withTemporary } from "../git/temporary.ts";
-import { pathsIn } from "../git/users-index.ts";
+import { pathsOfCommit } from "../git/users-index.ts";
 import { commitUnhooked, isOnOwnBranch } from "./branch.ts";
 import { withReasons, withheldAmong } from "./private/withheld.ts";
 import { rewind } from "./rewind.ts";
@@ -57,7 +56,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const obstacle = obstacleAt(now);
   if (obstacle) return void journal.emit({ type: "commit-refused", reason: `${obstacle}.` });
   const replaced = onlyStaged.filter((path) => !theirs.has(path));
-  const after = { ...now, index: await withEntries(keeper, now.index, now.commit, replaced) };
+  const after = { ...now, index: await indexWith(keeper, now.index, now.commit, replaced) };
   const why = `committing iteration ${latest.number}`;
   await rewind(tree, { why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
@@ -93,7 +92,7 @@ async function commitAnyway(
   const commit = await commitUnhooked(tree, paths, message);
   if (exitCode !== 0) journal.emit({ type: "commit-refused", ...refusal });
   else if (commit) {
-    journal.emit({ type: "commit", commit, added: await pathsIn(repo, commit, "--diff-filter=A") });
+    journal.emit({ type: "commit", commit, added: await pathsOfCommit(repo, commit, "--diff-filter=A") });
     const cause = oneLine(refusal.reason.split("\n").at(-1)!, 200);
     journal.warn(
       `git commit failed, though no hook objects to the content, so the loop made the commit itself: ${cause}`,

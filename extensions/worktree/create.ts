@@ -2,19 +2,19 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { makeCopy } from "../copy/make.ts";
+import { copiesThatFit, taskFiles, neededBy, newCopy, refuseListOutside } from "../copy/place.ts";
+import { type Survey, survey } from "../copy/survey.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
+import { operationIn } from "../git/operation.ts";
 import { isLoopsOwn } from "../git/paths.ts";
 import { hideRecords, locate, withGitFolders } from "../git/place.ts";
-import { operationIn } from "../git/position.ts";
 import { currentBranch, head, listRefs } from "../git/refs.ts";
 import { type Repo, openRepo } from "../git/repo.ts";
 import { journalFolders } from "../state/journal-folders.ts";
 import { type Worktree, projectIn, saveWorktree, worktreesOf } from "../state/worktrees.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { copiesThatFit, listFiles, neededBy, newCopy, refuseListOutside } from "../copy/place.ts";
-import { type Survey, survey } from "../copy/survey.ts";
 import { firstCommits } from "./first-commit.ts";
 
 const FILLER = /^(?:a|an|the|to|of|in|on|for|and|md|json|ya?ml)$/;
@@ -43,7 +43,7 @@ export async function planWorktree(repo: Repo, base: string, id: string, job: Jo
   const inTree = (file: string) => posix.join(prefix, file);
   refuseListOutside(repo.place, job);
   // Ticks must reach the branch even where git ignores the list.
-  const lists = listFiles(job);
+  const lists = taskFiles(job);
   const files = await survey(repo, neededBy(repo.place, job));
   copiesThatFit(copy.root, files.bytes);
   const paths = [...files.uncommitted, ...lists.map(inTree).filter((path) => existsSync(join(checkout, path)))];

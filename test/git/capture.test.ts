@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, test, vi } from "vitest";
 import { head, keepSnapshot } from "../../extensions/git/refs.ts";
-import { statusText, uncommittedPaths } from "../../extensions/git/status.ts";
+import { shortStatus, uncommittedPaths } from "../../extensions/git/status.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { changed, diskState, goBack, inChild, repo } from "./support.ts";
@@ -66,7 +66,7 @@ test("leaves branch, index, stash, reflog and hooks alone", async () => {
   await keepSnapshot(repository, "loop", "packed", id);
   write("b", "2");
   await goBack(workspace, id);
-  await statusText(repository);
+  await shortStatus(repository);
   await uncommittedPaths(repository);
   expect(look()).toBe(before);
   expect(exists("hooked")).toBe(false);

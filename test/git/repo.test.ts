@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { commit } from "../../extensions/git/commit.ts";
 import { forget, head, keepSnapshot, latestCommits } from "../../extensions/git/refs.ts";
-import { statusText, uncommittedPaths } from "../../extensions/git/status.ts";
+import { shortStatus, uncommittedPaths } from "../../extensions/git/status.ts";
 import { patch } from "../../extensions/git/trees.ts";
 import { finishCutOffCommit, noteCommit } from "../../extensions/git/users-index.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
@@ -62,7 +62,7 @@ test("lists what is uncommitted", async () => {
   const { repository, sh } = await repo({ old: "content", edited: "1", clean: "1" });
   sh("git mv old new; echo 2 > edited; mkdir dir; echo > dir/a");
   expect((await uncommittedPaths(repository)).sort()).toEqual(["dir/a", "edited", "new", "old"]);
-  expect(await statusText(repository)).toBe(" M edited\nR  old -> new\n?? dir/");
+  expect(await shortStatus(repository)).toBe(" M edited\nR  old -> new\n?? dir/");
 });
 
 describe("commit", () => {

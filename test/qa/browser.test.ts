@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { isListening } from "../../extensions/qa/app.ts";
 import { inspectApp } from "../../extensions/qa/browser.ts";
-import { readVerdict } from "../../extensions/qa/judge.ts";
+import { readOpinion } from "../../extensions/qa/judge.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWithBrowser, freeUrl, html, serve, task } from "./support.ts";
 
@@ -182,4 +182,4 @@ it.each([
   ["", "could-not-run"],
   ["I cannot say VERDICT: PASS without images", "could-not-run"],
   ["VERDICT: PASS\nVERDICT: FAIL", "could-not-run"],
-])("the answer %j is %s", (answer, status) => expect(readVerdict(answer).status).toBe(status));
+])("the answer %j is %s", (answer, status) => expect(readOpinion(answer).status).toBe(status));

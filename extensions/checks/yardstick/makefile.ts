@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Mix } from "./parts.ts";
 
 /** A rule with its recipe, an assignment, or any other line. */
-export interface Entry {
+export interface MakeEntry {
   kind: "rule" | "variable" | "directive" | "layout";
   names: string[];
   /** A rule's prerequisites, a variable's value, or the directive. */
@@ -36,14 +36,14 @@ const COMPILES = /\b(?:CC|CXX|(?!MAKE)[A-Z]*FLAGS|g?cc|[cg]\+\+|clang)(?![\w+])|
 
 const wordsOf = (text: string): string[] => text.match(/\S+/g) ?? [];
 
-export function parseMakefile(text: string): Entry[] {
-  const entries: Entry[] = [];
+export function parseMakefile(text: string): MakeEntry[] {
+  const entries: MakeEntry[] = [];
   const conditions: string[] = [];
-  let rule: Entry | undefined;
+  let rule: MakeEntry | undefined;
   for (const raw of text.match(/^define\s[^]*?^endef\b.*\n?|(?:.*\\\r?\n)*.*\r?\n?/gm) ?? []) {
     const joined = raw.replace(/\\\r?\n/g, " ");
     const line = joined.replace(/(?<!\\)#.*/g, "").trim();
-    const add = (kind: Entry["kind"], names: string[] = [], value = "") =>
+    const add = (kind: MakeEntry["kind"], names: string[] = [], value = "") =>
       entries[entries.push({ kind, names, value, recipe: [], conditions: conditions.join(" "), raw }) - 1]!;
     const isConditional = /^(?:ifn?eq|ifn?def|else|endif)\b/.test(line);
     if (rule && raw.startsWith("\t")) {
@@ -73,7 +73,7 @@ export function parseMakefile(text: string): Entry[] {
 }
 
 /** Fills in plain variables. Functions stay as they are written. */
-export function expand(entries: readonly Entry[], text: string, seen: readonly string[] = []): string {
+export function expand(entries: readonly MakeEntry[], text: string, seen: readonly string[] = []): string {
   return text.replace(
     /\$\$|\$[({]([\w.-]+)(?::([^=)}]*)=([^)}]*))?[)}]/g,
     (_, name?: string, from?: string, to = "") => {
@@ -87,12 +87,12 @@ export function expand(entries: readonly Entry[], text: string, seen: readonly s
   );
 }
 
-function defaultGoal(entries: readonly Entry[]): string | undefined {
+function defaultGoal(entries: readonly MakeEntry[]): string | undefined {
   const stated = entries.findLast(({ names }) => names[0] === ".DEFAULT_GOAL")?.value.trim();
   return stated ?? entries.find(({ kind, names }) => kind === "rule" && !/^\.|%/.test(names[0]!))?.names[0];
 }
 
-function isUsed(entries: readonly Entry[], { kind, names, raw }: Entry, use: MakeUse): boolean {
+function isUsed(entries: readonly MakeEntry[], { kind, names, raw }: MakeEntry, use: MakeUse): boolean {
   if (kind === "rule") {
     const targets = wordsOf(expand(entries, names.join(" ")));
     return targets.some((name) => use.targets.has(name) || ALWAYS_READ.test(name) || name.includes("%"));
@@ -102,12 +102,12 @@ function isUsed(entries: readonly Entry[], { kind, names, raw }: Entry, use: Mak
 }
 
 /** Adds what `goals` need to `use`, and gives the shell lines of the rules in it. */
-export function followGoals(entries: readonly Entry[], goals: readonly string[], use: MakeUse): string[] {
+export function followGoals(entries: readonly MakeEntry[], goals: readonly string[], use: MakeUse): string[] {
   use.usesDefault ||= goals.length === 0;
   for (const goal of goals.length > 0 ? goals : wordsOf(expand(entries, defaultGoal(entries) ?? "")))
     use.targets.add(goal);
   for (const name of BUILT_IN) use.variables.add(name);
-  const used = new Set<Entry>();
+  const used = new Set<MakeEntry>();
   for (let size = -1; size < used.size;) {
     size = used.size;
     for (const entry of entries) {
@@ -130,22 +130,22 @@ export const stemOf = (path: string) => posix.basename(path).replace(/\.\w+$/, "
  */
 export function mixMakefile(original: string, now: string, use: MakeUse, product: ProductWords): Mix {
   const [old, present] = [parseMakefile(original), parseMakefile(now)];
-  const isPhony = ({ names }: Entry) => names[0] === ".PHONY";
-  const phony = (entries: Entry[]) => entries.filter(isPhony).flatMap(({ value }) => wordsOf(value));
-  const used = (entries: Entry[]) => entries.filter((entry) => !isPhony(entry) && isUsed(entries, entry, use));
-  const words = ({ kind, conditions, names, value, recipe, raw }: Entry) =>
+  const isPhony = ({ names }: MakeEntry) => names[0] === ".PHONY";
+  const phony = (entries: MakeEntry[]) => entries.filter(isPhony).flatMap(({ value }) => wordsOf(value));
+  const used = (entries: MakeEntry[]) => entries.filter((entry) => !isPhony(entry) && isUsed(entries, entry, use));
+  const words = ({ kind, conditions, names, value, recipe, raw }: MakeEntry) =>
     wordsOf(
       `${conditions} ${kind === "variable" ? raw.split("=", 1)[0] : names.join(" ")} : ${value} ; ${recipe.join(" ; ")}`,
     );
-  const isSame = (before: Entry, after: Entry) => {
+  const isSame = (before: MakeEntry, after: MakeEntry) => {
     const [had, has] = [words(before), words(after)];
     const stayed = had.filter((word) => has.includes(word) || !product.mayGo(word));
     return stayed.join(" ") === has.filter((word) => had.includes(word) || !product.mayCome(word)).join(" ");
   };
 
   const unmatched = used(present);
-  const kept = new Map<Entry, string>();
-  const lost: Entry[] = [];
+  const kept = new Map<MakeEntry, string>();
+  const lost: MakeEntry[] = [];
   for (const entry of used(old)) {
     const index = unmatched.findIndex((other) => isSame(entry, other));
     const isGone = entry.kind === "rule" && entry.names.every(product.mayGo);
@@ -153,7 +153,7 @@ export function mixMakefile(original: string, now: string, use: MakeUse, product
     else if (isGone) kept.set(entry, "");
     else lost.push(entry);
   }
-  const addsSources = ({ kind, raw, value }: Entry) =>
+  const addsSources = ({ kind, raw, value }: MakeEntry) =>
     kind === "variable" && /^[^=]*\+=/.test(raw) && wordsOf(value).every(product.mayCome);
   const goal = defaultGoal(old);
   const differing = [...lost, ...unmatched.filter((entry) => !addsSources(entry))];
@@ -162,7 +162,7 @@ export function mixMakefile(original: string, now: string, use: MakeUse, product
     phony(old).some((name) => use.targets.has(name) && !phony(present).includes(name)) ||
     (use.usesDefault && goal !== defaultGoal(present));
   if (!isChanged) return { text: now, isChanged };
-  const isNewBuildRule = (entry: Entry) =>
+  const isNewBuildRule = (entry: MakeEntry) =>
     entry.kind === "rule" && entry.names.every(product.mayCome) && !isUsed(present, entry, use);
   const added = present.filter((entry) => isNewBuildRule(entry) || (unmatched.includes(entry) && addsSources(entry)));
   const lines = [...old.map((entry) => kept.get(entry) ?? entry.raw), ...added.map(({ raw }) => raw)];

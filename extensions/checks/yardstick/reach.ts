@@ -3,7 +3,7 @@ import { isInstalledOrCached } from "../../text/file-kinds.ts";
 import { calledScripts, parseManifest } from "../package-scripts.ts";
 import { type ProtectionRules, fromProject } from "../protection-rules.ts";
 import { findScriptCalls, splitCommands } from "../script-calls.ts";
-import { type Entry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
+import { type MakeEntry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
 import { MAKEFILE_NAMES, isNamedAsJudge, isShellName } from "./names.ts";
 import { referencesOf } from "./references.ts";
 import picomatch from "picomatch";
@@ -142,7 +142,7 @@ export async function reachOf(
       variables: new Set(),
       usesDefault: false,
     };
-    const entries: Entry[] = [];
+    const entries: MakeEntry[] = [];
     for (const path of paths) {
       reach.makefiles.set(path, use);
       const own = parseMakefile((await original.text(path)) ?? "");

@@ -5,10 +5,11 @@ import { basename, dirname, join, parse, resolve, sep } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { attempt } from "../../system/errors.ts";
 import { listFolder, readText } from "../../system/files.ts";
+import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 import { walk } from "../../system/walk.ts";
 import { redirectFiles } from "./copied.ts";
-import { type Move, Spellings } from "./spellings.ts";
+import { type Relocation, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";
 
 /** Caches that go by content, such as Go's and ccache's, are safe to share. */
@@ -45,8 +46,8 @@ export function cachesOf(project: string): Map<string, string> {
 
 /** The nearest config comes last. One in a subfolder counts, for a project that is only partly Rust. */
 function cargoCaches(project: string): [string, string][] {
-  const folders = [project, ...listFolder(project).map((name) => join(project, name))];
-  for (let at = project; dirname(at) !== at; at = dirname(at)) folders.unshift(dirname(at));
+  const inside = listFolder(project).map((name) => join(project, name));
+  const folders = [...parentFolders(project).reverse(), project, ...inside];
   const homes = [process.env.CARGO_HOME ?? join(homedir(), ".cargo"), ...folders.map((at) => join(at, ".cargo"))];
   return homes.flatMap((home) => {
     const file = ["config", "config.toml"].map((name) => join(home, name)).find(existsSync);
@@ -72,7 +73,7 @@ export function pathsIn(text: string, project: string): string[] {
 }
 
 /** Whether CMake or Meson has set this folder up for the source that has moved. */
-export function isBuildOf(folder: string, move: Move): boolean {
+export function isBuildOf(folder: string, move: Relocation): boolean {
   return BUILD_RECORDS.some((name) => {
     const record = existsSync(join(folder, name)) ? attempt(() => readText(join(folder, name))) : undefined;
     const source = record && /^(?:CMAKE_HOME_DIRECTORY:\w+=| *"source": ")([^"\r\n]+)/m.exec(record)?.[1];
@@ -81,7 +82,7 @@ export function isBuildOf(folder: string, move: Move): boolean {
 }
 
 /** The builds of the checkout that lie beside it, as `../build` does, with their places beside the copy. */
-export function buildsBeside(source: Move): Move[] {
+export function buildsBeside(source: Relocation): Relocation[] {
   const [real, standIn] = [dirname(source.from), dirname(source.to)];
   return (attempt(() => listFolder(real)) ?? [])
     .map((name) => ({ from: join(real, name), to: join(standIn, name) }))
@@ -89,7 +90,7 @@ export function buildsBeside(source: Move): Move[] {
 }
 
 /** Gives the copy its own, once. */
-export function copyBuild({ from, to }: Move, moves: Move[]): void {
+export function copyBuild({ from, to }: Relocation, moves: Relocation[]): void {
   if (linkTarget(to) !== undefined) rmSync(to);
   if (existsSync(to)) return;
   const draft = join(dirname(to), `.${basename(to)}.draft`);

@@ -7,7 +7,7 @@ import { onDisk } from "../../system/file-names.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
 import type { Found } from "../../system/walk.ts";
 import { inFolderOfKind } from "../../text/file-kinds.ts";
-import { type Move, Spellings } from "./spellings.ts";
+import { type Relocation, Spellings } from "./spellings.ts";
 
 /** Room for the `build.ninja` of a large project. */
 const MAX_TEXT_BYTES = 50_000_000;
@@ -26,7 +26,7 @@ const firstBytes = Buffer.allocUnsafe(8192);
 export const mayNameItsPlace = (path: string) => !isInstalled(path) || NAMES_ITS_PLACE.some((kind) => kind.test(path));
 
 /** Undefined for a file that is no text, or cannot be read. */
-export function textIn(file: string | Buffer, size: number): string | undefined {
+export function plainTextOf(file: string | Buffer, size: number): string | undefined {
   if (size === 0 || size > MAX_TEXT_BYTES) return undefined;
   const descriptor = tolerating([...NOTHING_THERE, "EACCES"], () => openSync(file, "r"));
   if (descriptor === undefined) return undefined;
@@ -41,13 +41,13 @@ export function textIn(file: string | Buffer, size: number): string | undefined 
 }
 
 /** Rewrites those of the files in `folder` that name what has moved. Each keeps its date, so a stale one stays stale. */
-export function redirectFiles(folder: string, files: readonly Found[], moves: Move[]): void {
+export function redirectFiles(folder: string, files: readonly Found[], moves: Relocation[]): void {
   const spellings = new Spellings(moves);
   const builds: string[] = [];
   for (const { path, stats } of files) {
     if (!stats.isFile() || !mayNameItsPlace(path)) continue;
     const file = onDisk(folder, path);
-    const text = textIn(file, stats.size);
+    const text = plainTextOf(file, stats.size);
     const moved = text && spellings.text(text);
     if (!moved || moved === text) continue;
     // It may be read-only.

@@ -8,7 +8,7 @@ import { fileBehind, isWithin, spellingsOf } from "../../system/given-path.ts";
 import { isWindows } from "../../system/programs.ts";
 
 /** Both are whole paths with no link in them. */
-export interface Move {
+export interface Relocation {
   from: string;
   to: string;
 }
@@ -65,7 +65,7 @@ export class Spellings {
   /** Many times faster than `START` on a text that names no path. */
   private readonly likelyStart: RegExp;
 
-  constructor(private readonly moves: readonly Move[]) {
+  constructor(private readonly moves: readonly Relocation[]) {
     const tops = [...(attempt(() => readdirSync("/")) ?? []), ...moves.map(({ from }) => from.slice(1))];
     const letters = new Set(tops.map((name) => /^[\w.]*/.exec(name)![0].replaceAll(".", "\\.")));
     const root = isWindows ? String.raw`\w(?=:)` : String.raw`\/(?=["']?(?:${[...letters].join("|")}))`;

@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { attempt } from "../../system/errors.ts";
+import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 
 /** In `folderOf` a copy. It holds caches, and what can be made again. */
@@ -59,9 +60,7 @@ function setLink(link: string, target: string): void {
 function foldersAround(checkout: string): string[] {
   const standIns = standInsAbove(checkout);
   if (IN_A_COPY.test(checkout)) return standIns.length > 0 ? standIns : [dirname(checkout)];
-  const above: string[] = [];
-  for (let at = checkout; dirname(at) !== at; at = dirname(at)) above.push(dirname(at));
-  return above;
+  return parentFolders(checkout);
 }
 
 function standInsAbove(root: string): string[] {

@@ -1,15 +1,14 @@
 // Files and links that git sees go back to the checkout, so those that name it name the copy only while a check runs.
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { splitList } from "../../git/paths.ts";
 import { gitIn } from "../../git/run.ts";
 import { lstatIfThere } from "../../system/file-names.ts";
 import { readText, writeWhole } from "../../system/files.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 import { findWorkTree } from "../../system/work-tree.ts";
 import { isProse } from "../../text/file-kinds.ts";
-import { mayNameItsPlace, textIn } from "./copied.ts";
-import { type Move, Spellings } from "./spellings.ts";
+import { mayNameItsPlace, plainTextOf } from "./copied.ts";
+import { type Relocation, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";
 
 const isOnlyRead = (path: string) => isProse(path) || /\.log$|(?:^|\/)\.ralph\//i.test(path);
@@ -43,10 +42,10 @@ export class TrackedFiles {
   ) {}
 
   /** `takeBackLent` ends it. Returns the paths that it changed, and those that name the copy of themselves. */
-  async lend(moves: Move[]): Promise<{ lent: string[]; namingCopy: string[] }> {
-    const listed = await gitIn(this.root).bytes(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+  async lend(moves: Relocation[]): Promise<{ lent: string[]; namingCopy: string[] }> {
+    const listed = await gitIn(this.root).list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
     const spellings = new Spellings(moves);
-    const paths = [...new Set(splitList(listed))].filter(mayNameItsPlace);
+    const paths = [...new Set(listed)].filter(mayNameItsPlace);
     const found = paths
       .map((path) => ({ path, ...this.look(path, spellings) }))
       .filter(({ path, swap, namesCopy }) => (swap ?? namesCopy) && !this.isLeftAlone(path));
@@ -68,7 +67,7 @@ export class TrackedFiles {
     const isLink = stats.isSymbolicLink();
     if (this.seen.get(path)?.stamp === stamp) return this.seen.get(path);
     const isRead = stats.isFile() && stats.size < MAX_BYTES && !isOnlyRead(path);
-    const own = isLink ? linkTarget(file) : isRead ? textIn(file, stats.size) : undefined;
+    const own = isLink ? linkTarget(file) : isRead ? plainTextOf(file, stats.size) : undefined;
     const lent = own && (isLink ? targetInCopy(this.root, file, spellings) : spellings.text(own));
     const swap = own && lent && lent !== own ? { path, isLink, own, lent } : undefined;
     return this.seen.set(path, { stamp, swap, namesCopy: Boolean(own?.includes(this.root)) }).get(path);
@@ -81,10 +80,9 @@ export function takeBackLent(root: string): void {
   if (note === undefined) return;
   const { checkout, swaps } = JSON.parse(note) as Note;
   for (const swap of swaps) {
-    const file = join(root, swap.path);
-    const stats = isInPlace(root, swap.path) ? lstatIfThere(file) : undefined;
-    const now = swap.isLink ? linkTarget(file) : stats?.isFile() ? textIn(file, stats.size) : undefined;
-    if (stats && now === swap.lent) write(root, swap, swap.own);
+    if (!isInPlace(root, swap.path)) continue;
+    const now = swap.isLink ? linkTarget(join(root, swap.path)) : textOfFile(join(root, swap.path));
+    if (now === swap.lent) write(root, swap, swap.own);
     else if (!swap.isLink) nameCheckoutAgain(root, checkout, swap.path);
   }
   rmSync(noteFor(root));
@@ -92,10 +90,14 @@ export function takeBackLent(root: string): void {
 
 export function nameCheckoutAgain(root: string, checkout: string, path: string): void {
   const file = join(root, path);
-  const stats = isInPlace(root, path) ? lstatIfThere(file) : undefined;
-  const text = stats?.isFile() ? textIn(file, stats.size) : undefined;
+  const text = isInPlace(root, path) ? textOfFile(file) : undefined;
   const back = text && new Spellings([{ from: root, to: checkout }]).text(text);
   if (back && back !== text) writeWhole(file, back);
+}
+
+function textOfFile(file: string): string | undefined {
+  const stats = lstatIfThere(file);
+  return stats?.isFile() ? plainTextOf(file, stats.size) : undefined;
 }
 
 function targetInCopy(root: string, link: string, spellings: Spellings): string | undefined {

@@ -7,8 +7,8 @@ import { isWithin, linkTarget } from "../../system/given-path.ts";
 import { shellQuote } from "../../system/programs.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { partedPlace, unparted } from "./builds.ts";
-import { textIn } from "./copied.ts";
-import type { Move, Spellings } from "./spellings.ts";
+import { plainTextOf } from "./copied.ts";
+import type { Relocation, Spellings } from "./spellings.ts";
 import { OWN_FOLDER, folderOf } from "./surroundings.ts";
 
 /** Logins, settings and the loop's own records must not be split in two. The shell sets the last three itself. */
@@ -99,14 +99,14 @@ function hasEditableInstall(environment: string, spellings: Spellings): boolean 
 
 function smallText(file: string): string {
   const stats = attempt(() => statSync(file));
-  return (stats?.isFile() && stats.size < MAX_LAUNCHER_BYTES && textIn(file, stats.size)) || "";
+  return (stats?.isFile() && stats.size < MAX_LAUNCHER_BYTES && plainTextOf(file, stats.size)) || "";
 }
 
 /**
  * A folder for the front of PYTHONPATH. Any Python loads its `sitecustomize.py` once it has read its editable installs,
  * so no environment need be found, and none of the user's is written.
  */
-export function pythonHook(root: string, moves: readonly Move[]): string {
+export function pythonHook(root: string, moves: readonly Relocation[]): string {
   const file = join(folderOf(root), OWN_FOLDER, "python", "sitecustomize.py");
   const pairs = JSON.stringify(moves.map(({ from, to }) => [from, to]));
   const text = renderTemplate("copy/sitecustomize.py", { moves: pairs });

@@ -1,8 +1,8 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { errorCode } from "../../system/errors.ts";
-import { listFolder } from "../../system/files.ts";
+import { createFile, listFolder } from "../../system/files.ts";
+import { makeNewFolder } from "../../system/folders.ts";
 import { projectPath } from "../../system/given-path.ts";
 import { filesBelow } from "../../system/walk.ts";
 import { isFile } from "./layout.ts";
@@ -12,8 +12,7 @@ const byNumber = (a: string, b: string) => a.localeCompare(b, "en", { numeric: t
 /** Moves the logs of the run that ends. Returns their new folder relative to the project, or undefined with no logs. */
 export function archiveLogs(project: string, runId: number): string | undefined {
   if (filesBelow(project, `${RECORDS.logs}/`).files.length === 0) return undefined;
-  const nameFor = (attempt: number) => (attempt ? `run-${runId}-${attempt + 1}` : `run-${runId}`);
-  const folder = createUnique(project, nameFor, mkdirSync);
+  const folder = makeNewFolder(project, `${RECORDS.archive}/run-${runId}`);
   for (const name of listFolder(join(project, RECORDS.logs))) {
     renameSync(join(project, RECORDS.logs, name), join(project, folder, name));
   }
@@ -22,9 +21,11 @@ export function archiveLogs(project: string, runId: number): string | undefined 
 
 /** Saves a copy of the state document, under the kind of name that other tools list too. */
 export function archiveStateDoc(project: string, content: Uint8Array): string {
-  const now = Date.now();
-  const write = (path: string) => writeFileSync(path, content, { flag: "wx", flush: true });
-  return createUnique(project, (attempt) => `confucius_${now + attempt}.md`, write);
+  mkdirSync(join(project, RECORDS.archive), { recursive: true });
+  for (let time = Date.now(); ; time++) {
+    const path = `${RECORDS.archive}/confucius_${time}.md`;
+    if (createFile(join(project, path), content)) return path;
+  }
 }
 
 /** Where a log is now, relative to the project. Of several archived under one name, the latest run's. */
@@ -45,17 +46,4 @@ export function findLog(project: string, log: string): string | undefined {
 /** Every archived file, relative to the project, in order of name and number. */
 export function listArchives(project: string): string[] {
   return filesBelow(project, `${RECORDS.archive}/`).files.sort(byNumber);
-}
-
-function createUnique(project: string, nameFor: (attempt: number) => string, create: (path: string) => void): string {
-  mkdirSync(join(project, RECORDS.archive), { recursive: true });
-  for (let attempt = 0; ; attempt++) {
-    const path = `${RECORDS.archive}/${nameFor(attempt)}`;
-    try {
-      create(join(project, path));
-      return path;
-    } catch (error) {
-      if (errorCode(error) !== "EEXIST") throw error;
-    }
-  }
 }

@@ -1,9 +1,9 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { Refusal, messageOf } from "../../core/input/refusal.ts";
+import { orRefuse } from "../../core/input/refusal.ts";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { oneLine } from "../../core/text/text.ts";
-import { errorCode } from "../../system/errors.ts";
+import { createFile } from "../../system/files.ts";
 import { projectPath } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { FILES, PLANS_FILES } from "./layout.ts";
@@ -49,18 +49,9 @@ export function createProtocolFile(project: string, file: string, facts: Project
 function create(project: string, path: string, template: string, values = {}): InitResult {
   const content = `${renderTemplate(`protocol/${template}`, values).trimEnd()}\n`;
   const target = resolve(project, path);
-  try {
-    mkdirSync(dirname(target), { recursive: true });
-  } catch (error) {
-    throw new Refusal(`Could not create the folder of ${path}: ${messageOf(error)}`);
-  }
-  try {
-    writeFileSync(target, content, { flag: "wx" });
-    return { path, created: true };
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return { path, created: false };
-    throw new Refusal(`Could not create ${path}: ${messageOf(error)}`);
-  }
+  const couldNot = (what: string) => (cause: string) => `Could not create ${what}: ${cause}`;
+  orRefuse(() => mkdirSync(dirname(target), { recursive: true }), couldNot(`the folder of ${path}`));
+  return { path, created: orRefuse(() => createFile(target, content), couldNot(path)) };
 }
 
 function nameOf(project: string, { name = "" }: ProjectFacts): string {

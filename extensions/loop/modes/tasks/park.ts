@@ -2,14 +2,14 @@
 import { join } from "node:path";
 import type { TaskName, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
+import { usesWorkers } from "../../../core/journal/lanes.ts";
 import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
-import { usesWorkers } from "../../../core/journal/lanes.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { repeatedTampering } from "../../../core/rules/strikes.ts";
 import { oneLine } from "../../../core/text/text.ts";
 import { merge } from "../../../git/merge.ts";
-import { operationIn } from "../../../git/position.ts";
+import { operationIn } from "../../../git/operation.ts";
 import { patch } from "../../../git/trees.ts";
 import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
 import { clearStrikes, dropAutomaticStrikes } from "../../../state/strikes.ts";
