@@ -1,26 +1,23 @@
-// Keeps .ralph/journal/ in step with the journals in the git folder. Release 0.1.0, and any loop outside git, write only
-// to the former, so what they add is carried over. Every other change to a copy is set aside.
-import { createHash, randomUUID } from "node:crypto";
-import * as fs from "node:fs";
+// Keeps .ralph/journal/ in step with the journals in the git folder. A journal that only the former has is carried over:
+// one of release 0.1.0, or of a loop that began outside git. Every other change to a copy is set aside.
+import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import { attempt, errorCode } from "../system/errors.ts";
-import { listFolder } from "../system/files.ts";
+import { listFolder, replaceFile } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
 import { acquireLock, lockHolder } from "../system/lock.ts";
 import { type JournalFolders, idsIn, journalIn } from "./journal-folders.ts";
 import { entriesIn, startsWith, wholeLines } from "./journal-lines.ts";
+import * as fs from "node:fs";
 
 type Folders = Required<JournalFolders>;
 
-/** How release 0.1.0 begins to add to a journal: with a resume, or with an undo and its warnings. */
-const REOPENING = /^\n?\{"at":"[^"]+","type":"(resume|saved|warning)"/;
-
 const writersOf = ({ records }: Folders) => join(records, ".writers");
-/** Exists while the last lines came from the copy, whose writer may still be at work. */
+/** Exists while the last lines came from the copy. A loop that began before `git init` may still be adding to that. */
 const carriedMark = ({ records }: Folders, id: string) => join(records, ".carried", id);
 
 const isBeingWritten = (folders: Folders, id: string) => lockHolder(join(writersOf(folders), id)) !== undefined;
-/** Then no other release can be running here, so whatever is new in a copy is an agent's. */
+/** Then no loop from before `git init` can be running here, so whatever is new in a copy is an agent's. */
 const hasWriter = (folders: Folders) => listFolder(writersOf(folders)).some((id) => isBeingWritten(folders, id));
 
 /** Carries over or rebuilds each journal that only one folder has. Gives the ids of all. */
@@ -45,7 +42,8 @@ export function reconcile(folders: Folders, id: string): string {
     const copied = wholeLines(fs.readFileSync(copy));
     const recorded = recordStats && wholeLines(fs.readFileSync(record));
     if (recorded?.equals(copied)) return;
-    if (!hasWriter(folders) && (!recorded || goesOn(folders, id, recorded, copied) || isRefused(recorded, id))) {
+    const goesOn = recorded && startsWith(copied, recorded) && fs.existsSync(carriedMark(folders, id));
+    if (!hasWriter(folders) && (!recorded || goesOn || isRefused(recorded, id))) {
       if (recorded) setAside(folders, id, copied, recorded);
       toRead = copy;
       write(carriedMark(folders, id), "");
@@ -58,12 +56,6 @@ export function reconcile(folders: Folders, id: string): string {
     }
   });
   return toRead;
-}
-
-function goesOn(folders: Folders, id: string, recorded: Buffer, copied: Buffer): boolean {
-  if (!startsWith(copied, recorded)) return false;
-  const added = copied.toString("utf8", recorded.length, recorded.length + 100);
-  return REOPENING.test(added) || fs.existsSync(carriedMark(folders, id));
 }
 
 /** The user is told to mend the copy of such a journal. */
@@ -154,14 +146,10 @@ function replace(file: string, source: string, content?: Buffer): void {
 /** Not `writeWhole`, which would follow a link that stands in the file's place. */
 function write(file: string, content: string | Buffer, like?: fs.Stats): void {
   makeFolder(dirname(file));
-  const draft = join(dirname(file), `.${randomUUID()}.tmp`);
-  try {
+  replaceFile(file, (draft) => {
     fs.writeFileSync(draft, content, { flag: "wx", mode: like && like.mode | 0o600 });
     if (like) dateLike(draft, like);
-    fs.renameSync(draft, file);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
+  });
 }
 
 function unlessDiskFails<T>(work: () => T): T | undefined {

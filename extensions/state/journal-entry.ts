@@ -4,10 +4,9 @@ import { Compile, type Validator } from "typebox/compile";
 import { Value } from "typebox/value";
 import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
-import type { JournalEntry, LoopEvent, Standing } from "../core/journal/events.ts";
+import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
 import { EXIT_CODES } from "../core/journal/outcome.ts";
-import { disputed } from "../core/rules/judge.ts";
-import { recordedForTask } from "../core/rules/recorded.ts";
+import { upgraded } from "../core/journal/upgrade.ts";
 
 const text = Type.String();
 const texts = Type.Array(text);
@@ -110,24 +109,4 @@ export function asEntry(value: unknown): JournalEntry | undefined {
   const shape = SHAPES[type as LoopEvent["type"]];
   if (!fits(shape, value)) throw new Error(schemaFaults(shape, value)[0]?.replace(/\.$/, ""));
   return upgraded(value as JournalEntry);
-}
-
-// Release 0.1.0 told these cases apart by their wording alone.
-const QA_OBJECTION = "QA must pass before the job is done.";
-const CUT_OFF = "the cut-off iteration";
-
-function tagObjections(standing: Standing): void {
-  standing.objectors ??= standing.objections.includes(QA_OBJECTION) ? ["qa"] : [];
-}
-
-/** Fills in the tags that an older release did not write. The journal itself stays as it is. */
-function upgraded(entry: JournalEntry): JournalEntry {
-  const judged = entry.type === "baseline" ? entry.standing : entry.type === "iteration" && entry.iteration;
-  if (judged) tagObjections(judged);
-  if (judged && "asked" in judged && judged.asked)
-    judged.judgement ??= { ...disputed(judged.disputes ?? []), ask: "dispute" };
-  if (entry.type === "iteration" && entry.iteration.task?.verdict === "done")
-    entry.iteration.judgement ??= recordedForTask(entry.iteration);
-  if (entry.type === "saved") entry.save.kind ??= entry.save.why.startsWith(CUT_OFF) ? "cut-off" : "put-back";
-  return entry;
 }

@@ -79,11 +79,6 @@ describe("the ralph command's bundle", () => {
     }
   });
 
-  it("is also reached by the command's path in 0.1.0", () => {
-    const { sh } = installed();
-    expect(sh("cd project && ../package/extensions/cli/ralph.js status")).toContain("No loop has run");
-  });
-
   it("runs from memory when the cache cannot be written", () => {
     const { ralph, write } = installed();
     write("cache", "A file in the folder's place.");

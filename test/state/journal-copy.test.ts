@@ -77,8 +77,17 @@ describe("what was written to .ralph/journal/ alone", () => {
     expect([lastWritten(user.dir, user.id).getTime(), statSync(user.path(user.copy)).mtimeMs]).toEqual([1e6, 1e6]);
   });
 
-  it("is followed line by line while release 0.1.0 resumes the loop", async () => {
+  it("is set aside when it reopens a journal that the git folder has", async () => {
     const user = await afterLoop();
+    appendFileSync(user.path(user.copy), line({ type: "resume" }));
+    expect(readLoop(user.dir, user.id)!.ending?.outcome).toBe("finished");
+    expect(readdirSync(user.path(".git/ralph/journal/main/.set-aside"))).toHaveLength(1);
+  });
+
+  it("is followed line by line while a loop from before git init adds to it", async () => {
+    const user = await afterLoop({ git: false });
+    user.sh("git init -q");
+    expect(readLoop(user.dir, user.id)!.ending).toBeDefined();
     appendFileSync(user.path(user.copy), line({ type: "resume" }));
     expect(readLoop(user.dir, user.id)!.ending).toBeUndefined();
     const note = line({ type: "note", text: "later" });

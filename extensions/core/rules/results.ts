@@ -3,8 +3,8 @@ import type { Iteration, Standing } from "../journal/events.ts";
 import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { recordedForJob } from "../journal/upgrade.ts";
 import { LEFT_OUT } from "./judge.ts";
-import { recordedForJob } from "./recorded.ts";
 
 /** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
 export function acceptances({ iterations }: Pick<LoopRecord, "iterations">): Iteration[] {
