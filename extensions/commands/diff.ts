@@ -31,7 +31,7 @@ export const diff: Subcommand = {
     const record = chosenLoop(input, host);
     const place = await locate(host.project);
     const workspace = await savedWorkspace(host.project, place, record);
-    const timeline = await timelineOf(host.project, workspace, record, runningLoop(place)?.loopId === record.id);
+    const timeline = await timelineOf(workspace, record, runningLoop(place)?.loopId === record.id);
     const { runsOn, taskOfLoop, taskSpan, wholeSpan } = await import("../history/spans.ts");
     const step = options.all || options.task !== undefined ? undefined : stepAt(timeline.steps, args[0]);
     const { before, after, changes } =

@@ -42,7 +42,7 @@ async function cutOffRow(project: string, place: Place, record: LoopRecord): Pro
   if (!record.main.open && record.ending?.outcome !== "error") return [];
   // The journal's own rows are worth showing even when the snapshots are gone or the disk is full.
   const cutOff = await savedWorkspace(project, place, record)
-    .then(async (workspace) => (await timelineOf(project, workspace, record)).cutOff)
+    .then(async (workspace) => (await timelineOf(workspace, record)).cutOff)
     .catch(() => undefined);
   return cutOff?.changes.length
     ? [`Iteration ${cutOff.number} was cut off after changing ${names(pathsOf(cutOff.changes), 8)}.`]

@@ -1,13 +1,13 @@
-// Whose work each file holds, now and at any earlier move. An undo takes out only that.
+// Whose work each file holds, now and at any earlier run. An undo takes out only that.
 import type { Holders } from "../core/journal/events.ts";
+import type { Run } from "../core/journal/runs.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../git/compose.ts";
 import type { Repo, Workspace } from "../git/workspace.ts";
-import type { Move } from "./timeline.ts";
 
 export interface InPlace {
   now(path: string): Holders;
-  /** Just before the move at this index. */
+  /** Just before the run at this index. */
   before(index: number, path: string): Holders;
   /** The iterations that the loop set aside with their task, whether or not they are back. */
   setAside: ReadonlySet<number>;
@@ -15,26 +15,27 @@ export interface InPlace {
 
 type Held = { index: number; holders: Holders }[];
 
-export async function inPlaceAfter(moves: readonly Move[], workspace: Workspace & { repo: Repo }): Promise<InPlace> {
+export async function inPlaceAfter(runs: readonly Run[], workspace: Workspace & { repo: Repo }): Promise<InPlace> {
   const history = new Map<string, Held>();
   const setAside = new Set<number>();
   const now = (path: string) => history.get(path)?.at(-1)?.holders ?? [];
-  for (const [index, move] of moves.entries()) {
-    if (move.leavesWork) continue;
-    const { paths, iteration, save, setsAsideFrom = Infinity } = move;
+  for (const [index, run] of runs.entries()) {
+    if (run.place === "apart") continue;
+    const { kind, number, paths, save, setsAsideFrom = Infinity } = run;
     const isSetAside = (holder: Holders[number]) => typeof holder === "number" && holder >= setsAsideFrom;
     for (const path of new Set([...paths, ...Object.keys(save?.holders ?? {})])) {
       for (const holder of now(path)) if (isSetAside(holder)) setAside.add(Number(holder));
-      const holders = iteration
-        ? [...now(path), iteration.number]
-        : move.setsAsideFrom
-          ? now(path).filter((holder) => !isSetAside(holder))
-          : // Any other put-back is a piece of work itself, such as placing the winner of attempts.
-            (ownEntry(save?.holders, path) ?? [...now(path), save!.id]);
+      const holders =
+        kind !== "save"
+          ? [...now(path), number]
+          : run.setsAsideFrom
+            ? now(path).filter((holder) => !isSetAside(holder))
+            : // Any other put-back is a piece of work itself, such as placing the winner of attempts.
+              (ownEntry(save?.holders, path) ?? [...now(path), save!.id]);
       (history.get(path) ?? history.set(path, []).get(path))!.push({ index, holders });
     }
   }
-  await dropFailedPutBacks(history, moves, workspace);
+  await dropFailedPutBacks(history, runs, workspace);
   const before = (at: number, path: string) => history.get(path)?.findLast(({ index }) => index < at)?.holders ?? [];
   return { now, before, setAside };
 }
@@ -45,22 +46,22 @@ const ownEntry = <T>(table: Record<string, T> = {}, key: string) =>
 /** A file that is still as a put-back found it was not put back: its folder was read-only, or git has undone that since. */
 async function dropFailedPutBacks(
   history: Map<string, Held>,
-  moves: readonly Move[],
+  runs: readonly Run[],
   workspace: Workspace & { repo: Repo },
   captured?: SnapshotId,
 ): Promise<void> {
-  const lastMoves = new Set([...history.values()].flatMap((held) => held.at(-1)?.index ?? []));
-  const putBacks = [...lastMoves].filter((index) => !moves[index]!.iteration);
+  const lastRuns = new Set([...history.values()].flatMap((held) => held.at(-1)?.index ?? []));
+  const putBacks = [...lastRuns].filter((index) => runs[index]!.kind === "save");
   if (putBacks.length === 0) return;
   const present = captured ?? (await workspace.capture()).id;
-  const pairs = putBacks.map((index) => [moves[index]!.save!.snapshot, present] as const);
+  const pairs = putBacks.map((index) => [runs[index]!.before, present] as const);
   const differences = (await pathsBetweenEach(workspace.repo, pairs)).map((paths) => new Set(paths));
   const failed = putBacks.flatMap((index, at) =>
-    moves[index]!.paths.filter((path) => history.get(path)?.at(-1)?.index === index && !differences[at]!.has(path)),
+    runs[index]!.paths.filter((path) => history.get(path)?.at(-1)?.index === index && !differences[at]!.has(path)),
   );
   for (const path of failed) history.get(path)!.pop();
   // The put-back before it may have failed in the same way.
-  if (failed.length > 0) await dropFailedPutBacks(history, moves, workspace, present);
+  if (failed.length > 0) await dropFailedPutBacks(history, runs, workspace, present);
 }
 
 /** What to record of a move by hand, after which each of `paths` holds this work. */

@@ -1,11 +1,12 @@
 // What a whole loop, or one task, changed.
 import { Refusal } from "../core/input/refusal.ts";
-import type { Iteration, Run, Step, TaskName } from "../core/journal/events.ts";
+import type { Footprint, Iteration, Step, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { agentsRuns } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { taskCalled } from "../tasks/pick.ts";
-import { workOfRuns } from "../tree/bookkeeping.ts";
+import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { allFrom } from "../tree/rewind.ts";
 import type { Timeline } from "./timeline.ts";
 
@@ -29,13 +30,12 @@ export function runsOn(record: LoopRecord, { key }: TaskName) {
   return [...stretchUpTo(record, key, followsUp - 1), ...added];
 }
 
-function stretchUpTo(record: LoopRecord, key: string, last: number) {
-  const { iterations } = record;
+function stretchUpTo({ iterations, runs, job }: LoopRecord, key: string, last: number) {
   // Each of a worker's iterations holds all of its task's work.
-  if (iterations[last]?.worker) return workOfRuns(record, [iterations[last]], Infinity);
+  if (iterations[last]?.worker) return withoutBookkeeping(job, [iterations[last]]);
   const isApart = ({ task, worker }: Iteration) => task?.key !== key || task.verdict === "done" || worker;
   const first = iterations.findLastIndex((iteration, at) => at < last && isApart(iteration)) + 1;
-  return workOfRuns(record, iterations.slice(first, last + 1), first + 1, last + 1);
+  return withoutBookkeeping(job, agentsRuns(runs.filter(({ number }) => number > first && number <= last + 1)));
 }
 
 /** Each path, with the snapshot from before the first step that changed it. */
@@ -53,7 +53,7 @@ async function spanOf(
   return { before, after, changes: await workspace.changes(before, after) };
 }
 
-export function taskSpan(workspace: Workspace, runs: readonly Run[]): Promise<Span> {
+export function taskSpan(workspace: Workspace, runs: readonly Footprint[]): Promise<Span> {
   const steps = runs.map(({ before, changes }) => ({ before, paths: pathsOf(changes) }));
   return spanOf(workspace, steps, runs.at(-1)!.after);
 }
@@ -61,10 +61,10 @@ export function taskSpan(workspace: Workspace, runs: readonly Run[]): Promise<Sp
 /** As the loop, or the last undo, left the files. */
 export async function wholeSpan(
   workspace: Workspace,
-  { moves, left, cutOff }: Timeline,
+  { runs, left, cutOff }: Timeline,
   record: LoopRecord,
 ): Promise<Span> {
-  const steps = moves.flatMap(({ iteration, paths }) => (iteration ? [{ before: iteration.before, paths }] : []));
+  const steps = runs.filter(({ kind }) => kind !== "save");
   const after = cutOff?.after ?? left ?? record.snapshot;
   if (!after || steps.length === 0) throw new Refusal("The loop has no iterations.");
   return spanOf(workspace, steps, after);

@@ -1,7 +1,8 @@
 // Takes one task out of the files, and keeps the later ones.
 import { posix } from "node:path";
-import type { Run, TaskName } from "../core/journal/events.ts";
+import type { Footprint, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { agentsRuns, lastByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { someOf } from "../core/text/text.ts";
@@ -24,14 +25,14 @@ export const undoTaskPlan =
   (timeline, record, tree) => {
     const task = taskOfLoop(record, given);
     // An undo by an earlier release did not say whose work it took out.
-    const wasUndone = record.reopened?.includes(task.key) && !record.saves.findLast(({ byHand }) => byHand)?.holders;
-    const runs = wasUndone ? [] : runsOn(record, task);
+    const wasUndone = record.reopened?.includes(task.key) && !lastByHand(record)?.save?.holders;
+    const runs = wasUndone ? [] : runsOn(record, task).filter(({ discarded }) => !discarded);
     const why = `undo of the task ${taskName(task)}`;
     return cutOutPlan({ runs, tasks: [task], name: taskName(task), why })(timeline, record, tree);
   };
 
 interface Cut {
-  runs: readonly (Run & { discarded?: boolean })[];
+  runs: readonly Footprint[];
   /** Those that are done are reopened. */
   tasks: readonly TaskName[];
   name: string;
@@ -40,10 +41,9 @@ interface Cut {
 
 /** Merges runs out of the files as they are now, so all other work stays. On a conflict it throws, and nothing has changed. */
 export const cutOutPlan =
-  ({ runs: all, tasks, name, why }: Cut): Plan =>
-  async ({ moves, inPlace }, record, tree) => {
+  ({ runs: landed, tasks, name, why }: Cut): Plan =>
+  async ({ runs: all, inPlace }, record, tree) => {
     const { workspace, repo, project } = tree;
-    const landed = all.filter(({ discarded }) => !discarded);
     const numbers = landed.map(({ number }) => number);
     const runs = landed
       .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => inPlace.now(path).includes(run.number)) }))
@@ -87,7 +87,7 @@ export const cutOutPlan =
           ? [...inPlace.now(path), "reopened"]
           : inPlace.now(path).filter((holder) => !numbers.includes(Number(holder))),
       ),
-      undone: moves.filter(({ iteration }) => iteration && numbers.includes(iteration.number)),
+      undone: all.filter(({ kind, number }) => kind !== "save" && numbers.includes(number)),
       usersLink: (await isUsersLink(tree, listFile, present)) ? listFile : undefined,
       why,
       keepsEdits: true,
@@ -99,8 +99,7 @@ export const cutOutPlan =
 async function isUsersLink(tree: Tree, file: string, present: string): Promise<boolean> {
   const link = linkOnTheWay(tree.workspace.place.root, file);
   if (link === undefined) return false;
-  const { iterations, saves } = tree.journal.record;
-  const runs = [...saves.flatMap(({ run }) => run ?? []), ...iterations];
+  const runs = agentsRuns(tree.journal.record.runs);
   for (const { after } of runs.filter(({ changes }) => pathsOf(changes).includes(link)))
     if (!pathsOf(await tree.changes(after, present)).includes(link)) return false;
   return true;

@@ -1,5 +1,6 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Holders, Step } from "../core/journal/events.ts";
+import { type Run, keptWork } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count, names, someOf } from "../core/text/text.ts";
 import { merge } from "../git/merge.ts";
@@ -10,7 +11,7 @@ import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { load } from "../system/load.ts";
-import { workOfRuns } from "../tree/bookkeeping.ts";
+import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
 import { EnvFiles } from "../tree/env-files.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
@@ -23,13 +24,15 @@ import type { Plan, Planned } from "./plan.ts";
 import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
 import { originsOf } from "./spans.ts";
-import { type Move, timelineOf } from "./timeline.ts";
+import { timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
 
 /** The kernel dates files by a coarse clock. */
 const FILE_CLOCK_LAG_MS = 10;
 
 const isNumber = (which?: string) => /^\d+$/.test(which ?? "");
+
+const isOfIteration = (run: Run, number: number) => run.kind !== "save" && run.number === number;
 
 function noSuchIteration(steps: readonly Step[], which?: string): Refusal {
   const mayBeTask = !isNumber(which) && steps.some((step) => "task" in step && step.task);
@@ -49,25 +52,25 @@ export function stepAt(steps: readonly Step[], which?: string): Step {
 }
 
 /**
- * Takes back `moves`, the first of which began with the files of `start`. Each path goes to what it was before the first
+ * Takes back `runs`, the first of which began with the files of `start`. Each path goes to what it was before the first
  * iteration that changed it, so the user's edits between iterations survive.
  */
-function takingBack(moves: readonly Move[], start: SnapshotId): Targets {
-  return originsOf(moves.map(({ paths, iteration }) => ({ paths, before: iteration?.before ?? start })));
+function takingBack(runs: readonly Run[], start: SnapshotId): Targets {
+  return originsOf(runs.map(({ kind, paths, before }) => ({ paths, before: kind === "save" ? start : before })));
 }
 
 export const undoPlan =
   (which?: string): Plan =>
   async (timeline, record, tree) => {
-    const { moves, steps, inPlace } = timeline;
+    const { runs, steps, inPlace } = timeline;
     const { iterations, saves } = record;
     const neverLanded = new Set(iterations.flatMap(({ number, task, discarded }) => (task && discarded ? number : [])));
-    const last = moves.findLast(({ iteration }) => iteration && !neverLanded.has(iteration.number));
-    const number = which ?? (last?.iteration ?? steps.at(-1))?.number;
-    const index = moves.findIndex(({ iteration }) => isNumber(`${number}`) && iteration?.number === Number(number));
-    const first = moves[index]?.iteration;
+    const last = runs.findLast(({ kind, number }) => kind !== "save" && !neverLanded.has(number));
+    const number = which ?? (last ?? steps.at(-1))?.number;
+    const index = runs.findIndex((run) => isNumber(`${number}`) && isOfIteration(run, Number(number)));
+    const first = runs[index];
     if (!first) throw noSuchIteration(steps, which);
-    const undone = moves.slice(index);
+    const undone = runs.slice(index);
     const then = (path: string) => inPlace.before(index, path);
     // Work that the loop has set aside since is no reason to touch a file either.
     const isDue = (path: string) => {
@@ -82,7 +85,7 @@ export const undoPlan =
     // Going back in time would bring in earlier work that the user has taken out since.
     if ([...targets.keys()].some((path) => then(path).some(isGone(path)))) {
       if (record.reopened?.length) {
-        const runs = workOfRuns(record, steps.slice(first.number - 1), first.number);
+        const runs = withoutBookkeeping(record.job, keptWork(timeline, first.number));
         const tasks = iterations.slice(first.number - 1).flatMap(({ task }) => task ?? []);
         const { cutOutPlan } = await load(() => import("./undo-task.ts"));
         return cutOutPlan({ runs, tasks, name: `Iteration ${first.number}`, why })(timeline, record, tree);
@@ -97,12 +100,12 @@ export const restorePlan = (which?: string): Plan => (isNumber(which) ? iteratio
 
 const iterationPlan =
   (which?: string): Plan =>
-  ({ moves, steps, inPlace }, { saves }) => {
+  ({ runs, steps, inPlace }, { saves }) => {
     const { number, after, changes } = stepAt(steps, which);
-    const end = moves.findLastIndex(({ iteration }) => iteration?.number === number) + 1;
-    const changedSoFar = moves.slice(0, end).flatMap(({ iteration, paths }) => (iteration ? paths : []));
+    const end = runs.findLastIndex((run) => isOfIteration(run, number)) + 1;
+    const changedSoFar = runs.slice(0, end).flatMap(({ kind, paths }) => (kind === "save" ? [] : paths));
     const own = new Set(pathsOf(changes));
-    const undone = moves.slice(end);
+    const undone = runs.slice(end);
     const targets = new Map([...takingBack(undone, after), ...allFrom(after, [...changedSoFar, ...own])]);
     const holders = holdersOf(targets.keys(), (path) => {
       const then = inPlace.before(end, path);
@@ -113,7 +116,7 @@ const iterationPlan =
 
 const savePlan =
   (which?: string): Plan =>
-  async ({ moves, inPlace }, { saves, mode }, tree) => {
+  async ({ runs, inPlace }, { saves, mode }, tree) => {
     const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
     if (!save) {
       throw new Refusal(
@@ -123,10 +126,10 @@ const savePlan =
       );
     }
     // What the loop set aside, such as a failed task's work, comes back without costing the work done since.
-    const paths = save.byHand ? moves.flatMap((move) => move.paths) : save.paths;
-    const index = moves.findIndex((move) => move.save?.id === save.id);
+    const paths = save.byHand ? runs.flatMap((run) => run.paths) : save.paths;
+    const index = runs.findIndex((run) => run.save?.id === save.id);
     // A worker's save holds work that was never in these files.
-    const wasInPlace = index !== -1 && !moves[index]!.leavesWork;
+    const wasInPlace = index !== -1 && runs[index]!.place !== "apart";
     const then = (path: string) => (wasInPlace ? inPlace.before(index, path) : [...inPlace.now(path), save.id]);
     const since = saves.slice(saves.indexOf(save)).filter(({ iteration, byHand }) => iteration ?? byHand);
     if (save.env && !tree.env) {
@@ -188,12 +191,12 @@ export async function moveFiles(project: string, loopId: string, plan: Plan): Pr
     const workspace = await savedWorkspace(project, place, record);
     journal = new LiveJournal(project, record);
     const tree = new Tree(project, workspace, journal);
-    let timeline = await timelineOf(project, workspace, record);
+    let timeline = await timelineOf(workspace, record);
     if (record.main.open && timeline.died !== undefined) {
       await tree.saveEnvAtCrash(record.main.open.number, timeline.died);
-      if (!timeline.cutOff) timeline = await timelineOf(project, workspace, record);
+      if (!timeline.cutOff) timeline = await timelineOf(workspace, record);
     }
-    const inPlace = await inPlaceAfter(timeline.moves, workspace);
+    const inPlace = await inPlaceAfter(timeline.runs, workspace);
     const planned = await plan({ ...timeline, inPlace }, record, tree);
     const { targets, env, holders, usersLink, why, save, keepsEdits, remark } = planned;
     const closed = closeAgain(tree, planned);

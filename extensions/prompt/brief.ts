@@ -4,6 +4,7 @@ import { DEFAULT_PROMISE, type Job, type ModeName, checkCommands, listLabel } fr
 import type { Judgement } from "../core/journal/judgement.ts";
 import { isWorker, lastIteration, standingOf } from "../core/journal/lanes.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { movedByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { asksAboutDispute } from "../core/rules/asking.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
@@ -78,7 +79,7 @@ export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: b
 /** The last iteration, unless the user has since moved the files, or it was another task's. */
 function handedOn(briefed: Briefed): Iteration | undefined {
   const last = lastIteration(briefed);
-  return briefed.record.takenBack || last?.task?.key !== briefed.task?.key ? undefined : last;
+  return movedByHand(briefed.record) || last?.task?.key !== briefed.task?.key ? undefined : last;
 }
 
 export function lastWords(briefed: Briefed, isBookkeeping: (path: string) => boolean): string {
@@ -99,8 +100,9 @@ export function lastWords(briefed: Briefed, isBookkeeping: (path: string) => boo
   );
 }
 
-export function usersChanges({ takenBack = [], edited = [] }: LoopRecord): string {
-  const own = edited.filter((path) => !takenBack.includes(path));
+export function usersChanges({ record }: Briefed): string {
+  const takenBack = movedByHand(record) ?? [];
+  const own = (record.edited ?? []).filter((path) => !takenBack.includes(path));
   return section(
     "Since the last iteration",
     joinParts([

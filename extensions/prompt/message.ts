@@ -84,7 +84,7 @@ export async function composeMessage(
     whatFails(briefed),
     handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     ...steering,
-    usersChanges(record),
+    usersChanges(briefed),
     handsOn && lastWords(briefed, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && setting?.neighbours(record, list, task),
     files.changing,

@@ -1,6 +1,7 @@
 // A loop in a worktree of its own leaves all its work on its branch, and on no other.
 import { keepCommits } from "../copy/commits.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { agentsRuns } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { LOOPS_COMMIT, commitTree, treeOf, treeWithFiles } from "../git/history.ts";
 import { covers } from "../git/paths.ts";
@@ -52,10 +53,9 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
   // The commit replaces versions that are only staged.
   await keepCommits({ ...tree.workspace.place, id: record.id });
   const work = new Set([
-    ...record.iterations.flatMap(({ changes }) => pathsOf(changes)),
+    ...agentsRuns(record.runs).flatMap(({ changes }) => pathsOf(changes)),
     ...record.saves.flatMap(({ paths }) => paths),
     ...record.baselines.flatMap(({ edited }) => edited),
-    ...(record.droppedPaths ?? []),
     ...(record.branch.withheld ?? []),
     ...pathsOf(await tree.changes(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
   ]);

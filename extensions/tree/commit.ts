@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Work } from "../core/journal/events.ts";
 import type { Position } from "../core/journal/position.ts";
+import { agentsRuns, keptRuns } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 import { type CommitOptions, RUN_PRE_COMMIT, commit } from "../git/commit.ts";
@@ -25,18 +26,14 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   if (!repo || !keeper || !now || tree.journal.lane.onOtherBranch) return undefined;
   if (record.job.worktree && !obstacleAt(now) && !(await isOnOwnBranch(tree))) return undefined;
   const theirs = new Set([...record.userPaths, ...(latest.usersPaths ?? [])]);
-  const kept = [...record.iterations.filter(({ discarded }) => !discarded), latest].filter((run) => isAtHome(run, now));
+  const kept = keptRuns(record).filter(({ work }) => !work || isAtHome(work, now));
+  const own = isAtHome(latest, now) ? [latest] : [];
+  const runs = [...agentsRuns(kept), ...own];
   // The agent may have committed its tampering, which then stays in history until what was put back is committed too.
-  const putBack = pathsOf(kept.flatMap((run) => run.putBack)).filter((path) => !theirs.has(path));
-  const cutOff = record.saves.filter(({ kind, run }) => kind === "cut-off" && (!run || isAtHome(run, now)));
-  const ours = new Set([
-    ...pathsOf(kept.flatMap(({ changes }) => changes)),
-    ...putBack,
-    ...cutOff.flatMap(({ paths }) => paths),
-  ]);
+  const putBack = runs.flatMap((run) => pathsOf(run.putBack)).filter((path) => !theirs.has(path));
+  const ours = new Set([...kept.flatMap(({ paths }) => paths), ...pathsOf(own[0]?.changes), ...putBack]);
   const pending = (await uncommittedPaths(repo)).filter((path) => ours.has(path));
   const onlyStaged = await versionsOnlyStaged(keeper, now, pending);
-  const runs = [...cutOff.flatMap(({ run }) => run ?? []), ...kept];
   for (const path of await stagedByUser(keeper, runs, now, onlyStaged)) theirs.add(path);
   const shared = pending.filter((path) => theirs.has(path));
   if (shared.length > 0)

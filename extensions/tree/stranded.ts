@@ -1,7 +1,7 @@
 // Work in a loop's worktree that no commit can carry to the user.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Run } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/events.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { listTree } from "../git/entries.ts";
 import { covers, parentsOf } from "../git/paths.ts";
@@ -18,7 +18,7 @@ import { Tree } from "./tree.ts";
  * The submodules and nested repositories in which there is such work. `files` are as they are now, and `runs` those that
  * are in question.
  */
-export async function strandedIn(tree: Tree, files: SnapshotId, runs: readonly Run[]): Promise<string[]> {
+export async function strandedIn(tree: Tree, files: SnapshotId, runs: readonly Footprint[]): Promise<string[]> {
   const repo = tree.repo!;
   const stranded = new Set<string>();
   for (const path of new Set(runs.flatMap(({ nested }) => nested ?? [])))

@@ -1,4 +1,4 @@
-import type { Run } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/events.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
@@ -25,7 +25,7 @@ interface TakenBack extends Partial<Rewound> {
 }
 
 /** Takes back what these runs did and is still theirs. All that it moves, and all that it leaves, is named. */
-export async function takeBack(tree: Tree, runs: readonly Run[], how: TakeBack): Promise<TakenBack> {
+export async function takeBack(tree: Tree, runs: readonly Footprint[], how: TakeBack): Promise<TakenBack> {
   const { why } = how;
   const { journal } = tree;
   const now = how.now ?? (await tree.capture());

@@ -1,6 +1,6 @@
 // The rule on whose work is whose. The agent's is what changed during its runs, for as long as it stays as they left it.
 // All else is the user's, and the loop neither takes it back nor commits it.
-import type { Run } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/events.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
@@ -10,7 +10,7 @@ import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import type { Tree } from "./tree.ts";
 
 /** Runs of release 0.1.0 name no home. */
-export function isAtHome({ positions }: Run, now?: Position): boolean {
+export function isAtHome({ positions }: Footprint, now?: Position): boolean {
   return [positions?.before, positions?.after].every((then) => then?.home === undefined || then.home === now?.home);
 }
 
@@ -40,7 +40,7 @@ export async function stagedSinceCrash(keeper: PositionKeeper, now: Position, di
 }
 
 /** Those of `paths` whose staged version none of these runs made. */
-export async function stagedByUser(keeper: PositionKeeper, runs: readonly Run[], now: Position, paths: string[]) {
+export async function stagedByUser(keeper: PositionKeeper, runs: readonly Footprint[], now: Position, paths: string[]) {
   const theirs = new Set(paths);
   for (const { positions } of runs.toReversed()) {
     if (theirs.size === 0) break;
@@ -64,7 +64,7 @@ interface AgentsPart {
 }
 
 /** What is still the agent's of these runs, which are in their order and all at home. */
-export async function agentsPart(tree: Tree, runs: readonly Run[], now: Look): Promise<AgentsPart> {
+export async function agentsPart(tree: Tree, runs: readonly Footprint[], now: Look): Promise<AgentsPart> {
   const { keeper } = tree;
   const part: AgentsPart = { targets: new Map(), position: now.position, shared: [], buried: false };
   const theirs = new Set<string>();

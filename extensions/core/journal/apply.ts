@@ -7,6 +7,7 @@ import { type Position, isSamePosition } from "./position.ts";
 import { applyToProvider } from "./provider.ts";
 import { laneOf } from "./lanes.ts";
 import { type LoopRecord, elapsedMs, startRecord } from "./record.ts";
+import { applyToRuns } from "./runs.ts";
 import { applyToTalk } from "./talk.ts";
 
 function advanceClock(record: LoopRecord, entry: JournalEntry): void {
@@ -21,9 +22,10 @@ function advanceClock(record: LoopRecord, entry: JournalEntry): void {
 /** Brings the record up to date with one more entry. */
 export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   advanceClock(record, entry);
+  applyToRuns(record, entry);
   const lane = laneOf(record, entry.worker);
   if (entry.type === "resume") record.awaitsBaseline ||= Boolean(record.ending ?? lane.open);
-  applyToJudging(record.judging, entry, record.iterations);
+  applyToJudging(record.judging, entry, record.iterations.length);
   applyToProvider(record.provider, entry, lane);
   applyToLane(lane, entry, record);
   applyToTalk(record.talk, entry);
@@ -107,9 +109,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "saved":
       record.saves.push(entry.save);
-      if (!entry.save.byHand) break;
-      Object.assign(record, { undone: true, awaitsBaseline: true, iterationsAtUndo: record.iterations.length });
-      record.takenBack = [...new Set([...(record.takenBack ?? []), ...entry.save.paths])];
+      if (entry.save.byHand) Object.assign(record, { undone: true, awaitsBaseline: true });
       break;
     case "tasks-moved":
       Object.assign(record, { movedTasks: entry.tasks, reopened: entry.reopened });
@@ -154,7 +154,6 @@ function applyResume(record: LoopRecord): void {
 
 function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
-  record.takenBack = undefined;
   record.edited = undefined;
   if (iteration.usersPaths) record.userPaths = record.userPaths.concat(iteration.usersPaths);
   record.awaitsBaseline = false;

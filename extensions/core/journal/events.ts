@@ -105,7 +105,7 @@ export interface Step {
 }
 
 /** All that one run of the agent did to the tree, which is all that the loop may take back. */
-export interface Run extends Step {
+export interface Footprint extends Step {
   /** Unset outside git. */
   positions?: Positions;
   /** The submodules and nested repositories that it changed, which no snapshot holds. */
@@ -115,7 +115,7 @@ export interface Run extends Step {
 }
 
 /** What the agent did and said, before any gate has seen it. */
-export interface Work extends Run {
+export interface Work extends Footprint {
   /** It changed or committed something other than state files. */
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
@@ -184,7 +184,7 @@ export interface Save {
   /** The key of the task whose work this is. It has not landed, and comes back with the task's next iteration. */
   task?: string;
   /** What the iteration that never ended had done. */
-  run?: Run;
+  run?: Footprint;
   /** After an undo or a restore: whose work each file holds. */
   holders?: Record<string, Holders>;
   /** The ignored .env files that were put back too, or that changed. */

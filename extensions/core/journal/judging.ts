@@ -1,6 +1,6 @@
 // The part of a loop's record that disputes and reviews go by.
 import type { CheckResult } from "./check.ts";
-import type { Iteration, JournalEntry, Save } from "./events.ts";
+import type { JournalEntry } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
 
 export interface Judging {
@@ -12,8 +12,6 @@ export interface Judging {
   adopted: Map<string, number>;
   /** The iterations that have had their second round, however it went. */
   followedUp: Set<number>;
-  /** Those with work that an undo has taken out. */
-  leftOut: Set<number>;
   /** The reviewer's choice among attempts. */
   picked?: { number: number; reason: string };
 }
@@ -22,11 +20,9 @@ export const startJudging = (): Judging => ({
   baselines: [],
   adopted: new Map(),
   followedUp: new Set(),
-  leftOut: new Set(),
 });
 
-export function applyToJudging(judging: Judging, entry: JournalEntry, done: readonly Iteration[]): void {
-  const iterations = done.length;
+export function applyToJudging(judging: Judging, entry: JournalEntry, iterations: number): void {
   switch (entry.type) {
     case "adopted":
       for (const path of entry.paths) judging.adopted.set(path, iterations);
@@ -41,23 +37,11 @@ export function applyToJudging(judging: Judging, entry: JournalEntry, done: read
     case "iteration-start":
       if (entry.followsUp) judging.followedUp.add(entry.followsUp);
       break;
-    case "saved":
-      noteLeftOut(judging, done, entry.save.holders);
-      break;
     case "iteration":
       judging.picked = undefined;
       break;
     case "picked":
       judging.picked = entry;
       break;
-  }
-}
-
-function noteLeftOut({ leftOut }: Judging, iterations: readonly Iteration[], holders?: Save["holders"]): void {
-  if (!holders) return;
-  for (const { number, changes } of iterations) {
-    const moved = changes.flatMap(({ path }) => (Object.hasOwn(holders, path) ? [holders[path]!] : []));
-    if (moved.some((holding) => !holding.includes(number))) leftOut.add(number);
-    else if (moved.length > 0) leftOut.delete(number);
   }
 }

@@ -8,6 +8,7 @@ import type { Ending } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
 import { type ProviderState, startProvider } from "./provider.ts";
 import type { Overlay, Review } from "./review.ts";
+import type { Run, Trail } from "./runs.ts";
 import type { SnapshotId } from "./snapshot.ts";
 import { type Talk, startTalk } from "./talk.ts";
 
@@ -45,6 +46,8 @@ export interface LoopRecord extends Usage {
   /** The part of the totals that reviews took. */
   reviewUsage?: Usage;
   iterations: Iteration[];
+  runs: Run[];
+  trail: Trail;
   /** What the agent changed in an iteration that was dropped, until a baseline has taken that in. */
   droppedPaths?: string[];
   provider: ProviderState;
@@ -81,13 +84,9 @@ export interface LoopRecord extends Usage {
   saves: Save[];
   /** Files were moved by hand since the loop last ran. */
   undone?: boolean;
-  /** The paths that were moved by hand since the last iteration. */
-  takenBack?: string[];
-  /** Those that the user has edited since the last iteration. */
+  /** The paths that the user has edited since the last iteration. */
   edited?: string[];
-  /** How many iterations there were when files were last moved by hand. */
-  iterationsAtUndo?: number;
-  /** How the list stands after that, until the next baseline. */
+  /** How the list stands after a move by hand, until the next baseline. */
   movedTasks?: TaskTally;
   /** The keys of the accepted tasks that it reopened. */
   reopened?: string[];
@@ -160,6 +159,8 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     standing: { checks: [], objections: [] },
     awaitsBaseline: true,
     iterations: [],
+    runs: [],
+    trail: {},
     judging: startJudging(),
     provider: startProvider(),
     baselines: [],

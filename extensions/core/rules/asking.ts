@@ -3,6 +3,7 @@ import type { Iteration, Standing } from "../journal/events.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LaneView, iterationsOnTask, standingOf } from "../journal/lanes.ts";
 import { type LoopRecord, elapsedMs } from "../journal/record.ts";
+import { isUndone } from "../journal/runs.ts";
 import { spentBudget } from "./budget.ts";
 import { acceptances, tasksInPlace } from "./results.ts";
 
@@ -38,7 +39,7 @@ export function dueForSecondRound(record: LoopRecord, now: number): Iteration[] 
   const accepted = mode === "tasks" ? tasksInPlace(record) : latest && !latest.usersPaths ? [latest] : [];
   return accepted.filter(
     ({ judgement, number }) =>
-      judgement?.ask === "proof" && !judging.followedUp.has(number) && !judging.leftOut.has(number),
+      judgement?.ask === "proof" && !judging.followedUp.has(number) && !isUndone(record, number),
   );
 }
 

@@ -1,8 +1,9 @@
 // What a check is compared with: the loop's start, or the last task that was accepted while that check could judge it.
 import { type CheckResult, testId } from "../journal/check.ts";
-import type { Iteration, Run, Standing } from "../journal/events.ts";
+import type { Footprint, Iteration, Standing } from "../journal/events.ts";
 import { iterationsOnTask, onMain } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { keptWork } from "../journal/runs.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";
 import { failureNames, hidesTests, isReadInFull, judgedRun, mendedIn, resultOf as resultAmong } from "./by-name.ts";
 
@@ -77,18 +78,15 @@ export function iterationsSince(record: LoopRecord, command?: string): Iteration
 }
 
 /** Each file that the agent has changed since, with the snapshot that holds its original. The user's edits are original. */
-export function agentsEdits(record: LoopRecord, latest?: Run, command?: string): Map<string, SnapshotId> {
+export function agentsEdits(record: LoopRecord, latest?: Footprint, command?: string): Map<string, SnapshotId> {
   return editsAfter(originOf(record, command), record, latest);
 }
 
 /** The same since the loop's start. */
-export const allAgentsEdits = (record: LoopRecord, latest?: Run) => editsAfter(0, record, latest);
+export const allAgentsEdits = (record: LoopRecord, latest?: Footprint) => editsAfter(0, record, latest);
 
-export function editsAfter(iteration: number, record: LoopRecord, latest?: Run): Map<string, SnapshotId> {
-  const cutOff = record.saves.flatMap(({ run }) => run ?? []);
-  const runs = [...cutOff, ...record.iterations.filter(({ discarded }) => !discarded), ...(latest ? [latest] : [])]
-    .filter(({ number }) => number > iteration)
-    .sort((a, b) => a.number - b.number);
+export function editsAfter(iteration: number, record: LoopRecord, latest?: Footprint): Map<string, SnapshotId> {
+  const runs = [...keptWork(record, iteration + 1), ...(latest ? [latest] : [])];
   const edits = new Map<string, SnapshotId>();
   for (const { number, before, changes } of runs) {
     for (const { path } of changes)
@@ -121,7 +119,7 @@ export function failuresSinceOrigin(record: LoopRecord, command: string): CheckR
 }
 
 /** Whether the check has failed since the last baseline, and no iteration has `worked` after that. */
-export function failedOnSameFiles(record: LoopRecord, command: string, worked: (run: Run) => boolean): boolean {
+export function failedOnSameFiles(record: LoopRecord, command: string, worked: (run: Footprint) => boolean): boolean {
   const baseline = record.judging.baselines.at(-1);
   const accepted = acceptedBefore(record, command);
   for (const iteration of iterationsSince(record, command).toReversed()) {

@@ -3,6 +3,7 @@ import type { Iteration, Standing } from "../journal/events.ts";
 import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { isUndone, lastByHand } from "../journal/runs.ts";
 import { recordedForJob } from "../journal/upgrade.ts";
 import { LEFT_OUT } from "./judge.ts";
 
@@ -17,15 +18,14 @@ export const tasksInPlace = (record: LoopRecord) =>
   acceptances(record).filter(({ task }) => !record.reopened?.includes(task!.key));
 
 /** Until a restore brings the same files back. */
-export function movedSinceJudged({ undone, saves, snapshot }: LoopRecord): boolean {
-  return undone === true && saves.findLast(({ byHand }) => byHand)?.after !== snapshot;
+export function movedSinceJudged(record: LoopRecord): boolean {
+  return record.undone === true && lastByHand(record)?.after !== record.snapshot;
 }
 
 /** Of an iteration that got a task accepted. With only its second round undone, the first result stands. */
 export function judgementOf(record: LoopRecord, { number, followsUp, judgement }: Iteration): Judgement {
-  const { leftOut } = record.judging;
-  if (followsUp && leftOut.has(followsUp)) return LEFT_OUT;
-  if (!leftOut.has(number)) return judgement ?? LEFT_OUT;
+  if (followsUp && isUndone(record, followsUp)) return LEFT_OUT;
+  if (!isUndone(record, number)) return judgement ?? LEFT_OUT;
   return followsUp ? judgementOf(record, record.iterations[followsUp - 1]!) : LEFT_OUT;
 }
 

@@ -1,7 +1,7 @@
 // The reasons to doubt a passing check that only a running loop has. The others are in `tree/disputes.ts`.
 import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Run } from "../../core/journal/events.ts";
+import type { Footprint } from "../../core/journal/events.ts";
 import { standingOf } from "../../core/journal/lanes.ts";
 import type { Dispute } from "../../core/journal/review.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
@@ -19,7 +19,7 @@ export function passesUnchanged(
   { command }: CheckResult,
 ): Dispute[] {
   const text = `${shown(command)} failed before and passes now, though no saved file has changed.`;
-  const worked = ({ changes, nested }: Run) => nested !== undefined || tree.workIn(changes).length > 0;
+  const worked = ({ changes, nested }: Footprint) => nested !== undefined || tree.workIn(changes).length > 0;
   // At a baseline the user may have mended it, so only what was already disputed stays so.
   const stands = work
     ? !worked(work) && failedOnSameFiles(record, command, worked)

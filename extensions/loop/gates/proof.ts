@@ -1,20 +1,19 @@
 // Says what work that has passed its other gates lets us claim.
 import { messageOf } from "../../core/input/refusal.ts";
-import type { Evidence, Iteration, Run } from "../../core/journal/events.ts";
+import type { Evidence } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
+import { type AgentsRun, keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { wasAsked } from "../../core/rules/asking.ts";
 import { cannotTell, disputed } from "../../core/rules/judge.ts";
 import { load } from "../../system/load.ts";
-import { workOfRuns } from "../../tree/bookkeeping.ts";
+import { withoutBookkeeping } from "../../tree/bookkeeping.ts";
 import type { Loop } from "../loop.ts";
 import type { Gate } from "./gate.ts";
 
-type Said = Run & Pick<Iteration, "concern" | "followsUp">;
-
 /** The work that a candidate adds to. */
 export interface Earlier {
-  runs: readonly Said[];
+  runs: readonly AgentsRun[];
   /** The number of the first iteration of this go at it. */
   first: number;
 }
@@ -34,7 +33,7 @@ export const proofGate = (loop: Loop, when: Gate["when"], earlier: () => Earlier
 
 /** All that the loop has left in place. */
 export function workOnJob({ record }: Loop): Earlier {
-  return { runs: workOfRuns(record, record.iterations, 1).filter(({ discarded }) => !discarded), first: 1 };
+  return { runs: withoutBookkeeping(record.job, keptWork(record)), first: 1 };
 }
 
 export async function judgeWork(

@@ -1,4 +1,4 @@
-import type { Run } from "../../core/journal/events.ts";
+import type { Footprint } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
 import { positionAtDeath } from "../../git/retrace.ts";
@@ -11,7 +11,7 @@ import type { Loop } from "../loop.ts";
 import type { Leftovers, Since } from "./mode.ts";
 
 /** What the iteration that a crash cut off had done by then. */
-export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Run | undefined> {
+export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Footprint | undefined> {
   const begun = cutOff ?? open;
   if (!begun) return undefined;
   if (died !== undefined) await tree.saveEnvAtCrash(begun.number, died);

@@ -3,7 +3,7 @@ import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import { type Reach, reachOf } from "../../checks/yardstick/reach.ts";
 import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Evidence, Run } from "../../core/journal/events.ts";
+import type { Evidence, Footprint } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { isReadInFull, judgedRun, stopsShort } from "../../core/rules/by-name.ts";
@@ -20,7 +20,7 @@ const MOST_COMMANDS_TRIED = 2;
 export interface Claim {
   now: SnapshotId;
   /** All the work on the task or job, in order. */
-  runs: readonly Run[];
+  runs: readonly Footprint[];
   /** The iteration before which the checks count as "before". */
   first: number;
   evidence: Evidence;

@@ -68,7 +68,7 @@ export async function prepareResume(
   const workspace = record.canUndo
     ? await savedWorkspace(project, place, record)
     : await workspaceFor(project, withoutGit(project), record.job);
-  const timeline = record.canUndo ? await timelineOf(project, workspace, record) : undefined;
+  const timeline = record.canUndo ? await timelineOf(workspace, record) : undefined;
   const { winner, winnerPositions, ending, undone } = record;
   const { open } = record.main;
   const left = {

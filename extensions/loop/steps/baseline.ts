@@ -2,6 +2,7 @@ import { isInspected } from "../../checks/protection-rules.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
+import { agentsRuns, movedByHand } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { wholeCommand } from "../../core/text/text.ts";
 import { uncommittedPaths } from "../../git/status.ts";
@@ -75,8 +76,7 @@ async function madeTheirsSince({ state, tree }: Loop, start: Look): Promise<stri
 /** The user's edits are part of the original yardstick from here on. */
 function noteAdopted({ record, tree, journal }: Loop, paths: string[]): void {
   if (!record.firstStanding) return;
-  const runs = [...record.iterations, ...record.saves.flatMap(({ run }) => run ?? [])];
-  const agents = new Set(runs.flatMap(({ changes }) => pathsOf(changes)));
+  const agents = new Set(agentsRuns(record.runs).flatMap(({ changes }) => pathsOf(changes)));
   const shared = paths.filter((path) => agents.has(path));
   const tests = paths.some((path) => isYardstickName(tree.rules, path) || isInspected(tree.rules, path));
   if (shared.length > 0 || tests) journal.emit({ type: "adopted", paths: shared, tests });
@@ -84,7 +84,7 @@ function noteAdopted({ record, tree, journal }: Loop, paths: string[]): void {
 
 /** A file that is as some iteration found or left it was only undone or restored, and holds no new work of the user's. */
 async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise<string[]> {
-  const moved = new Set(record.takenBack?.filter((path) => !record.everUserPaths.has(path)));
+  const moved = new Set(movedByHand(record)?.filter((path) => !record.everUserPaths.has(path)));
   const present = (await tree.look()).snapshot;
   let own = changed;
   for (const { before, after, changes } of record.iterations) {

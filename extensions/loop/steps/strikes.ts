@@ -1,6 +1,7 @@
 import type { IterationResult, Settled } from "../../core/journal/events.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { iterationsOnTask, lastIteration } from "../../core/journal/lanes.ts";
+import { lastByHand } from "../../core/journal/runs.ts";
 import { ownFailurePhrase } from "../../core/replies/failure-phrases.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { allPass } from "../../core/rules/ranking.ts";
@@ -119,7 +120,7 @@ async function signsOf(loop: Loop, iteration: Settled, done: boolean): Promise<S
 /** The earlier iteration whose starting files these are again, state files aside. */
 async function earlierState(loop: Loop, { after, changes }: Settled): Promise<number | undefined> {
   // Doing again what the user has undone is not going in circles.
-  const iterations = loop.record.iterations.slice(loop.record.iterationsAtUndo);
+  const iterations = loop.record.iterations.slice((lastByHand(loop.record)?.number ?? 1) - 1);
   const work = new Set(loop.tree.workIn(changes));
   if (work.size === 0) return undefined;
   // Each of a worker's iterations starts from the loop's files, and holds all of its task's work.

@@ -3,6 +3,7 @@ import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName, isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
+import { keptWork } from "../../core/journal/runs.ts";
 import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
@@ -67,9 +68,7 @@ export async function workInTree(
   const said = readWords(turn.text, loop.job);
   const putBack = tampered.putBack.map(({ path, reason }) => ({ path, reason }));
   // An iteration that starts again may find its work done.
-  const begun = record.saves.flatMap(({ kind, run }) =>
-    kind === "cut-off" && run?.number === number && !loop.worker ? run.changes : [],
-  );
+  const begun = loop.worker ? [] : keptWork(record, number).flatMap(({ changes }) => changes);
   const ofThisRun = found === before ? changes : await tree.changes(found, after);
   const worked =
     nested !== undefined || tree.workIn([...ofThisRun, ...begun]).length > 0 || (await committedWork(tree, start, end));

@@ -2,6 +2,7 @@
 import type { Iteration, Save, Standing } from "../../core/journal/events.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import { lastByHand } from "../../core/journal/runs.ts";
 import { acceptances, movedSinceJudged } from "../../core/rules/results.ts";
 import { patternFor } from "../../core/rules/strikes.ts";
 import { withoutMarkers } from "../../core/rules/summaries.ts";
@@ -63,7 +64,7 @@ function trust(record: LoopRecord): string[] {
     overlay &&
       `Your originals lie over the agent's version of ${oneLine(someOf(overlay.paths))} for one run. After a crash, resume puts it back.`,
     movedSinceJudged(record) &&
-      `Since the ${oneLine(record.saves.findLast(({ byHand }) => byHand)?.why ?? "undo")}, the files are no longer those that were judged.`,
+      `Since the ${oneLine(lastByHand(record)?.save?.why ?? "undo")}, the files are no longer those that were judged.`,
     ...(ending?.outcome === "finished" ? quote("The agent's last words", lastWords) : []),
     ...verdictLines(record),
     ending?.outcome === "blocked" &&

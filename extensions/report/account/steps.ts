@@ -89,8 +89,7 @@ function afterEnding(record: LoopRecord): Choice[] {
   const success = isSuccess(ending);
   const changed =
     record.canUndo &&
-    (iterations.some(({ changes, task, discarded }) => changes.length > 0 && !(task && discarded)) ||
-      record.saves.some(({ kind }) => kind === "cut-off"));
+    record.runs.some(({ kind, paths }) => kind === "cut-off" || (kind === "iteration" && paths.length > 0));
   const doubted = record.mode === "tasks" && groupsOf(record).find(({ kind }) => kind === "look")?.rows[0]?.about;
   const look = !changed || iterations.length === 0 ? "log" : iterations.length > 1 ? "diffAll" : "diff";
   const broke = brokeAt(record);

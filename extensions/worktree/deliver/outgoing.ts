@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import { listOf } from "../../core/journal/job.ts";
+import { keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
 import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/commit.ts";
@@ -52,9 +53,7 @@ export function unresolvedIn({ repo, worktree, tree }: Held): Promise<string[]> 
 
 /** Throws a Refusal for work that cannot leave whole. */
 export async function refuseStranded({ worktree, tree }: Held): Promise<void> {
-  const { iterations, saves } = tree.journal.record;
-  const runs = [...iterations.filter(({ discarded }) => !discarded), ...saves.flatMap(({ run }) => run ?? [])];
-  const stranded = await strandedIn(tree, (await tree.workspace.capture()).id, runs);
+  const stranded = await strandedIn(tree, (await tree.workspace.capture()).id, keptWork(tree.journal.record));
   if (stranded.length > 0)
     throw new Refusal(
       `The work in ${someOf(stranded)} cannot leave ${worktree.root}, since that is another git repository. If the agent made it, delete its .git folder there. If it is yours, copy the changes to your own and take them back there. Then try again.`,

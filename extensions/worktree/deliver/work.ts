@@ -1,4 +1,5 @@
 // Tells the loop's own work from whatever else its branch holds, after any rebase or merge in the worktree.
+import { keptWork } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../../git/compose.ts";
 import { listTree, setEntries } from "../../git/entries.ts";
@@ -162,7 +163,7 @@ async function withUncommitted({ repo, tree, checkout }: Held, steps: OwnCommit[
   let last = 0;
   for (const step of steps) {
     const number = Number(/^Iteration (\d+) of the loop /m.exec(step.commit.message)?.[1] ?? last);
-    const runs = tree.journal.record.iterations.slice(last, number).filter(({ discarded }) => !discarded);
+    const runs = keptWork(tree.journal.record, last + 1).filter((run) => run.number <= number);
     const changed = new Set(runs.flatMap(({ changes }) => pathsOf(changes)));
     const paths = [...wanted].filter((path) => changed.has(path));
     last = Math.max(last, number);

@@ -1,11 +1,11 @@
 import { posix } from "node:path";
-import type { Run, Save, TaskName } from "../../../core/journal/events.ts";
+import type { Footprint, Save, TaskName } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import { iterationsOnTask } from "../../../core/journal/lanes.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
+import { keptWork } from "../../../core/journal/runs.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
-import { workOfRuns } from "../../../tree/bookkeeping.ts";
+import { withoutBookkeeping } from "../../../tree/bookkeeping.ts";
 import type { Loop } from "../../loop.ts";
 
 export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
@@ -34,9 +34,9 @@ export function inTree(loop: Loop, file: string): string {
 }
 
 /** The runs on the task in hand whose work is in place, cut-off ones too, less their changes to the list and the state files. */
-export function runsOnTask({ record, state, journal, worker }: Loop): readonly Run[] {
+export function runsOnTask({ record, state, worker }: Loop): readonly Footprint[] {
   if (worker || !state.task) return [];
-  return workOfRuns(record, iterationsOnTask(journal), state.task.firstIteration).filter(({ discarded }) => !discarded);
+  return withoutBookkeeping(record.job, keptWork(record, state.task.firstIteration));
 }
 
 /** What a task had when it was set aside, or what its worker has not landed. */
