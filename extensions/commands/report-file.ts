@@ -9,7 +9,7 @@ import { accountOf } from "../report/account.ts";
 import { isReport, reportPage } from "../report/html/page.ts";
 import { loopIds, readEntries } from "../state/journal.ts";
 import { isStateFile } from "../state/protocol/layout.ts";
-import { diskReason } from "../system/errors.ts";
+import { writing } from "../system/errors.ts";
 import { readPart, writeWhole } from "../system/files.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { openSources } from "./report-sources.ts";
@@ -28,7 +28,7 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
   const { sources, snapshotsGone } = await openSources(project, place, record);
   const running = !record.ending && runningLoop(place)?.loopId === record.id;
   const isLast = loopIds(project).at(-1) === record.id && !host.loopName;
-  const reader = { prefix, loop: isLast ? "" : record.id, running, snapshotsGone, now: Date.now() };
+  const reader = { prefix, loop: isLast ? "" : record.id, running, snapshotsGone, at: Date.now() };
   const page = await reportPage({
     account: accountOf(record, reader),
     reader,
@@ -39,7 +39,7 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
       isStateFile(relative(place.prefix, path), record.job.settings.plansDir, record.job.tasksFile),
   });
   if (output === undefined) await hideRecords(place);
-  explained(file, () => writeWhole(file, page));
+  writing(file, () => writeWhole(file, page));
   return file;
 }
 
@@ -49,25 +49,17 @@ function outputFile(project: string, given: string): string {
   // In Pi no shell has expanded it.
   const file = /^~[\\/]/.test(given) ? join(homedir(), given.slice(2)) : resolve(project, given);
   const above = nearestExisting(dirname(file));
-  if (!explained(file, () => statSync(above)).isDirectory())
+  if (!writing(file, () => statSync(above)).isDirectory())
     throw new Refusal(`Cannot write ${given}: ${above} is not a folder.`);
-  const stats = explained(file, () => statSync(file, { throwIfNoEntry: false }));
+  const stats = writing(file, () => statSync(file, { throwIfNoEntry: false }));
   // Whoever types "-" or "~" means stdout or the home folder, not a file of that name.
   if (/^[-~]$|[\\/]$/.test(given) || (stats && !stats.isFile()))
     throw new Refusal(`${given} is not a file. Give --output a name such as report.html.`);
-  if (stats?.size && !isReport(explained(file, () => readPart(file, 0, HEAD_BYTES)).toString()))
+  if (stats?.size && !isReport(writing(file, () => readPart(file, 0, HEAD_BYTES)).toString()))
     throw new Refusal(`${given} exists and is not a report. Remove it, or give --output another name.`);
   return file;
 }
 
 function nearestExisting(path: string): string {
   return existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
-}
-
-function explained<T>(file: string, step: () => T): T {
-  try {
-    return step();
-  } catch (error) {
-    throw new Error(`Cannot write ${file}: ${diskReason(error)}`, { cause: error });
-  }
 }

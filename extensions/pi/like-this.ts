@@ -1,6 +1,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { thisPi } from "./invocation.ts";
 import { fullName, resolveModel } from "./models.ts";
+import { trustsProject } from "./project-settings.ts";
 
 /** How to start a Pi with this one's extensions, trust and key, and with its model unless one is named. Throws a Refusal. */
 export function piLike(pi: ExtensionAPI, ctx: ExtensionContext, name?: string) {
@@ -8,7 +9,7 @@ export function piLike(pi: ExtensionAPI, ctx: ExtensionContext, name?: string) {
   const model = resolveModel(ctx, name);
   const { program, args, apiKey } = thisPi();
   // Pi 0.73.1 has no trust, and rejects these flags.
-  const trusted = (ctx as { isProjectTrusted?(): boolean }).isProjectTrusted?.();
+  const trusted = trustsProject(ctx);
   return {
     model,
     program,

@@ -38,7 +38,7 @@ export default function terminalEntry(pi: host.ExtensionAPI): void {
     description: "Runs the loop that the ralph command hands over",
     async handler(_line, ctx) {
       const { request, parent, access } = takeHandover();
-      if (!trustsProject(ctx)) printError(UNTRUSTED);
+      if (trustsProject(ctx) === false) printError(UNTRUSTED);
       const stopWatching = watchParent(parent, firstParent, () => {
         session.loop?.control.interrupt(
           stopped(access ? "The Pi that started it was closed." : "The ralph command was killed."),

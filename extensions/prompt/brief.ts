@@ -67,10 +67,12 @@ export function notes(texts: readonly string[]): string {
   return section("Notes from the user", bullets(texts));
 }
 
+export const usersReasons = (strikes: Strikes) => handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
+
 export function strikeGuidance(strikes: Strikes, { byHandOnly }: { byHandOnly: boolean }): string {
   const level = strikes.strikes - (byHandOnly ? strikes.automatic : 0);
   if (level === 0) return "";
-  const reasons = handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
+  const reasons = usersReasons(strikes);
   const lastWasAutomatic = strikes.automatic > 0 && strikes.history.at(-1)?.by;
   if (lastWasAutomatic && !byHandOnly) reasons.push(`No progress: ${clip(strikes.lastIssue ?? "", 150)}`);
   return section(`Strike ${level} of 3`, joinParts([bullets(reasons), wording(`strike-${Math.min(level, 2)}`)]));

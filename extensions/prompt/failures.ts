@@ -3,7 +3,7 @@ import type { CheckResult } from "../core/journal/check.ts";
 import { checkCommands } from "../core/journal/job.ts";
 import { lastIteration, standingOf } from "../core/journal/lanes.ts";
 import { clip, count, fenced, joinParts, oneLine } from "../core/text/text.ts";
-import { type Briefed, bullets, section } from "./parts.ts";
+import { type Briefed, andMore, bullets, section } from "./parts.ts";
 
 const FAILURE_BYTES = 2300;
 /** A line that only lists a failed test says nothing once the names stand above it. */
@@ -27,8 +27,7 @@ export function failures(briefed: Briefed): CheckResult[] {
 /** The failing tests come before any traceback, which gets the room that they leave. */
 function failureText({ failedTests, excerpt, headline, log }: CheckResult): string {
   const { names = [], total = 0 } = failedTests ?? {};
-  const more = total > names.length ? [`and ${total - names.length} more`] : [];
-  const listed = total > 0 ? `${count(total, "test fails", "tests fail")}:\n${bullets([...names, ...more])}` : "";
+  const listed = total > 0 ? `${count(total, "test fails", "tests fail")}:\n${bullets(andMore(names, total))}` : "";
   const output = (total > 0 ? excerpt.replace(LISTING, "") : excerpt).trim() || headline;
   const room = FAILURE_BYTES - Buffer.byteLength(listed);
   return joinParts([

@@ -21,8 +21,10 @@ import {
   usersChanges,
 } from "./brief.ts";
 import { whatFails } from "./failures.ts";
+import { section } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
+import { neighbours, planGoal, taskRules, taskText } from "./task-setting.ts";
 
 const COMMITS_SHOWN = 5;
 
@@ -52,9 +54,12 @@ export async function composeMessage(
   const prompt = readPrompt(project, job.prompt);
   const withBrief = (parts: Parameters<typeof joinParts>[0]) =>
     joinParts([prompt, joinParts(parts) && "---", ...parts]);
-  const taskParts = task && (await load(() => import("./task-brief.ts"))).taskBrief(project, task, job.tasksFile);
-  const setting = list && (await load(() => import("./task-setting.ts")));
-  const assigned = [taskParts?.task, setting?.taskRules(briefed, task), earlierWork, unproven && proofWanted(unproven)];
+  const assigned = [
+    task && section("Your task", taskText(task)),
+    list && taskRules(briefed, task),
+    earlierWork,
+    unproven && proofWanted(unproven),
+  ];
   const steering = [notes(notesFor(record.talk, briefed.task)), strikeGuidance(strikes, { byHandOnly: !job.hasGoal })];
 
   const omit = "file" in job.prompt ? [job.prompt.file] : [];
@@ -63,7 +68,7 @@ export async function composeMessage(
   if (reset && (!bare || reset.byHand)) {
     return withBrief([
       job.hasGoal && rules(briefed),
-      list && setting?.planGoal(list),
+      planGoal(list?.goal),
       ...assigned,
       ...steering,
       await resetFacts(project, workspace, reset.error, situation),
@@ -78,15 +83,15 @@ export async function composeMessage(
   return withBrief([
     job.hasGoal && rules(briefed),
     files.steady,
-    list && setting?.planGoal(list),
-    taskParts?.background,
+    planGoal(list?.goal),
+    task && (await load(() => import("./task-background.ts"))).taskBackground(project, task, job.tasksFile),
     ...assigned,
     whatFails(briefed),
     handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     ...steering,
     usersChanges(briefed),
     handsOn && lastWords(briefed, (path) => isBookkeeping(job, workspace.place.prefix, path)),
-    list && setting?.neighbours(record, list, task),
+    list && neighbours(record, list, task),
     files.changing,
     recentCommits(workspace.repo ? await latestCommits(workspace.repo, COMMITS_SHOWN) : []),
   ]);

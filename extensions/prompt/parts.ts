@@ -14,4 +14,8 @@ export const wording = (name: string, values?: Record<string, string>) =>
 export const section = (title: string, body: string | undefined) => (body ? `## ${title}\n\n${body}` : "");
 export const bullets = (lines: readonly string[], maxBytes = Infinity) =>
   clip(lines.map((line) => `- ${line}`).join("\n"), maxBytes);
+/** The names, and a last line on how many of `total` they leave out. */
+export const andMore = (names: readonly string[], total: number) =>
+  total > names.length ? [...names, `and ${total - names.length} more`] : names;
+export const titleOf = ({ id, title }: Omit<TaskName, "key">) => (id === null ? title : `${id}: ${title}`);
 export const someFiles = (paths: readonly string[]) => clip(oneLine(someOf(paths, 12)), 250);

@@ -7,8 +7,9 @@ import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
 import { shortStatus } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
-import { type Strikes, handGivenReasons } from "../state/strikes.ts";
+import type { Strikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
+import { usersReasons } from "./brief.ts";
 import { failures } from "./failures.ts";
 import { section, wording } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
@@ -32,7 +33,7 @@ export function dueReset(view: LaneView, strikes: Strikes): { error: string; byH
   const madeByHand = strikes.runId > view.record.runId;
   if (!madeByHand && strikes.strikes < STRIKES_TO_RESET) return undefined;
   // This reset clears the strikes, so it carries the user's reasons.
-  const reasons = madeByHand ? [] : handGivenReasons(strikes).map((reason) => `From the user: ${reason}`);
+  const reasons = madeByHand ? [] : usersReasons(strikes);
   const failure = failingError(view) ?? (reasons.length > 0 ? "" : strikes.lastIssue);
   return {
     error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? joinParts([...reasons, failure]),

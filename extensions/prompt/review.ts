@@ -10,15 +10,15 @@ import type { Task } from "../core/project/task.ts";
 import { clip, fenced, joinParts, someOf, wholeCommand } from "../core/text/text.ts";
 import { isInsideTree } from "../git/paths.ts";
 import { patch } from "../git/trees.ts";
-import { STATUSES } from "../report/account/verdicts.ts";
+import { proofWords } from "../report/account/verdicts.ts";
 import { nameInProject } from "../system/given-path.ts";
-import { load } from "../system/load.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { decodeText } from "../system/text-file.ts";
 import type { Tree } from "../tree/tree.ts";
 import { notes } from "./brief.ts";
-import { section } from "./parts.ts";
+import { bullets, section } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
+import { planGoal, taskText } from "./task-setting.ts";
 
 const DIFF_BYTES = 60_000;
 const GOAL_BYTES = 2000;
@@ -37,7 +37,6 @@ export interface Case {
 }
 
 const wording = (name: string, values?: Record<string, string>) => renderTemplate(`review/${name}.md`, values).trim();
-const list = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
 
 export async function reviewMessage(
   tree: Tree,
@@ -46,46 +45,33 @@ export async function reviewMessage(
   const { record } = tree.journal;
   const changes = (await tree.changes(original, now)).filter(({ path }) => !tree.isBookkeeping(path));
   const asked = [disputes.length > 0 && wording("dispute"), record.job.settings.review && wording("job")];
+  const disputed = disputes.flatMap(({ paths }) => paths);
   const refusals = earlier.filter(({ verdict }) => verdict === "FAIL").slice(-3);
   return joinParts([
     wording("instructions", { question: joinParts(asked) }),
     section(task ? "The standing orders for every task" : "The job", await usersPrompt(tree, original)),
-    section("The plan's goal", goal && clip(goal, GOAL_BYTES)),
-    task &&
-      (await load(() => import("./task-brief.ts")))
-        .taskBrief(tree.project, task)
-        .task.replace("## Your task", "## The job: this task alone"),
+    planGoal(goal, GOAL_BYTES),
+    task && section("The job: this task alone", taskText(task)),
     notes(notesFor(record.talk, tree.journal.lane.task)),
-    section("Disputed", list(disputes.map(({ text }) => text))),
-    section(
-      "The checks",
-      list(
-        checks.map(
-          ({ command, passed, headline }) => `${wholeCommand(command)}: ${passed ? "passes" : "fails"} (${headline})`,
-        ),
-      ),
-    ),
+    section("Disputed", bullets(disputes.map(({ text }) => text))),
+    section("The checks", bullets(checks.map(resultOf))),
     judgement && disputes.length === 0 && section("The proof", proofOf(judgement)),
     refusals.length > 0 &&
       section(
         "Your earlier findings",
         joinParts([wording("earlier"), ...refusals.map(({ reason }) => fenced(reason))]),
       ),
-    section(
-      "The changes",
-      await diffOf(
-        tree,
-        { before: original, after: now, changes },
-        disputes.flatMap(({ paths }) => paths),
-        DIFF_BYTES,
-      ),
-    ),
+    section("The changes", await diffOf(tree, { before: original, after: now, changes }, disputed, DIFF_BYTES)),
   ]);
 }
 
-function proofOf({ status, reason, tests }: Judgement): string {
-  const found = `${STATUSES[status].text}: ${reason}`;
-  return joinParts([wording("proof", { found }), tests.length > 1 && clip(list(tests), PROOF_BYTES)]);
+const resultOf = ({ command, passed, headline }: CheckResult) =>
+  `${wholeCommand(command)}: ${passed ? "passes" : "fails"} (${headline})`;
+
+function proofOf(judgement: Judgement): string {
+  const { tests } = judgement;
+  const found = proofWords(judgement);
+  return joinParts([wording("proof", { found }), tests.length > 1 && bullets(tests, PROOF_BYTES)]);
 }
 
 export async function pickMessage(tree: Tree, attempts: readonly Iteration[]): Promise<string> {

@@ -1,20 +1,36 @@
-// Where a task stands in its plan, and what it must pass. None of this grows with the plan or the iterations.
+// A task, where it stands in its plan, and what it must pass. None of this grows with the plan or the iterations.
+import type { TaskName } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
 import { standingOf } from "../core/journal/lanes.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
-import { clip, joinParts, oneLine } from "../core/text/text.ts";
+import { clip, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import type { TaskList } from "../tasks/task-list.ts";
-import { type Briefed, bullets, section, wording } from "./parts.ts";
+import { type Briefed, andMore, bullets, section, titleOf, wording } from "./parts.ts";
 
+const DETAILS_BYTES = 12_000;
 const EARLIER_SHOWN = 3;
 const NEXT_SHOWN = 5;
 
-const titleOf = ({ id, title }: Pick<Task, "id" | "title">) => oneLine(id === null ? title : `${id}: ${title}`, 100);
+const nameOf = (task: TaskName) => oneLine(titleOf(task), 100);
 
-export const planGoal = ({ goal }: TaskList) => section("The plan's goal", goal && clip(goal, 800));
+export function taskText(task: Task): string {
+  const { command, expected } = task.verification;
+  const fields = Object.entries(task.requiredFields).map(([model, names]) => `${model}: ${names.join(", ")}`);
+  return joinParts([
+    titleOf(task),
+    task.headings?.length ? `Under: ${oneLine(task.headings.join(" > "), 300)}` : "",
+    clip(task.details, DETAILS_BYTES),
+    fields.length > 0 && `The code must have these fields:\n${bullets(fields)}`,
+    command && `The loop verifies it with:\n${fenced(command)}`,
+    expected && `Expected: ${expected}`,
+  ]);
+}
+
+export const planGoal = (goal: string | undefined, maxBytes = 800) =>
+  section("The plan's goal", goal && clip(goal, maxBytes));
 
 /** With no `task`, the list is finished and only the checks are left. */
 export function taskRules(briefed: Briefed, task?: Task): string {
@@ -46,14 +62,13 @@ export function neighbours(record: LoopRecord, list: TaskList, task?: Task): str
     .slice(-EARLIER_SHOWN)
     .flatMap(({ task: done, closingWords }) => {
       const words = clip(oneLine(withoutMarkers(closingWords)), 250, "end");
-      return done ? [words ? `${titleOf(done)}. Its closing words: ${words}` : titleOf(done)] : [];
+      return done ? [words ? `${nameOf(done)}. Its closing words: ${words}` : nameOf(done)] : [];
     });
   const open = list.tasks.filter(
     ({ key, state }) => key !== task?.key && (state === "open" || state === "in-progress"),
   );
-  const more = open.length > NEXT_SHOWN ? [`and ${open.length - NEXT_SHOWN} more`] : [];
   return joinParts([
     section("Done just before", bullets(earlier)),
-    section("Later tasks, not to be done now", bullets([...open.slice(0, NEXT_SHOWN).map(titleOf), ...more])),
+    section("Later tasks, not to be done now", bullets(andMore(open.slice(0, NEXT_SHOWN).map(nameOf), open.length))),
   ]);
 }

@@ -1,7 +1,7 @@
 // A loop's story as data. The terminal, the widget, Markdown and HTML each lay it out, and decide nothing about the loop.
-import type { TaskTally } from "../core/journal/events.ts";
+import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import type { Outcome } from "../core/journal/outcome.ts";
-import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
+import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
@@ -16,6 +16,17 @@ import { STATUSES, type Worded } from "./account/verdicts.ts";
 export interface Meter {
   used: string;
   limit?: string;
+}
+
+/** What one lane is at. Lane 0 is the loop's own, and any other is a worker. */
+export interface Activity {
+  lane: number;
+  phase: Phase;
+  task?: TaskName;
+  /** Those on a worker's task. */
+  strikes?: number;
+  /** The model that stands in for the loop's own. */
+  standIn?: string;
 }
 
 /** The lists are worked out when they are read, since the widget needs none of them. */
@@ -40,6 +51,8 @@ export interface Account {
   progress?: string;
   /** Another agent program may tell neither cost nor tokens. */
   spent: { time: Meter; cost?: Meter; tokens?: Meter };
+  /** The lanes with an iteration under way, or cut off. */
+  now: Activity[];
   /** The tasks that were worked on, or the one job of a loop with no list. */
   readonly tasks: TaskAccount[];
   /** What needs the user, what deserves a look, and what is proven. */
@@ -51,10 +64,10 @@ export interface Account {
 }
 
 export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph" }): Account {
-  const { running = false, now = Date.now() } = reader;
+  const { running = false, at = Date.now() } = reader;
   const { ending, iterations, standing, job } = record;
   const state = running ? runningState(record) : endState(record);
-  const spent = spentBy(record, running ? Math.max(1000, elapsedMs(record, now)) : record.elapsedMs);
+  const spent = spentBy(record, running ? Math.max(1000, elapsedMs(record, at)) : record.elapsedMs);
   const title = `${state.text} after ${count(iterations.length, "iteration")}`;
   const branch = branchOf(record);
   const tally = record.movedTasks ?? standing.tasks;
@@ -74,6 +87,7 @@ export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph"
     tally,
     progress: tally && !countsTasks ? tasksDone(tally) : undefined,
     spent,
+    now: activitiesOf(record, reader),
     get headline() {
       const figures = running ? [spent.cost?.used] : [spending(record), kindsDone(record)];
       return [running ? soFar : title, spent.time.used, ...figures, branch].filter(Boolean).join(" · ");
@@ -126,6 +140,20 @@ function endState(record: LoopRecord): Worded {
 function branchOf({ job, branch: { end } }: LoopRecord): string | undefined {
   const fate = end?.how === "removed" ? "its worktree is gone" : (end?.how ?? "not merged");
   return job.worktree && `${oneLine(job.worktree.branch)}, ${fate}`;
+}
+
+function activitiesOf({ main, workers }: LoopRecord, { phases }: Reader): Activity[] {
+  const busy = phases
+    ? [...phases.keys()].map((number) => workers.get(number) ?? startLane(number))
+    : [...workers.values()].filter(({ open }) => open);
+  const lanes = busy.length === 0 && main.open ? [main] : busy.sort((a, b) => a.number - b.number);
+  return lanes.map(({ number, task, taskStrike, standIn, model }) => ({
+    lane: number,
+    phase: phases?.get(number) ?? { kind: "working" },
+    task,
+    strikes: taskStrike?.count,
+    standIn: standIn && model,
+  }));
 }
 
 function spentBy(record: LoopRecord, ms: number): Account["spent"] {

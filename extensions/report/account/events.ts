@@ -15,6 +15,8 @@ export interface EventAccount {
   rest: (string | { code: string } | { advice: string })[];
   /** What a command printed. */
   output?: string;
+  /** Whoever watches has done it, or is told in another way. */
+  isQuiet?: boolean;
 }
 
 const event = (tone: Tone, lead: string, ...rest: (EventAccount["rest"][number] | false | undefined)[]) => ({
@@ -22,6 +24,8 @@ const event = (tone: Tone, lead: string, ...rest: (EventAccount["rest"][number] 
   lead,
   rest: rest.flatMap((part) => part || []),
 });
+
+const quiet = (...parts: Parameters<typeof event>) => ({ ...event(...parts), isQuiet: true });
 
 export function sentenceOf({ lead, rest }: EventAccount): string {
   return oneLine(lead + rest.map((part) => (typeof part === "string" ? part : Object.values(part)[0])).join(""));
@@ -31,19 +35,19 @@ export function sentenceOf({ lead, rest }: EventAccount): string {
 export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: Reader): EventAccount | undefined {
   switch (entry.type) {
     case "start":
-      return event("plain", "Started");
+      return quiet("plain", "Started");
     case "resume":
-      return event("plain", "Resumed");
+      return quiet("plain", "Resumed");
     case "settings": {
       const limits = limitsOf(entry.settings);
-      return limits.length > 0 ? event("plain", "New limits", `: ${limits.join(" · ")}`) : undefined;
+      return limits.length > 0 ? quiet("plain", "New limits", `: ${limits.join(" · ")}`) : undefined;
     }
     case "task-failed":
       return event("bad", `The task "${entry.task.title}" failed.`, ` ${entry.reason}`);
     case "task-skipped":
-      return event("plain", `The task "${entry.task.title}" is skipped.`);
+      return quiet("warn", `The task "${entry.task.title}" is skipped.`);
     case "task-set-aside":
-      return event("warn", "Task set aside", `: ${entry.task.title}`);
+      return quiet("warn", "Task set aside", `: ${entry.task.title}`);
     case "blocked-call":
       return event("warn", "The guard blocked", ` (${entry.rule}): `, { code: entry.subject });
     case "wait": {
@@ -62,7 +66,7 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
       return event("plain", "The checkout changed during the wait.", effect);
     }
     case "winner":
-      return event("good", "Winner", `: attempt ${entry.number} was put in place`);
+      return quiet("good", "Winner", `: attempt ${entry.number} was put in place`);
     case "saved":
       return saved(entry.save, canUndo && !reader.snapshotsGone && typed(reader, "restore", entry.save.id));
     case "commit": {
@@ -84,19 +88,19 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
       return { ...event("bad", lead, `: run ${entry.runId} starts from a blank context.`), output: entry.error };
     }
     case "note":
-      return event("plain", entry.task ? `Note on ${clip(entry.task.title, 200)}` : "Note", `: ${entry.text}`);
+      return quiet("plain", entry.task ? `Note on ${clip(entry.task.title, 200)}` : "Note", `: ${entry.text}`);
     case "note-dropped":
-      return event("plain", "Note dropped", `: ${entry.text}`);
+      return quiet("plain", "Note dropped", `: ${entry.text}`);
     case "notes-cleared":
-      return event("plain", "Notes cleared");
+      return quiet("plain", "Notes cleared");
     case "pause":
       return event("plain", "Paused.", { advice: " Resume the loop, or delete .ralph/PAUSE, to go on." });
     case "unpause":
-      return event("plain", "Pause ended");
+      return quiet("plain", "Pause ended");
     case "warning":
       return event("warn", "Warning", `: ${entry.text}`);
     case "end":
-      return event("plain", `Ended: ${entry.ending.outcome}`, ` ${entry.ending.reason}`);
+      return quiet("plain", `Ended: ${entry.ending.outcome}`, ` ${entry.ending.reason}`);
     default:
       return undefined;
   }
@@ -104,7 +108,13 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
 
 function saved(save: Save, restore: string | false): EventAccount {
   const held = ` before ${save.why}: ${heldBy(save, 20)}.`;
-  return event("plain", "Saved", held, restore && " To get it back: ", restore && { code: restore });
+  return event(
+    save.taken?.length ? "warn" : "plain",
+    "Saved",
+    held,
+    restore && " To get it back: ",
+    restore && { code: restore },
+  );
 }
 
 export const saveSentence = (save: Save, prefix: string) => sentenceOf(saved(save, `${prefix} restore ${save.id}`));

@@ -1,5 +1,6 @@
 // What the user can type, and what to type next.
 import { mustMendByHand } from "../../core/journal/branch.ts";
+import type { Phase } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { oneLine } from "../../core/text/text.ts";
@@ -15,7 +16,10 @@ export interface Reader {
   running?: boolean;
   /** Its snapshots can no longer be read. */
   snapshotsGone?: boolean;
-  now?: number;
+  /** When they read it. */
+  at?: number;
+  /** What each busy worker is doing, by its number, which only the loop's own process knows. */
+  phases?: ReadonlyMap<number, Phase>;
 }
 
 export interface Step {

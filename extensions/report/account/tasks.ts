@@ -71,7 +71,7 @@ export function tasksOf(record: LoopRecord, listed?: readonly Task[]): TaskAccou
   const worked = new Map<string, Iteration[]>();
   for (const iteration of record.iterations.filter(({ task }) => task)) {
     const key = firstKey(iteration.task!.key);
-    worked.set(key, [...(worked.get(key) ?? []), iteration]);
+    if (!worked.get(key)?.push(iteration)) worked.set(key, [iteration]);
   }
   const done = new Map(tasksInPlace(record).map((accepted) => [accepted.task!.key, accepted]));
   const states = new Map(listed?.map(({ key, state }) => [key, state]));
@@ -115,7 +115,7 @@ export function groupsOf(record: LoopRecord): Group[] {
   const job = record.mode === "tasks" ? undefined : tasks[0];
   const reopened = acceptances(record).filter(({ task }) => record.reopened?.includes(task!.key));
   const rows: Row[] = [
-    ...needs(record, job).map((row): Row => ({ ...row, group: "needs" })),
+    ...needs(record, tasks, job).map((row): Row => ({ ...row, group: "needs" })),
     ...tasks.flatMap((task) => (task.judgement || job ? [...judged(task), ...concerns(task.iterations, task)] : [])),
     ...(job ? [] : concerns(record.iterations.filter(({ task }) => !task))),
     ...reopened.map(({ task }): Row => ({ group: "undone", about: task, says: "open again" })),
@@ -125,13 +125,11 @@ export function groupsOf(record: LoopRecord): Group[] {
     .filter((group) => group.rows.length > 0);
 }
 
-function needs(record: LoopRecord, job?: Named): Omit<Row, "group">[] {
-  const { talk, failedTasks, movedTasks, standing, branch } = record;
-  const doneKeys = new Set(tasksInPlace(record).map(({ task }) => task!.key));
-  const failures = new Map(failedTasks.filter(({ key }) => !doneKeys.has(key)).map((task) => [task.key, task]));
+function needs(record: LoopRecord, tasks: TaskAccount[], job?: Named): Omit<Row, "group">[] {
+  const { talk, movedTasks, standing, branch } = record;
   const rows = [
     ...talk.questions.flatMap(({ task: about = job, text }) => (about ? [{ about, says: `"${text}"` }] : [])),
-    ...[...failures.values()].map((task) => ({ about: task, says: `failed: ${task.reason}` })),
+    ...tasks.flatMap((about) => (about.failure === undefined ? [] : [{ about, says: `failed: ${about.failure}` }])),
   ];
   const tally = movedTasks ?? standing.tasks;
   const stuck = new Set(rows.map(({ about }) => String(about.id)));

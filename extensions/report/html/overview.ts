@@ -16,7 +16,7 @@ const FOR_EARLIER_LOOPS = ["undo", "restore", "diff", "log"];
 export function header({ account, reader, projectName }: Subject): Markup {
   const { record, running, state, title, branch } = account;
   const reason = running
-    ? `This page shows the loop as it stood at ${clock(reader.now)}.`
+    ? `This page shows the loop as it stood at ${clock(reader.at)}.`
     : account.reason || account.progress;
   return html`<header>
     <p class="quiet">

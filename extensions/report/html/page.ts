@@ -14,7 +14,7 @@ import { clock, day, zone } from "./times.ts";
 export async function reportPage(subject: Subject): Promise<string> {
   const { account, projectName } = subject;
   const { record } = account;
-  const { now } = subject.reader;
+  const { at: now } = subject.reader;
   const steps = await timeline({ ...subject, room: new Room() });
   const body = html`${header(subject)}
     <main>

@@ -25,7 +25,7 @@ interface Sources {
 export interface Subject {
   account: Account;
   /** With a `loop` once a later one has started. */
-  reader: Reader & { now: number };
+  reader: Reader & { at: number };
   entries: readonly JournalEntry[];
   sources: Sources;
   projectName: string;

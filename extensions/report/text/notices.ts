@@ -3,7 +3,7 @@ import type { Iteration, JournalEntry, TaskName } from "../../core/journal/event
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import { count, oneLine } from "../../core/text/text.ts";
-import { eventOf, sentenceOf, tookAway } from "../account/events.ts";
+import { type EventAccount, eventOf, sentenceOf, tookAway } from "../account/events.ts";
 import { iterationAccount } from "../account/iterations.ts";
 import { jobLine, limitsOf, nothingChecks, settingsOf, switchesOf } from "../account/job.ts";
 import { unprotectHints } from "../account/remarks.ts";
@@ -23,10 +23,9 @@ interface Notice {
 
 /** Undefined for an entry that is not worth telling. The ending has its own summary. */
 export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: string): Notice | undefined {
-  const told = (level: Notice["level"], about = entry) => ({
-    text: sentenceOf(eventOf(about, record, { prefix })!),
-    level,
-  });
+  const told = (event?: EventAccount): Notice | undefined =>
+    event && { text: sentenceOf(event), level: event.tone === "plain" ? "info" : "warning" };
+  const event = eventOf(entry, record, { prefix });
   switch (entry.type) {
     case "start":
     case "resume":
@@ -38,30 +37,17 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
     case "warning":
       return { text: oneLine(entry.text), level: "warning" };
     case "saved":
-      if (!record.canUndo || !tookAway(entry.save) || entry.save.task !== undefined) return undefined;
-      return told(entry.save.taken?.length ? "warning" : "info");
+      return record.canUndo && tookAway(entry.save) && entry.save.task === undefined ? told(event) : undefined;
     case "commit":
-      return entry.added.length > 0 ? told("info") : undefined;
-    case "model":
-      return entry.standIn && told("info");
-    case "iteration-dropped":
-    case "pause":
-      return told("info");
-    case "commit-refused":
-    case "blocked-call":
-    case "wait":
-    case "limit":
-    case "reset":
-    case "task-failed":
-      return told("warning");
+      return entry.added.length > 0 ? told(event) : undefined;
     case "task-set-aside": {
       const question = record.talk.questions.find(({ task }) => task?.key === entry.task.key);
       if (question) return { text: parkedNotice(entry.task, question.text, prefix), level: "warning" };
       const isSkipped = heldTasks(record.talk).get(entry.task.key) === "skipped";
-      return isSkipped ? told("warning", { ...entry, type: "task-skipped" }) : undefined;
+      return isSkipped ? told(eventOf({ ...entry, type: "task-skipped" }, record, { prefix })) : undefined;
     }
     default:
-      return undefined;
+      return event?.isQuiet ? undefined : told(event);
   }
 }
 

@@ -1,5 +1,4 @@
 // An account as `status` prints it. `width` is that of the window, if known.
-import { workersAtWork } from "../../core/journal/lanes.ts";
 import { count, oneLine } from "../../core/text/text.ts";
 import type { Account } from "../account.ts";
 import { tasksDone } from "../account/tasks.ts";
@@ -8,9 +7,9 @@ import { morningScreen, nextSteps } from "./summary.ts";
 import { workerLines } from "./widget.ts";
 
 export function statusLines(account: Account, width?: number): string[] {
-  const { record, running, headline, reason, remarks, spent } = account;
+  const { record, running, headline, reason, remarks, spent, now } = account;
   const wait = running && record.provider.waiting;
-  const cutOff = running ? 0 : workersAtWork(record).length;
+  const cutOff = running ? 0 : now.filter(({ lane }) => lane > 0).length;
   // Another agent program may report many calls as one.
   const calls = record.job.agentCommand ? "" : `Model calls: ${record.modelCalls} · `;
   return [
@@ -18,7 +17,7 @@ export function statusLines(account: Account, width?: number): string[] {
     ...morningScreen(account, record.ending ? reason : "").flatMap((line) =>
       inColumns(line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line, width),
     ),
-    ...(running ? workerLines(record, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
+    ...(running ? workerLines(account, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
     cutOff > 0 && `${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`,
     wait && oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300),
     ...remarks.trust,

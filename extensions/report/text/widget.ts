@@ -4,7 +4,7 @@ import { workersAtWork } from "../../core/journal/lanes.ts";
 import { bestAttempt } from "../../core/rules/ranking.ts";
 import { count, oneLine, wholeCommand } from "../../core/text/text.ts";
 import { formatDuration } from "../../core/text/units.ts";
-import { type Meter, accountOf } from "../account.ts";
+import { type Account, type Meter, accountOf } from "../account.ts";
 import { lastPassOf } from "../account/iterations.ts";
 import { taskLabel } from "../account/tasks.ts";
 import { markOf } from "../account/verdicts.ts";
@@ -49,7 +49,8 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { record, strikes, stopping } = view;
   // One worker's wait for the provider is every worker's.
   const phase = [...(view.workers?.values() ?? [])].find(({ kind }) => kind === "waiting") ?? view.phase;
-  const { cost, tokens, time } = accountOf(record, { prefix: "/ralph", running: true, now }).spent;
+  const account = accountOf(record, { prefix: "/ralph", running: true, at: now, phases: view.workers });
+  const { cost, tokens, time } = account.spent;
   const { attempts } = record.job.settings;
   const { tasks } = record.standing;
   const { score } = (attempts && bestAttempt(record)) || record.standing;
@@ -89,7 +90,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       { text: keys, rank: stopping || isLongWait ? 6 : 4 },
     ],
   ];
-  return [...lines.map(shown), ...workerLines(record, now, view.workers)];
+  return [...lines.map(shown), ...workerLines(account, now)];
 }
 
 /** For a loop that runs in another process, of which only the journal tells. */
@@ -106,29 +107,24 @@ export function worktreeLines(record: LoopRecord, branch: string): WidgetLine[] 
 const shown = (parts: Parts): WidgetLine => parts.flatMap((part) => (part && part.text ? [part] : []));
 
 /** A line for each worker that is busy. */
-export function workerLines(record: LoopRecord, now: number, phases?: LiveView["workers"]): WidgetLine[] {
-  const busy = phases ? [...phases.keys()].sort((a, b) => a - b) : workersAtWork(record).map(([worker]) => worker);
-  return busy.map((worker) => {
-    const { task, taskStrike, standIn, model = "", open } = record.workers.get(worker) ?? {};
-    const phase = phases?.get(worker) ?? { kind: "working" };
-    const job = task ? taskLabel(task) : open && record.mode === "attempts" ? "an attempt" : "";
-    return shown([
-      { text: `${PHASE_MARKS[phase.kind]} worker ${worker}`, rank: 9 },
-      { text: oneLine(job, 36), rank: 8 },
+export function workerLines({ record, now: lanes }: Account, now: number): WidgetLine[] {
+  const workers = lanes.filter(({ lane }) => lane > 0);
+  return workers.map(({ lane, phase, task, strikes, standIn }) =>
+    shown([
+      { text: `${PHASE_MARKS[phase.kind]} worker ${lane}`, rank: 9 },
+      { text: task ? oneLine(taskLabel(task), 36) : record.mode === "attempts" ? "an attempt" : "", rank: 8 },
       { text: phase.kind === "waiting" ? "waiting" : activity(phase, now), rank: 5 },
-      taskStrike && { text: `strike ${taskStrike.count}`, rank: 4, tone: "warning" },
-      standIn && { text: oneLine(model, 40), rank: 3, tone: "warning" },
-    ]);
-  });
+      { text: strikes ? `strike ${strikes}` : "", rank: 4, tone: "warning" },
+      { text: oneLine(standIn ?? "", 40), rank: 3, tone: "warning" },
+    ]),
+  );
 }
 
 function activity(phase: Phase, now: number): string {
   if (phase.kind === "checking") return `checking ${oneLine(wholeCommand(phase.command), 40)}`;
-  if (phase.kind === "waiting" && phase.shown)
-    return `limit: waiting ${formatDuration(Math.max(1000, phase.until - now))}, until ${phase.shown}`;
-  if (phase.kind === "waiting")
-    return `waiting ${formatDuration(Math.max(1000, phase.until - now))}: ${oneLine(phase.cause, 40)}`;
-  return phase.kind === "working" ? "" : phase.kind;
+  if (phase.kind !== "waiting") return phase.kind === "working" ? "" : phase.kind;
+  const waiting = `waiting ${formatDuration(Math.max(1000, phase.until - now))}`;
+  return phase.shown ? `limit: ${waiting}, until ${phase.shown}` : `${waiting}: ${oneLine(phase.cause, 40)}`;
 }
 
 function failingSince(record: LoopRecord): string {
