@@ -69,6 +69,7 @@ test.each([
   [JS, "describe", 'describe.skip("other", () => { it("adds", () => {}); });\ndescribe'],
   [PY, "assert add", '# pytest.skip()\n        """\n@skip\n"""\n        assert add'],
   [PY, "class ", "slow = pytest.mark.skipif(CI)\n@pytest.mark.skip\ndef test_new():\n    pytest.skip()\nclass "],
+  [GO, "package", "//go:build go1.21\n\npackage"],
   [GO, "func ", "func TestNew(t *testing.T) {\n\tt.Skip()\n}\n// t.Skip()\nfunc "],
   [RS, "#[test]", "#[test]\n#[ignore]\nfn new() {}\n// #[ignore]\n#[test]"],
 ])("%s: %j to %j is none", async (path, from, to) => expect(await skippedAfter(path, from, to)).toEqual([]));

@@ -118,7 +118,10 @@ describe("with no reviewer", () => {
     const { stderr, ...loop } = await project.run(`${UNTIL} --no-review`);
     expect(loop).toMatchObject({ code: 0, iterations: 2, verified: false, reviewed: false });
     expect(project.briefs()[1]).toContain("or say why the job needs it");
-    expect([stderr.includes("strike"), project.checkRuns(), project.reviews()]).toEqual([false, 4, []]);
+    expect(stderr).not.toContain("strike");
+    expect(project.reviews()).toEqual([]);
+    // At the start, on the claim and with the original test. The answer takes none.
+    expect(project.checkRuns()).toBe(3);
   });
 
   it("an agent that mends the product then is verified", async () => {

@@ -98,7 +98,7 @@ function newBlocks(old: TestOutline, now: TestOutline, language: string): Block[
   return outermost;
 }
 
-export function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
+function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
   const [before, after] = [outlineTests(old), outlineTests(now)];
   const added = newBlocks(before, after, now.language)?.flatMap(({ nodes }) => nodes);
   // Python can run the examples in docstrings.

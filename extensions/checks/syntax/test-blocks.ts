@@ -147,6 +147,9 @@ function python(root: Node): Found {
   return { blocks, marks: candidates.flatMap((node) => pythonMark(node) ?? []) };
 }
 
+/** Names the oldest Go that the file is for. One that is too new for the machine shows in the run of the original tests. */
+const GO_RELEASE = /build go1\.\d+\s*$/;
+
 function go(root: Node): Found {
   const blocks = root.find(/^(?:function|method)_declaration$/).map((node) => {
     const name = node.field("name")?.text ?? "";
@@ -162,7 +165,8 @@ function go(root: Node): Found {
   const marks = callsOf(calls, /(?:\b(?:t|tb|b|f|tt)|\.T\(\))\.Skip(?:f|Now)?$/, true);
   const header = root.children.filter(({ end }) => end <= (root.child("package_clause")?.start ?? 0));
   const constraint = header.find(({ text }) => /^\/\/(?:go:build| ?\+build) /.test(text));
-  if (constraint) marks.push({ start: constraint.start, always: /(?<!!)\bignore\b/.test(constraint.text) });
+  if (constraint && !GO_RELEASE.test(constraint.text))
+    marks.push({ start: constraint.start, always: /(?<!!)\bignore\b/.test(constraint.text) });
   return { blocks, marks };
 }
 

@@ -1,5 +1,4 @@
 import { isTestFile } from "../../text/file-kinds.ts";
-import { gainsOnlyTests } from "./added-tests.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION } from "./declarations.ts";
 import { documentationExamples, inlineTests } from "./inline-tests.ts";
@@ -23,8 +22,6 @@ interface TestChanges {
   untouched: TestCase[];
   /** Code outside the tests changed: the product in a source file, and helpers, imports or hooks in a test file. */
   restChanged: boolean;
-  /** There are new tests, the old ones are untouched, and nothing is new that could alter them. */
-  onlyAdds: boolean;
 }
 
 type ReadTest = OutlinedTest & TestCase & { code: string };
@@ -97,7 +94,6 @@ export async function testChanges(change: FileChange): Promise<TestChanges | Unr
     removed: cases(before.filter((test) => !kept.has(test))),
     untouched: cases(after.filter(isUntouched)),
     restChanged: restOf(old, isMixed) !== restOf(now, isMixed),
-    onlyAdds: gainsOnlyTests(change.path, old, now),
   };
 }
 

@@ -2,6 +2,7 @@
 import { newlySkipped } from "../../checks/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
+import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { failureNames, judgedRun, resultBeforeTask, resultOf } from "../../core/rules/by-name.ts";
 import { checksHold } from "../../core/rules/ranking.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
@@ -35,8 +36,11 @@ export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Ga
   async judge(candidate) {
     const checks: CheckResult[] = [];
     let reason: string | undefined;
+    // The agent was asked about a dispute, and has only answered.
+    const isAnswer = candidate.judgedBefore && asksAboutDispute(loop.standing) && loop.worker === undefined;
+    const taken = known ?? (isAnswer ? loop.standing.checks.filter(({ passed }) => passed) : []);
     for (const command of checkCommands(loop.settings)) {
-      const found = resultOf(known, command);
+      const found = resultOf(taken, command);
       const earlier = candidate.judgedBefore ? loop.standing.checks : [];
       const run = found ?? (await pastOldFailures(loop, candidate, await runCheck(loop, command, earlier)));
       const isWeighed = weigh && !found && !loop.control.interruption;

@@ -45,8 +45,28 @@ describe("in JavaScript", () => {
     const old = exportsOf(
       await stubbed(undefined, "exports.f = async () => 1;\nexports.ROWS = [1].map((n) => n + 1);"),
     );
-    expect(await old.f()).toBeUndefined();
+    expect(await old.f()).toBe(0);
     expect(old.ROWS).toEqual([2]);
+  });
+
+  it("gives a stub a result only where the function has one", async () => {
+    const old = exportsOf(
+      await stubbed(undefined, "exports.f = (n) => n.size;\nexports.g = () => { run(); };\nexports.h = () => null;"),
+    );
+    expect(old.f()).toBe(0);
+    expect(old.g()).toBeUndefined();
+    expect(old.h()).toBeNull();
+  });
+
+  it("gives a new constant another value, unless the old code had that value", async () => {
+    const old = exportsOf(
+      await stubbed(
+        "exports.f = () => 30;",
+        'const DAYS = 30, LIMIT = 255;\nexports.UNIT = "kg";\nexports.f = () => DAYS;\nexports.ALL = [DAYS, LIMIT];',
+      ),
+    );
+    expect(old.UNIT).toBe("zqxstub");
+    expect(old.ALL).toEqual([30, 254]);
   });
 
   it("does not take code that was moved or renamed for new", async () => {
@@ -76,7 +96,7 @@ describe("in JavaScript", () => {
     };
     const milder = exportsOf((await oldProduct([change])).mild.get("a.js"));
     expect(milder.f()).toBe(2);
-    expect(milder.g()).toBeUndefined();
+    expect(milder.g()).toBe(0);
   });
 });
 
@@ -124,6 +144,36 @@ it.each([
     'class A:\n    """A."""\n    n = 1\n    def __eq__(self, o):\n        return True\n',
     "class A:\n    pass\n    n = 1\n",
   ],
+  [
+    "a function with a result of no known type",
+    "a.py",
+    undefined,
+    "def count():\n    return 0\n",
+    "def count():\n    if True:\n        return 0\n    return 0\n",
+  ],
+  [
+    "a new slot",
+    "a.py",
+    "class A:\n    __slots__ = ('a',)\n",
+    "class A:\n    __slots__ = ('a', 'b')\n",
+    "class A:\n    __slots__ = ('a', 'b')\n",
+  ],
+  [
+    "a renamed slot",
+    "a.py",
+    "class A:\n    __slots__ = ('a',)\n",
+    "class A:\n    __slots__ = ('b',)\n",
+    "class A:\n    __slots__ = ('a',)\n",
+  ],
+  ["a new constant", "a.py", "", "RATE = 0.2\n", "RATE = 0.1\n"],
+  [
+    "a new constant",
+    "a.go",
+    "package a\n",
+    "package a\nconst (\nA = 10\nB = iota\n)\n",
+    "package a\nconst (\nA = 11\nB = iota\n)\n",
+  ],
+  ["a new constant", "a.rs", "", "pub const MAX: u8 = 255u8;\n", "pub const MAX: u8 = 254u8;\n"],
   [
     "imports",
     "a.py",

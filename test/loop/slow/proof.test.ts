@@ -1,6 +1,7 @@
 // Proof on Node's real test runner.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { findProgram, shellQuote } from "../../../extensions/system/programs.ts";
 import { CLAIM, inProcess } from "../../support/in-process.ts";
 import { status } from "../../support/loops.ts";
 import { writeAll } from "../../support/task-loops.ts";
@@ -107,7 +108,12 @@ describe("a task is verified", () => {
 describe("a task is not verified", () => {
   it.each([
     ["a test that sees only the name", meanTest("assert.ok(mean)"), "test/mean.test.js passes without the change"],
-    ["a test that only crashes on the stub", meanTest("mean(1, 3).toFixed().length"), "test/mean.test.js"],
+    ["a test that sees only some result", meanTest("assert.notEqual(mean(1, 3), null)"), "passes without the change"],
+    [
+      "a test that only crashes on the stub",
+      meanTest("[0, 0, []][mean(1, 3)].length.toFixed()"),
+      "nothing is asserted in test/mean.test.js",
+    ],
     [
       "a test that passes only in the checkout",
       meanTest('assert.ok(require("fs").statSync(".git").isDirectory())'),
@@ -238,6 +244,39 @@ it("gives the reviewer the proof, and keeps the reason of what it passes", async
   expect(shop.model.requests.at(-1).text).toContain("not tested: mean.js changed, and no test did");
   expect(loop).toMatchObject({ verified: false, reviewed: true, statuses: ["reviewed"] });
   expect(loop.stderr).toContain("reviewed, not tested: mean.js changed, and no test did");
+});
+
+describe.runIf(process.platform === "linux")("a full disk", () => {
+  const expectNothingLeft = (shop) => {
+    expect(shop.read("mean.js")).toBe(MEAN["mean.js"]);
+    expect(shop.sh("git worktree list").trim().split("\n")).toHaveLength(1);
+    expect(shop.sh('find "$HOME" -name "*-proof-*"')).toBe("");
+  };
+
+  it("while the copy is made leaves nothing behind, and the next task gets a new copy", async () => {
+    const runs = [
+      { ...MEAN, ...MEAN_TEST },
+      { ...TWICE, ...TWICE_TEST },
+    ];
+    const shop = project(runs, TWO_TASKS);
+    const fullOnce = `case "$*" in *"worktree add"*) mkdir "$HOME/was-full" 2>/dev/null && isFull=1;; esac`;
+    const git = `${fullOnce}\n${shellQuote(findProgram("git"))} "$@" || exit\ntest -z "$isFull" || cat "$0" > /dev/full\n`;
+    writeFileSync(shop.home.path("../bin/git"), `#!/bin/sh\n${git}`, { mode: 0o755 });
+    const loop = await shop.run();
+    expect(loop.statuses, loop.stderr).toEqual(["untested", "verified"]);
+    expect(loop.stderr).toMatch(/cannot tell, since its copy of the project failed: .*(?:disk is full|No space left)/);
+    expectNothingLeft(shop);
+  });
+
+  it("that fails a test in the copy proves nothing, even after the copy has worked", async () => {
+    const fillsCopy = 'if (require("fs").statSync(".git").isFile()) require("fs").writeFileSync("/dev/full", "x")';
+    const second = { ...TWICE, "test/twice.test.js": test("doubles", `${fillsCopy}; assert.ok(true)`) };
+    const shop = project([{ ...MEAN, ...MEAN_TEST }, second], TWO_TASKS);
+    const loop = await shop.run();
+    expect(loop.statuses, loop.stderr).toEqual(["verified", "untested"]);
+    expect(loop.stderr).toContain("fails in a copy even with the change");
+    expectNothingLeft(shop);
+  });
 });
 
 it("leaves no stub in the checkout after a kill, and the next command removes the copy", async () => {

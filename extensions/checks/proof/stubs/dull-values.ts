@@ -4,6 +4,9 @@ import type { Node } from "../../syntax/nodes.ts";
 /** Never empty: a test may use it as a path, and clean up there. */
 export const NONSENSE = '"zqxstub"';
 
+/** For a result of no known type. It is there, so a test that asks no more than that passes on the stub too. */
+export const SOMETHING = "0";
+
 /** The structs, enums and other types that the changed files declare, by name. */
 export type Types = ReadonlyMap<string, Node>;
 
@@ -20,15 +23,16 @@ const JAVASCRIPT: [RegExp, string][] = [
   [/^\(.*=>/s, "(() => undefined)"],
   [/\bnull$|^(?:JSX\.|React)/, "null"],
   [/^[A-Z{]/, "({})"],
+  [/^(?:void|never|asserts)\b|\bundefined$/, "undefined"],
 ];
 
 export function dullJavascript(type: string): string {
   const promised = /^Promise<(.*)>$/s.exec(type)?.[1];
-  return promised ? `Promise.resolve(${dullJavascript(promised)})` : (byPattern(JAVASCRIPT, type) ?? "undefined");
+  return promised ? `Promise.resolve(${dullJavascript(promised)})` : (byPattern(JAVASCRIPT, type) ?? SOMETHING);
 }
 
 const PYTHON: [RegExp, string][] = [
-  [/^Optional|\| *None$/, "None"],
+  [/^(?:Optional|None|NoReturn|Never)|\| *None$/, "None"],
   [/^(?:str|__(?:str|repr|format|fspath)__)$/, NONSENSE],
   [/^(?:bytes|__bytes__)$/, `b${NONSENSE}`],
   [/^Path$/, `__import__("pathlib").Path(${NONSENSE})`],
@@ -44,7 +48,7 @@ const PYTHON: [RegExp, string][] = [
 ];
 
 /** `type` may also be the name of a special method, whose type Python fixes. */
-export const dullPython = (type: string) => byPattern(PYTHON, type.replace(/^["']|["']$|^\w+\./g, "")) ?? "None";
+export const dullPython = (type: string) => byPattern(PYTHON, type.replace(/^["']|["']$|^\w+\./g, "")) ?? SOMETHING;
 
 export function dullGo(type: Node, types: Types): string {
   const { text } = type;

@@ -20,15 +20,19 @@ function guard(first: Node, condition: string, statement: string): Edit {
 }
 
 /** With no declared type, the plain values that a function returns show what callers expect. */
-function returnedType(fn: Node, types: Record<string, string>): string {
+function returnedType(fn: Node, types: Record<string, string> & { nothing: string }): string {
   const returns = fn.find(/^return_statement$/, (node) => node !== fn && FUNCTION.test(node.type));
-  const values = [fn.field("body"), ...returns.map(({ parts }) => parts[0])];
-  return values.map((value) => types[value?.type ?? ""]).find(Boolean) ?? "";
+  const values = [fn.field("body")!, ...returns.flatMap(({ parts }) => parts.slice(0, 1))].filter(
+    ({ type }) => !/^(?:statement_block|block|none|undefined)$/.test(type),
+  );
+  if (values.length === 0) return types.nothing;
+  if (values.every(({ type }) => type === "null")) return "null";
+  return values.map(({ type }) => types[type]).find(Boolean) ?? "";
 }
 
 function javascript(fn: Node, body: Node, { path }: Stubbing): Edit[] {
   const declared = fn.field("return_type")?.text.replace(/^:\s*/, "");
-  const plain = { string: "string", template_string: "string", array: "[]", object: "{}" };
+  const plain = { string: "string", template_string: "string", array: "[]", object: "{}", nothing: "void" };
   const quote = /from '|require\('/.test(fn.source) ? "'" : '"';
   const dull = dullJavascript(declared ?? returnedType(fn, plain)).replaceAll('"', quote);
   const value = /tsx?$/.test(path) ? `${dull} as never` : dull;
@@ -43,9 +47,10 @@ function javascript(fn: Node, body: Node, { path }: Stubbing): Edit[] {
 function python(fn: Node, body: Node): Edit[] {
   const first = body.parts.find((part) => !isDocstring(part));
   if (!first) return [];
-  const plain = { string: "str", list: "list", list_comprehension: "list", dictionary: "dict" };
+  const plain = { string: "str", list: "list", list_comprehension: "list", dictionary: "dict", nothing: "None" };
   const name = fn.field("name")!.text;
-  const type = fn.field("return_type")?.text ?? (name.startsWith("__") ? name : returnedType(fn, plain));
+  const returned = returnedType(fn, plain);
+  const type = fn.field("return_type")?.text ?? (/^__\w+__$/.test(name) && returned !== "None" ? name : returned);
   const yields = body.find(/^yield$/, ({ type }) => FUNCTION.test(type)).length > 0;
   const isContext = fn.parent!.parts.some((part) => part.type === "decorator" && /contextmanager$/.test(part.text));
   const statements = yields ? [...(isContext ? ["yield"] : []), "return"] : [`return ${dullPython(type)}`];

@@ -4,6 +4,7 @@ import { fingerprint, isDocstring } from "../../syntax/comments.ts";
 import { type Member, isPreamble, membersOf } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
 import { type Edit, type Node, edited, indentOf, namesIn, replace } from "../../syntax/nodes.ts";
+import { otherConstants } from "./constants.ts";
 import { type Stubbing, earlyReturns } from "./early-return.ts";
 import { adaptations, codeOf, functionOf } from "./old-text.ts";
 
@@ -12,6 +13,8 @@ export interface Merging extends Stubbing {
   formerly(member: Member): Member | undefined;
   /** It has moved to a file that shares this one's names, so it cannot come back. */
   livesOn(member: Member): boolean;
+  /** The strings and numbers in the old versions of the changed files. */
+  oldLiterals: ReadonlySet<string>;
 }
 
 const TYPE_ONLY = /^(?:type_alias_declaration|function_signature|(?:property|method|abstract_method)_signature)$/;
@@ -104,11 +107,19 @@ function newMember(member: Member, taken: Set<string>, merging: Merging): string
   }
   const clashes = member.bindings.filter(({ name }) => isClash(name));
   if (clashes.some(({ node }) => node === member.node)) return undefined;
-  return textOf(member, clashes.length > 0 ? withoutNames(member, taken) : emptying(member, merging));
+  if (clashes.length > 0) return textOf(member, withoutNames(member, taken));
+  return textOf(member, [...emptying(member, merging), ...otherConstants(member, merging.oldLiterals)]);
+}
+
+/** Python's lists of names. The old code may need a slot that has gone. */
+function onlyAddsNames(old: Member, now: Member): boolean {
+  const listed = (member: Member) => member.node.find(/^string_content$/).map(({ text }) => text);
+  const keepsSlots = keyOf(now) === "__slots__" && listed(old).every((name) => listed(now).includes(name));
+  return keepsSlots || keyOf(now) === "__all__";
 }
 
 function changedMember(old: Member, now: Member, merging: Merging): string {
-  const isDeclaration = TYPE_ONLY.test((now.node.field("declaration") ?? now.node).type) || keyOf(now) === "__all__";
+  const isDeclaration = TYPE_ONLY.test((now.node.field("declaration") ?? now.node).type) || onlyAddsNames(old, now);
   if (isInlineTest(now) || isDeclaration || (codeOf(old) === codeOf(now) && indentOf(old.node) === indentOf(now.node)))
     return textOf(now);
   const edits = adaptations(old, now, merging.language);

@@ -5,6 +5,7 @@ import { type Member, membersOf } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
 import { type Node, edited, namesIn } from "../../syntax/nodes.ts";
 import { type FileChange, type Source, type Unreadable, parse, parseBoth } from "../../syntax/parse.ts";
+import { literalsIn } from "./constants.ts";
 import { type Additions, mends } from "./mend.ts";
 import { type Merging, emptyNewFunctions, keyOf, mergeMembers, openingOf, pairMembers } from "./merge.ts";
 import { addedParameters, codeOf, functionOf, parametersOf } from "./old-text.ts";
@@ -120,12 +121,13 @@ export async function oldProduct(files: FileChange[]): Promise<OldProduct | Unre
   const additions = additionsIn(changes);
   const nothingAdded: Additions = { ...additions, parameters: new Map(), grown: new Set() };
   const formerly = moveFinder(changes);
+  const oldLiterals = new Set(changes.flatMap(({ old }) => literalsIn(old.root)));
   const [strict, mild]: [Files, Files] = [new Map(), new Map()];
   for (const change of changes) {
     const { path, old, now, before, after } = change;
     const elsewhere = namesElsewhere(change, changes);
     const livesOn = (member: Member) => !member.node.parent!.parent && elsewhere.has(keyOf(member));
-    const merging: Merging = { path, language: now.language, types: additions.types, formerly, livesOn };
+    const merging: Merging = { path, language: now.language, types: additions.types, formerly, livesOn, oldLiterals };
     if (after === undefined && elsewhere.size === 0) {
       strict.set(path, before);
       mild.set(path, undefined);
