@@ -13,11 +13,15 @@ export default tseslint.config(
     rules: { "@typescript-eslint/no-floating-promises": "error" },
   },
   {
-    files: ["extensions/{loop,prompt,history,tree,tasks,qa,git}/**/*.ts"],
+    files: ["extensions/**/*.ts"],
     rules: {
       "no-restricted-syntax": [
         "error",
-        { selector: "AwaitExpression > ImportExpression", message: "Workers import at the same time, so use load()." },
+        {
+          selector:
+            "ImportExpression:not(CallExpression[callee.name='load'] > ArrowFunctionExpression > ImportExpression)",
+          message: "Pi's loader mixes up two imports that run at once, so write load(() => import(...)).",
+        },
       ],
     },
   },

@@ -3,7 +3,6 @@ import { printError } from "../commands/headless.ts";
 import { exitCodeFor, invoke } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { subcommandNamed } from "../commands/table.ts";
-import { readConfig } from "../config/config-file.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { HANDOVER } from "../core/journal/handover.ts";
 import { plain } from "../core/text/text.ts";
@@ -61,11 +60,6 @@ function terminalHost(project: string): Host {
         for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupted?.abort());
       }
       return interrupted.signal;
-    },
-    settings() {
-      const { settings, warnings } = readConfig(project);
-      warnings.forEach(printError);
-      return settings;
     },
     startLoop: (request, model) => startLoop(project, request, model),
   };

@@ -5,6 +5,7 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
 import { Control } from "../loop/control.ts";
 import { resumable } from "../state/journal.ts";
+import { load } from "../system/load.ts";
 import { budgetWarnings } from "./programs/budgets.ts";
 import { externalAgent } from "./programs/external-agent.ts";
 
@@ -19,7 +20,7 @@ export function startLoop(project: string, request: LoopRequest, model?: string)
 }
 
 async function withAgent(project: string, request: LoopRequest, command: string, parent?: number): Promise<number> {
-  const { runLoop } = await import("../loop/driver.ts");
+  const { runLoop } = await load(() => import("../loop/driver.ts"));
   const control = new Control();
   const giveBack = interruptOn(SIGNALS, control);
   const stopWatching = watchParent(parent, parent ?? 0, () => {

@@ -7,10 +7,11 @@ import { locate } from "../git/workspace.ts";
 import { timelineOf } from "../history/timeline.ts";
 import { stepAt } from "../history/undo.ts";
 import { aligned } from "../report/text/lines.ts";
+import { load } from "../system/load.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
-import { LOOP_OPTION, chosenLoop } from "./chosen-loop.ts";
 import type { Subcommand } from "./subcommand.ts";
+import { chosenLoop } from "./which-loop.ts";
 
 const PATCH_BYTES = 5_000_000;
 
@@ -22,7 +23,6 @@ export const diff: Subcommand = {
     "--all": "All that the loop changed",
     "--task <task>": "What one task changed",
     "--stat": "Only the files and their counts of lines",
-    ...LOOP_OPTION,
   },
   async run(input, host) {
     const { args, options } = input;
@@ -32,7 +32,7 @@ export const diff: Subcommand = {
     const place = await locate(host.project);
     const workspace = await savedWorkspace(host.project, place, record);
     const timeline = await timelineOf(workspace, record, runningLoop(place)?.loopId === record.id);
-    const { runsOn, taskOfLoop, taskSpan, wholeSpan } = await import("../history/spans.ts");
+    const { runsOn, taskOfLoop, taskSpan, wholeSpan } = await load(() => import("../history/spans.ts"));
     const step = options.all || options.task !== undefined ? undefined : stepAt(timeline.steps, args[0]);
     const { before, after, changes } =
       step ??

@@ -1,14 +1,15 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join, resolve } from "node:path";
-import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { GUARD_LEVELS, type GuardLevel } from "../core/journal/settings.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
+import { load } from "../system/load.ts";
 import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
 import { findProgram, findShell, shellQuote } from "../system/programs.ts";
-import { type Host, type Input, type Subcommand, isInPi } from "./subcommand.ts";
+import { type Host, type Input, type Subcommand, isInPi, settingsIn } from "./subcommand.ts";
 
 /** A line for a shell to read, or a program and its arguments. */
 type Command = string | string[];
@@ -92,8 +93,8 @@ function isLine([word = "", ...rest]: string[], project: string): boolean {
 }
 
 async function objectionTo(command: Command, level: GuardLevel, host: Host): Promise<string | undefined> {
-  const { explain, judgeLine, judgeWords } = await import("../guard/guard.ts");
-  const { allow, deny } = host.settings();
+  const { explain, judgeLine, judgeWords } = await load(() => import("../guard/guard.ts"));
+  const { allow, deny } = settingsIn(host);
   const { root } = await locate(host.project);
   const policy = { level, project: host.project, root, allow, deny };
   const verdict = typeof command === "string" ? judgeLine(command, policy) : judgeWords(command, policy);

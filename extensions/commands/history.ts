@@ -14,12 +14,13 @@ import { judgementLines } from "../report/account/verdicts.ts";
 import { aligned, textOf } from "../report/text/lines.ts";
 import { iterationTable } from "../report/text/table.ts";
 import { loopIds, readLoop } from "../state/journal.ts";
+import { load } from "../system/load.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
-import { LOOP_OPTION, NO_LOOP, chosenLoop } from "./chosen-loop.ts";
 import { diff } from "./diff.ts";
 import { openLoops } from "./open-loops.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
+import { LOOP_OPTION, NO_LOOP, chosenLoop } from "./which-loop.ts";
 
 function titleOf(record: LoopRecord, runningId?: string): string {
   const { running, state, branch, headline } = accountOf(record, { prefix: "ralph", running: runningId === record.id });
@@ -68,7 +69,7 @@ const log: Subcommand = {
     const titles = away.map(({ record, running }) => titleOf(record, running ? record.id : undefined));
     if (input.options.all) return host.print([...everyTitle(project, runningId), ...titles].sort().join("\n"));
     const record = chosenLoop(input, host);
-    if (input.options.follow) return (await import("./follow.ts")).follow(host, record.id);
+    if (input.options.follow) return (await load(() => import("./follow.ts"))).follow(host, record.id);
     const saves = aligned(record.saves.map((save) => [save.id, `before ${save.why}: ${heldBy(save, 4)}`]));
     const verdicts = record.iterations.flatMap((it) => judgementLines(it).map((line) => `${it.number}  ${line}`));
     const lines = [
@@ -85,13 +86,13 @@ const log: Subcommand = {
 async function undoing({ args: [iteration], options: { task } }: Input): Promise<Plan> {
   if (task === undefined) return undoPlan(iteration);
   if (iteration !== undefined) throw new Refusal("undo takes an iteration or --task, not both.");
-  return (await import("../history/undo-task.ts")).undoTaskPlan(String(task));
+  return (await load(() => import("../history/undo-task.ts"))).undoTaskPlan(String(task));
 }
 
 /** The snapshots are from before the merge, so going back to one would take the user's own commits out. */
 async function leaveFailedMerge(host: Host, { options }: Input): Promise<void> {
   const { checkout, worktree } = host.away!;
-  const { holding } = await import("../worktree/open.ts");
+  const { holding } = await load(() => import("../worktree/open.ts"));
   await holding(checkout, worktree, async () => {}, { say: (text) => host.print(text) });
   if (worktree.moved && options.task === undefined)
     throw new Refusal(
@@ -129,7 +130,7 @@ function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => Plan | 
         `Not put back, because that would lose something unsaved or of your own, or the folder is read-only: ${names(leftAlone, 50)}`,
       );
   };
-  return { ...command, options: { ...command.options, ...LOOP_OPTION }, run };
+  return { ...command, run };
 }
 
 const report: Subcommand = {
@@ -138,15 +139,14 @@ const report: Subcommand = {
   options: {
     "--output <file>": `Where to write it, instead of ${RECORDS.report}`,
     "--markdown": "Print the text for a pull request instead",
-    ...LOOP_OPTION,
   },
   async run(input, host) {
     if (input.options.markdown && input.options.output !== undefined)
       throw new Refusal("--markdown prints its text, so it takes no --output. In a shell, use > FILE.");
     const record = chosenLoop(input, host);
     if (input.options.markdown)
-      return host.print((await import("../report/markdown.ts")).markdownReport(accountOf(record)));
-    const { writeReport } = await import("./report-file.ts");
+      return host.print((await load(() => import("../report/markdown.ts"))).markdownReport(accountOf(record)));
+    const { writeReport } = await load(() => import("./report-file.ts"));
     host.print(`Wrote ${await writeReport(host, record, input.options.output?.toString())}`);
   },
 };

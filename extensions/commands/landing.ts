@@ -1,4 +1,4 @@
-// What becomes of the work in a worktree: merge, pr and discard.
+// What becomes of the work in a worktree: merge, pr and discard. It is imported on first use.
 import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
@@ -10,22 +10,14 @@ import { isSuccess, wayBack } from "../report/account/steps.ts";
 import { notVerifiedLines } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { withReasons } from "../tree/private/withheld.ts";
-import type { Caller } from "../worktree/commands.ts";
-import type { Landed } from "../worktree/deliver/merge.ts";
-import type { Held } from "../worktree/open.ts";
-import { callerOf } from "./caller.ts";
-import { LOOP_OPTION } from "./chosen-loop.ts";
-import {
-  type OpenLoop,
-  goneLoop,
-  goneLoopMeant,
-  goneRefusal,
-  isCalled,
-  nameNeeded,
-  openLoops,
-  whichOne,
-} from "./open-loops.ts";
-import type { Host, Input, Subcommand } from "./subcommand.ts";
+import { type Caller, commandsToPass } from "../worktree/commands.ts";
+import { type Landed, mergeLoop } from "../worktree/deliver/merge.ts";
+import { openPullRequest } from "../worktree/deliver/pull-request.ts";
+import { type Held, holding } from "../worktree/open.ts";
+import { discardGone, homeOf, keptRef, removeWorktree } from "../worktree/remove.ts";
+import type { OpenLoop } from "./open-loops.ts";
+import { type Host, type Input, callerOf } from "./subcommand.ts";
+import { type Meant, goneLoop, goneRefusal } from "./which-loop.ts";
 
 interface Chosen extends OpenLoop {
   caller: Caller;
@@ -33,14 +25,9 @@ interface Chosen extends OpenLoop {
   typed(name: string): string;
 }
 
-async function choose({ options }: Input, host: Host): Promise<Chosen> {
+function choose({ away: loop }: Meant, { options }: Input, host: Host): Chosen {
   const { project, prefix } = host;
-  const open = await openLoops(project);
   const given = options.loop?.toString();
-  const fitting =
-    given === undefined ? open : open.filter(({ worktree }) => isCalled(given, worktree.id, worktree.branch));
-  const [loop, another] = fitting;
-  if (another) throw whichOne(fitting, "are not merged");
   if (!loop) {
     const gone = goneLoop(project, given);
     if (gone) throw goneRefusal(gone, prefix);
@@ -53,25 +40,18 @@ async function choose({ options }: Input, host: Host): Promise<Chosen> {
       `${given === undefined ? "No loop" : `No loop "${oneLine(given, 80)}"`} has a worktree here. --worktree and --background give a loop one.`,
     );
   }
-  const { homeOf } = await import("../worktree/remove.ts");
-  const name = nameNeeded(project, open, loop);
   return {
     ...loop,
     caller: Object.assign(callerOf(host, homeOf(project, loop.worktree)), { unfinished: Boolean(options.unfinished) }),
-    typed: (command) => `${prefix} ${command}${name && ` --loop ${name}`}`,
+    typed: (command) => `${prefix} ${command}${loop.name && ` --loop ${loop.name}`}`,
   };
 }
 
-async function holding<T>(
-  { caller, worktree }: Chosen,
-  use: (held: Held) => Promise<T>,
-  options?: { anyState: boolean },
-) {
-  return (await import("../worktree/open.ts")).holding(caller.checkout, worktree, use, { ...options, say: caller.say });
+function whileHeld<T>({ caller, worktree }: Chosen, use: (held: Held) => Promise<T>, options?: { anyState: boolean }) {
+  return holding(caller.checkout, worktree, use, { ...options, say: caller.say });
 }
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
-  const { removeWorktree } = await import("../worktree/remove.ts");
   for (const sentence of await removeWorktree(caller.checkout, worktree, { how, commit })) caller.say(sentence);
 }
 
@@ -99,74 +79,47 @@ function landingLines(landed: Landed, { worktree }: Chosen, wasChecked: boolean)
   return lines.filter((line) => typeof line === "string");
 }
 
-const merge: Subcommand = {
-  name: "merge",
-  summary: "Bring a background loop's work onto your branch, if checks pass",
-  options: { "--unfinished": "Even if the loop did not reach its goal", ...LOOP_OPTION },
-  async run(input, host) {
-    const chosen = await choose(input, host);
-    const { record, caller, running, typed } = chosen;
-    const isDone =
-      isSuccess(record.ending) ||
-      (record.standing.tasks?.state === "done" && !record.undone && oldFailuresLeft(record));
-    if (!running && !isDone && !caller.unfinished)
-      throw new Refusal(
-        `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
+export async function merge(meant: Meant, input: Input, host: Host) {
+  const chosen = choose(meant, input, host);
+  const { record, caller, running, typed } = chosen;
+  const isDone =
+    isSuccess(record.ending) || (record.standing.tasks?.state === "done" && !record.undone && oldFailuresLeft(record));
+  if (!running && !isDone && !caller.unfinished)
+    throw new Refusal(
+      `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
+    );
+  return whileHeld(chosen, async (held) => {
+    const result = await mergeLoop(held, caller);
+    if (result.kind !== "landed") {
+      const causes =
+        result.kind === "red"
+          ? result.failures.map(failureLine)
+          : [`The loop's work conflicts with your branch in ${someOf(result.paths, 20)}.`];
+      host.warn(
+        [`Not merged. ${causes.join("\n")}`, howToMend(chosen, result.kind === "red" ? [] : result.paths)].join("\n"),
       );
-    const [{ mergeLoop }, { commandsToPass }] = await Promise.all([
-      import("../worktree/deliver/merge.ts"),
-      import("../worktree/commands.ts"),
-    ]);
-    return holding(chosen, async (held) => {
-      const result = await mergeLoop(held, caller);
-      if (result.kind !== "landed") {
-        const causes =
-          result.kind === "red"
-            ? result.failures.map(failureLine)
-            : [`The loop's work conflicts with your branch in ${someOf(result.paths, 20)}.`];
-        host.warn(
-          [`Not merged. ${causes.join("\n")}`, howToMend(chosen, result.kind === "red" ? [] : result.paths)].join("\n"),
-        );
-        return 1;
-      }
-      for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
-      for (const line of notVerifiedLines(accountOf(record))) host.print(line);
-      await remove(chosen, "merged", held.tip);
-      return 0;
-    });
-  },
-};
-
-const pr: Subcommand = {
-  name: "pr",
-  summary: "Open a draft pull request with a background loop's work",
-  options: { "--unfinished": "Even if --until still fails, or an old failure stops the tests", ...LOOP_OPTION },
-  async run(input, host) {
-    const chosen = await choose(input, host);
-    const { openPullRequest } = await import("../worktree/deliver/pull-request.ts");
-    const opened = await holding(chosen, (held) => openPullRequest(held, chosen.caller));
-    host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
-  },
-};
-
-const discard: Subcommand = {
-  name: "discard",
-  summary: "Remove a background loop's copy and branch, but keep its work",
-  options: LOOP_OPTION,
-  async run(input, host) {
-    const gone = await goneLoopMeant(host.project, input.options.loop?.toString());
-    if (gone) {
-      const { discardGone } = await import("../worktree/remove.ts");
-      return host.print((await discardGone(host.project, gone)).join("\n"));
+      return 1;
     }
-    const chosen = await choose(input, host);
-    const { id, branch } = chosen.worktree;
-    await holding(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
-    if ((chosen.worktree.start ?? chosen.worktree.first) !== chosen.worktree.base)
-      host.print("The branch's first commit holds the edits that you had not committed.");
-    const { keptRef } = await import("../worktree/remove.ts");
-    host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
-  },
-};
+    for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
+    for (const line of notVerifiedLines(accountOf(record))) host.print(line);
+    await remove(chosen, "merged", held.tip);
+    return 0;
+  });
+}
 
-export const LANDING_COMMANDS = [merge, pr, discard];
+export async function pr(meant: Meant, input: Input, host: Host) {
+  const chosen = choose(meant, input, host);
+  const opened = await whileHeld(chosen, (held) => openPullRequest(held, chosen.caller));
+  host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
+}
+
+export async function discard(meant: Meant, input: Input, host: Host) {
+  const gone = !meant.away && goneLoop(host.project, input.options.loop?.toString());
+  if (gone) return host.print((await discardGone(host.project, gone)).join("\n"));
+  const chosen = choose(meant, input, host);
+  const { id, branch } = chosen.worktree;
+  await whileHeld(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
+  if ((chosen.worktree.start ?? chosen.worktree.first) !== chosen.worktree.base)
+    host.print("The branch's first commit holds the edits that you had not committed.");
+  host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
+}

@@ -9,21 +9,19 @@ import { locate } from "../git/workspace.ts";
 import { taskArgument } from "../report/account/steps.ts";
 import { post, withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
+import { load } from "../system/load.ts";
 import { taskCalled } from "../tasks/pick.ts";
 import { runningLoop } from "../tree/lock.ts";
-import { hostIn } from "./elsewhere.ts";
 import { reachLoop } from "./steering.ts";
-import type { Host, Subcommand } from "./subcommand.ts";
+import { type Host, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(project)?.talk);
 
 /** The unfinished loop's list, or else the one that a new loop would take. */
 export async function listToSteer(project: string, { tasks: named, plansDir }: Settings) {
-  const [{ chooseTaskList }, { listInPlace }, { readTaskList }] = [
-    await import("../tasks/choose-list.ts"),
-    await import("../tasks/list-file.ts"),
-    await import("../tasks/task-list.ts"),
-  ];
+  const { chooseTaskList } = await load(() => import("../tasks/choose-list.ts"));
+  const { listInPlace } = await load(() => import("../tasks/list-file.ts"));
+  const { readTaskList } = await load(() => import("../tasks/task-list.ts"));
   const job = unfinishedLoop(project)?.job;
   const options = { file: typeof named === "string" ? named : undefined, plansDir, further: true };
   const list = job?.tasksFile ? listInPlace(project, job) : (await chooseTaskList(project, options)).file;
@@ -32,7 +30,7 @@ export async function listToSteer(project: string, { tasks: named, plansDir }: S
 }
 
 async function findTask(host: Host, project: string, given: string) {
-  const { tasks, file } = await listToSteer(project, hostIn(project, host).settings());
+  const { tasks, file } = await listToSteer(project, settingsIn(host, project));
   // The user's own copy of the list may say otherwise.
   const shownFile = host.away ? join(project, file) : file;
   const { key, id, title, state } = taskCalled(tasks, given, shownFile);

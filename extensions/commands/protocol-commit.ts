@@ -1,10 +1,10 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { count, someOf } from "../core/text/text.ts";
 import { commit } from "../git/commit.ts";
-import { uncommittedPaths } from "../git/status.ts";
+import { uncommittedInProject } from "../git/status.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import { FILES, isFile, isStateFile, progressFile } from "../state/protocol/layout.ts";
-import type { Subcommand } from "./subcommand.ts";
+import { type Subcommand, settingsIn } from "./subcommand.ts";
 
 /** A verdict on the work, like a failed check; bad input is a Refusal. */
 const NOT_COMMITTED = 1;
@@ -16,14 +16,12 @@ export const COMMIT_COMMAND: Subcommand = {
   async run({ options }, host) {
     const message = typeof options.message === "string" ? options.message : `Checkpoint ${new Date().toISOString()}`;
     if (message.trim() === "") throw new Refusal("--message needs some text.");
-    const { plansDir } = host.settings();
+    const { plansDir } = settingsIn(host);
     const { repo, place } = await openWorkspace(host.project);
     if (!repo) throw new Refusal("This project is not in a git repository.");
 
-    const { prefix } = place;
-    const paths = (await uncommittedPaths(repo)).filter((path) => path.startsWith(prefix));
-    if (paths.length === 0) return host.print("Nothing to commit.");
-    const changed = paths.map((path) => path.slice(prefix.length));
+    const changed = await uncommittedInProject(repo);
+    if (changed.length === 0) return host.print("Nothing to commit.");
     const code = changed.filter((path) => !isStateFile(path, plansDir) && !path.startsWith(".ralph/"));
     const stateDoc = isFile(host.project, FILES.stateDoc) ? [FILES.stateDoc] : [];
     const memory = [progressFile(host.project, plansDir) ?? [], stateDoc].flat();
@@ -37,6 +35,7 @@ export const COMMIT_COMMAND: Subcommand = {
       host.warn(`Not committed: ${someOf(code)} changed, but ${remedy}.`);
       return NOT_COMMITTED;
     }
+    const paths = changed.map((path) => place.prefix + path);
     const result = await commit(repo, paths, message, { signal: host.signal });
     if ("nothing" in result) return host.print("Nothing to commit.");
     if ("failed" in result) {

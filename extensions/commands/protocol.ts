@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { RECORDS } from "../core/project/own-paths.ts";
 import { Refusal } from "../core/input/refusal.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { listArchives } from "../state/protocol/archive.ts";
@@ -12,7 +12,7 @@ import { stateDocHealth, trimStateDoc } from "../state/protocol/state-doc.ts";
 import { createStrikes } from "../state/strikes.ts";
 import { readText } from "../system/files.ts";
 import { COMMIT_COMMAND } from "./protocol-commit.ts";
-import type { Host, Input, Subcommand } from "./subcommand.ts";
+import { type Host, type Input, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const LOGS_SHOWN_PER_RUN = 10;
 
@@ -29,7 +29,7 @@ const init: Subcommand = {
     const [name, vision, problem] = ["name", "vision", "idea"].map((option) => textOption(input, option));
     const facts = { name, vision, problem };
     const { plans } = input.options;
-    const files = plans ? initPlans(host.project, host.settings().plansDir, facts) : initProtocol(host.project, facts);
+    const files = plans ? initPlans(host.project, settingsIn(host).plansDir, facts) : initProtocol(host.project, facts);
     await hideRecords(await locate(host.project));
     if (!plans) createStrikes(host.project);
     const lines = files.map(({ path, created }) => (created ? `Created ${path}` : `Kept ${path}, which exists`));
@@ -50,7 +50,7 @@ const task: Subcommand = {
     const text = oneLine(wordsOf(input));
     if (!text)
       return host.print(currentTask(host.project) || `No current task. Set one with ${host.prefix} task TEXT.`);
-    const { plansDir } = host.settings();
+    const { plansDir } = settingsIn(host);
     const previous = setCurrentTask(host.project, text);
     host.print(`Current task: ${text}${previous ? `\nIt was: ${previous}` : ""}`);
     appendProgress(host.project, plansDir, { task: "TASK", action: "Set the task", result: text, files: FILES.tasks });
@@ -70,7 +70,7 @@ const progress: Subcommand = {
       action: textOption(input, "action") ?? "Update",
       result,
     };
-    const { plansDir } = host.settings();
+    const { plansDir } = settingsIn(host);
     const append = () => appendProgress(host.project, plansDir, row);
     const file = append() ?? (createProtocolFile(host.project, FILES.progress).created ? append() : undefined);
     if (!file) throw new Refusal(`${FILES.progress} is not a file.`);

@@ -4,10 +4,11 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
-import { uncommittedPaths } from "../git/status.ts";
+import { uncommittedInProject } from "../git/status.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import type { InspectRequest } from "../qa/request.ts";
-import type { Host, Subcommand } from "./subcommand.ts";
+import { load } from "../system/load.ts";
+import { type Host, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const EXIT_CODES: Record<QaResult["verdict"], number> = { passed: 0, failed: 1, "could-not-run": 2 };
 
@@ -20,7 +21,7 @@ export const qa: Subcommand = {
     const outputDir = `${RECORDS.logs}/qa-${new Date().toISOString().replace(/[:.]/g, "-")}`;
     // Whoever asks for QA has asked for its commands, so they are shown and not guarded.
     const mayRun = (command: string) => void host.print(`Running: ${wholeCommand(command)}`);
-    const request = { project, settings: host.settings().qa, outputDir, mayRun, judge, signal };
+    const request = { project, settings: settingsIn(host).qa, outputDir, mayRun, judge, signal };
     const result = typeof url === "string" ? await browserOnly({ ...request, url }) : await allLayers(request, host);
 
     for (const layer of result.layers) host.print(describeLayer(layer));
@@ -35,8 +36,8 @@ export const qa: Subcommand = {
 // QA is imported on first use: its schemas would slow the start of every other subcommand.
 
 async function browserOnly(request: InspectRequest & { url: string }): Promise<QaResult> {
-  const { inspectApp, parseAddress } = await import("../qa/browser.ts");
-  const { recordQa } = await import("../qa/run-qa.ts");
+  const { inspectApp, parseAddress } = await load(() => import("../qa/browser.ts"));
+  const { recordQa } = await load(() => import("../qa/run-qa.ts"));
   parseAddress(request.url, "--url");
   await hideRecords(await locate(request.project));
   const { layer, ...evidence } = await inspectApp(request);
@@ -47,12 +48,12 @@ async function browserOnly(request: InspectRequest & { url: string }): Promise<Q
 
 async function allLayers(request: InspectRequest, host: Host): Promise<QaResult> {
   const { project, outputDir, signal } = request;
-  const { qaCommands } = await import("../qa/commands.ts");
-  const { runQa } = await import("../qa/run-qa.ts");
+  const { qaCommands } = await load(() => import("../qa/commands.ts"));
+  const { runQa } = await load(() => import("../qa/run-qa.ts"));
   // Refuses broken files before anything is written.
   qaCommands(project, request.settings);
   await hideRecords(await locate(project));
-  const timeoutMs = host.settings().checkTimeout;
+  const timeoutMs = settingsIn(host).checkTimeout;
   const shell = host.shell?.();
   let runs = 0;
   return runQa({
@@ -65,8 +66,6 @@ async function allLayers(request: InspectRequest, host: Host): Promise<QaResult>
 
 /** Relative to the project. Outside git, that is every file. */
 async function uncommittedFiles(project: string): Promise<string[]> {
-  const { place, repo } = await openWorkspace(project);
-  if (!repo) return (await import("../qa/test-index.ts")).ownFiles(project);
-  const paths = await uncommittedPaths(repo);
-  return paths.filter((path) => path.startsWith(place.prefix)).map((path) => path.slice(place.prefix.length));
+  const { repo } = await openWorkspace(project);
+  return repo ? uncommittedInProject(repo) : (await load(() => import("../qa/test-index.ts"))).ownFiles(project);
 }

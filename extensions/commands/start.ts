@@ -4,6 +4,7 @@ import { OPTIONS } from "../config/options.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest, PlanKind } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
+import { load } from "../system/load.ts";
 import { writeLaunchers } from "./launchers.ts";
 import type { Host, Input, Subcommand } from "./subcommand.ts";
 
@@ -48,7 +49,7 @@ export function beginLoop(
   model?: string,
 ): Promise<number> {
   if (!wantsWorktree(request.flags)) return host.startLoop(request, model);
-  return import("./worktree-loop.ts").then(({ startInWorktree }) => startInWorktree(host, request, model));
+  return load(() => import("./worktree-loop.ts")).then(({ startInWorktree }) => startInWorktree(host, request, model));
 }
 
 function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
@@ -75,7 +76,7 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
     ownFlags: true,
     async run(input, host) {
       const { flags, prompt } = readLoopLine(input);
-      const { readPrompt } = await import("../prompt/read-prompt.ts");
+      const { readPrompt } = await load(() => import("../prompt/read-prompt.ts"));
       const unfit = OPTIONS.find(({ key }) => NOT_FOR_PLANS.includes(key) && key in flags);
       if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
       return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });

@@ -17,21 +17,20 @@ import { stateDocHealth } from "../state/protocol/state-doc.ts";
 import { readStrikes } from "../state/strikes.ts";
 import { attempt } from "../system/errors.ts";
 import { isSameFile } from "../system/given-path.ts";
+import { load } from "../system/load.ts";
 import { runningLoop } from "../tree/lock.ts";
-import { chosenLoop } from "./chosen-loop.ts";
 import { type OpenLoop, openLoops, runsIn } from "./open-loops.ts";
-import type { Host, Subcommand } from "./subcommand.ts";
+import { type Host, type Subcommand, settingsIn } from "./subcommand.ts";
+import { chosenLoop } from "./which-loop.ts";
 
 type TaskStatus = Awaited<ReturnType<typeof taskStatus>>;
 
 /** The list that was named, else that of an unfinished loop, else the usual one, else that of the last loop, else any. */
 async function findList(host: Host, given: unknown, last?: LoopRecord) {
-  const [{ chooseTaskList }, { listInPlace }] = await Promise.all([
-    import("../tasks/choose-list.ts"),
-    import("../tasks/list-file.ts"),
-  ]);
+  const { chooseTaskList } = await load(() => import("../tasks/choose-list.ts"));
+  const { listInPlace } = await load(() => import("../tasks/list-file.ts"));
   const { project } = host;
-  const { tasks, plansDir } = host.settings();
+  const { tasks, plansDir } = settingsIn(host);
   const its = last?.job.tasksFile ? listInPlace(project, last.job) : undefined;
   const lastList = its && existsSync(resolve(project, its.file)) ? its : undefined;
   const inUse = last && isUnfinished(last) ? lastList : undefined;
@@ -47,8 +46,8 @@ async function findList(host: Host, given: unknown, last?: LoopRecord) {
 async function taskStatus(host: Host, { name, own, remark }: Awaited<ReturnType<typeof findList>>) {
   if (!name) return null;
   const { file } = name;
-  const { acceptedLately } = await import("../state/accepted-tasks.ts");
-  const { viewTasks } = await import("../tasks/view.ts");
+  const { acceptedLately } = await load(() => import("../state/accepted-tasks.ts"));
+  const { viewTasks } = await load(() => import("../tasks/view.ts"));
   const talk = withWaitingLetters(host.project, own?.talk);
   const { list, tally, next, leftOpen } = await viewTasks(host.project, name, {
     accepted: () => acceptedLately(host.project, file),
@@ -96,10 +95,8 @@ async function resultsOf(project: string, record: LoopRecord) {
 }
 
 async function tasksListed(project: string, { job }: LoopRecord) {
-  const [{ listInPlace }, { viewTasks }] = await Promise.all([
-    import("../tasks/list-file.ts"),
-    import("../tasks/view.ts"),
-  ]);
+  const { listInPlace } = await load(() => import("../tasks/list-file.ts"));
+  const { viewTasks } = await load(() => import("../tasks/view.ts"));
   // The journal knows the tasks that were worked on, whatever has become of the list.
   const view = await viewTasks(project, listInPlace(project, job)).catch(() => undefined);
   return view?.tasks ?? [];

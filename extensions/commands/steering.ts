@@ -6,6 +6,7 @@ import { hideRecords, locate } from "../git/workspace.ts";
 import { isPaused, post, setPaused } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
+import { load } from "../system/load.ts";
 import { runningLoop } from "../tree/lock.ts";
 import { readLoopLine } from "./start.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
@@ -70,7 +71,7 @@ const resume: Subcommand = {
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) {
-      const { resolvePatterns } = await import("../tree/patterns.ts");
+      const { resolvePatterns } = await load(() => import("../tree/patterns.ts"));
       const { resolved, warnings } = await resolvePatterns(project, flags, { typedIn: host.project });
       warnings.forEach((warning) => host.warn(warning));
       post(project, { type: "settings", loopId: running.loopId, flags: { ...flags, ...resolved } });

@@ -13,9 +13,8 @@ import { appendResetRow, appendStrikeRow } from "../state/protocol/progress.ts";
 import { addStrike, clearStrikes, readStrikes, resetStrikes } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { fileBehind } from "../system/given-path.ts";
-import { hostIn } from "./elsewhere.ts";
 import { reachLoop } from "./steering.ts";
-import { type Input, type Subcommand, isInPi } from "./subcommand.ts";
+import { type Input, type Subcommand, isInPi, settingsIn } from "./subcommand.ts";
 
 const ERROR_OPTION = { "--error <text...>": "The failing error, for the new context" };
 const HISTORY_SHOWN = 10;
@@ -36,7 +35,7 @@ const strike: Subcommand = {
   passThrough: true,
   async run({ text }, host) {
     const { running, project } = await reachLoop(host);
-    const { plansDir } = hostIn(project, host).settings();
+    const { plansDir } = settingsIn(host, project);
     const reason = text.trim() || "No reason given";
     const after = addStrike(project, reason, "hand");
     appendStrikeRow(project, plansDir, after, reason);
@@ -67,7 +66,7 @@ const reset: Subcommand = {
   options: ERROR_OPTION,
   async run(input, host) {
     const { running, project } = await reachLoop(host);
-    const { plansDir } = hostIn(project, host).settings();
+    const { plansDir } = settingsIn(host, project);
     // A running loop sees the new run ID and does the rest itself.
     if (!running) {
       const context = await writeResetContext(...(await contextSources(project, errorIn(input))));

@@ -1,8 +1,10 @@
+import { readConfig } from "../config/config-file.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 import type { Worktree } from "../state/worktrees.ts";
 import type { Shell } from "../system/process.ts";
+import type { Caller } from "../worktree/commands.ts";
 import type { Apart, Launch } from "./hand-over.ts";
 
 /** What Pi and the terminal each give a subcommand. */
@@ -20,8 +22,6 @@ export interface Host {
   stream(chunk: Buffer, stream: "stdout" | "stderr"): void;
   /** Ctrl+C, or the end of the session. */
   signal: AbortSignal;
-  /** Defaults and `.ralph/config.toml`. Throws a Refusal for a broken file. */
-  settings(): Settings;
   /** Resolves with the exit code: at the loop's end, or in Pi's UI as soon as it has started. `model` is for a new Pi. */
   startLoop(request: LoopRequest, model?: string): Promise<number>;
   /** Set when `project` is in a loop's worktree: the user's own project, and that worktree. */
@@ -47,6 +47,23 @@ export interface Host {
 }
 
 export const isInPi = ({ prefix }: Pick<Host, "prefix">) => prefix.startsWith("/");
+
+/** Defaults and `.ralph/config.toml`. Throws a Refusal for a broken file. */
+export function settingsIn(host: Host, project = host.project): Settings {
+  const { settings, warnings } = readConfig(project);
+  for (const warning of warnings) host.warn(warning);
+  return settings;
+}
+
+/** Ctrl+C is taken over only once a command is run. */
+export const callerOf = (host: Host, checkout = host.project): Caller => ({
+  checkout,
+  shell: host.shell?.(),
+  say: (text) => host.print(text),
+  get signal() {
+    return host.signal;
+  },
+});
 
 export interface Input {
   /** The words after the subcommand, less its options. */

@@ -1,7 +1,6 @@
 // The values that a subcommand could be given in this project, for completion.
 import { readConfig } from "../config/config-file.ts";
 import type { TaskName } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
 import { oneLine } from "../core/text/text.ts";
 import { jobLine } from "../report/account/job.ts";
 import { taskArgument } from "../report/account/steps.ts";
@@ -9,8 +8,8 @@ import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
 import { projectIn } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { listToSteer } from "./notes.ts";
-import { loopMeant, openLoops } from "./open-loops.ts";
-import { ownLoopCalled } from "./which-loop.ts";
+import { openLoops } from "./open-loops.ts";
+import { findLoop } from "./which-loop.ts";
 
 const PAST_LOOPS = 10;
 
@@ -32,7 +31,7 @@ export async function loopNames(project: string, withPast: boolean): Promise<Sug
 
 /** For `note` and `skip`. Those with a question come first. Throws a Refusal where there is no list. */
 export async function tasksToSteer(project: string, loop?: string): Promise<Suggestion[]> {
-  const found = loopMeant(project, await openLoops(project), "steer", loop);
+  const { away: found } = await findLoop(project, "steer", loop);
   const folder = found ? projectIn(found.worktree) : project;
   const { tasks } = await listToSteer(folder, readConfig(folder).settings);
   const asking = new Set((found?.record ?? readLastLoop(project))?.talk.questions.map(({ task }) => task?.key));
@@ -42,11 +41,8 @@ export async function tasksToSteer(project: string, loop?: string): Promise<Sugg
 
 /** For `diff` and `undo`. */
 export async function tasksWorkedOn(project: string, loop?: string): Promise<Suggestion[]> {
-  const tasks = ((await recordMeant(project, loop))?.iterations ?? []).flatMap(({ task }) => task ?? []);
+  const { away, id } = await findLoop(project, "look", loop);
+  const record = away?.record ?? (id ? readLoop(project, id) : readLastLoop(project));
+  const tasks = (record?.iterations ?? []).flatMap(({ task }) => task ?? []);
   return [...new Map(tasks.map((task) => [task.key, ofTask(task)])).values()];
-}
-
-async function recordMeant(project: string, loop?: string): Promise<LoopRecord | undefined> {
-  const found = loopMeant(project, await openLoops(project), "look", loop);
-  return found?.record ?? (loop ? readLoop(project, ownLoopCalled(project, loop)) : readLastLoop(project));
 }

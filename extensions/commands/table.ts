@@ -1,11 +1,10 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { nearest } from "../core/text/text.ts";
+import { load } from "../system/load.ts";
 import { context } from "./context.ts";
-import { mindingOtherFolders } from "./elsewhere.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { HISTORY_COMMANDS } from "./history.ts";
-import { LANDING_COMMANDS } from "./landing.ts";
 import { NOTE_COMMANDS } from "./notes.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
@@ -14,7 +13,7 @@ import { status } from "./status.ts";
 import { STEERING_COMMANDS } from "./steering.ts";
 import { STRIKE_COMMANDS } from "./strikes.ts";
 import type { Subcommand } from "./subcommand.ts";
-import { choosingItsLoop } from "./which-loop.ts";
+import { findLoop, findingItsLoop } from "./which-loop.ts";
 
 const help: Subcommand = {
   name: "help",
@@ -23,6 +22,28 @@ const help: Subcommand = {
   run: ({ args: [name] }, { print, prefix }) =>
     print(name ? commandHelp(subcommandNamed(name), prefix) : overview(GROUPS, prefix)),
 };
+
+function landing(name: "merge" | "pr" | "discard", summary: string, unfinished?: string): Subcommand {
+  const run: Subcommand["run"] = async (input, host) => {
+    const meant = await findLoop(host.project, name === "discard" ? name : "deliver", input.options.loop?.toString());
+    return (await load(() => import("./landing.ts")))[name](meant, input, host);
+  };
+  return { name, summary, options: unfinished ? { "--unfinished": unfinished } : {}, run };
+}
+
+const LANDING_COMMANDS = [
+  landing(
+    "merge",
+    "Bring a background loop's work onto your branch, if checks pass",
+    "Even if the loop did not reach its goal",
+  ),
+  landing(
+    "pr",
+    "Open a draft pull request with a background loop's work",
+    "Even if --until still fails, or an old failure stops the tests",
+  ),
+  landing("discard", "Remove a background loop's copy and branch, but keep its work"),
+];
 
 /** The one table behind `ralph` in a terminal and `/ralph` in Pi, by when they are used. */
 const GROUPS: Record<string, readonly Subcommand[]> = {
@@ -34,9 +55,7 @@ const GROUPS: Record<string, readonly Subcommand[]> = {
   "Without a loop": [orProjectLoop(run), validate, qa],
 };
 
-export const SUBCOMMANDS = Object.values(GROUPS)
-  .flat()
-  .map((command) => choosingItsLoop(mindingOtherFolders(command)));
+export const SUBCOMMANDS = Object.values(GROUPS).flat().map(findingItsLoop);
 
 export function subcommandNamed(name: string): Subcommand {
   const found = SUBCOMMANDS.find((command) => command.name === name);

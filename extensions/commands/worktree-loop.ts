@@ -15,15 +15,14 @@ import { fileBehind, isWithin, relativeTo } from "../system/given-path.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { readTaskList } from "../tasks/task-list.ts";
 import { notePrivateFiles } from "../tree/private/files.ts";
-import { redirectInto, runIn } from "../worktree/commands.ts";
 import { forgetOldLoops } from "../tree/workspace.ts";
+import { redirectInto, runIn } from "../worktree/commands.ts";
 import { makeWorktree, openCheckout, planWorktree } from "../worktree/create.ts";
 import { claim, finishReset } from "../worktree/open.ts";
 import { finishRemoving, journalOf } from "../worktree/remove.ts";
-import { callerOf } from "./caller.ts";
 import { type Launch, piOnPath, ralphItself, runAttached, runUnseen } from "./hand-over.ts";
 import { openLoops } from "./open-loops.ts";
-import type { Host } from "./subcommand.ts";
+import { type Host, callerOf } from "./subcommand.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;
 

@@ -35,3 +35,9 @@ export async function uncommittedPaths({ user }: Repo): Promise<string[]> {
   const paths = (await usersStatus(user)).map(({ path }) => path.replace(/\/$/, ""));
   return [...new Set(paths)].filter((path) => !isLoopsOwn(path));
 }
+
+/** Those of the project, relative to it. */
+export async function uncommittedInProject(repo: Repo): Promise<string[]> {
+  const { prefix } = repo.place;
+  return (await uncommittedPaths(repo)).flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : []));
+}

@@ -7,6 +7,7 @@ import { stopped } from "../core/journal/outcome.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
 import { holdHangUp } from "../system/hang-up.ts";
+import { load } from "../system/load.ts";
 import { confirmCommands } from "./confirm.ts";
 import { Display } from "./display.ts";
 import { expandPrompt } from "./expand.ts";
@@ -40,7 +41,7 @@ export class ActiveLoop {
     // On a closed terminal, Pi 0.73.1 exits with no word to its extensions, and Pi 1.10.0 gives them only a moment.
     const passOnHangUp = holdHangUp(() => control.interrupt(stopped("The terminal was closed.")));
     try {
-      const { runLoop } = await import("../loop/driver.ts");
+      const { runLoop } = await load(() => import("../loop/driver.ts"));
       const frontend = this.frontend(onStart);
       const record = await runLoop(request, {
         ...frontend,

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, InputEvent } from "@mariozechner/pi-coding-agent";
 import { exitCodeFor } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
-import { readConfig } from "../config/config-file.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
+import { load } from "../system/load.ts";
 import { ActiveLoop } from "./active-loop.ts";
 import { offerAsAnswer } from "./answer.ts";
 import type { CommandName } from "./command-names.ts";
@@ -87,18 +87,11 @@ export class Session {
       print: (text) => output.print(text),
       warn: (text) => output.warn(text),
       stream: (chunk) => output.stream(chunk),
-      settings() {
-        const { settings, warnings } = readConfig(ctx.cwd);
-        warnings.forEach((warning) => output.warn(warning));
-        return settings;
-      },
       startLoop: (request) => this.startLoop(request, ctx),
       shell: () => shellOf(ctx),
       async likeThisPi() {
-        const [{ piLike }, { piArguments }] = await Promise.all([
-          import("./like-this.ts"),
-          import("../commands/hand-over.ts"),
-        ]);
+        const { piLike } = await load(() => import("./like-this.ts"));
+        const { piArguments } = await load(() => import("../commands/hand-over.ts"));
         const { program, args, model, apiKey } = piLike(pi, ctx);
         return {
           program,

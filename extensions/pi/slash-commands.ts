@@ -11,6 +11,7 @@ import { nextSteps } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { worktreesOf } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
+import { load } from "../system/load.ts";
 import { runningLoop } from "../tree/lock.ts";
 import type { ActiveLoop } from "./active-loop.ts";
 import type { CommandName } from "./command-names.ts";
@@ -48,7 +49,7 @@ export async function runSlashCommand(
 }
 
 async function runSubcommand(name: string, line: string, host: Host): Promise<number> {
-  const { subcommandNamed } = await import("../commands/table.ts");
+  const { subcommandNamed } = await load(() => import("../commands/table.ts"));
   return invoke(subcommandNamed(name), line, host);
 }
 
@@ -80,7 +81,7 @@ async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promi
 
 /** With no loop in this session's checkout. */
 async function bareLoop(host: Host): Promise<number> {
-  const open = await (await import("../commands/open-loops.ts")).openLoops(host.project);
+  const open = await (await load(() => import("../commands/open-loops.ts"))).openLoops(host.project);
   const own = open.find(({ running, worktree }) => running && worktree.id === host.attached?.id);
   if (own) return runSubcommand("stop", `--loop ${own.worktree.id}`, host);
   const elsewhere =

@@ -1,7 +1,8 @@
 // Shows the loops that run in worktrees, and each one's ending once.
 import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { type OpenLoop, nameNeeded, openLoops, runsIn } from "../commands/open-loops.ts";
+import { type OpenLoop, openLoops, runsIn } from "../commands/open-loops.ts";
+import { nameNeeded } from "../commands/which-loop.ts";
 import { worktreeLines } from "../report/text/widget.ts";
 import { lastWritten } from "../state/journal.ts";
 import { besideEntry, projectIn, worktreesOf } from "../state/worktrees.ts";

@@ -1,5 +1,6 @@
 // Pi loads this file at every start, so the view is imported only once the project has a loop in a worktree.
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import { load } from "../system/load.ts";
 import type { WorktreeView } from "./worktree-view.ts";
 
 const LOOK_EVERY_MS = 1000;
@@ -15,9 +16,9 @@ export function watchWorktrees(pi: ExtensionAPI): void {
     let view: WorktreeView | undefined;
     let state: typeof import("../state/worktrees.ts") | undefined;
     const look = async () => {
-      state ??= await import("../state/worktrees.ts");
+      state ??= await load(() => import("../state/worktrees.ts"));
       if (!view && state.worktreesOf(ctx.cwd).length > 0)
-        view = new (await import("./worktree-view.ts")).WorktreeView(pi, ctx);
+        view = new (await load(() => import("./worktree-view.ts"))).WorktreeView(pi, ctx);
       if (own === session) await view?.refresh();
     };
     // A worktree can be removed in the middle of a look. The next one mends that, and `status` names a lasting fault.

@@ -1,8 +1,8 @@
 let last: Promise<unknown> = Promise.resolve();
 
 /**
- * Wrap an `import()` in this wherever another may be under way. Pi loads the source with jiti, which hands out a module half evaluated when a second
- * import meets it, as happens among workers, or while the user types.
+ * Every `import()` goes through this. Pi loads the source with jiti, which hands out a module half evaluated when a
+ * second import meets it, as happens among workers, or while the user types.
  */
 export function load<T>(importing: () => Promise<T>): Promise<T> {
   const loaded = last.then(importing);

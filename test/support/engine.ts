@@ -5,7 +5,6 @@ import { printEnding, printEntry } from "../../extensions/commands/headless.ts";
 import { exitCodeFor, invoke } from "../../extensions/commands/invoke.ts";
 import type { Host } from "../../extensions/commands/subcommand.ts";
 import { subcommandNamed } from "../../extensions/commands/table.ts";
-import { readConfig } from "../../extensions/config/config-file.ts";
 import { messageOf } from "../../extensions/core/input/refusal.ts";
 import type { LoopRequest } from "../../extensions/core/journal/job.ts";
 import { stopped } from "../../extensions/core/journal/outcome.ts";
@@ -64,11 +63,6 @@ export function startCommand(name: string, given: string | string[], { project, 
     signal: interrupted.signal,
     print: (text) => write("stdout", `${plain(text).replace(/\n$/, "")}\n`),
     stream: (chunk, stream) => write(stream, chunk.toString()),
-    settings() {
-      const { settings, warnings } = readConfig(project);
-      warnings.forEach(warn);
-      return settings;
-    },
     startLoop: (request) => runIn(project, request),
     runApart: (apart) => runIn(apart.project, apart.request),
   };
