@@ -2,11 +2,12 @@
 import { failureLine } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
+import { isSuccess } from "../core/journal/outcome.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
 import { count, names, oneLine, someOf } from "../core/text/text.ts";
 import { accountOf } from "../report/account.ts";
-import { isSuccess, wayBack } from "../report/account/steps.ts";
+import { wayBack } from "../report/account/steps.ts";
 import { notVerifiedLines } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
 import { withReasons } from "../tree/private/withheld.ts";

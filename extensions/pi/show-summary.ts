@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { isSuccess } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { accountOf } from "../report/account.ts";
-import { isSuccess } from "../report/account/steps.ts";
 import { summaryBody, summaryLines } from "../report/text/summary.ts";
 import { SUMMARY_TYPE, type Summary, type WithEntryRenderer } from "./summary-view.ts";
 

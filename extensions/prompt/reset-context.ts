@@ -7,7 +7,7 @@ import { clip, fenced, joinParts, plain } from "../core/text/text.ts";
 import { shortStatus } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { resetDocuments } from "../state/protocol/state-files.ts";
-import type { Strikes } from "../state/strikes.ts";
+import { type Strikes, errorGivenToReset } from "../state/strikes.ts";
 import { writeWhole } from "../system/files.ts";
 import { usersReasons } from "./brief.ts";
 import { failures } from "./failures.ts";
@@ -39,11 +39,6 @@ export function dueReset(view: LaneView, strikes: Strikes): { error: string; byH
     error: (madeByHand ? errorGivenToReset(strikes) : undefined) ?? joinParts([...reasons, failure]),
     byHand: madeByHand || strikes.automatic < strikes.strikes,
   };
-}
-
-function errorGivenToReset({ history }: Strikes): string | undefined {
-  const last = history.findLast(({ issue }) => issue.startsWith("HARD RESET"));
-  return /^HARD RESET: (.*)/s.exec(last?.issue ?? "")?.[1];
 }
 
 /** All that a context holds after a hard reset, besides the job. */

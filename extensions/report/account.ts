@@ -1,6 +1,6 @@
 // A loop's story as data. The terminal, the widget, Markdown and HTML each lay it out, and decide nothing about the loop.
 import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
-import type { Outcome } from "../core/journal/outcome.ts";
+import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
 import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
@@ -8,7 +8,7 @@ import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
 import { type IterationAccount, iterationsOf, spending } from "./account/iterations.ts";
 import { type Remarks, remarksOf } from "./account/remarks.ts";
-import { type Reader, type Step, isSuccess, stepsOf } from "./account/steps.ts";
+import { type Reader, type Step, stepsOf } from "./account/steps.ts";
 import { type Group, type TaskAccount, groupsOf, kindsDone, tasksDone, tasksOf } from "./account/tasks.ts";
 import { STATUSES, type Worded } from "./account/verdicts.ts";
 

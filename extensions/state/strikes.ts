@@ -80,6 +80,12 @@ export function resetStrikes(project: string, reason: string): Strikes {
   return save(project, { ...before, runId, strikes: 0, automatic: 0, lastIssue: "", history });
 }
 
+/** The file's format, which other tools share, has no field for it. */
+export function errorGivenToReset({ history }: Strikes): string | undefined {
+  const last = history.findLast(({ issue }) => issue.startsWith("HARD RESET"));
+  return /^HARD RESET: (.*)/s.exec(last?.issue ?? "")?.[1];
+}
+
 /** The reasons of the hand-given strikes that still stand, oldest first. */
 export function handGivenReasons({ strikes, automatic, lastIssue, history }: Strikes): string[] {
   if (strikes <= automatic) return [];

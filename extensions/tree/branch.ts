@@ -1,5 +1,6 @@
 // A loop in a worktree of its own leaves all its work on its branch, and on no other.
 import { keepCommits } from "../copy/commits.ts";
+import { commitMark } from "../core/journal/commit-mark.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { agentsRuns } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
@@ -59,7 +60,7 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
     ...(record.branch.withheld ?? []),
     ...pathsOf(await tree.changes(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
   ]);
-  const message = `Save the rest of the loop's work\n\nNo check has accepted this by itself.\nFrom the loop ${record.id}.`;
+  const message = `Save the rest of the loop's work\n\nNo check has accepted this by itself.\n${commitMark(record.id)}`;
   const commit = await commitToBranch(tree, message, (path) => work.has(path) || tree.isBookkeeping(path));
   // A private file that is ignored, or that the loop has deleted, is in no status.
   const { names } = await privateFilesOf(tree.repo!, record);

@@ -1,6 +1,7 @@
 // The part of a loop's record that is about its own worktree and branch.
 import type { JournalEntry, MergeFailure, WorktreeEnd } from "./events.ts";
 import { type Job, runsTrials } from "./job.ts";
+import { isSuccess } from "./outcome.ts";
 import type { SnapshotId } from "./snapshot.ts";
 
 export interface BranchState {
@@ -38,7 +39,7 @@ export function applyToBranch(branch: BranchState, entry: JournalEntry): void {
       if (branch.failure && !entry.iteration.cutShort) branch.failure.isSeen = true;
       break;
     case "end":
-      if (entry.ending.outcome === "complete" || entry.ending.outcome === "finished") branch.failure = undefined;
+      if (isSuccess(entry.ending)) branch.failure = undefined;
       break;
     case "worktree-end":
       branch.end = entry;

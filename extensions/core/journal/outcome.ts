@@ -23,6 +23,8 @@ export interface Ending {
   resumeWith?: string;
 }
 
+export const isSuccess = (ending?: Ending) => ending?.outcome === "complete" || ending?.outcome === "finished";
+
 export function stopped(reason: string): Ending {
   return { outcome: "stopped", reason };
 }

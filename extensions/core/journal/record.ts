@@ -4,7 +4,7 @@ import type { Iteration, JournalEntry, Save, StandIn, Standing, TaskName, TaskTa
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
-import type { Ending } from "./outcome.ts";
+import { type Ending, isSuccess } from "./outcome.ts";
 import type { Position, Positions } from "./position.ts";
 import { type ProviderState, startProvider } from "./provider.ts";
 import type { Overlay, Review } from "./review.ts";
@@ -183,8 +183,7 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
 /** An undo, or a merge that fails, makes a finished loop unfinished again. */
 export function isUnfinished(record: LoopRecord): boolean {
   if (record.branch.end ?? record.branch.failure) return !record.branch.end;
-  const outcome = record.ending?.outcome;
-  return (outcome !== "complete" && outcome !== "finished") || record.undone === true;
+  return !isSuccess(record.ending) || record.undone === true;
 }
 
 export function elapsedMs(record: LoopRecord, now: number): number {

@@ -1,7 +1,7 @@
 // Fills in what the journals of earlier releases lack. The files stay as they are.
 import { afterReview, disputed } from "../rules/judge.ts";
 import { oneLine, wholeCommand } from "../text/text.ts";
-import type { Evidence, Iteration, JournalEntry, Standing } from "./events.ts";
+import type { Evidence, Iteration, JournalEntry, Save, Standing } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Ending } from "./outcome.ts";
 
@@ -27,6 +27,9 @@ function recorded(verified: boolean | undefined, evidence: Evidence): Judgement 
   const reason = checks.some(({ passed }) => !passed) ? "a check was still failing" : "no command confirmed it";
   return afterReview(disputes ? disputed(disputes) : { status: "untested", reason, tests: [] }, review);
 }
+
+/** A journal holds what a save took away only in words. */
+export const tookOneCommit = ({ taken = [] }: Save) => taken.some((part) => part.startsWith("1 commit "));
 
 // Release 0.1.0 told these cases apart by their wording alone.
 const QA_OBJECTION = "QA must pass before the job is done.";

@@ -55,6 +55,13 @@ export function verdictOf(layers: readonly QaLayer[]): QaResult["verdict"] {
   );
 }
 
+/** What the agent is told of a layer. */
+export function feedbackOn({ name, status, findings }: QaLayer): string[] {
+  const layer = `QA layer "${LAYER_TITLES[name]}"`;
+  if (status === "failed") return findings.map((finding) => `${layer} failed: ${finding}`);
+  return status === "could-not-run" ? [`${layer} could not run: ${findings.join(" ")}`] : [];
+}
+
 /** A layer's status, then its findings as a Markdown list. */
 export function describeLayer({ name, status, findings, note }: QaLayer): string {
   const items = [...findings, ...(note ? [note] : [])].map((finding) => `- ${finding.replaceAll("\n", "\n  ")}`);

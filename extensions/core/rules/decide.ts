@@ -1,6 +1,6 @@
 import type { Standing } from "../journal/events.ts";
 import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
-import type { Ending } from "../journal/outcome.ts";
+import { type Ending, isSuccess } from "../journal/outcome.ts";
 import { isStuck } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
@@ -23,7 +23,7 @@ export function decide(record: LoopRecord, now: number, unheard = false): Ending
   const reached = verdict({ ...record, main: { ...record.main, latest: latestThatCounts(record) } });
   if (unheard && !limit && canGoOn(record, reached)) return undefined;
   const ending = reached ?? limit;
-  if (!ending || ending.outcome === "complete" || ending.outcome === "finished") return ending;
+  if (!ending || isSuccess(ending)) return ending;
   // Whatever ended the loop, a resume gets no further until every limit that it has reached is raised.
   const flags = new Set([ending, spentBudget(record, now), cap(record)].map((reached) => reached?.resumeWith));
   return { ...ending, resumeWith: [...flags].filter(Boolean).join(" ") || undefined };

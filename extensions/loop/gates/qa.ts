@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Work } from "../../core/journal/events.ts";
-import { type Judge, LAYER_TITLES, type QaResult } from "../../core/project/qa.ts";
+import { type Judge, type QaResult, feedbackOn } from "../../core/project/qa.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { QA_MUST_PASS } from "../../prompt/feedback.ts";
 import type { QaRequest } from "../../qa/request.ts";
@@ -73,15 +73,9 @@ async function runLayers(
 }
 
 function findingsOf({ journal }: Loop, { layers }: QaResult): string[] {
-  return layers.flatMap(({ name, status, findings }) => {
-    const layer = `QA layer "${LAYER_TITLES[name]}"`;
-    if (status === "failed") return findings.map((finding) => `${layer} failed: ${finding}`);
-    if (status !== "could-not-run") return [];
-    // What is missing may be the agent's to supply, such as a test script, or the user's, such as a browser.
-    const text = `${layer} could not run: ${findings.join(" ")}`;
-    journal.warn(text);
-    return [text];
-  });
+  // What is missing may be the agent's to supply, such as a test script, or the user's, such as a browser.
+  for (const layer of layers) if (layer.status === "could-not-run") journal.warn(feedbackOn(layer)[0]!);
+  return layers.flatMap(feedbackOn);
 }
 
 /** The user's model as a judge of screenshots. Its call counts toward the budget. */

@@ -1,5 +1,6 @@
 import type { Iteration } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
+import { isSuccess } from "../../core/journal/outcome.ts";
 import { type Position, type Positions, branchName, isSameHistory, operationAt } from "../../core/journal/position.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { decide } from "../../core/rules/decide.ts";
@@ -33,7 +34,7 @@ export const attemptsMode = (loop: Loop): Mode => ({
   obstacle: () => trialObstacle(loop.tree),
   assign: () => assignTrial(loop, lastGates(loop, "green", { isTrial: true }, onlyTheWinner), () => false),
   async close(ending) {
-    const picked = (ending.outcome === "complete" || ending.outcome === "finished") && (await letReviewerPick(loop));
+    const picked = isSuccess(ending) && (await letReviewerPick(loop));
     const decided = picked ? decide(loop.record, Date.now()) : ending;
     const completes = decided?.outcome === "complete";
     await placeWinner(loop, completes);

@@ -1,3 +1,4 @@
+import { commitMark } from "../../core/journal/commit-mark.ts";
 import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, wholeCommand } from "../../core/text/text.ts";
@@ -14,7 +15,7 @@ export async function commitWork(
   if (!tree.repo) return undefined;
   const told = withoutSecrets(iteration, (await privateFilesOf(tree.repo, record)).sources);
   const subject = oneLine(told.task?.title ?? (summaryOf(told) || `Iteration ${iteration.number}`), 72);
-  const message = `${subject}\n\n${whatWasChecked(told)}\nIteration ${iteration.number} of the loop ${record.id}.`;
+  const message = `${subject}\n\n${whatWasChecked(told)}\n${commitMark(record.id, iteration.number)}`;
   const options = { signal: control.signal, timeoutMs: settings.checkTimeout, env: processes.env };
   return commitAgentsWork(tree, iteration, message, options);
 }

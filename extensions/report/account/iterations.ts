@@ -4,7 +4,7 @@ import { summaryOf } from "../../core/rules/summaries.ts";
 import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { formatCost, formatTokens, sumOf } from "../../core/text/units.ts";
 import { taskLabel } from "./tasks.ts";
-import { type Worded, callsOn, resultOf, verdictOf } from "./verdicts.ts";
+import { type Worded, callsOn, resultOf, stayed, verdictOf } from "./verdicts.ts";
 
 export interface IterationAccount extends Iteration {
   /** Its task, or else what the agent said that it did. */
@@ -18,11 +18,10 @@ export interface IterationAccount extends Iteration {
   brokeHere?: boolean;
 }
 
-export function iterationAccount({ job, winner }: LoopRecord, iteration: Iteration): IterationAccount {
+export function iterationAccount(record: LoopRecord, iteration: Iteration): IterationAccount {
+  const { job, winner } = record;
   const { number, task, changes } = iteration;
-  const isWinner = number === winner;
-  // Every attempt is set aside, and the winner then comes back.
-  const outcome = isWinner ? { ...iteration, discarded: false } : iteration;
+  const outcome = { ...iteration, discarded: !stayed(record, iteration) };
   return {
     ...iteration,
     title: task ? taskLabel(task) : summaryOf(iteration),
@@ -30,7 +29,7 @@ export function iterationAccount({ job, winner }: LoopRecord, iteration: Iterati
     verdict: verdictOf(outcome, job),
     calls: callsOn(outcome),
     lines: { added: sumOf(changes, "added"), removed: sumOf(changes, "removed") },
-    isWinner,
+    isWinner: number === winner,
   };
 }
 

@@ -3,6 +3,7 @@ import type { Iteration, Save, Standing } from "../../core/journal/events.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { lastByHand } from "../../core/journal/runs.ts";
+import { tookOneCommit } from "../../core/journal/upgrade.ts";
 import { acceptances, movedSinceJudged } from "../../core/rules/results.ts";
 import { patternFor } from "../../core/rules/strikes.ts";
 import { withoutMarkers } from "../../core/rules/summaries.ts";
@@ -12,7 +13,7 @@ import { formatCost, formatTokens } from "../../core/text/units.ts";
 import { eventOf, heldBy, saveSentence, sentenceOf, tookAway } from "./events.ts";
 import { nothingChecks } from "./job.ts";
 import type { Reader } from "./steps.ts";
-import { judgementLines } from "./verdicts.ts";
+import { judgementLines, stayed } from "./verdicts.ts";
 
 const LINE_LENGTH = 400;
 const VERDICTS_SHOWN = 5;
@@ -122,8 +123,8 @@ function objections({ standing, branch }: LoopRecord): string[] {
 }
 
 function besides(record: LoopRecord): string[] {
-  const { iterations, standing, winner, blockedCalls } = record;
-  const kept = iterations.filter(({ discarded, number }) => !discarded || number === winner);
+  const { iterations, standing, blockedCalls } = record;
+  const kept = iterations.filter((iteration) => stayed(record, iteration));
   const browser = kept
     .flatMap(({ qa }) => qa?.layers ?? [])
     .findLast(({ name, status }) => name === "visual_semantic" && status !== "skipped");
@@ -169,7 +170,7 @@ function saves({ saves, iterations, winner = 0, talk }: LoopRecord, prefix: stri
     task === undefined ? env || snapshot !== iterations[winner - 1]?.after : talk.setAside.get(task) === id;
   const all = saves.filter((save) => tookAway(save) && isStillAside(save));
   // Agents commit all the time. Anything more is likelier to be the user's.
-  const weight = ({ taken = [] }: Save) => taken.filter((part) => !/^1 commit /.test(part)).length;
+  const weight = (save: Save) => (save.taken?.length ?? 0) - Number(tookOneCommit(save));
   const ownLine = all
     .filter(({ taken, task, env }) => taken?.length || env || task !== undefined)
     .sort((a, b) => weight(b) - weight(a))

@@ -1,7 +1,7 @@
 // What the user can type, and what to type next.
 import { mustMendByHand } from "../../core/journal/branch.ts";
 import type { Phase } from "../../core/journal/events.ts";
-import type { Ending } from "../../core/journal/outcome.ts";
+import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { brokeAt } from "./iterations.ts";
@@ -48,8 +48,6 @@ const STEPS = {
 };
 
 const NEED_SNAPSHOTS = ["diff", "undo", "restore"];
-
-export const isSuccess = (ending?: Ending) => ending?.outcome === "complete" || ending?.outcome === "finished";
 
 /** A subcommand, as this reader must type it to reach the loop. All that follows a note's flags is its text. */
 export function typed({ prefix, loop }: Reader, verb: string, ...words: (string | number | false | undefined)[]) {

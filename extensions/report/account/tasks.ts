@@ -7,7 +7,7 @@ import type { Task } from "../../core/project/task.ts";
 import { acceptances, judgementOf, judgementOfJob, tasksInPlace } from "../../core/rules/results.ts";
 import { count, oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
 import { jobLine } from "./job.ts";
-import { STATUSES, type Worded, proofWords } from "./verdicts.ts";
+import { STATUSES, type Worded, proofWords, stayed } from "./verdicts.ts";
 
 const CONCERNS_SHOWN = 3;
 
@@ -103,9 +103,9 @@ export function tasksOf(record: LoopRecord, listed?: readonly Task[]): TaskAccou
 }
 
 function jobAccount(record: LoopRecord): TaskAccount {
-  const { iterations, winner, job } = record;
+  const { iterations, job } = record;
   const judgement = judgementOfJob(record);
-  const kept = iterations.filter(({ discarded, number, followsUp }) => !discarded || number === winner || followsUp);
+  const kept = iterations.filter((iteration) => stayed(record, iteration) || iteration.followsUp);
   return { id: null, title: jobLine(job), status: judgement?.status ?? "open", judgement, iterations: kept };
 }
 

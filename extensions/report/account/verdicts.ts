@@ -2,6 +2,7 @@
 import type { IterationResult, Settled, Standing } from "../../core/journal/events.ts";
 import { type Job, runsTrials } from "../../core/journal/job.ts";
 import type { Judgement, Status } from "../../core/journal/judgement.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { passed } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
@@ -46,6 +47,9 @@ export function proofLines(standing: Standing, length: number): string[] {
   const proof = standing.judgement && !standing.disputes ? [proofWords(standing.judgement)] : [];
   return [...judgementLines(standing, length), ...proof.map((words) => words[0]!.toUpperCase() + words.slice(1))];
 }
+
+/** Every attempt is set aside, and the winner then comes back. */
+export const stayed = ({ winner }: LoopRecord, { number, discarded }: Settled) => !discarded || number === winner;
 
 /** "not yet": the checks pass, and only the finish line is not reached. Undefined when nothing judged the iteration. */
 export function resultOf(iteration: Settled, { settings }: Job): "pass" | "not yet" | "FAIL" | undefined {

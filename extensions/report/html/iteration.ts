@@ -1,4 +1,5 @@
 import type { Iteration } from "../../core/journal/events.ts";
+import { feedbackOn } from "../../core/project/qa.ts";
 import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
 import type { IterationAccount } from "../account/iterations.ts";
@@ -86,7 +87,7 @@ function footnote({ account, reader }: Draft, { number, changes, tokens, tasks, 
 function remarksOn(iteration: Iteration): string[] {
   const { blocked, strike, putBack, editedTests, objections, feedback, qa, judgement } = iteration;
   // QA's findings have their own section.
-  const findings = qa?.layers.flatMap((layer) => layer.findings) ?? [];
+  const findings = qa?.layers.flatMap(feedbackOn) ?? [];
   const remarks = [
     blocked !== undefined && `The agent needs a person: ${blocked}`,
     strike && `Strike ${strike.count}: ${strike.reason}`,
@@ -95,7 +96,7 @@ function remarksOn(iteration: Iteration): string[] {
     ...proofLines(iteration, REMARK_BYTES),
     judgement && judgement.tests.length > 1 && `Proven by: ${judgement.tests.join("; ")}`,
     ...objections,
-    ...feedback.filter((text) => !findings.some((finding) => text.endsWith(finding))),
+    ...feedback.filter((text) => !findings.includes(text)),
   ];
   return [...new Set(remarks.filter((remark) => typeof remark === "string"))];
 }

@@ -1,4 +1,5 @@
 // What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
+import { isMarkedBy } from "../../core/journal/commit-mark.ts";
 import { branchName } from "../../core/journal/position.ts";
 import { commitsIn, reflogOf } from "../../git/history.ts";
 import { listRefs } from "../../git/refs.ts";
@@ -20,9 +21,7 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
   // The user may have amended away what the worktree started from.
   tips.push(...beginningsOf(worktree).map(({ start }) => start));
   const unpushed = await commitsIn(user, [...tips, held.tip], published);
-  const commits = unpushed.filter(
-    ({ id, message }) => !work.own.has(id) && !message.includes(`the loop ${worktree.id}.`),
-  );
+  const commits = unpushed.filter(({ id, message }) => !work.own.has(id) && !isMarkedBy(worktree.id, message));
   const isUsers = (entry: StashEntry) => ![worktree.branch, "(no branch)"].includes(entry.branch);
   const stashed = (await stashEntries(repo)).filter(isUsers);
   // Given a second commit on a line, git takes that for the parent.

@@ -1,4 +1,5 @@
 // Tells the loop's own work from whatever else its branch holds, after any rebase or merge in the worktree.
+import { isMarkedBy, iterationMarkedIn } from "../../core/journal/commit-mark.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../../git/compose.ts";
@@ -92,7 +93,7 @@ async function sorting({ worktree, repo, tip }: Held, commits: readonly Commit[]
   const usersTips = [...refs.filter(({ ref }) => !ref.endsWith(`/${branch}`)), ...earlier].map(({ id }) => id);
   const onlyHere = new Set((await commitsIn(user, [tip], [base, ...usersTips])).map(({ id }) => id));
   const madeHere = new Set((await reflogOf(user, "HEAD")).filter(isMade).map(({ id }) => id));
-  const isLoops = ({ message }: Commit) => message.includes(`the loop ${id}.`);
+  const isLoops = ({ message }: Commit) => isMarkedBy(id, message);
 
   const identity = ({ author, message }: Commit) => `${author.email} ${author.date} ${message}`;
   const mayBeCopied = commits.some((commit) => !isLoops(commit));
@@ -162,7 +163,7 @@ async function withUncommitted({ repo, tree, checkout }: Held, steps: OwnCommit[
   }
   let last = 0;
   for (const step of steps) {
-    const number = Number(/^Iteration (\d+) of the loop /m.exec(step.commit.message)?.[1] ?? last);
+    const number = iterationMarkedIn(step.commit.message) ?? last;
     const runs = keptWork(tree.journal.record, last + 1).filter((run) => run.number <= number);
     const changed = new Set(runs.flatMap(({ changes }) => pathsOf(changes)));
     const paths = [...wanted].filter((path) => changed.has(path));
