@@ -3,10 +3,9 @@ import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
-import { knowsCost, knowsTokens } from "../core/rules/usage.ts";
 import { count, oneLine } from "../core/text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
-import { type IterationAccount, iterationsOf, spending } from "./account/iterations.ts";
+import { type IterationAccount, iterationsOf, knowsCost, knowsTokens, spending } from "./account/iterations.ts";
 import { type Remarks, remarksOf } from "./account/remarks.ts";
 import { type Reader, type Step, stepsOf } from "./account/steps.ts";
 import { type Group, type TaskAccount, groupsOf, kindsDone, tasksDone, tasksOf } from "./account/tasks.ts";
@@ -19,7 +18,7 @@ export interface Meter {
 }
 
 /** What one lane is at. Lane 0 is the loop's own, and any other is a worker. */
-export interface Activity {
+interface Activity {
   lane: number;
   phase: Phase;
   task?: TaskName;

@@ -1,7 +1,6 @@
 import type { Iteration, Usage } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { knowsCost, knowsTokens } from "../../core/rules/usage.ts";
 import { formatCost, formatTokens, sumOf } from "../../core/text/units.ts";
 import { taskLabel } from "./tasks.ts";
 import { type Worded, callsOn, resultOf, stayed, verdictOf } from "./verdicts.ts";
@@ -37,6 +36,10 @@ export function iterationsOf(record: LoopRecord): IterationAccount[] {
   const broke = brokeAt(record);
   return record.iterations.map((it) => ({ ...iterationAccount(record, it), brokeHere: it.number === broke }));
 }
+
+// Pi counts everything. Another agent program tells its cost, only its tokens, or nothing.
+export const knowsCost = ({ job, costUsd }: LoopRecord) => !job.agentCommand || costUsd > 0;
+export const knowsTokens = ({ job, tokens }: LoopRecord) => !job.agentCommand || tokens > 0;
 
 /** What `parts` of a loop cost, or their tokens where no cost is known. Empty where neither is. */
 export function spending(record: LoopRecord, parts: readonly Usage[] = [record]): string {
