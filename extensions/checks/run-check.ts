@@ -1,15 +1,13 @@
-import { closeSync, createReadStream, openSync, realpathSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { CheckResult, NamedTest } from "../core/journal/check.ts";
+import type { CheckResult } from "../core/journal/check.ts";
 import { clip, oneLine, wholeCommand } from "../core/text/text.ts";
 import { makeFolder } from "../system/folders.ts";
 import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../system/process.ts";
 import { failedTestsOf } from "./failed-tests.ts";
 import { OutputDigest } from "./output-digest.ts";
-import { OutputScanner } from "./output-scanner.ts";
 import { stepsOf } from "./runners/check-steps.ts";
-import { TestOutput } from "./runners/test-output.ts";
-import { cutToSize, failuresIn, greenReport, passedIn, tidyFor } from "./runners/test-report.ts";
+import { cutToSize, failuresIn, greenReport, tidyFor } from "./runners/test-report.ts";
 
 export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
   project: string;
@@ -83,20 +81,6 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     ...(quiet && { quiet }),
     log,
   };
-}
-
-/** The tests that the check's log names as passed. Many runners name none, and a log that is gone names none. */
-export async function passedTests(project: string, { log }: Pick<CheckResult, "log">): Promise<NamedTest[]> {
-  const tests = new TestOutput({ keepsPassed: true });
-  const scanner = new OutputScanner((text) => tests.read(text, "stdout"));
-  try {
-    for await (const chunk of createReadStream(resolve(project, log))) scanner.add(chunk as Buffer);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-    throw error;
-  }
-  scanner.end();
-  return passedIn(tests.end(), tidyFor([resolve(project), realpathSync(project)]));
 }
 
 /** What the output cannot say for itself. */

@@ -32,13 +32,11 @@ export async function runOn(tree: Tree, first: CheckResult, how: RunningOn): Pro
   const wasInVain = before !== undefined && stopsShort(before) && failsOnlyAs(before, first);
   if (!stopsShort(first) || isSettled(first) || wasInVain) return first;
 
-  const { saved, written } = splitTargets(laid);
-  const snapshot = await tree.workspace.compose((await tree.workspace.capture()).id, saved);
-  const texts = new Map([...written].map(([path, bytes]) => [path, Buffer.from(bytes).toString()]));
+  const files = await laidOver(tree, (await tree.workspace.capture()).id, laid);
   let soFar = first;
   let skipped = new Map<string, string>();
   for (let runs = 0; runs < MOST_FURTHER_RUNS && stopsShort(soFar); runs++) {
-    const skips = await withFailedSkipped(tree, { snapshot, written: texts }, soFar.tests!);
+    const skips = await withFailedSkipped(tree, files, soFar.tests!);
     if (isDeepStrictEqual(skips, skipped)) break;
     skipped = skips;
     const targets: Targets = new Map(laid);
@@ -51,10 +49,22 @@ export async function runOn(tree: Tree, first: CheckResult, how: RunningOn): Pro
   return isReadInFull(soFar) && !stopsShort(soFar) ? soFar : first;
 }
 
+/** A snapshot, and over it a text, or undefined for no file. */
+export interface Layered {
+  snapshot: SnapshotId;
+  written: ReadonlyMap<string, string | undefined>;
+}
+
+export async function laidOver({ workspace }: Tree, snapshot: SnapshotId, targets: Targets): Promise<Layered> {
+  const { saved, written } = splitTargets(targets);
+  const texts = [...written].map(([path, bytes]) => [path, Buffer.from(bytes).toString()] as const);
+  return { snapshot: await workspace.compose(snapshot, saved), written: new Map(texts) };
+}
+
 /** The texts to lay over one version of the files, so that the report's failures do not run. */
 export async function withFailedSkipped(
   { workspace }: Tree,
-  { snapshot, written }: { snapshot: SnapshotId; written: ReadonlyMap<string, string | undefined> },
+  { snapshot, written }: Layered,
   report: TestReport,
 ): Promise<Map<string, string>> {
   const onDisk = (path: string) => attempt(() => readPart(join(workspace.place.root, path), 0, BYTES_SEARCHED));

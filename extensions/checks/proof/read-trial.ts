@@ -1,6 +1,7 @@
 // What a run on the old product shows. It must fail for the missing change, and for nothing else.
 import { posix } from "node:path";
 import { type CheckResult, type FailedTest, testId } from "../../core/journal/check.ts";
+import { isSameFile } from "../../core/rules/by-name.ts";
 import { ranTests } from "../../core/rules/turned-green.ts";
 import { type TestCase, namesTest } from "../syntax/test-changes.ts";
 
@@ -66,7 +67,7 @@ export function readTrial(result: CheckResult, question: Question): Reading {
 function isTried(failed: FailedTest, { toTry, turned }: Question): boolean {
   const isAmong = (tests: TestCase[]) => tests.some((test) => namesTest(failed.name, test));
   if (turned === "all" || turned?.some(({ name }) => name === failed.name)) return true;
-  const itsFiles = toTry.filter(({ path }) => !failed.file || posix.basename(path) === posix.basename(failed.file));
+  const itsFiles = toTry.filter(({ path }) => !failed.file || isSameFile(path, failed.file));
   if (itsFiles.some(({ tests }) => isAmong(tests))) return true;
   // With no test of its own, the task changed a table, a fixture or a helper, which any test may read.
   if (toTry.length > 0 && toTry.every(({ tests }) => tests.length === 0)) return true;

@@ -25,8 +25,8 @@ export const BUN: Reader = {
         const [, mark, name] = /^(\(pass\)|\(fail\)|✓|✗) (.+?)(?: \[[\d.]+m?s\])?$/.exec(line) ?? [];
         // The error comes above the name.
         if (!name) return void (crashed ||= isCrash(line) || undefined);
-        if (mark === "(pass)" || mark === "✓") found.pass({ name, file });
-        else if (file || mark === "(fail)") found.fail({ name, file, crashed, isHook: name.endsWith("(unnamed)") });
+        if (mark === "(fail)" || (mark === "✗" && file))
+          found.fail({ name, file, crashed, isHook: name.endsWith("(unnamed)") });
         crashed = undefined;
       },
     };
@@ -36,7 +36,6 @@ export const BUN: Reader = {
 export const DENO: Reader = {
   wakesAt: /running \d+ tests? from |ERRORS $|(?:ok|FAILED) \| /,
   start(found) {
-    let file: string | undefined;
     let isInErrors = false;
     /** The tally counts a test once, however many of its steps failed, and a file that did not load as well. */
     const tallied = new Set<string>();
@@ -49,11 +48,7 @@ export const DENO: Reader = {
           tallied.clear();
           return void ([named, isInErrors] = [0, false]);
         }
-        if (!isInErrors) {
-          file = /^running \d+ tests? from (.+)/.exec(line)?.[1] ?? file;
-          const name = /^(\S.*) \.\.\. ok \(/.exec(line)?.[1];
-          return name && file ? found.pass({ name, file }) : undefined;
-        }
+        if (!isInErrors) return;
         const unloaded = /^(\S.*) \(uncaught error\)$/.exec(line)?.[1];
         const [, path, place] = /^(\S.*) => (.+):\d+:\d+$/.exec(line) ?? [];
         if (tallied.size >= MOST_KEPT) return;

@@ -2,25 +2,23 @@ import { type Failure, MOST_KEPT, type Reader, keep, sum } from "./reader.ts";
 
 /** Go has no tally. Its line for each package closes that package's list. */
 export const GO: Reader = {
-  wakesAt: /--- (?:FAIL|PASS): |(?:ok {2}|FAIL)\t|FAIL$/,
+  wakesAt: /--- FAIL: |(?:ok {2}|FAIL)\t|FAIL$/,
   start(found) {
     let failed: string[] = [];
-    let passed: string[] = [];
     let ending: "in order" | "in a test's panic" | undefined;
     const close = (name?: string) => {
       const parents = new Set(failed.flatMap(ancestors));
       const leaves = [...new Set(failed)].filter((test) => !parents.has(test));
       const crashed = ending === "in a test's panic" ? leaves.at(-1) : undefined;
       for (const test of leaves) found.fail({ name: test, package: name, crashed: test === crashed || undefined });
-      for (const test of passed) found.pass({ name: test, package: name });
-      [failed, passed, ending] = [[], [], undefined];
+      [failed, ending] = [[], undefined];
       return leaves.length;
     };
     return {
       end: () => void close(),
       line(line) {
-        const [, outcome, test] = /^ *--- (FAIL|PASS): (\S+) \(/.exec(line) ?? [];
-        if (test) return keep(outcome === "FAIL" ? failed : passed, test);
+        const test = /^ *--- FAIL: (\S+) \(/.exec(line)?.[1];
+        if (test) return keep(failed, test);
         if (line === "FAIL") ending = "in order";
         if (/^panic: .*\[recovered/.test(line)) {
           ending = "in a test's panic";
@@ -84,8 +82,6 @@ export const CARGO: Reader = {
         if (target) keep(targets, target);
         const crate = /^error: could not compile `([^`]+)`/.exec(line)?.[1];
         if (crate) found.unload(crate);
-        const passed = /^test (.+) \.\.\. ok$/.exec(line)?.[1];
-        if (passed) found.pass(rustTest(passed));
       },
     };
   },

@@ -1,10 +1,9 @@
 // Jest, Vitest, Mocha and AVA.
-import { type Failure, Outline, type Reader, keep, sum } from "./reader.ts";
+import { type Failure, type Reader, keep, sum } from "./reader.ts";
 
 export const JEST: Reader = {
   wakesAt: /(?:PASS|FAIL) |● |Tests: /,
   start(found) {
-    const outline = new Outline();
     let file: string | undefined;
     let project: string | undefined;
     let isRepeating = false;
@@ -25,18 +24,13 @@ export const JEST: Reader = {
         if (title === "Test suite failed to run") return found.unload(file ?? title);
         if (title) return void found.fail({ name: title.replaceAll(" › ", " > "), file, package: project });
         found.explain(line);
-        const [, indent, mark, words = ""] = /^( +)(?:([✓√✕×○✎]) )?(\S.*?)(?: \(\d+ m?s\))?$/.exec(line) ?? [];
-        if (indent && !mark) outline.enter(indent.length, words);
-        if (indent && (mark === "✓" || mark === "√")) found.pass({ name: outline.nameOf(indent.length, words), file });
       },
     };
   },
 };
 
 /** A project's name stands between bars, or between spaces where it had a colour. */
-const VITEST_PLACE = /(?:\|([^|]+)\| | (\S+) {2})?(\S.*?)/.source;
-const VITEST_FAILURE = new RegExp(`^ FAIL {2}${VITEST_PLACE}(?: > (.+)| \\[ .* \\])$`);
-const VITEST_PASS = new RegExp(`^ ✓ ${VITEST_PLACE} > (.+?)(?: \\d+ms)?$`);
+const VITEST_FAILURE = /^ FAIL {2}(?:\|([^|]+)\| | (\S+) {2})?(\S.*?)(?: > (.+)| \[ .* \])$/;
 
 export const VITEST: Reader = {
   wakesAt: /⎯+ |FAIL {2}|Tests {2}/,
@@ -56,8 +50,6 @@ export const VITEST: Reader = {
         // Tests with the same error are named together above it.
         else found.fail({ name, file, package: barred ?? coloured }, isBelowName);
         isBelowName = file !== undefined;
-        const passed = VITEST_PASS.exec(line);
-        if (passed) found.pass({ name: passed[4]!, file: passed[3], package: passed[1] ?? passed[2] });
       },
     };
   },
@@ -69,7 +61,6 @@ const LOADING_FILE = /(?:^- |imported from |^(?=\S+:\d+$)|^ +at (?:.* \()?)(?:fi
 export const MOCHA: Reader = {
   wakesAt: /\d+ passing\b|Exception during run: /,
   start(found) {
-    const outline = new Outline();
     let [listed, failing] = [0, 0];
     let titles: string[] = [];
     let isLoading = false;
@@ -103,9 +94,6 @@ export const MOCHA: Reader = {
           found.stoppedEarly = true;
           isLoading = false;
         }
-        const [, indent, mark, words = ""] = /^( +)([✔✓√] |- |\d+\) )?(\S.*?)(?: \(\d+ms\))?$/.exec(line) ?? [];
-        if (indent && !mark) outline.enter(indent.length, words);
-        if (indent && mark && "✔✓√".includes(mark[0]!)) found.pass({ name: outline.nameOf(indent.length, words) });
       },
     };
   },
@@ -146,7 +134,6 @@ export const AVA: Reader = {
         if (/^ {2}[✘×] \[fail\]: /.test(line)) return keep(results, text.slice("✘ [fail]: ".length));
         const file = /^ {2}(?:Uncaught exception|[✘×] No tests found) in ([^,]+)/.exec(line)?.[1];
         if (file) return found.unload(file);
-        if (line.startsWith("  ✔ ")) return found.pass(avaTest(text.slice(2).replace(/ \([\d.ms ]+\)$/, "")));
         if (!isInDetails || text === "") return;
         if (`${results[detailed]} `.startsWith(`${text} `) && detailed < results.length) {
           detailed++;

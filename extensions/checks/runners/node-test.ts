@@ -1,9 +1,33 @@
 // Node's own runner, in its TAP and spec formats. Its tally counts parents and files that failed as tests too.
-import { type Failure, type Findings, MOST_KEPT, Outline, type Reader, isCrash } from "./reader.ts";
+import { type Failure, type Findings, MOST_KEPT, type Reader, isCrash } from "./reader.ts";
 
 const isFile = (name: string) => /^(?:(?:\/|[A-Z]:\\).*|\S+)\.[cm]?[jt]sx?$/.test(name);
 const fileAt = (place: string) => place.replace(/:\d+:\d+$/, "");
 const unescaped = (title: string) => title.replace(/\\([#\\])/g, "$1");
+
+/** The suites around a line, where a runner shows them by indenting. */
+class Outline {
+  private open: { indent: number; title: string }[] = [];
+
+  enter(indent: number, title: string): void {
+    this.open = [...this.around(indent), { indent, title }];
+  }
+
+  nameOf(indent: number, title: string): string {
+    return [...this.around(indent).map((suite) => suite.title), title].join(" > ");
+  }
+
+  /** Ends whatever is open at this depth, and says whether that had this title. */
+  leave(indent: number, title: string): boolean {
+    const wasOpen = this.open.some((suite) => suite.indent === indent && suite.title === title);
+    this.open = this.around(indent);
+    return wasOpen;
+  }
+
+  private around(indent: number) {
+    return this.open.filter((suite) => suite.indent < indent);
+  }
+}
 
 interface TapResult {
   name: string;
@@ -51,12 +75,9 @@ export const NODE_TAP: Reader = {
         }
         end();
         if (text.startsWith("# Subtest: ")) return outline.enter(indent, unescaped(text.slice("# Subtest: ".length)));
-        const [, not, title] = /^(not )?ok \d+ - (.*)/.exec(text) ?? [];
-        if (title !== undefined && !/ # (?:TODO|SKIP)/i.test(title)) {
-          const name = outline.nameOf(indent, unescaped(title));
-          if (not) result = { name, indent, fields: new Map() };
-          else found.pass({ name });
-        }
+        const title = /^not ok \d+ - (.*)/.exec(text)?.[1];
+        if (title !== undefined && !/ # (?:TODO|SKIP)/i.test(title))
+          result = { name: outline.nameOf(indent, unescaped(title)), indent, fields: new Map() };
         const failures = /^# (?:fail|cancelled) (\d+)$/.exec(line)?.[1];
         if (failures === undefined) return;
         found.tally(Number(failures) - notTests);
@@ -111,7 +132,7 @@ export const NODE_SPEC: Reader = {
       if (mark === "▶" && !time) return outline.enter(indent, title);
       const isParent = outline.leave(indent, title);
       const name = outline.nameOf(indent, title);
-      if (mark === "✔") return isParent || !time ? undefined : found.pass({ name });
+      if (mark === "✔") return;
       counts[isParent ? "parents" : "leaves"]++;
       const alike = inTree.get(title + time) ?? [];
       if (inTree.size < MOST_KEPT && alike.length < MOST_KEPT) inTree.set(title + time, alike);

@@ -29,8 +29,6 @@ export const PYTEST: Reader = {
           found.unload(unloaded);
           return found.adjust(-1);
         }
-        const passed = /^([^\s:]+)::(.+) PASSED\b/.exec(line) ?? /(?:^|\] )PASSED ([^\s:]+)::(.*\S)/.exec(line);
-        if (passed) return found.pass({ name: passed[2]!.replaceAll("::", " > "), file: passed[1] });
 
         const [, kind, file, path, message = ""] = SUMMARY_LINE.exec(line) ?? [];
         if (!kind || !path) return;
@@ -64,8 +62,6 @@ export const UNITTEST: Reader = {
         if (/^FAILED \([a-z ]+=\d/.test(line))
           return found.tally(sum(line, /(?<=(?:\(|, )(?:failures|errors|unexpected successes)=)\d+/g));
         if (last && /^ {2}File .*, in (?:async)?(?:[sS]etUp|[tT]earDown)$/.test(line)) last.isHook = true;
-        const passed = /^(\w+) \(([\w.]+)\) \.\.\. ok$/.exec(line);
-        if (passed) return found.pass(unittestName(passed[1]!, passed[2]!));
 
         const [, kind, title, place] = /^(FAIL|ERROR): (\S+) \(([\w.]+)\)/.exec(line) ?? [];
         if (!title || !place) return;

@@ -1,5 +1,5 @@
 // What the readers of test runners have in common.
-import type { FailedTest, NamedTest } from "../../core/journal/check.ts";
+import type { FailedTest } from "../../core/journal/check.ts";
 
 /** Reads the names in one runner's output. Both streams come to it, in no fixed order between them. */
 export interface Reader {
@@ -31,18 +31,12 @@ export function keep<T>(list: T[], item: T): void {
 export class Findings {
   readonly failures: Failure[] = [];
   readonly unloaded: string[] = [];
-  readonly passed: NamedTest[] = [];
   /** Something failed that is neither a test nor a file's loading. */
   hasOtherFault = false;
   stoppedEarly = false;
   private hasTally = false;
   private counted = 0;
   private awaitingError: Failure[] = [];
-  private readonly keepsPassed: boolean;
-
-  constructor(keepsPassed: boolean) {
-    this.keepsPassed = keepsPassed;
-  }
 
   /** `sharesError`: the error to come is also that of the failure before, if that has had none. */
   fail(test: Failure, sharesError = false): Failure {
@@ -65,10 +59,6 @@ export class Findings {
     this.awaitingError = [];
   }
 
-  pass(test: NamedTest): void {
-    if (this.keepsPassed) this.passed.push(test);
-  }
-
   tally(failures: number): void {
     this.hasTally = true;
     this.counted += failures;
@@ -82,30 +72,6 @@ export class Findings {
   /** How many failed tests its tallies lead us to expect. Undefined until it has printed one. */
   get expected(): number | undefined {
     return this.hasTally ? this.counted : undefined;
-  }
-}
-
-/** The suites around a line, where a runner shows them by indenting. */
-export class Outline {
-  private open: { indent: number; title: string }[] = [];
-
-  enter(indent: number, title: string): void {
-    this.open = [...this.around(indent), { indent, title }];
-  }
-
-  nameOf(indent: number, title: string): string {
-    return [...this.around(indent).map((suite) => suite.title), title].join(" > ");
-  }
-
-  /** Ends whatever is open at this depth, and says whether that had this title. */
-  leave(indent: number, title: string): boolean {
-    const wasOpen = this.open.some((suite) => suite.indent === indent && suite.title === title);
-    this.open = this.around(indent);
-    return wasOpen;
-  }
-
-  private around(indent: number) {
-    return this.open.filter((suite) => suite.indent < indent);
   }
 }
 

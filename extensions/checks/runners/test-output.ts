@@ -43,17 +43,14 @@ class Part {
   endsRed = false;
   private readonly awake = new Map<Reader, ReturnType<Reader["start"]>>();
 
-  constructor(label: string, keepsPassed: boolean) {
+  constructor(label: string) {
     this.label = label;
-    // The names of passed tests come before anything that shows whose they are.
-    if (keepsPassed) for (const reader of READERS) this.wake(reader, true);
   }
 
   /** Says whether the text held a tally. */
   read(text: string, stream: Stream): boolean {
     if (WAKES_ANY.test(text))
-      for (const [reader, sign] of WAKES)
-        if (!this.awake.has(reader) && sign.test(text)) this.wake(reader, false, sign);
+      for (const [reader, sign] of WAKES) if (!this.awake.has(reader) && sign.test(text)) this.wake(reader, sign);
     if (this.awake.size > 0) {
       for (const line of text.replace(/\n$/, "").split("\n"))
         for (const reading of this.awake.values()) reading.line(line.slice(0, LINE_LENGTH));
@@ -68,16 +65,16 @@ class Part {
   }
 
   /** It starts at the line with its `sign`, so that what it reads does not depend on how the output was cut up. */
-  private wake(reader: Reader, keepsPassed: boolean, sign?: RegExp): void {
-    const found = new Findings(keepsPassed);
+  private wake(reader: Reader, sign: RegExp): void {
+    const found = new Findings();
     const reading = reader.start(found);
     this.findings.push(found);
     const waiting = (line: string) => {
-      if (!sign?.test(line)) return;
+      if (!sign.test(line)) return;
       this.awake.set(reader, reading);
       reading.line(line);
     };
-    this.awake.set(reader, sign ? { line: waiting } : reading);
+    this.awake.set(reader, { line: waiting });
   }
 }
 
@@ -87,11 +84,6 @@ export class TestOutput {
   readonly scripts = new Set<string>();
   hasOtherFault = false;
   private readonly bySource = new Map<string, Part>();
-  private readonly keepsPassed: boolean;
-
-  constructor({ keepsPassed = false } = {}) {
-    this.keepsPassed = keepsPassed;
-  }
 
   get parts(): Part[] {
     return [...this.bySource.values()];
@@ -139,7 +131,7 @@ export class TestOutput {
       // Log lines can look like prefixes, and there is no end to those.
       if (!WAKES_ANY.test(text) && this.bySource.size >= MOST_PARTS / 2 && key !== "") return;
       if (this.bySource.size >= MOST_PARTS && key !== "") return void (this.hasOtherFault = true);
-      this.bySource.set(key, new Part(source.label, this.keepsPassed));
+      this.bySource.set(key, new Part(source.label));
     }
     this.hasOtherFault ||= OTHER_FAULT.test(text);
     for (const [, script] of text.matchAll(SHOWN_SCRIPT))

@@ -70,18 +70,10 @@ export function failuresIn(output: TestOutput, steps: Steps, tidy: Tidy): TestRe
   return { failed, unloaded: [...new Set(unloaded)], complete, ...(stoppedEarly && { stoppedEarly }) };
 }
 
-const reporting = (output: TestOutput) =>
-  output.parts.flatMap(({ label, findings }) =>
-    findings.filter(({ expected }) => expected !== undefined).map((found) => ({ label, found })),
-  );
-
 /** Of a run that passed. Any failure in its output was retried, or printed by a test. */
-export function greenReport(output: TestOutput): TestReport | undefined {
-  return reporting(output).length > 0 ? { failed: [], unloaded: [], complete: true } : undefined;
-}
-
-export function passedIn(output: TestOutput, tidy: Tidy): NamedTest[] {
-  return reporting(output).flatMap(({ label, found }) => found.passed.map((test) => named(test, label, tidy)));
+export function greenReport({ parts }: TestOutput): TestReport | undefined {
+  const hasReported = parts.some(({ findings }) => findings.some(({ expected }) => expected !== undefined));
+  return hasReported ? { failed: [], unloaded: [], complete: true } : undefined;
 }
 
 /** As much as the journal has room for. */

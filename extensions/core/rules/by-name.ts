@@ -66,7 +66,10 @@ export function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): 
 }
 
 /** A runner may give a path from a package's folder. */
-export const isSameFile = (a: string, b: string) => `/${a}`.endsWith(`/${b}`) || `/${b}`.endsWith(`/${a}`);
+export function isSameFile(a: string, b: string): boolean {
+  const [one, other] = [a, b].map((path) => `/${path.replace(/^(?:\.\.\/)+/, "")}`) as [string, string];
+  return one.endsWith(other) || other.endsWith(one);
+}
 
 const stemOf = (file: string) => file.replace(/^.*[\\/]|\.[^.]*$/g, "");
 
@@ -110,13 +113,9 @@ function difference(before: CheckResult, now: CheckResult) {
 
 /**
  * Undefined when nothing is worse, and when `before` cannot be read in full. A failure that has only come to light, since
- * its test did not run before, is not new. `passedBefore` are tests that are known to have run.
+ * its test did not run before, is not new.
  */
-export function newFailures(
-  before: CheckResult,
-  now: CheckResult,
-  passedBefore: readonly NamedTest[] = [],
-): NewFailures | undefined {
+export function newFailures(before: CheckResult, now: CheckResult): NewFailures | undefined {
   if (now.passed || !isReadInFull(before)) return undefined;
   const { gone, come, loaded, unloaded } = difference(before, now);
   const isCounted = Boolean(before.testsRun || now.testsRun);
@@ -126,11 +125,11 @@ export function newFailures(
     (!isCounted || (now.testsRun ?? 0) > (before.testsRun ?? 0));
 
   function cameToLight(test: FailedTest): boolean {
-    if (passedBefore.some((passed) => mayBeSame(passed, test))) return false;
     const place = test.file ?? test.package;
     if (loaded.some((file) => place === undefined || isSameFile(file, place))) return true;
-    // Go gives no count, and a panic ends only its own package.
-    return gotFurther && (isCounted || gone.some((earlier) => earlier.package === test.package));
+    const isBesideOld = gone.some((earlier) => earlier.package === test.package);
+    // Cargo runs each target, such as `--lib`, to its end. With no count to go by, only the package that stopped hid tests.
+    return gotFurther && (test.package?.includes("--") ? !isBesideOld : isCounted || isBesideOld);
   }
   const found = {
     failed: come.filter((test) => !cameToLight(test)),

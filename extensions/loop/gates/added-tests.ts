@@ -1,14 +1,14 @@
 // Tells a task that only adds tests, as plans that put tests first have them.
-import { type TestCase, namesTest, testChanges } from "../../checks/syntax/test-changes.ts";
+import { namesTest } from "../../checks/syntax/test-changes.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
-import { savedText } from "../../checks/yardstick/saved-text.ts";
 import type { FailedTest } from "../../core/journal/check.ts";
-import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { isSameFile } from "../../core/rules/by-name.ts";
 import { agentsEdits } from "../../core/rules/origin.ts";
 import { hasTestName, isProse, listsDependencies } from "../../text/file-kinds.ts";
 import { workOf } from "../../tree/disputes.ts";
 import type { Loop } from "../loop.ts";
+import { sortChanges } from "../proof/changes.ts";
 import type { Candidate } from "./gate.ts";
 
 export interface AddedTests {
@@ -19,31 +19,21 @@ export interface AddedTests {
 
 /** Undefined if the task did anything else, but for writing docs, or adding what its tests need. */
 export async function onlyAddedTests({ tree, record }: Loop, candidate: Candidate): Promise<AddedTests | undefined> {
-  const { original, now, changes } = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
-  const found: { path: string; isNew: boolean; tests: TestCase[] }[] = [];
-  for (const { path, status } of changes) {
-    if (listsDependencies(path) || isProse(path)) continue;
-    if (status === "deleted") return undefined;
-    const isForTests = isYardstickName(tree.rules, path);
-    const [before, after] = await Promise.all([original, now].map((files) => savedText(tree.workspace, files, path)));
-    const read = await testChanges({ path: tree.inProject(path), before, after });
-    const isNew = isForTests && status === "added";
-    if ("unreadable" in read) {
-      if (!isForTests) return undefined;
-      if (isNew) found.push({ path, isNew, tests: [] });
-    } else {
-      if (read.changed.length + read.removed.length > 0 || (read.restChanged && !isForTests)) return undefined;
-      if (isNew || read.added.length > 0) found.push({ path, isNew, tests: read.added });
-    }
-  }
+  const work = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
+  const { product, toTry, editsTests } = await sortChanges(tree, work, new Set());
+  const deletes = work.changes.some(({ path, status }) => status === "deleted" && !isProse(path));
+  if (editsTests || deletes || !product.every(({ path }) => listsDependencies(path))) return undefined;
+  const added = pathsOf(work.changes.filter(({ status }) => status === "added"));
+  const found = toTry.filter(({ path, tests }) => tests.length > 0 || added.includes(path));
   if (!found.some(({ path, tests }) => tests.length > 0 || hasTestName(path))) return undefined;
-  await tree.keep("before-tests", original);
+  await tree.keep("before-tests", work.original);
+  const paths = new Set([...pathsOf(found), ...added.filter((path) => isYardstickName(tree.rules, path))]);
   return {
-    files: found.map(({ path }) => ({ path, snapshot: original })),
+    files: [...paths].map((path) => ({ path, snapshot: work.original })),
     includes: ({ name, file }) =>
-      found.some(({ path, isNew, tests }) => {
+      found.some(({ path, tests }) => {
         if (file && !isSameFile(path, file)) return false;
-        return (isNew && Boolean(file)) || tests.some((test) => namesTest(name, test));
+        return (added.includes(path) && Boolean(file)) || tests.some((test) => namesTest(name, test));
       }),
   };
 }

@@ -1,5 +1,4 @@
 // What a red check means for a task. Where failures can be read by name, only those that are the task's doing count.
-import { passedTests } from "../../checks/run-check.ts";
 import { type CheckResult, testId } from "../../core/journal/check.ts";
 import {
   type NewFailures,
@@ -74,8 +73,7 @@ async function compare(
   now: CheckResult,
   testsFirst: () => Promise<AddedTests | undefined>,
 ): Promise<Compared> {
-  const passedBefore = before.tests?.stoppedEarly ? await passedTests(loop.journal.home, before) : [];
-  const worse = newFailures(before, now, passedBefore);
+  const worse = newFailures(before, now);
   if (now.passed || !(worse ?? before.without)) return { result: now };
   const added = mayBeTestsFirst(loop, now) ? await testsFirst() : undefined;
   const hidden = new Set(failureNames(judgedRun(before)));

@@ -34,6 +34,8 @@ export interface Changes {
   others: string[];
   /** Those with something to try: tests, and what tests read. A Rust file may be product too. */
   toTry: TestFile[];
+  /** An old test was changed or removed. */
+  editsTests: boolean;
   /** Why not all of it could be read. */
   unreadable?: string;
 }
@@ -43,7 +45,7 @@ export async function sortChanges(tree: Tree, work: Work, judges: ReadonlySet<st
   const { workspace } = tree;
   // A test that the job may change is a test all the same.
   const rules = { ...tree.rules, unprotect: [] };
-  const sorted: Changes = { product: [], comments: [], others: [], toTry: [] };
+  const sorted: Changes = { product: [], comments: [], others: [], toTry: [], editsTests: false };
   const isTooMany = work.changes.length > MOST_FILES_PARSED;
   if (isTooMany) sorted.unreadable = `over ${MOST_FILES_PARSED} files changed`;
 
@@ -73,6 +75,7 @@ export async function sortChanges(tree: Tree, work: Work, judges: ReadonlySet<st
     if (found && "unreadable" in found) sorted.unreadable ??= found.unreadable;
     const read = found && !("unreadable" in found) ? found : undefined;
     const tests = read ? [...read.added, ...read.changed] : [];
+    sorted.editsTests ||= read !== undefined && read.changed.length + read.removed.length > 0;
     const restChanged = read?.restChanged ?? true;
     if (tests.length > 0 || (isTest && restChanged))
       sorted.toTry.push({ path, tests, untouched: read?.untouched ?? [] });

@@ -9,7 +9,7 @@ import { removeCopy } from "../../copy/remove.ts";
 import { survey } from "../../copy/survey.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { projectCommandsOf } from "../../core/journal/job.ts";
-import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
 import { usesWorkers } from "../../core/journal/lanes.ts";
 import { someOf } from "../../core/text/text.ts";
 import { NOBODY } from "../../git/history.ts";
@@ -21,15 +21,13 @@ import type { Workspace } from "../../git/workspace.ts";
 import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
 import { whileMemoryLasts } from "../../system/memory.ts";
 import { withNewDates } from "../../tree/dates.ts";
+import type { Layered } from "../../tree/run-on.ts";
 import { workspaceFor } from "../../tree/workspace.ts";
 import type { Loop } from "../loop.ts";
 import { apartFromAgents } from "../workers/servers.ts";
 
 /** One state of the files to run a check on. */
-export interface Version {
-  snapshot: SnapshotId;
-  /** Over the snapshot: a text, or undefined for no file. */
-  written: ReadonlyMap<string, string | undefined>;
+export interface Version extends Layered {
   /** A build that came with the ignored files may hold another version of these. */
   rebuilt: readonly string[];
 }

@@ -13,8 +13,7 @@ import { oneLine, someOf } from "../../core/text/text.ts";
 import { attempt } from "../../system/errors.ts";
 import { readPart } from "../../system/files.ts";
 import { shown, withoutWaiting } from "../../tree/disputes.ts";
-import { splitTargets } from "../../tree/rewind.ts";
-import { withFailedSkipped } from "../../tree/run-on.ts";
+import { laidOver, withFailedSkipped } from "../../tree/run-on.ts";
 import type { Loop } from "../loop.ts";
 import type { Changes } from "./changes.ts";
 import { type OldVersions, oldVersions } from "./old-product.ts";
@@ -111,10 +110,12 @@ async function tryCommand(loop: Loop, scratch: Scratch, given: Case): Promise<Tr
 /** The task was judged without the tests that wait for a later one, so it is tried without them too. */
 async function withoutWaitingTests({ tree }: Loop, version: Version, { without }: CheckResult): Promise<Version> {
   if (!without) return version;
-  const { saved, written } = splitTargets(await withoutWaiting(tree, without.files, version.snapshot));
-  const texts = [...written].map(([path, bytes]) => [path, Buffer.from(bytes).toString()] as const);
-  const snapshot = await tree.workspace.compose(version.snapshot, saved);
-  return { ...version, snapshot, written: new Map([...texts, ...version.written]) };
+  const { snapshot, written } = await laidOver(
+    tree,
+    version.snapshot,
+    await withoutWaiting(tree, without.files, version.snapshot),
+  );
+  return { ...version, snapshot, written: new Map([...written, ...version.written]) };
 }
 
 function unproven(

@@ -1,7 +1,7 @@
 // The outputs are those of the real runners on tiny projects, with stack traces cut short.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { passedTests, runCheck } from "../../../extensions/checks/run-check.ts";
+import { runCheck } from "../../../extensions/checks/run-check.ts";
 import { testId } from "../../../extensions/core/journal/check.ts";
 import { scratch } from "../../support/scratch.ts";
 
@@ -12,7 +12,7 @@ async function check(output: string, command = "cat out; exit 1", files = {}) {
   project.write("out", output.replaceAll("/project", project.dir));
   const result = await runCheck(command, { project: project.dir, log: "log", timeoutMs: 60_000 });
   const failed = result.tests?.failed.map((each) => testId(each) + (each.crashed ? " (crashed)" : ""));
-  return { result, failed, passed: () => passedTests(project.dir, result) };
+  return { result, failed };
 }
 
 const basket = (file: string) =>
@@ -86,19 +86,6 @@ test.each([
   expect(failed?.toSorted()).toEqual(expected.toSorted());
   expect(result.tests).toEqual({ failed: expect.any(Array), unloaded, ...traits });
   expect(result.testsRun).toBe(testsRun);
-});
-
-test.each([
-  ["node-20-tap", ["basket > starts empty"]],
-  ["node-22-spec", ["basket > starts empty"]],
-  ["jest-one-file", ["a.test.js > basket > starts empty"]],
-  ["mocha", ["basket > starts empty"]],
-  ["deno-green", ["ok.js > fine"]],
-  ["go-json", ["shop/a > TestEmpty", "shop/a > TestBasket/fine"]],
-  ["cargo", ["tests::empty"]],
-])("the passed tests of %s", async (name, expected) => {
-  const { passed } = await check(outputOf(name));
-  expect((await passed()).map(testId)).toEqual(expected);
 });
 
 test("a green run says whether its runner can be read", async () => {

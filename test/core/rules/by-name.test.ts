@@ -7,7 +7,7 @@ const unreadable = check("t", false);
 const stopped = (names, testsRun, more = {}) => ({ ...redOn(names, { stoppedEarly: true, ...more }), testsRun });
 const counted = (names, testsRun) => ({ ...redOn(names), testsRun });
 const ranOn = (names) => redOn(names, { ranOn: true });
-const inGo = (pkg, name) => ({ package: pkg, name });
+const inPackage = (pkg, name) => ({ package: pkg, name });
 
 test.each([
   ["nothing, on a pass", redOn(["a"]), green, undefined],
@@ -37,18 +37,26 @@ test.each([
   ],
   ["a test at which it stops sooner", stopped(["a"], 3), stopped(["b"], 2), ["b"]],
   ["one beside the test at which it stops", stopped(["a"], 3), stopped(["a", "b"], 4), ["b"]],
+  [
+    "one in the target of Cargo's that had run",
+    stopped([inPackage("--lib", "a")], 3),
+    stopped([inPackage("--lib", "b")], 4),
+    ["--lib > b"],
+  ],
+  [
+    "nothing, in a later target",
+    stopped([inPackage("--lib", "a")], 3),
+    stopped([inPackage("--test x", "b")], 4),
+    undefined,
+  ],
   ["a crate that no longer builds", stopped(["a"], 3), stopped([], undefined, { unloaded: ["shop"] }), ["shop"]],
-  ["nothing, after a mended panic", stopped([inGo("p", "A")]), redOn([inGo("p", "B")]), undefined],
+  ["nothing, after a mended panic", stopped([inPackage("p", "A")]), redOn([inPackage("p", "B")]), undefined],
   ["nothing, for the next row of a test that was skipped whole", ranOn(["t[1]"]), ranOn(["t[2]"]), undefined],
   ["one behind the failure at which the runner stops", ranOn(["a"]), ranOn(["a", "b"]), ["b"]],
-  ["another package than the panic's", stopped([inGo("p", "A")]), redOn([inGo("q", "B")]), ["q > B"]],
+  ["another package than the panic's", stopped([inPackage("p", "A")]), redOn([inPackage("q", "B")]), ["q > B"]],
 ])("what is newly failing: %s", (_, before, now, names) => {
   const found = newFailures(before, now);
   expect(found && namesIn(found)).toEqual(names);
-});
-
-test("a test that is known to have passed has not just come to light", () => {
-  expect(newFailures(stopped(["a"], 3), stopped(["b"], 5), [{ name: "b" }]).failed).toEqual([{ name: "b" }]);
 });
 
 test.each([unreadable, redOn(["a"], { complete: false }), redOn([])])(
