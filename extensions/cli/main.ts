@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
-import { printError } from "../commands/headless.ts";
+import { SIGNALS, printError } from "../commands/headless.ts";
 import { exitCodeFor, invoke } from "../commands/invoke.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { subcommandNamed } from "../commands/table.ts";
-import { Refusal, messageOf } from "../core/input/refusal.ts";
+import { messageOf, orRefuse } from "../core/input/refusal.ts";
 import { HANDOVER } from "../core/journal/handover.ts";
 import { plain } from "../core/text/text.ts";
 import { errorCode } from "../system/errors.ts";
@@ -38,11 +38,8 @@ export async function main(argv: string[]): Promise<number> {
 function launcherArguments(): string[] {
   const json = process.env.RALPH_ARGUMENTS ?? "[]";
   delete process.env.RALPH_ARGUMENTS;
-  try {
-    return [JSON.parse(json)].flat().map(String);
-  } catch {
-    throw new Refusal("RALPH_ARGUMENTS is set, but not to a JSON list of arguments.");
-  }
+  const read = () => [JSON.parse(json)].flat().map(String);
+  return orRefuse(read, () => "RALPH_ARGUMENTS is set, but not to a JSON list of arguments.");
 }
 
 function terminalHost(project: string): Host {
@@ -57,7 +54,7 @@ function terminalHost(project: string): Host {
     get signal() {
       if (!interrupted) {
         interrupted = new AbortController();
-        for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interrupted?.abort());
+        for (const signal of SIGNALS) process.once(signal, () => interrupted?.abort());
       }
       return interrupted.signal;
     },

@@ -6,8 +6,7 @@ import { stopped } from "../core/journal/outcome.ts";
 import { Control } from "../loop/control.ts";
 import { resumable } from "../state/journal.ts";
 import { load } from "../system/load.ts";
-import { budgetWarnings } from "./programs/budgets.ts";
-import { externalAgent } from "./programs/external-agent.ts";
+import { budgetWarnings, externalAgent } from "./programs/external-agent.ts";
 
 /** Runs a whole loop from the terminal, and returns its exit code. */
 export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {

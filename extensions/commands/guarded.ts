@@ -93,11 +93,11 @@ function isLine([word = "", ...rest]: string[], project: string): boolean {
 }
 
 async function objectionTo(command: Command, level: GuardLevel, host: Host): Promise<string | undefined> {
-  const { explain, judgeLine, judgeWords } = await load(() => import("../guard/guard.ts"));
+  const { explain, judgeLine } = await load(() => import("../guard/guard.ts"));
   const { allow, deny } = settingsIn(host);
   const { root } = await locate(host.project);
   const policy = { level, project: host.project, root, allow, deny };
-  const verdict = typeof command === "string" ? judgeLine(command, policy) : judgeWords(command, policy);
+  const verdict = judgeLine(command, policy);
   return verdict.allowed ? undefined : explain(verdict);
 }
 

@@ -5,14 +5,12 @@ import type { TaskName } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Talk } from "../core/journal/talk.ts";
 import { count, oneLine, someOf } from "../core/text/text.ts";
-import { locate } from "../git/workspace.ts";
 import { taskArgument } from "../report/account/steps.ts";
 import { post, withWaitingLetters } from "../state/inbox.ts";
 import { unfinishedLoop } from "../state/journal.ts";
 import { load } from "../system/load.ts";
 import { taskCalled } from "../tasks/pick.ts";
-import { runningLoop } from "../tree/lock.ts";
-import { reachLoop } from "./steering.ts";
+import { loopToSteer, reachLoop } from "./steering.ts";
 import { type Host, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(project)?.talk);
@@ -72,7 +70,7 @@ const note: Subcommand = {
     const hasText = text.trim() !== "";
     if (options.task !== undefined && !hasText) throw new Refusal("note --task TASK needs the text too.");
     if (!options.clear && options.drop === undefined && !hasText)
-      return host.print(listed(talkIn(runningLoop(await locate(host.project))?.project ?? host.project)));
+      return host.print(listed(talkIn((await loopToSteer(host)).project)));
     const { running, project } = await reachLoop(host);
     const found = options.task === undefined ? undefined : await findTask(host, project, String(options.task));
     if (options.drop !== undefined) dropNote(host, project, String(options.drop));

@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { count, oneLine } from "../core/text/text.ts";
-import { hideRecords, locate } from "../git/workspace.ts";
+import { count, oneLine, someOf } from "../core/text/text.ts";
+import { commit } from "../git/commit.ts";
+import { uncommittedInProject } from "../git/status.ts";
+import { hideRecords, locate, openWorkspace } from "../git/workspace.ts";
 import { listArchives } from "../state/protocol/archive.ts";
 import { createProtocolFile, initPlans, initProtocol } from "../state/protocol/init.ts";
-import { FILES, isFile } from "../state/protocol/layout.ts";
+import { FILES, isFile, isStateFile, progressFile } from "../state/protocol/layout.ts";
 import { appendProgress } from "../state/protocol/progress.ts";
 import { IDEA_SECTIONS, type IdeaSection, currentTask, setCurrentTask, setIdea } from "../state/protocol/sections.ts";
 import { stateDocHealth, trimStateDoc } from "../state/protocol/state-doc.ts";
 import { createStrikes } from "../state/strikes.ts";
 import { readText } from "../system/files.ts";
-import { COMMIT_COMMAND } from "./protocol-commit.ts";
 import { type Host, type Input, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const LOGS_SHOWN_PER_RUN = 10;
@@ -47,7 +48,7 @@ const task: Subcommand = {
   args: "[text...]",
   run(input, host) {
     if (!isFile(host.project, FILES.tasks)) throw missing(FILES.tasks, host);
-    const text = oneLine(wordsOf(input));
+    const text = oneLine(input.text);
     if (!text)
       return host.print(currentTask(host.project) || `No current task. Set one with ${host.prefix} task TEXT.`);
     const { plansDir } = settingsIn(host);
@@ -63,7 +64,7 @@ const progress: Subcommand = {
   args: "<text...>",
   options: { "--task <task>": "The task that it belongs to", "--action <action>": "What was done" },
   run(input, host) {
-    const result = oneLine(wordsOf(input));
+    const result = oneLine(input.text);
     if (!result) throw new Refusal(`Say what happened: ${host.prefix} progress TEXT.`);
     const row = {
       task: textOption(input, "task") ?? "MANUAL",
@@ -135,12 +136,48 @@ const archive: Subcommand = {
   },
 };
 
-export const PROTOCOL_COMMANDS: Subcommand[] = [init, task, progress, idea, trim, archive, COMMIT_COMMAND];
+/** A verdict on the work, like a failed check; bad input is a Refusal. */
+const NOT_COMMITTED = 1;
 
-/** The text as typed, less the quotes around the whole of it. */
-function wordsOf({ args, text }: Input): string {
-  return args.length === 1 && /^(["']).*\1$/s.test(text.trim()) ? args[0]! : text;
-}
+const checkpoint: Subcommand = {
+  name: "commit",
+  summary: "Commit, unless code changed and the state files did not",
+  options: { "-m, --message <message>": "The commit message" },
+  async run({ options }, host) {
+    const message = typeof options.message === "string" ? options.message : `Checkpoint ${new Date().toISOString()}`;
+    if (message.trim() === "") throw new Refusal("--message needs some text.");
+    const { plansDir } = settingsIn(host);
+    const { repo, place } = await openWorkspace(host.project);
+    if (!repo) throw new Refusal("This project is not in a git repository.");
+
+    const changed = await uncommittedInProject(repo);
+    if (changed.length === 0) return host.print("Nothing to commit.");
+    const code = changed.filter((path) => !isStateFile(path, plansDir) && !path.startsWith(".ralph/"));
+    const stateDoc = isFile(host.project, FILES.stateDoc) ? [FILES.stateDoc] : [];
+    const memory = [progressFile(host.project, plansDir) ?? [], stateDoc].flat();
+    const stale = code.length > 0 ? memory.filter((file) => !changed.includes(file)) : [];
+
+    if (code.length > 0 && stale.length === memory.length) {
+      const remedy =
+        memory.length === 0
+          ? `the project has no ${FILES.progress} or ${FILES.stateDoc}. ${host.prefix} init creates them`
+          : `git shows no change to ${memory.join(" or ")}. Record the work first, with ${host.prefix} progress TEXT`;
+      host.warn(`Not committed: ${someOf(code)} changed, but ${remedy}.`);
+      return NOT_COMMITTED;
+    }
+    const paths = changed.map((path) => place.prefix + path);
+    const result = await commit(repo, paths, message, { signal: host.signal });
+    if ("nothing" in result) return host.print("Nothing to commit.");
+    if ("failed" in result) {
+      host.warn(`Not committed: ${result.failed}`);
+      return NOT_COMMITTED;
+    }
+    host.print(`Committed ${count(paths.length, "file")}: ${someOf(changed)}`);
+    if (stale.length > 0) host.warn(`${stale.join(" and ")} did not change with the code.`);
+  },
+};
+
+export const PROTOCOL_COMMANDS: Subcommand[] = [init, task, progress, idea, trim, archive, checkpoint];
 
 function textOption({ options }: Input, name: string): string | undefined {
   const value = options[name];

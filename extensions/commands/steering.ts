@@ -11,21 +11,26 @@ import { runningLoop } from "../tree/lock.ts";
 import { readLoopLine } from "./start.ts";
 import type { Host, Subcommand } from "./subcommand.ts";
 
-/** The running loop, and the project that a message to it belongs in. Readies git for the records about to be written. */
-export async function reachLoop(host: Host) {
+/** The loop that runs in this work tree, and the project that a message to it belongs in. */
+export async function loopToSteer(host: Host) {
   const place = await locate(host.project);
   const running = runningLoop(place);
-  const project = running?.project ?? host.project;
-  demandWritableRecords(project);
-  await hideRecords(place);
-  return { running, project };
+  return { place, running, project: running?.project ?? host.project };
+}
+
+/** The same, and readies git for the records that are about to be written. */
+export async function reachLoop(host: Host) {
+  const found = await loopToSteer(host);
+  demandWritableRecords(found.project);
+  await hideRecords(found.place);
+  return found;
 }
 
 const stop: Subcommand = {
   name: "stop",
   summary: "End the loop after the current iteration",
   async run(_input, host) {
-    const running = runningLoop(await locate(host.project));
+    const { running } = await loopToSteer(host);
     if (!running) return host.print("No loop is running.");
     post(running.project, { type: "stop", loopId: running.loopId });
     host.print("The loop will stop after the current iteration.");
@@ -56,8 +61,7 @@ const resume: Subcommand = {
       throw new Refusal(`resume keeps the loop's prompt and checks. It takes only ${names}.`);
     }
     const { model, approve, ...flags } = given;
-    const running = runningLoop(await locate(host.project));
-    const project = running?.project ?? host.project;
+    const { running, project } = await loopToSteer(host);
     if (running && model) throw new Refusal(`A running loop keeps its model. ${host.prefix} stop ends it first.`);
     if (flags.background && (running || !host.away))
       throw new Refusal("--background is for a loop that has a worktree and is not running.");

@@ -1,14 +1,9 @@
 import { resolve } from "node:path";
 import { type Call, NOT_KNOWN, UNKNOWN } from "./call.ts";
+import type { States } from "./effects.ts";
 import { readOptions } from "./options.ts";
 import { absolute, expandGlob, isFolder, realPath } from "./paths.ts";
 import { FIELD, type Scope, argumentsOf, assign, lookUp, withArguments } from "./scope.ts";
-
-/** The states that the shell may be in after a command succeeds, and after it fails. */
-export interface States {
-  ok: Scope[];
-  failed: Scope[];
-}
 
 /** Where `cd` leads. Bash removes `..` from the path as written, before it follows links. */
 export function folderAt(word: string, cwd: string): string {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Call, UNKNOWN, setOf, tableOf } from "./call.ts";
 import { readFind } from "./find.ts";
-import { readOptions } from "./options.ts";
+import { type Picker, operandsOf, readOptions, valuesOfFlags } from "./options.ts";
 import { absolute, expandGlob, isFolder } from "./paths.ts";
 
 /** The paths that a call changes, as words. */
@@ -15,34 +15,31 @@ interface Changes {
 
 type Reader = (call: Call) => Changes;
 
-const writesOperands =
-  (valued = ""): Reader =>
-  ({ args }) => ({ written: readOptions(args, valued).operands });
-const writesOption =
-  (flags: string): Reader =>
-  ({ args }) => ({ written: readOptions(args, flags).values(flags) });
+function writes(pick: Picker): Reader {
+  return ({ args }) => ({ written: pick(args) });
+}
 
 const READERS = tableOf<Reader>({
   rm: remove,
   "rimraf, del-cli, trash": ({ args }) => ({ swept: readOptions(args).operands }),
   "unlink, rmdir": ({ args }) => ({ removed: readOptions(args, "-n -s").operands }),
-  shred: writesOperands("-n -s"),
+  shred: writes(operandsOf("-n -s")),
   find: ({ args }) => ({ swept: readFind(args).deleted }),
   mv: move,
   "cp, ln": (call) => ({ written: transfer(call).destinations }),
   install: (call) => ({ written: transfer(call, "-m -o -g").destinations }),
   rsync,
-  "tee, sponge, chmod, chown, chgrp": writesOperands(),
-  touch: writesOperands("-r -d -t --reference --date"),
-  truncate: writesOperands("-s -r --size --reference"),
+  "tee, sponge, chmod, chown, chgrp": writes(operandsOf()),
+  touch: writes(operandsOf("-r -d -t --reference --date")),
+  truncate: writes(operandsOf("-s -r --size --reference")),
   sed: editInPlace("-e -f --expression --file"),
   perl: editInPlace("-e -E"),
   yq: editInPlace("--from-file"),
   dd: ({ args }) => ({ written: args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice(3)) }),
-  "curl, sort": writesOption("-o --output"),
-  wget: writesOption("-O -P --output-document --directory-prefix"),
-  unzip: writesOption("-d"),
-  tar: (call) => (isExtraction(call) ? writesOption("-C --directory")(call) : {}),
+  "curl, sort": writes(valuesOfFlags("-o --output")),
+  wget: writes(valuesOfFlags("-O -P --output-document --directory-prefix")),
+  unzip: writes(valuesOfFlags("-d")),
+  tar: (call) => (isExtraction(call) ? writes(valuesOfFlags("-C --directory"))(call) : {}),
   gzip: ({ args }) =>
     readOptions(args).has("-c -k -l -t --stdout --keep") ? {} : { written: readOptions(args).operands },
   git,
@@ -52,7 +49,7 @@ const DISK_TOOLS = setOf("mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk gdis
 
 export function changesOf(call: Call): Changes {
   if (call.redirect !== undefined) return { written: [call.redirect] };
-  if (DISK_TOOLS.has(call.program.split(".")[0]!) && !call.args.includes("-l")) return writesOperands()(call);
+  if (DISK_TOOLS.has(call.program.split(".")[0]!) && !call.args.includes("-l")) return writes(operandsOf())(call);
   return READERS.get(call.program)?.(call) ?? {};
 }
 

@@ -3,7 +3,7 @@ import { isWithin } from "../system/given-path.ts";
 import { type Call, readable, setOf, tableOf } from "./call.ts";
 import { changesOf, isExtraction } from "./changes.ts";
 import { gitOnlyReads, gitOptions } from "./git-reading.ts";
-import { readOptions } from "./options.ts";
+import { type Picker, operandsOf, valuesOfFlags } from "./options.ts";
 import { type Places, targetsOf } from "./places.ts";
 import type { Rule } from "./rule.ts";
 
@@ -14,31 +14,23 @@ const HARMLESS_ANYWHERE = setOf(`
   grep egrep fgrep rg ag fd find diff cmp comm cut tr uniq paste column awk jq basename dirname realpath readlink mktemp
   md5sum sha1sum sha256sum shasum cksum zcat cp mv ln rm rmdir unlink mkdir touch tee sed sort yq chmod rsync dd`);
 
-type Reader = (args: string[]) => string[];
-
-const operands =
-  (valued = ""): Reader =>
-  (args) =>
-    readOptions(args, valued).operands;
-const valuesOf =
-  (flags: string): Reader =>
-  (args) =>
-    readOptions(args, flags).values(flags);
-const operandsWith =
-  (word: RegExp): Reader =>
-  (args) =>
-    args.some((arg) => word.test(arg)) ? operands("-c --config --ignore-path")(args) : [];
+function operandsWith(word: RegExp): Picker {
+  return (args) => (args.some((arg) => word.test(arg)) ? operandsOf("-c --config --ignore-path")(args) : []);
+}
 
 /** Beyond `changesOf`: the folder that a tool is told to work in, and the files that it is told to rewrite. */
-const WORKED_ON = tableOf<Reader>({
-  mkdir: operands("-m --mode"),
-  "npm, pnpm, yarn, bun": valuesOf("-C --prefix --dir --cwd"),
-  "make, ninja, go, poetry, uv": valuesOf("-C --directory --project"),
-  cargo: valuesOf("--manifest-path --target-dir"),
-  cmake: valuesOf("-B --build"),
-  patch: (args) => [...valuesOf("-d --directory -o --output")(args), ...operands("-d -o -p -i -r")(args).slice(0, 1)],
+const WORKED_ON = tableOf<Picker>({
+  mkdir: operandsOf("-m --mode"),
+  "npm, pnpm, yarn, bun": valuesOfFlags("-C --prefix --dir --cwd"),
+  "make, ninja, go, poetry, uv": valuesOfFlags("-C --directory --project"),
+  cargo: valuesOfFlags("--manifest-path --target-dir"),
+  cmake: valuesOfFlags("-B --build"),
+  patch: (args) => [
+    ...valuesOfFlags("-d --directory -o --output")(args),
+    ...operandsOf("-d -o -p -i -r")(args).slice(0, 1),
+  ],
   "prettier, eslint, biome, stylelint, gofmt, ruff, clang-format": operandsWith(/^(--write|--fix|-w|-i|format)$/),
-  "black, isort, rustfmt": operands("--config"),
+  "black, isort, rustfmt": operandsOf("--config"),
 });
 
 function namedByGit(call: Call): string[] {
@@ -46,8 +38,8 @@ function namedByGit(call: Call): string[] {
   const { operands: given, values } = gitOptions(call);
   if (subcommand === "config") return gitOnlyReads(call) ? [] : values("-f --file");
   if (subcommand === "init") return given.length > 0 ? given : ["."];
-  if (subcommand === "clone") return [operands("-b --branch --depth -o --origin -c --config")(args)[1] ?? "."];
-  if (subcommand === "archive") return valuesOf("-o --output")(args);
+  if (subcommand === "clone") return [operandsOf("-b --branch --depth -o --origin -c --config")(args)[1] ?? "."];
+  if (subcommand === "archive") return valuesOfFlags("-o --output")(args);
   return values("--output");
 }
 

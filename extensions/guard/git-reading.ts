@@ -28,10 +28,10 @@ const VALUED = tableOf({
   "update-ref, symbolic-ref": "-m",
 });
 
-const actionIs =
-  (actions: string, byDefault = "") =>
-  ({ operands: [action = byDefault] }: Options) =>
-    setOf(actions).has(action);
+/** Tests whether the first operand is one of these space-separated words. */
+export function actionIs(actions: string, byDefault = ""): (options: Options) => boolean {
+  return ({ operands: [action = byDefault] }) => setOf(actions).has(action);
+}
 
 const SOMETIMES_READING = tableOf<(options: Options) => boolean>({
   branch: ({ operands, has }) => has(LISTING) || (operands.length === 0 && !has(BRANCH_SETTING)),

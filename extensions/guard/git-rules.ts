@@ -1,6 +1,6 @@
 import { type Call, NOT_KNOWN } from "./call.ts";
 import { restoresFiles } from "./changes.ts";
-import { gitOptions } from "./git-reading.ts";
+import { actionIs, gitOptions } from "./git-reading.ts";
 import type { Options } from "./options.ts";
 import { GLOB, absolute, entryAt, isFolder } from "./paths.ts";
 import type { Places } from "./places.ts";
@@ -85,9 +85,9 @@ export const GIT_RULES: Rule[] = [
     instead:
       "Leave them in place. `git branch -d` deletes a merged branch, and `git stash pop` applies a stash and drops it.",
     blocks: git({
-      stash: ({ operands }) => operands[0] === "drop" || operands[0] === "clear",
+      stash: actionIs("drop clear"),
       branch: ({ has }) => has("-D") || (has("-d --delete") && has("-f --force")),
-      reflog: ({ operands }) => /^(expire|delete|drop)$/.test(operands[0] ?? ""),
+      reflog: actionIs("expire delete drop"),
       gc: ({ values }) => values("--prune").some((age) => age === "now" || age === "all"),
       prune: ({ has }) => !has("-n --dry-run"),
       "update-ref": ({ has }) => has("-d --stdin"),

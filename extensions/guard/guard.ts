@@ -1,9 +1,9 @@
 import { messageOf } from "../core/input/refusal.ts";
 import type { GuardLevel } from "../core/journal/settings.ts";
 import { oneLine, wholeCommand } from "../core/text/text.ts";
+import { lifts, matches } from "./allow-deny.ts";
 import { type Call, readable } from "./call.ts";
 import { CHECKOUT_WRITE, useTheCopy } from "./checkout-rule.ts";
-import { lifts, matches } from "./entries.ts";
 import { realPath, toolPaths } from "./paths.ts";
 import { Places } from "./places.ts";
 import type { Rule } from "./rule.ts";
@@ -26,7 +26,7 @@ export interface GuardPolicy {
   isProtected?: (absolutePath: string) => boolean;
 }
 
-export type Verdict =
+export type GuardVerdict =
   | { allowed: true }
   | {
       allowed: false;
@@ -37,20 +37,15 @@ export type Verdict =
       instead: string;
     };
 
-const ALLOWED: Verdict = { allowed: true };
+const ALLOWED: GuardVerdict = { allowed: true };
 
-/** Judges every command in a Bash line that would start in the project's folder. Never throws. */
-export function judgeLine(line: string, policy: GuardPolicy): Verdict {
+/** Judges a Bash line, or a program and arguments that no shell will read, from the project's folder. Never throws. */
+export function judgeLine(line: string | string[], policy: GuardPolicy): GuardVerdict {
   return judge(policy, (places) => judgeCalls(callsOf(line, places), places, policy));
 }
 
-/** Judges a program and its arguments, which no shell will read. Never throws. */
-export function judgeWords(words: string[], policy: GuardPolicy): Verdict {
-  return judge(policy, (places) => judgeCalls(callsOf(words, places), places, policy));
-}
-
 /** Judges the path given to the agent's write or edit tool. Never throws. */
-export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
+export function judgeFileWrite(path: string, policy: GuardPolicy): GuardVerdict {
   return judge(policy, (places) => {
     const spellings = toolPaths(path, policy.project).flatMap((file) => places.spellings(file));
     if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isObject(file))) {
@@ -71,11 +66,11 @@ export function judgeFileWrite(path: string, policy: GuardPolicy): Verdict {
   });
 }
 
-export function explain(verdict: Extract<Verdict, { allowed: false }>): string {
+export function explain(verdict: Extract<GuardVerdict, { allowed: false }>): string {
   return `Blocked by the guard (rule ${verdict.rule}): ${verdict.reason}\n${verdict.instead}`;
 }
 
-function judge(policy: GuardPolicy, decide: (places: Places) => Verdict): Verdict {
+function judge(policy: GuardPolicy, decide: (places: Places) => GuardVerdict): GuardVerdict {
   if (policy.level === "off") return ALLOWED;
   try {
     return decide(new Places(policy.project, policy.root, policy.copyOf));
@@ -84,7 +79,7 @@ function judge(policy: GuardPolicy, decide: (places: Places) => Verdict): Verdic
   }
 }
 
-function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): Verdict {
+function judgeCalls(calls: Call[], places: Places, policy: GuardPolicy): GuardVerdict {
   for (const entry of policy.deny) {
     const call = calls.find((candidate) => matches(entry, candidate));
     if (call) return blocked(DENIED, show(call), quote(entry));
@@ -111,7 +106,7 @@ function applies(rule: Pick<Rule, "name">, { level, allow, deny }: GuardPolicy):
   return deny.includes(rule.name) || (!allow.includes(rule.name) && isInLevel);
 }
 
-function blocked(rule: Omit<Rule, "blocks">, subject: string, detail?: string): Verdict {
+function blocked(rule: Omit<Rule, "blocks">, subject: string, detail?: string): GuardVerdict {
   const reason = `${subject} ${rule.reason}${detail ? ` (${detail})` : ""}.`;
   return { allowed: false, rule: rule.name, reason, instead: rule.instead };
 }

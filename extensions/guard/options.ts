@@ -49,3 +49,14 @@ export function readOptions(args: readonly string[], valued = "", { leading = fa
     values: (flags) => find(flags).flatMap(({ value }) => value ?? []),
   };
 }
+
+/** Picks some of a program's arguments. */
+export type Picker = (args: string[]) => string[];
+
+export function operandsOf(valued = ""): Picker {
+  return (args) => readOptions(args, valued).operands;
+}
+
+export function valuesOfFlags(flags: string): Picker {
+  return (args) => readOptions(args, flags).values(flags);
+}

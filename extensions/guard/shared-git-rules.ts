@@ -1,7 +1,7 @@
 // Keeps an agent that works in a copy away from the parts of git that all work trees share.
 import { type Call, NOT_KNOWN } from "./call.ts";
 import { pathsChanged } from "./checkout-rule.ts";
-import { BRANCH_SETTING, gitOnlyReads, gitOptions } from "./git-reading.ts";
+import { BRANCH_SETTING, actionIs, gitOnlyReads, gitOptions } from "./git-reading.ts";
 import type { Options } from "./options.ts";
 import { type Places, targetsOf } from "./places.ts";
 import type { Rule } from "./rule.ts";
@@ -12,10 +12,6 @@ type Test = (options: Options, sharing: Sharing, call: Call) => boolean;
 const HOOK_INSTALLERS = /^((pre-commit|lefthook|git-lfs) (un)?install|husky( install| init)?|simple-git-hooks)$/;
 
 const always = () => true;
-const actionIs =
-  (actions: RegExp): Test =>
-  ({ operands: [action = ""] }) =>
-    actions.test(action);
 
 /** A rule's test, from one test per subcommand. Only calls that write, in the project's repository, reach those. */
 function shared(tests: Record<string, Test>): (call: Call, places: Places) => boolean {
@@ -65,9 +61,9 @@ const gitChangesSetup = shared({
   remote: ({ operands: [action] }) => action !== "update",
   worktree: always,
   "sparse-checkout": always,
-  submodule: actionIs(/^(deinit|sync|set-url|absorbgitdirs)$/),
-  maintenance: actionIs(/^(start|stop|register|unregister)$/),
-  lfs: actionIs(/^(install|uninstall|update)$/),
+  submodule: actionIs("deinit sync set-url absorbgitdirs"),
+  maintenance: actionIs("start stop register unregister"),
+  lfs: actionIs("install uninstall update"),
 });
 
 function changesSetup(call: Call, places: Places): boolean {

@@ -1,14 +1,21 @@
-import type { Command, For, If, ParsedScript, Redirection, Select, SyntaxNode } from "unbash";
-import { parse } from "unbash";
+import {
+  type Command,
+  type For,
+  type If,
+  type ParsedScript,
+  type Redirection,
+  type Select,
+  type SyntaxNode,
+  parse,
+} from "unbash";
 import { declare, folderAt, statesAfter } from "./builtins.ts";
 import { type Call, DOWNLOADED, UNKNOWN, programOf } from "./call.ts";
-import { type Outcome, either, merge, unchanged } from "./outcomes.ts";
+import { type Effect, anyOf, either, unchanged } from "./effects.ts";
 import { outputOf } from "./output.ts";
+import { GLOB, expandGlob } from "./paths.ts";
 import type { Places } from "./places.ts";
-import { readRedirects } from "./redirects.ts";
-import { roundsOf } from "./rounds.ts";
 import { type Scope, argumentsOf, assign, childScope, startScope, union, withArguments } from "./scope.ts";
-import { type Expansion, fieldsOf, followSubstitutions, valueOf } from "./words.ts";
+import { type Expansion, assignedValue, expandWord, followSubstitutions, readRedirects } from "./words.ts";
 import { type Inner, innerCommands } from "./wrappers.ts";
 
 /** What a command inherits from its place in the line. */
@@ -47,7 +54,7 @@ class LineReader {
     return this.calls;
   }
 
-  visit(node: SyntaxNode, scopes: Scope[], context: Context): Outcome {
+  visit(node: SyntaxNode, scopes: Scope[], context: Context): Effect {
     this.step();
     switch (node.type) {
       case "Script":
@@ -56,11 +63,11 @@ class LineReader {
       case "CompoundList":
         return this.sequence(node.commands, scopes, context);
       case "Statement": {
-        const outcome = this.visit(node.command, scopes, context);
-        if (node.background) return unchanged(scopes, outcome.output);
+        const effect = this.visit(node.command, scopes, context);
+        if (node.background) return unchanged(scopes, effect.output);
         // `set -e` spares a failure in the middle of an `&&` list.
-        if (node.command.type === "AndOr") return outcome;
-        return { ...outcome, failed: outcome.failed.filter((scope) => !scope.exitsOnError) };
+        if (node.command.type === "AndOr") return effect;
+        return { ...effect, failed: effect.failed.filter((scope) => !scope.exitsOnError) };
       }
       case "AndOr":
         return node.commands.slice(1).reduce(
@@ -68,7 +75,7 @@ class LineReader {
             const isAnd = node.operators[at] === "&&";
             const next = this.branch(command, isAnd ? before.ok : before.failed, scopes, context);
             const skipped = isAnd ? { ...before, ok: [] } : { ...before, failed: [] };
-            return merge([skipped, next]);
+            return anyOf([skipped, next]);
           },
           this.visit(node.commands[0]!, scopes, context),
         );
@@ -85,7 +92,7 @@ class LineReader {
       case "BraceGroup":
         return this.visit(node.body, scopes, context);
       case "Redirected":
-        return merge(
+        return anyOf(
           scopes.map((scope) => this.visit(node.command, [scope], this.redirect(node.redirects, scope, context))),
         );
       case "If":
@@ -99,11 +106,11 @@ class LineReader {
         return this.repeat(node.body, scopes, context);
       case "For":
       case "Select":
-        return merge(scopes.map((scope) => this.forEach(node, scope, context)));
+        return anyOf(scopes.map((scope) => this.forEach(node, scope, context)));
       case "Case":
         for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)])
           this.visit(word, scopes, context);
-        return merge([unchanged(scopes), ...node.items.map((item) => this.visit(item.body, scopes, context))]);
+        return anyOf([unchanged(scopes), ...node.items.map((item) => this.visit(item.body, scopes, context))]);
       case "Function": {
         const defined = scopes.map((scope) => ({
           ...scope,
@@ -113,7 +120,7 @@ class LineReader {
         return unchanged(defined);
       }
       case "Command":
-        return merge(scopes.map((scope) => this.command(node, scope, context)));
+        return anyOf(scopes.map((scope) => this.command(node, scope, context)));
       default:
         for (const scope of scopes) followSubstitutions(node, this.expansion(scope, context));
         return unchanged(scopes);
@@ -121,7 +128,7 @@ class LineReader {
   }
 
   /** Records a call and follows whatever it starts. `environment` is the scope with the call's own assignments. */
-  start(words: string[], scope: Scope, context: Context, environment = scope): Outcome {
+  start(words: string[], scope: Scope, context: Context, environment = scope): Effect {
     this.step();
     const [name, ...args] = words;
     if (name === undefined) return unchanged([scope]);
@@ -143,7 +150,7 @@ class LineReader {
     const inner = innerCommands(call, read).map((command) => this.startInner(command, environment, context));
     call.isWrapper = inner.length > 0;
     if (inner[0] && (name === "command" || name === "builtin")) return inner[0];
-    const output = inner.length > 0 ? merge(inner).output : outputOf(call, this.places, read);
+    const output = inner.length > 0 ? anyOf(inner).output : outputOf(call, this.places, read);
     return { ...statesAfter(call, scope, this.madeFolders), output };
   }
 
@@ -151,7 +158,7 @@ class LineReader {
     if (++this.steps > MAX_STEPS) throw new Error("it holds too many commands");
   }
 
-  private startInner(inner: Inner, outer: Scope, outerContext: Context): Outcome {
+  private startInner(inner: Inner, outer: Scope, outerContext: Context): Effect {
     const follow = (folders: string[]) => folders.reduce((from, folder) => folderAt(folder, from), outer.cwd);
     const cwd = follow(inner.folders ?? []);
     const scope = (inner.environment ?? []).reduce((next, word) => declare(next, word, true), { ...outer, cwd });
@@ -165,15 +172,15 @@ class LineReader {
     return this.visit(parse(inner.script ?? ""), [withArguments(childScope(scope), inner.args ?? [])], context);
   }
 
-  private command(node: Command, scope: Scope, outer: Context): Outcome {
+  private command(node: Command, scope: Scope, outer: Context): Effect {
     const words = (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
-      fieldsOf(word, this.expansion(scope, outer)),
+      expandWord(word, this.expansion(scope, outer)),
     );
     const context = this.redirect(node.redirects, scope, outer);
     let assigned = scope;
     for (const prefix of node.prefix) {
       if (prefix.type !== "Assignment") continue;
-      assigned = assign(assigned, prefix.name, valueOf(prefix, this.expansion(assigned, outer)), {
+      assigned = assign(assigned, prefix.name, assignedValue(prefix, this.expansion(assigned, outer)), {
         exported: words.length > 0,
       });
     }
@@ -185,18 +192,18 @@ class LineReader {
       : this.start(words, scope, context, assigned);
   }
 
-  private callFunction(body: SyntaxNode, args: string[], scope: Scope, context: Context): Outcome {
+  private callFunction(body: SyntaxNode, args: string[], scope: Scope, context: Context): Effect {
     this.uncalled.delete(body);
     if (this.running.has(body)) return unchanged([scope], UNKNOWN);
     this.running.add(body);
-    const outcome = this.visit(body, [withArguments(scope, args)], context);
+    const effect = this.visit(body, [withArguments(scope, args)], context);
     this.running.delete(body);
     // A `return` may leave at any point, so the state from before the call stays possible.
-    const returned = either(outcome).map((after) => withArguments(after, argumentsOf(scope)));
-    return unchanged(union([scope], returned), outcome.output);
+    const returned = either(effect).map((after) => withArguments(after, argumentsOf(scope)));
+    return unchanged(union([scope], returned), effect.output);
   }
 
-  private sequence(statements: readonly SyntaxNode[], scopes: Scope[], context: Context): Outcome {
+  private sequence(statements: readonly SyntaxNode[], scopes: Scope[], context: Context): Effect {
     let last = unchanged(scopes);
     let output = "";
     for (const statement of statements) {
@@ -208,37 +215,37 @@ class LineReader {
   }
 
   /** Code that seems out of reach is still judged, in the `fallback` states, but leaves no state behind. */
-  private branch(node: SyntaxNode, scopes: Scope[], fallback: Scope[], context: Context): Outcome {
+  private branch(node: SyntaxNode, scopes: Scope[], fallback: Scope[], context: Context): Effect {
     return scopes.length > 0
       ? this.visit(node, scopes, context)
       : unchanged([], this.visit(node, fallback, context).output);
   }
 
-  private conditional(node: If, scopes: Scope[], context: Context): Outcome {
-    const outcomes: Outcome[] = [];
+  private conditional(node: If, scopes: Scope[], context: Context): Effect {
+    const effects: Effect[] = [];
     let remaining = scopes;
     for (const { clause, then } of [node, ...node.elif]) {
       const tested = this.branch(clause, remaining, scopes, context);
-      outcomes.push(this.branch(then, tested.ok, scopes, context));
+      effects.push(this.branch(then, tested.ok, scopes, context));
       // `set -e` does not apply to a condition, so its failure stays possible.
       remaining = union(
         tested.failed,
         remaining.filter((scope) => scope.exitsOnError),
       );
     }
-    return merge([...outcomes, node.else ? this.branch(node.else, remaining, scopes, context) : unchanged(remaining)]);
+    return anyOf([...effects, node.else ? this.branch(node.else, remaining, scopes, context) : unchanged(remaining)]);
   }
 
-  private repeat(body: SyntaxNode, scopes: Scope[], context: Context): Outcome {
-    const outcome = this.visit(body, scopes, context);
-    return unchanged(union(scopes, either(outcome)), outcome.output);
+  private repeat(body: SyntaxNode, scopes: Scope[], context: Context): Effect {
+    const effect = this.visit(body, scopes, context);
+    return unchanged(union(scopes, either(effect)), effect.output);
   }
 
-  private forEach(node: For | Select, scope: Scope, context: Context): Outcome {
+  private forEach(node: For | Select, scope: Scope, context: Context): Effect {
     const words =
-      node.wordlist?.flatMap((word) => fieldsOf(word, this.expansion(scope, context))) ?? argumentsOf(scope);
+      node.wordlist?.flatMap((word) => expandWord(word, this.expansion(scope, context))) ?? argumentsOf(scope);
     const rounds = roundsOf(words, scope.cwd, this.steps).map((value) => assign(scope, node.name.value, value));
-    const { output, ...states } = merge(rounds.map((round) => this.visit(node.body, [round], context)));
+    const { output, ...states } = anyOf(rounds.map((round) => this.visit(node.body, [round], context)));
     return unchanged(either(states), output);
   }
 
@@ -265,4 +272,18 @@ class LineReader {
     };
     return { scope, substitute };
   }
+}
+
+/** Past this many steps, or this many rounds, a loop is followed once for all of its values. */
+const MAX_STEPS_FOR_ROUNDS = 20_000;
+const MAX_ROUNDS = 100;
+
+/** The values with which a `for` over `words` is followed, when the line has taken `steps` so far. */
+function roundsOf(words: string[], cwd: string, steps: number): string[] {
+  const expand = (word: string) => (GLOB.test(word) && !word.includes("**") ? expandGlob(word, cwd) : [word]);
+  // A match keeps a star, so that `for f in src/*; do rm -rf $f` is judged as the sweep that it is.
+  const matches = words.flatMap((word) => (word.endsWith("*") ? [word] : expand(word)));
+  const values = matches.length > MAX_ROUNDS ? words : matches;
+  const isAffordable = values.length > 0 && values.length <= MAX_ROUNDS && steps < MAX_STEPS_FOR_ROUNDS;
+  return isAffordable ? values : [UNKNOWN];
 }

@@ -1,5 +1,14 @@
-import type { Assignment, HereDoc, ParameterExpansionPart, ParsedScript, SyntaxNode, Word, WordPart } from "unbash";
-import { forEachChild } from "unbash";
+import {
+  type Assignment,
+  type HereDoc,
+  type ParameterExpansionPart,
+  type ParsedScript,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+  forEachChild,
+} from "unbash";
 import { UNKNOWN } from "./call.ts";
 import { FIELD, type Scope, lookUp } from "./scope.ts";
 
@@ -15,8 +24,8 @@ const INNERMOST_BRACES = /\uE003([^\uE003\uE005]*)\uE005/;
 const MAX_ALTERNATIVES = 4096;
 
 /** The arguments that a word becomes. Globs stay as they are. */
-export function fieldsOf(word: Word | Assignment, expansion: Expansion): string[] {
-  if (word.type === "Assignment") return [`${word.name}=${valueOf(word, expansion)}`];
+export function expandWord(word: Word | Assignment, expansion: Expansion): string[] {
+  if (word.type === "Assignment") return [`${word.name}=${assignedValue(word, expansion)}`];
   const isQuoted = /["']/.test(word.text) && !/^"\$(@|\{@\}|\{\w+\[@\]\})"$/.test(word.text);
   return expandBraces(join(word.parts, word.value, expansion, true)).flatMap((text) => {
     const fields = expandTilde(text, word, expansion.scope).split(FIELD);
@@ -25,16 +34,16 @@ export function fieldsOf(word: Word | Assignment, expansion: Expansion): string[
 }
 
 /** A word where the shell does not split it. */
-export function textOf(word: Word, expansion: Expansion): string {
+export function expandUnsplit(word: Word, expansion: Expansion): string {
   return expandTilde(unmark(join(word.parts, word.value, expansion, false)), word, expansion.scope);
 }
 
-export function valueOf({ name, value, append, index }: Assignment, expansion: Expansion): string {
+export function assignedValue({ name, value, append, index }: Assignment, expansion: Expansion): string {
   if (index) followSubstitutions(index, expansion);
   const isArray = value.type === "ArrayValue";
   const text = isArray
-    ? value.elements.flatMap((word) => fieldsOf(word, expansion)).join(FIELD)
-    : textOf(value, expansion);
+    ? value.elements.flatMap((word) => expandWord(word, expansion)).join(FIELD)
+    : expandUnsplit(value, expansion);
   const before = append || index ? (lookUp(expansion.scope, name) ?? "") : "";
   return before && (isArray || index) ? before + FIELD + text : before + text;
 }
@@ -98,7 +107,7 @@ function expandParameter(
   const value = prefix ? UNKNOWN : lookUp(expansion.scope, parameter);
   if (!operation) return value ?? UNKNOWN;
   if (operation.type === "Default") {
-    const operand = textOf(operation.operand, expansion);
+    const operand = expandUnsplit(operation.operand, expansion);
     const isSet = operation.operator.startsWith(":") ? Boolean(value) : value !== undefined;
     if (operation.operator.endsWith("+")) return isSet ? operand : "";
     return isSet ? value! : operation.operator.endsWith("?") ? UNKNOWN : operand;
@@ -137,4 +146,27 @@ function expandBraces(text: string): string[] {
 
 function unmark(text: string): string {
   return text.replace(/[\uE003-\uE005]/g, (mark) => "{,}"[mark.charCodeAt(0) - 0xe003]!);
+}
+
+/** The files that a command's redirects write, and the stdin that they give it. `pipes` holds what each `<(...)` supplies. */
+export function readRedirects(
+  redirects: readonly Redirection[],
+  expansion: Expansion,
+  pipes: ReadonlyMap<string, string>,
+): { written: string[]; stdin?: string } {
+  const written: string[] = [];
+  let stdin: string | undefined;
+  for (const redirect of redirects) {
+    if (redirect.type === "HereDoc") stdin = bodyOf(redirect, expansion);
+    else if (!redirect.target) continue;
+    else if (redirect.type === "HereString") stdin = `${expandUnsplit(redirect.target, expansion)}\n`;
+    else {
+      for (const file of expandWord(redirect.target, expansion)) {
+        const isDescriptor = redirect.operator.endsWith("&") && /^\d*-?$/.test(file);
+        if (redirect.operator === "<") stdin = pipes.get(file) ?? UNKNOWN;
+        else if (!isDescriptor) written.push(file);
+      }
+    }
+  }
+  return { written, stdin };
 }

@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { constants, copyFileSync, existsSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import type { PlanKind, PlanSummary } from "../core/journal/job.ts";
+import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
-import { readText, writeWhole } from "../system/files.ts";
+import { listFolder, readText, writeWhole } from "../system/files.ts";
+import { makeNewFolder } from "../system/folders.ts";
 import { renderTemplate } from "../system/templates.ts";
-import { archivePlan, lastArchive } from "./archive.ts";
 import { specFaults } from "./spec-faults.ts";
 import { specSummary, uxSummary, validationSummary } from "./summaries.ts";
 import { uxFaults } from "./ux-faults.ts";
@@ -95,3 +96,22 @@ export const PLANS: Record<PlanKind, Planner> = {
     },
   },
 };
+
+/** Moves those of `files` that exist into a new folder, which it returns. */
+function archivePlan(project: string, kind: string, files: readonly string[], now: Date): string | undefined {
+  const present = files.filter((file) => existsSync(join(project, file)));
+  if (present.length === 0) return undefined;
+  const name = `${RECORDS.archive}/${kind}-${now.toISOString().slice(0, 19).replaceAll(":", "-")}`;
+  const folder = makeNewFolder(project, name);
+  // All are copied before any is removed, so a full disk leaves the plan whole. A moved symlink would point nowhere.
+  for (const file of present)
+    copyFileSync(join(project, file), join(project, folder, basename(file)), constants.COPYFILE_EXCL);
+  for (const file of present) rmSync(join(project, file));
+  return folder;
+}
+
+function lastArchive(project: string, kind: string): string | undefined {
+  const names = listFolder(join(project, RECORDS.archive)).filter((name) => name.startsWith(`${kind}-`));
+  const last = names.sort(new Intl.Collator("en", { numeric: true }).compare).at(-1);
+  return last && `${RECORDS.archive}/${last}`;
+}

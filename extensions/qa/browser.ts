@@ -11,7 +11,7 @@ import { type FlowFailure, playFlow } from "./flows.ts";
 import { askJudge } from "./judge.ts";
 import { inspectPage } from "./page-rules.ts";
 import { type Play, type Visit, planFlows, planVisits } from "./pages.ts";
-import { readUiSpec } from "./project-files.ts";
+import { readUiSpec, startCommand } from "./project-files.ts";
 import {
   type InspectRequest,
   LIMITS,
@@ -51,9 +51,8 @@ export function parseAddress(text: string, source: string): URL {
   throw new Refusal(`${source} must be a whole address such as http://localhost:3000, not "${text}".`);
 }
 
-/** The config beats the UI spec. An address in the config with no `start` beside it means that the user runs the app. */
 function locateApp({ settings, url: given }: InspectRequest, spec: UiSpec | undefined): { url: URL; start?: string } {
-  const start = settings.start ?? (settings.url ? undefined : spec?.app?.start);
+  const start = startCommand(settings, spec);
   const planned = spec?.app?.url;
   const fault = !given && !settings.url && planned && appUrlFault(planned);
   if (fault) throw new Error(fault);
@@ -131,9 +130,9 @@ async function serve(url: URL, start: string | undefined, request: InspectReques
   return startApp(start, url, request);
 }
 
-/** What a pass does and does not show. */
 const nameOf = ({ flow }: Play) => oneLine(flow.name ?? flow.field ?? "", 200);
 
+/** What a pass does and does not show. */
 function howFar(played: Play[], url: URL, spec: UiSpec | undefined): string {
   const names = played.map(nameOf);
   if (names.length > 0) return oneLine(`Played ${count(names.length, "flow")}: ${someOf(names)}`, 400);

@@ -3,7 +3,7 @@ import { type Task, isUiTask } from "../core/project/task.ts";
 import { attempt } from "../system/errors.ts";
 import { shellQuote } from "../system/programs.ts";
 import { commandsForFiles, projectCommands } from "./manifests.ts";
-import { type QaConfig, readQaConfig, readUiSpec } from "./project-files.ts";
+import { type QaConfig, readQaConfig, readUiSpec, startCommand } from "./project-files.ts";
 
 /** The commands that run the tests of a task and its files; with neither, those of the whole project. */
 export function testCommands(
@@ -47,7 +47,6 @@ export function qaCommands(project: string, settings: QaSettings): string[] {
 
 /** The commands that `inspectApp` may run. Throws a Refusal for a broken UI_SPEC.json. */
 export function appCommands(project: string, settings: QaSettings): string[] {
-  const planned = readUiSpec(project)?.app?.start;
-  const start = settings.start ?? (settings.url ? undefined : planned);
+  const start = startCommand(settings, readUiSpec(project));
   return [...(start ? [start] : []), ...(settings.browser ? [shellQuote(settings.browser)] : [])];
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Static, Type } from "typebox";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
+import type { QaSettings } from "../core/journal/settings.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { Words } from "../core/project/ui-fields.ts";
 import { type UiSpec, parseUiSpec } from "../core/project/ui-spec.ts";
@@ -37,3 +38,7 @@ export function readUiSpec(project: string): UiSpec | undefined {
   const json = read(project, AGENT_FILES.uiSpec);
   return json === undefined ? undefined : parseUiSpec(json);
 }
+
+/** The config beats the UI spec. An address in the config with no `start` beside it means that the user runs the app. */
+export const startCommand = ({ start, url }: QaSettings, spec?: UiSpec) =>
+  start ?? (url ? undefined : spec?.app?.start);

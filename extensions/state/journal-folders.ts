@@ -1,11 +1,12 @@
 // Where a project's journals are kept.
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { errorCode } from "../system/errors.ts";
-import { listFolder } from "../system/files.ts";
+import { attempt } from "../system/errors.ts";
+import { createFile, listFolder } from "../system/files.ts";
 import { fileBehind } from "../system/given-path.ts";
+import { filesBelow } from "../system/walk.ts";
 import { type WorkTree, findWorkTree, foldersAbove } from "../system/work-tree.ts";
 
 export interface JournalFolders {
@@ -36,14 +37,11 @@ function folderOf({ gitDir, commonDir }: WorkTree, mayCreate: boolean): string |
   const all = join(commonDir, "ralph", "journal");
   if (gitDir === commonDir) return join(all, "main");
   const keyFile = join(gitDir, "ralph", "journal-key");
-  try {
-    if (mayCreate && !existsSync(keyFile)) {
-      mkdirSync(dirname(keyFile), { recursive: true });
-      writeFileSync(keyFile, randomUUID().slice(0, 8), { flag: "wx" });
-    }
-  } catch (error) {
-    if (!errorCode(error)) throw error;
-  }
+  const create = () => {
+    mkdirSync(dirname(keyFile), { recursive: true });
+    createFile(keyFile, randomUUID().slice(0, 8));
+  };
+  if (mayCreate && !existsSync(keyFile)) attempt(create);
   const key = existsSync(keyFile) && /^\w+/.exec(readFileSync(keyFile, "utf8"))?.[0];
   return key ? join(all, `${basename(gitDir)}-${key}`) : undefined;
 }
@@ -56,16 +54,13 @@ export function otherProjects(project: string): string[] {
   const folder = tree && folderOf(tree, false);
   const all = [
     ...above.filter((other) => existsSync(join(other, RECORDS.journal))),
-    ...(folder && existsSync(folder) ? projectsIn(folder, tree.root) : []),
+    ...(folder ? projectsIn(folder, tree.root) : []),
   ];
   return [...new Set(all)].filter((other) => other !== here);
 }
 
-function projectsIn(folder: string, project: string): string[] {
-  if (!existsSync(project)) return [];
-  const entries = readdirSync(folder, { withFileTypes: true });
-  const below = entries.flatMap((entry) =>
-    entry.isDirectory() ? projectsIn(join(folder, entry.name), join(project, entry.name)) : [],
-  );
-  return entries.some(({ name }) => name.endsWith(".jsonl")) ? [project, ...below] : below;
+/** Those that are still there. */
+function projectsIn(folder: string, root: string): string[] {
+  const journals = filesBelow(folder, "").files.filter((path) => path.endsWith(".jsonl"));
+  return journals.map((path) => join(root, dirname(path))).filter(existsSync);
 }

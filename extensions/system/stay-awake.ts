@@ -1,5 +1,5 @@
-import { spawn } from "node:child_process";
 import { findProgram } from "./programs.ts";
+import { pipeTo } from "./watchdog.ts";
 
 /** Each holds the machine awake while a command runs. Linux has a `caffeinate` too, which lacks these flags. */
 const INHIBITORS = {
@@ -14,11 +14,8 @@ export function stayAwake(): (() => void) | undefined {
   for (const [name, flags] of Object.entries(INHIBITORS)) {
     const program = findProgram(name);
     if (!program) continue;
-    const args = [...flags, ...UNTIL_INPUT_CLOSES];
-    const holder = spawn(program, args, { cwd: "/", detached: true, stdio: ["pipe", "ignore", "ignore"] });
     // It fails in containers and on servers, which do not sleep.
-    holder.on("error", () => {}).unref();
-    const pipe = holder.stdin?.on("error", () => {});
+    const pipe = pipeTo(program, [...flags, ...UNTIL_INPUT_CLOSES]);
     return () => void pipe?.destroy();
   }
   return undefined;

@@ -1,13 +1,15 @@
 import { chmodSync, readdirSync } from "node:fs";
+import { stringify } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { run, validate } from "../../extensions/commands/guarded.ts";
-import { RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
+import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** A project and a host. `typed` is the text as typed in Pi; without it the host is the terminal. */
 function setUp(settings = {}, files = {}) {
-  const project = scratch({ "src/app.ts": "kept", ...files }, { git: true });
+  const config = Object.keys(settings).length > 0 && { [CONFIG_FILE]: stringify(settings) };
+  const project = scratch({ "src/app.ts": "kept", ...config, ...files }, { git: true });
   async function call(subcommand, args, { guard, typed, onOutput } = {}) {
     const seen = { printed: "", warned: "", stdout: "", stderr: "" };
     const controller = new AbortController();
@@ -21,7 +23,6 @@ function setUp(settings = {}, files = {}) {
         onOutput?.(controller);
       },
       signal: controller.signal,
-      settings: () => ({ allow: [], deny: [], ...settings }),
     };
     const code = await subcommand.run({ args, text: typed ?? args.join(" "), options: { guard } }, host);
     return { code, ...seen };

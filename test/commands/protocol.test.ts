@@ -11,7 +11,7 @@ import { scratch } from "../support/scratch.ts";
 async function ralph(project: string, name: string, text = "", options = {}) {
   const lines: string[] = [];
   const print = (line: string) => lines.push(line);
-  const host = { project, prefix: "ralph", print, warn: print, settings: () => readConfig(project).settings };
+  const host = { project, prefix: "ralph", print, warn: print };
   const command = PROTOCOL_COMMANDS.find((each) => each.name === name)!;
   const code = (await command.run({ args: text ? [text] : [], text, options }, host)) ?? 0;
   return { code, output: lines.join("\n") };

@@ -1,18 +1,15 @@
+import { stringify } from "smol-toml";
 import { expect, it } from "vitest";
 import { qa } from "../../extensions/commands/qa.ts";
+import { writeWhole } from "../../extensions/system/files.ts";
 import { describeWithBrowser, freeUrl, html, serve } from "../qa/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 async function run(project, settings = {}, options = {}, judge = undefined) {
   const lines = [];
   const print = (line) => lines.push(line);
-  const host = {
-    project,
-    print,
-    judge,
-    signal: new AbortController().signal,
-    settings: () => ({ qa: settings, checkTimeout: 60_000 }),
-  };
+  writeWhole(`${project}/.ralph/config.toml`, stringify({ qa: settings }));
+  const host = { project, print, judge, signal: new AbortController().signal };
   return { code: await qa.run({ args: [], text: "", options }, host), output: lines.join("\n") };
 }
 
@@ -30,7 +27,7 @@ it("judges the uncommitted source of its own folder in a repository", async () =
     code: 0,
     output: expect.stringContaining("Running: echo ok\nTests exist: passed\nTests pass: passed"),
   });
-  expect(repo.sh("git status --porcelain -uall")).not.toContain(".ralph");
+  expect(repo.sh("git status --porcelain -uall")).not.toMatch(/\.ralph(?!\/config\.toml)/);
 });
 
 it("takes every file as new outside git", async () => {

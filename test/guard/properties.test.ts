@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { judgeFileWrite, judgeLine, judgeWords } from "../../extensions/guard/guard.ts";
+import { judgeFileWrite, judgeLine } from "../../extensions/guard/guard.ts";
 import { shellQuote } from "../../extensions/system/programs.ts";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
 import { project } from "./project.ts";
@@ -92,7 +92,7 @@ test("any input gets a verdict, and never by way of a fault in the guard", () =>
     const words = [first, ...rest];
     for (const verdict of [
       judgeLine(words.join(" "), policy),
-      judgeWords(words, policy),
+      judgeLine(words, policy),
       judgeFileWrite(rest.join("/"), policy),
     ]) {
       expect(verdict.allowed || verdict.reason).toBeTruthy();

@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { budgetWarnings } from "../../extensions/cli/programs/budgets.ts";
-import { externalAgent } from "../../extensions/cli/programs/external-agent.ts";
+import { budgetWarnings, externalAgent } from "../../extensions/cli/programs/external-agent.ts";
 import { JsonOutput } from "../../extensions/cli/programs/json-output.ts";
 import { DEFAULTS } from "../../extensions/config/options.ts";
 import { readMarker } from "../../extensions/core/replies/marker.ts";

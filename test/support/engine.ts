@@ -1,6 +1,5 @@
 // The one place where tests of loops reach the engine: a host like the `ralph` command, with an agent of the caller's.
-import { budgetWarnings } from "../../extensions/cli/programs/budgets.ts";
-import { externalAgent } from "../../extensions/cli/programs/external-agent.ts";
+import { budgetWarnings, externalAgent } from "../../extensions/cli/programs/external-agent.ts";
 import { printEnding, printEntry } from "../../extensions/commands/headless.ts";
 import { exitCodeFor, invoke } from "../../extensions/commands/invoke.ts";
 import type { Host } from "../../extensions/commands/subcommand.ts";

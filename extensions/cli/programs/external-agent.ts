@@ -2,15 +2,15 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
+import type { Settings } from "../../core/journal/settings.ts";
 import { isOutage, kindOfError } from "../../core/replies/provider-errors.ts";
 import { oneLine } from "../../core/text/text.ts";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { writing } from "../../system/errors.ts";
 import { makeFolder } from "../../system/folders.ts";
 import { type ProcessResult, runShell } from "../../system/process.ts";
-import { uncountedBudgets } from "./budgets.ts";
 import { withStatus } from "./format.ts";
-import { JsonOutput } from "./json-output.ts";
+import { FORMATS, JsonOutput } from "./json-output.ts";
 import { KEPT_BYTES, lastFailure, lastLines, ownOutput } from "./plain-output.ts";
 
 /** Any program that takes its job on stdin. A new process is a clean context, and its stdout holds its closing words. */
@@ -96,3 +96,25 @@ function replyOf({ ending, exitCode, detail, json, stdout, stderr }: Ran, log: s
 
 /** A shell gives 126 to 143 for what it could not start or what was killed. Gemini CLI's own codes lie above. */
 const endedByItself = (exitCode: number | null) => exitCode !== null && (exitCode < 126 || exitCode > 143);
+
+/** What the command line alone tells of the budgets that cannot be counted. */
+export function budgetWarnings(command: string, { maxCost, maxTokens }: Settings): string[] {
+  if (!maxCost && !maxTokens) return [];
+  const format = FORMATS.find((known) => known.command.test(command));
+  if (!format) {
+    return [
+      "An agent program reports no usage in plain text, so only the time budget holds, unless this one prints JSON. See docs/agent-programs.md.",
+    ];
+  }
+  return maxCost && !format.tellsCost
+    ? [`${format.name} reports no cost, so the cost budget cannot hold. Use --max-tokens.`]
+    : [];
+}
+
+/** The same, once a whole run has shown what the program reports. */
+function uncountedBudgets(reported: Usage, { maxCost, maxTokens }: Settings): string[] {
+  return [
+    maxCost && !reported.costUsd && "The agent program reported no cost, so --max-cost does not hold.",
+    maxTokens && !reported.tokens && "The agent program reported no tokens, so --max-tokens does not hold.",
+  ].filter((warning) => typeof warning === "string");
+}
