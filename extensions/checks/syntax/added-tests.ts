@@ -10,7 +10,7 @@ import { type TestOutline, outlineTests, pairTests } from "./test-outline.ts";
 
 /** Names that a runner or the language uses unasked, and those of what extends something else. */
 const HOOK =
-  /^(?:set_?up|tear_?down|pytest|load_tests$|collect_ignore|__|TestMain$|package$|(?:len|cap|min|max|new|make|append|copy|panic|true|false|nil)$|$)|[\s*.]/i;
+  /^(?:set_?up|tear_?down|pytest\w|load_tests$|collect_ignore|__|TestMain$|package$|(?:len|cap|min|max|new|make|append|copy|panic|true|false|nil)$|$)|[\s*.]/i;
 /** Calls whose effect outlasts the test that makes them. */
 const LASTING_CALL =
   /^(?:(?:vi|jest)\.(?!fn$)\w+|mock\.(?!fn$)\w+|sinon\.\w+|expect\.(?:extend|add\w+)|Object\.(?:assign|definePropert\w+|setPrototypeOf)|Reflect\.\w+|eval|exec|[sd]e[tl]attr|globals|.*\.start|(?:test|it)\.(?:before|after)\w*)$|\b(?:_?exit|Exit|chdir|Chdir|set_var|set_current_dir|putenv|os\.Setenv|environ\.\w+|modules\.\w+)$/;

@@ -1,5 +1,5 @@
 // The task's files with its product changes taken out and its tests left in.
-import { emptiedData } from "../../checks/proof/stubs/data.ts";
+import { emptiedData } from "../../checks/proof/stubs/dull-values.ts";
 import { oldProduct } from "../../checks/proof/stubs/old-product.ts";
 import type { Unreadable } from "../../checks/syntax/parse.ts";
 import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";

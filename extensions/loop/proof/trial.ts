@@ -12,6 +12,7 @@ import type { Turned } from "../../core/rules/turned-green.ts";
 import { oneLine, someOf } from "../../core/text/text.ts";
 import { attempt } from "../../system/errors.ts";
 import { readPart } from "../../system/files.ts";
+import { OutOfMemory } from "../../system/memory.ts";
 import { shown, withoutWaiting } from "../../tree/disputes.ts";
 import { laidOver, withFailedSkipped } from "../../tree/run-on.ts";
 import type { Loop } from "../loop.ts";
@@ -58,6 +59,8 @@ export async function tryOnOldProduct(loop: Loop, subject: Subject): Promise<Tri
     }
     return trials.find(({ kind }) => kind !== "passes") ?? trials[0]!;
   } catch (error) {
+    // The copy is sound, and serves the next task.
+    if (error instanceof OutOfMemory) return unknown(`without the change ${error.message}`);
     await Scratch.drop(loop);
     return unknown(`its copy of the project failed: ${oneLine(messageOf(error), 250)}`);
   }

@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { describe, expect, it } from "vitest";
-import { emptiedData } from "../../../extensions/checks/proof/stubs/data.ts";
+import { emptiedData } from "../../../extensions/checks/proof/stubs/dull-values.ts";
 import { oldProduct } from "../../../extensions/checks/proof/stubs/old-product.ts";
 import { changesOnlyComments } from "../../../extensions/checks/syntax/comments.ts";
 

@@ -83,6 +83,7 @@ describe("a file that gains tests", () => {
       "js",
       `${JS}const ROWS = [1];\nfunction twice(n) { return add(n, n); }\nit("b", () => twice(ROWS));`,
     ],
+    ["a test that needs pytest", "py", `import pytest\n${PY}def test_b():\n    pytest.raises(TypeError, add)\n`],
     ["a method", "py", `import os\n${PY}    def test_b(self):\n        n = add(1)\n        assert n\n`],
     [
       "a test and its import",

@@ -1,4 +1,4 @@
-// The value that a stub gives for a type.
+// The value that a stub gives for a type, and what a new data file is left with.
 import type { Node } from "../../syntax/nodes.ts";
 
 /** Never empty: a test may use it as a path, and clean up there. */
@@ -105,4 +105,17 @@ export function dullRust(type: Node | undefined, types: Types, owner?: string, d
     (values) =>
       `${path} { ${fields.map((field, index) => `${field.field("name")!.text}: ${values[index]}`).join(", ")} }`,
   );
+}
+
+/** What a new data file holds in the old product: nothing, in a form that still loads. */
+export function emptiedData(path: string, text: string): string {
+  if (/\.(?:json[c5]?|ya?ml)$/i.test(path)) {
+    const firstValue = text.replace(/\/\*[^]*?\*\/|^\s*(?:#|\/\/|---|%).*/gm, "").trimStart();
+    return /^(?:\[|-\s)/.test(firstValue) ? "[]\n" : "{}\n";
+  }
+  if (/\.[ct]sv$/i.test(path)) return /^.*\r?\n?/.exec(text)![0];
+  const root = /\.(?:xml|svg)$/i.test(path)
+    ? /<([a-z_][\w:.-]*)/i.exec(text.replace(/<!--[^]*?-->/g, ""))?.[1]
+    : undefined;
+  return root ? `<${root}/>\n` : "";
 }
