@@ -1,8 +1,6 @@
 // Where an undo or a restore takes the ignored .env files, going by the saves that hold their versions.
 import type { Save } from "../core/journal/events.ts";
-import type { EnvVersion } from "../core/journal/snapshot.ts";
-
-export type EnvTargets = Map<string, EnvVersion>;
+import type { EnvTargets, EnvVersion } from "../core/journal/snapshot.ts";
 
 const movesIn = (saves: readonly Save[]) =>
   saves.flatMap((save) => Object.entries(save.env ?? {}).map(([path, move]) => ({ path, save, ...move })));
@@ -20,7 +18,7 @@ export function envBefore(saves: readonly Save[]): EnvTargets {
 }
 
 /** A file that an earlier undo has put back already is left, with whatever the user has made of it since. */
-function notYetThere(saves: readonly Save[], targets: EnvTargets): EnvTargets {
+function notYetThere(saves: readonly Save[], targets: EnvTargets): Map<string, EnvVersion> {
   const left = new Map(loopsMoves(saves).map(({ path, after }) => [path, after]));
   return new Map([...targets].filter(([path, version]) => left.get(path) !== version));
 }

@@ -3,7 +3,7 @@ import type { Holders } from "../core/journal/events.ts";
 import type { Run } from "../core/journal/runs.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../git/compose.ts";
-import type { Repo, Workspace } from "../git/workspace.ts";
+import type { Tree } from "../tree/tree.ts";
 
 export interface InPlace {
   now(path: string): Holders;
@@ -15,7 +15,7 @@ export interface InPlace {
 
 type Held = { index: number; holders: Holders }[];
 
-export async function inPlaceAfter(runs: readonly Run[], workspace: Workspace & { repo: Repo }): Promise<InPlace> {
+export async function inPlaceAfter(runs: readonly Run[], tree: Tree): Promise<InPlace> {
   const history = new Map<string, Held>();
   const setAside = new Set<number>();
   const now = (path: string) => history.get(path)?.at(-1)?.holders ?? [];
@@ -35,7 +35,7 @@ export async function inPlaceAfter(runs: readonly Run[], workspace: Workspace & 
       (history.get(path) ?? history.set(path, []).get(path))!.push({ index, holders });
     }
   }
-  await dropFailedPutBacks(history, runs, workspace);
+  await dropFailedPutBacks(history, runs, tree);
   const before = (at: number, path: string) => history.get(path)?.findLast(({ index }) => index < at)?.holders ?? [];
   return { now, before, setAside };
 }
@@ -47,21 +47,21 @@ const ownEntry = <T>(table: Record<string, T> = {}, key: string) =>
 async function dropFailedPutBacks(
   history: Map<string, Held>,
   runs: readonly Run[],
-  workspace: Workspace & { repo: Repo },
+  tree: Tree,
   captured?: SnapshotId,
 ): Promise<void> {
   const lastRuns = new Set([...history.values()].flatMap((held) => held.at(-1)?.index ?? []));
   const putBacks = [...lastRuns].filter((index) => runs[index]!.kind === "save");
   if (putBacks.length === 0) return;
-  const present = captured ?? (await workspace.capture()).id;
+  const present = captured ?? (await tree.snapshot());
   const pairs = putBacks.map((index) => [runs[index]!.before, present] as const);
-  const differences = (await pathsBetweenEach(workspace.repo, pairs)).map((paths) => new Set(paths));
+  const differences = (await pathsBetweenEach(tree.repo!, pairs)).map((paths) => new Set(paths));
   const failed = putBacks.flatMap((index, at) =>
     runs[index]!.paths.filter((path) => history.get(path)?.at(-1)?.index === index && !differences[at]!.has(path)),
   );
   for (const path of failed) history.get(path)!.pop();
   // The put-back before it may have failed in the same way.
-  if (failed.length > 0) await dropFailedPutBacks(history, runs, workspace, present);
+  if (failed.length > 0) await dropFailedPutBacks(history, runs, tree, present);
 }
 
 /** What to record of a move by hand, after which each of `paths` holds this work. */

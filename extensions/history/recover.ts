@@ -4,11 +4,10 @@ import { finishCutOffCommit } from "../git/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
 import { saveSentence } from "../report/account/events.ts";
 import { lastOwnLoop } from "../state/journal.ts";
-import { LiveJournal } from "../state/live-journal.ts";
 import { copiesFor } from "../state/worktrees.ts";
 import { attempt } from "../system/errors.ts";
 import { liftAfterCrash } from "../tree/overlay.ts";
-import { Tree } from "../tree/tree.ts";
+import { withTree } from "../tree/tree.ts";
 import { removeCopies } from "../tree/workers.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 
@@ -21,17 +20,13 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   const overlay = record?.main.overlay;
   const hasCopies = record && copiesFor(project, record.id).length > 0;
   if (!record || !(overlay || hasCopies)) return [];
-  const journal = new LiveJournal(project, record);
   const [saves, warnings] = [record.saves.length, record.warnings.length];
-  let back: string[];
-  try {
-    const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
-    const tree = new Tree(project, workspace, journal);
-    back = overlay ? await liftAfterCrash(tree, overlay) : [];
+  const workspace = await workspaceFor(project, record.canUndo ? place : withoutGit(project), record.job);
+  const back = await withTree(project, workspace, record, async (tree) => {
+    const uncovered = overlay ? await liftAfterCrash(tree, overlay) : [];
     await removeCopies(tree);
-  } finally {
-    journal.close();
-  }
+    return uncovered;
+  });
   return [
     ...(back.length > 0
       ? [`A crash had left the original tests over the work, so the agent's version is back: ${someOf(back)}.`]

@@ -2,12 +2,12 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Footprint, Iteration, Step, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { agentsRuns } from "../core/journal/runs.ts";
+import { type Run, agentsRuns } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { taskCalled } from "../tasks/pick.ts";
 import { withoutBookkeeping } from "../tree/bookkeeping.ts";
-import { allFrom } from "../tree/rewind.ts";
+import { allFrom } from "../tree/tree.ts";
 import type { Timeline } from "./timeline.ts";
 
 type Span = Omit<Step, "number">;
@@ -38,24 +38,22 @@ function stretchUpTo({ iterations, runs, job }: LoopRecord, key: string, last: n
   return withoutBookkeeping(job, agentsRuns(runs.filter(({ number }) => number > first && number <= last + 1)));
 }
 
-/** Each path, with the snapshot from before the first step that changed it. */
-export function originsOf(steps: readonly { before: SnapshotId; paths: string[] }[]): Map<string, SnapshotId> {
-  return new Map(steps.toReversed().flatMap(({ before, paths }) => [...allFrom(before, paths)]));
+type Touched = Pick<Run, "before" | "paths">;
+
+/** Each path, with the snapshot from before the first run that changed it. */
+export function originsOf(runs: readonly Touched[]): Map<string, SnapshotId> {
+  return new Map(runs.toReversed().flatMap(({ before, paths }) => [...allFrom(before, paths)]));
 }
 
-/** `after`, against the same files with each path as it was before the first step that changed it. */
-async function spanOf(
-  workspace: Workspace,
-  steps: readonly { before: SnapshotId; paths: string[] }[],
-  after: SnapshotId,
-): Promise<Span> {
-  const before = await workspace.compose(after, originsOf(steps));
+/** `after`, against the same files with each path as it was before the first run that changed it. */
+async function spanOf(workspace: Workspace, runs: readonly Touched[], after: SnapshotId): Promise<Span> {
+  const before = await workspace.compose(after, originsOf(runs));
   return { before, after, changes: await workspace.changes(before, after) };
 }
 
 export function taskSpan(workspace: Workspace, runs: readonly Footprint[]): Promise<Span> {
-  const steps = runs.map(({ before, changes }) => ({ before, paths: pathsOf(changes) }));
-  return spanOf(workspace, steps, runs.at(-1)!.after);
+  const touched = runs.map(({ before, changes }) => ({ before, paths: pathsOf(changes) }));
+  return spanOf(workspace, touched, runs.at(-1)!.after);
 }
 
 /** As the loop, or the last undo, left the files. */

@@ -2,23 +2,22 @@
 import { posix } from "node:path";
 import type { Footprint, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { agentsRuns, lastByHand } from "../core/journal/runs.ts";
+import { agentsRuns, keptIterations, lastByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { someOf } from "../core/text/text.ts";
 import { linkOnTheWay } from "../git/also-save.ts";
-import { merge } from "../git/merge.ts";
 import { heldBy } from "../report/account/events.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
 import { viewTasks } from "../tasks/view.ts";
-import { type Targets, allFrom } from "../tree/rewind.ts";
-import type { Tree } from "../tree/tree.ts";
+import { type Targets, type Tree, allFrom } from "../tree/tree.ts";
+import { reversed } from "../tree/without.ts";
 import { envWithout } from "./env-moves.ts";
 import { holdersOf } from "./in-place.ts";
 import type { Plan } from "./plan.ts";
-import { runsOn, taskOfLoop, taskSpan } from "./spans.ts";
+import { runsOn, taskOfLoop } from "./spans.ts";
 
 export const undoTaskPlan =
   (given: string): Plan =>
@@ -43,23 +42,22 @@ interface Cut {
 export const cutOutPlan =
   ({ runs: landed, tasks, name, why }: Cut): Plan =>
   async ({ runs: all, inPlace }, record, tree) => {
-    const { workspace, repo, project } = tree;
+    const { workspace, project } = tree;
     const numbers = landed.map(({ number }) => number);
     const runs = landed
       .map((run) => ({ ...run, changes: run.changes.filter(({ path }) => inPlace.now(path).includes(run.number)) }))
       .filter(({ changes }) => changes.length > 0);
-    const present = (await workspace.capture()).id;
+    const present = await tree.snapshot();
     let without = present;
     for (const run of runs.toReversed()) {
-      const { before, after } = await taskSpan(workspace, [run]);
-      const { merged, conflicts } = await merge(repo!, after, without, before);
+      const { merged, conflicts } = await tree.apply(reversed(run), without);
       if (conflicts.length > 0)
         throw new Error(
           `${name} cannot be taken back alone: ${inTheWay(record, run.number, conflicts)} Nothing was changed.`,
         );
       without = merged;
     }
-    const targets: Targets = allFrom(without, pathsOf(await workspace.changes(present, without)));
+    const targets: Targets = allFrom(without, await tree.pathsBetween(present, without));
     const list = listInPlace(project, record.job);
     const done = (await viewTasks(project, list)).list.tasks
       .filter(({ key, state }) => state === "done" && tasks.some((task) => task.key === key))
@@ -101,14 +99,15 @@ async function isUsersLink(tree: Tree, file: string, present: string): Promise<b
   if (link === undefined) return false;
   const runs = agentsRuns(tree.journal.record.runs);
   for (const { after } of runs.filter(({ changes }) => pathsOf(changes).includes(link)))
-    if (!pathsOf(await tree.changes(after, present)).includes(link)) return false;
+    if (!(await tree.pathsBetween(after, present)).includes(link)) return false;
   return true;
 }
 
-function inTheWay({ iterations, reopened = [] }: LoopRecord, since: number, conflicts: string[]): string {
-  const later = iterations
-    .slice(since)
-    .filter(({ changes, discarded }) => !discarded && changes.some(({ path }) => conflicts.includes(path)));
+function inTheWay(record: LoopRecord, since: number, conflicts: string[]): string {
+  const { reopened = [] } = record;
+  const later = keptIterations(record, since + 1).filter(({ changes }) =>
+    changes.some(({ path }) => conflicts.includes(path)),
+  );
   const tasks = [
     ...new Set(later.flatMap(({ task }) => (task && !reopened.includes(task.key) ? [taskName(task)] : []))),
   ];

@@ -3,11 +3,9 @@ import type { Holders, Step } from "../core/journal/events.ts";
 import { type Run, keptWork } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { count, names, someOf } from "../core/text/text.ts";
-import { merge } from "../git/merge.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
-import { LiveJournal } from "../state/live-journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { load } from "../system/load.ts";
@@ -15,8 +13,7 @@ import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
 import { EnvFiles } from "../tree/env-files.ts";
 import { type Holder, runningLoop, takeLock, takeMoveLock } from "../tree/lock.ts";
-import { type Rewound, type Targets, allFrom, rewind } from "../tree/rewind.ts";
-import { Tree } from "../tree/tree.ts";
+import { type Moved, type Targets, Tree, allFrom, withTree } from "../tree/tree.ts";
 import { savedWorkspace } from "../tree/workspace.ts";
 import { envAfterIteration, envBefore, envBeforeIteration, envEditsTaken } from "./env-moves.ts";
 import { holdersOf, inPlaceAfter } from "./in-place.ts";
@@ -150,12 +147,7 @@ const savePlan =
     };
     if (save.byHand || !save.after || mode !== "tasks") return plan;
     // Later tasks may have changed the same files.
-    const { merged, conflicts } = await merge(
-      tree.repo!,
-      save.after,
-      (await tree.workspace.capture()).id,
-      save.snapshot,
-    );
+    const { merged, conflicts } = await tree.apply({ before: save.after, after: save.snapshot }, await tree.snapshot());
     const mergeable = conflicts.every((path) => paths.includes(path))
       ? paths.filter((path) => !conflicts.includes(path))
       : [];
@@ -166,7 +158,7 @@ const savePlan =
     return { ...plan, targets, holders: { ...plan.holders, ...both }, remark };
   };
 
-interface Moved extends Rewound {
+interface MovedByHand extends Moved {
   why: string;
   /** Those of `restored` that did not exist then. */
   removed: string[];
@@ -174,61 +166,59 @@ interface Moved extends Rewound {
   edited: string[];
   /** Sentences on what came back besides files. */
   remarks: string[];
-  /** What had to be mended after a crash first. */
-  recovered: string[];
 }
 
-/** Moves the files by hand, while no loop runs or the running one is paused. */
-export async function moveFiles(project: string, loopId: string, plan: Plan): Promise<Moved> {
+/** Moves the files by hand, while no loop runs or the running one is paused. `recovered` says what a crash had left to mend first. */
+export async function moveFiles(project: string, loopId: string, plan: Plan) {
   demandWritableRecords(project);
   const place = await locate(project);
   const release = holdFiles(place, project);
-  let journal: LiveJournal | undefined;
   try {
     const recovered = await recoverFromCrash(project, place);
     const record = readLoop(project, loopId);
     if (!record) throw new Refusal(`The journal of loop ${loopId} is empty.`);
     const workspace = await savedWorkspace(project, place, record);
-    journal = new LiveJournal(project, record);
-    const tree = new Tree(project, workspace, journal);
-    let timeline = await timelineOf(workspace, record);
-    if (record.main.open && timeline.died !== undefined) {
-      await tree.saveEnvAtCrash(record.main.open.number, timeline.died);
-      if (!timeline.cutOff) timeline = await timelineOf(workspace, record);
-    }
-    const inPlace = await inPlaceAfter(timeline.runs, workspace);
-    const planned = await plan({ ...timeline, inPlace }, record, tree);
-    const { targets, env, holders, usersLink, why, save, keepsEdits, remark } = planned;
-    const closed = closeAgain(tree, planned);
-    // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
-    const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
-    const rewound = await rewind(tree, { targets, env, holders, usersLink, why, positions, byHand: true });
-    const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
-    if (record.mode === "tasks" && rewound.save)
-      await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
-    const moved = new Set(rewound.restored);
-    const onlyClosed = closed.filter((path) => !moved.has(path));
-    await commitToBranch(tree, `${UNDO_SUBJECT}: ${why}`, (path) => moved.has(path) || tree.isBookkeeping(path));
-    return {
-      ...rewound,
-      why,
-      removed: rewound.restored.filter((path) => !lstatIfThere(onDisk(place.root, path))),
-      recovered,
-      remarks: [
-        ...remarks,
-        ...(onlyClosed.length > 0 ? [`Private again: ${names(onlyClosed, 50)}`] : []),
-        ...envLeftAlone(tree, rewound),
-        ...(remark ? [remark] : []),
-      ],
-      edited: [
-        ...(keepsEdits ? [] : await editsTaken(tree, timeline, targets, rewound)),
-        ...(rewound.save ? envEditsTaken(record.saves).filter((path) => moved.has(path)) : []),
-      ],
-    };
+    return { ...(await withTree(project, workspace, record, (tree) => carryOut(tree, plan))), recovered };
   } finally {
-    journal?.close();
     release();
   }
+}
+
+async function carryOut(tree: Tree, plan: Plan): Promise<MovedByHand> {
+  const { workspace } = tree;
+  const { record } = tree.journal;
+  let timeline = await timelineOf(workspace, record);
+  if (record.main.open && timeline.died !== undefined) {
+    await tree.saveEnvAtCrash(record.main.open.number, timeline.died);
+    if (!timeline.cutOff) timeline = await timelineOf(workspace, record);
+  }
+  const inPlace = await inPlaceAfter(timeline.runs, tree);
+  const planned = await plan({ ...timeline, inPlace }, record, tree);
+  const { targets, env, holders, usersLink, why, save, keepsEdits, remark } = planned;
+  const closed = closeAgain(tree, planned);
+  // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
+  const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
+  const moved = await tree.move({ targets, env, holders, usersLink, why, positions, byHand: true });
+  const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
+  if (record.mode === "tasks" && moved.save) await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
+  const restored = new Set(moved.restored);
+  const onlyClosed = closed.filter((path) => !restored.has(path));
+  await commitToBranch(tree, `${UNDO_SUBJECT}: ${why}`, (path) => restored.has(path) || tree.isBookkeeping(path));
+  return {
+    ...moved,
+    why,
+    removed: moved.restored.filter((path) => !lstatIfThere(onDisk(workspace.place.root, path))),
+    remarks: [
+      ...remarks,
+      ...(onlyClosed.length > 0 ? [`Private again: ${names(onlyClosed, 50)}`] : []),
+      ...envLeftAlone(tree, moved),
+      ...(remark ? [remark] : []),
+    ],
+    edited: [
+      ...(keepsEdits ? [] : await editsTaken(tree, timeline, targets, moved)),
+      ...(moved.save ? envEditsTaken(record.saves).filter((path) => restored.has(path)) : []),
+    ],
+  };
 }
 
 /** A change of mode alone is in no snapshot, so its date says whose it was. */
@@ -238,7 +228,7 @@ function closeAgain({ workspace }: Tree, { undone = [] }: Planned): string[] {
   );
 }
 
-function envLeftAlone({ env }: Tree, { save, leftAlone }: Rewound): string[] {
+function envLeftAlone({ env }: Tree, { save, leftAlone }: Moved): string[] {
   return leftAlone.flatMap((path) => {
     const wanted = save?.env?.[path]?.after;
     return env && wanted ? `What ${names([path])} held then is in ${env.copyOf(wanted)}` : [];

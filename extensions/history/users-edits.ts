@@ -1,15 +1,14 @@
 import type { Save } from "../core/journal/events.ts";
 import type { Run } from "../core/journal/runs.ts";
 import { pathsBetweenEach } from "../git/compose.ts";
-import type { Rewound, Targets } from "../tree/rewind.ts";
-import type { Tree } from "../tree/tree.ts";
+import type { Moved, Targets, Tree } from "../tree/tree.ts";
 import type { Timeline } from "./timeline.ts";
 
 /**
  * The files in which a put-back took away edits that were made outside any iteration.
  * Going back in time, a file stops being looked at once it reaches its target or an earlier put-back.
  */
-export async function editsTaken(tree: Tree, { runs, left }: Timeline, targets: Targets, { save, restored }: Rewound) {
+export async function editsTaken(tree: Tree, { runs, left }: Timeline, targets: Targets, { save, restored }: Moved) {
   if (!save || !tree.repo) return [];
   const latestFirst: (Partial<Run> & Pick<Run, "paths">)[] = [
     { paths: [], gap: left ? [left, save.snapshot] : undefined },

@@ -50,7 +50,7 @@ export async function commitUnhooked(tree: Tree, paths: readonly string[], messa
 /** All that the agent has changed, and all that anyone has since `since`. What only the checks wrote stays out. */
 export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> {
   const { record } = tree.journal;
-  const { id: snapshot } = await tree.workspace.capture();
+  const snapshot = await tree.snapshot();
   // The commit replaces versions that are only staged.
   await keepCommits({ ...tree.workspace.place, id: record.id });
   const work = new Set([
@@ -58,7 +58,7 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
     ...record.saves.flatMap(({ paths }) => paths),
     ...record.baselines.flatMap(({ edited }) => edited),
     ...(record.branch.withheld ?? []),
-    ...pathsOf(await tree.changes(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
+    ...(await tree.pathsBetween(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
   ]);
   const message = `Save the rest of the loop's work\n\nNo check has accepted this by itself.\n${commitMark(record.id)}`;
   const commit = await commitToBranch(tree, message, (path) => work.has(path) || tree.isBookkeeping(path));

@@ -14,9 +14,8 @@ import { withTemporary } from "../git/temporary.ts";
 import { pathsOfCommit } from "../git/users-index.ts";
 import { commitUnhooked, isOnOwnBranch } from "./branch.ts";
 import { withReasons, withheldAmong } from "./private/withheld.ts";
-import { rewind } from "./rewind.ts";
 import type { Tree } from "./tree.ts";
-import { isAtHome, obstacleAt, stagedByUser } from "./whose-work.ts";
+import { isOnItsBranch, obstacleAt, stagedByUser } from "./whose-work.ts";
 
 /** Commits what the agent has changed so far. A file that also holds uncommitted work of the user's is left out whole. */
 export async function commitAgentsWork(tree: Tree, latest: Work, message: string, options: CommitOptions) {
@@ -26,8 +25,8 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   if (!repo || !keeper || !now || tree.journal.lane.onOtherBranch) return undefined;
   if (record.job.worktree && !obstacleAt(now) && !(await isOnOwnBranch(tree))) return undefined;
   const theirs = new Set([...record.userPaths, ...(latest.usersPaths ?? [])]);
-  const kept = keptRuns(record).filter(({ work }) => !work || isAtHome(work, now));
-  const own = isAtHome(latest, now) ? [latest] : [];
+  const kept = keptRuns(record).filter(({ work }) => !work || isOnItsBranch(work, now));
+  const own = isOnItsBranch(latest, now) ? [latest] : [];
   const runs = [...agentsRuns(kept), ...own];
   // The agent may have committed its tampering, which then stays in history until what was put back is committed too.
   const putBack = runs.flatMap((run) => pathsOf(run.putBack)).filter((path) => !theirs.has(path));
@@ -55,7 +54,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const replaced = onlyStaged.filter((path) => !theirs.has(path));
   const after = { ...now, index: await indexWith(keeper, now.index, now.commit, replaced) };
   const why = `committing iteration ${latest.number}`;
-  await rewind(tree, { why, targets: new Map(), positions: { before: now, after } });
+  await tree.move({ why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
   const result = await tree.outside(() => commit(repo, paths, message, { ...options, log: join(journal.home, log) }));
   if ("failed" in result && record.job.worktree) {

@@ -14,9 +14,8 @@ import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 import { withOverlay } from "./overlay.ts";
-import type { Targets } from "./rewind.ts";
 import { runOn } from "./run-on.ts";
-import type { Tree } from "./tree.ts";
+import type { Targets, Tree } from "./tree.ts";
 
 /** From the files without the agent's work to those with it. */
 export interface AgentsWork {

@@ -4,7 +4,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { dependencyFolder } from "../copy/dependency-folder.ts";
-import type { EnvMoves, EnvVersion } from "../core/journal/snapshot.ts";
+import type { EnvMoves, EnvTargets, EnvVersion } from "../core/journal/snapshot.ts";
 import { isReachable } from "../git/also-save.ts";
 import { stamp, workBelow } from "../git/paths.ts";
 import { secretsFolder, sharedDir } from "../git/place.ts";
@@ -63,16 +63,16 @@ export class EnvFiles {
 
   accept(moves: EnvMoves): void {
     const changed = Object.entries(moves).map(([path, { after }]) => [path, after] as const);
-    if (changed.length > 0) this.write(this.knownFile, JSON.stringify([...new Map([...this.known(), ...changed])]));
+    if (changed.length > 0) this.store(this.knownFile, JSON.stringify([...new Map([...this.known(), ...changed])]));
   }
 
   /** What it takes to make the files as `wanted`. Their present versions are saved. */
-  movesTo(wanted: ReadonlyMap<string, EnvVersion>): EnvMoves {
+  movesTo(wanted: EnvTargets): EnvMoves {
     return this.movesOf(wanted.keys(), (path, now) => ({ before: now, after: wanted.get(path) ?? null }));
   }
 
   /** A link comes back as a link. If the file behind it has changed, that is left alone: `copyOf` has its old content. */
-  async putBack(wanted: ReadonlyMap<string, EnvVersion>): Promise<PutBack> {
+  async write(wanted: EnvTargets): Promise<PutBack> {
     const moves = this.movesTo(wanted);
     const contents = Object.entries(moves).map(([path, { after }]) => [path, this.contentOf(after)] as const);
     await writeBack(this.workspace.place, new Map(contents), this.workspace.privateModes);
@@ -123,8 +123,8 @@ export class EnvFiles {
     if (!bytes && !link) return own.isFile() ? undefined : null;
     const version = `${link ? SYMLINK : own.mode & 0o100 ? EXECUTABLE : FILE}-${this.digest(link, bytes)}`;
     this.workspace.privateModes.note([path]);
-    if (link && !existsSync(`${this.copyOf(version)}.link`)) this.write(`${version}.link`, link);
-    if (bytes && !existsSync(this.copyOf(version))) this.write(version, bytes);
+    if (link && !existsSync(`${this.copyOf(version)}.link`)) this.store(`${version}.link`, link);
+    if (bytes && !existsSync(this.copyOf(version))) this.store(version, bytes);
     if (Date.now() - Math.max(own.ctimeMs, behind?.ctimeMs ?? 0) > SETTLING_MS)
       this.settled.set(path, { stamp: stamps, version });
     return version;
@@ -133,11 +133,11 @@ export class EnvFiles {
   /** Keyed, since it goes into the journal, where a plain hash would let anyone test a guess at a password. */
   private digest(link: Buffer = Buffer.of(), bytes: Buffer = Buffer.of()): string {
     const key = join(this.folder, "key");
-    if (!existsSync(key)) this.write("key", randomUUID());
+    if (!existsSync(key)) this.store("key", randomUUID());
     return createHmac("sha256", readFileSync(key)).update(link).update("\0").update(bytes).digest("hex").slice(0, 32);
   }
 
-  private write(name: string, content: string | Buffer): void {
+  private store(name: string, content: string | Buffer): void {
     const file = resolve(this.folder, name);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const draft = join(dirname(file), `${randomUUID()}.tmp`);

@@ -2,15 +2,14 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Overlay } from "../core/journal/review.ts";
-import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { isReachable } from "../git/also-save.ts";
 import { writeBack } from "../git/put-back.ts";
 import { head } from "../git/refs.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { withNewDates } from "./dates.ts";
-import { type Targets, addSave, notPutBack, splitTargets, writeTargets } from "./rewind.ts";
-import type { Tree } from "./tree.ts";
+import { type Targets, type Tree, notPutBack, splitTargets } from "./tree.ts";
 
 /** Longer than any swap takes. */
 const SWAP_MS = 60_000;
@@ -26,27 +25,22 @@ export async function withOverlay<T>(
   { isDetached = false } = {},
 ): Promise<T> {
   const { workspace, journal, repo } = tree;
-  const snapshot = (await workspace.capture()).id;
+  const snapshot = await tree.snapshot("overlay");
   const overlay: Overlay = {
     snapshot,
     paths: [...targets.keys()],
     home: isDetached ? undefined : journal.lane.checkout?.home,
     commit: repo && (await head(repo)),
   };
-  await tree.keep("overlay", snapshot);
   journal.emit({ type: "overlay", ...overlay });
   try {
     const { saved, written } = splitTargets(targets);
-    const notLaid = await swapping(tree, overlay.paths, async () => {
-      const { leftAlone } = await workspace.putBack(
-        await workspace.compose(snapshot, saved),
-        [...saved.keys()],
-        snapshot,
-      );
-      return [...leftAlone, ...(await writeTargets(tree, written)).leftAlone];
-    });
-    const laid = (await workspace.capture()).id;
-    await tree.keep("overlay", laid);
+    const files = await workspace.compose(snapshot, saved);
+    const notLaid = await withNewDates(workspace.place.root, overlay.paths, async () => [
+      ...(await tree.write(files, [...saved.keys()], snapshot)).leftAlone,
+      ...(await tree.writeBytes(written)).leftAlone,
+    ]);
+    const laid = await tree.snapshot("overlay");
     journal.emit({ type: "overlay", ...overlay, laid, dates: overlay.paths.map((path) => dateOf(tree, path)) });
     return await run(notLaid);
   } finally {
@@ -56,15 +50,15 @@ export async function withOverlay<T>(
 
 /** Puts the agent's version back. What was edited meanwhile is saved first. */
 async function liftOverlay(tree: Tree, overlay: Overlay): Promise<void> {
-  const { workspace, journal } = tree;
+  const { journal } = tree;
   const { snapshot, paths, laid = snapshot } = journal.lane.overlay ?? overlay;
   if (await hasChangedBranch(tree, overlay)) {
     await keepVersions(tree, snapshot, paths, "the checkout changed branch under the original tests");
   } else {
-    const present = (await workspace.capture()).id;
+    const present = await tree.snapshot();
     const edited = await differing(tree, laid, present, await differing(tree, snapshot, present, paths));
     await keepEdits(tree, present, edited);
-    await putBack(tree, snapshot, paths, present);
+    await uncover(tree, snapshot, paths, present);
   }
   journal.emit({ type: "overlay-end" });
 }
@@ -75,7 +69,7 @@ async function liftOverlay(tree: Tree, overlay: Overlay): Promise<void> {
  */
 export async function liftAfterCrash(tree: Tree, overlay: Overlay & { at: string }): Promise<string[]> {
   const { snapshot, laid, dates } = overlay;
-  const present = (await tree.workspace.capture()).id;
+  const present = await tree.snapshot();
   const swapped = await differing(tree, snapshot, present, overlay.paths);
   const edited = new Set(laid ? await differing(tree, laid, present, swapped) : []);
   const dateAfterSwap = new Map(dates?.map((date, at) => [overlay.paths[at], date]));
@@ -89,7 +83,7 @@ export async function liftAfterCrash(tree: Tree, overlay: Overlay & { at: string
   // Of a swap that was cut off, only the dates are known.
   if (!laid) await keepEdits(tree, present, [...back]);
   await keepVersions(tree, snapshot, left, "a crash under the original tests, and your changes since");
-  if (back.size > 0) await putBack(tree, snapshot, [...back], present);
+  if (back.size > 0) await uncover(tree, snapshot, [...back], present);
   tree.journal.emit({ type: "overlay-end" });
   return [...back];
 }
@@ -109,7 +103,7 @@ async function hasMovedOn(tree: Tree, overlay: Overlay, present: SnapshotId): Pr
 }
 
 async function differing(tree: Tree, from: SnapshotId, to: SnapshotId, among: readonly string[]): Promise<string[]> {
-  const changed = new Set(pathsOf(await tree.changes(from, to)));
+  const changed = new Set(await tree.pathsBetween(from, to));
   return among.filter((path) => changed.has(path));
 }
 
@@ -117,8 +111,10 @@ function dateOf({ workspace: { place } }: Tree, path: string): number | null {
   return (isReachable(place.root, path) && lstatIfThere(onDisk(place.root, path))?.mtimeMs) || null;
 }
 
-async function putBack(tree: Tree, snapshot: SnapshotId, paths: string[], present: SnapshotId): Promise<void> {
-  const { leftAlone } = await swapping(tree, paths, () => tree.workspace.putBack(snapshot, paths, present));
+async function uncover(tree: Tree, snapshot: SnapshotId, paths: string[], present: SnapshotId): Promise<void> {
+  const { leftAlone } = await withNewDates(tree.workspace.place.root, paths, () =>
+    tree.write(snapshot, paths, present),
+  );
   if (leftAlone.length > 0) tree.journal.warn(notPutBack(leftAlone));
 }
 
@@ -127,7 +123,7 @@ const keepEdits = (tree: Tree, present: SnapshotId, paths: string[]) =>
 
 async function keepVersions(tree: Tree, snapshot: SnapshotId, paths: string[], why: string): Promise<void> {
   if (paths.length === 0) return;
-  await addSave(tree, { kind: "put-back", snapshot, paths, why, byHand: false });
+  await tree.save({ snapshot, paths, why });
   if (tree.repo) return;
   // Outside git there is no `restore`.
   const root = join(tree.journal.home, tree.journal.logFolder, "edited");
@@ -135,12 +131,10 @@ async function keepVersions(tree: Tree, snapshot: SnapshotId, paths: string[], w
   for (const path of paths) {
     const bytes = await tree.workspace.read(snapshot, path);
     const { place, privateModes } = tree.workspace;
+    // eslint-disable-next-line no-restricted-syntax -- A copy among the logs is no file of the tree.
     if (bytes) await writeBack({ ...place, root }, new Map([[path, { bytes }]]), privateModes);
   }
   tree.journal.warn(
     `Edited while the original tests lay over the work: ${someOf(paths)}. The other version is in ${tree.journal.logFolder}/edited.`,
   );
 }
-
-const swapping = <T>(tree: Tree, paths: readonly string[], swap: () => Promise<T>) =>
-  withNewDates(tree.workspace.place.root, paths, () => tree.outside(swap));

@@ -9,8 +9,7 @@ import { failsOnlyAs, isReadInFull, joinRuns, newFailures, stopsShort } from "..
 import { attempt } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 import { withOverlay } from "./overlay.ts";
-import { type Targets, splitTargets } from "./rewind.ts";
-import type { Tree } from "./tree.ts";
+import { type Targets, type Tree, splitTargets } from "./tree.ts";
 
 const MOST_FURTHER_RUNS = 4;
 const BYTES_SEARCHED = 1_000_000;
@@ -32,7 +31,7 @@ export async function runOn(tree: Tree, first: CheckResult, how: RunningOn): Pro
   const wasInVain = before !== undefined && stopsShort(before) && failsOnlyAs(before, first);
   if (!stopsShort(first) || isSettled(first) || wasInVain) return first;
 
-  const files = await laidOver(tree, (await tree.workspace.capture()).id, laid);
+  const files = await laidOver(tree, await tree.snapshot(), laid);
   let soFar = first;
   let skipped = new Map<string, string>();
   for (let runs = 0; runs < MOST_FURTHER_RUNS && stopsShort(soFar); runs++) {

@@ -29,7 +29,7 @@ export async function strandedIn(tree: Tree, files: SnapshotId, runs: readonly F
   const listed = await listTree(repo.user, (await head(repo))!);
   const isCopied = (folder: string) => listed.get(folder)?.mode === SUBMODULE;
   const changedByRuns = new Set(runs.flatMap(({ changes }) => pathsOf(changes)));
-  const changed = pathsOf(await tree.changes(runs[0]!.before, files)).filter((path) => changedByRuns.has(path));
+  const changed = (await tree.pathsBetween(runs[0]!.before, files)).filter((path) => changedByRuns.has(path));
   for (const folder of changed.flatMap(parentsOf).filter(isCopied)) stranded.add(folder);
   return [...stranded];
 }

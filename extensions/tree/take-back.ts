@@ -2,14 +2,13 @@ import type { Footprint } from "../core/journal/events.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
-import { type Rewound, notPutBack, rewind } from "./rewind.ts";
-import type { Tree } from "./tree.ts";
-import { agentsPart, isAtHome, obstacleAt } from "./whose-work.ts";
+import { type Moved, type Tree, notPutBack } from "./tree.ts";
+import { agentsPart, isOnItsBranch, obstacleAt } from "./whose-work.ts";
 
 interface TakeBack {
   /** Such as "setting iteration 2 aside". */
   why: string;
-  /** A capture of this very moment, if there is one. */
+  /** A look of this very moment, if there is one. */
   now?: Look;
   /** Nothing goes back if the user has built on any of it. */
   wholeOrNothing?: boolean;
@@ -17,7 +16,7 @@ interface TakeBack {
   forward?: boolean;
 }
 
-interface TakenBack extends Partial<Rewound> {
+interface TakenBack extends Partial<Moved> {
   /** Why work of the agent's is still in place, though it is not the user's either. */
   failure?: string;
   /** The user has built on it. */
@@ -28,11 +27,11 @@ interface TakenBack extends Partial<Rewound> {
 export async function takeBack(tree: Tree, runs: readonly Footprint[], how: TakeBack): Promise<TakenBack> {
   const { why } = how;
   const { journal } = tree;
-  const now = how.now ?? (await tree.capture());
-  const atHome = runs.filter((run) => isAtHome(run, now.position));
-  const { targets, position, shared, buried } = await agentsPart(tree, atHome, now);
+  const now = how.now ?? (await tree.lookAfresh());
+  const here = runs.filter((run) => isOnItsBranch(run, now.position));
+  const { targets, position, shared, buried } = await agentsPart(tree, here, now);
   const obstacle = obstacleAt(how.forward ? now.position : position);
-  const untouched = obstacle ? runs : runs.filter((run) => !atHome.includes(run));
+  const untouched = obstacle ? runs : runs.filter((run) => !here.includes(run));
   const reason = obstacle ?? "the checkout is on another branch";
   const left = [...new Set(untouched.flatMap(({ changes }) => pathsOf(changes)))];
   if (left.length > 0) journal.warn(`Left out of ${why}, because ${reason}: ${someOf(left, 20)}.`);
@@ -41,15 +40,15 @@ export async function takeBack(tree: Tree, runs: readonly Footprint[], how: Take
   const builtOn = shared.length > 0 || buried;
   if (builtOn && how.wholeOrNothing) return { builtOn };
   const positions = now.position && position && { before: now.position, after: position };
-  const rewound = (
-    await tree.own(() => rewind(tree, { why, targets, positions, present: now.snapshot, forward: how.forward }))
+  const moved = (
+    await tree.own(() => tree.move({ why, targets, positions, present: now.snapshot, forward: how.forward }))
   ).result;
-  shared.push(...(rewound.overtaken ?? []));
+  shared.push(...(moved.overtaken ?? []));
   if (shared.length > 0)
     journal.warn(`Left out of ${why}, because you changed or committed them since: ${someOf(shared, 20)}.`);
   if (buried) journal.warn(`In ${why}, the agent's commits were left as they are, because you have moved HEAD since.`);
-  const nested = how.forward ? [] : [...new Set(atHome.flatMap((run) => run.nested ?? []))];
+  const nested = how.forward ? [] : [...new Set(here.flatMap((run) => run.nested ?? []))];
   if (nested.length > 0) journal.warn(notPutBack(nested));
-  const stuck = [...new Set([...rewound.leftAlone, ...nested])];
-  return { ...rewound, builtOn, failure: stuck.length > 0 ? `${someOf(stuck)} could not be put back` : undefined };
+  const stuck = [...new Set([...moved.leftAlone, ...nested])];
+  return { ...moved, builtOn, failure: stuck.length > 0 ? `${someOf(stuck)} could not be put back` : undefined };
 }

@@ -2,8 +2,8 @@ import type { Inspection } from "../checks/inspection.ts";
 import { inspectIteration, isProtected } from "../checks/protection.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { rewind } from "./rewind.ts";
-import type { Tree } from "./tree.ts";
+import { linkOnTheWay } from "../git/also-save.ts";
+import { type Tree, allFrom } from "./tree.ts";
 
 /** Puts back what the agent may not change. `after` is the snapshot of what is left, and `restored` what really went back. */
 export async function putBackTampering(
@@ -19,7 +19,7 @@ export async function putBackTampering(
     found.putBack.map(({ path, content }) => [path, content ?? late.get(path)?.from ?? step.before]),
   );
   const { snapshot, result } = await tree.own(() =>
-    rewind(tree, { targets, why: `protection ${worker ? `for worker ${worker}` : `in iteration ${step.number}`}` }),
+    tree.move({ targets, why: `protection ${worker ? `for worker ${worker}` : `in iteration ${step.number}`}` }),
   );
   return { ...found, after: snapshot, restored: result.restored };
 }
@@ -34,4 +34,16 @@ async function protectedLate(tree: Tree, { before, after, changes }: Step) {
     for (const change of touched) if (!seen.has(change.path)) late.set(change.path, { ...change, from });
   }
   return late;
+}
+
+/** Takes out the links that have come in the way of `files` since `before`, so that what the loop writes there stays there. */
+export async function putBackNewLinks(tree: Tree, files: readonly string[], before: SnapshotId): Promise<string[]> {
+  const links = files.flatMap((file) => linkOnTheWay(tree.workspace.place.root, file) ?? []);
+  if (links.length === 0) return [];
+  const changed = await tree.changedSince(before);
+  const made = links.filter((link) => changed.includes(link));
+  if (made.length === 0) return [];
+  const paths = changed.filter((path) => made.some((link) => `${path}/`.startsWith(`${link}/`)));
+  await tree.own(() => tree.move({ why: "taking out a link", targets: allFrom(before, paths) }));
+  return made;
 }

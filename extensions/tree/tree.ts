@@ -1,258 +1,170 @@
-import { posix } from "node:path";
-import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/protection.ts";
-import { type CheckOptions, runCheck } from "../checks/run-check.ts";
-import type { CheckResult } from "../core/journal/check.ts";
-import type { ModeName } from "../core/journal/job.ts";
-import { isWorker } from "../core/journal/lanes.ts";
-import type { Originals } from "../core/journal/originals.ts";
-import { type Position, branchName, operationAt } from "../core/journal/position.ts";
-import type { Look } from "../core/journal/record.ts";
-import { type EnvMoves, type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { PositionKeeper } from "../git/position.ts";
+import { join } from "node:path";
+import type { Save } from "../core/journal/events.ts";
+import { type Positions, isSamePosition } from "../core/journal/position.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
+import type { EnvTargets, SnapshotId } from "../core/journal/snapshot.ts";
+import { someOf } from "../core/text/text.ts";
+import { type Merged, merge, mergeWithDrivers } from "../git/merge.ts";
+import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
+import { type PutBack, writeBack } from "../git/put-back.ts";
 import { keepSnapshot } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
-import type { LiveJournal } from "../state/live-journal.ts";
-import { lstatIfThere, onDisk } from "../system/file-names.ts";
-import { isBookkeeping } from "./bookkeeping.ts";
-import { EnvFiles } from "./env-files.ts";
-import { choiceFor, protectionRules } from "./workspace.ts";
+import { LiveJournal } from "../state/live-journal.ts";
+import { writeWhole } from "../system/files.ts";
+import { WatchedTree } from "./watched-tree.ts";
 
-const REWINDING: ModeName[] = ["tasks", "attempts", "ratchet"];
+/** For each path, the snapshot that it should match, or the very bytes. */
+export type Targets = Map<string, SnapshotId | Uint8Array>;
 
-/**
- * The folder that a loop works in. Whatever may change its files goes through `own` or `outside`, so the tree knows
- * when to capture them again, and whose doing a change is. Every method throws when git or the disk fails.
- */
-export class Tree {
-  private last?: Look;
-  /** Nothing has run here since `last`. */
-  private quiet = false;
-  private watchesAll = false;
-  private readonly kept = new Set<SnapshotId>();
-  /** Undefined outside git, and for a worker: its branch and index are nobody's work. */
-  readonly keeper?: PositionKeeper;
-  /** Undefined where `keeper` is, and once the worktree that the loop ran in is gone. */
-  readonly env?: EnvFiles;
-  /** A loop is running here, so a change to an ignored .env file is not simply the user's. */
-  private watchesEnv = false;
-  private ignored: ReadonlySet<string> = new Set();
-  /** The `--protect` patterns that the workspace knows, or will know once `choosing` is done. */
-  private protect: string;
-  private choosing?: Promise<void>;
-  /** Taken when `--protect` came in the middle of a run, which had begun with the files of `runFrom`. */
-  readonly lateSnapshots: { runFrom: SnapshotId; snapshot: SnapshotId }[] = [];
+export interface Move extends Pick<Save, "why" | "holders" | "forward"> {
+  targets: Targets;
+  /** The snapshot that the targets were worked out from, if they were. */
+  present?: SnapshotId;
+  /** Where the repository stands, and where it should. */
+  positions?: Required<Positions>;
+  env?: EnvTargets;
+  /** A target given as bytes, which the user has linked to a file elsewhere. */
+  usersLink?: string;
+  byHand?: boolean;
+}
 
-  constructor(
-    readonly project: string,
-    readonly workspace: Workspace,
-    readonly journal: LiveJournal,
-  ) {
-    const { id, job, branch } = journal.record;
-    workspace.privateModes.keepFor(id);
-    this.protect = job.settings.protect.join("\0");
-    if (isWorker(journal.lane) || !workspace.repo) return;
-    if (!branch.end) this.env = new EnvFiles(workspace, id);
-    // All worktrees share one stash, and the user goes on working while such a loop runs.
-    this.keeper = new PositionKeeper(workspace.repo, id, !job.worktree || Boolean(branch.end));
+export interface Moved extends PutBack {
+  /** Unset when all was already as wanted. */
+  save?: Save;
+  /** Not moved, because they changed after `present`. */
+  overtaken?: string[];
+}
+
+/** From one snapshot to another. With `paths`, only in those. */
+interface Change {
+  before: SnapshotId;
+  after: SnapshotId;
+  paths?: readonly string[];
+}
+
+/** The folder that a loop works in. The loop gives its files other content only by `move` and `write`. */
+export class Tree extends WatchedTree {
+  /** The former name of `lookAfresh`. */
+  capture() {
+    return this.lookAfresh();
   }
 
-  /** The loop commits or rewinds here, so it must know the index and the stash too. */
-  get writesToGit(): boolean {
-    const { mode, job } = this.journal.record;
-    return job.settings.commit || REWINDING.includes(mode);
+  /** A snapshot like `files`, with `paths` as they are in `source`. No file changes. */
+  mix(files: SnapshotId, source: SnapshotId, paths: Iterable<string>): Promise<SnapshotId> {
+    return this.workspace.compose(files, allFrom(source, paths));
   }
 
-  get repo() {
-    return this.workspace.repo;
+  /**
+   * Merges a change into the snapshot `onto`; `move` or `write` then puts the result in place. Only in git.
+   * `withDrivers`: by the user's merge drivers.
+   */
+  async apply({ before, after, paths }: Change, onto: SnapshotId, { withDrivers = false } = {}): Promise<Merged> {
+    const changed = paths ? await this.mix(before, after, paths) : after;
+    return (withDrivers ? mergeWithDrivers : merge)(this.repo!, before, onto, changed);
   }
 
-  get rules() {
-    return protectionRules(this.journal.record.job, this.workspace.place.prefix);
+  /** Gives a snapshot an id that `log` lists and `restore` takes. */
+  async save(state: Pick<Save, "snapshot" | "paths" | "why"> & Partial<Omit<Save, "id">>): Promise<Save> {
+    const { repo, journal } = this;
+    const save: Save = { id: journal.newSaveId(), kind: "put-back", byHand: false, ...state };
+    if (repo) await keepSnapshot(repo, journal.record.id, save.id, save.snapshot);
+    if (repo && save.after) await keepSnapshot(repo, journal.record.id, `${save.id}-after`, save.after);
+    journal.emit({ type: "saved", save });
+    return save;
   }
 
-  get originals(): Originals {
-    return this.journal.lane.originals ?? originalsAt(this.last?.snapshot ?? "");
-  }
+  /** Saves and names what is there, and then brings files, ignored .env files and the repository to the targets. */
+  async move({ why, targets, byHand = false, usersLink, forward, holders, ...given }: Move): Promise<Moved> {
+    const { keeper } = this;
+    const wanted = given.positions;
+    const positions =
+      keeper && wanted && !isSamePosition(wanted.before, wanted.after) ? await withLeftTip(keeper, wanted) : undefined;
+    const envMoves = this.env?.movesTo(given.env ?? new Map()) ?? {};
+    const envPaths = Object.keys(envMoves).sort();
+    if (targets.size + envPaths.length === 0 && !positions) return { restored: [], leftAlone: [] };
+    const present = given.present ?? (await this.snapshot());
+    const { saved, written } = splitTargets(targets);
+    const after = await this.workspace.compose(present, saved);
+    const paths = (await this.pathsBetween(present, after)).filter((path) => saved.has(path));
+    if (paths.length + written.size + envPaths.length === 0 && !positions) return { restored: [], leftAlone: [] };
 
-  set originals(originals: Originals) {
-    if (JSON.stringify(originals) !== JSON.stringify(this.journal.lane.originals))
-      this.journal.emit({ type: "protection", baseline: originals });
-  }
-
-  /** Runs the agent, or a step that the loop takes on its behalf, and looks at what that left. */
-  async own<T>(work: () => T | Promise<T>): Promise<Look & { result: T }> {
-    const result = await this.outside(work);
-    return { ...(await this.capture()), result };
-  }
-
-  /** Runs anything else that may write here. The next look takes its changes as original. */
-  async outside<T>(work: () => T | Promise<T>): Promise<T> {
-    this.quiet = false;
-    return work();
-  }
-
-  /** Meanwhile positions hold the index and the stash in any loop, so that all of a run can be taken back. */
-  async watchingAll<T>(work: () => Promise<T>): Promise<T> {
-    this.watchesAll = true;
-    try {
-      return await work();
-    } finally {
-      Object.assign(this, { watchesAll: false, quiet: false });
-    }
-  }
-
-  /** Runs a check, a score or a hook. */
-  async run(command: string, options: Omit<CheckOptions, "project">): Promise<CheckResult> {
-    const result = await this.outside(() => runCheck(command, { ...options, project: this.project }));
-    await this.lookAtEnv();
-    return result;
-  }
-
-  /** Takes in new `--protect` patterns. While the agent works, the files are saved at once, to be put back after it. */
-  followProtection({ inRun = false } = {}): void {
-    const { job } = this.journal.record;
-    const { open } = this.journal.lane;
-    const protect = job.settings.protect.join("\0");
-    if (protect === this.protect) return;
-    [this.protect, this.quiet] = [protect, false];
-    const choose = async (earlier?: Promise<void>) => {
-      await earlier;
-      await this.workspace.choose(choiceFor(job, this.workspace.place.prefix));
-      if (!inRun || !open) return;
-      const snapshot = (await this.workspace.capture()).id;
-      await this.keep("protect", snapshot);
-      this.lateSnapshots.push({ runFrom: open.before, snapshot });
-    };
-    this.choosing = choose(this.choosing);
-    // The next capture throws it.
-    this.choosing.catch(() => {});
-  }
-
-  /** The files as they are. It costs nothing when nothing has run here since the last look. */
-  async look(): Promise<Look> {
-    this.followProtection();
-    if (this.last && this.quiet) return this.last;
-    const earlier = this.last?.snapshot;
-    const { now, changes } = await this.catchUp(earlier);
-    const theirs = await lessSideEffects(this.workspace, this.rules, this.originals, changes, earlier ?? now.snapshot);
-    this.originals = adoptUserChanges(this.originals, this.rules, theirs, now.snapshot);
-    return now;
-  }
-
-  /** After a time in which the loop ran nothing: all that differs from `earlier` is the user's, `agentsPaths` aside. */
-  async adopt(earlier?: SnapshotId, agentsPaths?: ReadonlySet<string>): Promise<FileChange[]> {
-    this.watchesEnv = false;
-    const { now, changes } = await this.catchUp(earlier);
-    await this.adoptPrivateFiles(now.snapshot);
-    const theirs = changes.filter(({ path }) => !agentsPaths?.has(path));
-    this.originals = adoptUserChanges(this.originals, this.rules, theirs, now.snapshot);
-    return theirs;
-  }
-
-  /** The paths that differ from `snapshot` now, whoever changed them. */
-  async changedSince(snapshot: SnapshotId): Promise<string[]> {
-    return pathsOf(await this.changes(snapshot, (await this.workspace.capture()).id));
-  }
-
-  async changes(from: SnapshotId, to: SnapshotId): Promise<FileChange[]> {
-    return from === to ? [] : this.workspace.changes(from, to);
-  }
-
-  /** Shields a snapshot from git's garbage collection. Call it before the journal names the snapshot. */
-  async keep(name: string, snapshot: SnapshotId): Promise<void> {
-    if (this.kept.has(snapshot)) return;
-    // A resumed iteration has the number of the one that crashed, so the name alone would replace a ref still in use.
-    if (this.repo) await keepSnapshot(this.repo, this.journal.record.id, `${name}-${snapshot.slice(0, 8)}`, snapshot);
-    this.kept.add(snapshot);
-  }
-
-  /** Where the repository stands. A switch to another branch that already existed is noted, unless the loop `moved` it. */
-  async position({ moved = false } = {}): Promise<Position | undefined> {
-    const { keeper, journal } = this;
-    if (!keeper) return undefined;
-    const known = journal.lane.checkout;
-    const found = await keeper.read(this.watchesAll || this.writesToGit, known);
-    // The end of a rebase or bisect returns to its own branch.
-    const switched = known && found.branch !== known.branch && !moved && !operationAt(known);
-    const onOtherBranch = Boolean(
-      switched && found.branch && (await keeper.lines(known.branches)).includes(found.branch),
-    );
-    const position = { ...found, home: known && !onOtherBranch ? known.home : found.branch };
-    const summary = (at?: Position) => `${at?.branch} ${at?.branches} ${operationAt(at)}`;
-    if (summary(position) !== summary(known)) journal.emit({ type: "checkout", position, onOtherBranch });
-    if (onOtherBranch)
-      journal.warn(
-        `The checkout is on the branch ${branchName(found.branch ?? "")} now. No earlier work is put back or committed there, and its files are the new baseline.`,
-      );
-    return position;
-  }
-
-  /** From a path relative to the work tree's top to one relative to the project. */
-  inProject(path: string): string {
-    return posix.relative(`/${this.workspace.place.prefix}`, `/${path}`);
-  }
-
-  isBookkeeping(path: string): boolean {
-    return isBookkeeping(this.journal.record.job, this.workspace.place.prefix, path);
-  }
-
-  workIn(changes: readonly FileChange[]): string[] {
-    return pathsOf(changes).filter((path) => !this.isBookkeeping(path));
-  }
-
-  /** After a crash in this iteration, at `died`: what it had done to ignored .env files. Later edits are the user's. */
-  async saveEnvAtCrash(iteration: number, died: number): Promise<void> {
-    const changedAt = (path: string) => lstatIfThere(onDisk(this.workspace.place.root, path))?.ctimeMs ?? 0;
-    const moves = Object.entries(this.env?.look() ?? {}).filter(([path]) => changedAt(path) <= died);
-    await this.saveEnv(Object.fromEntries(moves), iteration);
-  }
-
-  /** Git does not notice a change of mode, so every file is looked at, though only after a time without the loop. */
-  private async adoptPrivateFiles(snapshot: SnapshotId): Promise<void> {
-    const { workspace, env } = this;
-    workspace.privateModes.note(await workspace.list(snapshot));
-    env?.accept(env.look(await env.search(this.ignored)));
-    this.watchesEnv = true;
-  }
-
-  private async lookAtEnv(): Promise<void> {
-    if (this.env && this.watchesEnv) await this.saveEnv(this.env.look(this.ignored), this.journal.lane.open?.number);
-  }
-
-  private async saveEnv(env: EnvMoves, iteration?: number): Promise<void> {
-    if (Object.keys(env).length === 0) return;
-    // Before any wait, so that a look from elsewhere does not name it again.
-    this.env?.accept(env);
-    const snapshot = this.last?.snapshot ?? (await this.workspace.capture()).id;
-    const why = iteration ? `iteration ${iteration} changed what git ignores` : "a change to what git ignores";
-    const id = this.journal.newSaveId();
-    this.journal.emit({
-      type: "saved",
-      save: { id, kind: "ignored", snapshot, paths: [], env, iteration, why, byHand: false },
+    const save = await this.save({
+      snapshot: present,
+      after,
+      paths: [...paths, ...written.keys()],
+      positions,
+      taken: keeper && positions && (await lostBetween(keeper, positions.before, positions.after)),
+      env: envPaths.length > 0 ? envMoves : undefined,
+      forward,
+      holders,
+      why,
+      byHand,
     });
+    // Working out the targets took a while, and what the user has edited meanwhile is in no save.
+    const edited = new Set(given.present && paths.length > 0 ? await this.changedSince(present) : []);
+    const unedited = paths.filter((path) => !edited.has(path));
+    const results = [await this.write(after, unedited, present)];
+    for (const [path, bytes] of written) {
+      if (path !== usersLink) continue;
+      writeWhole(join(this.workspace.place.root, path), bytes);
+      written.delete(path);
+      results.push({ restored: [path], leftAlone: [] });
+    }
+    results.push(await this.writeBytes(written));
+    if (this.env) results.push(await this.env.write(new Map(envPaths.map((path) => [path, envMoves[path]!.after]))));
+    const restored = results.flatMap((result) => result.restored);
+    const leftAlone = results.flatMap((result) => result.leftAlone);
+    if (keeper && positions) {
+      await moveTo(keeper, positions.before, positions.after);
+      await this.position({ moved: true });
+    }
+    if (leftAlone.length > 0 && !byHand) this.journal.warn(notPutBack(leftAlone));
+    return { save, restored, leftAlone, overtaken: paths.filter((path) => edited.has(path)) };
   }
 
-  private async catchUp(earlier?: SnapshotId): Promise<{ now: Look; changes: FileChange[] }> {
-    const now = await this.capture();
-    await this.keep("files", now.snapshot);
-    return { now, changes: earlier ? await this.changes(earlier, now.snapshot) : [] };
+  /**
+   * Makes `paths` as they are in `files`, with no save. `present` is a fresh snapshot that the journal or a copy's record
+   * already names, as the start of a landing or what lies under an overlay.
+   */
+  write(files: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack> {
+    return this.outside(() => this.workspace.putBack(files, paths, present));
   }
 
-  /** Looks again, and takes nothing as original. */
-  async capture(): Promise<Look> {
-    this.followProtection();
-    await this.choosing;
-    const [{ id, tooLarge, warnings, ignored }, position] = await Promise.all([
-      this.workspace.capture(),
-      this.position(),
-    ]);
-    for (const path of tooLarge)
-      this.journal.warn(`${path} is too large to save, so the loop will never put it back or remove it.`);
-    for (const warning of warnings ?? []) this.journal.warn(warning);
-    this.quiet = true;
-    const look = (this.last = { snapshot: id, position });
-    this.ignored = ignored ?? this.ignored;
-    await this.lookAtEnv();
-    return look;
+  /** The same for bytes. A link in a file's place is replaced, and a file behind a linked folder is left alone. */
+  writeBytes(written: ReadonlyMap<string, Uint8Array>): Promise<PutBack> {
+    const { place, privateModes } = this.workspace;
+    const files = new Map([...written].map(([path, bytes]) => [path, { bytes }]));
+    return this.outside(() => writeBack(place, files, privateModes));
   }
 }
+
+/** For a command that works on the files of a loop which is not running. What it does goes into that loop's journal. */
+export async function withTree<T>(
+  project: string,
+  workspace: Workspace,
+  record: LoopRecord,
+  use: (tree: Tree) => Promise<T>,
+): Promise<T> {
+  const journal = new LiveJournal(project, record);
+  try {
+    return await use(new Tree(project, workspace, journal));
+  } finally {
+    journal.close();
+  }
+}
+
+export function allFrom(snapshot: SnapshotId, paths: Iterable<string>): Map<string, SnapshotId> {
+  return new Map([...paths].map((path) => [path, snapshot]));
+}
+
+export function splitTargets(targets: Targets) {
+  const [saved, written] = [new Map<string, SnapshotId>(), new Map<string, Uint8Array>()];
+  for (const [path, target] of targets) {
+    if (typeof target === "string") saved.set(path, target);
+    else written.set(path, target);
+  }
+  return { saved, written };
+}
+
+export const notPutBack = (paths: readonly string[]) =>
+  `Could not be put back, being read-only, unsaved or inside another repository: ${someOf(paths, 20)}.`;

@@ -4,10 +4,9 @@ import { createHash } from "node:crypto";
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Look } from "../core/journal/record.ts";
-import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
 import { pathsThatDiffer, reflogOf } from "../git/history.ts";
-import { merge } from "../git/merge.ts";
 import { hold } from "../git/refs.ts";
 import {
   type StashEntry,
@@ -21,8 +20,7 @@ import {
 import { attempt } from "../system/errors.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
-import { allFrom, rewind } from "./rewind.ts";
-import type { Tree } from "./tree.ts";
+import { type Tree, allFrom } from "./tree.ts";
 import { checkoutsBehind } from "./checkouts.ts";
 
 /** The user may stash while the agent runs. */
@@ -47,10 +45,10 @@ interface Watch {
   sinceMs: number;
 }
 
-/** `tree` is a copy, and `home` the tree that its work goes to, which may be the same. */
+/** `tree` is a copy, and `main` the tree that its work goes to, which may be the same. */
 interface Watcher {
   tree: Tree;
-  home: Tree;
+  main: Tree;
   /** Workers take turns at the stash. */
   inLine<T>(work: () => Promise<T>): Promise<T>;
 }
@@ -67,7 +65,7 @@ export async function keepingUsersStash<T>(
   run: () => Promise<T>,
 ): Promise<{ turn: T; takenOut: TakenOut }> {
   const takenOut: TakenOut = { feedback: [], withOwnWork: false };
-  if (checkoutsBehind(watcher.tree, watcher.home).length === 0) return { turn: await run(), takenOut };
+  if (checkoutsBehind(watcher.tree, watcher.main).length === 0) return { turn: await run(), takenOut };
   const file = watchFile(watcher);
   const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? {
     entries: [],
@@ -87,7 +85,7 @@ export async function keepingUsersStash<T>(
       const unseen = await unseenEntries(watcher, watch);
       // Oldest first, so that they come back in their order.
       for (const entry of [...unseen, ...watch.entries].toReversed()) {
-        files ??= (await watcher.tree.workspace.capture()).id;
+        files ??= await watcher.tree.snapshot();
         const given = { watcher, watch, start, entry, files, takenOut };
         const paths = await (present.has(entry.commit) ? appliedPaths(given) : poppedPaths(given));
         if (paths.length === 0) continue;
@@ -104,23 +102,23 @@ export async function keepingUsersStash<T>(
 }
 
 /** After a crash in a run, for whoever takes the files without running the agent again. */
-export async function returnUsersStash(tree: Tree, home = tree): Promise<void> {
-  const watcher: Watcher = { tree, home, inLine: (work) => work() };
+export async function returnUsersStash(tree: Tree, main = tree): Promise<void> {
+  const watcher: Watcher = { tree, main, inLine: (work) => work() };
   const { open } = tree.journal.lane;
   if (open && existsSync(watchFile(watcher)))
     await keepingUsersStash(watcher, { snapshot: open.before, position: open.position }, async () => {});
 }
 
 /** By task, since after a crash another worker may be handed its files. */
-function watchFile({ tree, home }: Watcher): string {
+function watchFile({ tree, main }: Watcher): string {
   const { record, lane } = tree.journal;
   const name = createHash("sha1").update(lane.task?.key ?? String(lane.number || undefined));
-  return join(home.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
+  return join(main.workspace.place.privateDir, `stash-${record.id}-${name.digest("hex").slice(0, 8)}`);
 }
 
 /** Adds the user's new entries to the watch, and returns all that the stash holds. */
 async function noteEntries(watcher: Watcher, watch: Watch, file: string): Promise<StashEntry[]> {
-  const repo = watcher.home.repo!;
+  const repo = watcher.main.repo!;
   const present = await stashEntries(repo);
   const added: StashEntry[] = [];
   for (const entry of present) {
@@ -138,7 +136,7 @@ async function noteEntries(watcher: Watcher, watch: Watch, file: string): Promis
 /** The user's entries that came and went between two looks. Hooks and `--autostash` make such entries too. */
 async function unseenEntries(watcher: Watcher, { entries, sinceMs }: Watch): Promise<StashEntry[]> {
   const unseen: StashEntry[] = [];
-  for (const entry of await entriesMadeSince(watcher.home.repo!, sinceMs - CLOCK_TICK_MS))
+  for (const entry of await entriesMadeSince(watcher.main.repo!, sinceMs - CLOCK_TICK_MS))
     if (!entries.some(({ commit }) => commit === entry.commit) && !(await isAgents(watcher, entry))) unseen.push(entry);
   return unseen;
 }
@@ -164,16 +162,21 @@ interface Case {
 
 const nameOf = ({ message }: StashEntry) => `"${oneLine(message, 80)}"`;
 
+/** Warns, and lists the entry under `label` in the summary. */
+function tell({ watcher, entry }: Case, text: string, label: string, name = nameOf(entry)): void {
+  watcher.tree.journal.emit({ type: "warning", text, listed: { label, names: [name] } });
+}
+
 /** The entry's paths that the run has changed. */
 async function touchedPaths({ watcher, watch, entry, files }: Case): Promise<string[]> {
-  const changed = new Set(pathsOf(await watcher.tree.changes(watch.snapshot, files)));
+  const changed = new Set(await watcher.tree.pathsBetween(watch.snapshot, files));
   return (await changeOf(watcher, entry)).paths.filter((path) => changed.has(path));
 }
 
 /** For an entry that has left the stash. If it went into the copy, it comes back, and these paths hold its changes. */
 async function poppedPaths(given: Case): Promise<string[]> {
   const { watcher, entry, files } = given;
-  const [checkout] = checkoutsBehind(watcher.tree, watcher.home);
+  const [checkout] = checkoutsBehind(watcher.tree, watcher.main);
   const inCheckout = (path: string) => attempt(() => readBytes(join(checkout!, path)));
   const isUsersPop = (await tracesIn(given, (await changeOf(watcher, entry)).paths, inCheckout)).some(Boolean);
   if (isUsersPop) return [];
@@ -182,12 +185,9 @@ async function poppedPaths(given: Case): Promise<string[]> {
     if (given.watch.entries.includes(entry)) nameDropped(given);
     return [];
   }
-  await storeEntry(watcher.home.repo!, entry);
-  watcher.tree.journal.emit({
-    type: "warning",
-    text: `The agent took your stash entry ${nameOf(entry)}. It is back in the stash, and out of the loop's work.`,
-    listed: { label: "Put back in your stash", names: [nameOf(entry)] },
-  });
+  await storeEntry(watcher.main.repo!, entry);
+  const text = `The agent took your stash entry ${nameOf(entry)}. It is back in the stash, and out of the loop's work.`;
+  tell(given, text, "Put back in your stash");
   return touched;
 }
 
@@ -201,18 +201,17 @@ async function appliedPaths(given: Case): Promise<string[]> {
   // An agent that has been told, and makes the same changes again, means them.
   const isApplied =
     isWhole &&
-    !watcher.home.journal.record.warnings.includes(text) &&
+    !watcher.main.journal.record.warnings.includes(text) &&
     (await tracesIn(given, touched, inCopy)).every(Boolean);
   if (!isApplied && !(await holdsConflict(given, touched))) return [];
-  const listed = { label: "Your stash, taken out of the work", names: [nameOf(entry)] };
-  watcher.tree.journal.emit({ type: "warning", text, listed });
+  tell(given, text, "Your stash, taken out of the work");
   return touched;
 }
 
-async function changeOf({ home }: Watcher, entry: StashEntry): Promise<StashedChange> {
-  const known = changes.get(home) ?? new Map<string, StashedChange>();
-  changes.set(home, known);
-  if (!known.has(entry.commit)) known.set(entry.commit, await stashedChange(home.repo!, entry));
+async function changeOf({ main }: Watcher, entry: StashEntry): Promise<StashedChange> {
+  const known = changes.get(main) ?? new Map<string, StashedChange>();
+  changes.set(main, known);
+  if (!known.has(entry.commit)) known.set(entry.commit, await stashedChange(main.repo!, entry));
   return known.get(entry.commit)!;
 }
 
@@ -244,16 +243,14 @@ async function holdsConflict(given: Case, paths: string[]): Promise<boolean> {
 }
 
 /** Nothing tells the user's `git stash drop` from an agent's, so the entry stays out. Another worker may yet be found with it. */
-function nameDropped({ watcher, watch, entry: dropped }: Case): void {
+function nameDropped(given: Case): void {
+  const { watch, entry: dropped } = given;
   const [commit, name] = [dropped.commit, nameOf(dropped)];
   const isWatched = (other: Watch) => other !== watch && other.entries.some((entry) => entry.commit === commit);
   if ([...watches].some(isWatched)) return;
   const wayBack = `git stash store ${commit.slice(0, 12)}`;
-  watcher.tree.journal.emit({
-    type: "warning",
-    text: `The stash entry ${name} went while the agent ran. If that was not you, ${wayBack} brings it back.`,
-    listed: { label: "Dropped from the stash, by you or the agent", names: [`${name} (${wayBack} brings it back)`] },
-  });
+  const text = `The stash entry ${name} went while the agent ran. If that was not you, ${wayBack} brings it back.`;
+  tell(given, text, "Dropped from the stash, by you or the agent", `${name} (${wayBack} brings it back)`);
 }
 
 /** A file in which the entry's changes cannot be parted from the agent's goes back whole. */
@@ -262,8 +259,8 @@ async function takeOut(given: Case, paths: string[]): Promise<void> {
   const { tree } = watcher;
   const repo = tree.repo!;
   const { from, to } = await changeOf(watcher, entry);
-  const applied = await merge(repo, from, watch.snapshot, to);
-  const reverted = await merge(repo, applied.merged, files, watch.snapshot);
+  const applied = await tree.apply({ before: from, after: to }, watch.snapshot);
+  const reverted = await tree.apply({ before: applied.merged, after: watch.snapshot }, files);
   const conflicts = new Set([...applied.conflicts, ...reverted.conflicts]);
   const inReverted = (path: string) => tree.workspace.read(reverted.merged, path);
   const mixed: string[] = [];
@@ -272,7 +269,7 @@ async function takeOut(given: Case, paths: string[]): Promise<void> {
   const [before, after] = [await tree.position(), start.position];
   const committed =
     before?.commit && after?.commit ? await pathsThatDiffer(repo.user, after.commit, before.commit) : [];
-  await rewind(tree, {
+  await tree.move({
     why: `taking out your stash entry ${nameOf(entry)}`,
     targets: new Map([...allFrom(reverted.merged, paths), ...allFrom(watch.snapshot, mixed)]),
     positions: before && after && committed.some((path) => paths.includes(path)) ? { before, after } : undefined,

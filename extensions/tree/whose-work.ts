@@ -9,8 +9,8 @@ import { pathsBetween, retrace, stagedAt } from "../git/retrace.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import type { Tree } from "./tree.ts";
 
-/** Runs of release 0.1.0 name no home. */
-export function isAtHome({ positions }: Footprint, now?: Position): boolean {
+/** Whether the loop still works on the branch that it did then. Runs of release 0.1.0 name none. */
+export function isOnItsBranch({ positions }: Footprint, now?: Position): boolean {
   return [positions?.before, positions?.after].every((then) => then?.home === undefined || then.home === now?.home);
 }
 
@@ -63,7 +63,7 @@ interface AgentsPart {
   buried: boolean;
 }
 
-/** What is still the agent's of these runs, which are in their order and all at home. */
+/** What is still the agent's of these runs, which are in their order and all on their branch. */
 export async function agentsPart(tree: Tree, runs: readonly Footprint[], now: Look): Promise<AgentsPart> {
   const { keeper } = tree;
   const part: AgentsPart = { targets: new Map(), position: now.position, shared: [], buried: false };
@@ -73,7 +73,7 @@ export async function agentsPart(tree: Tree, runs: readonly Footprint[], now: Lo
   let later = now;
   for (const { before, after, changes, positions, usersPaths = [] } of runs.toReversed()) {
     const [found, left] = [positions?.before, positions?.after];
-    const edited = pathsOf(await tree.changes(after, later.snapshot));
+    const edited = await tree.pathsBetween(after, later.snapshot);
     const committed =
       keeper && left && later.position ? await pathsBetween(keeper, left.commit, later.position.commit) : [];
     for (const path of [...edited, ...committed, ...usersPaths]) theirs.add(path);
@@ -95,11 +95,11 @@ export async function agentsPart(tree: Tree, runs: readonly Footprint[], now: Lo
   }
   // A file that the user has only put back holds nothing of the agent's.
   const without = await tree.workspace.compose(now.snapshot, shared);
-  part.shared = pathsOf(await tree.changes(now.snapshot, without)).filter((path) => shared.has(path));
+  part.shared = (await tree.pathsBetween(now.snapshot, without)).filter((path) => shared.has(path));
   return part;
 }
 
-/** Why the loop may not commit or rewind at this position, if so. */
+/** Why the loop may not commit or take work back at this position, if so. */
 export function obstacleAt(position?: Position): string | undefined {
   const operation = operationAt(position);
   return operation && `a ${operation} is under way`;

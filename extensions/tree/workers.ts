@@ -6,7 +6,6 @@ import { likelyPlace } from "../git/place.ts";
 import { WorkerJournal } from "../state/worker-journal.ts";
 import { type Copy, copiesFor, isLinked, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { tidyAfterCrash } from "./agents-commits.ts";
-import { addSave, allFrom } from "./rewind.ts";
 import { Tree } from "./tree.ts";
 import { returnUsersStash } from "./users-stash.ts";
 import { workspaceFor } from "./workspace.ts";
@@ -19,9 +18,9 @@ export async function workerTree(journal: WorkerJournal, copy: Copy): Promise<Tr
 
 /** Keeps what a worker has made of `before`, for the next iteration on its task. */
 export async function saveUnlanded(tree: Tree, before: SnapshotId, after: SnapshotId, why: string): Promise<void> {
-  const paths = pathsOf(await tree.changes(before, after));
+  const paths = await tree.pathsBetween(before, after);
   const task = tree.journal.lane.task?.key;
-  await addSave(tree, { kind: "put-back", snapshot: after, after: before, paths, task, why, byHand: false });
+  await tree.save({ snapshot: after, after: before, paths, task, why });
 }
 
 /** Notes that the loop has left the worker's files as in `snapshot`. */
@@ -36,11 +35,11 @@ export async function saveStrayEdits(tree: Tree, copy: Copy, present: SnapshotId
   if (!since || copy.readyAt === undefined) return;
   // A crash may have left the original tests in place.
   const laidOver = tree.journal.lane.overlay?.paths ?? [];
-  const paths = pathsOf(await tree.changes(since, present)).filter((path) => !laidOver.includes(path));
+  const paths = (await tree.pathsBetween(since, present)).filter((path) => !laidOver.includes(path));
   if (paths.length === 0) return;
-  const snapshot = await tree.workspace.compose(since, allFrom(present, paths));
+  const snapshot = await tree.mix(since, present, paths);
   const why = `replacing edits that were made in worker ${copy.worker}'s copy`;
-  await addSave(tree, { kind: "put-back", snapshot, after: since, paths, why, byHand: false });
+  await tree.save({ snapshot, after: since, paths, why });
 }
 
 /** At a loop's ending, or after a crash. */
@@ -62,8 +61,7 @@ async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
   const { open, latest } = tree.journal.lane;
   await returnUsersStash(tree, home);
   await tidyAfterCrash(tree);
-  const { id: present } = await tree.workspace.capture();
-  await tree.keep("files", present);
+  const present = await tree.snapshot("files");
   await saveCutOff(tree, present);
   // All that a run which never ended has left counts as its work.
   if (!open || open.runEnd) {
@@ -81,6 +79,6 @@ async function saveCutOff(tree: Tree, present: SnapshotId): Promise<void> {
   const changes = await tree.changes(open.before, left);
   const paths = task ? tree.workIn(changes) : pathsOf(changes);
   if (paths.length === 0) return;
-  const after = await tree.workspace.compose(open.before, allFrom(left, paths));
+  const after = await tree.mix(open.before, left, paths);
   await saveUnlanded(tree, open.before, after, `removing the worktree of worker ${worker}`);
 }

@@ -6,13 +6,12 @@ import { head, resolveRef } from "../git/refs.ts";
 import { recoverFromCrash } from "../history/recover.ts";
 import { saveSentence } from "../report/account/events.ts";
 import { readLoop } from "../state/journal.ts";
-import { LiveJournal } from "../state/live-journal.ts";
 import { type Worktree, besideEntry, projectIn } from "../state/worktrees.ts";
 import { acquireLock } from "../system/lock.ts";
 import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
 import { isOnOwnBranch, saveBranch } from "../tree/branch.ts";
 import { runningIn, takeLock } from "../tree/lock.ts";
-import { Tree } from "../tree/tree.ts";
+import { withTree } from "../tree/tree.ts";
 import { returnUsersStash } from "../tree/users-stash.ts";
 import { workspaceFor } from "../tree/workspace.ts";
 import { bringBackHidden, hasHidden } from "./deliver/left-behind.ts";
@@ -78,22 +77,22 @@ async function opening<T>(
 ) {
   const project = projectIn(worktree);
   const place = await locate(project);
-  const taken = [takeLock(place, { project })];
+  const release = takeLock(place, { project });
   try {
     for (const sentence of await recoverFromCrash(project, place)) say(sentence);
-    const journal = new LiveJournal(project, readLoop(project, worktree.id)!);
-    taken.push(() => journal.close());
-    journal.followers.add((entry) => {
-      if (entry.type === "warning") say(entry.text);
-      if (entry.type === "saved") say(`${saveSentence(entry.save, "ralph")} --loop ${worktree.id}`);
+    const record = readLoop(project, worktree.id)!;
+    return await withTree(project, await workspaceFor(project, place, record.job), record, async (tree) => {
+      tree.journal.followers.add((entry) => {
+        if (entry.type === "warning") say(entry.text);
+        if (entry.type === "saved") say(`${saveSentence(entry.save, "ralph")} --loop ${worktree.id}`);
+      });
+      const opened = { checkout, worktree, tree, repo: tree.repo! };
+      for (const sentence of await bringBackHidden(opened)) say(sentence);
+      await comeBack(opened);
+      return use(opened);
     });
-    const tree = new Tree(project, await workspaceFor(project, place, journal.record.job), journal);
-    const opened = { checkout, worktree, tree, repo: tree.repo! };
-    for (const sentence of await bringBackHidden(opened)) say(sentence);
-    await comeBack(opened);
-    return await use(opened);
   } finally {
-    for (const giveBack of taken.toReversed()) giveBack();
+    release();
   }
 }
 
@@ -116,11 +115,4 @@ async function moveBack(opened: Opened): Promise<void> {
   const { tip, snapshot, base, baseBranch, first, start, conflicted, moved } = opened.worktree.moved!.before;
   await moveBranch(opened, tip, snapshot, { base, baseBranch, first, start, conflicted, moved });
   opened.tree.journal.emit({ type: "merge-failed", conflicts: [], failing: [] });
-}
-
-/** Notes that whatever has been written in the worktree so far, as by a check, is no work of anyone's. */
-export async function markSettled({ tree }: Opened): Promise<void> {
-  const { id: snapshot } = await tree.workspace.capture();
-  await tree.keep("branch", snapshot);
-  tree.journal.emit({ type: "branch-saved", snapshot });
 }

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { keepCommits } from "../copy/commits.ts";
 import { showSnapshot } from "../copy/show.ts";
-import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { someOf } from "../core/text/text.ts";
 import { listTree, setEntries } from "../git/entries.ts";
 import { pathsThatDiffer, treeAfter } from "../git/history.ts";
@@ -15,7 +15,6 @@ import { asOnDisk } from "../git/sparse.ts";
 import { usersStatus } from "../git/status.ts";
 import { noteUnsaved, unsavedIn } from "../git/unsaved.ts";
 import { type Worktree, saveWorktree } from "../state/worktrees.ts";
-import { addSave } from "../tree/rewind.ts";
 import { Tree } from "../tree/tree.ts";
 
 /** A worktree that no loop runs in, and that this process has the locks of. */
@@ -49,7 +48,7 @@ export async function show(opened: Opened, from: string, { head: commit, files, 
   saveWorktree(checkout, Object.assign(worktree, { resetTo: worktree.resetTo ?? tip, away }));
 
   await repo.user.bytes(["update-ref", "--no-deref", "HEAD", commit]);
-  const paths = pathsOf(await tree.changes(present, snapshot));
+  const paths = await tree.pathsBetween(present, snapshot);
   const showing = { workspace: tree.workspace, present, target: snapshot, paths };
   for (const sentence of await showSnapshot(checkout, worktree, showing)) tree.journal.warn(sentence);
   await setIndex(repo, index);
@@ -83,8 +82,7 @@ async function setIndex(repo: Repo, treeish: string): Promise<void> {
 
 /** Keeps the files as they are, and what anyone has committed or staged. */
 async function lastLook({ worktree, tree }: Opened): Promise<SnapshotId> {
-  const { id: present } = await tree.workspace.capture();
-  await tree.keep("files", present);
+  const present = await tree.snapshot("files");
   if (worktree.away) await keepCommits(worktree, worktree.away.commits);
   return present;
 }
@@ -120,18 +118,18 @@ export async function comeBack(opened: Opened): Promise<void> {
   const isLeft = away !== undefined && (await currentBranch(repo)) === own;
   // An earlier release noted only the commit, and did not detach HEAD.
   const target = away?.snapshot ?? (await withFilesOf(opened, present, (await head(repo))!, resetTo));
-  const differFrom = async (snapshot: SnapshotId, other = present) => pathsOf(await tree.changes(snapshot, other));
   const shown = away?.snapshots ?? [present];
-  const moved = new Set((await Promise.all(shown.map((snapshot) => differFrom(snapshot, target)))).flat());
-  const edits = await Promise.all(shown.map(async (snapshot) => new Set(await differFrom(snapshot))));
+  const moved = new Set((await Promise.all(shown.map((snapshot) => tree.pathsBetween(snapshot, target)))).flat());
+  const edits = await Promise.all(shown.map(async (snapshot) => new Set(await tree.pathsBetween(snapshot, present))));
   const isEdited = (path: string) => !away || edits.every((edited) => edited.has(path));
-  const paths = (await differFrom(target)).filter((path) => moved.has(path) && !(isLeft && isEdited(path)));
+  const paths = (await tree.pathsBetween(target, present)).filter(
+    (path) => moved.has(path) && !(isLeft && isEdited(path)),
+  );
 
   const replaced = paths.filter(isEdited);
   const why = "putting the loop's own files back in its worktree";
-  if (replaced.length > 0)
-    await addSave(tree, { kind: "put-back", snapshot: present, paths: replaced, why, byHand: false });
-  await tree.workspace.putBack(target, paths, present);
+  if (replaced.length > 0) await tree.save({ snapshot: present, paths: replaced, why });
+  await tree.write(target, paths, present);
   if (!isLeft) {
     const tip = await resolveRef(repo, own);
     if (tip) await hold(repo, worktree.id, tip);

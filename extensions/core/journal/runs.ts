@@ -179,6 +179,9 @@ export const agentsRuns = (runs: readonly Run[]): AgentsRun[] => runs.flatMap(({
 
 export const keptWork = (record: Runs, first = 1) => agentsRuns(keptRuns(record, first));
 
+export const keptIterations = (record: Runs, first = 1) =>
+  keptRuns(record, first).flatMap(({ kind, work }) => (kind === "iteration" ? [work as Iteration] : []));
+
 export const isUndone = ({ runs }: Runs, iteration: number) =>
   runs.some(({ kind, number, place }) => kind === "iteration" && number === iteration && place === "undone");
 

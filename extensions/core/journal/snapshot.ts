@@ -15,6 +15,8 @@ export interface FileChange {
 
 /** Names a saved copy of an ignored .env file, which no snapshot holds. Null: there was no such file. */
 export type EnvVersion = string | null;
+/** The version that each should have, by path. */
+export type EnvTargets = ReadonlyMap<string, EnvVersion>;
 /** By path. */
 export type EnvMoves = Record<string, { before: EnvVersion; after: EnvVersion }>;
 

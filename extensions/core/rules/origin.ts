@@ -3,7 +3,7 @@ import { type CheckResult, testId } from "../journal/check.ts";
 import type { Footprint, Iteration, Standing } from "../journal/events.ts";
 import { iterationsOnTask, onMain } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
-import { keptWork } from "../journal/runs.ts";
+import { keptIterations, keptWork } from "../journal/runs.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";
 import { failureNames, hidesTests, isReadInFull, judgedRun, mendedIn, resultOf as resultAmong } from "./by-name.ts";
 
@@ -74,7 +74,7 @@ export function checkedLately(record: LoopRecord): CheckedFiles[] {
 
 /** The iterations since the origin whose work stayed in place. */
 export function iterationsSince(record: LoopRecord, command?: string): Iteration[] {
-  return record.iterations.slice(originOf(record, command)).filter(({ discarded }) => !discarded);
+  return keptIterations(record, originOf(record, command) + 1);
 }
 
 /** Each file that the agent has changed since, with the snapshot that holds its original. The user's edits are original. */

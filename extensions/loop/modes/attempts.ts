@@ -13,14 +13,15 @@ import { isAncestor } from "../../git/move.ts";
 import { load } from "../../system/load.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
-import { isAtHome, obstacleAt } from "../../tree/whose-work.ts";
+import { isOnItsBranch, obstacleAt } from "../../tree/whose-work.ts";
 import { judgeWork } from "../gates/proof.ts";
 import type { Loop } from "../loop.ts";
 import { commitWork } from "../steps/commit.ts";
 import { askReviewer, mayReview } from "../steps/review.ts";
+import { takeOutCutOff } from "./cut-off.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
 import { lastGates } from "./plain.ts";
-import { assignTrial, takeOutCutOff, trialObstacle } from "./trial.ts";
+import { assignTrial, trialObstacle } from "./trial.ts";
 
 /** Proof costs runs, so it waits for the winner. */
 const onlyTheWinner = () => undefined;
@@ -79,7 +80,7 @@ async function placeWinner(loop: Loop, completes: boolean): Promise<void> {
     why: `putting attempt ${number} in place`,
     forward: true,
   });
-  const placed = !obstacleAt(found) && isAtHome(winner, found);
+  const placed = !obstacleAt(found) && isOnItsBranch(winner, found);
   if (builtOn || failure || !placed) journal.warn(`For all of attempt ${number}, run ralph restore ${number}.`);
   if (!placed) return;
   const { snapshot } = await tree.look();

@@ -2,7 +2,6 @@ import type { Footprint } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { someOf } from "../../core/text/text.ts";
 import { positionAtDeath } from "../../git/retrace.ts";
-import { addSave } from "../../tree/rewind.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
@@ -11,16 +10,16 @@ import type { Loop } from "../loop.ts";
 import type { Leftovers, Since } from "./mode.ts";
 
 /** What the iteration that a crash cut off had done by then. */
-export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Footprint | undefined> {
+async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): Promise<Footprint | undefined> {
   const begun = cutOff ?? open;
   if (!begun) return undefined;
   if (died !== undefined) await tree.saveEnvAtCrash(begun.number, died);
   // The user's changes since the crash must be judged as such by the baseline, not by a look.
-  const now = await tree.capture();
+  const now = await tree.lookAfresh();
   await tree.keep(`${begun.number}-cut-off`, now.snapshot);
   // A deletion has no date. If the file was still there when the run ended, it is the user's.
   const runEnd = open?.waitedAt ?? open?.runEnd;
-  const later = new Set(runEnd ? pathsOf(await tree.changes(runEnd.snapshot, now.snapshot)) : []);
+  const later = new Set(runEnd ? await tree.pathsBetween(runEnd.snapshot, now.snapshot) : []);
   // During a wait nothing of the loop's runs, so the date of a change does not matter.
   if (!open?.waitedAt) for (const { path } of cutOff?.certain ?? []) later.delete(path);
   const changes = (cutOff?.changes ?? []).filter(({ path }) => !later.has(path));
@@ -34,19 +33,27 @@ export async function cutOffRun(tree: Tree, { open, cutOff, died }: Leftovers): 
   return { ...run, positions: { before, after }, usersPaths };
 }
 
-/** At a resume. The iteration's work stays in place and can still be undone, but a crash excuses no tampering. */
+/** At a resume of trials, each of which starts from the same files. */
+export async function takeOutCutOff(tree: Tree, left?: Leftovers): Promise<Since | undefined> {
+  const run = left && (await cutOffRun(tree, left));
+  return run && takeOut(tree, run);
+}
+
+async function takeOut(tree: Tree, run: Footprint): Promise<Since> {
+  await takeBack(tree, [run], { why: `setting the cut-off iteration ${run.number} aside` });
+  return { snapshot: run.before };
+}
+
+/** At any other resume. The iteration's work stays in place and can still be undone, but a crash excuses no tampering. */
 export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
   const run = left && (await cutOffRun(tree, left));
   if (!run || !(left.cutOff ?? run.usersPaths?.length)) return undefined;
   // Nobody has judged it, and the first result stands.
-  if (left.open?.followsUp) {
-    await takeBack(tree, [run], { why: `setting the cut-off iteration ${run.number} aside` });
-    return { snapshot: run.before };
-  }
+  if (left.open?.followsUp) return takeOut(tree, run);
   const { number, before, changes } = run;
   const paths = pathsOf(changes);
   const why = `the cut-off iteration ${number}`;
-  const save = await addSave(tree, { kind: "cut-off", snapshot: before, paths, run, why, byHand: false });
+  const save = await tree.save({ kind: "cut-off", snapshot: before, paths, run, why });
   // It changed no file. The save only says what the user has made theirs.
   if (!left.cutOff) return undefined;
   const certain = left.cutOff.certain.filter(({ path }) => paths.includes(path) && !run.usersPaths?.includes(path));

@@ -7,7 +7,7 @@ import type { Tree } from "../../tree/tree.ts";
 export async function discard(tree: Tree, trial: Settled): Promise<Settled> {
   const { number, before } = trial;
   await tree.keep(`${number}-after`, trial.after);
-  const now = await tree.capture();
+  const now = await tree.lookAfresh();
   const agents = new Set(pathsOf(trial.changes));
   const onlyUsers = new Set(trial.usersPaths?.filter((path) => !agents.has(path)));
   const changes = (await tree.changes(before, now.snapshot)).filter(({ path }) => !onlyUsers.has(path));

@@ -5,9 +5,10 @@ import { proofGate, workOnJob } from "../gates/proof.ts";
 import { reviewGate } from "../gates/review.ts";
 import { findDisputes } from "../gates/yardstick.ts";
 import type { Loop } from "../loop.ts";
+import { takeOutCutOff } from "./cut-off.ts";
 import type { Mode } from "./mode.ts";
 import { lastGates } from "./plain.ts";
-import { assignTrial, takeOutCutOff, trialObstacle } from "./trial.ts";
+import { assignTrial, trialObstacle } from "./trial.ts";
 
 /** `--score`: an iteration stays only if it beats the files in place. */
 export function ratchetMode(loop: Loop): Mode {

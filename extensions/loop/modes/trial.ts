@@ -2,13 +2,11 @@
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { operationIn } from "../../git/operation.ts";
-import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";
 import type { Loop } from "../loop.ts";
-import { cutOffRun } from "./cut-off.ts";
 import { discard } from "./discard.ts";
-import type { Assignment, Leftovers, Since } from "./mode.ts";
+import type { Assignment } from "./mode.ts";
 import { jobGates, judgedAsJob } from "./plain.ts";
 
 export const finishFirst = (operation: string) =>
@@ -33,12 +31,4 @@ export async function assignTrial(
       return loop.worker ? { ...trial, discarded: true } : discard(loop.tree, trial);
     },
   };
-}
-
-/** Before a resume. */
-export async function takeOutCutOff(tree: Tree, left?: Leftovers): Promise<Since | undefined> {
-  const run = left && (await cutOffRun(tree, left));
-  if (!run) return undefined;
-  await takeBack(tree, [run], { why: `setting the cut-off iteration ${run.number} aside` });
-  return { snapshot: run.before };
 }

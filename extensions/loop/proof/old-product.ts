@@ -5,8 +5,7 @@ import type { Unreadable } from "../../checks/syntax/parse.ts";
 import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { isCode, listsDependencies } from "../../text/file-kinds.ts";
-import { allFrom } from "../../tree/rewind.ts";
-import type { Tree } from "../../tree/tree.ts";
+import { type Tree, allFrom } from "../../tree/tree.ts";
 import type { Changes } from "./changes.ts";
 import type { Version } from "./scratch.ts";
 

@@ -26,7 +26,7 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
   const uncommitted =
     loop.settings.commit && !loop.job.worktree && tree.repo ? await uncommittedPaths(tree.repo) : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
-  const changed = pathsOf(await tree.adopt(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths)));
+  const changed = await tree.adoptUsersChanges(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths));
   const usersOwn = await withoutUndone(loop, changed);
   noteAdopted(loop, usersOwn);
   // In the loop's own worktree, what the user changes belongs to the branch too.
@@ -90,7 +90,7 @@ async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise
   for (const { before, after, changes } of record.iterations) {
     const suspects = new Set(pathsOf(changes).filter((path) => moved.has(path)));
     for (const snapshot of own.some((path) => suspects.has(path)) ? [before, after] : []) {
-      const differing = new Set(pathsOf(await tree.changes(snapshot, present)));
+      const differing = new Set(await tree.pathsBetween(snapshot, present));
       own = own.filter((path) => !suspects.has(path) || differing.has(path));
     }
   }

@@ -39,14 +39,14 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: 
   if (atCap) await attempt(() => runHook(loop, "ralph_max_iterations", ending));
   await attempt(() => runHook(loop, "ralph_end", ending));
   await attempt(() => loop.processes.nameSurvivors());
-  if (ending.outcome === "error") ending = lostHome(loop) ?? ending;
+  if (ending.outcome === "error") ending = lostFolder(loop) ?? ending;
   await attempt(() => journal.emit({ type: "end", ending }));
   if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });
   return ending;
 }
 
 /** Whichever step met it first has worded that badly. */
-function lostHome({ tree }: Loop): Ending | undefined {
+function lostFolder({ tree }: Loop): Ending | undefined {
   const gone = homesOf(tree.workspace.place).find((folder) => !existsSync(folder));
   if (gone === undefined) return undefined;
   return errorEnding(`${gone} was moved or removed. If the project has moved, ralph resume goes on in its new place.`);

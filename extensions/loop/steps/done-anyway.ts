@@ -18,7 +18,7 @@ export async function isDoneAnyway(
   const claimed = readMarker(text, settings.promise ?? DEFAULT_PROMISE).kind === "claim";
   const endsByChecks = !task && Boolean(settings.until ?? record.job.tasksFile);
   // Without this, each try during an outage would run the checks again.
-  if (!claimed && (!endsByChecks || (await tree.workspace.capture()).id === before)) return false;
+  if (!claimed && (!endsByChecks || (await tree.snapshot()) === before)) return false;
 
   const nothingYet = { checks: [], objections: [] };
   let confirmed = false;

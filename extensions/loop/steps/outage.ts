@@ -59,7 +59,7 @@ async function waitOut(loop: Loop, phase: Extract<Phase, { kind: "waiting" }>, s
   const { clock, journal, tree, control, coordinator } = loop;
   const { until, cause, shown } = phase;
   // Nobody else works in a worker's tree.
-  const files = loop.worker ? undefined : await tree.capture();
+  const files = loop.worker ? undefined : await tree.lookAfresh();
   if (files) await tree.keep(`${loop.state.open?.number}-wait`, files.snapshot);
   const end = shown && { until: new Date(until).toISOString(), shown };
   journal.emit({ type: "wait", ms: until - since, cause, files, ...end });
@@ -68,7 +68,7 @@ async function waitOut(loop: Loop, phase: Extract<Phase, { kind: "waiting" }>, s
     await clock.nap(until, control.restSignal);
     readSteering(coordinator);
   }
-  const disturbed = files !== undefined && !isSameLook(files, await tree.capture());
+  const disturbed = files !== undefined && !isSameLook(files, await tree.lookAfresh());
   // Time in which the machine was suspended beyond the wait's end uses up no allowance.
   const ms = Math.max(0, Math.min(clock.now(), until) - since);
   journal.emit({ type: "wait-end", ms, stated: shown !== undefined, disturbed });

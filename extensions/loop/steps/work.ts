@@ -40,7 +40,7 @@ export async function workInTree(
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
   const inLine = <T>(work: () => Promise<T>) => loop.shared.inLine("stash", work);
-  const watcher = { tree, home: loop.coordinator.tree, inLine };
+  const watcher = { tree, main: loop.coordinator.tree, inLine };
   const run = () => takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text));
   const { result, ...end } = await tree.own(() =>
     keepingUsersStash(watcher, { ...start, snapshot: found }, () => keepingToOwnBranch(tree, run)),

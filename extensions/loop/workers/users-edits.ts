@@ -13,7 +13,7 @@ const lastSeen = new WeakMap<Loop, { snapshot: SnapshotId; iterations: number }>
 /** No agent works in the coordinator's tree, so whatever has changed there is the user's. True if anything has. */
 export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Promise<boolean> {
   const { tree, control, journal } = loop;
-  const { snapshot } = await tree.capture();
+  const { snapshot } = await tree.lookAfresh();
   await nameChangedTests(loop, since.snapshot, snapshot);
   if (snapshot === since.snapshot || loop.state.onOtherBranch || control.interruption) return false;
   const passing = loop.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
@@ -37,7 +37,7 @@ async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId):
   if (state.onOtherBranch) return;
   const inPlace = record.iterations.slice(last.iterations).filter(({ discarded }) => !discarded);
   const landed = new Set(inPlace.flatMap(({ changes }) => pathsOf(changes)));
-  for (const path of pathsOf(await tree.changes(since, now))) landed.delete(path);
+  for (const path of await tree.pathsBetween(since, now)) landed.delete(path);
   const changes = (await tree.changes(last.snapshot, now)).filter(
     ({ path }) => !landed.has(path) && !tree.isBookkeeping(path),
   );

@@ -16,8 +16,8 @@ import {
 import { oneLine, someOf } from "../../core/text/text.ts";
 import { type AgentsWork, onOriginalYardstick, shown, suppressed, workOf } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
-import { allFrom } from "../../tree/rewind.ts";
 import { runOn } from "../../tree/run-on.ts";
+import { allFrom } from "../../tree/tree.ts";
 import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts";
 import type { Held } from "../open.ts";
 import { withFilesOf } from "../show.ts";
@@ -104,9 +104,9 @@ export function isWorse(verdict: Verdict, other: Verdict): boolean {
 
 async function workIn(held: Held, { files, users }: Sides): Promise<AgentsWork> {
   const { tree } = held;
-  const now = (await tree.workspace.capture()).id;
+  const now = await tree.snapshot();
   const original = await withFilesOf(held, now, files, users);
-  return workOf(tree, now, allFrom(original, pathsOf(await tree.changes(original, now))));
+  return workOf(tree, now, allFrom(original, await tree.pathsBetween(original, now)));
 }
 
 const whatFails = (result: CheckResult) =>

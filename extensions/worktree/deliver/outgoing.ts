@@ -23,7 +23,7 @@ import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
 import { type Withheld, renamesOf, withReasons, withheldBetween } from "../../tree/private/withheld.ts";
 import { strandedIn } from "../../tree/stranded.ts";
 import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts";
-import { type Held, markSettled } from "../open.ts";
+import type { Held } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
 import { type Verdict, isWorse, judgeOutgoing, refuseUnseen } from "./judge.ts";
@@ -53,7 +53,7 @@ export function unresolvedIn({ repo, worktree, tree }: Held): Promise<string[]> 
 
 /** Throws a Refusal for work that cannot leave whole. */
 export async function refuseStranded({ worktree, tree }: Held): Promise<void> {
-  const stranded = await strandedIn(tree, (await tree.workspace.capture()).id, keptWork(tree.journal.record));
+  const stranded = await strandedIn(tree, await tree.snapshot(), keptWork(tree.journal.record));
   if (stranded.length > 0)
     throw new Refusal(
       `The work in ${someOf(stranded)} cannot leave ${worktree.root}, since that is another git repository. If the agent made it, delete its .git folder there. If it is yours, copy the changes to your own and take them back there. Then try again.`,
@@ -107,10 +107,7 @@ export class Outgoing {
     const values = { files: unmarked.join("\n"), users: this.target.commit, loops: tip };
     const input = renderTemplate("loop/conflicts.txt", values);
     const note = posix.join(worktree.prefix, CONFLICTS_NOTE);
-    const entry = { mode: FILE, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) };
-    this.files = await treeAfter(repo, this.files, (index) =>
-      setEntries(repo.user, [note], new Map([[note, entry]]), index),
-    );
+    this.files = await treeWithContent(repo, this.files, note, input);
     return [note];
   }
 
@@ -120,7 +117,9 @@ export class Outgoing {
       return await use();
     } finally {
       await comeBack(this.held);
-      await markSettled(this.held);
+      // Whatever has been written there so far, as by a check, is no work of anyone's.
+      const { tree } = this.held;
+      tree.journal.emit({ type: "branch-saved", snapshot: await tree.snapshot("branch") });
     }
   }
 
@@ -241,8 +240,12 @@ async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target
   // A list that cannot be read stays a conflict.
   const input = versions && (await carryMarks(listOf(job), ...versions).catch(() => undefined));
   if (!input) return result;
-  const entries = await listTree(repo.user, target.files, [list]);
-  entries.set(list, { ...entries.get(list)!, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) });
-  const merged = await treeAfter(repo, result.merged, (index) => setEntries(repo.user, [list], entries, index));
+  const { mode } = (await listTree(repo.user, target.files, [list])).get(list)!;
+  const merged = await treeWithContent(repo, result.merged, list, input, mode);
   return { merged, conflicts: result.conflicts.filter((path) => path !== list) };
+}
+
+async function treeWithContent(repo: Repo, base: string, path: string, input: string | Uint8Array, mode = FILE) {
+  const entry = { mode, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) };
+  return treeAfter(repo, base, (index) => setEntries(repo.user, [path], new Map([[path, entry]]), index));
 }

@@ -2,7 +2,9 @@
 import type { Iteration } from "../../../core/journal/events.ts";
 import { iterationsOnTask, onMain } from "../../../core/journal/lanes.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
+import { keptIterations } from "../../../core/journal/runs.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
+import { attempt } from "../../../system/errors.ts";
 import type { Earlier } from "../../gates/proof.ts";
 import type { Loop } from "../../loop.ts";
 import { runsOnTask } from "./list.ts";
@@ -11,12 +13,8 @@ import { runsOnTask } from "./list.ts";
 export function* earlierLoops({ journal: { home }, job, record }: Loop): Generator<LoopRecord, undefined> {
   const ids = loopIds(home);
   for (const id of ids.slice(0, ids.indexOf(record.id)).reverse()) {
-    let earlier: LoopRecord | undefined;
-    try {
-      earlier = readLoop(home, id);
-    } catch {
-      // An old journal that cannot be read must not keep new loops from running.
-    }
+    // An old journal that cannot be read must not keep new loops from running.
+    const earlier = attempt(() => readLoop(home, id));
     if (!earlier || earlier.job.tasksFile !== job.tasksFile) return;
     yield earlier;
   }
@@ -24,12 +22,10 @@ export function* earlierLoops({ journal: { home }, job, record }: Loop): Generat
 
 /** Iterations whose work on the task in hand is still in place and unjudged: another task or a loop's end came between. */
 export function earlierWork(loop: Loop): Iteration[] {
-  const { iterations, failedTasks } = loop.record;
+  const { failedTasks } = loop.record;
   const { task } = loop.state;
   if (!task) return [];
-  const work = iterations
-    .slice(0, task.firstIteration - 1)
-    .filter((earlier) => earlier.task?.key === task.key && !earlier.discarded);
+  const work = keptOnTask(loop.record, task.key, task.firstIteration - 1);
   const wasSettled =
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];
@@ -41,11 +37,12 @@ export function earlierWork(loop: Loop): Iteration[] {
 }
 
 /** In a second round: the iterations that got the task accepted. */
-export function firstRound({ record: { iterations } }: Loop, accepted?: Iteration): Iteration[] {
-  return iterations
-    .slice(0, accepted?.number ?? 0)
-    .filter(({ task, discarded }) => task?.key === accepted?.task?.key && !discarded);
+export function firstRound({ record }: Loop, accepted?: Iteration): Iteration[] {
+  return keptOnTask(record, accepted?.task?.key, accepted?.number ?? 0);
 }
+
+const keptOnTask = (record: LoopRecord, key: string | undefined, last: number) =>
+  keptIterations(record).filter(({ number, task }) => number <= last && task?.key === key);
 
 /** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
 export function workOnTask(loop: Loop, unproven?: Iteration): Earlier {

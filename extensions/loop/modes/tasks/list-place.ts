@@ -17,7 +17,7 @@ export async function followList(loop: Loop, before: ListSource, snapshot: strin
   const { tree } = loop;
   if (existsSync(resolve(tree.project, before.file))) return false;
   const { dir, base, ext } = posix.parse(before.file);
-  const changes = await tree.changes(snapshot, (await tree.workspace.capture()).id);
+  const changes = await tree.changes(snapshot, await tree.snapshot());
   const added = changes.filter(({ status }) => status === "added").map(({ path }) => tree.inProject(path));
   const candidates = new Set([
     ...added.filter((file) => file.endsWith(base)),

@@ -12,7 +12,7 @@ import { taskName } from "../../../tasks/pick.ts";
 import { ticksOn } from "../../../tasks/scoreboard.ts";
 import { type Vetting, reviewTaskList, ticksSince } from "../../../tasks/vet-edits.ts";
 import type { TaskView } from "../../../tasks/view.ts";
-import { addSave, putBackNewLinks } from "../../../tree/rewind.ts";
+import { putBackNewLinks } from "../../../tree/tampering.ts";
 import type { Loop } from "../../loop.ts";
 import type { Since } from "../mode.ts";
 import { earlierLoops } from "./earlier-work.ts";
@@ -40,7 +40,7 @@ export async function reviewList(loop: Loop, handed: TaskView): Promise<Pick<Wor
     );
   }
   if (loop.worker) await withoutOwnVerdict(loop, handed, review);
-  if (review.written.length > 0 || loop.worker) await loop.tree.capture();
+  if (review.written.length > 0 || loop.worker) await loop.tree.lookAfresh();
 
   const { task } = state;
   if (task && !loop.worker && review.key !== undefined && review.key !== task.key) {
@@ -65,13 +65,7 @@ async function keepAgentsVersion(loop: Loop, snapshot: string, { written, replac
   const saved = await loop.tree.workspace.read(snapshot, inTree(loop, listFile(loop))).catch(() => undefined);
   if (loop.tree.workspace.repo && (!replaced || (saved && Buffer.compare(saved, replaced) === 0))) {
     const paths = written.map((file) => inTree(loop, file));
-    const { id } = await addSave(loop.tree, {
-      kind: "put-back",
-      snapshot,
-      paths,
-      why: "mending the task list",
-      byHand: false,
-    });
+    const { id } = await loop.tree.save({ snapshot, paths, why: "mending the task list" });
     return ` The agent's version is saved as ${id}.`;
   }
   if (!replaced) return "";

@@ -3,20 +3,18 @@ import { join } from "node:path";
 import type { TaskName, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { usesWorkers } from "../../../core/journal/lanes.ts";
-import { pathsOf } from "../../../core/journal/snapshot.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { repeatedTampering } from "../../../core/rules/strikes.ts";
 import { oneLine } from "../../../core/text/text.ts";
-import { merge } from "../../../git/merge.ts";
 import { operationIn } from "../../../git/operation.ts";
 import { patch } from "../../../git/trees.ts";
 import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
 import { clearStrikes, dropAutomaticStrikes } from "../../../state/strikes.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { viewTasks } from "../../../tasks/view.ts";
-import { allFrom, rewind } from "../../../tree/rewind.ts";
 import { takeBack } from "../../../tree/take-back.ts";
+import { allFrom } from "../../../tree/tree.ts";
 import type { Gate } from "../../gates/gate.ts";
 import type { Loop } from "../../loop.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
@@ -93,7 +91,7 @@ export async function setAsideWork({ record, tree, journal }: Loop, task: Task):
   const { repo } = tree;
   if (!save?.after || !repo) return undefined;
   const present = (await tree.look()).snapshot;
-  const { merged, conflicts } = await merge(repo, save.after, present, save.snapshot);
+  const { merged, conflicts } = await tree.apply({ before: save.after, after: save.snapshot }, present);
   if (conflicts.length > 0) {
     const [file, diff] = [
       journal.newLog("parked").replace(/\.log$/, ".patch"),
@@ -105,14 +103,14 @@ export async function setAsideWork({ record, tree, journal }: Loop, task: Task):
     );
     return { account: workIsInPatch(conflicts, file, diff), bringBack: async () => {} };
   }
-  const paths = pathsOf(await tree.changes(present, merged));
+  const paths = await tree.pathsBetween(present, merged);
   return {
     account: workIsBack(save.paths),
     async bringBack() {
       const why = "bringing a parked task's changes back";
       // In a worker's tree there is nothing to save first.
-      if (journal.lane.number) await tree.workspace.putBack(merged, paths, present);
-      else await rewind(tree, { why, targets: allFrom(merged, paths), present, forward: true });
+      if (journal.lane.number) await tree.write(merged, paths, present);
+      else await tree.move({ why, targets: allFrom(merged, paths), present, forward: true });
     },
   };
 }
