@@ -1,6 +1,9 @@
+import { posix } from "node:path";
 import type { Origin } from "../core/journal/originals.ts";
 import type { SnapshotReader } from "../core/journal/snapshot.ts";
 import { decodeText } from "../system/text-file.ts";
+import { isCode } from "../text/file-kinds.ts";
+import { withoutSourceComments } from "../text/source-comments.ts";
 import { originKey } from "./originals.ts";
 import { edited, replace } from "./syntax/nodes.ts";
 import { isParsedLanguage, parseLoosely } from "./syntax/parse.ts";
@@ -26,12 +29,6 @@ export interface TestVersion extends Contents {
 
 export type ReadVersions = (origins: readonly Origin[]) => Promise<TestVersion[]>;
 
-const STRING = String.raw`"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'`;
-/** For languages that have no parser here. The group is a comment, and the rest a string. */
-const COMMENTS: [ending: RegExp, tokens: RegExp][] = [
-  [/\.(?:java|kt|scala|cs|swift|c|cc|cpp|php|dart)$/, new RegExp(String.raw`(//.*|/\*[^]*?(?:\*/|$))|${STRING}`, "g")],
-  [/\.(?:rb|sh|bats|exs?)$/, new RegExp(`(#.*)|"""[^]*?(?:"""|$)|${STRING}`, "g")],
-];
 const ASSERTION = /\b(?:assert|expect)[\w.!]*\s*\(|^[ \t]*assert /m;
 
 const linesOf = (text: string) =>
@@ -41,10 +38,8 @@ const linesOf = (text: string) =>
     .filter(Boolean);
 
 function unparsedContents(path: string, raw: string): Contents {
-  const tokens = COMMENTS.find(([ending]) => ending.test(path))?.[1];
-  const text = tokens ? raw.replace(tokens, (token, comment?: string) => (comment ? " " : token)) : raw;
-  const asserts = tokens !== undefined && ASSERTION.test(raw.replace(tokens, " "));
-  return { tests: [], focused: [], lines: linesOf(text), asserts };
+  const text = isCode(path) ? withoutSourceComments(raw, posix.extname(path).replace(".bats", ".sh")) : raw;
+  return { tests: [], focused: [], lines: linesOf(text), asserts: isCode(path) && ASSERTION.test(text) };
 }
 
 async function contentsOf(path: string, raw: string): Promise<Contents | undefined> {

@@ -124,6 +124,12 @@ describe("with no reviewer", () => {
     expect(project.checkRuns()).toBe(3);
   });
 
+  it("an agent that then takes back an unsaved change has its check run again", async () => {
+    const files = { ".gitignore": "local\n", "test/price.sh": "test -e local" };
+    const project = judged(["touch local", "rm local"], { files });
+    expect((await project.run(`${UNTIL} --no-review --max 2`)).outcome).not.toBe("complete");
+  });
+
   it("an agent that mends the product then is verified", async () => {
     expect(await judged([WEAKEN, FIX]).run("--check 'sh check.sh' --no-review")).toMatchObject({
       iterations: 2,

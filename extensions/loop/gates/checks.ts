@@ -36,9 +36,7 @@ export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Ga
   async judge(candidate) {
     const checks: CheckResult[] = [];
     let reason: string | undefined;
-    // The agent was asked about a dispute, and has only answered.
-    const isAnswer = candidate.judgedBefore && asksAboutDispute(loop.standing) && loop.worker === undefined;
-    const taken = known ?? (isAnswer ? loop.standing.checks.filter(({ passed }) => passed) : []);
+    const taken = known ?? (isAnswer(loop, candidate) ? loop.standing.checks.filter(({ passed }) => passed) : []);
     for (const command of checkCommands(loop.settings)) {
       const found = resultOf(taken, command);
       const earlier = candidate.judgedBefore ? loop.standing.checks : [];
@@ -56,6 +54,12 @@ export const checksGate = (loop: Loop, { known, weigh }: ChecksOptions = {}): Ga
     return verdict(reason, { evidence: { checks } });
   },
 });
+
+/** The agent was asked about its changes to the tests, and has only answered. Other disputes may be about unsaved files. */
+function isAnswer({ standing, worker }: Loop, { judgedBefore }: Candidate): boolean {
+  const isAboutTests = standing.disputes?.every(({ kind }) => kind === "fails");
+  return Boolean(judgedBefore && isAboutTests) && asksAboutDispute(standing) && worker === undefined;
+}
 
 /** `earlier` are the results on these very same files. */
 async function runCheck(loop: Loop, command: string, earlier: readonly CheckResult[]): Promise<CheckResult> {
