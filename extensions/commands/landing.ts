@@ -80,7 +80,7 @@ function landingLines(landed: Landed, { worktree }: Chosen, wasChecked: boolean)
   return lines.filter((line) => typeof line === "string");
 }
 
-export async function merge(meant: Meant, input: Input, host: Host) {
+async function merge(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   const { record, caller, running, typed } = chosen;
   const isDone =
@@ -108,13 +108,13 @@ export async function merge(meant: Meant, input: Input, host: Host) {
   });
 }
 
-export async function pr(meant: Meant, input: Input, host: Host) {
+async function pr(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   const opened = await whileHeld(chosen, (held) => openPullRequest(held, chosen.caller));
   host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
 }
 
-export async function discard(meant: Meant, input: Input, host: Host) {
+async function discard(meant: Meant, input: Input, host: Host) {
   const gone = !meant.away && goneLoop(host.project, input.options.loop?.toString());
   if (gone) return host.print((await discardGone(host.project, gone)).join("\n"));
   const chosen = choose(meant, input, host);
@@ -124,3 +124,5 @@ export async function discard(meant: Meant, input: Input, host: Host) {
     host.print("The branch's first commit holds the edits that you had not committed.");
   host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
 }
+
+export const LANDINGS = { merge, pr, discard };

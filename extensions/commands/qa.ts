@@ -1,7 +1,7 @@
 import { runCheck } from "../checks/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
+import { type QaResult, describeLayer, qaVerdict } from "../core/project/qa.ts";
 import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
 import { uncommittedInProject } from "../git/status.ts";
@@ -41,7 +41,7 @@ async function browserOnly(request: InspectRequest & { url: string }): Promise<Q
   parseAddress(request.url, "--url");
   await hideRecords(await locate(request.project));
   const { layer, ...evidence } = await inspectApp(request);
-  const result = { verdict: verdictOf([layer]), layers: [layer], ...evidence };
+  const result = { verdict: qaVerdict([layer]), layers: [layer], ...evidence };
   recordQa(request.project, result);
   return result;
 }

@@ -26,7 +26,7 @@ const help: Subcommand = {
 function landing(name: "merge" | "pr" | "discard", summary: string, unfinished?: string): Subcommand {
   const run: Subcommand["run"] = async (input, host) => {
     const meant = await findLoop(host.project, name === "discard" ? name : "deliver", input.options.loop?.toString());
-    return (await load(() => import("./landing.ts")))[name](meant, input, host);
+    return (await load(() => import("./landing.ts"))).LANDINGS[name](meant, input, host);
   };
   return { name, summary, options: unfinished ? { "--unfinished": unfinished } : {}, run };
 }

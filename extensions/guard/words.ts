@@ -34,7 +34,7 @@ export function expandWord(word: Word | Assignment, expansion: Expansion): strin
 }
 
 /** A word where the shell does not split it. */
-export function expandUnsplit(word: Word, expansion: Expansion): string {
+function expandUnsplit(word: Word, expansion: Expansion): string {
   return expandTilde(unmark(join(word.parts, word.value, expansion, false)), word, expansion.scope);
 }
 
@@ -48,7 +48,7 @@ export function assignedValue({ name, value, append, index }: Assignment, expans
   return before && (isArray || index) ? before + FIELD + text : before + text;
 }
 
-export function bodyOf({ body, delimiter }: HereDoc, expansion: Expansion): string {
+function bodyOf({ body, delimiter }: HereDoc, expansion: Expansion): string {
   return delimiter?.quoted ? body.text : join(body.parts, body.text.replace(/\\([$`\\])/g, "$1"), expansion, false);
 }
 

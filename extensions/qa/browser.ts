@@ -8,7 +8,7 @@ import { count, oneLine, plain, someOf } from "../core/text/text.ts";
 import { isListening, portOf, startApp } from "./app.ts";
 import { type BrowserTools, loadBrowserTools } from "./chromium.ts";
 import { type FlowFailure, playFlow } from "./flows.ts";
-import { askJudge } from "./judge.ts";
+import { askJudge } from "./model-opinion.ts";
 import { inspectPage } from "./page-rules.ts";
 import { type Play, type Visit, planFlows, planVisits } from "./pages.ts";
 import { readUiSpec, startCommand } from "./project-files.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Locator, Page, Route } from "playwright-core";
 import { messageOf } from "../core/input/refusal.ts";
-import { type FlowStep, type Target, describeStep } from "../core/project/ui-flows.ts";
+import { type FlowStep, type FlowTarget, describeStep } from "../core/project/ui-flows.ts";
 import { isLocal } from "../core/project/ui-spec.ts";
 import { oneLine } from "../core/text/text.ts";
 import { attempt } from "../system/errors.ts";
@@ -9,8 +9,23 @@ import { findVisible } from "./elements.ts";
 import { showsSomething } from "./in-page.ts";
 import type { PageWatch } from "./page-watch.ts";
 import type { Play } from "./pages.ts";
-import { BLANK, DESKTOP, type Inspector, MAX_BUSY_MS, PHONE, POLL_MS, QUIET_MS, type Screenshot } from "./tab.ts";
-import { blame, inTime, layoutFaults, open, overflowFaults, screenshot, withTab } from "./tab.ts";
+import {
+  BLANK,
+  DESKTOP,
+  type Inspector,
+  MAX_BUSY_MS,
+  PHONE,
+  POLL_MS,
+  QUIET_MS,
+  type Screenshot,
+  blame,
+  inTime,
+  layoutFaults,
+  open,
+  overflowFaults,
+  screenshot,
+  withTab,
+} from "./tab.ts";
 
 const SCREENSHOT_MS = 15_000;
 
@@ -125,7 +140,7 @@ async function poll<T>(stage: Stage, limitMs: number, ask: () => Promise<T>): Pr
   }
 }
 
-async function waitFor(target: Target, stage: Stage): Promise<Locator> {
+async function waitFor(target: FlowTarget, stage: Stage): Promise<Locator> {
   let unseen: string | undefined;
   const element = await poll(stage, stage.limits.drawMs, async () => {
     const found = await findVisible(stage.page, target);

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
-import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, verdictOf } from "../core/project/qa.ts";
+import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, qaVerdict } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
 import { oneLine, plain } from "../core/text/text.ts";
 import { writeWhole } from "../system/files.ts";
@@ -19,7 +19,7 @@ export async function runQa(request: QaRequest): Promise<QaResult> {
   let evidence: Pick<QaResult, "screenshots" | "modelCalls"> = { screenshots: [], modelCalls: 0 };
 
   async function run(name: QaLayer["name"]): Promise<LayerOutcome> {
-    if (verdictOf(layers) === "failed") return skipped("An earlier layer failed.");
+    if (qaVerdict(layers) === "failed") return skipped("An earlier layer failed.");
     if (request.signal?.aborted) throw new Error("QA was interrupted.");
     const config = readQaConfig(request.project);
     if (config.layers?.[name] === false) return skipped(`Switched off in ${AGENT_FILES.qaConfig}.`);
@@ -34,7 +34,7 @@ export async function runQa(request: QaRequest): Promise<QaResult> {
   for (const name of ["test_existence", "test_execution", "visual_semantic"] as const) {
     layers.push({ name, ...(await run(name).catch((error) => couldNotRun(plain(messageOf(error))))) });
   }
-  const result = { verdict: verdictOf(layers), layers, ...evidence };
+  const result = { verdict: qaVerdict(layers), layers, ...evidence };
   recordQa(request.project, result, request.task);
   return result;
 }

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { isListening } from "../../extensions/qa/app.ts";
 import { inspectApp } from "../../extensions/qa/browser.ts";
-import { readOpinion } from "../../extensions/qa/judge.ts";
+import { readOpinion } from "../../extensions/qa/model-opinion.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWithBrowser, freeUrl, html, serve, task } from "./support.ts";
 

@@ -1,11 +1,11 @@
-import { type Format, type Json, fields, items, string, sum, textIn, withStatus } from "./format.ts";
+import { type Format, type Json, fields, items, string, addUp, textIn, withStatus } from "./format.ts";
 
 const tokensIn = (usage: Json) =>
-  sum(usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens);
+  addUp(usage.input_tokens, usage.output_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens);
 
 /** Unlike a result's `usage`, this covers subagents. */
 const tokensByModel = (models: Json) =>
-  sum(
+  addUp(
     ...Object.values(models)
       .map(fields)
       .flatMap((use) => [use.inputTokens, use.outputTokens, use.cacheCreationInputTokens, use.cacheReadInputTokens]),
@@ -25,7 +25,7 @@ export const claudeCode: Format = {
     const seen = new Set<unknown>();
     /** A result's totals include what its messages have already told. */
     const upTo = (tokens: number, costUsd: number) => {
-      const more = { tokens: sum(tokens - counted.tokens), costUsd: sum(costUsd - counted.costUsd) };
+      const more = { tokens: addUp(tokens - counted.tokens), costUsd: addUp(costUsd - counted.costUsd) };
       counted.tokens += more.tokens;
       counted.costUsd += more.costUsd;
       return more;
@@ -49,7 +49,7 @@ export const claudeCode: Format = {
       return {
         text: failed ? undefined : string(event.result) || undefined,
         failure: failed && withStatus(event.api_error_status, why),
-        usage: upTo(tokens, sum(event.total_cost_usd)),
+        usage: upTo(tokens, addUp(event.total_cost_usd)),
       };
     };
   },

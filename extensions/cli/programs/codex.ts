@@ -1,4 +1,4 @@
-import { type Format, fields, string, sum } from "./format.ts";
+import { type Format, fields, string, addUp } from "./format.ts";
 
 export const codex: Format = {
   name: "Codex",
@@ -18,7 +18,7 @@ export const codex: Format = {
         return { failure: string(fields(event.error).message) };
       // Cached and reasoning tokens are parts of these two.
       case "turn.completed":
-        return { failure: false, usage: { tokens: sum(usage.input_tokens, usage.output_tokens), costUsd: 0 } };
+        return { failure: false, usage: { tokens: addUp(usage.input_tokens, usage.output_tokens), costUsd: 0 } };
       default:
         return undefined;
     }

@@ -33,7 +33,7 @@ export interface Format {
 export const fields = (value: unknown): Json => (isObject(value) ? value : {});
 export const string = (value: unknown) => (typeof value === "string" ? value : "");
 export const items = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-export const sum = (...values: unknown[]) =>
+export const addUp = (...values: unknown[]) =>
   values.reduce<number>((total, value) => total + (Number.isFinite(value) ? Math.max(0, value as number) : 0), 0);
 
 /** The words in a message's list of blocks, without thinking and tool calls. */

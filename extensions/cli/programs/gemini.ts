@@ -1,11 +1,11 @@
-import { type Format, type Json, fields, string, sum } from "./format.ts";
+import { type Format, type Json, fields, string, addUp } from "./format.ts";
 
 const isSummary = (event: Json) =>
   !("type" in event) && (typeof event.response === "string" || ("session_id" in event && "error" in event));
 
 function usageIn({ total_tokens, models }: Json) {
   const byModel = Object.values(fields(models)).map((model) => fields(fields(model).tokens).total);
-  return { tokens: sum(total_tokens) || sum(...byModel), costUsd: 0 };
+  return { tokens: addUp(total_tokens) || addUp(...byModel), costUsd: 0 };
 }
 
 /** `-o json` prints one summary, and `-o stream-json` events. */

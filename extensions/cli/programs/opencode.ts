@@ -1,4 +1,4 @@
-import { type Format, fields, string, sum, withStatus } from "./format.ts";
+import { type Format, fields, string, addUp, withStatus } from "./format.ts";
 
 export const openCode: Format = {
   name: "OpenCode",
@@ -18,9 +18,9 @@ export const openCode: Format = {
           return { text: texts.join("\n") };
         case "step_finish": {
           const { total, input, output, reasoning, cache } = fields(part.tokens);
-          const tokens = sum(total) || sum(input, output, reasoning, fields(cache).read, fields(cache).write);
+          const tokens = addUp(total) || addUp(input, output, reasoning, fields(cache).read, fields(cache).write);
           const failure = part.reason === "stop" ? false : undefined;
-          return { usage: { tokens, costUsd: sum(part.cost) }, goesOn: part.reason === "tool-calls", failure };
+          return { usage: { tokens, costUsd: addUp(part.cost) }, goesOn: part.reason === "tool-calls", failure };
         }
         case "error": {
           const { name, data } = fields(event.error);

@@ -1,8 +1,8 @@
-import { type Format, type Json, fields, string, sum, textIn } from "./format.ts";
+import { type Format, type Json, fields, string, addUp, textIn } from "./format.ts";
 
 const usageIn = ({ totalTokens, input, output, cacheRead, cacheWrite, cost }: Json) => ({
-  tokens: sum(totalTokens) || sum(input, output, cacheRead, cacheWrite),
-  costUsd: sum(fields(cost).total),
+  tokens: addUp(totalTokens) || addUp(input, output, cacheRead, cacheWrite),
+  costUsd: addUp(fields(cost).total),
 });
 
 export const pi: Format = {

@@ -3,12 +3,12 @@ import { applyToLane } from "./apply-lane.ts";
 import { applyToBranch } from "./branch.ts";
 import type { Iteration, JournalEntry, LoopEvent } from "./events.ts";
 import { applyToJudging } from "./judging.ts";
-import { type Position, isSamePosition } from "./position.ts";
-import { applyToProvider } from "./provider.ts";
 import { laneOf } from "./lanes.ts";
+import { applyToProvider } from "./provider.ts";
 import { type LoopRecord, elapsedMs, startRecord } from "./record.ts";
 import { applyToRuns } from "./runs.ts";
 import { applyToTalk } from "./talk.ts";
+import { foundByOldWinner } from "./upgrade.ts";
 
 function advanceClock(record: LoopRecord, entry: JournalEntry): void {
   // An undo may come days after a crash that left the clock running.
@@ -138,12 +138,6 @@ export function withEntries(record: LoopRecord, events: readonly LoopEvent[], no
   const copy = structuredClone(record);
   for (const event of events) applyEntry(copy, { ...event, at: now.toISOString() });
   return copy;
-}
-
-/** Release 0.1.0 did not note it. It had moved branch and index only if they ended up as the attempt had left them. */
-function foundByOldWinner({ iterations }: LoopRecord, { number, position }: { number: number; position?: Position }) {
-  const { before, after } = iterations[number - 1]?.positions ?? {};
-  return after && position && isSamePosition(after, position) ? before : position;
 }
 
 function applyResume(record: LoopRecord): void {

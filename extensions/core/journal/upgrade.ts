@@ -4,6 +4,8 @@ import { oneLine, wholeCommand } from "../text/text.ts";
 import type { Evidence, Iteration, JournalEntry, Save, Standing } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Ending } from "./outcome.ts";
+import { type Position, isSamePosition } from "./position.ts";
+import type { LoopRecord } from "./record.ts";
 
 /** QA also passes when it only saw that tests exist, or skipped every layer, and that confirms nothing. */
 export function qaConfirms({ qa }: Evidence): boolean {
@@ -49,4 +51,13 @@ export function upgraded(entry: JournalEntry): JournalEntry {
     entry.iteration.judgement ??= recordedForTask(entry.iteration);
   if (entry.type === "saved") entry.save.kind ??= entry.save.why.startsWith(CUT_OFF) ? "cut-off" : "put-back";
   return entry;
+}
+
+/** Release 0.1.0 did not note it. It had moved branch and index only if they ended up as the attempt had left them. */
+export function foundByOldWinner(
+  { iterations }: LoopRecord,
+  { number, position }: { number: number; position?: Position },
+) {
+  const { before, after } = iterations[number - 1]?.positions ?? {};
+  return after && position && isSamePosition(after, position) ? before : position;
 }

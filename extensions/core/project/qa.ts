@@ -49,7 +49,7 @@ export const LAYER_TITLES: Record<QaLayer["name"], string> = {
   visual_semantic: "Browser",
 };
 
-export function verdictOf(layers: readonly QaLayer[]): QaResult["verdict"] {
+export function qaVerdict(layers: readonly QaLayer[]): QaResult["verdict"] {
   return (
     (["failed", "could-not-run"] as const).find((status) => layers.some((layer) => layer.status === status)) ?? "passed"
   );

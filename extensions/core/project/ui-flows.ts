@@ -8,7 +8,7 @@ const KINDS = ["fill", "select", "check", "click", "press", "expect"] as const;
 type Kind = (typeof KINDS)[number];
 
 const description = 'an object such as { "role": "button", "name": "Save" } or { "text": "Saved" }';
-const Target = Type.Object(
+const FlowTarget = Type.Object(
   { role: Type.Optional(Words), name: Type.Optional(Type.String()), text: Type.Optional(Words) },
   { description },
 );
@@ -26,10 +26,10 @@ const Head = Type.Object({
 });
 
 /** An element by its role and name, by its text, or by both. */
-export type Target = Static<typeof Target>;
+export type FlowTarget = Static<typeof FlowTarget>;
 /** `value` is what is typed, chosen or pressed. Only a `press` may lack a target. */
 export type FlowStep =
-  { kind: Kind; target: Target; value: string } | { kind: "press"; target?: undefined; value: string };
+  { kind: Kind; target: FlowTarget; value: string } | { kind: "press"; target?: undefined; value: string };
 
 export interface Flow extends Static<typeof Head> {
   /** Where it stands in the file, such as "flows[2]". */
@@ -78,11 +78,11 @@ function stepFaults(step: unknown, field: string): string[] {
 }
 
 function targetFaults(written: unknown, field: string): string[] {
-  const shape = schemaFaults(Target, written, field);
+  const shape = schemaFaults(FlowTarget, written, field);
   if (shape.length > 0) return shape;
-  const { role, name, text } = written as Target;
+  const { role, name, text } = written as FlowTarget;
   // A misspelt "name" would otherwise match every element of the role.
-  const stray = strayKeys(written as Written, Object.keys(Target.properties));
+  const stray = strayKeys(written as Written, Object.keys(FlowTarget.properties));
   if (stray.length > 0) return stray.map((key) => `${field}.${key} is not known. Use role, name or text.`);
   if (role !== undefined) return roleFaults(field, role);
   return text === undefined || name !== undefined ? [`${field} must be ${description}.`] : [];
@@ -99,7 +99,11 @@ export function readFlows(flows: unknown): Flow[] {
 function readStep(step: Written): FlowStep {
   if (typeof step.press === "string") return { kind: "press", value: step.press };
   const kind = kindsIn(step)[0]!;
-  return { kind, target: step[kind] as Target, value: String((step.with as Static<typeof Value> | undefined) ?? "") };
+  return {
+    kind,
+    target: step[kind] as FlowTarget,
+    value: String((step.with as Static<typeof Value> | undefined) ?? ""),
+  };
 }
 
 /** Such as: fill textbox "Name" with "Sample". */
