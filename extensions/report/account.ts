@@ -75,6 +75,7 @@ export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph"
   const reason = running || isOutdated ? "" : (ending?.reason ?? "Its process ended before the loop did.");
   const countsTasks = reason && ending?.outcome === "complete" && tally?.done === standing.tasks?.done;
   const soFar = `${state.text} after ${iterations.length} of ${count(job.settings.maxIterations, "iteration")}`;
+  let groups: Group[] | undefined;
   return {
     record,
     running,
@@ -95,7 +96,7 @@ export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph"
       return tasksOf(record);
     },
     get groups() {
-      return groupsOf(record);
+      return (groups ??= groupsOf(record));
     },
     get iterations() {
       return iterationsOf(record);
@@ -104,7 +105,7 @@ export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph"
       return remarksOf(record, reader);
     },
     get steps() {
-      return stepsOf(record, reader);
+      return stepsOf(record, reader, this.groups);
     },
   };
 }

@@ -5,7 +5,7 @@ import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { oneLine } from "../../core/text/text.ts";
 import { brokeAt } from "./iterations.ts";
-import { type Named, groupsOf } from "./tasks.ts";
+import type { Group, Named } from "./tasks.ts";
 
 /** Who is told of a loop, and what they can see that its journal does not say. */
 export interface Reader {
@@ -70,7 +70,7 @@ export function wayBack({ job, branch: { end } }: LoopRecord): string | undefine
 
 type Choice = [name: keyof typeof STEPS, argument?: string | number | false] | false | undefined;
 
-export function stepsOf(record: LoopRecord, reader: Reader): Step[] {
+export function stepsOf(record: LoopRecord, reader: Reader, groups: Group[]): Step[] {
   const { id, ending, job, branch, paused } = record;
   const worded = (choices: Choice[], loop = reader.loop ?? job.worktree?.branch) =>
     choices.flatMap((choice): Step[] => {
@@ -80,19 +80,20 @@ export function stepsOf(record: LoopRecord, reader: Reader): Step[] {
       return [{ ...step, command: typed({ ...reader, loop }, step.verb, step.flag, choice[1]) }];
     });
   if (reader.running) return worded([["status"], [paused ? "resume" : "pause"], ["stop"]]);
-  if (!branch.end) return isSuccess(ending) && job.plan ? afterPlan(record, reader) : worded(afterEnding(record));
+  if (!branch.end)
+    return isSuccess(ending) && job.plan ? afterPlan(record, reader) : worded(afterEnding(record, groups));
   const [byId, command] = [`--loop ${id}`, wayBack(record)];
   const looks = worded([["diffAll", byId], ["report", byId], branch.end.how === "removed" && ["discard", byId]], "");
   return command ? [...looks, { command }] : looks;
 }
 
-function afterEnding(record: LoopRecord): Choice[] {
+function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
   const { ending, job, branch, iterations, talk } = record;
   const success = isSuccess(ending);
   const changed =
     record.canUndo &&
     record.runs.some(({ kind, paths }) => kind === "cut-off" || (kind === "iteration" && paths.length > 0));
-  const doubted = record.mode === "tasks" && groupsOf(record).find(({ kind }) => kind === "look")?.rows[0]?.about;
+  const doubted = record.mode === "tasks" && groups.find(({ kind }) => kind === "look")?.rows[0]?.about;
   const look = !changed || iterations.length === 0 ? "log" : iterations.length > 1 ? "diffAll" : "diff";
   const broke = brokeAt(record);
   const undo: Choice = !broke && job.tasksFile ? ["undoTask", "TASK"] : ["undo", broke ?? "N"];
