@@ -1,6 +1,7 @@
 // Commits that only a copy's HEAD, its log or its index lead to. They would go with the copy.
 import { count } from "../core/text/text.ts";
-import { LOOPS_COMMIT, commitTree, isMade, reflogOf } from "../git/history.ts";
+import { commitTree } from "../git/history.ts";
+import { LOOPS_COMMIT, isMade, reflogOf } from "../git/reflog.ts";
 import { refName } from "../git/refs.ts";
 import { type Git, gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";

@@ -104,25 +104,3 @@ export async function commitsIn(git: Git, tips: readonly string[], excluded: rea
 export async function mergeBase(git: Git, one: string, other: string): Promise<string | undefined> {
   return (await git.lines(["merge-base", checkedId(one), checkedId(other)]))[0];
 }
-
-export interface ReflogEntry {
-  id: string;
-  timeMs: number;
-  /** Such as "checkout: moving from main to fix". */
-  action: string;
-}
-
-/** Newest first. Empty where git keeps none. */
-export async function reflogOf(git: Git, ref: string): Promise<ReflogEntry[]> {
-  const args = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--"];
-  const lines = (await git.attempt(args)).stdout.toString().matchAll(/^(\w+) \S+\{(\d+)\} ?(.*)$/gm);
-  return Array.from(lines, ([, id = "", seconds, action = ""]) => ({ id, timeMs: Number(seconds) * 1000, action }));
-}
-
-/** The action that the loop logs where it makes a commit without `git commit`. */
-export const LOOPS_COMMIT = "ralph: commit";
-
-const MADE = /^(?:commit|cherry-pick|revert|am)\b|^[^:]*\((?:pick|continue|reword|squash|fixup|edit)\)|: Merge made/;
-
-/** Whether an entry of HEAD's reflog stands for a commit that was made there, and not merely arrived at. */
-export const isMade = ({ action }: ReflogEntry) => MADE.test(action) || action === LOOPS_COMMIT;

@@ -64,8 +64,8 @@ function readLooseHead({ place }: Repo): string {
   return checkedId(branch ? readFileSync(join(place.commonDir, branch), "utf8").trimEnd() : content);
 }
 
-export async function listRefs(repo: Repo, prefix: string): Promise<{ id: string; ref: string }[]> {
-  const lines = (await repo.user.text(["for-each-ref", "--format=%(objectname) %(refname)", prefix])).split("\n");
+export async function listRefs(repo: Repo, ...prefixes: string[]): Promise<{ id: string; ref: string }[]> {
+  const lines = (await repo.user.text(["for-each-ref", "--format=%(objectname) %(refname)", ...prefixes])).split("\n");
   return lines
     .filter(Boolean)
     .map((line) => ({ id: line.slice(0, line.indexOf(" ")), ref: line.slice(line.indexOf(" ") + 1) }));

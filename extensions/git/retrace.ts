@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { type Position, type SavedIndex, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { listTree, setEntries } from "./entries.ts";
-import { type ReflogEntry, pathsThatDiffer, reflogOf } from "./history.ts";
+import { pathsThatDiffer } from "./history.ts";
 import { operationIn } from "./operation.ts";
 import { refsAreFiles } from "./place.ts";
 import type { PositionKeeper } from "./position.ts";
+import { type ReflogEntry, reflogOf } from "./reflog.ts";
 import { resolveRef } from "./refs.ts";
 import { dateIndex, withTemporary } from "./temporary.ts";
 

@@ -1,11 +1,11 @@
 import type { Save } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Run } from "../core/journal/runs.ts";
-import type { Move, Tree } from "../tree/tree.ts";
+import type { MoveRequest, Tree } from "../tree/tree.ts";
 import type { InPlace } from "./in-place.ts";
 import type { Timeline } from "./timeline.ts";
 
-export interface Planned extends Pick<Move, "why" | "targets" | "env" | "holders" | "usersLink"> {
+export interface Planned extends Pick<MoveRequest, "why" | "targets" | "env" | "holders" | "usersLink"> {
   /** The runs that it takes back. What they opened to others is made private again. */
   undone?: readonly Run[];
   /** The one that is being restored. */

@@ -4,10 +4,19 @@ import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { isWorker } from "../core/journal/lanes.ts";
 import { branchName } from "../core/journal/position.ts";
-import { LOOPS_COMMIT, commitTree, commitsIn, isMade, reflogOf, treeWith } from "../git/history.ts";
+import { commitTree, commitsIn, treeWith } from "../git/history.ts";
 import { isAncestor } from "../git/move.ts";
 import { operationIn } from "../git/operation.ts";
 import { stamp } from "../git/paths.ts";
+import {
+  type ReflogEntry,
+  LOOPS_COMMIT,
+  branchedSince,
+  commitsMadeIn,
+  isSince,
+  reflogOf,
+  switchIn,
+} from "../git/reflog.ts";
 import { currentBranch, head, hold, listRefs, resolveRef } from "../git/refs.ts";
 import { bringIndexUpTo } from "../git/users-index.ts";
 import { lstatIfThere } from "../system/file-names.ts";
@@ -69,15 +78,11 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   if (operationIn(repo.place)) return;
   const { record } = tree.journal;
   const own = isWorker(tree.journal.lane) ? undefined : ownBranch(record);
-  const moves = (await reflogOf(repo.user, "HEAD")).filter(({ timeMs }) => isSince(timeMs, begun));
+  const moves = (await reflogOf(repo.user, "HEAD")).filter((move) => isSince(move, begun.timeMs));
   const visits = (await visitsIn(tree, moves, begun)).filter(({ ref }) => ref !== own);
   const current = await currentBranch(repo);
-  const isTaken =
-    own &&
-    (await adoptHead(
-      tree,
-      visits.find(({ ref }) => ref === current),
-    ));
+  const here = visits.find(({ ref }) => ref === current);
+  const isTaken = own && (await adoptHead(tree, here));
 
   for (const visit of visits) {
     const tip = await resolveRef(repo, visit.ref);
@@ -92,27 +97,22 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   await leaveOutWithheld(tree, own, begun.commit);
 }
 
-/** A reflog counts in seconds. */
-const isSince = (timeMs: number, begun: Begun) => timeMs > begun.timeMs - 1000;
-
-async function visitsIn(tree: Tree, moves: readonly { id: string; action: string }[], begun: Begun): Promise<Visit[]> {
+async function visitsIn(tree: Tree, moves: readonly ReflogEntry[], begun: Begun): Promise<Visit[]> {
   const arrivals = new Map<string, string>();
-  for (const { id, action } of moves) {
-    const name = /^checkout: moving from \S+ to (\S+)$/.exec(action)?.[1];
-    if (name) arrivals.set(`refs/heads/${name}`, id);
+  for (const move of moves) {
+    const name = switchIn(move)?.to;
+    if (name) arrivals.set(`refs/heads/${name}`, move.id);
   }
   const { user } = tree.repo!;
   const usersMoves = arrivals.size > 0 ? await reflogOf(user, "main-worktree/HEAD") : [];
   const visits: Visit[] = [];
   for (const [ref, arrival] of arrivals) {
-    const oldest = (await reflogOf(user, ref)).at(-1);
-    const isNew = oldest?.action.startsWith("branch: Created") && isSince(oldest.timeMs, begun);
+    const isNew = (await branchedSince(user, ref, begun.timeMs)) === arrival;
     // The user may have made it just now too, and then it has their commits, or they have been on it.
-    const isUsers =
-      oldest?.id !== arrival ||
-      usersMoves.some(({ action, timeMs }) => isSince(timeMs, begun) && action.endsWith(` to ${branchName(ref)}`));
-    const isAgents = Boolean(isNew) && !isUsers;
-    visits.push({ ref, arrival, isAgents });
+    const isUsers = usersMoves.some(
+      (move) => isSince(move, begun.timeMs) && move.action.endsWith(` to ${branchName(ref)}`),
+    );
+    visits.push({ ref, arrival, isAgents: isNew && !isUsers });
   }
   return visits;
 }
@@ -163,8 +163,8 @@ async function leaveOutWithheld(tree: Tree, ref: string, since: string): Promise
   const { user } = repo;
   const tip = await resolveRef(repo, ref);
   if (!tip || tip === since) return;
-  const others = [...(await listRefs(repo, "refs/heads/")), ...(await listRefs(repo, "refs/remotes/"))];
-  const madeHere = new Set((await reflogOf(user, "HEAD")).filter(isMade).map(({ id }) => id));
+  const others = await listRefs(repo, "refs/heads/", "refs/remotes/");
+  const madeHere = await commitsMadeIn(user);
   const elsewhere = others.flatMap(({ id }) => (madeHere.has(id) || id === tip ? [] : id));
   const remade = new Map<string, string>();
   const leftOut = new Set<string>();

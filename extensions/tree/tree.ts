@@ -16,7 +16,7 @@ import { WatchedTree } from "./watched-tree.ts";
 /** For each path, the snapshot that it should match, or the very bytes. */
 export type Targets = Map<string, SnapshotId | Uint8Array>;
 
-export interface Move extends Pick<Save, "why" | "holders" | "forward"> {
+export interface MoveRequest extends Pick<Save, "why" | "holders" | "forward"> {
   targets: Targets;
   /** The snapshot that the targets were worked out from, if they were. */
   present?: SnapshotId;
@@ -74,7 +74,7 @@ export class Tree extends WatchedTree {
   }
 
   /** Saves and names what is there, and then brings files, ignored .env files and the repository to the targets. */
-  async move({ why, targets, byHand = false, usersLink, forward, holders, ...given }: Move): Promise<Moved> {
+  async move({ why, targets, byHand = false, usersLink, forward, holders, ...given }: MoveRequest): Promise<Moved> {
     const { keeper } = this;
     const wanted = given.positions;
     const positions =

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import type { Look } from "../core/journal/record.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { oneLine, someOf } from "../core/text/text.ts";
-import { pathsThatDiffer, reflogOf } from "../git/history.ts";
+import { pathsThatDiffer } from "../git/history.ts";
+import { reflogOf, switchIn } from "../git/reflog.ts";
 import { hold } from "../git/refs.ts";
 import {
   type StashEntry,
@@ -147,7 +148,7 @@ async function isAgents({ tree }: Watcher, { branch, madeAt }: StashEntry): Prom
   if (madeAt < Math.floor(Date.parse(record.startedAt) / 1000)) return false;
   if (branch === "(no branch)" || branch === record.job.worktree?.branch) return true;
   const moves = await reflogOf(tree.repo!.user, "HEAD");
-  return moves.some(({ action }) => action.startsWith("checkout: ") && action.endsWith(` to ${branch}`));
+  return moves.some((move) => switchIn(move)?.to === branch);
 }
 
 interface Case {

@@ -77,7 +77,7 @@ export async function forgetOldLoops(project: string, { repo }: Pick<Workspace, 
 
 /** A loop whose worktree is there has its journal there. One whose worktree someone removed lives on in its branch. */
 async function unmergedAmong(project: string, repo: Repo, ids: readonly string[]): Promise<string[]> {
-  const refs = [...(await listRefs(repo, "refs/ralph/")), ...(await listRefs(repo, "refs/heads/"))];
+  const refs = await listRefs(repo, "refs/ralph/", "refs/heads/");
   const withSnapshots = new Set(refs.map(({ ref }) => ref.split("/")[2]));
   return ids.filter((id) => {
     const record = withSnapshots.has(id) ? attempt(() => readLoop(project, id)) : undefined;

@@ -1,7 +1,8 @@
 // What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
 import { isMarkedBy } from "../../core/journal/commit-mark.ts";
 import { branchName } from "../../core/journal/position.ts";
-import { commitsIn, reflogOf } from "../../git/history.ts";
+import { commitsIn } from "../../git/history.ts";
+import { branchedSince, reflogOf, switchIn } from "../../git/reflog.ts";
 import { listRefs } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
 import { type StashEntry, stashEntries } from "../../git/stash.ts";
@@ -45,16 +46,12 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
 /** Not those of loops, nor one that was made during this loop and that the user has never been on: that is an agent's. */
 async function usersBranchTips({ repo, tree, checkout }: Held): Promise<string[]> {
   const moves = await reflogOf(gitIn(checkout), "HEAD");
-  const visited = new Set(
-    moves.flatMap(({ action }) => /^checkout: moving from (\S+) to (\S+)$/.exec(action)?.slice(1) ?? []),
-  );
-  // A reflog counts in seconds.
-  const startedAt = Date.parse(tree.journal.record.startedAt) - 1000;
+  const visited = new Set(moves.flatMap((move) => Object.values(switchIn(move) ?? {})));
+  const startedAt = Date.parse(tree.journal.record.startedAt);
   const tips: string[] = [];
   for (const { id, ref } of await listRefs(repo, "refs/heads/")) {
     if (/^ralph[/-]/.test(branchName(ref))) continue;
-    const oldest = visited.has(branchName(ref)) ? undefined : (await reflogOf(repo.user, ref)).at(-1);
-    if (!(oldest?.action.startsWith("branch: Created") && oldest.timeMs > startedAt)) tips.push(id);
+    if (visited.has(branchName(ref)) || !(await branchedSince(repo.user, ref, startedAt))) tips.push(id);
   }
   return tips;
 }

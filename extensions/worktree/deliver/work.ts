@@ -7,10 +7,8 @@ import { listTree, setEntries } from "../../git/entries.ts";
 import {
   type Commit,
   commitsIn,
-  isMade,
   mergeBase,
   pathsThatDiffer,
-  reflogOf,
   treeAfter,
   treeOf,
   treeWith,
@@ -19,6 +17,7 @@ import {
 import { merge } from "../../git/merge.ts";
 import { covers, splitList } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
+import { commitsMadeIn, reflogOf } from "../../git/reflog.ts";
 import { listRefs } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { gitIn } from "../../git/run.ts";
@@ -88,11 +87,11 @@ type Kind = "own" | "users" | "copy";
 async function sorting({ worktree, repo, tip }: Held, commits: readonly Commit[]): Promise<(commit: Commit) => Kind> {
   const { user } = repo;
   const { id, branch, base, baseBranch } = worktree;
-  const refs = [...(await listRefs(repo, "refs/heads/")), ...(await listRefs(repo, "refs/remotes/"))];
+  const refs = await listRefs(repo, "refs/heads/", "refs/remotes/");
   const earlier = baseBranch ? await reflogOf(user, `refs/heads/${baseBranch}`) : [];
   const usersTips = [...refs.filter(({ ref }) => !ref.endsWith(`/${branch}`)), ...earlier].map(({ id }) => id);
   const onlyHere = new Set((await commitsIn(user, [tip], [base, ...usersTips])).map(({ id }) => id));
-  const madeHere = new Set((await reflogOf(user, "HEAD")).filter(isMade).map(({ id }) => id));
+  const madeHere = await commitsMadeIn(user);
   const isLoops = ({ message }: Commit) => isMarkedBy(id, message);
 
   const identity = ({ author, message }: Commit) => `${author.email} ${author.date} ${message}`;
