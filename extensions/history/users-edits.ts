@@ -20,8 +20,8 @@ export async function editsTaken(tree: Tree, { runs, left }: Timeline, targets: 
   );
   const [open, edited] = [new Set(restored), new Set<string>()];
   // What workers write in the list and the state files comes home between iterations too.
-  const { workers, baselines } = tree.journal.record;
-  const known = new Set(baselines.flatMap((baseline) => baseline.edited));
+  const { workers, judging } = tree.journal.record;
+  const known = new Set(judging.baselines.flatMap((baseline) => baseline.edited));
   const isWorkers = (path: string) => workers.size > 0 && tree.isBookkeeping(path) && !known.has(path);
   let returnedTo: Save | undefined;
   for (const [at, { kind, paths, before, after, gap, save: putBack }] of latestFirst.entries()) {

@@ -57,7 +57,7 @@ export async function saveBranch(tree: Tree, since?: SnapshotId): Promise<void> 
   const work = new Set([
     ...agentsRuns(record.runs).flatMap(({ changes }) => pathsOf(changes)),
     ...record.saves.flatMap(({ paths }) => paths),
-    ...record.baselines.flatMap(({ edited }) => edited),
+    ...record.judging.baselines.flatMap(({ edited }) => edited),
     ...(record.branch.withheld ?? []),
     ...(await tree.pathsBetween(tree.journal.lane.open?.before ?? since ?? snapshot, snapshot)),
   ]);

@@ -61,8 +61,6 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       for (const path of userPaths) record.everUserPaths.add(path);
       if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
-      const failing = standing.checks.flatMap(({ command, passed }) => (passed ? [] : command));
-      record.baselines.push({ after: record.iterations.length, failing, edited: entry.edited ?? [] });
       Object.assign(record, { droppedPaths: undefined, movedTasks: undefined });
       break;
     }

@@ -4,8 +4,8 @@ import type { JournalEntry } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
 
 export interface Judging {
-  /** Each with the number of iterations before it, and whether the user had changed a test since the last. */
-  baselines: { after: number; checks: CheckResult[]; newTests: boolean; judgement?: Judgement }[];
+  /** `after` that many iterations. Since the last, the user had `edited` these files, and with `newTests` a test. */
+  baselines: { after: number; checks: CheckResult[]; edited: string[]; newTests: boolean; judgement?: Judgement }[];
   /** The user has changed a test, and the baseline is yet to be taken. */
   newTests?: boolean;
   /** The files that the user changed after the agent had, and how many iterations there were by then. */
@@ -30,7 +30,8 @@ export function applyToJudging(judging: Judging, entry: JournalEntry, iterations
       break;
     case "baseline": {
       const { checks, judgement } = entry.standing;
-      judging.baselines.push({ after: iterations, checks, judgement, newTests: Boolean(judging.newTests) });
+      const { edited = [] } = entry;
+      judging.baselines.push({ after: iterations, checks, judgement, edited, newTests: Boolean(judging.newTests) });
       judging.newTests = false;
       break;
     }

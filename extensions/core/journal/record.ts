@@ -60,8 +60,6 @@ export interface LoopRecord extends Usage {
   /** Unless a later commit went through. */
   refusedCommit?: { reason: string; log?: string };
   firstStanding?: Standing;
-  /** What the baselines found, each with the number of iterations before it. */
-  baselines: { after: number; failing: string[]; edited: string[] }[];
   /** The files as the loop last left them. */
   snapshot?: SnapshotId;
   judging: Judging;
@@ -163,7 +161,6 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     trail: {},
     judging: startJudging(),
     provider: startProvider(),
-    baselines: [],
     committed: [],
     userPaths: [],
     everUserPaths: new Set(),

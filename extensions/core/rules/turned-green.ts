@@ -1,6 +1,7 @@
 // What a task has turned from red to green, and whether that proves it without a further run.
 import { type CheckResult, type FailedTest, testId } from "../journal/check.ts";
 import type { LoopRecord } from "../journal/record.ts";
+import { keptIterations } from "../journal/runs.ts";
 import type { QaResult } from "../project/qa.ts";
 import { isSameFile, mendedIn } from "./by-name.ts";
 import type { Witness } from "./judge.ts";
@@ -8,14 +9,11 @@ import type { Witness } from "./judge.ts";
 export const ranTests = ({ testsRun = 0, tests }: CheckResult) => testsRun > 0 || Boolean(tests?.failed.length);
 
 /** How a check stood before the iteration `first`. What the user's later edits did to it is not the agent's doing. */
-export function resultBefore({ iterations, baselines, judging }: LoopRecord, command: string, first: number) {
+export function resultBefore(record: LoopRecord, command: string, first: number) {
+  const { baselines } = record.judging;
   const states = [
-    ...iterations.filter(({ discarded }) => !discarded).map(({ number, checks }) => ({ at: number, checks })),
-    ...judging.baselines.map(({ after, checks }, index) => ({
-      at: after + 0.5,
-      checks,
-      byUser: Boolean(baselines[index]?.edited.length),
-    })),
+    ...keptIterations(record).map(({ number, checks }) => ({ at: number, checks })),
+    ...baselines.map(({ after, checks, edited }) => ({ at: after + 0.5, checks, byUser: edited.length > 0 })),
   ].sort((a, b) => a.at - b.at);
   let before: CheckResult | undefined;
   let previous: CheckResult | undefined;

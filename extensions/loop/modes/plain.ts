@@ -1,5 +1,6 @@
 import type { Settled } from "../../core/journal/events.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
+import { keptIterations } from "../../core/journal/runs.ts";
 import { dueForSecondRound } from "../../core/rules/asking.ts";
 import { CLAIM_REFUSED } from "../../prompt/feedback.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
@@ -35,7 +36,7 @@ export const plainMode = (loop: Loop): Mode => ({
 
 /** The gates of a job that is judged as a whole. */
 export function jobGates(loop: Loop, qaRunsWhen: Gate["when"]): Gate[] {
-  const subject = () => ({ earlier: loop.record.iterations.filter(({ discarded }) => !discarded) });
+  const subject = () => ({ earlier: keptIterations(loop.record) });
   return [
     checksGate(loop),
     skipsGate(loop),

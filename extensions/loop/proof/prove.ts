@@ -5,6 +5,7 @@ import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Evidence, Footprint } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
+import { keptIterations } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { isReadInFull, judgedRun, stopsShort } from "../../core/rules/by-name.ts";
 import { type Facts, type Trial, judge } from "../../core/rules/judge.ts";
@@ -93,8 +94,8 @@ async function reachesOf({ tree }: Loop, work: Work, results: readonly CheckResu
 /** Rust keeps tests in its source files too. */
 function testsChangedBefore({ record, tree }: Loop, first: number) {
   const rules = { ...tree.rules, unprotect: [] };
-  return record.iterations
-    .filter(({ number, discarded }) => number < first && !discarded)
+  return keptIterations(record)
+    .filter(({ number }) => number < first)
     .flatMap(({ changes }) => changes)
     .filter(({ path }) => isYardstickName(rules, path) || path.endsWith(".rs"));
 }

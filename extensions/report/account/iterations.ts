@@ -1,5 +1,6 @@
 import type { Iteration, Usage } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import { keptIterations } from "../../core/journal/runs.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { formatCost, formatTokens, sumOf } from "../../core/text/units.ts";
 import { taskLabel } from "./tasks.ts";
@@ -49,15 +50,15 @@ export function spending(record: LoopRecord, parts: readonly Usage[] = [record])
 
 /** The first of the iterations that have left failing a check which passed before them. */
 export function brokeAt(record: LoopRecord): number | undefined {
-  const { iterations, standing, baselines } = record;
+  const { standing, judging } = record;
   const breaks = standing.checks.flatMap(({ command, passed }) => {
     const lastPass = passed ? undefined : lastPassOf(record, command);
     if (lastPass === undefined) return [];
-    const suspect = iterations.slice(lastPass).find(({ discarded, checks }) => !discarded && checks.length > 0)?.number;
+    const suspect = keptIterations(record, lastPass + 1).find(({ checks }) => checks.length > 0)?.number;
     if (!suspect) return [];
     // An edit of the user's may have broken it first.
-    const between = baselines.findLast(({ after }) => after < suspect && after >= lastPass);
-    return between?.failing.includes(command) ? [] : suspect;
+    const between = judging.baselines.findLast(({ after }) => after < suspect && after >= lastPass);
+    return between?.checks.some((check) => check.command === command && !check.passed) ? [] : suspect;
   });
   return breaks.length > 0 ? Math.min(...breaks) : undefined;
 }
