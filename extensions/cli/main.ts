@@ -8,7 +8,9 @@ import { HANDOVER } from "../core/journal/handover.ts";
 import { plain } from "../core/text/text.ts";
 import { errorCode } from "../system/errors.ts";
 import { readJson } from "../system/json.ts";
-import { startLoop, takeLoop } from "./start-loop.ts";
+import { load } from "../system/load.ts";
+
+const starting = () => load(() => import("./start-loop.ts"));
 
 /** The `ralph` command. Returns its exit code. */
 export async function main(argv: string[]): Promise<number> {
@@ -20,7 +22,8 @@ export async function main(argv: string[]): Promise<number> {
   }
   try {
     const [name = "help", ...rest] = argv.length > 0 ? argv : launcherArguments();
-    if (name === HANDOVER.command && process.env[HANDOVER.variable]) return await takeLoop(process.cwd());
+    if (name === HANDOVER.command && process.env[HANDOVER.variable])
+      return await (await starting()).takeLoop(process.cwd());
     const host = terminalHost(process.cwd());
     if (name !== "--version" && name !== "-V")
       return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);
@@ -58,6 +61,6 @@ function terminalHost(project: string): Host {
       }
       return interrupted.signal;
     },
-    startLoop: (request, model) => startLoop(project, request, model),
+    startLoop: async (request, model) => (await starting()).startLoop(project, request, model),
   };
 }
