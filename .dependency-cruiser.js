@@ -36,6 +36,11 @@ export default {
       { pathNot: "^extensions/(pi/|index)" },
       { path: "@(mariozechner|earendil-works)/" },
     ),
+    rule(
+      "snapshots-are-merged-by-tree-apply",
+      { path: anyOf(["loop", "history", "tree"]), pathNot: "^extensions/tree/tree.ts" },
+      { path: "^extensions/git/merge.ts" },
+    ),
     rule("core-and-text-are-pure", { path: anyOf(["core", "text"]) }, { dependencyTypes: ["core"] }),
   ],
   options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } },

@@ -2,6 +2,16 @@ import js from "@eslint/js";
 import globals from "globals";
 import tseslint from "typescript-eslint";
 
+const LATE_IMPORT = {
+  selector: "ImportExpression:not(CallExpression[callee.name='load'] > ArrowFunctionExpression > ImportExpression)",
+  message: "Pi's loader mixes up two imports that run at once, so write load(() => import(...)).",
+};
+
+const WRITE_ROUND_TREE = {
+  selector: "CallExpression:matches([callee.property.name='putBack'], [callee.name=/^(putBack|writeBack|moveTo)$/])",
+  message: "A loop's files move only through its Tree: use move, or write where the journal names them already.",
+};
+
 export default tseslint.config(
   { ignores: ["coverage", ".ralph"] },
   js.configs.recommended,
@@ -12,18 +22,12 @@ export default tseslint.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: { "@typescript-eslint/no-floating-promises": "error" },
   },
+  { files: ["extensions/**/*.ts"], rules: { "no-restricted-syntax": ["error", LATE_IMPORT] } },
   {
     files: ["extensions/**/*.ts"],
-    rules: {
-      "no-restricted-syntax": [
-        "error",
-        {
-          selector:
-            "ImportExpression:not(CallExpression[callee.name='load'] > ArrowFunctionExpression > ImportExpression)",
-          message: "Pi's loader mixes up two imports that run at once, so write load(() => import(...)).",
-        },
-      ],
-    },
+    // What lies below a Tree, its own parts, and the scratch copy, which holds nobody's work.
+    ignores: ["extensions/{git,copy}/**", "extensions/tree/{tree,env-files}.ts", "extensions/loop/proof/scratch.ts"],
+    rules: { "no-restricted-syntax": ["error", LATE_IMPORT, WRITE_ROUND_TREE] },
   },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
 );

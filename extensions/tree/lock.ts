@@ -31,7 +31,7 @@ export function runningLoop(place: Place): Required<Holder> | undefined {
 export const runningIn = (project: string) => runningLoop(likelyPlace(project));
 
 /** The folders without which a loop cannot go on here: the work tree, and the git folders outside it. */
-export function homesOf(place: Place): string[] {
+export function vitalFolders(place: Place): string[] {
   if (isWithin(place.root, place.privateDir)) return [place.root];
   const { root, commonDir, gitDir } = withGitFolders(place);
   return [root, commonDir, gitDir];

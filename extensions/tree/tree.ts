@@ -44,11 +44,6 @@ interface Change {
 
 /** The folder that a loop works in. The loop gives its files other content only by `move` and `write`. */
 export class Tree extends WatchedTree {
-  /** The former name of `lookAfresh`. */
-  capture() {
-    return this.lookAfresh();
-  }
-
   /** A snapshot like `files`, with `paths` as they are in `source`. No file changes. */
   mix(files: SnapshotId, source: SnapshotId, paths: Iterable<string>): Promise<SnapshotId> {
     return this.workspace.compose(files, allFrom(source, paths));

@@ -43,23 +43,23 @@ export async function saveStrayEdits(tree: Tree, copy: Copy, present: SnapshotId
 }
 
 /** At a loop's ending, or after a crash. */
-export async function removeCopies(home: Tree): Promise<void> {
-  for (const copy of copiesFor(home.project, home.journal.record.id)) await dropCopy(home, copy);
+export async function removeCopies(main: Tree): Promise<void> {
+  for (const copy of copiesFor(main.project, main.journal.record.id)) await dropCopy(main, copy);
 }
 
-export async function dropCopy(home: Tree, copy: Copy): Promise<void> {
-  const { journal, project } = home;
+export async function dropCopy(main: Tree, copy: Copy): Promise<void> {
+  const { journal, project } = main;
   const hasWork = copy.worker && copy.readyAt !== undefined && isLinked(copy);
-  const files = hasWork ? await saveWhatIsLeft(home, copy) : [];
+  const files = hasWork ? await saveWhatIsLeft(main, copy) : [];
   for (const sentence of await lastLook(project, copy, { files })) journal.warn(sentence);
   await removeCopy(project, copy);
 }
 
 /** Returns the files that a snapshot now holds. */
-async function saveWhatIsLeft(home: Tree, copy: Copy): Promise<string[]> {
-  const tree = await workerTree(new WorkerJournal(home.journal, copy.worker!, projectIn(copy)), copy);
+async function saveWhatIsLeft(main: Tree, copy: Copy): Promise<string[]> {
+  const tree = await workerTree(new WorkerJournal(main.journal, copy.worker!, projectIn(copy)), copy);
   const { open, latest } = tree.journal.lane;
-  await returnUsersStash(tree, home);
+  await returnUsersStash(tree, main);
   await tidyAfterCrash(tree);
   const present = await tree.snapshot("files");
   await saveCutOff(tree, present);

@@ -20,7 +20,7 @@ import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts"
 import { anchor } from "../../system/folders.ts";
 import { keepLifeSign } from "../../system/life-sign.ts";
 import { stayAwake } from "../../system/stay-awake.ts";
-import { homesOf, takeLock } from "../../tree/lock.ts";
+import { vitalFolders, takeLock } from "../../tree/lock.ts";
 import { notePrivateFiles } from "../../tree/private/files.ts";
 import { Tree } from "../../tree/tree.ts";
 import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
@@ -50,7 +50,7 @@ export async function openLoop(
   const release = () => taken.toReversed().forEach((giveBack) => giveBack?.());
   try {
     demandWritableRecords(project);
-    taken.push(...homesOf(place).map(anchor));
+    taken.push(...vitalFolders(place).map(anchor));
     taken.push(takeLock(place, { project, loopId: id }));
     dropUnreadStops(project);
     readStrikes(project);

@@ -3,7 +3,7 @@ import { applyEntry } from "../../core/journal/apply.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import { setPaused } from "../../state/inbox.ts";
 import { saveBranch } from "../../tree/branch.ts";
-import { homesOf } from "../../tree/lock.ts";
+import { vitalFolders } from "../../tree/lock.ts";
 import { removeCopies } from "../../tree/workers.ts";
 import type { Loop } from "../loop.ts";
 import type { Mode } from "../modes/mode.ts";
@@ -47,7 +47,7 @@ export async function closeLoop(loop: Loop, mode: Mode, reached: Ending, crew?: 
 
 /** Whichever step met it first has worded that badly. */
 function lostFolder({ tree }: Loop): Ending | undefined {
-  const gone = homesOf(tree.workspace.place).find((folder) => !existsSync(folder));
+  const gone = vitalFolders(tree.workspace.place).find((folder) => !existsSync(folder));
   if (gone === undefined) return undefined;
   return errorEnding(`${gone} was moved or removed. If the project has moved, ralph resume goes on in its new place.`);
 }

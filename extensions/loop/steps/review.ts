@@ -45,7 +45,7 @@ export async function askReviewer(
   if (originals.size === 0) return runReviewer(loop, message);
   const answer = await withOverlay(loop.tree, originals, () => runReviewer(loop, message));
   // The tree last saw the overlay, and lifting it is no edit of the user's.
-  await loop.tree.capture();
+  await loop.tree.lookAfresh();
   return answer;
 }
 
@@ -60,7 +60,7 @@ async function runReviewer(loop: Loop, message: string): Promise<Answer> {
     return { words: messageOf(error) };
   }
   const { reply, timedOut } = await tree.watchingAll(async () => {
-    const start = await tree.capture();
+    const start = await tree.lookAfresh();
     const { result, ...now } = await tree.own(() => runAgent(loop, message, settings.timeout, reviewer));
     const [before, after] = [start.snapshot, now.snapshot];
     const run = { number: record.iterations.length + 1, before, after, changes: await tree.changes(before, after) };

@@ -6,24 +6,24 @@ import { someOf } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
 import type { Loop } from "../loop.ts";
 
-/** Brings home what the worker changed in them between these two snapshots. */
+/** Carries over what the worker changed in them between these two snapshots. */
 export async function carryBookkeeping(loop: Loop, before: SnapshotId, after: SnapshotId): Promise<void> {
-  const home = loop.coordinator.tree;
-  const { workspace } = home;
-  const isCarried = (path: string) => home.isBookkeeping(path) && home.inProject(path) !== AGENT_FILES.scoreboard;
-  const paths = (await home.pathsBetween(before, after)).filter(isCarried);
+  const main = loop.coordinator.tree;
+  const { workspace } = main;
+  const isCarried = (path: string) => main.isBookkeeping(path) && main.inProject(path) !== AGENT_FILES.scoreboard;
+  const paths = (await main.pathsBetween(before, after)).filter(isCarried);
   if (paths.length === 0) return;
-  const { snapshot: present } = await home.lookAfresh();
-  const version = (snapshot: SnapshotId) => home.mix(present, snapshot, paths);
-  const { merged, conflicts } = await home.apply(
+  const { snapshot: present } = await main.lookAfresh();
+  const version = (snapshot: SnapshotId) => main.mix(present, snapshot, paths);
+  const { merged, conflicts } = await main.apply(
     { before: await version(before), after: await version(after) },
     present,
   );
 
   const notTaken: string[] = [];
-  await home.own(async () => {
+  await main.own(async () => {
     const clean = paths.filter((path) => !conflicts.includes(path));
-    await home.write(merged, clean, present);
+    await main.write(merged, clean, present);
     for (const path of conflicts) {
       const [old, ours, theirs] = await Promise.all([before, present, after].map((id) => workspace.read(id, path)));
       const added = theirs && addedAtEnd(old ?? Buffer.of(), theirs);

@@ -2,7 +2,6 @@
 import type { Settled } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { oneLine } from "../../core/text/text.ts";
-import { allFrom } from "../../tree/rewind.ts";
 import { saveUnlanded } from "../../tree/workers.ts";
 import { unjudged } from "../gates/pipeline.ts";
 import { record } from "../iteration.ts";
@@ -36,7 +35,7 @@ async function takeTask(result: Result, given: Finished, mode: Mode): Promise<Ju
   const changes = given.work.changes.filter(({ path }) => !tree.isBookkeeping(path));
   const bookkeeping = pathsOf(given.work.changes).filter((path) => tree.isBookkeeping(path));
   const candidate = withWork(given, {
-    after: await tree.workspace.compose(after, allFrom(before, bookkeeping)),
+    after: await tree.mix(after, before, bookkeeping),
     changes,
   });
 

@@ -10,14 +10,12 @@ import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import { someOf } from "../../core/text/text.ts";
-import { mergeWithDrivers } from "../../git/merge.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
 import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { listsDependencies } from "../../text/file-kinds.ts";
-import { allFrom } from "../../tree/rewind.ts";
 import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
 import type { Finished, Mode } from "../modes/mode.ts";
@@ -66,7 +64,7 @@ export async function judgeAndLand(result: Result, claim: Finished, mode: Mode):
     const isOutdated = await takeInUsersEdits(coordinator, mode, present);
     if (isOutdated && times < TIMES_JUDGED && !ruling.refusal) continue;
     // QA leaves its report among the state files.
-    if (ruling.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.capture()).snapshot);
+    if (ruling.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.lookAfresh()).snapshot);
     if (ruling.refusal || ruling.interrupted) return { candidate, ruling };
     const landed = (await reasonToHold(result, claim.work)) ?? (await land(result, candidate, present));
     return typeof landed === "string"
@@ -95,9 +93,9 @@ async function mergeWith({ loop, worker, start }: Result, claim: Finished, prese
   const { tree, coordinator } = loop;
   const { workspace } = tree;
   const { before, after } = claim.work;
-  const changedSince = pathsOf(await tree.changes(start.snapshot, present.snapshot));
-  const base = await workspace.compose(before, allFrom(present.snapshot, changedSince));
-  const { merged, conflicts } = await mergeWithDrivers(tree.repo!, before, base, after);
+  const changedSince = await tree.pathsBetween(start.snapshot, present.snapshot);
+  const base = await tree.mix(before, present.snapshot, changedSince);
+  const { merged, conflicts } = await tree.apply({ before, after }, base, { withDrivers: true });
   if (conflicts.length > 0) return conflictsWith(conflicts);
   noteUnsaved(workspace.place, base, [...unsavedIn(workspace.place, before)]);
   await worker.show(merged);
@@ -120,7 +118,7 @@ async function land(claim: Result, candidate: Finished, judged: Look): Promise<F
   const { tree, journal } = loop.coordinator;
   const { number, after, changes } = candidate.work;
   const paths = pathsOf(changes);
-  const { snapshot: before, position } = await tree.capture();
+  const { snapshot: before, position } = await tree.lookAfresh();
   const usersEdits = tree.workIn(await tree.changes(judged.snapshot, before));
   const overlap = [
     ...paths.filter((path) => usersEdits.includes(path)),
@@ -132,9 +130,9 @@ async function land(claim: Result, candidate: Finished, judged: Look): Promise<F
   await tree.keep("files", before);
   journal.emit({ type: "task-start", task: nameOf(loop.state.task!), redChecks: [] });
   journal.emit({ type: "iteration-start", number, before, position, landing: true });
-  const { result, ...end } = await tree.own(() => tree.workspace.putBack(after, paths, before));
+  const { result, ...end } = await tree.own(() => tree.write(after, paths, before));
   if (result.leftAlone.length > 0) {
-    await tree.own(() => tree.workspace.putBack(before, result.restored, end.snapshot));
+    await tree.own(() => tree.write(before, result.restored, end.snapshot));
     return cannotLand(result.leftAlone);
   }
   await tree.keep(`${number}-run`, end.snapshot);

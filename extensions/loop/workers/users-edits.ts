@@ -1,5 +1,6 @@
 import { overlayFor } from "../../checks/yardstick/overlay.ts";
 import type { Look } from "../../core/journal/record.ts";
+import { keptIterations } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { isReadInFull } from "../../core/rules/by-name.ts";
 import { oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
@@ -35,7 +36,7 @@ async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId):
   const last = lastSeen.get(loop) ?? { snapshot: since, iterations: record.iterations.length };
   lastSeen.set(loop, { snapshot: now, iterations: record.iterations.length });
   if (state.onOtherBranch) return;
-  const inPlace = record.iterations.slice(last.iterations).filter(({ discarded }) => !discarded);
+  const inPlace = keptIterations(record, last.iterations + 1);
   const landed = new Set(inPlace.flatMap(({ changes }) => pathsOf(changes)));
   for (const path of await tree.pathsBetween(since, now)) landed.delete(path);
   const changes = (await tree.changes(last.snapshot, now)).filter(

@@ -9,7 +9,7 @@ import { unsavedInCopy } from "../../copy/unsaved.ts";
 import type { Iteration } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
-import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import type { Note } from "../../core/journal/talk.ts";
 import { covers } from "../../git/paths.ts";
 import { head } from "../../git/refs.ts";
@@ -102,9 +102,9 @@ export class Worker {
     const { copy, coordinator } = this;
     const tree = this.tree!;
     const { workspace } = tree;
-    const present = (await tree.capture()).snapshot;
+    const present = (await tree.lookAfresh()).snapshot;
     await saveStrayEdits(tree, copy, present);
-    const paths = pathsOf(await tree.changes(present, snapshot)).filter((path) => !covers(this.nested, path));
+    const paths = (await tree.pathsBetween(present, snapshot)).filter((path) => !covers(this.nested, path));
     const show = () => showSnapshot(coordinator.tree.project, copy, { workspace, present, target: snapshot, paths });
     const shown = paths.length > 0 ? await tree.own(show) : { snapshot: present, result: [] };
     await this.settle(shown.snapshot);
@@ -119,7 +119,7 @@ export class Worker {
   /** Call it when the loop has run something in the copy. Whatever changes there afterwards is someone else's edit. */
   async settle(snapshot?: SnapshotId): Promise<void> {
     const tree = this.tree!;
-    if (isLinked(this.copy)) await settle(tree, this.copy, snapshot ?? (await tree.workspace.capture()).id);
+    if (isLinked(this.copy)) await settle(tree, this.copy, snapshot ?? (await tree.snapshot()));
   }
 
   private async makeCopy(commit: string): Promise<void> {
@@ -140,7 +140,7 @@ export class Worker {
     const result = setup && (await loop.command(setup, "setup"));
     if (result && result.exitCode !== 0 && !loop.control.interruption)
       throw new Error(`For worker ${this.number}, the setup command ${failureLine(result)}`);
-    if (result) await this.settle((await loop.tree.capture()).snapshot);
+    if (result) await this.settle((await loop.tree.lookAfresh()).snapshot);
     markReady(this.coordinator.tree.project, this.copy);
   }
 

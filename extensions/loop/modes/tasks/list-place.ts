@@ -26,7 +26,7 @@ export async function followList(loop: Loop, before: ListSource, snapshot: strin
   ]);
   for (const file of candidates) {
     if (!(await holdsAllOf(tree.project, before, file).catch(() => false))) continue;
-    moveTo(loop, file);
+    followListTo(loop, file);
     return true;
   }
   return false;
@@ -39,7 +39,7 @@ async function holdsAllOf(project: string, before: ListSource, file: string): Pr
   return pairVersions(entries, there.entries, own).size === entries.length;
 }
 
-function moveTo(loop: Loop, file: string): void {
+function followListTo(loop: Loop, file: string): void {
   loop.journal.warn(`The task list has moved from ${listFile(loop)} to ${file}, and the loop follows it.`);
   loop.journal.emit({ type: "list", file });
 }
@@ -48,7 +48,7 @@ function moveTo(loop: Loop, file: string): void {
 export async function findListAgain(loop: Loop, snapshot: string | undefined): Promise<void> {
   const { tree, job } = loop;
   const { file } = listInPlace(tree.project, job);
-  if (file !== listFile(loop)) moveTo(loop, file);
+  if (file !== listFile(loop)) followListTo(loop, file);
   if (snapshot && !existsSync(resolve(tree.project, file))) {
     const bytes = await tree.workspace.read(snapshot, inTree(loop, file)).catch(() => undefined);
     if (bytes) await followList(loop, { ...listOf(job), bytes }, snapshot);

@@ -1,1 +1,0 @@
-export { allFrom } from "./tree.ts";
