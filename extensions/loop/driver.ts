@@ -1,10 +1,11 @@
+import type { Iteration } from "../core/journal/events.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { type Ending, errorEnding } from "../core/journal/outcome.ts";
 import { isStuck, usesWorkers } from "../core/journal/lanes.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
-import { canWaitForProof } from "../core/rules/asking.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
+import { nextStep } from "../core/rules/next-step.ts";
 import { checkedLately } from "../core/rules/origin.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readStrikes, timesGivenByHand } from "../state/strikes.ts";
@@ -12,7 +13,7 @@ import { load } from "../system/load.ts";
 import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
 import { reopenBranch } from "../tree/branch.ts";
 import type { Frontend } from "./frontend.ts";
-import { iterate } from "./iteration.ts";
+import { iterate, prepare } from "./iteration.ts";
 import type { Loop } from "./loop.ts";
 import { chooseMode } from "./modes/choose.ts";
 import type { Leftovers, Mode, Since } from "./modes/mode.ts";
@@ -42,63 +43,88 @@ export async function runLoop(request: LoopRequest, frontend: Frontend): Promise
 }
 
 async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Promise<Ending> {
-  const { control, tree } = loop;
-  const baseline = (since: Since) => withinTime(loop, () => takeBaseline(loop, mode, since));
+  const { control, tree, journal } = loop;
   const overdue = left && overdueEnding(loop.record, left);
   if (overdue) return overdue;
+  await begin(loop, mode, left);
 
+  const givenByHand = () => timesGivenByHand(readStrikes(journal.home));
+  let heard = givenByHand();
+  for (;;) {
+    readSteering(loop);
+    const unheard = isUnheard(loop, heard);
+    await crew?.moveOn();
+    await moveOn(loop, mode, unheard);
+    const unproven = control.requestedEnding ? undefined : await mode.unproven?.();
+    const { interruption, stopping } = control;
+    const told = { interruption, stopping, isPaused: isPaused(journal.home), unheard };
+    const step = nextStep(loop.record, { ...told, now: Date.now(), unproven, workers: crew });
+    switch (step.kind) {
+      case "end":
+        return step.ending;
+      case "wait":
+        if (step.cutOff) control.interrupt(step.cutOff);
+        await withinTime(loop, () => crew!.finishNext());
+        break;
+      case "baseline":
+        await baseline(loop, mode, step.since ? { snapshot: step.since } : await tree.look());
+        break;
+      case "pause":
+        await pause(loop, mode);
+        break;
+      case "iterate": {
+        heard = givenByHand();
+        const ending = await work(loop, mode, crew, step.unproven);
+        if (ending) return ending;
+      }
+    }
+  }
+}
+
+const baseline = (loop: Loop, mode: Mode, since: Since) => withinTime(loop, () => takeBaseline(loop, mode, since));
+
+async function begin(loop: Loop, mode: Mode, left?: Leftovers): Promise<void> {
+  const { tree } = loop;
   loop.enter({ kind: "starting" });
   await returnToOwnBranch(tree);
   await tidyAfterCrash(tree, left?.open);
   await reopenBranch(tree);
   readSteering(loop);
   const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
-  await baseline({ ...usual, ...(await withinTime(loop, () => mode.open(left))) });
+  await baseline(loop, mode, { ...usual, ...(await withinTime(loop, () => mode.open(left))) });
   await withinTime(loop, () => runHook(loop, "ralph_start"));
-  const givenByHand = () => timesGivenByHand(readStrikes(loop.journal.home));
-  let heard = givenByHand();
-  for (;;) {
-    readSteering(loop);
-    const unheard = isUnheard(loop, heard);
-    await crew?.moveOn();
-    const checked = checkedLately(loop.record);
-    // A check that only the abandoned work broke is green again, and must gate what follows.
-    if (!(unheard && isStuck(loop.state)) && (await mode.moveOn?.()))
-      await baseline({ ...(await tree.look()), checked });
-    const decided = decide(loop.record, Date.now(), unheard);
-    const mayAsk = !control.requestedEnding && !unheard && canWaitForProof(loop.record, decided);
-    const unproven = mayAsk && !crew?.isInSecondRound ? await mode.unproven?.() : undefined;
-    const reached = mayAsk && (unproven || crew?.isInSecondRound) ? undefined : decided;
-    const ending = reached?.outcome === "complete" ? reached : (control.interruption ?? reached ?? control.stopping);
-    if (ending && !crew?.isBusy) return ending;
+}
 
-    const { onOtherBranch, latest } = loop.state;
-    if (crew?.isBusy && (ending || isPaused(loop.journal.home))) {
-      if (ending?.outcome === "complete") control.interrupt(ending);
-      await withinTime(loop, () => crew.finishNext());
-    } else if (onOtherBranch || latest?.usersPaths) {
-      await baseline(latest?.discarded && !crew ? { snapshot: latest.before } : await tree.look());
-    } else if (isPaused(loop.journal.home)) {
-      const since = await tree.look();
-      if (!(await waitOutPause(loop))) continue;
-      await returnToOwnBranch(tree);
-      await baseline(since);
-    } else {
-      heard = givenByHand();
-      const cutOff =
-        mode.obstacle?.() ?? (await withinTime(loop, () => crew?.step(unproven) ?? iterate(loop, mode, unproven)));
-      // The first result stands, and what ended the round will be met again if it matters.
-      if (cutOff && unproven && !crew) {
-        if (cutOff.outcome === "stopped") control.stop(cutOff);
-        else if (cutOff.outcome === "error") loop.journal.warn(`Asking for proof failed. ${cutOff.reason}`);
-        continue;
-      }
-      if (cutOff && !crew?.isBusy) return cutOff;
-      if (cutOff) control.stop(cutOff);
-      const since = await dropDisturbed(loop, mode);
-      if (since && !control.requestedEnding) await baseline(since);
-    }
+/** A check that only the abandoned work broke is green again, and must gate what follows. */
+async function moveOn(loop: Loop, mode: Mode, unheard: boolean): Promise<void> {
+  if (unheard && isStuck(loop.state)) return;
+  const checked = checkedLately(loop.record);
+  if (await mode.moveOn?.()) await baseline(loop, mode, { ...(await loop.tree.look()), checked });
+}
+
+async function pause(loop: Loop, mode: Mode): Promise<void> {
+  const since = await loop.tree.look();
+  if (!(await waitOutPause(loop))) return;
+  await returnToOwnBranch(loop.tree);
+  await baseline(loop, mode, since);
+}
+
+/** One iteration on lane 0, or the next one to end on a worker. Returns an ending that is due at once. */
+async function work(loop: Loop, mode: Mode, crew?: Crew, unproven?: Iteration): Promise<Ending | undefined> {
+  const { control } = loop;
+  const next = async () => (crew ? crew.step(unproven) : iterate(loop, mode, await prepare(loop, { unproven })));
+  const cutOff = mode.obstacle?.() ?? (await withinTime(loop, next));
+  // The first result stands, and what ended the round will be met again if it matters.
+  if (cutOff && unproven && !crew) {
+    if (cutOff.outcome === "stopped") control.stop(cutOff);
+    else if (cutOff.outcome === "error") loop.journal.warn(`Asking for proof failed. ${cutOff.reason}`);
+    return undefined;
   }
+  if (cutOff && !crew?.isBusy) return cutOff;
+  if (cutOff) control.stop(cutOff);
+  const since = await dropDisturbed(loop, mode);
+  if (since && !control.requestedEnding) await baseline(loop, mode, since);
+  return undefined;
 }
 
 /** A crash between the last iteration and its ending leaves nothing to do but say so. */

@@ -5,38 +5,60 @@ import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import type { Tree } from "../tree/tree.ts";
+import type { Agent } from "./agent.ts";
 import { wallClock } from "./clock.ts";
-import type { Frontend } from "./frontend.ts";
-import type { Processes } from "./processes.ts";
-import { Shared } from "./shared.ts";
+import type { Shared } from "./shared.ts";
 import { apartFromAgents } from "./workers/servers.ts";
 
-/** A worker has a new `Loop` for each iteration, and what its redirect has learnt is worth keeping. */
-const redirects = new WeakMap<Tree, Redirect | undefined>();
+/** Where a lane works, and with what. */
+interface Workplace {
+  tree: Tree;
+  agent: Agent;
+  /** A worker's variables, for all that it runs. */
+  env?: Record<string, string>;
+}
 
-/** What every step of a running loop is handed. It has no state of its own: that is the journal's and the tree's. */
+/**
+ * One line of work, and what every step is handed. Lane 0 works in the loop's own files, and any other is a worker in a
+ * copy of them. What it knows is the journal's and the tree's.
+ */
 export class Loop {
-  readonly shared: Shared;
+  /** Lane 0. Results land in its tree, and it keeps the task list and the state files. */
+  readonly coordinator: Loop;
   /** Set where the tree is a copy of the user's checkout. */
-  readonly redirect?: Redirect;
+  redirect?: Redirect;
+  private workplace?: Workplace;
 
   constructor(
-    readonly frontend: Frontend,
+    readonly shared: Shared,
     readonly journal: LiveJournal,
-    readonly tree: Tree,
-    readonly processes: Processes,
-    /** Set for a worker: the loop that it works for, and the variables of all that it runs. */
-    private readonly working?: { for: Loop; env: Record<string, string> },
+    main?: Loop,
   ) {
-    this.shared = working?.for.shared ?? new Shared();
-    if (!redirects.has(tree))
-      redirects.set(tree, redirectFor(this.job, tree.workspace.place.root, this.coordinator.tree.workspace.place.root));
-    this.redirect = redirects.get(tree);
+    this.coordinator = main ?? this;
   }
 
-  /** The loop whose tree results land in, and which keeps the task list and the state files. */
-  get coordinator(): Loop {
-    return this.working?.for ?? this;
+  workAt(workplace: Workplace): void {
+    const isNew = workplace.tree !== this.workplace?.tree;
+    this.workplace = workplace;
+    const rootOf = ({ tree }: Loop) => tree.workspace.place.root;
+    if (isNew) this.redirect = redirectFor(this.job, rootOf(this), rootOf(this.coordinator));
+  }
+
+  /** A worker has none before its first iteration. */
+  get tree() {
+    return this.workplace!.tree;
+  }
+
+  get agent() {
+    return this.workplace!.agent;
+  }
+
+  get frontend() {
+    return this.shared.frontend;
+  }
+
+  get processes() {
+    return this.shared.processes;
   }
 
   /** Its number, unless this is lane 0. */
@@ -54,7 +76,7 @@ export class Loop {
 
   /** Unset in the user's checkout. */
   get env() {
-    return (this.redirect ?? this.working) && { ...this.redirect?.env, ...this.working?.env };
+    return (this.redirect ?? this.workplace?.env) && { ...this.redirect?.env, ...this.workplace?.env };
   }
 
   get control() {
@@ -101,7 +123,7 @@ export class Loop {
       return this.tree.run(given.command, {
         log: this.journal.newLog(kind),
         shell: given.shell,
-        env: { ...given.env, ...env, ...this.working?.env, ...this.processes.env },
+        env: { ...given.env, ...env, ...this.workplace?.env, ...this.processes.env },
         timeoutMs: this.settings.checkTimeout,
         signal: this.control.signal,
         // That hook is the place to start a server for the whole loop. A check's would answer the next worker's check.

@@ -1,6 +1,9 @@
 import { marking, newMark } from "../system/mark.ts";
+import { freePort } from "../system/ports.ts";
+import type { Frontend } from "./frontend.ts";
+import { Processes } from "./processes.ts";
 
-/** What a loop's workers take turns at, or wait for together. */
+/** A running loop: what its lanes have in common, take turns at, or wait for together. */
 export class Shared {
   /** The wait for the provider that is under way. */
   wait?: Promise<unknown>;
@@ -11,6 +14,19 @@ export class Shared {
   /** The `PORT` of each worker. */
   readonly ports = new Map<number, number>();
   private readonly lastInLine = new Map<string, Promise<unknown>>();
+
+  constructor(
+    readonly frontend: Frontend,
+    readonly processes: Processes,
+  ) {}
+
+  async portFor(worker: number): Promise<number> {
+    while (!this.ports.has(worker)) {
+      const port = await freePort();
+      if (![...this.ports.values()].includes(port)) this.ports.set(worker, port);
+    }
+    return this.ports.get(worker)!;
+  }
 
   /** Runs `work` once all that came before it in the same line has ended. */
   inLine<T>(line: "checks" | "stash", work: () => Promise<T>): Promise<T> {

@@ -80,7 +80,7 @@ function findingsOf({ journal }: Loop, { layers }: QaResult): string[] {
 
 /** The user's model as a judge of screenshots. Its call counts toward the budget. */
 function budgetedJudge(loop: Loop): Judge | undefined {
-  const judge = loop.frontend.agent.judge?.(loop.control.signal, (usage) => loop.spend(usage));
+  const judge = loop.agent.judge?.(loop.control.signal, (usage) => loop.spend(usage));
   if (!judge) return undefined;
   return async (prompt, images) => {
     if (spentBudget(loop.record, Date.now())) throw new Refusal("The budget has run out.");

@@ -28,6 +28,7 @@ import type { Frontend } from "../frontend.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
+import { Shared } from "../shared.ts";
 import { vetStandIns } from "../steps/models.ts";
 import { vetReviewer } from "../steps/review.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
@@ -64,7 +65,9 @@ export async function openLoop(
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());
-    return { loop: new Loop(frontend, journal, new Tree(project, workspace, journal), processes), left, release };
+    const loop = new Loop(new Shared(frontend, processes), journal);
+    loop.workAt({ tree: new Tree(project, workspace, journal), agent: frontend.agent });
+    return { loop, left, release };
   } catch (error) {
     release();
     // Node's own messages say what failed, but not what it was for.

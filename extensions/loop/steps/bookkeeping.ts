@@ -84,7 +84,7 @@ export function logProgress(loop: Loop, row: ProgressRow): void {
   const {
     tree: { project },
     settings,
-  } = loop;
+  } = loop.coordinator;
   if (hasStateFiles(project, settings.plansDir)) orWarn(loop, () => appendProgress(project, settings.plansDir, row));
 }
 

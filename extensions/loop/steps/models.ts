@@ -25,9 +25,9 @@ export function vetStandIns({ agent }: Frontend, settings: Settings, flags: Part
 }
 
 /** A running loop can be sent a name that nobody has checked, and a key can go. */
-export function standIn({ frontend, settings, journal }: Loop, key: StandIn): Choice | undefined {
+export function standIn({ agent, settings, journal }: Loop, key: StandIn): Choice | undefined {
   try {
-    const model = settings[key] && frontend.agent.modelName?.(settings[key]);
+    const model = settings[key] && agent.modelName?.(settings[key]);
     return model ? { model, standIn: key } : undefined;
   } catch (error) {
     journal.warn(`--${key} is not used: ${messageOf(error)}`);
@@ -38,7 +38,7 @@ export function standIn({ frontend, settings, journal }: Loop, key: StandIn): Ch
 /** The model that would work now if it had no limit. */
 export function wantedModel(loop: Loop): Choice {
   const noProgressSinceReset = loop.state.strikesSinceReset !== undefined;
-  return (noProgressSinceReset && standIn(loop, "escalate")) || { model: loop.frontend.agent.modelName?.() };
+  return (noProgressSinceReset && standIn(loop, "escalate")) || { model: loop.agent.modelName?.() };
 }
 
 /** `choice`, or the fallback while that is limited. */

@@ -18,7 +18,7 @@ const REASON_BYTES = 2000;
 const INSTRUCTIONS =
   /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|opencode\.jsonc?$|\.(?:pi|agents|claude|codex|gemini|opencode)\/)/i;
 
-const reviewerOf = ({ agent }: Frontend, { review }: Settings) =>
+const reviewerOf = ({ agent }: Pick<Frontend, "agent">, { review }: Settings) =>
   agent.fresh(typeof review === "string" ? review : undefined);
 
 /** Throws a Refusal for a model that cannot be used. */
@@ -54,8 +54,8 @@ async function runReviewer(loop: Loop, message: string): Promise<Answer> {
   let reviewer: Agent | undefined;
   try {
     const named = typeof settings.review === "string" ? settings.review : undefined;
-    const { model, standIn } = unlessLimited(loop, { model: loop.frontend.agent.modelName?.(named) });
-    reviewer = reviewerOf(loop.frontend, standIn ? { ...settings, review: model } : settings);
+    const { model, standIn } = unlessLimited(loop, { model: loop.agent.modelName?.(named) });
+    reviewer = reviewerOf(loop, standIn ? { ...settings, review: model } : settings);
   } catch (error) {
     return { words: messageOf(error) };
   }

@@ -38,7 +38,7 @@ export function readSteering(loop: Loop): void {
 
 /** Stops the loop if going on would throw away something that the user typed. */
 export function mustYield(loop: Loop): boolean {
-  const reason = loop.frontend.agent.takenOver?.();
+  const reason = loop.agent.takenOver?.();
   if (reason) loop.control.stop(reason);
   return Boolean(reason);
 }
@@ -62,7 +62,7 @@ async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void> {
 /** Meanwhile the user may chat, edit and undo. False when the loop was told to end instead of going on. */
 export async function waitOutPause(loop: Loop): Promise<boolean> {
   const { journal } = loop;
-  const chat = loop.frontend.agent.allowChat?.();
+  const chat = loop.agent.allowChat?.();
   const witness = join(journal.home, RECORDS.private, "paused");
   writeWhole(witness, "");
   journal.emit({ type: "pause" });

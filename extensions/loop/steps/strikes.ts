@@ -47,7 +47,8 @@ function strikesOf({ journal, state: { taskStrike } }: Loop): Strikes {
 
 /** Before an iteration: does the hard reset that is due, and returns the strikes that stand. */
 export async function resetIfDue(loop: Loop): Promise<Strikes> {
-  const { journal, tree, record, settings } = loop;
+  const { journal, record, settings } = loop;
+  const { tree } = loop.coordinator;
   let strikes = strikesOf(loop);
   const reset = dueReset(journal, strikes);
   if (!reset) return strikes;

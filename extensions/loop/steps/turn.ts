@@ -104,7 +104,7 @@ export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewe
 
 async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
   const { control, record, state } = loop;
-  const agent = reviewer ?? loop.frontend.agent;
+  const agent = reviewer ?? loop.agent;
   const failed = (what: string, error: unknown) => ({
     reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
     timedOut: false,

@@ -102,14 +102,14 @@ export async function afterGates(
   { tree, state }: Loop,
   candidate: Finished,
   ruling: Ruling,
-): Promise<[Finished, Ruling]> {
+): Promise<{ candidate: Finished; ruling: Ruling }> {
   const { work } = candidate;
   const usersPaths = await usersPathsSince(tree, { snapshot: work.after, position: work.positions?.after });
   const switched = state.checkout?.home !== work.positions?.after?.home;
-  return [
-    { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
-    switched ? { ...ruling, interrupted: true } : ruling,
-  ];
+  return {
+    candidate: { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
+    ruling: switched ? { ...ruling, interrupted: true } : ruling,
+  };
 }
 
 const hasMoved = ({ position: from }: Look, { position: to }: Look) => Boolean(from && to && !isSamePosition(from, to));

@@ -1,37 +1,44 @@
-// The coordinator's side of `--parallel`. Workers run at the same time, and their results are taken one at a time.
+// The lanes of `--parallel`. Workers run at the same time, and take turns at the loop's own files.
 import { once } from "node:events";
 import { copiesThatFit, folderFor, neededBy } from "../../copy/place.ts";
 import { survey } from "../../copy/survey.ts";
 import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
+import type { Look } from "../../core/journal/record.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";
 import { count } from "../../core/text/text.ts";
 import { removeCopies } from "../../tree/workers.ts";
-import { iterate, prepare } from "../iteration.ts";
+import { type Order, iterate, prepare } from "../iteration.ts";
 import type { Loop } from "../loop.ts";
 import { chooseMode } from "../modes/choose.ts";
 import type { Mode } from "../modes/mode.ts";
 import { nameOf } from "../modes/tasks/list.ts";
-import { finish } from "./finish.ts";
 import { checkBeforeCompleting, confirmInPlace } from "./in-place.ts";
+import { inCopy } from "./site.ts";
 import { takeInUsersEdits } from "./users-edits.ts";
-import { type Result, Worker } from "./worker.ts";
+import { Worker } from "./worker.ts";
 
 /** After these, a free worker may have something to do. */
 const FREES_WORK: JournalEntry["type"][] = ["note", "settings", "task-skipped"];
 const CRASHES_TO_GIVE_UP = 3;
 
-interface Ended {
+/** An iteration on a worker. */
+interface UnderWay extends Order {
+  ended: Promise<Ending | undefined>;
+}
+
+/** It wants its turn, or has ended without one. */
+interface Ready {
   worker: Worker;
-  result?: Result;
-  ending?: Ending;
+  giveTurn?(isGiven: boolean): void;
 }
 
 export class Crew {
   private readonly workers: Worker[] = [];
-  private readonly busy = new Map<Worker, { task?: string; unproven?: Iteration; ended: Promise<void> }>();
-  /** In the order in which they ended. */
-  private readonly ended: Ended[] = [];
+  private readonly busy = new Map<Worker, UnderWay>();
+  /** In the order in which they came. */
+  private readonly ready: Ready[] = [];
+  private isDismissed = false;
   private readonly news = new EventTarget();
   /** How many copies the disk has room for. */
   private fitting?: number;
@@ -62,7 +69,7 @@ export class Crew {
   /** Parks or fails the task of each free worker that cannot go on with it, and has a finished list checked in place. */
   async moveOn(): Promise<void> {
     for (const worker of this.workers.filter((one) => !this.busy.has(one)))
-      await (await chooseMode(worker.atHome)).moveOn?.();
+      await (await chooseMode(worker.loop)).moveOn?.();
     if (!this.isInSecondRound && !(await this.mode.unproven?.())) await checkBeforeCompleting(this.loop, this.mode);
   }
 
@@ -89,31 +96,34 @@ export class Crew {
       loop.journal.warn(
         "No task is left for a worker, so the agent mends what still fails in your checkout itself. Pause the loop before you edit.",
       );
-    return iterate(loop, mode);
+    return iterate(loop, mode, await prepare(loop));
   }
 
-  /** Waits for a worker, and takes its result. It also returns when the user has sent something. */
+  /** Waits for a worker, and lets it finish its iteration. It also returns when the user has sent something. */
   async finishNext(): Promise<void> {
     const { loop, mode } = this;
     const { tree, control } = loop;
     const since = await tree.look();
     loop.enter({ kind: "working" });
-    if (this.ended.length === 0) await once(this.news, "news");
+    if (this.ready.length === 0) await once(this.news, "news");
     await takeInUsersEdits(loop, mode, since);
-    const next = this.ended.shift();
+    const next = this.ready.shift();
     if (!next) return;
     loop.enter({ kind: "working" });
-    if (next.result) await finish(next.result, mode);
+    next.giveTurn?.(true);
+    const reached = await this.busy.get(next.worker)!.ended;
     this.busy.delete(next.worker);
-    next.worker.atHome.enter({ kind: "idle" });
-    const ending = next.ending ?? this.hopeless();
+    next.worker.loop.enter({ kind: "idle" });
+    const ending = reached ?? this.hopeless();
     if (ending) control.stop(ending);
   }
 
   /** At any ending: what is still under way is cut off and saved, and the worktrees go. */
   async dismiss(ending: Ending): Promise<void> {
     if (this.isBusy) this.loop.control.interrupt(ending);
-    await Promise.all([...this.busy.values()].map(({ ended }) => ended));
+    this.isDismissed = true;
+    for (const { giveTurn } of this.ready) giveTurn?.(false);
+    await Promise.allSettled([...this.busy.values()].map(({ ended }) => ended));
     for (const worker of this.workers) worker.release?.();
     await removeCopies(this.loop.tree);
   }
@@ -142,21 +152,43 @@ export class Crew {
     return this.workers.map((worker) => ({
       worker: worker.number,
       isBusy: this.busy.has(worker),
-      task: this.busy.get(worker)?.task ?? worker.atHome.state.task?.key,
+      task: this.busy.get(worker)?.task ?? worker.loop.state.task?.key,
     }));
   }
 
   private async start(worker: Worker, task?: string, unproven?: Iteration): Promise<void> {
-    const { atHome } = worker;
-    const held = atHome.state.task;
+    const { loop } = worker;
+    const held = loop.state.task;
     // A new task owes nothing to the last one's strikes.
-    if (held && held.key !== task) atHome.journal.emit({ type: "task-set-aside", task: nameOf(held) });
-    const strikes = await prepare(atHome);
-    const ended = worker
-      .run({ task, unproven, strikes, start: await this.loop.tree.look() })
-      .catch((error) => ({ ending: errorEnding(error) }))
-      .then((outcome) => void (this.ended.push({ worker, ...outcome }), this.wake()));
-    this.busy.set(worker, { task, unproven, ended });
+    if (held && held.key !== task) loop.journal.emit({ type: "task-set-aside", task: nameOf(held) });
+    const order = await prepare(loop, { task, unproven });
+    this.busy.set(worker, { ...order, ended: this.iterateOn(worker, order, await this.loop.tree.look()) });
+  }
+
+  /** A failure in its turn is thrown, since that was in the loop's own files. Any earlier one is only its ending. */
+  private async iterateOn(worker: Worker, order: Order, start: Look): Promise<Ending | undefined> {
+    let hasAsked = false;
+    const takeTurn = () => {
+      hasAsked = true;
+      return new Promise<boolean>((giveTurn) =>
+        this.isDismissed ? giveTurn(false) : this.queue({ worker, giveTurn }),
+      );
+    };
+    try {
+      await worker.moveTo(start);
+      const site = inCopy(worker, { start, mainMode: this.mode, takeTurn });
+      return await iterate(worker.loop, await chooseMode(worker.loop), order, site);
+    } catch (error) {
+      if (hasAsked) throw error;
+      return errorEnding(error);
+    } finally {
+      if (!hasAsked) this.queue({ worker });
+    }
+  }
+
+  private queue(ready: Ready): void {
+    this.ready.push(ready);
+    this.wake();
   }
 
   private wake(): void {

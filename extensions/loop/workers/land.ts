@@ -8,7 +8,7 @@ import type { Work } from "../../core/journal/events.ts";
 import { branchName, operationAt } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { heldTasks } from "../../core/journal/talk.ts";
+import { type Note, heldTasks } from "../../core/journal/talk.ts";
 import { someOf } from "../../core/text/text.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
@@ -16,20 +16,30 @@ import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith }
 import { attempt } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { listsDependencies } from "../../text/file-kinds.ts";
-import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
+import { passGates, unjudged } from "../gates/pipeline.ts";
 import type { Loop } from "../loop.ts";
-import type { Finished, Mode } from "../modes/mode.ts";
+import type { Assignment, Finished, Mode } from "../modes/mode.ts";
 import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
+import type { Judged } from "../site.ts";
 import { readSteering } from "../steps/steering.ts";
 import { carryBookkeeping } from "./bookkeeping.ts";
 import { takeInUsersEdits } from "./users-edits.ts";
-import type { Result } from "./worker.ts";
+import type { Worker } from "./worker.ts";
 
 /** Someone who never stops typing must not hold a task up for ever. */
 const TIMES_JUDGED = 3;
 
-/** `isInPlace`: its files are in the loop's own tree. */
-export type Judged = { candidate: Finished; ruling: Ruling; isInPlace?: boolean };
+export interface Claim {
+  loop: Loop;
+  worker: Worker;
+  assignment: Assignment;
+  mainMode: Mode;
+  /** The loop's own files when the iteration began, and the notes that there were then. */
+  start: Look;
+  notes: Note[];
+}
+
+export type Outcome = Judged & { hasLanded?: boolean };
 
 export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
   ...candidate,
@@ -47,35 +57,35 @@ export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished)
   return { candidate: withWork(candidate, { halt }), ruling: unjudged({ interrupted: true }) };
 }
 
-export async function judgeAndLand(result: Result, claim: Finished, mode: Mode): Promise<Judged> {
-  const { loop, worker, assignment, start } = result;
+export async function judgeAndLand(claim: Claim, claimed: Finished): Promise<Outcome> {
+  const { loop, worker, assignment, start, mainMode } = claim;
   const { coordinator } = loop;
-  const refusal = await reasonToHold(result, claim.work);
-  if (refusal) return { candidate: claim, ruling: unjudged({ refusal }) };
+  const refusal = await reasonToHold(claim, claimed.work);
+  if (refusal) return { candidate: claimed, ruling: unjudged({ refusal }) };
   for (let times = 1; ; times++) {
     const present = await coordinator.tree.look();
-    const candidate = await mergeWith(result, claim, present);
-    if (typeof candidate === "string") return { candidate: claim, ruling: unjudged({ refusal: candidate }) };
+    const candidate = await mergeWith(claim, claimed, present);
+    if (typeof candidate === "string") return { candidate: claimed, ruling: unjudged({ refusal: candidate }) };
     const ruling = await passGates(loop, assignment.gates, candidate);
-    await worker.settle();
+    await worker.noteFiles();
 
     const halted = await haltedAt(coordinator, start, candidate);
     if (halted) return halted;
-    const isOutdated = await takeInUsersEdits(coordinator, mode, present);
+    const isOutdated = await takeInUsersEdits(coordinator, mainMode, present);
     if (isOutdated && times < TIMES_JUDGED && !ruling.refusal) continue;
     // QA leaves its report among the state files.
     if (ruling.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.lookAfresh()).snapshot);
     if (ruling.refusal || ruling.interrupted) return { candidate, ruling };
-    const landed = (await reasonToHold(result, claim.work)) ?? (await land(result, candidate, present));
+    const landed = (await reasonToHold(claim, claimed.work)) ?? (await land(claim, candidate, present));
     return typeof landed === "string"
       ? { candidate, ruling: { ...ruling, refusal: landed } }
-      : { candidate: landed, ruling, isInPlace: true };
+      : { candidate: landed, ruling, hasLanded: true };
   }
 }
 
 /** What no gate can see. */
 async function reasonToHold(
-  { loop, assignment, notes }: Result,
+  { loop, assignment, notes }: Claim,
   { changes, nested }: Work,
 ): Promise<string | undefined> {
   readSteering(loop.coordinator);
@@ -89,7 +99,7 @@ async function reasonToHold(
 }
 
 /** Puts the merged files into the worktree, or returns why not. */
-async function mergeWith({ loop, worker, start }: Result, claim: Finished, present: Look): Promise<Finished | string> {
+async function mergeWith({ loop, worker, start }: Claim, claim: Finished, present: Look): Promise<Finished | string> {
   const { tree, coordinator } = loop;
   const { workspace } = tree;
   const { before, after } = claim.work;
@@ -113,7 +123,7 @@ async function mergeWith({ loop, worker, start }: Result, claim: Finished, prese
  * Puts the judged files in place, as a run in the loop's own tree, so that a crash here is like any other. It does all or
  * nothing, and then returns why not.
  */
-async function land(claim: Result, candidate: Finished, judged: Look): Promise<Finished | string> {
+async function land(claim: Claim, candidate: Finished, judged: Look): Promise<Finished | string> {
   const { loop } = claim;
   const { tree, journal } = loop.coordinator;
   const { number, after, changes } = candidate.work;
@@ -146,7 +156,7 @@ async function land(claim: Result, candidate: Finished, judged: Look): Promise<F
 }
 
 /** What the worker installed follows its manifest. An edit to a package does not land, since no install would repeat it. */
-async function landPackages({ loop, worker: { copy } }: Result, { after, changes }: Work): Promise<void> {
+async function landPackages({ loop, worker: { copy } }: Claim, { after, changes }: Work): Promise<void> {
   const { tree, journal } = loop.coordinator;
   const { root } = tree.workspace.place;
   const { editedPackages } = await unsavedInCopy(root, copy, await tree.workspace.list(after));

@@ -14,7 +14,8 @@ import { acceptedTasks, nameOf, runsOnTask, savedWork } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(loop: Loop): Promise<boolean> {
-  const { record, journal, tree } = loop;
+  const { record, journal } = loop;
+  const { tree } = loop.coordinator;
   const { task, latest } = loop.state;
   // The user may have finished or removed it meanwhile. Then it is the loop that is stuck.
   if (!task || latest?.task?.key !== task.key) return false;
@@ -39,12 +40,13 @@ export async function failTask(loop: Loop): Promise<boolean> {
 
 /** Returns a sentence, with a space before it, on where the task's changes are now. */
 async function setAsideFailed(loop: Loop, task: TaskInHand): Promise<string> {
-  if (!loop.tree.repo) {
+  const { tree } = loop.coordinator;
+  if (!tree.repo) {
     const paths = [...new Set(runsOnTask(loop).flatMap(({ changes }) => pathsOf(changes)))];
     return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
   }
   const why = `failing the task "${oneLine(task.title, 60)}"`;
-  const { save = savedWork(loop.record, task) } = await takeBack(loop.tree, runsOnTask(loop), { why });
+  const { save = savedWork(loop.record, task) } = await takeBack(tree, runsOnTask(loop), { why });
   const changes = save?.paths.length ? `changes to ${someOf(save.paths)}` : "changes";
   return save ? ` Its ${changes} are set aside; ralph restore ${save.id} brings them back.` : "";
 }

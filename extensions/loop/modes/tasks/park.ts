@@ -23,7 +23,8 @@ import { nameOf, runsOnTask, savedWork } from "./list.ts";
 
 /** True if the task in hand was set aside. */
 export async function parkOrSkip(loop: Loop): Promise<boolean> {
-  const { record, journal, tree } = loop;
+  const { record, journal } = loop;
+  const { tree } = loop.coordinator;
   const { talk } = record;
   const { task } = loop.state;
   if (!task) return false;
@@ -65,9 +66,9 @@ export function tamperingQuestion({ record }: Loop, task: TaskResult, work: Work
 
 /** At a resume with workers, a task that was begun in the loop's own files goes to one of them. True if there was one. */
 export async function leaveToWorkers(loop: Loop): Promise<boolean> {
-  const { record, journal, tree } = loop;
   const { task } = loop.state;
-  if (!task || loop.worker || !usesWorkers(record)) return false;
+  if (!task || loop.worker || !usesWorkers(loop.record)) return false;
+  const { record, journal, tree } = loop;
   const why = `handing the task "${oneLine(task.title, 60)}" to a worker`;
   const { save } = await takeBack(tree, runsOnTask(loop), { why });
   dropAutomaticStrikes(journal.home);
@@ -78,8 +79,8 @@ export async function leaveToWorkers(loop: Loop): Promise<boolean> {
 
 /** Only if its changes can be set aside, and another task can start. A worker's changes are aside already. */
 async function mayPark(loop: Loop, task: TaskName): Promise<boolean> {
-  const { record, tree } = loop;
   if (loop.worker) return true;
+  const { record, tree } = loop;
   if (!tree.repo || operationIn(tree.repo.place)) return false;
   const talk = { ...record.talk, questions: [...record.talk.questions, { text: "", task, parked: true }] };
   return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;

@@ -32,7 +32,6 @@ import { leaveToWorkers, parkOrSkip, parkingGate, setAsideWork, tamperingQuestio
 
 /** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
 export function tasksMode(loop: Loop): Mode {
-  const { tree } = loop;
   const tally = async () => (await readTasks(loop)).tally;
   // A list is judged by its tasks. One that was finished before the loop began leaves only its checks to mend.
   const workOnChecks = () => (acceptances(loop.record).length > 0 ? undefined : workOnJob(loop));
@@ -54,7 +53,7 @@ export function tasksMode(loop: Loop): Mode {
       await findListAgain(loop, since.snapshot);
       await warnOfStrayTicks(loop);
       await reopenAfterCrash(loop, since);
-      await syncScoreboard(tree.project, listFile(loop));
+      await syncScoreboard(loop.tree.project, listFile(loop));
       for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
     },
     async unproven() {
@@ -64,7 +63,7 @@ export function tasksMode(loop: Loop): Mode {
     },
     async assign(key, unproven) {
       warnOfOtherTag(loop);
-      const view = await readTasks(loop, tree);
+      const view = await readTasks(loop, loop.tree);
       const wanted = unproven?.task?.key ?? key;
       const task = wanted === undefined ? view.next : view.tasks.find((listed) => listed.key === wanted);
       // In a second round the task is done, and its place in the list is not the agent's to change.
