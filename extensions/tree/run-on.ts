@@ -45,7 +45,9 @@ export async function runOn(tree: Tree, first: CheckResult, how: RunningOn): Pro
     soFar = joinRuns(soFar, later);
     if (isSettled(soFar)) return soFar;
   }
-  return isReadInFull(soFar) && !stopsShort(soFar) ? soFar : first;
+  // The agent is shown the output that it will get when it runs the check.
+  const { tests, testsRun } = soFar;
+  return isReadInFull(soFar) && !stopsShort(soFar) ? { ...first, tests, testsRun } : first;
 }
 
 /** A snapshot, and over it a text, or undefined for no file. */
