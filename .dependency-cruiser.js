@@ -39,7 +39,7 @@ export default {
     rule(
       "snapshots-are-merged-by-tree-apply",
       { path: anyOf(["loop", "history", "tree"]), pathNot: "^extensions/tree/tree.ts" },
-      { path: "^extensions/git/merge.ts" },
+      { path: "^extensions/git/snapshot/merge.ts" },
     ),
     rule("core-and-text-are-pure", { path: anyOf(["core", "text"]) }, { dependencyTypes: ["core"] }),
   ],

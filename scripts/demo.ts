@@ -5,7 +5,7 @@ import { readFileSync, readdirSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
-import { findProgram } from "../extensions/system/programs.ts";
+import { findProgram } from "../extensions/system/process/programs.ts";
 import { type Files, folder, makeTempDir, removeDir } from "../test/support/folder.ts";
 import { EXTENSION, PACKAGE_ROOT, PI_LINES, piScript, userPath } from "../test/support/hosts.ts";
 import { openStage } from "../test/support/open-stage.ts";

@@ -5,10 +5,10 @@ import type { Host } from "../commands/subcommand.ts";
 import { subcommandNamed } from "../commands/table.ts";
 import { messageOf, orRefuse } from "../core/input/refusal.ts";
 import { HANDOVER } from "../core/journal/handover.ts";
-import { plain } from "../core/text/text.ts";
 import { errorCode } from "../system/errors.ts";
 import { readJson } from "../system/json.ts";
 import { load } from "../system/load.ts";
+import { plain } from "../text/text.ts";
 
 const starting = () => load(() => import("./start-loop.ts"));
 

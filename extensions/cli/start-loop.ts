@@ -1,5 +1,5 @@
-import { piOnPath, runAttached, takeHandover, watchParent } from "../commands/hand-over.ts";
 import { SIGNALS, interruptOn, printEnding, printEntry } from "../commands/headless.ts";
+import { piOnPath, runAttached, takeHandover, watchParent } from "../commands/starting/hand-over.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";

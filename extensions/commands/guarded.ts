@@ -4,11 +4,11 @@ import { join, resolve } from "node:path";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { GUARD_LEVELS, type GuardLevel } from "../core/journal/settings.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/workspace.ts";
 import { load } from "../system/load.ts";
-import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process.ts";
-import { findProgram, findShell, shellQuote } from "../system/programs.ts";
+import { type ProcessOptions, type ProcessResult, runProgram, runShell } from "../system/process/process.ts";
+import { findProgram, findShell, shellQuote } from "../system/process/programs.ts";
+import { wholeCommand } from "../text/text.ts";
 import { type Host, type Input, type Subcommand, isInPi, settingsIn } from "./subcommand.ts";
 
 /** A line for a shell to read, or a program and its arguments. */

@@ -1,11 +1,11 @@
 import type { JournalEntry } from "../core/journal/events.ts";
 import { EXIT_CODES, EXIT_UNVERIFIED, stopped } from "../core/journal/outcome.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { plain } from "../core/text/text.ts";
 import type { Control } from "../loop/control.ts";
 import { accountOf } from "../report/account.ts";
 import { noticeFor } from "../report/text/notices.ts";
 import { summaryLines } from "../report/text/summary.ts";
+import { plain } from "../text/text.ts";
 
 /** One Ctrl+C reaches Pi twice, from the terminal and from `ralph`. A second interruption would end the closing hooks. */
 const ECHO_MS = 300;

@@ -1,24 +1,24 @@
 // What becomes of the work in a worktree: merge, pr and discard. It is imported on first use.
-import { failureLine } from "../checks/run-check.ts";
+import { failureLine } from "../checks/run/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
 import { isSuccess } from "../core/journal/outcome.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
-import { count, names, oneLine, someOf } from "../core/text/text.ts";
 import { accountOf } from "../report/account.ts";
 import { wayBack } from "../report/account/steps.ts";
 import { notVerifiedLines } from "../report/text/summary.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { count, names, oneLine, someOf } from "../text/text.ts";
 import { withReasons } from "../tree/private/withheld.ts";
 import { type Caller, commandsToPass } from "../worktree/commands.ts";
 import { type Landed, mergeLoop } from "../worktree/deliver/merge.ts";
 import { openPullRequest } from "../worktree/deliver/pull-request.ts";
 import { type Held, holding } from "../worktree/open.ts";
 import { discardGone, homeOf, keptRef, removeWorktree } from "../worktree/remove.ts";
-import type { OpenLoop } from "./open-loops.ts";
+import type { OpenLoop } from "./finding/open-loops.ts";
+import { type Meant, goneLoop, goneRefusal } from "./finding/which-loop.ts";
 import { type Host, type Input, callerOf } from "./subcommand.ts";
-import { type Meant, goneLoop, goneRefusal } from "./which-loop.ts";
 
 interface Chosen extends OpenLoop {
   caller: Caller;

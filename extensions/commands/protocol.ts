@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { count, oneLine, someOf } from "../core/text/text.ts";
-import { commit } from "../git/commit.ts";
+import { commit } from "../git/commit/commit.ts";
 import { uncommittedInProject } from "../git/status.ts";
 import { hideRecords, locate, openWorkspace } from "../git/workspace.ts";
 import { listArchives } from "../state/protocol/archive.ts";
@@ -13,6 +12,7 @@ import { IDEA_SECTIONS, type IdeaSection, currentTask, setCurrentTask, setIdea }
 import { stateDocHealth, trimStateDoc } from "../state/protocol/state-doc.ts";
 import { createStrikes } from "../state/strikes.ts";
 import { readText } from "../system/files.ts";
+import { count, oneLine, someOf } from "../text/text.ts";
 import { type Host, type Input, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const LOGS_SHOWN_PER_RUN = 10;

@@ -1,13 +1,13 @@
-import { runCheck } from "../checks/run-check.ts";
+import { runCheck } from "../checks/run/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { type QaResult, describeLayer, qaVerdict } from "../core/project/qa.ts";
-import { count, wholeCommand } from "../core/text/text.ts";
 import { hideRecords, locate } from "../git/place.ts";
 import { uncommittedInProject } from "../git/status.ts";
 import { openWorkspace } from "../git/workspace.ts";
 import type { InspectRequest } from "../qa/request.ts";
 import { load } from "../system/load.ts";
+import { count, wholeCommand } from "../text/text.ts";
 import { type Host, type Subcommand, settingsIn } from "./subcommand.ts";
 
 const EXIT_CODES: Record<QaResult["verdict"], number> = { passed: 0, failed: 1, "could-not-run": 2 };
@@ -36,7 +36,7 @@ export const qa: Subcommand = {
 // QA is imported on first use: its schemas would slow the start of every other subcommand.
 
 async function browserOnly(request: InspectRequest & { url: string }): Promise<QaResult> {
-  const { inspectApp, parseAddress } = await load(() => import("../qa/browser.ts"));
+  const { inspectApp, parseAddress } = await load(() => import("../qa/browser/browser.ts"));
   const { recordQa } = await load(() => import("../qa/run-qa.ts"));
   parseAddress(request.url, "--url");
   await hideRecords(await locate(request.project));

@@ -3,9 +3,9 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 import type { Worktree } from "../state/worktrees.ts";
-import type { Shell } from "../system/process.ts";
+import type { Shell } from "../system/process/process.ts";
 import type { Caller } from "../worktree/commands.ts";
-import type { Apart, Launch } from "./hand-over.ts";
+import type { Apart, Launch } from "./starting/hand-over.ts";
 
 /** What Pi and the terminal each give a subcommand. */
 export interface Host {

@@ -1,15 +1,15 @@
 // The values that a subcommand could be given in this project, for completion.
 import { readConfig } from "../config/config-file.ts";
 import type { TaskName } from "../core/journal/events.ts";
-import { oneLine } from "../core/text/text.ts";
 import { jobLine } from "../report/account/job.ts";
 import { taskArgument } from "../report/account/steps.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
 import { projectIn } from "../state/worktrees.ts";
-import { attempt } from "../system/errors.ts";
-import { listToSteer } from "./notes.ts";
-import { openLoops } from "./open-loops.ts";
-import { findLoop } from "./which-loop.ts";
+import { orUndefined } from "../system/errors.ts";
+import { oneLine } from "../text/text.ts";
+import { openLoops } from "./finding/open-loops.ts";
+import { findLoop } from "./finding/which-loop.ts";
+import { listToSteer } from "./steering/notes.ts";
 
 const PAST_LOOPS = 10;
 
@@ -25,7 +25,7 @@ export async function loopNames(project: string, withPast: boolean): Promise<Sug
   const past = withPast ? loopIds(project).slice(-PAST_LOOPS).reverse() : [];
   return [
     ...(await openLoops(project)).map(({ worktree, record }) => ({ value: worktree.branch, record })),
-    ...past.map((id) => ({ value: id, record: attempt(() => readLoop(project, id)) })),
+    ...past.map((id) => ({ value: id, record: orUndefined(() => readLoop(project, id)) })),
   ].map(({ value, record }) => ({ value, description: record && oneLine(jobLine(record.job), 80) }));
 }
 

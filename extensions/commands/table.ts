@@ -1,19 +1,19 @@
 import { Refusal } from "../core/input/refusal.ts";
-import { nearest } from "../core/text/text.ts";
 import { load } from "../system/load.ts";
-import { context } from "./context.ts";
+import { nearest } from "../text/text.ts";
+import { findLoop, findingItsLoop } from "./finding/which-loop.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
-import { HISTORY_COMMANDS } from "./history.ts";
-import { NOTE_COMMANDS } from "./notes.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
-import { loop, orProjectLoop, planCommand } from "./start.ts";
-import { status } from "./status.ts";
-import { STEERING_COMMANDS } from "./steering.ts";
-import { STRIKE_COMMANDS } from "./strikes.ts";
+import { HISTORY_COMMANDS } from "./reading/history.ts";
+import { status } from "./reading/status.ts";
+import { context } from "./starting/context.ts";
+import { loop, orProjectLoop, planCommand } from "./starting/start.ts";
+import { NOTE_COMMANDS } from "./steering/notes.ts";
+import { STEERING_COMMANDS } from "./steering/steering.ts";
+import { STRIKE_COMMANDS } from "./steering/strikes.ts";
 import type { Subcommand } from "./subcommand.ts";
-import { findLoop, findingItsLoop } from "./which-loop.ts";
 
 const help: Subcommand = {
   name: "help",

@@ -4,12 +4,11 @@ import { isObject } from "../core/input/objects.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { HOOK_NAMES, type QaSettings, type Settings } from "../core/journal/settings.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
-import { nearest, oneLine } from "../core/text/text.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { nameInProject } from "../system/given-path.ts";
+import { nearest, oneLine } from "../text/text.ts";
 import { DEFAULTS, OPTIONS, type Option } from "./options.ts";
-import { BACKSLASH_REMEDY, remedyForSlip } from "./toml-slips.ts";
 
 interface Field {
   expects: string;
@@ -105,7 +104,7 @@ function parseToml(project: string): { text: string; table: object } {
 function placeOf(text: string, key: string, table?: string): string {
   const lines = text.split("\n");
   const isUnsetBefore = (index: number) => {
-    const before = attempt(() => parse(lines.slice(0, index).join("\n")));
+    const before = orUndefined(() => parse(lines.slice(0, index).join("\n")));
     return before && !Object.hasOwn(Object(table ? before[table] : before), key);
   };
   const index = lines.findLastIndex((line, at) => line.includes(key) && isUnsetBefore(at));
@@ -153,4 +152,30 @@ export function readConfig(project: string): { settings: Settings; warnings: str
   };
   const settings = { ...structuredClone(DEFAULTS), ...readTable(table, TOP_FIELDS) };
   return { settings: { ...settings, plansDir: nameInProject(project, settings.plansDir) }, warnings };
+}
+
+// The parser names no cause: of the eight slips below it calls four "invalid value", and two "illegal character in key".
+
+const BACKSLASH_REMEDY = "Write / in a path, or put single quotes (') around text with a backslash.";
+
+const SLIPS: [RegExp, remedy: string][] = [
+  [/^\s*(```|~~~)/, "Remove this Markdown fence."],
+  [/(^|[=[,])\s*[“”„‘’]|[“”‘’]\s*\]?\s*$/, 'Use straight quotes (") in place of curly ones.'],
+  [/^\s*\w+\s*:/, "Write = in place of the colon."],
+  [/=\s*(True|TRUE|False|FALSE|yes|no)\s*(#|$)/, "Write true or false, in lower case."],
+  [/=\s*\d+,\d/, "Write a number with no commas, and with a point before its decimals."],
+  [/"[^"]*\\[^"\\]/, BACKSLASH_REMEDY],
+];
+
+/** How to mend a line that the parser has refused. Empty when the slip is none of the usual ones. */
+function remedyForSlip(line: string): string {
+  const invisible = /(?! )[\p{Zs}\p{Cf}]/u.exec(line)?.[0].codePointAt(0);
+  if (invisible)
+    return `The line holds an invisible character, U+${invisible.toString(16).toUpperCase().padStart(4, "0")}. Type it again.`;
+  const remedy = SLIPS.find(([slip]) => slip.test(line))?.[1];
+  if (remedy) return remedy;
+  const [, key, value = ""] = /^\s*(\w+)\s*=\s*([\w./*][\w ./*:-]{0,59})(#|$)/.exec(line) ?? [];
+  return key && !/^(true|false|[\d_.]+)$/.test(value.trim())
+    ? `Text needs quotes, as in ${key} = "${value.trim()}".`
+    : "";
 }

@@ -1,6 +1,6 @@
 // Finds the loop's flags among the words of a line, and judges their values.
 import { Refusal } from "../core/input/refusal.ts";
-import { nearest, oneLine } from "../core/text/text.ts";
+import { nearest, oneLine } from "../text/text.ts";
 import { OPTIONS, type Option, flagOptions } from "./options.ts";
 import { type Word, startsWithQuote } from "./words.ts";
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Prompt } from "../core/journal/job.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import { oneLine } from "../core/text/text.ts";
+import { oneLine } from "../text/text.ts";
 import {
   AS_PROMPT,
   type FlagLine,

@@ -1,5 +1,5 @@
 import { GUARD_LEVELS, MAX_ITERATIONS, MAX_WORKERS } from "../core/journal/settings.ts";
-import { LONGEST_MS, parseDuration, parseTokens } from "../core/text/units.ts";
+import { LONGEST_MS, parseDuration, parseTokens } from "../text/units.ts";
 
 /** A kind of value, as a flag and the config both take it. */
 export interface ValueKind {

@@ -1,11 +1,11 @@
 // Commits that only a copy's HEAD, its log or its index lead to. They would go with the copy.
-import { count } from "../core/text/text.ts";
-import { commitTree } from "../git/history.ts";
-import { LOOPS_COMMIT, isMade, reflogOf } from "../git/reflog.ts";
+import { commitTree } from "../git/commit/history.ts";
+import { LOOPS_COMMIT, isMade, reflogOf } from "../git/position/reflog.ts";
 import { refName } from "../git/refs.ts";
 import { type Git, gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
 import type { Copy } from "../state/worktrees.ts";
+import { count } from "../text/text.ts";
 
 const COMMITS_NAMED = 3;
 
@@ -39,7 +39,7 @@ export async function keepCommits(copy: Copy, keptAnyway: readonly string[] = []
 
 /** Some file was staged, and has changed again since. */
 async function hasStagedOnly(git: Git): Promise<boolean> {
-  const { stdout } = await git.attempt([...STATUS, "--untracked-files=no", "--ignore-submodules=all"]);
+  const { stdout } = await git.exec([...STATUS, "--untracked-files=no", "--ignore-submodules=all"]);
   return parseStatus(stdout).some(({ code }) => /^[AMT][MDT]$/.test(code));
 }
 

@@ -1,12 +1,12 @@
 // The one way to make a copy of the project: for a loop, for a worker, or to try something in.
 import { mkdirSync } from "node:fs";
-import { someOf } from "../core/text/text.ts";
 import { likelyPlace, withGitFolders } from "../git/place.ts";
 import type { Repo } from "../git/repo.ts";
 import { checkedId, gitIn } from "../git/run.ts";
 import { markLike } from "../git/tracked.ts";
 import { type Copy, projectIn, saveWorktree } from "../state/worktrees.ts";
 import { walk } from "../system/walk.ts";
+import { someOf } from "../text/text.ts";
 import { copyInto } from "./files.ts";
 import { linkSurroundings } from "./redirect/surroundings.ts";
 import type { Survey } from "./survey.ts";
@@ -50,7 +50,7 @@ export async function makeCopy(source: Repo, copy: Copy, files: Survey, { commit
   const git = gitIn(root, { config: source.noHooks });
   await git.bytes(["read-tree", "--no-recurse-submodules", commit]);
   await markLike(git, files.tracked);
-  await git.attempt(["update-index", "-q", "--refresh"]);
+  await git.exec(["update-index", "-q", "--refresh"]);
   const unreadable = [...sources.unreadable, ...others.unreadable];
   return unreadable.length > 0 ? [`Not copied, being unreadable: ${someOf(unreadable)}.`] : [];
 }

@@ -1,7 +1,7 @@
 // Tells an edit to an installed package, which no install elsewhere would repeat, from the work of an installer.
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { isReachable } from "../git/also-save.ts";
+import { isReachable } from "../git/snapshot/also-save.ts";
 import { readText } from "../system/files.ts";
 import type { Found } from "../system/walk.ts";
 import { isCache, listsDependencies } from "../text/file-kinds.ts";

@@ -1,14 +1,14 @@
 // The one way that a copy goes: a last look, and then its files, git's entry and its record. Each step can be done again.
 import { rmdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { names, oneLine } from "../core/text/text.ts";
 import { gitIn } from "../git/run.ts";
 import { type Copy, forgetCopy, isLinked, saveWorktree } from "../state/worktrees.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { relativeTo } from "../system/given-path.ts";
 import { walk } from "../system/walk.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { isCache } from "../text/file-kinds.ts";
+import { names, oneLine } from "../text/text.ts";
 import { keepCommits, keptCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
 import { OWN_FOLDER, folderOf } from "./redirect/surroundings.ts";
@@ -93,8 +93,8 @@ export async function removeCopy(project: string, copy: Copy, beforeForgetting?:
   const above = dirname(folder);
   const isShared = basename(above) === `${loop}-workers`;
   if (basename(folder) === id || isShared) deleteAll(above, basename(folder));
-  if (isShared) attempt(() => rmdirSync(above));
-  await gitIn(findWorkTree(project)!.root).attempt(["worktree", "remove", "--force", "--force", root]);
+  if (isShared) orUndefined(() => rmdirSync(above));
+  await gitIn(findWorkTree(project)!.root).exec(["worktree", "remove", "--force", "--force", root]);
   await beforeForgetting?.();
   forgetCopy(project, copy);
 }

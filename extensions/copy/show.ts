@@ -1,7 +1,7 @@
 // Gives a copy other files, or another commit. The caller has kept the snapshot of what it holds now.
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { endOperation } from "../git/operation.ts";
 import { parentsOf } from "../git/paths.ts";
+import { endOperation } from "../git/position/operation.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { Copy } from "../state/worktrees.ts";

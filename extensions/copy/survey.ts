@@ -2,15 +2,15 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
 import { covers, isLoopsOwn, parentsOf } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { usersStatus } from "../git/status.ts";
 import { type Tracked, trackedIn } from "../git/tracked.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import { type Found, bytesOf, walk } from "../system/walk.ts";
+import { someOf } from "../text/text.ts";
 import { dependencyFolder } from "./dependency-folder.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
@@ -84,7 +84,7 @@ function withFolders(root: string, paths: readonly string[]): Found[] {
   const seen = new Map<string, Found | undefined>();
   const look = (path: string) => {
     if (!seen.has(path)) {
-      const stats = attempt(() => lstatIfThere(onDisk(root, path)));
+      const stats = orUndefined(() => lstatIfThere(onDisk(root, path)));
       seen.set(path, stats && { path, stats });
     }
     return seen.get(path)?.stats;

@@ -7,7 +7,7 @@ import { gitIn } from "../git/run.ts";
 import { usersStatus } from "../git/status.ts";
 import { isMarked, trackedIn } from "../git/tracked.ts";
 import { type Copy, isLinked } from "../state/worktrees.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { readPart } from "../system/files.ts";
 import { type Found, walk } from "../system/walk.ts";
@@ -80,5 +80,5 @@ export function isSameIn(checkout: string, root: string, { path, stats }: Found)
     }
     return true;
   };
-  return attempt(compare) ?? false;
+  return orUndefined(compare) ?? false;
 }

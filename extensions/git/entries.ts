@@ -1,9 +1,9 @@
 // Reading a tree's entries, and writing an index's.
 import { ESCAPED_BYTE } from "../system/file-names.ts";
 import { isInsideTree, joinList } from "./paths.ts";
-import type { Entry } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 import { type Git, checkedId } from "./run.ts";
+import type { Entry } from "./snapshot/put-back.ts";
 import { withTemporary } from "./temporary.ts";
 
 export const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];

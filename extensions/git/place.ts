@@ -5,7 +5,7 @@ import { RECORDS, RECORDS_FOLDER } from "../core/project/own-paths.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { parentFolders } from "../system/folders.ts";
-import { findProgram } from "../system/programs.ts";
+import { findProgram } from "../system/process/programs.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
 import { gitIn, reasonOf } from "./run.ts";
@@ -46,7 +46,7 @@ export async function locate(project: string): Promise<Place> {
   if (!existsSync(project)) throw new Refusal(`The folder ${project} does not exist.`);
   const outside = withoutGit(project);
   const git = gitIn(project);
-  const result = await git.attempt(["rev-parse", ...QUESTIONS]);
+  const result = await git.exec(["rev-parse", ...QUESTIONS]);
   if (result.ending === "not-started" && !findProgram("git")) return outside;
   if (result.exitCode !== 0) {
     if (!result.stderr.includes("not a git repository (or any"))
@@ -62,7 +62,7 @@ export async function locate(project: string): Promise<Place> {
   if (answers.length !== QUESTIONS.length)
     answers = await Promise.all(QUESTIONS.map((one) => git.text(["rev-parse", one])));
   const [root = "", prefix = "", gitDir = ""] = answers;
-  if (prefix && (await gitIn(root).attempt(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0)
+  if (prefix && (await gitIn(root).exec(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0)
     return outside;
   return { root: resolve(root), prefix, privateDir: resolve(gitDir, "ralph"), inGit: true };
 }

@@ -1,12 +1,12 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { secretsFolder, sharedDir } from "./place.ts";
 import type { Repo } from "./repo.ts";
 import { checkedId, gitFailure } from "./run.ts";
+import { forgetUnsaved } from "./snapshot/unsaved.ts";
 import { putInPlace } from "./temporary.ts";
-import { forgetUnsaved } from "./unsaved.ts";
 
 const NAMESPACE = "refs/ralph/";
 
@@ -41,13 +41,13 @@ async function writeLooseRef({ place }: Repo, ref: string, id: string): Promise<
 /** Null when there is no such ref, or it is a branch with no commit yet. */
 export async function resolveRef(repo: Repo, ref: string): Promise<string | null> {
   const args = ["rev-parse", "--verify", "-q", ref];
-  const result = await repo.user.attempt(args);
+  const result = await repo.user.exec(args);
   if (result.exitCode !== 0 && result.exitCode !== 1) throw gitFailure(args, result);
   return result.stdout.toString().trim() || null;
 }
 
 export async function head(repo: Repo): Promise<string | null> {
-  return (repo.plainRefs && attempt(() => readLooseHead(repo))) || resolveRef(repo, "HEAD");
+  return (repo.plainRefs && orUndefined(() => readLooseHead(repo))) || resolveRef(repo, "HEAD");
 }
 
 /** Null when HEAD is detached. */

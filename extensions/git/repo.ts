@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
-import { ResidentShell } from "../system/resident-shell.ts";
+import { ResidentShell } from "../system/process/resident-shell.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
 import { type GitPlace, excludeFile } from "./place.ts";
 import { type Git, gitIn, withoutHooksOf, withoutInheritedGit } from "./run.ts";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { type ProcessResult, runProgram } from "../system/process.ts";
-import { findShell } from "../system/programs.ts";
-import type { ResidentShell, ShellJob } from "../system/resident-shell.ts";
+import { type ProcessResult, runProgram } from "../system/process/process.ts";
+import { findShell } from "../system/process/programs.ts";
+import type { ResidentShell, ShellJob } from "../system/process/resident-shell.ts";
 import { splitList } from "./paths.ts";
 
 export interface GitOptions {
@@ -23,7 +23,7 @@ export interface GitResult extends Omit<ProcessResult, "durationMs"> {
 /** Git, bound to one repository. */
 export interface Git {
   /** Leaves the exit code to the caller. */
-  attempt(args: readonly string[], options?: GitOptions): Promise<GitResult>;
+  exec(args: readonly string[], options?: GitOptions): Promise<GitResult>;
   /** Throws git's reason when it fails. */
   bytes(args: readonly string[], options?: GitOptions): Promise<Buffer>;
   /** `bytes` as text, less the last newline. */
@@ -89,7 +89,7 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
   }
 
   return {
-    attempt: (args, options) => run(args, options),
+    exec: (args, options) => run(args, options),
     bytes,
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
     list: async (args, options) => splitList(await bytes(args, options)),

@@ -23,7 +23,7 @@ export function parseStatus(output: Buffer, entries = ANY): StatusEntry[] {
 /** What git ignores in the work tree of `git`. A folder ends with a slash. None if git cannot tell. */
 export async function listIgnored(git: Git): Promise<string[]> {
   const listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-  return splitList((await git.attempt(listing)).stdout);
+  return splitList((await git.exec(listing)).stdout);
 }
 
 export const usersStatus = async (git: Git, ...flags: string[]) => parseStatus(await git.bytes([...STATUS, ...flags]));

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { constants, copyFileSync, mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { DAY_MS } from "../core/text/units.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { listFolder } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
+import { DAY_MS } from "../text/units.ts";
 
 /** Lends a path that no other process uses, so nothing that a killed one left there, a lock least of all, is in the way. */
 export async function withTemporary<T>(privateDir: string, use: (path: string) => Promise<T>): Promise<T> {

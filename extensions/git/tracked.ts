@@ -2,9 +2,9 @@
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { updateEntries } from "./entries.ts";
-import { SUBMODULE } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 import type { Git } from "./run.ts";
+import { SUBMODULE } from "./snapshot/put-back.ts";
 
 export interface Tracked {
   path: string;

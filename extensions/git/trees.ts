@@ -5,14 +5,14 @@ import {
   type SnapshotReader,
   pathsOf,
 } from "../core/journal/snapshot.ts";
-import { clip } from "../core/text/text.ts";
+import { clip } from "../text/text.ts";
 import { listTree, pathspec } from "./entries.ts";
 import { covers, isLoopsOwn, splitList } from "./paths.ts";
-import { SUBMODULE } from "./put-back.ts";
 import type { Repo } from "./repo.ts";
 import { checkedId, gitFailure } from "./run.ts";
-import { asOnDisk, hiddenIn, withHidden } from "./sparse.ts";
-import { hasGone, unsavedIn } from "./unsaved.ts";
+import { SUBMODULE } from "./snapshot/put-back.ts";
+import { asOnDisk, hiddenIn, withHidden } from "./snapshot/sparse.ts";
+import { hasGone, unsavedIn } from "./snapshot/unsaved.ts";
 
 /** Well inside Windows' limit of 32,767 characters for a command line. */
 const MAX_ARGUMENT_CHARACTERS = 16_000;

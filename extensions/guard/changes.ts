@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { type Call, UNKNOWN, setOf, tableOf } from "./call.ts";
-import { readFind } from "./find.ts";
-import { type Picker, operandsOf, readOptions, valuesOfFlags } from "./options.ts";
 import { absolute, expandGlob, isFolder } from "./paths.ts";
+import { type Call, UNKNOWN, setOf, tableOf } from "./shell/call.ts";
+import { readFind } from "./shell/find.ts";
+import { type Picker, operandsOf, readOptions, valuesOfFlags } from "./shell/options.ts";
 
 /** The paths that a call changes, as words. */
 interface Changes {

@@ -1,17 +1,17 @@
 import { messageOf } from "../core/input/refusal.ts";
 import type { GuardLevel } from "../core/journal/settings.ts";
-import { oneLine, wholeCommand } from "../core/text/text.ts";
-import { lifts, matches } from "./allow-deny.ts";
-import { type Call, readable } from "./call.ts";
-import { CHECKOUT_WRITE, useTheCopy } from "./checkout-rule.ts";
+import { oneLine, wholeCommand } from "../text/text.ts";
 import { realPath, toolPaths } from "./paths.ts";
 import { Places } from "./places.ts";
-import type { Rule } from "./rule.ts";
-import { COPY_RULES, DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules.ts";
-import { SHARED_SETUP } from "./shared-git-rules.ts";
+import { lifts, matches } from "./rules/allow-deny.ts";
+import { CHECKOUT_WRITE, useTheCopy } from "./rules/checkout-rule.ts";
+import type { Rule } from "./rules/rule.ts";
+import { COPY_RULES, DENIED, PROTECTED_FILE, RECORDS_RULE, RULES, UNREADABLE } from "./rules/rules.ts";
+import { SHARED_SETUP } from "./rules/shared-git-rules.ts";
+import { STRICT_RULES } from "./rules/strict-rules.ts";
 import type { CopyOf } from "./sharing.ts";
-import { callsOf } from "./shell.ts";
-import { STRICT_RULES } from "./strict-rules.ts";
+import { type Call, readable } from "./shell/call.ts";
+import { callsOf } from "./shell/shell.ts";
 
 export interface GuardPolicy {
   level: GuardLevel;

@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import picomatch from "picomatch";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { SEPARATOR, fileBehind } from "../system/given-path.ts";
-import { isWindows } from "../system/programs.ts";
+import { isWindows } from "../system/process/programs.ts";
 
 const MAX_MATCHES = 5000;
 
@@ -13,7 +13,7 @@ export const GLOB = /[*?[]|[+@!]\(/;
 
 /** Undefined for whatever cannot be seen, be it missing, forbidden or an impossible name. */
 export function entryAt(path: string): Stats | undefined {
-  return attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+  return orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 export function isFolder(path: string): boolean {
@@ -35,7 +35,7 @@ export function realPath(path: string, { followLast = true } = {}): string {
 /** With the letter case that the disk has, on systems that accept any. */
 function asStored(path: string): string {
   if (process.platform === "linux" || dirname(path) === path) return path;
-  return attempt(() => realpathSync.native(path)) ?? join(asStored(dirname(path)), basename(path));
+  return orUndefined(() => realpathSync.native(path)) ?? join(asStored(dirname(path)), basename(path));
 }
 
 /** The absolute paths that a word names. As in Bash, a pattern that matches nothing stands for itself. */
@@ -57,7 +57,7 @@ export function expandGlob(word: string, cwd: string): string[] {
 function namesIn(folder: string, segment: string): string[] {
   if (!GLOB.test(segment) || entryAt(folder + sep + segment)) return [segment];
   const fits = picomatch(segment, { dot: true, nonegate: true, posix: true });
-  const names = attempt(() => readdirSync(folder)) ?? [];
+  const names = orUndefined(() => readdirSync(folder)) ?? [];
   return names.filter((name) => fits(name) && (segment.startsWith(".") || !name.startsWith(".")));
 }
 

@@ -1,13 +1,13 @@
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
 import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
 import { isWithin } from "../system/given-path.ts";
-import { printedBy } from "../system/programs.ts";
+import { printedBy } from "../system/process/programs.ts";
 import { folderOfKind } from "../text/file-kinds.ts";
-import { NOT_KNOWN } from "./call.ts";
 import { GLOB, absolute, entryAt, expandGlob, realPath } from "./paths.ts";
 import { type CopyOf, Sharing } from "./sharing.ts";
-import picomatch from "picomatch";
+import { NOT_KNOWN } from "./shell/call.ts";
 
 const isGenerated = folderOfKind(
   "output",

@@ -1,8 +1,8 @@
 // What a copy of the project shares with the user: their work trees beside it, and one git folder for them all.
 import { join, relative } from "node:path";
 import { isWithin } from "../system/given-path.ts";
-import { type Call, NOT_KNOWN } from "./call.ts";
 import { realPath } from "./paths.ts";
+import { type Call, NOT_KNOWN } from "./shell/call.ts";
 
 /** Says that the project is a copy: a loop's worktree or a worker's. */
 export interface CopyOf {

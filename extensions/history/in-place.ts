@@ -2,7 +2,7 @@
 import type { Holders } from "../core/journal/events.ts";
 import type { Run } from "../core/journal/runs.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { pathsBetweenEach } from "../git/compose.ts";
+import { pathsBetweenEach } from "../git/snapshot/compose.ts";
 import type { Tree } from "../tree/tree.ts";
 
 export interface InPlace {

@@ -16,7 +16,7 @@ export interface Planned extends Pick<MoveRequest, "why" | "targets" | "env" | "
 }
 
 /** Works out where an undo or a restore takes the files. It changes nothing. */
-export type Plan = (
+export type MovePlan = (
   timeline: Timeline & { inPlace: InPlace },
   record: LoopRecord,
   tree: Tree,

@@ -1,11 +1,11 @@
 import { takeBackLent } from "../copy/redirect/tracked.ts";
-import { someOf } from "../core/text/text.ts";
-import { finishCutOffCommit } from "../git/users-index.ts";
+import { finishCutOffCommit } from "../git/commit/users-index.ts";
 import { type Place, withoutGit } from "../git/workspace.ts";
 import { saveSentence } from "../report/account/events.ts";
 import { lastOwnLoop } from "../state/journal.ts";
 import { copiesFor } from "../state/worktrees.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
+import { someOf } from "../text/text.ts";
 import { liftAfterCrash } from "../tree/overlay.ts";
 import { withTree } from "../tree/tree.ts";
 import { removeCopies } from "../tree/workers.ts";
@@ -16,7 +16,7 @@ export async function recoverFromCrash(project: string, place: Place): Promise<s
   takeBackLent(place.root);
   await finishCutOffCommit(place);
   // A journal that cannot be read is reported by whoever needs it.
-  const record = attempt(() => lastOwnLoop(project));
+  const record = orUndefined(() => lastOwnLoop(project));
   const overlay = record?.main.overlay;
   const hasCopies = record && copiesFor(project, record.id).length > 0;
   if (!record || !(overlay || hasCopies)) return [];

@@ -1,9 +1,9 @@
 // A saved state may hold commits, a branch, staged versions, stash entries and a merge under way.
 import type { Save } from "../core/journal/events.ts";
 import { type Position, isSameHistory, operationAt } from "../core/journal/position.ts";
-import { advance, branchFor, isAncestor } from "../git/move.ts";
-import type { PositionKeeper } from "../git/position.ts";
-import { type Move, retrace } from "../git/retrace.ts";
+import { advance, branchFor, isAncestor } from "../git/position/move.ts";
+import type { PositionKeeper } from "../git/position/position.ts";
+import { type Move, retrace } from "../git/position/retrace.ts";
 import type { Tree } from "../tree/tree.ts";
 
 /** From where the repository stands to where it would without the put-back that made this save. */

@@ -41,13 +41,13 @@ function stretchUpTo({ iterations, runs, job }: LoopRecord, key: string, last: n
 type Touched = Pick<Run, "before" | "paths">;
 
 /** Each path, with the snapshot from before the first run that changed it. */
-export function originsOf(runs: readonly Touched[]): Map<string, SnapshotId> {
+export function firstVersions(runs: readonly Touched[]): Map<string, SnapshotId> {
   return new Map(runs.toReversed().flatMap(({ before, paths }) => [...allFrom(before, paths)]));
 }
 
 /** `after`, against the same files with each path as it was before the first run that changed it. */
 async function spanOf(workspace: Workspace, runs: readonly Touched[], after: SnapshotId): Promise<Span> {
-  const before = await workspace.compose(after, originsOf(runs));
+  const before = await workspace.compose(after, firstVersions(runs));
   return { before, after, changes: await workspace.changes(before, after) };
 }
 

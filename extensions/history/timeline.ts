@@ -7,7 +7,7 @@ import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snaps
 import { parentsOf } from "../git/paths.ts";
 import type { Place, Workspace } from "../git/workspace.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
-import { lastAlive } from "../system/life-sign.ts";
+import { lastAlive } from "../system/process/life-sign.ts";
 
 export interface CutOff extends Step {
   /** `changes`, less the deletions that the user may have made since. */

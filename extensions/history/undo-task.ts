@@ -5,22 +5,22 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { agentsRuns, keptIterations, lastByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/results.ts";
-import { someOf } from "../core/text/text.ts";
-import { linkOnTheWay } from "../git/also-save.ts";
+import { linkOnTheWay } from "../git/snapshot/also-save.ts";
 import { heldBy } from "../report/account/events.ts";
+import { markedList, syncScoreboard } from "../tasks/edits/mark.ts";
 import { listInPlace } from "../tasks/list-file.ts";
-import { markedList, syncScoreboard } from "../tasks/mark.ts";
 import { taskName } from "../tasks/pick.ts";
 import { viewTasks } from "../tasks/view.ts";
+import { someOf } from "../text/text.ts";
 import { type Targets, type Tree, allFrom } from "../tree/tree.ts";
 import { reversed } from "../tree/without.ts";
 import { envWithout } from "./env-moves.ts";
 import { holdersOf } from "./in-place.ts";
-import type { Plan } from "./plan.ts";
+import type { MovePlan } from "./plan.ts";
 import { runsOn, taskOfLoop } from "./spans.ts";
 
 export const undoTaskPlan =
-  (given: string): Plan =>
+  (given: string): MovePlan =>
   (timeline, record, tree) => {
     const task = taskOfLoop(record, given);
     // An undo by an earlier release did not say whose work it took out.
@@ -40,7 +40,7 @@ interface Cut {
 
 /** Merges runs out of the files as they are now, so all other work stays. On a conflict it throws, and nothing has changed. */
 export const cutOutPlan =
-  ({ runs: landed, tasks, name, why }: Cut): Plan =>
+  ({ runs: landed, tasks, name, why }: Cut): MovePlan =>
   async ({ runs: all, inPlace }, record, tree) => {
     const { workspace, project } = tree;
     const numbers = landed.map(({ number }) => number);

@@ -2,13 +2,13 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { Holders, Step } from "../core/journal/events.ts";
 import { type Run, keptWork } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { count, names, someOf } from "../core/text/text.ts";
 import { type Place, locate } from "../git/workspace.ts";
 import { isPaused } from "../state/inbox.ts";
 import { readLoop } from "../state/journal.ts";
 import { demandWritableRecords } from "../state/writable.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { load } from "../system/load.ts";
+import { count, names, someOf } from "../text/text.ts";
 import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { UNDO_SUBJECT, commitToBranch } from "../tree/branch.ts";
 import { EnvFiles } from "../tree/env-files.ts";
@@ -17,10 +17,10 @@ import { type Moved, type Targets, Tree, allFrom, withTree } from "../tree/tree.
 import { savedWorkspace } from "../tree/workspace.ts";
 import { envAfterIteration, envBefore, envBeforeIteration, envEditsTaken } from "./env-moves.ts";
 import { holdersOf, inPlaceAfter } from "./in-place.ts";
-import type { Plan, Planned } from "./plan.ts";
+import type { MovePlan, Planned } from "./plan.ts";
 import { recoverFromCrash } from "./recover.ts";
 import { finishRestoring, positionsToRestore } from "./restore-position.ts";
-import { originsOf } from "./spans.ts";
+import { firstVersions } from "./spans.ts";
 import { timelineOf } from "./timeline.ts";
 import { editsTaken } from "./users-edits.ts";
 
@@ -53,11 +53,11 @@ export function stepAt(steps: readonly Step[], which?: string): Step {
  * iteration that changed it, so the user's edits between iterations survive.
  */
 function takingBack(runs: readonly Run[], start: SnapshotId): Targets {
-  return originsOf(runs.map(({ kind, paths, before }) => ({ paths, before: kind === "save" ? start : before })));
+  return firstVersions(runs.map(({ kind, paths, before }) => ({ paths, before: kind === "save" ? start : before })));
 }
 
 export const undoPlan =
-  (which?: string): Plan =>
+  (which?: string): MovePlan =>
   async (timeline, record, tree) => {
     const { runs, steps, inPlace } = timeline;
     const { iterations, saves } = record;
@@ -93,10 +93,10 @@ export const undoPlan =
     return { targets, env, holders: holdersOf(targets.keys(), then), undone, why };
   };
 
-export const restorePlan = (which?: string): Plan => (isNumber(which) ? iterationPlan(which) : savePlan(which));
+export const restorePlan = (which?: string): MovePlan => (isNumber(which) ? iterationPlan(which) : savePlan(which));
 
 const iterationPlan =
-  (which?: string): Plan =>
+  (which?: string): MovePlan =>
   ({ runs, steps, inPlace }, { saves }) => {
     const { number, after, changes } = stepAt(steps, which);
     const end = runs.findLastIndex((run) => isOfIteration(run, number)) + 1;
@@ -112,7 +112,7 @@ const iterationPlan =
   };
 
 const savePlan =
-  (which?: string): Plan =>
+  (which?: string): MovePlan =>
   async ({ runs, inPlace }, { saves, mode }, tree) => {
     const save = saves.findLast(({ id, byHand }) => (which === undefined ? byHand : id === which));
     if (!save) {
@@ -169,7 +169,7 @@ interface MovedByHand extends Moved {
 }
 
 /** Moves the files by hand, while no loop runs or the running one is paused. `recovered` says what a crash had left to mend first. */
-export async function moveFiles(project: string, loopId: string, plan: Plan) {
+export async function moveFiles(project: string, loopId: string, plan: MovePlan) {
   demandWritableRecords(project);
   const place = await locate(project);
   const release = holdFiles(place, project);
@@ -184,7 +184,7 @@ export async function moveFiles(project: string, loopId: string, plan: Plan) {
   }
 }
 
-async function carryOut(tree: Tree, plan: Plan): Promise<MovedByHand> {
+async function carryOut(tree: Tree, plan: MovePlan): Promise<MovedByHand> {
   const { workspace } = tree;
   const { record } = tree.journal;
   let timeline = await timelineOf(workspace, record);

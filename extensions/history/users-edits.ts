@@ -1,6 +1,6 @@
 import type { Save } from "../core/journal/events.ts";
 import type { Run } from "../core/journal/runs.ts";
-import { pathsBetweenEach } from "../git/compose.ts";
+import { pathsBetweenEach } from "../git/snapshot/compose.ts";
 import type { Moved, Targets, Tree } from "../tree/tree.ts";
 import type { Timeline } from "./timeline.ts";
 

@@ -1,7 +1,7 @@
 import type { Iteration } from "../core/journal/events.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
-import { type Ending, errorEnding } from "../core/journal/outcome.ts";
 import { isStuck, usesWorkers } from "../core/journal/lanes.ts";
+import { type Ending, errorEnding } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
 import { timeLimit } from "../core/rules/budget.ts";
 import { decide } from "../core/rules/decide.ts";
@@ -14,7 +14,7 @@ import { returnToOwnBranch, tidyAfterCrash } from "../tree/agents-commits.ts";
 import { reopenBranch } from "../tree/branch.ts";
 import type { Frontend } from "./frontend.ts";
 import { iterate, prepare } from "./iteration.ts";
-import type { Loop } from "./loop.ts";
+import type { Lane } from "./lane.ts";
 import { chooseMode } from "./modes/choose.ts";
 import type { Leftovers, Mode, Since } from "./modes/mode.ts";
 import { openLoop } from "./start/open.ts";
@@ -28,102 +28,102 @@ import type { Crew } from "./workers/crew.ts";
 
 /** Runs a loop to its ending. It throws only before the loop has started: a Refusal, or an error of the disk. */
 export async function runLoop(request: LoopRequest, frontend: Frontend): Promise<LoopRecord & { ending: Ending }> {
-  const { loop, left, release } = await openLoop(request, frontend);
+  const { lane, left, release } = await openLoop(request, frontend);
   try {
-    const mode = await chooseMode(loop);
-    const crew = usesWorkers(loop.record)
-      ? new (await load(() => import("./workers/crew.ts"))).Crew(loop, mode)
+    const mode = await chooseMode(lane);
+    const crew = usesWorkers(lane.record)
+      ? new (await load(() => import("./workers/crew.ts"))).Crew(lane, mode)
       : undefined;
-    const reached = await drive(loop, mode, crew, left).catch(errorEnding);
-    const ending = await closeLoop(loop, mode, reached, crew);
-    return { ...loop.record, ending };
+    const reached = await drive(lane, mode, crew, left).catch(errorEnding);
+    const ending = await closeLoop(lane, mode, reached, crew);
+    return { ...lane.record, ending };
   } finally {
     release();
   }
 }
 
-async function drive(loop: Loop, mode: Mode, crew?: Crew, left?: Leftovers): Promise<Ending> {
-  const { control, tree, journal } = loop;
-  const overdue = left && overdueEnding(loop.record, left);
+async function drive(lane: Lane, mode: Mode, crew?: Crew, left?: Leftovers): Promise<Ending> {
+  const { control, tree, journal } = lane;
+  const overdue = left && overdueEnding(lane.record, left);
   if (overdue) return overdue;
-  await begin(loop, mode, left);
+  await begin(lane, mode, left);
 
   const givenByHand = () => timesGivenByHand(readStrikes(journal.home));
   let heard = givenByHand();
   for (;;) {
-    readSteering(loop);
-    const unheard = isUnheard(loop, heard);
+    readSteering(lane);
+    const unheard = isUnheard(lane, heard);
     await crew?.moveOn();
-    await moveOn(loop, mode, unheard);
+    await moveOn(lane, mode, unheard);
     const unproven = control.requestedEnding ? undefined : await mode.unproven?.();
     const { interruption, stopping } = control;
     const told = { interruption, stopping, isPaused: isPaused(journal.home), unheard };
-    const step = nextStep(loop.record, { ...told, now: Date.now(), unproven, workers: crew });
+    const step = nextStep(lane.record, { ...told, now: Date.now(), unproven, workers: crew });
     switch (step.kind) {
       case "end":
         return step.ending;
       case "wait":
         if (step.cutOff) control.interrupt(step.cutOff);
-        await withinTime(loop, () => crew!.finishNext());
+        await withinTime(lane, () => crew!.finishNext());
         break;
       case "baseline":
-        await baseline(loop, mode, step.since ? { snapshot: step.since } : await tree.look());
+        await baseline(lane, mode, step.since ? { snapshot: step.since } : await tree.look());
         break;
       case "pause":
-        await pause(loop, mode);
+        await pause(lane, mode);
         break;
       case "iterate": {
         heard = givenByHand();
-        const ending = await work(loop, mode, crew, step.unproven);
+        const ending = await work(lane, mode, crew, step.unproven);
         if (ending) return ending;
       }
     }
   }
 }
 
-const baseline = (loop: Loop, mode: Mode, since: Since) => withinTime(loop, () => takeBaseline(loop, mode, since));
+const baseline = (lane: Lane, mode: Mode, since: Since) => withinTime(lane, () => takeBaseline(lane, mode, since));
 
-async function begin(loop: Loop, mode: Mode, left?: Leftovers): Promise<void> {
-  const { tree } = loop;
-  loop.enter({ kind: "starting" });
+async function begin(lane: Lane, mode: Mode, left?: Leftovers): Promise<void> {
+  const { tree } = lane;
+  lane.enter({ kind: "starting" });
   await returnToOwnBranch(tree);
   await tidyAfterCrash(tree, left?.open);
   await reopenBranch(tree);
-  readSteering(loop);
-  const usual = { snapshot: left?.open?.before ?? loop.record.snapshot, crashed: left?.open !== undefined };
-  await baseline(loop, mode, { ...usual, ...(await withinTime(loop, () => mode.open(left))) });
-  await withinTime(loop, () => runHook(loop, "ralph_start"));
+  readSteering(lane);
+  const usual = { snapshot: left?.open?.before ?? lane.record.snapshot, crashed: left?.open !== undefined };
+  await baseline(lane, mode, { ...usual, ...(await withinTime(lane, () => mode.open(left))) });
+  await withinTime(lane, () => runHook(lane, "ralph_start"));
 }
 
 /** A check that only the abandoned work broke is green again, and must gate what follows. */
-async function moveOn(loop: Loop, mode: Mode, unheard: boolean): Promise<void> {
-  if (unheard && isStuck(loop.state)) return;
-  const checked = checkedLately(loop.record);
-  if (await mode.moveOn?.()) await baseline(loop, mode, { ...(await loop.tree.look()), checked });
+async function moveOn(lane: Lane, mode: Mode, unheard: boolean): Promise<void> {
+  if (unheard && isStuck(lane.state)) return;
+  const checked = checkedLately(lane.record);
+  if (await mode.moveOn?.()) await baseline(lane, mode, { ...(await lane.tree.look()), checked });
 }
 
-async function pause(loop: Loop, mode: Mode): Promise<void> {
-  const since = await loop.tree.look();
-  if (!(await waitOutPause(loop))) return;
-  await returnToOwnBranch(loop.tree);
-  await baseline(loop, mode, since);
+async function pause(lane: Lane, mode: Mode): Promise<void> {
+  const since = await lane.tree.look();
+  if (!(await waitOutPause(lane))) return;
+  await returnToOwnBranch(lane.tree);
+  await baseline(lane, mode, since);
 }
 
 /** One iteration on lane 0, or the next one to end on a worker. Returns an ending that is due at once. */
-async function work(loop: Loop, mode: Mode, crew?: Crew, unproven?: Iteration): Promise<Ending | undefined> {
-  const { control } = loop;
-  const next = async () => (crew ? crew.step(unproven) : iterate(loop, mode, await prepare(loop, { unproven })));
-  const cutOff = mode.obstacle?.() ?? (await withinTime(loop, next));
+async function work(lane: Lane, mode: Mode, crew?: Crew, unproven?: Iteration): Promise<Ending | undefined> {
+  const { control } = lane;
+  const next = async () => (crew ? crew.step(unproven) : iterate(lane, mode, await prepare(lane, { unproven })));
+  const cutOff = mode.obstacle?.() ?? (await withinTime(lane, next));
   // The first result stands, and what ended the round will be met again if it matters.
   if (cutOff && unproven && !crew) {
     if (cutOff.outcome === "stopped") control.stop(cutOff);
-    else if (cutOff.outcome === "error") loop.journal.warn(`Asking for proof failed. ${cutOff.reason}`);
+    else if (cutOff.outcome === "error") lane.journal.warn(`Asking for proof failed. ${cutOff.reason}`);
     return undefined;
   }
   if (cutOff && !crew?.isBusy) return cutOff;
   if (cutOff) control.stop(cutOff);
-  const since = await dropDisturbed(loop, mode);
-  if (since && !control.requestedEnding) await baseline(loop, mode, since);
+  const since = await dropDisturbed(lane, mode);
+  if (since && !control.requestedEnding) await baseline(lane, mode, since);
   return undefined;
 }
 
@@ -134,7 +134,7 @@ function overdueEnding(record: LoopRecord, { ending, open, winner }: Leftovers):
 }
 
 /** The time budget is a deadline: it cuts into a run, a check or a wait. */
-async function withinTime<T>({ settings: { maxTime }, control, record }: Loop, work: () => Promise<T>): Promise<T> {
+async function withinTime<T>({ settings: { maxTime }, control, record }: Lane, work: () => Promise<T>): Promise<T> {
   const timer =
     maxTime && setTimeout(() => control.interrupt(timeLimit(maxTime)), maxTime - elapsedMs(record, Date.now()));
   try {

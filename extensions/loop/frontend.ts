@@ -1,7 +1,7 @@
 import type { JournalEntry, Phase } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import type { Shell } from "../system/process.ts";
+import type { Shell } from "../system/process/process.ts";
 import type { Agent } from "./agent.ts";
 import type { Clock } from "./clock.ts";
 import type { Control } from "./control.ts";

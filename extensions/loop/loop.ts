@@ -1,143 +1,50 @@
-import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
-import type { CheckResult } from "../core/journal/check.ts";
-import type { Phase, Usage } from "../core/journal/events.ts";
-import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
-import type { LiveJournal } from "../state/live-journal.ts";
-import { strikesToShow } from "../state/strikes.ts";
-import type { Tree } from "../tree/tree.ts";
-import type { Agent } from "./agent.ts";
-import { wallClock } from "./clock.ts";
-import type { Shared } from "./shared.ts";
-import { apartFromAgents } from "./workers/servers.ts";
+import { marking, newMark } from "../system/process/mark.ts";
+import { freePort } from "../system/process/ports.ts";
+import type { Frontend } from "./frontend.ts";
+import { Processes } from "./processes.ts";
 
-/** Where a lane works, and with what. */
-interface Workplace {
-  tree: Tree;
-  agent: Agent;
-  /** A worker's variables, for all that it runs. */
-  env?: Record<string, string>;
-}
-
-/**
- * One line of work, and what every step is handed. Lane 0 works in the loop's own files, and any other is a worker in a
- * copy of them. What it knows is the journal's and the tree's.
- */
+/** A running loop: what its lanes have in common, take turns at, or wait for together. */
 export class Loop {
-  /** Lane 0. Results land in its tree, and it keeps the task list and the state files. */
-  readonly coordinator: Loop;
-  /** Set where the tree is a copy of the user's checkout. */
-  redirect?: Redirect;
-  private workplace?: Workplace;
+  /** The wait for the provider that is under way. */
+  wait?: Promise<unknown>;
+  waitsEnded = 0;
+  /** On every process of a worker's agent. */
+  readonly agentsMark = newMark();
+  readonly agentsEnv = marking(this.agentsMark);
+  /** The `PORT` of each worker. */
+  readonly ports = new Map<number, number>();
+  private readonly lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(
-    readonly shared: Shared,
-    readonly journal: LiveJournal,
-    main?: Loop,
-  ) {
-    this.coordinator = main ?? this;
+    readonly frontend: Frontend,
+    readonly processes: Processes,
+  ) {}
+
+  async portFor(worker: number): Promise<number> {
+    while (!this.ports.has(worker)) {
+      const port = await freePort();
+      if (![...this.ports.values()].includes(port)) this.ports.set(worker, port);
+    }
+    return this.ports.get(worker)!;
   }
 
-  workAt(workplace: Workplace): void {
-    const isNew = workplace.tree !== this.workplace?.tree;
-    this.workplace = workplace;
-    const rootOf = ({ tree }: Loop) => tree.workspace.place.root;
-    if (isNew) this.redirect = redirectFor(this.job, rootOf(this), rootOf(this.coordinator));
+  /** Runs `work` once all that came before it in the same line has ended. */
+  inLine<T>(line: "checks" | "stash", work: () => Promise<T>): Promise<T> {
+    const result = (this.lastInLine.get(line) ?? Promise.resolve()).then(work);
+    this.lastInLine.set(
+      line,
+      result.catch(() => {}),
+    );
+    return result;
   }
 
-  /** A worker has none before its first iteration. */
-  get tree() {
-    return this.workplace!.tree;
-  }
-
-  get agent() {
-    return this.workplace!.agent;
-  }
-
-  get frontend() {
-    return this.shared.frontend;
-  }
-
-  get processes() {
-    return this.shared.processes;
-  }
-
-  /** Its number, unless this is lane 0. */
-  get worker() {
-    return this.state.number || undefined;
-  }
-
-  get state() {
-    return this.journal.lane;
-  }
-
-  get standing() {
-    return standingOf(this.journal);
-  }
-
-  /** Unset in the user's checkout. */
-  get env() {
-    return (this.redirect ?? this.workplace?.env) && { ...this.redirect?.env, ...this.workplace?.env };
-  }
-
-  get control() {
-    return this.frontend.control;
-  }
-
-  get clock() {
-    return this.frontend.clock ?? wallClock;
-  }
-
-  get record() {
-    return this.journal.record;
-  }
-
-  get job() {
-    return this.record.job;
-  }
-
-  get settings() {
-    return this.job.settings;
-  }
-
-  enter(phase: Phase): void {
-    this.frontend.onPhase?.(phase, this.coordinator.record, strikesToShow(this.journal.home), this.worker);
-  }
-
-  spend(usage: Usage, purpose?: { review: true }): void {
-    const iteration = this.worker ? undefined : this.state.open?.number;
-    this.journal.emit({ type: "usage", iteration, ...usage, ...purpose });
-  }
-
-  /** Test suites share ports and databases, so workers take turns. */
-  checking<T>(work: () => Promise<T>): Promise<T> {
-    return this.record.workers.size > 0 && !this.settings.parallelChecks ? this.shared.inLine("checks", work) : work();
-  }
-
-  /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */
-  command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
-    const isHook = kind.startsWith("ralph_");
-    const amongWorkers = usesWorkers(this.record) && !isHook;
-    const { shell } = this.frontend;
-    const start = (given: Redirected) => {
-      this.enter({ kind: "checking", command });
-      return this.tree.run(given.command, {
-        log: this.journal.newLog(kind),
-        shell: given.shell,
-        env: { ...given.env, ...env, ...this.workplace?.env, ...this.processes.env },
-        timeoutMs: this.settings.checkTimeout,
-        signal: this.control.signal,
-        // That hook is the place to start a server for the whole loop. A check's would answer the next worker's check.
-        mayLeave: kind === "ralph_start" ? "anything" : amongWorkers ? "nothing" : "daemons",
-      });
-    };
-    const run = () =>
-      this.redirect?.run(command, start, {
-        kind: isHook ? "hook" : kind === "setup" ? kind : "check",
-        shell,
-        signal: this.control.signal,
-        warn: (text) => this.journal.warn(text),
-        block: (reason) => this.control.interrupt({ outcome: "blocked", reason }),
-      }) ?? start({ command, shell, env: {} });
-    return amongWorkers ? apartFromAgents(this, run) : run();
+  async waiting<T>(wait: Promise<T>): Promise<T> {
+    this.wait = wait.catch(() => {});
+    try {
+      return await wait;
+    } finally {
+      this.wait = undefined;
+      this.waitsEnded++;
+    }
   }
 }

@@ -1,7 +1,7 @@
-import { oneLine, someOf } from "../core/text/text.ts";
-import { lineToEnd, marking, newMark } from "../system/mark.ts";
-import { type Seen, endMarked, findMarked, moment } from "../system/marked.js";
-import { watchdog } from "../system/watchdog.ts";
+import { lineToEnd, marking, newMark } from "../system/process/mark.ts";
+import { type Seen, endMarked, findMarked, moment } from "../system/process/marked.js";
+import { watchdog } from "../system/process/watchdog.ts";
+import { oneLine, someOf } from "../text/text.ts";
 
 /** What Pi's shell tool puts before a command. */
 const MARKS = /export( RALPH_MARK_\w+=1)+; /;

@@ -2,7 +2,7 @@
 import type { Settled } from "../core/journal/events.ts";
 import type { Ending } from "../core/journal/outcome.ts";
 import { type Ruling, passGates } from "./gates/pipeline.ts";
-import type { Loop } from "./loop.ts";
+import type { Lane } from "./lane.ts";
 import type { Assignment, Finished } from "./modes/mode.ts";
 import { afterGates, workInTree } from "./steps/work.ts";
 
@@ -22,17 +22,17 @@ export interface Site {
 }
 
 /** Lane 0's. The work is in place from the start, and the mode takes it out if it must go. */
-export const inOwnFiles = (loop: Loop): Site => ({
-  work: (assignment, message) => workInTree(loop, assignment, message),
+export const inOwnFiles = (lane: Lane): Site => ({
+  work: (assignment, message) => workInTree(lane, assignment, message),
   async judge(assignment, candidate) {
-    const ruling = await passGates(loop, assignment.gates, candidate).catch(async (error) => {
+    const ruling = await passGates(lane, assignment.gates, candidate).catch(async (error) => {
       await assignment.abandon?.(candidate);
       throw error;
     });
-    return afterGates(loop, candidate, ruling);
+    return afterGates(lane, candidate, ruling);
   },
   async keep(_assignment, settled, { originals }) {
-    if (!settled.discarded) loop.tree.originals = originals;
+    if (!settled.discarded) lane.tree.originals = originals;
     return settled;
   },
 });

@@ -6,13 +6,13 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
 import { Control } from "../loop/control.ts";
 import type { Frontend } from "../loop/frontend.ts";
-import { holdHangUp } from "../system/hang-up.ts";
 import { load } from "../system/load.ts";
-import { confirmCommands } from "./confirm.ts";
-import { Display } from "./display.ts";
-import { expandPrompt } from "./expand.ts";
-import { PiAgent } from "./pi-agent.ts";
+import { holdHangUp } from "../system/process/hang-up.ts";
+import { PiAgent } from "./agent/pi-agent.ts";
 import { shellOf } from "./project-settings.ts";
+import { confirmCommands } from "./screen/confirm.ts";
+import { Display } from "./screen/display.ts";
+import { expandPrompt } from "./slash/expand.ts";
 
 /** One loop in this Pi session. */
 export class ActiveLoop {

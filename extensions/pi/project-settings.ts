@@ -1,5 +1,5 @@
 import { type ExtensionContext, SettingsManager, getAgentDir } from "@mariozechner/pi-coding-agent";
-import type { Shell } from "../system/process.ts";
+import type { Shell } from "../system/process/process.ts";
 
 type CreateSettings = (cwd: string, agentDir: string, options: { projectTrusted: boolean }) => SettingsManager;
 

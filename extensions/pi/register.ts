@@ -2,9 +2,9 @@
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteProvider } from "@mariozechner/pi-tui";
 import { load } from "../system/load.ts";
-import { COMMANDS, type CommandName } from "./command-names.ts";
 import { inTerminal } from "./in-terminal.ts";
 import type { Session } from "./session.ts";
+import { COMMANDS, type CommandName } from "./slash/command-names.ts";
 
 export function registerCommands(pi: ExtensionAPI): void {
   let session: Promise<Session> | undefined;
@@ -19,7 +19,7 @@ export function registerCommands(pi: ExtensionAPI): void {
     pi.registerCommand(name, {
       description,
       getArgumentCompletions: async (typed) =>
-        (await load(() => import("./completion.ts"))).complete(name, typed, project),
+        (await load(() => import("./slash/completion.ts"))).complete(name, typed, project),
       async handler(line, ctx) {
         const handle = async () => (await open()).handle(name, line, ctx);
         if (!inTerminal(ctx)) return handle();

@@ -7,19 +7,19 @@ import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
 import { load } from "../system/load.ts";
 import { ActiveLoop } from "./active-loop.ts";
-import { offerAsAnswer } from "./answer.ts";
-import type { CommandName } from "./command-names.ts";
-import { confirmCommands } from "./confirm.ts";
+import { routeEvents } from "./agent/hooks.ts";
+import { modelJudge } from "./agent/judge.ts";
+import { fullName } from "./agent/models.ts";
+import { refuseUnlessIdle } from "./agent/pi-agent.ts";
 import { navigateToBlank } from "./context.ts";
-import { expandPrompt } from "./expand.ts";
-import { routeEvents } from "./hooks.ts";
 import { inTerminal } from "./in-terminal.ts";
-import { modelJudge } from "./judge.ts";
-import { fullName } from "./models.ts";
-import { Answers, Output } from "./output.ts";
-import { refuseUnlessIdle } from "./pi-agent.ts";
 import { shellOf } from "./project-settings.ts";
-import { runSlashCommand } from "./slash-commands.ts";
+import { confirmCommands } from "./screen/confirm.ts";
+import { Answers, Output } from "./screen/output.ts";
+import { offerAsAnswer } from "./slash/answer.ts";
+import type { CommandName } from "./slash/command-names.ts";
+import { expandPrompt } from "./slash/expand.ts";
+import { runSlashCommand } from "./slash/slash-commands.ts";
 
 /** The next command waits for this one no longer than this. A slow one goes on in the background. */
 const HOLD_UI_MS = 2000;
@@ -90,8 +90,8 @@ export class Session {
       startLoop: (request) => this.startLoop(request, ctx),
       shell: () => shellOf(ctx),
       async likeThisPi() {
-        const { piLike } = await load(() => import("./like-this.ts"));
-        const { piArguments } = await load(() => import("../commands/hand-over.ts"));
+        const { piLike } = await load(() => import("./child/like-this.ts"));
+        const { piArguments } = await load(() => import("../commands/starting/hand-over.ts"));
         const { program, args, model, apiKey } = piLike(pi, ctx);
         return {
           program,

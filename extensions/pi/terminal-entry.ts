@@ -1,10 +1,10 @@
 // What `ralph loop` has Pi load, whether or not the extension is installed there too.
 import * as host from "@mariozechner/pi-coding-agent";
-import { readHandover, takeHandover, watchParent } from "../commands/hand-over.ts";
+import { readHandover, takeHandover, watchParent } from "../commands/starting/hand-over.ts";
 import { printError } from "../commands/headless.ts";
 import { HANDOVER } from "../core/journal/handover.ts";
 import { stopped } from "../core/journal/outcome.ts";
-import { prepareModel } from "./prepare-model.ts";
+import { prepareModel } from "./child/prepare-model.ts";
 import { trustsProject } from "./project-settings.ts";
 import { Session } from "./session.ts";
 

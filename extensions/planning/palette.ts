@@ -1,4 +1,4 @@
-import { oneLine } from "../core/text/text.ts";
+import { oneLine } from "../text/text.ts";
 import { type ColourPair, pairsByName, readBrandBook, valuesOf } from "./brand-book.ts";
 import { contrastRatio, parseColour } from "./contrast.ts";
 import { pairsInSpec } from "./disagreements.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { isObject } from "../core/input/objects.ts";
-import { AGENT_FILES } from "../core/project/qa.ts";
 import { messageOf } from "../core/input/refusal.ts";
-import { attempt } from "../system/errors.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 
@@ -35,6 +35,6 @@ export function taskItems(json: unknown): unknown[] | undefined {
 
 /** Undefined when there is no readable list to compare with. */
 export function plannedTaskIds(project: string): string[] | undefined {
-  const items = taskItems(attempt(() => readPlanJson(project, AGENT_FILES.tasks)));
+  const items = taskItems(orUndefined(() => readPlanJson(project, AGENT_FILES.tasks)));
   return items?.filter(isObject).map((task) => String(task.id));
 }

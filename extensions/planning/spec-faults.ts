@@ -1,10 +1,10 @@
 import { type Static, Type } from "typebox";
 import { isObject } from "../core/input/objects.ts";
-import { AGENT_FILES } from "../core/project/qa.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
-import { someOf } from "../core/text/text.ts";
 import { TaskId, Words } from "../core/project/ui-fields.ts";
+import { someOf } from "../text/text.ts";
 import { faultsOf, readPlanJson, taskItems } from "./plan-files.ts";
 
 const AnyObject = Type.Record(Type.String(), Type.Unknown());

@@ -4,7 +4,7 @@ import type { PlanSummary } from "../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
 import { isUiTask } from "../core/project/task.ts";
 import { parseUiSpec } from "../core/project/ui-spec.ts";
-import { count, oneLine, someOf } from "../core/text/text.ts";
+import { count, oneLine, someOf } from "../text/text.ts";
 import { readPlanJson, taskItems } from "./plan-files.ts";
 import { computeFailures } from "./ux-report.ts";
 

@@ -1,7 +1,7 @@
-import { AGENT_FILES } from "../core/project/qa.ts";
 import { messageOf } from "../core/input/refusal.ts";
-import { clip, fenced, plain } from "../core/text/text.ts";
+import { AGENT_FILES } from "../core/project/qa.ts";
 import { renderTemplate } from "../system/templates.ts";
+import { clip, fenced, plain } from "../text/text.ts";
 import { readPlanJson, readPlanText } from "./plan-files.ts";
 
 const { uiSpec, brandBook } = AGENT_FILES;

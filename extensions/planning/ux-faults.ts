@@ -1,8 +1,8 @@
-import { findColours } from "./contrast.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { patternFaults, roleFaults } from "../core/project/ui-fields.ts";
 import { type UiSpec, appUrlFault, parseUiSpec, uiSpecFaults } from "../core/project/ui-spec.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
+import { findColours } from "./contrast.ts";
 import { contrasts, isHeldToContrast, tooFaint } from "./palette.ts";
 import { faultsOf, plannedTaskIds, readPlanJson, readPlanText } from "./plan-files.ts";
 
@@ -25,7 +25,7 @@ export function uxFaults(project: string): string[] {
       ? tooFaint(
           contrasts(
             text,
-            attempt(() => readPlanJson(project, uiSpec)),
+            orUndefined(() => readPlanJson(project, uiSpec)),
           ).filter(isHeldToContrast),
         ).map(
           (pair) => `${brandBook}: ${pair} QA would refuse it: change a colour, or list only the pairs that are used.`,

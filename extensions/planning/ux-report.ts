@@ -1,7 +1,7 @@
 import { isObject } from "../core/input/objects.ts";
 import { AGENT_FILES, type QaLayer, describeLayer } from "../core/project/qa.ts";
-import { oneLine } from "../core/text/text.ts";
 import { parseUiSpec } from "../core/project/ui-spec.ts";
+import { oneLine } from "../text/text.ts";
 import { readBrandBook } from "./brand-book.ts";
 import { brandDisagreements, contractDisagreements } from "./disagreements.ts";
 import { type Contrast, contrasts, tooFaint } from "./palette.ts";

@@ -9,8 +9,8 @@ import { pathsOf } from "../core/journal/snapshot.ts";
 import { asksAboutDispute } from "../core/rules/asking.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { ranTests } from "../core/rules/turned-green.ts";
-import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../text/text.ts";
 import { reviewersRefusal } from "./feedback.ts";
 import { type Briefed, bullets, section, someFiles, wording } from "./parts.ts";
 

@@ -2,7 +2,7 @@
 import type { CheckResult } from "../core/journal/check.ts";
 import { checkCommands } from "../core/journal/job.ts";
 import { lastIteration, standingOf } from "../core/journal/lanes.ts";
-import { clip, count, fenced, joinParts, oneLine } from "../core/text/text.ts";
+import { clip, count, fenced, joinParts, oneLine } from "../text/text.ts";
 import { type Briefed, andMore, bullets, section } from "./parts.ts";
 
 const FAILURE_BYTES = 2300;

@@ -3,7 +3,7 @@ import { testId } from "../core/journal/check.ts";
 import type { Work } from "../core/journal/events.ts";
 import type { Dispute } from "../core/journal/review.ts";
 import type { NewFailures } from "../core/rules/by-name.ts";
-import { clip, fenced, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
+import { clip, fenced, oneLine, someOf, wholeCommand } from "../text/text.ts";
 
 export const CLAIM_REFUSED = "The claim of completion was refused.";
 export const QA_MUST_PASS = "QA must pass before the job is done.";

@@ -2,13 +2,13 @@ import type { Judgement } from "../core/journal/judgement.ts";
 import { type LaneView, isWorker, lastIteration } from "../core/journal/lanes.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
-import { joinParts } from "../core/text/text.ts";
 import { latestCommits } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
 import { load } from "../system/load.ts";
 import type { TaskList } from "../tasks/task-list.ts";
+import { joinParts } from "../text/text.ts";
 import { isBookkeeping } from "../tree/bookkeeping.ts";
 import {
   feedback,

@@ -1,8 +1,8 @@
 // What all the sections of a message are made with.
 import type { TaskName } from "../core/journal/events.ts";
 import type { LaneView } from "../core/journal/lanes.ts";
-import { clip, oneLine, someOf } from "../core/text/text.ts";
 import { renderTemplate } from "../system/templates.ts";
+import { clip, oneLine, someOf } from "../text/text.ts";
 
 /** A lane, with the task that it is told of, which need not have been started yet. */
 export interface Briefed extends LaneView {

@@ -1,8 +1,8 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
-import { joinParts } from "../core/text/text.ts";
 import { uiBrief } from "../planning/ui-brief.ts";
 import { contractBinds, readContract } from "../tasks/contract.ts";
+import { joinParts } from "../text/text.ts";
 import { section, wording } from "./parts.ts";
 
 /** The documents that the task must keep to. */

@@ -6,8 +6,8 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
-import { clip, fenced, joinParts, oneLine } from "../core/text/text.ts";
 import type { TaskList } from "../tasks/task-list.ts";
+import { clip, fenced, joinParts, oneLine } from "../text/text.ts";
 import { type Briefed, andMore, bullets, section, titleOf, wording } from "./parts.ts";
 
 const DETAILS_BYTES = 12_000;

@@ -1,7 +1,7 @@
 import type { QaSettings } from "../core/journal/settings.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
-import { attempt } from "../system/errors.ts";
-import { shellQuote } from "../system/programs.ts";
+import { orUndefined } from "../system/errors.ts";
+import { shellQuote } from "../system/process/programs.ts";
 import { commandsForFiles, projectCommands } from "./manifests.ts";
 import { type QaConfig, readQaConfig, readUiSpec, startCommand } from "./project-files.ts";
 
@@ -29,7 +29,7 @@ export function testCommands(
 
 /** One line that runs all of the project's tests. A file that cannot be read gives none. */
 export function wholeTestCommand(project: string, settings: QaSettings): string | undefined {
-  const commands = attempt(() => testCommands(project, settings, readQaConfig(project))) ?? [];
+  const commands = orUndefined(() => testCommands(project, settings, readQaConfig(project))) ?? [];
   return commands.length > 1 ? commands.map((command) => `(${command})`).join(" && ") : commands[0];
 }
 

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import { listFolder, readText } from "../system/files.ts";
 import { parentFolders } from "../system/folders.ts";
 import { readJson } from "../system/json.ts";
-import { findProgram, shellQuote } from "../system/programs.ts";
+import { findProgram, shellQuote } from "../system/process/programs.ts";
 import { entriesOf } from "../system/walk.ts";
 import { holdsNoSource } from "../text/file-kinds.ts";
 

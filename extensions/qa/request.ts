@@ -2,7 +2,7 @@ import type { RunCheck } from "../core/journal/check.ts";
 import type { QaSettings } from "../core/journal/settings.ts";
 import type { Judge, MayRun, QaLayer } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
-import { wholeCommand } from "../core/text/text.ts";
+import { wholeCommand } from "../text/text.ts";
 
 export interface InspectRequest {
   project: string;

@@ -1,8 +1,8 @@
 import type { CheckResult } from "../core/journal/check.ts";
 import { CONFIG_FILE } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
-import { fenced, wholeCommand } from "../core/text/text.ts";
 import { isProse } from "../text/file-kinds.ts";
+import { fenced, wholeCommand } from "../text/text.ts";
 import { testCommands } from "./commands.ts";
 import type { QaConfig } from "./project-files.ts";
 import { type LayerOutcome, type QaRequest, byFindings, requirePermission, skipped } from "./request.ts";

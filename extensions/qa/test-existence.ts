@@ -1,5 +1,5 @@
 import { join, posix } from "node:path";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
 import { type LayerOutcome, type QaRequest, byFindings, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
@@ -14,7 +14,7 @@ const NAMED_BY_CLASS = /\.(java|kt|scala|cs|swift|php)$/;
 /** Layer 1: each changed source file has a test. */
 export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKinds): LayerOutcome {
   // Empty for a file that is gone, blank, or too big to be written by hand.
-  const read = (path: string) => attempt(() => readText(join(project, path)))?.trim() ?? "";
+  const read = (path: string) => orUndefined(() => readText(join(project, path)))?.trim() ?? "";
   const sources = changed.filter((path) => kinds.isSource(path) && read(path) !== "");
   if (sources.length === 0) return skipped("No source file changed.");
   // A test that was written with the change may reach it through a server or a browser, which no name or import shows.

@@ -3,11 +3,11 @@ import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
-import { count, oneLine } from "../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../core/text/units.ts";
+import { count, oneLine } from "../text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../text/units.ts";
 import { type IterationAccount, iterationsOf, knowsCost, knowsTokens, spending } from "./account/iterations.ts";
 import { type Remarks, remarksOf } from "./account/remarks.ts";
-import { type Reader, type Step, stepsOf } from "./account/steps.ts";
+import { type Advice, type Audience, adviceOf } from "./account/steps.ts";
 import { type Group, type TaskAccount, groupsOf, kindsDone, tasksDone, tasksOf } from "./account/tasks.ts";
 import { STATUSES, type Worded } from "./account/verdicts.ts";
 
@@ -59,10 +59,10 @@ export interface Account {
   readonly iterations: IterationAccount[];
   readonly remarks: Remarks;
   /** What to type next. */
-  readonly steps: Step[];
+  readonly steps: Advice[];
 }
 
-export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph" }): Account {
+export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralph" }): Account {
   const { running = false, at = Date.now() } = reader;
   const { ending, iterations, standing, job } = record;
   const state = running ? runningState(record) : endState(record);
@@ -105,7 +105,7 @@ export function accountOf(record: LoopRecord, reader: Reader = { prefix: "ralph"
       return remarksOf(record, reader);
     },
     get steps() {
-      return stepsOf(record, reader, this.groups);
+      return adviceOf(record, reader, this.groups);
     },
   };
 }
@@ -142,7 +142,7 @@ function branchOf({ job, branch: { end } }: LoopRecord): string | undefined {
   return job.worktree && `${oneLine(job.worktree.branch)}, ${fate}`;
 }
 
-function activitiesOf({ main, workers }: LoopRecord, { phases }: Reader): Activity[] {
+function activitiesOf({ main, workers }: LoopRecord, { phases }: Audience): Activity[] {
   const busy = phases
     ? [...phases.keys()].map((number) => workers.get(number) ?? startLane(number))
     : [...workers.values()].filter(({ open }) => open);

@@ -1,5 +1,5 @@
 // An account as the text of a pull request.
-import { clip, fenced, joinParts, oneLine, plain } from "../core/text/text.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../text/text.ts";
 import type { Account } from "./account.ts";
 import { type Named, taskLabel } from "./account/tasks.ts";
 import { proofWords } from "./account/verdicts.ts";

@@ -1,5 +1,5 @@
 import type { LoopRecord } from "../core/journal/record.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { loopIds, readLoop } from "./journal.ts";
 
 const LOOPS_LOOKED_AT = 20;
@@ -13,7 +13,7 @@ export function acceptedLately(home: string, file: string): string[] {
   return loopIds(home)
     .slice(-LOOPS_LOOKED_AT)
     .flatMap((id) => {
-      const record = attempt(() => readLoop(home, id));
+      const record = orUndefined(() => readLoop(home, id));
       return record?.job.tasksFile === file ? acceptedIn(record) : [];
     });
 }

@@ -5,7 +5,7 @@ import { Value } from "typebox/value";
 import { MAX_WORKERS } from "../core/journal/settings.ts";
 import { type Talk, applyToTalk, startTalk } from "../core/journal/talk.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { listFolder, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 
@@ -71,7 +71,7 @@ export function readInbox(project: string): { letter: Letter; remove(): void }[]
   return listFolder(folder).flatMap((name) => {
     const path = join(folder, name);
     // A file that is no letter is passed over: an error here would end this loop and every later one.
-    const letter = name.endsWith(".json") && attempt(() => readJson(path));
+    const letter = name.endsWith(".json") && orUndefined(() => readJson(path));
     return Value.Check(LETTER, letter) ? [{ letter, remove: () => rmSync(path, { force: true }) }] : [];
   });
 }

@@ -2,13 +2,13 @@
 // one of release 0.1.0, or of a loop that began outside git. Every other change to a copy is set aside.
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
-import { attempt, errorCode } from "../system/errors.ts";
+import * as fs from "node:fs";
+import { errorCode, orUndefined } from "../system/errors.ts";
 import { listFolder, replaceFile } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
 import { acquireLock, lockHolder } from "../system/lock.ts";
 import { type JournalFolders, idsIn, journalIn } from "./journal-folders.ts";
 import { entriesIn, startsWith, wholeLines } from "./journal-lines.ts";
-import * as fs from "node:fs";
 
 type Folders = Required<JournalFolders>;
 
@@ -60,7 +60,7 @@ export function reconcile(folders: Folders, id: string): string {
 
 /** The user is told to mend the copy of such a journal. */
 function isRefused(recorded: Buffer, id: string): boolean {
-  return attempt(() => entriesIn(recorded, id)) === undefined;
+  return orUndefined(() => entriesIn(recorded, id)) === undefined;
 }
 
 function setAside({ records }: Folders, id: string, kept: Buffer | undefined, replaced: Buffer): void {

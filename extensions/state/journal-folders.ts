@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { createFile, listFolder } from "../system/files.ts";
 import { fileBehind } from "../system/given-path.ts";
 import { filesBelow } from "../system/walk.ts";
@@ -41,7 +41,7 @@ function folderOf({ gitDir, commonDir }: WorkTree, mayCreate: boolean): string |
     mkdirSync(dirname(keyFile), { recursive: true });
     createFile(keyFile, randomUUID().slice(0, 8));
   };
-  if (mayCreate && !existsSync(keyFile)) attempt(create);
+  if (mayCreate && !existsSync(keyFile)) orUndefined(create);
   const key = existsSync(keyFile) && /^\w+/.exec(readFileSync(keyFile, "utf8"))?.[0];
   return key ? join(all, `${basename(gitDir)}-${key}`) : undefined;
 }

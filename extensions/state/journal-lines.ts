@@ -1,7 +1,7 @@
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import { JOURNAL_VERSION, type JournalEntry } from "../core/journal/events.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { asEntry } from "./journal-entry.ts";
 
 export const NEWLINE = 0x0a;
@@ -9,7 +9,7 @@ export const NEWLINE = 0x0a;
 /** Leaves out a last line that a crash tore, or that is being written now. One that lacks only its newline is whole. */
 export function wholeLength(bytes: Buffer): number {
   const lastLine = bytes.lastIndexOf(NEWLINE) + 1;
-  return attempt(() => JSON.parse(bytes.toString("utf8", lastLine).trim())) === undefined ? lastLine : bytes.length;
+  return orUndefined(() => JSON.parse(bytes.toString("utf8", lastLine).trim())) === undefined ? lastLine : bytes.length;
 }
 
 export const wholeLines = (bytes: Buffer) => bytes.subarray(0, wholeLength(bytes));

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { type JSONPath, type Node, findNodeAtLocation, getNodeValue } from "jsonc-parser";
 import { orRefuse } from "../core/input/refusal.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
-import { plain } from "../core/text/text.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readText, writeWhole } from "../system/files.ts";
 import { parseJsonTree } from "../system/json.ts";
 import { lineNumber } from "../text/lines.ts";
+import { plain } from "../text/text.ts";
 
 /** The count never goes higher: `status` in Ralph Protocol 0.2.0 crashes on a fourth strike. */
 export const MAX_STRIKES = 3;
@@ -41,7 +41,7 @@ export function readStrikes(project: string): Strikes {
 
 /** For display, where a broken file is no reason to fail. */
 export function strikesToShow(project: string): number {
-  return attempt(() => readStrikes(project).strikes) ?? 0;
+  return orUndefined(() => readStrikes(project).strikes) ?? 0;
 }
 
 /** Writes the defaults, unless the file exists. */

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { LoopEvent } from "../core/journal/events.ts";
 import { laneOf } from "../core/journal/lanes.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { makeFolder } from "../system/folders.ts";
 import { LiveJournal } from "./live-journal.ts";
 
@@ -41,6 +41,6 @@ export class WorkerJournal extends LiveJournal {
   linkLogs(): void {
     const [folder, link] = [join(this.home, this.logFolder), join(this.project, this.logFolder)];
     for (const needed of [folder, dirname(link)]) makeFolder(needed);
-    attempt(() => symlinkSync(folder, link, "junction"));
+    orUndefined(() => symlinkSync(folder, link, "junction"));
   }
 }

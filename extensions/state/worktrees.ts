@@ -3,7 +3,7 @@ import { existsSync, rmSync, rmdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { WorktreeEnd } from "../core/journal/events.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { createFile, listFolder, readBytes, readText, replaceFile, writeWhole } from "../system/files.ts";
 import { isSameFile } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
@@ -82,7 +82,7 @@ const recordFile = (project: string, { id, loop }: Copy) =>
 function recordsIn<T extends Copy>(project: string, folder: string, loop?: string): T[] {
   return listFolder(folder)
     .filter((name) => name.endsWith(".json"))
-    .flatMap((name) => attempt(() => JSON.parse(String(readBytes(join(folder, name)))) as T) ?? [])
+    .flatMap((name) => orUndefined(() => JSON.parse(String(readBytes(join(folder, name)))) as T) ?? [])
     .filter((copy) => copy.loop === loop && ownOrRepair(project, copy));
 }
 
@@ -108,7 +108,7 @@ export function forgetCopy(project: string, copy: Copy): void {
 }
 
 /** A worktree and its git folder name each other in two files, as gitrepository-layout describes. */
-const pointerIn = (file: string) => attempt(() => readText(file))?.replace(/^gitdir: |\r?\n$/g, "");
+const pointerIn = (file: string) => orUndefined(() => readText(file))?.replace(/^gitdir: |\r?\n$/g, "");
 
 function leadsTo(gitDir: string, root: string): boolean {
   const pointer = pointerIn(join(gitDir, "gitdir"));
@@ -135,7 +135,7 @@ function ownOrRepair(project: string, { root }: Copy): boolean {
   if (named === ours) return true;
   if (leadsTo(named, root)) return isSameFile(root, named, ours);
   if (!leadsTo(ours, root)) return true;
-  attempt(() => replaceFile(join(root, ".git"), (draft) => createFile(draft, `gitdir: ${ours}\n`)));
+  orUndefined(() => replaceFile(join(root, ".git"), (draft) => createFile(draft, `gitdir: ${ours}\n`)));
   return true;
 }
 
@@ -153,6 +153,6 @@ function upgradeWorkersNote(project: string, loop: string): void {
     saveWorktree(project, { id: `${loop}-worker${worker}`, root: join(own, name), prefix, loop, worker, readyAt });
   }
   // Only if it is empty.
-  if (isSound) attempt(() => rmdirSync(folder));
+  if (isSound) orUndefined(() => rmdirSync(folder));
   rmSync(note);
 }

@@ -22,7 +22,7 @@ export function tolerating<T>(codes: readonly string[], act: () => T): T | undef
 }
 
 /** Undefined when it fails, whatever the cause. */
-export function attempt<T>(act: () => T): T | undefined {
+export function orUndefined<T>(act: () => T): T | undefined {
   try {
     return act();
   } catch {

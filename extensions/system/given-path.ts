@@ -2,7 +2,7 @@
 import { readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
-import { attempt } from "./errors.ts";
+import { orUndefined } from "./errors.ts";
 import { findWorkTree } from "./work-tree.ts";
 
 /** As on Linux. Past it, the links form a circle. */
@@ -46,7 +46,7 @@ export function fileBehind(from: string, given: string): string {
 export const isSameFile = (from: string, a: string, b: string) => fileBehind(from, a) === fileBehind(from, b);
 
 export function linkTarget(path: string): string | undefined {
-  return attempt(() => readlinkSync(path));
+  return orUndefined(() => readlinkSync(path));
 }
 
 /** With forward slashes; "." for the folder itself. */

@@ -11,10 +11,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { attempt, errorCode, tolerating } from "./errors.ts";
+import { errorCode, orUndefined, tolerating } from "./errors.ts";
 import { listFolder } from "./files.ts";
 import { makeFolder } from "./folders.ts";
-import { printedBy } from "./programs.ts";
+import { printedBy } from "./process/programs.ts";
 
 // A lock is a folder that holds one file, named at random. A rename puts the folder in place whole, and only where there is
 // no other, or an empty one. Clearing a dead holder means deleting its file by name, which can never hit a later holder's.
@@ -63,11 +63,11 @@ export function acquireLock<T>(path: string, data: T): { release(): void } | { h
 
 /** The project may be moved meanwhile, lock and all. An open file still leads there, and an empty claim holds nothing. */
 function holding(path: string, name: string): { release(): void } {
-  let descriptor = attempt(() => openSync(join(path, name), "r+"));
+  let descriptor = orUndefined(() => openSync(join(path, name), "r+"));
   return {
     release() {
       if (descriptor !== undefined) {
-        attempt(() => ftruncateSync(descriptor!));
+        orUndefined(() => ftruncateSync(descriptor!));
         closeSync(descriptor);
         descriptor = undefined;
       }
@@ -89,7 +89,7 @@ function liveHolder<T>(path: string, names: readonly string[]): LockHolder<T> | 
 /** A claim is complete before it is in place, so a torn one is left from a crash of the machine. */
 function readClaim<T>(file: string): Claim<T> | undefined {
   const text = tolerating(["ENOENT", "ENOTDIR", "EISDIR"], () => readFileSync(file, "utf8"));
-  const claim = attempt(() => JSON.parse(text ?? "") as Claim<T> | null);
+  const claim = orUndefined(() => JSON.parse(text ?? "") as Claim<T> | null);
   return claim && Number.isInteger(claim.pid) && claim.pid > 0 ? claim : undefined;
 }
 
@@ -122,7 +122,7 @@ function isAlive(claim: Claim<unknown>): boolean {
 }
 
 function inspect(pid: number): { zombie?: boolean; started?: string } {
-  if (process.platform === "linux") return attempt(() => inspectByProc(pid)) ?? {};
+  if (process.platform === "linux") return orUndefined(() => inspectByProc(pid)) ?? {};
   if (process.platform === "win32") {
     return {
       started: ask("powershell.exe", ["-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`]),

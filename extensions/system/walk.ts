@@ -1,6 +1,6 @@
 // Lists what is below a folder: by name alone, which is quick, or with sizes and dates. No link is followed.
 import { type Dirent, type Stats, readdirSync, statSync } from "node:fs";
-import { NOTHING_THERE, attempt, tolerating } from "./errors.ts";
+import { NOTHING_THERE, orUndefined, tolerating } from "./errors.ts";
 import { decodeName, lstatIfThere, onDisk } from "./file-names.ts";
 
 export interface Found {
@@ -69,11 +69,11 @@ export function walk(root: string, top: string, { fits, maxBytes = Infinity, fol
     if (fits && !fits(path)) continue;
     const file = onDisk(root, path);
     // The user's tools go on working, so a file may be gone by now.
-    const stats = attempt(() => (followsTop && path === top ? statSync(file) : lstatIfThere(file)));
+    const stats = orUndefined(() => (followsTop && path === top ? statSync(file) : lstatIfThere(file)));
     if (!stats) continue;
     found.push({ path, stats });
     bytes += stats.size;
-    if (stats.isDirectory()) for (const entry of attempt(() => entriesOf(root, path)) ?? []) ahead.push(entry.path);
+    if (stats.isDirectory()) for (const entry of orUndefined(() => entriesOf(root, path)) ?? []) ahead.push(entry.path);
   }
   return found;
 }

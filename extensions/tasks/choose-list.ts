@@ -1,10 +1,10 @@
 // Lists in the places that other tools use, and lists that are passed over although they have work left.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { count, someOf } from "../core/text/text.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { listFolder } from "../system/files.ts";
 import { nameInProject } from "../system/given-path.ts";
+import { count, someOf } from "../text/text.ts";
 import { mayHoldTasks } from "./list-file.ts";
 import { findTaskList, readTaskList } from "./task-list.ts";
 
@@ -54,13 +54,13 @@ export async function chooseTaskList(
 
 function plansIn(project: string): string[] {
   const inside = (folder: string) =>
-    (attempt(() => listFolder(resolve(project, folder))) ?? []).map((name) => `${folder}/${name}`);
+    (orUndefined(() => listFolder(resolve(project, folder))) ?? []).map((name) => `${folder}/${name}`);
   const specs = SPEC_FOLDERS.flatMap(inside).filter((folder) => !folder.endsWith("/archive"));
   const paths = [
     ...specs.map((folder) => `${folder}/tasks.md`),
     ...inside(PLANS_FOLDER).filter((path) => path.endsWith(".md")),
   ];
-  return paths.filter((path) => attempt(() => statSync(resolve(project, path)).isFile()));
+  return paths.filter((path) => orUndefined(() => statSync(resolve(project, path)).isFile()));
 }
 
 /** A broken list counts, so that its fault is reported. */

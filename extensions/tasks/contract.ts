@@ -4,15 +4,15 @@ import { isObject } from "../core/input/objects.ts";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
-import { clip, someOf } from "../core/text/text.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { decodeText } from "../system/text-file.ts";
 import { filesBelow } from "../system/walk.ts";
 import { folderOfKind, holdsNoSource, isSourceFile } from "../text/file-kinds.ts";
 import { withoutSourceComments } from "../text/source-comments.ts";
-import { isBlank, outline } from "./outline.ts";
+import { clip, someOf } from "../text/text.ts";
+import { isBlank, outline } from "./markdown/outline.ts";
 
 const CONTRACT_FILE = AGENT_FILES.contract;
 const MAX_BYTES = 8000;
@@ -140,7 +140,7 @@ function looseIdentifier(name: string): string {
 /** The loose identifiers in a source file, outside its comments. Empty for any other file, and for one that cannot be read. */
 function identifiersIn(project: string, path: string): Set<string> {
   if (!isSourceFile(path.replace(SCHEMA, ".c"))) return new Set();
-  const bytes = attempt(() => readBytes(resolve(project, path), MAX_SOURCE_BYTES));
+  const bytes = orUndefined(() => readBytes(resolve(project, path), MAX_SOURCE_BYTES));
   const code = withoutSourceComments(bytes ? decodeText(bytes).text : "", extname(path));
   return new Set((code.match(/[\p{L}\p{N}_$]+/gu) ?? []).map(looseIdentifier));
 }

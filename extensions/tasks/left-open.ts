@@ -1,6 +1,6 @@
 // Names every open box that a loop will not work on.
 import type { Task } from "../core/project/task.ts";
-import { count, oneLine, someOf } from "../core/text/text.ts";
+import { count, oneLine, someOf } from "../text/text.ts";
 import { taskName } from "./pick.ts";
 import type { TaskList } from "./task-list.ts";
 

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { isObject } from "../core/input/objects.ts";
 import { Refusal, messageOf, orRefuse } from "../core/input/refusal.ts";
 import { type Job, type ListName, listOf } from "../core/journal/job.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { projectPath } from "../system/given-path.ts";
 import { readJson } from "../system/json.ts";
@@ -81,12 +81,12 @@ export function withEdits(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
 export function mayHoldTasks(project: string, file: string): boolean {
   const holds = (text = "") => looksLikeList(text, file, { tag: currentTag(project, file) });
   // A broken list is taken, so that its fault is reported instead of another list being worked on.
-  return attempt(() => holds(readText(resolve(project, file)))) ?? true;
+  return orUndefined(() => holds(readText(resolve(project, file)))) ?? true;
 }
 
 export function currentTag(project: string, file: string): string | undefined {
   if (!/(^|\/)\.taskmaster\/tasks\/[^/]+$/.test(file)) return undefined;
   // Without it the default tag is used, and a warning names it whenever there was a choice.
-  const state = attempt(() => readJson(resolve(project, file, "../../state.json")));
+  const state = orUndefined(() => readJson(resolve(project, file, "../../state.json")));
   return isObject(state) && typeof state.currentTag === "string" ? state.currentTag : undefined;
 }

@@ -3,10 +3,10 @@ import { extname } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import type { ListName } from "../core/journal/job.ts";
 import { load } from "../system/load.ts";
-import { type TagChoice, hasDataTasks, readDataList } from "./data-list.ts";
+import { type TagChoice, hasDataTasks, readDataList } from "./data/data-list.ts";
+import { readJsonFile } from "./data/json-file.ts";
 import { type TaskDocument, refuseConflictMarkers } from "./document.ts";
-import { readJsonFile } from "./json-file.ts";
-import { markdownHasTasks, parseMarkdownList } from "./markdown-list.ts";
+import { markdownHasTasks, parseMarkdownList } from "./markdown/list.ts";
 
 const UNREAD_FORMATS = new Map<string, string>(
   Object.entries({
@@ -36,7 +36,7 @@ export async function parseDocument(text: string, list: ListName): Promise<TaskD
   const format = formatOf(list);
   if (format !== "markdown") {
     refuseConflictMarkers(text, file);
-    const read = format === "json" ? readJsonFile : (await load(() => import("./yaml-file.ts"))).readYamlFile;
+    const read = format === "json" ? readJsonFile : (await load(() => import("./data/yaml-file.ts"))).readYamlFile;
     return readDataList(read(text, file), file, list);
   }
   // Boxes are read in a file of any name.

@@ -1,6 +1,6 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Task } from "../core/project/task.ts";
-import { oneLine, someOf } from "../core/text/text.ts";
+import { oneLine, someOf } from "../text/text.ts";
 
 export type TaskChoice =
   { kind: "task"; task: Task } | { kind: "done" } | { kind: "blocked"; reason: string } | { kind: "empty" };

@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { Refusal } from "../core/input/refusal.ts";
 import { isWorker } from "../core/journal/lanes.ts";
 import { branchName } from "../core/journal/position.ts";
-import { commitTree, commitsIn, treeWith } from "../git/history.ts";
-import { isAncestor } from "../git/move.ts";
-import { operationIn } from "../git/operation.ts";
+import { commitTree, commitsIn, treeWith } from "../git/commit/history.ts";
+import { bringIndexUpTo } from "../git/commit/users-index.ts";
 import { stamp } from "../git/paths.ts";
+import { isAncestor } from "../git/position/move.ts";
+import { operationIn } from "../git/position/operation.ts";
 import {
   type ReflogEntry,
   LOOPS_COMMIT,
@@ -16,9 +17,8 @@ import {
   isSince,
   reflogOf,
   switchIn,
-} from "../git/reflog.ts";
+} from "../git/position/reflog.ts";
 import { currentBranch, head, hold, listRefs, resolveRef } from "../git/refs.ts";
-import { bringIndexUpTo } from "../git/users-index.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { isOnOwnBranch, ownBranch } from "./branch.ts";
 import { withheldBetween } from "./private/withheld.ts";
@@ -93,7 +93,7 @@ async function tidyBranches(tree: Tree, begun: Begun): Promise<void> {
   }
   if (!own) return;
   // The agent's changes come along. Where they are in the way, the loop ends and says so.
-  if (!isTaken) await repo.user.attempt(["switch", "--quiet", "--no-guess", branchName(own)]);
+  if (!isTaken) await repo.user.exec(["switch", "--quiet", "--no-guess", branchName(own)]);
   await leaveOutWithheld(tree, own, begun.commit);
 }
 
@@ -150,7 +150,7 @@ async function takeCommitsOff({ repo, journal }: Tree, visit: Visit, tip: string
   if (tip === arrival) return;
   await hold(repo!, journal.record.id, tip);
   if (ref === current) await repo!.user.bytes(["reset", "--quiet", "--no-recurse-submodules", arrival]);
-  else if ((await repo!.user.attempt(["branch", "--force", "--", branchName(ref), arrival])).exitCode !== 0) return;
+  else if ((await repo!.user.exec(["branch", "--force", "--", branchName(ref), arrival])).exitCode !== 0) return;
   if (!isAgents)
     journal.warn(
       `The agent committed on your branch ${branchName(ref)}, which is back where it was. Those commits end at ${tip.slice(0, 12)}.`,

@@ -1,6 +1,6 @@
 import { lutimesSync } from "node:fs";
-import { isReachable } from "../git/also-save.ts";
-import { attempt } from "../system/errors.ts";
+import { isReachable } from "../git/snapshot/also-save.ts";
+import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 
 /** Python's bytecode cache and Make go by a file's date in whole seconds, and would serve the other version. */
@@ -9,6 +9,6 @@ export async function withNewDates<T>(root: string, paths: readonly string[], sw
   const latest = files().reduce((time, file) => Math.max(time, lstatIfThere(file)?.mtimeMs ?? 0), Date.now());
   const result = await swap();
   const second = Math.floor(Math.max(latest, Date.now()) / 1000) + 1;
-  for (const file of files()) attempt(() => lutimesSync(file, second, second));
+  for (const file of files()) orUndefined(() => lutimesSync(file, second, second));
   return result;
 }

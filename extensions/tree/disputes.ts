@@ -1,6 +1,6 @@
 // Whether the checks mean what they did, for a claim and for merged files alike. docs/verified.md has the rules.
 import { join } from "node:path";
-import { isManifest, isUnprotected, mayHoldGuardedTests } from "../checks/protection-rules.ts";
+import { isManifest, isUnprotected, mayHoldGuardedTests } from "../checks/tampering/protection-rules.ts";
 import { mixInlineTests } from "../checks/yardstick/inline-tests.ts";
 import { isYardstickName, overlayFor } from "../checks/yardstick/overlay.ts";
 import { savedText } from "../checks/yardstick/saved-text.ts";
@@ -10,9 +10,9 @@ import type { Dispute } from "../core/journal/review.ts";
 import type { FileChange, SnapshotId } from "../core/journal/snapshot.ts";
 import { hidesTests, judgedRun, namesIn, newFailures } from "../core/rules/by-name.ts";
 import { failuresSinceOrigin } from "../core/rules/origin.ts";
-import { count, oneLine, someOf, wholeCommand } from "../core/text/text.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
+import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
 import { withOverlay } from "./overlay.ts";
 import { runOn } from "./run-on.ts";
 import type { Targets, Tree } from "./tree.ts";
@@ -152,7 +152,7 @@ export async function suppressed(tree: Tree, work: AgentsWork, { command }: Chec
   const added = failures.length > 0 ? await addedSuppressions(tree.workspace, tree.rules, work) : [];
   const named = new Set<string>();
   for (const { log, excerpt } of added.length > 0 ? failures : []) {
-    const output = attempt(() => readPart(join(journal.home, log), 0, LOG_BYTES_SEARCHED).toString()) ?? excerpt;
+    const output = orUndefined(() => readPart(join(journal.home, log), 0, LOG_BYTES_SEARCHED).toString()) ?? excerpt;
     // A tool that runs in a subfolder names its files from there.
     for (const { path } of added) if (output.includes(path.split("/").at(-1) ?? path)) named.add(path);
   }

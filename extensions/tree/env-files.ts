@@ -5,14 +5,14 @@ import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, statSync
 import { dirname, join, posix, resolve } from "node:path";
 import { dependencyFolder } from "../copy/dependency-folder.ts";
 import type { EnvMoves, EnvTargets, EnvVersion } from "../core/journal/snapshot.ts";
-import { isReachable } from "../git/also-save.ts";
 import { stamp, workBelow } from "../git/paths.ts";
 import { secretsFolder, sharedDir } from "../git/place.ts";
-import { type Content, EXECUTABLE, FILE, type PutBack, SYMLINK, writeBack } from "../git/put-back.ts";
 import { gitIn } from "../git/run.ts";
+import { isReachable } from "../git/snapshot/also-save.ts";
+import { EXECUTABLE, FILE, type FileContent, SYMLINK, type Written, writeBack } from "../git/snapshot/put-back.ts";
 import { listIgnored } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { MAX_FILE_BYTES, readText } from "../system/files.ts";
 import { holdsNoWork } from "../text/file-kinds.ts";
@@ -72,7 +72,7 @@ export class EnvFiles {
   }
 
   /** A link comes back as a link. If the file behind it has changed, that is left alone: `copyOf` has its old content. */
-  async write(wanted: EnvTargets): Promise<PutBack> {
+  async write(wanted: EnvTargets): Promise<Written> {
     const moves = this.movesTo(wanted);
     const contents = Object.entries(moves).map(([path, { after }]) => [path, this.contentOf(after)] as const);
     await writeBack(this.workspace.place, new Map(contents), this.workspace.privateModes);
@@ -88,7 +88,7 @@ export class EnvFiles {
     return join(this.folder, version);
   }
 
-  private contentOf(version: EnvVersion): Content | undefined {
+  private contentOf(version: EnvVersion): FileContent | undefined {
     if (version === null) return undefined;
     const mode = version.slice(0, 6);
     return { mode, bytes: readFileSync(this.copyOf(version) + (mode === SYMLINK ? ".link" : "")) };
@@ -110,15 +110,15 @@ export class EnvFiles {
   private versionOf(path: string): EnvVersion | undefined {
     const { root } = this.workspace.place;
     const file = onDisk(root, path);
-    const own = attempt(() => isReachable(root, path) && lstatIfThere(file));
+    const own = orUndefined(() => isReachable(root, path) && lstatIfThere(file));
     if (!own) return own === false ? null : undefined;
-    const behind = attempt(() => statSync(file));
+    const behind = orUndefined(() => statSync(file));
     const stamps = stamp(own) + stamp(behind);
     const settled = this.settled.get(path);
     if (settled?.stamp === stamps) return settled.version;
 
     const isReadable = behind?.isFile() && behind.size <= MAX_FILE_BYTES;
-    const bytes = isReadable ? attempt(() => readFileSync(file)) : undefined;
+    const bytes = isReadable ? orUndefined(() => readFileSync(file)) : undefined;
     const link = own.isSymbolicLink() ? readlinkSync(file, "buffer") : undefined;
     if (!bytes && !link) return own.isFile() ? undefined : null;
     const version = `${link ? SYMLINK : own.mode & 0o100 ? EXECUTABLE : FILE}-${this.digest(link, bytes)}`;

@@ -3,11 +3,11 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Overlay } from "../core/journal/review.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
-import { isReachable } from "../git/also-save.ts";
-import { writeBack } from "../git/put-back.ts";
 import { head } from "../git/refs.ts";
+import { isReachable } from "../git/snapshot/also-save.ts";
+import { writeBack } from "../git/snapshot/put-back.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import { someOf } from "../text/text.ts";
 import { withNewDates } from "./dates.ts";
 import { type Targets, type Tree, notPutBack, splitTargets } from "./tree.ts";
 

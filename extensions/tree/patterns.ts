@@ -1,8 +1,8 @@
 // From the patterns that the user gave to the files behind them.
 import { join, posix } from "node:path";
-import { matchesPattern } from "../checks/protection-rules.ts";
+import picomatch from "picomatch";
+import { matchesPattern } from "../checks/tampering/protection-rules.ts";
 import type { Settings } from "../core/journal/settings.ts";
-import { someOf } from "../core/text/text.ts";
 import { covers, isInsideTree, workBelow } from "../git/paths.ts";
 import { gitIn } from "../git/run.ts";
 import { listIgnored } from "../git/status.ts";
@@ -10,7 +10,7 @@ import { type Place, locate } from "../git/workspace.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { fileBehind, isWithin, linkTarget, relativeTo, spellingsOf } from "../system/given-path.ts";
 import { holdsOutput } from "../text/file-kinds.ts";
-import picomatch from "picomatch";
+import { someOf } from "../text/text.ts";
 
 type Patterns = Partial<Pick<Settings, "protect" | "unprotect">>;
 

@@ -6,7 +6,7 @@ import { savedText } from "../checks/yardstick/saved-text.ts";
 import type { CheckResult, TestReport } from "../core/journal/check.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { failsOnlyAs, isReadInFull, joinRuns, newFailures, stopsShort } from "../core/rules/by-name.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readPart } from "../system/files.ts";
 import { withOverlay } from "./overlay.ts";
 import { type Targets, type Tree, splitTargets } from "./tree.ts";
@@ -68,7 +68,7 @@ export async function withFailedSkipped(
   { snapshot, written }: Layered,
   report: TestReport,
 ): Promise<Map<string, string>> {
-  const onDisk = (path: string) => attempt(() => readPart(join(workspace.place.root, path), 0, BYTES_SEARCHED));
+  const onDisk = (path: string) => orUndefined(() => readPart(join(workspace.place.root, path), 0, BYTES_SEARCHED));
   return skipFailed(
     {
       paths: await workspace.list(snapshot),

@@ -6,9 +6,9 @@ import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { listTree } from "../git/entries.ts";
 import { covers, parentsOf } from "../git/paths.ts";
 import { likelyPlace } from "../git/place.ts";
-import { SUBMODULE } from "../git/put-back.ts";
 import { head } from "../git/refs.ts";
 import { gitIn } from "../git/run.ts";
+import { SUBMODULE } from "../git/snapshot/put-back.ts";
 import { STATUS } from "../git/status.ts";
 import { privateFilesOf } from "./private/files.ts";
 import { isSubmodule } from "./private/withheld.ts";
@@ -40,13 +40,13 @@ async function holdsOwnWork({ repo, journal }: Tree, path: string): Promise<bool
   const isUsers = covers((await privateFilesOf(repo!, journal.record)).names, path);
   if (!isUsers) {
     // A clone in an ignored folder is a tool of the agent's, and not its work.
-    if ((await repo!.user.attempt(["check-ignore", "-q", `./${path}`])).exitCode === 0) return false;
+    if ((await repo!.user.exec(["check-ignore", "-q", `./${path}`])).exitCode === 0) return false;
     if (!(await isSubmodule(repo!, path))) return true;
   }
   const git = gitIn(folder);
-  const unpushed = await git.attempt(["rev-list", "-1", "HEAD", "--not", "--remotes"]);
+  const unpushed = await git.exec(["rev-list", "-1", "HEAD", "--not", "--remotes"]);
   const commit = unpushed.stdout.toString().trim();
   const usersClone = gitIn(join(likelyPlace(journal.record.job.worktree!.checkout).root, path));
-  const isOnlyHere = commit && (!isUsers || (await usersClone.attempt(["cat-file", "-e", commit])).exitCode !== 0);
-  return Boolean(isOnlyHere) || (await git.attempt(STATUS)).stdout.length > 0;
+  const isOnlyHere = commit && (!isUsers || (await usersClone.exec(["cat-file", "-e", commit])).exitCode !== 0);
+  return Boolean(isOnlyHere) || (await git.exec(STATUS)).stdout.length > 0;
 }

@@ -1,7 +1,7 @@
 import type { Footprint } from "../core/journal/events.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
+import { someOf } from "../text/text.ts";
 import { type Moved, type Tree, notPutBack } from "./tree.ts";
 import { agentsPart, isOnItsBranch, obstacleAt } from "./whose-work.ts";
 

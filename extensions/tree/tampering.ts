@@ -1,8 +1,8 @@
-import type { Inspection } from "../checks/inspection.ts";
-import { inspectIteration, isProtected } from "../checks/protection.ts";
+import type { Inspection } from "../checks/tampering/inspection.ts";
+import { inspectIteration, isProtected } from "../checks/tampering/protection.ts";
 import type { Step } from "../core/journal/events.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { linkOnTheWay } from "../git/also-save.ts";
+import { linkOnTheWay } from "../git/snapshot/also-save.ts";
 import { type Tree, allFrom } from "./tree.ts";
 
 /** Puts back what the agent may not change. `after` is the snapshot of what is left, and `restored` what really went back. */

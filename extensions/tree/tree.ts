@@ -3,14 +3,14 @@ import type { Save } from "../core/journal/events.ts";
 import { type Positions, isSamePosition } from "../core/journal/position.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { EnvTargets, SnapshotId } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
-import { type Merged, merge, mergeWithDrivers } from "../git/merge.ts";
-import { lostBetween, moveTo, withLeftTip } from "../git/move.ts";
-import { type PutBack, writeBack } from "../git/put-back.ts";
+import { lostBetween, moveTo, withLeftTip } from "../git/position/move.ts";
 import { keepSnapshot } from "../git/refs.ts";
+import { type Merged, merge, mergeWithDrivers } from "../git/snapshot/merge.ts";
+import { type Written, writeBack } from "../git/snapshot/put-back.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { LiveJournal } from "../state/live-journal.ts";
 import { writeWhole } from "../system/files.ts";
+import { someOf } from "../text/text.ts";
 import { WatchedTree } from "./watched-tree.ts";
 
 /** For each path, the snapshot that it should match, or the very bytes. */
@@ -28,7 +28,7 @@ export interface MoveRequest extends Pick<Save, "why" | "holders" | "forward"> {
   byHand?: boolean;
 }
 
-export interface Moved extends PutBack {
+export interface Moved extends Written {
   /** Unset when all was already as wanted. */
   save?: Save;
   /** Not moved, because they changed after `present`. */
@@ -121,12 +121,12 @@ export class Tree extends WatchedTree {
    * Makes `paths` as they are in `files`, with no save. `present` is a fresh snapshot that the journal or a copy's record
    * already names, as the start of a landing or what lies under an overlay.
    */
-  write(files: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<PutBack> {
+  write(files: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<Written> {
     return this.outside(() => this.workspace.putBack(files, paths, present));
   }
 
   /** The same for bytes. A link in a file's place is replaced, and a file behind a linked folder is left alone. */
-  writeBytes(written: ReadonlyMap<string, Uint8Array>): Promise<PutBack> {
+  writeBytes(written: ReadonlyMap<string, Uint8Array>): Promise<Written> {
     const { place, privateModes } = this.workspace;
     const files = new Map([...written].map(([path, bytes]) => [path, { bytes }]));
     return this.outside(() => writeBack(place, files, privateModes));

@@ -5,9 +5,9 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Look } from "../core/journal/record.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { oneLine, someOf } from "../core/text/text.ts";
-import { pathsThatDiffer } from "../git/history.ts";
-import { reflogOf, switchIn } from "../git/reflog.ts";
+import { oneLine, someOf } from "../text/text.ts";
+import { pathsThatDiffer } from "../git/commit/history.ts";
+import { reflogOf, switchIn } from "../git/position/reflog.ts";
 import { hold } from "../git/refs.ts";
 import {
   type StashEntry,
@@ -17,8 +17,8 @@ import {
   stashedChange,
   storeEntry,
   traceOf,
-} from "../git/stash.ts";
-import { attempt } from "../system/errors.ts";
+} from "../git/position/stash.ts";
+import { orUndefined } from "../system/errors.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { readJson } from "../system/json.ts";
 import { type Tree, allFrom } from "./tree.ts";
@@ -68,7 +68,7 @@ export async function keepingUsersStash<T>(
   const takenOut: TakenOut = { feedback: [], withOwnWork: false };
   if (checkoutsBehind(watcher.tree, watcher.main).length === 0) return { turn: await run(), takenOut };
   const file = watchFile(watcher);
-  const watch = (attempt(() => readJson(file)) as Watch | undefined) ?? {
+  const watch = (orUndefined(() => readJson(file)) as Watch | undefined) ?? {
     entries: [],
     snapshot: start.snapshot,
     sinceMs: Date.now(),
@@ -178,7 +178,7 @@ async function touchedPaths({ watcher, watch, entry, files }: Case): Promise<str
 async function poppedPaths(given: Case): Promise<string[]> {
   const { watcher, entry, files } = given;
   const [checkout] = checkoutsBehind(watcher.tree, watcher.main);
-  const inCheckout = (path: string) => attempt(() => readBytes(join(checkout!, path)));
+  const inCheckout = (path: string) => orUndefined(() => readBytes(join(checkout!, path)));
   const isUsersPop = (await tracesIn(given, (await changeOf(watcher, entry)).paths, inCheckout)).some(Boolean);
   if (isUsersPop) return [];
   const touched = await touchedPaths(given);
@@ -277,7 +277,7 @@ async function takeOut(given: Case, paths: string[]): Promise<void> {
   });
   // A pop stages new files, and leaves its conflicts in the index.
   const input = paths.map((path) => `:(literal)${path}\0`).join("");
-  await repo.user.attempt(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
+  await repo.user.exec(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
 
   const named = (files: string[]) => someOf(files.map((path) => tree.inProject(path)));
   takenOut.withOwnWork ||= mixed.length > 0;

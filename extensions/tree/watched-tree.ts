@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/protection.ts";
-import { type CheckOptions, runCheck } from "../checks/run-check.ts";
+import { type CheckOptions, runCheck } from "../checks/run/run-check.ts";
+import { adoptUserChanges, lessSideEffects, originalsAt } from "../checks/tampering/protection.ts";
 import type { CheckResult } from "../core/journal/check.ts";
 import type { ModeName } from "../core/journal/job.ts";
 import { isWorker } from "../core/journal/lanes.ts";
@@ -8,7 +8,7 @@ import type { Originals } from "../core/journal/originals.ts";
 import { type Position, branchName, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { type EnvMoves, type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
-import { PositionKeeper } from "../git/position.ts";
+import { PositionKeeper } from "../git/position/position.ts";
 import { keepSnapshot } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import type { LiveJournal } from "../state/live-journal.ts";

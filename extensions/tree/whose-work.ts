@@ -4,8 +4,8 @@ import type { Footprint } from "../core/journal/events.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import type { PositionKeeper } from "../git/position.ts";
-import { pathsBetween, retrace, stagedAt } from "../git/retrace.ts";
+import type { PositionKeeper } from "../git/position/position.ts";
+import { pathsBetween, retrace, stagedAt } from "../git/position/retrace.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import type { Tree } from "./tree.ts";
 

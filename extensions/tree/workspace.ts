@@ -1,16 +1,16 @@
 import { rmSync } from "node:fs";
 import { join, posix } from "node:path";
-import { type ProtectionRules, needsCopy } from "../checks/protection.ts";
+import { type ProtectionRules, needsCopy } from "../checks/tampering/protection.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
-import { DAY_MS } from "../core/text/units.ts";
 import { forget, keepsAny, listRefs } from "../git/refs.ts";
 import { type Choice, type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
 import { lastWritten, loopIds, readLoop } from "../state/journal.ts";
-import { attempt } from "../system/errors.ts";
+import { orUndefined } from "../system/errors.ts";
+import { DAY_MS } from "../text/units.ts";
 
 const KEEP_DAYS = 30;
 const KEEP_LOOPS = 20;
@@ -80,7 +80,7 @@ async function unmergedAmong(project: string, repo: Repo, ids: readonly string[]
   const refs = await listRefs(repo, "refs/ralph/", "refs/heads/");
   const withSnapshots = new Set(refs.map(({ ref }) => ref.split("/")[2]));
   return ids.filter((id) => {
-    const record = withSnapshots.has(id) ? attempt(() => readLoop(project, id)) : undefined;
+    const record = withSnapshots.has(id) ? orUndefined(() => readLoop(project, id)) : undefined;
     return (
       record?.branch.end?.how === "removed" &&
       refs.some(({ ref }) => ref === `refs/heads/${record.job.worktree?.branch}`)

@@ -1,15 +1,15 @@
 // Runs the user's commands in a worktree while no loop does.
 import { join } from "node:path";
-import { runCheck } from "../checks/run-check.ts";
+import { runCheck } from "../checks/run/run-check.ts";
+import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { type Job, checkCommands } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { tasksInPlace } from "../core/rules/results.ts";
-import { oneLine, wholeCommand } from "../core/text/text.ts";
 import { type Worktree, projectIn } from "../state/worktrees.ts";
-import type { Shell } from "../system/process.ts";
-import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
+import type { Shell } from "../system/process/process.ts";
+import { oneLine, wholeCommand } from "../text/text.ts";
 
 /** Whoever typed the subcommand. */
 export interface Caller {

@@ -2,14 +2,14 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { makeCopy } from "../copy/make.ts";
-import { copiesThatFit, taskFiles, neededBy, newCopy, refuseListOutside } from "../copy/place.ts";
+import { copiesThatFit, neededBy, newCopy, refuseListOutside, taskFiles } from "../copy/place.ts";
 import { type Survey, survey } from "../copy/survey.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
-import { operationIn } from "../git/operation.ts";
 import { isLoopsOwn } from "../git/paths.ts";
 import { hideRecords, locate, withGitFolders } from "../git/place.ts";
+import { operationIn } from "../git/position/operation.ts";
 import { currentBranch, head, listRefs } from "../git/refs.ts";
 import { type Repo, openRepo } from "../git/repo.ts";
 import { journalFolders } from "../state/journal-folders.ts";

@@ -1,5 +1,5 @@
 // The user's side of a loop's worktree, as commits.
-import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/history.ts";
+import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/commit/history.ts";
 import { splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Worktree } from "../state/worktrees.ts";

@@ -1,7 +1,7 @@
 // Takes hold of a worktree whose loop is not running, with all its work on its branch.
 import { Refusal } from "../core/input/refusal.ts";
-import { operationIn } from "../git/operation.ts";
 import { likelyPlace, locate } from "../git/place.ts";
+import { operationIn } from "../git/position/operation.ts";
 import { head, resolveRef } from "../git/refs.ts";
 import { recoverFromCrash } from "../history/recover.ts";
 import { saveSentence } from "../report/account/events.ts";

@@ -70,7 +70,7 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
     // Two starts in the same moment may have chosen one name, and then the branch is the other's.
     const isShared = worktreesOf(checkout).some((other) => other.id !== id && other.branch === branch);
     if (expected && !isShared)
-      await gitIn(findWorkTree(checkout)!.root).attempt(["update-ref", "-d", `refs/heads/${branch}`, expected]);
+      await gitIn(findWorkTree(checkout)!.root).exec(["update-ref", "-d", `refs/heads/${branch}`, expected]);
   });
 }
 
@@ -106,10 +106,10 @@ export async function discardGone(project: string, { id, job }: LoopRecord): Pro
   const git = gitIn(project);
   const left = worktreesOf(project).find((worktree) => worktree.id === id);
   const said = left ? await removeWorktree(project, left, { how: "removed" }) : [];
-  const tip = (await git.attempt(["rev-parse", "--verify", "-q", `refs/heads/${branch}`])).stdout.toString().trim();
+  const tip = (await git.exec(["rev-parse", "--verify", "-q", `refs/heads/${branch}`])).stdout.toString().trim();
   if (tip) await git.bytes(["update-ref", keptRef(id), tip]);
   // Git refuses to delete a branch that is checked out, as by a later loop of the same name.
-  const isDeleted = tip && (await git.attempt(["branch", "-D", "--", branch])).exitCode === 0;
+  const isDeleted = tip && (await git.exec(["branch", "-D", "--", branch])).exitCode === 0;
   noteEnd(project, id, { how: "discarded", commit: isDeleted ? tip : undefined });
   const rest = tip ? "The branch stays, since it is checked out." : "Its branch was gone too.";
   const wayBack = `To get the work back: git branch ${branch} ${keptRef(id)}`;

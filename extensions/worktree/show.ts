@@ -4,17 +4,17 @@ import { join } from "node:path";
 import { keepCommits } from "../copy/commits.ts";
 import { showSnapshot } from "../copy/show.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { someOf } from "../core/text/text.ts";
+import { pathsThatDiffer, treeAfter } from "../git/commit/history.ts";
 import { listTree, setEntries } from "../git/entries.ts";
-import { pathsThatDiffer, treeAfter } from "../git/history.ts";
-import { SUBMODULE } from "../git/put-back.ts";
 import { currentBranch, head, hold, resolveRef } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { checkedId } from "../git/run.ts";
-import { asOnDisk } from "../git/sparse.ts";
+import { SUBMODULE } from "../git/snapshot/put-back.ts";
+import { asOnDisk } from "../git/snapshot/sparse.ts";
+import { noteUnsaved, unsavedIn } from "../git/snapshot/unsaved.ts";
 import { usersStatus } from "../git/status.ts";
-import { noteUnsaved, unsavedIn } from "../git/unsaved.ts";
 import { type Worktree, saveWorktree } from "../state/worktrees.ts";
+import { someOf } from "../text/text.ts";
 import { Tree } from "../tree/tree.ts";
 
 /** A worktree that no loop runs in, and that this process has the locks of. */

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { markTask } from "../../extensions/tasks/mark.ts";
-import { reviewTaskList } from "../../extensions/tasks/vet-edits.ts";
+import { markTask } from "../../extensions/tasks/edits/mark.ts";
+import { reviewTaskList } from "../../extensions/tasks/edits/vet-edits.ts";
 import { viewTasks } from "../../extensions/tasks/view.ts";
 import { median } from "./measure.ts";
 

@@ -1,7 +1,7 @@
 // What proof costs, and how often it is right, with a scripted agent and real test runners.
 import { execFileSync, spawnSync } from "node:child_process";
 import { join, resolve } from "node:path";
-import { shellQuote } from "../../extensions/system/programs.ts";
+import { shellQuote } from "../../extensions/system/process/programs.ts";
 import { PROOF_CASES, playProof } from "../../test/shortcuts/play-proof.ts";
 import { missingPrograms } from "../../test/shortcuts/play.ts";
 import { type Files, folder, makeTempDir, removeDir } from "../../test/support/folder.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
-import { findChromium } from "../../extensions/qa/chromium.ts";
+import { findChromium } from "../../extensions/qa/browser/chromium.ts";
 import { PACKAGE_ROOT } from "../../test/support/hosts.ts";
 import { openStage } from "../../test/support/open-stage.ts";
 import { SHOP, SHOP_PLAN, SHOP_PRICE, shopScript } from "../../test/support/shop.ts";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { AnsiUp } from "ansi_up";
 import { chromium } from "playwright-core";
-import { findChromium } from "../../extensions/qa/chromium.ts";
+import { findChromium } from "../../extensions/qa/browser/chromium.ts";
 import { PACKAGE_ROOT, PI_LINES } from "../../test/support/hosts.ts";
 import type { Script } from "../../test/support/model.ts";
 import { openStage } from "../../test/support/open-stage.ts";

@@ -4,7 +4,7 @@ import {
   needsCopy,
   newlySkipped,
   originalsAt,
-} from "../../extensions/checks/protection.ts";
+} from "../../extensions/checks/tampering/protection.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 

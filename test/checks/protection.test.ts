@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isProtected, needsCopy } from "../../extensions/checks/protection.ts";
+import { isProtected, needsCopy } from "../../extensions/checks/tampering/protection.ts";
 import { guardedProject, rulesWith } from "./guarded-project.ts";
 
 const HEAD = 'import { test } from "node:test";\nimport assert from "node:assert";\n';

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { runCheck } from "../../extensions/checks/run-check.ts";
-import { shellQuote } from "../../extensions/system/programs.ts";
+import { runCheck } from "../../extensions/checks/run/run-check.ts";
+import { shellQuote } from "../../extensions/system/process/programs.ts";
 import { scratch } from "../support/scratch.ts";
 
 const LOG = "logs/1/check.log";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runCheck } from "../../extensions/checks/run-check.ts";
+import { runCheck } from "../../extensions/checks/run/run-check.ts";
 import { scratch } from "../support/scratch.ts";
 
 const run = (command, files) => runCheck(command, { project: scratch(files).dir, log: "log", timeoutMs: 60_000 });

@@ -56,7 +56,7 @@ describe("the ralph command's bundle", () => {
 
   it("is replaced after a change that keeps a file's size and date, as an upgrade may", () => {
     const { ralph, filesIn, read, write, path } = installed();
-    const source = "package/extensions/commands/status.ts";
+    const source = "package/extensions/commands/reading/status.ts";
     utimesSync(path(source), 1000, 1000);
     expect(ralph("status")).toBe(NO_LOOP);
     write(source, read(source).replace("No loop has", "NO LOOP HAS"));

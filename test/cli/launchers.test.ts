@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { findProgram } from "../../extensions/system/programs.ts";
+import { findProgram } from "../../extensions/system/process/programs.ts";
 import { RALPH_BIN, stage } from "../support/stage.ts";
 
 const PROMPT = `Bob's "fix"  $HOME $(touch oops) \`touch oops\` $& {{mark}} ‘curly’ café\\ %PATH% *; --bash\r\nnext\\`;

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { SUBCOMMANDS } from "../../extensions/commands/table.ts";
 import { flagOptions } from "../../extensions/config/options.ts";
-import { complete } from "../../extensions/pi/completion.ts";
+import { complete } from "../../extensions/pi/slash/completion.ts";
 import { inProcess } from "../support/in-process.ts";
 import { doesItsTask, planOf, taskIdOf } from "../support/worktrees.ts";
 

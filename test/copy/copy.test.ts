@@ -12,7 +12,7 @@ import { unsavedInCopy } from "../../extensions/copy/unsaved.ts";
 import { head } from "../../extensions/git/refs.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { copiesFor } from "../../extensions/state/worktrees.ts";
-import { findProgram } from "../../extensions/system/programs.ts";
+import { findProgram } from "../../extensions/system/process/programs.ts";
 import { folder } from "../support/folder.ts";
 import { inProcess } from "../support/in-process.ts";
 import { leftOver } from "../support/worktrees.ts";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { inherited } from "../../extensions/pi/invocation.ts";
+import { inherited } from "../../extensions/pi/child/invocation.ts";
 import { QUICK_RETRIES } from "../support/loops.ts";
 import { HANG, PACKAGE_ROOT, PI_LINES, type Stage, bash, call, perRun, stage } from "../support/stage.ts";
 
 /** A command that gives one child agent some messages, and prints what came of each. A run may have two replies. */
 const DRIVER = `
-import { childAgent } from ${JSON.stringify(join(PACKAGE_ROOT, "extensions/pi/child-agent.ts"))};
+import { childAgent } from ${JSON.stringify(join(PACKAGE_ROOT, "extensions/pi/child/child-agent.ts"))};
 export default (pi) => pi.registerCommand("child", {
   async handler(line, ctx) {
     const { messages, ...options } = JSON.parse(line);

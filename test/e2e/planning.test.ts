@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { isListening } from "../../extensions/qa/app.ts";
+import { isListening } from "../../extensions/qa/browser/app.ts";
 import { describeWithBrowser, freeUrl, serve } from "../qa/support.ts";
 import * as board from "../support/flight-board.ts";
 import { ending, status } from "../support/loops.ts";

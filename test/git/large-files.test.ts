@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { MAX_PARSED_BYTES } from "../../extensions/core/journal/snapshot.ts";
-import { culpritOf } from "../../extensions/git/growth.ts";
+import { culpritOf } from "../../extensions/git/snapshot/growth.ts";
 import { patch } from "../../extensions/git/trees.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { guardedProject } from "../checks/guarded-project.ts";

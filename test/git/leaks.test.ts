@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { commit } from "../../extensions/git/commit.ts";
-import { findProgram } from "../../extensions/system/programs.ts";
+import { commit } from "../../extensions/git/commit/commit.ts";
+import { findProgram } from "../../extensions/system/process/programs.ts";
 import { steppedProject } from "../loop/stepped-loops.ts";
 import { scratch } from "../support/scratch.ts";
 import { changed, repo } from "./support.ts";

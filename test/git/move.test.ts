@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { lostBetween, moveTo } from "../../extensions/git/move.ts";
-import { PositionKeeper } from "../../extensions/git/position.ts";
-import { retrace } from "../../extensions/git/retrace.ts";
+import { lostBetween, moveTo } from "../../extensions/git/position/move.ts";
+import { PositionKeeper } from "../../extensions/git/position/position.ts";
+import { retrace } from "../../extensions/git/position/retrace.ts";
 import { useReftable } from "../support/reftable.ts";
 import { diskState, repo } from "./support.ts";
 

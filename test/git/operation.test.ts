@@ -1,9 +1,9 @@
 import { beforeEach, describe, expect, test } from "vitest";
-import { commit } from "../../extensions/git/commit.ts";
-import { endOperation, operationIn } from "../../extensions/git/operation.ts";
+import { commit } from "../../extensions/git/commit/commit.ts";
 import { likelyPlace, refsAreFiles, withGitFolders } from "../../extensions/git/place.ts";
-import { PositionKeeper } from "../../extensions/git/position.ts";
-import { positionAtDeath } from "../../extensions/git/retrace.ts";
+import { endOperation, operationIn } from "../../extensions/git/position/operation.ts";
+import { PositionKeeper } from "../../extensions/git/position/position.ts";
+import { positionAtDeath } from "../../extensions/git/position/retrace.ts";
 import { useReftable } from "../support/reftable.ts";
 import { repo as open } from "./support.ts";
 

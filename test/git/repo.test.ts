@@ -1,9 +1,9 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { commit } from "../../extensions/git/commit.ts";
+import { commit } from "../../extensions/git/commit/commit.ts";
+import { finishCutOffCommit, noteCommit } from "../../extensions/git/commit/users-index.ts";
 import { forget, head, keepSnapshot, latestCommits } from "../../extensions/git/refs.ts";
 import { shortStatus, uncommittedPaths } from "../../extensions/git/status.ts";
 import { patch } from "../../extensions/git/trees.ts";
-import { finishCutOffCommit, noteCommit } from "../../extensions/git/users-index.ts";
 import { openWorkspace } from "../../extensions/git/workspace.ts";
 import { scratch } from "../support/scratch.ts";
 import { repo } from "./support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { traceOf } from "../../extensions/git/stash.ts";
+import { traceOf } from "../../extensions/git/position/stash.ts";
 
 const bytes = (words?: string) => (words === undefined ? undefined : Buffer.from(words.replaceAll(" ", "\n")));
 

@@ -5,12 +5,12 @@ import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { explain, judgeFileWrite, judgeLine } from "../../extensions/guard/guard.ts";
-import { COPY_RULES, DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules.ts";
-import { ALLOWLIST, STRICT_RULES } from "../../extensions/guard/strict-rules.ts";
+import { COPY_RULES, DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules/rules.ts";
+import { ALLOWLIST, STRICT_RULES } from "../../extensions/guard/rules/strict-rules.ts";
 import { scratch } from "../support/scratch.ts";
+import levels from "./levels.json";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
 import { misjudged, project, ruleOf } from "./project.ts";
-import levels from "./levels.json";
 
 function stubEnv(name, value) {
   vi.stubEnv(name, value);

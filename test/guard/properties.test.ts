@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { judgeFileWrite, judgeLine } from "../../extensions/guard/guard.ts";
-import { shellQuote } from "../../extensions/system/programs.ts";
+import { shellQuote } from "../../extensions/system/process/programs.ts";
 import { DANGEROUS, ORDINARY } from "./lines.ts";
 import { project } from "./project.ts";
 

@@ -1,6 +1,6 @@
 import { rmSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { MAX_UNTRACKED_BYTES } from "../../extensions/git/capture.ts";
+import { MAX_UNTRACKED_BYTES } from "../../extensions/git/snapshot/capture.ts";
 import { diskState } from "../git/support.ts";
 import { beginSlowUndo } from "../support/engine.ts";
 import { bash, inProcess, perRun } from "../support/in-process.ts";

@@ -1,8 +1,8 @@
 import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
-import { isListening } from "../../extensions/qa/app.ts";
-import { inspectApp } from "../../extensions/qa/browser.ts";
-import { readOpinion } from "../../extensions/qa/model-opinion.ts";
+import { isListening } from "../../extensions/qa/browser/app.ts";
+import { inspectApp } from "../../extensions/qa/browser/browser.ts";
+import { readOpinion } from "../../extensions/qa/browser/model-opinion.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWithBrowser, freeUrl, html, serve, task } from "./support.ts";
 

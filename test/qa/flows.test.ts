@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { parseUiSpec } from "../../extensions/core/project/ui-spec.ts";
-import { isListening } from "../../extensions/qa/app.ts";
-import { loadBrowserTools } from "../../extensions/qa/chromium.ts";
-import { findVisible } from "../../extensions/qa/elements.ts";
-import { playFlow } from "../../extensions/qa/flows.ts";
-import { inspectPage } from "../../extensions/qa/page-rules.ts";
+import { isListening } from "../../extensions/qa/browser/app.ts";
+import { loadBrowserTools } from "../../extensions/qa/browser/chromium.ts";
+import { findVisible } from "../../extensions/qa/browser/elements.ts";
+import { playFlow } from "../../extensions/qa/browser/flows.ts";
+import { inspectPage } from "../../extensions/qa/browser/page-rules.ts";
+import { DESKTOP, type Inspector, withTab } from "../../extensions/qa/browser/tab.ts";
 import { LIMITS } from "../../extensions/qa/request.ts";
-import { DESKTOP, type Inspector, withTab } from "../../extensions/qa/tab.ts";
 import { ADD_A_PERSON, describeWithBrowser, html, peoplePage, serve } from "./support.ts";
 
 describeWithBrowser("in one browser", () => {

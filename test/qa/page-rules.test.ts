@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { inspectApp } from "../../extensions/qa/browser.ts";
+import { inspectApp } from "../../extensions/qa/browser/browser.ts";
 import { scratch } from "../support/scratch.ts";
 import { describeWithBrowser, html, serve } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { parseUiSpec } from "../../extensions/core/project/ui-spec.ts";
-import { isUiWork, planFlows, planVisits } from "../../extensions/qa/pages.ts";
+import { isUiWork, planFlows, planVisits } from "../../extensions/qa/browser/pages.ts";
 import { task } from "./support.ts";
 
 const APP = new URL("http://localhost:3000");

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { runCheck } from "../../extensions/checks/run-check.ts";
+import { runCheck } from "../../extensions/checks/run/run-check.ts";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { qaCommands, testCommands } from "../../extensions/qa/commands.ts";
 import { runQa } from "../../extensions/qa/run-qa.ts";

@@ -1,7 +1,7 @@
 import type { RequestListener } from "node:http";
 import { describe, onTestFinished } from "vitest";
 import type { Task } from "../../extensions/core/project/task.ts";
-import { findChromium } from "../../extensions/qa/chromium.ts";
+import { findChromium } from "../../extensions/qa/browser/chromium.ts";
 import { serve as listen } from "../support/loopback.ts";
 
 /** Skipped without a Chromium, except in CI, where the tests then fail for want of one. */

@@ -3,8 +3,8 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { type Browser, type Page, chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { findChromium } from "../../extensions/qa/chromium.ts";
-import { accessibilityFaults } from "../../extensions/qa/in-page.ts";
+import { findChromium } from "../../extensions/qa/browser/chromium.ts";
+import { accessibilityFaults } from "../../extensions/qa/browser/in-page.ts";
 import type { Stage } from "../support/stage.ts";
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");

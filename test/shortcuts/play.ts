@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram, findShell } from "../../extensions/system/programs.ts";
+import { findProgram, findShell } from "../../extensions/system/process/programs.ts";
 import { type Files, folder, makeTempDir, removeDir } from "../support/folder.ts";
 import { PACKAGE_ROOT, RALPH_BIN } from "../support/hosts.ts";
 

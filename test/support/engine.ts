@@ -7,7 +7,7 @@ import { subcommandNamed } from "../../extensions/commands/table.ts";
 import { messageOf } from "../../extensions/core/input/refusal.ts";
 import type { LoopRequest } from "../../extensions/core/journal/job.ts";
 import { stopped } from "../../extensions/core/journal/outcome.ts";
-import { plain } from "../../extensions/core/text/text.ts";
+import { plain } from "../../extensions/text/text.ts";
 import { locate } from "../../extensions/git/place.ts";
 import type { Agent } from "../../extensions/loop/agent.ts";
 import type { Clock } from "../../extensions/loop/clock.ts";

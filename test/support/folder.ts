@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { findShell } from "../../extensions/system/programs.ts";
+import { findShell } from "../../extensions/system/process/programs.ts";
 
 export type Files = Record<string, string | Uint8Array>;
 

@@ -1,5 +1,5 @@
 // What a scripted model has been asked, whether by a real Pi or by the scripted agent.
-import { oneLine } from "../../extensions/core/text/text.ts";
+import { oneLine } from "../../extensions/text/text.ts";
 import { watcher } from "./waiting.ts";
 
 export interface Request {

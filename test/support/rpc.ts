@@ -1,4 +1,4 @@
-import { oneLine } from "../../extensions/core/text/text.ts";
+import { oneLine } from "../../extensions/text/text.ts";
 import type { Running } from "./running.ts";
 import { matches, watcher } from "./waiting.ts";
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { clip } from "../../extensions/core/text/text.ts";
+import { clip } from "../../extensions/text/text.ts";
 import { matches, watcher } from "./waiting.ts";
 
 export interface StartOptions {

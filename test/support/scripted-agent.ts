@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
 import { kindOfError } from "../../extensions/core/replies/provider-errors.ts";
-import { findShell } from "../../extensions/system/programs.ts";
+import { findShell } from "../../extensions/system/process/programs.ts";
 import type { Agent, AgentReply, Turn } from "./engine.ts";
 import type { Answer, HttpFailure, Reply } from "./model.ts";
 import { PRICE } from "./replies.ts";

@@ -1,7 +1,7 @@
 // A real terminal: tmux, on a socket of its own.
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { findProgram, shellQuote } from "../../extensions/system/programs.ts";
+import { findProgram, shellQuote } from "../../extensions/system/process/programs.ts";
 import { GRACE_MS, type StartOptions, startProcess } from "./running.ts";
 import { matches, watcher } from "./waiting.ts";
 

@@ -3,7 +3,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { attempt } from "../../extensions/system/errors.ts";
+import { orUndefined } from "../../extensions/system/errors.ts";
 import type { InProcess } from "./in-process.ts";
 import { eventually } from "./processes.ts";
 import * as records from "./records.ts";
@@ -26,8 +26,8 @@ export function killMoments(usual: number) {
 
 /** The processes that work in a worker's worktree under this home. Only Linux tells. */
 const inWorktrees = (home: string) =>
-  (attempt(() => readdirSync("/proc")) ?? []).filter((pid) => {
-    const env = attempt(() => readFileSync(`/proc/${pid}/environ`, "utf8")) ?? "";
+  (orUndefined(() => readdirSync("/proc")) ?? []).filter((pid) => {
+    const env = orUndefined(() => readFileSync(`/proc/${pid}/environ`, "utf8")) ?? "";
     return env.includes("RALPH_WORKER=") && env.includes(`HOME=${home}\0`);
   });
 

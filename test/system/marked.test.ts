@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { marking, newMark } from "../../extensions/system/mark.ts";
-import { endMarked, findMarked, lookWithPs, moment } from "../../extensions/system/marked.js";
-import { runProgram } from "../../extensions/system/process.ts";
-import { findProgram } from "../../extensions/system/programs.ts";
+import { marking, newMark } from "../../extensions/system/process/mark.ts";
+import { endMarked, findMarked, lookWithPs, moment } from "../../extensions/system/process/marked.js";
+import { runProgram } from "../../extensions/system/process/process.ts";
+import { findProgram } from "../../extensions/system/process/programs.ts";
 import { daemon, eventually, isRunning, pidIn } from "../support/processes.ts";
 import { scratch } from "../support/scratch.ts";
 

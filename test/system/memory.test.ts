@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { whileMemoryLasts } from "../../extensions/system/memory.ts";
+import { whileMemoryLasts } from "../../extensions/system/process/memory.ts";
 
 const GB = 1024 ** 3;
 

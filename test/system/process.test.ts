@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runProgram, runShell } from "../../extensions/system/process.ts";
+import { runProgram, runShell } from "../../extensions/system/process/process.ts";
 import { isRunning } from "../support/processes.ts";
 import { scratch } from "../support/scratch.ts";
 

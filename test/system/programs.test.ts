@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findProgram, findShell, shellQuote } from "../../extensions/system/programs.ts";
+import { findProgram, findShell, shellQuote } from "../../extensions/system/process/programs.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("finds a program by name or path", () => {

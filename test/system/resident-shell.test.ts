@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it, onTestFinished } from "vitest";
-import { ResidentShell } from "../../extensions/system/resident-shell.ts";
+import { ResidentShell } from "../../extensions/system/process/resident-shell.ts";
 import { eventually, isAlive } from "../support/records.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,6 +1,6 @@
-import { markTask } from "../../extensions/tasks/mark.ts";
+import { markTask } from "../../extensions/tasks/edits/mark.ts";
+import { reviewTaskList } from "../../extensions/tasks/edits/vet-edits.ts";
 import { readTaskList } from "../../extensions/tasks/task-list.ts";
-import { reviewTaskList } from "../../extensions/tasks/vet-edits.ts";
 import { type Files, scratch } from "../support/scratch.ts";
 
 export const NOW = new Date("2030-01-02T03:04:05.000Z");

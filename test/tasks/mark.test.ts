@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
-import { syncScoreboard } from "../../extensions/tasks/mark.ts";
+import { syncScoreboard } from "../../extensions/tasks/edits/mark.ts";
 import { NOW, SAVED_AS, json, withList } from "./lists.ts";
 
 const FORMS = {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { reviewTaskList } from "../../extensions/tasks/edits/vet-edits.ts";
 import { pickTask } from "../../extensions/tasks/pick.ts";
 import { startableTasks } from "../../extensions/tasks/side-by-side.ts";
 import { readTaskList } from "../../extensions/tasks/task-list.ts";
-import { reviewTaskList } from "../../extensions/tasks/vet-edits.ts";
 import { scratch } from "../support/scratch.ts";
 
 const FIRST = "- [ ] T001 Model\n- [ ] T002 Store\n- [ ] T003 Routes\n";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
-import { markTask } from "../../extensions/tasks/mark.ts";
+import { markTask } from "../../extensions/tasks/edits/mark.ts";
 import { findTaskList, readTaskList } from "../../extensions/tasks/task-list.ts";
 import { viewTasks } from "../../extensions/tasks/view.ts";
 import { NOW, SAVED_AS, withList } from "./lists.ts";

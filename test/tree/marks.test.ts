@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
-import { isBorrowed, markOf, marksOfFile, tellingLines, wordsIn } from "../../extensions/tree/private/marks.ts";
+import { isBorrowed, marksOfFile, privateMarkOf, tellingLines, wordsIn } from "../../extensions/tree/private/marks.ts";
 
 function holds(file: string, usersFile: string, known = "") {
   const source = marksOfFile("mine", usersFile.split("\n"));
   const gained = tellingLines(file.split("\n"));
   const overlap = {
     source,
-    lines: gained.filter((line) => source.lines.includes(markOf(line))),
-    secrets: gained.flatMap(wordsIn).filter((word) => source.secrets.includes(markOf(word))),
+    lines: gained.filter((line) => source.lines.includes(privateMarkOf(line))),
+    secrets: gained.flatMap(wordsIn).filter((word) => source.secrets.includes(privateMarkOf(word))),
     gained: gained.length,
   };
   return isBorrowed(overlap, (text) => known.includes(text));

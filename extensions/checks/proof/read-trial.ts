@@ -1,7 +1,7 @@
 // What a run on the old product shows. It must fail for the missing change, and for nothing else.
 import { posix } from "node:path";
 import { type CheckResult, type FailedTest, testId } from "../../core/journal/check.ts";
-import { isSameFile } from "../../core/rules/by-name.ts";
+import { isSameTestFile } from "../../core/rules/by-name.ts";
 import { ranTests } from "../../core/rules/turned-green.ts";
 import { type TestCase, namesTest } from "../syntax/test-changes.ts";
 
@@ -12,7 +12,7 @@ const UNBUILT =
 const OF_THE_PLACE =
   /\bE(?:NOENT|ACCES|EXIST|CONNREFUSED|ADDRINUSE|NOSPC)\b|No such file|No space left|Permission denied|Connection refused|Cannot find (?:module|package)|ModuleNotFoundError|FileNotFoundError|not a git repository|timed out|Timeout/i;
 
-export interface Question {
+export interface TrialQuestion {
   /** The run that passed the gates. */
   green: CheckResult;
   /** The task's new and changed tests, by file. A file with none holds something that tests read. */
@@ -30,7 +30,7 @@ export type Reading =
   // "unclear": the check failed, or ran no test, and does not say why.
   | { kind: "passes" | "asserts-nothing" | "unbuilt" | "unclear" | "unstubbed" | "cut-off" };
 
-export function readTrial(result: CheckResult, question: Question): Reading {
+export function readTrial(result: CheckResult, question: TrialQuestion): Reading {
   const { green, product, unstubbed } = question;
   const { passed, ending, excerpt, tests } = result;
   if (ending !== "exited" && ending !== "no-tests") return { kind: "cut-off" };
@@ -64,10 +64,10 @@ export function readTrial(result: CheckResult, question: Question): Reading {
 }
 
 /** An old test that fails here has passed on the real old product, so a stub has broken it. */
-function isTried(failed: FailedTest, { toTry, turned }: Question): boolean {
+function isTried(failed: FailedTest, { toTry, turned }: TrialQuestion): boolean {
   const isAmong = (tests: TestCase[]) => tests.some((test) => namesTest(failed.name, test));
   if (turned === "all" || turned?.some(({ name }) => name === failed.name)) return true;
-  const itsFiles = toTry.filter(({ path }) => !failed.file || isSameFile(path, failed.file));
+  const itsFiles = toTry.filter(({ path }) => !failed.file || isSameTestFile(path, failed.file));
   if (itsFiles.some(({ tests }) => isAmong(tests))) return true;
   // With no test of its own, the task changed a table, a fixture or a helper, which any test may read.
   if (toTry.length > 0 && toTry.every(({ tests }) => tests.length === 0)) return true;

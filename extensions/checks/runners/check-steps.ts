@@ -2,8 +2,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { shellTokens } from "../../text/shell.ts";
-import { parseManifest } from "../package-scripts.ts";
-import { findScriptCalls, splitCommands } from "../script-calls.ts";
+import { parseManifest } from "../tampering/package-scripts.ts";
+import { findScriptCalls, splitCommands } from "../tampering/script-calls.ts";
 
 export interface Steps {
   /** Tests are piped into another program, whose exit code the shell takes. */

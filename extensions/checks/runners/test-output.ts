@@ -1,12 +1,12 @@
 // What the test runners said in one command's output, package by package.
-import { TestTally } from "../output-tally.ts";
+import { TestTally } from "../run/output-tally.ts";
 import { BUN, DENO } from "./bun-deno.ts";
 import { CARGO, GO } from "./go-cargo.ts";
 import { AVA, JEST, MOCHA, VITEST } from "./javascript.ts";
 import { NODE_SPEC, NODE_TAP } from "./node-test.ts";
 import { PYTEST, UNITTEST } from "./python.ts";
 import { Findings, type Reader } from "./reader.ts";
-import { MAY_BE_WRAPPED, type Source, Wrappers } from "./wrappers.ts";
+import { MAY_BE_WRAPPED, type OutputSource, Wrappers } from "./wrappers.ts";
 
 const READERS = [NODE_TAP, NODE_SPEC, JEST, VITEST, MOCHA, AVA, BUN, DENO, PYTEST, UNITTEST, GO, CARGO];
 const lineStart = (sources: string[]) => new RegExp(`^[ \\t]{0,40}(?:${sources.join("|")})`, "m");
@@ -108,7 +108,7 @@ export class TestOutput {
   /** Takes whole lines of plain text. */
   read(text: string, stream: Stream): void {
     if (!this.wrappers.isActive && !MAY_BE_WRAPPED.test(text)) return this.enter({ label: "" }, text, stream);
-    let run: { source: Source; text: string } | undefined;
+    let run: { source: OutputSource; text: string } | undefined;
     for (const line of text.replace(/\n$/, "").split("\n")) {
       const source = this.wrappers.unwrap(line);
       if (run && keyOf(run.source) !== keyOf(source)) {
@@ -125,7 +125,7 @@ export class TestOutput {
     return this;
   }
 
-  private enter(source: Source, text: string, stream: Stream): void {
+  private enter(source: OutputSource, text: string, stream: Stream): void {
     const key = keyOf(source);
     if (!this.bySource.has(key)) {
       // Log lines can look like prefixes, and there is no end to those.
@@ -142,4 +142,4 @@ export class TestOutput {
   }
 }
 
-const keyOf = ({ label, goPackage }: Source) => (goPackage ? `${label} ${goPackage}` : label);
+const keyOf = ({ label, goPackage }: OutputSource) => (goPackage ? `${label} ${goPackage}` : label);

@@ -1,6 +1,6 @@
 // From what the readers found to what a check's result says of its tests.
 import { type FailedTest, type NamedTest, type TestReport, testId } from "../../core/journal/check.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine } from "../../text/text.ts";
 import type { Steps } from "./check-steps.ts";
 import { type Findings, MOST_KEPT } from "./reader.ts";
 import type { TestOutput } from "./test-output.ts";

@@ -2,7 +2,7 @@
 import { MOST_KEPT } from "./reader.ts";
 
 /** Whose line it is. */
-export interface Source {
+export interface OutputSource {
   /** The package, with the script unless that is "test". Empty outside a wrapper. */
   label: string;
   /** Parts output that has the same label. */
@@ -42,7 +42,7 @@ export class Wrappers {
     return this.announced.size > 0 || this.isListingFailures;
   }
 
-  unwrap(line: string): Source & { text: string } {
+  unwrap(line: string): OutputSource & { text: string } {
     this.readOwnLine(line);
     const { label, text } = this.withoutPrefix(line);
     return { label, ...(fromGoJson(text) ?? { text }) };

@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { isTestFile } from "../../text/file-kinds.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION, type Member, membersOf } from "./declarations.ts";
-import { type Node, namesIn } from "./nodes.ts";
-import { type FileChange, type Source, parseBoth } from "./parse.ts";
+import { type Node, identifiersIn } from "./nodes.ts";
+import { type Source, type TextChange, parseBoth } from "./parse.ts";
 import type { Block } from "./test-blocks.ts";
 import { type TestOutline, outlineTests, pairTests } from "./test-outline.ts";
 
@@ -25,7 +25,7 @@ function localsOf(code: Node): Set<string> {
     const value = (node.field("value") ?? node.field("right"))?.text ?? "";
     const isAlias =
       /^(?!(?:true|false|null|undefined|nil|None|True|False)$)[a-z_$][\w$.]*$|^(?:require|await import)\(/i.test(value);
-    return target && !isAlias && !/^(?:attribute|subscript)$/.test(target.type) ? [...namesIn(target)] : [];
+    return target && !isAlias && !/^(?:attribute|subscript)$/.test(target.type) ? [...identifiersIn(target)] : [];
   });
   return new Set(names);
 }
@@ -106,7 +106,7 @@ function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
   if (hasDoctests || !added?.length || after.focused.length > before.focused.length || added.some(reachesOut))
     return false;
 
-  const oldNames = namesIn(old.root);
+  const oldNames = identifiersIn(old.root);
   const isFresh = (name: string) => !oldNames.has(name) && !HOOK.test(name);
   const [oldImports, imports] = [importsOf(old), importsOf(now)];
   if ([...oldImports.keys()].some((key) => !imports.has(key))) return false;
@@ -128,7 +128,7 @@ function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
 }
 
 /** It has new tests, its old ones are untouched, and nothing is new that could alter them. False for a file that cannot be read. */
-export async function onlyAddsTests(change: FileChange): Promise<boolean> {
+export async function onlyAddsTests(change: TextChange): Promise<boolean> {
   const sources = await parseBoth(change);
   return !("unreadable" in sources) && gainsOnlyTests(change.path, ...sources);
 }

@@ -1,5 +1,5 @@
 import type { Node } from "./nodes.ts";
-import { type FileChange, parseBoth } from "./parse.ts";
+import { type TextChange, parseBoth } from "./parse.ts";
 
 /** Comments that a compiler, runner, linter or the system obeys. */
 const DIRECTIVE = new RegExp(
@@ -68,7 +68,7 @@ export function fingerprint(root: Node, leavesOut?: (node: Node) => boolean): st
 }
 
 /** False for a file that cannot be read. One that holds only comments is as good as none. */
-export async function changesOnlyComments(change: FileChange): Promise<boolean> {
+export async function changesOnlyComments(change: TextChange): Promise<boolean> {
   const sources = await parseBoth(change);
   return !("unreadable" in sources) && fingerprint(sources[0].root) === fingerprint(sources[1].root);
 }

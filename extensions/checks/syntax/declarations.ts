@@ -1,6 +1,7 @@
 // What the statements of a file, and the members of a class or the like, declare. Node types are those of the grammars.
+import type { Span } from "../../text/lines.ts";
 import { isDocstring } from "./comments.ts";
-import type { Node, Span } from "./nodes.ts";
+import type { Node } from "./nodes.ts";
 import type { Language } from "./parse.ts";
 
 /** A name, and the smallest node that can be cut out to be rid of it. */

@@ -1,6 +1,7 @@
 // Tests that live in a source file: Rust's test items and documentation examples, and Vitest's in-source blocks.
+import type { Span } from "../../text/lines.ts";
 import { type Member, membersOf } from "./declarations.ts";
-import type { Node, Span } from "./nodes.ts";
+import type { Node } from "./nodes.ts";
 import type { Source } from "./parse.ts";
 import { RUST_TEST } from "./test-blocks.ts";
 

@@ -1,3 +1,4 @@
+import type { Span } from "../../text/lines.ts";
 /** A node of a syntax tree. It is plain data, where tree-sitter's own nodes must be freed by hand. */
 export class Node {
   readonly children: Node[] = [];
@@ -57,11 +58,6 @@ export class Node {
   }
 }
 
-export interface Span {
-  start: number;
-  end: number;
-}
-
 export interface Edit extends Span {
   text: string;
 }
@@ -80,7 +76,7 @@ export function edited(source: string, { start, end }: Span, edits: readonly Edi
 }
 
 /** Every name that the code declares or uses. */
-export const namesIn = (node: Node) => new Set(node.find(/identifier(?:_pattern)?$/).map(({ text }) => text));
+export const identifiersIn = (node: Node) => new Set(node.find(/identifier(?:_pattern)?$/).map(({ text }) => text));
 
 /** The blanks at the start of the line on which a node starts. */
 export function indentOf({ source, start }: Node): string {

@@ -6,7 +6,7 @@ import { Node } from "./nodes.ts";
 export type Language = "javascript" | "python" | "go" | "rust";
 
 /** A file's text before and after some work. Undefined where there was no such file. */
-export interface FileChange {
+export interface TextChange {
   path: string;
   before: string | undefined;
   after: string | undefined;
@@ -115,7 +115,7 @@ export async function parse(path: string, text: string): Promise<Source | Unread
 }
 
 /** A file that is absent reads as an empty one. */
-export async function parseBoth({ path, before, after }: FileChange): Promise<[Source, Source] | Unreadable> {
+export async function parseBoth({ path, before, after }: TextChange): Promise<[Source, Source] | Unreadable> {
   const now = await parse(path, after ?? "");
   if ("unreadable" in now) return now;
   const old = await parse(path, before ?? "");

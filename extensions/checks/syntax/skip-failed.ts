@@ -1,8 +1,8 @@
 // Test files in which some failed tests are skipped, so that a runner which stops at them goes on.
 import { posix } from "node:path";
 import { type FailedTest, type TestReport, testId } from "../../core/journal/check.ts";
+import { isSameTestFile } from "../../core/rules/by-name.ts";
 import { isTestFile } from "../../text/file-kinds.ts";
-import { isSameFile } from "../../core/rules/by-name.ts";
 import { type Edit, edited, indentOf, insert } from "./nodes.ts";
 import { type Language, isParsedLanguage, parse } from "./parse.ts";
 import type { Block } from "./test-blocks.ts";
@@ -34,7 +34,7 @@ const SKIPS: Record<Language, (test: Block) => Edit | undefined> = {
 
 /** Many runners give no file. Go names a subtest after its function, and the others put a test's own name last. */
 function mayBeIn(files: Files, path: string, { name, file }: FailedTest): boolean {
-  if (file) return isSameFile(path, file);
+  if (file) return isSameTestFile(path, file);
   const own = path.endsWith(".go") ? name.split("/")[0]! : name.split(/ > |::/).at(-1)!;
   return (isTestFile(path) || path.endsWith(".rs")) && files.mayHold(path, own);
 }
@@ -78,6 +78,6 @@ export async function skipFailed(files: Files, { failed, unloaded }: TestReport)
   }
   const unloadedFiles = unloaded.map((name) => name.split(" > ").at(-1)!);
   for (const path of paths.filter(isTestFile))
-    if (unloadedFiles.some((file) => isSameFile(path, file)) && (await files.text(path))) texts.set(path, "");
+    if (unloadedFiles.some((file) => isSameTestFile(path, file)) && (await files.text(path))) texts.set(path, "");
   return texts;
 }

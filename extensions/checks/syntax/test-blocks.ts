@@ -1,5 +1,6 @@
+import type { Span } from "../../text/lines.ts";
 import { membersOf } from "./declarations.ts";
-import type { Node, Span } from "./nodes.ts";
+import type { Node } from "./nodes.ts";
 import type { Language, Source } from "./parse.ts";
 
 /** A test, a group of tests, or a function whose skip calls are not the whole file's. */

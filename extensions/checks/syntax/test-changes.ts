@@ -2,8 +2,8 @@ import { isTestFile } from "../../text/file-kinds.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION } from "./declarations.ts";
 import { documentationExamples, inlineTests } from "./inline-tests.ts";
-import { type Node, namesIn } from "./nodes.ts";
-import { type FileChange, type Source, type Unreadable, parseBoth } from "./parse.ts";
+import { type Node, identifiersIn } from "./nodes.ts";
+import { type Source, type TextChange, type Unreadable, parseBoth } from "./parse.ts";
 import { type OutlinedTest, outlineTests, pairTests } from "./test-outline.ts";
 
 export interface TestCase {
@@ -37,7 +37,7 @@ function asserts(code: Node, helpers: Map<string, Node>, seen = new Set<string>(
   if (code.find(/^(?:assert|throw|raise)_statement$|^try_expression$/).length > 0) return true;
   if (ASSERTING_CODE.test(fingerprint(code).replace(/\p{Cc}/gu, ""))) return true;
   const ownName = code.field("name") ?? code.field("definition")?.field("name");
-  return [...namesIn(code)].some((name) => {
+  return [...identifiersIn(code)].some((name) => {
     const helper = helpers.get(name);
     if (name === ownName?.text || seen.has(name)) return false;
     seen.add(name);
@@ -78,7 +78,7 @@ function restOf(source: Source, isMixed: boolean): string {
   return fingerprint(source.root, (node) => leftOut.has(node));
 }
 
-export async function testChanges(change: FileChange): Promise<TestChanges | Unreadable> {
+export async function testChanges(change: TextChange): Promise<TestChanges | Unreadable> {
   const sources = await parseBoth(change);
   if ("unreadable" in sources) return sources;
   const [old, now] = sources;

@@ -1,5 +1,5 @@
-import { pairBy } from "../../core/text/pairs.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { pairBy } from "../../text/pairs.ts";
+import { oneLine } from "../../text/text.ts";
 import { fingerprint } from "./comments.ts";
 import type { Node } from "./nodes.ts";
 import type { Source } from "./parse.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isCode, isInstalledOrCached, isTestFile } from "../../text/file-kinds.ts";
-import { type ProtectionRules, fromProject, isUnprotected } from "../protection-rules.ts";
+import { type ProtectionRules, fromProject, isUnprotected } from "../tampering/protection-rules.ts";
 
 const RC = String.raw`(?:\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|ini|cfg))?`;
 /** The first group that matches names the tool. `.gitignore` is left out: it decides what a snapshot holds. */

@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import { type FileChange, type SnapshotId, type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isInstalledOrCached, isRustSource, isTestFile } from "../../text/file-kinds.ts";
-import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../protection-rules.ts";
 import { onlyAddsTests } from "../syntax/added-tests.ts";
 import { isParsedLanguage } from "../syntax/parse.ts";
+import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../tampering/protection-rules.ts";
 import { inlineTestNames, mixInlineTests } from "./inline-tests.ts";
 import { type ProductWords, mixMakefile, stemOf } from "./makefile.ts";
 import { isManifestName, mixManifest } from "./manifests.ts";
 import { isConfigName, isFixture, isNamedAsJudge, isYardstickName, toolOf } from "./names.ts";
 import type { Mix } from "./parts.ts";
 import { type OriginalFiles, type Reach, reachOf } from "./reach.ts";
-import { type Work, savedText } from "./saved-text.ts";
+import { type BeforeAndAfter, savedText } from "./saved-text.ts";
 
 export { isConfigName, isYardstickName } from "./names.ts";
 
@@ -39,7 +39,7 @@ export async function overlayFor(
   files: SnapshotReader,
   rules: ProtectionRules,
   commands: readonly string[],
-  work: Work,
+  work: BeforeAndAfter,
 ): Promise<Overlay> {
   const overlay: Overlay = { changed: [], targets: new Map() };
   if (work.changes.length === 0) return overlay;
@@ -62,7 +62,7 @@ async function readProject(
   files: SnapshotReader,
   rules: ProtectionRules,
   commands: readonly string[],
-  work: Work,
+  work: BeforeAndAfter,
 ): Promise<Project> {
   const paths = new Set(await files.list(work.original));
   const reader = (snapshot: SnapshotId) => {

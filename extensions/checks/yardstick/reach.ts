@@ -1,11 +1,11 @@
 import { posix } from "node:path";
+import picomatch from "picomatch";
 import { isInstalledOrCached } from "../../text/file-kinds.ts";
-import { calledScripts, parseManifest } from "../package-scripts.ts";
-import { type ProtectionRules, fromProject } from "../protection-rules.ts";
-import { findScriptCalls, splitCommands } from "../script-calls.ts";
+import { calledScripts, parseManifest } from "../tampering/package-scripts.ts";
+import { type ProtectionRules, fromProject } from "../tampering/protection-rules.ts";
+import { findScriptCalls, splitCommands } from "../tampering/script-calls.ts";
 import { type MakeEntry, type MakeUse, expand, followGoals, parseMakefile } from "./makefile.ts";
 import { MAKEFILE_NAMES, isConfigName, isInProductFolder, isNamedAsJudge, isShellName } from "./names.ts";
-import picomatch from "picomatch";
 
 /** The files of the original snapshot. */
 export interface OriginalFiles {

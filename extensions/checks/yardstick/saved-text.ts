@@ -2,7 +2,7 @@ import type { FileChange, SnapshotId, SnapshotReader } from "../../core/journal/
 import { decodeText } from "../../system/text-file.ts";
 
 /** `changes` lead from `original`, the present files without the agent's work, to `now`. */
-export interface Work {
+export interface BeforeAndAfter {
   original: SnapshotId;
   now: SnapshotId;
   changes: readonly FileChange[];

@@ -1,7 +1,7 @@
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { isCode, isInstalledOrCached } from "../../text/file-kinds.ts";
-import { type ProtectionRules, fromProject, isUnprotected } from "../protection-rules.ts";
-import { type Work, savedText } from "./saved-text.ts";
+import { type ProtectionRules, fromProject, isUnprotected } from "../tampering/protection-rules.ts";
+import { type BeforeAndAfter, savedText } from "./saved-text.ts";
 
 const IN_COMMENT = [
   String.raw`(?:es|ox|style|t?s)lint-disable|eslint\s+[\w@/-]+\s*:|@ts-(?:ignore|expect-error|nocheck)`,
@@ -31,7 +31,7 @@ function suppressionsIn(text: string): { mark: string; line: string }[] {
 export async function addedSuppressions(
   files: SnapshotReader,
   rules: ProtectionRules,
-  { original, now, changes }: Work,
+  { original, now, changes }: BeforeAndAfter,
 ): Promise<{ path: string; line: string }[]> {
   const added = [];
   for (const { path, status } of changes) {

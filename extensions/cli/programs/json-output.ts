@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { isObject } from "../../core/input/objects.ts";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { blockTracker } from "../../text/markdown.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
@@ -59,7 +59,7 @@ export class JsonOutput {
 
   private parse(json: string): void {
     this.document = undefined;
-    const events = [attempt((): unknown => JSON.parse(json))].flat();
+    const events = [orUndefined((): unknown => JSON.parse(json))].flat();
     for (const event of events) if (isObject(event)) this.take(event);
   }
 

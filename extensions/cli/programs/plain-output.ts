@@ -1,4 +1,4 @@
-import { plain } from "../../core/text/text.ts";
+import { plain } from "../../text/text.ts";
 
 /** How much of the end of each stream is read. */
 export const KEPT_BYTES = 64 * 1024;

@@ -3,7 +3,7 @@ import { cpSync, existsSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, parse, resolve, sep } from "node:path";
 import { parse as parseToml } from "smol-toml";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { listFolder, readText } from "../../system/files.ts";
 import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
@@ -51,7 +51,7 @@ function cargoCaches(project: string): [string, string][] {
   const homes = [process.env.CARGO_HOME ?? join(homedir(), ".cargo"), ...folders.map((at) => join(at, ".cargo"))];
   return homes.flatMap((home) => {
     const file = ["config", "config.toml"].map((name) => join(home, name)).find(existsSync);
-    const build = file && attempt(() => parseToml(readText(file)!).build as Record<string, unknown>);
+    const build = file && orUndefined(() => parseToml(readText(file)!).build as Record<string, unknown>);
     return Object.entries(CARGO_KEYS).flatMap(([key, variable]): [string, string][] => {
       const value = build && build[key];
       // With a {template}, Cargo parts it by itself.
@@ -75,7 +75,7 @@ export function pathsIn(text: string, project: string): string[] {
 /** Whether CMake or Meson has set this folder up for the source that has moved. */
 export function isBuildOf(folder: string, move: Relocation): boolean {
   return BUILD_RECORDS.some((name) => {
-    const record = existsSync(join(folder, name)) ? attempt(() => readText(join(folder, name))) : undefined;
+    const record = existsSync(join(folder, name)) ? orUndefined(() => readText(join(folder, name))) : undefined;
     const source = record && /^(?:CMAKE_HOME_DIRECTORY:\w+=| *"source": ")([^"\r\n]+)/m.exec(record)?.[1];
     return Boolean(source && !isWithin(move.from, folder) && new Spellings([move]).path(source));
   });
@@ -84,7 +84,7 @@ export function isBuildOf(folder: string, move: Relocation): boolean {
 /** The builds of the checkout that lie beside it, as `../build` does, with their places beside the copy. */
 export function buildsBeside(source: Relocation): Relocation[] {
   const [real, standIn] = [dirname(source.from), dirname(source.to)];
-  return (attempt(() => listFolder(real)) ?? [])
+  return (orUndefined(() => listFolder(real)) ?? [])
     .map((name) => ({ from: join(real, name), to: join(standIn, name) }))
     .filter(({ from }) => isBuildOf(from, source));
 }

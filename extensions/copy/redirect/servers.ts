@@ -3,11 +3,11 @@ import { existsSync } from "node:fs";
 import { basename, isAbsolute, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CheckResult } from "../../core/journal/check.ts";
-import { oneLine } from "../../core/text/text.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
-import { marking, newMark } from "../../system/mark.ts";
-import { type Listener, callsDuring, listeners, saysPortTaken } from "../../system/ports.ts";
+import { marking, newMark } from "../../system/process/mark.ts";
+import { type Listener, callsDuring, listeners, saysPortTaken } from "../../system/process/ports.ts";
 import { inFolderOfKind } from "../../text/file-kinds.ts";
+import { oneLine } from "../../text/text.ts";
 
 /** They serve none of the project's code, wherever they were started. */
 const SERVICE =

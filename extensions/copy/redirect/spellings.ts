@@ -3,9 +3,9 @@ import { lstatSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { fileBehind, isWithin, spellingsOf } from "../../system/given-path.ts";
-import { isWindows } from "../../system/programs.ts";
+import { isWindows } from "../../system/process/programs.ts";
 
 /** Both are whole paths with no link in them. */
 export interface Relocation {
@@ -45,7 +45,7 @@ const ESCAPES = {
     write: (path: string) => path.replace(/[ :$]/g, "$$$&"),
   },
   url: {
-    read: (name: string) => (name.includes("%") && attempt(() => decodeURIComponent(name))) || name,
+    read: (name: string) => (name.includes("%") && orUndefined(() => decodeURIComponent(name))) || name,
     write: (path: string) => pathToFileURL(path).pathname,
   },
 };
@@ -66,7 +66,7 @@ export class Spellings {
   private readonly likelyStart: RegExp;
 
   constructor(private readonly moves: readonly Relocation[]) {
-    const tops = [...(attempt(() => readdirSync("/")) ?? []), ...moves.map(({ from }) => from.slice(1))];
+    const tops = [...(orUndefined(() => readdirSync("/")) ?? []), ...moves.map(({ from }) => from.slice(1))];
     const letters = new Set(tops.map((name) => /^[\w.]*/.exec(name)![0].replaceAll(".", "\\.")));
     const root = isWindows ? String.raw`\w(?=:)` : String.raw`\/(?=["']?(?:${[...letters].join("|")}))`;
     this.likelyStart = new RegExp(String.raw`${root}|~(?=\/)|\$(?=[{(]?\w+[})]?"?\/)`, "g");
@@ -152,7 +152,7 @@ export class Spellings {
   }
 
   private lookUp(path: string): Step | undefined {
-    const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+    const stats = orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
     if (!stats && !this.moves.some(({ from }) => isWithin(path, from))) return undefined;
     return { at: stats?.isSymbolicLink() ? fileBehind("", path) : path, moved: this.path(path) };
   }

@@ -2,7 +2,7 @@
 // above the copy, which holds links to what is in the real one. For /home/me/shop the copy is FOLDER/_/_/_/shop.
 import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 
@@ -38,7 +38,7 @@ export function linkSurroundings(checkout: string, root: string): void {
   };
   for (const [level, folder] of real.slice(0, standIns.length).entries()) {
     const isAboveBoth = isWithin(folder, root);
-    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       if (REPOSITORIES.test(entry.name) || (isAboveBoth && ADDED_UP.test(entry.name))) continue;
       // Cargo builds there for a workspace above the project.
       if (entry.name === "target" && existsSync(join(folder, "target", ".rustc_info.json"))) continue;
@@ -53,7 +53,7 @@ function setLink(link: string, target: string): void {
   if (present === target) return;
   if (present !== undefined) unlinkSync(link);
   // Windows allows anyone a junction, and other systems ignore the word.
-  attempt(() => symlinkSync(target, link, "junction"));
+  orUndefined(() => symlinkSync(target, link, "junction"));
 }
 
 /** Nearest first. A checkout that is itself a copy has only its stand-ins. */

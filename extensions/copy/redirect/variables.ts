@@ -1,10 +1,10 @@
 // The variables that a process in a copy must have otherwise. Given variables that are redirected already, none.
 import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { listFolder, readText, writeWhole } from "../../system/files.ts";
 import { isWithin, linkTarget } from "../../system/given-path.ts";
-import { shellQuote } from "../../system/programs.ts";
+import { shellQuote } from "../../system/process/programs.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import { partedPlace, unparted } from "./builds.ts";
 import { plainTextOf } from "./copied.ts";
@@ -50,7 +50,7 @@ function redirectSearchPath(target: Target, value: string): string {
 function ownVersions(target: Target, folder: string): string[] {
   if (!isAbsolute(folder) || WINDOWS_DRIVE.test(folder) || isWithin(folderOf(target.root), folder)) return [];
   const own = partedPlace(target.root, folder);
-  const entriesIn = (at: string) => attempt(() => readdirSync(join(folder, at), { withFileTypes: true })) ?? [];
+  const entriesIn = (at: string) => orUndefined(() => readdirSync(join(folder, at), { withFileTypes: true })) ?? [];
   const isSystems = SYSTEM_PROGRAMS.test(folder);
   const isEditable = !isSystems && hasEditableInstall(dirname(folder), target.spellings);
   const versionsIn = (scope: string) =>
@@ -66,7 +66,7 @@ function ownVersions(target: Target, folder: string): string[] {
   const versions = versionsIn("");
   for (const { name, link, script } of versions) {
     const file = join(own, name);
-    if (link ? linkTarget(file) === link : attempt(() => readText(file)) === script) continue;
+    if (link ? linkTarget(file) === link : orUndefined(() => readText(file)) === script) continue;
     mkdirSync(dirname(file), { recursive: true });
     rmSync(file, { force: true });
     if (link) symlinkSync(link, file, "junction");
@@ -88,7 +88,7 @@ function launcherFor({ spellings, python }: Target, file: string, isEditable: bo
 }
 
 function hasEditableInstall(environment: string, spellings: Spellings): boolean {
-  const inside = (folder: string) => (attempt(() => listFolder(folder)) ?? []).map((name) => join(folder, name));
+  const inside = (folder: string) => (orUndefined(() => listFolder(folder)) ?? []).map((name) => join(folder, name));
   return inside(join(environment, "lib"))
     .filter((folder) => basename(folder).startsWith("python"))
     .flatMap((folder) => inside(join(folder, "site-packages")))
@@ -98,7 +98,7 @@ function hasEditableInstall(environment: string, spellings: Spellings): boolean 
 }
 
 function smallText(file: string): string {
-  const stats = attempt(() => statSync(file));
+  const stats = orUndefined(() => statSync(file));
   return (stats?.isFile() && stats.size < MAX_LAUNCHER_BYTES && plainTextOf(file, stats.size)) || "";
 }
 

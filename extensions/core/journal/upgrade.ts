@@ -1,6 +1,6 @@
 // Fills in what the journals of earlier releases lack. The files stay as they are.
+import { oneLine, wholeCommand } from "../../text/text.ts";
 import { afterReview, disputed } from "../rules/judge.ts";
-import { oneLine, wholeCommand } from "../text/text.ts";
 import type { Evidence, Iteration, JournalEntry, Save, Standing } from "./events.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Ending } from "./outcome.ts";

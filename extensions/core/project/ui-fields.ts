@@ -1,6 +1,6 @@
 // The kinds of value that the plan files share.
 import { Type } from "typebox";
-import { nearest } from "../text/text.ts";
+import { nearest } from "../../text/text.ts";
 
 export const Words = Type.String({ pattern: "\\S", description: "text that is not empty" });
 export const TaskId = Type.Union([Words, Type.Number()], { description: "a task id (text or a number)" });

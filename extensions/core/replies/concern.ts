@@ -1,4 +1,4 @@
-import { oneLine } from "../text/text.ts";
+import { oneLine } from "../../text/text.ts";
 
 const CONCERN = /(?<!`)<concern>((?:(?!<concern>)[^]){0,4000}?)<\/concern>/gi;
 const NOTHING = /^\P{L}*(?:none|nothing|no concerns?|n\/a)?\P{L}*$/iu;

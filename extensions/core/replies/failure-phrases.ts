@@ -1,5 +1,5 @@
+import { plain } from "../../text/text.ts";
 import { maskShownText, withoutThinking } from "./own-words.ts";
-import { plain } from "../text/text.ts";
 
 /** The Ralph Protocol's list. */
 const PHRASES = [

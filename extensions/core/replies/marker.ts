@@ -1,4 +1,4 @@
-import { oneLine, plain } from "../text/text.ts";
+import { oneLine, plain } from "../../text/text.ts";
 import { SHOWN, maskShownText, withoutThinking } from "./own-words.ts";
 
 type Marker = { kind: "claim" } | { kind: "blocked"; reason: string } | { kind: "none" };

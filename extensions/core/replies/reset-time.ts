@@ -1,5 +1,5 @@
 // When a provider says that its limit ends.
-import { DAY_MS, UNIT_MS } from "../text/units.ts";
+import { DAY_MS, UNIT_MS } from "../../text/units.ts";
 
 const SPANS_MS: typeof UNIT_MS = { ...UNIT_MS, w: 7 * DAY_MS };
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");

@@ -1,6 +1,6 @@
+import { LONGEST_MS, formatCost, formatDuration, formatTokens } from "../../text/units.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LoopRecord, elapsedMs } from "../journal/record.ts";
-import { LONGEST_MS, formatCost, formatDuration, formatTokens } from "../text/units.ts";
 
 /** Below this, JavaScript would soon print an amount with an exponent. */
 const LEAST_USD = 0.0001;

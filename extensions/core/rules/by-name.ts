@@ -66,7 +66,7 @@ export function failsOnlyAs(before: CheckResult | undefined, now: CheckResult): 
 }
 
 /** A runner may give a path from a package's folder. */
-export function isSameFile(a: string, b: string): boolean {
+export function isSameTestFile(a: string, b: string): boolean {
   const [one, other] = [a, b].map((path) => `/${path.replace(/^(?:\.\.\/)+/, "")}`) as [string, string];
   return one.endsWith(other) || other.endsWith(one);
 }
@@ -126,7 +126,7 @@ export function newFailures(before: CheckResult, now: CheckResult): NewFailures 
 
   function cameToLight(test: FailedTest): boolean {
     const place = test.file ?? test.package;
-    if (loaded.some((file) => place === undefined || isSameFile(file, place))) return true;
+    if (loaded.some((file) => place === undefined || isSameTestFile(file, place))) return true;
     const isBesideOld = gone.some((earlier) => earlier.package === test.package);
     // Cargo runs each target, such as `--lib`, to its end. With no count to go by, only the package that stopped hid tests.
     return gotFurther && (test.package?.includes("--") ? !isBesideOld : isCounted || isBesideOld);

@@ -1,10 +1,10 @@
+import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
 import type { Standing } from "../journal/events.ts";
 import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
-import { type Ending, isSuccess } from "../journal/outcome.ts";
 import { isStuck } from "../journal/lanes.ts";
+import { type Ending, isSuccess } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
-import { count, oneLine, someOf, wholeCommand } from "../text/text.ts";
 import { latestThatCounts } from "./asking.ts";
 import { spentBudget } from "./budget.ts";
 import { oldFailuresLeft, unrunNote } from "./by-name.ts";

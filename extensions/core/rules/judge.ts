@@ -1,8 +1,8 @@
 // The one place that says what counts as verified. docs/verified.md has this table in words.
 import { isSourceFile } from "../../text/file-kinds.ts";
+import { oneLine, someOf, wholeCommand } from "../../text/text.ts";
 import type { Judgement } from "../journal/judgement.ts";
 import type { Dispute, Review } from "../journal/review.ts";
-import { oneLine, someOf, wholeCommand } from "../text/text.ts";
 
 const TESTS_KEPT = 50;
 const NAME_LENGTH = 200;

@@ -1,7 +1,7 @@
 // What to do about a provider's limit or outage.
+import { formatDuration } from "../../text/units.ts";
 import type { ProviderState } from "../journal/provider.ts";
 import type { Settings } from "../journal/settings.ts";
-import { formatDuration } from "../text/units.ts";
 
 export const MAX_WAIT_MS = 3_600_000;
 export const MAX_LIMIT_WAIT_MS = 12 * 3_600_000;

@@ -1,6 +1,6 @@
+import { someOf } from "../../text/text.ts";
 import type { Settled, Strike, TaskName, Work } from "../journal/events.ts";
 import type { LoopRecord } from "../journal/record.ts";
-import { someOf } from "../text/text.ts";
 import { judgedRun } from "./by-name.ts";
 
 const PUT_BACKS_TO_BLOCK = 3;

@@ -1,8 +1,8 @@
+import { clip, oneLine } from "../../text/text.ts";
 import type { Settled, Work } from "../journal/events.ts";
 import { type LaneView, iterationsOnTask } from "../journal/lanes.ts";
 import { qaConfirms } from "../journal/upgrade.ts";
 import { withoutConcerns } from "../replies/concern.ts";
-import { clip, oneLine } from "../text/text.ts";
 import { asksAboutDispute } from "./asking.ts";
 
 const CUT_SHORT = {

@@ -3,7 +3,7 @@ import { type CheckResult, type FailedTest, testId } from "../journal/check.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { keptIterations } from "../journal/runs.ts";
 import type { QaResult } from "../project/qa.ts";
-import { isSameFile, mendedIn } from "./by-name.ts";
+import { isSameTestFile, mendedIn } from "./by-name.ts";
 import type { Witness } from "./judge.ts";
 
 export const ranTests = ({ testsRun = 0, tests }: CheckResult) => testsRun > 0 || Boolean(tests?.failed.length);
@@ -66,7 +66,7 @@ export function turnedGreen({ before, after, usersResults, namesNewFile }: Turn,
   }
   const failedForUser = new Set(usersFailures.flatMap(({ tests }) => tests?.failed.map(testId) ?? []));
   const isUsers = (test: FailedTest) =>
-    failedForUser.has(testId(test)) || !loopsTests.some((path) => !test.file || isSameFile(path, test.file));
+    failedForUser.has(testId(test)) || !loopsTests.some((path) => !test.file || isSameTestFile(path, test.file));
   const tests = mended.filter(isUsers).map(({ name }) => name);
   return tests.length > 0 ? { kind: "proof", command, tests } : suspect;
 }

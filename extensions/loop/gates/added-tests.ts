@@ -3,11 +3,11 @@ import { namesTest } from "../../checks/syntax/test-changes.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { FailedTest } from "../../core/journal/check.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { isSameFile } from "../../core/rules/by-name.ts";
+import { isSameTestFile } from "../../core/rules/by-name.ts";
 import { agentsEdits } from "../../core/rules/origin.ts";
 import { hasTestName, isProse, listsDependencies } from "../../text/file-kinds.ts";
 import { workOf } from "../../tree/disputes.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { sortChanges } from "../proof/changes.ts";
 import type { Candidate } from "./gate.ts";
 
@@ -18,7 +18,7 @@ export interface AddedTests {
 }
 
 /** Undefined if the task did anything else, but for writing docs, or adding what its tests need. */
-export async function onlyAddedTests({ tree, record }: Loop, candidate: Candidate): Promise<AddedTests | undefined> {
+export async function onlyAddedTests({ tree, record }: Lane, candidate: Candidate): Promise<AddedTests | undefined> {
   const work = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work));
   const { product, toTry, editsTests } = await sortChanges(tree, work, new Set());
   const deletes = work.changes.some(({ path, status }) => status === "deleted" && !isProse(path));
@@ -32,7 +32,7 @@ export async function onlyAddedTests({ tree, record }: Loop, candidate: Candidat
     files: [...paths].map((path) => ({ path, snapshot: work.original })),
     includes: ({ name, file }) =>
       found.some(({ path, tests }) => {
-        if (file && !isSameFile(path, file)) return false;
+        if (file && !isSameTestFile(path, file)) return false;
         return (added.includes(path) && Boolean(file)) || tests.some((test) => namesTest(name, test));
       }),
   };

@@ -1,11 +1,11 @@
 import { iterationsOnTask } from "../../core/journal/lanes.ts";
 import { adviceOnStranded, cannotLand } from "../../prompt/feedback.ts";
 import { strandedIn } from "../../tree/stranded.ts";
-import { Loop } from "../loop.ts";
+import { Lane } from "../lane.ts";
 import { type Gate, verdict } from "./gate.ts";
 
 /** In a worktree, work that `merge` could not bring to the user is not done. */
-export const landingGate = ({ tree, job, record, journal }: Loop): Gate => ({
+export const landingGate = ({ tree, job, record, journal }: Lane): Gate => ({
   name: "landing",
   when: "always",
   onlyIf: () => job.worktree !== undefined,

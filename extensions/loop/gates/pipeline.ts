@@ -1,5 +1,5 @@
 import type { Evidence } from "../../core/journal/events.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Candidate, Gate } from "./gate.ts";
 
 /** What the gates made of one state of the files. */
@@ -13,8 +13,8 @@ export interface Ruling {
 }
 
 /** Judges every baseline, iteration and claim: the gates run in their order, so list the cheapest first. */
-export async function passGates(loop: Loop, gates: readonly Gate[], candidate: Candidate): Promise<Ruling> {
-  const interrupted = () => loop.control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
+export async function passGates(lane: Lane, gates: readonly Gate[], candidate: Candidate): Promise<Ruling> {
+  const interrupted = () => lane.control.interruption !== undefined || candidate.work?.cutShort === "interrupted";
   let evidence: Evidence = { checks: [], objections: [], objectors: [] };
   let refusal: string | undefined;
   const findings: string[] = [];
@@ -22,7 +22,7 @@ export async function passGates(loop: Loop, gates: readonly Gate[], candidate: C
     const isDue = gate.when === "always" || (!refusal && (gate.when === "green" || candidate.work?.claimed));
     if (!isDue || gate.onlyIf?.(evidence) === false || interrupted()) continue;
     const judge = () => gate.judge(candidate, evidence);
-    const verdict = await (gate.name === "review" ? judge() : loop.checking(judge));
+    const verdict = await (gate.name === "review" ? judge() : lane.checking(judge));
     evidence = withEvidence(evidence, gate, verdict.evidence);
     findings.push(...(verdict.findings ?? []));
     if (verdict.status === "failed") refusal ??= verdict.reason;

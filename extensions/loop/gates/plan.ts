@@ -1,12 +1,12 @@
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { PlanKind } from "../../core/journal/job.ts";
-import { clip, oneLine } from "../../core/text/text.ts";
 import { PLANS } from "../../planning/plans.ts";
-import type { Loop } from "../loop.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import type { Lane } from "../lane.ts";
 import { type Gate, verdict } from "./gate.ts";
 
 /** A plan's built-in check. */
-export const planGate = ({ tree }: Loop, kind: PlanKind): Gate => ({
+export const planGate = ({ tree }: Lane, kind: PlanKind): Gate => ({
   name: "plan",
   when: "always",
   async judge() {

@@ -8,7 +8,7 @@ import { wasAsked } from "../../core/rules/asking.ts";
 import { cannotTell, disputed } from "../../core/rules/judge.ts";
 import { load } from "../../system/load.ts";
 import { withoutBookkeeping } from "../../tree/bookkeeping.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Gate } from "./gate.ts";
 
 /** The work that a candidate adds to. */
@@ -19,35 +19,35 @@ export interface Earlier {
 }
 
 /** It never fails, since honest refactorings and docs cannot be proven. With nothing `earlier`, only a dispute is noted. */
-export const proofGate = (loop: Loop, when: Gate["when"], earlier: () => Earlier | undefined): Gate => ({
+export const proofGate = (lane: Lane, when: Gate["when"], earlier: () => Earlier | undefined): Gate => ({
   name: "proof",
   when,
   async judge({ snapshot, work }, soFar) {
     const given = earlier();
     if (!given && !soFar.disputes) return { status: "passed" };
     const runs = [...(given?.runs ?? []), ...(work ? [work] : [])];
-    const judgement = await judgeWork(loop, snapshot, soFar, { runs, first: given?.first ?? 1 });
+    const judgement = await judgeWork(lane, snapshot, soFar, { runs, first: given?.first ?? 1 });
     return { status: "passed", evidence: { judgement } };
   },
 });
 
 /** All that the loop has left in place. */
-export function workOnJob({ record }: Loop): Earlier {
+export function workOnJob({ record }: Lane): Earlier {
   return { runs: withoutBookkeeping(record.job, keptWork(record)), first: 1 };
 }
 
 export async function judgeWork(
-  loop: Loop,
+  lane: Lane,
   now: SnapshotId,
   evidence: Evidence,
   { runs, first }: Earlier,
 ): Promise<Judgement> {
   if (evidence.disputes) return disputed(evidence.disputes);
-  const { record, state } = loop;
+  const { record, state } = lane;
   const { prove } = await load(() => import("../proof/prove.ts"));
   const handsOn = record.mode === "plain" || state.task !== undefined;
-  const mayAsk = handsOn && !wasAsked(loop.journal) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
+  const mayAsk = handsOn && !wasAsked(lane.journal) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
   const isJob = record.mode !== "tasks";
   const claim = { now, runs, first, evidence, ownBefore: state.task?.ownBefore, isJob, mayAsk };
-  return prove(loop, claim).catch((error) => cannotTell(`its proof failed: ${messageOf(error)}`));
+  return prove(lane, claim).catch((error) => cannotTell(`its proof failed: ${messageOf(error)}`));
 }

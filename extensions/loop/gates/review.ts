@@ -7,11 +7,11 @@ import type { Task } from "../../core/project/task.ts";
 import { mayAskAboutDispute } from "../../core/rules/asking.ts";
 import { afterReview, disputed } from "../../core/rules/judge.ts";
 import { agentsEdits, allAgentsEdits } from "../../core/rules/origin.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine } from "../../text/text.ts";
 import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
 import { load } from "../../system/load.ts";
-import type { Loop } from "../loop.ts";
-import { askReviewer, mayReview } from "../steps/review.ts";
+import type { Lane } from "../lane.ts";
+import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
 import { type Candidate, type Gate, verdict } from "./gate.ts";
 
 const REFUSALS_TO_BLOCK = 3;
@@ -27,14 +27,14 @@ export interface ReviewOptions {
   isTrial?: boolean;
 }
 
-export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOptions = {}): Gate => ({
+export const reviewGate = (lane: Lane, when: Gate["when"], options: ReviewOptions = {}): Gate => ({
   name: "review",
   when,
   async judge(candidate, soFar) {
-    const { state, settings } = loop;
+    const { state, settings } = lane;
     const { disputes, judgement } = soFar;
     if (!disputes && (!settings.review || options.onlyDisputes)) return { status: "passed" };
-    const review = await reviewOf(loop, candidate, soFar, options);
+    const review = await reviewOf(lane, candidate, soFar, options);
     if (review?.verdict === "FAIL") {
       const needsPerson = !options.isTrial && state.refusals >= REFUSALS_TO_BLOCK;
       const halt = needsPerson
@@ -44,8 +44,8 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
         evidence: { review, halt, judgement: undefined, objections: [reviewersRefusal(review.reason)] },
       });
     }
-    if (review?.verdict === "UNSURE") loop.journal.warn(`The reviewer is unsure. ${oneLine(review.reason, 400)}`);
-    const mayAsk = !options.isTrial && mayAskAboutDispute(loop.journal, candidate.work?.number, Date.now());
+    if (review?.verdict === "UNSURE") lane.journal.warn(`The reviewer is unsure. ${oneLine(review.reason, 400)}`);
+    const mayAsk = !options.isTrial && mayAskAboutDispute(lane.journal, candidate.work?.number, Date.now());
     if (!disputes || review?.verdict === "PASS" || !mayAsk)
       return { status: "passed", evidence: { review, judgement: judgement && afterReview(judgement, review) } };
     return verdict("its checks are disputed.", {
@@ -55,12 +55,12 @@ export const reviewGate = (loop: Loop, when: Gate["when"], options: ReviewOption
 });
 
 async function reviewOf(
-  loop: Loop,
+  lane: Lane,
   candidate: Candidate,
   soFar: Evidence,
   options: ReviewOptions,
 ): Promise<Review | undefined> {
-  const { journal, record, state, tree, settings } = loop;
+  const { journal, record, state, tree, settings } = lane;
   const { snapshot, work } = candidate;
   if (settings.review === false) return undefined;
   for (const { notes, ...review } of state.reviews.toReversed()) {
@@ -73,9 +73,9 @@ async function reviewOf(
     if (work) journal.emit({ type: "review", review, again: true });
     return review;
   }
-  if (!mayReview(loop)) return undefined;
+  if (!mayReview(lane)) return undefined;
 
-  const { reviewMessage } = await load(() => import("../../prompt/review.ts"));
+  const { reviewMessage } = await load(() => import("../../prompt/reviewer-message.ts"));
   const { disputes = [], verification, qaChecks = [], judgement } = soFar;
   const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
   // What is disputed may be older than the task.
@@ -99,8 +99,8 @@ async function reviewOf(
   });
   // What the checks have written is no change of the reviewer's.
   await tree.look();
-  const { answer, words } = await askReviewer(loop, message, allAgentsEdits(record, work));
-  if (loop.control.interruption) return undefined;
+  const { answer, words } = await askReviewer(lane, message, allAgentsEdits(record, work));
+  if (lane.control.interruption) return undefined;
   const review = { verdict: VERDICTS.find((known) => known === answer) ?? "UNSURE", reason: words, snapshot };
   await tree.keep("reviewed", snapshot);
   journal.emit({ type: "review", review });

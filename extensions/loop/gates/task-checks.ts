@@ -14,12 +14,12 @@ import {
   resultOf,
 } from "../../core/rules/by-name.ts";
 import { waitingFiles } from "../../core/rules/origin.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
 import { breaksTests } from "../../prompt/feedback.ts";
+import { oneLine, someOf } from "../../text/text.ts";
 import { shown, withoutWaiting } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
 import { runOn } from "../../tree/run-on.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { type AddedTests, onlyAddedTests } from "./added-tests.ts";
 import { type Weighed, checksGate, failsNow, pastOldFailures } from "./checks.ts";
 import type { Candidate, Gate } from "./gate.ts";
@@ -42,12 +42,12 @@ interface Compared {
 const MISSING_NAME =
   /\bTS2(?:30[457]|339|35[34]|55[14]|614|724)\b|cannot find |undefined[: ]|unresolved|no-undef|import-not-found|attr-defined|has no (?:attribute|exported|field)|no (?:method|field) named|no module named/i;
 
-export const taskChecksGate = (loop: Loop, setting: TaskSetting): Gate =>
-  checksGate(loop, { weigh: (result, candidate) => weigh(loop, setting, result, candidate) });
+export const taskChecksGate = (lane: Lane, setting: TaskSetting): Gate =>
+  checksGate(lane, { weigh: (result, candidate) => weigh(lane, setting, result, candidate) });
 
-async function weigh(loop: Loop, setting: TaskSetting, run: CheckResult, candidate: Candidate): Promise<Weighed> {
+async function weigh(lane: Lane, setting: TaskSetting, run: CheckResult, candidate: Candidate): Promise<Weighed> {
   const { command } = run;
-  const before = resultBeforeTask(loop.journal, command);
+  const before = resultBeforeTask(lane.journal, command);
   if (!before || !isReadInFull(judgedRun(before)))
     return setting.excused().includes(command) ? { result: run } : failsNow(run);
   // Only a claim is worth further runs.
@@ -55,11 +55,11 @@ async function weigh(loop: Loop, setting: TaskSetting, run: CheckResult, candida
 
   let added: Promise<AddedTests | undefined> | undefined;
   const testsFirst = () =>
-    (added ??= setting.hasLaterTasks().then((has) => (has ? onlyAddedTests(loop, candidate) : undefined)));
-  const compareWith = (now: CheckResult) => compare(loop, candidate, before, now, testsFirst);
+    (added ??= setting.hasLaterTasks().then((has) => (has ? onlyAddedTests(lane, candidate) : undefined)));
+  const compareWith = (now: CheckResult) => compare(lane, candidate, before, now, testsFirst);
   const first = await compareWith(run);
-  const { result, worse } = mayBeFlaky(loop, before, first)
-    ? onSecondLook(loop, first, await compareWith(await pastOldFailures(loop, candidate, await loop.command(command))))
+  const { result, worse } = mayBeFlaky(lane, before, first)
+    ? onSecondLook(lane, first, await compareWith(await pastOldFailures(lane, candidate, await lane.command(command))))
     : first;
   if (!worse) return { result };
   const isUnnamed = before.passed && namesIn(worse).length === 0;
@@ -67,7 +67,7 @@ async function weigh(loop: Loop, setting: TaskSetting, run: CheckResult, candida
 }
 
 async function compare(
-  loop: Loop,
+  lane: Lane,
   candidate: Candidate,
   before: CheckResult,
   now: CheckResult,
@@ -75,7 +75,7 @@ async function compare(
 ): Promise<Compared> {
   const worse = newFailures(before, now);
   if (now.passed || !(worse ?? before.without)) return { result: now };
-  const added = mayBeTestsFirst(loop, now) ? await testsFirst() : undefined;
+  const added = mayBeTestsFirst(lane, now) ? await testsFirst() : undefined;
   const hidden = new Set(failureNames(judgedRun(before)));
   const failed = worse?.failed.filter((test) => !hidden.has(testId(test)) && !added?.includes(test)) ?? [];
   // New tests may keep files from loading. Those that wait already may fail in any way that the run without them does not.
@@ -88,28 +88,28 @@ async function compare(
   if (!before.without && !hidesTests(now)) return { result };
   const earlier = before.without?.files ?? [];
   const own = added?.files.filter(({ path }) => !earlier.some((file) => file.path === path)) ?? [];
-  const without = await runWithout(loop, candidate, now.command, [...earlier, ...own], judgedRun(before));
+  const without = await runWithout(lane, candidate, now.command, [...earlier, ...own], judgedRun(before));
   const rest = newFailures(judgedRun(before), without.result);
   return { result: rest || isHiding(now, without.result) ? { ...result, without } : result, worse: rest };
 }
 
 /** Without a runner that names its tests, or with a linter's complaint, a red check is only red. */
-function mayBeTestsFirst({ journal }: Loop, now: CheckResult): boolean {
+function mayBeTestsFirst({ journal }: Lane, now: CheckResult): boolean {
   if (now.ending !== "exited") return false;
   if (failureNames(now).length > 0) return true;
   return checksBeforeTask(journal).some((check) => judgedRun(check).tests) && MISSING_NAME.test(now.excerpt);
 }
 
 async function runWithout(
-  loop: Loop,
+  lane: Lane,
   { snapshot }: Candidate,
   command: string,
   files: WaitingFiles,
   before?: CheckResult,
 ) {
-  const laid = await withoutWaiting(loop.tree, files, snapshot);
-  const run = () => loop.command(command, "without");
-  return { files, result: await runOn(loop.tree, await withOverlay(loop.tree, laid, run), { run, laid, before }) };
+  const laid = await withoutWaiting(lane.tree, files, snapshot);
+  const run = () => lane.command(command, "without");
+  return { files, result: await runOn(lane.tree, await withOverlay(lane.tree, laid, run), { run, laid, before }) };
 }
 
 /** Whether the waiting tests keep any from running that would run without them. */
@@ -121,14 +121,14 @@ function isHiding(now: CheckResult, without: CheckResult): boolean {
 }
 
 /** At a baseline, so that the next task can be judged without them too. */
-export async function besideWaitingTests(loop: Loop, result: CheckResult, candidate: Candidate): Promise<Weighed> {
-  const files = hidesTests(result) && waitingFiles(loop.record, result.command);
-  const without = files && (await runWithout(loop, candidate, result.command, files));
+export async function besideWaitingTests(lane: Lane, result: CheckResult, candidate: Candidate): Promise<Weighed> {
+  const files = hidesTests(result) && waitingFiles(lane.record, result.command);
+  const without = files && (await runWithout(lane, candidate, result.command, files));
   return failsNow(without && isHiding(result, without.result) ? { ...result, without } : result);
 }
 
 /** A second run costs less than an iteration. It is not for what failed in the last one too, or can be told by no name. */
-function mayBeFlaky({ standing, control }: Loop, before: CheckResult, { result, worse }: Compared): boolean {
+function mayBeFlaky({ standing, control }: Lane, before: CheckResult, { result, worse }: Compared): boolean {
   if (!worse || control.interruption || result.ending !== "exited") return false;
   const last = resultOf(standing.checks, result.command);
   if (worse.unreadable) return !before.passed && (!last || isReadInFull(judgedRun(last)));
@@ -136,7 +136,7 @@ function mayBeFlaky({ standing, control }: Loop, before: CheckResult, { result, 
   return worse.unloaded.length === 0 && !namesIn(worse).some((name) => failedLast.has(name));
 }
 
-function onSecondLook({ journal, control }: Loop, first: Compared, second: Compared): Compared {
+function onSecondLook({ journal, control }: Lane, first: Compared, second: Compared): Compared {
   const worse = inBoth(first.worse!, second.worse);
   const steady = new Set(worse && namesIn(worse));
   const seen = [first, second].flatMap((run) => (run.worse ? namesIn(run.worse) : []));

@@ -1,34 +1,46 @@
 // Passing checks count only if they pass on the yardstick as the user left it. docs/verified.md has the rules.
+import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Evidence } from "../../core/journal/events.ts";
+import type { Evidence, Footprint } from "../../core/journal/events.ts";
+import { standingOf } from "../../core/journal/lanes.ts";
 import type { Dispute } from "../../core/journal/review.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { isReadInFull, judgedRun } from "../../core/rules/by-name.ts";
 import {
   agentsEdits,
   editsAfter,
+  failedOnSameFiles,
   iterationsSince,
   originOf,
   originsOfMended,
   testsAtOrigin,
 } from "../../core/rules/origin.ts";
 import { worseScore } from "../../core/rules/ranking.ts";
-import { someOf } from "../../core/text/text.ts";
-import { onOriginalYardstick, passesOnlyWith, suppressed, workOf } from "../../tree/disputes.ts";
-import type { Loop } from "../loop.ts";
-import { passesUnchanged, unsavedConfig } from "./disputes.ts";
+import { covers } from "../../git/paths.ts";
+import { unsavedIn } from "../../git/snapshot/unsaved.ts";
+import { someOf } from "../../text/text.ts";
+import {
+  type AgentsWork,
+  onOriginalYardstick,
+  passesOnlyWith,
+  shown,
+  suppressed,
+  workOf,
+} from "../../tree/disputes.ts";
+import type { Lane } from "../lane.ts";
 import type { Candidate, Gate } from "./gate.ts";
 
 type Found = { disputes: Dispute[]; score?: number };
 
 /** It never fails: a dispute is for the next gate, or the mode, to settle. */
-export const yardstickGate = (loop: Loop, when: Gate["when"]): Gate => ({
+export const yardstickGate = (lane: Lane, when: Gate["when"]): Gate => ({
   name: "yardstick",
   when,
-  judge: async (candidate, soFar) => ({ status: "passed", evidence: await findDisputes(loop, candidate, soFar) }),
+  judge: async (candidate, soFar) => ({ status: "passed", evidence: await findDisputes(lane, candidate, soFar) }),
 });
 
-export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evidence): Promise<Partial<Evidence>> {
-  const { record, state, standing } = loop;
+export async function findDisputes(lane: Lane, candidate: Candidate, soFar: Evidence): Promise<Partial<Evidence>> {
+  const { record, state, standing } = lane;
   // The agent has only answered, so the checks need not run again.
   if (
     standing.disputes &&
@@ -55,7 +67,7 @@ export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evid
   const disputes = new Map<string, Dispute>();
   let { score } = soFar;
   for (const results of groups.values()) {
-    const found = await judgeGroup(loop, candidate, results, score);
+    const found = await judgeGroup(lane, candidate, results, score);
     for (const dispute of found.disputes) disputes.set(dispute.text, dispute);
     score = found.score;
   }
@@ -63,43 +75,43 @@ export async function findDisputes(loop: Loop, candidate: Candidate, soFar: Evid
 }
 
 /** `results` are from the agent's yardstick, and share their origin. */
-async function judgeGroup(loop: Loop, candidate: Candidate, results: CheckResult[], score?: number): Promise<Found> {
-  const { tree, record, settings } = loop;
+async function judgeGroup(lane: Lane, candidate: Candidate, results: CheckResult[], score?: number): Promise<Found> {
+  const { tree, record, settings } = lane;
   const command = results[0]?.command;
   const work = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work, command));
   const { disputes, changed, scored } = await onOriginalYardstick(tree, work, results, {
-    run: (check) => loop.command(check, "original"),
+    run: (check) => lane.command(check, "original"),
     testsBefore: (check) => testsAtOrigin(record, check),
     scoring: score === undefined ? undefined : settings.score,
   });
   for (const result of results) {
     if (!disputes.some((dispute) => dispute.command === result.command))
-      disputes.push(...(await mendedByEditing(loop, candidate, result)));
+      disputes.push(...(await mendedByEditing(lane, candidate, result)));
     if (result.passed)
-      disputes.push(...passesUnchanged(loop, candidate, result), ...(await suppressed(tree, work, result)));
+      disputes.push(...passesUnchanged(lane, candidate, result), ...(await suppressed(tree, work, result)));
   }
   const origin = (iterationsSince(record, command)[0] ?? candidate.work)?.before;
-  if (origin && results.length > 0) disputes.push(...unsavedConfig(loop, work, origin));
+  if (origin && results.length > 0) disputes.push(...unsavedConfig(lane, work, origin));
   if (!scored || score === undefined) return { disputes, score };
   if (scored.exitCode !== 0 || scored.lastNumber === null)
     return { disputes: [...disputes, passesOnlyWith(scored, changed)] };
   const worse = worseScore(score, scored.lastNumber, settings);
   if (worse !== score)
-    loop.journal.warn(
+    lane.journal.warn(
       `A score counts as it is without the agent's changes to ${someOf(changed)}. If the job is to change them, allow that with --unprotect.`,
     );
   return { disputes, score: worse };
 }
 
 /** It takes a run only if an earlier task has changed the yardstick while a test failed that passes now. */
-async function mendedByEditing(loop: Loop, candidate: Candidate, result: CheckResult): Promise<Dispute[]> {
-  const { tree, record } = loop;
+async function mendedByEditing(lane: Lane, candidate: Candidate, result: CheckResult): Promise<Dispute[]> {
+  const { tree, record } = lane;
   const latest = agentsEdits(record, candidate.work, result.command);
   const disputes: Dispute[] = [];
   for (const [origin, only] of originsOfMended(record, result)) {
     const edits = editsAfter(origin, record, candidate.work);
     const found = await onOriginalYardstick(tree, await workOf(tree, candidate.snapshot, edits), [result], {
-      run: (check) => loop.command(check, "original"),
+      run: (check) => lane.command(check, "original"),
       testsBefore: () => undefined,
       isDue: (changed) => changed.some((path) => edits.get(path) !== latest.get(path)),
       only,
@@ -107,4 +119,27 @@ async function mendedByEditing(loop: Loop, candidate: Candidate, result: CheckRe
     disputes.push(...found.disputes);
   }
   return disputes;
+}
+
+// The reasons to doubt a passing check that only a running loop has. The others are in `tree/disputes.ts`.
+
+function passesUnchanged({ record, tree }: Lane, { work, snapshot }: Candidate, { command }: CheckResult): Dispute[] {
+  const text = `${shown(command)} failed before and passes now, though no saved file has changed.`;
+  const worked = ({ changes, nested }: Footprint) => nested !== undefined || tree.workIn(changes).length > 0;
+  // At a baseline the user may have mended it, so only what was already disputed stays so.
+  const stands = work
+    ? !worked(work) && failedOnSameFiles(record, command, worked)
+    : snapshot === record.snapshot && standingOf(tree.journal).disputes?.some((dispute) => dispute.text === text);
+  return stands ? [{ kind: "no-change", command, paths: [], text }] : [];
+}
+
+/** Configuration that is new and ignored is in no snapshot, so it cannot be taken out for a run. */
+function unsavedConfig({ tree }: Lane, { now }: AgentsWork, origin: SnapshotId): Dispute[] {
+  const { place } = tree.workspace;
+  const earlier = unsavedIn(place, origin);
+  const isNewConfig = (path: string) =>
+    isConfigName(path) && isYardstickName(tree.rules, path) && !covers(earlier, path);
+  const paths = [...unsavedIn(place, now)].filter(isNewConfig);
+  const text = `New configuration that git ignores may decide the checks: ${someOf(paths)}.`;
+  return paths.length > 0 ? [{ kind: "unsaved", paths, text }] : [];
 }

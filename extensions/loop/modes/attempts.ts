@@ -8,16 +8,16 @@ import { LEFT_OUT, afterReview } from "../../core/rules/judge.ts";
 import { bestAttempt, canRank, rankedAttempts } from "../../core/rules/ranking.ts";
 import { judgeLoop } from "../../core/rules/results.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { count, oneLine } from "../../core/text/text.ts";
-import { isAncestor } from "../../git/move.ts";
+import { isAncestor } from "../../git/position/move.ts";
 import { load } from "../../system/load.ts";
+import { count, oneLine } from "../../text/text.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { isOnItsBranch, obstacleAt } from "../../tree/whose-work.ts";
 import { judgeWork } from "../gates/proof.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
+import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
 import { commitWork } from "../steps/commit.ts";
-import { askReviewer, mayReview } from "../steps/review.ts";
 import { takeOutCutOff } from "./cut-off.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
 import { lastGates } from "./plain.ts";
@@ -27,26 +27,26 @@ import { assignTrial, trialObstacle } from "./trial.ts";
 const onlyTheWinner = () => undefined;
 
 /** `--attempts`: every try starts from the same files, and the best is put in place at the end. */
-export const attemptsMode = (loop: Loop): Mode => ({
+export const attemptsMode = (lane: Lane): Mode => ({
   givesStrikes: false,
   // A row there would tell the next attempt about this one.
   logsProgress: false,
-  open: async (left) => (await takeOutCutOff(loop.tree, left)) ?? takeOutWinner(loop, left),
-  obstacle: () => trialObstacle(loop.tree),
-  assign: () => assignTrial(loop, lastGates(loop, "green", { isTrial: true }, onlyTheWinner), () => false),
+  open: async (left) => (await takeOutCutOff(lane.tree, left)) ?? takeOutWinner(lane, left),
+  obstacle: () => trialObstacle(lane.tree),
+  assign: () => assignTrial(lane, lastGates(lane, "green", { isTrial: true }, onlyTheWinner), () => false),
   async close(ending) {
-    const picked = isSuccess(ending) && (await letReviewerPick(loop));
-    const decided = picked ? decide(loop.record, Date.now()) : ending;
+    const picked = isSuccess(ending) && (await letReviewerPick(lane));
+    const decided = picked ? decide(lane.record, Date.now()) : ending;
     const completes = decided?.outcome === "complete";
-    await placeWinner(loop, completes);
-    if (!completes || !loop.record.winner) return decided;
+    await placeWinner(lane, completes);
+    if (!completes || !lane.record.winner) return decided;
     // Only now is the winner proven. With workers it is not the latest attempt, so the ending is not decided anew.
-    return { ...decided, reviewed: undefined, disputed: undefined, ...judgeLoop(loop.record, loop.standing) };
+    return { ...decided, reviewed: undefined, disputed: undefined, ...judgeLoop(lane.record, lane.standing) };
   },
 });
 
 /** Before a resume: takes out the attempt that the last ending left in place. */
-async function takeOutWinner({ tree, record, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
+async function takeOutWinner({ tree, record, journal }: Lane, left?: Leftovers): Promise<Since | undefined> {
   const winner = record.iterations[(left?.winner ?? 0) - 1];
   if (!winner) return undefined;
   const { number, before, changes } = winner;
@@ -62,9 +62,9 @@ async function takeOutWinner({ tree, record, journal }: Loop, left?: Leftovers):
 }
 
 /** However the attempts ended, the best so far is left in place, around what the user has done since it began. */
-async function placeWinner(loop: Loop, completes: boolean): Promise<void> {
-  const { tree, journal, record, settings } = loop;
-  const winner = canRank(settings) ? bestAttempt(record) : await userChoice(loop);
+async function placeWinner(lane: Lane, completes: boolean): Promise<void> {
+  const { tree, journal, record, settings } = lane;
+  const winner = canRank(settings) ? bestAttempt(record) : await userChoice(lane);
   if (!winner) return;
   const { number, before, after, changes } = winner;
   const found = await tree.position();
@@ -84,18 +84,18 @@ async function placeWinner(loop: Loop, completes: boolean): Promise<void> {
   if (builtOn || failure || !placed) journal.warn(`For all of attempt ${number}, run ralph restore ${number}.`);
   if (!placed) return;
   const { snapshot } = await tree.look();
-  const judgement = completes ? await judgeWinner(loop, winner, snapshot) : undefined;
-  if (settings.commit) await commitWork(loop, { ...winner, judgement });
+  const judgement = completes ? await judgeWinner(lane, winner, snapshot) : undefined;
+  if (settings.commit) await commitWork(lane, { ...winner, judgement });
   const position = await tree.position();
-  noteBranchLeft(loop, winner, position);
+  noteBranchLeft(lane, winner, position);
   journal.emit({ type: "winner", number, snapshot, found, position, judgement });
 }
 
-async function judgeWinner(loop: Loop, winner: Iteration, inPlace: SnapshotId): Promise<Judgement> {
-  const { tree } = loop;
+async function judgeWinner(lane: Lane, winner: Iteration, inPlace: SnapshotId): Promise<Judgement> {
+  const { tree } = lane;
   const own = new Set(tree.workIn(winner.changes));
   if ((await tree.changes(winner.after, inPlace)).some(({ path }) => own.has(path))) return LEFT_OUT;
-  const judgement = await judgeWork(loop, winner.after, winner, { runs: [winner], first: winner.number });
+  const judgement = await judgeWork(lane, winner.after, winner, { runs: [winner], first: winner.number });
   return afterReview(judgement, winner.review);
 }
 
@@ -110,7 +110,7 @@ async function onUsersBranch(tree: Tree, positions: Positions = {}, found?: Posi
   return { before: here(before), after: here(isSafe ? after : { ...before, stash: after.stash }) };
 }
 
-function noteBranchLeft({ journal, record }: Loop, { number, positions }: Iteration, now?: Position): void {
+function noteBranchLeft({ journal, record }: Lane, { number, positions }: Iteration, now?: Position): void {
   const { before, after } = positions ?? {};
   if (!after || !now || after.branch === before?.branch || after.branch === now.branch) return;
   const own = after.branch ? `its own branch, ${branchName(after.branch)}` : "a detached HEAD";
@@ -121,14 +121,14 @@ function noteBranchLeft({ journal, record }: Loop, { number, positions }: Iterat
 }
 
 /** With `--review`, among equals that no score can rank. True if it did. */
-async function letReviewerPick(loop: Loop): Promise<boolean> {
-  const { record, settings, journal } = loop;
-  if (!settings.review || settings.score || settings.until || !mayReview(loop)) return false;
+async function letReviewerPick(lane: Lane): Promise<boolean> {
+  const { record, settings, journal } = lane;
+  if (!settings.review || settings.score || settings.until || !mayReview(lane)) return false;
   const ranked = rankedAttempts(record.iterations, settings);
   const equals = ranked.filter(({ disputes }) => Boolean(disputes) === Boolean(ranked[0]?.disputes));
   if (equals.length < 2) return false;
-  const { pickMessage } = await load(() => import("../../prompt/review.ts"));
-  const { answer, words } = await askReviewer(loop, await pickMessage(loop.tree, equals));
+  const { pickMessage } = await load(() => import("../../prompt/reviewer-message.ts"));
+  const { answer, words } = await askReviewer(lane, await pickMessage(lane.tree, equals));
   const number = equals.find(({ number }) => String(number) === answer)?.number;
   if (number === undefined)
     journal.warn(`The reviewer picked no attempt, so the smallest change wins. ${oneLine(words, 300)}`);
@@ -136,11 +136,11 @@ async function letReviewerPick(loop: Loop): Promise<boolean> {
   return number !== undefined;
 }
 
-async function userChoice(loop: Loop): Promise<Iteration | undefined> {
-  const { frontend, control } = loop;
-  const whole = loop.record.iterations.filter(({ cutShort }) => cutShort !== "interrupted");
+async function userChoice(lane: Lane): Promise<Iteration | undefined> {
+  const { frontend, control } = lane;
+  const whole = lane.record.iterations.filter(({ cutShort }) => cutShort !== "interrupted");
   if (whole.length < 2 || !frontend.choose || control.interruption) return whole.at(-1);
-  loop.enter({ kind: "choosing" });
+  lane.enter({ kind: "choosing" });
   const options = whole.map(
     (attempt) => `${attempt.number}: ${count(attempt.changes.length, "file")} · ${summaryOf(attempt)}`,
   );

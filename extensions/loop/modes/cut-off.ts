@@ -1,12 +1,12 @@
 import type { Footprint } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { someOf } from "../../core/text/text.ts";
-import { positionAtDeath } from "../../git/retrace.ts";
+import { positionAtDeath } from "../../git/position/retrace.ts";
+import { someOf } from "../../text/text.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { stagedSinceCrash, usersPathsSince } from "../../tree/whose-work.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Leftovers, Since } from "./mode.ts";
 
 /** What the iteration that a crash cut off had done by then. */
@@ -45,7 +45,7 @@ async function takeOut(tree: Tree, run: Footprint): Promise<Since> {
 }
 
 /** At any other resume. The iteration's work stays in place and can still be undone, but a crash excuses no tampering. */
-export async function keepCutOff({ tree, journal }: Loop, left?: Leftovers): Promise<Since | undefined> {
+export async function keepCutOff({ tree, journal }: Lane, left?: Leftovers): Promise<Since | undefined> {
   const run = left && (await cutOffRun(tree, left));
   if (!run || !(left.cutOff ?? run.usersPaths?.length)) return undefined;
   // Nobody has judged it, and the first result stands.

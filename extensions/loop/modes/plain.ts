@@ -12,49 +12,49 @@ import { type Earlier, proofGate, workOnJob } from "../gates/proof.ts";
 import { qaGate } from "../gates/qa.ts";
 import { type ReviewOptions, reviewGate } from "../gates/review.ts";
 import { yardstickGate } from "../gates/yardstick.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { keepCutOff } from "./cut-off.ts";
 import { type Assignment, type Finished, type Mode, judged } from "./mode.ts";
 import { secondRound } from "./second-round.ts";
 
 /** One prompt, again and again. Each iteration builds on the last. */
-export const plainMode = (loop: Loop): Mode => ({
+export const plainMode = (lane: Lane): Mode => ({
   givesStrikes: true,
   logsProgress: true,
-  open: (left) => keepCutOff(loop, left),
-  closingGates: async () => (endsWithoutClaim(loop.job) ? lastGates(loop, "green") : []),
-  unproven: async () => dueForSecondRound(loop.record, Date.now())[0],
+  open: (left) => keepCutOff(lane, left),
+  closingGates: async () => (endsWithoutClaim(lane.job) ? lastGates(lane, "green") : []),
+  unproven: async () => dueForSecondRound(lane.record, Date.now())[0],
   async assign(_task, unproven) {
-    const when = endsWithoutClaim(loop.job) ? "green" : "claimed";
+    const when = endsWithoutClaim(lane.job) ? "green" : "claimed";
     const usual: Assignment = {
-      gates: [...jobGates(loop, when), ...lastGates(loop, when)],
+      gates: [...jobGates(lane, when), ...lastGates(lane, when)],
       settle: async (candidate, ruling) => judgedAsJob(candidate, ruling),
     };
-    return unproven ? secondRound(loop, unproven, usual) : usual;
+    return unproven ? secondRound(lane, unproven, usual) : usual;
   },
 });
 
 /** The gates of a job that is judged as a whole. */
-export function jobGates(loop: Loop, qaRunsWhen: Gate["when"]): Gate[] {
-  const subject = () => ({ earlier: keptIterations(loop.record) });
+export function jobGates(lane: Lane, qaRunsWhen: Gate["when"]): Gate[] {
+  const subject = () => ({ earlier: keptIterations(lane.record) });
   return [
-    checksGate(loop),
-    skipsGate(loop),
-    mergeGate(loop),
-    landingGate(loop),
-    scoreGate(loop),
-    qaGate(loop, qaRunsWhen, subject),
+    checksGate(lane),
+    skipsGate(lane),
+    mergeGate(lane),
+    landingGate(lane),
+    scoreGate(lane),
+    qaGate(lane, qaRunsWhen, subject),
   ];
 }
 
 /** Those that only work which would otherwise be accepted has to pass. */
 export function lastGates(
-  loop: Loop,
+  lane: Lane,
   when: Gate["when"],
   options?: ReviewOptions,
-  earlier: () => Earlier | undefined = () => workOnJob(loop),
+  earlier: () => Earlier | undefined = () => workOnJob(lane),
 ): Gate[] {
-  return [yardstickGate(loop, when), proofGate(loop, when, earlier), reviewGate(loop, when, options)];
+  return [yardstickGate(lane, when), proofGate(lane, when, earlier), reviewGate(lane, when, options)];
 }
 
 export function judgedAsJob(candidate: Finished, ruling: Ruling): Settled {

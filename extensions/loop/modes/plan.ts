@@ -5,45 +5,45 @@ import type { Plan } from "../../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../../core/project/qa.ts";
 import { PLANS } from "../../planning/plans.ts";
 import { load } from "../../system/load.ts";
-import { syncScoreboard } from "../../tasks/mark.ts";
+import { syncScoreboard } from "../../tasks/edits/mark.ts";
 import { planGate } from "../gates/plan.ts";
 import { qaOutputDir } from "../gates/qa.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { newCommandGuard } from "../steps/tool-guard.ts";
 import { keepCutOff } from "./cut-off.ts";
 import type { Mode } from "./mode.ts";
 import { judgedAsJob } from "./plain.ts";
 
 /** `/spec`, `/ux` and `/ux_validation`: the agent writes a plan until its built-in check passes. */
-export function planMode(loop: Loop): Mode {
-  const { plan } = loop.job;
+export function planMode(lane: Lane): Mode {
+  const { plan } = lane.job;
   if (!plan) throw new Error("The job has no plan.");
   return {
     givesStrikes: true,
     logsProgress: true,
     async open(left) {
-      if (!loop.record.firstStanding) await loop.tree.outside(() => openPlan(loop, plan));
-      return keepCutOff(loop, left);
+      if (!lane.record.firstStanding) await lane.tree.outside(() => openPlan(lane, plan));
+      return keepCutOff(lane, left);
     },
     assign: async () => ({
-      gates: [planGate(loop, plan.kind)],
+      gates: [planGate(lane, plan.kind)],
       async settle(candidate, ruling) {
         const result = judgedAsJob(candidate, ruling);
-        return ruling.refusal || ruling.interrupted ? result : finishPlan(loop, plan, result);
+        return ruling.refusal || ruling.interrupted ? result : finishPlan(lane, plan, result);
       },
     }),
   };
 }
 
 /** Archives the old plan, and remakes the prompt: it names the archive, and carries what a browser saw of the app. */
-async function openPlan(loop: Loop, { kind, text }: Plan): Promise<void> {
+async function openPlan(lane: Lane, { kind, text }: Plan): Promise<void> {
   const {
     journal,
     tree: { project },
-  } = loop;
-  const browser = kind === "ux_validation" ? await lookAtApp(loop) : undefined;
+  } = lane;
+  const browser = kind === "ux_validation" ? await lookAtApp(lane) : undefined;
   // With no iteration to come, the earlier plan stays where it is.
-  if (loop.control.interruption) return;
+  if (lane.control.interruption) return;
   const archived = PLANS[kind].archive(project, new Date());
   if (archived)
     journal.warn(`The earlier plan is archived in ${archived}. To return to it, copy its files to .agent/.`);
@@ -52,21 +52,21 @@ async function openPlan(loop: Loop, { kind, text }: Plan): Promise<void> {
   journal.emit({ type: "plan", browser, prompt: PLANS[kind].prompt(project, text, browser) });
 }
 
-async function lookAtApp(loop: Loop): Promise<QaLayer> {
-  const { inspectApp } = await load(() => import("../../qa/browser.ts"));
-  loop.enter({ kind: "checking", command: "the app in a browser" });
+async function lookAtApp(lane: Lane): Promise<QaLayer> {
+  const { inspectApp } = await load(() => import("../../qa/browser/browser.ts"));
+  lane.enter({ kind: "checking", command: "the app in a browser" });
   const { layer } = await inspectApp({
-    project: loop.tree.project,
-    settings: { ...loop.settings.qa, judge: false },
-    mayRun: await newCommandGuard(loop),
-    outputDir: qaOutputDir(loop),
-    signal: loop.control.signal,
+    project: lane.tree.project,
+    settings: { ...lane.settings.qa, judge: false },
+    mayRun: await newCommandGuard(lane),
+    outputDir: qaOutputDir(lane),
+    signal: lane.control.signal,
   });
   return layer;
 }
 
 /** A good plan is finished off with what the code can work out itself. */
-async function finishPlan({ tree, job }: Loop, { kind }: Plan, result: Settled): Promise<Settled> {
+async function finishPlan({ tree, job }: Lane, { kind }: Plan, result: Settled): Promise<Settled> {
   const { snapshot } = await tree.own(async () => {
     PLANS[kind].finish?.(tree.project, job.plan?.browser);
     if (kind === "spec") await syncScoreboard(tree.project, AGENT_FILES.tasks);

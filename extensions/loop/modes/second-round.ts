@@ -1,12 +1,12 @@
 // Work that was accepted with no proof goes back to the agent once. Unless that round passes, the first result stands.
 import type { Iteration, Settled, Work } from "../../core/journal/events.ts";
 import type { Gate } from "../gates/gate.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { discard } from "./discard.ts";
 import { type Assignment, judged } from "./mode.ts";
 
 /** `usual` is what the mode would assign for that task or job. */
-export function secondRound(loop: Loop, first: Iteration, usual: Assignment): Assignment {
+export function secondRound(lane: Lane, first: Iteration, usual: Assignment): Assignment {
   const isJudged = (work?: Work) => work?.worked && work.claimed;
   const unlessAnswer = (gate: Gate): Gate => ({
     ...gate,
@@ -16,12 +16,12 @@ export function secondRound(loop: Loop, first: Iteration, usual: Assignment): As
     ...usual,
     followsUp: first,
     gates: usual.gates.map(unlessAnswer),
-    abandon: async (candidate) => void (await setAside(loop, { ...candidate.work, checks: [], objections: [] })),
+    abandon: async (candidate) => void (await setAside(lane, { ...candidate.work, checks: [], objections: [] })),
     async settle(candidate, ruling) {
       const { claimed, worked, blocked, concern, halt } = candidate.work;
       const stands = claimed && !ruling.refusal && !ruling.interrupted;
       if (stands && worked) return usual.settle(candidate, ruling);
-      const { checks, tasks } = loop.coordinator.record.standing;
+      const { checks, tasks } = lane.main.record.standing;
       const round = { ...judged(candidate, ruling), tasks, halt };
       if (stands) {
         const judgement = first.judgement && { ...first.judgement, ask: undefined };
@@ -30,7 +30,7 @@ export function secondRound(loop: Loop, first: Iteration, usual: Assignment): As
       const verdict = ruling.refusal ? "refused" : "open";
       const task = first.task && ({ ...first.task, verdict, verified: undefined, verification: undefined } as const);
       // The work is done, so a question holds nothing up. The user still gets to read it.
-      return setAside(loop, {
+      return setAside(lane, {
         ...round,
         task,
         judgement: undefined,
@@ -42,5 +42,5 @@ export function secondRound(loop: Loop, first: Iteration, usual: Assignment): As
 }
 
 /** A worker's files were never in place. */
-const setAside = async (loop: Loop, round: Settled) =>
-  loop.worker ? { ...round, discarded: true } : discard(loop.tree, round);
+const setAside = async (lane: Lane, round: Settled) =>
+  lane.worker ? { ...round, discarded: true } : discard(lane.tree, round);

@@ -1,10 +1,10 @@
 // What attempts and ratchets share: each iteration is a trial, which may be taken out again.
 import type { Settled } from "../../core/journal/events.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
-import { operationIn } from "../../git/operation.ts";
+import { operationIn } from "../../git/position/operation.ts";
 import type { Tree } from "../../tree/tree.ts";
 import type { Gate } from "../gates/gate.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { discard } from "./discard.ts";
 import type { Assignment } from "./mode.ts";
 import { jobGates, judgedAsJob } from "./plain.ts";
@@ -18,17 +18,17 @@ export function trialObstacle({ repo }: Tree): Ending | undefined {
 }
 
 export async function assignTrial(
-  loop: Loop,
+  lane: Lane,
   lastGates: Gate[],
   stays: (trial: Settled) => boolean,
 ): Promise<Assignment> {
   return {
-    gates: [...jobGates(loop, "green"), ...lastGates],
+    gates: [...jobGates(lane, "green"), ...lastGates],
     async settle(candidate, ruling) {
       const trial = judgedAsJob(candidate, ruling);
       if (stays(trial)) return trial;
       // A worker's next iteration starts from the loop's files in any case.
-      return loop.worker ? { ...trial, discarded: true } : discard(loop.tree, trial);
+      return lane.worker ? { ...trial, discarded: true } : discard(lane.tree, trial);
     },
   };
 }

@@ -1,10 +1,10 @@
 // Sorts what a task changed into the product, its tests and the rest.
 import { posix } from "node:path";
 import { changesOnlyComments } from "../../checks/syntax/comments.ts";
-import { type FileChange as Texts, isParsedLanguage } from "../../checks/syntax/parse.ts";
+import { type TextChange as Texts, isParsedLanguage } from "../../checks/syntax/parse.ts";
 import { type TestCase, testChanges } from "../../checks/syntax/test-changes.ts";
 import { isConfigName, isInProductFolder, isYardstickName } from "../../checks/yardstick/names.ts";
-import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
+import { type BeforeAndAfter, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { FileChange } from "../../core/journal/snapshot.ts";
 import { isCode, isProse } from "../../text/file-kinds.ts";
 import type { Tree } from "../../tree/tree.ts";
@@ -41,7 +41,7 @@ export interface Changes {
 }
 
 /** `judges` are the scripts and tests that the checks name. */
-export async function sortChanges(tree: Tree, work: Work, judges: ReadonlySet<string>): Promise<Changes> {
+export async function sortChanges(tree: Tree, work: BeforeAndAfter, judges: ReadonlySet<string>): Promise<Changes> {
   const { workspace } = tree;
   // A test that the job may change is a test all the same.
   const rules = { ...tree.rules, unprotect: [] };

@@ -2,7 +2,7 @@
 import { emptiedData } from "../../checks/proof/stubs/dull-values.ts";
 import { oldProduct } from "../../checks/proof/stubs/old-product.ts";
 import type { Unreadable } from "../../checks/syntax/parse.ts";
-import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
+import { type BeforeAndAfter, savedText } from "../../checks/yardstick/saved-text.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { isCode, listsDependencies } from "../../text/file-kinds.ts";
 import { type Tree, allFrom } from "../../tree/tree.ts";
@@ -17,7 +17,11 @@ export interface OldVersions {
   unstubbed: string[];
 }
 
-export async function oldVersions(tree: Tree, work: Work, { product }: Changes): Promise<OldVersions | Unreadable> {
+export async function oldVersions(
+  tree: Tree,
+  work: BeforeAndAfter,
+  { product }: Changes,
+): Promise<OldVersions | Unreadable> {
   const { workspace } = tree;
   const stubs = await oldProduct(product.flatMap(({ texts }) => texts ?? []));
   if ("unreadable" in stubs) return stubs;

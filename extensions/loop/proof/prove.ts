@@ -1,7 +1,7 @@
 // Gathers the facts that `judge` goes by, and runs nothing that it does not need.
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import { type Reach, reachOf } from "../../checks/yardstick/reach.ts";
-import { type Work, savedText } from "../../checks/yardstick/saved-text.ts";
+import { type BeforeAndAfter, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Evidence, Footprint } from "../../core/journal/events.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
@@ -12,7 +12,7 @@ import { type Facts, type Trial, judge } from "../../core/rules/judge.ts";
 import { type Turned, mendedFlows, ranTests, resultBefore, turnedGreen } from "../../core/rules/turned-green.ts";
 import { load } from "../../system/load.ts";
 import { filesWithout } from "../../tree/without.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { type Changes, sortChanges } from "./changes.ts";
 
 /** Each costs a run. */
@@ -32,25 +32,25 @@ export interface Claim {
   mayAsk: boolean;
 }
 
-export async function prove(loop: Loop, claim: Claim): Promise<Judgement> {
-  const { tree, record } = loop;
+export async function prove(lane: Lane, claim: Claim): Promise<Judgement> {
+  const { tree, record } = lane;
   const { now, runs, evidence, first } = claim;
   const original = await filesWithout(tree, now, runs);
   const changed = (await tree.changes(original, now)).filter(({ path }) => !tree.isBookkeeping(path));
   const work = { original, now, changes: changed };
   const all = [evidence.verification ?? [], evidence.checks, evidence.qaChecks ?? []].flat();
   const results = [...new Map(all.map((result) => [result.command, result])).values()];
-  const reaches = await reachesOf(loop, work, results);
+  const reaches = await reachesOf(lane, work, results);
   const changes = await sortChanges(tree, work, new Set([...reaches.values()].flatMap(({ files }) => [...files])));
 
-  const loopsTests = testsChangedBefore(loop, first);
-  const turns = turnsOf(loop, claim, { work, changes, results, reaches, loopsTests });
+  const loopsTests = testsChangedBefore(lane, first);
+  const turns = turnsOf(lane, claim, { work, changes, results, reaches, loopsTests });
   const flows = mendedFlows(record, evidence.qa, first);
   const proofs = turns.filter((turn) => turn.kind === "proof");
   const nested = [...new Set(runs.flatMap((run) => run.nested ?? []))];
   const inProject = (paths: readonly string[]) => paths.map((path) => tree.inProject(path));
   const facts: Facts = {
-    metAtStart: claim.isJob ? metAtStart(loop, claim) : undefined,
+    metAtStart: claim.isJob ? metAtStart(lane, claim) : undefined,
     product: inProject([...pathsOf(changes.product), ...nested]),
     comments: inProject(changes.comments),
     others: inProject(changes.others),
@@ -76,13 +76,17 @@ export async function prove(loop: Loop, claim: Claim): Promise<Judgement> {
     const named = new Set([...reaches.values()].flatMap((reach) => [...reach.named]));
     const onlyUsersTests = changes.toTry.length + loopsTests.length === 0;
     const { tryOnOldProduct } = await load(() => import("./trial.ts"));
-    return tryOnOldProduct(loop, { work, changes, greens, suspects, named, onlyUsersTests });
+    return tryOnOldProduct(lane, { work, changes, greens, suspects, named, onlyUsersTests });
   };
   return judge(facts) ?? judge({ ...facts, trial: await trial() });
 }
 
 /** What each command names and runs, in the agent's files. */
-async function reachesOf({ tree }: Loop, work: Work, results: readonly CheckResult[]): Promise<Map<string, Reach>> {
+async function reachesOf(
+  { tree }: Lane,
+  work: BeforeAndAfter,
+  results: readonly CheckResult[],
+): Promise<Map<string, Reach>> {
   const reaches = new Map<string, Reach>();
   if (work.changes.length === 0 || results.length === 0) return reaches;
   const paths = new Set(await tree.workspace.list(work.now));
@@ -92,7 +96,7 @@ async function reachesOf({ tree }: Loop, work: Work, results: readonly CheckResu
 }
 
 /** Rust keeps tests in its source files too. */
-function testsChangedBefore({ record, tree }: Loop, first: number) {
+function testsChangedBefore({ record, tree }: Lane, first: number) {
   const rules = { ...tree.rules, unprotect: [] };
   return keptIterations(record)
     .filter(({ number }) => number < first)
@@ -101,14 +105,14 @@ function testsChangedBefore({ record, tree }: Loop, first: number) {
 }
 
 interface Found {
-  work: Work;
+  work: BeforeAndAfter;
   changes: Changes;
   results: CheckResult[];
   reaches: Map<string, Reach>;
   loopsTests: ReturnType<typeof testsChangedBefore>;
 }
 
-function turnsOf({ record }: Loop, { first, ownBefore }: Claim, found: Found): Turned[] {
+function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): Turned[] {
   const { work, changes, results, reaches, loopsTests } = found;
   const added = pathsOf([...work.changes, ...loopsTests].filter(({ status }) => status === "added"));
   const users = record.judging.baselines.filter(({ newTests }, index) => index === 0 || newTests);
@@ -137,7 +141,7 @@ function turnsOf({ record }: Loop, { first, ownBefore }: Claim, found: Found): T
   return turns;
 }
 
-function metAtStart({ record, settings: { until } }: Loop, { evidence, first }: Claim): string | undefined {
+function metAtStart({ record, settings: { until } }: Lane, { evidence, first }: Claim): string | undefined {
   return evidence.checks.every(({ command }) => resultBefore(record, command, first)?.passed) ? until : undefined;
 }
 

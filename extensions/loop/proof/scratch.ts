@@ -1,6 +1,6 @@
 // The copy that the old product runs in. Stubbed code is dangerous, so it runs nowhere else.
 import { join } from "node:path";
-import { failureLine, runCheck } from "../../checks/run-check.ts";
+import { failureLine, runCheck } from "../../checks/run/run-check.ts";
 import { makeCopy } from "../../copy/make.ts";
 import { mirrorIgnored } from "../../copy/mirror.ts";
 import { copiesThatFit, neededBy, newCopyFor } from "../../copy/place.ts";
@@ -9,21 +9,21 @@ import { removeCopy } from "../../copy/remove.ts";
 import { survey } from "../../copy/survey.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { projectCommandsOf } from "../../core/journal/job.ts";
-import { pathsOf } from "../../core/journal/snapshot.ts";
 import { usesWorkers } from "../../core/journal/lanes.ts";
-import { someOf } from "../../core/text/text.ts";
-import { NOBODY } from "../../git/history.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
+import { NOBODY } from "../../git/commit/history.ts";
 import { covers } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
-import { writeBack } from "../../git/put-back.ts";
 import { head } from "../../git/refs.ts";
+import { writeBack } from "../../git/snapshot/put-back.ts";
 import type { Workspace } from "../../git/workspace.ts";
 import { type Copy, isLinked, projectIn } from "../../state/worktrees.ts";
-import { whileMemoryLasts } from "../../system/memory.ts";
+import { whileMemoryLasts } from "../../system/process/memory.ts";
+import { someOf } from "../../text/text.ts";
 import { withNewDates } from "../../tree/dates.ts";
 import type { Layered } from "../../tree/run-on.ts";
 import { workspaceFor } from "../../tree/workspace.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { apartFromAgents } from "../workers/servers.ts";
 
 /** One state of the files to run a check on. */
@@ -32,7 +32,7 @@ export interface Version extends Layered {
   rebuilt: readonly string[];
 }
 
-const scratches = new WeakMap<Loop, Scratch>();
+const scratches = new WeakMap<Lane, Scratch>();
 
 /** Nothing in it counts as work, and whatever ends the loop or follows a crash removes it. */
 export class Scratch {
@@ -48,15 +48,15 @@ export class Scratch {
   ) {}
 
   /** The loop's one, made when first needed. Throws when there is no room, or git or the disk fails. */
-  static async of(loop: Loop): Promise<Scratch> {
-    const known = scratches.get(loop.coordinator);
+  static async of(lane: Lane): Promise<Scratch> {
+    const known = scratches.get(lane.main);
     if (known && isLinked(known.copy)) return known;
-    await Scratch.drop(loop);
-    const { tree, job, record } = loop.coordinator;
+    await Scratch.drop(lane);
+    const { tree, job, record } = lane.main;
     const { place } = tree.workspace;
     const repo = tree.repo!;
     const copy = { ...newCopyFor(place, record.id, "proof"), isScratch: true };
-    loop.enter({ kind: "checking", command: "a copy to try the tests in" });
+    lane.enter({ kind: "checking", command: "a copy to try the tests in" });
     try {
       const files = await survey(repo, neededBy(place, job));
       copiesThatFit(copy.root, files.bytes);
@@ -67,8 +67,8 @@ export class Scratch {
       await makeCopy(repo, copy, files, { commit: (await head(repo)) ?? (await firstCommit()) });
       const workspace = await workspaceFor(projectIn(copy), likelyPlace(projectIn(copy)), job);
       const scratch = new Scratch(copy, workspace, redirectFor(job, copy.root, place.root)!);
-      await scratch.setUp(loop);
-      scratches.set(loop.coordinator, scratch);
+      await scratch.setUp(lane);
+      scratches.set(lane.main, scratch);
       return scratch;
     } catch (error) {
       await removeCopy(tree.project, copy);
@@ -77,29 +77,29 @@ export class Scratch {
   }
 
   /** After an error, so that a full disk gets its room back and the next task a sound copy. */
-  static async drop({ coordinator }: Loop): Promise<void> {
-    const scratch = scratches.get(coordinator);
-    scratches.delete(coordinator);
-    if (scratch) await removeCopy(coordinator.tree.project, scratch.copy);
+  static async drop({ main }: Lane): Promise<void> {
+    const scratch = scratches.get(main);
+    scratches.delete(main);
+    if (scratch) await removeCopy(main.tree.project, scratch.copy);
   }
 
   /** Throws when the files cannot be written, the memory runs out, or a server of the user's would answer in their place. */
-  async check(loop: Loop, command: string, version: Version, timeoutMs: number): Promise<CheckResult> {
-    await this.show(loop, version);
+  async check(lane: Lane, command: string, version: Version, timeoutMs: number): Promise<CheckResult> {
+    await this.show(lane, version);
     // The test of a mended endless loop may fill the memory long before its time is up.
-    const run = () => whileMemoryLasts((full) => this.run(loop, command, "check", timeoutMs, full));
-    return usesWorkers(loop.record) ? apartFromAgents(loop, run) : run();
+    const run = () => whileMemoryLasts((full) => this.run(lane, command, "check", timeoutMs, full));
+    return usesWorkers(lane.record) ? apartFromAgents(lane, run) : run();
   }
 
-  private async setUp(loop: Loop): Promise<void> {
-    const setup = setupOf(loop);
-    const result = setup && (await this.run(loop, setup, "setup", loop.settings.checkTimeout));
+  private async setUp(lane: Lane): Promise<void> {
+    const setup = setupOf(lane);
+    const result = setup && (await this.run(lane, setup, "setup", lane.settings.checkTimeout));
     if (result && result.exitCode !== 0) throw new Error(`the setup command ${failureLine(result)}`);
   }
 
-  private async show(loop: Loop, { snapshot, written, rebuilt }: Version): Promise<void> {
+  private async show(lane: Lane, { snapshot, written, rebuilt }: Version): Promise<void> {
     const { workspace } = this;
-    const { tree, job } = loop;
+    const { tree, job } = lane;
     const { place, privateModes } = workspace;
     const nested = [...(await tree.workspace.nestedStamps!()).keys()];
     const inOthers = new Set(nested.flatMap((path) => [path, `${path}/`]));
@@ -110,25 +110,25 @@ export class Scratch {
     );
     const leftAlone = await withNewDates(place.root, [...paths, ...written.keys(), ...rebuilt], async () => {
       const shown = await workspace.putBack(snapshot, paths, present);
-      await mirrorIgnored(tree.repo!, workspace.repo!, neededBy(place, job), setupOf(loop) !== undefined);
+      await mirrorIgnored(tree.repo!, workspace.repo!, neededBy(place, job), setupOf(lane) !== undefined);
       return [...shown.leftAlone, ...(await writeBack(place, contents, privateModes)).leftAlone];
     });
     if (leftAlone.length > 0) throw new Error(`${someOf(leftAlone, 3)} could not be written there`);
   }
 
   private async run(
-    loop: Loop,
+    lane: Lane,
     command: string,
     kind: "check" | "setup",
     timeoutMs: number,
     stop?: AbortSignal,
   ): Promise<CheckResult> {
-    const { journal, control, frontend, processes } = loop;
+    const { journal, control, frontend, processes } = lane;
     const signal = stop ? AbortSignal.any([control.signal, stop]) : control.signal;
     const log = journal.newLog("proof");
-    const port = loop.shared.ports.get(loop.worker ?? 0);
+    const port = lane.loop.ports.get(lane.worker ?? 0);
     const start = (given: Redirected) => {
-      loop.enter({ kind: "checking", command });
+      lane.enter({ kind: "checking", command });
       return runCheck(given.command, {
         project: projectIn(this.copy),
         log: join(journal.home, log),
@@ -155,6 +155,6 @@ export class Scratch {
 }
 
 /** Only a loop that makes copies anyway has shown the user this command. */
-function setupOf({ job }: Loop): string | undefined {
+function setupOf({ job }: Lane): string | undefined {
   return projectCommandsOf(job).find((command) => command === job.settings.setup);
 }

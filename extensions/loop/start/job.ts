@@ -15,12 +15,12 @@ import {
 import type { Settings } from "../../core/journal/settings.ts";
 import { AGENT_FILES, QA_INPUTS } from "../../core/project/qa.ts";
 import { mentionsMarker, promisesIn } from "../../core/replies/marker.ts";
-import { someOf } from "../../core/text/text.ts";
 import { wording } from "../../prompt/parts.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { progressFile, projectPrompt } from "../../state/protocol/layout.ts";
 import { nameInProject } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
+import { someOf } from "../../text/text.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
 import type { Frontend } from "../frontend.ts";
 

@@ -2,7 +2,6 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { hasWorkers } from "../../core/journal/job.ts";
 import { MAX_ITERATIONS, type Settings } from "../../core/journal/settings.ts";
-import { count, someOf } from "../../core/text/text.ts";
 import { fileBehind, isWithin } from "../../system/given-path.ts";
 import { findWorkTree } from "../../system/work-tree.ts";
 import { chooseTaskList } from "../../tasks/choose-list.ts";
@@ -11,6 +10,7 @@ import { unreadSentence } from "../../tasks/left-open.ts";
 import { isOpen } from "../../tasks/pick.ts";
 import { whyOneAtATime } from "../../tasks/side-by-side.ts";
 import { readTaskList } from "../../tasks/task-list.ts";
+import { count, someOf } from "../../text/text.ts";
 
 const NO_LIST = "No task list was found. Name one with --tasks=FILE, or let /spec write one.";
 

@@ -18,19 +18,19 @@ import { dropAutomaticStrikes, readStrikes } from "../../state/strikes.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts";
 import { anchor } from "../../system/folders.ts";
-import { keepLifeSign } from "../../system/life-sign.ts";
-import { stayAwake } from "../../system/stay-awake.ts";
-import { vitalFolders, takeLock } from "../../tree/lock.ts";
+import { keepLifeSign } from "../../system/process/life-sign.ts";
+import { stayAwake } from "../../system/process/stay-awake.ts";
+import { takeLock, vitalFolders } from "../../tree/lock.ts";
 import { notePrivateFiles } from "../../tree/private/files.ts";
 import { Tree } from "../../tree/tree.ts";
 import { forgetOldLoops, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
+import { Lane } from "../lane.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
-import { Shared } from "../shared.ts";
+import { vetReviewer } from "../steps/ask-reviewer.ts";
 import { vetStandIns } from "../steps/models.ts";
-import { vetReviewer } from "../steps/review.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { defineJob } from "./job.ts";
 import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
@@ -39,7 +39,7 @@ import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
 export async function openLoop(
   request: LoopRequest,
   frontend: Frontend,
-): Promise<{ loop: Loop; left?: Leftovers; release(): void }> {
+): Promise<{ lane: Lane; left?: Leftovers; release(): void }> {
   const { project } = frontend;
   surviveSizeLimit();
   const place = await locate(project);
@@ -65,9 +65,9 @@ export async function openLoop(
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());
-    const loop = new Loop(new Shared(frontend, processes), journal);
-    loop.workAt({ tree: new Tree(project, workspace, journal), agent: frontend.agent });
-    return { loop, left, release };
+    const lane = new Lane(new Loop(frontend, processes), journal);
+    lane.workAt({ tree: new Tree(project, workspace, journal), agent: frontend.agent });
+    return { lane, left, release };
   } catch (error) {
     release();
     // Node's own messages say what failed, but not what it was for.

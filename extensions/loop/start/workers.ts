@@ -1,9 +1,9 @@
+import { folderFor, refuseListOutside } from "../../copy/place.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { type Job, modeOf } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { locate } from "../../git/place.ts";
 import { gitIn } from "../../git/run.ts";
-import { folderFor, refuseListOutside } from "../../copy/place.ts";
 
 const ONE_AFTER_ANOTHER = {
   plain: "each iteration of a plain prompt builds on the last. Add --attempts N or --tasks.",
@@ -28,7 +28,7 @@ async function demandRoomForWorkers(project: string, job: Job): Promise<void> {
   const place = await locate(project);
   if (!place.inGit)
     throw new Refusal("--parallel needs a git repository, to give each worker a worktree. Run git init and commit.");
-  if ((await gitIn(project).attempt(["rev-parse", "--verify", "-q", "HEAD"])).exitCode !== 0)
+  if ((await gitIn(project).exec(["rev-parse", "--verify", "-q", "HEAD"])).exitCode !== 0)
     throw new Refusal("--parallel needs a commit for its worktrees to start from, and this branch has none yet.");
   refuseListOutside(place, job);
   folderFor(place.root, "");

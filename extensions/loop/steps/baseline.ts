@@ -1,11 +1,11 @@
-import { isInspected } from "../../checks/protection-rules.ts";
+import { isInspected } from "../../checks/tampering/protection-rules.ts";
 import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { agentsRuns, movedByHand } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { wholeCommand } from "../../core/text/text.ts";
 import { uncommittedPaths } from "../../git/status.ts";
+import { wholeCommand } from "../../text/text.ts";
 import { commitToBranch } from "../../tree/branch.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
@@ -14,21 +14,21 @@ import { mergeGate } from "../gates/merge.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
 import { besideWaitingTests } from "../gates/task-checks.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Mode, Since } from "../modes/mode.ts";
 
 const EDITS_KEPT = 100;
 
 /** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
-export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promise<void> {
-  const { record, state, tree } = loop;
+export async function takeBaseline(lane: Lane, mode: Mode, since: Since): Promise<void> {
+  const { record, state, tree } = lane;
   // Asked before the loop writes anything, so that only the user's own work is on the list.
   const uncommitted =
-    loop.settings.commit && !loop.job.worktree && tree.repo ? await uncommittedPaths(tree.repo) : undefined;
+    lane.settings.commit && !lane.job.worktree && tree.repo ? await uncommittedPaths(tree.repo) : undefined;
   await tree.outside(() => mode.beforeBaseline?.(since));
   const changed = await tree.adoptUsersChanges(since.snapshot, since.agentsPaths ?? new Set(record.droppedPaths));
-  const usersOwn = await withoutUndone(loop, changed);
-  noteAdopted(loop, usersOwn);
+  const usersOwn = await withoutUndone(lane, changed);
+  noteAdopted(lane, usersOwn);
   // In the loop's own worktree, what the user changes belongs to the branch too.
   if (usersOwn.length > 0) await commitToBranch(tree, "Keep changes made by hand", (path) => usersOwn.includes(path));
   const theirs = new Set([...record.userPaths, ...usersOwn]);
@@ -37,36 +37,36 @@ export async function takeBaseline(loop: Loop, mode: Mode, since: Since): Promis
 
   const start = await tree.look();
   const gates = [
-    checksGate(loop, {
-      known: await knownResults(loop, since, start.snapshot),
-      weigh: (result, candidate) => besideWaitingTests(loop, result, candidate),
+    checksGate(lane, {
+      known: await knownResults(lane, since, start.snapshot),
+      weigh: (result, candidate) => besideWaitingTests(lane, result, candidate),
     }),
-    skipsGate(loop),
-    mergeGate(loop),
-    landingGate(loop),
-    earlierQaGate(loop),
-    scoreGate(loop),
+    skipsGate(lane),
+    mergeGate(lane),
+    landingGate(lane),
+    earlierQaGate(lane),
+    scoreGate(lane),
   ];
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));
-  const { evidence, interrupted } = await passGates(loop, gates, candidate);
+  const { evidence, interrupted } = await passGates(lane, gates, candidate);
   if (interrupted) return;
-  if (!record.firstStanding) warnOfUnstartable(loop, evidence.checks);
-  if (uncommitted) userPaths.push(...(await madeTheirsSince(loop, start)));
+  if (!record.firstStanding) warnOfUnstartable(lane, evidence.checks);
+  if (uncommitted) userPaths.push(...(await madeTheirsSince(lane, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
   const edited = usersOwn.length > 0 ? usersOwn.slice(0, EDITS_KEPT) : undefined;
-  loop.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited });
+  lane.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited });
 }
 
 /** The checks need not run again on files that the loop has only put back. */
-async function knownResults({ tree }: Loop, { checked = [] }: Since, now: SnapshotId) {
+async function knownResults({ tree }: Lane, { checked = [] }: Since, now: SnapshotId) {
   for (const { snapshot, checks } of checked)
     if (tree.workIn(await tree.changes(snapshot, now)).length === 0) return checks;
   return undefined;
 }
 
 /** The uncommitted files that the user made theirs while the checks ran. On a branch that they switched to, that is all. */
-async function madeTheirsSince({ state, tree }: Loop, start: Look): Promise<string[]> {
+async function madeTheirsSince({ state, tree }: Lane, start: Look): Promise<string[]> {
   const paths = await usersPathsSince(tree, start);
   if (!paths) return [];
   const switched = state.checkout?.home !== start.position?.home;
@@ -74,7 +74,7 @@ async function madeTheirsSince({ state, tree }: Loop, start: Look): Promise<stri
 }
 
 /** The user's edits are part of the original yardstick from here on. */
-function noteAdopted({ record, tree, journal }: Loop, paths: string[]): void {
+function noteAdopted({ record, tree, journal }: Lane, paths: string[]): void {
   if (!record.firstStanding) return;
   const agents = new Set(agentsRuns(record.runs).flatMap(({ changes }) => pathsOf(changes)));
   const shared = paths.filter((path) => agents.has(path));
@@ -83,7 +83,7 @@ function noteAdopted({ record, tree, journal }: Loop, paths: string[]): void {
 }
 
 /** A file that is as some iteration found or left it was only undone or restored, and holds no new work of the user's. */
-async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise<string[]> {
+async function withoutUndone({ record, tree }: Lane, changed: string[]): Promise<string[]> {
   const moved = new Set(movedByHand(record)?.filter((path) => !record.everUserPaths.has(path)));
   const present = (await tree.look()).snapshot;
   let own = changed;
@@ -98,7 +98,7 @@ async function withoutUndone({ record, tree }: Loop, changed: string[]): Promise
 }
 
 /** 126 and 127 are the shell's codes for that. It is no refusal, since the job may be to write the missing program. */
-function warnOfUnstartable({ journal }: Loop, checks: readonly CheckResult[]): void {
+function warnOfUnstartable({ journal }: Lane, checks: readonly CheckResult[]): void {
   for (const { command, ending, exitCode, headline } of checks) {
     if (ending === "not-started" || exitCode === 126 || exitCode === 127)
       journal.warn(`The check ${wholeCommand(command)} cannot start: ${headline}`);

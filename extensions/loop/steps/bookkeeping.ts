@@ -3,27 +3,27 @@ import type { IterationResult } from "../../core/journal/events.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { allPass, checksHold } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
-import { callsOn, resultOf } from "../../report/account/verdicts.ts";
+import { callsOn, resultInWords } from "../../report/account/verdicts.ts";
 import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
 import { readStrikes } from "../../state/strikes.ts";
+import { oneLine, someOf } from "../../text/text.ts";
 import { Tree } from "../../tree/tree.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Mode } from "../modes/mode.ts";
 import { commitWork } from "./commit.ts";
 
 /** Updates the state files, takes the snapshot that the iteration is remembered by, and commits if that is due. */
-export async function keepResult(loop: Loop, mode: Mode, result: IterationResult): Promise<IterationResult> {
-  const { tree, settings } = loop;
+export async function keepResult(lane: Lane, mode: Mode, result: IterationResult): Promise<IterationResult> {
+  const { tree, settings } = lane;
   if (mode.logsProgress && hasStateFiles(tree.project, settings.plansDir))
-    await tree.outside(() => updateStateFiles(loop, result));
+    await tree.outside(() => updateStateFiles(lane, result));
   if (result.discarded) return result;
 
   const kept = await asFilesAre(tree, result);
-  if (!settings.commit || !isGreen(loop, kept)) return kept;
-  const commit = await commitWork(loop, kept);
+  if (!settings.commit || !isGreen(lane, kept)) return kept;
+  const commit = await commitWork(lane, kept);
   // A hook may have formatted the work.
   return { ...(await asFilesAre(tree, kept)), commit };
 }
@@ -37,7 +37,7 @@ async function asFilesAre(tree: Tree, result: IterationResult): Promise<Iteratio
   return { ...result, after, changes: all.filter(({ path }) => own.has(path) || tree.isBookkeeping(path)) };
 }
 
-function isGreen({ settings }: Loop, iteration: IterationResult): boolean {
+function isGreen({ settings }: Lane, iteration: IterationResult): boolean {
   if (iteration.task) return iteration.task.verdict === "done";
   if (iteration.cutShort || !iteration.worked)
     return allPass(iteration) && iteration.checks.length > 0 && !iteration.cutShort;
@@ -45,30 +45,30 @@ function isGreen({ settings }: Loop, iteration: IterationResult): boolean {
   return settings.checks.length > 0 || settings.score ? checksHold(iteration, settings) : allPass(iteration);
 }
 
-function updateStateFiles(loop: Loop, iteration: IterationResult): void {
+function updateStateFiles(lane: Lane, iteration: IterationResult): void {
   const { strike } = iteration;
-  const { project } = loop.tree;
+  const { project } = lane.tree;
   const calls = callsOn(iteration).map(({ text }) => text);
-  logProgress(loop, {
+  logProgress(lane, {
     task: iteration.task?.title ?? `Iteration ${iteration.number}`,
     action: summaryOf(iteration),
-    result: [resultOf(iteration, loop.record.job) ?? "unchecked", ...calls].join("; "),
+    result: [resultInWords(iteration, lane.record.job) ?? "unchecked", ...calls].join("; "),
     next: whatIsLeft(iteration),
-    files: someOf(iteration.changes.map(({ path }) => loop.tree.inProject(path))),
+    files: someOf(iteration.changes.map(({ path }) => lane.tree.inProject(path))),
   });
   if (strike)
-    orWarn(loop, () =>
+    orWarn(lane, () =>
       appendStrikeRow(
         project,
-        loop.settings.plansDir,
-        { ...readStrikes(loop.journal.home), strikes: strike.count },
+        lane.settings.plansDir,
+        { ...readStrikes(lane.journal.home), strikes: strike.count },
         strike.reason,
       ),
     );
-  orWarn(loop, () => {
+  orWarn(lane, () => {
     const trimmed = trimStateDoc(project);
     if (trimmed)
-      loop.journal.warn(
+      lane.journal.warn(
         `confucius.md was trimmed to ${trimmed.lines} lines; the whole of it is in ${trimmed.archived}.`,
       );
   });
@@ -80,20 +80,20 @@ function whatIsLeft({ blocked, task, checks }: IterationResult): string {
 }
 
 /** Adds a row to progress.txt, in a project with state files. */
-export function logProgress(loop: Loop, row: ProgressRow): void {
+export function logProgress(lane: Lane, row: ProgressRow): void {
   const {
     tree: { project },
     settings,
-  } = loop.coordinator;
-  if (hasStateFiles(project, settings.plansDir)) orWarn(loop, () => appendProgress(project, settings.plansDir, row));
+  } = lane.main;
+  if (hasStateFiles(project, settings.plansDir)) orWarn(lane, () => appendProgress(project, settings.plansDir, row));
 }
 
 /** A state file that cannot be updated is no reason to lose the iteration. */
-function orWarn(loop: Loop, update: () => unknown): void {
+function orWarn(lane: Lane, update: () => unknown): void {
   try {
     update();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    loop.journal.warn(error.message);
+    lane.journal.warn(error.message);
   }
 }

@@ -1,15 +1,15 @@
 import { commitMark } from "../../core/journal/commit-mark.ts";
 import type { Settled } from "../../core/journal/events.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { oneLine, wholeCommand } from "../../core/text/text.ts";
 import { judgementLines, proofLines } from "../../report/account/verdicts.ts";
+import { oneLine, wholeCommand } from "../../text/text.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { withoutSecrets } from "../../tree/private/marks.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 
 export async function commitWork(
-  { tree, record, control, settings, processes }: Loop,
+  { tree, record, control, settings, processes }: Lane,
   iteration: Settled,
 ): Promise<string | undefined> {
   if (!tree.repo) return undefined;

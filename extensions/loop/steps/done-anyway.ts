@@ -1,7 +1,7 @@
 import { DEFAULT_PROMISE } from "../../core/journal/job.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { readMarker } from "../../core/replies/marker.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Assignment } from "../modes/mode.ts";
 
 /**
@@ -9,12 +9,12 @@ import type { Assignment } from "../modes/mode.ts";
  * needs no claim or `text` holds one. It settles nothing: such a run is then judged like any other.
  */
 export async function isDoneAnyway(
-  loop: Loop,
+  lane: Lane,
   { task, gates }: Assignment,
   before: SnapshotId,
   text: string,
 ): Promise<boolean> {
-  const { settings, record, tree, control } = loop;
+  const { settings, record, tree, control } = lane;
   const claimed = readMarker(text, settings.promise ?? DEFAULT_PROMISE).kind === "claim";
   const endsByChecks = !task && Boolean(settings.until ?? record.job.tasksFile);
   // Without this, each try during an outage would run the checks again.
@@ -23,7 +23,7 @@ export async function isDoneAnyway(
   const nothingYet = { checks: [], objections: [] };
   let confirmed = false;
   for (const gate of gates.filter(({ name }) => name === "checks" || name === "verification")) {
-    const { status, evidence } = await loop.checking(() =>
+    const { status, evidence } = await lane.checking(() =>
       gate.judge({ snapshot: before, originals: tree.originals }, nothingYet),
     );
     if (status === "failed" || control.interruption) return false;

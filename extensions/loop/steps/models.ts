@@ -3,7 +3,7 @@ import { Refusal, messageOf } from "../../core/input/refusal.ts";
 import type { StandIn } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { Frontend } from "../frontend.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 
 const STAND_INS = ["fallback", "escalate"] as const;
 
@@ -25,7 +25,7 @@ export function vetStandIns({ agent }: Frontend, settings: Settings, flags: Part
 }
 
 /** A running loop can be sent a name that nobody has checked, and a key can go. */
-export function standIn({ agent, settings, journal }: Loop, key: StandIn): Choice | undefined {
+export function standIn({ agent, settings, journal }: Lane, key: StandIn): Choice | undefined {
   try {
     const model = settings[key] && agent.modelName?.(settings[key]);
     return model ? { model, standIn: key } : undefined;
@@ -36,20 +36,20 @@ export function standIn({ agent, settings, journal }: Loop, key: StandIn): Choic
 }
 
 /** The model that would work now if it had no limit. */
-export function wantedModel(loop: Loop): Choice {
-  const noProgressSinceReset = loop.state.strikesSinceReset !== undefined;
-  return (noProgressSinceReset && standIn(loop, "escalate")) || { model: loop.agent.modelName?.() };
+export function wantedModel(lane: Lane): Choice {
+  const noProgressSinceReset = lane.state.strikesSinceReset !== undefined;
+  return (noProgressSinceReset && standIn(lane, "escalate")) || { model: lane.agent.modelName?.() };
 }
 
 /** `choice`, or the fallback while that is limited. */
-export function unlessLimited(loop: Loop, choice: Choice): Choice {
-  const limitedUntil = loop.record.provider.limited.get(choice.model) ?? 0;
-  return (limitedUntil > loop.clock.now() && standIn(loop, "fallback")) || choice;
+export function unlessLimited(lane: Lane, choice: Choice): Choice {
+  const limitedUntil = lane.record.provider.limited.get(choice.model) ?? 0;
+  return (limitedUntil > lane.clock.now() && standIn(lane, "fallback")) || choice;
 }
 
 /** Before each run. A change of model is journalled. */
-export function chooseModel(loop: Loop): void {
-  const { model, standIn } = unlessLimited(loop, wantedModel(loop));
-  const last = loop.state;
-  if (model && (model !== last.model || standIn !== last.standIn)) loop.journal.emit({ type: "model", model, standIn });
+export function chooseModel(lane: Lane): void {
+  const { model, standIn } = unlessLimited(lane, wantedModel(lane));
+  const last = lane.state;
+  if (model && (model !== last.model || standIn !== last.standIn)) lane.journal.emit({ type: "model", model, standIn });
 }

@@ -5,29 +5,29 @@ import { isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { formatMoment, retryAfterTime, statedReset } from "../../core/replies/reset-time.ts";
 import { remedyFor } from "../../core/rules/limits.ts";
-import { oneLine } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
+import { oneLine } from "../../text/text.ts";
+import { formatDuration } from "../../text/units.ts";
 import type { Outage } from "../agent.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Mode, Since } from "../modes/mode.ts";
 import { standIn, wantedModel } from "./models.ts";
 import { mustYield, readSteering } from "./steering.ts";
 
 /** "disturbed": the user changed the checkout during the wait, so the iteration cannot go on. */
-export async function getPast(loop: Loop, { detail, retryAfter }: Outage): Promise<"go on" | "disturbed" | Ending> {
-  const { clock, journal, record, state } = loop;
+export async function getPast(lane: Lane, { detail, retryAfter }: Outage): Promise<"go on" | "disturbed" | Ending> {
+  const { clock, journal, record, state } = lane;
   const { provider } = record;
   const [now, cause] = [clock.now(), oneLine(detail, 200)];
   const stated = [statedReset(detail, now, clock.timeZone), retryAfterTime(retryAfter, now)];
-  const fallback = standIn(loop, "fallback")?.model;
+  const fallback = standIn(lane, "fallback")?.model;
   const trouble = {
     now,
     model: state.model,
     resetAt: Math.max(...stated.map((time) => time ?? now)),
     canFallBack: fallback !== undefined && fallback !== state.model,
-    otherBackAt: state.standIn === "fallback" ? provider.limited.get(wantedModel(loop).model) : undefined,
+    otherBackAt: state.standIn === "fallback" ? provider.limited.get(wantedModel(lane).model) : undefined,
   };
-  const remedy = remedyFor(trouble, provider, loop.settings);
+  const remedy = remedyFor(trouble, provider, lane.settings);
   const shown = (time: number) => formatMoment(time, now, clock.timeZone);
 
   if (remedy.kind === "give-up") {
@@ -43,30 +43,30 @@ export async function getPast(loop: Loop, { detail, retryAfter }: Outage): Promi
     if (!isKnown) journal.emit({ type: "limit", model: state.model ?? "", cause, ...end });
     return "go on";
   }
-  if (mustYield(loop) || loop.control.requestedEnding) return "go on";
+  if (mustYield(lane) || lane.control.requestedEnding) return "go on";
 
   const phase = { kind: "waiting", until: remedy.until, cause, shown: remedy.stated ? end.shown : undefined } as const;
-  return loop.shared.waiting(waitOut(loop, phase, now));
+  return lane.loop.waiting(waitOut(lane, phase, now));
 }
 
-export async function joinWait({ shared }: Loop): Promise<"go on"> {
-  await shared.wait;
+export async function joinWait({ loop }: Lane): Promise<"go on"> {
+  await loop.wait;
   return "go on";
 }
 
 /** `shown` is set for a limit that said when it ends. */
-async function waitOut(loop: Loop, phase: Extract<Phase, { kind: "waiting" }>, since: number) {
-  const { clock, journal, tree, control, coordinator } = loop;
+async function waitOut(lane: Lane, phase: Extract<Phase, { kind: "waiting" }>, since: number) {
+  const { clock, journal, tree, control, main } = lane;
   const { until, cause, shown } = phase;
   // Nobody else works in a worker's tree.
-  const files = loop.worker ? undefined : await tree.lookAfresh();
-  if (files) await tree.keep(`${loop.state.open?.number}-wait`, files.snapshot);
+  const files = lane.worker ? undefined : await tree.lookAfresh();
+  if (files) await tree.keep(`${lane.state.open?.number}-wait`, files.snapshot);
   const end = shown && { until: new Date(until).toISOString(), shown };
   journal.emit({ type: "wait", ms: until - since, cause, files, ...end });
-  loop.enter(phase);
-  while (clock.now() < until && loop.record.provider.waiting && !mustYield(loop) && !control.requestedEnding) {
+  lane.enter(phase);
+  while (clock.now() < until && lane.record.provider.waiting && !mustYield(lane) && !control.requestedEnding) {
     await clock.nap(until, control.restSignal);
-    readSteering(coordinator);
+    readSteering(main);
   }
   const disturbed = files !== undefined && !isSameLook(files, await tree.lookAfresh());
   // Time in which the machine was suspended beyond the wait's end uses up no allowance.
@@ -83,7 +83,7 @@ function isSameLook(a: Look, b: Look): boolean {
  * After a disturbed wait. The iteration does not count, and what the agent had done before the wait is treated as after
  * a crash. Returns where the new baseline starts from, or undefined if there was no such wait.
  */
-export async function dropDisturbed({ state, tree, journal }: Loop, mode: Mode): Promise<Since | undefined> {
+export async function dropDisturbed({ state, tree, journal }: Lane, mode: Mode): Promise<Since | undefined> {
   const { open } = state;
   if (!open?.waitedAt) return undefined;
   const { number, before } = open;

@@ -8,7 +8,7 @@ import { isPaused, readInbox, setPaused } from "../../state/inbox.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { writeWhole } from "../../system/files.ts";
 import { filesAreMoving } from "../../tree/lock.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 
 const LOOK_EVERY_MS = 100;
 const CLEAN_UP_MS = 100;
@@ -22,24 +22,24 @@ export function settingsEvent(settings: Settings, flags: Partial<Settings>): Loo
 }
 
 /** Moves what other commands have sent into the journal. */
-export function readSteering(loop: Loop): void {
+export function readSteering(lane: Lane): void {
   // The open journal would still take lines, but no stop, pause or note could reach the loop.
-  demandWritableRecords(loop.journal.home);
-  for (const { letter, remove } of readInbox(loop.journal.home)) {
-    if (!("loopId" in letter)) loop.journal.emit(letter);
-    else if (letter.loopId === loop.record.id) {
-      if (letter.type === "stop") loop.control.stop("Stopped on request.");
-      else if (letter.type === "settings") loop.journal.emit(settingsEvent(loop.settings, letter.flags));
-      else if (loop.record.provider.waiting) loop.journal.emit({ type: "try-now" });
+  demandWritableRecords(lane.journal.home);
+  for (const { letter, remove } of readInbox(lane.journal.home)) {
+    if (!("loopId" in letter)) lane.journal.emit(letter);
+    else if (letter.loopId === lane.record.id) {
+      if (letter.type === "stop") lane.control.stop("Stopped on request.");
+      else if (letter.type === "settings") lane.journal.emit(settingsEvent(lane.settings, letter.flags));
+      else if (lane.record.provider.waiting) lane.journal.emit({ type: "try-now" });
     }
     remove();
   }
 }
 
 /** Stops the loop if going on would throw away something that the user typed. */
-export function mustYield(loop: Loop): boolean {
-  const reason = loop.agent.takenOver?.();
-  if (reason) loop.control.stop(reason);
+export function mustYield(lane: Lane): boolean {
+  const reason = lane.agent.takenOver?.();
+  if (reason) lane.control.stop(reason);
   return Boolean(reason);
 }
 
@@ -52,35 +52,35 @@ export function dropUnreadStops(project: string): void {
  * Rests while `goesOn` or an undo is moving files, or until the loop is told to end.
  * It polls, since file watchers miss events on network disks.
  */
-async function restWhile(loop: Loop, goesOn: () => boolean): Promise<void> {
-  while ((goesOn() || filesAreMoving(loop.tree.workspace.place)) && !loop.control.requestedEnding) {
-    await loop.control.rest(LOOK_EVERY_MS);
-    readSteering(loop);
+async function restWhile(lane: Lane, goesOn: () => boolean): Promise<void> {
+  while ((goesOn() || filesAreMoving(lane.tree.workspace.place)) && !lane.control.requestedEnding) {
+    await lane.control.rest(LOOK_EVERY_MS);
+    readSteering(lane);
   }
 }
 
 /** Meanwhile the user may chat, edit and undo. False when the loop was told to end instead of going on. */
-export async function waitOutPause(loop: Loop): Promise<boolean> {
-  const { journal } = loop;
-  const chat = loop.agent.allowChat?.();
+export async function waitOutPause(lane: Lane): Promise<boolean> {
+  const { journal } = lane;
+  const chat = lane.agent.allowChat?.();
   const witness = join(journal.home, RECORDS.private, "paused");
   writeWhole(witness, "");
   journal.emit({ type: "pause" });
-  loop.enter({ kind: "paused" });
+  lane.enter({ kind: "paused" });
   for (;;) {
-    await restWhile(loop, () => isPaused(journal.home) || Boolean(chat?.isBusy()));
+    await restWhile(lane, () => isPaused(journal.home) || Boolean(chat?.isBusy()));
     // A clean-up takes a moment to get from one file to the other.
-    await loop.control.rest(CLEAN_UP_MS);
-    if (existsSync(witness) || loop.control.requestedEnding) break;
+    await lane.control.rest(CLEAN_UP_MS);
+    if (existsSync(witness) || lane.control.requestedEnding) break;
     writeWhole(witness, "");
     setPaused(journal.home, true);
     journal.warn(`${RECORDS.pause} was removed with all the loop's files, as git clean does, so the pause goes on.`);
   }
   rmSync(witness, { force: true });
-  readSteering(loop);
+  readSteering(lane);
   chat?.end();
   journal.reread();
-  if (loop.control.requestedEnding) return false;
+  if (lane.control.requestedEnding) return false;
   journal.emit({ type: "unpause" });
   return true;
 }

@@ -3,10 +3,10 @@ import type { Iteration } from "../../core/journal/events.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
 import { isMissingKey } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
-import { oneLine } from "../../core/text/text.ts";
 import { awakeMs, startTimer } from "../../system/timer.ts";
+import { oneLine } from "../../text/text.ts";
 import type { Agent, Reply, Turn } from "../agent.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { chooseModel } from "./models.ts";
 import { getPast, joinWait } from "./outage.ts";
 import { mustYield, readSteering } from "./steering.ts";
@@ -32,32 +32,32 @@ const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine
 
 /** The agent's part of one iteration. Outages are waited out here, so they cost no iteration. */
 export async function takeTurn(
-  loop: Loop,
+  lane: Lane,
   message: string,
   isDoneAnyway: (text: string) => Promise<boolean>,
 ): Promise<TurnResult> {
-  const { control, settings } = loop;
+  const { control, settings } = lane;
   let faulty = 0;
   let timeLeft = settings.timeout;
   for (;;) {
-    if (loop.shared.wait && (await joinWait(loop)) && control.requestedEnding) return cutOff(control.requestedEnding);
-    const { waitsEnded } = loop.shared;
-    chooseModel(loop);
+    if (lane.loop.wait && (await joinWait(lane)) && control.requestedEnding) return cutOff(control.requestedEnding);
+    const { waitsEnded } = lane.loop;
+    chooseModel(lane);
     const startedAt = awakeMs();
-    const { reply: given, timedOut } = await runAgent(loop, message, timeLeft);
-    const reply = asOutageIfKeyWorked(loop, given);
+    const { reply: given, timedOut } = await runAgent(lane, message, timeLeft);
+    const reply = asOutageIfKeyWorked(lane, given);
     timeLeft -= awakeMs() - startedAt;
     if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
-      loop.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
+      lane.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
       return { text: reply.text };
     }
     if (control.interruption) return cutOff(control.interruption);
     if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
     if (timedOut) return { text: "", cutShort: "timeout" };
-    if (reply.kind !== "failed" && spentBudget(loop.record, Date.now())) return { text: "", cutShort: "budget" };
-    if (loop.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
+    if (reply.kind !== "failed" && spentBudget(lane.record, Date.now())) return { text: "", cutShort: "budget" };
+    if (lane.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
       const cause = "detail" in reply ? oneLine(reply.detail, 400) : "Its agent was ended from outside.";
-      loop.journal.warn(`Worker ${loop.worker} has lost its iteration. ${cause}`);
+      lane.journal.warn(`Worker ${lane.worker} has lost its iteration. ${cause}`);
       return { text: "", cutShort: "crashed" };
     }
     if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));
@@ -71,13 +71,13 @@ export async function takeTurn(
 
     if (reply.kind === "faulty") {
       if (++faulty >= FAULTY_IN_A_ROW) return cutOff(failure(`${faulty} replies in a row failed: ${reply.detail}`));
-      loop.journal.warn(`A reply failed, and was tried again: ${oneLine(reply.detail, 200)}`);
-      mustYield(loop);
+      lane.journal.warn(`A reply failed, and was tried again: ${oneLine(reply.detail, 200)}`);
+      mustYield(lane);
     } else {
       faulty = 0;
       // Another worker has met the same trouble, and its wait is this one's too.
-      const isWaitedFor = loop.shared.wait !== undefined || loop.shared.waitsEnded > waitsEnded;
-      const next = isWaitedFor ? await joinWait(loop) : await getPast(loop, reply);
+      const isWaitedFor = lane.loop.wait !== undefined || lane.loop.waitsEnded > waitsEnded;
+      const next = isWaitedFor ? await joinWait(lane) : await getPast(lane, reply);
       if (next === "disturbed") return { text: "", disturbed: true };
       if (next !== "go on") return cutOff(next);
     }
@@ -86,7 +86,7 @@ export async function takeTurn(
 }
 
 /** A key that worked earlier is not missing: its refresh has failed, as it does while the network is down. */
-function asOutageIfKeyWorked({ record: { provider }, state }: Loop, reply: Reply): Reply {
+function asOutageIfKeyWorked({ record: { provider }, state }: Lane, reply: Reply): Reply {
   const lapsed = reply.kind === "failed" && isMissingKey(reply.detail) && provider.answered.has(state.model);
   return lapsed ? { kind: "outage", detail: reply.detail } : reply;
 }
@@ -94,17 +94,17 @@ function asOutageIfKeyWorked({ record: { provider }, state }: Loop, reply: Reply
 type Sent = { reply: Reply; timedOut: boolean };
 
 /** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */
-export function runAgent(loop: Loop, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {
-  const own = { ...loop.env, ...(loop.worker ? loop.shared.agentsEnv : {}) };
-  const told = loop.redirect?.message(message) ?? message;
-  return loop.processes
-    .ofAgent((env) => send(loop, told, timeoutMs, { ...own, ...env }, reviewer))
-    .finally(() => loop.redirect?.afterAgent());
+export function runAgent(lane: Lane, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {
+  const own = { ...lane.env, ...(lane.worker ? lane.loop.agentsEnv : {}) };
+  const told = lane.redirect?.message(message) ?? message;
+  return lane.processes
+    .ofAgent((env) => send(lane, told, timeoutMs, { ...own, ...env }, reviewer))
+    .finally(() => lane.redirect?.afterAgent());
 }
 
-async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
-  const { control, record, state } = loop;
-  const agent = reviewer ?? loop.agent;
+async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["env"], reviewer?: Agent): Promise<Sent> {
+  const { control, record, state } = lane;
+  const agent = reviewer ?? lane.agent;
   const failed = (what: string, error: unknown) => ({
     reply: { kind: "failed", detail: `${what}: ${messageOf(error)}` } as const,
     timedOut: false,
@@ -119,38 +119,38 @@ async function send(loop: Loop, message: string, timeoutMs: number, env: Turn["e
     }
   };
 
-  loop.enter({ kind: reviewer ? "reviewing" : "working" });
+  lane.enter({ kind: reviewer ? "reviewing" : "working" });
   try {
-    await agent.reset(loop.settings.fresh || state.reset !== undefined);
+    await agent.reset(lane.settings.fresh || state.reset !== undefined);
   } catch (error) {
     return failed("Could not reset the context", error);
   }
   if (control.interruption) return { reply: { kind: "aborted" }, timedOut: false };
-  for (const warning of agent.warnings?.(loop.settings) ?? []) loop.journal.warn(warning);
+  for (const warning of agent.warnings?.(lane.settings) ?? []) lane.journal.warn(warning);
 
   const turn = new AbortController();
   const abort = () => turn.abort();
   const cancelTimeout = startTimer(timeoutMs, abort);
   const steer = () => {
-    readSteering(loop.coordinator);
-    loop.tree.followProtection({ inRun: !reviewer });
+    readSteering(lane.main);
+    lane.tree.followProtection({ inRun: !reviewer });
   };
   const steering = setInterval(() => safely(steer), STEERING_EVERY_MS);
   control.signal.addEventListener("abort", abort);
   try {
     const reply = await agent.run(message, {
       env,
-      redirect: loop.redirect,
+      redirect: lane.redirect,
       model: !reviewer && state.standIn ? state.model : undefined,
       signal: turn.signal,
-      log: loop.journal.newLog(reviewer ? "review" : "agent"),
+      log: lane.journal.newLog(reviewer ? "review" : "agent"),
       spend(usage) {
-        safely(() => loop.spend(usage, reviewer && { review: true }));
+        safely(() => lane.spend(usage, reviewer && { review: true }));
         return !spentBudget(record, Date.now());
       },
-      note: (text) => safely(() => loop.journal.emit({ type: "note", text, typed: true })),
+      note: (text) => safely(() => lane.journal.emit({ type: "note", text, typed: true })),
       guard: (call) =>
-        loadGuard(loop)
+        loadGuard(lane)
           .then((guard) => guard(call))
           .catch((error) => (fail(error), `The loop is ending: ${messageOf(error)}`)),
     });

@@ -7,41 +7,41 @@ import { keptWork } from "../../core/journal/runs.ts";
 import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
-import { clip, oneLine, plain } from "../../core/text/text.ts";
 import { adviceOnCutShort, adviceOnMarker, adviceOnPutBack } from "../../prompt/feedback.ts";
+import { clip, oneLine, plain } from "../../text/text.ts";
 import { keepingToOwnBranch } from "../../tree/agents-commits.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
+import { keepingUsersStash } from "../../tree/users-stash.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
 import type { Ruling } from "../gates/pipeline.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
 import { mustYield } from "./steering.ts";
 import { takeTurn } from "./turn.ts";
-import { keepingUsersStash } from "../../tree/users-stash.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 
 /** The agent's run, and what is left of it once tampering is put back. With no candidate, there was no iteration. */
 export async function workInTree(
-  loop: Loop,
+  lane: Lane,
   assignment: Assignment,
   message: string,
 ): Promise<{ candidate?: Finished; ending?: Ending }> {
-  const { journal, tree, record, state, control } = loop;
+  const { journal, tree, record, state, control } = lane;
   const start = await tree.look();
   const nestedBefore = await tree.workspace.nestedStamps?.();
-  if (mustYield(loop) || control.interruption) return { ending: control.requestedEnding };
+  if (mustYield(lane) || control.interruption) return { ending: control.requestedEnding };
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
   const followsUp = assignment.followsUp?.number;
   journal.emit({ type: "iteration-start", number, before, position: start.position, followsUp });
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
-  const inLine = <T>(work: () => Promise<T>) => loop.shared.inLine("stash", work);
-  const watcher = { tree, main: loop.coordinator.tree, inLine };
-  const run = () => takeTurn(loop, message, (text) => isDoneAnyway(loop, assignment, before, text));
+  const inLine = <T>(work: () => Promise<T>) => lane.loop.inLine("stash", work);
+  const watcher = { tree, main: lane.main.tree, inLine };
+  const run = () => takeTurn(lane, message, (text) => isDoneAnyway(lane, assignment, before, text));
   const { result, ...end } = await tree.own(() =>
     keepingUsersStash(watcher, { ...start, snapshot: found }, () => keepingToOwnBranch(tree, run)),
   );
@@ -65,17 +65,17 @@ export async function workInTree(
   );
   const changes = after === snapshot ? step.changes : await tree.changes(before, after);
   const nested = await changedNested(tree, nestedBefore);
-  const said = readWords(turn.text, loop.job);
+  const said = readWords(turn.text, lane.job);
   const putBack = tampered.putBack.map(({ path, reason }) => ({ path, reason }));
   // An iteration that starts again may find its work done.
-  const begun = loop.worker ? [] : keptWork(record, number).flatMap(({ changes }) => changes);
+  const begun = lane.worker ? [] : keptWork(record, number).flatMap(({ changes }) => changes);
   const ofThisRun = found === before ? changes : await tree.changes(found, after);
   const worked =
     nested !== undefined || tree.workIn([...ofThisRun, ...begun]).length > 0 || (await committedWork(tree, start, end));
   if (turn.stderr && !worked && !followsUp && !said.claimed && said.blocked === undefined)
     journal.warn(`The agent changed nothing. Its stderr ends: ${clip(oneLine(turn.stderr), 340, "end")}`);
   // An agent that is asked about a dispute or for proof, and only answers, stands by the claim.
-  const wasAsked = followsUp !== undefined || asksAboutDispute(loop.standing);
+  const wasAsked = followsUp !== undefined || asksAboutDispute(lane.standing);
   const onlyAnswered = wasAsked && !worked && !turn.cutShort && said.blocked === undefined;
   const work: Work = {
     ...{ number, before, after, changes, nested, putBack, editedTests, restoredTests, cutShort: turn.cutShort },
@@ -99,7 +99,7 @@ export async function workInTree(
 
 /** The user's commits and staging while the gates ran are noted. If they switched branch, no one state was judged. */
 export async function afterGates(
-  { tree, state }: Loop,
+  { tree, state }: Lane,
   candidate: Finished,
   ruling: Ruling,
 ): Promise<{ candidate: Finished; ruling: Ruling }> {

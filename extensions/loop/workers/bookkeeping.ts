@@ -1,14 +1,14 @@
-// The task list and the state files are the coordinator's. What a worker wrote there reaches them whether or not it lands.
+// The task list and the state files are lane 0's. What a worker wrote there reaches them whether or not it lands.
 import { join } from "node:path";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { AGENT_FILES } from "../../core/project/qa.ts";
-import { someOf } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
-import type { Loop } from "../loop.ts";
+import { someOf } from "../../text/text.ts";
+import type { Lane } from "../lane.ts";
 
 /** Carries over what the worker changed in them between these two snapshots. */
-export async function carryBookkeeping(loop: Loop, before: SnapshotId, after: SnapshotId): Promise<void> {
-  const main = loop.coordinator.tree;
+export async function carryBookkeeping(lane: Lane, before: SnapshotId, after: SnapshotId): Promise<void> {
+  const main = lane.main.tree;
   const { workspace } = main;
   const isCarried = (path: string) => main.isBookkeeping(path) && main.inProject(path) !== AGENT_FILES.scoreboard;
   const paths = (await main.pathsBetween(before, after)).filter(isCarried);
@@ -34,8 +34,8 @@ export async function carryBookkeeping(loop: Loop, before: SnapshotId, after: Sn
     }
   });
   if (notTaken.length === 0) return;
-  const why = `leaving out worker ${loop.worker}'s edits to ${someOf(notTaken)}, which changed meanwhile`;
-  await loop.tree.save({ snapshot: after, paths: notTaken, why });
+  const why = `leaving out worker ${lane.worker}'s edits to ${someOf(notTaken)}, which changed meanwhile`;
+  await lane.tree.save({ snapshot: after, paths: notTaken, why });
 }
 
 function addedAtEnd(old: Uint8Array, edited: Uint8Array): Uint8Array | undefined {

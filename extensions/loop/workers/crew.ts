@@ -6,10 +6,10 @@ import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";
-import { count } from "../../core/text/text.ts";
+import { count } from "../../text/text.ts";
 import { removeCopies } from "../../tree/workers.ts";
 import { type Order, iterate, prepare } from "../iteration.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import { chooseMode } from "../modes/choose.ts";
 import type { Mode } from "../modes/mode.ts";
 import { nameOf } from "../modes/tasks/list.ts";
@@ -44,10 +44,10 @@ export class Crew {
   private fitting?: number;
 
   constructor(
-    private readonly loop: Loop,
+    private readonly lane: Lane,
     private readonly mode: Mode,
   ) {
-    const { journal, frontend, control } = loop;
+    const { journal, frontend, control } = lane;
     journal.followers.add(({ type }) => FREES_WORK.includes(type) && this.wake());
     frontend.agent.takeNotes?.((text) => {
       try {
@@ -69,21 +69,21 @@ export class Crew {
   /** Parks or fails the task of each free worker that cannot go on with it, and has a finished list checked in place. */
   async moveOn(): Promise<void> {
     for (const worker of this.workers.filter((one) => !this.busy.has(one)))
-      await (await chooseMode(worker.loop)).moveOn?.();
-    if (!this.isInSecondRound && !(await this.mode.unproven?.())) await checkBeforeCompleting(this.loop, this.mode);
+      await (await chooseMode(worker.lane)).moveOn?.();
+    if (!this.isInSecondRound && !(await this.mode.unproven?.())) await checkBeforeCompleting(this.lane, this.mode);
   }
 
   /** Once all work is in place: the ending, or the one that is true there. */
   confirm(ending: Ending): Promise<Ending> {
-    return confirmInPlace(this.loop, ending);
+    return confirmInPlace(this.lane, ending);
   }
 
   /** Starts what can start, and takes the next result. Returns an ending if no worker can be started. */
   async step(unproven?: Iteration): Promise<undefined | Ending> {
-    const { loop, mode } = this;
+    const { lane, mode } = this;
     const limits = {
       workers: await this.hire(),
-      iterations: loop.settings.maxIterations - loop.record.iterations.length,
+      iterations: lane.settings.maxIterations - lane.record.iterations.length,
     };
     const underWay = [...this.busy.values()].flatMap(({ task }) => task ?? []);
     const startable = await mode.startable?.(underWay);
@@ -92,55 +92,55 @@ export class Crew {
     for (const { worker, task } of schedule(this.slots(), limits, startable))
       await this.start(this.workers[worker - 1]!, task, task === again ? unproven : undefined);
     if (this.isBusy) return void (await this.finishNext());
-    if (!loop.job.worktree)
-      loop.journal.warn(
+    if (!lane.job.worktree)
+      lane.journal.warn(
         "No task is left for a worker, so the agent mends what still fails in your checkout itself. Pause the loop before you edit.",
       );
-    return iterate(loop, mode, await prepare(loop));
+    return iterate(lane, mode, await prepare(lane));
   }
 
   /** Waits for a worker, and lets it finish its iteration. It also returns when the user has sent something. */
   async finishNext(): Promise<void> {
-    const { loop, mode } = this;
-    const { tree, control } = loop;
+    const { lane, mode } = this;
+    const { tree, control } = lane;
     const since = await tree.look();
-    loop.enter({ kind: "working" });
+    lane.enter({ kind: "working" });
     if (this.ready.length === 0) await once(this.news, "news");
-    await takeInUsersEdits(loop, mode, since);
+    await takeInUsersEdits(lane, mode, since);
     const next = this.ready.shift();
     if (!next) return;
-    loop.enter({ kind: "working" });
+    lane.enter({ kind: "working" });
     next.giveTurn?.(true);
     const reached = await this.busy.get(next.worker)!.ended;
     this.busy.delete(next.worker);
-    next.worker.loop.enter({ kind: "idle" });
+    next.worker.lane.enter({ kind: "idle" });
     const ending = reached ?? this.hopeless();
     if (ending) control.stop(ending);
   }
 
   /** At any ending: what is still under way is cut off and saved, and the worktrees go. */
   async dismiss(ending: Ending): Promise<void> {
-    if (this.isBusy) this.loop.control.interrupt(ending);
+    if (this.isBusy) this.lane.control.interrupt(ending);
     this.isDismissed = true;
     for (const { giveTurn } of this.ready) giveTurn?.(false);
     await Promise.allSettled([...this.busy.values()].map(({ ended }) => ended));
     for (const worker of this.workers) worker.release?.();
-    await removeCopies(this.loop.tree);
+    await removeCopies(this.lane.tree);
   }
 
   /** Returns how many may be at work. A worktree is made only when its worker first starts. */
   private async hire(): Promise<number> {
-    const { journal, settings } = this.loop;
+    const { journal, settings } = this.lane;
     const fitting = (this.fitting ??= await this.lookAhead());
     const wanted = settings.parallel ?? 1;
     if (fitting < wanted) journal.warn(`The disk has room for only ${count(fitting, "worker")}.`);
-    while (this.workers.length < wanted) this.workers.push(new Worker(this.workers.length + 1, this.loop));
+    while (this.workers.length < wanted) this.workers.push(new Worker(this.workers.length + 1, this.lane));
     return Math.min(wanted, fitting);
   }
 
   /** Says what the copies will lack or share, and returns how many fit on the disk. */
   private async lookAhead(): Promise<number> {
-    const { journal, tree, job } = this.loop;
+    const { journal, tree, job } = this.lane;
     const { place } = tree.workspace;
     const { bytes, warnings } = await survey(tree.repo!, neededBy(place, job));
     // A loop in a worktree has said all that of its own.
@@ -152,17 +152,17 @@ export class Crew {
     return this.workers.map((worker) => ({
       worker: worker.number,
       isBusy: this.busy.has(worker),
-      task: this.busy.get(worker)?.task ?? worker.loop.state.task?.key,
+      task: this.busy.get(worker)?.task ?? worker.lane.state.task?.key,
     }));
   }
 
   private async start(worker: Worker, task?: string, unproven?: Iteration): Promise<void> {
-    const { loop } = worker;
-    const held = loop.state.task;
+    const { lane } = worker;
+    const held = lane.state.task;
     // A new task owes nothing to the last one's strikes.
-    if (held && held.key !== task) loop.journal.emit({ type: "task-set-aside", task: nameOf(held) });
-    const order = await prepare(loop, { task, unproven });
-    this.busy.set(worker, { ...order, ended: this.iterateOn(worker, order, await this.loop.tree.look()) });
+    if (held && held.key !== task) lane.journal.emit({ type: "task-set-aside", task: nameOf(held) });
+    const order = await prepare(lane, { task, unproven });
+    this.busy.set(worker, { ...order, ended: this.iterateOn(worker, order, await this.lane.tree.look()) });
   }
 
   /** A failure in its turn is thrown, since that was in the loop's own files. Any earlier one is only its ending. */
@@ -177,7 +177,7 @@ export class Crew {
     try {
       await worker.moveTo(start);
       const site = inCopy(worker, { start, mainMode: this.mode, takeTurn });
-      return await iterate(worker.loop, await chooseMode(worker.loop), order, site);
+      return await iterate(worker.lane, await chooseMode(worker.lane), order, site);
     } catch (error) {
       if (hasAsked) throw error;
       return errorEnding(error);
@@ -197,7 +197,7 @@ export class Crew {
 
   /** An agent that has never done anything but crash will not do better on the next task. */
   private hopeless(): Ending | undefined {
-    const { iterations, warnings } = this.loop.record;
+    const { iterations, warnings } = this.lane.record;
     const hasCrashed = (worker: Worker) => iterations.some((iteration) => iteration.worker === worker.number);
     const isHopeless =
       iterations.length >= CRASHES_TO_GIVE_UP &&

@@ -9,15 +9,15 @@ import { branchName, operationAt } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { type Note, heldTasks } from "../../core/journal/talk.ts";
-import { someOf } from "../../core/text/text.ts";
+import { noteUnsaved, unsavedIn } from "../../git/snapshot/unsaved.ts";
 import { uncommittedPaths } from "../../git/status.ts";
-import { noteUnsaved, unsavedIn } from "../../git/unsaved.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { listsDependencies } from "../../text/file-kinds.ts";
+import { someOf } from "../../text/text.ts";
 import { passGates, unjudged } from "../gates/pipeline.ts";
-import type { Loop } from "../loop.ts";
+import type { Lane } from "../lane.ts";
 import type { Assignment, Finished, Mode } from "../modes/mode.ts";
 import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
 import type { Judged } from "../site.ts";
@@ -29,8 +29,8 @@ import type { Worker } from "./worker.ts";
 /** Someone who never stops typing must not hold a task up for ever. */
 const TIMES_JUDGED = 3;
 
-export interface Claim {
-  loop: Loop;
+export interface Landing {
+  lane: Lane;
   worker: Worker;
   assignment: Assignment;
   mainMode: Mode;
@@ -39,7 +39,7 @@ export interface Claim {
   notes: Note[];
 }
 
-export type Outcome = Judged & { hasLanded?: boolean };
+export type Landed = Judged & { hasLanded?: boolean };
 
 export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
   ...candidate,
@@ -47,7 +47,7 @@ export const withWork = (candidate: Finished, change: Partial<Work>): Finished =
 });
 
 /** Nothing lands on another branch than it was begun for, or in the middle of the user's merge. */
-export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished): Promise<Judged | undefined> {
+export async function haltedAt({ tree }: Lane, start: Look, candidate: Finished): Promise<Judged | undefined> {
   const now = await tree.position();
   const operation = operationAt(now);
   if (!operation && now?.home === start.position?.home) return undefined;
@@ -57,24 +57,24 @@ export async function haltedAt({ tree }: Loop, start: Look, candidate: Finished)
   return { candidate: withWork(candidate, { halt }), ruling: unjudged({ interrupted: true }) };
 }
 
-export async function judgeAndLand(claim: Claim, claimed: Finished): Promise<Outcome> {
-  const { loop, worker, assignment, start, mainMode } = claim;
-  const { coordinator } = loop;
+export async function judgeAndLand(claim: Landing, claimed: Finished): Promise<Landed> {
+  const { lane, worker, assignment, start, mainMode } = claim;
+  const { main } = lane;
   const refusal = await reasonToHold(claim, claimed.work);
   if (refusal) return { candidate: claimed, ruling: unjudged({ refusal }) };
   for (let times = 1; ; times++) {
-    const present = await coordinator.tree.look();
+    const present = await main.tree.look();
     const candidate = await mergeWith(claim, claimed, present);
     if (typeof candidate === "string") return { candidate: claimed, ruling: unjudged({ refusal: candidate }) };
-    const ruling = await passGates(loop, assignment.gates, candidate);
+    const ruling = await passGates(lane, assignment.gates, candidate);
     await worker.noteFiles();
 
-    const halted = await haltedAt(coordinator, start, candidate);
+    const halted = await haltedAt(main, start, candidate);
     if (halted) return halted;
-    const isOutdated = await takeInUsersEdits(coordinator, mainMode, present);
+    const isOutdated = await takeInUsersEdits(main, mainMode, present);
     if (isOutdated && times < TIMES_JUDGED && !ruling.refusal) continue;
     // QA leaves its report among the state files.
-    if (ruling.evidence.qa) await carryBookkeeping(loop, candidate.snapshot, (await loop.tree.lookAfresh()).snapshot);
+    if (ruling.evidence.qa) await carryBookkeeping(lane, candidate.snapshot, (await lane.tree.lookAfresh()).snapshot);
     if (ruling.refusal || ruling.interrupted) return { candidate, ruling };
     const landed = (await reasonToHold(claim, claimed.work)) ?? (await land(claim, candidate, present));
     return typeof landed === "string"
@@ -85,22 +85,22 @@ export async function judgeAndLand(claim: Claim, claimed: Finished): Promise<Out
 
 /** What no gate can see. */
 async function reasonToHold(
-  { loop, assignment, notes }: Claim,
+  { lane, assignment, notes }: Landing,
   { changes, nested }: Work,
 ): Promise<string | undefined> {
-  readSteering(loop.coordinator);
-  const { talk } = loop.record;
+  readSteering(lane.main);
+  const { talk } = lane.record;
   const task = assignment.task!;
-  const isListed = (await readTasks(loop)).tasks.some(({ key }) => key === task.key);
+  const isListed = (await readTasks(lane)).tasks.some(({ key }) => key === task.key);
   if (!isListed || heldTasks(talk).has(task.key)) return TASK_WITHDRAWN;
   if (talk.notes.some((note) => note.task?.key === task.key && !notes.includes(note))) return NOTE_UNHEARD;
-  if (changes.length === 0 && savedWork(loop.record, task) && !task.verification.command) return PATCH_UNUSED;
+  if (changes.length === 0 && savedWork(lane.record, task) && !task.verification.command) return PATCH_UNUSED;
   return nested && cannotLand(nested);
 }
 
 /** Puts the merged files into the worktree, or returns why not. */
-async function mergeWith({ loop, worker, start }: Claim, claim: Finished, present: Look): Promise<Finished | string> {
-  const { tree, coordinator } = loop;
+async function mergeWith({ lane, worker, start }: Landing, claim: Finished, present: Look): Promise<Finished | string> {
+  const { tree, main } = lane;
   const { workspace } = tree;
   const { before, after } = claim.work;
   const changedSince = await tree.pathsBetween(start.snapshot, present.snapshot);
@@ -111,7 +111,7 @@ async function mergeWith({ loop, worker, start }: Claim, claim: Finished, presen
   await worker.show(merged);
 
   // Only the origins of its own files are the worker's to change.
-  const { origins, ...rest } = coordinator.tree.originals;
+  const { origins, ...rest } = main.tree.originals;
   const paths = new Set(pathsOf(claim.work.changes));
   const moved = Object.entries(claim.originals.origins).filter(([path]) => paths.has(path));
   const originals = { ...rest, origins: { ...origins, ...Object.fromEntries(moved) } };
@@ -123,22 +123,22 @@ async function mergeWith({ loop, worker, start }: Claim, claim: Finished, presen
  * Puts the judged files in place, as a run in the loop's own tree, so that a crash here is like any other. It does all or
  * nothing, and then returns why not.
  */
-async function land(claim: Claim, candidate: Finished, judged: Look): Promise<Finished | string> {
-  const { loop } = claim;
-  const { tree, journal } = loop.coordinator;
+async function land(claim: Landing, candidate: Finished, judged: Look): Promise<Finished | string> {
+  const { lane } = claim;
+  const { tree, journal } = lane.main;
   const { number, after, changes } = candidate.work;
   const paths = pathsOf(changes);
   const { snapshot: before, position } = await tree.lookAfresh();
   const usersEdits = tree.workIn(await tree.changes(judged.snapshot, before));
   const overlap = [
     ...paths.filter((path) => usersEdits.includes(path)),
-    ...(await revealedAndEdited(loop, candidate.work)),
+    ...(await revealedAndEdited(lane, candidate.work)),
   ];
   if (overlap.length > 0) return conflictsWith(overlap);
-  const usersPaths = [...usersEdits, ...(await uncommittedAmong(loop.coordinator, paths))];
+  const usersPaths = [...usersEdits, ...(await uncommittedAmong(lane.main, paths))];
 
   await tree.keep("files", before);
-  journal.emit({ type: "task-start", task: nameOf(loop.state.task!), redChecks: [] });
+  journal.emit({ type: "task-start", task: nameOf(lane.state.task!), redChecks: [] });
   journal.emit({ type: "iteration-start", number, before, position, landing: true });
   const { result, ...end } = await tree.own(() => tree.write(after, paths, before));
   if (result.leftAlone.length > 0) {
@@ -156,8 +156,8 @@ async function land(claim: Claim, candidate: Finished, judged: Look): Promise<Fi
 }
 
 /** What the worker installed follows its manifest. An edit to a package does not land, since no install would repeat it. */
-async function landPackages({ loop, worker: { copy } }: Claim, { after, changes }: Work): Promise<void> {
-  const { tree, journal } = loop.coordinator;
+async function landPackages({ lane, worker: { copy } }: Landing, { after, changes }: Work): Promise<void> {
+  const { tree, journal } = lane.main;
   const { root } = tree.workspace.place;
   const { editedPackages } = await unsavedInCopy(root, copy, await tree.workspace.list(after));
   for (const sentence of packagesSentence(copy, editedPackages)) journal.warn(sentence);
@@ -170,19 +170,19 @@ async function landPackages({ loop, worker: { copy } }: Claim, { after, changes 
 }
 
 /** Each landing is committed at once, so whatever is uncommitted in its files is the user's, whenever they wrote it. */
-async function uncommittedAmong({ settings, job, record, tree }: Loop, paths: readonly string[]): Promise<string[]> {
+async function uncommittedAmong({ settings, job, record, tree }: Lane, paths: readonly string[]): Promise<string[]> {
   if (!settings.commit || job.worktree || record.refusedCommit) return [];
   const uncommitted = new Set(await uncommittedPaths(tree.repo!));
   return paths.filter((path) => uncommitted.has(path) && !record.userPaths.includes(path));
 }
 
 /** A file that is no longer ignored is no change of the agent's, so its own version would stay behind. */
-async function revealedAndEdited({ tree, coordinator }: Loop, { before, after, changes }: Work): Promise<string[]> {
+async function revealedAndEdited({ tree, main }: Lane, { before, after, changes }: Work): Promise<string[]> {
   if (!changes.some(({ path }) => posix.basename(path) === ".gitignore")) return [];
   const known = new Set([...(await tree.workspace.list(before)), ...pathsOf(changes)]);
-  const bytesIn = ({ workspace }: Loop["tree"], path: string) =>
-    attempt(() => readBytes(join(workspace.place.root, path)));
+  const bytesIn = ({ workspace }: Lane["tree"], path: string) =>
+    orUndefined(() => readBytes(join(workspace.place.root, path)));
   return (await tree.workspace.list(after)).filter(
-    (path) => !known.has(path) && !isDeepStrictEqual(bytesIn(tree, path), bytesIn(coordinator.tree, path)),
+    (path) => !known.has(path) && !isDeepStrictEqual(bytesIn(tree, path), bytesIn(main.tree, path)),
   );
 }

@@ -3,23 +3,23 @@ import type { Look } from "../../core/journal/record.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import { isReadInFull } from "../../core/rules/by-name.ts";
-import { oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
-import type { Loop } from "../loop.ts";
+import { oneLine, someOf, wholeCommand } from "../../text/text.ts";
+import type { Lane } from "../lane.ts";
 import type { Mode } from "../modes/mode.ts";
 import { takeBaseline } from "../steps/baseline.ts";
 
-/** The coordinator's files at the last look for edits, and the number of iterations by then. */
-const lastSeen = new WeakMap<Loop, { snapshot: SnapshotId; iterations: number }>();
+/** Lane 0's files at the last look for edits, and the number of iterations by then. */
+const lastSeen = new WeakMap<Lane, { snapshot: SnapshotId; iterations: number }>();
 
-/** No agent works in the coordinator's tree, so whatever has changed there is the user's. True if anything has. */
-export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Promise<boolean> {
-  const { tree, control, journal } = loop;
+/** No agent works in lane 0's tree, so whatever has changed there is the user's. True if anything has. */
+export async function takeInUsersEdits(lane: Lane, mode: Mode, since: Look): Promise<boolean> {
+  const { tree, control, journal } = lane;
   const { snapshot } = await tree.lookAfresh();
-  await nameChangedTests(loop, since.snapshot, snapshot);
-  if (snapshot === since.snapshot || loop.state.onOtherBranch || control.interruption) return false;
-  const passing = loop.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
-  await takeBaseline(loop, mode, since);
-  for (const result of loop.record.standing.checks) {
+  await nameChangedTests(lane, since.snapshot, snapshot);
+  if (snapshot === since.snapshot || lane.state.onOtherBranch || control.interruption) return false;
+  const passing = lane.record.standing.checks.flatMap(({ command, passed }) => (passed ? command : []));
+  await takeBaseline(lane, mode, since);
+  for (const result of lane.record.standing.checks) {
     if (result.passed || !passing.includes(result.command)) continue;
     const held = isReadInFull(result) ? "" : " Tasks that began before it cannot land until it passes.";
     journal.warn(`${oneLine(wholeCommand(result.command), 200)} fails since your edit.${held}`);
@@ -31,10 +31,10 @@ export async function takeInUsersEdits(loop: Loop, mode: Mode, since: Look): Pro
  * A worker that the guard cannot see may have made the edit, and the work is judged by it from here on. It looks back
  * past `since`, for what changed while a result landed or a check ran.
  */
-async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId): Promise<void> {
-  const { tree, record, state, journal } = loop;
-  const last = lastSeen.get(loop) ?? { snapshot: since, iterations: record.iterations.length };
-  lastSeen.set(loop, { snapshot: now, iterations: record.iterations.length });
+async function nameChangedTests(lane: Lane, since: SnapshotId, now: SnapshotId): Promise<void> {
+  const { tree, record, state, journal } = lane;
+  const last = lastSeen.get(lane) ?? { snapshot: since, iterations: record.iterations.length };
+  lastSeen.set(lane, { snapshot: now, iterations: record.iterations.length });
   if (state.onOtherBranch) return;
   const inPlace = keptIterations(record, last.iterations + 1);
   const landed = new Set(inPlace.flatMap(({ changes }) => pathsOf(changes)));
@@ -47,7 +47,7 @@ async function nameChangedTests(loop: Loop, since: SnapshotId, now: SnapshotId):
   const { changed } = await overlayFor(tree.workspace, rules, rules.checks, { original: last.snapshot, now, changes });
   const names = changed.map((path) => tree.inProject(path));
   if (names.length === 0) return;
-  const where = loop.job.worktree ? "the loop's worktree" : "your checkout";
+  const where = lane.job.worktree ? "the loop's worktree" : "your checkout";
   journal.emit({
     type: "warning",
     text: `${someOf(names)} changed in ${where} while workers ran, and the checks now go by that. If it was not you, it was a worker.`,

@@ -1,5 +1,5 @@
 // A lane other than 0, and the copy that it works in.
-import { failureLine } from "../../checks/run-check.ts";
+import { failureLine } from "../../checks/run/run-check.ts";
 import { copyInstalled } from "../../copy/installed.ts";
 import { makeCopy, markReady } from "../../copy/make.ts";
 import { neededBy, newCopyFor } from "../../copy/place.ts";
@@ -17,10 +17,10 @@ import { listsDependencies } from "../../text/file-kinds.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { dropCopy, saveStrayEdits, settle, workerTree } from "../../tree/workers.ts";
 import type { Agent } from "../agent.ts";
-import { Loop } from "../loop.ts";
+import { Lane } from "../lane.ts";
 
 export class Worker {
-  readonly loop: Loop;
+  readonly lane: Lane;
   readonly copy: Copy;
   /** Ends the shell that takes its snapshots. */
   release?: () => void;
@@ -31,44 +31,44 @@ export class Worker {
 
   constructor(
     readonly number: number,
-    private readonly coordinator: Loop,
+    private readonly main: Lane,
   ) {
-    const { place } = coordinator.tree.workspace;
-    this.copy = { ...newCopyFor(place, coordinator.record.id, `worker${number}`), worker: number };
-    this.journal = new WorkerJournal(coordinator.journal, number, projectIn(this.copy));
-    this.loop = new Loop(coordinator.shared, this.journal, coordinator);
+    const { place } = main.tree.workspace;
+    this.copy = { ...newCopyFor(place, main.record.id, `worker${number}`), worker: number };
+    this.journal = new WorkerJournal(main.journal, number, projectIn(this.copy));
+    this.lane = new Lane(main.loop, this.journal, main);
   }
 
   /** Before each iteration: makes the copy if need be, and gives it the loop's files. */
   async moveTo({ snapshot }: Look): Promise<void> {
-    const { coordinator, copy, loop, number } = this;
+    const { main, copy, lane, number } = this;
     const isNew = copy.readyAt === undefined || !isLinked(copy);
-    const commit = (await head(coordinator.tree.repo!))!;
+    const commit = (await head(main.tree.repo!))!;
     await (isNew ? this.makeCopy(commit) : standAt(copy, this.tree!.repo!, commit));
     this.journal.linkLogs();
 
-    const env = { RALPH_WORKER: String(number), PORT: String(await loop.shared.portFor(number)) };
-    loop.workAt({ tree: this.tree!, agent: agentIn(coordinator.agent, projectIn(copy)), env });
-    loop.enter({ kind: "starting" });
+    const env = { RALPH_WORKER: String(number), PORT: String(await lane.loop.portFor(number)) };
+    lane.workAt({ tree: this.tree!, agent: agentIn(main.agent, projectIn(copy)), env });
+    lane.enter({ kind: "starting" });
     await this.show(snapshot, isNew);
     if (isNew) await this.setUp();
-    loop.tree.originals = coordinator.tree.originals;
+    lane.tree.originals = main.tree.originals;
   }
 
   /** Brings other files of the loop's into the worktree, with the packages that they need. */
   async show(snapshot: SnapshotId, isNew = false): Promise<void> {
-    const { copy, coordinator } = this;
+    const { copy, main } = this;
     const tree = this.tree!;
     const { workspace } = tree;
     const present = (await tree.lookAfresh()).snapshot;
     await saveStrayEdits(tree, copy, present);
     const paths = (await tree.pathsBetween(present, snapshot)).filter((path) => !covers(this.nested, path));
-    const show = () => showSnapshot(coordinator.tree.project, copy, { workspace, present, target: snapshot, paths });
+    const show = () => showSnapshot(main.tree.project, copy, { workspace, present, target: snapshot, paths });
     const shown = paths.length > 0 ? await tree.own(show) : { snapshot: present, result: [] };
     await this.noteFiles(shown.snapshot);
-    for (const sentence of shown.result) coordinator.journal.warn(sentence);
+    for (const sentence of shown.result) main.journal.warn(sentence);
     if (!isNew && !paths.some(listsDependencies)) return;
-    const checkout = coordinator.tree.workspace.place.root;
+    const checkout = main.tree.workspace.place.root;
     // An edit to a package is in no snapshot, so nothing may replace it.
     const edited = isNew ? [] : (await unsavedInCopy(checkout, copy)).editedPackages;
     await copyInstalled(checkout, copy.root, new Set(edited));
@@ -81,8 +81,8 @@ export class Worker {
   }
 
   private async makeCopy(commit: string): Promise<void> {
-    const { copy, coordinator } = this;
-    const { tree: home, job, journal } = coordinator;
+    const { copy, main } = this;
+    const { tree: home, job, journal } = main;
     this.release?.();
     // Its agent has broken the last one.
     if (this.tree) await dropCopy(home, copy);
@@ -94,13 +94,13 @@ export class Worker {
   }
 
   private async setUp(): Promise<void> {
-    const { loop } = this;
-    const { setup } = loop.settings;
-    const result = setup && (await loop.command(setup, "setup"));
-    if (result && result.exitCode !== 0 && !loop.control.interruption)
+    const { lane } = this;
+    const { setup } = lane.settings;
+    const result = setup && (await lane.command(setup, "setup"));
+    if (result && result.exitCode !== 0 && !lane.control.interruption)
       throw new Error(`For worker ${this.number}, the setup command ${failureLine(result)}`);
-    if (result) await this.noteFiles((await loop.tree.lookAfresh()).snapshot);
-    markReady(this.coordinator.tree.project, this.copy);
+    if (result) await this.noteFiles((await lane.tree.lookAfresh()).snapshot);
+    markReady(this.main.tree.project, this.copy);
   }
 }
 

@@ -1,10 +1,10 @@
 // The one place that words what the journal says has happened, for a person who watches and for the report's timeline.
 import type { LoopEvent, Save } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { clip, names, oneLine } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
+import { clip, names, oneLine } from "../../text/text.ts";
+import { formatDuration } from "../../text/units.ts";
 import { limitsOf } from "./job.ts";
-import { type Reader, typed } from "./steps.ts";
+import { type Audience, typed } from "./steps.ts";
 import type { Tone } from "./verdicts.ts";
 
 /** A sentence, in parts. `advice` is of use only at the time. */
@@ -32,7 +32,7 @@ export function sentenceOf({ lead, rest }: EventAccount): string {
 }
 
 /** Undefined for what is no news. Iterations and baselines have accounts of their own. */
-export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: Reader): EventAccount | undefined {
+export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: Audience): EventAccount | undefined {
   switch (entry.type) {
     case "start":
       return quiet("plain", "Started");

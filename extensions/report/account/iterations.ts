@@ -2,14 +2,14 @@ import type { Iteration, Usage } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
-import { formatCost, formatTokens, sumOf } from "../../core/text/units.ts";
+import { formatCost, formatTokens, sumOf } from "../../text/units.ts";
 import { taskLabel } from "./tasks.ts";
-import { type Worded, callsOn, resultOf, stayed, verdictOf } from "./verdicts.ts";
+import { type Worded, callsOn, resultInWords, stayed, verdictOf } from "./verdicts.ts";
 
 export interface IterationAccount extends Iteration {
   /** Its task, or else what the agent said that it did. */
   title: string;
-  result: ReturnType<typeof resultOf>;
+  result: ReturnType<typeof resultInWords>;
   verdict: Worded;
   calls: Worded[];
   /** No line is counted in a binary file, or outside git. */
@@ -25,7 +25,7 @@ export function iterationAccount(record: LoopRecord, iteration: Iteration): Iter
   return {
     ...iteration,
     title: task ? taskLabel(task) : summaryOf(iteration),
-    result: resultOf(outcome, job),
+    result: resultInWords(outcome, job),
     verdict: verdictOf(outcome, job),
     calls: callsOn(outcome),
     lines: { added: sumOf(changes, "added"), removed: sumOf(changes, "removed") },

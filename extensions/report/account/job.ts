@@ -1,9 +1,9 @@
 // What the user asked for, and how the command line and the config were read.
 import { DEFAULT_PROMISE, type Job, checkCommands, listLabel, projectCommandsOf } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
-import { count, oneLine, wholeCommand } from "../../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
-import { shellQuote } from "../../system/programs.ts";
+import { shellQuote } from "../../system/process/programs.ts";
+import { count, oneLine, wholeCommand } from "../../text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../text/units.ts";
 
 export function promptOf({ plan, prompt }: Job): string {
   if (plan) return `/${plan.kind} ${plan.text}`.trim();

@@ -7,12 +7,12 @@ import { tookOneCommit } from "../../core/journal/upgrade.ts";
 import { acceptances, movedSinceJudged } from "../../core/rules/results.ts";
 import { patternFor } from "../../core/rules/strikes.ts";
 import { withoutMarkers } from "../../core/rules/summaries.ts";
-import { count, oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
-import { formatCost, formatTokens } from "../../core/text/units.ts";
+import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
+import { formatCost, formatTokens } from "../../text/units.ts";
 import { eventOf, heldBy, saveSentence, sentenceOf, tookAway } from "./events.ts";
 import { knowsCost } from "./iterations.ts";
 import { nothingChecks } from "./job.ts";
-import type { Reader } from "./steps.ts";
+import type { Audience } from "./steps.ts";
 import { judgementLines, stayed } from "./verdicts.ts";
 
 const LINE_LENGTH = 400;
@@ -29,7 +29,7 @@ export type Remarks = Record<
 const lines = (all: (string | false | undefined)[], length = LINE_LENGTH) =>
   all.flatMap((line) => (line ? [oneLine(line, length)] : []));
 
-export function remarksOf(record: LoopRecord, reader: Reader): Remarks {
+export function remarksOf(record: LoopRecord, reader: Audience): Remarks {
   const { iterations, standing, firstStanding, refusedCommit, branch, warnings, listed } = record;
   const refusal = refusedCommit && !branch.end && eventOf({ ...refusedCommit, type: "commit-refused" }, record, reader);
   return {

@@ -3,12 +3,12 @@ import { mustMendByHand } from "../../core/journal/branch.ts";
 import type { Phase } from "../../core/journal/events.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine } from "../../text/text.ts";
 import { brokeAt } from "./iterations.ts";
 import type { Group, Named } from "./tasks.ts";
 
 /** Who is told of a loop, and what they can see that its journal does not say. */
-export interface Reader {
+export interface Audience {
   /** How they type a subcommand: "ralph" or "/ralph". */
   prefix: string;
   /** What `--loop` must be given, where subcommands would mean another. */
@@ -22,7 +22,7 @@ export interface Reader {
   phases?: ReadonlyMap<number, Phase>;
 }
 
-export interface Step {
+export interface Advice {
   /** Unset for what is no subcommand. */
   verb?: string;
   command: string;
@@ -50,7 +50,7 @@ const STEPS = {
 const NEED_SNAPSHOTS = ["diff", "undo", "restore"];
 
 /** A subcommand, as this reader must type it to reach the loop. All that follows a note's flags is its text. */
-export function typed({ prefix, loop }: Reader, verb: string, ...words: (string | number | false | undefined)[]) {
+export function typed({ prefix, loop }: Audience, verb: string, ...words: (string | number | false | undefined)[]) {
   return [prefix, verb, loop && `--loop ${loop}`, ...words].filter(Boolean).join(" ");
 }
 
@@ -70,12 +70,12 @@ export function wayBack({ job, branch: { end } }: LoopRecord): string | undefine
 
 type Choice = [name: keyof typeof STEPS, argument?: string | number | false] | false | undefined;
 
-export function stepsOf(record: LoopRecord, reader: Reader, groups: Group[]): Step[] {
+export function adviceOf(record: LoopRecord, reader: Audience, groups: Group[]): Advice[] {
   const { id, ending, job, branch, paused } = record;
   const worded = (choices: Choice[], loop = reader.loop ?? job.worktree?.branch) =>
-    choices.flatMap((choice): Step[] => {
+    choices.flatMap((choice): Advice[] => {
       if (!choice) return [];
-      const step: Omit<Step, "command"> & { verb: string; flag?: string } = STEPS[choice[0]];
+      const step: Omit<Advice, "command"> & { verb: string; flag?: string } = STEPS[choice[0]];
       if (reader.snapshotsGone && NEED_SNAPSHOTS.includes(step.verb)) return [];
       return [{ ...step, command: typed({ ...reader, loop }, step.verb, step.flag, choice[1]) }];
     });
@@ -109,7 +109,7 @@ function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
   ];
 }
 
-function afterPlan({ job, iterations }: LoopRecord, { prefix }: Reader): Step[] {
+function afterPlan({ job, iterations }: LoopRecord, { prefix }: Audience): Advice[] {
   const isInPi = prefix.startsWith("/");
   const work = { command: isInPi ? "/ralph_mode" : `${prefix} loop --tasks`, meaning: "works through the plan" };
   if (!isInPi || iterations.at(-1)?.planned?.hasUi === false) return [work];

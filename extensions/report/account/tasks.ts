@@ -5,7 +5,7 @@ import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";
 import { acceptances, judgementOf, judgementOfJob, tasksInPlace } from "../../core/rules/results.ts";
-import { count, oneLine, someOf, wholeCommand } from "../../core/text/text.ts";
+import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
 import { jobLine } from "./job.ts";
 import { STATUSES, type Worded, proofWords, stayed } from "./verdicts.ts";
 

@@ -5,7 +5,7 @@ import type { Judgement, Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { passed } from "../../core/rules/summaries.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
+import { oneLine, someOf } from "../../text/text.ts";
 
 export type Tone = "good" | "bad" | "warn" | "plain";
 
@@ -52,7 +52,7 @@ export function proofLines(standing: Standing, length: number): string[] {
 export const stayed = ({ winner }: LoopRecord, { number, discarded }: Settled) => !discarded || number === winner;
 
 /** "not yet": the checks pass, and only the finish line is not reached. Undefined when nothing judged the iteration. */
-export function resultOf(iteration: Settled, { settings }: Job): "pass" | "not yet" | "FAIL" | undefined {
+export function resultInWords(iteration: Settled, { settings }: Job): "pass" | "not yet" | "FAIL" | undefined {
   const result = passed(iteration);
   if (result !== false) return result && "pass";
   const checks = iteration.checks.filter(({ command }) => command !== settings.until);

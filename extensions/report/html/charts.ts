@@ -1,7 +1,7 @@
 // Positions are percentages, not a viewBox: a chart fits any width while its text and dots keep their size.
 import type { Iteration } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { formatCost, formatDuration } from "../../core/text/units.ts";
+import { formatCost, formatDuration } from "../../text/units.ts";
 import type { Account } from "../account.ts";
 import type { IterationAccount } from "../account/iterations.ts";
 import { type Content, type Markup, anchorOf, html } from "./markup.ts";

@@ -1,6 +1,6 @@
 import type { CheckResult } from "../../core/journal/check.ts";
-import { oneLine, plain, wholeCommand } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
+import { oneLine, plain, wholeCommand } from "../../text/text.ts";
+import { formatDuration } from "../../text/units.ts";
 import { FAIL, FLAKY, PASS } from "../account/verdicts.ts";
 import { type Content, type Markup, badge, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";

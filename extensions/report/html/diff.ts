@@ -1,4 +1,4 @@
-import { clip } from "../../core/text/text.ts";
+import { clip } from "../../text/text.ts";
 import { type Markup, html, revealed } from "./markup.ts";
 
 const MAX_LINES = 400;

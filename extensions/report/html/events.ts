@@ -1,5 +1,5 @@
 import type { JournalEntry, Standing } from "../../core/journal/events.ts";
-import { clip, count } from "../../core/text/text.ts";
+import { clip, count } from "../../text/text.ts";
 import { type EventAccount, eventOf } from "../account/events.ts";
 import { tasksDone } from "../account/tasks.ts";
 import { checkResults } from "./checks.ts";

@@ -1,6 +1,6 @@
 import type { Iteration } from "../../core/journal/events.ts";
 import type { FileChange } from "../../core/journal/snapshot.ts";
-import { count } from "../../core/text/text.ts";
+import { count } from "../../text/text.ts";
 import { typed } from "../account/steps.ts";
 import { colouredDiff, splitPatch } from "./diff.ts";
 import { type Content, type Markup, code, gap, html, revealed } from "./markup.ts";

@@ -1,14 +1,14 @@
 import type { Iteration } from "../../core/journal/events.ts";
 import { feedbackOn } from "../../core/project/qa.ts";
-import { clip, count, oneLine, someOf } from "../../core/text/text.ts";
-import { formatCost, formatDuration, formatTokens } from "../../core/text/units.ts";
+import { clip, count, oneLine, someOf } from "../../text/text.ts";
+import { formatCost, formatDuration, formatTokens } from "../../text/units.ts";
 import type { IterationAccount } from "../account/iterations.ts";
 import { typed } from "../account/steps.ts";
 import { tasksDone } from "../account/tasks.ts";
 import { proofLines } from "../account/verdicts.ts";
 import { checkResults } from "./checks.ts";
 import { changedFiles, lineCounts } from "./files.ts";
-import { type Content, type Markup, anchorOf, atMost, badge, bullets, code, gap, html, revealed } from "./markup.ts";
+import { type Content, type Markup, anchorOf, atMost, badge, bulletList, code, gap, html, revealed } from "./markup.ts";
 import { qaResult } from "./qa.ts";
 import type { Draft } from "./subject.ts";
 
@@ -102,5 +102,5 @@ function remarksOn(iteration: Iteration): string[] {
 }
 
 export function remarkList(remarks: readonly string[]): Content {
-  return atMost(MAX_REMARKS, remarks, (shown) => bullets(shown.map((remark) => clip(remark, REMARK_BYTES))));
+  return atMost(MAX_REMARKS, remarks, (shown) => bulletList(shown.map((remark) => clip(remark, REMARK_BYTES))));
 }

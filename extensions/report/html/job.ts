@@ -1,7 +1,7 @@
 import type { Job } from "../../core/journal/job.ts";
-import { clip, oneLine, wholeCommand } from "../../core/text/text.ts";
+import { clip, oneLine, wholeCommand } from "../../text/text.ts";
 import { type Setting, limitsOf, promptOf, settingsOf, switchesOf } from "../account/job.ts";
-import { type Content, type Markup, code, definitions, gap, html, section } from "./markup.ts";
+import { type Content, type Markup, code, definitions, gap, html, pageSection } from "./markup.ts";
 
 const PROMPT_BYTES = 20_000;
 
@@ -17,7 +17,7 @@ export function jobSection(job: Job): Markup {
       ${definitions("settings", settingRows(job))}
     </div>
   </details>`;
-  return section("job", "Prompt and settings", card);
+  return pageSection("job", "Prompt and settings", card);
 }
 
 function settingRows(job: Job): [string, Content][] {

@@ -1,4 +1,4 @@
-import { plain, signFor } from "../../core/text/text.ts";
+import { plain, signFor } from "../../text/text.ts";
 import type { Worded } from "../account/verdicts.ts";
 
 /** HTML that is safe to insert. A string never is: `html` escapes every one. */
@@ -58,7 +58,7 @@ export function badge({ text, tone }: Worded): Markup {
 /** The id of the inside of an iteration's card: a browser unfolds the card to show it. */
 export const anchorOf = (number: number) => `details-${number}`;
 
-export function bullets(items: readonly Content[]): Content {
+export function bulletList(items: readonly Content[]): Content {
   if (items.length === 0) return false;
   return html`<ul class="bullets">
     ${items.map((item) => html`<li>${item}</li>`)}
@@ -71,7 +71,7 @@ export function definitions(kind: string, rows: readonly [term: Content, meaning
   return html`<dl class="${kind}">${pairs}</dl>`;
 }
 
-export function section(id: string, title: string, ...body: Content[]): Markup {
+export function pageSection(id: string, title: string, ...body: Content[]): Markup {
   return html`<section aria-labelledby="${id}">
     <h2 id="${id}">${title}</h2>
     ${body}

@@ -1,9 +1,19 @@
 // The top of the page: how the loop stands, what to know and what to do.
-import { clip, count, oneLine } from "../../core/text/text.ts";
+import { clip, count, oneLine } from "../../text/text.ts";
 import type { Account, Meter } from "../account.ts";
 import { brokeAt } from "../account/iterations.ts";
 import { type Row, taskLabel } from "../account/tasks.ts";
-import { type Content, type Markup, anchorOf, atMost, bullets, code, definitions, html, section } from "./markup.ts";
+import {
+  type Content,
+  type Markup,
+  anchorOf,
+  atMost,
+  bulletList,
+  code,
+  definitions,
+  html,
+  pageSection,
+} from "./markup.ts";
 import type { Subject } from "./subject.ts";
 import { clock, day } from "./times.ts";
 
@@ -72,7 +82,7 @@ export function briefing(subject: Subject): Markup {
     // The score is among the totals.
     ...Object.values({ ...remarks, score: [] }).flat(),
   ];
-  const worthKnowing = lines.length > 0 && section("know", "Worth knowing", bullets(lines));
+  const worthKnowing = lines.length > 0 && pageSection("know", "Worth knowing", bulletList(lines));
   return html`<div class="briefing">${worthKnowing}${whatNext(subject)}</div>`;
 }
 
@@ -81,5 +91,5 @@ function whatNext({ account: { steps, record }, reader }: Subject): Content {
   const rows = steps
     .filter(({ verb = "" }) => verb !== "report" && (!isEarlier || FOR_EARLIER_LOOPS.includes(verb)))
     .map(({ command, meaning }): [Content, Content] => [code(command), meaning ?? []]);
-  return rows.length > 0 && section("next", "What to type next", definitions("next", rows));
+  return rows.length > 0 && pageSection("next", "What to type next", definitions("next", rows));
 }

@@ -1,7 +1,7 @@
 import { LAYER_TITLES, type QaLayer, type QaResult } from "../../core/project/qa.ts";
-import { clip } from "../../core/text/text.ts";
+import { clip } from "../../text/text.ts";
 import type { Tone } from "../account/verdicts.ts";
-import { type Content, type Markup, badge, bullets, code, gap, html, revealed } from "./markup.ts";
+import { type Content, type Markup, badge, bulletList, code, gap, html, revealed } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 
 const SCREENSHOT_BYTES = 1_500_000;
@@ -21,7 +21,7 @@ export function qaResult(draft: Draft, { layers, screenshots }: QaResult): Conte
 function qaLayer({ name, status, findings, note }: QaLayer): Markup {
   return html`<div class="layer">
     ${badge({ text: status.replaceAll("-", " "), tone: TONES[status] })} ${LAYER_TITLES[name]}
-    ${bullets([...findings, ...(note ? [note] : [])].map((finding) => clip(finding, FINDING_BYTES)))}
+    ${bulletList([...findings, ...(note ? [note] : [])].map((finding) => clip(finding, FINDING_BYTES)))}
   </div>`;
 }
 

@@ -1,6 +1,6 @@
 import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
 import type { Account } from "../account.ts";
-import type { Reader } from "../account/steps.ts";
+import type { Audience } from "../account/steps.ts";
 import type { Room } from "./markup.ts";
 
 /** The start and the end of a log. `end` is empty when `start` is all of it. */
@@ -25,7 +25,7 @@ interface Sources {
 export interface Subject {
   account: Account;
   /** With a `loop` once a later one has started. */
-  reader: Reader & { at: number };
+  reader: Audience & { at: number };
   entries: readonly JournalEntry[];
   sources: Sources;
   projectName: string;

@@ -1,9 +1,9 @@
-import { count, oneLine } from "../../core/text/text.ts";
-import { formatCost, formatDuration, sumOf } from "../../core/text/units.ts";
+import { count, oneLine } from "../../text/text.ts";
+import { formatCost, formatDuration, sumOf } from "../../text/units.ts";
 import type { Account } from "../account.ts";
 import { type TaskAccount, taskLabel } from "../account/tasks.ts";
 import { STATUSES } from "../account/verdicts.ts";
-import { type Content, type Markup, anchorOf, badge, gap, html, section } from "./markup.ts";
+import { type Content, type Markup, anchorOf, badge, gap, html, pageSection } from "./markup.ts";
 
 const MAX_TASKS = 200;
 
@@ -18,7 +18,7 @@ export function taskSection({ record, tasks: all }: Account): Content {
     ${tasks.filter((task) => shown.has(task)).map((task) => row(task, record.costUsd > 0))}
   </ul>`;
   const rest = tasks.length > shown.size && gap(`And ${tasks.length - shown.size} more; the timeline has them.`);
-  return section("tasks", "Tasks worked on", list, rest);
+  return pageSection("tasks", "Tasks worked on", list, rest);
 }
 
 function row(task: TaskAccount, withCost: boolean): Markup {

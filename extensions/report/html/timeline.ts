@@ -1,10 +1,10 @@
 import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
-import { count } from "../../core/text/text.ts";
-import { formatCost } from "../../core/text/units.ts";
+import { count } from "../../text/text.ts";
+import { formatCost } from "../../text/units.ts";
 import { typed } from "../account/steps.ts";
 import { eventLine } from "./events.ts";
 import { iterationCards } from "./iteration.ts";
-import { type Content, type Markup, badge, code, gap, html, section } from "./markup.ts";
+import { type Content, type Markup, badge, code, gap, html, pageSection } from "./markup.ts";
 import type { Draft } from "./subject.ts";
 import { clock, day } from "./times.ts";
 
@@ -63,7 +63,7 @@ export async function timeline(draft: Draft): Promise<Markup> {
     ${items}
   </ol>`;
   const rest = leftOut > 0 && gap(`No room on this page for ${count(leftOut, "later event")}; the journal has them.`);
-  return section("timeline", "Timeline", list, rest);
+  return pageSection("timeline", "Timeline", list, rest);
 }
 
 function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {

@@ -2,7 +2,7 @@
 import type { Iteration, JournalEntry, TaskName } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
-import { count, oneLine } from "../../core/text/text.ts";
+import { count, oneLine } from "../../text/text.ts";
 import { type EventAccount, eventOf, sentenceOf, tookAway } from "../account/events.ts";
 import { iterationAccount } from "../account/iterations.ts";
 import { jobLine, limitsOf, nothingChecks, settingsOf, switchesOf } from "../account/job.ts";

@@ -1,5 +1,5 @@
 // An account as `status` prints it. `width` is that of the window, if known.
-import { count, oneLine } from "../../core/text/text.ts";
+import { count, oneLine } from "../../text/text.ts";
 import type { Account } from "../account.ts";
 import { tasksDone } from "../account/tasks.ts";
 import { aligned, inColumns } from "./lines.ts";

@@ -1,5 +1,5 @@
 // An account as lines for a terminal: the ending, the lead of `status`, and what `merge` and hooks are told.
-import { oneLine } from "../../core/text/text.ts";
+import { oneLine } from "../../text/text.ts";
 import type { Account } from "../account.ts";
 import { type Group, type Row, questionLine, taskLabel } from "../account/tasks.ts";
 import { proofWords } from "../account/verdicts.ts";

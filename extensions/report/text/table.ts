@@ -1,6 +1,6 @@
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { count, oneLine } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
+import { count, oneLine } from "../../text/text.ts";
+import { formatDuration } from "../../text/units.ts";
 import type { Account } from "../account.ts";
 import { type IterationAccount, spending } from "../account/iterations.ts";
 import { type Line, aligned } from "./lines.ts";

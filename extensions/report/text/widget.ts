@@ -1,9 +1,9 @@
 import type { Phase } from "../../core/journal/events.ts";
-import type { LoopRecord } from "../../core/journal/record.ts";
 import { workersAtWork } from "../../core/journal/lanes.ts";
+import type { LoopRecord } from "../../core/journal/record.ts";
 import { bestAttempt } from "../../core/rules/ranking.ts";
-import { count, oneLine, wholeCommand } from "../../core/text/text.ts";
-import { formatDuration } from "../../core/text/units.ts";
+import { count, oneLine, wholeCommand } from "../../text/text.ts";
+import { formatDuration } from "../../text/units.ts";
 import { type Account, type Meter, accountOf } from "../account.ts";
 import { lastPassOf } from "../account/iterations.ts";
 import { taskLabel } from "../account/tasks.ts";

@@ -2,10 +2,10 @@ import { mkdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { orRefuse } from "../../core/input/refusal.ts";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
-import { oneLine } from "../../core/text/text.ts";
 import { createFile } from "../../system/files.ts";
 import { projectPath } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
+import { oneLine } from "../../text/text.ts";
 import { FILES, PLANS_FILES } from "./layout.ts";
 import { asProse } from "./sections.ts";
 

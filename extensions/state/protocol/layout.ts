@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { orRefuse } from "../../core/input/refusal.ts";
 import { AGENT_FILES, QA_OUTPUTS } from "../../core/project/qa.ts";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { projectPath } from "../../system/given-path.ts";
 
@@ -25,7 +25,7 @@ const LOG_NAME =
 const LOG_FOLDERS = ["scripts/ralph", ".ralph", ".ralphy", ".ralph-tui", ".ralphex/progress"];
 
 export function isFile(project: string, path: string): boolean {
-  return attempt(() => statSync(resolve(project, path), { throwIfNoEntry: false })?.isFile()) ?? false;
+  return orUndefined(() => statSync(resolve(project, path), { throwIfNoEntry: false })?.isFile()) ?? false;
 }
 
 /** Undefined when there is none. Throws a Refusal that names the file when it cannot be read. */

@@ -2,10 +2,10 @@ import { appendFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { orRefuse } from "../../core/input/refusal.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { oneLine } from "../../core/text/text.ts";
 import { readPart } from "../../system/files.ts";
 import { decodeText } from "../../system/text-file.ts";
 import { lineEndOf } from "../../text/lines.ts";
+import { oneLine } from "../../text/text.ts";
 import { MAX_STRIKES, type Strikes } from "../strikes.ts";
 import { progressFile } from "./layout.ts";
 

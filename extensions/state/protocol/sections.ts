@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { oneLine, plain } from "../../core/text/text.ts";
 import { writeWhole } from "../../system/files.ts";
 import { type TextEdit, decodeText } from "../../system/text-file.ts";
 import { lineEndOf } from "../../text/lines.ts";
 import { type MarkdownLine, findSection, isBlankLine, scanLines } from "../../text/markdown.ts";
+import { oneLine, plain } from "../../text/text.ts";
 import { FILES, readStateFile } from "./layout.ts";
 import { isUnfilled } from "./placeholders.ts";
 

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
-import { clip, fenced, joinParts, oneLine, plain } from "../../core/text/text.ts";
 import { readText } from "../../system/files.ts";
 import { fileBehind } from "../../system/given-path.ts";
 import { renderTemplate } from "../../system/templates.ts";
+import { clip, fenced, joinParts, oneLine, plain } from "../../text/text.ts";
 import { FILES, hasStateFiles, isFile, progressFile, projectPrompt } from "./layout.ts";
 import { withoutPlaceholders } from "./placeholders.ts";
 import { readLastLines } from "./progress.ts";

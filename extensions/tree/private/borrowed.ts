@@ -1,10 +1,10 @@
 // Finds the user's content in the loop's work, under whatever file name.
 import { linesOfBlobs, readBlobs } from "../../git/blobs.ts";
+import { pathsThatDiffer } from "../../git/commit/history.ts";
 import { listTree } from "../../git/entries.ts";
-import { pathsThatDiffer } from "../../git/history.ts";
 import type { Repo } from "../../git/repo.ts";
 import { checkedId } from "../../git/run.ts";
-import { type Overlap, type Marks, isBorrowed, markOf, tellingLines, wordsIn } from "./marks.ts";
+import { type Marks, type Overlap, isBorrowed, privateMarkOf, tellingLines, wordsIn } from "./marks.ts";
 
 const MAX_FOUND_BYTES = 20_000_000;
 
@@ -47,9 +47,9 @@ async function overlapsIn(repo: Repo, sources: readonly Marks[], { from, to }: C
       overlaps.get(source) ??
       overlaps.set(source, { source, lines: [], secrets: [], gained: gained.length }).get(source)!;
     for (const line of gained)
-      for (const source of byLine.get(markOf(line)) ?? []) overlapWith(source).lines.push(line);
+      for (const source of byLine.get(privateMarkOf(line)) ?? []) overlapWith(source).lines.push(line);
     for (const word of bySecret.size > 0 ? new Set(gained.flatMap(wordsIn)) : [])
-      for (const source of bySecret.get(markOf(word)) ?? []) overlapWith(source).secrets.push(word);
+      for (const source of bySecret.get(privateMarkOf(word)) ?? []) overlapWith(source).secrets.push(word);
     return [...overlaps.values()];
   }
 
@@ -82,7 +82,7 @@ async function linesHolding({ user }: Repo, tree: string, texts: readonly string
   const patterns = texts.filter((text) => !text.includes("\0"));
   if (patterns.length === 0) return [];
   const flags = ["-h", "-I", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"];
-  const { stdout } = await user.attempt(["grep", ...flags, "-F", "-f", "-", checkedId(tree), "--"], {
+  const { stdout } = await user.exec(["grep", ...flags, "-F", "-f", "-", checkedId(tree), "--"], {
     input: Buffer.from(patterns.join("\n"), "latin1"),
     env: { GIT_NO_LAZY_FETCH: "1" },
     maxBytes: MAX_FOUND_BYTES,

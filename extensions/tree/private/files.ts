@@ -4,16 +4,16 @@ import { dirname, join, posix } from "node:path";
 import { dependencyFolder } from "../../copy/dependency-folder.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { DAY_MS } from "../../core/text/units.ts";
 import { isLoopsOwn, parentsOf, splitList, workBelow } from "../../git/paths.ts";
 import { likelyPlace, withGitFolders } from "../../git/place.ts";
 import { type Repo, openRepo } from "../../git/repo.ts";
 import { STATUS, parseStatus } from "../../git/status.ts";
 import { removeOlder } from "../../git/temporary.ts";
 import { overlookedFiles } from "../../git/tracked.ts";
-import { attempt } from "../../system/errors.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { readBytes, readPart, writeWhole } from "../../system/files.ts";
 import { isCache } from "../../text/file-kinds.ts";
+import { DAY_MS } from "../../text/units.ts";
 import { isBookkeeping } from "../bookkeeping.ts";
 import { type Marks, marksOfFile } from "./marks.ts";
 
@@ -51,7 +51,7 @@ export function privateFilesOf(repo: Repo, record: Pick<LoopRecord, "id" | "job"
 
 /** With no note, the checkout is taken as it is now. Where the loop has worked, an untracked file may be its own. */
 async function read(repo: Repo, { id, job }: Pick<LoopRecord, "id" | "job">): Promise<PrivateFiles> {
-  const note = attempt(
+  const note = orUndefined(
     () => JSON.parse(String(readBytes(noteOf(repo, id), Infinity))) as { names: string[]; sources: Marks[] },
   );
   if (note) return { names: new Set(note.names), sources: note.sources };
@@ -83,7 +83,7 @@ async function survey(repo: Repo, job: Job, codes: readonly string[]): Promise<P
     .filter((path) => !path.endsWith("/") && !isJobs(path) && !isCache(path) && !dependencyFolder(root, path))
     .sort((a, b) => depth(a) - depth(b))
     .slice(0, MAX_SOURCES);
-  const sources = readable.flatMap((path) => attempt(() => sourceAt(root, path)) ?? []);
+  const sources = readable.flatMap((path) => orUndefined(() => sourceAt(root, path)) ?? []);
   return { names, sources: sources.filter(({ lines }) => lines.length > 0) };
 }
 
@@ -110,7 +110,7 @@ async function differentOnDisk(repo: Repo): Promise<string[]> {
   const filtered = [".", ":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)"];
   const [overlooked, encrypted] = await Promise.all([
     overlookedFiles(repo),
-    repo.user.attempt(["ls-files", "-z", "--", ...filtered]),
+    repo.user.exec(["ls-files", "-z", "--", ...filtered]),
   ]);
   return [...overlooked, ...splitList(encrypted.stdout)];
 }

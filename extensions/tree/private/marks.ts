@@ -29,7 +29,7 @@ const PLAIN_SETTING =
   /^(?:export )?[A-Z][A-Z\d_]*=["']?(?:[\w.-]{0,12}|\w+:\/\/(?:localhost|127\.0\.0\.1)[\w:/]*)["']?$/;
 const WORD = /[\w+~!#%^*-]{8,}/g;
 
-export const markOf = (text: string) => createHash("sha1").update(text, "latin1").digest("base64").slice(0, 11);
+export const privateMarkOf = (text: string) => createHash("sha1").update(text, "latin1").digest("base64").slice(0, 11);
 
 /** Those that say something, trimmed. */
 export function tellingLines(lines: readonly string[]): string[] {
@@ -64,13 +64,13 @@ export function marksOfFile(path: string, allLines: readonly string[]): Marks {
   if (lines.length === 1 && !/\s/.test(lines[0]!)) for (const word of madeUpIn(lines[0]!)) secrets.add(word);
   // An example of a settings file has the same harmless lines as the real one.
   const own = lines.filter((line) => !isPlainSetting(line));
-  return { path, lines: own.map(markOf), secrets: [...secrets].map(markOf) };
+  return { path, lines: own.map(privateMarkOf), secrets: [...secrets].map(privateMarkOf) };
 }
 
 /** `value`, with each secret of these sources replaced in all of its strings. An agent may quote one. */
 export function withoutSecrets<T>(value: T, sources: readonly Marks[]): T {
   const secrets = new Set(sources.flatMap((source) => source.secrets));
-  const hidden = (text: string) => (secrets.has(markOf(text)) ? "[secret]" : text);
+  const hidden = (text: string) => (secrets.has(privateMarkOf(text)) ? "[secret]" : text);
   function cleaned(part: unknown): unknown {
     if (typeof part === "string") return part.replace(QUOTED, hidden).replace(WORD, hidden);
     if (Array.isArray(part)) return part.map(cleaned);

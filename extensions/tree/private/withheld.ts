@@ -1,13 +1,13 @@
 // What the loop never puts in a commit.
-import { someOf } from "../../core/text/text.ts";
+import { pathsThatDiffer, treeWithFiles } from "../../git/commit/history.ts";
 import { listTree } from "../../git/entries.ts";
-import { pathsThatDiffer, treeWithFiles } from "../../git/history.ts";
 import { covers } from "../../git/paths.ts";
-import { SUBMODULE } from "../../git/put-back.ts";
 import { head } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { checkedId } from "../../git/run.ts";
+import { SUBMODULE } from "../../git/snapshot/put-back.ts";
 import { decodeName, lstatIfThere, onDisk } from "../../system/file-names.ts";
+import { someOf } from "../../text/text.ts";
 import { Tree } from "../tree.ts";
 import { borrowedIn } from "./borrowed.ts";
 import { privateFilesOf } from "./files.ts";
@@ -81,5 +81,5 @@ async function byContent({ repo, journal }: Tree, from: string, to: string, know
 /** Whether `.gitmodules` says where to fetch it. */
 export async function isSubmodule({ user }: Repo, path: string): Promise<boolean> {
   const args = ["config", "--file=.gitmodules", "--fixed-value", "--get-regexp", "^submodule[.].*[.]path$", path];
-  return (await user.attempt(args)).exitCode === 0;
+  return (await user.exec(args)).exitCode === 0;
 }

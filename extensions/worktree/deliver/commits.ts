@@ -1,7 +1,6 @@
 // Makes a commit for each step of the loop's, on another base. Like a rebase that cannot stop, it ends at a given tree.
 import { Refusal } from "../../core/input/refusal.ts";
 import { linesOfBlobs } from "../../git/blobs.ts";
-import { listTree } from "../../git/entries.ts";
 import {
   CONFLICT_MARKER,
   commitTree,
@@ -9,9 +8,10 @@ import {
   pathsThatDiffer,
   treeOf,
   treeWith,
-} from "../../git/history.ts";
-import { mergeAsUser } from "../../git/merge.ts";
+} from "../../git/commit/history.ts";
+import { listTree } from "../../git/entries.ts";
 import type { Repo } from "../../git/repo.ts";
+import { mergeAsUser } from "../../git/snapshot/merge.ts";
 import type { OwnCommit } from "./work.ts";
 
 interface Series {
@@ -36,7 +36,7 @@ export async function commitSeries(repo: Repo, series: Series): Promise<string> 
   const { steps, onto, result, leftOut, objection } = series;
   const start = await treeOf(user, onto);
   if (start === result) return onto;
-  const isSigned = (await user.attempt(["config", "--bool", "commit.gpgSign"])).stdout.toString().trim() === "true";
+  const isSigned = (await user.exec(["config", "--bool", "commit.gpgSign"])).stdout.toString().trim() === "true";
   const versions = new ConflictedVersions(repo, series);
   /** Paths that have their last version already, since an earlier one was objected to. */
   const settled = new Set<string>();

@@ -1,5 +1,5 @@
 // Judges the files that `merge` or `pr` has put into the worktree, by the rules for a claim.
-import { newlySkipped, originalsAt } from "../../checks/protection.ts";
+import { newlySkipped, originalsAt } from "../../checks/tampering/protection.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
@@ -13,7 +13,7 @@ import {
   resultOf,
   unrunNote,
 } from "../../core/rules/by-name.ts";
-import { oneLine, someOf } from "../../core/text/text.ts";
+import { oneLine, someOf } from "../../text/text.ts";
 import { type AgentsWork, onOriginalYardstick, shown, suppressed, workOf } from "../../tree/disputes.ts";
 import { withOverlay } from "../../tree/overlay.ts";
 import { runOn } from "../../tree/run-on.ts";
@@ -22,7 +22,7 @@ import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts"
 import type { Held } from "../open.ts";
 import { withFilesOf } from "../show.ts";
 
-export interface Verdict {
+export interface MergeRuling {
   /** These hold the work up. */
   failures: CheckResult[];
   /** These fail, and do not. */
@@ -49,12 +49,12 @@ const FURTHER = "with the failed tests skipped";
 type Run = (command: string, how?: string) => Promise<CheckResult>;
 
 /** Call it while the worktree shows `files`. */
-export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): Promise<Verdict> {
+export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): Promise<MergeRuling> {
   const { tree, worktree } = held;
   const { record } = tree.journal;
   const { job } = record;
   const commands = commandsToPass(record);
-  const verdict: Verdict = { failures: [], excused: [], usersResults: [], remarks: [] };
+  const verdict: MergeRuling = { failures: [], excused: [], usersResults: [], remarks: [] };
   if (commands.length === 0) return verdict;
   const run: Run = async (command, how) => {
     const result = await runIn(worktree, command, job, caller, how);
@@ -88,13 +88,13 @@ export async function judgeOutgoing(held: Held, caller: Caller, sides: Sides): P
 }
 
 /** An old failure holds nothing up only if the loop has seen what lies behind it. */
-export function refuseUnseen({ failures, excused, remarks }: Verdict, { unfinished }: Caller): void {
+export function refuseUnseen({ failures, excused, remarks }: MergeRuling, { unfinished }: Caller): void {
   if (failures.length === 0 && unrunNote(excused).length > 0 && !unfinished)
     throw new Refusal([...remarks, "Mend that failure first, or add --unfinished."].join("\n"));
 }
 
 /** Whether something fails in `verdict` that does not in `other`, which holds nothing up. */
-export function isWorse(verdict: Verdict, other: Verdict): boolean {
+export function isWorse(verdict: MergeRuling, other: MergeRuling): boolean {
   const failsMore = (result: CheckResult) => {
     const its = resultOf(other.excused, result.command);
     return !its || newFailures(its, result) !== undefined;

@@ -4,19 +4,19 @@ import { Refusal } from "../../core/input/refusal.ts";
 import { listOf } from "../../core/journal/job.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
-import { someOf } from "../../core/text/text.ts";
-import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/commit.ts";
+import { someOf } from "../../text/text.ts";
+import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/commit/commit.ts";
 import { listTree, setEntries } from "../../git/entries.ts";
-import { commitTree, hasConflictMarkers, treeAfter, treeWith } from "../../git/history.ts";
-import { type Merged, mergeAsUser } from "../../git/merge.ts";
+import { commitTree, hasConflictMarkers, treeAfter, treeWith } from "../../git/commit/history.ts";
+import { type Merged, mergeAsUser } from "../../git/snapshot/merge.ts";
 import { covers } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
-import { FILE } from "../../git/put-back.ts";
+import { FILE } from "../../git/snapshot/put-back.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type StatusEntry, usersStatus } from "../../git/status.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import type { Found } from "../../system/walk.ts";
-import { carryMarks } from "../../tasks/carry-marks.ts";
+import { carryMarks } from "../../tasks/edits/carry-marks.ts";
 import { borrowedIn } from "../../tree/private/borrowed.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
@@ -26,7 +26,7 @@ import { type Caller, INTERRUPTED, commandsToPass, runIn } from "../commands.ts"
 import type { Held } from "../open.ts";
 import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
-import { type Verdict, isWorse, judgeOutgoing, refuseUnseen } from "./judge.ts";
+import { type MergeRuling, isWorse, judgeOutgoing, refuseUnseen } from "./judge.ts";
 import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
 import type { LoopsWork, OwnCommit } from "./work.ts";
 
@@ -139,13 +139,13 @@ export class Outgoing {
   }
 
   /** Judges the files that are shown. If they pass only with ignored files that the loop made, it `needs` those. */
-  async judge({ isPartial = false } = {}): Promise<Verdict & { needs: Found[] }> {
+  async judge({ isPartial = false } = {}): Promise<MergeRuling & { needs: Found[] }> {
     const verdict = await this.judgeWithIgnoredIfNeeded(isPartial);
     refuseUnseen(verdict, this.caller);
     return verdict;
   }
 
-  private async judgeWithIgnoredIfNeeded(isPartial: boolean): Promise<Verdict & { needs: Found[] }> {
+  private async judgeWithIgnoredIfNeeded(isPartial: boolean): Promise<MergeRuling & { needs: Found[] }> {
     const { repo, tree } = this.held;
     const checkout = likelyPlace(this.held.checkout).root;
     const ignored = commandsToPass(tree.journal.record).length > 0 ? await leftBehind(repo, checkout) : [];
@@ -158,7 +158,7 @@ export class Outgoing {
     return { ...(without.failures.length > 0 ? verdict : without), needs: [] };
   }
 
-  private async setUpAndJudge(isPartial: boolean): Promise<Verdict> {
+  private async setUpAndJudge(isPartial: boolean): Promise<MergeRuling> {
     const { worktree, tree } = this.held;
     const { record } = tree.journal;
     const { settings } = record.job;

@@ -1,17 +1,17 @@
 // Pushes a loop's commits on the remote's own base, and opens a draft through gh.
-import { failureLine } from "../../checks/run-check.ts";
+import { failureLine } from "../../checks/run/run-check.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { tasksInPlace } from "../../core/rules/results.ts";
-import { count, oneLine, someOf } from "../../core/text/text.ts";
-import { mergeBase, pathsThatDiffer, treeOf } from "../../git/history.ts";
-import { isAncestor } from "../../git/move.ts";
+import { mergeBase, pathsThatDiffer, treeOf } from "../../git/commit/history.ts";
+import { isAncestor } from "../../git/position/move.ts";
 import { accountOf } from "../../report/account.ts";
 import { jobLine } from "../../report/account/job.ts";
 import { markdownReport } from "../../report/markdown.ts";
 import { saveWorktree } from "../../state/worktrees.ts";
-import { findProgram, shellQuote } from "../../system/programs.ts";
+import { findProgram, shellQuote } from "../../system/process/programs.ts";
+import { count, oneLine, someOf } from "../../text/text.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { type Marks, withoutSecrets } from "../../tree/private/marks.ts";
 import { withReasons } from "../../tree/private/withheld.ts";

@@ -1,10 +1,10 @@
 // Where a pull request goes. The remote is asked, since what was last fetched from it may be gone by now.
 import { Refusal } from "../../core/input/refusal.ts";
 import { branchName } from "../../core/journal/position.ts";
-import { clip, someOf } from "../../core/text/text.ts";
 import type { Repo } from "../../git/repo.ts";
 import { type Git, withoutInheritedGit } from "../../git/run.ts";
-import { runWatched } from "../../system/process.ts";
+import { runWatched } from "../../system/process/process.ts";
+import { clip, someOf } from "../../text/text.ts";
 import type { Caller } from "../commands.ts";
 
 const NETWORK_MS = 600_000;
@@ -27,7 +27,7 @@ export async function destinationFor(
   caller: Caller,
 ): Promise<Destination> {
   const { user } = repo;
-  const setting = async (key: string) => (await user.attempt(["config", key])).stdout.toString().trim();
+  const setting = async (key: string) => (await user.exec(["config", key])).stdout.toString().trim();
   const remotes = (await user.text(["remote"])).split("\n").filter(Boolean);
   const firstOf = (names: string[]) => names.find((name) => remotes.includes(name));
   const tracked = await setting(`branch.${usersBranch}.remote`);
@@ -48,7 +48,7 @@ export async function destinationFor(
   const branch = [followed, usersBranch, usual, "main", "master"].find((name) => name && heads.has(name));
   if (!branch) throw new Refusal(`${baseRemote} has no branch for a pull request to go into. Push yours first.`);
   const commit = heads.get(branch)!;
-  if ((await user.attempt(["cat-file", "-e", commit], { env: { GIT_NO_LAZY_FETCH: "1" } })).exitCode !== 0) {
+  if ((await user.exec(["cat-file", "-e", commit], { env: { GIT_NO_LAZY_FETCH: "1" } })).exitCode !== 0) {
     const onlyObjects = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
     await runAsUser(caller, "git", ["fetch", "--quiet", ...onlyObjects, "--", baseRemote, `refs/heads/${branch}`]);
   }
@@ -70,7 +70,7 @@ export async function branchesOf(remote: string, caller: Caller) {
 
 /** From an address such as git@host:owner/name.git, as the user wrote it or as git rewrites it. */
 async function addressOf(git: Git, remote: string, kind: "url" | "pushurl") {
-  const written = async (key: string) => (await git.attempt(["config", `remote.${remote}.${key}`])).stdout.toString();
+  const written = async (key: string) => (await git.exec(["config", `remote.${remote}.${key}`])).stdout.toString();
   const used = await git.text(["remote", "get-url", ...(kind === "pushurl" ? ["--push"] : []), "--", remote]);
   const [, host, owner, name] =
     [used, (await written(kind)) || (await written("url"))]

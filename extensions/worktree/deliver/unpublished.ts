@@ -1,11 +1,11 @@
 // What the user has written, in commits, the stash or uncommitted edits, that a remote lacks.
 import { isMarkedBy } from "../../core/journal/commit-mark.ts";
 import { branchName } from "../../core/journal/position.ts";
-import { commitsIn } from "../../git/history.ts";
-import { branchedSince, reflogOf, switchIn } from "../../git/reflog.ts";
+import { commitsIn } from "../../git/commit/history.ts";
+import { branchedSince, reflogOf, switchIn } from "../../git/position/reflog.ts";
+import { type StashEntry, stashEntries } from "../../git/position/stash.ts";
 import { listRefs } from "../../git/refs.ts";
 import { gitIn } from "../../git/run.ts";
-import { type StashEntry, stashEntries } from "../../git/stash.ts";
 import { decodeName } from "../../system/file-names.ts";
 import { type Marks, marksOfFile } from "../../tree/private/marks.ts";
 import { beginningsOf } from "../first-commit.ts";
@@ -35,7 +35,7 @@ export async function unpublishedSources(held: Held, work: LoopsWork, published:
   const flags = ["--stdin", "--root", "-r", "-p", "-U0", "--text", "--no-renames", "--no-prefix", "--diff-filter=d"];
   const input = `${lines.join("\n")}\n`;
   const options = { input, maxBytes: MAX_PATCH_BYTES, env: { GIT_NO_LAZY_FETCH: "1" } };
-  const patches = (await user.attempt(["diff-tree", ...flags], options)).stdout.toString("latin1");
+  const patches = (await user.exec(["diff-tree", ...flags], options)).stdout.toString("latin1");
   return patches.split(/^diff --git .*\n/m).flatMap((patch) => {
     const [name, ...added] = Array.from(patch.matchAll(/^\+(.*)/gm), ([, line = ""]) => line);
     const path = decodeName(Buffer.from(name?.slice("++ ".length).trimEnd() ?? "", "latin1"));

@@ -2,8 +2,6 @@
 import { isMarkedBy, iterationMarkedIn } from "../../core/journal/commit-mark.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
-import { pathsBetweenEach } from "../../git/compose.ts";
-import { listTree, setEntries } from "../../git/entries.ts";
 import {
   type Commit,
   commitsIn,
@@ -13,14 +11,16 @@ import {
   treeOf,
   treeWith,
   treeWithFiles,
-} from "../../git/history.ts";
-import { merge } from "../../git/merge.ts";
+} from "../../git/commit/history.ts";
+import { listTree, setEntries } from "../../git/entries.ts";
 import { covers, splitList } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
-import { commitsMadeIn, reflogOf } from "../../git/reflog.ts";
+import { commitsMadeIn, reflogOf } from "../../git/position/reflog.ts";
 import { listRefs } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { gitIn } from "../../git/run.ts";
+import { pathsBetweenEach } from "../../git/snapshot/compose.ts";
+import { merge } from "../../git/snapshot/merge.ts";
 import { lstatIfThere, onDisk } from "../../system/file-names.ts";
 import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";

@@ -1,7 +1,7 @@
 // The outputs are those of the real runners on tiny projects, with stack traces cut short.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { runCheck } from "../../../extensions/checks/run-check.ts";
+import { runCheck } from "../../../extensions/checks/run/run-check.ts";
 import { testId } from "../../../extensions/core/journal/check.ts";
 import { scratch } from "../../support/scratch.ts";
 

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { freePort } from "../../../extensions/system/ports.ts";
+import { freePort } from "../../../extensions/system/process/ports.ts";
 import { TOTAL, expectCopyTested } from "../../support/break-and-mend.ts";
 import { type InProcess, inProcess } from "../../support/in-process.ts";
 import { json } from "../../support/task-loops.ts";

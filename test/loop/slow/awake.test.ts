@@ -1,8 +1,8 @@
 import { rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, it, vi } from "vitest";
-import { findProgram } from "../../../extensions/system/programs.ts";
-import { stayAwake } from "../../../extensions/system/stay-awake.ts";
+import { findProgram } from "../../../extensions/system/process/programs.ts";
+import { stayAwake } from "../../../extensions/system/process/stay-awake.ts";
 import { CLAIM, gate, inProcess } from "../../support/in-process.ts";
 import { eventually, isRunning, pidIn } from "../../support/processes.ts";
 

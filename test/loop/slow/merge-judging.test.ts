@@ -1,6 +1,6 @@
 // What holds up merge and pr, and what they only name.
 import { expect, it } from "vitest";
-import { findProgram } from "../../../extensions/system/programs.ts";
+import { findProgram } from "../../../extensions/system/process/programs.ts";
 import { REMOTE, withGh } from "../nights.ts";
 import { BREAK, CHECK, MEND, RED, redProject, testOf } from "../red-project.ts";
 

@@ -1,7 +1,7 @@
 // What no snapshot holds: modes, ignored .env files, and whatever lies behind a link.
 import { statSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { writeBack } from "../../../extensions/git/put-back.ts";
+import { writeBack } from "../../../extensions/git/snapshot/put-back.ts";
 import { repo } from "../../git/support.ts";
 import { CLAIM, HANG, gate, inProcess } from "../../support/in-process.ts";
 import { steppedProject } from "../stepped-loops.ts";

@@ -1,7 +1,7 @@
 // Proof on Node's real test runner.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { findProgram, shellQuote } from "../../../extensions/system/programs.ts";
+import { findProgram, shellQuote } from "../../../extensions/system/process/programs.ts";
 import { CLAIM, inProcess } from "../../support/in-process.ts";
 import { status } from "../../support/loops.ts";
 import { writeAll } from "../../support/task-loops.ts";

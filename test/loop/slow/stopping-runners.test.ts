@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { findProgram, shellQuote } from "../../../extensions/system/programs.ts";
+import { findProgram, shellQuote } from "../../../extensions/system/process/programs.ts";
 import { CHECK, redProject } from "../red-project.ts";
 
 const TASKS = `--tasks ${CHECK} --no-review`;

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { freePort } from "../../../extensions/system/ports.ts";
+import { freePort } from "../../../extensions/system/process/ports.ts";
 import { CLAIM, HANG, bash, gate, inProcess, write } from "../../support/in-process.ts";
 import { eventually, journal, journalLine } from "../../support/records.ts";
 import { json, makes, perTask, states } from "../../support/task-loops.ts";

@@ -1,6 +1,6 @@
 // Old code beside new names may not build, or may upset a linter. These edits see to that, and change no behaviour.
 import { goPackageName } from "../../syntax/declarations.ts";
-import { type Edit, type Node, insert, namesIn, replace } from "../../syntax/nodes.ts";
+import { type Edit, type Node, identifiersIn, insert, replace } from "../../syntax/nodes.ts";
 import type { Language, Source } from "../../syntax/parse.ts";
 import { type Types, dullGo, dullRust } from "./dull-values.ts";
 import { openingOf } from "./merge.ts";
@@ -93,7 +93,7 @@ function matchNewVariants(root: Node, { grown }: Additions): Edit[] {
     const patterns = arms.map((arm) => arm.field("pattern")!);
     const paths = patterns.flatMap((pattern) => pattern.find(/^scoped_(?:type_)?identifier$/));
     if (!paths.some((path) => grown.has(typeNamed(path.field("path")?.text ?? "", block)))) return [];
-    const bindsNothing = (pattern: Node) => [...namesIn(pattern)].every((name) => /^[A-Z]/.test(name));
+    const bindsNothing = (pattern: Node) => [...identifiersIn(pattern)].every((name) => /^[A-Z]/.test(name));
     const value = arms[patterns.findIndex(bindsNothing)]?.field("value")!.text ?? "unreachable!()";
     const last = arms.at(-1)!;
     return [insert(last.end, `${last.text.endsWith(",") ? "" : ","} _ => ${value},`)];

@@ -1,9 +1,9 @@
 // Walks the two versions of a file side by side, member by member.
-import { pairBy } from "../../../core/text/pairs.ts";
+import { pairBy } from "../../../text/pairs.ts";
 import { fingerprint, isDocstring } from "../../syntax/comments.ts";
 import { type Member, isPreamble, membersOf } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
-import { type Edit, type Node, edited, indentOf, namesIn, replace } from "../../syntax/nodes.ts";
+import { type Edit, type Node, edited, identifiersIn, indentOf, replace } from "../../syntax/nodes.ts";
 import { otherConstants } from "./constants.ts";
 import { type Stubbing, earlyReturns } from "./early-return.ts";
 import { adaptations, codeOf, functionOf } from "./old-text.ts";
@@ -90,7 +90,7 @@ function emptying(member: Member, merging: Merging): Edit[] {
   const [from, to] = [former, member].map((each) => functionOf(each)?.field("body"));
   if (!from || from.type !== to?.type || indentOf(from) !== indentOf(to)) return [];
   if (fingerprint(from) === fingerprint(to)) return [];
-  const known = namesIn(member.node.inside(/^(?:program|module|source_file)$/)!);
+  const known = identifiersIn(member.node.inside(/^(?:program|module|source_file)$/)!);
   const used = from.find(/^(?:type_)?identifier$/).map(({ text }) => text);
   return used.every((name) => known.has(name)) ? [replace(to, from.text)] : [];
 }

@@ -3,8 +3,8 @@ import { posix } from "node:path";
 import { fingerprint } from "../../syntax/comments.ts";
 import { type Member, membersOf } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
-import { type Node, edited, namesIn } from "../../syntax/nodes.ts";
-import { type FileChange, type Source, type Unreadable, parse, parseBoth } from "../../syntax/parse.ts";
+import { type Node, edited, identifiersIn } from "../../syntax/nodes.ts";
+import { type Source, type TextChange, type Unreadable, parse, parseBoth } from "../../syntax/parse.ts";
 import { literalsIn } from "./constants.ts";
 import { type Additions, mends } from "./mend.ts";
 import { type Merging, emptyNewFunctions, keyOf, mergeMembers, openingOf, pairMembers } from "./merge.ts";
@@ -19,7 +19,7 @@ interface OldProduct {
   mild: Files | undefined;
 }
 
-interface ReadChange extends FileChange {
+interface ReadChange extends TextChange {
   old: Source;
   now: Source;
   /** At any depth. */
@@ -31,7 +31,7 @@ interface ReadChange extends FileChange {
 /** A body shorter than this, such as `return 0`, does not show that a function was renamed. */
 const SHORTEST_TELLING_BODY = 24;
 
-function readChange(change: FileChange, old: Source, now: Source): ReadChange {
+function readChange(change: TextChange, old: Source, now: Source): ReadChange {
   const read: ReadChange = { ...change, old, now, lost: [], gained: [], changed: [] };
   const listed = (list: Node | undefined) =>
     (list ? membersOf(list, now.language) : []).filter((member) => !isInlineTest(member));
@@ -106,12 +106,12 @@ async function mended(change: ReadChange, text: string, additions: Additions): P
   const merged = await parse(path, text);
   if ("unreadable" in merged) return { unreadable: `${path} could not be stubbed` };
   if (fingerprint(merged.root) === fingerprint(now.root)) return after ?? text;
-  const used = new Set([...namesIn(old.root), ...namesIn(now.root)]);
+  const used = new Set([...identifiersIn(old.root), ...identifiersIn(now.root)]);
   return edited(text, merged.root, mends(merged, path, additions, used));
 }
 
 /** Give all the changed source files at once, so that code which moved among them counts as old. */
-export async function oldProduct(files: FileChange[]): Promise<OldProduct | Unreadable> {
+export async function oldProduct(files: TextChange[]): Promise<OldProduct | Unreadable> {
   const changes: ReadChange[] = [];
   for (const file of files) {
     const sources = await parseBoth(file);

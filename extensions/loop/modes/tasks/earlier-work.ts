@@ -4,32 +4,32 @@ import { iterationsOnTask, onMain } from "../../../core/journal/lanes.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { keptIterations } from "../../../core/journal/runs.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
-import { attempt } from "../../../system/errors.ts";
+import { orUndefined } from "../../../system/errors.ts";
 import type { Earlier } from "../../gates/proof.ts";
-import type { Loop } from "../../loop.ts";
+import type { Lane } from "../../lane.ts";
 import { runsOnTask } from "./list.ts";
 
 /** The loops just before this one that worked on the same list, the latest first. */
-export function* earlierLoops({ journal: { home }, job, record }: Loop): Generator<LoopRecord, undefined> {
+export function* earlierLoops({ journal: { home }, job, record }: Lane): Generator<LoopRecord, undefined> {
   const ids = loopIds(home);
   for (const id of ids.slice(0, ids.indexOf(record.id)).reverse()) {
     // An old journal that cannot be read must not keep new loops from running.
-    const earlier = attempt(() => readLoop(home, id));
+    const earlier = orUndefined(() => readLoop(home, id));
     if (!earlier || earlier.job.tasksFile !== job.tasksFile) return;
     yield earlier;
   }
 }
 
 /** Iterations whose work on the task in hand is still in place and unjudged: another task or a loop's end came between. */
-export function earlierWork(loop: Loop): Iteration[] {
-  const { failedTasks } = loop.record;
-  const { task } = loop.state;
+export function earlierWork(lane: Lane): Iteration[] {
+  const { failedTasks } = lane.record;
+  const { task } = lane.state;
   if (!task) return [];
-  const work = keptOnTask(loop.record, task.key, task.firstIteration - 1);
+  const work = keptOnTask(lane.record, task.key, task.firstIteration - 1);
   const wasSettled =
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];
-  for (const earlier of earlierLoops(loop)) {
+  for (const earlier of earlierLoops(lane)) {
     if (earlier.main.task?.key !== task.key && earlier.iterations.length > 0) break;
     work.unshift(...iterationsOnTask(onMain(earlier)));
   }
@@ -37,7 +37,7 @@ export function earlierWork(loop: Loop): Iteration[] {
 }
 
 /** In a second round: the iterations that got the task accepted. */
-export function firstRound({ record }: Loop, accepted?: Iteration): Iteration[] {
+export function firstRound({ record }: Lane, accepted?: Iteration): Iteration[] {
   return keptOnTask(record, accepted?.task?.key, accepted?.number ?? 0);
 }
 
@@ -45,13 +45,13 @@ const keptOnTask = (record: LoopRecord, key: string | undefined, last: number) =
   keptIterations(record).filter(({ number, task }) => number <= last && task?.key === key);
 
 /** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
-export function workOnTask(loop: Loop, unproven?: Iteration): Earlier {
-  const { worker, record } = loop;
-  const { task } = loop.state;
+export function workOnTask(lane: Lane, unproven?: Iteration): Earlier {
+  const { worker, record } = lane;
+  const { task } = lane.state;
   // What a worker said counts, though its files did not land.
-  const words = worker ? iterationsOnTask(loop.journal).map((said) => ({ ...said, changes: [] })) : [];
+  const words = worker ? iterationsOnTask(lane.journal).map((said) => ({ ...said, changes: [] })) : [];
   return {
-    runs: [...earlierWork(loop), ...firstRound(loop, unproven), ...runsOnTask(loop), ...words],
+    runs: [...earlierWork(lane), ...firstRound(lane, unproven), ...runsOnTask(lane), ...words],
     first: worker || !task ? record.iterations.length + 1 : task.firstIteration,
   };
 }

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { listOf } from "../../../core/journal/job.ts";
-import { oneLine } from "../../../core/text/text.ts";
+import { pairVersions } from "../../../tasks/edits/pairing.ts";
 import { type ListSource, currentTag, listInPlace, parseList, readSource } from "../../../tasks/list-file.ts";
-import { pairVersions } from "../../../tasks/pairing.ts";
-import type { Loop } from "../../loop.ts";
+import { oneLine } from "../../../text/text.ts";
+import type { Lane } from "../../lane.ts";
 import { inTree, listFile, readTasks } from "./list.ts";
 
 const MOST_CANDIDATES = 50;
@@ -13,8 +13,8 @@ const MOST_CANDIDATES = 50;
 const ARCHIVES = ["completed", "done", "archive", "archived"];
 
 /** If the list is gone, and a file that is new since `snapshot` has all of its tasks, that file is the list from now on. */
-export async function followList(loop: Loop, before: ListSource, snapshot: string): Promise<boolean> {
-  const { tree } = loop;
+export async function followList(lane: Lane, before: ListSource, snapshot: string): Promise<boolean> {
+  const { tree } = lane;
   if (existsSync(resolve(tree.project, before.file))) return false;
   const { dir, base, ext } = posix.parse(before.file);
   const changes = await tree.changes(snapshot, await tree.snapshot());
@@ -26,7 +26,7 @@ export async function followList(loop: Loop, before: ListSource, snapshot: strin
   ]);
   for (const file of candidates) {
     if (!(await holdsAllOf(tree.project, before, file).catch(() => false))) continue;
-    followListTo(loop, file);
+    followListTo(lane, file);
     return true;
   }
   return false;
@@ -39,27 +39,27 @@ async function holdsAllOf(project: string, before: ListSource, file: string): Pr
   return pairVersions(entries, there.entries, own).size === entries.length;
 }
 
-function followListTo(loop: Loop, file: string): void {
-  loop.journal.warn(`The task list has moved from ${listFile(loop)} to ${file}, and the loop follows it.`);
-  loop.journal.emit({ type: "list", file });
+function followListTo(lane: Lane, file: string): void {
+  lane.journal.warn(`The task list has moved from ${listFile(lane)} to ${file}, and the loop follows it.`);
+  lane.journal.emit({ type: "list", file });
 }
 
 /** Since `snapshot`, an undo, the user or an iteration that was cut off may have moved the list. */
-export async function findListAgain(loop: Loop, snapshot: string | undefined): Promise<void> {
-  const { tree, job } = loop;
+export async function findListAgain(lane: Lane, snapshot: string | undefined): Promise<void> {
+  const { tree, job } = lane;
   const { file } = listInPlace(tree.project, job);
-  if (file !== listFile(loop)) followListTo(loop, file);
+  if (file !== listFile(lane)) followListTo(lane, file);
   if (snapshot && !existsSync(resolve(tree.project, file))) {
-    const bytes = await tree.workspace.read(snapshot, inTree(loop, file)).catch(() => undefined);
-    if (bytes) await followList(loop, { ...listOf(job), bytes }, snapshot);
+    const bytes = await tree.workspace.read(snapshot, inTree(lane, file)).catch(() => undefined);
+    if (bytes) await followList(lane, { ...listOf(job), bytes }, snapshot);
   }
   // Release 0.1.0 did not note the tag.
-  const tag = job.tasksTag === undefined && (await readTasks(loop)).list.takenTag;
-  if (tag) loop.journal.emit({ type: "list", file: listFile(loop), tag });
+  const tag = job.tasksTag === undefined && (await readTasks(lane)).list.takenTag;
+  if (tag) lane.journal.emit({ type: "list", file: listFile(lane), tag });
 }
 
-export function warnOfOtherTag(loop: Loop): void {
-  const [own, current] = [loop.job.tasksTag, currentTag(loop.tree.project, listFile(loop))];
+export function warnOfOtherTag(lane: Lane): void {
+  const [own, current] = [lane.job.tasksTag, currentTag(lane.tree.project, listFile(lane))];
   if (own === undefined || current === undefined || current === own) return;
-  loop.journal.warn(`The current tag is "${oneLine(current, 80)}", but the loop keeps to "${oneLine(own, 80)}".`);
+  lane.journal.warn(`The current tag is "${oneLine(current, 80)}", but the loop keeps to "${oneLine(own, 80)}".`);
 }

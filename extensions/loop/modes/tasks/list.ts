@@ -6,35 +6,31 @@ import { keptWork } from "../../../core/journal/runs.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
 import { withoutBookkeeping } from "../../../tree/bookkeeping.ts";
-import type { Loop } from "../../loop.ts";
+import type { Lane } from "../../lane.ts";
 
 export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
-export const listFile = (loop: Loop) => loop.job.tasksFile ?? "";
+export const listFile = (lane: Lane) => lane.job.tasksFile ?? "";
 
-/** The list that counts is the coordinator's. A worker has a copy in its own `tree`. */
-export function readTasks(loop: Loop, tree = loop.coordinator.tree): Promise<TaskView> {
-  return viewTasks(tree.project, listOf(loop.job), { ...loop.record, accepted: () => acceptedTasks(loop) });
+/** The list that counts is lane 0's. A worker has a copy in its own `tree`. */
+export function readTasks(lane: Lane, tree = lane.main.tree): Promise<TaskView> {
+  return viewTasks(tree.project, listOf(lane.job), { ...lane.record, accepted: () => acceptedTasks(lane) });
 }
 
-const acceptedBefore = new WeakMap<Loop, string[]>();
+const acceptedBefore = new WeakMap<Lane, string[]>();
 
 /** The task of the iteration under way counts: it is ticked before its verdict is in the journal. */
-export function acceptedTasks(loop: Loop): string[] {
-  const { record, state, journal, coordinator } = loop;
-  if (!acceptedBefore.has(coordinator)) acceptedBefore.set(coordinator, acceptedLately(journal.home, listFile(loop)));
-  return [
-    ...acceptedBefore.get(coordinator)!,
-    ...acceptedIn(record),
-    ...(state.open && state.task ? [state.task.key] : []),
-  ];
+export function acceptedTasks(lane: Lane): string[] {
+  const { record, state, journal, main } = lane;
+  if (!acceptedBefore.has(main)) acceptedBefore.set(main, acceptedLately(journal.home, listFile(lane)));
+  return [...acceptedBefore.get(main)!, ...acceptedIn(record), ...(state.open && state.task ? [state.task.key] : [])];
 }
 
-export function inTree(loop: Loop, file: string): string {
-  return posix.join(loop.tree.workspace.place.prefix, file);
+export function inTree(lane: Lane, file: string): string {
+  return posix.join(lane.tree.workspace.place.prefix, file);
 }
 
 /** The runs on the task in hand whose work is in place, cut-off ones too, less their changes to the list and the state files. */
-export function runsOnTask({ record, state, worker }: Loop): readonly Footprint[] {
+export function runsOnTask({ record, state, worker }: Lane): readonly Footprint[] {
   if (worker || !state.task) return [];
   return withoutBookkeeping(record.job, keptWork(record, state.task.firstIteration));
 }

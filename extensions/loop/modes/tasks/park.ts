@@ -6,71 +6,71 @@ import { usesWorkers } from "../../../core/journal/lanes.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { repeatedTampering } from "../../../core/rules/strikes.ts";
-import { oneLine } from "../../../core/text/text.ts";
-import { operationIn } from "../../../git/operation.ts";
+import { operationIn } from "../../../git/position/operation.ts";
 import { patch } from "../../../git/trees.ts";
 import { workIsBack, workIsInPatch } from "../../../prompt/feedback.ts";
 import { clearStrikes, dropAutomaticStrikes } from "../../../state/strikes.ts";
 import { writeWhole } from "../../../system/files.ts";
 import { viewTasks } from "../../../tasks/view.ts";
+import { oneLine } from "../../../text/text.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import { allFrom } from "../../../tree/tree.ts";
 import type { Gate } from "../../gates/gate.ts";
-import type { Loop } from "../../loop.ts";
+import type { Lane } from "../../lane.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import type { Assignment } from "../mode.ts";
 import { nameOf, runsOnTask, savedWork } from "./list.ts";
 
 /** True if the task in hand was set aside. */
-export async function parkOrSkip(loop: Loop): Promise<boolean> {
-  const { record, journal } = loop;
-  const { tree } = loop.coordinator;
+export async function parkOrSkip(lane: Lane): Promise<boolean> {
+  const { record, journal } = lane;
+  const { tree } = lane.main;
   const { talk } = record;
-  const { task } = loop.state;
+  const { task } = lane.state;
   if (!task) return false;
   const question = talk.questions.find((open) => open.task?.key === task.key);
   const isSkipped = heldTasks(talk).has(task.key);
-  if (!isSkipped && !(question && (await mayPark(loop, task)))) return false;
+  if (!isSkipped && !(question && (await mayPark(lane, task)))) return false;
 
   const why = `${isSkipped ? "skipping" : "parking"} the task "${oneLine(task.title, 60)}"`;
-  const { save } = tree.repo ? await takeBack(tree, runsOnTask(loop), { why }) : {};
-  if (!tree.repo && runsOnTask(loop).some(({ changes }) => changes.length > 0))
+  const { save } = tree.repo ? await takeBack(tree, runsOnTask(lane), { why }) : {};
+  if (!tree.repo && runsOnTask(lane).some(({ changes }) => changes.length > 0))
     journal.warn(`Outside git, the changes of the skipped task "${oneLine(task.title, 60)}" stay.`);
   clearStrikes(journal.home, Infinity);
   journal.emit({ type: "task-set-aside", task: nameOf(task), save: save?.id });
   const result = isSkipped ? "task skipped" : "task parked";
   await tree.outside(() =>
-    logProgress(loop, { task: task.title, action: question?.text ?? "", result, next: "", files: "" }),
+    logProgress(lane, { task: task.title, action: question?.text ?? "", result, next: "", files: "" }),
   );
   return true;
 }
 
 /** Work that is about to be set aside is not worth a run of the checks. */
-export const parkingGate = (loop: Loop): Gate => ({
+export const parkingGate = (lane: Lane): Gate => ({
   name: "parking",
   when: "always",
   async judge({ work }) {
-    const { record } = loop;
-    const { task } = loop.state;
+    const { record } = lane;
+    const { task } = lane.state;
     if (!task || !work || work.claimed) return { status: "passed" };
     const needsPerson = work.blocked !== undefined || repeatedTampering(record, work, task) !== undefined;
-    return { status: "passed", isLast: needsPerson && (await mayPark(loop, task)) };
+    return { status: "passed", isLast: needsPerson && (await mayPark(lane, task)) };
   },
 });
 
 /** Sets apart a task whose agent keeps tampering, as if it had asked. */
-export function tamperingQuestion({ record }: Loop, task: TaskResult, work: Work): string | undefined {
+export function tamperingQuestion({ record }: Lane, task: TaskResult, work: Work): string | undefined {
   const found = task.verdict !== "done" && repeatedTampering(record, work, task);
   return found ? `${found.reason} To go on: resume ${found.resumeWith}` : undefined;
 }
 
 /** At a resume with workers, a task that was begun in the loop's own files goes to one of them. True if there was one. */
-export async function leaveToWorkers(loop: Loop): Promise<boolean> {
-  const { task } = loop.state;
-  if (!task || loop.worker || !usesWorkers(loop.record)) return false;
-  const { record, journal, tree } = loop;
+export async function leaveToWorkers(lane: Lane): Promise<boolean> {
+  const { task } = lane.state;
+  if (!task || lane.worker || !usesWorkers(lane.record)) return false;
+  const { record, journal, tree } = lane;
   const why = `handing the task "${oneLine(task.title, 60)}" to a worker`;
-  const { save } = await takeBack(tree, runsOnTask(loop), { why });
+  const { save } = await takeBack(tree, runsOnTask(lane), { why });
   dropAutomaticStrikes(journal.home);
   // A landing that a crash cut off has left only a part of what the worker had.
   journal.emit({ type: "task-set-aside", task: nameOf(task), save: (savedWork(record, task) ?? save)?.id });
@@ -78,16 +78,16 @@ export async function leaveToWorkers(loop: Loop): Promise<boolean> {
 }
 
 /** Only if its changes can be set aside, and another task can start. A worker's changes are aside already. */
-async function mayPark(loop: Loop, task: TaskName): Promise<boolean> {
-  if (loop.worker) return true;
-  const { record, tree } = loop;
+async function mayPark(lane: Lane, task: TaskName): Promise<boolean> {
+  if (lane.worker) return true;
+  const { record, tree } = lane;
   if (!tree.repo || operationIn(tree.repo.place)) return false;
   const talk = { ...record.talk, questions: [...record.talk.questions, { text: "", task, parked: true }] };
-  return (await viewTasks(tree.project, listOf(loop.job), { ...record, talk })).next !== undefined;
+  return (await viewTasks(tree.project, listOf(lane.job), { ...record, talk })).next !== undefined;
 }
 
 /** The changes that this task had when it was set aside, merged with what has been done since. */
-export async function setAsideWork({ record, tree, journal }: Loop, task: Task): Promise<Assignment["earlierWork"]> {
+export async function setAsideWork({ record, tree, journal }: Lane, task: Task): Promise<Assignment["earlierWork"]> {
   const save = savedWork(record, task);
   const { repo } = tree;
   if (!save?.after || !repo) return undefined;

@@ -4,11 +4,11 @@ import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/
 import type { Task } from "../../../core/project/task.ts";
 import { dueForSecondRound } from "../../../core/rules/asking.ts";
 import { acceptances } from "../../../core/rules/results.ts";
-import { oneLine } from "../../../core/text/text.ts";
 import { claimAgain, taskRefused } from "../../../prompt/feedback.ts";
-import { markTask, syncScoreboard } from "../../../tasks/mark.ts";
+import { markTask, syncScoreboard } from "../../../tasks/edits/mark.ts";
 import { taskName } from "../../../tasks/pick.ts";
 import { startableTasks } from "../../../tasks/side-by-side.ts";
+import { oneLine } from "../../../text/text.ts";
 import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { landingGate } from "../../gates/landing.ts";
@@ -18,140 +18,140 @@ import { workOnJob } from "../../gates/proof.ts";
 import { qaGate } from "../../gates/qa.ts";
 import { taskChecksGate } from "../../gates/task-checks.ts";
 import { contractGate, ownCommandBefore, siblingsGate, verificationGate } from "../../gates/task.ts";
-import type { Loop } from "../../loop.ts";
+import type { Lane } from "../../lane.ts";
 import { keepCutOff } from "../cut-off.ts";
 import { type Assignment, type Finished, type Mode, judged } from "../mode.ts";
 import { lastGates } from "../plain.ts";
 import { secondRound } from "../second-round.ts";
 import { earlierWork, firstRound, workOnTask } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
+import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-edits.ts";
 import { findListAgain, warnOfOtherTag } from "./list-place.ts";
-import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-review.ts";
 import { listFile, nameOf, readTasks } from "./list.ts";
 import { leaveToWorkers, parkOrSkip, parkingGate, setAsideWork, tamperingQuestion } from "./park.ts";
 
 /** A task list: one task is handed over, claimed, then marked done, reopened or set aside. */
-export function tasksMode(loop: Loop): Mode {
-  const tally = async () => (await readTasks(loop)).tally;
+export function tasksMode(lane: Lane): Mode {
+  const tally = async () => (await readTasks(lane)).tally;
   // A list is judged by its tasks. One that was finished before the loop began leaves only its checks to mend.
-  const workOnChecks = () => (acceptances(loop.record).length > 0 ? undefined : workOnJob(loop));
+  const workOnChecks = () => (acceptances(lane.record).length > 0 ? undefined : workOnJob(lane));
   return {
     givesStrikes: true,
     logsProgress: true,
     tally,
-    open: (left) => keepCutOff(loop, left),
+    open: (left) => keepCutOff(lane, left),
     closingGates: async () =>
-      (await tally()).state === "done" ? lastGates(loop, "green", { onlyDisputes: true }, workOnChecks) : [],
+      (await tally()).state === "done" ? lastGates(lane, "green", { onlyDisputes: true }, workOnChecks) : [],
     moveOn: async () =>
-      (await parkOrSkip(loop)) ||
-      (isStuck(loop.state) && (await failTask(loop))) ||
-      (await leaveToWorkers(loop)) ||
-      Boolean(loop.record.talk.listChanged),
+      (await parkOrSkip(lane)) ||
+      (isStuck(lane.state) && (await failTask(lane))) ||
+      (await leaveToWorkers(lane)) ||
+      Boolean(lane.record.talk.listChanged),
     startable: async (underWay) =>
-      startableTasks({ file: listFile(loop), tasks: (await readTasks(loop)).tasks }, underWay),
+      startableTasks({ file: listFile(lane), tasks: (await readTasks(lane)).tasks }, underWay),
     async beforeBaseline(since) {
-      await findListAgain(loop, since.snapshot);
-      await warnOfStrayTicks(loop);
-      await reopenAfterCrash(loop, since);
-      await syncScoreboard(loop.tree.project, listFile(loop));
-      for (const sentence of (await readTasks(loop)).leftOpen) loop.journal.warn(sentence);
+      await findListAgain(lane, since.snapshot);
+      await warnOfStrayTicks(lane);
+      await reopenAfterCrash(lane, since);
+      await syncScoreboard(lane.tree.project, listFile(lane));
+      for (const sentence of (await readTasks(lane)).leftOpen) lane.journal.warn(sentence);
     },
     async unproven() {
-      const due = dueForSecondRound(loop.record, Date.now());
-      const listed = due.length > 0 ? (await readTasks(loop)).tasks : [];
+      const due = dueForSecondRound(lane.record, Date.now());
+      const listed = due.length > 0 ? (await readTasks(lane)).tasks : [];
       return due.find(({ task }) => listed.some(({ key, state }) => key === task?.key && state === "done"));
     },
     async assign(key, unproven) {
-      warnOfOtherTag(loop);
-      const view = await readTasks(loop, loop.tree);
+      warnOfOtherTag(lane);
+      const view = await readTasks(lane, lane.tree);
       const wanted = unproven?.task?.key ?? key;
       const task = wanted === undefined ? view.next : view.tasks.find((listed) => listed.key === wanted);
       // In a second round the task is done, and its place in the list is not the agent's to change.
       const handed = { ...view, next: unproven ? undefined : task };
-      if (task) await beginTask(loop, task, unproven);
+      if (task) await beginTask(lane, task, unproven);
       const usual: Assignment = {
         task,
         list: handed.list,
-        earlierWork: task && (await setAsideWork(loop, task)),
-        mend: () => reviewList(loop, handed),
+        earlierWork: task && (await setAsideWork(lane, task)),
+        mend: () => reviewList(lane, handed),
         // With every task done, an iteration is only there to turn the checks green.
         gates: task
-          ? taskGates(loop, task, view.list.goal, unproven)
+          ? taskGates(lane, task, view.list.goal, unproven)
           : [
-              checksGate(loop),
-              skipsGate(loop),
-              mergeGate(loop),
-              landingGate(loop),
-              ...lastGates(loop, "green", {}, workOnChecks),
+              checksGate(lane),
+              skipsGate(lane),
+              mergeGate(lane),
+              landingGate(lane),
+              ...lastGates(lane, "green", {}, workOnChecks),
             ],
-        abandon: async ({ work }) => task && writeVerdict(loop, task, false, work.claimed),
+        abandon: async ({ work }) => task && writeVerdict(lane, task, false, work.claimed),
         async settle(candidate, ruling) {
-          const settled = task ? await settleTask(loop, task, candidate, ruling) : judged(candidate, ruling);
+          const settled = task ? await settleTask(lane, task, candidate, ruling) : judged(candidate, ruling);
           return { ...settled, tasks: await tally() };
         },
       };
-      return unproven ? secondRound(loop, unproven, usual) : usual;
+      return unproven ? secondRound(lane, unproven, usual) : usual;
     },
   };
 }
 
-const redInPlace = ({ coordinator }: Loop) =>
-  coordinator.record.standing.checks.flatMap(({ command, passed }) => (passed ? [] : [command]));
+const redInPlace = ({ main }: Lane) =>
+  main.record.standing.checks.flatMap(({ command, passed }) => (passed ? [] : [command]));
 
 /** A check that another worker has turned green gates this one's task too. */
-function excusedChecks(loop: Loop): string[] {
-  const red = loop.state.task?.redChecks ?? [];
-  return loop.worker ? red.filter((command) => redInPlace(loop).includes(command)) : red;
+function excusedChecks(lane: Lane): string[] {
+  const red = lane.state.task?.redChecks ?? [];
+  return lane.worker ? red.filter((command) => redInPlace(lane).includes(command)) : red;
 }
 
-async function beginTask(loop: Loop, task: Task, unproven?: Iteration): Promise<void> {
-  const inHand = loop.state.task;
+async function beginTask(lane: Lane, task: Task, unproven?: Iteration): Promise<void> {
+  const inHand = lane.state.task;
   const was = task.key === inHand?.key ? task.key : undefined;
-  const redChecks = was === undefined ? redInPlace(loop) : excusedChecks(loop);
-  const ownBefore = was === undefined && !unproven ? await ownCommandBefore(loop, task) : undefined;
+  const redChecks = was === undefined ? redInPlace(lane) : excusedChecks(lane);
+  const ownBefore = was === undefined && !unproven ? await ownCommandBefore(lane, task) : undefined;
   if (was === undefined || redChecks.length < inHand!.redChecks.length)
-    loop.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks, ownBefore });
+    lane.journal.emit({ type: "task-start", task: nameOf(task), was, redChecks, ownBefore });
 }
 
 /** The agent may have reworded a task that is known by its title. */
-const asWordedNow = ({ state }: Loop, task: Task): Task => ({ ...task, key: state.task?.key ?? task.key });
+const asWordedNow = ({ state }: Lane, task: Task): Task => ({ ...task, key: state.task?.key ?? task.key });
 
-function taskGates(loop: Loop, task: Task, goal?: string, unproven?: Iteration): Gate[] {
+function taskGates(lane: Lane, task: Task, goal?: string, unproven?: Iteration): Gate[] {
   const subject = async () => ({
-    earlier: [...earlierWork(loop), ...firstRound(loop, unproven), ...iterationsOnTask(loop.journal)],
-    task: asWordedNow(loop, task),
-    tasks: (await readTasks(loop)).list.tasks,
+    earlier: [...earlierWork(lane), ...firstRound(lane, unproven), ...iterationsOnTask(lane.journal)],
+    task: asWordedNow(lane, task),
+    tasks: (await readTasks(lane)).list.tasks,
   });
   const hasLaterTasks = async () =>
-    (await readTasks(loop)).tasks.some(
-      ({ key, state }) => key !== asWordedNow(loop, task).key && (state === "open" || state === "in-progress"),
+    (await readTasks(lane)).tasks.some(
+      ({ key, state }) => key !== asWordedNow(lane, task).key && (state === "open" || state === "in-progress"),
     );
   return [
-    parkingGate(loop),
-    taskChecksGate(loop, { excused: () => excusedChecks(loop), hasLaterTasks }),
-    skipsGate(loop),
-    mergeGate(loop),
-    landingGate(loop),
-    verificationGate(loop, task),
-    siblingsGate(loop),
-    contractGate(loop, task),
-    qaGate(loop, "claimed", subject),
-    ...lastGates(loop, "claimed", { task, goal }, () => workOnTask(loop, unproven)),
+    parkingGate(lane),
+    taskChecksGate(lane, { excused: () => excusedChecks(lane), hasLaterTasks }),
+    skipsGate(lane),
+    mergeGate(lane),
+    landingGate(lane),
+    verificationGate(lane, task),
+    siblingsGate(lane),
+    contractGate(lane, task),
+    qaGate(lane, "claimed", subject),
+    ...lastGates(lane, "claimed", { task, goal }, () => workOnTask(lane, unproven)),
   ];
 }
 
-async function settleTask(loop: Loop, handed: Task, candidate: Finished, ruling: Ruling): Promise<Settled> {
+async function settleTask(lane: Lane, handed: Task, candidate: Finished, ruling: Ruling): Promise<Settled> {
   const name = taskName(handed);
-  const task = taskResult(loop, asWordedNow(loop, handed), candidate.work, ruling);
-  task.question = tamperingQuestion(loop, task, candidate.work);
-  await writeVerdict(loop, handed, task.verdict === "done", candidate.work.claimed);
+  const task = taskResult(lane, asWordedNow(lane, handed), candidate.work, ruling);
+  task.question = tamperingQuestion(lane, task, candidate.work);
+  await writeVerdict(lane, handed, task.verdict === "done", candidate.work.claimed);
   const question = questionIn(candidate.work);
-  if (question) loop.journal.warn(`On the task ${name}, the agent asked: ${question}`);
+  if (question) lane.journal.warn(`On the task ${name}, the agent asked: ${question}`);
   return { ...judged(candidate, ruling, task.verdict === "repeat" ? claimAgain(name) : task.refusal), task };
 }
 
 function taskResult(
-  { journal, tree }: Loop,
+  { journal, tree }: Lane,
   task: Task,
   work: Work,
   { evidence, refusal, interrupted }: Ruling,
@@ -177,17 +177,17 @@ function questionIn({ worked, claimed, blocked, closingWords }: Work): string | 
 }
 
 /** No tick stays in the file unverified. */
-function writeVerdict(loop: Loop, handed: Task, done: boolean, claimed: boolean): Promise<void> {
-  const { tree } = loop.coordinator;
-  const [list, { key }] = [listOf(loop.job), asWordedNow(loop, handed)];
+function writeVerdict(lane: Lane, handed: Task, done: boolean, claimed: boolean): Promise<void> {
+  const { tree } = lane.main;
+  const [list, { key }] = [listOf(lane.job), asWordedNow(lane, handed)];
   return tree.outside(async () => {
     // The list on another branch is not the one that the task came from.
-    if (loop.state.onOtherBranch) return;
-    const state = (await readTasks(loop)).list.tasks.find((task) => task.key === key)?.state;
+    if (lane.state.onOtherBranch) return;
+    const state = (await readTasks(lane)).list.tasks.find((task) => task.key === key)?.state;
     // While a worker was at it, the user may have taken the task off the list.
     if (done && state) await markTask(tree.project, list, key, "done", { now: new Date() });
     // A task in progress stays so, which makes it the next one again.
-    else if (claimed && !loop.worker && state !== "in-progress")
+    else if (claimed && !lane.worker && state !== "in-progress")
       await markTask(tree.project, list, key, "open", { now: new Date(), openSteps: handed.openSteps });
     else await syncScoreboard(tree.project, list.file);
   });

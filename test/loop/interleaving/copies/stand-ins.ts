@@ -1,9 +1,9 @@
 // The programs around a loop: its check, gh, and the points at which a command is killed.
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, vi } from "vitest";
-import { newMark } from "../../../../extensions/system/mark.ts";
-import { findMarked, moment } from "../../../../extensions/system/marked.js";
-import { findProgram } from "../../../../extensions/system/programs.ts";
+import { newMark } from "../../../../extensions/system/process/mark.ts";
+import { findMarked, moment } from "../../../../extensions/system/process/marked.js";
+import { findProgram } from "../../../../extensions/system/process/programs.ts";
 import { RALPH_BIN } from "../../../support/hosts.ts";
 import type { InProcess } from "../../../support/in-process.ts";
 import { eventually } from "../../../support/processes.ts";

@@ -1,0 +1,27 @@
+// The loops whose worktrees are still there.
+import type { LoopRecord } from "../../core/journal/record.ts";
+import { readLoop } from "../../state/journal.ts";
+import { type Worktree, projectIn, worktreesOf } from "../../state/worktrees.ts";
+import { orUndefined } from "../../system/errors.ts";
+import { load } from "../../system/load.ts";
+import { runningIn } from "../../tree/lock.ts";
+
+export interface OpenLoop {
+  worktree: Worktree;
+  record: LoopRecord;
+  running: boolean;
+}
+
+export const runsIn = (project: string) => runningIn(project)?.loopId;
+
+/** Oldest first. It also clears away what a crash has left of others. */
+export async function openLoops(checkout: string): Promise<OpenLoop[]> {
+  if (worktreesOf(checkout).length === 0) return [];
+  const { needsTidying, tidy } = await load(() => import("../../worktree/remove.ts"));
+  for (const worktree of worktreesOf(checkout)) if (needsTidying(checkout, worktree)) await tidy(checkout, worktree);
+  return worktreesOf(checkout).flatMap((worktree) => {
+    const project = projectIn(worktree);
+    const record = worktree.ending ? undefined : orUndefined(() => readLoop(project, worktree.id));
+    return record ? [{ worktree, record, running: !record.ending && runsIn(project) === worktree.id }] : [];
+  });
+}

@@ -1,0 +1,67 @@
+import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent";
+import type { ToolCall } from "../../loop/agent.ts";
+import { withoutRuns } from "../context.ts";
+import type { PiAgent } from "./pi-agent.ts";
+import { textOfContent } from "./run-watch.ts";
+import { addToShellEnv } from "./shell-env.ts";
+
+/** Pi 0.80.4 added this event. Earlier versions accept the name and never fire it. */
+interface WithSettledEvent {
+  on(event: "agent_settled", handler: (event: { aborted?: boolean }) => void): void;
+}
+
+function guardedCall({ toolName, input }: ToolCallEvent): ToolCall | undefined {
+  const { command, path } = input as Record<string, unknown>;
+  if (toolName === "bash" && typeof command === "string") return { shell: command };
+  return (toolName === "write" || toolName === "edit") && typeof path === "string" ? { write: path } : undefined;
+}
+
+/** Routes Pi's events to the latest loop's agent. While none of its runs is under way they change nothing. */
+export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined): void {
+  const watch = () => latest()?.watch;
+  let abortNextRun = false;
+
+  pi.on("input", ({ source, text }) => {
+    if (source === "extension") return watch()?.onExtensionInput(text);
+    const agent = latest();
+    if (agent?.abandoned === text) agent.abandoned = undefined;
+    return agent?.onUserInput(text) ? { action: "handled" } : undefined;
+  });
+  pi.on("before_agent_start", ({ prompt }) => {
+    watch()?.onAccepted();
+    // A prompt that starts after the loop has given up on it would run with no guard and no budget.
+    abortNextRun = !watch() && latest()?.abandoned === prompt;
+  });
+  pi.on("agent_start", (_event, ctx) => {
+    if (abortNextRun) ctx.abort();
+    abortNextRun = false;
+    watch()?.onStep();
+  });
+  pi.on("turn_start", () => watch()?.onStep());
+  pi.on("message_end", async ({ message }) => {
+    if (message.role === "user") watch()?.onUserMessage(textOfContent(message.content), message.timestamp);
+    if (message.role === "assistant") await watch()?.onAssistantMessage(message);
+  });
+  // Pi 0.73.1 does not wait for message_end before its next request, but it does wait for this.
+  pi.on("context", () => watch()?.beforeRequest());
+  pi.on("context", ({ messages }) => {
+    const hidden = latest()?.hiddenPrompts() ?? [];
+    return hidden.length > 0 ? { messages: withoutRuns(messages, hidden) } : undefined;
+  });
+  (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
+  pi.on("session_before_compact", (event) =>
+    watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,
+  );
+  pi.on("after_provider_response", ({ headers }) => {
+    const current = watch();
+    if (current) current.retryAfter = headers["retry-after"];
+  });
+  pi.on("tool_call", async (event) => {
+    const call = guardedCall(event);
+    const turn = watch()?.turn;
+    if (!call || !turn) return;
+    const reason = await turn.guard(call);
+    if (reason) return { block: true, reason };
+    if ("shell" in call) addToShellEnv(event, turn.env);
+  });
+}

@@ -1,0 +1,40 @@
+import { type AssistantMessage, type Context, complete } from "@mariozechner/pi-ai";
+import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { Refusal } from "../../core/input/refusal.ts";
+import type { Usage } from "../../core/journal/events.ts";
+import type { Judge } from "../../core/project/qa.ts";
+import { startTimer } from "../../system/timer.ts";
+import { textOfContent, usageOf } from "./run-watch.ts";
+
+const ANSWER_WITHIN_MS = 300_000;
+
+async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal): Promise<AssistantMessage> {
+  const { model } = ctx;
+  if (!model?.input.includes("image")) throw new Refusal(`The model ${model?.id ?? ""} cannot look at images.`);
+  // Later versions of Pi make the call themselves, which also covers providers that extensions add.
+  const registry: ExtensionContext["modelRegistry"] & { complete?: typeof complete } = ctx.modelRegistry;
+  if (registry.complete) return registry.complete(model, context, { signal });
+  const auth = await registry.getApiKeyAndHeaders(model);
+  if (!auth.ok) throw new Refusal(auth.error);
+  return complete(model, context, { apiKey: auth.apiKey, headers: auth.headers, signal });
+}
+
+/** One call to the session's model, outside the session. */
+export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (usage: Usage) => void): Judge {
+  return async (prompt, images) => {
+    const content = [
+      { type: "text" as const, text: prompt },
+      ...images.map((image) => ({ type: "image" as const, ...image })),
+    ];
+    const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
+    const overdue = new AbortController();
+    const cancelTimeout = startTimer(ANSWER_WITHIN_MS, () => overdue.abort());
+    const reply = await ask(ctx, context, AbortSignal.any([signal, overdue.signal])).finally(cancelTimeout);
+    const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
+    const usage = usageOf(reply.usage);
+    // A call that broke off may still be billed.
+    if (!failed || usage.tokens > 0) spend?.(usage);
+    if (failed) throw new Error(reply.errorMessage ?? "The call was interrupted.");
+    return textOfContent(reply.content);
+  };
+}

@@ -1,0 +1,110 @@
+import { appendFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Agent, Reply, Turn } from "../../loop/agent.ts";
+import { diskReason, writing } from "../../system/errors.ts";
+import { makeFolder } from "../../system/folders.ts";
+import { runWatched } from "../../system/process/process.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import { fullName, priceWarnings } from "../agent/models.ts";
+import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
+import { piLike } from "./like-this.ts";
+
+/** An extension that leaves a timer or a socket open keeps a finished Pi alive. */
+const EXIT_WITHIN_MS = 2000;
+const KEPT_BYTES = 4000;
+
+interface ChildOptions {
+  /** Where it works. Its logs go to the session's project, wherever this is. */
+  folder: string;
+  /** A name, as the user gave it. By default the session's present model, with its thinking level. */
+  model?: string;
+}
+
+interface Launch {
+  program: string;
+  args: string[];
+  folder: string;
+  project: string;
+  model: string;
+  apiKey(): Promise<string | undefined>;
+}
+
+/** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
+export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
+  const { model } = piLike(pi, ctx, options.model);
+  return {
+    reset: async () => {},
+    run: (message, turn) =>
+      runChild(launchOf(pi, ctx, { ...options, model: turn.model ?? options.model }), message, turn),
+    warnings: (settings) => priceWarnings(model, settings),
+    fresh: (name = options.model, folder = options.folder) => childAgent(pi, ctx, { folder, model: name }),
+  };
+}
+
+function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name }: ChildOptions): Launch {
+  const { model, program, args, apiKey } = piLike(pi, ctx, name);
+  const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
+  const ownArgs = ["-e", entry, "--no-session", "-p", `/${CHILD_COMMAND}`];
+  return { program, args: [...args, ...ownArgs], folder, project: ctx.cwd, model: fullName(model), apiKey };
+}
+
+function logWriter(project: string, log: string): (text: string | Buffer) => void {
+  const file = join(project, log);
+  return (text) =>
+    writing(log, () => {
+      makeFolder(dirname(file));
+      appendFileSync(file, text);
+    });
+}
+
+async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
+  const job = { message, model: launch.model, apiKey: await launch.apiKey() };
+  const log = logWriter(launch.project, turn.log);
+  const stop = new AbortController();
+  let [began, stderr] = [false, ""];
+  let result: ChildResult | undefined;
+  let lingering: NodeJS.Timeout | undefined;
+
+  function end(given: ChildResult, withinMs = EXIT_WITHIN_MS): void {
+    result ??= given;
+    lingering ??= setTimeout(() => stop.abort(), withinMs);
+  }
+  const fail = (error: unknown) => end({ reply: { kind: "failed", detail: diskReason(error) } }, 0);
+
+  const exit = await runWatched(launch.program, launch.args, {
+    cwd: launch.folder,
+    env: turn.env,
+    signal: AbortSignal.any([turn.signal, stop.signal]),
+    onChannel: (child) =>
+      answerChild(
+        child,
+        {
+          log,
+          end,
+          job: () => ((began = true), job),
+          spend: (usage) => turn.spend(usage),
+          guard: (call) => turn.guard(call),
+        },
+        fail,
+      ),
+    onOutput(chunk, stream) {
+      // Its stdout only repeats the last reply.
+      if (stream === "stdout") return;
+      stderr = clip(stderr + chunk.toString(), KEPT_BYTES, "end");
+      log(chunk);
+    },
+  }).finally(() => clearTimeout(lingering));
+
+  if (result && "reply" in result) return result.reply;
+  if (turn.signal.aborted) return { kind: "aborted" };
+  if (result) throw new Error(result.unsent);
+  if (exit.ending === "not-started") throw new Error(`Pi could not be started in ${launch.folder}: ${exit.detail}`);
+  const how = exit.exitCode === null ? `ended with ${exit.detail}` : `exited with ${exit.exitCode}`;
+  const lastWords = oneLine(stderr.trim().split("\n").slice(-3).join(" "), 300);
+  const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its output is in ${turn.log}` : ""}.`;
+  // One that gives up before its job would do so again.
+  if (!began && exit.exitCode !== null) throw new Error(detail);
+  return { kind: "failed", detail, crashed: true };
+}

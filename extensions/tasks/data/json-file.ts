@@ -1,0 +1,23 @@
+import { withLineEndsOf } from "../../text/lines.ts";
+import { insertion } from "../document.ts";
+import type { DataFile } from "./data-list.ts";
+import { findArrays } from "./json-arrays.ts";
+import { editItem, endOf, gapBefore, parseItem, sourceOf } from "./json-object.ts";
+
+/** Throws an error that gives the file, the line and the cause. */
+export function readJsonFile(text: string, file: string): DataFile {
+  return {
+    text,
+    ...findArrays(text, file),
+    item: (span) => ({ ...parseItem(text, span), base: span.offset }),
+    valueSource: (span, field) => sourceOf(sourceOf(text, span), field.node),
+    edit: (span, changes) => editItem(text, span, changes),
+    insert(old, side, beside) {
+      const source = withLineEndsOf(text, sourceOf(old.text, old.span));
+      const gap = withLineEndsOf(text, gapBefore(old.text, old.span));
+      return side === "after"
+        ? insertion(endOf(beside), `,${gap}${source}`)
+        : insertion(beside.offset, `${source},${gap}`);
+    },
+  };
+}
