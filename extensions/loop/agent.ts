@@ -31,6 +31,8 @@ export interface Turn {
   env: Record<string, string>;
   /** Set in a copy of the checkout. Pass a command line of the user's through it. */
   redirect?: { command(line: string): string };
+  /** Set where another run may follow in this folder, until it aborts. The agent may get ready for that. */
+  moreRuns?: AbortSignal;
   /** Call it after every model reply. False means that a budget has run out, and no further request may be made. */
   spend(usage: Usage): boolean;
   /** The user typed this during the run. */

@@ -16,6 +16,8 @@ interface Workplace {
   agent: Agent;
   /** A worker's variables, for all that it runs. */
   env?: Record<string, string>;
+  /** Aborts once a worker will get no more work. */
+  employed?: AbortSignal;
 }
 
 /**
@@ -51,6 +53,10 @@ export class Lane {
 
   get agent() {
     return this.workplace!.agent;
+  }
+
+  get employed() {
+    return this.workplace?.employed;
   }
 
   get frontend() {

@@ -92,10 +92,10 @@ export class Session {
       async likeThisPi() {
         const { piLike } = await load(() => import("./child/like-this.ts"));
         const { piArguments } = await load(() => import("../commands/starting/hand-over.ts"));
-        const { program, args, model, apiKey } = piLike(pi, ctx);
+        const { program, script, args, model, apiKey } = piLike(pi, ctx);
         return {
           program,
-          args: [...args, ...piArguments([])],
+          args: [...(script ? [script] : []), ...args, ...piArguments([])],
           access: { model: fullName(model), apiKey: await apiKey() },
         };
       },

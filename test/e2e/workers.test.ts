@@ -34,6 +34,33 @@ describe.each(PI_LINES)("workers, on the %s Pi", (line) => {
     expect(journal(user.dir, "usage")).toHaveLength(user.model.requests.length);
   });
 
+  it("have their next Pi loaded early, and it reads the project and gets its variables only when it starts", async () => {
+    const marks = (file) => bash(`echo good $(env | grep -c ^RALPH_MARK_) > ${file}`);
+    const user = await stage({
+      line,
+      files: { "prd.json": planOf(2, { T2: { dependsOn: ["T1"] } }), "AGENTS.md": "The first rule." },
+      script: perTask({
+        T1: [[bash("echo The second rule. > AGENTS.md"), marks("T1.txt"), CLAIM]],
+        T2: [[marks("T2.txt"), CLAIM]],
+      }),
+    });
+    const startedBy = `if (process.send) appendFileSync(${JSON.stringify(user.agent.path("started"))}, Boolean(globalThis.wasEarly) + " ");`;
+    user.agent.write(
+      "extensions/probe.ts",
+      `import { appendFileSync } from "node:fs"; export default () => { ${startedBy} };`,
+    );
+    user.agent.write("early.cjs", 'globalThis.wasEarly = process.argv[1].endsWith("standby-entry.js");');
+    const env = { NODE_OPTIONS: `--require ${user.agent.path("early.cjs")}` };
+    const { code, stderr } = await user.headless("/loop --tasks --parallel 2", [], { env });
+
+    expect(code, stderr).toBe(0);
+    expect(user.agent.read("started")).toBe("false true ");
+    expect(user.model.requests.at(-1).system).toContain("The second rule.");
+    expect(user.read("T2.txt")).toBe(user.read("T1.txt"));
+    expect(stderr).not.toMatch(/left running|still running/);
+    expect(leftOver(user)).toBe("");
+  });
+
   it("each have a line in the widget, hear what is typed, and end with Esc", async () => {
     const held = gate();
     const user = await stage({

@@ -143,6 +143,7 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
       redirect: lane.redirect,
       model: !reviewer && state.standIn ? state.model : undefined,
       signal: turn.signal,
+      moreRuns: reviewer ? undefined : lane.employed,
       log: lane.journal.newLog(reviewer ? "review" : "agent"),
       spend(usage) {
         safely(() => lane.spend(usage, reviewer && { review: true }));

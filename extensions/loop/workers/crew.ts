@@ -124,7 +124,7 @@ export class Crew {
     this.isDismissed = true;
     for (const { giveTurn } of this.ready) giveTurn?.(false);
     await Promise.allSettled([...this.busy.values()].map(({ ended }) => ended));
-    for (const worker of this.workers) worker.release?.();
+    for (const worker of this.workers) worker.dismiss();
     await removeCopies(this.lane.tree);
   }
 

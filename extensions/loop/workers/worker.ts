@@ -22,8 +22,9 @@ import { Lane } from "../lane.ts";
 export class Worker {
   readonly lane: Lane;
   readonly copy: Copy;
+  private readonly employment = new AbortController();
   /** Ends the shell that takes its snapshots. */
-  release?: () => void;
+  private release?: () => void;
   private readonly journal: WorkerJournal;
   private tree?: Tree;
   /** Submodules and nested repositories, as `covers` takes them. The copy has only their files. */
@@ -48,11 +49,22 @@ export class Worker {
     this.journal.linkLogs();
 
     const env = { RALPH_WORKER: String(number), PORT: String(await lane.loop.portFor(number)) };
-    lane.workAt({ tree: this.tree!, agent: agentIn(main.agent, projectIn(copy)), env });
+    lane.workAt({
+      tree: this.tree!,
+      agent: agentIn(main.agent, projectIn(copy)),
+      env,
+      employed: this.employment.signal,
+    });
     lane.enter({ kind: "starting" });
     await this.show(snapshot, isNew);
     if (isNew) await this.setUp();
     lane.tree.originals = main.tree.originals;
+  }
+
+  /** Ends the processes that it keeps for its next iteration. */
+  dismiss(): void {
+    this.employment.abort();
+    this.release?.();
   }
 
   /** Brings other files of the loop's into the worktree, with the packages that they need. */

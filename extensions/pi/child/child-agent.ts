@@ -5,14 +5,16 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason, writing } from "../../system/errors.ts";
 import { makeFolder } from "../../system/folders.ts";
-import { runWatched } from "../../system/process/process.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { fullName, priceWarnings } from "../agent/models.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
 import { piLike } from "./like-this.ts";
+import { type PiCommand, keepPiReady, startPi } from "./pi-process.ts";
 
 /** An extension that leaves a timer or a socket open keeps a finished Pi alive. */
 const EXIT_WITHIN_MS = 2000;
+/** By then a run mostly waits for its model, so the next Pi loads at no cost. */
+const NEXT_PI_AFTER_MS = 5000;
 const KEPT_BYTES = 4000;
 
 interface ChildOptions {
@@ -22,10 +24,7 @@ interface ChildOptions {
   model?: string;
 }
 
-interface Launch {
-  program: string;
-  args: string[];
-  folder: string;
+interface Launch extends Omit<PiCommand, "env"> {
   project: string;
   model: string;
   apiKey(): Promise<string | undefined>;
@@ -44,10 +43,10 @@ export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: Chi
 }
 
 function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name }: ChildOptions): Launch {
-  const { model, program, args, apiKey } = piLike(pi, ctx, name);
+  const { model, program, script, args, apiKey } = piLike(pi, ctx, name);
   const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
   const ownArgs = ["-e", entry, "--no-session", "-p", `/${CHILD_COMMAND}`];
-  return { program, args: [...args, ...ownArgs], folder, project: ctx.cwd, model: fullName(model), apiKey };
+  return { program, script, args: [...args, ...ownArgs], folder, project: ctx.cwd, model: fullName(model), apiKey };
 }
 
 function logWriter(project: string, log: string): (text: string | Buffer) => void {
@@ -62,40 +61,34 @@ function logWriter(project: string, log: string): (text: string | Buffer) => voi
 async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
   const job = { message, model: launch.model, apiKey: await launch.apiKey() };
   const log = logWriter(launch.project, turn.log);
-  const stop = new AbortController();
+  if (turn.signal.aborted) return { kind: "aborted" };
+  const command = { ...launch, env: turn.env };
+  const pi = startPi(command);
+  const readyNext = () => turn.moreRuns && keepPiReady(command, turn.moreRuns);
+  const nextTimer = setTimeout(readyNext, NEXT_PI_AFTER_MS);
   let [began, stderr] = [false, ""];
   let result: ChildResult | undefined;
   let lingering: NodeJS.Timeout | undefined;
 
   function end(given: ChildResult, withinMs = EXIT_WITHIN_MS): void {
     result ??= given;
-    lingering ??= setTimeout(() => stop.abort(), withinMs);
+    lingering ??= setTimeout(pi.stop, withinMs);
   }
   const fail = (error: unknown) => end({ reply: { kind: "failed", detail: diskReason(error) } }, 0);
 
-  const exit = await runWatched(launch.program, launch.args, {
-    cwd: launch.folder,
-    env: turn.env,
-    signal: AbortSignal.any([turn.signal, stop.signal]),
-    onChannel: (child) =>
-      answerChild(
-        child,
-        {
-          log,
-          end,
-          job: () => ((began = true), job),
-          spend: (usage) => turn.spend(usage),
-          guard: (call) => turn.guard(call),
-        },
-        fail,
-      ),
-    onOutput(chunk, stream) {
-      // Its stdout only repeats the last reply.
-      if (stream === "stdout") return;
-      stderr = clip(stderr + chunk.toString(), KEPT_BYTES, "end");
-      log(chunk);
-    },
-  }).finally(() => clearTimeout(lingering));
+  turn.signal.addEventListener("abort", pi.stop);
+  const answers = { log, end, spend: turn.spend, guard: turn.guard, job: () => ((began = true), job) };
+  if (pi.channel) answerChild(pi.channel, answers, fail);
+  pi.onStderr = (chunk) => {
+    stderr = clip(stderr + chunk.toString(), KEPT_BYTES, "end");
+    log(chunk);
+  };
+  const exit = await pi.exit.finally(() => {
+    clearTimeout(lingering);
+    clearTimeout(nextTimer);
+    turn.signal.removeEventListener("abort", pi.stop);
+  });
+  readyNext();
 
   if (result && "reply" in result) return result.reply;
   if (turn.signal.aborted) return { kind: "aborted" };

@@ -43,13 +43,13 @@ export function inherited(argv: readonly string[], cwd: string): { args: string[
 }
 
 /** The command that starts a Pi like this one, and the key that `--api-key` gave to this one. */
-export function thisPi(): { program: string; args: string[]; apiKey?: string } {
+export function thisPi(): { program: string; script?: string; args: string[]; apiKey?: string } {
   const [, script = "", ...argv] = process.argv;
   const { args, apiKey } = inherited(argv, process.cwd());
   // Pi as one compiled file names a script inside itself.
   if (/^\/\$bunfs\/|~BUN/.test(script)) return { program: process.execPath, args, apiKey };
   if (/coding-agent[\\/]/.test(orUndefined(() => realpathSync(script)) ?? ""))
-    return { program: process.execPath, args: [resolve(script), ...args], apiKey };
+    return { program: process.execPath, script: resolve(script), args, apiKey };
   // Another program uses Pi as a library, and must not be started a second time.
   const program = findProgram("pi");
   if (!program) throw new Refusal("A second Pi is needed, and there is no pi on PATH.");

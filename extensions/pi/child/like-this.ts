@@ -7,12 +7,13 @@ import { thisPi } from "./invocation.ts";
 export function piLike(pi: ExtensionAPI, ctx: ExtensionContext, name?: string) {
   const { modelRegistry } = ctx;
   const model = resolveModel(ctx, name);
-  const { program, args, apiKey } = thisPi();
+  const { program, script, args, apiKey } = thisPi();
   // Pi 0.73.1 has no trust, and rejects these flags.
   const trusted = trustsProject(ctx);
   return {
     model,
     program,
+    script,
     args: [
       ...args,
       ...["--provider", model.provider, "--model", fullName(model)],

@@ -1,10 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { shellQuote } from "./programs.ts";
 
+const PREFIX = "RALPH_MARK_";
+
 /** The name of a variable. Each mark has its own, so a process can carry several: a loop's, a run's, an outer loop's. */
 export function newMark(): string {
-  return `RALPH_MARK_${randomBytes(8).toString("hex")}`;
+  return `${PREFIX}${randomBytes(8).toString("hex")}`;
 }
+
+export const isMark = (variable: string) => variable.startsWith(PREFIX);
 
 /** The variables that give a process these marks. */
 export function marking(...marks: string[]): Record<string, string> {
