@@ -58,7 +58,7 @@ export function judge(facts: Facts) {
     const changed = [...comments.map((path) => `comments in ${path}`), ...others];
     return unproven("no-code", someOf(changed, 3), comments.length > 0);
   }
-  const isSource = product.some(isSourceFile);
+  const isSource = comments.length > 0 || product.some(isSourceFile);
   switch (trial?.kind) {
     case undefined:
       return undefined;

@@ -91,3 +91,9 @@ it.each([
   const judged = afterReview({ status, reason: "Why.", tests: [] }, { verdict, reason: "", snapshot: "" });
   expect(judged).toEqual({ reason: "Why.", tests: [], ...expected });
 });
+
+it("asks about source that changed only in its comments, though a data file changed beside it", () => {
+  const facts: Facts = { ...NOTHING, product: ["a.json"], trial: { kind: "no-test" } };
+  expect(judge(facts)?.ask).toBeUndefined();
+  expect(judge({ ...facts, comments: ["cli.js"] })?.ask).toBe("proof");
+});
