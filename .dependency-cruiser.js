@@ -31,6 +31,7 @@ export default {
   forbidden: [
     rule("no-cycles", {}, { circular: true }),
     ...layerRules,
+    rule("every-folder-has-a-layer", { path: "^extensions/[^/]+/", pathNot: anyOf(LAYERS.flat()) }, {}),
     rule(
       "only-pi-names-its-packages",
       { pathNot: "^extensions/(pi/|index)" },

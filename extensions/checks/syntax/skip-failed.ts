@@ -9,7 +9,7 @@ import type { Block } from "./test-blocks.ts";
 import { namesTest } from "./test-changes.ts";
 import { outlineTests } from "./test-outline.ts";
 
-export interface Files {
+interface Files {
   paths: readonly string[];
   /** A quick look, which may err towards true. */
   mayHold(path: string, words: string): boolean;

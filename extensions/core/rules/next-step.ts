@@ -7,7 +7,7 @@ import { canWaitForProof } from "./asking.ts";
 import { decide } from "./decide.ts";
 
 /** What the journal does not say. */
-export interface Circumstances {
+interface Circumstances {
   now: number;
   /** The loop was told to end at once, or after the iterations under way. */
   interruption?: Ending;
@@ -21,7 +21,7 @@ export interface Circumstances {
   workers?: { isBusy: boolean; isInSecondRound: boolean };
 }
 
-export type NextStep =
+type NextStep =
   | { kind: "end"; ending: Ending }
   /** For a worker to finish, with nothing new started. With `cutOff`, the work under way is no longer needed. */
   | { kind: "wait"; cutOff?: Ending }

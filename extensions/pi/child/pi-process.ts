@@ -18,7 +18,7 @@ export interface PiCommand {
   env: Record<string, string>;
 }
 
-export interface PiProcess {
+interface PiProcess {
   /** Unset if it could not be started. */
   channel?: ChildProcess;
   onStderr?(chunk: Buffer): void;

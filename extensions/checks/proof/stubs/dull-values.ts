@@ -5,7 +5,7 @@ import type { Node } from "../../syntax/nodes.ts";
 export const NONSENSE = '"zqxstub"';
 
 /** For a result of no known type. It is there, so a test that asks no more than that passes on the stub too. */
-export const SOMETHING = "0";
+const SOMETHING = "0";
 
 /** The structs, enums and other types that the changed files declare, by name. */
 export type Types = ReadonlyMap<string, Node>;
