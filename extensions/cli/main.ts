@@ -9,6 +9,7 @@ import { errorCode } from "../system/errors.ts";
 import { readJson } from "../system/json.ts";
 import { load } from "../system/load.ts";
 import { plain } from "../text/text.ts";
+import { terminalDialogs } from "./dialogs.ts";
 
 const starting = () => load(() => import("./start-loop.ts"));
 
@@ -52,6 +53,9 @@ function terminalHost(project: string): Host {
     prefix: "ralph",
     print: (text) => void process.stdout.write(`${plain(text).replace(/\n$/, "")}\n`),
     warn: printError,
+    get dialogs() {
+      return process.stdin.isTTY ? terminalDialogs : undefined;
+    },
     stream: (chunk, stream) => void process[stream].write(chunk),
     // Only a subcommand that asks for the signal takes Ctrl+C over; any other simply dies of it.
     get signal() {

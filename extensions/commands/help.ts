@@ -30,7 +30,10 @@ export function commandHelp({ name, args, summary, options = {} }: Subcommand, p
   if (name === "loop") return loopHelp(inTerminal);
   const limits = name === "resume" ? flagOptions(inTerminal).filter((option) => option.onResume) : [];
   const rows = [...Object.entries(options), ...flagRows(limits)];
-  return [`Usage: ${[prefix, name, args].filter(Boolean).join(" ")}`, summary, ...indented(rows)].join("\n");
+  const further = name === "night" ? [`It takes a loop's flags too, which ${prefix} help loop lists.`] : [];
+  return [`Usage: ${[prefix, name, args].filter(Boolean).join(" ")}`, summary, ...indented(rows), ...further].join(
+    "\n",
+  );
 }
 
 export function overview(groups: Record<string, readonly Subcommand[]>, prefix: string): string {

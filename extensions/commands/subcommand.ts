@@ -7,6 +7,14 @@ import type { Shell } from "../system/process/process.ts";
 import type { Caller } from "../worktree/commands.ts";
 import type { Apart, Launch } from "./starting/hand-over.ts";
 
+/** Questions for a person. Each gives undefined when it is dismissed. */
+export interface Dialogs {
+  /** The index of the chosen option. `body` are lines below the title. */
+  select(title: string, options: readonly string[], more?: { body?: readonly string[] }): Promise<number | undefined>;
+  /** Also undefined when nothing was typed. */
+  input(title: string): Promise<string | undefined>;
+}
+
 /** What Pi and the terminal each give a subcommand. */
 export interface Host {
   /** The folder that holds `.ralph/`. */
@@ -18,12 +26,18 @@ export interface Host {
   /** One or more lines of the answer. The host makes the text safe for a terminal. */
   print(text: string): void;
   warn(text: string): void;
+  /** Shows what was printed so far, where the host would gather it into one answer. */
+  flush?(): void;
+  /** Unset where nobody can answer. */
+  dialogs?: Dialogs;
   /** A program's output, as it arrives. */
   stream(chunk: Buffer, stream: "stdout" | "stderr"): void;
   /** Ctrl+C, or the end of the session. */
   signal: AbortSignal;
   /** Resolves with the exit code: at the loop's end, or in Pi's UI as soon as it has started. `model` is for a new Pi. */
   startLoop(request: LoopRequest, model?: string): Promise<number>;
+  /** Pi only: resolves once the loop that `startLoop` began has ended. */
+  loopEnded?(): Promise<unknown>;
   /** Set when `project` is in a loop's worktree: the user's own project, and that worktree. */
   away?: { checkout: string; worktree: Worktree };
   /** What `--loop` must be given to reach the chosen loop. Empty when subcommands mean it anyway. */
@@ -36,6 +50,8 @@ export interface Host {
   attached?: { id?: string };
   /** Pi's UI only: throws a Refusal unless the user accepts the commands from project files. */
   confirm?(fromFiles: string[], typed: string[]): Promise<void>;
+  /** Pi's UI only: goes through a loop's tasks in dialogs. False when there is no loop. `loop` is what follows `--loop`. */
+  triage?(loop?: string): Promise<boolean>;
   /** Pi only: one call to the user's model. */
   judge?: Judge;
   /** Pi only: how its shell tool runs a command. */
@@ -47,6 +63,12 @@ export interface Host {
 }
 
 export const isInPi = ({ prefix }: Pick<Host, "prefix">) => prefix.startsWith("/");
+
+/** Says what is about to take a while. */
+export function announce(host: Host, text: string): void {
+  host.print(text);
+  host.flush?.();
+}
 
 /** Defaults and `.ralph/config.toml`. Throws a Refusal for a broken file. */
 export function settingsIn(host: Host, project = host.project): Settings {

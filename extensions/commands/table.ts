@@ -1,7 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { load } from "../system/load.ts";
 import { nearest } from "../text/text.ts";
-import { findLoop, findingItsLoop } from "./finding/which-loop.ts";
+import { LOOP_OPTION, findLoop, findingItsLoop } from "./finding/which-loop.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, overview } from "./help.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
@@ -21,6 +21,25 @@ const help: Subcommand = {
   args: "[subcommand]",
   run: ({ args: [name] }, { print, prefix }) =>
     print(name ? commandHelp(subcommandNamed(name), prefix) : overview(GROUPS, prefix)),
+};
+
+const night: Subcommand = {
+  name: "night",
+  summary: "Start a night's work, from your plan or from one sentence",
+  args: "[flags-and-goal...]",
+  options: { "--yes": "Start without asking" },
+  ownFlags: true,
+  run: async (input, host) => (await load(() => import("./starting/night/night.ts"))).startNight(input, host),
+};
+
+const triage: Subcommand = {
+  name: "triage",
+  summary: "Go through the tasks: answer, change, drop, add, resume, merge",
+  options: LOOP_OPTION,
+  async run(input, host) {
+    if (await host.triage?.(input.options.loop?.toString())) return 0;
+    return subcommandNamed("status").run(input, host);
+  },
 };
 
 function landing(name: "merge" | "pr" | "discard", summary: string, unfinished?: string): Subcommand {
@@ -47,9 +66,9 @@ const LANDING_COMMANDS = [
 
 /** The one table behind `ralph` in a terminal and `/ralph` in Pi, by when they are used. */
 const GROUPS: Record<string, readonly Subcommand[]> = {
-  "To start": [loop, planCommand("spec", "Turn a goal into a task list, in .agent/"), context, help],
+  "To start": [night, loop, planCommand("spec", "Turn a goal into a task list, in .agent/"), context, help],
   "While it runs": [status, ...STEERING_COMMANDS, ...NOTE_COMMANDS],
-  Afterwards: [...HISTORY_COMMANDS, ...LANDING_COMMANDS],
+  Afterwards: [triage, ...HISTORY_COMMANDS, ...LANDING_COMMANDS],
   "When the agent is stuck": STRIKE_COMMANDS,
   "To keep notes for the agent in files": PROTOCOL_COMMANDS,
   "Without a loop": [orProjectLoop(run), validate, qa],

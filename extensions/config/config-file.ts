@@ -123,6 +123,13 @@ function hintFor(unknownKey: string, fields: Map<string, Field>): string {
 
 /** The defaults, overlaid with the project's config. Throws a Refusal that names the line of a bad value. */
 export function readConfig(project: string): { settings: Settings; warnings: string[] } {
+  const { configured, warnings } = readConfigured(project);
+  const settings = { ...structuredClone(DEFAULTS), ...configured };
+  return { settings: { ...settings, plansDir: nameInProject(project, settings.plansDir) }, warnings };
+}
+
+/** Only what the config sets. */
+export function readConfigured(project: string): { configured: Partial<Settings>; warnings: string[] } {
   const { text, table } = parseToml(project);
   const warnings: string[] = [];
   const readTable = (values: object, fields: Map<string, Field>, tableName?: string) => {
@@ -150,8 +157,7 @@ export function readConfig(project: string): { settings: Settings; warnings: str
     }
     return read;
   };
-  const settings = { ...structuredClone(DEFAULTS), ...readTable(table, TOP_FIELDS) };
-  return { settings: { ...settings, plansDir: nameInProject(project, settings.plansDir) }, warnings };
+  return { configured: readTable(table, TOP_FIELDS), warnings };
 }
 
 // The parser names no cause: of the eight slips below it calls four "invalid value", and two "illegal character in key".

@@ -8,6 +8,8 @@ export interface FlagLine {
   words: Word[];
   /** As typed in Pi. Unset in the terminal, where a shell has split the words and dropped their quotes. */
   typed?: string;
+  /** What this command takes besides the loop's flags. */
+  own?: readonly Option[];
 }
 
 /** A flag as it stands in the line, before its value is judged. */
@@ -32,7 +34,7 @@ export function isDashes(word?: Word): boolean {
   return word?.text === "--" && !word.quoted;
 }
 
-const optionsOf = ({ typed }: FlagLine) => flagOptions(typed === undefined);
+const optionsOf = ({ typed, own = [] }: FlagLine) => [...flagOptions(typed === undefined), ...own];
 const named = (options: readonly Option[], name = "") => options.find(({ flags }) => flags.includes(name));
 
 /** The name of the word at `index`, if it is written like a flag, ours or not. */

@@ -14,7 +14,7 @@ import {
   usesFrom,
   flagValue,
 } from "./flags.ts";
-import type { LaunchFlags } from "./options.ts";
+import type { LaunchFlags, Option } from "./options.ts";
 import { VALUES } from "./values.ts";
 import { type Word, splitWords, startsWithQuote } from "./words.ts";
 
@@ -31,13 +31,13 @@ const LIKE_AN_ARGUMENT = /^(-[a-z]|\.$|[\w.-]+\/|&&$|\|\|?$)/i;
 const LIKE_A_PROMPT = /^[\p{Lu}@/]/u;
 
 /** Reads what was typed after `/loop`. Throws a Refusal that names the cause. */
-export function parseLoopLine(line: string): LoopLine {
-  return parse({ words: splitWords(line), typed: line });
+export function parseLoopLine(line: string, own?: readonly Option[]): LoopLine {
+  return parse({ words: splitWords(line), typed: line, own });
 }
 
 /** Reads the arguments of `ralph loop`, which a shell has already split. */
-export function parseLoopArguments(args: readonly string[]): LoopLine {
-  return parse({ words: args.map((text) => ({ text, start: 0, end: 0, quoted: /\s/.test(text) })) });
+export function parseLoopArguments(args: readonly string[], own?: readonly Option[]): LoopLine {
+  return parse({ words: args.map((text) => ({ text, start: 0, end: 0, quoted: /\s/.test(text) })), own });
 }
 
 function parse(line: FlagLine): LoopLine {

@@ -8,6 +8,8 @@ export interface LaunchFlags {
   approve?: boolean;
   bash?: boolean;
   powershell?: boolean;
+  /** Only `night` takes it. */
+  yes?: boolean;
 }
 
 export interface Option {

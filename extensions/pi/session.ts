@@ -15,6 +15,7 @@ import { navigateToBlank } from "./context.ts";
 import { inTerminal } from "./in-terminal.ts";
 import { shellOf } from "./project-settings.ts";
 import { confirmCommands } from "./screen/confirm.ts";
+import { PiDialogs } from "./screen/dialogs.ts";
 import { Answers, Output } from "./screen/output.ts";
 import { offerAsAnswer } from "./slash/answer.ts";
 import type { CommandName } from "./slash/command-names.ts";
@@ -80,14 +81,17 @@ export class Session {
   private host(ctx: ExtensionCommandContext, output: Output): Host {
     const { pi } = this;
     const { signal } = this.closing;
-    return {
+    const dialogs = ctx.hasUI ? new PiDialogs(ctx, signal, () => output.flush()) : undefined;
+    const host: Host = {
       signal,
       project: ctx.cwd,
       prefix: "/ralph",
       print: (text) => output.print(text),
       warn: (text) => output.warn(text),
+      flush: () => output.flush(),
       stream: (chunk) => output.stream(chunk),
       startLoop: (request) => this.startLoop(request, ctx),
+      loopEnded: () => this.ended,
       shell: () => shellOf(ctx),
       async likeThisPi() {
         const { piLike } = await load(() => import("./child/like-this.ts"));
@@ -99,7 +103,9 @@ export class Session {
           access: { model: fullName(model), apiKey: await apiKey() },
         };
       },
-      ...(ctx.hasUI && {
+      ...(dialogs && {
+        dialogs,
+        triage: async (loop) => (await load(() => import("./triage/triage.ts"))).triage(host, dialogs, loop),
         attached: this.attached,
         confirm: (fromFiles, typed) => confirmCommands(ctx, fromFiles, typed, signal),
       }),
@@ -111,6 +117,7 @@ export class Session {
         pi.sendMessage({ customType: "ralph-reset-context", content: text, display: true });
       },
     };
+    return host;
   }
 
   /** The first thing typed after a blocked ending may be its answer. */

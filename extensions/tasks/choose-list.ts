@@ -52,6 +52,16 @@ export async function chooseTaskList(
   return { others: open, advice: `${count(open.length, "list")} have open tasks: ${someOf(open)}. ${pickOne}` };
 }
 
+/** Every list with work left, in the order in which they are looked for. */
+export async function unfinishedLists(project: string, plansDir: string): Promise<string[]> {
+  const usual = findTaskList(project, { plansDir });
+  const further = [...FURTHER_FILES, ...plansIn(project)].map((file) => nameInProject(project, file));
+  const open: string[] = [];
+  for (const file of new Set([...(usual ? [usual.file, ...usual.others] : []), ...further]))
+    if (mayHoldTasks(project, file) && (await hasWorkLeft(project, file))) open.push(file);
+  return open;
+}
+
 function plansIn(project: string): string[] {
   const inside = (folder: string) =>
     (orUndefined(() => listFolder(resolve(project, folder))) ?? []).map((name) => `${folder}/${name}`);

@@ -77,7 +77,7 @@ function whyUnmet(dependency: Task | undefined): string {
   return dependency.state === "other" ? " (skipped)" : "";
 }
 
-type Named = { id: Task["id"]; title: string; state?: Task["state"] };
+type Named = { key?: string; id: Task["id"]; title: string; state?: Task["state"] };
 
 /** The task with this id or whole title, or else the only one whose title holds these words. Throws a Refusal. */
 export function taskCalled<T extends Named>(tasks: readonly T[], given: string, file: string): T {
@@ -87,6 +87,8 @@ export function taskCalled<T extends Named>(tasks: readonly T[], given: string, 
     ({ id }: T) => id !== null && normal(String(id)) === wanted,
     ({ title }: T) => normal(title) === wanted,
     ({ title }: T) => wanted !== "" && normal(title).includes(wanted),
+    // Of tasks that are named alike, "T1 #2" is the second.
+    ({ key }: T) => key !== undefined && [key, `${key} #1`].includes(given),
   ];
   const matches = ways.map((fits) => tasks.filter(fits)).find((found) => found.length > 0) ?? [];
   const unfinished = matches.filter(({ state }) => state !== "done");

@@ -42,7 +42,7 @@ describeWithBrowser.each(PI_LINES)("on the %s Pi", (line) => {
     }
 
     expect(await loop("/spec Build a flight board", 2)).toMatch(
-      /^✓ Complete after 2 iterations[^]*\/ux · \/ralph_mode/,
+      /^✓ Complete after 2 iterations[^]*\/ux · \/ralph night/,
     );
     expect(message(1).last).toContain("Build a flight board");
     expect(told(2)).toMatch(/TASKS.json: .*cycle.*T1/);

@@ -30,13 +30,13 @@ describe("ralph spec", () => {
     const resumed = await ralph("resume");
     expect(model.runs()[1]!.last).toMatch(/moved to `[^]*- Asked: .*\n {2}Answer: Oslo/);
     expect(next.stdout).toBe(`${model.runs()[1]!.last}\n`);
-    expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("ralph loop --tasks")]);
+    expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("ralph night")]);
     expect((await status(project)).tasks).toMatchObject({ total: 2, next: { id: "T1" } });
   });
 
   it.each([
-    [board.TASKS, "2 tasks", "/ux · /ralph_mode"],
-    [[FIRST!], "1 task", "/ralph_mode"],
+    [board.TASKS, "2 tasks", "/ux · /ralph night"],
+    [[FIRST!], "1 task", "/ralph night"],
   ])("ends with a summary of its plan, and suggests /ux only for a UI", async (tasks, amount, next) => {
     const project = inProcess({ script: perRun([writeAll(board.specFiles(tasks)), "Planned."]) });
     const { stderr } = await project.ralph("spec", "Build a flight board");

@@ -1,6 +1,6 @@
 // Commands that start a loop.
 import { type LoopLine, parseLoopArguments, parseLoopLine } from "../../config/loop-line.ts";
-import { OPTIONS } from "../../config/options.ts";
+import { OPTIONS, type Option } from "../../config/options.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { LoopRequest, PlanKind } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
@@ -23,8 +23,8 @@ const NOT_FOR_PLANS = [
   "powershell",
 ];
 
-export function readLoopLine({ line, args }: Input): LoopLine {
-  const read = line === undefined ? parseLoopArguments(args) : parseLoopLine(line);
+export function readLoopLine({ line, args }: Input, own?: readonly Option[]): LoopLine {
+  const read = line === undefined ? parseLoopArguments(args, own) : parseLoopLine(line, own);
   const naming = (["model", "fallback", "escalate"] as const).find((key) => read.flags[key]);
   if (read.flags.agent && naming)
     throw new Refusal(`--${naming} chooses Pi's model, so it cannot be combined with --agent.`);
@@ -52,7 +52,11 @@ export function beginLoop(
   return load(() => import("./worktree-loop.ts")).then(({ startInWorktree }) => startInWorktree(host, request, model));
 }
 
-function launch(host: Host, { flags, prompt }: LoopLine, plan?: { kind: PlanKind; text: string }): Promise<number> {
+export function launch(
+  host: Host,
+  { flags, prompt }: LoopLine,
+  plan?: { kind: PlanKind; text: string },
+): Promise<number> {
   const request = { flags: settingsFlags(flags), prompt, plan, orProjectsOwn: true, agentCommand: flags.agent };
   return beginLoop(host, { kind: "start", ...request, approve: flags.approve }, flags.model);
 }

@@ -21,7 +21,8 @@ import { makeWorktree, openCheckout, planWorktree } from "../../worktree/create.
 import { claim, finishReset } from "../../worktree/open.ts";
 import { finishRemoving, journalOf } from "../../worktree/remove.ts";
 import { openLoops } from "../finding/open-loops.ts";
-import { type Host, callerOf } from "../subcommand.ts";
+import { type Host, announce, callerOf } from "../subcommand.ts";
+import { awaitFirstChecks } from "./first-checks.ts";
 import { type Launch, piOnPath, ralphItself, runAttached, runUnseen } from "./hand-over.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;
@@ -49,7 +50,9 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
 
   const { id, release } = claimNewId(project);
   let worktree: Worktree | undefined;
+  let code: number;
   try {
+    if (settings.background) announce(host, "Copying the project…");
     const planned = await planWorktree(repo, base, id, job, namingWords(request.prompt, job));
     worktree = planned.worktree;
     await notePrivateFiles(repo, id, job);
@@ -62,13 +65,16 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     await hold(repo, id, worktree.first);
     const own = { ...job, worktree: { branch: worktree.branch, checkout: project } };
     const prepared = { id, job: own, warnings: [...warnings, ...planned.files.warnings] };
-    return await runThere(host, project, worktree, job, launch, { ...request, prepared });
+    code = await runThere(host, project, worktree, job, launch, { ...request, prepared });
   } finally {
     // If the project has moved meanwhile, the worktree is no longer on record here.
     const isOnRecord = worktreesOf(project).some((one) => one.id === id);
     if (worktree && isOnRecord && !journalOf(project, worktree)) await finishRemoving(project, worktree);
     release();
   }
+  // The claim is given back first, so that the loop can be stopped and discarded meanwhile.
+  if (launch && worktree.background) await awaitFirstChecks(host, projectIn(worktree), id);
+  return code;
 }
 
 /** It goes on as it last ran: in the background, or not. */
@@ -150,10 +156,12 @@ async function runThere(
     if (notice) host.print(notice.text);
   }
   if (!background) host.attached!.id = id;
-  const [status, log, stop] = ["status", "log --follow", "stop"].map((name) => `${host.prefix} ${name}`);
+  const [status, log, stop, triage] = ["status", "log --follow", "stop", "triage"].map(
+    (name) => `${host.prefix} ${name}`,
+  );
   host.print(
     background
-      ? `It runs in the background, in ${root}\nNext: ${[status, !host.attached && log, stop].filter(Boolean).join(" · ")}`
+      ? `It runs in the background, in ${root}\nNext: ${[status, host.attached ? triage : log, stop].join(" · ")}`
       : `It runs until it ends or Pi is closed, in ${root}\nNext: ${status} · /loop stops it`,
   );
   return 0;

@@ -30,6 +30,7 @@ export interface Advice {
 }
 
 const STEPS = {
+  triage: { verb: "triage", meaning: "goes through the tasks, to answer, change, drop or merge" },
   diff: { verb: "diff", meaning: "shows what the last iteration changed" },
   diffAll: { verb: "diff", flag: "--all", meaning: "shows all that the loop changed" },
   diffTask: { verb: "diff", flag: "--task", meaning: "shows what that task changed" },
@@ -80,8 +81,10 @@ export function adviceOf(record: LoopRecord, reader: Audience, groups: Group[]):
       return [{ ...step, command: typed({ ...reader, loop }, step.verb, step.flag, choice[1]) }];
     });
   if (reader.running) return worded([["status"], [paused ? "resume" : "pause"], ["stop"]]);
-  if (!branch.end)
-    return isSuccess(ending) && job.plan ? afterPlan(record, reader) : worded(afterEnding(record, groups));
+  if (!branch.end && isSuccess(ending) && job.plan) return afterPlan(record, reader);
+  // Only Pi has its dialogs.
+  const triage: Choice = reader.prefix.startsWith("/") && record.mode === "tasks" && ["triage"];
+  if (!branch.end) return worded([triage, ...afterEnding(record, groups)]);
   const [byId, command] = [`--loop ${id}`, wayBack(record)];
   const looks = worded([["diffAll", byId], ["report", byId], branch.end.how === "removed" && ["discard", byId]], "");
   return command ? [...looks, { command }] : looks;
@@ -111,7 +114,7 @@ function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
 
 function afterPlan({ job, iterations }: LoopRecord, { prefix }: Audience): Advice[] {
   const isInPi = prefix.startsWith("/");
-  const work = { command: isInPi ? "/ralph_mode" : `${prefix} loop --tasks`, meaning: "works through the plan" };
+  const work = { command: `${prefix} night`, meaning: "works through the plan" };
   if (!isInPi || iterations.at(-1)?.planned?.hasUi === false) return [work];
   if (job.plan?.kind === "spec") return [{ command: "/ux", meaning: "designs the interface" }, work];
   if (job.plan?.kind !== "ux") return [work];

@@ -15,6 +15,8 @@ export type Named = Pick<TaskName, "id" | "title">;
 
 /** A task, or the job of a loop with no list. */
 export interface TaskAccount extends Named {
+  /** Unset for a job. */
+  key?: string;
   status: Status | "open" | "parked" | "failed" | "skipped";
   /** Set once it is done. */
   judgement?: Judgement;
@@ -88,7 +90,7 @@ export function tasksOf(record: LoopRecord, listed?: readonly Task[]): TaskAccou
   ];
   const all = new Map(known.flatMap((task) => (task ? [[task.key, task] as const] : [])));
   return [...all.values()].flatMap(({ key, id, title }): TaskAccount[] => {
-    const task = { id, title, iterations: worked.get(firstKey(key)) ?? [] };
+    const task = { key, id, title, iterations: worked.get(firstKey(key)) ?? [] };
     const state = states.get(key);
     // The user may have reopened it in the list.
     const accepted = state === undefined || state === "done" ? done.get(key) : undefined;

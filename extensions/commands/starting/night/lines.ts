@@ -1,0 +1,84 @@
+// The lines of the night's dialog. Each shows one thing about the night, and changes it when it is chosen.
+import { VALUES, type ValueKind } from "../../../config/values.ts";
+import { Refusal } from "../../../core/input/refusal.ts";
+import { checkCommands } from "../../../core/journal/job.ts";
+import { reviewPolicy } from "../../../report/account/job.ts";
+import { count, oneLine, wholeCommand } from "../../../text/text.ts";
+import { formatCost } from "../../../text/units.ts";
+import { openCheckout } from "../../../worktree/create.ts";
+import type { Dialogs, Host } from "../../subcommand.ts";
+import { wantsWorktree } from "../start.ts";
+import type { Chosen, Evening } from "./evening.ts";
+import { askForList, listLine } from "./lists.ts";
+
+interface Line {
+  label: string;
+  shown(evening: Evening): string;
+  /** What the user now chooses, or undefined to leave it. Throws a Refusal for bad input. */
+  change(evening: Evening, dialogs: Dialogs, host: Host): Promise<Partial<Chosen> | undefined>;
+}
+
+/** Asks for the value of a flag. `none` is what that word gives, where the line can do without. */
+function askingFor<T>(
+  question: string,
+  kind: ValueKind,
+  set: (value: T) => Partial<Chosen>,
+  none?: Partial<Chosen>,
+): Line["change"] {
+  return async (_evening, dialogs) => {
+    const answer = await dialogs.input(`${question}${none ? ", or none" : ""}:`);
+    if (answer === undefined) return undefined;
+    if (none && answer.toLowerCase() === "none") return none;
+    const value = kind.parse(answer) as T | undefined;
+    if (value === undefined) throw new Refusal(`That needs ${kind.expects}, not "${oneLine(answer, 60)}".`);
+    return set(value);
+  };
+}
+
+export const LINES: readonly Line[] = [
+  {
+    label: "Tasks",
+    shown: ({ job, openTasks }) => listLine(job.tasksFile!, openTasks),
+    async change(_evening, dialogs, { project }) {
+      const tasks = await askForList(project, dialogs);
+      return tasks === undefined ? undefined : { tasks };
+    },
+  },
+  {
+    label: "Check",
+    shown: ({ job }) => checkCommands(job.settings).map(wholeCommand).join(" · ") || "none",
+    change: askingFor("The command that tests the project", VALUES.command, (check: string) => ({ checks: [check] }), {
+      checks: undefined,
+    }),
+  },
+  {
+    label: "Cap",
+    shown: ({ job }) => count(job.settings.maxIterations, "iteration"),
+    change: askingFor("The most iterations", VALUES.count, (maxIterations: number) => ({ maxIterations })),
+  },
+  {
+    label: "Budget",
+    shown: ({ job: { settings } }) => (settings.maxCost ? formatCost(settings.maxCost) : "none"),
+    change: askingFor("The most dollars to spend", VALUES.dollars, (maxCost: number) => ({ maxCost }), {
+      maxCost: undefined,
+    }),
+  },
+  {
+    label: "Review",
+    shown: ({ job }) =>
+      job.settings.review ? reviewPolicy(job)! : job.settings.review === false ? "off" : "only of disputes",
+    change: async ({ job }) => ({ review: !job.settings.review }),
+  },
+  {
+    label: "Where",
+    shown({ flags }) {
+      if (flags.background) return "in the background, in a copy";
+      return `${flags.worktree ? "in a copy" : "in this folder"}, until you quit`;
+    },
+    async change({ flags }, _dialogs, { project }) {
+      if (wantsWorktree(flags)) return { background: undefined, worktree: undefined };
+      await openCheckout(project);
+      return { background: true };
+    },
+  },
+];

@@ -1,0 +1,47 @@
+// Triage changes nothing by itself: it types the subcommands for the user.
+import { invoke } from "../../commands/invoke.ts";
+import { type Host, announce } from "../../commands/subcommand.ts";
+import { subcommandNamed } from "../../commands/table.ts";
+import { messageOf } from "../../core/input/refusal.ts";
+import type { PiDialogs } from "../screen/dialogs.ts";
+
+/** What the dialogs of one triage share. */
+export class Desk {
+  private trouble?: string;
+
+  constructor(
+    private readonly host: Host,
+    readonly dialogs: PiDialogs,
+    private readonly loopId: string,
+  ) {}
+
+  /** Runs a subcommand on the loop, with its answer in the chat. True if it succeeded. */
+  async run(name: string, ...words: string[]): Promise<boolean> {
+    const warn = (text: string) => this.host.warn((this.trouble = text));
+    try {
+      return (await this.invoke(name, words, { print: (text) => announce(this.host, text), warn })) === 0;
+    } catch (error) {
+      warn(messageOf(error));
+      return false;
+    }
+  }
+
+  /** What a subcommand prints, or why it cannot. */
+  async read(name: string, ...words: string[]): Promise<string> {
+    const printed: string[] = [];
+    const keep = (text: string) => void printed.push(text);
+    await this.invoke(name, words, { print: keep, warn: keep }).catch((error) => keep(messageOf(error)));
+    return printed.join("\n");
+  }
+
+  /** The last warning, once. The next dialog repeats it, since in a small window it hides the chat. */
+  takeTrouble(): string | undefined {
+    const { trouble } = this;
+    this.trouble = undefined;
+    return trouble;
+  }
+
+  private async invoke(name: string, words: string[], output: Pick<Host, "print" | "warn">): Promise<number> {
+    return invoke(subcommandNamed(name), [`--loop=${this.loopId}`, ...words], { ...this.host, ...output });
+  }
+}
