@@ -1,3 +1,4 @@
+import type { Act } from "../core/journal/act.ts";
 import type { Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
@@ -25,8 +26,10 @@ export interface Turn {
   signal: AbortSignal;
   /** For this run alone, in place of the agent's own. */
   model?: string;
-  /** Where the agent's own output may be kept, relative to the project. */
+  /** Where a program's whole output may be kept, relative to the project. */
   log: string;
+  /** Call it for all that the agent does and says, as it happens. */
+  show(act: Act): void;
   /** Add it to the environment of every process of the run. By it the loop finds what the run leaves behind. */
   env: Record<string, string>;
   /** Set in a copy of the checkout. Pass a command line of the user's through it. */

@@ -30,6 +30,7 @@ export class Lane {
   /** Set where the tree is a copy of the user's checkout. */
   redirect?: Redirect;
   private workplace?: Workplace;
+  private phase: Phase = { kind: "starting" };
 
   constructor(
     readonly loop: Loop,
@@ -106,7 +107,20 @@ export class Lane {
   }
 
   enter(phase: Phase): void {
-    this.frontend.onPhase?.(phase, this.main.record, strikesToShow(this.journal.home), this.worker);
+    this.phase = { since: Date.now(), ...phase };
+    this.loop.now.set(this.state.number, this.phase);
+    this.frontend.onPhase?.(this.phase, this.main.record, strikesToShow(this.journal.home), this.worker);
+  }
+
+  /** A check that has ended must not show as running. One inside another, as in QA, gives way to that. */
+  private async untilItEnds<T>(work: () => Promise<T>): Promise<T> {
+    const before = this.phase;
+    try {
+      return await work();
+    } finally {
+      const goesOn = before.kind === "checking" || before.kind === "starting";
+      if (this.phase !== before) this.enter(goesOn ? before : { kind: "working" });
+    }
   }
 
   spend(usage: Usage, purpose?: { review: true }): void {
@@ -116,7 +130,14 @@ export class Lane {
 
   /** Test suites share ports and databases, so workers take turns. */
   checking<T>(work: () => Promise<T>): Promise<T> {
-    return this.record.workers.size > 0 && !this.settings.parallelChecks ? this.loop.inLine("checks", work) : work();
+    if (this.record.workers.size === 0 || this.settings.parallelChecks) return this.untilItEnds(work);
+    return this.untilItEnds(() => {
+      this.enter({ kind: "working", doing: "waiting for its turn at the checks" });
+      return this.loop.inLine("checks", () => {
+        this.enter({ kind: "working" });
+        return work();
+      });
+    });
   }
 
   /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */
@@ -144,6 +165,6 @@ export class Lane {
         warn: (text) => this.journal.warn(text),
         block: (reason) => this.control.interrupt({ outcome: "blocked", reason }),
       }) ?? start({ command, shell, env: {} });
-    return amongWorkers ? apartFromAgents(this, run) : run();
+    return this.untilItEnds(() => (amongWorkers ? apartFromAgents(this, run) : run()));
   }
 }

@@ -1,3 +1,4 @@
+import type { NowWriter } from "../state/now.ts";
 import { marking, newMark } from "../system/process/mark.ts";
 import { freePort } from "../system/process/ports.ts";
 import type { Frontend } from "./frontend.ts";
@@ -18,6 +19,7 @@ export class Loop {
   constructor(
     readonly frontend: Frontend,
     readonly processes: Processes,
+    readonly now: NowWriter,
   ) {}
 
   async portFor(worker: number): Promise<number> {

@@ -3,7 +3,7 @@ import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
-import { count, oneLine } from "../text/text.ts";
+import { count, oneLine, wholeCommand } from "../text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../text/units.ts";
 import { type IterationAccount, iterationsOf, knowsCost, knowsTokens, spending } from "./account/iterations.ts";
 import { type Remarks, remarksOf } from "./account/remarks.ts";
@@ -18,9 +18,13 @@ export interface Meter {
 }
 
 /** What one lane is at. Lane 0 is the loop's own, and any other is a worker. */
-interface Activity {
+export interface Activity {
   lane: number;
   phase: Phase;
+  /** "bash npm test". Unset while the loop is at its own work, or waits for the user. */
+  doing?: string;
+  /** For how long. */
+  sinceMs: number;
   task?: TaskName;
   /** Those on a worker's task. */
   strikes?: number;
@@ -87,9 +91,11 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
     tally,
     progress: tally && !countsTasks ? tasksDone(tally) : undefined,
     spent,
-    now: activitiesOf(record, reader),
+    now: activitiesOf(record, at, reader.phases),
     get headline() {
-      const figures = running ? [spent.cost?.used] : [spending(record), kindsDone(record)];
+      const figures = running
+        ? [record.tokens + record.costUsd > 0 && spending(record)]
+        : [spending(record), kindsDone(record)];
       return [running ? soFar : title, spent.time.used, ...figures, branch].filter(Boolean).join(" · ");
     },
     get tasks() {
@@ -142,18 +148,40 @@ function branchOf({ job, branch: { end } }: LoopRecord): string | undefined {
   return job.worktree && `${oneLine(job.worktree.branch)}, ${fate}`;
 }
 
-function activitiesOf({ main, workers }: LoopRecord, { phases }: Audience): Activity[] {
+function activitiesOf({ main, workers }: LoopRecord, at: number, phases: Audience["phases"]): Activity[] {
   const busy = phases
-    ? [...phases.keys()].map((number) => workers.get(number) ?? startLane(number))
+    ? [...phases.keys()].map((number) => (number === 0 ? main : (workers.get(number) ?? startLane(number))))
     : [...workers.values()].filter(({ open }) => open);
   const lanes = busy.length === 0 && main.open ? [main] : busy.sort((a, b) => a.number - b.number);
-  return lanes.map(({ number, task, taskStrike, standIn, model }) => ({
-    lane: number,
-    phase: phases?.get(number) ?? { kind: "working" },
-    task,
-    strikes: taskStrike?.count,
-    standIn: standIn && model,
-  }));
+  return lanes.map(({ number, task, taskStrike, standIn, model }) => {
+    const phase = phases?.get(number) ?? { kind: "working" };
+    return {
+      lane: number,
+      phase,
+      doing: doingIn(phase),
+      sinceMs: Math.max(0, at - (phase.since ?? at)),
+      task,
+      strikes: taskStrike?.count,
+      standIn: standIn && model,
+    };
+  });
+}
+
+function doingIn(phase: Phase): string | undefined {
+  switch (phase.kind) {
+    case "working":
+      return phase.doing;
+    case "reviewing":
+      return phase.doing ? `reviewing: ${phase.doing}` : "reviewing";
+    case "checking":
+      return `checking ${oneLine(wholeCommand(phase.command), 200)}`;
+    case "waiting":
+      return "waiting for the provider";
+    case "starting":
+      return "starting";
+    default:
+      return undefined;
+  }
 }
 
 function spentBy(record: LoopRecord, ms: number): Account["spent"] {

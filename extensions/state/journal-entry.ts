@@ -64,6 +64,7 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   "commit-refused": object({ reason: text }),
   usage: object({ tokens: amount, costUsd: amount }),
   "blocked-call": object({ rule: text, subject: text }),
+  transcript: object({ file: text }),
   wait: object({ ms: number, cause: text }),
   "try-now": object(),
   "wait-end": object({ ms: number }),

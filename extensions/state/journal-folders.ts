@@ -32,6 +32,16 @@ export function journalFolders(project: string, { toWrite = false } = {}): Journ
   return folder ? { records: join(folder, tree.prefix), copies: inProject } : { records: inProject };
 }
 
+/**
+ * Where a loop's transcripts go, and then where else they may be, after a `git init`. They hold whatever the agent read, so
+ * they are kept where no commit, package or search of the project reaches, and where they outlive a worktree.
+ */
+export function transcriptFolders(project: string, id: string): [string, ...string[]] {
+  const inProject = join(project, RECORDS.private, "transcripts", id);
+  const tree = journalFolders(project).copies && findWorkTree(project);
+  return tree ? [join(tree.commonDir, "ralph", "transcripts", id), inProject] : [inProject];
+}
+
 /** Git gives a removed worktree's name to the next, so each has a key of its own, which goes when the worktree does. */
 function folderOf({ gitDir, commonDir }: WorkTree, mayCreate: boolean): string | undefined {
   const all = join(commonDir, "ralph", "journal");

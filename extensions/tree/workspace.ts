@@ -8,6 +8,7 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import { forget, keepsAny, listRefs } from "../git/refs.ts";
 import { type Choice, type Place, type Repo, type Workspace, openWorkspace } from "../git/workspace.ts";
+import { transcriptFolders } from "../state/journal-folders.ts";
 import { lastWritten, loopIds, readLoop } from "../state/journal.ts";
 import { orUndefined } from "../system/errors.ts";
 import { DAY_MS } from "../text/units.ts";
@@ -62,7 +63,7 @@ export async function savedWorkspace(
   );
 }
 
-/** Before a new loop, wherever it runs. Journals are small and stay; snapshots and logs go. */
+/** Before a new loop, wherever it runs. Journals are small and stay; snapshots, logs and transcripts go. */
 export async function forgetOldLoops(project: string, { repo }: Pick<Workspace, "repo">): Promise<void> {
   const cutoff = Date.now() - KEEP_DAYS * DAY_MS;
   const old = loopIds(project)
@@ -72,7 +73,8 @@ export async function forgetOldLoops(project: string, { repo }: Pick<Workspace, 
   const spared = repo ? await unmergedAmong(project, repo, old) : [];
   const expired = old.filter((id) => !spared.includes(id));
   if (repo) await forget(repo, expired);
-  for (const id of expired) rmSync(join(project, RECORDS.logs, id), { recursive: true, force: true });
+  const folders = expired.flatMap((id) => [join(project, RECORDS.logs, id), ...transcriptFolders(project, id)]);
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
 }
 
 /** A loop whose worktree is there has its journal there. One whose worktree someone removed lives on in its branch. */

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { PACKAGE_ROOT } from "../support/hosts.ts";
 import { scratch } from "../support/scratch.ts";
 
-const NO_LOOP = "No loop has run in this project yet.\nRun 1 · 0 strikes\n";
+const NO_LOOP = "No loop has run in this project yet.\n";
 
 /** A copy of the package, with a home and a project of its own. */
 function installed({ without = "" } = {}) {

@@ -6,15 +6,17 @@ import { HANG, PACKAGE_ROOT, PI_LINES, type Stage, bash, call, perRun, stage } f
 
 /** A command that gives one child agent some messages, and prints what came of each. A run may have two replies. */
 const DRIVER = `
+import { appendFileSync } from "node:fs";
 import { childAgent } from ${JSON.stringify(join(PACKAGE_ROOT, "extensions/pi/child/child-agent.ts"))};
 export default (pi) => pi.registerCommand("child", {
   async handler(line, ctx) {
     const { messages, ...options } = JSON.parse(line);
     const agent = childAgent(pi, ctx, { folder: ctx.cwd, ...options });
     const results = [];
+    const show = (act) => appendFileSync(ctx.cwd + "/acts", JSON.stringify(act));
     for (const message of messages) {
       let replies = 0;
-      const turn = { signal: new AbortController().signal, log: "logs/child.log", env: { GIVEN: "yes" } };
+      const turn = { signal: new AbortController().signal, show, env: { GIVEN: "yes" } };
       const run = agent.run(message, { ...turn, spend: () => ++replies < 2, guard: async () => {} });
       results.push(await run.catch((error) => ({ thrown: error.message })));
     }
@@ -39,7 +41,7 @@ it.each([
 });
 
 describe.each(PI_LINES)("a child of the %s Pi", (line) => {
-  it("works in the folder that it is given, from a blank context each time, and leaves only its log", async () => {
+  it("works in the folder that it is given, from a blank context each time, and tells what it does", async () => {
     const script = perRun([bash("echo $GIVEN > made"), "One."], "Two.");
     const user = await stage({ line, script, extensions: [] });
     user.home.write("else where/AGENTS.md", "Mind the gap.");
@@ -55,7 +57,7 @@ describe.each(PI_LINES)("a child of the %s Pi", (line) => {
     ]);
     expect(user.model.requests[0].system).toContain("Mind the gap.");
     expect(user.home.read("else where/made")).toBe("yes\n");
-    expect(user.read("logs/child.log")).toMatch(/\/first @a[^]*echo \$GIVEN[^]*One\./);
+    expect(user.read("acts")).toMatch(/echo \$GIVEN[^]*One\./);
     expect(user.sh("find ~ -name '*.jsonl'")).toBe("");
     expect(JSON.parse(user.agent.read("settings.json"))).toEqual(settings);
   });

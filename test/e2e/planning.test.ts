@@ -79,7 +79,6 @@ describeWithBrowser.each(PI_LINES)("on the %s Pi", (line) => {
     const modelCalls = model.requests.length - requestsBefore;
     const { loop: built } = await status(project);
     expect([built.modelCalls, built.verified, Math.floor(built.costUsd)]).toEqual([modelCalls, true, 1]);
-    expect((await ralph("status")).stdout).toContain(`Model calls: ${modelCalls} `);
 
     // Now there is an app to look at, and no judge is asked.
     expect(await loop("/ux_validation", 11)).toMatch(/^✓ Complete after 1 iteration/);

@@ -108,9 +108,9 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.submit("/ralph run node slow.cjs");
     await ui.waitFor((text) => editor(text) === "");
     await ui.submit("/ralph status");
-    await ui.waitFor("Run 1 · 0 strikes");
+    await ui.waitFor("No loop has run");
     user.write("go", "");
-    expect((await ui.waitFor("At last.")).match(/Run 1 · 0 strikes/g)).toHaveLength(1);
+    expect((await ui.waitFor("At last.")).match(/No loop has run/g)).toHaveLength(1);
   });
 
   it("completes a subcommand, a flag and a task with Tab alone", async () => {

@@ -72,12 +72,12 @@ describe.each(PI_LINES)("workers, on the %s Pi", (line) => {
     await ui.submit("/loop --tasks --parallel 2");
     await ui.waitFor("grep good T3.txt");
     ui.keys("Enter");
-    await ui.waitFor(/● 2\/10 [^]*● worker 1 · T1 Make T1.txt\n +● worker 2 · T2 Make T2.txt\n/);
+    await ui.waitFor(/● 2\/10 [^]*● worker 1 · T1 Make T1.txt · .*\n +● worker 2 · T2 Make T2.txt · /);
     await ui.submit("Use tabs");
     await ui.waitFor("Kept as a note");
     held.open(CLAIM);
     expect((await user.model.request((request) => taskIdOf(request) === "T3")).text).toContain("Use tabs");
-    await ui.waitFor(/● worker 1 · T3 Make T3.txt\n/);
+    await ui.waitFor(/● worker 1 · T3 Make T3.txt · /);
     ui.keys("Escape");
     await ui.waitFor("Interrupted by Esc.");
     expect([user.sh("git status -s"), leftOver(user)]).toEqual([" M prd.json\n?? T1.txt\n", ""]);

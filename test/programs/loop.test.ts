@@ -25,7 +25,7 @@ it.each([
   expect(code, stderr).toBe(0);
   expect(stderr.split("\n").filter((line) => /^Iteration|Complete/.test(line) && line.includes(spent))).toHaveLength(2);
   expect((await status(user)).loop).toMatchObject({ tokens: 220, costUsd: SAMPLES[name].costUsd });
-  expect((await user.ralph("status")).stdout).toMatch(/^220 tokens$/m);
+  expect((await user.ralph("status")).stdout).toMatch(/^220 of 200 tokens$/m);
 });
 
 it.each(["claude", "openCode", "pi"] as const)("stops %s in mid-run at the budget", async (name) => {

@@ -19,6 +19,7 @@ async function ran(stdout: string, { stderr = "", code = 0 } = {}) {
     env: {},
     spend: ({ tokens, costUsd }) => ((spent.tokens += tokens), (spent.costUsd += costUsd), true),
     note() {},
+    show() {},
     guard: async () => undefined,
   });
   return { ...reply, ...spent };

@@ -8,15 +8,13 @@ const CLAIM = "echo '<promise>COMPLETE</promise>'";
 describe("a task loop stored by 0.1.0", () => {
   it("has a status, which passes over the failed task", () => {
     const { ralph, status } = storedProject("tasks");
-    expect(ralph("status").split("\n").filter(Boolean).slice(0, 8)).toEqual([
+    expect(ralph("status").split("\n").filter(Boolean).slice(0, 6)).toEqual([
       "■ Stopped after 9 iterations · 3s · 1 verified",
       "1 of 4 tasks done · Stopped on request.",
       expect.stringMatching(/^Needs you +T2 .* failed: Stuck/),
       expect.stringMatching(/^Verified +T1 .* by /),
       "Run 2 · 1 strike",
-      "Tasks: 1 of 4 done in prd.json",
       "Next task: T3 Greet in French",
-      "confucius.md: 24 of 200 lines",
     ]);
     expect(status()).toMatchObject({
       runId: 2,

@@ -24,7 +24,13 @@ it.each([
       { green: true, disputes: [{}], review: { verdict: "PASS" } },
     ),
     { phase: { kind: "reviewing" } },
-    ["◐ 2/10 | ?◆ | $0.00 · 1s", `reviewing | ${KEYS}`],
+    ["◐ 2/10 | ?◆ | $0.00 · 1s", `reviewing · 0s | ${KEYS}`],
+  ],
+  [
+    "what the agent does, and for how long",
+    loopOf("job"),
+    { phase: { kind: "working", doing: "bash npm test", since: -40_000 } },
+    ["● 0/10 | $0.00 · 1s", `bash npm test · 40s | ${KEYS}`],
   ],
   [
     "budgets",

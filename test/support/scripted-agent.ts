@@ -47,9 +47,15 @@ export function scriptedAgent(project: string, ask: Ask, models: string[] = [], 
         if (!answer) return ABORTED;
         if ("status" in answer) return troubleOf(answer);
         const mayGoOn = turn.spend(usageOf(answer, messages));
+        turn.show({ kind: "said", text: answer.text ?? "" });
         if (!answer.tools?.length) return { kind: "replied", text: answer.text ?? "" };
         if (!mayGoOn) return ABORTED;
-        for (const [name, args] of answer.tools) messages.push(await useTool(project, name, args, turn));
+        for (const [name, args] of answer.tools) {
+          turn.show({ kind: "call", id: name, tool: name, input: args });
+          const text = await useTool(project, name, args, turn);
+          turn.show({ kind: "result", id: name, text });
+          messages.push(text);
+        }
       }
     },
     modelName(name) {

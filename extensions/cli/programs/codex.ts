@@ -1,26 +1,67 @@
-import { type Format, fields, string, addUp } from "./format.ts";
+import type { Act } from "../../core/journal/act.ts";
+import { type Format, type Json, addUp, call, fields, items, result, string } from "./format.ts";
+
+/** Undefined for an item that is no use of a tool. */
+function callIn(item: Json): Act | undefined {
+  switch (item.type) {
+    case "command_execution":
+      return call(item.id, "shell", { command: item.command });
+    case "file_change":
+      return call(item.id, "edit", {
+        path: items(item.changes)
+          .map((change) => string(fields(change).path))
+          .join(", "),
+      });
+    case "mcp_tool_call":
+      return call(item.id, item.tool, item.arguments);
+    case "web_search":
+      return call(item.id, "search", { query: item.query });
+    default:
+      return undefined;
+  }
+}
+
+/** Some tools are reported only once they are done. */
+function actsOfDone(item: Json, hasStarted: boolean): Act[] {
+  if (item.type === "reasoning") return [{ kind: "thought", text: string(item.text) }];
+  const made = callIn(item);
+  if (!made) return [];
+  const output = item.aggregated_output ?? fields(item.result).content ?? fields(item.error).message;
+  return [...(hasStarted ? [] : [made]), result(item.id, output, item.status === "failed")];
+}
 
 export const codex: Format = {
   name: "Codex",
   command: /\bcodex\b.*--json\b/s,
   tellsCost: false,
   recognises: ({ type }) => /^(?:thread|turn|item)\.(?:started|completed|failed)$/.test(string(type)),
-  reader: () => (event) => {
-    const [item, usage] = [fields(event.item), fields(event.usage)];
-    switch (event.type) {
-      // An item of type "error" is a mere warning.
-      case "item.completed":
-        return item.type === "agent_message" ? { text: string(item.text) } : undefined;
-      // It also reports each retry so, and then the turn may yet complete.
-      case "error":
-        return { failure: string(event.message) };
-      case "turn.failed":
-        return { failure: string(fields(event.error).message) };
-      // Cached and reasoning tokens are parts of these two.
-      case "turn.completed":
-        return { failure: false, usage: { tokens: addUp(usage.input_tokens, usage.output_tokens), costUsd: 0 } };
-      default:
-        return undefined;
-    }
+  reader() {
+    const started = new Set<unknown>();
+    return (event) => {
+      const [item, usage] = [fields(event.item), fields(event.usage)];
+      switch (event.type) {
+        case "item.started": {
+          const made = callIn(item);
+          if (made) started.add(item.id);
+          return made && { acts: [made] };
+        }
+        // An item of type "error" is a mere warning.
+        case "item.completed": {
+          if (item.type !== "agent_message") return { acts: actsOfDone(item, started.delete(item.id)) };
+          const text = string(item.text);
+          return { text, acts: [{ kind: "said", text }] };
+        }
+        // It also reports each retry so, and then the turn may yet complete.
+        case "error":
+          return { failure: string(event.message) };
+        case "turn.failed":
+          return { failure: string(fields(event.error).message) };
+        // Cached and reasoning tokens are parts of these two.
+        case "turn.completed":
+          return { failure: false, usage: { tokens: addUp(usage.input_tokens, usage.output_tokens), costUsd: 0 } };
+        default:
+          return undefined;
+      }
+    };
   },
 };

@@ -1,5 +1,6 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
@@ -12,6 +13,8 @@ import { oneLine } from "../../text/text.ts";
 import { withStatus } from "./format.ts";
 import { FORMATS, JsonOutput } from "./json-output.ts";
 import { KEPT_BYTES, lastFailure, lastLines, ownOutput } from "./plain-output.ts";
+
+const LAST_LINE_LENGTH = 2000;
 
 /** Any program that takes its job on stdin. A new process is a clean context, and its stdout holds its closing words. */
 export function externalAgent(project: string, command: string): Agent {
@@ -48,16 +51,24 @@ async function runOnce(project: string, command: string, message: string, turn: 
   const { log, env } = turn;
   const logFile = writing(log, () => {
     makeFolder(dirname(join(project, log)));
-    return openSync(join(project, log), "w");
+    return openSync(join(project, log), "w", 0o600);
   });
   const overBudget = new AbortController();
   let mayGoOn = true;
-  const json = new JsonOutput(({ usage, goesOn }) => {
+  const json: JsonOutput = new JsonOutput(({ usage, goesOn, acts = [] }) => {
+    for (const act of acts) {
+      turn.show(act);
+      // Its last line is all that a program in plain text tells of what it is at.
+      const last = act.kind === "stdout" && !json.format && lastLines(act.text.slice(-LAST_LINE_LENGTH), 1);
+      if (last && !last.startsWith("{")) turn.show({ kind: "doing", text: `working, after "${oneLine(last, 100)}"` });
+    }
     if (usage && (usage.tokens > 0 || usage.costUsd > 0)) mayGoOn = turn.spend(usage);
     // A last reply is paid for, so it is heard out.
     if (goesOn && !mayGoOn) overBudget.abort();
   });
   const ends = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
+  const stderr = new StringDecoder();
+  turn.show({ kind: "doing", text: "working" });
   const result = await runShell(turn.redirect?.command(command) ?? command, {
     env,
     signal: AbortSignal.any([turn.signal, overBudget.signal]),
@@ -67,9 +78,10 @@ async function runOnce(project: string, command: string, message: string, turn: 
       writing(log, () => writeFileSync(logFile, chunk));
       ends[stream] = Buffer.concat([ends[stream], chunk]).subarray(-KEPT_BYTES);
       if (stream === "stdout") json.write(chunk);
+      else turn.show({ kind: "stderr", text: stderr.write(chunk) });
     },
   }).finally(() => closeSync(logFile));
-  json.endLine();
+  json.end();
   const own = (output: Buffer) => ownOutput(output.toString(), message);
   return { ...result, json, stdout: own(ends.stdout), stderr: own(ends.stderr) };
 }

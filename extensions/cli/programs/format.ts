@@ -1,4 +1,5 @@
 import { isObject } from "../../core/input/objects.ts";
+import type { Act } from "../../core/journal/act.ts";
 import type { Usage } from "../../core/journal/events.ts";
 
 export type Json = Record<string, unknown>;
@@ -13,6 +14,7 @@ export interface News {
   failure?: string | false;
   /** The model called a tool, so another request will follow. */
   goesOn?: boolean;
+  acts?: Act[];
 }
 
 /** One program's JSON output. None of its functions throws, whatever the event holds. */
@@ -42,6 +44,30 @@ export const textIn = (content: unknown) =>
     .map(fields)
     .flatMap((block) => (block.type === "text" ? string(block.text) : []))
     .join("\n");
+
+/** What a message's list of blocks says and thinks. */
+export const wordsIn = (content: unknown): Act[] =>
+  items(content)
+    .map(fields)
+    .flatMap((block): Act | [] => {
+      if (block.type === "thinking") return { kind: "thought", text: string(block.thinking) };
+      return block.type === "text" ? { kind: "said", text: string(block.text) } : [];
+    });
+
+export const call = (id: unknown, tool: unknown, input: unknown): Act => ({
+  kind: "call",
+  id: string(id),
+  tool: string(tool),
+  input,
+});
+
+/** `output` is a text, or a list of blocks. */
+export const result = (id: unknown, output: unknown, failed: boolean): Act => ({
+  kind: "result",
+  id: string(id),
+  text: string(output) || textIn(output),
+  failed,
+});
 
 /** The status goes where `isOutage` looks for it. */
 export const withStatus = (status: unknown, message: string) =>

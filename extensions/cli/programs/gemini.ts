@@ -1,4 +1,4 @@
-import { type Format, type Json, fields, string, addUp } from "./format.ts";
+import { type Format, type Json, addUp, call, fields, result, string } from "./format.ts";
 
 const isSummary = (event: Json) =>
   !("type" in event) && (typeof event.response === "string" || ("session_id" in event && "error" in event));
@@ -24,13 +24,19 @@ export const gemini: Format = {
     // A message comes in pieces, and only a tool call parts it from the next.
     let text = "";
     return (event) => {
-      if (event.type === "tool_use") return { text: (text = "") };
-      if (event.type === "message" && event.role === "assistant")
-        return { text: (text = (event.delta ? text : "") + string(event.content)) };
+      if (event.type === "tool_use")
+        return { text: (text = ""), acts: [call(event.tool_id, event.tool_name, event.parameters)] };
+      if (event.type === "tool_result")
+        return { acts: [result(event.tool_id, event.output ?? fields(event.error).message, event.status === "error")] };
+      if (event.type === "message" && event.role === "assistant") {
+        text = (event.delta ? text : "") + string(event.content);
+        return { text, acts: [{ kind: event.delta ? "saying" : "said", text: string(event.content) }] };
+      }
       if (event.type === "error" && event.severity === "error") return { failure: string(event.message) };
       if (event.type !== "result" && !isSummary(event)) return undefined;
       return {
         text: string(event.response) || undefined,
+        acts: [{ kind: "said", text: string(event.response) }],
         usage: usageIn(fields(event.stats)),
         failure: event.error ? string(fields(event.error).message) : event.status === "error" && "",
       };

@@ -28,6 +28,8 @@ export class JsonOutput {
   private line = "";
   /** JSON that is spread over lines, until its closing bracket. */
   private document?: string;
+  /** The lines that are no known program's events, and have not been passed on yet. */
+  private printed = "";
   private readonly isInBlock = blockTracker();
 
   constructor(private readonly onNews: (news: News) => void) {}
@@ -42,11 +44,29 @@ export class JsonOutput {
       if (index > 0) this.endLine();
       if (this.line.length < LONGEST_EVENT) this.line += piece;
     }
+    this.passOnPrinted();
   }
 
-  endLine(): void {
+  end(): void {
+    if (this.line) this.endLine();
+    this.passOnPrinted();
+  }
+
+  private endLine(): void {
     const line = this.line.trimEnd();
     this.line = "";
+    this.readLine(line);
+    // Until a format is known, even JSON may be a reply in plain text.
+    if (!this.format) this.printed += `${line}\n`;
+  }
+
+  private passOnPrinted(): void {
+    const text = this.printed;
+    this.printed = "";
+    if (text) this.onNews({ acts: [{ kind: "stdout", text }] });
+  }
+
+  private readLine(line: string): void {
     // A reply in plain text may show such events in a code block.
     if ((!this.read && this.isInBlock(line)) || line === "") return;
     if (line === "{" || line === "[") this.document = line;
@@ -54,7 +74,10 @@ export class JsonOutput {
       if (this.document.length < LONGEST_EVENT) this.document += line;
       if (/^[}\]]/.test(line)) this.parse(this.document);
     } else if (/^\[?\{/.test(line)) this.parse(line);
-    else this.afterwards = `${this.afterwards}\n${line}`.slice(-KEPT_BYTES);
+    else if (this.format) {
+      this.afterwards = `${this.afterwards}\n${line}`.slice(-KEPT_BYTES);
+      this.printed += `${line}\n`;
+    }
   }
 
   private parse(json: string): void {
@@ -73,6 +96,7 @@ export class JsonOutput {
     // A later word that it failed, with no reason, keeps the reason given before.
     if (news.failure === false) this.failure = undefined;
     else if (news.failure !== undefined) this.failure = news.failure || (this.failure ?? "");
+    this.passOnPrinted();
     this.onNews(news);
   }
 }

@@ -1,4 +1,4 @@
-import { type Format, type Json, fields, string, addUp, textIn } from "./format.ts";
+import { type Format, type Json, addUp, call, fields, result, string, textIn, wordsIn } from "./format.ts";
 
 const usageIn = ({ totalTokens, input, output, cacheRead, cacheWrite, cost }: Json) => ({
   tokens: addUp(totalTokens) || addUp(input, output, cacheRead, cacheWrite),
@@ -12,6 +12,9 @@ export const pi: Format = {
   recognises: ({ type }) => type === "agent_start" || type === "message_end",
   reader: () => (event) => {
     if (event.type === "compaction_end") return { usage: usageIn(fields(fields(event.result).usage)) };
+    if (event.type === "tool_execution_start") return { acts: [call(event.toolCallId, event.toolName, event.args)] };
+    if (event.type === "tool_execution_end")
+      return { acts: [result(event.toolCallId, fields(event.result).content, event.isError === true)] };
     // Several other events repeat each message, with its usage.
     if (event.type !== "message_end") return undefined;
     const { role, content, usage, stopReason, errorMessage } = fields(event.message);
@@ -19,6 +22,12 @@ export const pi: Format = {
     if (role !== "assistant") return spent;
     // In this mode Pi exits with 0 even after a failed request.
     if (stopReason === "error" || stopReason === "aborted") return { ...spent, failure: string(errorMessage) };
-    return { ...spent, text: textIn(content), failure: false, goesOn: stopReason === "toolUse" };
+    return {
+      ...spent,
+      text: textIn(content),
+      failure: false,
+      goesOn: stopReason === "toolUse",
+      acts: wordsIn(content),
+    };
   },
 };

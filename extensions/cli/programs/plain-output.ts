@@ -28,7 +28,7 @@ const linesOf = (output: string) =>
     .split("\n")
     .filter((line) => line.trim() !== "" && !STACK_FRAME.test(line));
 
-export const lastLines = (output: string) => linesOf(output).slice(-LINES_SHOWN).join("\n");
+export const lastLines = (output: string, most = LINES_SHOWN) => linesOf(output).slice(-most).join("\n");
 
 /** The last failure that is reported near the end, with the lines below it, which may say when a limit resets. */
 export function lastFailure(output: string): string | undefined {

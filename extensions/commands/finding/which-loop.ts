@@ -19,7 +19,7 @@ export const NO_LOOP = "No loop has run in this project yet.";
 
 /** What each subcommand does with a loop decides which one it means. The rest begin something new, or need no loop. */
 const USES = {
-  look: ["status", "log", "diff", "report"],
+  look: ["status", "log", "diff", "transcript", "report"],
   move: ["undo", "restore"],
   steer: ["stop", "pause", "resume", "note", "skip", "strike", "unstrike", "reset", "history"],
   deliver: ["merge", "pr"],

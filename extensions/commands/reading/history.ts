@@ -17,7 +17,7 @@ import { load } from "../../system/load.ts";
 import { count, names } from "../../text/text.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import { savedWorkspace } from "../../tree/workspace.ts";
-import { openLoops } from "../finding/open-loops.ts";
+import { openLoops, runsIn } from "../finding/open-loops.ts";
 import { LOOP_OPTION, NO_LOOP, chosenLoop } from "../finding/which-loop.ts";
 import type { Host, Input, Subcommand } from "../subcommand.ts";
 import { diff } from "./diff.ts";
@@ -144,16 +144,28 @@ const report: Subcommand = {
     if (input.options.markdown && input.options.output !== undefined)
       throw new Refusal("--markdown prints its text, so it takes no --output. In a shell, use > FILE.");
     const record = chosenLoop(input, host);
-    if (input.options.markdown)
-      return host.print((await load(() => import("../../report/markdown.ts"))).markdownReport(accountOf(record)));
+    if (input.options.markdown) {
+      const { markdownReport } = await load(() => import("../../report/markdown.ts"));
+      const running = !record.ending && runsIn(host.project) === record.id;
+      return host.print(markdownReport(accountOf(record, { prefix: "ralph", running })));
+    }
     const { writeReport } = await load(() => import("./report-file.ts"));
     host.print(`Wrote ${await writeReport(host, record, input.options.output?.toString())}`);
   },
 };
 
+const transcript: Subcommand = {
+  name: "transcript",
+  summary: "What an agent was told, did and said",
+  args: "[iteration]",
+  options: { "--task <task>": "All the work on one task" },
+  run: async (input, host) => (await load(() => import("./transcript.ts"))).printTranscript(input, host),
+};
+
 export const HISTORY_COMMANDS: Subcommand[] = [
   log,
   diff,
+  transcript,
   mover(
     {
       name: "undo",

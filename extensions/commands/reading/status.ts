@@ -6,14 +6,15 @@ import { EXIT_REFUSED } from "../../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../../core/journal/record.ts";
 import { isVerified } from "../../core/rules/results.ts";
 import { locate } from "../../git/workspace.ts";
-import { accountOf } from "../../report/account.ts";
+import { type Account, accountOf } from "../../report/account.ts";
 import { disputedIn } from "../../report/account/remarks.ts";
 import { taskLabel, tasksOf } from "../../report/account/tasks.ts";
 import { nextLines, otherLoopLines, statusLines } from "../../report/text/status.ts";
 import { isPaused, withWaitingLetters } from "../../state/inbox.ts";
 import { readLastLoop, readLoop } from "../../state/journal.ts";
+import { readPhases } from "../../state/now.ts";
 import { stateDocHealth } from "../../state/protocol/state-doc.ts";
-import { readStrikes } from "../../state/strikes.ts";
+import { type Strikes, readStrikes } from "../../state/strikes.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { isSameFile } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
@@ -69,7 +70,7 @@ async function taskStatus(host: Host, { name, own, remark }: Awaited<ReturnType<
   };
 }
 
-function loopStatus(record: LoopRecord, running: boolean) {
+function loopStatus({ record, running, now }: Account) {
   return {
     id: record.id,
     running,
@@ -85,6 +86,9 @@ function loopStatus(record: LoopRecord, running: boolean) {
     costUsd: Number(record.costUsd.toFixed(9)),
     modelCalls: record.modelCalls,
     elapsedMs: running ? elapsedMs(record, Date.now()) : record.elapsedMs,
+    now: (running ? now : []).flatMap(({ task, doing, sinceMs }) =>
+      doing ? [{ task: task ? (task.id ?? task.title) : null, doing, sinceMs }] : [],
+    ),
   };
 }
 
@@ -119,9 +123,24 @@ const loopEntry = ({ record, running, worktree }: Unsettled) => ({
   outcome: record.ending?.outcome ?? null,
 });
 
-function taskLines({ file, tag, total, done, next, blocked, warnings }: NonNullable<TaskStatus>): string[] {
-  const upNext = next ? `Next task: ${oneLine(taskLabel(next))}` : (blocked ?? "");
-  return [`Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`, upNext, ...warnings];
+/** Less what `account`, which stands above them, has said of the same list. */
+function taskLines(tasks: NonNullable<TaskStatus>, account?: Account): (string | false | null)[] {
+  const { file, tag, total, done, next, blocked, warnings } = tasks;
+  const isCounted = account?.tally?.done === done && account.tally.total === total;
+  const lanes = account?.running ? account.now : [];
+  const at = next && lanes.find(({ task }) => task?.id === next.id && task.title === next.title);
+  return [
+    !isCounted && `Tasks: ${done} of ${total} done in ${oneLine(listLabel(file, tag))}`,
+    // A worker's line has its task's title.
+    next ? !at?.lane && `${at ? "This" : "Next"} task: ${oneLine(taskLabel(next))}` : blocked,
+    ...warnings,
+  ];
+}
+
+/** Empty until there has been a strike, a hard reset or a pause that the headline does not show. */
+function runLine({ runId, strikes }: Strikes, isPausing: boolean): string {
+  const parts = [runId > 1 && `Run ${runId}`, strikes > 0 && count(strikes, "strike"), isPausing && "paused"];
+  return parts.filter(Boolean).join(" · ");
 }
 
 /** Two lists must not pass for one. */
@@ -142,7 +161,8 @@ export const status: Subcommand = {
     // An answer that still waits in the inbox has settled its question.
     if (record) record.talk = withWaitingLetters(project, record.talk);
     const running = record !== undefined && runningLoop(await locate(project))?.loopId === record.id && !record.ending;
-    const { runId, strikes } = readStrikes(project);
+    const ladder = readStrikes(project);
+    const { runId, strikes } = ladder;
     const stateDoc = stateDocHealth(project);
     const paused = isPaused(project);
     let tasks: TaskStatus = null;
@@ -159,19 +179,23 @@ export const status: Subcommand = {
     }
 
     const loops = await unsettledLoops(host.away?.checkout ?? project);
+    const phases = running ? readPhases(project, record.id) : undefined;
+    const account =
+      record && accountOf(record, { prefix, running, phases, loop: host.loopName ?? options.loop?.toString() });
     if (options.json) {
-      const loop = record ? { ...loopStatus(record, running), results: await resultsOf(project, record) } : null;
+      const loop = account ? { ...loopStatus(account), results: await resultsOf(project, record) } : null;
       host.print(asciiJson({ runId, strikes, paused, loop, loops: loops.map(loopEntry), tasks, stateDoc }));
     } else {
-      const account = record && accountOf(record, { prefix, running, loop: host.loopName ?? options.loop?.toString() });
       const others = loops.filter((other) => other.record.id !== record?.id);
       const { columns } = process.stdout;
-      const trim = stateDoc && stateDoc.lines > stateDoc.limit ? `; ${prefix} trim shortens it` : "";
+      const otherList = record && otherListLine(record, tasks);
+      const isLoopsList = !options.tasks && !otherList;
+      const isTooLong = stateDoc && stateDoc.lines > stateDoc.limit;
       const lines = [
-        record && otherListLine(record, tasks),
-        `Run ${runId} · ${count(strikes, "strike")}${paused ? " · paused" : ""}`,
-        ...(tasks ? taskLines(tasks) : [undecided]),
-        stateDoc && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines${trim}`,
+        otherList,
+        runLine(ladder, paused && !(running && record.paused)),
+        ...(tasks ? taskLines(tasks, isLoopsList ? account : undefined) : [undecided]),
+        isTooLong && `confucius.md: ${stateDoc.lines} of ${stateDoc.limit} lines; ${prefix} trim shortens it`,
         ...otherLoopLines(others.map((other) => accountOf(other.record, { prefix, running: other.running }))),
         account && !running && nextLines(account, columns),
       ];

@@ -259,6 +259,7 @@ export type LoopEvent =
   | { type: "commit-refused"; reason: string; log?: string }
   | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
   | { type: "blocked-call"; rule: string; subject: string }
+  | { type: "transcript"; file: string; review?: boolean }
   // `until` is set for a stated reset, and `shown` is that time on the user's clock. `files`: as the agent left them.
   | {
       type: "wait";
@@ -309,7 +310,10 @@ export type LoopEvent =
 export type JournalEntry = LoopEvent & { at: string; outside?: true; worker?: number };
 
 /** What the loop is doing right now. It is shown, not stored. */
-export type Phase =
-  | { kind: "starting" | "working" | "reviewing" | "paused" | "choosing" | "idle" }
+export type Phase = { since?: number } & (
+  | { kind: "starting" | "paused" | "choosing" | "idle" }
+  // With no `doing`, no agent runs: the loop is at its own work.
+  | { kind: "working" | "reviewing"; doing?: string }
   | { kind: "checking"; command: string }
-  | { kind: "waiting"; until: number; cause: string; shown?: string };
+  | { kind: "waiting"; until: number; cause: string; shown?: string }
+);

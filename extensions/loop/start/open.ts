@@ -14,6 +14,7 @@ import { recoverFromCrash } from "../../history/recover.ts";
 import { lifeSignOf } from "../../history/timeline.ts";
 import { newLoopId, resumable } from "../../state/journal.ts";
 import { LiveJournal } from "../../state/live-journal.ts";
+import { NowWriter } from "../../state/now.ts";
 import { dropAutomaticStrikes, readStrikes } from "../../state/strikes.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { diskReason, errorCode, surviveSizeLimit } from "../../system/errors.ts";
@@ -53,6 +54,8 @@ export async function openLoop(
     demandWritableRecords(project);
     taken.push(...vitalFolders(place).map(anchor));
     taken.push(takeLock(place, { project, loopId: id }));
+    const now = new NowWriter(project, id);
+    taken.push(() => now.close());
     dropUnreadStops(project);
     readStrikes(project);
     const recovered = await recoverFromCrash(project, place);
@@ -65,7 +68,7 @@ export async function openLoop(
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());
-    const lane = new Lane(new Loop(frontend, processes), journal);
+    const lane = new Lane(new Loop(frontend, processes, now), journal);
     lane.workAt({ tree: new Tree(project, workspace, journal), agent: frontend.agent });
     return { lane, left, release };
   } catch (error) {

@@ -11,6 +11,7 @@ import { chooseModel } from "./models.ts";
 import { getPast, joinWait } from "./outage.ts";
 import { mustYield, readSteering } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
+import { watchRun } from "./watch-run.ts";
 
 /** With `ending`, the loop cannot go on. */
 interface TurnResult {
@@ -119,7 +120,8 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
     }
   };
 
-  lane.enter({ kind: reviewer ? "reviewing" : "working" });
+  const kind = reviewer ? "reviewing" : "working";
+  lane.enter({ kind });
   try {
     await agent.reset(lane.settings.fresh || state.reset !== undefined);
   } catch (error) {
@@ -128,6 +130,9 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
   if (control.interruption) return { reply: { kind: "aborted" }, timedOut: false };
   for (const warning of agent.warnings?.(lane.settings) ?? []) lane.journal.warn(warning);
 
+  const watch = watchRun(lane, kind);
+  const show: Turn["show"] = (act) => safely(() => watch.show(act));
+  show({ kind: "told", text: message });
   const turn = new AbortController();
   const abort = () => turn.abort();
   const cancelTimeout = startTimer(timeoutMs, abort);
@@ -145,6 +150,7 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
       signal: turn.signal,
       moreRuns: reviewer ? undefined : lane.employed,
       log: lane.journal.newLog(reviewer ? "review" : "agent"),
+      show,
       spend(usage) {
         safely(() => lane.spend(usage, reviewer && { review: true }));
         return !spentBudget(record, Date.now());
@@ -155,10 +161,13 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
           .then((guard) => guard(call))
           .catch((error) => (fail(error), `The loop is ending: ${messageOf(error)}`)),
     });
+    if (reply.kind !== "replied") show({ kind: "error", text: "detail" in reply ? reply.detail : "It was cut off." });
     return { reply, timedOut: turn.signal.aborted };
   } catch (error) {
+    show({ kind: "error", text: messageOf(error) });
     return failed("Could not send the prompt", error);
   } finally {
+    safely(watch.end);
     cancelTimeout();
     clearInterval(steering);
     control.signal.removeEventListener("abort", abort);

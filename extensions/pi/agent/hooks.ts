@@ -42,6 +42,14 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     if (message.role === "user") watch()?.onUserMessage(textOfContent(message.content), message.timestamp);
     if (message.role === "assistant") await watch()?.onAssistantMessage(message);
   });
+  pi.on("tool_execution_start", ({ toolCallId: id, toolName: tool, args }) =>
+    watch()?.turn.show({ kind: "call", id, tool, input: args }),
+  );
+  pi.on("tool_execution_end", ({ toolCallId: id, result, isError: failed }) => {
+    // Another extension's tool may give anything.
+    const { content } = (result ?? {}) as { content?: unknown };
+    watch()?.turn.show({ kind: "result", id, failed, text: Array.isArray(content) ? textOfContent(content) : "" });
+  });
   // Pi 0.73.1 does not wait for message_end before its next request, but it does wait for this.
   pi.on("context", () => watch()?.beforeRequest());
   pi.on("context", ({ messages }) => {

@@ -154,12 +154,17 @@ export class RunWatch {
   /** Read from delivered messages, since RPC's `steer` and `follow_up` fire no input event on Pi 0.73.1. */
   onUserMessage(text: string, timestamp: number): void {
     markAsIteration(this.pi, timestamp);
+    if (this.promptSeen) this.turn.show({ kind: "told", text });
     if (this.promptSeen && !this.fromExtensions.has(text) && text.trim()) this.turn.note(text);
     this.promptSeen = true;
   }
 
   async onAssistantMessage(message: AssistantMessage): Promise<void> {
     this.last = message;
+    for (const part of message.content) {
+      if (part.type === "thinking") this.turn.show({ kind: "thought", text: part.thinking });
+      if (part.type === "text") this.turn.show({ kind: "said", text: part.text });
+    }
     this.escaped = false;
     const failed = message.stopReason === "error" || message.stopReason === "aborted";
     // A model that spent its reply on thinking did have room for the request.

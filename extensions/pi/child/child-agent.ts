@@ -1,10 +1,8 @@
-import { appendFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
-import { diskReason, writing } from "../../system/errors.ts";
-import { makeFolder } from "../../system/folders.ts";
+import { diskReason } from "../../system/errors.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { fullName, priceWarnings } from "../agent/models.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
@@ -18,14 +16,13 @@ const NEXT_PI_AFTER_MS = 5000;
 const KEPT_BYTES = 4000;
 
 interface ChildOptions {
-  /** Where it works. Its logs go to the session's project, wherever this is. */
+  /** Where it works. */
   folder: string;
   /** A name, as the user gave it. By default the session's present model, with its thinking level. */
   model?: string;
 }
 
 interface Launch extends Omit<PiCommand, "env"> {
-  project: string;
   model: string;
   apiKey(): Promise<string | undefined>;
 }
@@ -46,23 +43,14 @@ function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name
   const { model, program, script, args, apiKey } = piLike(pi, ctx, name);
   const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
   const ownArgs = ["-e", entry, "--no-session", "-p", `/${CHILD_COMMAND}`];
-  return { program, script, args: [...args, ...ownArgs], folder, project: ctx.cwd, model: fullName(model), apiKey };
-}
-
-function logWriter(project: string, log: string): (text: string | Buffer) => void {
-  const file = join(project, log);
-  return (text) =>
-    writing(log, () => {
-      makeFolder(dirname(file));
-      appendFileSync(file, text);
-    });
+  return { program, script, args: [...args, ...ownArgs], folder, model: fullName(model), apiKey };
 }
 
 async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
   const job = { message, model: launch.model, apiKey: await launch.apiKey() };
-  const log = logWriter(launch.project, turn.log);
   if (turn.signal.aborted) return { kind: "aborted" };
   const command = { ...launch, env: turn.env };
+  turn.show({ kind: "doing", text: "starting Pi" });
   const pi = startPi(command);
   const readyNext = () => turn.moreRuns && keepPiReady(command, turn.moreRuns);
   const nextTimer = setTimeout(readyNext, NEXT_PI_AFTER_MS);
@@ -77,11 +65,18 @@ async function runChild(launch: Launch, message: string, turn: Turn): Promise<Re
   const fail = (error: unknown) => end({ reply: { kind: "failed", detail: diskReason(error) } }, 0);
 
   turn.signal.addEventListener("abort", pi.stop);
-  const answers = { log, end, spend: turn.spend, guard: turn.guard, job: () => ((began = true), job) };
+  function giveJob() {
+    began = true;
+    turn.show({ kind: "doing", text: "thinking" });
+    return job;
+  }
+  const answers = { end, show: turn.show, spend: turn.spend, guard: turn.guard, job: giveJob };
   if (pi.channel) answerChild(pi.channel, answers, fail);
+  const decoder = new StringDecoder();
   pi.onStderr = (chunk) => {
-    stderr = clip(stderr + chunk.toString(), KEPT_BYTES, "end");
-    log(chunk);
+    const text = decoder.write(chunk);
+    stderr = clip(stderr + text, KEPT_BYTES, "end");
+    turn.show({ kind: "stderr", text });
   };
   const exit = await pi.exit.finally(() => {
     clearTimeout(lingering);
@@ -96,7 +91,7 @@ async function runChild(launch: Launch, message: string, turn: Turn): Promise<Re
   if (exit.ending === "not-started") throw new Error(`Pi could not be started in ${launch.folder}: ${exit.detail}`);
   const how = exit.exitCode === null ? `ended with ${exit.detail}` : `exited with ${exit.exitCode}`;
   const lastWords = oneLine(stderr.trim().split("\n").slice(-3).join(" "), 300);
-  const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its output is in ${turn.log}` : ""}.`;
+  const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its transcript has the rest` : ""}.`;
   // One that gives up before its job would do so again.
   if (!began && exit.exitCode !== null) throw new Error(detail);
   return { kind: "failed", detail, crashed: true };

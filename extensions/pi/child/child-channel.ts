@@ -1,5 +1,6 @@
 // What a child Pi asks of its parent, over Node's IPC channel. The parent only ever answers.
 import type { ChildProcess } from "node:child_process";
+import type { Act } from "../../core/journal/act.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { Reply, ToolCall } from "../../loop/agent.ts";
 
@@ -20,7 +21,7 @@ interface Parent {
   job(): ChildJob;
   spend(usage: Usage): boolean;
   guard(call: ToolCall): string | undefined;
-  log(text: string): void;
+  show(act: Act): void;
   end(result: ChildResult): void;
 }
 

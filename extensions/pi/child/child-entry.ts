@@ -1,22 +1,10 @@
 // What a child Pi loads: one run, followed as in the user's own session, with the parent as its guard and its budget.
-import type { Message } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import { messageOf } from "../../core/input/refusal.ts";
 import { routeEvents } from "../agent/hooks.ts";
 import { PiAgent } from "../agent/pi-agent.ts";
-import { textOfContent } from "../agent/run-watch.ts";
 import { CHILD_COMMAND, type ChildJob, type ChildResult, connectToParent } from "./child-channel.ts";
 import { prepareModel } from "./prepare-model.ts";
-
-function transcribed(message: Message): string {
-  const lines = [`[${message.role}]`, textOfContent(message.content)];
-  if (message.role === "assistant") {
-    for (const part of message.content)
-      if (part.type === "toolCall") lines.push(`${part.name} ${JSON.stringify(part.arguments)}`);
-    lines.push(message.errorMessage ?? "");
-  }
-  return `${lines.filter(Boolean).join("\n")}\n\n`;
-}
 
 export default function childEntry(pi: ExtensionAPI): void {
   const stop = new AbortController();
@@ -25,10 +13,6 @@ export default function childEntry(pi: ExtensionAPI): void {
 
   async function runJob(ctx: ExtensionCommandContext): Promise<void> {
     const { ask, close } = connectToParent(() => stop.abort());
-    pi.on("message_end", ({ message }) => {
-      if (message.role === "user" || message.role === "assistant" || message.role === "toolResult")
-        ask("log", transcribed(message)).catch(() => {});
-    });
     const run = async (job: ChildJob): Promise<ChildResult> => {
       await prepareModel(ctx, job);
       if (stop.signal.aborted) return { reply: { kind: "aborted" } };
@@ -38,6 +22,7 @@ export default function childEntry(pi: ExtensionAPI): void {
         env: {},
         signal: stop.signal,
         note: () => {},
+        show: (act) => void ask("show", act).catch(() => {}),
         spend: (usage) => ask("spend", usage).catch(() => false),
         guard: (call) => ask("guard", call).catch(messageOf),
       });

@@ -49,7 +49,7 @@ export class Display {
     else if (phase.kind === "idle") this.workers.delete(worker);
     else this.workers.set(worker, phase);
     this.refresh();
-    if (this.inTerminal) this.clock ??= setInterval(() => this.refresh(), 1000).unref();
+    this.clock ??= setInterval(() => this.refresh(), 1000).unref();
   }
 
   onEntry(entry: JournalEntry, record: LoopRecord): void {

@@ -47,8 +47,9 @@ export class Widget {
 function fit(line: WidgetLine, row: number, width: number, theme?: Theme): string {
   const join = (parts: WidgetLine) =>
     `${row ? "   " : " "}${parts.map(({ text, tone }) => (theme ? paint(theme, tone ?? (row ? "muted" : undefined), text) : text)).join(SEPARATORS[Math.min(row, 1)])}`;
-  let shown = line;
-  for (const part of line.toSorted((a, b) => a.rank - b.rank).slice(0, -1)) {
+  let shown =
+    visibleWidth(join(line)) > width ? line.map((part) => ({ ...part, text: part.short ?? part.text })) : line;
+  for (const part of shown.toSorted((a, b) => a.rank - b.rank).slice(0, -1)) {
     if (visibleWidth(join(shown)) > width) shown = shown.filter((other) => other !== part);
   }
   return theme ? truncateToWidth(join(shown), width, "…") : join(shown);

@@ -3,8 +3,9 @@ import { existsSync } from "node:fs";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { type OpenLoop, openLoops, runsIn } from "../../commands/finding/open-loops.ts";
 import { nameNeeded } from "../../commands/finding/which-loop.ts";
-import { worktreeLines } from "../../report/text/widget.ts";
+import { type WidgetLine, worktreeLines } from "../../report/text/widget.ts";
 import { lastWritten } from "../../state/journal.ts";
+import { readPhases } from "../../state/now.ts";
 import { besideEntry, projectIn, worktreesOf } from "../../state/worktrees.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { readText, writeWhole } from "../../system/files.ts";
@@ -21,15 +22,15 @@ export class WorktreeView {
   private loops: OpenLoop[] = [];
   /** Journals are read again only when this has changed. */
   private stamp = "";
+  /** Of the loops that run. */
+  private lines: WidgetLine[][] = [];
   private readonly widget: Widget;
 
   constructor(
     private readonly pi: WithEntryRenderer,
     private readonly ctx: ExtensionContext,
   ) {
-    this.widget = new Widget(ctx, KEY, () =>
-      this.loops.filter((loop) => loop.running).map(({ record, worktree }) => worktreeLines(record, worktree.branch)),
-    );
+    this.widget = new Widget(ctx, KEY, () => this.lines);
   }
 
   async refresh(): Promise<void> {
@@ -43,6 +44,11 @@ export class WorktreeView {
       .join();
     if (stamp !== this.stamp) this.loops = await openLoops(cwd);
     this.stamp = stamp;
+    this.lines = this.loops
+      .filter((loop) => loop.running)
+      .map(({ record, worktree }) =>
+        worktreeLines(record, worktree.branch, readPhases(projectIn(worktree), record.id)),
+      );
     const due = this.loops.filter((loop) => !loop.running && readText(this.noteOn(loop)) !== endingOf(loop));
     // Only a widget's factory tells the terminal UI from other modes, so a summary needs one too.
     if (due.length > 0 || this.loops.some(({ running }) => running)) this.widget.show();

@@ -3,7 +3,7 @@ import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { load } from "../../system/load.ts";
 import type { WorktreeView } from "./worktree-view.ts";
 
-const LOOK_EVERY_MS = 1000;
+const LOOK_EVERY_MS = 500;
 
 export function watchWorktrees(pi: ExtensionAPI): void {
   let timer: NodeJS.Timeout | undefined;

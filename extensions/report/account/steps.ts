@@ -18,7 +18,7 @@ export interface Audience {
   snapshotsGone?: boolean;
   /** When they read it. */
   at?: number;
-  /** What each busy worker is doing, by its number, which only the loop's own process knows. */
+  /** What each busy lane is doing, by its number, which the journal does not hold. */
   phases?: ReadonlyMap<number, Phase>;
 }
 

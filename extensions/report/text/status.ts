@@ -4,25 +4,24 @@ import type { Account } from "../account.ts";
 import { tasksDone } from "../account/tasks.ts";
 import { aligned, inColumns } from "./lines.ts";
 import { morningScreen, nextSteps } from "./summary.ts";
-import { workerLines } from "./widget.ts";
+import { laneLines } from "./widget.ts";
 
 export function statusLines(account: Account, width?: number): string[] {
   const { record, running, headline, reason, remarks, spent, now } = account;
   const wait = running && record.provider.waiting;
   const cutOff = running ? 0 : now.filter(({ lane }) => lane > 0).length;
-  // Another agent program may report many calls as one.
-  const calls = record.job.agentCommand ? "" : `Model calls: ${record.modelCalls} · `;
+  const { tokens } = spent;
   return [
     headline,
     ...morningScreen(account, record.ending ? reason : "").flatMap((line) =>
       inColumns(line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line, width),
     ),
-    ...(running ? workerLines(account, Date.now()).map((line) => line.map(({ text }) => text).join(" · ")) : []),
+    ...(running ? laneLines(account).map((line) => line.map(({ text }) => text).join(" · ")) : []),
     cutOff > 0 && `${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`,
     wait && oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300),
     ...remarks.trust,
     ...remarks.refusedCommit,
-    spent.tokens && `${calls}${spent.tokens.used} tokens`,
+    tokens?.limit && record.tokens > 0 && `${tokens.used} of ${tokens.limit} tokens`,
   ].filter((line) => typeof line === "string");
 }
 

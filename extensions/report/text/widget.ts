@@ -4,7 +4,7 @@ import type { LoopRecord } from "../../core/journal/record.ts";
 import { bestAttempt } from "../../core/rules/ranking.ts";
 import { count, oneLine, wholeCommand } from "../../text/text.ts";
 import { formatDuration } from "../../text/units.ts";
-import { type Account, type Meter, accountOf } from "../account.ts";
+import { type Account, type Activity, type Meter, accountOf } from "../account.ts";
 import { lastPassOf } from "../account/iterations.ts";
 import { taskLabel } from "../account/tasks.ts";
 import { markOf } from "../account/verdicts.ts";
@@ -18,12 +18,14 @@ export interface LiveView {
   workers?: ReadonlyMap<number, Phase>;
 }
 
-/** The parts of one line, in order. When they do not fit, those of the lowest rank go first. */
-export type WidgetLine = { text: string; rank: number; tone?: "accent" | "warning" | "error" }[];
+/** The parts of one line, in order. When they do not fit, those with a `short` form take that, and then the lowest rank goes first. */
+export type WidgetLine = { text: string; short?: string; rank: number; tone?: "accent" | "warning" | "error" }[];
 
 type Parts = (WidgetLine[number] | false | undefined)[];
 
 const MARKS_SHOWN = 12;
+const DOING_LENGTH = 44;
+const WORKERS_DOING_LENGTH = 36;
 const PHASE_MARKS = {
   starting: "●",
   working: "●",
@@ -49,7 +51,9 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
   const { record, strikes, stopping } = view;
   // One worker's wait for the provider is every worker's.
   const phase = [...(view.workers?.values() ?? [])].find(({ kind }) => kind === "waiting") ?? view.phase;
-  const account = accountOf(record, { prefix: "/ralph", running: true, at: now, phases: view.workers });
+  const phases = new Map([...(view.workers ?? []), [0, phase]]);
+  const account = accountOf(record, { prefix: "/ralph", running: true, at: now, phases });
+  const own = account.now[0]!;
   const { cost, tokens, time } = account.spent;
   const { attempts } = record.job.settings;
   const { tasks } = record.standing;
@@ -60,6 +64,7 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     .map((iteration) => (iteration.discarded && !attempts && !iteration.task ? "✗" : (markOf(iteration) ?? "·")));
   const spending = [cost && outOf(cost), tokens?.limit && `${outOf(tokens)} tokens`, outOf(time)];
   const whileRunning = stopping ? "stopping after this iteration" : "/loop stops, Esc interrupts";
+  const needsUser = phase.kind === "paused" || phase.kind === "choosing";
   const isLongWait = phase.kind === "waiting" && phase.shown;
   const keys =
     phase.kind === "paused"
@@ -79,9 +84,9 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
     ],
     [
       {
-        text: activity(phase, now),
+        text: waitingWords(phase, now) ?? doingWords(own) ?? (needsUser ? phase.kind : ""),
         rank: 9,
-        tone: phase.kind === "checking" || phase.kind === "reviewing" ? undefined : "warning",
+        tone: needsUser || phase.kind === "waiting" ? "warning" : undefined,
       },
       { text: failingSince(record), rank: 3, tone: "error" },
       strikes > 0 && { text: `strike ${strikes}`, rank: 5, tone: "warning" },
@@ -90,39 +95,61 @@ export function widgetLines(view: LiveView, now: number): WidgetLine[] {
       { text: keys, rank: stopping || isLongWait ? 6 : 4 },
     ],
   ];
-  return [...lines.map(shown), ...workerLines(account, now)];
+  return [...lines.map(shown), ...workerLines(account)];
 }
 
-/** For a loop that runs in another process, of which only the journal tells. */
-export function worktreeLines(record: LoopRecord, branch: string): WidgetLine[] {
+/** For a loop that runs in another process. `phases` are by lane. */
+export function worktreeLines(record: LoopRecord, branch: string, phases?: ReadonlyMap<number, Phase>): WidgetLine[] {
   const { paused, provider, talk } = record;
+  const at = Date.now();
   const phase: Phase = { kind: paused ? "paused" : "working" };
-  const [first = [], , ...workers] = widgetLines({ record, phase, strikes: 0, stopping: false }, Date.now());
+  const [first = []] = widgetLines({ record, phase, strikes: 0, stopping: false }, at);
   const waitsFor = provider.waiting ? "waiting for the provider" : talk.questions.length > 0 && "has a question";
   const state = paused ? "paused" : waitsFor;
   const parts = first.toSpliced(1, 0, { text: branch, rank: 8 });
-  return [shown([...parts, state && { text: state, rank: 6, tone: "warning" }]), ...workers];
+  const account = accountOf(record, { prefix: "/ralph", running: true, at, phases });
+  return [shown([...parts, state && { text: state, rank: 6, tone: "warning" }]), ...laneLines(account)];
 }
 
 const shown = (parts: Parts): WidgetLine => parts.flatMap((part) => (part && part.text ? [part] : []));
 
-/** A line for each worker that is busy. */
-export function workerLines({ record, now: lanes }: Account, now: number): WidgetLine[] {
-  const workers = lanes.filter(({ lane }) => lane > 0);
-  return workers.map(({ lane, phase, task, strikes, standIn }) =>
-    shown([
-      { text: `${PHASE_MARKS[phase.kind]} worker ${lane}`, rank: 9 },
-      { text: task ? oneLine(taskLabel(task), 36) : record.mode === "attempts" ? "an attempt" : "", rank: 8 },
-      { text: phase.kind === "waiting" ? "waiting" : activity(phase, now), rank: 5 },
-      { text: strikes ? `strike ${strikes}` : "", rank: 4, tone: "warning" },
-      { text: oneLine(standIn ?? "", 40), rank: 3, tone: "warning" },
-    ]),
-  );
+/** "bash npm test · 40s". */
+function doingWords({ doing, sinceMs }: Activity, length = DOING_LENGTH): string | undefined {
+  return doing && `${oneLine(doing, length)} · ${sinceMs < 1000 ? "0s" : formatDuration(sinceMs)}`;
 }
 
-function activity(phase: Phase, now: number): string {
-  if (phase.kind === "checking") return `checking ${oneLine(wholeCommand(phase.command), 40)}`;
-  if (phase.kind !== "waiting") return phase.kind === "working" ? "" : phase.kind;
+/** "T3 · bash npm test · 40s". A wait for the provider has words of its own wherever this is shown. */
+export function nowLine(activity: Activity, length?: number): string | undefined {
+  const { lane, task, phase } = activity;
+  const doing = phase.kind !== "waiting" && doingWords(activity, length);
+  const who = task ? oneLine(String(task.id ?? task.title), 30) : lane > 0 && `worker ${lane}`;
+  return doing ? [who, doing].filter(Boolean).join(" · ") : undefined;
+}
+
+/** A line for the loop's own agent or check, and one for each worker that is busy. */
+export function laneLines(account: Account): WidgetLine[] {
+  const own = account.now.flatMap((activity) => (activity.lane === 0 && nowLine(activity)) || []);
+  return [...own.map((text) => [{ text, rank: 9 }]), ...workerLines(account)];
+}
+
+function workerLines({ record, now }: Account): WidgetLine[] {
+  const workers = now.filter(({ lane }) => lane > 0);
+  return workers.map((activity) => {
+    const { lane, phase, task, strikes, standIn } = activity;
+    const doing = phase.kind === "waiting" ? "waiting" : doingWords(activity, WORKERS_DOING_LENGTH);
+    const label = task ? oneLine(taskLabel(task), 36) : record.mode === "attempts" ? "an attempt" : "";
+    return shown([
+      { text: `${PHASE_MARKS[phase.kind]} worker ${lane}`, rank: 6 },
+      { text: label, rank: 8, short: task && oneLine(String(task.id ?? task.title), 16) },
+      { text: doing ?? "", rank: 9 },
+      { text: strikes ? `strike ${strikes}` : "", rank: 4, tone: "warning" },
+      { text: oneLine(standIn ?? "", 40), rank: 3, tone: "warning" },
+    ]);
+  });
+}
+
+function waitingWords(phase: Phase, now: number): string | undefined {
+  if (phase.kind !== "waiting") return undefined;
   const waiting = `waiting ${formatDuration(Math.max(1000, phase.until - now))}`;
   return phase.shown ? `limit: ${waiting}, until ${phase.shown}` : `${waiting}: ${oneLine(phase.cause, 40)}`;
 }

@@ -1,7 +1,7 @@
 // What the loop never puts in a commit.
 import { pathsThatDiffer, treeWithFiles } from "../../git/commit/history.ts";
 import { listTree } from "../../git/entries.ts";
-import { covers } from "../../git/paths.ts";
+import { covers, isLoopsOwn } from "../../git/paths.ts";
 import { head } from "../../git/refs.ts";
 import type { Repo } from "../../git/repo.ts";
 import { checkedId } from "../../git/run.ts";
@@ -65,6 +65,7 @@ async function byName({ repo, journal }: Tree, paths: readonly string[], reposit
   for (const path of journal.record.job.worktree ? repositories : [])
     if (!(await isSubmodule(repo!, path))) withheld.set(path, "it is a repository of its own");
   for (const path of paths) if (covers(names, path)) withheld.set(path, "you never added it");
+  for (const path of paths) if (isLoopsOwn(path)) withheld.set(path, "it is one of the loop's records");
   if (withheld.size > 0)
     for (const path of (await listTree(repo!.user, users, [...withheld.keys()])).keys()) withheld.delete(path);
   return withheld;

@@ -31,7 +31,7 @@ describe("a list on workers", () => {
     });
     const loop = user.spawn("loop", "--tasks --parallel 2");
     await user.model.request(4);
-    expect((await user.ralph("status")).stdout).toMatch(/worker 1 · T1 Make T1.txt\n.*worker 2 · T2/);
+    expect((await user.ralph("status")).stdout).toMatch(/worker 1 · T1 Make T1.txt.*\n.*worker 2 · T2/);
     await user.crash(loop);
     expect((await user.ralph("status")).stdout).toContain("2 workers were cut off");
     expect([(await user.ralph("resume")).code, user.sh("cat T*.txt"), leftOver(user)]).toEqual([0, "goodgood", ""]);
