@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { awaitFirstChecks } from "../../extensions/commands/starting/first-checks.ts";
+import type { Host } from "../../extensions/commands/subcommand.ts";
 import { readLastLoop } from "../../extensions/state/journal.ts";
 import * as board from "../support/flight-board.ts";
 import { inProcess, perRun } from "../support/in-process.ts";
@@ -104,6 +106,22 @@ describe("night", () => {
     expect(readLastLoop(user.dir)!.mode).toBe("plan");
     expect(await loopsOf(user)).toEqual([]);
   });
+});
+
+it("a start stops waiting for first checks that are slow, and says where their result will be", async () => {
+  const user = inProcess({ files: { "tasks.md": listOf(1) } });
+  await user.start("loop", "--tasks --check 'sleep 600'").printed("Loop started");
+  const printed: string[] = [];
+  const host = {
+    prefix: "ralph",
+    print: (text: string) => void printed.push(text),
+    signal: new AbortController().signal,
+  };
+  await awaitFirstChecks(host as Host, user.dir, readLastLoop(user.dir)!.id, 1);
+  expect(printed).toEqual([
+    "Running the first checks…",
+    "The first checks are still running. ralph status will say how they went.",
+  ]);
 });
 
 it("triage prints the status where there are no dialogs", async () => {

@@ -37,6 +37,15 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
     post({ type: "extension_ui_response", id, ...fields });
   }
 
+  let taken = 0;
+  /** The next `select` or `input` dialog that no call has had yet. */
+  function nextDialog(): Promise<RpcEvent> {
+    const at = taken++;
+    const asked = () =>
+      ofType("extension_ui_request").filter(({ method }) => method === "select" || method === "input");
+    return watch.until(() => asked()[at], undefined, `dialog ${at + 1}`);
+  }
+
   /** Sends a command and waits for its response. */
   function send(command: { type: string } & Record<string, unknown>): Promise<RpcEvent> {
     const id = `command-${++sent}`;
@@ -84,6 +93,21 @@ export function rpcClient(pi: Running, onDialog: DialogHandler = agreeToConfirm)
       ),
     /** Waits for the `nth` dialog of a kind, to be given to `answer`. */
     dialog: (method: string, nth = 1) => watch.until(() => ui(method)[nth - 1], undefined, `${method} dialog ${nth}`),
+    nextDialog,
+    /** Takes the first option that holds the text, in the next dialog, which it returns. */
+    async choose(text: string) {
+      const dialog = await nextDialog();
+      const option = (dialog.options as string[] | undefined)?.find((candidate) => candidate.includes(text));
+      if (option === undefined) throw new Error(`No option holds "${text}".\n${JSON.stringify(dialog, null, 2)}`);
+      answer(dialog, option);
+      return dialog;
+    },
+    /** Answers the next dialog, which it returns. */
+    async reply(value: DialogAnswer) {
+      const dialog = await nextDialog();
+      answer(dialog, value);
+      return dialog;
+    },
     /** The status line's texts right now, joined. Empty when all are cleared. */
     status: () =>
       [...new Map(ui("setStatus").map((event) => [event.statusKey, event.statusText])).values()]

@@ -25,3 +25,12 @@ export async function openLoops(checkout: string): Promise<OpenLoop[]> {
     return record ? [{ worktree, record, running: !record.ending && runsIn(project) === worktree.id }] : [];
   });
 }
+
+export type Unsettled = Omit<OpenLoop, "worktree"> & Partial<OpenLoop>;
+
+/** The loops that run or wait to be merged. */
+export async function unsettledLoops(checkout: string): Promise<Unsettled[]> {
+  const id = runsIn(checkout);
+  const record = id === undefined ? undefined : orUndefined(() => readLoop(checkout, id));
+  return [...(record && !record.ending ? [{ record, running: true }] : []), ...(await openLoops(checkout))];
+}

@@ -11,16 +11,15 @@ import { disputedIn } from "../../report/account/remarks.ts";
 import { taskLabel, tasksOf } from "../../report/account/tasks.ts";
 import { nextLines, otherLoopLines, statusLines } from "../../report/text/status.ts";
 import { isPaused, withWaitingLetters } from "../../state/inbox.ts";
-import { readLastLoop, readLoop } from "../../state/journal.ts";
+import { readLastLoop } from "../../state/journal.ts";
 import { readPhases } from "../../state/now.ts";
 import { stateDocHealth } from "../../state/protocol/state-doc.ts";
 import { type Strikes, readStrikes } from "../../state/strikes.ts";
-import { orUndefined } from "../../system/errors.ts";
 import { isSameFile } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
 import { count, oneLine } from "../../text/text.ts";
 import { runningLoop } from "../../tree/lock.ts";
-import { type OpenLoop, openLoops, runsIn } from "../finding/open-loops.ts";
+import { type Unsettled, unsettledLoops } from "../finding/open-loops.ts";
 import { chosenLoop } from "../finding/which-loop.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 
@@ -104,15 +103,6 @@ async function tasksListed(project: string, { job }: LoopRecord) {
   // The journal knows the tasks that were worked on, whatever has become of the list.
   const view = await viewTasks(project, listInPlace(project, job)).catch(() => undefined);
   return view?.tasks ?? [];
-}
-
-type Unsettled = Omit<OpenLoop, "worktree"> & Partial<OpenLoop>;
-
-/** The loops that run or wait to be merged. */
-async function unsettledLoops(checkout: string): Promise<Unsettled[]> {
-  const id = runsIn(checkout);
-  const record = id === undefined ? undefined : orUndefined(() => readLoop(checkout, id));
-  return [...(record && !record.ending ? [{ record, running: true }] : []), ...(await openLoops(checkout))];
 }
 
 const loopEntry = ({ record, running, worktree }: Unsettled) => ({

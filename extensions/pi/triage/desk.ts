@@ -4,6 +4,9 @@ import { type Host, announce } from "../../commands/subcommand.ts";
 import { subcommandNamed } from "../../commands/table.ts";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { PiDialogs } from "../screen/dialogs.ts";
+import { type Morning, readMorning } from "./morning.ts";
+
+const SLOW = ["resume", "merge", "pr"];
 
 /** What the dialogs of one triage share. */
 export class Desk {
@@ -15,11 +18,23 @@ export class Desk {
     private readonly loopId: string,
   ) {}
 
+  /** How the loop stands now. Throws a Refusal if it is gone. */
+  async look(): Promise<Morning> {
+    return (await readMorning(this.host, this.loopId))!;
+  }
+
+  warn(text: string): void {
+    this.trouble = text;
+    this.host.warn(text);
+  }
+
   /** Runs a subcommand on the loop, with its answer in the chat. True if it succeeded. */
   async run(name: string, ...words: string[]): Promise<boolean> {
-    const warn = (text: string) => this.host.warn((this.trouble = text));
+    const warn = (text: string) => this.warn(text);
+    // These run checks or start a process, and say so as they go.
+    const print = SLOW.includes(name) ? (text: string) => announce(this.host, text) : this.host.print;
     try {
-      return (await this.invoke(name, words, { print: (text) => announce(this.host, text), warn })) === 0;
+      return (await this.invoke(name, words, { print, warn })) === 0;
     } catch (error) {
       warn(messageOf(error));
       return false;

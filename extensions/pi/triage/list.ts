@@ -22,7 +22,8 @@ export function rowsOf(items: readonly Item[], width: number): string[] {
   const labels = column(({ label }) => label, width);
   const ids = column(({ id }) => String(id ?? ""), ID_WIDTH);
   const left = width - visibleWidth(`${labels[0]}${ids[0]}`);
-  const titles = column(({ title }) => title, left < TITLE_WIDTH + LEAST_ROOM ? Math.max(1, left) : TITLE_WIDTH);
+  const sharesRow = left >= TITLE_WIDTH + LEAST_ROOM && items.some(({ says }) => says);
+  const titles = column(({ title }) => title, sharesRow ? TITLE_WIDTH : Math.max(1, left));
   return items.map(({ says }, at) => {
     const lead = `${labels[at]}${ids[at]}${titles[at]}`;
     const room = width - visibleWidth(lead);

@@ -28,13 +28,19 @@ async function partsOf(desk: Desk, item: Item, isTitleCut: boolean): Promise<str
     ["Proof", judgement && proofWords(judgement)],
     ["Review", review && `${review.verdict}: ${review.reason}`],
     ["You said", notes.join("\n")],
-    ["Changed", hasChanges(item) && (await desk.read("diff", "--stat", diffOf(item)))],
+    ["Changed", hasChanges(item) && totalFirst(await desk.read("diff", "--stat", diffOf(item)))],
   ];
   const rowsOf = (label: string, text: string) =>
     desk.dialogs
       .wrap(text.replace(/\n\s*\n/g, "\n"), LABEL_WIDTH)
       .map((row, at) => (at === 0 ? label : "").padEnd(LABEL_WIDTH) + row);
   return parts.flatMap(([label, text]) => (text ? [rowsOf(label, text)] : []));
+}
+
+/** In a small window only the first row shows. */
+function totalFirst(stat: string): string {
+  const rows = stat.split("\n");
+  return [rows.at(-1), ...rows.slice(0, -1)].join("\n");
 }
 
 const hasChanges = ({ iterations }: Item) => iterations.some(({ changes }) => changes.length > 0);
@@ -58,8 +64,15 @@ async function askForNote(desk: Desk, { name }: Item, question: string): Promise
 }
 
 /** The work goes first: a task that was only skipped would still be merged. */
-async function drop(desk: Desk, item: Item): Promise<boolean> {
-  if (item.iterations.length > 0 && !(await desk.run("undo", `--task=${item.name}`))) return false;
+async function drop(desk: Desk, shown: Item): Promise<boolean> {
+  // A running loop may have got to the task while its dialog was open.
+  const { account, items } = await desk.look();
+  const item = items.find(({ key }) => key === shown.key) ?? shown;
+  if (account.running && account.now.some(({ task }) => task?.key === item.key)) {
+    desk.warn("The agent is at work on this task. Pause or stop the loop, and drop it then.");
+    return false;
+  }
+  if ((item.judgement || hasChanges(item)) && !(await desk.run("undo", `--task=${item.name}`))) return false;
   return desk.run("skip", "--", item.name!);
 }
 

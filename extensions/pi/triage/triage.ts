@@ -37,15 +37,13 @@ export async function triage(host: Host, dialogs: PiDialogs, given?: string): Pr
 
   let morning = await readMorning(host, meant);
   if (!morning) return false;
-  const { id } = morning.account.record;
-  const desk = new Desk(host, dialogs, id);
-  const again = async () => (await readMorning(host, id))!;
-  while (!(await showList(desk, morning, again))) morning = await again();
+  const desk = new Desk(host, dialogs, morning.account.record.id);
+  while (!(await showList(desk, morning))) morning = await desk.look();
   return true;
 }
 
 /** True when the triage is over. The list of a running loop closes at its end, to be shown anew. */
-async function showList(desk: Desk, morning: Morning, again: () => Promise<Morning>): Promise<boolean | void> {
+async function showList(desk: Desk, morning: Morning): Promise<boolean | void> {
   const { dialogs } = desk;
   const { account, items, project } = morning;
   const actions = actionsOn(desk, morning);
@@ -53,9 +51,7 @@ async function showList(desk: Desk, morning: Morning, again: () => Promise<Morni
   const shown = items.length > room ? items.slice(0, room - 1) : items;
   const choices: Action[] = [
     ...rowsOf(shown, dialogs.width).map((row, at): Action => [row, () => showTask(desk, morning, shown[at]!)]),
-    ...(shown.length < items.length
-      ? [[`All ${items.length} tasks`, () => showAll(desk, again)] satisfies Action]
-      : []),
+    ...(shown.length < items.length ? [[`All ${items.length} tasks`, () => showAll(desk)] satisfies Action] : []),
     ...actions,
   ];
 
@@ -81,10 +77,10 @@ function leadOf(desk: Desk, { account }: Morning): BodyLine[] {
     .map((text) => ({ text, colour: trouble ? "warning" : "muted" }));
 }
 
-async function showAll(desk: Desk, again: () => Promise<Morning>): Promise<void> {
+async function showAll(desk: Desk): Promise<void> {
   const place: Browsing = { from: 0 };
   for (;;) {
-    const morning = await again();
+    const morning = await desk.look();
     const item = await browse(desk.dialogs, morning.items, place);
     if (!item) return;
     await showTask(desk, morning, item);
@@ -99,12 +95,13 @@ function actionsOn(desk: Desk, morning: Morning): Action[] {
     steps.some(({ verb }) => verb === "resume") ||
     items.some(({ kind, name, notes }) => kind === "open" || (name === undefined && notes.length > 0));
   const flags = running ? undefined : record.ending?.resumeWith;
+  const isSpent = flags !== undefined && record.ending?.outcome === "limit";
   // A loop in this session needs the screen, and Esc.
   const resume = (words: string[]) => async () => (await desk.run("resume", ...words)) && !hasWorktree;
   const canDeliver = hasWorktree && !running;
   const offered: (Action | false)[] = [
     record.mode === "tasks" && ["Add a task", () => addTask(desk)],
-    (running ? record.paused : hasWork) && ["Resume", resume([])],
+    (running ? record.paused : hasWork && !isSpent) && ["Resume", resume([])],
     flags !== undefined && [`Resume with ${oneLine(flags)}`, resume(splitWords(flags).map(({ text }) => text))],
     canDeliver && ["Merge", () => deliver(desk, morning, "merge")],
     canDeliver && ["Open a pull request", () => deliver(desk, morning, "pr")],

@@ -3,7 +3,7 @@ import { Refusal } from "../../../core/input/refusal.ts";
 import { isSameFile } from "../../../system/given-path.ts";
 import { unfinishedLists } from "../../../tasks/choose-list.ts";
 import { count, oneLine } from "../../../text/text.ts";
-import { openLoops } from "../../finding/open-loops.ts";
+import { unsettledLoops } from "../../finding/open-loops.ts";
 import { typed } from "../../../report/account/steps.ts";
 import type { Dialogs, Host } from "../../subcommand.ts";
 import { readConfig } from "../../../config/config-file.ts";
@@ -16,18 +16,20 @@ export const listLine = (file: string, open: number) => `${oneLine(file)}, ${cou
 
 /** Until a loop is merged, the user's list still shows its tasks as open, and a second night would do them all again. */
 async function loopsOn(project: string) {
-  const open = await openLoops(project);
+  const loops = await unsettledLoops(project);
   return (file: string) =>
-    open.find(({ record: { job } }) => job.tasksFile && job.worktree && isSameFile(project, job.tasksFile, file));
+    loops.find(({ record: { job } }) => job.tasksFile && isSameFile(project, job.tasksFile, file));
 }
 
 export async function refuseTaken({ project, prefix }: Host, file: string): Promise<void> {
-  const loop = (await loopsOn(project))(file);
-  if (!loop) return;
-  const [triage, discard] = ["triage", "discard"].map((verb) => typed({ prefix, loop: loop.worktree.branch }, verb));
-  const state = loop.running ? "is at work on" : "is not merged, and has worked on";
+  const { worktree, running } = (await loopsOn(project))(file) ?? {};
+  if (running === undefined) return;
+  const [triage, end] = ["triage", running ? "stop" : "discard"].map((verb) =>
+    typed({ prefix, loop: worktree?.branch }, verb),
+  );
+  const state = running ? "is at work on" : "is not merged, and has worked on";
   throw new Refusal(
-    `The loop ${loop.worktree.branch} ${state} ${oneLine(file)}. ${triage} goes through its tasks, and ${discard} drops it.`,
+    `The loop ${worktree?.branch ?? "in this folder"} ${state} ${oneLine(file)}. ${triage} goes through its tasks, and ${end} ${running ? "ends" : "drops"} it.`,
   );
 }
 

@@ -37,8 +37,9 @@ const FOR_THE_PLAN = [
   "model",
   "approve",
 ];
+const PLAN_DOLLARS = 10;
 /** With more commands from the project's files than this, they get a dialog of their own. */
-const COMMANDS_SHOWN = 6;
+const COMMANDS_SHOWN = 12;
 
 const HERE = { background: undefined };
 
@@ -74,6 +75,8 @@ export async function startNight(input: Input, host: Host): Promise<number> {
     evening,
     dialogs ? commandsShown(evening) : checkCommands({ ...evening.job.settings, checks: given.checks ?? [] }),
   );
+  // The dialog may have been open for a long time.
+  await refuseTaken(host, evening.job.tasksFile!);
   announce(host, loopLine(host, evening.flags));
   return launch(host, { flags: evening.flags });
 }
@@ -130,7 +133,8 @@ async function findPlan(
 
 /** As `spec` does. Returns an exit code if no plan came of it. */
 async function writePlan(host: Host, text: string, given: Flags): Promise<number | undefined> {
-  const flags = Object.fromEntries(Object.entries(given).filter(([key]) => FOR_THE_PLAN.includes(key)));
+  const { maxCost = PLAN_DOLLARS } = readConfig(host.project).settings;
+  const flags = { maxCost, ...Object.fromEntries(Object.entries(given).filter(([key]) => FOR_THE_PLAN.includes(key))) };
   const code = await launch(host, { flags }, { kind: "spec", text });
   await host.loopEnded?.();
   const record = lastOwnLoop(host.project);
