@@ -148,7 +148,11 @@ function branchOf({ job, branch: { end } }: LoopRecord): string | undefined {
   return job.worktree && `${oneLine(job.worktree.branch)}, ${fate}`;
 }
 
-function activitiesOf({ main, workers }: LoopRecord, at: number, phases: Audience["phases"]): Activity[] {
+function activitiesOf(
+  { main, workers, firstStanding }: LoopRecord,
+  at: number,
+  phases: Audience["phases"],
+): Activity[] {
   const busy = phases
     ? [...phases.keys()].map((number) => (number === 0 ? main : (workers.get(number) ?? startLane(number))))
     : [...workers.values()].filter(({ open }) => open);
@@ -158,7 +162,7 @@ function activitiesOf({ main, workers }: LoopRecord, at: number, phases: Audienc
     return {
       lane: number,
       phase,
-      doing: doingIn(phase),
+      doing: doingIn(phase, !firstStanding),
       sinceMs: Math.max(0, at - (phase.since ?? at)),
       task,
       strikes: taskStrike?.count,
@@ -167,14 +171,14 @@ function activitiesOf({ main, workers }: LoopRecord, at: number, phases: Audienc
   });
 }
 
-function doingIn(phase: Phase): string | undefined {
+function doingIn(phase: Phase, isBeforeWork: boolean): string | undefined {
   switch (phase.kind) {
     case "working":
       return phase.doing;
     case "reviewing":
       return phase.doing ? `reviewing: ${phase.doing}` : "reviewing";
     case "checking":
-      return `checking ${oneLine(wholeCommand(phase.command), 200)}`;
+      return `${isBeforeWork ? "first checks ·" : "checking"} ${oneLine(wholeCommand(phase.command), 200)}`;
     case "waiting":
       return "waiting for the provider";
     case "starting":

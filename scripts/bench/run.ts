@@ -9,6 +9,7 @@ import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUn
 import { measureParallel } from "./parallel.ts";
 import { measureExtraRuns, measureHistory, measureProofRates, measureSlowSuite } from "./proof.ts";
 import { measureShortcuts } from "./shortcuts.ts";
+import { measureTranscript, measureWatching } from "./watching.ts";
 
 const ITERATIONS = 41;
 const LARGE = 50_000;
@@ -24,6 +25,7 @@ const MANY_IGNORED_FILES = 100_000;
 const LARGE_COPIES = 2;
 const BACKGROUND_STARTS = 3;
 const PAST_LOOPS = 100;
+const WATCHED = { workers: 16, calls: 100 };
 const SLOW_SUITE = { files: 100, ms: 60_000 };
 
 const ms = (value: number) => `${value.toFixed(value < 100 ? 1 : 0)} ms`;
@@ -180,6 +182,34 @@ async function command(): Promise<void> {
   row(process.versions.node, ms(node), againstNode(status), againstNode(help), met, ms(first));
 }
 
+async function watching(): Promise<void> {
+  const { node, status, delay, longestDelay } = await measureWatching(WATCHED.workers, COMMAND_RUNS, WATCHED.calls);
+  targetsHeader();
+  row(
+    `\`ralph status\` beside ${WATCHED.workers} workers`,
+    `${ms(status)}, ${times(status / node)}`,
+    `3× \`node -e 0\`, ${ms(node)}`,
+    verdict(status, 3 * node),
+  );
+  row(
+    "A call shows in `log --follow`",
+    `${ms(delay)}, at worst ${ms(longestDelay)}`,
+    "1 s",
+    verdict(longestDelay, 1000),
+  );
+}
+
+async function transcript(): Promise<void> {
+  targetsHeader();
+  for (const [shape, filter] of [
+    ["short lines", ""],
+    ["one line", "| tr '\\n' . >&2"],
+  ] as const) {
+    const memory = await measureTranscript(1e8, filter);
+    row(`Memory of \`ralph transcript\`, 100 MB in ${shape}`, mb(memory), "200 MB", verdict(memory, 200));
+  }
+}
+
 async function undo(): Promise<void> {
   const { near, far } = await measureUndo(ITERATIONS_BEFORE_UNDO, UNDOS);
   header("`ralph undo`, 1 iteration back", `${ITERATIONS_BEFORE_UNDO} back`, "Target: 1.2×");
@@ -236,6 +266,8 @@ const ON_EACH_LINE = { gaps, long: longLoop, output: checkOutput, background, pa
 const ONCE = {
   command,
   past: pastLoops,
+  watching,
+  transcript,
   undo,
   lists,
   shortcuts: () => printRates(measureShortcuts()),

@@ -34,7 +34,7 @@ describe("the morning's screen", () => {
 
     await user.ralph("report");
     expect(user.read(".ralph/report.html")).toMatch(
-      /<main>\s*<dl class="morning card">[^]*Needs you[^]*&#60;b&#62;token/,
+      /<main>\s*<section aria-labelledby="tasks">[^]*needs you[^]*&#60;b&#62;token/,
     );
     const { stdout } = await user.ralph("report", "--markdown");
     expect(stdout).toMatch(/3 of 5 tasks done[^]*## Open questions[^]*T5.txt\*\*: not tested/);

@@ -89,13 +89,13 @@ describe("transcript", () => {
       const id = /## Your task\n\n(T\d)/.exec(text)![1];
       return results > 0 ? CLAIM : bash(`echo made-${id} | tee ${id}.txt`);
     };
-    const user = inProcess({ files: TASKS, script });
+    const user = inProcess({ files: { "tasks.md": "- [ ] T1 [P] Make one\n- [ ] T2 [P] Make two\n" }, script });
     const loop = await user.loop("--tasks --worktree --parallel 2 --review --check true");
     expect(loop.code, loop.stderr).toBe(0);
     expect((await user.ralph("merge")).code).toBe(0);
     const { stdout } = await user.ralph("transcript", "--task", "T2");
     const titles = stdout.match(/^== Iteration.*/gm)!.map((title) => title.replace(/^.* worker \d · /, ""));
-    expect(titles).toEqual(["T2 Make two", "T2 Make two · the reviewer"]);
+    expect(titles).toEqual(["T2 [P] Make two", "T2 [P] Make two · the reviewer"]);
     expect(stdout).toContain("Result of bash\n  │ made-T2");
     expect(stdout).toContain("  │ Looks right.");
     expect(stdout).not.toContain("echo made-T1");

@@ -16,7 +16,7 @@ describeWithBrowser("the report", () => {
     expect(await texts("#score .kept title")).toEqual(["Iteration 1: 790, kept", "Iteration 4: 744, kept"]);
     const scores = await readChart(page, "score");
     expect([...scores.slice(0, 3), scores.at(-1)]).toEqual([812, 790, 801, 744].map((n) => expect.closeTo(n, -1)));
-    expect(await texts(".footnote code")).toEqual([
+    expect(await texts(".round .footnote code")).toEqual([
       "ralph undo 1",
       "ralph restore 2",
       "ralph restore 3",
@@ -32,8 +32,11 @@ describeWithBrowser("the report", () => {
     expect(complaints).toEqual([]);
   });
 
-  it("lists what became of each task", async () => {
-    const tasks = ["<i>Login</i>", "Add the export", "Search", "Help"].map((title) => `- [ ] ${title}\n`).join("");
+  it("leads with what became of each task, its text and its diff", async () => {
+    const tasks = ["<i>Login</i>", "Add the export", "Search", "Help"]
+      .map((title) => `- [ ] ${title}\n`)
+      .join("")
+      .replace("\n", "\n  By <b>email</b>.\n");
     const project = await stage({ files: { "tasks.md": tasks } });
     const script = `case $n in
       1) echo 1 > login; echo '${CLAIM}';;
@@ -44,12 +47,16 @@ describeWithBrowser("the report", () => {
     const loop = await agentLoop(project, script, "--tasks", "--check", "true", "--max", "10");
     expect(loop.code, loop.stderr).toBe(3);
     const { page, texts } = await open(await report(project));
-    expect((await texts(".tasks li")).map((row) => row.replace(/ \S+$/, ""))).toEqual([
+    expect((await texts(".task > summary")).map((row) => row.replace(/ \S+$/, ""))).toEqual([
+      expect.stringMatching(/^failed Search .*no file changed.* 6 iterations$/),
       "not tested <i>Login</i> login changed, and no test did 1 iteration",
       "not tested Add the export page export changed, and no test did 2 iterations",
-      expect.stringMatching(/^failed Search .*no file changed.* 6 iterations$/),
       "open Help 1 iteration",
     ]);
+    expect(await texts("main > :first-child h2")).toEqual(["Tasks"]);
+    expect(await texts(".task:has-text('Login') .words")).toContain("By <b>email</b>.");
+    // Its two iterations make one diff, without the list.
+    expect(await texts(".task:has-text('export page') .add")).toEqual(["+2"]);
     expect(await texts(".totals div")).toContain("Tasks done 2 of 4");
     await expectReadable(page);
   });

@@ -20,9 +20,10 @@ const DOING_LENGTH = 200;
 /** Lets through what is news about a lane. */
 function newsFilter(): (activity: Activity) => boolean {
   const told = new Map<number, { what: string; againAt: number }>();
-  return ({ lane, doing, phase, sinceMs }) => {
-    const what = `${phase.since} ${doing}`;
+  return ({ lane, task, doing, sinceMs }) => {
+    const what = `${task?.key} ${doing}`;
     const last = told.get(lane);
+    if (!doing) return false;
     if (last?.what === what && sinceMs < last.againAt) return false;
     told.set(lane, { what, againAt: Math.max(AGAIN_AFTER_MS, 2 * sinceMs) });
     return true;

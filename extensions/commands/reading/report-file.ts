@@ -14,6 +14,7 @@ import { readPart, writeWhole } from "../../system/files.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import type { Host } from "../subcommand.ts";
 import { openSources } from "./report-sources.ts";
+import { tasksListed } from "./status.ts";
 
 const HEAD_BYTES = 1000;
 
@@ -25,14 +26,15 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
   const file =
     output === undefined ? outputFile(host.away?.checkout ?? project, RECORDS.report) : outputFile(typedIn, output);
   const place = await locate(project);
-  const { sources, snapshotsGone } = await openSources(project, place, record);
   const running = !record.ending && runningLoop(place)?.loopId === record.id;
+  const { sources, snapshotsGone } = await openSources(project, place, record);
   const isLast = loopIds(project).at(-1) === record.id && !host.loopName;
   const reader = { prefix, loop: isLast ? "" : record.id, running, snapshotsGone, at: Date.now() };
   const page = await reportPage({
     account: accountOf(record, reader),
     reader,
     entries,
+    listed: record.job.tasksFile ? await tasksListed(project, record) : [],
     sources,
     projectName: basename(host.away?.checkout ?? project),
     isStateFile: (path) =>

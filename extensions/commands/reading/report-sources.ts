@@ -1,10 +1,12 @@
 // What a report embeds besides the journal: diffs, logs and screenshots.
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { TaskName } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
 import { patch } from "../../git/trees.ts";
 import { type Place, type Workspace, openWorkspace } from "../../git/workspace.ts";
+import { runsOn, taskSpan, wholeSpan } from "../../history/spans.ts";
 import type { LogText, Subject } from "../../report/html/subject.ts";
 import { findLog } from "../../state/protocol/archive.ts";
 import { orUndefined } from "../../system/errors.ts";
@@ -34,9 +36,15 @@ export async function openSources(
       return log && read(log);
     });
 
+  // Without an iteration that is under way or was cut off, since the files may hold the user's own edits by now.
+  const finished = { runs: record.runs, left: record.trail.left, steps: record.iterations };
+  const spanOf = async (task?: TaskName) =>
+    workspace && (task ? taskSpan(workspace, runsOn(record, task)) : wholeSpan(workspace, finished, record));
+
   return {
     snapshotsGone: !workspace || !(await holdsSnapshots(workspace, record)),
     sources: {
+      span: (task) => spanOf(task).catch(() => undefined),
       patch: async ({ before, after }, paths, maxBytes) =>
         workspace?.repo && patch(workspace.repo, before, after, paths, maxBytes).catch(() => undefined),
       log: (path, startBytes, endBytes) => withOwnLog(path, (log) => readEnds(log, startBytes, endBytes)),

@@ -20,6 +20,7 @@ import { load } from "../../system/load.ts";
 import { count, oneLine } from "../../text/text.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import { type Unsettled, unsettledLoops } from "../finding/open-loops.ts";
+import { type OpenLoop, openLoops, runsIn } from "../finding/open-loops.ts";
 import { chosenLoop } from "../finding/which-loop.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 
@@ -97,7 +98,7 @@ async function resultsOf(project: string, record: LoopRecord) {
   return results.map(({ id, title, status, judgement }) => ({ id, title, status, tests: judgement?.tests ?? [] }));
 }
 
-async function tasksListed(project: string, { job }: LoopRecord) {
+export async function tasksListed(project: string, { job }: LoopRecord) {
   const { listInPlace } = await load(() => import("../../tasks/list-file.ts"));
   const { viewTasks } = await load(() => import("../../tasks/view.ts"));
   // The journal knows the tasks that were worked on, whatever has become of the list.
@@ -141,6 +142,10 @@ function otherListLine({ job }: LoopRecord, shown: TaskStatus): string | undefin
     : undefined;
 }
 
+/** Starting git takes longer than the rest of `status`. It is needed only in a folder that a repository around it ignores. */
+const holdsLock = async (project: string, id: string) =>
+  runsIn(project) === id || runningLoop(await locate(project))?.loopId === id;
+
 export const status: Subcommand = {
   name: "status",
   summary: "What needs you, what to look at and what is verified",
@@ -150,7 +155,7 @@ export const status: Subcommand = {
     const record = options.loop === undefined ? readLastLoop(project) : chosenLoop({ options }, host);
     // An answer that still waits in the inbox has settled its question.
     if (record) record.talk = withWaitingLetters(project, record.talk);
-    const running = record !== undefined && runningLoop(await locate(project))?.loopId === record.id && !record.ending;
+    const running = record !== undefined && !record.ending && (await holdsLock(project, record.id));
     const ladder = readStrikes(project);
     const { runId, strikes } = ladder;
     const stateDoc = stateDocHealth(project);

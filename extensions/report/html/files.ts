@@ -1,10 +1,8 @@
-import type { Iteration } from "../../core/journal/events.ts";
 import type { FileChange } from "../../core/journal/snapshot.ts";
 import { count } from "../../text/text.ts";
-import { typed } from "../account/steps.ts";
 import { colouredDiff, splitPatch } from "./diff.ts";
 import { type Content, type Markup, code, gap, html, revealed } from "./markup.ts";
-import type { Draft } from "./subject.ts";
+import type { Draft, Span } from "./subject.ts";
 
 const MAX_FILES = 100;
 const PATCH_BYTES = 200_000;
@@ -12,15 +10,22 @@ const PATCH_READS = 4;
 /** Longer diffs start folded. */
 const UNFOLDED_LINES = 60;
 
-/** The files that an iteration changed, each with its diff if `withDiffs` and there is room. State files come last. */
-export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs: boolean): Promise<Content> {
-  const { changes, number } = iteration;
+/**
+ * The files that changed, each with its diff if `withDiffs` and there is room. State files come last. `seeAll` is the command
+ * that prints the whole diff.
+ */
+export async function changedFiles(
+  draft: Draft,
+  span: Span,
+  how: { withDiffs: boolean; seeAll: string },
+): Promise<Content> {
+  const { changes } = span;
   if (changes.length === 0) return false;
   const stateFiles = changes.filter(({ path }) => draft.isStateFile(path));
   const listed = [...changes.filter((change) => !stateFiles.includes(change)), ...stateFiles].slice(0, MAX_FILES);
-  const wanted = draft.account.canUndo && withDiffs && draft.room.has("diffs");
-  const patches = wanted ? await readPatches(draft, iteration, listed) : new Map<string, string>();
-  const seeAll = [code(typed(draft.reader, "diff", number)), " shows more."];
+  const wanted = draft.account.canUndo && how.withDiffs && draft.room.has("diffs");
+  const patches = wanted ? await readPatches(draft, span, listed) : new Map<string, string>();
+  const seeAll = [code(how.seeAll), " shows more."];
 
   let withoutDiff = 0;
   const files = listed.map((change) => {
@@ -48,11 +53,11 @@ export async function changedFiles(draft: Draft, iteration: Iteration, withDiffs
 }
 
 /** One huge file, such as a lock file, must not hide those after it: they are asked for again. */
-async function readPatches({ sources }: Draft, iteration: Iteration, changes: readonly FileChange[]) {
+async function readPatches({ sources }: Draft, span: Span, changes: readonly FileChange[]) {
   const patches = new Map<string, string>();
   let missing = changes.map(({ path }) => path);
   for (let read = 0; read < PATCH_READS && missing.length > 0; read++) {
-    const patch = await sources.patch(iteration, missing, PATCH_BYTES);
+    const patch = await sources.patch(span, missing, PATCH_BYTES);
     if (patch === undefined) return undefined;
     const isCut = patch.endsWith("…");
     const files = [...splitPatch(patch)];

@@ -68,7 +68,7 @@ async function details(draft: Draft, iteration: Iteration, withDiffs: boolean): 
     remarks.length > 0 && [html`<h3>The loop's calls</h3>`, remarkList(remarks)],
     checkResults(draft, task?.verification ? [...checks, task.verification] : checks),
     qa && qaResult(draft, qa),
-    await changedFiles(draft, iteration, withDiffs),
+    await changedFiles(draft, iteration, { withDiffs, seeAll: typed(draft.reader, "diff", iteration.number) }),
     footnote(draft, iteration),
   ]}`;
 }

@@ -2,7 +2,7 @@
 import { clip, count, oneLine } from "../../text/text.ts";
 import type { Account, Meter } from "../account.ts";
 import { brokeAt } from "../account/iterations.ts";
-import { type Row, taskLabel } from "../account/tasks.ts";
+import { type Group, type Row, taskLabel } from "../account/tasks.ts";
 import {
   type Content,
   type Markup,
@@ -61,14 +61,16 @@ function totals({ record, tally, spent: { time, cost, tokens } }: Account): Cont
   ];
 }
 
-export function morning({ groups }: Account): Content {
+export function morning(groups: readonly Group[]): Content {
   const row = ({ about, says }: Row) =>
     html`<p>${about && html`<b><bdi>${oneLine(taskLabel(about), 120)}</bdi></b> `}${oneLine(says, 1000)}</p>`;
-  const terms = groups.map(
-    ({ text, tone, rows }) =>
-      html`<dt class="${tone}">${text}</dt>
-        <dd>${atMost(MOST_ROWS, rows, (shown) => shown.map(row))}</dd>`,
-  );
+  const terms = groups
+    .filter(({ rows }) => rows.length > 0)
+    .map(
+      ({ text, tone, rows }) =>
+        html`<dt class="${tone}">${text}</dt>
+          <dd>${atMost(MOST_ROWS, rows, (shown) => shown.map(row))}</dd>`,
+    );
   return terms.length > 0 && html`<dl class="morning card">${terms}</dl>`;
 }
 

@@ -4,7 +4,7 @@ import { renderTemplate } from "../../system/templates.ts";
 import { charts } from "./charts.ts";
 import { jobSection } from "./job.ts";
 import { Room, code, html } from "./markup.ts";
-import { briefing, header, morning } from "./overview.ts";
+import { briefing, header } from "./overview.ts";
 import type { Subject } from "./subject.ts";
 import { taskSection } from "./tasks.ts";
 import { timeline } from "./timeline.ts";
@@ -15,11 +15,11 @@ export async function reportPage(subject: Subject): Promise<string> {
   const { account, projectName } = subject;
   const { record } = account;
   const { at: now } = subject.reader;
-  const steps = await timeline({ ...subject, room: new Room() });
+  const draft = { ...subject, room: new Room() };
+  const tasks = await taskSection(draft);
+  const steps = await timeline(draft);
   const body = html`${header(subject)}
-    <main>
-      ${[morning(account), briefing(subject), jobSection(record.job), charts(account), taskSection(account), steps]}
-    </main>
+    <main>${[tasks, briefing(subject), jobSection(record.job), charts(account), steps]}</main>
     <footer>
       Written by pi-ralph-umpire on ${day(now)} at ${clock(now)} ${zone(now)}, from
       ${code(`${RECORDS.journal}/${record.id}.jsonl`)}.

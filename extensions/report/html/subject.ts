@@ -1,4 +1,5 @@
-import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
+import type { JournalEntry, Step, TaskName } from "../../core/journal/events.ts";
+import type { Task } from "../../core/project/task.ts";
 import type { Account } from "../account.ts";
 import type { Audience } from "../account/steps.ts";
 import type { Room } from "./markup.ts";
@@ -12,10 +13,15 @@ export interface LogText {
   end: string;
 }
 
+/** Two snapshots, and what differs between them. */
+export type Span = Omit<Step, "number">;
+
 /** What the journal only points to. Nothing here throws: undefined means gone or unreadable. */
 interface Sources {
+  /** All that a task changed, or with none the whole loop. */
+  span(task?: TaskName): Promise<Span | undefined>;
   /** A unified diff. Past `maxBytes` it is cut, and ends with an ellipsis. */
-  patch(iteration: Iteration, paths: string[], maxBytes: number): Promise<string | undefined>;
+  patch(span: Span, paths: string[], maxBytes: number): Promise<string | undefined>;
   log(path: string, startBytes: number, endBytes: number): LogText | undefined;
   /** A PNG. Past `maxBytes` there is only its path. */
   screenshot(path: string, maxBytes: number): { path: string; png?: Buffer } | undefined;
@@ -27,6 +33,8 @@ export interface Subject {
   /** With a `loop` once a later one has started. */
   reader: Audience & { at: number };
   entries: readonly JournalEntry[];
+  /** The task list as it is now. Empty where it cannot be read. */
+  listed: readonly Task[];
   sources: Sources;
   projectName: string;
   /** Whether a changed path is bookkeeping, such as progress.txt, rather than work. */

@@ -1,6 +1,7 @@
 // An account as `status` prints it. `width` is that of the window, if known.
 import { count, oneLine } from "../../text/text.ts";
 import type { Account } from "../account.ts";
+import { failingAlready } from "../account/first-checks.ts";
 import { tasksDone } from "../account/tasks.ts";
 import { aligned, inColumns } from "./lines.ts";
 import { morningScreen, nextSteps } from "./summary.ts";
@@ -17,6 +18,7 @@ export function statusLines(account: Account, width?: number): string[] {
       inColumns(line.kind === "prose" ? { ...line, kind: "item", label: "", subject: "" } : line, width),
     ),
     ...(running ? laneLines(account).map((line) => line.map(({ text }) => text).join(" · ")) : []),
+    ...(running ? failingAlready(record) : []),
     cutOff > 0 && `${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`,
     wait && oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300),
     ...remarks.trust,

@@ -5,6 +5,7 @@ import { bestAttempt } from "../../core/rules/ranking.ts";
 import { count, oneLine, wholeCommand } from "../../text/text.ts";
 import { formatDuration } from "../../text/units.ts";
 import { type Account, type Activity, type Meter, accountOf } from "../account.ts";
+import { failingAlready } from "../account/first-checks.ts";
 import { lastPassOf } from "../account/iterations.ts";
 import { taskLabel } from "../account/tasks.ts";
 import { markOf } from "../account/verdicts.ts";
@@ -108,7 +109,8 @@ export function worktreeLines(record: LoopRecord, branch: string, phases?: Reado
   const state = paused ? "paused" : waitsFor;
   const parts = first.toSpliced(1, 0, { text: branch, rank: 8 });
   const account = accountOf(record, { prefix: "/ralph", running: true, at, phases });
-  return [shown([...parts, state && { text: state, rank: 6, tone: "warning" }]), ...laneLines(account)];
+  const red = failingAlready(record).map((text): WidgetLine => [{ text, rank: 9, tone: "error" }]);
+  return [shown([...parts, state && { text: state, rank: 6, tone: "warning" }]), ...laneLines(account), ...red];
 }
 
 const shown = (parts: Parts): WidgetLine => parts.flatMap((part) => (part && part.text ? [part] : []));
