@@ -3,12 +3,16 @@ import { failureLine } from "../checks/run/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
 import { isSuccess } from "../core/journal/outcome.ts";
+import { isWaiting } from "../core/journal/talk.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
 import { accountOf } from "../report/account.ts";
 import { wayBack } from "../report/account/steps.ts";
+import { unheardLines } from "../report/account/unheard.ts";
 import { notVerifiedLines } from "../report/text/summary.ts";
+import { waitingEntries, withWaitingLetters } from "../state/inbox.ts";
 import { readLastLoop } from "../state/journal.ts";
+import { projectIn } from "../state/worktrees.ts";
 import { count, names, oneLine, someOf } from "../text/text.ts";
 import { withReasons } from "../tree/private/withheld.ts";
 import { type Caller, commandsToPass } from "../worktree/commands.ts";
@@ -52,8 +56,12 @@ function whileHeld<T>({ caller, worktree }: Chosen, use: (held: Held) => Promise
   return holding(caller.checkout, worktree, use, { ...options, say: caller.say });
 }
 
-async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", commit: string): Promise<void> {
-  for (const sentence of await removeWorktree(caller.checkout, worktree, { how, commit })) caller.say(sentence);
+async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", { tree, tip }: Held): Promise<void> {
+  const { journal } = tree;
+  // The inbox goes with the worktree, and the journal stays.
+  for (const entry of waitingEntries(tree.project, journal.record.talk)) journal.emit(entry);
+  for (const line of unheardLines(journal.record)) caller.say(line);
+  for (const sentence of await removeWorktree(caller.checkout, worktree, { how, commit: tip })) caller.say(sentence);
 }
 
 function howToMend({ record, worktree, typed }: Chosen, conflicts: string[]): string {
@@ -80,6 +88,14 @@ function landingLines(landed: Landed, { worktree }: Chosen, wasChecked: boolean)
   return lines.filter((line) => typeof line === "string");
 }
 
+/** Work that the user has asked to have changed is not what they mean to take. */
+function refuseUnheard({ record, worktree, running, caller, typed }: Chosen, command: string): void {
+  const talk = withWaitingLetters(projectIn(worktree), record.talk);
+  if (running || caller.unfinished || !isWaiting(talk)) return;
+  const waysOn = `${typed("resume")} goes on with that, and ${typed(command)} --unfinished takes the work as it is.`;
+  throw new Refusal([...unheardLines({ talk }), waysOn].join("\n"));
+}
+
 async function merge(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   const { record, caller, running, typed } = chosen;
@@ -89,6 +105,7 @@ async function merge(meant: Meant, input: Input, host: Host) {
     throw new Refusal(
       `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
     );
+  refuseUnheard(chosen, "merge");
   return whileHeld(chosen, async (held) => {
     const result = await mergeLoop(held, caller);
     if (result.kind !== "landed") {
@@ -103,13 +120,14 @@ async function merge(meant: Meant, input: Input, host: Host) {
     }
     for (const line of landingLines(result, chosen, commandsToPass(record).length > 0)) host.print(line);
     for (const line of notVerifiedLines(accountOf(record))) host.print(line);
-    await remove(chosen, "merged", held.tip);
+    await remove(chosen, "merged", held);
     return 0;
   });
 }
 
 async function pr(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
+  refuseUnheard(chosen, "pr");
   const opened = await whileHeld(chosen, (held) => openPullRequest(held, chosen.caller));
   host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
 }
@@ -119,7 +137,7 @@ async function discard(meant: Meant, input: Input, host: Host) {
   if (gone) return host.print((await discardGone(host.project, gone)).join("\n"));
   const chosen = choose(meant, input, host);
   const { id, branch } = chosen.worktree;
-  await whileHeld(chosen, ({ tip }) => remove(chosen, "discarded", tip), { anyState: true });
+  await whileHeld(chosen, (held) => remove(chosen, "discarded", held), { anyState: true });
   if ((chosen.worktree.start ?? chosen.worktree.first) !== chosen.worktree.base)
     host.print("The branch's first commit holds the edits that you had not committed.");
   host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);

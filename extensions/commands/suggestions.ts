@@ -1,6 +1,7 @@
 // The values that a subcommand could be given in this project, for completion.
 import { readConfig } from "../config/config-file.ts";
 import type { TaskName } from "../core/journal/events.ts";
+import type { Task } from "../core/project/task.ts";
 import { jobLine } from "../report/account/job.ts";
 import { taskArgument } from "../report/account/steps.ts";
 import { loopIds, readLastLoop, readLoop } from "../state/journal.ts";
@@ -29,14 +30,15 @@ export async function loopNames(project: string, withPast: boolean): Promise<Sug
   ].map(({ value, record }) => ({ value, description: record && oneLine(jobLine(record.job), 80) }));
 }
 
-/** For `note` and `skip`. Those with a question come first. Throws a Refusal where there is no list. */
-export async function tasksToSteer(project: string, loop?: string): Promise<Suggestion[]> {
-  const { away: found } = await findLoop(project, "steer", loop);
+/** For `note` and `skip`. Those with a question come first, and finished ones last. Throws a Refusal where there is no list. */
+export async function tasksToSteer(project: string, loop?: string, withDone = true): Promise<Suggestion[]> {
+  const { away: found } = await findLoop(project, "change", loop);
   const folder = found ? projectIn(found.worktree) : project;
   const { tasks } = await listToSteer(folder, readConfig(folder).settings);
   const asking = new Set((found?.record ?? readLastLoop(project))?.talk.questions.map(({ task }) => task?.key));
-  const open = tasks.filter(({ state }) => state !== "done");
-  return open.toSorted((a, b) => Number(asking.has(b.key)) - Number(asking.has(a.key))).map(ofTask);
+  const rank = ({ key, state }: Task) => (state === "done" ? 2 : asking.has(key) ? 0 : 1);
+  const offered = tasks.filter(({ state }) => withDone || state !== "done");
+  return offered.toSorted((a, b) => rank(a) - rank(b)).map(ofTask);
 }
 
 /** For `diff` and `undo`. */

@@ -2,12 +2,14 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Footprint, Iteration, Step, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { type Run, agentsRuns } from "../core/journal/runs.ts";
-import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { type Run, agentsRuns, isUndone } from "../core/journal/runs.ts";
+import { type SnapshotId } from "../core/journal/snapshot.ts";
+import { earlierRounds } from "../core/rules/rounds.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { taskCalled } from "../tasks/pick.ts";
 import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { allFrom } from "../tree/tree.ts";
+import { withoutRuns } from "../tree/without.ts";
 import type { Timeline } from "./timeline.ts";
 
 type Span = Omit<Step, "number">;
@@ -19,15 +21,16 @@ export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): Tas
   return taskCalled([...tasks.values()], given, "The loop's work so far");
 }
 
-/** The last unbroken stretch of work on a task, less the list and the state files. Any earlier one was set aside or undone. */
+/** All its rounds, less the list and the state files. Work that was set aside, or undone and done anew, is left out. */
 export function runsOn(record: LoopRecord, { key }: TaskName) {
-  const last = record.iterations.findLastIndex(({ task }) => task?.key === key);
-  const { followsUp, discarded } = record.iterations[last] ?? {};
-  const runs = stretchUpTo(record, key, last);
-  if (!followsUp) return runs;
-  // A second round adds to the work that was accepted.
-  const added = discarded ? [] : runs.filter(({ number, changes }) => number === last + 1 && changes.length > 0);
-  return [...stretchUpTo(record, key, followsUp - 1), ...added];
+  const last = record.iterations.findLastIndex(
+    ({ task, followsUp, discarded }) => task?.key === key && !(followsUp && discarded),
+  );
+  const latest = stretchUpTo(record, key, last);
+  const first = latest[0]?.number ?? last + 1;
+  const isTakenOut = record.reopened?.includes(key) ?? isUndone(record, first);
+  const earlier = earlierRounds(record, key, first, isTakenOut ? ["in", "undone"] : ["in"]);
+  return [...withoutBookkeeping(record.job, earlier), ...latest];
 }
 
 function stretchUpTo({ iterations, runs, job }: LoopRecord, key: string, last: number) {
@@ -45,15 +48,11 @@ export function firstVersions(runs: readonly Touched[]): Map<string, SnapshotId>
   return new Map(runs.toReversed().flatMap(({ before, paths }) => [...allFrom(before, paths)]));
 }
 
-/** `after`, against the same files with each path as it was before the first run that changed it. */
-async function spanOf(workspace: Workspace, runs: readonly Touched[], after: SnapshotId): Promise<Span> {
-  const before = await workspace.compose(after, firstVersions(runs));
+/** What other tasks did to the same files between its rounds is on both sides, unless it is in the same lines. */
+export async function taskSpan(workspace: Workspace, runs: readonly Footprint[]): Promise<Span> {
+  const { after } = runs.at(-1)!;
+  const before = await withoutRuns(workspace, after, runs);
   return { before, after, changes: await workspace.changes(before, after) };
-}
-
-export function taskSpan(workspace: Workspace, runs: readonly Footprint[]): Promise<Span> {
-  const touched = runs.map(({ before, changes }) => ({ before, paths: pathsOf(changes) }));
-  return spanOf(workspace, touched, runs.at(-1)!.after);
 }
 
 /** As the loop, or the last undo, left the files. */
@@ -65,5 +64,6 @@ export async function wholeSpan(
   const steps = runs.filter(({ kind }) => kind !== "save");
   const after = cutOff?.after ?? left ?? record.snapshot;
   if (!after || steps.length === 0) throw new Refusal("The loop has no iterations.");
-  return spanOf(workspace, steps, after);
+  const before = await workspace.compose(after, firstVersions(steps));
+  return { before, after, changes: await workspace.changes(before, after) };
 }

@@ -22,7 +22,7 @@ import { takeBaseline } from "./steps/baseline.ts";
 import { closeLoop } from "./steps/close.ts";
 import { runHook } from "./steps/hooks.ts";
 import { dropDisturbed } from "./steps/outage.ts";
-import { readSteering, waitOutPause } from "./steps/steering.ts";
+import { fetchFromCheckout, readSteering, waitOutPause } from "./steps/steering.ts";
 import { isUnheard } from "./steps/strikes.ts";
 import type { Crew } from "./workers/crew.ts";
 
@@ -89,6 +89,7 @@ async function begin(lane: Lane, mode: Mode, left?: Leftovers): Promise<void> {
   await returnToOwnBranch(tree);
   await tidyAfterCrash(tree, left?.open);
   await reopenBranch(tree);
+  fetchFromCheckout(lane);
   readSteering(lane);
   const usual = { snapshot: left?.open?.before ?? lane.record.snapshot, crashed: left?.open !== undefined };
   await baseline(lane, mode, { ...usual, ...(await withinTime(lane, () => mode.open(left))) });
@@ -128,8 +129,8 @@ async function work(lane: Lane, mode: Mode, crew?: Crew, unproven?: Iteration): 
 }
 
 /** A crash between the last iteration and its ending leaves nothing to do but say so. */
-function overdueEnding(record: LoopRecord, { ending, open, winner }: Leftovers): Ending | undefined {
-  const diedBetweenIterations = !ending && !open && !winner && record.main.latest !== undefined;
+function overdueEnding(record: LoopRecord, { ending, open, winner, hasMoreWork }: Leftovers): Ending | undefined {
+  const diedBetweenIterations = !ending && !open && !winner && !hasMoreWork && record.main.latest !== undefined;
   return diedBetweenIterations && !record.main.task ? decide(record, Date.now()) : undefined;
 }
 

@@ -37,6 +37,8 @@ export async function iterate(
   const assignment = await mode.assign(order.task, order.unproven);
   // The user has changed the list in this very moment.
   if (order.task !== undefined && !assignment.task) return undefined;
+  // Nothing may be awaited between these two, or a note could count as given that the message lacks.
+  assignment.notes = lane.record.talk.lastNote;
   const message = await messageFor(lane, assignment, order.strikes);
   const startedAt = performance.now();
   const { candidate, ending } = await site.work(assignment, message);

@@ -104,7 +104,9 @@ export function lastWords(briefed: Briefed, isBookkeeping: (path: string) => boo
 
 export function usersChanges({ record }: Briefed): string {
   const takenBack = movedByHand(record) ?? [];
-  const own = (record.edited ?? []).filter((path) => !takenBack.includes(path));
+  // What a failed merge wrote there is git's markers, which the agent is told to resolve.
+  const conflicts = record.branch.failure?.conflicts ?? [];
+  const own = (record.edited ?? []).filter((path) => !takenBack.includes(path) && !conflicts.includes(path));
   return section(
     "Since the last iteration",
     joinParts([

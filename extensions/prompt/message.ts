@@ -24,7 +24,7 @@ import { whatFails } from "./failures.ts";
 import { section } from "./parts.ts";
 import { readPrompt } from "./read-prompt.ts";
 import { dueReset, resetFacts } from "./reset-context.ts";
-import { neighbours, planGoal, taskRules, taskText } from "./task-setting.ts";
+import { neighbours, planGoal, reopened, taskRules, taskText } from "./task-setting.ts";
 
 const COMMITS_SHOWN = 5;
 
@@ -57,6 +57,7 @@ export async function composeMessage(
   const assigned = [
     task && section("Your task", taskText(task)),
     list && taskRules(briefed, task),
+    task && !unproven && reopened(record, task),
     earlierWork,
     unproven && proofWanted(unproven),
   ];
@@ -86,9 +87,9 @@ export async function composeMessage(
     planGoal(list?.goal),
     task && (await load(() => import("./task-background.ts"))).taskBackground(project, task, job.tasksFile),
     ...assigned,
-    whatFails(briefed),
-    handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     ...steering,
+    handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
+    whatFails(briefed),
     usersChanges(briefed),
     handsOn && lastWords(briefed, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && neighbours(record, list, task),

@@ -3,12 +3,17 @@ import type { TaskName } from "../core/journal/events.ts";
 import { checkCommands } from "../core/journal/job.ts";
 import { standingOf } from "../core/journal/lanes.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
+import { pathsOf } from "../core/journal/snapshot.ts";
+import { heldTasks } from "../core/journal/talk.ts";
 import { type Task, isUiTask } from "../core/project/task.ts";
 import { acceptances } from "../core/rules/results.ts";
+import { earlierRounds } from "../core/rules/rounds.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
+import { isOpen } from "../tasks/pick.ts";
 import type { TaskList } from "../tasks/task-list.ts";
 import { clip, fenced, joinParts, oneLine } from "../text/text.ts";
-import { type Briefed, andMore, bullets, section, titleOf, wording } from "./parts.ts";
+import { withoutBookkeeping } from "../tree/bookkeeping.ts";
+import { type Briefed, andMore, bullets, section, someFiles, titleOf, wording } from "./parts.ts";
 
 const DETAILS_BYTES = 12_000;
 const EARLIER_SHOWN = 3;
@@ -27,6 +32,16 @@ export function taskText(task: Task): string {
     command && `The loop verifies it with:\n${fenced(command)}`,
     expected && `Expected: ${expected}`,
   ]);
+}
+
+/** Empty unless an earlier round of the task is in place. */
+export function reopened(record: LoopRecord, { key }: Task): string {
+  const rounds = withoutBookkeeping(record.job, earlierRounds(record, key, Infinity));
+  const paths = [...new Set(rounds.flatMap(({ changes }) => pathsOf(changes)))];
+  if (paths.length > 0) return wording("reopened", { files: someFiles(paths) });
+  const isFromBefore = !acceptances(record).some(({ task }) => task?.key === key);
+  const isReopened = record.talk.notes.some(({ task, reopens }) => reopens && task?.key === key);
+  return isFromBefore && isReopened ? wording("reopened", { files: "it is from before this loop." }) : "";
 }
 
 export const planGoal = (goal: string | undefined, maxBytes = 800) =>
@@ -64,9 +79,8 @@ export function neighbours(record: LoopRecord, list: TaskList, task?: Task): str
       const words = clip(oneLine(withoutMarkers(closingWords)), 250, "end");
       return done ? [words ? `${nameOf(done)}. Its closing words: ${words}` : nameOf(done)] : [];
     });
-  const open = list.tasks.filter(
-    ({ key, state }) => key !== task?.key && (state === "open" || state === "in-progress"),
-  );
+  const passedOver = new Set([...heldTasks(record.talk).keys(), ...record.failedTasks.map(({ key }) => key)]);
+  const open = list.tasks.filter((other) => other.key !== task?.key && isOpen(other) && !passedOver.has(other.key));
   return joinParts([
     section("Done just before", bullets(earlier)),
     section("Later tasks, not to be done now", bullets(andMore(open.slice(0, NEXT_SHOWN).map(nameOf), open.length))),

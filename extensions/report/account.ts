@@ -2,6 +2,7 @@
 import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
+import { notedTasks } from "../core/journal/talk.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
 import { count, oneLine, wholeCommand } from "../text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../text/units.ts";
@@ -75,7 +76,7 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
   const branch = branchOf(record);
   const tally = record.movedTasks ?? standing.tasks;
   // A completion's reason counts the tasks as they stood then.
-  const isOutdated = isSuccess(ending) && Boolean(record.reopened?.length);
+  const isOutdated = isSuccess(ending) && (Boolean(record.reopened?.length) || notedTasks(record.talk).size > 0);
   const reason = running || isOutdated ? "" : (ending?.reason ?? "Its process ended before the loop did.");
   const countsTasks = reason && ending?.outcome === "complete" && tally?.done === standing.tasks?.done;
   const soFar = `${state.text} after ${iterations.length} of ${count(job.settings.maxIterations, "iteration")}`;

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import type { LoopEvent } from "../core/journal/events.ts";
 import { MAX_WORKERS } from "../core/journal/settings.ts";
 import { type Talk, applyToTalk, startTalk } from "../core/journal/talk.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
@@ -39,23 +40,31 @@ const TASK = Type.Object({
   title: Type.String(),
 });
 
-/** A message to the loop, from this process or another. One that names a loop means nothing to any other. */
+/** The loop that it is meant for, and that loop's list. An empty `loop` is the next one. Earlier releases gave neither. */
+const ADDRESS = { loop: Type.Optional(Type.String()), list: Type.Optional(Type.String()) };
+
+/** A message to the loop, from this process or another. One with a `loopId` means nothing to any other. */
 const LETTER = Type.Union([
   Type.Object({
+    ...ADDRESS,
     type: Type.Literal("note"),
     text: Type.String(),
     task: Type.Optional(TASK),
     question: Type.Optional(Type.String()),
+    reopens: Type.Optional(Type.Boolean()),
   }),
-  Type.Object({ type: Type.Literal("note-dropped"), text: Type.String(), task: Type.Optional(TASK) }),
-  Type.Object({ type: Type.Literal("task-skipped"), task: TASK }),
-  Type.Object({ type: Type.Literal("notes-cleared") }),
-  Type.Object({ type: Type.Literal("strikes-cleared") }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("note-dropped"), text: Type.String(), task: Type.Optional(TASK) }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("task-skipped"), task: TASK }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("task-added"), text: Type.String() }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("notes-cleared") }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("strikes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("try-now"), loopId: Type.String() }),
   Type.Object({ type: Type.Literal("settings"), loopId: Type.String(), flags: NEW_LIMITS }),
 ]);
 type Letter = Static<typeof LETTER>;
+/** One that goes into the journal as it is. */
+export type Said = Exclude<Letter, { loopId: string }>;
 
 let lettersPosted = 0;
 
@@ -66,20 +75,35 @@ export function post(project: string, letter: Letter): void {
 }
 
 /** Oldest first. A letter stays until it is removed, so a crash cannot lose it. */
-export function readInbox(project: string): { letter: Letter; remove(): void }[] {
+export function readInbox(project: string): { letter: Letter; name: string; remove(): void }[] {
   const folder = join(project, RECORDS.inbox);
   return listFolder(folder).flatMap((name) => {
     const path = join(folder, name);
     // A file that is no letter is passed over: an error here would end this loop and every later one.
     const letter = name.endsWith(".json") && orUndefined(() => readJson(path));
-    return Value.Check(LETTER, letter) ? [{ letter, remove: () => rmSync(path, { force: true }) }] : [];
+    return Value.Check(LETTER, letter) ? [{ letter, name, remove: () => rmSync(path, { force: true }) }] : [];
   });
+}
+
+/** A letter as its line in the journal. That names it, so a crash before its file is removed cannot double it. */
+export function entryOf(said: Said, name: string): LoopEvent & { letter: string } {
+  const event = { ...said, letter: name };
+  delete event.loop;
+  delete event.list;
+  return event;
+}
+
+/** What the letters that wait for this loop will add to its journal. */
+export function waitingEntries(project: string, { loop, letters }: Talk) {
+  return readInbox(project).flatMap(({ letter, name }) =>
+    "loopId" in letter || letters.has(name) || (letter.loop ?? loop) !== loop ? [] : [entryOf(letter, name)],
+  );
 }
 
 /** A copy of `talk`, as the letters that still wait will leave it. */
 export function withWaitingLetters(project: string, talk = startTalk()): Talk {
-  const later = structuredClone(talk);
-  for (const { letter } of readInbox(project)) if (!("loopId" in letter)) applyToTalk(later, letter);
+  const later = { ...structuredClone(talk), isAhead: true };
+  for (const entry of waitingEntries(project, talk)) applyToTalk(later, entry);
   return later;
 }
 

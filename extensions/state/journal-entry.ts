@@ -79,6 +79,8 @@ const SHAPES: Record<LoopEvent["type"], TSchema> = {
   note: object({ text }),
   "note-dropped": object({ text }),
   "task-skipped": object({ task }),
+  "task-added": object({ text }),
+  "tasks-listed": object({ added: list({ text }), taken: texts }),
   "task-set-aside": object({ task }),
   "strikes-cleared": object(),
   "notes-cleared": object(),

@@ -7,6 +7,7 @@ import { type LoopRecord, isUnfinished, startRecord } from "../core/journal/reco
 import { writing } from "../system/errors.ts";
 import { readBytes } from "../system/files.ts";
 import { makeFolder } from "../system/folders.ts";
+import { withWaitingLetters } from "./inbox.ts";
 import { LiveCopy, reconcile, reconciledIds } from "./journal-copy.ts";
 import { idsIn, journalFolders, journalIn } from "./journal-folders.ts";
 import { NEWLINE, entriesIn, startsWith, wholeLength } from "./journal-lines.ts";
@@ -65,16 +66,28 @@ export const lastOwnLoop = (project: string) => readLastLoop(project, ({ branch 
 /** The last loop, unless it has nothing left to do. */
 export function unfinishedLoop(project: string): LoopRecord | undefined {
   const record = lastOwnLoop(project);
-  return record && isUnfinished(record) ? record : undefined;
+  return record && hasWorkLeft(project, record) ? record : undefined;
 }
 
-/** As `unfinishedLoop`, but a Refusal says why there is none. */
+const hasWorkLeft = (project: string, record: LoopRecord) =>
+  isUnfinished({ ...record, talk: withWaitingLetters(project, record.talk) });
+
+/** The loop that a note or a new task is for. A finished one is, until another has come after it or it has led to one. */
+export function loopToChange(project: string): LoopRecord | undefined {
+  const record = lastOwnLoop(project);
+  const isLatest = record?.mode !== "plan" && record?.id === loopIds(project).at(-1);
+  return record && (isLatest || hasWorkLeft(project, record)) ? record : undefined;
+}
+
+export const nothingToResume = ({ ending }: LoopRecord) =>
+  new Refusal(`The last loop is ${ending?.outcome}, so there is nothing to resume.`);
+
+/** As `unfinishedLoop`, but a Refusal says why there is none. Whether a task loop has work left, only its list can tell. */
 export function resumable(project: string): LoopRecord {
   const record = lastOwnLoop(project);
   if (!record) throw new Refusal("There is no loop to resume.");
-  if (!isUnfinished(record))
-    throw new Refusal(`The last loop is ${record.ending?.outcome}, so there is nothing to resume.`);
-  return record;
+  if (hasWorkLeft(project, record) || (record.mode === "tasks" && loopToChange(project))) return record;
+  throw nothingToResume(record);
 }
 
 /** Half a line must not end up in the middle once the disk has room again. Gives the size before. */

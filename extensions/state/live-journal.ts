@@ -47,7 +47,7 @@ export class LiveJournal {
   }
 
   /** Throws when the journal cannot be written. */
-  emit(event: LoopEvent & { worker?: number }): void {
+  emit(event: LoopEvent & { worker?: number; letter?: string }): void {
     // Only a running loop is listened to.
     const line = this.listener ? event : { ...event, outside: true };
     const entry = (this.writer ??= new JournalWriter(this.home, this.record.id)).append(line);

@@ -33,6 +33,11 @@ export interface Repair {
   terms: boolean;
 }
 
+export interface NewTask {
+  title: string;
+  details: string;
+}
+
 /** One version of a list, in any format. Methods change nothing: they return edits to this version's text. */
 export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   entries: E[];
@@ -56,6 +61,8 @@ export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   restore(entry: E, old: E, repair: Repair): TextEdit[];
   /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
   reinsert(old: E, previous: E | undefined, next: E | undefined): TextEdit[];
+  /** Ways to add an open task at the end, the most fitting first. Only reading the result shows whether one works. */
+  additions(task: NewTask): TextEdit[];
   /** Takes a task out of the text. */
   drop?(entry: E): TextEdit;
 }
@@ -79,6 +86,19 @@ export function keyMaker(prefix = ""): (task: Pick<Task, "id" | "title">) => str
     taken.add(key);
     return key;
   };
+}
+
+/** The id after the highest of those that are written like the last: `US-009` is followed by `US-010`. */
+export function nextId(ids: readonly Task["id"][]): Task["id"] {
+  const given = ids.filter((id) => id !== null);
+  if (given.length === 0) return null;
+  if (given.every((id) => typeof id === "number")) return Math.floor(given.reduce((a, b) => Math.max(a, b))) + 1;
+  const parts = given
+    .map((id) => /^(?<stem>\D*|.*[-_. ])(?<digits>\d{1,9})[a-z]?$/.exec(String(id))?.groups)
+    .filter((part) => part !== undefined);
+  const { stem = "T", digits = "" } = parts.at(-1) ?? {};
+  const highest = parts.reduce((most, part) => (part.stem === stem ? Math.max(most, Number(part.digits)) : most), 0);
+  return stem + String(highest + 1).padStart(digits.length, "0");
 }
 
 export function insertion(at: number, text: string): TextEdit {

@@ -1,9 +1,11 @@
 import type { TaskTally } from "../core/journal/events.ts";
 import type { ListName } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { heldTasks } from "../core/journal/talk.ts";
+import { type Talk, heldTasks, isWaiting, notedTasks } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
+import { withChanges } from "./edits/changes.ts";
 import { leftOpen } from "./left-open.ts";
+import { parseList } from "./list-file.ts";
 import { type TaskChoice, pickTask, waitingTasks } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
 
@@ -11,7 +13,7 @@ const WAITING_KEPT = 50;
 
 export interface TaskView {
   list: TaskList;
-  /** As the loop sees them, with parked and skipped ones marked so. */
+  /** As the loop sees them, with parked and skipped ones marked so. For a talk that `isAhead`, as it will see them. */
   tasks: Task[];
   next?: Task;
   tally: TaskTally;
@@ -29,9 +31,12 @@ export async function viewTasks(
   },
 ): Promise<TaskView> {
   const list = await readTaskList(project, name);
-  const setAside = new Set(record?.failedTasks.filter((task) => !task.stored).map((task) => task.key));
+  const noted = record && notedTasks(record.talk);
+  const setAside = new Set(record?.failedTasks.flatMap(({ key, stored }) => (stored || noted?.has(key) ? [] : [key])));
+  const listed = record?.talk.isAhead && isWaiting(record.talk) ? await tasksAhead(list, record.talk) : list.tasks;
+  const failed = listed.filter(({ state }) => state === "failed").length;
   const held = record && heldTasks(record.talk);
-  const tasks = list.tasks.map((task): Task => {
+  const tasks = listed.map((task): Task => {
     const hold = held?.get(task.key);
     if (task.state === "done" || !(hold || setAside.has(task.key))) return task;
     return { ...task, state: hold === "skipped" ? "other" : "failed", isParked: hold === "parked" };
@@ -51,12 +56,18 @@ export async function viewTasks(
   const tally: TaskTally = {
     total: tasks.length,
     done: tasks.filter((task) => task.state === "done").length,
+    ...(failed > 0 && { failed }),
     state: pick.kind === "task" ? "open" : pick.kind === "done" ? "done" : "blocked",
     reason: whyNoTask(pick, list, setAside.size > 0),
     passedOver: left.names,
     ...(waiting.length > 0 && { waiting }),
   };
   return { list, tasks, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
+}
+
+async function tasksAhead(list: TaskList, talk: Talk): Promise<Task[]> {
+  const { bytes } = await withChanges(list, talk);
+  return (await parseList({ ...list, bytes })).entries.map(({ task }) => task);
 }
 
 function whyNoTask(pick: TaskChoice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {

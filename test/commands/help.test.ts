@@ -47,7 +47,7 @@ it("completion knows the loops and their tasks", async () => {
     ["ralph", "merge --", ["--unfinished", "--loop"]],
     ["ralph", "merge --loop ", ["ralph/prd"]],
     ["ralph", "resume --lo", ["--loop"]],
-    ["ralph", "note --task ", ["T3", "T2"]],
+    ["ralph", "note --task ", ["T3", "T2", "T1"]],
     ["ralph", "skip --loop ralph/prd t", ["T3", "T2"]],
     ["ralph", "undo --task ", ["T1", "T3"]],
     ["ralph", "note --task T3", undefined],

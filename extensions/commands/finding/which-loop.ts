@@ -21,13 +21,17 @@ export const NO_LOOP = "No loop has run in this project yet.";
 const USES = {
   look: ["status", "log", "diff", "transcript", "report"],
   move: ["undo", "restore"],
-  steer: ["stop", "pause", "resume", "note", "skip", "strike", "unstrike", "reset", "history"],
+  resume: ["resume"],
+  change: ["note", "add", "skip"],
+  steer: ["stop", "pause", "strike", "unstrike", "reset", "history"],
   deliver: ["merge", "pr"],
   discard: ["discard"],
   /** They work on this project's files and take no `--loop`, but point to a loop in another folder. */
   files: ["context", "subagent", "task", "progress", "idea", "trim", "archive", "commit"],
 };
 type Use = keyof typeof USES;
+
+const steers = (use: Use) => use === "steer" || use === "resume" || use === "change";
 
 export interface Meant {
   /** It has a worktree. `name` is as `nameNeeded` gives it. */
@@ -45,7 +49,8 @@ export async function findLoop(project: string, use: Use, given?: string): Promi
   // A bare `discard` must not take a loop that has its worktree in place of a later one that has lost it.
   const gone = use === "discard" && goneLoop(project, given);
   if (gone && records.some(({ id }) => id <= gone.id)) records.push(gone);
-  if (records.length > 1) throw whichOne(records, use === "move" || use === "steer" ? "are running" : "are not merged");
+  if (records.length > 1)
+    throw whichOne(records, use === "move" || use === "steer" || use === "resume" ? "are running" : "are not merged");
   const [away] = fitting;
   if (away) return { away: { ...away, name: nameNeeded(project, open, away) } };
   if (given === undefined) return { id: use === "look" ? runningHere(project) : undefined };
@@ -64,11 +69,13 @@ function byDefault(project: string, all: readonly OpenLoop[], use: Use): readonl
   if (use === "deliver" || use === "discard") return all;
   const open = all.filter(({ worktree }) => likelyPlace(project).prefix.startsWith(worktree.prefix));
   if (open.length === 0 || runsIn(project)) return [];
+  // One that has ended can be changed as well as one that runs, and their tasks may have the same ids.
+  if (use === "change" && open.length > 1) return open;
   const running = open.filter((loop) => loop.running);
   if (running.length > 0) return use === "look" ? running.slice(-1) : running;
   const last = open.at(-1)!;
   const ownId = use === "look" ? loopIds(project).at(-1) : orUndefined(() => lastOwnLoop(project))?.id;
-  // A note or a strike after a finished loop is for the next one.
+  // A pause or a strike after a finished loop is for the next one.
   return last.record.id > (ownId ?? "") && (use !== "steer" || isUnfinished(last.record)) ? [last] : [];
 }
 
@@ -114,7 +121,7 @@ export function findingItsLoop(command: Subcommand): Subcommand {
     async run(typed, typedHost) {
       const { input, host } = await aim(command, use, typed, typedHost);
       // Steering reaches a running loop from anywhere in its work tree, but `history` reads this folder's strikes.
-      const reach = { onlyLooks: use === "look", steers: use === "steer" && name !== "history" };
+      const reach = { onlyLooks: use === "look", steers: steers(use) && name !== "history" };
       const { above, pointer } = (await loopElsewhere(name, reach, input, host)) ?? {};
       if (!pointer) return command.run(input, host);
       try {
@@ -145,7 +152,7 @@ async function aim({ name, ownFlags }: Subcommand, use: Use, typed: Input, host:
     (given !== undefined || (gone.id === loopIds(project).at(-1) && !orUndefined(() => unfinishedLoop(project))))
   )
     throw goneRefusal(gone, prefix);
-  if (given !== undefined && use === "steer" && id !== (runsIn(project) ?? lastOwnLoop(project)?.id))
+  if (given !== undefined && steers(use) && id !== (runsIn(project) ?? lastOwnLoop(project)?.id))
     throw new Refusal(`"${oneLine(given, 80)}" is no loop that runs or can go on; ${prefix} status lists those.`);
   return { input: aimedAt(id), host };
 }

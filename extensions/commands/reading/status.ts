@@ -98,11 +98,11 @@ async function resultsOf(project: string, record: LoopRecord) {
   return results.map(({ id, title, status, judgement }) => ({ id, title, status, tests: judgement?.tests ?? [] }));
 }
 
-export async function tasksListed(project: string, { job }: LoopRecord) {
+export async function tasksListed(project: string, { job, talk }: LoopRecord) {
   const { listInPlace } = await load(() => import("../../tasks/list-file.ts"));
   const { viewTasks } = await load(() => import("../../tasks/view.ts"));
   // The journal knows the tasks that were worked on, whatever has become of the list.
-  const view = await viewTasks(project, listInPlace(project, job)).catch(() => undefined);
+  const view = await viewTasks(project, listInPlace(project, job), { talk, failedTasks: [] }).catch(() => undefined);
   return view?.tasks ?? [];
 }
 

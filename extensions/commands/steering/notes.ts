@@ -1,43 +1,95 @@
-// Notes, answers and skips. They reach a running loop, or wait for the next that starts or resumes.
-import { join } from "node:path";
+// Notes, answers, skips and new tasks. Each is for the last loop, running or not, and with none for the next to start.
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { TaskName } from "../../core/journal/events.ts";
+import { type ListName, runsTrials } from "../../core/journal/job.ts";
+import { type LoopRecord, isUnfinished } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { Talk } from "../../core/journal/talk.ts";
-import { taskArgument } from "../../report/account/steps.ts";
-import { post, withWaitingLetters } from "../../state/inbox.ts";
-import { unfinishedLoop } from "../../state/journal.ts";
+import { locate } from "../../git/workspace.ts";
+import { taskArgument, typed } from "../../report/account/steps.ts";
+import { taskLabel } from "../../report/account/tasks.ts";
+import { type Said, post, withWaitingLetters } from "../../state/inbox.ts";
+import { loopToChange, readLoop } from "../../state/journal.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import { taskCalled } from "../../tasks/pick.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
+import { takeLock } from "../../tree/lock.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 import { loopToSteer, reachLoop } from "./steering.ts";
 
-const talkIn = (project: string) => withWaitingLetters(project, unfinishedLoop(project)?.talk);
+/** Whom a command speaks to. */
+interface Listener {
+  project: string;
+  isRunning: boolean;
+  /** Unset for the next loop that starts. */
+  record?: LoopRecord;
+  /** With all that waits. */
+  talk: Talk;
+}
 
-/** The unfinished loop's list, or else the one that a new loop would take. */
-export async function listToSteer(project: string, { tasks: named, plansDir }: Settings) {
+function listenerAt({ running, project }: Awaited<ReturnType<typeof loopToSteer>>): Listener {
+  const record = running ? readLoop(project, running.loopId) : loopToChange(project);
+  return { project, isRunning: Boolean(running), record, talk: withWaitingLetters(project, record?.talk) };
+}
+
+/** A loop with no list has nothing to do with a task, which is then for the next loop on its list. */
+function forTasks(listener: Listener): Listener {
+  const { project, record } = listener;
+  const file = record?.job.tasksFile;
+  if (!record || (file && (isUnfinished(record) || existsSync(resolve(project, file))))) return listener;
+  if (listener.isRunning) throw new Refusal("The running loop has no task list. Give it a note instead.");
+  return { ...listener, record: undefined, talk: withWaitingLetters(project) };
+}
+
+function send({ project, record, talk }: Listener, said: Said, list?: string): void {
+  post(project, { ...said, loop: talk.loop, list: list ?? record?.job.tasksFile });
+}
+
+function whatNext({ isRunning, record }: Listener, { prefix, loopName }: Host): string {
+  if (isRunning) return "The loop takes it up in its turn.";
+  return record
+    ? `${typed({ prefix, loop: loopName }, "resume")} goes on.`
+    : "The next loop that starts here takes it up.";
+}
+
+/** The last loop's list, or else the one that a new loop would take. */
+export async function listToSteer(
+  project: string,
+  { tasks: named, plansDir }: Settings,
+  record = loopToChange(project),
+) {
   const { chooseTaskList } = await load(() => import("../../tasks/choose-list.ts"));
   const { listInPlace } = await load(() => import("../../tasks/list-file.ts"));
   const { readTaskList } = await load(() => import("../../tasks/task-list.ts"));
-  const job = unfinishedLoop(project)?.job;
   const options = { file: typeof named === "string" ? named : undefined, plansDir, further: true };
-  const list = job?.tasksFile ? listInPlace(project, job) : (await chooseTaskList(project, options)).file;
+  const list = record?.job.tasksFile ? listInPlace(project, record.job) : (await chooseTaskList(project, options)).file;
   if (!list) throw new Refusal("No task list was found.");
   return readTaskList(project, list);
 }
 
-async function findTask(host: Host, project: string, given: string) {
-  const { tasks, file } = await listToSteer(project, settingsIn(host, project));
+/** As it will be once all that waits is in it. */
+async function listAhead(host: Host, { project, record, talk }: Listener) {
+  if (host.away && !record?.job.tasksFile) throw new Refusal("That loop has no task list. Give it a note instead.");
+  const { withChanges } = await load(() => import("../../tasks/edits/changes.ts"));
+  const { parseList } = await load(() => import("../../tasks/list-file.ts"));
+  const onDisk = await listToSteer(project, settingsIn(host, project), record);
+  const { withOwnCopy } = await load(() => import("../../loop/modes/tasks/changes.ts"));
+  const { bytes } = record ? await withOwnCopy(onDisk, record) : onDisk;
+  const list = { ...onDisk, bytes: (await withChanges({ ...onDisk, bytes }, talk)).bytes };
+  return { list, tasks: (await parseList(list)).entries.map(({ task }) => task) };
+}
+
+async function findTask(host: Host, listener: Listener, given: string) {
+  const { list, tasks } = await listAhead(host, listener);
   // The user's own copy of the list may say otherwise.
-  const shownFile = host.away ? join(project, file) : file;
-  const { key, id, title, state } = taskCalled(tasks, given, shownFile);
-  if (state === "done")
-    throw new Refusal(`The task "${oneLine(title, 80)}" is done. To have it done again, reopen it in ${shownFile}.`);
+  const { key, id, title, state } = taskCalled(tasks, given, host.away ? join(listener.project, list.file) : list.file);
   const dependants = tasks.filter(
     (other) => other.state !== "done" && id !== null && other.dependsOn.includes(String(id)),
   );
-  return { task: { key, id, title } satisfies TaskName, dependants, file: shownFile, state };
+  return { task: { key, id, title } satisfies TaskName, dependants, file: list.file, state };
 }
 
 function listed({ notes }: Talk): string {
@@ -45,23 +97,23 @@ function listed({ notes }: Talk): string {
   return lines.join("\n") || "There are no notes.";
 }
 
-function dropNote(host: Host, project: string, given: string): void {
-  const { notes } = talkIn(project);
+function dropNote(host: Host, listener: Listener, given: string): void {
+  const { notes } = listener.talk;
   const dropped = /^\d+$/.test(given) ? notes[Number(given) - 1] : undefined;
   if (!dropped)
     throw new Refusal(
       `There is no note ${oneLine(given, 20)} among the ${count(notes.length, "note")} that ${host.prefix} note lists.`,
     );
-  post(project, { type: "note-dropped", text: dropped.text, task: dropped.task });
+  send(listener, { type: "note-dropped", text: dropped.text, task: dropped.task });
   host.print(`Dropped: ${oneLine(dropped.text, 200)}`);
 }
 
 const note: Subcommand = {
   name: "note",
-  summary: "Answer a question, or tell later iterations something",
+  summary: "Answer a question, ask for a change, or tell the agent something",
   args: "[text...]",
   options: {
-    "--task <task>": "Tell only this task, and unpark it",
+    "--task <task>": "Tell only this task, and unpark or reopen it",
     "--drop <number>": "Drop one note",
     "--clear": "Drop all notes",
   },
@@ -70,50 +122,103 @@ const note: Subcommand = {
     const hasText = text.trim() !== "";
     if (options.task !== undefined && !hasText) throw new Refusal("note --task TASK needs the text too.");
     if (!options.clear && options.drop === undefined && !hasText)
-      return host.print(listed(talkIn((await loopToSteer(host)).project)));
-    const { running, project } = await reachLoop(host);
-    const found = options.task === undefined ? undefined : await findTask(host, project, String(options.task));
-    if (options.drop !== undefined) dropNote(host, project, String(options.drop));
+      return host.print(listed(listenerAt(await loopToSteer(host)).talk));
+    const listener = listenerAt(await reachLoop(host));
+    const found =
+      options.task === undefined ? undefined : await findTask(host, forTasks(listener), String(options.task));
+    if (options.drop !== undefined) dropNote(host, listener, String(options.drop));
     if (options.clear) {
-      post(project, { type: "notes-cleared" });
+      send(listener, { type: "notes-cleared" });
       host.print("The notes are cleared.");
     }
-    if (!hasText) return;
-
-    const { questions } = talkIn(project);
-    // A plain note is the answer only to the question that the loop has ended on.
-    const question = questions.find(({ task, parked }) => (found ? task?.key === found.task.key : !parked))?.text;
-    post(project, { type: "note", text, task: found?.task, question });
-    if (found?.state === "failed")
-      host.warn(`That task is marked failed. Reopen it in ${found.file} to have it tried again.`);
-    if (!found)
-      return host.print(
-        running ? "Noted for every later iteration." : "Noted for the next loop that starts or resumes here.",
-      );
-    const next = running
-      ? "The loop takes it up in its turn."
-      : unfinishedLoop(project)
-        ? `${host.prefix} resume${host.loopName ? ` --loop ${host.loopName}` : ""} goes on.`
-        : "";
-    host.print(`${question ? "Answered" : "Noted for"} the task "${oneLine(found.task.title, 80)}". ${next}`.trim());
+    if (hasText)
+      host.print(found ? noteOnTask(host, forTasks(listener), text, found) : noteOnAll(host, listener, text));
   },
 };
+
+function noteOnAll(host: Host, listener: Listener, text: string): string {
+  const { record, talk, isRunning } = listener;
+  if (record && runsTrials(record.job.settings) && !isUnfinished(record))
+    throw new Refusal("Attempts and a ratchet take no follow-up once they have finished. Start a new loop with it.");
+  // A plain note is the answer only to the question that the loop has ended on.
+  send(listener, { type: "note", text, question: talk.questions.find(({ parked }) => !parked)?.text });
+  if (isRunning) return "Noted for every later iteration.";
+  return record ? `Noted. ${whatNext(listener, host)}` : "Noted for the next loop that starts here.";
+}
+
+function noteOnTask(host: Host, listener: Listener, text: string, found: Awaited<ReturnType<typeof findTask>>): string {
+  const { task, state, file } = found;
+  const question = listener.talk.questions.find((asked) => asked.task?.key === task.key)?.text;
+  send(listener, { type: "note", text, task, question, reopens: state === "done" || undefined }, file);
+  if (state === "other") host.warn(`${file} marks that task as one to leave out. Open it there to have it done.`);
+  const effect = question ? "Answered" : state === "done" || state === "failed" ? "Reopened" : "Noted for";
+  return `${effect} the task "${oneLine(task.title, 80)}". ${whatNext(listener, host)}`;
+}
+
+const add: Subcommand = {
+  name: "add",
+  summary: "Add a task to the list",
+  args: "<text...>",
+  passThrough: true,
+  async run({ text }, host) {
+    if (text.trim() === "") throw new Refusal("add needs the text of the task.");
+    const { withTask } = await load(() => import("../../tasks/edits/add.ts"));
+    const listener = forTasks(listenerAt(await reachLoop(host)));
+    const { list } = await listAhead(host, listener);
+    const { task, isNew } = await withTask(list, text);
+    const label = oneLine(taskLabel({ id: task.id, title: `"${oneLine(task.title, 80)}"` }));
+    if (!isNew) {
+      const change = typed({ prefix: host.prefix, loop: host.loopName }, "note", "--task", taskArgument(task), "TEXT");
+      throw new Refusal(`${list.file} has the task ${label} already. To have it changed or done again: ${change}`);
+    }
+    // Only the loop writes to a list that it is using, or that is on its own branch.
+    const isWritten = !listener.isRunning && !host.away && (await addNow(listener, list, text));
+    if (!isWritten) send(listener, { type: "task-added", text }, list.file);
+    host.print(`Added ${label} to ${list.file}. ${whatNext(listener, host)}`);
+  },
+};
+
+/** After any that still wait, so that each has the id that it was promised. False if another command has the files. */
+async function addNow({ project, talk }: Listener, name: ListName, text: string): Promise<boolean> {
+  const { withChanges } = await load(() => import("../../tasks/edits/changes.ts"));
+  const { syncScoreboard } = await load(() => import("../../tasks/edits/mark.ts"));
+  const { readSource, writeIfChanged } = await load(() => import("../../tasks/list-file.ts"));
+  const place = await locate(project);
+  const release = orUndefined(() => takeLock(place, { project }));
+  if (!release) return false;
+  try {
+    const list = readSource(project, name);
+    const { bytes } = await withChanges(list, {
+      ...talk,
+      notes: [],
+      added: new Map([...talk.added, [text, "waiting"]]),
+    });
+    writeIfChanged(project, list.file, list.bytes, bytes);
+    await syncScoreboard(project, list.file);
+    return true;
+  } finally {
+    release();
+  }
+}
 
 const skip: Subcommand = {
   name: "skip",
   summary: "Leave a task out of this loop, without calling it done",
   args: "<task...>",
   async run({ args }, host) {
-    const { running, project } = await reachLoop(host);
-    const { task, dependants } = await findTask(host, project, args.join(" "));
-    post(project, { type: "task-skipped", task });
-    const loop = running ? "The loop" : "The next loop that starts or resumes here";
-    host.print(
-      `${loop} leaves out "${oneLine(task.title, 80)}". To take it in again: ${host.prefix} note --task ${taskArgument(task)} TEXT`,
-    );
+    const listener = forTasks(listenerAt(await reachLoop(host)));
+    const { task, dependants, state, file } = await findTask(host, listener, args.join(" "));
+    const title = `"${oneLine(task.title, 80)}"`;
+    const command = (verb: string) =>
+      typed({ prefix: host.prefix, loop: host.loopName }, verb, "--task", taskArgument(task));
+    if (state === "done")
+      throw new Refusal(`The task ${title} is done. To drop it, take it out first: ${command("undo")}`);
+    send(listener, { type: "task-skipped", task }, file);
+    const loop = listener.record ? "The loop" : "The next loop that starts here";
+    host.print(`${loop} leaves out ${title}. To take it in again: ${command("note")} TEXT`);
     if (dependants.length > 0)
       host.warn(`These depend on it, and will not start: ${someOf(dependants.map(taskArgument))}.`);
   },
 };
 
-export const NOTE_COMMANDS = [note, skip];
+export const NOTE_COMMANDS = [note, add, skip];

@@ -4,8 +4,9 @@ import { Refusal } from "../../core/input/refusal.ts";
 import { hasWorkers } from "../../core/journal/job.ts";
 import { hideRecords, locate } from "../../git/workspace.ts";
 import { isPaused, post, setPaused } from "../../state/inbox.ts";
-import { unfinishedLoop } from "../../state/journal.ts";
+import { resumable, unfinishedLoop } from "../../state/journal.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import { readLoopLine } from "../starting/start.ts";
@@ -50,7 +51,7 @@ const pause: Subcommand = {
 
 const resume: Subcommand = {
   name: "resume",
-  summary: "End a pause or a wait, or go on with the last unfinished loop",
+  summary: "End a pause or a wait, or go on with what the last loop has left",
   args: "[limit-flags...]",
   ownFlags: true,
   async run(input, host) {
@@ -91,7 +92,8 @@ const resume: Subcommand = {
           : "The loop is already running.";
       return host.print(newLimits ? `${state} It takes the new limits.` : state);
     }
-    if (wasPaused && !unfinishedLoop(project)) return host.print("No longer paused. There is no loop to go on with.");
+    if (wasPaused && !orUndefined(() => resumable(project)))
+      return host.print("No longer paused. There is no loop to go on with.");
     return host.startLoop({ kind: "resume", flags, approve }, model);
   },
 };

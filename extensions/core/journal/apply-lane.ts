@@ -31,8 +31,9 @@ export function applyToLane(lane: LaneState, entry: JournalEntry, record: LoopRe
       record.main.latest = undefined;
       break;
     case "iteration-start": {
-      const { number, before, position, followsUp } = entry;
-      lane.open = { number, before, position, followsUp, startedAt: Date.parse(entry.at), tokens: 0, costUsd: 0 };
+      const { number, before, position, followsUp, notes } = entry;
+      const startedAt = Date.parse(entry.at);
+      lane.open = { number, before, position, followsUp, notes, startedAt, tokens: 0, costUsd: 0 };
       break;
     }
     case "usage":

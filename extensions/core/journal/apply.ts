@@ -3,10 +3,11 @@ import { applyToLane } from "./apply-lane.ts";
 import { applyToBranch } from "./branch.ts";
 import type { Iteration, JournalEntry, LoopEvent } from "./events.ts";
 import { applyToJudging } from "./judging.ts";
-import { laneOf } from "./lanes.ts";
+import { laneOf, workersAtWork } from "./lanes.ts";
 import { applyToProvider } from "./provider.ts";
 import { type LoopRecord, elapsedMs, startRecord } from "./record.ts";
 import { applyToRuns } from "./runs.ts";
+import type { Settings } from "./settings.ts";
 import { applyToTalk } from "./talk.ts";
 import { foundByOldWinner } from "./upgrade.ts";
 
@@ -27,13 +28,15 @@ export function applyEntry(record: LoopRecord, entry: JournalEntry): void {
   if (entry.type === "resume") record.awaitsBaseline ||= Boolean(record.ending ?? lane.open);
   applyToJudging(record.judging, entry, record.iterations.length);
   applyToProvider(record.provider, entry, lane);
+  applyToTalk(record.talk, entry, lane.open);
   applyToLane(lane, entry, record);
-  applyToTalk(record.talk, entry);
   applyToBranch(record.branch, entry);
   applyToLoop(record, entry);
 }
 
 function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
+  if ((entry.type === "resume" || entry.type === "baseline") && entry.cap)
+    changeSettings(record, { maxIterations: entry.cap });
   switch (entry.type) {
     case "start":
       Object.assign(record, startRecord(entry));
@@ -42,7 +45,14 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       applyResume(record);
       break;
     case "settings":
-      record.job = { ...record.job, settings: { ...record.job.settings, ...entry.settings } };
+      changeSettings(record, entry.settings);
+      record.hasNewCap ||= "maxIterations" in entry.settings && !record.main.open && workersAtWork(record).length === 0;
+      break;
+    case "iteration-start":
+      record.hasNewCap = false;
+      break;
+    case "note":
+      record.failedTasks = record.failedTasks.filter(({ key }) => key !== entry.task?.key);
       break;
     case "plan": {
       const plan = record.job.plan && { ...record.job.plan, browser: entry.browser };
@@ -61,6 +71,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       for (const path of userPaths) record.everUserPaths.add(path);
       if (entry.edited) record.edited = [...new Set([...(record.edited ?? []), ...entry.edited])];
       record.firstStanding ??= standing;
+      record.lastTally = standing.tasks;
       Object.assign(record, { droppedPaths: undefined, movedTasks: undefined });
       break;
     }
@@ -70,6 +81,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
     case "task-failed":
       record.failedTasks.push({ ...entry.task, reason: entry.reason, stored: entry.stored });
       record.standing = { ...record.standing, tasks: entry.tasks };
+      record.lastTally = entry.tasks;
       break;
     case "iteration-dropped":
       Object.assign(record, { awaitsBaseline: true, droppedPaths: entry.agentsPaths });
@@ -126,7 +138,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       if (entry.listed) record.listed.push({ text: entry.text, ...entry.listed });
       break;
     case "end":
-      Object.assign(record, { ending: entry.ending, paused: false });
+      Object.assign(record, { ending: entry.ending, paused: false, hasNewCap: false });
       break;
   }
 }
@@ -138,6 +150,10 @@ export function withEntries(record: LoopRecord, events: readonly LoopEvent[], no
   return copy;
 }
 
+function changeSettings(record: LoopRecord, changes: Partial<Settings>): void {
+  record.job = { ...record.job, settings: { ...record.job.settings, ...changes } };
+}
+
 function applyResume(record: LoopRecord): void {
   Object.assign(record, { ending: undefined, winner: undefined, paused: false, undone: false });
   record.timesPutBack.clear();
@@ -146,6 +162,7 @@ function applyResume(record: LoopRecord): void {
 
 function applyIteration(record: LoopRecord, iteration: Iteration): void {
   record.iterations.push(iteration);
+  record.lastTally = iteration.tasks;
   record.edited = undefined;
   if (iteration.usersPaths) record.userPaths = record.userPaths.concat(iteration.usersPaths);
   record.awaitsBaseline = false;

@@ -25,6 +25,8 @@ export type TaskName = Pick<Task, "key" | "id" | "title">;
 export interface TaskTally {
   total: number;
   done: number;
+  /** Those that the list itself marks so. */
+  failed?: number;
   state: "open" | "done" | "blocked";
   /** Why no task can start. */
   reason?: string;
@@ -36,6 +38,7 @@ export interface TaskTally {
 
 export type GateName =
   | "parking"
+  | "notes"
   | "checks"
   | "skips"
   | "merge"
@@ -220,13 +223,14 @@ export interface WorktreeEnd {
 /** One line of the journal, less its time. docs/file-formats.md describes them. */
 export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
-  | { type: "resume" }
+  // `cap`, here and at a baseline, is the new cap on iterations, where the user has given the loop more to do.
+  | { type: "resume"; cap?: number }
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
   // `edited` are the first of the files that the user has changed since the loop last ran.
   // The task list has moved, or its tag is now known.
   | { type: "list"; file: string; tag?: string }
-  | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[] }
+  | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[]; cap?: number }
   | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it. `ownBefore`: its own command, before any work.
   | { type: "task-start"; task: TaskName; was?: string; redChecks: string[]; ownBefore?: CheckResult }
@@ -238,6 +242,8 @@ export type LoopEvent =
       before: SnapshotId;
       position?: Position;
       landing?: boolean;
+      /** The number of the last note that there was when its message was written. */
+      notes?: number;
       followsUp?: number;
     }
   | { type: "run-end"; snapshot: SnapshotId; position?: Position }
@@ -289,10 +295,13 @@ export type LoopEvent =
   // After an undo or restore. `reopened` are the keys of accepted tasks that are no longer done.
   | { type: "tasks-moved"; tasks: TaskTally; reopened: string[] }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
-  // `typed`: said to the agent during a run.
-  | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean }
+  // `typed`: said to the agent during a run. `reopens`: its task was done.
+  | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean; reopens?: boolean }
   | { type: "note-dropped"; text: string; task?: TaskName }
   | { type: "task-skipped"; task: TaskName }
+  | { type: "task-added"; text: string }
+  // The list holds the tasks that were `added`, and those of the user's own copy that have the keys `taken`.
+  | { type: "tasks-listed"; added: { text: string; task?: TaskName }[]; taken: string[] }
   // Parked, skipped or left to the workers while in hand. `save` holds its changes.
   | { type: "task-set-aside"; task: TaskName; save?: string }
   | { type: "strikes-cleared" }
@@ -305,9 +314,9 @@ export type LoopEvent =
 
 /**
  * `at` is an ISO time. `outside` marks a line that the running loop did not write, such as an undo's, and `worker` one
- * that is about a worker and its worktree.
+ * that is about a worker and its worktree. `letter` names the file in the inbox that it came from.
  */
-export type JournalEntry = LoopEvent & { at: string; outside?: true; worker?: number };
+export type JournalEntry = LoopEvent & { at: string; outside?: true; worker?: number; letter?: string };
 
 /** What the loop is doing right now. It is shown, not stored. */
 export type Phase = { since?: number } & (

@@ -12,6 +12,8 @@ export interface Judging {
   adopted: Map<string, number>;
   /** The iterations that have had their second round, however it went. */
   followedUp: Set<number>;
+  /** By task: the last time that its own command failed before work on it began. */
+  ownFailures: Map<string, CheckResult>;
   /** The reviewer's choice among attempts. */
   picked?: { number: number; reason: string };
 }
@@ -20,6 +22,7 @@ export const startJudging = (): Judging => ({
   baselines: [],
   adopted: new Map(),
   followedUp: new Set(),
+  ownFailures: new Map(),
 });
 
 export function applyToJudging(judging: Judging, entry: JournalEntry, iterations: number): void {
@@ -35,6 +38,9 @@ export function applyToJudging(judging: Judging, entry: JournalEntry, iterations
       judging.newTests = false;
       break;
     }
+    case "task-start":
+      if (entry.ownBefore?.passed === false) judging.ownFailures.set(entry.task.key, entry.ownBefore);
+      break;
     case "iteration-start":
       if (entry.followsUp) judging.followedUp.add(entry.followsUp);
       break;

@@ -10,7 +10,7 @@ import { type ProviderState, startProvider } from "./provider.ts";
 import type { Overlay, Review } from "./review.ts";
 import type { Run, Trail } from "./runs.ts";
 import type { SnapshotId } from "./snapshot.ts";
-import { type Talk, startTalk } from "./talk.ts";
+import { type Talk, isWaiting, startTalk } from "./talk.ts";
 
 export const STRIKES_TO_RESET = 3;
 
@@ -88,6 +88,10 @@ export interface LoopRecord extends Usage {
   movedTasks?: TaskTally;
   /** The keys of the accepted tasks that it reopened. */
   reopened?: string[];
+  /** How the list stood when the loop last read it, be that after work which did not stay. */
+  lastTally?: TaskTally;
+  /** The user has set the cap since the last iteration, with the work that is left in mind. */
+  hasNewCap?: boolean;
   talk: Talk;
   branch: BranchState;
   blockedCalls: number;
@@ -106,6 +110,7 @@ export interface LaneState {
     before: SnapshotId;
     position?: Position;
     followsUp?: number;
+    notes?: number;
     startedAt: number;
     runEnd?: Look;
     /** What the agent had left when a wait began. All that has changed since is the user's. */
@@ -170,17 +175,17 @@ export function startRecord(entry: Extract<JournalEntry, { type: "start" }>): Lo
     main: startLane(0),
     workers: new Map(),
     saves: [],
-    talk: startTalk(),
+    talk: startTalk(id),
     branch: {},
     warnings: [],
     listed: [],
   };
 }
 
-/** An undo, or a merge that fails, makes a finished loop unfinished again. */
+/** An undo, a merge that fails, a note or an added task makes a finished loop unfinished again. */
 export function isUnfinished(record: LoopRecord): boolean {
   if (record.branch.end ?? record.branch.failure) return !record.branch.end;
-  return !isSuccess(record.ending) || record.undone === true;
+  return !isSuccess(record.ending) || record.undone === true || isWaiting(record.talk);
 }
 
 export function elapsedMs(record: LoopRecord, now: number): number {

@@ -5,6 +5,7 @@ import { type LaneView, iterationsOnTask, standingOf } from "../journal/lanes.ts
 import { type LoopRecord, elapsedMs } from "../journal/record.ts";
 import { isUndone } from "../journal/runs.ts";
 import { spentBudget } from "./budget.ts";
+import { followUps } from "./more-work.ts";
 import { acceptances, tasksInPlace } from "./results.ts";
 
 /** Each open task is left this many times what a task has taken so far. */
@@ -34,7 +35,7 @@ export function mayAskAboutDispute(view: LaneView, number: number | undefined, n
 export function dueForSecondRound(record: LoopRecord, now: number): Iteration[] {
   const { mode, judging, branch, awaitsBaseline } = record;
   const { latest, task } = record.main;
-  if (awaitsBaseline || branch.failure || task || !hasRoom(record, now)) return [];
+  if (awaitsBaseline || branch.failure || task || followUps(record).length > 0 || !hasRoom(record, now)) return [];
   // What the user did during a job's checks calls for a baseline, after which its claim would no longer stand.
   const accepted = mode === "tasks" ? tasksInPlace(record) : latest && !latest.usersPaths ? [latest] : [];
   return accepted.filter(

@@ -8,6 +8,7 @@ import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { latestThatCounts } from "./asking.ts";
 import { spentBudget } from "./budget.ts";
 import { oldFailuresLeft, unrunNote } from "./by-name.ts";
+import { followUps } from "./more-work.ts";
 import { allPass, bestAttempt, canRank, isUnsettled } from "./ranking.ts";
 import { judgeLoop, tasksInPlace } from "./results.ts";
 import { repeatedTampering } from "./strikes.ts";
@@ -16,12 +17,13 @@ const PARKED_TO_BLOCK = 3;
 
 /**
  * The call after each baseline and iteration: how the loop ends, or undefined to go on. Completion comes before limits.
- * `unheard`: the user has given a strike or a reset, which gets an iteration if the limits leave one.
+ * `unheard`: the user has given a strike or a reset, which gets an iteration if the limits leave one. So does a follow-up.
  */
 export function decide(record: LoopRecord, now: number, unheard = false): Ending | undefined {
   const limit = spentBudget(record, now) ?? cap(record);
   const reached = verdict({ ...record, main: { ...record.main, latest: latestThatCounts(record) } });
-  if (unheard && !limit && canGoOn(record, reached)) return undefined;
+  if ((unheard || (isSuccess(reached) && followUps(record).length > 0)) && !limit && canGoOn(record, reached))
+    return undefined;
   const ending = reached ?? limit;
   if (!ending || isSuccess(ending)) return ending;
   // Whatever ended the loop, a resume gets no further until every limit that it has reached is raised.

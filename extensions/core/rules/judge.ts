@@ -6,6 +6,7 @@ import type { Dispute, Review } from "../journal/review.ts";
 
 const TESTS_KEPT = 50;
 const NAME_LENGTH = 200;
+const FAILED_BEFORE = "failed before";
 
 /** A command that fails without the change, and the tests that it names, if any. */
 export interface Witness {
@@ -33,6 +34,8 @@ export interface Facts {
   /** A layer of QA that the user asked for could not run. */
   lacksQa?: boolean;
   turnedGreen?: Witness;
+  /** Of the task's last round. What that turned green passed before this one, and the gates have seen that it still does. */
+  earlier?: Judgement;
   trial?: Trial;
   /** A check or QA ran tests, the agent gave no reason, and it has not been told anything yet. */
   mayAsk?: boolean;
@@ -42,7 +45,7 @@ export interface Facts {
 export function judge(facts: Facts & { trial: Trial }): Judgement;
 export function judge(facts: Facts): Judgement | undefined;
 export function judge(facts: Facts) {
-  const { disputes, metAtStart, product, comments, others, lacksQa, turnedGreen, trial, mayAsk } = facts;
+  const { disputes, metAtStart, product, comments, others, lacksQa, turnedGreen, earlier, trial, mayAsk } = facts;
   const unproven = (status: Judgement["status"], reason: string, asks = false): Judgement => ({
     status,
     reason: oneLine(reason, 400),
@@ -53,17 +56,18 @@ export function judge(facts: Facts) {
   if (metAtStart) return verifiedBy({ command: metAtStart, tests: [] }, "passed from the start");
   if (product.length + comments.length + others.length === 0) return unproven("no-code", "nothing changed");
   if (lacksQa && product.length > 0) return unproven("untested", "a layer of QA could not run");
-  if (turnedGreen) return verifiedBy(turnedGreen, "failed before");
+  if (turnedGreen) return verifiedBy(turnedGreen, FAILED_BEFORE);
   if (product.length === 0) {
     const changed = [...comments.map((path) => `comments in ${path}`), ...others];
     return unproven("no-code", someOf(changed, 3), comments.length > 0);
   }
+  if (earlier?.status === "verified" && earlier.reason.endsWith(FAILED_BEFORE)) return earlier;
   const isSource = comments.length > 0 || product.some(isSourceFile);
   switch (trial?.kind) {
     case undefined:
       return undefined;
     case "failed-before":
-      return verifiedBy(trial, "failed before");
+      return verifiedBy(trial, FAILED_BEFORE);
     case "fails":
       return verifiedBy(trial, trial.tests.length > 1 ? "fail without it" : "fails without it");
     case "passes": {

@@ -4,6 +4,7 @@ import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { isUndone, lastByHand } from "../journal/runs.ts";
+import { notedTasks } from "../journal/talk.ts";
 import { recordedForJob } from "../journal/upgrade.ts";
 import { LEFT_OUT } from "./judge.ts";
 
@@ -13,9 +14,19 @@ export function acceptances({ iterations }: Pick<LoopRecord, "iterations">): Ite
   return [...new Map(done.map((iteration) => [iteration.task?.key, iteration])).values()];
 }
 
-/** The accepted tasks that no undo has reopened. */
-export const tasksInPlace = (record: LoopRecord) =>
-  acceptances(record).filter(({ task }) => !record.reopened?.includes(task!.key));
+/** The accepted tasks that neither an undo nor a note has reopened. */
+export function tasksInPlace(record: LoopRecord): Iteration[] {
+  const { iterations, talk, main, workers, reopened = [] } = record;
+  const open = new Set([...reopened, ...notedTasks(talk)]);
+  const lastTries = new Map(
+    iterations.flatMap(({ task, number, followsUp }) => (followsUp ? [] : [[task?.key, number]])),
+  );
+  for (const { task, open: underWay } of [main, ...workers.values()])
+    if (task && underWay && !underWay.followsUp) open.add(task.key);
+  return acceptances(record).filter(
+    ({ task, number }) => !open.has(task!.key) && number >= (lastTries.get(task!.key) ?? 0),
+  );
+}
 
 /** Until a restore brings the same files back. */
 export function movedSinceJudged(record: LoopRecord): boolean {

@@ -35,7 +35,7 @@ const gitChangesRecords = git({
 
 function ralphChangesRecords({ program, args }: Call): boolean {
   if (!/^(ralph(\.c?js)?|pi-ralph-umpire)$/.test(program) || args.includes("--help")) return false;
-  return /^(unstrike|reset|undo|restore|skip)$/.test(args[0] ?? "") || (args[0] === "note" && args.length > 1);
+  return /^(unstrike|reset|undo|restore|skip|add)$/.test(args[0] ?? "") || (args[0] === "note" && args.length > 1);
 }
 
 function runsDownload({ name, program, args, stdin }: Call): boolean {

@@ -10,6 +10,7 @@ import { load } from "../../system/load.ts";
 import { withoutBookkeeping } from "../../tree/bookkeeping.ts";
 import type { Lane } from "../lane.ts";
 import type { Gate } from "./gate.ts";
+import { judgementBefore } from "./rounds.ts";
 
 /** The work that a candidate adds to. */
 export interface Earlier {
@@ -48,6 +49,8 @@ export async function judgeWork(
   const handsOn = record.mode === "plain" || state.task !== undefined;
   const mayAsk = handsOn && !wasAsked(lane.journal) && !runs.some(({ concern, followsUp }) => concern ?? followsUp);
   const isJob = record.mode !== "tasks";
-  const claim = { now, runs, first, evidence, ownBefore: state.task?.ownBefore, isJob, mayAsk };
+  const earlier = judgementBefore(lane);
+  const ownBefore = (earlier && record.judging.ownFailures.get(state.task!.key)) ?? state.task?.ownBefore;
+  const claim = { now, runs, first, evidence, ownBefore, earlier, isJob, mayAsk };
   return prove(lane, claim).catch((error) => cannotTell(`its proof failed: ${messageOf(error)}`));
 }

@@ -13,6 +13,7 @@ import { load } from "../../system/load.ts";
 import type { Lane } from "../lane.ts";
 import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
 import { type Candidate, type Gate, verdict } from "./gate.ts";
+import { withoutEarlierRounds } from "./rounds.ts";
 
 const REFUSALS_TO_BLOCK = 3;
 const VERDICTS = ["PASS", "FAIL", "UNSURE"] as const;
@@ -85,7 +86,8 @@ async function reviewOf(
     ...[...allAgentsEdits(record, work)].filter(([path]) => !edits.has(path)),
     ...checks.flatMap(({ command }) => [...agentsEdits(record, work, command)]),
   ].filter(([path]) => disputed.has(path));
-  const original = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
+  const beforeRound = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
+  const original = await withoutEarlierRounds(lane, beforeRound);
   const earlier = options.isTrial ? [] : state.reviews;
   const message = await reviewMessage(tree, {
     original,

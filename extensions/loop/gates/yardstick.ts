@@ -29,6 +29,7 @@ import {
 } from "../../tree/disputes.ts";
 import type { Lane } from "../lane.ts";
 import type { Candidate, Gate } from "./gate.ts";
+import { testsOfEarlierRounds, withoutEarlierRounds } from "./rounds.ts";
 
 type Found = { disputes: Dispute[]; score?: number };
 
@@ -78,10 +79,13 @@ export async function findDisputes(lane: Lane, candidate: Candidate, soFar: Evid
 async function judgeGroup(lane: Lane, candidate: Candidate, results: CheckResult[], score?: number): Promise<Found> {
   const { tree, record, settings } = lane;
   const command = results[0]?.command;
-  const work = await workOf(tree, candidate.snapshot, agentsEdits(record, candidate.work, command));
+  const work = await wholeWork(lane, candidate, command);
   const { disputes, changed, scored } = await onOriginalYardstick(tree, work, results, {
     run: (check) => lane.command(check, "original"),
-    testsBefore: (check) => testsAtOrigin(record, check),
+    testsBefore(check) {
+      const atOrigin = testsAtOrigin(record, check);
+      return atOrigin && atOrigin - testsOfEarlierRounds(lane, check);
+    },
     scoring: score === undefined ? undefined : settings.score,
   });
   for (const result of results) {
@@ -101,6 +105,13 @@ async function judgeGroup(lane: Lane, candidate: Candidate, results: CheckResult
       `A score counts as it is without the agent's changes to ${someOf(changed)}. If the job is to change them, allow that with --unprotect.`,
     );
   return { disputes, score: worse };
+}
+
+async function wholeWork(lane: Lane, { snapshot, work }: Candidate, command?: string): Promise<AgentsWork> {
+  const round = await workOf(lane.tree, snapshot, agentsEdits(lane.record, work, command));
+  const original = await withoutEarlierRounds(lane, round.original);
+  if (original === round.original) return round;
+  return { original, now: snapshot, changes: await lane.tree.changes(original, snapshot) };
 }
 
 /** It takes a run only if an earlier task has changed the yardstick while a test failed that passes now. */

@@ -13,7 +13,10 @@ import type { Ruling } from "../gates/pipeline.ts";
 /** For a resume: how the loop was left. */
 export type Leftovers = Pick<LaneState, "open"> &
   Pick<LoopRecord, "winner" | "winnerPositions" | "ending"> &
-  Pick<Timeline, "cutOff" | "died">;
+  Pick<Timeline, "cutOff" | "died"> & {
+    /** The user has given it more to do since. */
+    hasMoreWork?: boolean;
+  };
 
 /** The files as the loop last knew them. A baseline takes what has changed since for the user's work. */
 export interface Since {
@@ -35,6 +38,8 @@ export interface Assignment {
   list?: TaskList;
   /** For a second round: the iteration whose work was accepted with no proof. */
   followsUp?: Iteration;
+  /** The number of the last note that there was when the message was written. */
+  notes?: number;
   /** Changes of this task that were set aside. They come back as part of the run, since they are the agent's. */
   earlierWork?: { account: string; bringBack(): Promise<void> };
   /** Straight after the agent's run: mends what it did to files that are the mode's to keep. */

@@ -27,6 +27,7 @@ export interface Claim {
   evidence: Evidence;
   /** The task's own command, before the task. */
   ownBefore?: CheckResult;
+  earlier?: Judgement;
   isJob: boolean;
   /** The agent gave no reason, and has not been told anything yet. */
   mayAsk: boolean;
@@ -59,6 +60,7 @@ export async function prove(lane: Lane, claim: Claim): Promise<Judgement> {
       proofs.find(({ tests }) => tests.length > 0) ??
       proofs[0] ??
       (flows.length > 0 && changes.product.length > 0 ? { command: "QA", tests: flows } : undefined),
+    earlier: claim.earlier,
     mayAsk: claim.mayAsk && results.map(judgedRun).some(ranTests),
   };
 

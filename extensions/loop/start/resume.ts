@@ -5,6 +5,7 @@ import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { cap } from "../../core/rules/decide.ts";
+import { capWithRoomFor } from "../../core/rules/more-work.ts";
 import { withGitFolders } from "../../git/place.ts";
 import { operationIn } from "../../git/position/operation.ts";
 import { type Place, type Workspace, hideRecords, withoutGit } from "../../git/workspace.ts";
@@ -23,6 +24,7 @@ import { vetReviewer } from "../steps/ask-reviewer.ts";
 import { vetStandIns } from "../steps/models.ts";
 import { settingsEvent } from "../steps/steering.ts";
 import { NO_MODEL_FOR_PROGRAM } from "./job.ts";
+import { moreWorkFor } from "./more-work.ts";
 
 /** A start or resume that nothing refuses any more. */
 export interface Opening {
@@ -50,9 +52,10 @@ export async function prepareResume(
   const added = guarded.filter((pattern) => !protect.includes(pattern));
   const changes = added.length > 0 ? { ...others, protect: added } : others;
   const newSettings = Object.keys(changes).length > 0 ? [settingsEvent(record.job.settings, changes)] : [];
-  const events = [{ type: "resume" } as const, ...newSettings];
+  const more = await moreWorkFor(project, record);
+  const events = [...more.events, ...newSettings];
   const resumed = withEntries(record, events, new Date());
-  if (record.ending) refuseIfSpent(resumed);
+  if (record.ending) refuseIfSpent(resumed, more.tasks);
   readPrompt(project, record.job.prompt);
   if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
   if (hasWorkers(flags)) await (await load(() => import("./workers.ts"))).vetWorkers(project, resumed.job, flags);
@@ -78,6 +81,7 @@ export async function prepareResume(
     ending,
     cutOff: undone ? undefined : timeline?.cutOff,
     died: timeline?.died,
+    hasMoreWork: more.hasMoreWork,
   };
   // What the cut-off trial itself left under way goes back with it.
   if (runsTrials(record.job.settings)) refuseMidOperation(place, open ? left.died : undefined);
@@ -91,11 +95,11 @@ export function refuseMidOperation(place: Place, since?: number): void {
   if (operation) throw new Refusal(finishFirst(operation));
 }
 
-function refuseIfSpent(record: LoopRecord): void {
+function refuseIfSpent(record: LoopRecord, newTasks: number): void {
   const spent = spentBudget(record, Date.now());
   if (spent) throw new Refusal(`${spent.reason} To go on, resume with a higher limit, such as ${spent.resumeWith}.`);
   const capped = cap(record);
-  if (!capped) return;
+  if (!capped || (capWithRoomFor(record, newTasks) ?? 0) > record.iterations.length) return;
   const remedy = capped.resumeWith ? `resume with a higher cap, such as ${capped.resumeWith}` : "start a new loop";
   throw new Refusal(`The loop has had its ${count(record.iterations.length, "iteration")}. To go on, ${remedy}.`);
 }

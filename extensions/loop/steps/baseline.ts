@@ -4,6 +4,7 @@ import type { CheckResult } from "../../core/journal/check.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { agentsRuns, movedByHand } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
+import { capWithRoomFor, tasksGained } from "../../core/rules/more-work.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { wholeCommand } from "../../text/text.ts";
 import { commitToBranch } from "../../tree/branch.ts";
@@ -55,7 +56,8 @@ export async function takeBaseline(lane: Lane, mode: Mode, since: Since): Promis
   if (uncommitted) userPaths.push(...(await madeTheirsSince(lane, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
   const edited = usersOwn.length > 0 ? usersOwn.slice(0, EDITS_KEPT) : undefined;
-  lane.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited });
+  const cap = state.onOtherBranch ? undefined : capWithRoomFor(record, tasksGained(record, standing.tasks));
+  lane.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited, cap });
 }
 
 /** The checks need not run again on files that the loop has only put back. */

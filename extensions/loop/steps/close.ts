@@ -28,7 +28,6 @@ export async function closeLoop(lane: Lane, mode: Mode, reached: Ending, crew?: 
   await inAnyCase(async () => (ending = (await mode.close?.(ending)) ?? ending));
   await inAnyCase(() => removeCopies(lane.tree));
   if (crew) await inAnyCase(async () => (ending = await crew.confirm(ending)));
-  await inAnyCase(() => readSteering(lane));
   await inAnyCase(() => setPaused(journal.home, false));
   await inAnyCase(async () => (ending = await withClosingRun(lane, ending)));
   if (lane.job.worktree) await inAnyCase(() => saveBranch(lane.tree));
@@ -39,6 +38,7 @@ export async function closeLoop(lane: Lane, mode: Mode, reached: Ending, crew?: 
   if (atCap) await inAnyCase(() => runHook(lane, "ralph_max_iterations", ending));
   await inAnyCase(() => runHook(lane, "ralph_end", ending));
   await inAnyCase(() => lane.processes.nameSurvivors());
+  await inAnyCase(() => readSteering(lane));
   if (ending.outcome === "error") ending = lostFolder(lane) ?? ending;
   await inAnyCase(() => journal.emit({ type: "end", ending }));
   if (record.ending !== ending) applyEntry(record, { type: "end", ending, at: new Date().toISOString() });

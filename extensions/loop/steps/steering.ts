@@ -4,10 +4,11 @@ import { withFlags } from "../../config/options.ts";
 import type { LoopEvent } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { isPaused, readInbox, setPaused } from "../../state/inbox.ts";
+import { type Said, entryOf, isPaused, readInbox, setPaused } from "../../state/inbox.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { writeWhole } from "../../system/files.ts";
-import { filesAreMoving } from "../../tree/lock.ts";
+import { oneLine } from "../../text/text.ts";
+import { filesAreMoving, runningIn } from "../../tree/lock.ts";
 import type { Lane } from "../lane.ts";
 
 const LOOK_EVERY_MS = 100;
@@ -25,15 +26,36 @@ export function settingsEvent(settings: Settings, flags: Partial<Settings>): Loo
 export function readSteering(lane: Lane): void {
   // The open journal would still take lines, but no stop, pause or note could reach the loop.
   demandWritableRecords(lane.journal.home);
-  for (const { letter, remove } of readInbox(lane.journal.home)) {
-    if (!("loopId" in letter)) lane.journal.emit(letter);
-    else if (letter.loopId === lane.record.id) {
+  for (const { letter, name, remove } of readInbox(lane.journal.home)) {
+    if (!("loopId" in letter)) {
+      if (!takeIn(lane, letter, name)) continue;
+    } else if (letter.loopId === lane.record.id) {
       if (letter.type === "stop") lane.control.stop("Stopped on request.");
       else if (letter.type === "settings") lane.journal.emit(settingsEvent(lane.settings, letter.flags));
       else if (lane.record.provider.waiting) lane.journal.emit({ type: "try-now" });
     }
     remove();
   }
+}
+
+/** What was said to an earlier loop about a task holds for one on the same list. False if it must wait for such a loop. */
+function takeIn({ journal, record: { id, job, talk } }: Lane, said: Said, name: string): boolean {
+  if (talk.letters.has(name)) return true;
+  const list = said.type === "task-added" || ("task" in said && said.task) ? said.list : undefined;
+  const isOurs = said.loop === id || (list ? list === job.tasksFile : !said.loop);
+  if (!isOurs && !said.loop) return false;
+  if (isOurs) journal.emit(entryOf(said, name));
+  else if (said.type === "note" || said.type === "task-added")
+    journal.warn(`This was meant for an earlier loop, and no agent got it: ${oneLine(said.text)}`);
+  return true;
+}
+
+/** What was left in the checkout for "the next loop" is for one that starts in a worktree too. */
+export function fetchFromCheckout(lane: Lane): void {
+  const checkout = lane.job.worktree?.checkout;
+  if (!checkout || lane.record.firstStanding || runningIn(checkout)) return;
+  for (const { letter, name, remove } of readInbox(checkout))
+    if (!("loopId" in letter) && !letter.loop && takeIn(lane, letter, name)) remove();
 }
 
 /** Stops the loop if going on would throw away something that the user typed. */

@@ -36,7 +36,14 @@ export async function workInTree(
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
   const followsUp = assignment.followsUp?.number;
-  journal.emit({ type: "iteration-start", number, before, position: start.position, followsUp });
+  journal.emit({
+    type: "iteration-start",
+    number,
+    before,
+    position: start.position,
+    followsUp,
+    notes: assignment.notes,
+  });
   const { earlierWork } = assignment;
   const found = earlierWork ? (await tree.own(() => earlierWork.bringBack())).snapshot : before;
   const inLine = <T>(work: () => Promise<T>) => lane.loop.inLine("stash", work);

@@ -19,7 +19,7 @@ import { takeInUsersEdits } from "./users-edits.ts";
 import { Worker } from "./worker.ts";
 
 /** After these, a free worker may have something to do. */
-const FREES_WORK: JournalEntry["type"][] = ["note", "settings", "task-skipped"];
+const FREES_WORK: JournalEntry["type"][] = ["note", "settings", "task-skipped", "task-added"];
 const CRASHES_TO_GIVE_UP = 3;
 
 /** An iteration on a worker. */

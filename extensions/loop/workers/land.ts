@@ -8,7 +8,7 @@ import type { Work } from "../../core/journal/events.ts";
 import { branchName, operationAt } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
-import { type Note, heldTasks } from "../../core/journal/talk.ts";
+import { heldTasks } from "../../core/journal/talk.ts";
 import { noteUnsaved, unsavedIn } from "../../git/snapshot/unsaved.ts";
 import { uncommittedPaths } from "../../git/status.ts";
 import { NOTE_UNHEARD, PATCH_UNUSED, TASK_WITHDRAWN, cannotLand, conflictsWith } from "../../prompt/feedback.ts";
@@ -16,12 +16,12 @@ import { orUndefined } from "../../system/errors.ts";
 import { readBytes } from "../../system/files.ts";
 import { listsDependencies } from "../../text/file-kinds.ts";
 import { someOf } from "../../text/text.ts";
+import { hasLateNote } from "../gates/notes.ts";
 import { passGates, unjudged } from "../gates/pipeline.ts";
 import type { Lane } from "../lane.ts";
 import type { Assignment, Finished, Mode } from "../modes/mode.ts";
 import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
 import type { Judged } from "../site.ts";
-import { readSteering } from "../steps/steering.ts";
 import { carryBookkeeping } from "./bookkeeping.ts";
 import { takeInUsersEdits } from "./users-edits.ts";
 import type { Worker } from "./worker.ts";
@@ -34,9 +34,8 @@ export interface Landing {
   worker: Worker;
   assignment: Assignment;
   mainMode: Mode;
-  /** The loop's own files when the iteration began, and the notes that there were then. */
+  /** The loop's own files when the iteration began. */
   start: Look;
-  notes: Note[];
 }
 
 export type Landed = Judged & { hasLanded?: boolean };
@@ -84,16 +83,13 @@ export async function judgeAndLand(claim: Landing, claimed: Finished): Promise<L
 }
 
 /** What no gate can see. */
-async function reasonToHold(
-  { lane, assignment, notes }: Landing,
-  { changes, nested }: Work,
-): Promise<string | undefined> {
-  readSteering(lane.main);
+async function reasonToHold({ lane, assignment }: Landing, { changes, nested }: Work): Promise<string | undefined> {
+  const isNoted = hasLateNote(lane);
   const { talk } = lane.record;
   const task = assignment.task!;
   const isListed = (await readTasks(lane)).tasks.some(({ key }) => key === task.key);
   if (!isListed || heldTasks(talk).has(task.key)) return TASK_WITHDRAWN;
-  if (talk.notes.some((note) => note.task?.key === task.key && !notes.includes(note))) return NOTE_UNHEARD;
+  if (isNoted) return NOTE_UNHEARD;
   if (changes.length === 0 && savedWork(lane.record, task) && !task.verification.command) return PATCH_UNUSED;
   return nested && cannotLand(nested);
 }

@@ -24,7 +24,6 @@ interface Shift {
 /** For one iteration. */
 export function inCopy(worker: Worker, { start, mainMode, takeTurn }: Shift): Site {
   const { lane } = worker;
-  const notes = [...lane.record.talk.notes];
   /** Unset for a claim on a task, which is judged on the merged files. */
   let ruling: Ruling | undefined;
   let hasLanded = false;
@@ -51,7 +50,7 @@ export function inCopy(worker: Worker, { start, mainMode, takeTurn }: Shift): Si
         const positions = { before: start.position, after: start.position };
         return { candidate: withWork(candidate, { positions }), ruling: ruling! };
       }
-      const outcome = await takeTask({ lane, worker, assignment, start, notes, mainMode }, candidate, ruling);
+      const outcome = await takeTask({ lane, worker, assignment, start, mainMode }, candidate, ruling);
       hasLanded = Boolean(outcome.hasLanded);
       return outcome;
     },

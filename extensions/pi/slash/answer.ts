@@ -24,6 +24,6 @@ export async function offerAsAnswer({ cwd, ui }: ExtensionContext, text: string)
   const choice = await ui.select(title, [...options, CHAT]);
   const question = questions[options.indexOf(choice ?? CHAT)];
   if (!question) return undefined;
-  post(cwd, { type: "note", text, task: question.task, question: question.text });
+  post(cwd, { type: "note", text, task: question.task, question: question.text, loop: record.id });
   return resume;
 }

@@ -44,7 +44,7 @@ async function candidates(name: CommandName, earlier: string[], word: string, pr
     const options = flagOptions(false).filter((option) => target !== "resume" || option.onResume);
     return [...options.map((it) => ({ value: it.flags[0]!, label: flagUsage(it), description: it.help })), ...flags];
   }
-  if (target === "skip" && args.length === (loop ? 2 : 0)) return tasksToSteer(project, loop);
+  if (target === "skip" && args.length === (loop ? 2 : 0)) return tasksToSteer(project, loop, false);
   const wantsSubcommand =
     name === "ralph"
       ? !target || (target === "help" && word !== "" && args.length === 0)

@@ -57,10 +57,12 @@ export async function readMorning(host: Host, given?: string): Promise<Morning |
   return { account, project, hasWorktree: Boolean(away), items: await itemsOf(project, account) };
 }
 
-async function listedTasks(project: string, { job, branch }: LoopRecord) {
+async function listedTasks(project: string, { job, branch, talk, failedTasks }: LoopRecord) {
   if (!job.tasksFile || branch.end) return [];
   // The journal knows the tasks that were worked on, whatever has become of the list.
-  return (await viewTasks(project, listInPlace(project, job)).catch(() => undefined))?.tasks ?? [];
+  return (
+    (await viewTasks(project, listInPlace(project, job), { talk, failedTasks }).catch(() => undefined))?.tasks ?? []
+  );
 }
 
 const keyOf = (about?: Named & { key?: string }) => about?.key;

@@ -46,6 +46,8 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
       return event("bad", `The task "${entry.task.title}" failed.`, ` ${entry.reason}`);
     case "task-skipped":
       return quiet("warn", `The task "${entry.task.title}" is skipped.`);
+    case "task-added":
+      return quiet("plain", "Task added", `: ${entry.text}`);
     case "task-set-aside":
       return quiet("warn", "Task set aside", `: ${entry.task.title}`);
     case "blocked-call":

@@ -13,6 +13,7 @@ import { eventOf, heldBy, saveSentence, sentenceOf, tookAway } from "./events.ts
 import { knowsCost } from "./iterations.ts";
 import { nothingChecks } from "./job.ts";
 import type { Audience } from "./steps.ts";
+import { unheardLines } from "./unheard.ts";
 import { judgementLines, stayed } from "./verdicts.ts";
 
 const LINE_LENGTH = 400;
@@ -22,7 +23,7 @@ const WARNINGS_SHOWN = 8;
 
 /** Lines of text by topic, in the order in which they are shown. */
 export type Remarks = Record<
-  "plan" | "trust" | "failures" | "score" | "besides" | "saves" | "refusedCommit" | "warnings",
+  "plan" | "unheard" | "trust" | "failures" | "score" | "besides" | "saves" | "refusedCommit" | "warnings",
   string[]
 >;
 
@@ -34,6 +35,7 @@ export function remarksOf(record: LoopRecord, reader: Audience): Remarks {
   const refusal = refusedCommit && !branch.end && eventOf({ ...refusedCommit, type: "commit-refused" }, record, reader);
   return {
     plan: iterations.at(-1)?.planned?.lines ?? [],
+    unheard: reader.running ? [] : unheardLines(record),
     trust: trust(record),
     failures: failures(record),
     score: lines([standing.score !== undefined && `Score: ${firstStanding?.score ?? "none"} → ${standing.score}`]),

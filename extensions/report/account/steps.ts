@@ -3,6 +3,7 @@ import { mustMendByHand } from "../../core/journal/branch.ts";
 import type { Phase } from "../../core/journal/events.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import { heldTasks, isWaiting } from "../../core/journal/talk.ts";
 import { oneLine } from "../../text/text.ts";
 import { brokeAt } from "./iterations.ts";
 import type { Group, Named } from "./tasks.ts";
@@ -102,7 +103,8 @@ function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
   const undo: Choice = !broke && job.tasksFile ? ["undoTask", "TASK"] : ["undo", broke ?? "N"];
   const [question] = talk.questions;
   const parked = question?.parked && question.task;
-  const canGoOn = branch.failure ? !mustMendByHand(job, branch.failure.conflicts) : !success || record.reopened?.length;
+  const hasMore = isWaiting(talk) || record.reopened?.some((key) => !heldTasks(talk).has(key));
+  const canGoOn = branch.failure ? !mustMendByHand(job, branch.failure.conflicts) : !success || hasMore;
   return [
     doubted && changed ? ["diffTask", taskArgument(doubted)] : success && [look],
     changed && !job.worktree && (job.settings.attempts ? ["restore", "N"] : undo),

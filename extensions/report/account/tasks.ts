@@ -120,7 +120,11 @@ export function groupsOf(record: LoopRecord): Group[] {
     ...needs(record, tasks, job).map((row): Row => ({ ...row, group: "needs" })),
     ...tasks.flatMap((task) => (task.judgement || job ? [...judged(task), ...concerns(task.iterations, task)] : [])),
     ...(job ? [] : concerns(record.iterations.filter(({ task }) => !task))),
-    ...reopened.map(({ task }): Row => ({ group: "undone", about: task, says: "open again" })),
+    ...reopened.map(({ task }): Row => ({
+      group: "undone",
+      about: task,
+      says: heldTasks(record.talk).has(task!.key) ? "skipped" : "open again",
+    })),
   ];
   return (Object.keys(GROUPS) as Row["group"][])
     .map((kind) => ({ kind, ...GROUPS[kind], rows: rows.filter(({ group }) => group === kind) }))

@@ -21,6 +21,7 @@ export function statusLines(account: Account, width?: number): string[] {
     ...(running ? failingAlready(record) : []),
     cutOff > 0 && `${count(cutOff, "worker was", "workers were")} cut off. A resume goes on from that work.`,
     wait && oneLine(`Waiting for the provider${wait.shown ? ` until ${wait.shown}` : ""}: ${wait.cause}`, 300),
+    ...remarks.unheard,
     ...remarks.trust,
     ...remarks.refusedCommit,
     tokens?.limit && record.tokens > 0 && `${tokens.used} of ${tokens.limit} tokens`,

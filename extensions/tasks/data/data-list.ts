@@ -11,13 +11,15 @@ import {
   type MarkedState,
   type TaskDocument,
   type TaskEntry,
+  insertion,
   keyMaker,
 } from "../document.ts";
 import type { JsonArray, ValueSpan } from "./json-arrays.ts";
-import { type FieldChanges, type Field, type Fields, looseName } from "./json-object.ts";
+import { type FieldChanges, type Field, type Fields, inBraces, looseName } from "./json-object.ts";
 import { STATE_FIELDS, dialectOf, readState, stateChanges, vocabularyOf, wordingOf } from "./json-state.ts";
 import { type Refuse, TERM_FIELDS, readTask } from "./json-task.ts";
 import { taskName } from "../pick.ts";
+import { newFields } from "./new-task.ts";
 
 const LIST_FIELDS = ["userstories", "stories", "tasks", "features"];
 const GOAL_FIELDS = ["goal", "objective", "description", "overview", "summary"];
@@ -41,6 +43,8 @@ export interface DataFile {
   edit(span: ValueSpan, changes: FieldChanges): TextEdit[];
   /** Copies an item of another version to just after or before `beside`. */
   insert(old: { text: string; span: ValueSpan }, side: "after" | "before", beside: ValueSpan): TextEdit;
+  /** A new item after `last`, laid out like it. Its fields are names with JSON source. */
+  append(last: ValueSpan, fields: [string, string][]): TextEdit;
 }
 
 export type TagChoice = Pick<ListName, "tag" | "keepsToTag">;
@@ -126,6 +130,13 @@ function documentOf(list: FoundList, data: DataFile, file: string): TaskDocument
         changes.set(field?.name ?? name, field && old.data.valueSource(old.span, field));
       }
       return data.edit(entry.span, changes);
+    },
+    additions(task) {
+      const tasks = entries.map((entry) => entry.task);
+      const fields = newFields(tasks, (index) => data.item(entries[index]!.span).fields, vocabulary, task);
+      if (entries.length > 0) return [data.append(entries.at(-1)!.span, fields)];
+      // Where an empty list stands is not known, so each pair of brackets is tried.
+      return [...data.text.matchAll(/\[(?=\s*\])/g)].map(({ index }) => insertion(index + 1, inBraces(fields)));
     },
     reinsert: ({ data: { text }, span }, previous) => [
       data.insert({ text, span }, previous ? "after" : "before", (previous ?? entries[0]!).span),

@@ -12,6 +12,15 @@ export function readJsonFile(text: string, file: string): DataFile {
     item: (span) => ({ ...parseItem(text, span), base: span.offset }),
     valueSource: (span, field) => sourceOf(sourceOf(text, span), field.node),
     edit: (span, changes) => editItem(text, span, changes),
+    append(last, fields) {
+      const { source, node } = parseItem(text, last);
+      const properties = node.children!;
+      const colon = /\s/.test(source[properties[0]!.colonOffset! + 1]!) ? ": " : ":";
+      const [opening, gap] = [gapBefore(source, properties[0]!), gapBefore(source, properties.at(-1)!)];
+      const closing = gapBefore(source, { offset: source.length - 1, length: 1 });
+      const written = fields.map(([name, value]) => JSON.stringify(name) + colon + value).join(`,${gap}`);
+      return insertion(endOf(last), `,${gapBefore(text, last)}{${opening}${written}${closing}}`);
+    },
     insert(old, side, beside) {
       const source = withLineEndsOf(text, sourceOf(old.text, old.span));
       const gap = withLineEndsOf(text, gapBefore(old.text, old.span));

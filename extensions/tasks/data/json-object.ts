@@ -95,6 +95,10 @@ function editObject(text: string, object: Node, changes: FieldChanges): TextEdit
   return edits;
 }
 
+/** An object on one line, which is YAML too. */
+export const inBraces = (fields: [string, string][]) =>
+  `{ ${fields.map(([name, source]) => `${JSON.stringify(name)}: ${source}`).join(", ")} }`;
+
 export function propertyName(property: Node): string {
   return String(property.children![0]!.value);
 }

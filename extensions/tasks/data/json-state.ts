@@ -25,7 +25,7 @@ const FLAG_FIELDS = ["passes", "done", "completed"];
 export const STATE_FIELDS = ["status", ...FLAG_FIELDS];
 
 /** How one file says its states. */
-interface Vocabulary {
+export interface Vocabulary {
   words: Partial<Record<MarkedState, string>>;
   /** The field that a task with no state gets. */
   newField: string;

@@ -56,7 +56,7 @@ function openSubtasks(field: Field | undefined): string[] {
   });
 }
 
-function titleIn(fields: Fields): Field | undefined {
+export function titleIn(fields: Fields): Field | undefined {
   return TITLE_FIELDS.map((name) => fields.get(name)).find((field) => !isBlank(field?.node.value));
 }
 

@@ -6,7 +6,7 @@ import { lineEnd, lineNumber, lineStart, withLineEndsOf } from "../../text/lines
 import { insertion } from "../document.ts";
 import type { DataFile } from "./data-list.ts";
 import { OUTER_LEVELS, type ValueSpan } from "./json-arrays.ts";
-import { type FieldChanges, endOf, fieldsOf, looseName, propertyName, sourceOf } from "./json-object.ts";
+import { type FieldChanges, endOf, fieldsOf, inBraces, looseName, propertyName, sourceOf } from "./json-object.ts";
 import { STATE_FIELDS, inCaseOf } from "./json-state.ts";
 import { type YamlNode, parseYamlTree } from "./yaml-tree.ts";
 
@@ -47,6 +47,13 @@ export function readYamlFile(text: string, file: string): DataFile {
       return /^[\w"'[{]/.test(source) && !/[\r\n*]|: /.test(source) ? source : JSON.stringify(getNodeValue(node));
     },
     edit: (span, changes) => editMap(text, span as YamlNode, changes),
+    append(last, fields) {
+      if (inBrackets.has(last)) return insertion(endOf(last), `, ${inBraces(fields)}`);
+      const dash = `${" ".repeat(dashOf(text, last).indent)}- `;
+      const lines = fields.map(([name, source]) => `${bare(JSON.stringify(name))}: ${bare(source)}`);
+      const item = (last as YamlNode).isFlow ? inBraces(fields) : lines.join(`\n${" ".repeat(dash.length)}`);
+      return insertion(lineEnd(text, endOf(last)), withLineEndsOf(text, `\n${dash}${item}`));
+    },
     insert(old, side, beside) {
       if (inBrackets.has(beside)) {
         const source = JSON.stringify(getNodeValue(old.span as YamlNode));
@@ -110,6 +117,12 @@ function inStyleOf(old: string, source: string): string {
   const word = /^"(?!(?:true|false|null)")([a-z][\w-]*)"$/i.exec(source)?.[1];
   if (word === undefined || old.startsWith('"')) return source;
   return old.startsWith("'") ? `'${word}'` : word;
+}
+
+/** JSON source, without its quotes where YAML reads the same text without them. */
+function bare(source: string): string {
+  const isPlain = /^"\p{L}[\p{L}\p{N} _.,/()'-]*(?<! )"$/u.test(source);
+  return isPlain && !/^"(?:true|false|null|yes|no|on|off|y|n)"$/i.test(source) ? source.slice(1, -1) : source;
 }
 
 function withoutLines(text: string, span: ValueSpan): TextEdit {

@@ -14,6 +14,7 @@ import {
   keyMaker,
   refuseConflictMarkers,
 } from "../document.ts";
+import { additionsTo } from "./additions.ts";
 import { dependenciesIn } from "./dependencies.ts";
 import { readGoal } from "./goal.ts";
 import { type Item, isTaskHeading, readItems } from "./items.ts";
@@ -78,6 +79,7 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
       if (heading) return after(heading.body);
       return previous ? after(endOfText(text, previous.item)) : before(entries[0]!);
     },
+    additions: (task) => additionsTo(text, page, items, task),
     drop({ item }) {
       const end = endOfText(text, item);
       const lineBreak = /^(?:\r\n?|\n)/.exec(text.slice(end, end + 2))?.[0] ?? "";

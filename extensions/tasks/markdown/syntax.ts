@@ -10,7 +10,10 @@ const MARK = /x|skip(?:ped)?|[^\p{L}\p{N}\s[\]]\ufe0f?/u.source;
 /** One mark between brackets. A date, a word or a number is none, and a bracket or colon after it makes a link. */
 const BOX = new RegExp(`^\\[(${PADDING}(${MARK})?${PADDING})\\](?![([:])`, "iu");
 const ID_COMMENT = /<!--\s*id\s*:(.{1,200}?)-->/i;
-const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
+export const LEADING_ID = /^(\*\*|\[|)(T\d+[a-z]?):?(?:\*\*|\])?(?:[:.]|\s+[-–—])?\s+/;
+/** The number that a title begins with: "Task 3: ", "3. " or "2.1 ". */
+export const TASK_NUMBER =
+  /^(?:\*\*)?(?:(?:task|iteration|step) ?#?[a-z]{0,3}-?\d+(?:\.\d+)*(?:[:.)]| [-–—])|\d+(?:(?:\.\d+)+\.?|[.)]))(?:\*\*)? /i;
 const PLACEHOLDER = /^(?:(?:task|step|item) ?\d*:? *)?\[[^\]]*\]$|^(?:none|n\/a|tbd|\.\.\.|…)?$/i;
 
 export const BOX_MARKS: Record<TaskState, string> = {

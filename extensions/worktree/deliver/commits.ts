@@ -12,7 +12,7 @@ import {
 import { listTree } from "../../git/entries.ts";
 import type { Repo } from "../../git/repo.ts";
 import { mergeAsUser } from "../../git/snapshot/merge.ts";
-import type { OwnCommit } from "./work.ts";
+import type { OwnCommit } from "./rounds.ts";
 
 interface Series {
   /** Each with the message that it is to have. */

@@ -1,4 +1,5 @@
 // Brings a loop's work onto the user's branch as it is now, once it has passed there.
+import { posix } from "node:path";
 import { copyInto } from "../../copy/files.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
@@ -47,7 +48,7 @@ export interface Landed {
 
 type MergeResult = { kind: "conflict"; paths: string[] } | { kind: "red"; failures: CheckResult[] } | Landed;
 
-/** The user's side of a merge. Its `uncommitted` files are those that were so at the start, and still are. */
+/** The user's side of a merge. Its `uncommitted` files are those that were so at the start and still are, and the task list. */
 interface Ours extends Target {
   branch: string | null;
   dirty: Set<string>;
@@ -66,7 +67,12 @@ export async function mergeLoop(held: Held, caller: Caller): Promise<MergeResult
   const touched = [
     ...new Set([...(await pathsThatDiffer(repo.user, ours.files, outgoing.files)), ...outgoing.conflicts]),
   ];
-  await refuseOverlap(ours, worktree.first, touched);
+  const isMergedList = (path: string) => path === listIn(held) && !outgoing.conflicts.includes(path);
+  await refuseOverlap(
+    ours,
+    worktree.first,
+    touched.filter((path) => !(isMergedList(path) && ours.uncommitted.includes(path))),
+  );
 
   const conflicts = [...outgoing.conflicts, ...(await outgoing.noteUnmarkedConflicts())];
   return outgoing.inWorktree(async () => {
@@ -122,7 +128,10 @@ async function landChecked(
   };
 }
 
-async function usersSide({ checkout, worktree }: Held): Promise<Ours> {
+const listIn = ({ worktree, tree }: Held) => posix.join(worktree.prefix, tree.journal.record.job.tasksFile ?? "");
+
+async function usersSide(held: Held): Promise<Ours> {
+  const { checkout, worktree } = held;
   const { repo, base: commit } = await openCheckout(checkout);
   const { user, place } = repo;
   refuseWhileRewinding(place);
@@ -133,6 +142,9 @@ async function usersSide({ checkout, worktree }: Held): Promise<Ours> {
   const uncommitted = atStart.filter(
     (path) => dirty.has(path) || (!committed.has(path) && lstatIfThere(onDisk(place.root, path))),
   );
+  // The user may add tasks to their list while the loop runs.
+  const list = listIn(held);
+  if (dirty.has(list) && !uncommitted.includes(list) && lstatIfThere(onDisk(place.root, list))) uncommitted.push(list);
   const files = await treeWithFiles(repo, commit, uncommitted);
   return { repo, commit, files, uncommitted, dirty, branch: await currentBranch(repo) };
 }

@@ -28,7 +28,8 @@ import { comeBack, show } from "../show.ts";
 import { commitSeries } from "./commits.ts";
 import { type MergeRuling, isWorse, judgeOutgoing, refuseUnseen } from "./judge.ts";
 import { bringBackHidden, hide, leftBehind } from "./left-behind.ts";
-import type { LoopsWork, OwnCommit } from "./work.ts";
+import type { OwnCommit } from "./rounds.ts";
+import type { LoopsWork } from "./work.ts";
 
 const CONFLICTS_NOTE = "MERGE-CONFLICTS.txt";
 
@@ -185,7 +186,10 @@ export class Outgoing {
     const hasHook = await hasPreCommitHook(held.repo);
     const isVetted = (step?: OwnCommit) => !hasHook || journal.record.branch.vetted?.includes(step?.commit.id ?? "");
     const tip = await commitSeries(target.repo, {
-      steps: work.steps.map((step) => ({ ...step, message: withoutSecrets(step.commit.message, secrets) })),
+      steps: work.steps.map((step) => ({
+        ...step,
+        message: withoutSecrets(step.commit.message, secrets),
+      })),
       onto: target.commit,
       result: await this.result(),
       leftOut: [...this.leftOut, ...named.filter((path) => !tracked.has(path))],
@@ -227,22 +231,26 @@ async function objectionable({ tree, repo }: Held, target: Target, from: string,
   return withheld;
 }
 
-/** Git's merge, but a task list that the loop has only ticked is merged by its tasks. */
+/** Git's merge, but a task list that both sides have changed gets the loop's ticks and new tasks by its tasks. */
 async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target: Target): Promise<Merged> {
   const wanted = await treeWith(repo, work.after, work.before, target.unwanted ?? []);
-  const sides = [work.before, target.files, wanted] as const;
-  const result = await mergeAsUser(target.repo, ...sides);
   const { job } = tree.journal.record;
   const list = posix.join(worktree.prefix, job.tasksFile ?? "");
-  if (!job.tasksFile || !result.conflicts.includes(list)) return result;
-  const [base, ours, theirs] = await Promise.all(sides.map((side) => tree.workspace.read(side, list)));
-  const versions = base && ours && theirs && ([Buffer.from(base), Buffer.from(ours), Buffer.from(theirs)] as const);
-  // A list that cannot be read stays a conflict.
-  const input = versions && (await carryMarks(listOf(job), ...versions).catch(() => undefined));
-  if (!input) return result;
-  const { mode } = (await listTree(repo.user, target.files, [list])).get(list)!;
-  const merged = await treeWithContent(repo, result.merged, list, input, mode);
-  return { merged, conflicts: result.conflicts.filter((path) => path !== list) };
+  const sides = [work.before, target.files, wanted];
+  const [base, ours, theirs] = job.tasksFile
+    ? await Promise.all(sides.map((side) => tree.workspace.read(side, list)))
+    : [];
+  const byLines = () => mergeAsUser(target.repo, work.before, target.files, wanted);
+  if (!base || !ours || !theirs || Buffer.compare(base, ours) === 0) return byLines();
+
+  // With those on all three sides, git is left with the other edits. A list that cannot be read is left to it whole.
+  const carried = async (side: string, bytes: Uint8Array) => {
+    const input = await carryMarks(listOf(job), base, theirs, bytes).catch(() => undefined);
+    return input && treeWithContent(repo, side, list, input, (await listTree(repo.user, side, [list])).get(list)!.mode);
+  };
+  const [newBase, newOurs] = [await carried(work.before, base), await carried(target.files, ours)];
+  const result = newBase && newOurs && (await mergeAsUser(target.repo, newBase, newOurs, wanted));
+  return result && !result.conflicts.includes(list) ? result : byLines();
 }
 
 async function treeWithContent(repo: Repo, base: string, path: string, input: string | Uint8Array, mode = FILE) {

@@ -26,16 +26,9 @@ import { UNDO_SUBJECT } from "../../tree/branch.ts";
 import { privateFilesOf } from "../../tree/private/files.ts";
 import { FIRST_SUBJECT, beginningsOf } from "../first-commit.ts";
 import type { Held } from "../open.ts";
+import { type OwnCommit, withRoundsJoined } from "./rounds.ts";
 
 export const MERGE_SUBJECT = "Take in your commits";
-
-/** One commit of the loop's. */
-export interface OwnCommit {
-  commit: Commit;
-  before: string;
-  after: string;
-  paths: string[];
-}
 
 /** Both trees hold the user's private files, as far as the worktree started with them. */
 export interface LoopsWork {
@@ -76,7 +69,7 @@ export async function loopsWork(held: Held, onto: string): Promise<LoopsWork> {
   return {
     before: await treeWith(repo, stand, first, untracked),
     after: await treeWithFiles(repo, await treeWith(repo, tip, first, unchanged), uncommitted),
-    steps: await withoutUndone(held, await stepsOf(held, own, uncommitted)),
+    steps: await withoutUndone(held, await withRoundsJoined(held, await stepsOf(held, own, uncommitted))),
     own: new Set(own.map(({ id }) => id)),
   };
 }

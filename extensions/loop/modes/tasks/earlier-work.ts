@@ -6,6 +6,7 @@ import { keptIterations } from "../../../core/journal/runs.ts";
 import { loopIds, readLoop } from "../../../state/journal.ts";
 import { orUndefined } from "../../../system/errors.ts";
 import type { Earlier } from "../../gates/proof.ts";
+import { roundsBefore } from "../../gates/rounds.ts";
 import type { Lane } from "../../lane.ts";
 import { runsOnTask } from "./list.ts";
 
@@ -36,22 +37,17 @@ export function earlierWork(lane: Lane): Iteration[] {
   return work;
 }
 
-/** In a second round: the iterations that got the task accepted. */
-export function firstRound({ record }: Lane, accepted?: Iteration): Iteration[] {
-  return keptOnTask(record, accepted?.task?.key, accepted?.number ?? 0);
-}
-
 const keptOnTask = (record: LoopRecord, key: string | undefined, last: number) =>
   keptIterations(record).filter(({ number, task }) => number <= last && task?.key === key);
 
 /** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
-export function workOnTask(lane: Lane, unproven?: Iteration): Earlier {
+export function workOnTask(lane: Lane): Earlier {
   const { worker, record } = lane;
   const { task } = lane.state;
   // What a worker said counts, though its files did not land.
   const words = worker ? iterationsOnTask(lane.journal).map((said) => ({ ...said, changes: [] })) : [];
   return {
-    runs: [...earlierWork(lane), ...firstRound(lane, unproven), ...runsOnTask(lane), ...words],
+    runs: [...earlierWork(lane), ...roundsBefore(lane), ...runsOnTask(lane), ...words],
     first: worker || !task ? record.iterations.length + 1 : task.firstIteration,
   };
 }

@@ -1,21 +1,26 @@
 import type { Iteration, Settled, TaskResult, Work } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/lanes.ts";
+import { notedTasks } from "../../../core/journal/talk.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { dueForSecondRound } from "../../../core/rules/asking.ts";
 import { acceptances } from "../../../core/rules/results.ts";
+import { earlierRounds } from "../../../core/rules/rounds.ts";
 import { claimAgain, taskRefused } from "../../../prompt/feedback.ts";
 import { markTask, syncScoreboard } from "../../../tasks/edits/mark.ts";
-import { taskName } from "../../../tasks/pick.ts";
+import { isOpen, taskName } from "../../../tasks/pick.ts";
 import { startableTasks } from "../../../tasks/side-by-side.ts";
+import type { TaskView } from "../../../tasks/view.ts";
 import { oneLine } from "../../../text/text.ts";
 import { checksGate, skipsGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
 import { landingGate } from "../../gates/landing.ts";
 import { mergeGate } from "../../gates/merge.ts";
+import { notesGate } from "../../gates/notes.ts";
 import type { Ruling } from "../../gates/pipeline.ts";
 import { workOnJob } from "../../gates/proof.ts";
 import { qaGate } from "../../gates/qa.ts";
+import { roundsBefore } from "../../gates/rounds.ts";
 import { taskChecksGate } from "../../gates/task-checks.ts";
 import { contractGate, ownCommandBefore, siblingsGate, verificationGate } from "../../gates/task.ts";
 import type { Lane } from "../../lane.ts";
@@ -23,7 +28,8 @@ import { keepCutOff } from "../cut-off.ts";
 import { type Assignment, type Finished, type Mode, judged } from "../mode.ts";
 import { lastGates } from "../plain.ts";
 import { secondRound } from "../second-round.ts";
-import { earlierWork, firstRound, workOnTask } from "./earlier-work.ts";
+import { changeList, inheritAdditions } from "./changes.ts";
+import { earlierWork, workOnTask } from "./earlier-work.ts";
 import { failTask } from "./fail.ts";
 import { reopenAfterCrash, reviewList, warnOfStrayTicks } from "./list-edits.ts";
 import { findListAgain, warnOfOtherTag } from "./list-place.ts";
@@ -39,14 +45,21 @@ export function tasksMode(lane: Lane): Mode {
     givesStrikes: true,
     logsProgress: true,
     tally,
-    open: (left) => keepCutOff(lane, left),
+    open(left) {
+      if (!left) inheritAdditions(lane);
+      return keepCutOff(lane, left);
+    },
     closingGates: async () =>
       (await tally()).state === "done" ? lastGates(lane, "green", { onlyDisputes: true }, workOnChecks) : [],
-    moveOn: async () =>
-      (await parkOrSkip(lane)) ||
-      (isStuck(lane.state) && (await failTask(lane))) ||
-      (await leaveToWorkers(lane)) ||
-      Boolean(lane.record.talk.listChanged),
+    async moveOn() {
+      // First, since a task is parked only if another can start.
+      const hasChanged = !lane.worker && (await changeList(lane));
+      const hasLeftTask =
+        (await parkOrSkip(lane)) || (isStuck(lane.state) && (await failTask(lane))) || (await leaveToWorkers(lane));
+      // A note may wait for the very task that has failed.
+      if (hasLeftTask && !lane.worker) await changeList(lane);
+      return hasChanged || hasLeftTask || Boolean(lane.record.talk.listChanged);
+    },
     startable: async (underWay) =>
       startableTasks({ file: listFile(lane), tasks: (await readTasks(lane)).tasks }, underWay),
     async beforeBaseline(since) {
@@ -65,7 +78,7 @@ export function tasksMode(lane: Lane): Mode {
       warnOfOtherTag(lane);
       const view = await readTasks(lane, lane.tree);
       const wanted = unproven?.task?.key ?? key;
-      const task = wanted === undefined ? view.next : view.tasks.find((listed) => listed.key === wanted);
+      const task = wanted === undefined ? nextTask(lane, view) : view.tasks.find((listed) => listed.key === wanted);
       // In a second round the task is done, and its place in the list is not the agent's to change.
       const handed = { ...view, next: unproven ? undefined : task };
       if (task) await beginTask(lane, task, unproven);
@@ -76,7 +89,7 @@ export function tasksMode(lane: Lane): Mode {
         mend: () => reviewList(lane, handed),
         // With every task done, an iteration is only there to turn the checks green.
         gates: task
-          ? taskGates(lane, task, view.list.goal, unproven)
+          ? taskGates(lane, task, view.list.goal)
           : [
               checksGate(lane),
               skipsGate(lane),
@@ -93,6 +106,14 @@ export function tasksMode(lane: Lane): Mode {
       return unproven ? secondRound(lane, unproven, usual) : usual;
     },
   };
+}
+
+/** A task that a note has reopened waits for the one in hand, whose unfinished work is in the files. */
+function nextTask({ record, state }: Lane, { next, tasks }: TaskView): Task | undefined {
+  const inHand = tasks.find((task) => task.key === state.task?.key && isOpen(task));
+  const isReopened =
+    next && notedTasks(record.talk).has(next.key) && earlierRounds(record, next.key, Infinity).length > 0;
+  return (isReopened && inHand) || next;
 }
 
 const redInPlace = ({ main }: Lane) =>
@@ -116,9 +137,13 @@ async function beginTask(lane: Lane, task: Task, unproven?: Iteration): Promise<
 /** The agent may have reworded a task that is known by its title. */
 const asWordedNow = ({ state }: Lane, task: Task): Task => ({ ...task, key: state.task?.key ?? task.key });
 
-function taskGates(lane: Lane, task: Task, goal?: string, unproven?: Iteration): Gate[] {
+function taskGates(lane: Lane, task: Task, goal?: string): Gate[] {
   const subject = async () => ({
-    earlier: [...earlierWork(lane), ...firstRound(lane, unproven), ...iterationsOnTask(lane.journal)],
+    earlier: [
+      ...earlierWork(lane),
+      ...roundsBefore(lane).flatMap(({ number }) => lane.record.iterations[number - 1] ?? []),
+      ...iterationsOnTask(lane.journal),
+    ],
     task: asWordedNow(lane, task),
     tasks: (await readTasks(lane)).list.tasks,
   });
@@ -132,11 +157,14 @@ function taskGates(lane: Lane, task: Task, goal?: string, unproven?: Iteration):
     skipsGate(lane),
     mergeGate(lane),
     landingGate(lane),
+    notesGate(lane),
     verificationGate(lane, task),
     siblingsGate(lane),
     contractGate(lane, task),
     qaGate(lane, "claimed", subject),
-    ...lastGates(lane, "claimed", { task, goal }, () => workOnTask(lane, unproven)),
+    ...lastGates(lane, "claimed", { task, goal }, () => workOnTask(lane)),
+    // Proof and a review take a while.
+    notesGate(lane),
   ];
 }
 
