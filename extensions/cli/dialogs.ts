@@ -1,10 +1,11 @@
 // Questions in a terminal, each answered with a line.
 import type { Dialogs } from "../commands/subcommand.ts";
+import { load } from "../system/load.ts";
 import { plain } from "../text/text.ts";
 
 /** Undefined after Ctrl+C or Ctrl+D. */
 async function ask(question: string): Promise<string | undefined> {
-  const { createInterface } = await import("node:readline");
+  const { createInterface } = await load(() => import("node:readline"));
   const reader = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await new Promise<string | undefined>((resolve) => {
     reader.once("close", () => resolve(undefined));

@@ -1,6 +1,5 @@
 // A check that fails before any work should be read of while the user is still there.
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkCommands } from "../../core/journal/job.ts";
 import { failingAlready } from "../../report/account/first-checks.ts";
 import { readLoop } from "../../state/journal.ts";
 import { orUndefined } from "../../system/errors.ts";
@@ -16,7 +15,7 @@ export async function awaitFirstChecks(host: Host, project: string, id: string, 
   // The worktree may be discarded meanwhile.
   const read = () => orUndefined(() => readLoop(project, id));
   let record = read();
-  if (!record || checkCommands(record.job.settings).length === 0) return;
+  if (!record || record.job.settings.checks.length === 0) return;
   const [deadline, told] = [Date.now() + waitMs, record.warnings.length];
   if (!record.firstStanding) announce(host, "Running the first checks…");
   while (record && !record.firstStanding) {

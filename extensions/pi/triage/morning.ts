@@ -2,7 +2,9 @@
 import { runsIn } from "../../commands/finding/open-loops.ts";
 import { chosenLoop, findLoop } from "../../commands/finding/which-loop.ts";
 import type { Host } from "../../commands/subcommand.ts";
+import type { TaskTally } from "../../core/journal/events.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
+import type { Task } from "../../core/project/task.ts";
 import { type Account, accountOf } from "../../report/account.ts";
 import { type Group, type Named, type TaskAccount, tasksOf } from "../../report/account/tasks.ts";
 import { withWaitingLetters } from "../../state/inbox.ts";
@@ -42,6 +44,8 @@ export interface Morning {
   project: string;
   hasWorktree: boolean;
   items: Item[];
+  /** How the list stands with all that the user has said since the loop ended. */
+  tally?: TaskTally;
 }
 
 /** Undefined where no loop has run. `given` is what follows `--loop`. */
@@ -54,21 +58,19 @@ export async function readMorning(host: Host, given?: string): Promise<Morning |
   if (!record.branch.end) record.talk = withWaitingLetters(project, record.talk);
   // It counts as running until its lock is free, since no other command gets at it before.
   const account = accountOf(record, { prefix: host.prefix, running: runsIn(project) === record.id });
-  return { account, project, hasWorktree: Boolean(away), items: await itemsOf(project, account) };
+  const { tasks = [], tally } = (await viewOf(project, record)) ?? {};
+  return { account, project, hasWorktree: Boolean(away), items: itemsOf(account, tasks), tally };
 }
 
-async function listedTasks(project: string, { job, branch, talk, failedTasks }: LoopRecord) {
-  if (!job.tasksFile || branch.end) return [];
+async function viewOf(project: string, { job, branch, talk, failedTasks }: LoopRecord) {
+  if (!job.tasksFile || branch.end) return undefined;
   // The journal knows the tasks that were worked on, whatever has become of the list.
-  return (
-    (await viewTasks(project, listInPlace(project, job), { talk, failedTasks }).catch(() => undefined))?.tasks ?? []
-  );
+  return viewTasks(project, listInPlace(project, job), { talk, failedTasks }).catch(() => undefined);
 }
 
 const keyOf = (about?: Named & { key?: string }) => about?.key;
 
-async function itemsOf(project: string, { record, groups }: Account): Promise<Item[]> {
-  const listed = await listedTasks(project, record);
+function itemsOf({ record, groups }: Account, listed: readonly Task[]): Item[] {
   const details = new Map(listed.map((task) => [task.key, task.details]));
   const nameOf = namer(listed);
   const rows = groups.flatMap((group) =>

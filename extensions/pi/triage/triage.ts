@@ -3,8 +3,9 @@ import { openLoops, runsIn } from "../../commands/finding/open-loops.ts";
 import type { Host } from "../../commands/subcommand.ts";
 import { splitWords } from "../../config/words.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
+import { isWaiting } from "../../core/journal/talk.ts";
 import { accountOf } from "../../report/account.ts";
-import { taskLabel } from "../../report/account/tasks.ts";
+import { taskLabel, tasksDone } from "../../report/account/tasks.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
 import { type BodyLine, MOST_OPTIONS, type PiDialogs, cutTo } from "../screen/dialogs.ts";
@@ -55,6 +56,8 @@ async function showList(desk: Desk, morning: Morning): Promise<boolean | void> {
     ...actions,
   ];
 
+  if (choices.length === 0) choices.push(["Close", async () => true]);
+
   const ended = new AbortController();
   const look = () => orUndefined(() => runsIn(project)) !== account.record.id && ended.abort();
   const timer = account.running ? setInterval(look, LOOK_EVERY_MS) : undefined;
@@ -65,13 +68,22 @@ async function showList(desk: Desk, morning: Morning): Promise<boolean | void> {
   return choice === undefined ? !ended.signal.aborted : choices[choice]![1]();
 }
 
-/** What the rows do not say: what just went wrong, or else why the loop ended. */
-function leadOf(desk: Desk, { account }: Morning): BodyLine[] {
-  const { running, groups, progress, reason } = account;
+/** Why the loop ended, until the user has changed what that was about. */
+function stateOf({ account, tally }: Morning): (string | undefined)[] {
+  const { running, progress, reason, record } = account;
+  const done = tally && tasksDone(tally);
+  if (running) return [done, "This list renews itself when the loop ends. Esc leaves it running."];
+  if (record.branch.end) return [progress, reason];
+  if (isWaiting(record.talk)) return [done, "Resume gives the agent what you asked for."];
+  return record.talk.listChanged && record.ending?.outcome === "blocked" ? [done, tally?.reason] : [progress, reason];
+}
+
+/** What the rows do not say: what just went wrong, or else how the loop stands. */
+function leadOf(desk: Desk, morning: Morning): BodyLine[] {
+  const { groups } = morning.account;
   const trouble =
     desk.takeTrouble() ?? groups.find(({ kind }) => kind === "needs")?.rows.find(({ about }) => !about)?.says;
-  const state = running ? "This list renews itself when the loop ends. Esc leaves it running." : reason;
-  const rows = desk.dialogs.wrap(oneLine(trouble ?? [progress, state].filter(Boolean).join(" · "), 1000));
+  const rows = desk.dialogs.wrap(oneLine(trouble ?? stateOf(morning).filter(Boolean).join(" · "), 1000));
   return rows
     .slice(0, desk.dialogs.rowsBeside(MOST_OPTIONS))
     .map((text) => ({ text, colour: trouble ? "warning" : "muted" }));
@@ -91,9 +103,7 @@ function actionsOn(desk: Desk, morning: Morning): Action[] {
   const { account, items, hasWorktree } = morning;
   const { record, running, steps } = account;
   if (record.branch.end) return [];
-  const hasWork =
-    steps.some(({ verb }) => verb === "resume") ||
-    items.some(({ kind, name, notes }) => kind === "open" || (name === undefined && notes.length > 0));
+  const hasWork = steps.some(({ verb }) => verb === "resume") || items.some(({ kind }) => kind === "open");
   const flags = running ? undefined : record.ending?.resumeWith;
   const isSpent = flags !== undefined && record.ending?.outcome === "limit";
   // A loop in this session needs the screen, and Esc.
@@ -119,14 +129,13 @@ async function deliver(desk: Desk, { account, items }: Morning, verb: "merge" | 
   const left = items
     .filter(({ judgement, kind }) => !judgement && kind !== "dropped")
     .map((item) => oneLine(taskLabel(item), 40));
-  const isFinished = isSuccess(account.record.ending);
-  const doubts = [
-    left.length > 0
-      ? `${count(left.length, "task is", "tasks are")} not done: ${someOf(left, 4)}.`
-      : !isFinished && "The loop did not finish.",
-    verb === "pr" && "The work is pushed to your remote.",
-  ].filter((doubt) => doubt !== false);
+  const { ending, talk } = account.record;
+  const unfinished =
+    (left.length > 0 && `${count(left.length, "task is", "tasks are")} not done: ${someOf(left, 4)}.`) ||
+    (isWaiting(talk) && "No agent has had your last note.") ||
+    (!isSuccess(ending) && "The loop did not finish.");
+  const doubts = [unfinished, verb === "pr" && "The work is pushed to your remote."].filter(Boolean).join(" ");
   const goOn = verb === "merge" ? "Merge it as it is" : "Push it as it is";
-  if (doubts.length > 0 && (await desk.dialogs.select(doubts.join(" "), ["Back", goOn])) !== 1) return false;
-  return desk.run(verb, ...(isFinished && left.length === 0 ? [] : ["--unfinished"]));
+  if (doubts && (await desk.dialogs.select(doubts, ["Back", goOn])) !== 1) return false;
+  return desk.run(verb, ...(unfinished ? ["--unfinished"] : []));
 }
