@@ -8,7 +8,7 @@ import { PACKAGE_ROOT, PI_LINES, RALPH_BIN, stage } from "../support/stage.ts";
 const WITH_PLAN = { ...SHOP, "tasks.md": SHOP_PLAN };
 /** The project in which a page's examples are typed, one after another. */
 const PROJECTS = {
-  "README.md": { ...WITH_PLAN, ...BROKEN_SHOP },
+  "README.md": BROKEN_SHOP,
   "docs/attempts.md": SHOP,
   "docs/background.md": WITH_PLAN,
   "docs/first-night.md": WITH_PLAN,

@@ -20,9 +20,12 @@ export const SHOP = {
 export const BROKEN_SHOP = { ...SHOP, "src/price.js": price(WRONG) };
 export const SHOP_PRICE = { input: 3, output: 15 };
 
-const says = (text: string, tokens = 40_000): Answer => ({ text, usage: { input: tokens, output: tokens / 20 } });
+export const says = (text: string, tokens = 40_000): Answer => ({
+  text,
+  usage: { input: tokens, output: tokens / 20 },
+});
 /** A module with one function, and a test of it. */
-const adds = (name: string, code: string, title: string, check: string) =>
+export const adds = (name: string, code: string, title: string, check: string) =>
   writeAll({
     [`src/${name}.js`]: `export const ${name} = ${code};\n`,
     [`test/${name}.test.js`]: `import assert from "node:assert";

@@ -91,6 +91,15 @@ export async function openTerminal(socket: string, command: string[], options: T
       await waitFor((text) => text !== before && unwrapped(text).includes(unwrapped(line).slice(-30)));
       keys("Enter");
     },
+    /** In one of Pi's dialogs, goes down to the option that holds the text, and takes it. */
+    async choose(option: string | RegExp) {
+      const fromCursor = (text: string) => /^ → [^]*?(?=^ *\n)/m.exec(text)?.[0].split("\n") ?? [];
+      const rowsAway = (text: string) => fromCursor(text).findIndex((row) => matches(row, option));
+      const steps = rowsAway(await waitFor((text) => rowsAway(text) >= 0));
+      for (let step = 0; step < steps; step++) keys("Down");
+      await waitFor((text) => rowsAway(text) === 0);
+      keys("Enter");
+    },
     /** As when its window is closed. */
     close() {
       open = false;
