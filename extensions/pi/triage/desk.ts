@@ -1,12 +1,10 @@
 // Triage changes nothing by itself: it types the subcommands for the user.
 import { invoke } from "../../commands/invoke.ts";
-import { type Host, announce } from "../../commands/subcommand.ts";
+import type { Host } from "../../commands/subcommand.ts";
 import { subcommandNamed } from "../../commands/table.ts";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { PiDialogs } from "../screen/dialogs.ts";
 import { type Morning, readMorning } from "./morning.ts";
-
-const SLOW = ["resume", "merge", "pr"];
 
 /** What the dialogs of one triage share. */
 export class Desk {
@@ -31,8 +29,11 @@ export class Desk {
   /** Runs a subcommand on the loop, with its answer in the chat. True if it succeeded. */
   async run(name: string, ...words: string[]): Promise<boolean> {
     const warn = (text: string) => this.warn(text);
-    // These run checks or start a process, and say so as they go.
-    const print = SLOW.includes(name) ? (text: string) => announce(this.host, text) : this.host.print;
+    const print = (text: string) => {
+      this.host.print(text);
+      // A merge says what it runs as it goes. Lines that are printed together stay one notice.
+      queueMicrotask(() => this.host.flush?.());
+    };
     try {
       return (await this.invoke(name, words, { print, warn })) === 0;
     } catch (error) {
