@@ -19,8 +19,7 @@ import { isSameFile } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
 import { count, oneLine } from "../../text/text.ts";
 import { runningLoop } from "../../tree/lock.ts";
-import { type Unsettled, unsettledLoops } from "../finding/open-loops.ts";
-import { type OpenLoop, openLoops, runsIn } from "../finding/open-loops.ts";
+import { type Unsettled, runsIn, unsettledLoops } from "../finding/open-loops.ts";
 import { chosenLoop } from "../finding/which-loop.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 
