@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { SIGNALS, printError } from "../commands/headless.ts";
 import { exitCodeFor, invoke } from "../commands/invoke.ts";
-import type { Host } from "../commands/subcommand.ts";
-import { subcommandNamed } from "../commands/table.ts";
+import { findingItsLoop } from "../commands/finding/which-loop.ts";
+import type { Host, Subcommand } from "../commands/subcommand.ts";
 import { messageOf, orRefuse } from "../core/input/refusal.ts";
 import { HANDOVER } from "../core/journal/handover.ts";
 import { errorCode } from "../system/errors.ts";
@@ -26,8 +26,7 @@ export async function main(argv: string[]): Promise<number> {
     if (name === HANDOVER.command && process.env[HANDOVER.variable])
       return await (await starting()).takeLoop(process.cwd());
     const host = terminalHost(process.cwd());
-    if (name !== "--version" && name !== "-V")
-      return await invoke(subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name), rest, host);
+    if (name !== "--version" && name !== "-V") return await invoke(await commandNamed(name), rest, host);
     host.print(
       (readJson(fileURLToPath(new URL("../../package.json", import.meta.url))) as { version: string }).version,
     );
@@ -36,6 +35,13 @@ export async function main(argv: string[]): Promise<number> {
     printError(messageOf(error));
     return exitCodeFor(error);
   }
+}
+
+/** Prompts and scripts ask for `status` all the time, so it does not wait for the other subcommands to load. */
+async function commandNamed(name: string): Promise<Subcommand> {
+  if (name === "status") return findingItsLoop((await load(() => import("../commands/reading/status.ts"))).status);
+  const { subcommandNamed } = await load(() => import("../commands/table.ts"));
+  return subcommandNamed(/^(--help|-h)$/.test(name) ? "help" : name);
 }
 
 /** ralph-loop.ps1 hands its arguments over this way. */

@@ -8,7 +8,7 @@ const { isAbsolute, join } = require("node:path");
 const { Script } = require("node:vm");
 
 /** Slow to load, and imported by modules that most subcommands need only a part of. */
-const LOADED_ON_USE = ["node:crypto", "node:zlib"];
+const LOADED_ON_USE = ["node:child_process", "node:crypto", "node:fs/promises", "node:zlib"];
 const args = process.argv.slice(2);
 const cache = ifPossible(cacheFolder);
 

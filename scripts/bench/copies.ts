@@ -19,7 +19,7 @@ interface Cost {
 }
 
 /** Of this process and its children that have ended: fields 14 to 17 in proc(5). Only Linux tells. */
-function cpuMs(): number {
+export function cpuMs(): number {
   if (process.platform !== "linux") return NaN;
   const fields = readFileSync("/proc/self/stat", "utf8").split(") ").at(-1)!.split(" ");
   return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * MS_PER_TICK, 0);

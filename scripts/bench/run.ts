@@ -185,12 +185,16 @@ async function command(): Promise<void> {
 async function watching(): Promise<void> {
   const { node, status, delay, longestDelay } = await measureWatching(WATCHED.workers, COMMAND_RUNS, WATCHED.calls);
   targetsHeader();
-  row(
-    `\`ralph status\` beside ${WATCHED.workers} workers`,
-    `${ms(status)}, ${times(status / node)}`,
-    `3× \`node -e 0\`, ${ms(node)}`,
-    verdict(status, 3 * node),
-  );
+  for (const [name, kind] of [
+    ["time", "wall"],
+    ["CPU time", "cpu"],
+  ] as const)
+    row(
+      `\`ralph status\` beside ${WATCHED.workers} workers, ${name}`,
+      `${ms(status[kind])}, ${times(status[kind] / node[kind])}`,
+      `3× \`node -e 0\`, ${ms(node[kind])}`,
+      verdict(status[kind], 3 * node[kind]),
+    );
   row(
     "A call shows in `log --follow`",
     `${ms(delay)}, at worst ${ms(longestDelay)}`,

@@ -3,9 +3,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sumOf } from "../../extensions/text/units.ts";
 import { RALPH_BIN } from "../../test/support/hosts.ts";
 import type { Stage } from "../../test/support/open-stage.ts";
 import { LONG_ENOUGH_MS, PROMPT } from "./contenders.ts";
+import { cpuMs } from "./copies.ts";
 import { SMALL, median, sourceFiles, withStage } from "./measure.ts";
 
 /** It prints Pi's events for a new tool call every two seconds, with the time in the command. */
@@ -42,18 +44,23 @@ export function measureWatching(workers: number, rounds: number, calls: number) 
         await sleep(1000);
       }
       const timed = (...args: string[]) => {
-        const startedAt = performance.now();
+        const [startedAt, cpuBefore] = [performance.now(), cpuMs()];
         run(stage, ...args);
-        return performance.now() - startedAt;
+        return { wall: performance.now() - startedAt, cpu: cpuMs() - cpuBefore };
       };
       const all = Array.from({ length: rounds }, () => ({
         node: timed("-e", "0"),
         status: timed(RALPH_BIN, "status"),
       }));
+      // CPU time comes in ticks of 10 ms, which only a mean evens out.
+      const costOf = (name: "node" | "status") => {
+        const costs = all.map((round) => round[name]);
+        return { wall: median(costs.map(({ wall }) => wall)), cpu: sumOf(costs, "cpu") / rounds };
+      };
       const delays = await delaysOfFollow(stage, calls);
       return {
-        node: median(all.map(({ node }) => node)),
-        status: median(all.map(({ status }) => status)),
+        node: costOf("node"),
+        status: costOf("status"),
         delay: median(delays),
         longestDelay: Math.max(...delays),
       };

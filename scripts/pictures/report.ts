@@ -26,7 +26,7 @@ try {
   try {
     const page = await browser.newPage({ viewport: { width: 1060, height: 800 } });
     await page.goto(pathToFileURL(stage.path(PAGE)).href);
-    const last = await page.locator(".charts").boundingBox();
+    const last = await page.locator(".tasks").boundingBox();
     if (!last) throw new Error(`The loop ended early:\n${loop.stderr}`);
     const png = await page.screenshot({
       fullPage: true,

@@ -28,9 +28,9 @@ export async function openLoops(checkout: string): Promise<OpenLoop[]> {
 
 export type Unsettled = Omit<OpenLoop, "worktree"> & Partial<OpenLoop>;
 
-/** The loops that run or wait to be merged. */
-export async function unsettledLoops(checkout: string): Promise<Unsettled[]> {
+/** The loops that run or wait to be merged. `known` is a record that has been read already. */
+export async function unsettledLoops(checkout: string, known?: LoopRecord): Promise<Unsettled[]> {
   const id = runsIn(checkout);
-  const record = id === undefined ? undefined : orUndefined(() => readLoop(checkout, id));
+  const record = id === undefined ? undefined : id === known?.id ? known : orUndefined(() => readLoop(checkout, id));
   return [...(record && !record.ending ? [{ record, running: true }] : []), ...(await openLoops(checkout))];
 }

@@ -3,7 +3,6 @@ import { type FileChange, pathsOf } from "../../core/journal/snapshot.ts";
 import { patch } from "../../git/trees.ts";
 import { locate } from "../../git/workspace.ts";
 import { timelineOf } from "../../history/timeline.ts";
-import { stepAt } from "../../history/undo.ts";
 import { aligned } from "../../report/text/lines.ts";
 import { load } from "../../system/load.ts";
 import { count, wholeCommand } from "../../text/text.ts";
@@ -33,6 +32,7 @@ export const diff: Subcommand = {
     const workspace = await savedWorkspace(host.project, place, record);
     const timeline = await timelineOf(workspace, record, runningLoop(place)?.loopId === record.id);
     const { runsOn, taskOfLoop, taskSpan, wholeSpan } = await load(() => import("../../history/spans.ts"));
+    const { stepAt } = await load(() => import("../../history/undo.ts"));
     const step = options.all || options.task !== undefined ? undefined : stepAt(timeline.steps, args[0]);
     const { before, after, changes } =
       step ??

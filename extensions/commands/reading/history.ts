@@ -6,7 +6,6 @@ import { RECORDS } from "../../core/project/own-paths.ts";
 import { type Place, locate } from "../../git/workspace.ts";
 import type { MovePlan } from "../../history/plan.ts";
 import { timelineOf } from "../../history/timeline.ts";
-import { moveFiles, restorePlan, undoPlan } from "../../history/undo.ts";
 import { accountOf } from "../../report/account.ts";
 import { heldBy } from "../../report/account/events.ts";
 import { judgementLines } from "../../report/account/verdicts.ts";
@@ -21,6 +20,8 @@ import { openLoops, runsIn } from "../finding/open-loops.ts";
 import { LOOP_OPTION, NO_LOOP, chosenLoop } from "../finding/which-loop.ts";
 import type { Host, Input, Subcommand } from "../subcommand.ts";
 import { diff } from "./diff.ts";
+
+const moving = () => load(() => import("../../history/undo.ts"));
 
 function titleOf(record: LoopRecord, runningId?: string): string {
   const { running, state, branch, headline } = accountOf(record, { prefix: "ralph", running: runningId === record.id });
@@ -84,7 +85,7 @@ const log: Subcommand = {
 };
 
 async function undoing({ args: [iteration], options: { task } }: Input): Promise<MovePlan> {
-  if (task === undefined) return undoPlan(iteration);
+  if (task === undefined) return (await moving()).undoPlan(iteration);
   if (iteration !== undefined) throw new Refusal("undo takes an iteration or --task, not both.");
   return (await load(() => import("../../history/undo-task.ts"))).undoTaskPlan(String(task));
 }
@@ -109,11 +110,9 @@ function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => MovePla
       throw new Refusal(
         `That loop's work never came into this checkout. ${prefix} restore N --loop ${id} brings it here.`,
       );
-    const { why, save, restored, removed, leftAlone, edited, remarks, recovered } = await moveFiles(
-      project,
-      id,
-      await plan(input),
-    );
+    const { why, save, restored, removed, leftAlone, edited, remarks, recovered } = await (
+      await moving()
+    ).moveFiles(project, id, await plan(input));
     for (const sentence of recovered) host.print(sentence);
     const thisLoop = input.options.loop === undefined ? "" : ` --loop ${id}`;
     if (restored.length > 0) host.print(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 50)}`);
@@ -177,7 +176,7 @@ export const HISTORY_COMMANDS: Subcommand[] = [
   ),
   mover(
     { name: "restore", args: "[iteration-or-save]", summary: "Bring back an iteration's files, or a saved state" },
-    ({ args }) => restorePlan(args[0]),
+    async ({ args }) => (await moving()).restorePlan(args[0]),
   ),
   report,
 ];

@@ -116,7 +116,8 @@ const loopEntry = ({ record, running, worktree }: Unsettled) => ({
 /** Less what `account`, which stands above them, has said of the same list. */
 function taskLines(tasks: NonNullable<TaskStatus>, account?: Account): (string | false | null)[] {
   const { file, tag, total, done, next, blocked, warnings } = tasks;
-  const isCounted = account?.tally?.done === done && account.tally.total === total;
+  // Only this line says which tag of the file is meant.
+  const isCounted = !tag && account?.tally?.done === done && account.tally.total === total;
   const lanes = account?.running ? account.now : [];
   const at = next && lanes.find(({ task }) => task?.id === next.id && task.title === next.title);
   return [
@@ -172,7 +173,7 @@ export const status: Subcommand = {
       fault = error;
     }
 
-    const loops = await unsettledLoops(host.away?.checkout ?? project);
+    const loops = await unsettledLoops(host.away?.checkout ?? project, record);
     const phases = running ? readPhases(project, record.id) : undefined;
     const account =
       record && accountOf(record, { prefix, running, phases, loop: host.loopName ?? options.loop?.toString() });
