@@ -89,6 +89,15 @@ describe("night", () => {
     expect(await loopsOf(user)).toHaveLength(1);
   });
 
+  it("names a task that was dropped from the last loop, since it would be taken up again", async () => {
+    const user = inProcess({ files: { "tasks.md": listOf(2) }, script: () => ASKS });
+    await user.ralph("skip", "T2");
+    await user.loop("--tasks");
+    expect((await user.ralph("night")).stdout).toContain("You dropped T2 Do it last time.");
+    user.write("tasks.md", "- [ ] T2 Something else\n");
+    expect((await user.ralph("night")).stdout).not.toContain("dropped");
+  });
+
   it("writes the plan for a goal, whose own --yes stays in it, and works on that plan", async () => {
     const script = perRun([writeAll(board.specFiles([board.TASKS[0]!])), "Planned."], ASKS);
     const user = inProcess({ files: { "tasks.md": listOf(1) }, script });

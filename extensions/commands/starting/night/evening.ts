@@ -3,8 +3,11 @@ import { readConfig, readConfigured } from "../../../config/config-file.ts";
 import type { LoopLine } from "../../../config/loop-line.ts";
 import type { Job } from "../../../core/journal/job.ts";
 import { MAX_ITERATIONS } from "../../../core/journal/settings.ts";
+import type { Task } from "../../../core/project/task.ts";
 import { defineJob } from "../../../loop/start/job.ts";
 import { wholeTestCommand } from "../../../qa/commands.ts";
+import { readLastLoop } from "../../../state/journal.ts";
+import { orUndefined } from "../../../system/errors.ts";
 import { isOpen } from "../../../tasks/pick.ts";
 import { readTaskList } from "../../../tasks/task-list.ts";
 import { settingsFlags } from "../start.ts";
@@ -22,15 +25,24 @@ export interface Evening {
   flags: Flags;
   job: Job;
   openTasks: number;
+  /** The open ones that the user left out of the last loop on this list. */
+  dropped: Task[];
 }
 
-export async function openTasksIn(project: string, file: string): Promise<number> {
-  return (await readTaskList(project, file)).tasks.filter(isOpen).length;
+export async function openTasksIn(project: string, file: string): Promise<Task[]> {
+  return (await readTaskList(project, file)).tasks.filter(isOpen);
+}
+
+function droppedAmong(project: string, file: string | undefined, open: Task[]): Task[] {
+  const skipped = orUndefined(() => readLastLoop(project, ({ job }) => job.tasksFile === file))?.talk.skipped ?? [];
+  // A new plan gives the same ids to other tasks.
+  return open.filter((task) => skipped.some(({ key, title }) => key === task.key && title === task.title));
 }
 
 /** It changes nothing, and throws the Refusal that the loop would. */
 export async function planEvening(project: string, chosen: Chosen): Promise<Evening> {
-  const openTasks = await openTasksIn(project, chosen.tasks);
+  const open = await openTasksIn(project, chosen.tasks);
+  const openTasks = open.length;
   const check = chosen.until ? undefined : wholeTestCommand(project, readConfig(project).settings.qa);
   const guesses: Flags = {
     checks: check ? [check] : undefined,
@@ -44,5 +56,5 @@ export async function planEvening(project: string, chosen: Chosen): Promise<Even
   const all = Object.entries({ ...Object.fromEntries(unset), ...chosen });
   const flags: Flags = Object.fromEntries(all.filter(([, value]) => value !== undefined));
   const { job } = await defineJob(project, { kind: "start", flags: settingsFlags(flags), agentCommand: flags.agent });
-  return { flags, job, openTasks };
+  return { flags, job, openTasks, dropped: droppedAmong(project, job.tasksFile, open) };
 }

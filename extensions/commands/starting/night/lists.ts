@@ -45,7 +45,7 @@ export async function askForList(project: string, dialogs: Dialogs): Promise<str
   const lists = (await listsForTonight(project)).slice(0, LISTS_OFFERED);
   const lineFor = (file: string) =>
     openTasksIn(project, file).then(
-      (open) => listLine(file, open),
+      (open) => listLine(file, open.length),
       () => `${oneLine(file)}, which cannot be read`,
     );
   const choice = await dialogs.select("Which task list?", [...(await Promise.all(lists.map(lineFor))), "Another file"]);

@@ -9,6 +9,7 @@ import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { locate, withGitFolders } from "../../../git/place.ts";
 import { operationIn } from "../../../git/position/operation.ts";
 import { readPrompt } from "../../../prompt/read-prompt.ts";
+import { taskLabel } from "../../../report/account/tasks.ts";
 import { aligned } from "../../../report/text/lines.ts";
 import { lastOwnLoop } from "../../../state/journal.ts";
 import { findTaskList } from "../../../tasks/task-list.ts";
@@ -189,17 +190,21 @@ function commandsShown({ job }: Evening): string[] {
 }
 
 function remarksOn(evening: Evening): string[] {
-  const { job } = evening;
+  const { job, dropped } = evening;
   const checks = checkCommands(job.settings);
   const others = commandsShown(evening).filter((command) => !checks.includes(command));
   const rest = job.isChecked ? "only the plan's own commands judge the work" : "no task can be verified";
+  const again = someOf(
+    dropped.map((task) => oneLine(taskLabel(task), 40)),
+    4,
+  );
   return [
-    ...(checks.length === 0
-      ? [`There is no test command, so ${rest}. Name one under Check, or with --check CMD.`]
-      : []),
-    ...(others.length > 0 ? [`It also runs ${count(others.length, "command")} from the project's files:`] : []),
+    again &&
+      `You dropped ${again} last time. What is still in the list is done tonight, so delete it there if you do not want it.`,
+    checks.length === 0 && `There is no test command, so ${rest}. Name one under Check, or with --check CMD.`,
+    others.length > 0 && `It also runs ${count(others.length, "command")} from the project's files:`,
     ...others.map((command) => `  $ ${wholeCommand(command)}`),
-  ];
+  ].flatMap((line) => line || []);
 }
 
 /** The loop would take a guessed check for one that the user typed, and ask again about those that they have just seen. */
