@@ -2,7 +2,7 @@
 import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
-import { notedTasks } from "../core/journal/talk.ts";
+import { notedTasks, waitingAdditions } from "../core/journal/talk.ts";
 import { movedSinceJudged } from "../core/rules/results.ts";
 import { count, oneLine, wholeCommand } from "../text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../text/units.ts";
@@ -78,6 +78,8 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
   // A completion's reason counts the tasks as they stood then.
   const isOutdated = isSuccess(ending) && (Boolean(record.reopened?.length) || notedTasks(record.talk).size > 0);
   const reason = running || isOutdated ? "" : (ending?.reason ?? "Its process ended before the loop did.");
+  // What waits will change the count.
+  const isRecount = waitingAdditions(record.talk).length > 0 || (isSuccess(ending) && notedTasks(record.talk).size > 0);
   const countsTasks = reason && ending?.outcome === "complete" && tally?.done === standing.tasks?.done;
   const soFar = `${state.text} after ${iterations.length} of ${count(job.settings.maxIterations, "iteration")}`;
   let groups: Group[] | undefined;
@@ -90,7 +92,7 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
     branch,
     reason,
     tally,
-    progress: tally && !countsTasks ? tasksDone(tally) : undefined,
+    progress: tally && !countsTasks && (running || !isRecount) ? tasksDone(tally) : undefined,
     spent,
     now: activitiesOf(record, at, reader.phases),
     get headline() {

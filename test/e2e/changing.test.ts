@@ -14,16 +14,14 @@ describe.each(PI_LINES)("changing the work on the %s Pi", (line) => {
     await ralph("log", "--follow");
     expect((await ralph("resume")).stderr).toBe("The last loop is complete, so there is nothing to resume.\n");
 
-    await headless("/ralph note --task T1 Call it --export, it's \"better\"");
+    await headless('/ralph note --task T1 Call it --export, it\'s "better"');
     await headless("/ralph add 导出 CSV");
     await ralph("undo", "--task", "T2");
     await ralph("skip", "T2");
-    console.log((await ralph("status")).stdout);
     await headless("/ralph resume");
-    console.log((await ralph("log", "--follow")));
+    expect((await ralph("log", "--follow")).stdout).toContain("The cap is now 11 iterations");
     expect(model.runs().slice(2).map(taskOf)).toEqual(["T1: One", "T3: 导出 CSV"]);
     expect(model.runs()[2]!.text).toContain('Call it --export, it\'s "better"');
-    console.log(model.runs()[2]!.last);
 
     expect((await ralph("merge")).code).toBe(0);
     expect(read("tasks.md")).toBe("- [x] T1 One\n- [ ] T2 Two\n- [x] T3 导出 CSV\n");

@@ -38,6 +38,10 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
       return quiet("plain", "Started");
     case "resume":
       return quiet("plain", "Resumed");
+    case "baseline":
+      return entry.cap
+        ? event("plain", `The cap is now ${entry.cap} iterations`, ", for the tasks that are new or open again.")
+        : undefined;
     case "settings": {
       const limits = limitsOf(entry.settings);
       return limits.length > 0 ? quiet("plain", "New limits", `: ${limits.join(" · ")}`) : undefined;

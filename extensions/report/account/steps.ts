@@ -110,7 +110,7 @@ function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
     changed && !job.worktree && (job.settings.attempts ? ["restore", "N"] : undo),
     !success && question && ["answer", parked ? `--task ${taskArgument(parked)} ANSWER` : "ANSWER"],
     Boolean(canGoOn) && ["resume", ending?.resumeWith],
-    job.worktree ? (changed ? ["merge", !success && "--unfinished"] : ["discard"]) : ["report"],
+    job.worktree ? (changed ? ["merge", (!success || isWaiting(talk)) && "--unfinished"] : ["discard"]) : ["report"],
   ];
 }
 
