@@ -30,7 +30,7 @@ describeWithBrowser.each(PI_LINES)("on the %s Pi", (line) => {
         REVIEW,
       ),
     });
-    const { model, read, bytes, ralph } = project;
+    const { model, read, bytes } = project;
     const pi = project.rpc([], { timeoutMs: 280_000 });
     const message = (run: number) => model.runs()[run - 1]!;
     const told = (run: number) => sectionOf(message(run), "From the loop");

@@ -62,7 +62,7 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     });
     const ui = await user.tui([], { columns });
     await ui.submit(`/loop --max-cost 5 --check "test -e ok" --check "${HOLD}" 修复 the app`);
-    await ui.waitFor(/● 1\/10 +● +\$0\.00 of \$5 · \d+s\n +\/loop stops, Esc interrupts/);
+    await ui.waitFor(/● 1\/10 +● +\$0\.00 of \$5 · \d+s\n +thinking · \d+s · \/loop stops, Esc interrupts/);
     const widget = ui
       .screen({ colour: true })
       .split("\n")
