@@ -102,11 +102,13 @@ export function lastWords(briefed: Briefed, isBookkeeping: (path: string) => boo
   );
 }
 
-export function usersChanges({ record }: Briefed): string {
+export function usersChanges({ record }: Briefed, hasMarkers: (path: string) => boolean): string {
   const takenBack = movedByHand(record) ?? [];
-  // What a failed merge wrote there is git's markers, which the agent is told to resolve.
+  // A conflict is nothing to build on, be it from a failed merge or from one of the user's own.
   const conflicts = record.branch.failure?.conflicts ?? [];
-  const own = (record.edited ?? []).filter((path) => !takenBack.includes(path) && !conflicts.includes(path));
+  const own = (record.edited ?? []).filter(
+    (path) => !takenBack.includes(path) && !conflicts.includes(path) && !hasMarkers(path),
+  );
   return section(
     "Since the last iteration",
     joinParts([

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Judgement } from "../core/journal/judgement.ts";
 import { type LaneView, isWorker, lastIteration } from "../core/journal/lanes.ts";
 import { notesFor } from "../core/journal/talk.ts";
@@ -6,6 +7,8 @@ import { latestCommits } from "../git/refs.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { stateFilesBrief } from "../state/protocol/state-files.ts";
 import type { Strikes } from "../state/strikes.ts";
+import { orUndefined } from "../system/errors.ts";
+import { readBytes } from "../system/files.ts";
 import { load } from "../system/load.ts";
 import type { TaskList } from "../tasks/task-list.ts";
 import { joinParts } from "../text/text.ts";
@@ -90,12 +93,16 @@ export async function composeMessage(
     ...steering,
     handsOn && feedback(briefed, Boolean(job.tasksFile || job.plan || job.settings.qa.enabled)),
     whatFails(briefed),
-    usersChanges(briefed),
+    usersChanges(briefed, (path) => hasMarkers(join(workspace.place.root, path))),
     handsOn && lastWords(briefed, (path) => isBookkeeping(job, workspace.place.prefix, path)),
     list && neighbours(record, list, task),
     files.changing,
     recentCommits(workspace.repo ? await latestCommits(workspace.repo, COMMITS_SHOWN) : []),
   ]);
+}
+
+function hasMarkers(file: string): boolean {
+  return /^<{7} /m.test(String(orUndefined(() => readBytes(file)) ?? ""));
 }
 
 /** The hard reset that comes before the next iteration, done or still due, and the strikes that stand after it. */

@@ -215,3 +215,14 @@ it("tells the agent of no parked task as a later one, and puts the notes before 
   expect(sectionOf(second, "Later tasks, not to be done now")).toBe("- T3: Three");
   expect(second.text.match(/^## (?:Notes|Failing)/gm)).toEqual(["## Notes", "## Failing"]);
 });
+
+it("calls no file with conflict markers the user's work to build on", async () => {
+  const user = inProcess({ files: { a: "a\n", b: "b\n" } });
+  await user.loop("--max 1 --check true job");
+  user.write("a", "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> other\n");
+  user.write("b", "edited\n");
+  await user.ralph("resume", "--max", "2");
+  expect(sectionOf(user.model.runs()[1]!, "Since the last iteration")).toBe(
+    "The user changed these, so build on them as they are: b",
+  );
+});
