@@ -70,6 +70,7 @@ it.each([
     "Pi",
     "bash",
     [
+      { type: "session", cwd: "/project" },
       { type: "agent_start" },
       { type: "tool_execution_start", toolCallId: "a", toolName: "bash", args: input },
       { type: "tool_execution_end", toolCallId: "a", result: { content: blocks }, isError: false },

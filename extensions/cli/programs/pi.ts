@@ -9,7 +9,8 @@ export const pi: Format = {
   name: "Pi",
   command: /\bpi\b.*--mode[ =]["']?json/s,
   tellsCost: true,
-  recognises: ({ type }) => type === "agent_start" || type === "message_end",
+  recognises: ({ type, cwd }) =>
+    (type === "session" && cwd !== undefined) || type === "agent_start" || type === "message_end",
   reader: () => (event) => {
     if (event.type === "compaction_end") return { usage: usageIn(fields(fields(event.result).usage)) };
     if (event.type === "tool_execution_start") return { acts: [call(event.toolCallId, event.toolName, event.args)] };
