@@ -10,6 +10,8 @@ export interface Judgement {
   reason: string;
   /** The tests that prove it. */
   tests: string[];
+  /** They failed when the work began, which no later round can show again. */
+  failedBefore?: true;
   /** What the agent is to be told, which it is once for each task: a dispute before it is accepted, a lack of proof after. */
   ask?: "dispute" | "proof";
 }

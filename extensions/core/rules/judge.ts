@@ -6,7 +6,6 @@ import type { Dispute, Review } from "../journal/review.ts";
 
 const TESTS_KEPT = 50;
 const NAME_LENGTH = 200;
-const FAILED_BEFORE = "failed before";
 
 /** A command that fails without the change, and the tests that it names, if any. */
 export interface Witness {
@@ -56,18 +55,18 @@ export function judge(facts: Facts) {
   if (metAtStart) return verifiedBy({ command: metAtStart, tests: [] }, "passed from the start");
   if (product.length + comments.length + others.length === 0) return unproven("no-code", "nothing changed");
   if (lacksQa && product.length > 0) return unproven("untested", "a layer of QA could not run");
-  if (turnedGreen) return verifiedBy(turnedGreen, FAILED_BEFORE);
+  if (turnedGreen) return verifiedAsMended(turnedGreen);
   if (product.length === 0) {
     const changed = [...comments.map((path) => `comments in ${path}`), ...others];
     return unproven("no-code", someOf(changed, 3), comments.length > 0);
   }
-  if (earlier?.status === "verified" && earlier.reason.endsWith(FAILED_BEFORE)) return earlier;
+  if (earlier?.failedBefore) return earlier;
   const isSource = comments.length > 0 || product.some(isSourceFile);
   switch (trial?.kind) {
     case undefined:
       return undefined;
     case "failed-before":
-      return verifiedBy(trial, FAILED_BEFORE);
+      return verifiedAsMended(trial);
     case "fails":
       return verifiedBy(trial, trial.tests.length > 1 ? "fail without it" : "fails without it");
     case "passes": {
@@ -91,6 +90,11 @@ function verifiedBy({ command, tests }: Witness, how: string): Judgement {
   const kept = tests.slice(0, TESTS_KEPT).map((name) => oneLine(name, NAME_LENGTH));
   return { status: "verified", reason: `${subject} ${how}`, tests: kept };
 }
+
+const verifiedAsMended = (witness: Witness): Judgement => ({
+  ...verifiedBy(witness, "failed before"),
+  failedBefore: true,
+});
 
 export function disputed(disputes: readonly Dispute[]): Judgement {
   const paths = [...new Set(disputes.flatMap((dispute) => dispute.paths))];

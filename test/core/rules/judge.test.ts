@@ -97,3 +97,10 @@ it("asks about source that changed only in its comments, though a data file chan
   expect(judge(facts)?.ask).toBeUndefined();
   expect(judge({ ...facts, comments: ["cli.js"] })?.ask).toBe("proof");
 });
+
+it("keeps for a later round what an earlier one turned green, and has other proof tried again", () => {
+  const later = (earlier) => judge({ ...NOTHING, ...SOURCE, earlier, trial: { kind: "no-test" } });
+  const mended = judge({ ...NOTHING, ...SOURCE, ...TURNED });
+  expect(later(mended)).toEqual(mended);
+  expect(later(judge({ ...NOTHING, ...SOURCE, ...FAILS })).status).toBe("untested");
+});
