@@ -16,11 +16,18 @@ const keepModuleUrls = {
     })),
 };
 
+/** main.ts imports these only for other subcommands. */
+const withoutOtherCommands = {
+  name: "without-other-commands",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^(?:\.\.\/commands\/table|\.\/start-loop)\.ts$/ }, ({ path }) => ({ path, external: true })),
+};
+
 /**
- * `source` is main.ts and all that it imports, as a function of `module` and `require`. It is out of date once one of
+ * `source` is main.ts and all that it imports for `part`, as a function of `module` and `require`. It is out of date once one of
  * `inputs` changes, where a library's package.json stands for all its files.
  */
-export async function bundleCommand() {
+export async function bundleCommand(part) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: [here("main.ts")],
@@ -38,7 +45,7 @@ export async function bundleCommand() {
     supported: { "dynamic-import": false },
     // An installed copy has no tsconfig.json, and a checkout must run the same code.
     tsconfigRaw: {},
-    plugins: [keepModuleUrls],
+    plugins: part === "status" ? [keepModuleUrls, withoutOtherCommands] : [keepModuleUrls],
     minify: true,
     legalComments: "none",
     metafile: true,

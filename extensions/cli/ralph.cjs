@@ -10,6 +10,8 @@ const { Script } = require("node:vm");
 /** Slow to load, and imported by modules that most subcommands need only a part of. */
 const LOADED_ON_USE = ["node:child_process", "node:crypto", "node:fs/promises", "node:zlib"];
 const args = process.argv.slice(2);
+/** `status` is asked all the time, so it has a small bundle of its own. */
+const part = args[0] === "status" ? "status" : "all";
 const cache = ifPossible(cacheFolder);
 
 async function run() {
@@ -35,10 +37,10 @@ function ifPossible(act) {
   }
 }
 
-/** One for each installed copy. */
+/** One for each installed copy and part. */
 function cacheFolder() {
   const base = process.env.XDG_CACHE_HOME || process.env.LOCALAPPDATA || join(homedir(), ".cache");
-  return isAbsolute(base) ? join(base, "pi-ralph-umpire", __dirname.replace(":", "")) : undefined;
+  return isAbsolute(base) ? join(base, "pi-ralph-umpire", __dirname.replace(":", ""), part) : undefined;
 }
 
 function store(name, content) {
@@ -66,7 +68,7 @@ function cachedBundle() {
 async function newBundle() {
   const startedAt = Date.now();
   const built = await import("./bundle.js")
-    .then(({ bundleCommand }) => bundleCommand())
+    .then(({ bundleCommand }) => bundleCommand(part))
     .catch((error) => {
       const foundFaultsInSource = error.errors !== undefined;
       if (foundFaultsInSource) throw error;
