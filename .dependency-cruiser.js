@@ -38,8 +38,8 @@ export default {
       { path: "@(mariozechner|earendil-works)/" },
     ),
     rule(
-      "snapshots-are-merged-by-tree-apply",
-      { path: anyOf(["loop", "history", "tree"]), pathNot: "^extensions/tree/tree.ts" },
+      "snapshots-are-merged-in-tree",
+      { path: anyOf(["loop", "history", "tree"]), pathNot: "^extensions/tree/(tree|without).ts" },
       { path: "^extensions/git/snapshot/merge.ts" },
     ),
     rule("core-and-text-are-pure", { path: anyOf(["core", "text"]) }, { dependencyTypes: ["core"] }),

@@ -52,7 +52,7 @@ describe("a claim on a task", () => {
     });
     const { code } = await project.loop("--tasks --until true");
     expect([code, project.model.runs().length]).toEqual([0, 2]);
-    expect(project.model.runs()[1]!.text).toMatch(/## Failing: node --test[^]*no test[^]*its verification fails/i);
+    expect(project.model.runs()[1]!.text).toMatch(/its verification fails[^]*## Failing: node --test[^]*no test/i);
   });
 
   it("needs the contract's fields in the code, and cannot be won by editing the contract", async () => {

@@ -98,7 +98,7 @@ describe("tasks side by side", () => {
       true,
       false,
     ]);
-    expect(messagesOn(user, "T2")[1].text).toMatch(/## Failing: test [^]*The task T2 is not done/);
+    expect(messagesOn(user, "T2")[1].text).toMatch(/The task T2 is not done[^]*## Failing: test /);
     expect(user.model.requests.at(-1).last).toBe("T1.txt\nT2.txt\na\nb\nprd.json\n");
     await user.ralph("restore", /To get it back: ralph restore (s\d+)/.exec(stderr)[1]);
     expect([user.exists("a"), user.read("T2.txt")]).toEqual([true, "good\n"]);

@@ -7,7 +7,7 @@ const MOST_CHOICES = 4;
 /** Wrapping is slow on a minified file's one line. */
 const PIECE = /[^]{1,2000}/gu;
 
-export interface PageLine extends BodyLine {
+interface PageLine extends BodyLine {
   /** Set on the first line of a file in a diff. */
   file?: string;
 }
