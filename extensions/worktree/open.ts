@@ -96,10 +96,13 @@ async function opening<T>(
   }
 }
 
-/** Before a resume, with the worktree claimed: a crash may have left other files in it. */
+/** A crash in `merge` or `pr` has left other files in it, or some of its own hidden. */
+export const isLeftMidway = (worktree: Worktree) =>
+  Boolean(worktree.resetTo) || hasHidden(likelyPlace(projectIn(worktree)));
+
+/** Before a resume, with the worktree claimed. */
 export async function finishReset(checkout: string, worktree: Worktree, say: Holding["say"]): Promise<void> {
-  if (worktree.resetTo || hasHidden(likelyPlace(projectIn(worktree))))
-    await opening(checkout, worktree, say, async () => {});
+  if (isLeftMidway(worktree)) await opening(checkout, worktree, say, async () => {});
 }
 
 /** Whether a merge has failed, and nobody has worked on it. */

@@ -93,7 +93,8 @@ async function undoing({ args: [iteration], options: { task } }: Input): Promise
 /** The snapshots are from before the merge, so going back to one would take the user's own commits out. */
 async function leaveFailedMerge(host: Host, { options }: Input): Promise<void> {
   const { checkout, worktree } = host.away!;
-  const { holding } = await load(() => import("../../worktree/open.ts"));
+  const { holding, isLeftMidway } = await load(() => import("../../worktree/open.ts"));
+  if (!worktree.moved && !isLeftMidway(worktree)) return;
   await holding(checkout, worktree, async () => {}, { say: (text) => host.print(text) });
   if (worktree.moved && options.task === undefined)
     throw new Refusal(
@@ -104,7 +105,7 @@ async function leaveFailedMerge(host: Host, { options }: Input): Promise<void> {
 function mover(command: Omit<Subcommand, "run">, plan: (input: Input) => MovePlan | Promise<MovePlan>): Subcommand {
   const run: Subcommand["run"] = async (input, host) => {
     const { project, prefix } = host;
-    if (host.away?.worktree.moved ?? host.away?.worktree.resetTo) await leaveFailedMerge(host, input);
+    if (host.away) await leaveFailedMerge(host, input);
     const { id, branch } = chosenLoop(input, host);
     if (command.name === "undo" && branch.end && branch.end.how !== "merged")
       throw new Refusal(

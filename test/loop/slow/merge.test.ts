@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { CLAIM, bash, inProcess, perRun, write } from "../../support/in-process.ts";
 import { states } from "../../support/task-loops.ts";
 import { checkoutOf, doesItsTask, loopsOf } from "../../support/worktrees.ts";
-import { afterNight } from "../nights.ts";
+import { afterNight, afterTasks } from "../nights.ts";
 
 const SUBJECTS = "git log --format=%s";
 const BEFORE_LANDING = ["merge-tree", "update-ref --no-deref HEAD", "reset --quiet"];
@@ -146,6 +146,19 @@ describe("merge", () => {
     expect((await user.ralph("merge")).stderr).toContain("moved while the checks ran");
     expect(user.exists("T1.txt")).toBe(false);
     expect((await user.ralph("merge")).code).toBe(0);
+  });
+
+  it("has its hidden ignored files back at an undo, after a kill -9 during the checks", async () => {
+    const user = await afterTasks(["mkdir out; echo night > out/results; echo 1 > f"], {
+      files: { ".gitignore": "out/\n" },
+      check: "test ! -e ~/pid || kill -9 $(cat ~/pid)",
+    });
+    const merge = user.spawn("merge");
+    user.home.write("pid", String(merge.child.pid));
+    await merge.closed;
+    expect(user.inCopy("ls out")).toBe("");
+    await user.ralph("undo");
+    expect(user.inCopy("cat out/results")).toBe("night\n");
   });
 
   // A stand-in for git kills the command when it gets to that step.
