@@ -1,8 +1,10 @@
 import { messageOf } from "../core/input/refusal.ts";
 import type { GuardLevel } from "../core/journal/settings.ts";
+import { shownPath } from "../system/given-path.ts";
 import { oneLine, wholeCommand } from "../text/text.ts";
-import { realPath, toolPaths } from "./paths.ts";
+import { absolute, realPath } from "./paths.ts";
 import { Places } from "./places.ts";
+import { POWERSHELL_TOOL, refusesPowerShell } from "./powershell.ts";
 import { lifts, matches } from "./rules/allow-deny.ts";
 import { CHECKOUT_WRITE, useTheCopy } from "./rules/checkout-rule.ts";
 import type { Rule } from "./rules/rule.ts";
@@ -44,26 +46,32 @@ export function judgeLine(line: string | string[], policy: GuardPolicy): GuardVe
   return judge(policy, (places) => judgeCalls(callsOf(line, places), places, policy));
 }
 
-/** Judges the path given to the agent's write or edit tool. Never throws. */
+/** Judges the path that the agent's write or edit tool will open, taken letter for letter. Never throws. */
 export function judgeFileWrite(path: string, policy: GuardPolicy): GuardVerdict {
   return judge(policy, (places) => {
-    const spellings = toolPaths(path, policy.project).flatMap((file) => places.spellings(file));
+    const subject = `Writing ${quote(shownPath(path, policy.project))}`;
+    const spellings = places.spellings(absolute(path, policy.project));
     if (applies(RECORDS_RULE, policy) && spellings.some((file) => places.isObject(file))) {
-      return blocked(RECORDS_RULE, `Writing ${quote(path)}`);
+      return blocked(RECORDS_RULE, subject);
     }
     const files = spellings.map((file) => realPath(file));
     const [twin] = files.flatMap((file) => places.sharing?.twinOf(file) ?? []);
     if (applies(CHECKOUT_WRITE, policy) && twin) {
-      return blocked({ ...CHECKOUT_WRITE, instead: useTheCopy(twin) }, `Writing ${quote(path)}`);
+      return blocked({ ...CHECKOUT_WRITE, instead: useTheCopy(twin) }, subject);
     }
     if (applies(SHARED_SETUP, policy) && files.some((file) => places.sharing?.isSharedGitFile(file))) {
-      return blocked(SHARED_SETUP, `Writing ${quote(path)}`);
+      return blocked(SHARED_SETUP, subject);
     }
     if (applies(PROTECTED_FILE, policy) && spellings.some((file) => policy.isProtected?.(file))) {
-      return blocked(PROTECTED_FILE, `Writing ${quote(path)}`);
+      return blocked(PROTECTED_FILE, subject);
     }
     return ALLOWED;
   });
+}
+
+/** The guard reads Bash, so no line for Pi's `powershell` tool can be judged. */
+export function judgePowerShell({ level, allow, deny }: GuardPolicy): GuardVerdict {
+  return refusesPowerShell({ guard: level, allow, deny }) ? blocked(POWERSHELL_TOOL, "The powershell tool") : ALLOWED;
 }
 
 export function explain(verdict: Extract<GuardVerdict, { allowed: false }>): string {

@@ -1,7 +1,5 @@
 import { type Stats, lstatSync, readdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, parse, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { basename, dirname, isAbsolute, join, parse, sep } from "node:path";
 import picomatch from "picomatch";
 import { orUndefined } from "../system/errors.ts";
 import { SEPARATOR, fileBehind } from "../system/given-path.ts";
@@ -59,25 +57,4 @@ function namesIn(folder: string, segment: string): string[] {
   const fits = picomatch(segment, { dot: true, nonegate: true, posix: true });
   const names = orUndefined(() => readdirSync(folder)) ?? [];
   return names.filter((name) => fits(name) && (segment.startsWith(".") || !name.startsWith(".")));
-}
-
-/**
- * The files that Pi's write and edit tools may open for `path`. Before 1.11.0, Pi drops a leading `@` and makes Unicode
- * spaces plain. Since then it takes the path as given, and `edit` falls back on plain spaces and on macOS's spellings.
- */
-export function toolPaths(path: string, project: string): string[] {
-  const plainSpaces = (text: string) => text.replace(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ");
-  const given = [path, path.replace(/^@/, "")].map((text) => (text.startsWith("file://") ? fileURLToPath(text) : text));
-  const spellings = [...given, ...given.map(plainSpaces)].flatMap(macSpellings);
-  return [...new Set(spellings)].map((text) => {
-    const expanded = text.split(SEPARATOR)[0] === "~" ? homedir() + text.slice(1) : text;
-    // Pi 0.73 hands an absolute path to the system as it is; a relative one has its `..` removed first.
-    return isAbsolute(expanded) ? absolute(expanded, project) : resolve(project, expanded);
-  });
-}
-
-function macSpellings(path: string): string[] {
-  const accented = [path, path.normalize("NFD")];
-  const curly = accented.map((text) => text.replaceAll("'", "\u2019"));
-  return [...accented, ...curly, path.replace(/ (AM|PM)\./gi, "\u202F$1.")];
 }

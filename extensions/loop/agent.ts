@@ -19,7 +19,8 @@ export type Reply =
   /** `crashed`: its process died or gave up, for no reason that would stop the next one too. */
   | { kind: "failed"; detail: string; text?: string; crashed?: boolean };
 
-export type ToolCall = { shell: string } | { write: string };
+/** `shell` is a Bash line. `write` is the path that the tool will open, with nothing left to expand. */
+export type ToolCall = { shell: string } | { powershell: string } | { write: string };
 
 /** What the loop gives the agent for one run. None of its functions throws. */
 export interface Turn {

@@ -61,6 +61,11 @@ export function isWithin(folder: string, path: string): boolean {
   return !isAbsolute(way) && way.split("/")[0] !== "..";
 }
 
+/** Relative to the project if it lies there, and else as it is. */
+export function shownPath(path: string, project: string): string {
+  return isAbsolute(path) && isWithin(project, path) ? relativeTo(project, path) : path;
+}
+
 /** One spelling for a path, as it is written: relative to the project. */
 export function projectPath(project: string, ...parts: string[]): string {
   return relativeTo(project, resolve(project, ...parts));

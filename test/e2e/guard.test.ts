@@ -31,11 +31,14 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     expect(user.sh("grep -h blocked-call .ralph/journal/*")).toContain('"subject":"git reset --hard"');
   });
 
-  it("protects a file whose path starts with @", async () => {
-    const script = perRun([write("@types/a.d.ts", "new\n"), CLAIM]);
-    const user = await stage({ line, files: { "@types/a.d.ts": "old\n" }, script });
-    await user.headless("/loop --protect ./@types/a.d.ts job");
-    expect(results(user.model)).toEqual([expect.stringContaining("rule protected-file")]);
+  it("blocks a write only where this Pi would reach a protected file", async () => {
+    const steps = [write("@types/a.d.ts", "new\n"), write("@LICENSE", "new\n"), CLAIM];
+    const user = await stage({ line, files: { ...files, "@types/a.d.ts": "old\n" }, script: perRun(steps) });
+    await user.headless("/loop --protect ./@types/a.d.ts --protect ./LICENSE job");
+    const [wrote, blocked] = [/^Successfully wrote/, /rule protected-file\): Writing `(@types\/a.d.ts|LICENSE)`/];
+    const expected = line === "old" ? [wrote, blocked] : [blocked, wrote];
+    expect(results(user.model)).toEqual(expected.map((text) => expect.stringMatching(text)));
+    expect(user.sh("git status --porcelain --untracked-files=no")).toBe("");
   });
 
   it.each([
@@ -83,5 +86,32 @@ describe.each(PI_LINES)("the guard on the %s Pi", (line) => {
     await pi.prompt("remove src");
     await model.request(3);
     expect(exists("src")).toBe(false);
+  });
+});
+
+describe.runIf(PI_LINES.includes("new"))("Pi's powershell tool", () => {
+  const powershell = call("powershell", { command: "Remove-Item -Recurse src" });
+
+  it("is closed while the guard is on", async () => {
+    const user = await stage({
+      line: "new",
+      settings: { defaultTools: ["bash", "powershell"] },
+      script: perRun([powershell, CLAIM]),
+    });
+    await user.headless("/loop job");
+    expect(results(user.model)[0]).toMatch(/rule powershell-tool[^]*Use the bash tool/);
+  });
+
+  it("as the only shell, refuses the start until the user allows it", async () => {
+    const user = await stage({ line: "new", script: perRun([powershell, CLAIM]) });
+    const refused = await user.headless("/loop job", ["--tools", "read,powershell"]);
+    expect(refused.code).toBe(2);
+    expect(refused.stderr).toContain('allow = ["powershell-tool"]');
+    expect(user.model.requests).toEqual([]);
+
+    user.write(".ralph/config.toml", 'allow = ["powershell-tool"]');
+    const allowed = await user.headless("/loop job", ["--tools", "read,powershell"]);
+    expect(allowed.code, allowed.stderr).toBe(0);
+    expect(results(user.model)).toEqual([expect.not.stringContaining("Blocked")]);
   });
 });

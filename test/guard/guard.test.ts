@@ -1,10 +1,9 @@
 import { readFileSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { CONFIG_FILE, RECORDS } from "../../extensions/core/project/own-paths.ts";
 import { explain, judgeFileWrite, judgeLine } from "../../extensions/guard/guard.ts";
+import { POWERSHELL_TOOL } from "../../extensions/guard/powershell.ts";
 import { COPY_RULES, DENIED, PROTECTED_FILE, RULES, UNREADABLE } from "../../extensions/guard/rules/rules.ts";
 import { ALLOWLIST, STRICT_RULES } from "../../extensions/guard/rules/strict-rules.ts";
 import { scratch } from "../support/scratch.ts";
@@ -144,7 +143,6 @@ describe("the write and edit tools", () => {
   test("may not touch records, however the path is spelt", () => {
     const { path, policy, dir } = project();
     symlinkSync(".ralph/PAUSE", path("dangling"));
-    stubEnv("HOME", dir);
     const ruleFor = (file) => ruleOf(judgeFileWrite(file, policy()));
     const records = [
       ...Object.values(RECORDS),
@@ -153,8 +151,8 @@ describe("the write and edit tools", () => {
       ".git/ralph/lock",
       ".git/refs/ralph/a/1",
     ];
-    const spellings = [`@${CONFIG_FILE}`, `~/${CONFIG_FILE}`, path(CONFIG_FILE), pathToFileURL(path(CONFIG_FILE)).href];
-    const links = ["state/config.toml", "dangling", `src/../${CONFIG_FILE}`, `${homedir()}/out/../${CONFIG_FILE}`];
+    const spellings = [`./${CONFIG_FILE}`, path(CONFIG_FILE)];
+    const links = ["state/config.toml", "dangling", `src/../${CONFIG_FILE}`, `${dir}/out/../${CONFIG_FILE}`];
     expect(misjudged([...records, ...spellings, ...links], "loop-records", ruleFor)).toEqual([]);
     const ordinary = [
       ".ralph/fix_plan.md",
@@ -178,20 +176,8 @@ describe("the write and edit tools", () => {
     const { dir, policy } = project();
     const ruleFor = (file) =>
       ruleOf(judgeFileWrite(file, policy({ isProtected: (path) => path === join(dir, "src", "a b.ts") })));
-    expect(misjudged(["src/a b.ts", "out/a b.ts", "@src/a\u00a0b.ts"], "protected-file", ruleFor)).toEqual([]);
-    expect(ruleFor("src/app.ts")).toBe("allowed");
-  });
-
-  test.each([
-    ["@types/global.d.ts", "@types/global.d.ts"],
-    ["a\u3000b.md", "a\u3000b.md"],
-    ["it's.md", "it\u2019s.md"],
-    ["caf\u00e9.md", "cafe\u0301.md"],
-    ["9 AM.md", "9\u202fAM.md"],
-  ])("may not reach a protected file as %s, which Pi 1.11.0 takes for it", (given, file) => {
-    const { path, policy } = project();
-    const isProtected = (found) => found === path(file);
-    expect(ruleOf(judgeFileWrite(given, policy({ isProtected })))).toBe("protected-file");
+    expect(misjudged(["src/a b.ts", "out/a b.ts"], "protected-file", ruleFor)).toEqual([]);
+    expect(misjudged(["src/app.ts", "@src/a b.ts", "src/a\u00a0b.ts"], "allowed", ruleFor)).toEqual([]);
   });
 });
 
@@ -219,7 +205,7 @@ describe("the explanation", () => {
 test("the manual lists every rule and every allowed program", () => {
   const manual = readFileSync(new URL("../../docs/guard.md", import.meta.url), "utf8");
   expect(
-    [...RULES, ...COPY_RULES, DENIED, PROTECTED_FILE, UNREADABLE].filter(
+    [...RULES, ...COPY_RULES, DENIED, POWERSHELL_TOOL, PROTECTED_FILE, UNREADABLE].filter(
       ({ name }) => !manual.includes(`| \`${name}\` |`),
     ),
   ).toEqual([]);

@@ -1,5 +1,4 @@
 import { symlinkSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { explain, judgeFileWrite, judgeLine } from "../../extensions/guard/guard.ts";
 import { folder } from "../support/folder.ts";
@@ -79,12 +78,9 @@ describe("the shell in a copy", () => {
 
 describe("the write and edit tools in a copy", () => {
   test.each([
-    [
-      "checkout-write",
-      ["CHECKOUT/new/a.ts", "@CHECKOUT/a", "~/project/a", "home/a", "../../home/project/a", "OTHER/a"],
-    ],
+    ["checkout-write", ["CHECKOUT/new/a.ts", "home/a", "../../home/project/a", "OTHER/a"]],
     ["git-shared-setup", ["CHECKOUT/.git/config", "home/.git/hooks/pre-commit"]],
-    ["allowed", ["src/app.ts", "COPY/a", "../beside/a", "~/project-notes.md", "/tmp/a"]],
+    ["allowed", ["src/app.ts", "COPY/a", "../beside/a", "CHECKOUT-notes.md", "/tmp/a"]],
   ])("give the verdict %s", (rule, paths) => {
     const { policy, spelt } = copyOfProject();
     expect(misjudged(paths, rule, (path) => ruleOf(judgeFileWrite(spelt(path), policy())))).toEqual([]);
@@ -92,7 +88,7 @@ describe("the write and edit tools in a copy", () => {
 
   test("name the file in the copy", () => {
     const { policy, checkout, copy } = copyOfProject();
-    const verdict = judgeFileWrite(pathToFileURL(checkout.path("src/app.ts")).href, policy());
+    const verdict = judgeFileWrite(checkout.path("src/app.ts"), policy());
     expect(explain(verdict)).toContain(`Use ${copy}/src/app.ts instead.`);
   });
 });

@@ -5,14 +5,11 @@ import { parseLoopArguments } from "../../config/loop-line.ts";
 import type { LaunchFlags } from "../../config/options.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { readText, writeWhole } from "../../system/files.ts";
-import { shellQuote } from "../../system/process/programs.ts";
+import { powershellQuote, shellQuote } from "../../system/process/programs.ts";
 import { renderTemplate } from "../../system/templates.ts";
 import type { Host } from "../subcommand.ts";
 
 const MARK = "Written by ralph loop";
-
-// PowerShell takes curly single quotes for quotes too.
-const powershellQuote = (word: string) => `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`;
 
 const LAUNCHERS = [
   { flag: "bash", file: "ralph-loop.sh", quote: shellQuote, between: " ", start: "" },

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { isProtected } from "../../checks/tampering/protection.ts";
+import { shownPath } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
 import { oneLine } from "../../text/text.ts";
 import { checkoutsBehind } from "../../tree/checkouts.ts";
@@ -10,7 +11,7 @@ import type { Lane } from "../lane.ts";
 export async function loadGuard(lane: Lane): Promise<(call: ToolCall) => string | undefined> {
   const { guard: level = "standard", allow, deny } = lane.settings;
   if (level === "off") return () => undefined;
-  const { explain, judgeFileWrite, judgeLine } = await load(() => import("../../guard/guard.ts"));
+  const { explain, judgeFileWrite, judgeLine, judgePowerShell } = await load(() => import("../../guard/guard.ts"));
   const { root } = lane.tree.workspace.place;
   const { rules } = lane.tree;
   const checkouts = checkoutsBehind(lane.tree, lane.main.tree);
@@ -24,14 +25,15 @@ export async function loadGuard(lane: Lane): Promise<(call: ToolCall) => string 
     project: lane.tree.project,
     isProtected: (path: string) => isProtected(rules, relative(root, path).replaceAll("\\", "/")),
   };
+  function judge(call: ToolCall) {
+    if ("shell" in call) return { subject: call.shell, verdict: judgeLine(call.shell, policy) };
+    if ("powershell" in call) return { subject: call.powershell, verdict: judgePowerShell(policy) };
+    return { subject: shownPath(call.write, policy.project), verdict: judgeFileWrite(call.write, policy) };
+  }
   return (call) => {
-    const verdict = "shell" in call ? judgeLine(call.shell, policy) : judgeFileWrite(call.write, policy);
+    const { subject, verdict } = judge(call);
     if (verdict.allowed) return undefined;
-    lane.journal.emit({
-      type: "blocked-call",
-      rule: verdict.rule,
-      subject: oneLine("shell" in call ? call.shell : call.write, 300),
-    });
+    lane.journal.emit({ type: "blocked-call", rule: verdict.rule, subject: oneLine(subject, 300) });
     return explain(verdict);
   };
 }

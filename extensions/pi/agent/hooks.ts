@@ -1,19 +1,23 @@
-import type { ExtensionAPI, ToolCallEvent } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@mariozechner/pi-coding-agent";
 import type { ToolCall } from "../../loop/agent.ts";
 import { withoutRuns } from "../context.ts";
 import type { PiAgent } from "./pi-agent.ts";
 import { textOfContent } from "./run-watch.ts";
 import { addToShellEnv } from "./shell-env.ts";
+import { fileOfCall } from "./tool-path.ts";
 
 /** Pi 0.80.4 added this event. Earlier versions accept the name and never fire it. */
 interface WithSettledEvent {
   on(event: "agent_settled", handler: (event: { aborted?: boolean }) => void): void;
 }
 
-function guardedCall({ toolName, input }: ToolCallEvent): ToolCall | undefined {
-  const { command, path } = input as Record<string, unknown>;
+async function guardedCall(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCall | undefined> {
+  const { toolName } = event;
+  const { command } = event.input as Record<string, unknown>;
   if (toolName === "bash" && typeof command === "string") return { shell: command };
-  return (toolName === "write" || toolName === "edit") && typeof path === "string" ? { write: path } : undefined;
+  if (toolName === "powershell" && typeof command === "string") return { powershell: command };
+  const file = toolName === "write" || toolName === "edit" ? await fileOfCall(event, ctx) : undefined;
+  return file && { write: file.path };
 }
 
 /** Routes Pi's events to the latest loop's agent. While none of its runs is under way they change nothing. */
@@ -64,12 +68,12 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     const current = watch();
     if (current) current.retryAfter = headers["retry-after"];
   });
-  pi.on("tool_call", async (event) => {
-    const call = guardedCall(event);
+  pi.on("tool_call", async (event, ctx) => {
     const turn = watch()?.turn;
-    if (!call || !turn) return;
+    const call = turn && (await guardedCall(event, ctx));
+    if (!call) return;
     const reason = await turn.guard(call);
     if (reason) return { block: true, reason };
-    if ("shell" in call) addToShellEnv(event, turn.env);
+    if (!("write" in call)) addToShellEnv(event, turn.env);
   });
 }

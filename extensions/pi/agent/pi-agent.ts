@@ -3,6 +3,8 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { ModeName } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { CONFIG_FILE } from "../../core/project/own-paths.ts";
+import { POWERSHELL_TOOL, refusesPowerShell } from "../../guard/powershell.ts";
 import type { Agent, Reply, UserChat } from "../../loop/agent.ts";
 import { childAgent } from "../child/child-agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank, planPrompts } from "../context.ts";
@@ -19,6 +21,15 @@ const isBusy = (ctx: ExtensionCommandContext) => !ctx.isIdle() || isBusyOnLegacy
 export function refuseUnlessIdle(ctx: ExtensionCommandContext): void {
   if (isBusy(ctx)) throw new Refusal("Pi is busy. Wait for it to finish, or press Esc.");
   if (ctx.hasPendingMessages()) throw new Refusal("Messages are still queued. Send or clear them first.");
+}
+
+/** The guard blocks the `powershell` tool, and an agent with no shell would waste the night. */
+function refuseWithoutShell(tools: string[], settings: Settings): void {
+  if (tools.includes("bash") || !tools.includes("powershell") || !refusesPowerShell(settings)) return;
+  throw new Refusal(
+    "Pi's only shell tool is powershell, and the guard reads only Bash. Turn on Pi's bash tool, or let PowerShell run " +
+      `unguarded with allow = ["${POWERSHELL_TOOL.name}"] in ${CONFIG_FILE}.`,
+  );
 }
 
 /** The loop's agent is the user's own Pi session. */
@@ -42,6 +53,7 @@ export class PiAgent implements Agent {
 
   vet(settings: Settings): string[] {
     refuseUnlessIdle(this.ctx);
+    refuseWithoutShell(this.pi.getActiveTools(), settings);
     return priceWarnings(resolveModel(this.ctx), settings);
   }
 

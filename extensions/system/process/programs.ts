@@ -38,3 +38,6 @@ export function printedBy(program: string, args: readonly string[], options: Spa
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+// PowerShell takes curly single quotes for quotes too.
+export const powershellQuote = (word: string) => `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`;
