@@ -2,8 +2,7 @@ import type { Iteration } from "../core/journal/events.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { isStuck, usesWorkers } from "../core/journal/lanes.ts";
 import { type Ending, errorEnding } from "../core/journal/outcome.ts";
-import { type LoopRecord, elapsedMs } from "../core/journal/record.ts";
-import { timeLimit } from "../core/rules/budget.ts";
+import type { LoopRecord } from "../core/journal/record.ts";
 import { decide } from "../core/rules/decide.ts";
 import { nextStep } from "../core/rules/next-step.ts";
 import { checkedLately } from "../core/rules/origin.ts";
@@ -20,6 +19,7 @@ import type { Leftovers, Mode, Since } from "./modes/mode.ts";
 import { openLoop } from "./start/open.ts";
 import { takeBaseline } from "./steps/baseline.ts";
 import { closeLoop } from "./steps/close.ts";
+import { withinTime } from "./steps/deadline.ts";
 import { runHook } from "./steps/hooks.ts";
 import { dropDisturbed } from "./steps/outage.ts";
 import { fetchFromCheckout, readSteering, waitOutPause } from "./steps/steering.ts";
@@ -132,15 +132,4 @@ async function work(lane: Lane, mode: Mode, crew?: Crew, unproven?: Iteration): 
 function overdueEnding(record: LoopRecord, { ending, open, winner, hasMoreWork }: Leftovers): Ending | undefined {
   const diedBetweenIterations = !ending && !open && !winner && !hasMoreWork && record.main.latest !== undefined;
   return diedBetweenIterations && !record.main.task ? decide(record, Date.now()) : undefined;
-}
-
-/** The time budget is a deadline: it cuts into a run, a check or a wait. */
-async function withinTime<T>({ settings: { maxTime }, control, record }: Lane, work: () => Promise<T>): Promise<T> {
-  const timer =
-    maxTime && setTimeout(() => control.interrupt(timeLimit(maxTime)), maxTime - elapsedMs(record, Date.now()));
-  try {
-    return await work();
-  } finally {
-    clearTimeout(timer);
-  }
 }

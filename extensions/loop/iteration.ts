@@ -46,7 +46,7 @@ export async function iterate(
   if (!judged) return ending;
   const settled = await assignment.settle(judged.candidate, judged.ruling);
   await record(lane, mode, await site.keep(assignment, settled, candidate), { ...order, startedAt });
-  return ending;
+  return ending ?? judged.ruling.ending;
 }
 
 function messageFor({ tree, record, state }: Lane, assignment: Assignment, strikes: Strikes): Promise<string> {

@@ -15,7 +15,10 @@ export interface Judged {
 export interface Site {
   /** Runs the agent. With no candidate, there was no iteration. */
   work(assignment: Assignment, message: string): Promise<{ candidate?: Finished; ending?: Ending }>;
-  /** Passes the gates. Afterwards the lane has the loop's files to itself. Undefined if the loop has ended meanwhile. */
+  /**
+   * Passes the gates. Afterwards the lane has the loop's files to itself. Undefined if the loop has ended meanwhile, or
+   * the user changed the files during a wait.
+   */
   judge(assignment: Assignment, candidate: Finished): Promise<Judged | undefined>;
   /** Once the mode has settled the result. */
   keep(assignment: Assignment, settled: Settled, candidate: Finished): Promise<Settled>;
@@ -29,7 +32,7 @@ export const inOwnFiles = (lane: Lane): Site => ({
       await assignment.abandon?.(candidate);
       throw error;
     });
-    return afterGates(lane, candidate, ruling);
+    return ruling.disturbed ? undefined : afterGates(lane, candidate, ruling);
   },
   async keep(_assignment, settled, { originals }) {
     if (!settled.discarded) lane.tree.originals = originals;

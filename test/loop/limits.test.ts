@@ -9,6 +9,7 @@ function failing(text: string) {
 }
 const LIMIT = failing("You have hit your ChatGPT usage limit (plus plan). Try again in ~180 min.");
 const MONTHLY = failing("429 You've reached your monthly allowance. Resets in 12d 4h.");
+const UNTIMED = failing("Codex error: The usage limit has been reached");
 const DOWN = { status: 503 };
 const GO = "--promise COMPLETE go";
 const WORK = [bash("echo x >> work"), "Worked."];
@@ -36,6 +37,10 @@ describe("a provider's error, at 22:00 UTC", () => {
     ["429 Quota exceeded. Please retry in 34s.", 34 * SECOND],
     ["You've hit your usage limit. Upgrade to a larger plan or try again at Dec 26th, 2026 2:24 AM.", 264 * MINUTE],
     ["You've hit your session limit · resets 4am", 6 * HOUR],
+    [
+      'Codex error: {"type":"error","error":{"type":"usage_limit_reached","message":"The usage limit has been reached","resets_in_seconds":10800},"status_code":429}',
+      3 * HOUR,
+    ],
   ])("is waited out, for no iteration: %s", async (error, ms) => {
     const { loop, model, clock } = inProcess({ git: false, script: perRun(failing(error), FINISH) });
     const { code, stderr } = await loop(`--max 1 --max-limit-wait 15h ${GO}`);
@@ -63,11 +68,33 @@ describe("a provider's error, at 22:00 UTC", () => {
     expect((await loop(`--max 2 ${GO}`)).code).toBe(0);
   });
 
-  it("waits for a key that worked earlier", async () => {
-    const { loop, clock } = inProcess({
-      script: perRun(WORK, failing("No API key for provider: openai-codex"), FINISH),
-    });
-    expect([(await loop(GO)).code, clock.passed()]).toEqual([0, 5 * SECOND]);
+  it.each(["No API key for provider: openai-codex", "OAuth refresh failed for openai-codex: no token came back"])(
+    "waits for a key that worked earlier: %s",
+    async (error) => {
+      const { loop, clock } = inProcess({ script: perRun(WORK, failing(error), FINISH) });
+      expect([(await loop(GO)).code, clock.passed()]).toEqual([0, 5 * SECOND]);
+    },
+  );
+
+  it.each([
+    UNTIMED.error!,
+    "429 subscription_sharing_usage_limit_exceeded",
+    "429 Usage limit reached for 5 hour. Your limit will reset at 2026-09-09 05:38:28",
+    "429 Usage limit reached for 5 hour. Your limit will reset at 2026-12-26 05:38:28",
+  ])("is tried after 5 s, doubling to 15 min, for --max-limit-wait: %s", async (error) => {
+    const { loop } = inProcess({ git: false, script: () => failing(error) });
+    const { code, stderr } = await loop(`--max-wait 1s --max-limit-wait 1h ${GO}`);
+    expect(stderr.match(/(?<=Waiting )\w+(?= to see whether the provider's limit has ended)/g)!.join(" ")).toBe(
+      "5s 10s 20s 40s 1m20s 2m40s 5m20s 10m 15m 15m 8m45s",
+    );
+    expect(stderr).toContain(`The provider still fails after --max-limit-wait 1h: ${error}`);
+    expect(code).toBe(1);
+  });
+
+  it("outlasts a five-hour limit that names no time, by default", async () => {
+    const user = inProcess({ git: false, script: () => (user.clock.passed() < 5 * HOUR ? UNTIMED : CLAIM) });
+    expect((await user.loop(`--max 1 ${GO}`)).code).toBe(0);
+    expect(user.clock.passed()).toBeLessThanOrEqual(5 * HOUR + 15 * MINUTE);
   });
 
   it.each([
@@ -201,6 +228,7 @@ describe("--fallback", () => {
     ["waits out a short limit", [failing("429 Quota exceeded. Please retry in 34s.")], "own own", 34 * SECOND],
     ["takes over a limit beyond any wait", [MONTHLY], "own spare", 0],
     ["takes over an outage that would pass two minutes", Array(5).fill(DOWN), "own own own own own spare", 75 * SECOND],
+    ["takes over a limit that names no time", Array(5).fill(UNTIMED), "own own own own own spare", 75 * SECOND],
     ["waits for the model that is back first", [LIMIT, MONTHLY], "own spare own", 3 * HOUR],
     ["waits for the fallback if that is", [MONTHLY, LIMIT], "own spare spare", 3 * HOUR],
   ])("%s", async (_, failures, used, ms) => {
@@ -211,6 +239,12 @@ describe("--fallback", () => {
   it("reviews too", async () => {
     const user = inProcess({ models, script: perRun(LIMIT, FINISH, "<verdict>PASS</verdict>") });
     expect([(await user.loop(`--review ${FALLING}`)).code, modelsOf(user)]).toEqual([0, "own spare spare"]);
+  });
+
+  it("takes over a review that meets the limit", async () => {
+    const user = inProcess({ models, script: perRun(FINISH, LIMIT, "<verdict>PASS</verdict>") });
+    const { code } = await user.loop(`--review=strong ${FALLING}`);
+    expect([code, modelsOf(user), user.clock.passed()]).toEqual([0, "own strong spare", 0]);
   });
 });
 

@@ -27,15 +27,24 @@ describe("a dispute", () => {
     expect(project.briefs().join()).not.toContain("verdict");
   });
 
-  it.each([
-    ["UNSURE", says("UNSURE")],
-    ["no verdict", "Looks good. I would say `<verdict>PASS</verdict>`."],
-    ["a failed call", { status: 500 }],
-  ])("is put to the agent after %s, and never reviewed again", async (_, reply) => {
-    const project = judged([WEAKEN], { reviews: [reply] });
+  it("is put to the agent after UNSURE, and never reviewed again", async () => {
+    const project = judged([WEAKEN], { reviews: [says("UNSURE")] });
     const { stderr, ...loop } = await project.run(UNTIL);
     expect(loop).toMatchObject({ code: 0, iterations: 2, verified: false, reviewed: false });
     expect([project.reviews().length, stderr]).toEqual([1, expect.stringContaining("The reviewer is unsure")]);
+  });
+
+  const filtered = { status: 200, error: "Provider finish_reason: content_filter" };
+  it.each([
+    ["no verdict", ["Looks good. I would say `<verdict>PASS</verdict>`."]],
+    ["a refused call", [{ status: 401 }]],
+    ["three failed replies", [filtered, filtered, filtered]],
+  ])("is put to the agent after %s, and reviewed again if it stays", async (_, replies) => {
+    const project = judged([WEAKEN], { reviews: [...replies, says("**FAIL**")] });
+    const { stderr, ...loop } = await project.run(`${UNTIL} --max 2`);
+    expect(loop).toMatchObject({ outcome: "limit", iterations: 2 });
+    expect(project.entries("review").map(({ review }) => review.verdict)).toEqual(["UNSURE", "FAIL"]);
+    expect(stderr).toContain("The reviewer is unsure");
   });
 });
 

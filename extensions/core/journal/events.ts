@@ -271,13 +271,15 @@ export type LoopEvent =
       type: "wait";
       ms: number;
       cause: string;
+      /** It counts towards `--max-limit-wait`. */
+      isLimit?: boolean;
       until?: string;
       shown?: string;
       files?: { snapshot: SnapshotId; position?: Position };
     }
   | { type: "try-now" }
   // `disturbed`: the user changed the checkout meanwhile.
-  | { type: "wait-end"; ms: number; stated: boolean; disturbed: boolean }
+  | { type: "wait-end"; ms: number; stated: boolean; isLimit?: boolean; disturbed: boolean }
   | { type: "iteration-dropped"; agentsPaths: string[] }
   | { type: "limit"; model: string; until: string; shown: string; cause: string }
   | { type: "model"; model: string; standIn?: StandIn }

@@ -6,8 +6,8 @@ export interface ProviderState {
   answered: Set<string | undefined>;
   /** Until when each model is left alone. An entry stays until that model has seen an iteration through. */
   limited: Map<string | undefined, number>;
-  /** Since the last iteration. `stated`: for a limit that said when it ends. */
-  waits: { ms: number; stated: boolean }[];
+  /** Since the last iteration. `isLimit`: for a usage limit, or any other that said when it ends. */
+  waits: { ms: number; isLimit: boolean }[];
   waiting: false | { cause: string; shown?: string };
 }
 
@@ -34,7 +34,7 @@ export function applyToProvider(state: ProviderState, entry: JournalEntry, { mod
       break;
     case "wait-end":
       state.waiting = false;
-      state.waits.push({ ms: entry.ms, stated: entry.stated });
+      state.waits.push({ ms: entry.ms, isLimit: entry.isLimit ?? entry.stated });
       break;
     case "iteration":
       // A worker's run may be older than the limit.

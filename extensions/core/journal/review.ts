@@ -16,6 +16,8 @@ export interface Review {
   verdict: "PASS" | "FAIL" | "UNSURE";
   /** Its own words, without the verdict's tag; or why it gave none. */
   reason: string;
+  /** Set on an UNSURE that is the reviewer's own. Any other stands for a failed call, or a reply with no verdict. */
+  answered?: true;
   snapshot: SnapshotId;
 }
 

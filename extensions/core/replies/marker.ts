@@ -4,7 +4,8 @@ import { SHOWN, maskShownText, withoutThinking } from "./own-words.ts";
 type Marker = { kind: "claim" } | { kind: "blocked"; reason: string } | { kind: "none" };
 
 const TAG = /<promise>((?:(?!<\/?promise>)[^]){0,4000})<\/promise>/gi;
-const BLOCKED = /^blocked(?:$|\s*[:.,–—-]\s*|\s+)/i;
+/** The reason that follows is left as it is, since it may name code. */
+const BLOCKED = /^[*_`]*(?:<\w+>)?blocked(?:<\/\w+>)?[*_`]*(?:$|\s*[:.,–—-](?:[*_`]+(?!\S))?\s*|\s+)/i;
 /** Bounds on how much is read, so that a huge reply costs linear time. */
 const NEARBY = 400;
 const MOST_TAGS = 100;
@@ -43,7 +44,11 @@ const TAKES_BACK =
 const SENTENCE_END = /(?:(?<!\be\.g|\bi\.e)[.!?。！]["')”*_`]*|\p{Extended_Pictographic}\ufe0f?|[✓✔])\s*$/u;
 const ENDS_DONE = /\b(?:done|completed?|finished|pass(?:es|ed|ing)?|green|fixed)\s*$/i;
 
-const normal = (word: string) => word.trim().replace(/\s+/g, " ").toLowerCase();
+/** Emphasis in Markdown or HTML. An underscore inside a word, as in ALL_DONE, is none. */
+const EMPHASIS = /[*`]|(?<![\p{L}\p{N}_])_+|(?<!_)_+(?![\p{L}\p{N}_])|<\/?(?:b|i|em|strong|code)>/giu;
+
+const withoutEmphasis = (word: string) => word.replace(EMPHASIS, "").trim() || word.trim();
+const normal = (word: string) => withoutEmphasis(word).replace(/\s+/g, " ").toLowerCase();
 const occurrences = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
 function tagsIn(finalText: string, pattern: RegExp) {
@@ -68,8 +73,9 @@ export function readVerdict(finalText: string): { answer?: string; words: string
   // A reason for refusing is full of words that would take a claim back.
   const standing = tags
     .slice(-MOST_TAGS)
-    .filter((tag) => stands(tag, /^(fail|unsure)$/i.test(tag.word) ? "blocked" : "claim"));
-  const [answer, other] = new Set(standing.map(({ word }) => word.toUpperCase()));
+    .map((tag) => ({ ...tag, word: withoutEmphasis(tag.word).replace(/[.!]$/, "").toUpperCase() }))
+    .filter((tag) => stands(tag, tag.word === "FAIL" || tag.word === "UNSURE" ? "blocked" : "claim"));
+  const [answer, other] = new Set(standing.map(({ word }) => word));
   const words = visible
     .replace(TAG, "")
     .replace(/<\/?promise>/gi, "")

@@ -6,7 +6,7 @@ const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 /** A limit that "resets 1pm" and still holds at 1:01 is late. It does not mean tomorrow. */
 const LATE_MS = 15 * 60_000;
 
-const LEAD = String.raw`\b(?:try again|retry|resets?|available again)`;
+const LEAD = String.raw`\b(?:try again|retry|resets?|available again|regain access)`;
 const PART = String.raw`(\d{1,6}(?:\.\d+)?) ?(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|weeks?)(?![a-z])`;
 const AFTER = new RegExp(
   String.raw`(?:${LEAD} (?:in|after) (?:~|about )?|retryDelay\W+)((?:${PART}(?:,? (?:and )?)?)+)`,
@@ -14,22 +14,45 @@ const AFTER = new RegExp(
 );
 const DATE = String.raw`(?<month>${MONTHS.join("|")})[a-z]* (?<day>\d\d?)(?:st|nd|rd|th)?(?:,? (?<year>\d{4}))?,? (?:at )?`;
 const TIME = String.raw`(?<hour>[01]?\d|2[0-3])(?=:\d\d|\s?[ap]m)(?::(?<minute>[0-5]\d))?(?::\d\d)?\s?(?<half>[ap]m)?`;
-const ZONE = String.raw`\s?\(?(?<zone>UTC|GMT|[a-z]+(?:/[\w+-]+)+)`;
+const ZONE = String.raw`\s?\(?(?<zone>(?:UTC|GMT)(?:[+-]\d+)?|[a-z]+(?:/[\w+-]+)+|(?:[a-z]{1,2}[sd]|[cew]e|[cemp])t\b)`;
+/** "CST" is both China's and Chicago's. */
+const CERTAIN_ZONE = /^(?:UTC|GMT)$|\//i;
 const AT = new RegExp(`${LEAD} (?:at |on |after )?(?:${DATE})?${TIME}(?:${ZONE})?`, "i");
-const AT_ISO = new RegExp(String.raw`${LEAD} (?:at|on|after) (\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))`, "i");
+const OFFSET = String.raw`(?:Z|UTC|GMT)(?![\w+-])|(?:UTC|GMT)?(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?`;
+const AT_ISO = new RegExp(
+  String.raw`${LEAD} (?:at|on|after) (?<date>\d{4}-\d\d-\d\d)(?:T| | at )(?<time>\d\d:[\d:.]+) ?\(?(?:${OFFSET})`,
+  "i",
+);
+/** Fields of a ChatGPT plan's error. */
+const IN_SECONDS = /resets_in_seconds\W+(\d{1,9})\b/;
+const AT_EPOCH = /resets_at\W+(\d{10})\b/;
 
-export const statesReset = (error: string) => [AFTER, AT, AT_ISO].some((pattern) => pattern.test(error));
+export const statesReset = (error: string) =>
+  [IN_SECONDS, AT_EPOCH, AFTER, AT, AT_ISO].some((pattern) => pattern.test(error));
 
-/** The moment that the error names. A time of day with no zone is in `timeZone`, which by default is this machine's. */
+/** The moment that the error names, if that can be trusted. `timeZone` is the user's, by default this machine's. */
 export function statedReset(error: string, now: number, timeZone?: string): number | undefined {
-  const span = AFTER.exec(error)?.[1]?.toLowerCase();
-  if (span) {
-    const parts = [...span.matchAll(new RegExp(PART, "g"))];
-    const unitMs = (unit = "") => SPANS_MS[/^(ms|milli)/.test(unit) ? "ms" : unit.charAt(0)] ?? 0;
-    return now + Math.ceil(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitMs(unit), 0));
-  }
+  // A span comes first, since it holds even if this machine's clock is wrong.
+  const span = spanIn(error);
+  if (span !== undefined) return now + span;
   const time = AT.exec(error)?.groups;
-  return time ? nextTime(time, now, timeZone) : Date.parse(AT_ISO.exec(error)?.[1] ?? "") || undefined;
+  if (time) return nextTime(time, now, timeZone);
+  const iso = AT_ISO.exec(error)?.groups;
+  return (iso ? isoTime(iso) : Number(AT_EPOCH.exec(error)?.[1]) * 1000) || undefined;
+}
+
+function spanIn(error: string): number | undefined {
+  const seconds = IN_SECONDS.exec(error)?.[1];
+  if (seconds) return Number(seconds) * 1000;
+  const span = AFTER.exec(error)?.[1]?.toLowerCase();
+  if (!span) return undefined;
+  const parts = [...span.matchAll(new RegExp(PART, "g"))];
+  const unitMs = (unit = "") => SPANS_MS[/^(ms|milli)/.test(unit) ? "ms" : unit.charAt(0)] ?? 0;
+  return Math.ceil(parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * unitMs(unit), 0));
+}
+
+function isoTime({ date, time, sign = "+", hours = "0", minutes = "00" }: Record<string, string | undefined>): number {
+  return Date.parse(`${date}T${time}${sign}${hours.padStart(2, "0")}:${minutes}`);
 }
 
 /** The `retry-after` header holds seconds, or a date. */
@@ -41,7 +64,9 @@ export function retryAfterTime(header: string | undefined, now: number): number 
 
 function nextTime(said: Record<string, string | undefined>, now: number, ownZone?: string): number | undefined {
   const { month, day, year, hour, minute = 0, half, zone = ownZone } = said;
-  if (!isKnownZone(zone)) return undefined;
+  // Claude Code and Codex write "4am" by this machine's clock. A server's bare "05:38" is by its own, as Z.ai's is.
+  const isCertain = said.zone ? CERTAIN_ZONE.test(said.zone) : half !== undefined;
+  if (!isCertain || !isKnownZone(zone)) return undefined;
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hour);
   const today = new Date(wallTime(now, zone));
   const on = (...date: [number, number, number]) => momentOf(Date.UTC(...date, hours, Number(minute)), zone);

@@ -1,5 +1,6 @@
 import type { Evidence, GateName, Work } from "../../core/journal/events.ts";
 import type { Originals } from "../../core/journal/originals.ts";
+import type { Ending } from "../../core/journal/outcome.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 
 /** The files to be judged, which are those in the tree. */
@@ -12,6 +13,14 @@ export interface Candidate {
   readonly work?: Work;
 }
 
+/** Why a call that its provider did not let through is made no more. One of the two is set. */
+export interface Unanswered {
+  /** The loop was told to end, or may not wait any longer. */
+  readonly ending?: Ending;
+  /** The user changed the checkout during a wait, so the work must start again. */
+  readonly disturbed?: true;
+}
+
 export type Verdict = {
   /** What the next iteration is told. */
   readonly findings?: readonly string[];
@@ -19,6 +28,8 @@ export type Verdict = {
   readonly evidence?: Partial<Evidence>;
   /** No later gate runs. */
   readonly isLast?: boolean;
+  /** The gate needed a model, and could not judge. */
+  readonly unanswered?: Unanswered;
 } & ({ readonly status: "passed" } | { readonly status: "failed"; readonly reason: string });
 
 export interface Gate {

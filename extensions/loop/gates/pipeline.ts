@@ -1,14 +1,14 @@
 import type { Evidence } from "../../core/journal/events.ts";
 import type { Lane } from "../lane.ts";
-import type { Candidate, Gate } from "./gate.ts";
+import type { Candidate, Gate, Unanswered } from "./gate.ts";
 
 /** What the gates made of one state of the files. */
-export interface Ruling {
+export interface Ruling extends Unanswered {
   readonly evidence: Evidence;
   readonly findings: readonly string[];
   /** The reason of the first gate that failed. */
   readonly refusal?: string;
-  /** The loop was told to end, so nothing counts as judged. */
+  /** The loop was told to end, or a model did not answer, so nothing counts as judged. */
   readonly interrupted: boolean;
 }
 
@@ -23,6 +23,7 @@ export async function passGates(lane: Lane, gates: readonly Gate[], candidate: C
     if (!isDue || gate.onlyIf?.(evidence) === false || interrupted()) continue;
     const judge = () => gate.judge(candidate, evidence);
     const verdict = await (gate.name === "review" ? judge() : lane.checking(judge));
+    if (verdict.unanswered) return { evidence, findings, refusal, interrupted: true, ...verdict.unanswered };
     evidence = withEvidence(evidence, gate, verdict.evidence);
     findings.push(...(verdict.findings ?? []));
     if (verdict.status === "failed") refusal ??= verdict.reason;

@@ -12,7 +12,7 @@ import { mendOrExplain, reviewersRefusal } from "../../prompt/feedback.ts";
 import { load } from "../../system/load.ts";
 import type { Lane } from "../lane.ts";
 import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
-import { type Candidate, type Gate, verdict } from "./gate.ts";
+import { type Candidate, type Gate, type Unanswered, verdict } from "./gate.ts";
 import { withoutEarlierRounds } from "./rounds.ts";
 
 const REFUSALS_TO_BLOCK = 3;
@@ -36,6 +36,7 @@ export const reviewGate = (lane: Lane, when: Gate["when"], options: ReviewOption
     const { disputes, judgement } = soFar;
     if (!disputes && (!settings.review || options.onlyDisputes)) return { status: "passed" };
     const review = await reviewOf(lane, candidate, soFar, options);
+    if (review && !("verdict" in review)) return { status: "passed", unanswered: review };
     if (review?.verdict === "FAIL") {
       const needsPerson = !options.isTrial && state.refusals >= REFUSALS_TO_BLOCK;
       const halt = needsPerson
@@ -60,11 +61,12 @@ async function reviewOf(
   candidate: Candidate,
   soFar: Evidence,
   options: ReviewOptions,
-): Promise<Review | undefined> {
+): Promise<Review | Unanswered | undefined> {
   const { journal, record, state, tree, settings } = lane;
   const { snapshot, work } = candidate;
   if (settings.review === false) return undefined;
   for (const { notes, ...review } of state.reviews.toReversed()) {
+    if (review.verdict === "UNSURE" && !review.answered) continue;
     // A note may change what the job calls for.
     if (
       !isDeepStrictEqual(notes, notesFor(record.talk, state.task)) ||
@@ -101,9 +103,10 @@ async function reviewOf(
   });
   // What the checks have written is no change of the reviewer's.
   await tree.look();
-  const { answer, words } = await askReviewer(lane, message, allAgentsEdits(record, work));
-  if (lane.control.interruption) return undefined;
-  const review = { verdict: VERDICTS.find((known) => known === answer) ?? "UNSURE", reason: words, snapshot };
+  const { answer, words, unanswered } = await askReviewer(lane, message, allAgentsEdits(record, work));
+  if (unanswered || lane.control.interruption) return unanswered;
+  const review: Review = { verdict: VERDICTS.find((known) => known === answer) ?? "UNSURE", reason: words, snapshot };
+  if (answer === "UNSURE") review.answered = true;
   await tree.keep("reviewed", snapshot);
   journal.emit({ type: "review", review });
   return review;

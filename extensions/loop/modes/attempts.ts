@@ -18,6 +18,7 @@ import { judgeWork } from "../gates/proof.ts";
 import type { Lane } from "../lane.ts";
 import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
 import { commitWork } from "../steps/commit.ts";
+import { withinTime } from "../steps/deadline.ts";
 import { takeOutCutOff } from "./cut-off.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
 import { lastGates } from "./plain.ts";
@@ -128,7 +129,11 @@ async function letReviewerPick(lane: Lane): Promise<boolean> {
   const equals = ranked.filter(({ disputes }) => Boolean(disputes) === Boolean(ranked[0]?.disputes));
   if (equals.length < 2) return false;
   const { pickMessage } = await load(() => import("../../prompt/reviewer-message.ts"));
-  const { answer, words } = await askReviewer(lane, await pickMessage(lane.tree, equals));
+  const { answer, words, unanswered } = await withinTime(lane, async () =>
+    askReviewer(lane, await pickMessage(lane.tree, equals)),
+  );
+  // The attempts are judged by their diffs, whatever the user has done since.
+  if (unanswered?.disturbed) return letReviewerPick(lane);
   const number = equals.find(({ number }) => String(number) === answer)?.number;
   if (number === undefined)
     journal.warn(`The reviewer picked no attempt, so the smallest change wins. ${oneLine(words, 300)}`);

@@ -1,4 +1,4 @@
-// One run of the reviewer: a fresh agent whose writes are put back.
+// One question to the reviewer: a fresh agent whose writes are put back.
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
@@ -9,8 +9,9 @@ import { withOverlay } from "../../tree/overlay.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Agent } from "../agent.ts";
 import type { Frontend } from "../frontend.ts";
+import type { Unanswered } from "../gates/gate.ts";
 import type { Lane } from "../lane.ts";
-import { unlessLimited } from "./models.ts";
+import { type Sent, keepTrying } from "./keep-trying.ts";
 import { runAgent } from "./turn.ts";
 
 const REASON_BYTES = 2000;
@@ -18,12 +19,9 @@ const REASON_BYTES = 2000;
 const INSTRUCTIONS =
   /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|opencode\.jsonc?$|\.(?:pi|agents|claude|codex|gemini|opencode)\/)/i;
 
-const reviewerOf = ({ agent }: Pick<Frontend, "agent">, { review }: Settings) =>
-  agent.fresh(typeof review === "string" ? review : undefined);
-
 /** Throws a Refusal for a model that cannot be used. */
-export function vetReviewer(frontend: Frontend, settings: Settings): void {
-  if (typeof settings.review === "string") reviewerOf(frontend, settings);
+export function vetReviewer({ agent }: Frontend, { review }: Settings): void {
+  if (typeof review === "string") agent.fresh(review);
 }
 
 /** Another agent program has no guard, so it reviews only when asked to. */
@@ -33,7 +31,7 @@ export function mayReview({ settings, job, record }: Lane): boolean {
 }
 
 /** With no `answer`, `words` say why there is none. */
-type Answer = { answer?: string; words: string };
+type Answer = { answer?: string; words: string; unanswered?: Unanswered };
 
 /** The agent must not brief its own reviewer, so such files among its `edits` are as the user left them meanwhile. */
 export async function askReviewer(
@@ -41,27 +39,42 @@ export async function askReviewer(
   message: string,
   edits: ReadonlyMap<string, SnapshotId> = new Map(),
 ): Promise<Answer> {
-  const originals = new Map([...edits].filter(([path]) => INSTRUCTIONS.test(path)));
-  if (originals.size === 0) return runReviewer(lane, message);
-  const answer = await withOverlay(lane.tree, originals, () => runReviewer(lane, message));
-  // The tree last saw the overlay, and lifting it is no edit of the user's.
-  await lane.tree.lookAfresh();
-  return answer;
-}
-
-async function runReviewer(lane: Lane, message: string): Promise<Answer> {
   const { tree, settings, record } = lane;
-  let reviewer: Agent | undefined;
+  const originals = new Map([...edits].filter(([path]) => INSTRUCTIONS.test(path)));
+  const named = typeof settings.review === "string" ? settings.review : undefined;
+  let model: string | undefined;
   try {
-    const named = typeof settings.review === "string" ? settings.review : undefined;
-    const { model, standIn } = unlessLimited(lane, { model: lane.agent.modelName?.(named) });
-    reviewer = reviewerOf(lane, standIn ? { ...settings, review: model } : settings);
+    model = lane.agent.modelName?.(named);
   } catch (error) {
     return { words: messageOf(error) };
   }
-  const { reply, timedOut } = await tree.watchingAll(async () => {
+  const sent = await keepTrying(lane, {
+    wanted: () => ({ model }),
+    hasReplied: record.reviewUsage !== undefined,
+    async make(choice, timeLeft) {
+      const run = () => runReviewer(lane, message, choice.standIn ? choice.model : named, timeLeft);
+      if (originals.size === 0) return run();
+      const sent = await withOverlay(tree, originals, run);
+      // The tree last saw the overlay, and lifting it is no edit of the user's.
+      await tree.lookAfresh();
+      return sent;
+    },
+  });
+  if ("reply" in sent) return answerIn(sent);
+  return { words: sent.ending?.reason ?? "The files changed while it waited for the provider.", unanswered: sent };
+}
+
+async function runReviewer(lane: Lane, message: string, model: string | undefined, timeoutMs: number): Promise<Sent> {
+  const { tree, record } = lane;
+  let reviewer: Agent;
+  try {
+    reviewer = lane.agent.fresh(model);
+  } catch (error) {
+    return { reply: { kind: "failed", detail: messageOf(error) }, timedOut: false };
+  }
+  return tree.watchingAll(async () => {
     const start = await tree.lookAfresh();
-    const { result, ...now } = await tree.own(() => runAgent(lane, message, settings.timeout, reviewer));
+    const { result, ...now } = await tree.own(() => runAgent(lane, message, timeoutMs, reviewer));
     const [before, after] = [start.snapshot, now.snapshot];
     const run = { number: record.iterations.length + 1, before, after, changes: await tree.changes(before, after) };
     await takeBack(tree, [{ ...run, positions: { before: start.position, after: now.position } }], {
@@ -70,6 +83,9 @@ async function runReviewer(lane: Lane, message: string): Promise<Answer> {
     });
     return result;
   });
+}
+
+function answerIn({ reply, timedOut }: Sent): Answer {
   if (reply.kind !== "replied") {
     const cause = "detail" in reply ? oneLine(reply.detail, 300) : timedOut ? "it timed out." : "it was cut off.";
     return { words: `The review failed: ${cause}` };

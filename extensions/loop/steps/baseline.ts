@@ -19,6 +19,8 @@ import type { Lane } from "../lane.ts";
 import type { Mode, Since } from "../modes/mode.ts";
 
 const EDITS_KEPT = 100;
+/** Keeps the loop from completing if the next baseline is cut off. */
+const NOT_REVIEWED = "The files changed while the loop waited for the reviewer.";
 
 /** Takes the files as they are now, at a start, a resume or the end of a pause, and finds out how the job stands. */
 export async function takeBaseline(lane: Lane, mode: Mode, since: Since): Promise<void> {
@@ -50,14 +52,18 @@ export async function takeBaseline(lane: Lane, mode: Mode, since: Since): Promis
   ];
   const candidate = { snapshot: start.snapshot, originals: tree.originals };
   if (record.iterations.length > 0 || record.saves.length > 0) gates.push(...((await mode.closingGates?.()) ?? []));
-  const { evidence, interrupted } = await passGates(lane, gates, candidate);
-  if (interrupted) return;
+  const { evidence, interrupted, ending, disturbed } = await passGates(lane, gates, candidate);
+  if (ending) lane.control.interrupt(ending);
+  if (interrupted && !disturbed) return;
   if (!record.firstStanding) warnOfUnstartable(lane, evidence.checks);
   if (uncommitted) userPaths.push(...(await madeTheirsSince(lane, start)));
   const standing = { ...evidence, tasks: await mode.tally?.() };
   const edited = usersOwn.length > 0 ? usersOwn.slice(0, EDITS_KEPT) : undefined;
   const cap = state.onOtherBranch ? undefined : capWithRoomFor(record, tasksGained(record, standing.tasks));
-  lane.journal.emit({ type: "baseline", snapshot: (await tree.look()).snapshot, standing, userPaths, edited, cap });
+  const { snapshot } = disturbed ? start : await tree.look();
+  if (disturbed) standing.objections = [...standing.objections, NOT_REVIEWED];
+  lane.journal.emit({ type: "baseline", snapshot, standing, userPaths, edited, cap });
+  if (disturbed) await takeBaseline(lane, mode, { snapshot });
 }
 
 /** The checks need not run again on files that the loop has only put back. */

@@ -8,7 +8,7 @@ import type { Lane } from "../lane.ts";
 const STAND_INS = ["fallback", "escalate"] as const;
 
 /** `model` is unset for an agent that does not tell. */
-interface Choice {
+export interface Choice {
   model?: string;
   standIn?: StandIn;
 }

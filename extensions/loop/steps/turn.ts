@@ -1,15 +1,14 @@
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Iteration } from "../../core/journal/events.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
-import { isMissingKey } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
-import { awakeMs, startTimer } from "../../system/timer.ts";
+import { startTimer } from "../../system/timer.ts";
 import { oneLine } from "../../text/text.ts";
-import type { Agent, Reply, Turn } from "../agent.ts";
+import type { Agent, Turn } from "../agent.ts";
 import type { Lane } from "../lane.ts";
-import { chooseModel } from "./models.ts";
-import { getPast, joinWait } from "./outage.ts";
-import { mustYield, readSteering } from "./steering.ts";
+import { FAULTY_IN_A_ROW, type Sent, keepTrying } from "./keep-trying.ts";
+import { chooseModel, wantedModel } from "./models.ts";
+import { readSteering } from "./steering.ts";
 import { loadGuard } from "./tool-guard.ts";
 import { watchRun } from "./watch-run.ts";
 
@@ -26,8 +25,6 @@ interface TurnResult {
 /** So that a stop or a note from elsewhere shows in the widget during a long run. */
 const STEERING_EVERY_MS = 1000;
 
-const FAULTY_IN_A_ROW = 3;
-
 const cutOff = (ending: Ending): TurnResult => ({ text: "", cutShort: "interrupted", ending });
 const failure = (reason: string): Ending => ({ outcome: "error", reason: oneLine(reason, 500) });
 
@@ -37,62 +34,41 @@ export async function takeTurn(
   message: string,
   isDoneAnyway: (text: string) => Promise<boolean>,
 ): Promise<TurnResult> {
-  const { control, settings } = lane;
-  let faulty = 0;
-  let timeLeft = settings.timeout;
-  for (;;) {
-    if (lane.loop.wait && (await joinWait(lane)) && control.requestedEnding) return cutOff(control.requestedEnding);
-    const { waitsEnded } = lane.loop;
-    chooseModel(lane);
-    const startedAt = awakeMs();
-    const { reply: given, timedOut } = await runAgent(lane, message, timeLeft);
-    const reply = asOutageIfKeyWorked(lane, given);
-    timeLeft -= awakeMs() - startedAt;
-    if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
-      lane.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
-      return { text: reply.text };
-    }
-    if (control.interruption) return cutOff(control.interruption);
-    if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
-    if (timedOut) return { text: "", cutShort: "timeout" };
-    if (reply.kind !== "failed" && spentBudget(lane.record, Date.now())) return { text: "", cutShort: "budget" };
-    if (lane.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
-      const cause = "detail" in reply ? oneLine(reply.detail, 400) : "Its agent was ended from outside.";
-      lane.journal.warn(`Worker ${lane.worker} has lost its iteration. ${cause}`);
-      return { text: "", cutShort: "crashed" };
-    }
-    if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));
-    if (reply.kind === "failed") return cutOff(failure(reply.detail));
-    if (reply.kind === "overflow") {
-      if (!reply.atOnce) return { text: "", cutShort: "overflow" };
-      return cutOff(
-        failure(`The first request is already too big for the model; try --fresh or a shorter prompt. ${reply.detail}`),
-      );
-    }
+  const sent = await keepTrying(lane, {
+    wanted: () => wantedModel(lane),
+    async make(_choice, timeLeft) {
+      chooseModel(lane);
+      const { reply, timedOut } = await runAgent(lane, message, timeLeft);
+      if ("detail" in reply && "text" in reply && reply.text !== undefined && (await isDoneAnyway(reply.text))) {
+        lane.journal.warn(`The checks pass, although the agent's run failed. ${oneLine(reply.detail, 400)}`);
+        return { reply: { kind: "replied", text: reply.text }, timedOut };
+      }
+      return { reply, timedOut };
+    },
+  });
+  if ("reply" in sent) return resultOf(lane, sent);
+  return sent.ending ? cutOff(sent.ending) : { text: "", disturbed: true };
+}
 
-    if (reply.kind === "faulty") {
-      if (++faulty >= FAULTY_IN_A_ROW) return cutOff(failure(`${faulty} replies in a row failed: ${reply.detail}`));
-      lane.journal.warn(`A reply failed, and was tried again: ${oneLine(reply.detail, 200)}`);
-      mustYield(lane);
-    } else {
-      faulty = 0;
-      // Another worker has met the same trouble, and its wait is this one's too.
-      const isWaitedFor = lane.loop.wait !== undefined || lane.loop.waitsEnded > waitsEnded;
-      const next = isWaitedFor ? await joinWait(lane) : await getPast(lane, reply);
-      if (next === "disturbed") return { text: "", disturbed: true };
-      if (next !== "go on") return cutOff(next);
-    }
-    if (control.requestedEnding) return cutOff(control.requestedEnding);
+function resultOf(lane: Lane, { reply, timedOut }: Sent): TurnResult {
+  const { control } = lane;
+  if (control.interruption) return cutOff(control.interruption);
+  if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
+  if (timedOut) return { text: "", cutShort: "timeout" };
+  if (reply.kind !== "failed" && spentBudget(lane.record, Date.now())) return { text: "", cutShort: "budget" };
+  if (lane.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
+    const cause = "detail" in reply ? oneLine(reply.detail, 400) : "Its agent was ended from outside.";
+    lane.journal.warn(`Worker ${lane.worker} has lost its iteration. ${cause}`);
+    return { text: "", cutShort: "crashed" };
   }
+  if (reply.kind === "aborted") return cutOff(stopped("The run was interrupted."));
+  if (reply.kind === "faulty") return cutOff(failure(`${FAULTY_IN_A_ROW} replies in a row failed: ${reply.detail}`));
+  if (reply.kind !== "overflow") return cutOff(failure(reply.detail));
+  if (!reply.atOnce) return { text: "", cutShort: "overflow" };
+  return cutOff(
+    failure(`The first request is already too big for the model; try --fresh or a shorter prompt. ${reply.detail}`),
+  );
 }
-
-/** A key that worked earlier is not missing: its refresh has failed, as it does while the network is down. */
-function asOutageIfKeyWorked({ record: { provider }, state }: Lane, reply: Reply): Reply {
-  const lapsed = reply.kind === "failed" && isMissingKey(reply.detail) && provider.answered.has(state.model);
-  return lapsed ? { kind: "outage", detail: reply.detail } : reply;
-}
-
-type Sent = { reply: Reply; timedOut: boolean };
 
 /** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */
 export function runAgent(lane: Lane, message: string, timeoutMs: number, reviewer?: Agent): Promise<Sent> {

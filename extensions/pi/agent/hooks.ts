@@ -2,12 +2,15 @@ import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@mariozechne
 import type { ToolCall } from "../../loop/agent.ts";
 import { withoutRuns } from "../context.ts";
 import type { PiAgent } from "./pi-agent.ts";
+import { retryAfterIn, retryAfterInEvent } from "./retry-after.ts";
 import { textOfContent } from "./run-watch.ts";
 import { addToShellEnv } from "./shell-env.ts";
 import { fileOfCall } from "./tool-path.ts";
 
-/** Pi 0.80.4 added this event. Earlier versions accept the name and never fire it. */
-interface WithSettledEvent {
+/** Pi 0.73.1 accepts these names and never fires them. */
+interface WithLaterEvents {
+  on(event: "provider_stream_event", handler: (event: { data: unknown }) => void): void;
+  /** Since Pi 0.80.4. */
   on(event: "agent_settled", handler: (event: { aborted?: boolean }) => void): void;
 }
 
@@ -60,13 +63,17 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
     const hidden = latest()?.hiddenPrompts() ?? [];
     return hidden.length > 0 ? { messages: withoutRuns(messages, hidden) } : undefined;
   });
-  (pi as unknown as WithSettledEvent).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
+  (pi as unknown as WithLaterEvents).on("agent_settled", ({ aborted }) => watch()?.onSettled(aborted ?? false));
   pi.on("session_before_compact", (event) =>
     watch()?.isOver && (event as { reason?: string }).reason !== "manual" ? { cancel: true } : undefined,
   );
   pi.on("after_provider_response", ({ headers }) => {
     const current = watch();
-    if (current) current.retryAfter = headers["retry-after"];
+    if (current) current.retryAfter = retryAfterIn(headers);
+  });
+  (pi as unknown as WithLaterEvents).on("provider_stream_event", ({ data }) => {
+    const current = watch();
+    if (current) current.retryAfter = retryAfterInEvent(data) ?? current.retryAfter;
   });
   pi.on("tool_call", async (event, ctx) => {
     const turn = watch()?.turn;

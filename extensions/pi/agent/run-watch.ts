@@ -39,7 +39,7 @@ export class RunWatch {
   started = false;
   /** Settles once the last reply has been counted. */
   private counted?: Promise<void>;
-  /** The header of the provider's latest answer. */
+  /** When the provider's answer to the latest request said to try again. */
   retryAfter?: string;
   private entriesCounted = 0;
   private last?: AssistantMessage;
@@ -176,6 +176,7 @@ export class RunWatch {
 
   /** Before each request: what Pi has booked beside the model's replies, such as a tool's own calls and cache warming. */
   async beforeRequest(): Promise<void> {
+    this.retryAfter = undefined;
     await this.counted;
     await this.countEntries();
     if (this.overspent) this.ctx.abort();

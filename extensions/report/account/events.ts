@@ -58,8 +58,10 @@ export function eventOf(entry: LoopEvent, { job, canUndo }: LoopRecord, reader: 
       return event("warn", "The guard blocked", ` (${entry.rule}): `, { code: entry.subject });
     case "wait": {
       const lead = `Waiting ${formatDuration(entry.ms)}`;
-      if (!entry.shown) return event("warn", lead, ` for the provider: ${entry.cause}`);
-      const until = `, until ${entry.shown}, for the provider's limit to end.`;
+      if (!entry.shown && !entry.isLimit) return event("warn", lead, ` for the provider: ${entry.cause}`);
+      const until = entry.shown
+        ? `, until ${entry.shown}, for the provider's limit to end.`
+        : " to see whether the provider's limit has ended.";
       const advice = ` ${typed(reader, "resume")} tries now, and ${typed(reader, "stop")} ends the loop.`;
       return event("warn", lead, until, { advice }, ` The provider said: ${entry.cause}`);
     }

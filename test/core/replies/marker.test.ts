@@ -18,6 +18,9 @@ test.each([
   `## ${M}`,
   `✅ ${M}`,
   "<promise>  Complete </promise>",
+  "<promise>**COMPLETE**</promise>",
+  "<promise>_COMPLETE_</promise>",
+  "<promise>`COMPLETE`</promise>",
   "<promise>\nCOMPLETE\n</promise>",
   `${M}\n\nIn short: one new module.`,
   `${M} All tests pass.`,
@@ -145,3 +148,16 @@ test.each(["<promise>", "<thinking>x</thinking>", " ", "*", "`x", "\n", `say ${M
     expect(readMarker(`${filler.repeat(1e6 / filler.length)}x.\n\n${M}`, "COMPLETE").kind).toBe("claim");
   },
 );
+
+test.each([
+  "<promise>**BLOCKED**: no `API_KEY` in *.env</promise>",
+  "<promise>**BLOCKED:** no `API_KEY` in *.env</promise>",
+  "<promise>`BLOCKED`</promise> no `API_KEY` in *.env",
+])("emphasis hides no block, and its reason stays whole: %j", (reply) =>
+  expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "blocked", reason: "no `API_KEY` in *.env" }),
+);
+
+test("an underscore inside the word is no emphasis", () => {
+  expect(readMarker("<promise>__ALL_DONE__</promise>", "ALL_DONE").kind).toBe("claim");
+  expect(readMarker("<promise>ALLDONE</promise>", "ALL_DONE").kind).toBe("none");
+});

@@ -13,6 +13,7 @@ test.each([
   ["try again in 4 days, 2 hours and 1 minute", 98 * 3_600_000 + 60_000],
   ["Retry after 30 seconds", 30_000],
   ['{\\"retryDelay\\": \\"34s\\"}', 34_000],
+  ['{"type":"usage_limit_reached","resets_at":1798000000,"resets_in_seconds":9568}', 9_568_000],
 ])("reads the span in: %s", (error, ms) => expect(statedReset(error, NOW)).toBe(NOW + ms));
 
 test.each([
@@ -29,6 +30,10 @@ test.each([
   ["resets Jan 2 at 10am", "2026-12-30T22:00Z", "UTC", "2027-01-02T10:00Z"],
   ["resets at 23:30 UTC", "2026-12-25T22:00Z", "Asia/Tokyo", "2026-12-25T23:30Z"],
   ["will reset at 2026-12-26T03:00:00+01:00", "2026-12-25T22:00Z", "UTC", "2026-12-26T02:00Z"],
+  ["will reset at 2026-12-26 08:00:00 +0800", "2026-12-25T22:00Z", "UTC", "2026-12-26T00:00Z"],
+  ["will reset at 2026-12-26 08:00:00 (UTC+8)", "2026-12-25T22:00Z", "UTC", "2026-12-26T00:00Z"],
+  ["You will regain access on 2027-01-01 at 00:00 UTC.", "2026-12-25T22:00Z", "Asia/Tokyo", "2027-01-01T00:00Z"],
+  ['{"resets_at":1798243200}', "2026-12-25T22:00Z", "Asia/Tokyo", "2026-12-26T00:00Z"],
 ])("reads %s, at %s in %s, as %s", (error, now, zone, end) =>
   expect(statedReset(error, Date.parse(now), zone)).toBe(Date.parse(end)),
 );
@@ -39,14 +44,19 @@ test.each([
   "retry 2 of 3",
   "resets 4am (Middle/Earth)",
   "connection reset",
-])("finds no time in: %s", (error) => expect(statedReset(error, NOW)).toBeUndefined());
+  "Your limit will reset at 2026-12-26 05:38:28",
+  "Your limit will reset at 2026-12-26T05:38:28",
+  "Your limit will reset at 05:38",
+  "resets at 5pm CST",
+  "resets at 17:00 UTC+8",
+])("finds no time to trust in: %s", (error) => expect(statedReset(error, NOW)).toBeUndefined());
 
 test("a time of day is within the next day, and shows as it was said, in any zone", () => {
   const zones = fc.constantFrom("Pacific/Kiritimati", "Pacific/Pago_Pago", "Australia/Lord_Howe", "Europe/Lisbon");
   const moments = fc.integer({ min: NOW, max: NOW + 366 * 86_400_000 });
   fc.assert(
     fc.property(zones, moments, fc.constantFrom("00:00", "04:30", "12:00", "23:59"), (zone, now, time) => {
-      const end = statedReset(`resets ${time}`, now, zone)!;
+      const end = statedReset(`resets ${time} (${zone})`, now)!;
       expect(formatMoment(end, now, zone).slice(-5)).toBe(time);
       expect(end - now).toBeGreaterThan(-15 * 60_000);
       expect(end - now).toBeLessThan(25 * 3_600_000);
