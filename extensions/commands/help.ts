@@ -36,18 +36,27 @@ export function commandHelp({ name, args, summary, options = {} }: Subcommand, p
   );
 }
 
-export function overview(groups: Record<string, readonly Subcommand[]>, prefix: string): string {
+const summaryRows = (commands: readonly Subcommand[]) =>
+  commands.map(({ name, summary }) => [name.padEnd("validate".length), summary]);
+
+/** Short enough to be seen whole above Pi's editor and footer, in a window of 24 rows. */
+export function overview(commands: readonly Subcommand[], prefix: string): string {
+  return [
+    `Usage: ${prefix} <subcommand>, as in: ${prefix} night Add a CSV export`,
+    "",
+    ...indented(summaryRows(commands)),
+    "",
+    `${prefix} help --all lists the rest, and ${prefix} help NAME explains one.`,
+  ].join("\n");
+}
+
+export function everyCommand(groups: Record<string, readonly Subcommand[]>, prefix: string): string {
   return [
     `Usage: ${prefix} <subcommand>`,
     "",
     `  ${isInPi({ prefix }) ? "/loop" : "ralph loop"} ${EXAMPLE}`,
-    ...Object.entries(groups).flatMap(([title, commands]) =>
-      group(
-        title,
-        commands.map(({ name, summary }) => [name.padEnd("validate".length), summary]),
-      ),
-    ),
+    ...Object.entries(groups).flatMap(([title, commands]) => group(title, summaryRows(commands))),
     "",
-    `${prefix} help <subcommand> shows its arguments.`,
+    `${prefix} help NAME explains one.`,
   ].join("\n");
 }

@@ -3,7 +3,7 @@ import { load } from "../system/load.ts";
 import { nearest } from "../text/text.ts";
 import { LOOP_OPTION, findLoop, findingItsLoop } from "./finding/which-loop.ts";
 import { run, validate } from "./guarded.ts";
-import { commandHelp, overview } from "./help.ts";
+import { commandHelp, everyCommand, overview } from "./help.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
 import { qa } from "./qa.ts";
 import { HISTORY_COMMANDS } from "./reading/history.ts";
@@ -15,12 +15,19 @@ import { STEERING_COMMANDS } from "./steering/steering.ts";
 import { STRIKE_COMMANDS } from "./steering/strikes.ts";
 import type { Subcommand } from "./subcommand.ts";
 
+/** What a night needs, from the evening to the morning. */
+const MOST_USED = ["night", "loop", "status", "stop", "triage", "diff", "note", "add", "undo", "resume", "merge", "pr"];
+
 const help: Subcommand = {
   name: "help",
-  summary: "This list, or one subcommand's arguments",
+  summary: "The most used subcommands, or one subcommand's arguments",
   args: "[subcommand]",
-  run: ({ args: [name] }, { print, prefix }) =>
-    print(name ? commandHelp(subcommandNamed(name), prefix) : overview(GROUPS, prefix)),
+  options: { "--all": "List every subcommand" },
+  run({ args: [name], options }, { print, prefix }) {
+    if (name) print(commandHelp(subcommandNamed(name), prefix));
+    else if (options.all) print(everyCommand(GROUPS, prefix));
+    else print(overview(MOST_USED.map(subcommandNamed), prefix));
+  },
 };
 
 const night: Subcommand = {
@@ -81,5 +88,5 @@ export function subcommandNamed(name: string): Subcommand {
   if (found) return found;
   if (name.startsWith("-")) throw new Refusal(`A subcommand comes before its flags, as in: loop ${name} ...`);
   const names = SUBCOMMANDS.map((command) => command.name);
-  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, names)}? help lists them all.`);
+  throw new Refusal(`Unknown subcommand "${name}". Did you mean ${nearest(name, names)}? help --all lists them.`);
 }

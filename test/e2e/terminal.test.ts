@@ -129,6 +129,13 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.waitFor((text) => editor(text) === "/ralph note --task T7");
   });
 
+  it("shows all of /ralph help in a window of 80 by 24", async () => {
+    const ui = await (await stage({ line })).tui([], { columns: 80, rows: 24 });
+    await ui.submit("/ralph help");
+    const screen = await ui.waitFor((text) => text.includes("/ralph help --all") && editor(text) === "");
+    expect(screen).toContain("Usage: /ralph");
+  });
+
   it("pauses, and completes subcommands and flags", async () => {
     const first = gate();
     const user = await stage({ line, script: perRun([write("a", "1"), first], CLAIM) });
@@ -148,5 +155,12 @@ describe.each(PI_LINES)("the terminal UI of the %s Pi", (line) => {
     await ui.waitFor(/‖ 1\/10 .* of \$2.*\n +paused · \/ralph resume goes on/);
     await ui.submit("/loop resume");
     await ui.waitFor("Complete (unverified) after 2 iterations");
+    ui.type("/ralph restore ");
+    await ui.waitFor(/→ 2.*\n +1 +a/);
+    ui.keys("Tab");
+    await ui.waitFor((text) => editor(text) === "/ralph restore 2");
+    ui.keys("C-u");
+    ui.type("/ralph night --y");
+    await ui.waitFor(/→ --yes/);
   });
 });

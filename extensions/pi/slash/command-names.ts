@@ -1,6 +1,6 @@
 export const COMMANDS = {
   loop: "Repeat a job from a clean context until it is done; /loop again stops it",
-  ralph: "Status, log, undo, resume and the rest; /ralph help lists them",
+  ralph: "Night, triage, status, merge and the rest; /ralph help lists them",
   ralph_mode: "Work through the project's task list, one verified task at a time",
   spec: "Turn a goal into a contract and a task list",
   ux: "Write the UI spec and the brand book",

@@ -22,7 +22,7 @@ import { LINES } from "./lines.ts";
 import { askForList, listsForTonight, refuseTaken } from "./lists.ts";
 
 const YES: Option = { key: "yes", flags: ["--yes"], help: "" };
-const NOT_FOR_NIGHTS = ["attempts", "score", "minimize", "bash", "powershell"];
+export const NOT_FOR_NIGHTS = ["attempts", "score", "minimize", "bash", "powershell"];
 /** The flags that hold for writing the plan too. */
 const FOR_THE_PLAN = [
   "maxCost",
