@@ -14,6 +14,9 @@ const LAYERS = [
   ["text"],
 ];
 
+/** It only gives extensions/index.ts a name in Pi. */
+const ENTRY = "pi-ralph-umpire";
+
 const anyOf = (folders) => `^extensions/(${folders.join("|")})/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
@@ -31,7 +34,7 @@ export default {
   forbidden: [
     rule("no-cycles", {}, { circular: true }),
     ...layerRules,
-    rule("every-folder-has-a-layer", { path: "^extensions/[^/]+/", pathNot: anyOf(LAYERS.flat()) }, {}),
+    rule("every-folder-has-a-layer", { path: "^extensions/[^/]+/", pathNot: anyOf([ENTRY, ...LAYERS.flat()]) }, {}),
     rule(
       "only-pi-names-its-packages",
       { pathNot: "^extensions/(pi/|index)" },

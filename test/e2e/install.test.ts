@@ -39,6 +39,13 @@ async function expectLoop({ headless, model }: Stage, args: string[] = [], cwd?:
   expect(model.requests.map((request) => request.text)).toEqual(["hi", "hi"]);
 }
 
+/** What Pi's start screen lists as its extensions. */
+async function listedExtensions({ tui }: Stage) {
+  const ui = await tui();
+  const listed = /\[Extensions\]\s+(\S+)/;
+  return listed.exec(await ui.waitFor(listed))![1];
+}
+
 function expectDependenciesButNoPi({ home }: Stage) {
   const paths = readdirSync(home.dir, { recursive: true, encoding: "utf8" });
   expect(paths.filter((path) => /node_modules.smol-toml$/.test(path))).toHaveLength(1);
@@ -49,6 +56,21 @@ describe.each(PI_LINES)("installing on the %s Pi", (line) => {
   it("works with pi -e ./extensions/index.ts", async () => {
     const user = await stage({ line, extensions: [] });
     await expectLoop(user, ["-e", "./extensions/index.ts"], checkout(user));
+  });
+
+  it("is listed by its name after pi install of a folder, and loads once beside -e, also on /reload", async () => {
+    const user = await stage({ line, extensions: [] });
+    const folder = checkout(user);
+    expectSuccess(await user.run("pi", ["install", folder]));
+    expect(await listedExtensions(user)).toBe("pi-ralph-umpire");
+
+    const ui = await user.tui(["-e", join(folder, "extensions", "index.ts")]);
+    await ui.submit("/ralph status");
+    await ui.waitFor("No loop has run");
+    await ui.submit("/reload");
+    await ui.waitFor("Reloaded");
+    await ui.submit("/ralph help");
+    await ui.waitFor("/ralph help --all");
   });
 
   it("works through the checkout's .pi/settings.json", async () => {
@@ -62,6 +84,8 @@ describe.each(PI_LINES)("installing on the %s Pi", (line) => {
     expectSuccess(await user.run("pi", ["install", "npm:pi-ralph-umpire"]));
     expectDependenciesButNoPi(user);
     await expectLoop(user);
+    // For this kind of source, Pi puts the package's name before the entry's.
+    expect(await listedExtensions(user)).toBe("pi-ralph-umpire:pi-ralph-umpire");
   });
 
   it("works after pi install of a git URL, which brings no second Pi, and npm link there gives a ralph", async () => {
@@ -71,6 +95,7 @@ describe.each(PI_LINES)("installing on the %s Pi", (line) => {
     expectSuccess(await user.run("pi", ["install", repository.url]));
     expectDependenciesButNoPi(user);
     await expectLoop(user);
+    expect(await listedExtensions(user)).toBe("pi-ralph-umpire");
 
     const [cwd] = /(?<=^ +)\/.*pi-ralph-umpire$/m.exec((await user.run("pi", ["list"])).stdout)!;
     expectSuccess(await user.run("npm", ["link"], { cwd }));
