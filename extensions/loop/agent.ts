@@ -73,6 +73,6 @@ export interface Agent {
   takeNotes?(note: (text: string) => void): void;
   /** Names the run that has just ended. */
   label?(text: string): void;
-  /** One model call outside any run. Throws on failure. */
-  judge?(signal: AbortSignal, spend: (usage: Usage) => void): Judge;
+  /** One call to `model`, or its own, outside any run. It throws on failure: a ProviderError, if the request was made. */
+  judge?(signal: AbortSignal, spend: (usage: Usage) => void, model?: string): Judge;
 }

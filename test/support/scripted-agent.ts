@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../extensions/core/input/refusal.ts";
-import { kindOfError } from "../../extensions/core/replies/provider-errors.ts";
+import { ProviderError, kindOfError } from "../../extensions/core/replies/provider-errors.ts";
 import { findShell } from "../../extensions/system/process/programs.ts";
 import type { Agent, AgentReply, Turn } from "./engine.ts";
 import type { Answer, HttpFailure, Reply } from "./model.ts";
@@ -63,9 +63,10 @@ export function scriptedAgent(project: string, ask: Ask, models: string[] = [], 
       return name ?? own;
     },
     fresh: (model = own, folder = project) => scriptedAgent(folder, ask, models, model),
-    judge: (signal, spend) => async (prompt, images) => {
-      const answer = await answerTo({ messages: [prompt], blank: true, images: images.length }, signal);
-      if (!answer || "status" in answer) throw new Error("The judge gave no answer.");
+    judge: (signal, spend, model) => async (prompt, images) => {
+      const answer = await answerTo({ messages: [prompt], blank: true, images: images.length, model }, signal);
+      if (!answer) throw new Error("The judge gave no answer.");
+      if ("status" in answer) throw new ProviderError(`${answer.status} ${answer.error}`);
       spend(usageOf(answer, [prompt]));
       return answer.text ?? "";
     },

@@ -77,3 +77,13 @@ export const isTokenRateLimit = (error: string) =>
 
 /** How Pi 0.73.1 and 1.11.0 say that they could not refresh a login. */
 export const isMissingKey = (error: string) => /No API key for provider|OAuth refresh failed/i.test(error);
+
+/** A request that failed outside any run of an agent. `retryAfter` is the header of that name. */
+export class ProviderError extends Error {
+  constructor(
+    message: string,
+    readonly retryAfter?: string,
+  ) {
+    super(message);
+  }
+}

@@ -4,16 +4,21 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import type { Work } from "../../core/journal/events.ts";
 import { type Judge, type QaResult, feedbackOn } from "../../core/project/qa.ts";
+import { ProviderError, isOutage } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
 import { QA_MUST_PASS } from "../../prompt/feedback.ts";
 import type { QaRequest } from "../../qa/request.ts";
 import { load } from "../../system/load.ts";
+import type { Outage } from "../agent.ts";
 import type { Lane } from "../lane.ts";
+import { keepTrying } from "../steps/keep-trying.ts";
 import { newCommandGuard } from "../steps/tool-guard.ts";
-import { type Gate, verdict } from "./gate.ts";
+import { type Gate, type Unanswered, verdict } from "./gate.ts";
 
 /** What QA is to look at: the `earlier` work, which the candidate's adds to, and in a task loop the task. */
 type Subject = { earlier: readonly Work[] } & Pick<QaRequest, "task" | "tasks">;
+
+type Ran = { qa: QaResult; qaChecks: CheckResult[] };
 
 const QA_FAILED = "QA found faults.";
 
@@ -26,10 +31,17 @@ export const qaGate = (lane: Lane, when: Gate["when"], subject: () => Subject | 
   async judge({ work }) {
     if (!lane.settings.qa.enabled) return { status: "passed" };
     const { earlier, ...about } = await subject();
-    const qaChecks: CheckResult[] = [];
-    const runCheck = (command: string) => lane.command(command, "qa").then((result) => (qaChecks.push(result), result));
-    const run = () => runLayers(lane, work ? [...earlier, work] : earlier, { ...about, runCheck });
-    const qa = await lane.tree.outside(() => lane.redirect?.withFiles((text) => lane.journal.warn(text), run) ?? run());
+    const run = async (judge?: Judge): Promise<Ran> => {
+      const qaChecks: CheckResult[] = [];
+      const runCheck = (command: string) =>
+        lane.command(command, "qa").then((result) => (qaChecks.push(result), result));
+      const layers = () => runLayers(lane, work ? [...earlier, work] : earlier, { ...about, runCheck, judge });
+      const warn = (text: string) => lane.journal.warn(text);
+      return { qa: await lane.tree.outside(() => lane.redirect?.withFiles(warn, layers) ?? layers()), qaChecks };
+    };
+    const ran = await (lane.settings.qa.judge ? withJudge(lane, run) : run());
+    if (!("qa" in ran)) return { status: "passed", unanswered: ran };
+    const { qa, qaChecks } = ran;
     const failed = qa.verdict === "failed";
     // A task's faults hold up that task, not the whole job.
     const objections = failed && !about.task ? [QA_MUST_PASS] : [];
@@ -51,7 +63,7 @@ export const earlierQaGate = (lane: Lane): Gate => ({
 async function runLayers(
   lane: Lane,
   work: readonly Work[],
-  about: Pick<QaRequest, "task" | "tasks" | "runCheck">,
+  about: Pick<QaRequest, "task" | "tasks" | "runCheck" | "judge">,
 ): Promise<QaResult> {
   const { runQa } = await load(() => import("../../qa/run-qa.ts"));
   const { tree } = lane;
@@ -66,7 +78,6 @@ async function runLayers(
     settings: lane.settings.qa,
     changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
     mayRun: await newCommandGuard(lane),
-    judge: budgetedJudge(lane),
     outputDir: qaOutputDir(lane),
     signal: lane.control.signal,
   });
@@ -78,12 +89,31 @@ function findingsOf({ journal }: Lane, { layers }: QaResult): string[] {
   return layers.flatMap(feedbackOn);
 }
 
-/** The user's model as a judge of screenshots. Its call counts toward the budget. */
-function budgetedJudge(lane: Lane): Judge | undefined {
-  const judge = lane.agent.judge?.(lane.control.signal, (usage) => lane.spend(usage));
-  if (!judge) return undefined;
-  return async (prompt, images) => {
-    if (spentBudget(lane.record, Date.now())) throw new Refusal("The budget has run out.");
-    return judge(prompt, images);
-  };
+/**
+ * The user's model as a judge of screenshots. Its call counts toward the budget. After a wait for its provider, all of QA
+ * runs again, so that no app or browser stays up for hours.
+ */
+async function withJudge(lane: Lane, run: (judge?: Judge) => Promise<Ran>): Promise<Ran | Unanswered> {
+  const { agent, control, record, tree } = lane;
+  let ran: Ran | undefined;
+  const sent = await keepTrying(lane, {
+    wanted: () => ({ model: agent.modelName?.() }),
+    async make({ model, standIn }) {
+      const judge = agent.judge?.(control.signal, (usage) => lane.spend(usage), standIn && model);
+      let outage: Outage | undefined;
+      const budgeted: Judge = async (prompt, images) => {
+        if (spentBudget(record, Date.now())) throw new Refusal("The budget has run out.");
+        return judge!(prompt, images).catch((error) => {
+          if (error instanceof ProviderError && isOutage(error.message))
+            outage = { kind: "outage", detail: error.message, retryAfter: error.retryAfter };
+          throw error;
+        });
+      };
+      ran = await run(judge && budgeted);
+      // What QA has written is no edit that the user made during the wait.
+      if (outage) await tree.look();
+      return { reply: outage ?? { kind: "replied", text: "" }, timedOut: false };
+    },
+  });
+  return "reply" in sent ? ran! : sent;
 }

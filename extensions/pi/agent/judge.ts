@@ -1,16 +1,17 @@
-import { type AssistantMessage, type Context, complete } from "@mariozechner/pi-ai";
+import { type Api, type Context, type Model, complete } from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { Judge } from "../../core/project/qa.ts";
+import { ProviderError } from "../../core/replies/provider-errors.ts";
 import { startTimer } from "../../system/timer.ts";
+import { resolveModel } from "./models.ts";
+import { watchRetryAfter } from "./retry-after.ts";
 import { textOfContent, usageOf } from "./run-watch.ts";
 
 const ANSWER_WITHIN_MS = 300_000;
 
-async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal): Promise<AssistantMessage> {
-  const { model } = ctx;
-  if (!model?.input.includes("image")) throw new Refusal(`The model ${model?.id ?? ""} cannot look at images.`);
+async function ask(ctx: ExtensionContext, model: Model<Api>, context: Context, signal: AbortSignal) {
   // Later versions of Pi make the call themselves, which also covers providers that extensions add.
   const registry: ExtensionContext["modelRegistry"] & { complete?: typeof complete } = ctx.modelRegistry;
   if (registry.complete) return registry.complete(model, context, { signal });
@@ -19,9 +20,16 @@ async function ask(ctx: ExtensionContext, context: Context, signal: AbortSignal)
   return complete(model, context, { apiKey: auth.apiKey, headers: auth.headers, signal });
 }
 
-/** One call to the session's model, outside the session. */
-export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (usage: Usage) => void): Judge {
+/** One call to the model of this `name`, or else the session's, outside the session. */
+export function modelJudge(
+  ctx: ExtensionContext,
+  signal: AbortSignal,
+  spend?: (usage: Usage) => void,
+  name?: string,
+): Judge {
   return async (prompt, images) => {
+    const model = name ? resolveModel(ctx, name) : ctx.model;
+    if (!model?.input.includes("image")) throw new Refusal(`The model ${model?.id ?? ""} cannot look at images.`);
     const content = [
       { type: "text" as const, text: prompt },
       ...images.map((image) => ({ type: "image" as const, ...image })),
@@ -29,12 +37,16 @@ export function modelJudge(ctx: ExtensionContext, signal: AbortSignal, spend?: (
     const context: Context = { messages: [{ role: "user", content, timestamp: Date.now() }] };
     const overdue = new AbortController();
     const cancelTimeout = startTimer(ANSWER_WITHIN_MS, () => overdue.abort());
-    const reply = await ask(ctx, context, AbortSignal.any([signal, overdue.signal])).finally(cancelTimeout);
+    let retryAfter: string | undefined;
+    const stopWatching = watchRetryAfter(model.baseUrl, (header) => (retryAfter = header));
+    const reply = await ask(ctx, model, context, AbortSignal.any([signal, overdue.signal]))
+      .finally(cancelTimeout)
+      .finally(stopWatching);
     const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
     const usage = usageOf(reply.usage);
     // A call that broke off may still be billed.
     if (!failed || usage.tokens > 0) spend?.(usage);
-    if (failed) throw new Error(reply.errorMessage ?? "The call was interrupted.");
+    if (failed) throw new ProviderError(reply.errorMessage ?? "The call was interrupted.", retryAfter);
     return textOfContent(reply.content);
   };
 }

@@ -145,7 +145,7 @@ export class PiAgent implements Agent {
     if (start >= 0 && prompt) this.pi.setLabel(prompt.id, text);
   }
 
-  judge(signal: AbortSignal, spend: (usage: Usage) => void) {
-    return modelJudge(this.ctx, signal, spend);
+  judge(signal: AbortSignal, spend: (usage: Usage) => void, model?: string) {
+    return modelJudge(this.ctx, signal, spend, model);
   }
 }

@@ -26,6 +26,14 @@ describeWithBrowser("the judge", () => {
       modelCalls: 0,
     });
   });
+
+  it("waits out its provider's limit, and is asked again", async () => {
+    const limit = { status: 429, error: "Usage limit reached. Try again in 3h." };
+    const project = await judgedProject({ script: perRun([write("index.html", "1"), CLAIM], limit, "Verdict: pass") });
+    const { code, stderr } = await project.loop("--tasks --max 1");
+    expect([code, project.clock.passed()], stderr).toEqual([0, 3 * 3_600_000]);
+    expect(JSON.parse(project.read(".agent/qa_report.json"))).toMatchObject({ verdict: "passed" });
+  });
 });
 
 describeWithBrowser("the browser", () => {
