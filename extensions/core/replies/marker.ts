@@ -46,6 +46,7 @@ const ENDS_DONE = /\b(?:done|completed?|finished|pass(?:es|ed|ing)?|green|fixed)
 
 /** Emphasis in Markdown or HTML. An underscore inside a word, as in ALL_DONE, is none. */
 const EMPHASIS = /[*`]|(?<![\p{L}\p{N}_])_+|(?<!_)_+(?![\p{L}\p{N}_])|<\/?(?:b|i|em|strong|code)>/giu;
+const WHOLLY_EMPHASISED = /^(\*{1,3}|_{1,3}|`)((?:(?!\1)[^])+)\1$/;
 
 const withoutEmphasis = (word: string) => word.replace(EMPHASIS, "").trim() || word.trim();
 const normal = (word: string) => withoutEmphasis(word).replace(/\s+/g, " ").toLowerCase();
@@ -55,7 +56,7 @@ function tagsIn(finalText: string, pattern: RegExp) {
   const visible = withoutThinking(plain(finalText));
   const own = maskShownText(visible).replaceAll("’", "'");
   const tags = [...own.matchAll(pattern)].map((tag) => ({
-    word: tag[1]!.trim(),
+    word: tag[1]!.trim().replace(WHOLLY_EMPHASISED, "$2"),
     start: tag.index,
     end: tag.index + tag[0].length,
   }));

@@ -152,6 +152,7 @@ test.each(["<promise>", "<thinking>x</thinking>", " ", "*", "`x", "\n", `say ${M
 test.each([
   "<promise>**BLOCKED**: no `API_KEY` in *.env</promise>",
   "<promise>**BLOCKED:** no `API_KEY` in *.env</promise>",
+  "<promise>**BLOCKED: no `API_KEY` in *.env**</promise>",
   "<promise>`BLOCKED`</promise> no `API_KEY` in *.env",
 ])("emphasis hides no block, and its reason stays whole: %j", (reply) =>
   expect(readMarker(reply, "COMPLETE")).toEqual({ kind: "blocked", reason: "no `API_KEY` in *.env" }),
