@@ -20,7 +20,11 @@ const SLOW = [
 ];
 
 /** Whole loops and subcommands in this process, with a scripted agent and real git. */
-const ENGINE = ["test/{loop,commands}/*.test.ts", "test/programs/loop.test.ts", "test/state/journal-copy.test.ts"];
+const ENGINE = [
+  "test/{loop,commands}/*.test.ts",
+  "test/programs/{loop,spending}.test.ts",
+  "test/state/journal-copy.test.ts",
+];
 
 const project = (name, include, exclude = []) => ({ extends: true, test: { name, include, exclude } });
 

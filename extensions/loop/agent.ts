@@ -1,5 +1,5 @@
 import type { Act } from "../core/journal/act.ts";
-import type { Usage } from "../core/journal/events.ts";
+import type { Spending, Usage } from "../core/journal/events.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 
@@ -13,6 +13,8 @@ export type Reply =
   | { kind: "aborted" }
   /** The context outgrew the model. `atOnce`: the first request was already too big. */
   | { kind: "overflow"; detail: string; atOnce: boolean }
+  /** An agent program stopped at a cap of its own, on turns or on cost. */
+  | { kind: "capped"; detail: string }
   | Outage
   /** A failed reply of no known kind, such as a malformed tool call. Another try may go through. */
   | { kind: "faulty"; detail: string }
@@ -37,8 +39,10 @@ export interface Turn {
   redirect?: { command(line: string): string };
   /** Set where another run may follow in this folder, until it aborts. The agent may get ready for that. */
   moreRuns?: AbortSignal;
+  /** As the run begins. Unset in a loop with neither budget. */
+  budgetLeft?: Partial<Usage>;
   /** Call it after every model reply. False means that a budget has run out, and no further request may be made. */
-  spend(usage: Usage): boolean;
+  spend(usage: Spending): boolean;
   /** The user typed this during the run. */
   note(text: string): void;
   /** Why this call must not run, if so. */

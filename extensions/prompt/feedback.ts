@@ -25,6 +25,8 @@ export const adviceOnSkip = (file: string, line: string) =>
 export function adviceOnCutShort(cutShort: Work["cutShort"]): string[] {
   if (cutShort === "overflow")
     return ["The last iteration overflowed its context. Read less at a time, and keep command output short."];
+  if (cutShort === "capped")
+    return ["The last iteration was stopped at a cap on its turns or cost. Go on from its work, in a smaller step."];
   if (cutShort === "crashed") return ["The last iteration's agent crashed, so its work may be half done."];
   if (cutShort !== "timeout") return [];
   return [

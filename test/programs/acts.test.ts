@@ -30,7 +30,10 @@ it.each([
     "Bash",
     [
       { type: "assistant", message: { content: [{ type: "tool_use", id: "a", name: "Bash", input }] } },
-      { type: "user", message: { content: [{ type: "tool_result", tool_use_id: "a", content: blocks }] } },
+      { type: "user", message: { content: [{ type: "tool_result", tool_use_id: "a", content: "2 pass" }] } },
+      { type: "user", parent_tool_use_id: "x", message: { content: [{ type: "text", text: "A subagent's job" }] } },
+      { type: "assistant", parent_tool_use_id: "x", message: { content: [{ type: "text", text: "Its words" }] } },
+      { type: "assistant", is_api_error_message: true, message: { content: [{ type: "text", text: "API Error" }] } },
       { type: "assistant", message: { content: [{ type: "text", text: "Done." }] } },
       { type: "result", result: "Done." },
     ],

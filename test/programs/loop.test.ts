@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { CLAIM, inProcess } from "../support/in-process.ts";
 import { status } from "../support/loops.ts";
-import { SAMPLES, jsonLines } from "./samples.ts";
+import { CLAUDE, SAMPLES, jsonLines } from "./samples.ts";
 
 const OUTAGE = "echo 'API Error: 429 Too Many Requests' >&2; exit 1";
 
@@ -34,11 +34,24 @@ it.each(["claude", "openCode", "pi"] as const)("stops %s in mid-run at the budge
   expect(user.runs()).toBe(1);
 });
 
-it("says which budget a program has turned out not to count", async () => {
-  const user = withProgram("cat out", { out: jsonLines(SAMPLES.codex.run("a", "b")) });
-  const { stderr } = await user.go("--max", "2", "--max-cost", "1", "--max-tokens", "1000");
-  expect(stderr).toContain("reported no cost");
-  expect(stderr).not.toContain("reported no tokens");
+it.each([
+  ["after a grace", "1h"],
+  ["at the timeout", "2s"],
+])("judges the result of a program that stays, %s", async (_name, timeout) => {
+  const user = withProgram("touch built; cat out; sleep 600", { out: jsonLines([CLAUDE.result(CLAIM)]) });
+  const { code, stderr } = await user.go("--check", "test -f built", "--max", "1", "--timeout", timeout);
+  expect(code, stderr).toBe(0);
+});
+
+it.each([
+  ["a cap on its turns", CLAUDE.error("error_max_turns", "Reached maximum number of turns (2)")],
+  ["overflowed its context", SAMPLES.claude.failed("Prompt is too long")[0]],
+])("ends one iteration, and tells the next: %s", async (advice, ending) => {
+  const out = jsonLines([...SAMPLES.claude.step("Building."), ending]);
+  const user = withProgram("cat > ~/told; touch f$n; cat out; exit 1", { out });
+  const { code, stderr } = await user.go("--until", "test -f f2");
+  expect([code, user.runs()], stderr).toEqual([0, 2]);
+  expect(user.home.read("told")).toContain(advice);
 });
 
 it.each([

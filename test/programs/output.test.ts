@@ -5,7 +5,7 @@ import { JsonOutput } from "../../extensions/cli/programs/json-output.ts";
 import { DEFAULTS } from "../../extensions/config/options.ts";
 import { readMarker } from "../../extensions/core/replies/marker.ts";
 import { CLAIM, inProcess } from "../support/in-process.ts";
-import { SAMPLES, jsonLines } from "./samples.ts";
+import { CLAUDE, SAMPLES, jsonLines } from "./samples.ts";
 
 const LIMIT = `Rate limit reached. ${"See your plan. ".repeat(30)}Try again at 9:35 AM.`;
 
@@ -109,11 +109,81 @@ it.each([
 });
 
 it.each([
+  ["claude", 1, "Prompt is too long"],
+  ["codex", 1, "Codex ran out of room in the model's context window. Start a new thread or clear earlier history."],
+  [
+    "gemini",
+    144,
+    "[API Error: The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).]",
+  ],
+  ["openCode", 1, "This model's maximum context length is 200000 tokens. Please reduce the length of the messages."],
+  ["pi", 0, '400: {"type":"invalid_request_error","code":"context_length_exceeded"}'],
+] as const)("knows a full context of %s, and whether the first request filled it", async (name, code, error) => {
+  const { step, failed } = SAMPLES[name];
+  const command = { type: "item.started", item: { type: "command_execution" } };
+  const work = name === "codex" ? [command] : step("Reading.");
+  expect(await ran(jsonLines([...work, ...failed(error)]), { code })).toMatchObject({
+    kind: "overflow",
+    atOnce: false,
+  });
+  expect(await ran(jsonLines(failed(error)), { code })).toMatchObject({ kind: "overflow", atOnce: true });
+});
+
+const afterATool = (event: object) => jsonLines([...SAMPLES.claude.step("Building."), event]);
+const AT_COST_CAP = CLAUDE.error("error_max_budget_usd", "Reached maximum budget ($0.005)");
+
+it.each([
+  ["capped", 1, afterATool(CLAUDE.error("error_max_turns", "Reached maximum number of turns (2)"))],
+  ["capped", 1, afterATool(AT_COST_CAP)],
+  ["replied", 1, jsonLines([CLAUDE.says("a", CLAIM), AT_COST_CAP])],
+  ["capped", 53, jsonLines(SAMPLES.gemini.failed("Reached max session turns for this session."))],
+  ["capped", 1, "Error: Reached max turns (1)"],
+  ["capped", 1, "Error: Exceeded USD budget (0.001)"],
+  ["overflow", 1, "Prompt is too long"],
+  ["replied", 0, "Prompt is too long"],
+  ["failed", 1, afterATool(CLAUDE.error("error_during_execution", "It broke."))],
+])("is %s after exit code %i with %j", async (kind, code, stdout) => {
+  expect((await ran(stdout, { code, stderr: "A notice about the model." })).kind).toBe(kind);
+});
+
+describe("Claude Code", () => {
+  const { init, says, result } = CLAUDE;
+
+  it.each([
+    [
+      "the first result, and not its remark on a background command",
+      [says("a", "Yes"), result("Yes"), init(), says("b", "No"), result("No", 0.02)],
+    ],
+    [
+      "its last words, where results waited for a subagent",
+      [says("a", "No"), says("b", "Yes"), result("No", 0.02), result("Yes", 0.02)],
+    ],
+    ["the second of two sessions", [says("a", "No"), result("No"), init("t"), says("b", "Yes"), result("Yes")]],
+  ])("is judged by %s, and all is counted", async (_name, events) => {
+    expect(await ran(jsonLines([init(), ...events]))).toMatchObject({ kind: "replied", text: "Yes", costUsd: 0.02 });
+  });
+
+  it("counts a reply's output from the end of its stream", async () => {
+    const streamed = (event: object) => ({ type: "stream_event", event });
+    const start = streamed({ type: "message_start", message: { id: "a" } });
+    const end = streamed({ type: "message_delta", usage: { output_tokens: 50 } });
+    expect((await ran(jsonLines([init(), start, ...SAMPLES.claude.step("Building."), end]))).tokens).toBe(150);
+  });
+});
+
+it.each([
   ["claude -p --output-format stream-json --verbose", { maxCost: 1 }, /^$/],
-  ["opencode run --format=json", { maxCost: 1 }, /^$/],
+  ["claude -p --output-format json", { maxCost: 1, parallel: 2 }, /the runs under way can go over/],
+  ["npx claude -p --output-format json", { maxCost: 1 }, /the runs under way can go over/],
+  ["claude -p --output-format stream-json", { maxTokens: 1 }, /output tokens are counted only after each run/],
+  ["opencode run --format=json", { maxCost: 1 }, /subagents are counted every 10 seconds.*--title saves it/],
+  ["ssh box opencode run --format json --title t", { maxCost: 1 }, /subagents go uncounted, .* opencode\.$/],
   ["pi -p --mode json", { maxCost: 1 }, /^$/],
-  ["codex exec --json", { maxTokens: 1 }, /^$/],
-  ["codex exec --json", { maxCost: 1 }, /^Codex reports no cost/],
+  ["codex exec --json", { maxTokens: 1 }, /tokens are counted every 10 seconds/],
+  ["codex exec --json --ephemeral", { maxTokens: 1 }, /subagents and runs that fail or are cut off go uncounted/],
+  ["codex exec --json", { maxCost: 1 }, /^Codex reports no cost, so the loop will end after two runs/],
+  ["codex exec --json", { maxCost: 1, maxTokens: 1 }, /^Codex reports no cost, so only --max-tokens holds/],
+  ["gemini -o stream-json", { maxTokens: 1 }, /one that is cut off goes uncounted/],
   ["gemini -o stream-json", { maxCost: 1 }, /^Gemini CLI reports no cost/],
   ["claude -p", { maxTokens: 1 }, /only the time budget holds/],
   ["claude -p", {}, /^$/],

@@ -84,5 +84,19 @@ const pi: Sample = {
   costUsd: 0.02,
 };
 
+/** Claude Code 2.1.358's other events. */
+export const CLAUDE = {
+  init: (session_id = "s") => ({ type: "system", subtype: "init", session_id }),
+  says: (id: string, text: string) => claudeSays(id, { type: "text", text })[0]!,
+  result: (result: string, total_cost_usd = 0.01) => ({ type: "result", subtype: "success", result, total_cost_usd }),
+  error: (subtype: string, error: string) => ({
+    type: "result",
+    subtype,
+    is_error: true,
+    errors: [error],
+    total_cost_usd: 0.01,
+  }),
+};
+
 export const SAMPLES = { claude, codex, gemini, openCode, pi };
 export const jsonLines = (events: unknown[]) => events.map((event) => `${JSON.stringify(event)}\n`).join("");

@@ -1,5 +1,6 @@
 import type { Act } from "../../core/journal/act.ts";
-import { type Format, type Json, addUp, call, fields, items, result, string } from "./format.ts";
+import { codexTally } from "./codex-records.ts";
+import { type Format, type Json, TALLY_SECONDS, addUp, call, fields, items, result, string } from "./format.ts";
 
 /** Undefined for an item that is no use of a tool. */
 function callIn(item: Json): Act | undefined {
@@ -16,6 +17,8 @@ function callIn(item: Json): Act | undefined {
       return call(item.id, item.tool, item.arguments);
     case "web_search":
       return call(item.id, "search", { query: item.query });
+    case "collab_tool_call":
+      return call(item.id, item.tool, { prompt: item.prompt });
     default:
       return undefined;
   }
@@ -32,14 +35,21 @@ function actsOfDone(item: Json, hasStarted: boolean): Act[] {
 
 export const codex: Format = {
   name: "Codex",
-  command: /\bcodex\b.*--json\b/s,
-  tellsCost: false,
   recognises: ({ type }) => /^(?:thread|turn|item)\.(?:started|completed|failed)$/.test(string(type)),
+  tally: codexTally,
+  leavesOut: (command, { maxTokens }) => [
+    maxTokens !== undefined &&
+      (/--ephemeral\b|\bCODEX_HOME=/.test(command)
+        ? "Its session files are out of reach, so subagents and runs that fail or are cut off go uncounted."
+        : `Its tokens are counted every ${TALLY_SECONDS} seconds.`),
+  ],
   reader() {
     const started = new Set<unknown>();
     return (event) => {
       const [item, usage] = [fields(event.item), fields(event.usage)];
       switch (event.type) {
+        case "thread.started":
+          return { session: string(event.thread_id) };
         case "item.started": {
           const made = callIn(item);
           if (made) started.add(item.id);
@@ -47,6 +57,8 @@ export const codex: Format = {
         }
         // An item of type "error" is a mere warning.
         case "item.completed": {
+          if (item.type === "collab_tool_call")
+            return { acts: actsOfDone(item, started.delete(item.id)), delegated: true };
           if (item.type !== "agent_message") return { acts: actsOfDone(item, started.delete(item.id)) };
           const text = string(item.text);
           return { text, acts: [{ kind: "said", text }] };

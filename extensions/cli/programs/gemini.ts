@@ -11,8 +11,6 @@ function usageIn({ total_tokens, models }: Json) {
 /** `-o json` prints one summary, and `-o stream-json` events. */
 export const gemini: Format = {
   name: "Gemini CLI",
-  command: /\bgemini\b.*(?:-o|--output-format)[ =]["']?(?:stream-)?json/s,
-  tellsCost: false,
   recognises: (event) =>
     isSummary(event) ||
     (event.type === "init" && "session_id" in event) ||
@@ -20,6 +18,10 @@ export const gemini: Format = {
     (event.type === "result" && "status" in event),
   // It exits with the status itself, of which one byte is left: 173 is 429.
   statusOf: (exitCode) => (exitCode >= 400 - 256 ? exitCode + 256 : undefined),
+  leavesOut: (_command, { maxTokens }) => [
+    maxTokens !== undefined &&
+      "It reports tokens only after each run, so that run can go over the budget, and one that is cut off goes uncounted.",
+  ],
   reader() {
     // A message comes in pieces, and only a tool call parts it from the next.
     let text = "";

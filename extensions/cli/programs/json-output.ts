@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { programIn } from "../../core/input/agent-command.ts";
 import { isObject } from "../../core/input/objects.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { blockTracker } from "../../text/markdown.ts";
@@ -10,7 +11,10 @@ import { openCode } from "./opencode.ts";
 import { pi } from "./pi.ts";
 import { KEPT_BYTES } from "./plain-output.ts";
 
-export const FORMATS: readonly Format[] = [claudeCode, codex, gemini, openCode, pi];
+const FORMATS: readonly Format[] = [claudeCode, codex, gemini, openCode, pi];
+
+/** The format that a command line asks for, before any output has shown it. */
+export const formatOf = (command: string) => FORMATS.find(({ name }) => name === programIn(command)?.name);
 
 /** Bounds the memory that endless output takes. A longer event is passed over. */
 const LONGEST_EVENT = 32 * 1024 * 1024;
@@ -20,6 +24,8 @@ export class JsonOutput {
   /** Why the run failed, by the program's own account, which may be empty. */
   failure?: string;
   format?: Format;
+  /** The program has given its result, though it may stay. */
+  isOver = false;
   private read?: ReturnType<Format["reader"]>;
   private message?: string;
   /** The plain lines since the last event, such as those of a script around the program. */
@@ -93,6 +99,7 @@ export class JsonOutput {
     const news = this.read?.(event);
     if (!news) return;
     this.message = news.text ?? this.message;
+    this.isOver = news.isOver ?? this.isOver;
     // A later word that it failed, with no reason, keeps the reason given before.
     if (news.failure === false) this.failure = undefined;
     else if (news.failure !== undefined) this.failure = news.failure || (this.failure ?? "");

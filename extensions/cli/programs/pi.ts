@@ -7,8 +7,6 @@ const usageIn = ({ totalTokens, input, output, cacheRead, cacheWrite, cost }: Js
 
 export const pi: Format = {
   name: "Pi",
-  command: /\bpi\b.*--mode[ =]["']?json/s,
-  tellsCost: true,
   recognises: ({ type, cwd }) =>
     (type === "session" && cwd !== undefined) || type === "agent_start" || type === "message_end",
   reader: () => (event) => {

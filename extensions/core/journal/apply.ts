@@ -95,6 +95,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       record.refusedCommit = entry;
       break;
     case "usage":
+      if (entry.uncounted) break;
       record.modelCalls++;
       for (const total of [record, entry.review && (record.reviewUsage ??= { tokens: 0, costUsd: 0 })]) {
         if (!total) continue;

@@ -17,6 +17,9 @@ export interface Usage {
   costUsd: number;
 }
 
+/** `uncounted` stands for a run of an agent program whose cost is not known, under a budget for cost. */
+export type Spending = Usage & { uncounted?: true };
+
 /** Why a model other than the loop's own is used: the setting that names it. */
 export type StandIn = "fallback" | "escalate";
 
@@ -122,7 +125,7 @@ export interface Work extends Footprint {
   /** It changed or committed something other than state files. */
   worked: boolean;
   /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
-  cutShort?: "timeout" | "overflow" | "budget" | "interrupted" | "crashed";
+  cutShort?: "timeout" | "overflow" | "capped" | "budget" | "interrupted" | "crashed";
   /** For a second round: the iteration whose work was accepted with no proof. */
   followsUp?: number;
   closingWords: string;
@@ -263,7 +266,7 @@ export type LoopEvent =
   | ({ type: "merge-failed" } & MergeFailure)
   | ({ type: "worktree-end" } & WorktreeEnd)
   | { type: "commit-refused"; reason: string; log?: string }
-  | ({ type: "usage"; iteration?: number; review?: boolean } & Usage)
+  | ({ type: "usage"; iteration?: number; review?: boolean } & Spending)
   | { type: "blocked-call"; rule: string; subject: string }
   | { type: "transcript"; file: string; review?: boolean }
   // `until` is set for a stated reset, and `shown` is that time on the user's clock. `files`: as the agent left them.

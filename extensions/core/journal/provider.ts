@@ -8,6 +8,8 @@ export interface ProviderState {
   limited: Map<string | undefined, number>;
   /** Since the last iteration. `isLimit`: for a usage limit, or any other that said when it ends. */
   waits: { ms: number; isLimit: boolean }[];
+  /** Those that the cost budget has missed, since the start or the last resume. */
+  uncountedRuns: number;
   waiting: false | { cause: string; shown?: string };
 }
 
@@ -15,12 +17,14 @@ export const startProvider = (): ProviderState => ({
   answered: new Set(),
   limited: new Map(),
   waits: [],
+  uncountedRuns: 0,
   waiting: false,
 });
 
 export function applyToProvider(state: ProviderState, entry: JournalEntry, { model }: { model?: string }): void {
   switch (entry.type) {
     case "usage":
+      if (entry.uncounted) state.uncountedRuns++;
       if (!entry.review) state.answered.add(model);
       break;
     case "limit":

@@ -8,6 +8,7 @@ import { asksAboutDispute } from "./asking.ts";
 const CUT_SHORT = {
   timeout: "timed out",
   overflow: "context overflow",
+  capped: "stopped at the program's own cap",
   budget: "cut off by the budget",
   interrupted: "interrupted",
   crashed: "crashed",

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Iteration } from "../../core/journal/events.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
-import { spentBudget } from "../../core/rules/budget.ts";
+import { budgetLeft, spentBudget } from "../../core/rules/budget.ts";
 import { startTimer } from "../../system/timer.ts";
 import { oneLine } from "../../text/text.ts";
 import type { Agent, Turn } from "../agent.ts";
@@ -56,6 +56,7 @@ function resultOf(lane: Lane, { reply, timedOut }: Sent): TurnResult {
   if (reply.kind === "replied") return { text: reply.text, stderr: reply.stderr };
   if (timedOut) return { text: "", cutShort: "timeout" };
   if (reply.kind !== "failed" && spentBudget(lane.record, Date.now())) return { text: "", cutShort: "budget" };
+  if (reply.kind === "capped") return { text: "", cutShort: "capped" };
   if (lane.worker && (reply.kind === "aborted" || (reply.kind === "failed" && reply.crashed))) {
     const cause = "detail" in reply ? oneLine(reply.detail, 400) : "Its agent was ended from outside.";
     lane.journal.warn(`Worker ${lane.worker} has lost its iteration. ${cause}`);
@@ -127,6 +128,7 @@ async function send(lane: Lane, message: string, timeoutMs: number, env: Turn["e
       moreRuns: reviewer ? undefined : lane.employed,
       log: lane.journal.newLog(reviewer ? "review" : "agent"),
       show,
+      budgetLeft: budgetLeft(record),
       spend(usage) {
         safely(() => lane.spend(usage, reviewer && { review: true }));
         return !spentBudget(record, Date.now());
