@@ -54,6 +54,13 @@ it.each([
   expect(user.home.read("told")).toContain(advice);
 });
 
+it("says on a task's line that the program stopped at its own cap", async () => {
+  const user = withProgram("touch half; printf 'Error: Reached max turns (1)'; exit 1", {
+    "tasks.md": "- [ ] Build\n",
+  });
+  expect((await user.go("--tasks", "--max", "1")).stderr).toMatch(/^Iteration 1.*stopped at the program's own cap/m);
+});
+
 it.each([
   ["--until", "exit 7"],
   ["--until", OUTAGE],

@@ -109,15 +109,20 @@ it.each([
   expect(stderr).toContain("The cost budget of $5.00 cannot hold");
 });
 
-it("goes on without a cost once a budget for tokens holds", async () => {
-  const user = withProgram("agent", 'fs.appendFileSync("work", "."); print("out")', {
-    out: jsonLines(SAMPLES.codex.run("a", "b")),
-  });
+const TOKENS_ONLY = { out: jsonLines(SAMPLES.codex.run("a", "b")) };
+
+it("offers a budget for tokens where cost is not counted, and can be resumed", async () => {
+  const user = withProgram("agent", 'print("out")', TOKENS_ONLY);
   expect((await user.go("./agent", "--max-cost", "5")).stderr).toContain("ralph resume --max-tokens 4400");
-  const { stderr } = await user.ralph("resume", "--max-tokens", "1100");
+  expect((await user.ralph("resume", "--max", "3")).stderr).toContain("Limit reached after 3 iterations");
+});
+
+it("goes on without a cost while a budget for tokens holds", async () => {
+  const user = withProgram("agent", 'print("out")', TOKENS_ONLY);
+  const { stderr } = await user.go("./agent", "--max-cost", "5", "--max-tokens", "600");
   expect(stderr).toContain("reported no cost, so only --max-tokens holds");
-  expect(stderr).toContain("tokens ran out");
-  expect(user.read("work")).toHaveLength(5);
+  expect(stderr).toContain("600 tokens ran out");
+  expect(user.calls()).toHaveLength(3);
 });
 
 it("takes a limit that came before any reply for no uncounted run", async () => {

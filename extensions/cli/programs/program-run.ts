@@ -41,6 +41,7 @@ export class ProgramRun {
   private cancelGrace?: () => void;
   private stopping?: Promise<void>;
   private wasInterrupted = false;
+  private isAtLastReply = false;
   private tallying?: Promise<void>;
 
   constructor(
@@ -114,6 +115,7 @@ export class ProgramRun {
     for (const act of news.acts ?? []) this.show(act);
     this.meter.hear(news);
     // A last reply is paid for, so it is heard out.
+    this.isAtLastReply = news.goesOn === false;
     if (news.goesOn && !this.meter.mayGoOn) this.stop();
     if (news.delegated) this.tallyInMidRun();
     if (news.isOver === undefined) return;
@@ -133,7 +135,7 @@ export class ProgramRun {
     if (!this.turn.budgetLeft || !this.json.format?.tally) return;
     this.tallying ??= this.tally().then(() => {
       this.tallying = undefined;
-      if (!this.meter.mayGoOn) this.stop();
+      if (!this.meter.mayGoOn && !this.isAtLastReply) this.stop();
     });
   }
 

@@ -66,9 +66,8 @@ function resultOf(lane: Lane, { reply, timedOut }: Sent): TurnResult {
   if (reply.kind === "faulty") return cutOff(failure(`${FAULTY_IN_A_ROW} replies in a row failed: ${reply.detail}`));
   if (reply.kind !== "overflow") return cutOff(failure(reply.detail));
   if (!reply.atOnce) return { text: "", cutShort: "overflow" };
-  return cutOff(
-    failure(`The first request is already too big for the model; try --fresh or a shorter prompt. ${reply.detail}`),
-  );
+  const remedy = lane.job.agentCommand ? "a shorter prompt" : "--fresh or a shorter prompt";
+  return cutOff(failure(`The first request is already too big for the model; try ${remedy}. ${reply.detail}`));
 }
 
 /** One run of the loop's agent, or of a `reviewer`. Nothing that it started is left running. */

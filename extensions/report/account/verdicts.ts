@@ -4,7 +4,7 @@ import { type Job, runsTrials } from "../../core/journal/job.ts";
 import type { Judgement, Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
-import { passed } from "../../core/rules/summaries.ts";
+import { passed, summaryOf } from "../../core/rules/summaries.ts";
 import { oneLine, someOf } from "../../text/text.ts";
 
 export type Tone = "good" | "bad" | "warn" | "plain";
@@ -88,6 +88,8 @@ export function callsOn(iteration: IterationResult): Worded[] {
   const isDone = task?.verdict === "done";
   const refused = task ? task.verdict === "refused" : claimed && passed(iteration) === false;
   const paths = putBack.map(({ path }) => oneLine(path));
+  // A task's line has its title where another has its summary.
+  const endedItself = ["crashed", "capped", "overflow"].includes(iteration.cutShort ?? "");
   const calls = [
     followsUp !== undefined && plain("asked for proof"),
     isDone && { text: status === STATUSES.verified ? "task done" : `task done, ${status.text}`, tone: status.tone },
@@ -100,7 +102,7 @@ export function callsOn(iteration: IterationResult): Worded[] {
     strike && warn(`strike ${strike.count}: ${oneLine(strike.reason)}`),
     score !== undefined && plain(`score ${score}`),
     discarded && (task && !followsUp ? plain("not landed") : halt ? plain("not wholly set aside") : SET_ASIDE),
-    iteration.cutShort === "crashed" && task && !strike && plain("crashed"),
+    endedItself && task && !strike && plain(summaryOf(iteration)),
     iteration.checks.some((check) => check.flaky) && FLAKY,
     commit && plain(`commit ${commit.slice(0, 7)}`),
   ];
