@@ -2,8 +2,9 @@
 import * as fs from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { setImmediate as letOthersRun } from "node:timers/promises";
-import { NOTHING_THERE, errorCode, tolerating } from "../system/errors.ts";
+import { NOTHING_THERE, errorCode, orUndefined, tolerating } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
+import { isWindows } from "../system/process/programs.ts";
 import { type Found, entriesOf } from "../system/walk.ts";
 import { linkInCopy, redirectFiles } from "./redirect/copied.ts";
 
@@ -84,7 +85,9 @@ async function copyOne(from: string, to: string, { path, stats }: Found, how: Co
   if (how.replaces && lstatIfThere(copy)) fs.unlinkSync(copy);
   if (stats.isSymbolicLink()) {
     const target = fs.readlinkSync(source, "buffer");
-    return fs.symlinkSync(how.redirects ? linkInCopy(from, to, path, target.toString()) : target, copy);
+    // Windows has two kinds of link, and Node would guess from a target that may not have been copied yet.
+    const kind = isWindows && orUndefined(() => fs.statSync(source))?.isDirectory() ? "dir" : "file";
+    return fs.symlinkSync(how.redirects ? linkInCopy(from, to, path, target.toString()) : target, copy, kind);
   }
   if (stats.size < SMALL_BYTES) fs.copyFileSync(source, copy, NEW_FILE);
   else await copyFile(source, copy, NEW_FILE);

@@ -10,6 +10,7 @@ import { someOf } from "../text/text.ts";
 import { copyInto } from "./files.ts";
 import { linkSurroundings } from "./redirect/surroundings.ts";
 import type { Survey } from "./survey.ts";
+import { refuseUncopyable } from "./windows.ts";
 
 /** git-crypt looks for its keys in each worktree's own git folder. */
 const FILTER_KEYS = "git-crypt";
@@ -26,11 +27,12 @@ interface Standing {
 
 /**
  * `source` is the checkout or another copy. The record comes first, so that whatever a crash leaves can be found.
- * Returns warnings.
+ * Returns warnings, and throws a Refusal for files that cannot be copied.
  */
 export async function makeCopy(source: Repo, copy: Copy, files: Survey, { commit, branch }: Standing) {
   const { root: from, gitDir } = source.place;
   const { root } = copy;
+  refuseUncopyable(from, [...files.sources, ...files.copies]);
   saveWorktree(from, Object.assign(copy, { lookedAt: undefined }));
   mkdirSync(root, { recursive: true, mode: 0o700 });
   const position = branch ? ["--no-track", "-b", branch] : ["--detach"];
