@@ -10,6 +10,7 @@ import { ActiveLoop } from "./active-loop.ts";
 import { routeEvents } from "./agent/hooks.ts";
 import { modelJudge } from "./agent/judge.ts";
 import { fullName } from "./agent/models.ts";
+import { followOtherTools } from "./agent/other-tools.ts";
 import { refuseUnlessIdle } from "./agent/pi-agent.ts";
 import { navigateToBlank } from "./context.ts";
 import { inTerminal } from "./in-terminal.ts";
@@ -46,10 +47,12 @@ export class Session {
   private readonly attached: Host["attached"] = {};
   private readonly answers = new Answers();
   private readonly closing = new AbortController();
+  private readonly otherTools: ReturnType<typeof followOtherTools>;
 
   constructor(private readonly pi: ExtensionAPI) {
     pi.on("input", (event) => this.answerWith(event));
     routeEvents(pi, () => this.latest?.agent);
+    this.otherTools = followOtherTools(pi, () => this.loop?.agent);
     // Between runs the context is about to be left, and a wait must make no request.
     (pi as unknown as WithCacheWarming).on("cache_warming_decision", () => {
       const agent = this.loop?.agent;
@@ -59,6 +62,7 @@ export class Session {
   }
 
   handle(name: CommandName, line: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.otherTools.onUserCommand();
     return this.perform(ctx, (host) => runSlashCommand(name, line, host, this.loop));
   }
 
@@ -109,7 +113,7 @@ export class Session {
         attached: this.attached,
         confirm: (fromFiles, typed) => confirmCommands(ctx, fromFiles, typed, signal),
       }),
-      judge: modelJudge(ctx, signal),
+      judge: modelJudge(pi, ctx, signal),
       expand: (text, literal) => expandPrompt(pi, text, literal),
       async blankContext(text) {
         refuseUnlessIdle(ctx);

@@ -62,12 +62,12 @@ describe.each(PI_LINES)("the reviewer on the %s Pi", (line) => {
     expect(user.model.runs().map(({ apiKey }) => apiKey)).toEqual(["typed-key", "added-key"]);
   });
 
-  it("is refused before any call for a model that is unknown, ambiguous or without a key", async () => {
+  it("is refused before any call for a model that is unknown or without a key", async () => {
     const { rpc, model } = await stage({ line });
     const pi = rpc();
     for (const [name, refusal] of [
       ["scripted/nonesuch", 'Pi knows no model "scripted/nonesuch"'],
-      ["scripted/", "fits several models: scripted/worker"],
+      ["other:hihg", 'Pi knows no model "other:hihg"'],
       ["anthropic/claude", "Pi has no API key for"],
     ]) {
       await pi.prompt(`/loop --review=${name} job`);

@@ -17,8 +17,7 @@ export interface Choice {
 export function vetStandIns({ agent }: Frontend, settings: Settings, flags: Partial<Settings>): string[] {
   return STAND_INS.flatMap((key) => {
     if (settings[key] === undefined) return [];
-    const model = agent.modelName?.(settings[key]);
-    if (model) return agent.warnings?.(settings, model) ?? [];
+    if (agent.modelName?.(settings[key])) return agent.warnings?.(settings, settings[key]) ?? [];
     if (flags[key]) throw new Refusal(`--${key} chooses Pi's model, and this loop runs another agent program.`);
     return `The config's ${key} model is Pi's, so it is not used with another agent program.`;
   });

@@ -1,19 +1,27 @@
-import { type Api, type Context, type Model, complete } from "@mariozechner/pi-ai";
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { type Api, type Context, type Model, complete, type streamSimple } from "@mariozechner/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { Judge } from "../../core/project/qa.ts";
 import { ProviderError } from "../../core/replies/provider-errors.ts";
 import { startTimer } from "../../system/timer.ts";
-import { resolveModel } from "./models.ts";
+import { bookUsage } from "./book-usage.ts";
+import { isVirtual, resolveModel } from "./models.ts";
 import { watchRetryAfter } from "./retry-after.ts";
 import { textOfContent, usageOf } from "./run-watch.ts";
 
 const ANSWER_WITHIN_MS = 300_000;
 
+interface WithCalls {
+  complete?: typeof complete;
+  /** Only this one routes a virtual model. */
+  streamSimple?: typeof streamSimple;
+}
+
 async function ask(ctx: ExtensionContext, model: Model<Api>, context: Context, signal: AbortSignal) {
   // Later versions of Pi make the call themselves, which also covers providers that extensions add.
-  const registry: ExtensionContext["modelRegistry"] & { complete?: typeof complete } = ctx.modelRegistry;
+  const registry: ExtensionContext["modelRegistry"] & WithCalls = ctx.modelRegistry;
+  if (registry.streamSimple && isVirtual(model)) return registry.streamSimple(model, context, { signal }).result();
   if (registry.complete) return registry.complete(model, context, { signal });
   const auth = await registry.getApiKeyAndHeaders(model);
   if (!auth.ok) throw new Refusal(auth.error);
@@ -22,13 +30,14 @@ async function ask(ctx: ExtensionContext, model: Model<Api>, context: Context, s
 
 /** One call to the model of this `name`, or else the session's, outside the session. */
 export function modelJudge(
+  pi: ExtensionAPI,
   ctx: ExtensionContext,
   signal: AbortSignal,
   spend?: (usage: Usage) => void,
   name?: string,
 ): Judge {
   return async (prompt, images) => {
-    const model = name ? resolveModel(ctx, name) : ctx.model;
+    const model = name ? resolveModel(ctx, name).model : ctx.model;
     if (!model?.input.includes("image")) throw new Refusal(`The model ${model?.id ?? ""} cannot look at images.`);
     const content = [
       { type: "text" as const, text: prompt },
@@ -45,7 +54,10 @@ export function modelJudge(
     const failed = reply.stopReason === "error" || reply.stopReason === "aborted";
     const usage = usageOf(reply.usage);
     // A call that broke off may still be billed.
-    if (!failed || usage.tokens > 0) spend?.(usage);
+    if (!failed || usage.tokens > 0) {
+      spend?.(usage);
+      bookUsage(pi, reply);
+    }
     if (failed) throw new ProviderError(reply.errorMessage ?? "The call was interrupted.", retryAfter);
     return textOfContent(reply.content);
   };

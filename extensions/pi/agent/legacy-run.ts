@@ -8,6 +8,7 @@ import {
   VERSION,
 } from "@mariozechner/pi-coding-agent";
 import type { Component, TUI } from "@mariozechner/pi-tui";
+import { isPiAtLeast } from "./pi-version.ts";
 
 /** The private parts of Pi 0.73.1's session. */
 interface Insides {
@@ -18,9 +19,7 @@ interface Insides {
 /** After a compaction Pi goes on from a timer of this length. An equal timer that is set later fires second. */
 const CONTINUE_DELAY_MS = 100;
 
-export function hasSettledEvent(version = VERSION): boolean {
-  return version.localeCompare("0.80.4", "en", { numeric: true }) >= 0;
-}
+export const hasSettledEvent = () => isPiAtLeast("0.80.4");
 
 /** Later versions have a method for this. */
 export function legacyFocus(tui: TUI): Component | null {

@@ -10,9 +10,10 @@ import { childAgent } from "../child/child-agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank, planPrompts } from "../context.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
-import { fullName, priceWarnings, resolveModel } from "./models.ts";
+import { type NamedModel, modelWarnings, nameWithLevel, resolveModel } from "./models.ts";
 import { RunWatch, type WatchedTurn } from "./run-watch.ts";
 import { withModel } from "./switch-model.ts";
+import { closeUnansweredDialogs } from "./unanswered-dialogs.ts";
 
 const CHECKPOINT_TYPE = "ralph-loop-checkpoint";
 
@@ -32,6 +33,13 @@ function refuseWithoutShell(tools: string[], settings: Settings): void {
   );
 }
 
+/** Nothing but its name tells a tool that starts subagents. */
+function subagentWarnings(pi: ExtensionAPI): string[] {
+  const startsAgents = pi.getActiveTools().some((tool) => /sub[-_]?agent|^agents?$/i.test(tool));
+  const warning = "The guard does not see what a subagent does, and budgets count only the cost that its tool reports.";
+  return startsAgents ? [warning] : [];
+}
+
 /** The loop's agent is the user's own Pi session. */
 export class PiAgent implements Agent {
   /** Set while a run of ours is under way. */
@@ -43,6 +51,8 @@ export class PiAgent implements Agent {
   /** Set while workers do the work. */
   note?: (text: string) => void;
   private userRan = false;
+  /** Set while one is being ended. The loop waits for that, and does not give way. */
+  private unaskedRun?: Promise<void>;
   private checkpoint?: { id: string; blank: boolean };
 
   constructor(
@@ -54,16 +64,23 @@ export class PiAgent implements Agent {
   vet(settings: Settings): string[] {
     refuseUnlessIdle(this.ctx);
     refuseWithoutShell(this.pi.getActiveTools(), settings);
-    return priceWarnings(resolveModel(this.ctx), settings);
+    return [...modelWarnings(resolveModel(this.ctx), settings), ...subagentWarnings(this.pi)];
   }
 
-  warnings(settings: Settings, model?: string): string[] {
-    return priceWarnings(model ? resolveModel(this.ctx, model) : this.ctx.model, settings);
+  warnings(settings: Settings, name?: string): string[] {
+    const named = this.named(name);
+    return named ? modelWarnings(named, settings) : [];
   }
 
   modelName(name?: string): string | undefined {
-    const model = name ? resolveModel(this.ctx, name) : this.ctx.model;
-    return model && fullName(model);
+    const named = this.named(name);
+    return named && nameWithLevel(named);
+  }
+
+  /** The session's own model is not asked for its key, whose refresh may only have lapsed. */
+  private named(name?: string): NamedModel | undefined {
+    const { model } = this.ctx;
+    return name ? resolveModel(this.ctx, name) : model && { model };
   }
 
   fresh(model?: string, folder = this.ctx.cwd): Agent {
@@ -75,6 +92,7 @@ export class PiAgent implements Agent {
   }
 
   async reset(blank: boolean): Promise<void> {
+    await this.unaskedRun;
     const { pi, ctx, checkpoint } = this;
     const reusable = checkpoint && (checkpoint.blank || !blank);
     // An earlier loop left the session on its last iteration, which is no part of the user's conversation.
@@ -97,12 +115,15 @@ export class PiAgent implements Agent {
   }
 
   private async send(message: string, turn: WatchedTurn): Promise<Reply> {
+    await this.unaskedRun;
     // Navigation takes a moment, in which the user may have begun a run.
     if (this.takenOver()) return { kind: "aborted" };
     const watch = (this.watch = new RunWatch(this.pi, this.ctx, turn));
+    const leaveDialogs = closeUnansweredDialogs(this.ctx.ui, turn.signal);
     try {
       return await watch.run(message);
     } finally {
+      leaveDialogs();
       this.watch = undefined;
       if (!watch.started) this.abandoned = message;
     }
@@ -121,9 +142,18 @@ export class PiAgent implements Agent {
     return this.note !== undefined;
   }
 
+  /** Ends the run that has just begun, unless the loop or the user has asked for it. */
+  endUnaskedRun(): void {
+    if (this.watch || this.chatAllowed || this.userRan) return;
+    this.ctx.abort();
+    const over = () => void (this.unaskedRun = undefined);
+    this.unaskedRun = this.ctx.waitForIdle().then(over, over);
+  }
+
   takenOver(): string | undefined {
     if (this.ctx.hasPendingMessages()) return "Messages are still queued, so the loop stopped to keep them.";
     if (this.userRan) return "You started a run of your own, so the loop stopped to keep it.";
+    if (this.unaskedRun) return undefined;
     return isBusy(this.ctx) ? "Pi is busy with something else, such as /compact, so the loop gave way." : undefined;
   }
 
@@ -146,6 +176,6 @@ export class PiAgent implements Agent {
   }
 
   judge(signal: AbortSignal, spend: (usage: Usage) => void, model?: string) {
-    return modelJudge(this.ctx, signal, spend, model);
+    return modelJudge(this.pi, this.ctx, signal, spend, model);
   }
 }

@@ -5,6 +5,7 @@ import type { Usage } from "../../core/journal/events.ts";
 import { isTokenRateLimit, kindOfError } from "../../core/replies/provider-errors.ts";
 import type { Reply, Turn } from "../../loop/agent.ts";
 import { markAsIteration } from "../context.ts";
+import { OUR_USAGE, type Spending } from "./book-usage.ts";
 import { hasSettledEvent, runOnLegacyPi } from "./legacy-run.ts";
 import { watchRetryAfter } from "./retry-after.ts";
 
@@ -31,7 +32,7 @@ export function textOfContent(content: string | readonly { type: string; text?: 
 
 /** In a child Pi the budget is the parent's, whose answer takes a moment. */
 export interface WatchedTurn extends Omit<Turn, "log" | "spend"> {
-  spend(usage: Usage): boolean | Promise<boolean>;
+  spend(usage: Usage, inFull: Spending): boolean | Promise<boolean>;
 }
 
 /** Follows one run of Pi's agent, from sending the message until it has settled. hooks.ts feeds it Pi's events. */
@@ -169,7 +170,7 @@ export class RunWatch {
     const failed = message.stopReason === "error" || message.stopReason === "aborted";
     // A model that spent its reply on thinking did have room for the request.
     this.answered ||= !failed && !(hadNoRoom(message) && message.usage.output === 0);
-    if (!failed || usageOf(message.usage).tokens > 0) await (this.counted = this.spend(message.usage));
+    if (!failed || usageOf(message.usage).tokens > 0) await (this.counted = this.spend(message));
     // A final reply is let through, since completion is judged before limits.
     if (this.overspent && message.stopReason === "toolUse") this.ctx.abort();
   }
@@ -188,12 +189,13 @@ export class RunWatch {
     this.entriesCounted += entries.length;
     for (const entry of entries) {
       if (entry.type === "message" && entry.message.role === "assistant") continue;
-      const { usage } = (entry.type === "message" ? entry.message : entry) as { usage?: PiUsage };
-      if (usage?.cost) await this.spend(usage);
+      const found = (entry.type === "message" ? entry.message : entry) as Partial<Spending> & { kind?: string };
+      const { provider = this.last?.provider ?? "", model = this.last?.model ?? "", usage } = found;
+      if (usage?.cost && found.kind !== OUR_USAGE) await this.spend({ provider, model, usage });
     }
   }
 
-  private async spend(usage: PiUsage): Promise<void> {
-    this.overspent = !(await this.turn.spend(usageOf(usage)));
+  private async spend({ provider, model, usage }: Spending): Promise<void> {
+    this.overspent = !(await this.turn.spend(usageOf(usage), { provider, model, usage }));
   }
 }

@@ -4,7 +4,9 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason } from "../../system/errors.ts";
 import { clip, oneLine } from "../../text/text.ts";
-import { fullName, priceWarnings } from "../agent/models.ts";
+import { bookUsage } from "../agent/book-usage.ts";
+import { fullName, modelWarnings } from "../agent/models.ts";
+import type { WatchedTurn } from "../agent/run-watch.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
 import { piLike } from "./like-this.ts";
 import { type PiCommand, keepPiReady, startPi } from "./pi-process.ts";
@@ -27,14 +29,22 @@ interface Launch extends Omit<PiCommand, "env"> {
   apiKey(): Promise<string | undefined>;
 }
 
+type ChildTurn = Omit<Turn, "spend"> & Pick<WatchedTurn, "spend">;
+
 /** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
 export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
-  const { model } = piLike(pi, ctx, options.model);
+  const named = piLike(pi, ctx, options.model);
   return {
     reset: async () => {},
     run: (message, turn) =>
-      runChild(launchOf(pi, ctx, { ...options, model: turn.model ?? options.model }), message, turn),
-    warnings: (settings) => priceWarnings(model, settings),
+      runChild(launchOf(pi, ctx, { ...options, model: turn.model ?? options.model }), message, {
+        ...turn,
+        spend(usage, inFull) {
+          bookUsage(pi, inFull);
+          return turn.spend(usage);
+        },
+      }),
+    warnings: (settings) => modelWarnings(named, settings),
     fresh: (name = options.model, folder = options.folder) => childAgent(pi, ctx, { folder, model: name }),
   };
 }
@@ -46,7 +56,7 @@ function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name
   return { program, script, args: [...args, ...ownArgs], folder, model: fullName(model), apiKey };
 }
 
-async function runChild(launch: Launch, message: string, turn: Turn): Promise<Reply> {
+async function runChild(launch: Launch, message: string, turn: ChildTurn): Promise<Reply> {
   const job = { message, model: launch.model, apiKey: await launch.apiKey() };
   if (turn.signal.aborted) return { kind: "aborted" };
   const command = { ...launch, env: turn.env };

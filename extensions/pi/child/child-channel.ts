@@ -3,6 +3,7 @@ import type { ChildProcess } from "node:child_process";
 import type { Act } from "../../core/journal/act.ts";
 import type { Usage } from "../../core/journal/events.ts";
 import type { Reply, ToolCall } from "../../loop/agent.ts";
+import type { Spending } from "../agent/book-usage.ts";
 
 /** A name of its own, so that it does not clash with a copy of the extension that the child also loads. */
 export const CHILD_COMMAND = "ralph-child-run";
@@ -19,7 +20,7 @@ export type ChildResult = { reply: Reply } | { unsent: string };
 
 interface Parent {
   job(): ChildJob;
-  spend(usage: Usage): boolean;
+  spend(usage: Usage, inFull: Spending): boolean;
   guard(call: ToolCall): string | undefined;
   show(act: Act): void;
   end(result: ChildResult): void;

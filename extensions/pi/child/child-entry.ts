@@ -2,6 +2,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import { messageOf } from "../../core/input/refusal.ts";
 import { routeEvents } from "../agent/hooks.ts";
+import { followOtherTools } from "../agent/other-tools.ts";
 import { PiAgent } from "../agent/pi-agent.ts";
 import { CHILD_COMMAND, type ChildJob, type ChildResult, connectToParent } from "./child-channel.ts";
 import { prepareModel } from "./prepare-model.ts";
@@ -23,7 +24,7 @@ export default function childEntry(pi: ExtensionAPI): void {
         signal: stop.signal,
         note: () => {},
         show: (act) => void ask("show", act).catch(() => {}),
-        spend: (usage) => ask("spend", usage).catch(() => false),
+        spend: (usage, inFull) => ask("spend", usage, inFull).catch(() => false),
         guard: (call) => ask("guard", call).catch(messageOf),
       });
       return { reply };
@@ -36,6 +37,7 @@ export default function childEntry(pi: ExtensionAPI): void {
   }
 
   routeEvents(pi, () => agent);
+  followOtherTools(pi, () => agent);
   // The parent stops a run with SIGTERM. A reply that is broken off may still be billed, so let it be reported.
   pi.on("session_shutdown", async () => {
     stop.abort();
