@@ -4,7 +4,7 @@ import { watchdog } from "../system/process/watchdog.ts";
 import { oneLine, someOf } from "../text/text.ts";
 
 /** What Pi's shell tool puts before a command. */
-const MARKS = /export( RALPH_MARK_\w+=1)+; /;
+const MARKS = /(?:export RALPH_MARK_\w+=1; )+/;
 
 const nameOf = ({ command }: Seen) => oneLine(command.replace(MARKS, ""), 80);
 
