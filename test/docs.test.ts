@@ -143,3 +143,8 @@ test.each(PAGES)("%s has no broken link, and its TOML is a valid config", (page)
   for (const { value } of nodes.filter(({ lang }) => lang === "toml"))
     expect(readConfig(scratch({ ".ralph/config.toml": value }).dir).warnings).toEqual([]);
 });
+
+test("the manual has at most 24,000 words, as wc -w counts them", () => {
+  const manual = PAGES.filter((page) => page !== "CHANGELOG.md");
+  expect(manual.flatMap((page) => read(page).match(/\S+/g)).length).toBeLessThanOrEqual(24_000);
+});
