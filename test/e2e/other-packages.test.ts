@@ -47,6 +47,18 @@ describe.each(PI_LINES)("beside other extensions on the %s Pi", (line) => {
     expect(isRunning(await pidIn(user.home.path("lookup")))).toBe(true);
   });
 
+  it("lets one of them wake the session while no loop runs", async () => {
+    const user = await stage({
+      line,
+      agentFiles: { "extensions/processes.ts": STARTS_PROCESSES },
+      script: perRun([call("subagent", {}), "Waiting."], ["Awake."]),
+    });
+    await user.rpc().prompt("Start a subagent.");
+    await user.model.request(2);
+    process.kill(await pidIn(user.home.path("subagent")));
+    expect((await user.model.request(3)).text).toContain("WAKE UP");
+  });
+
   it("closes a question that nobody answers, so that the timeout holds, and only during a run", async () => {
     const user = await stage({
       line,

@@ -37,7 +37,8 @@ export function routeEvents(pi: ExtensionAPI, latest: () => PiAgent | undefined)
   pi.on("before_agent_start", ({ prompt }) => {
     watch()?.onAccepted();
     // A prompt that starts after the loop has given up on it would run with no guard and no budget.
-    abortNextRun = !watch() && latest()?.abandoned === prompt;
+    // On the new line, a run that an extension's own message starts has no prompt.
+    abortNextRun = !watch() && prompt !== undefined && latest()?.abandoned === prompt;
   });
   pi.on("agent_start", (_event, ctx) => {
     if (abortNextRun) ctx.abort();
