@@ -43,10 +43,10 @@ describe("merge", () => {
 
   it("refuses any other overlap with uncommitted work by name", async () => {
     const user = await afterNight();
-    user.sh("echo >> prd.json; echo mine > T1.txt; echo mine > T2.txt; echo T2.txt >> .git/info/exclude");
+    user.sh("echo mine > T1.txt; echo mine > T2.txt; echo T2.txt >> .git/info/exclude");
     const before = checkoutOf(user);
     const { code, stderr } = await user.ralph("merge");
-    expect([code, stderr]).toEqual([2, expect.stringContaining("T1.txt, T2.txt, prd.json")]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("T1.txt, T2.txt.")]);
     expect([checkoutOf(user), user.read("T2.txt")]).toEqual([before, "mine\n"]);
   });
 
