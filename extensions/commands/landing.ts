@@ -22,6 +22,7 @@ import { type Held, holding } from "../worktree/open.ts";
 import { discardGone, homeOf, keptRef, removeWorktree } from "../worktree/remove.ts";
 import type { OpenLoop } from "./finding/open-loops.ts";
 import { type Meant, goneLoop, goneRefusal } from "./finding/which-loop.ts";
+import { confineAgain } from "./starting/sandbox.ts";
 import { type Host, type Input, callerOf } from "./subcommand.ts";
 
 interface Chosen extends OpenLoop {
@@ -54,6 +55,15 @@ function choose({ away: loop }: Meant, { options }: Input, host: Host): Chosen {
 
 function whileHeld<T>({ caller, worktree }: Chosen, use: (held: Held) => Promise<T>, options?: { anyState: boolean }) {
   return holding(caller.checkout, worktree, use, { ...options, say: caller.say });
+}
+
+/** `merge` and `pr` run the agent's code, so they keep to the loop's sandbox. */
+function whileConfined<T>(chosen: Chosen, host: Host, use: (held: Held) => Promise<T>) {
+  const { caller, worktree, record } = chosen;
+  return whileHeld(chosen, async (held) => {
+    if (record.job.settings.sandbox) await confineAgain(host, caller.checkout, worktree, record.job);
+    return use(held);
+  });
 }
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", { tree, tip }: Held): Promise<void> {
@@ -106,7 +116,7 @@ async function merge(meant: Meant, input: Input, host: Host) {
       `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
     );
   refuseUnheard(chosen, "merge");
-  return whileHeld(chosen, async (held) => {
+  return whileConfined(chosen, host, async (held) => {
     const result = await mergeLoop(held, caller);
     if (result.kind !== "landed") {
       const causes =
@@ -128,7 +138,7 @@ async function merge(meant: Meant, input: Input, host: Host) {
 async function pr(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   refuseUnheard(chosen, "pr");
-  const opened = await whileHeld(chosen, (held) => openPullRequest(held, chosen.caller));
+  const opened = await whileConfined(chosen, host, (held) => openPullRequest(held, chosen.caller));
   host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
 }
 

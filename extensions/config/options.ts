@@ -108,6 +108,9 @@ export const OPTION_GROUPS: Record<string, readonly Option[]> = {
   "Files and git": [
     toggle("commit", "--commit", "Commit each finished task or passing iteration", config),
     toggle("worktree", "--worktree", "As --background, but end when you quit"),
+    toggle("sandbox", "--sandbox", "Work in a copy, shut off from the machine (Linux)", newKey),
+    toggle("sandbox", "--no-sandbox", "No sandbox, whatever the config or night would choose", { sets: false }),
+    option("sandboxAllow", [], "More paths and variables for the sandbox", VALUES.opening, { ...list, newKey: true }),
     option("setup", [], "A command to run in a new worktree", command, newKey),
     option("protect", ["--protect"], "Put these files back if they change", glob, patterns),
     option("unprotect", ["--unprotect"], "Let the agent change or delete these", glob, patterns),

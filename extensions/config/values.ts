@@ -49,6 +49,7 @@ export const VALUES = {
   command: text("CMD", "a command"),
   glob: text("GLOB", "a file pattern", NOT_IN_A_FILE_NAME),
   path: text("PATH", "a path", NOT_IN_A_FILE_NAME),
+  opening: text("PATH", "a path or a variable's name", NOT_IN_A_FILE_NAME),
   rule: text("RULE", "a rule's name or the start of a command"),
   name: text("NAME", "a name"),
   promise: {

@@ -5,10 +5,12 @@ import type { Repo } from "../git/repo.ts";
 import { checkedId, gitIn } from "../git/run.ts";
 import { markLike } from "../git/tracked.ts";
 import { type Copy, projectIn, saveWorktree } from "../state/worktrees.ts";
+import { policyAround } from "../system/sandbox/policy.ts";
 import { walk } from "../system/walk.ts";
 import { someOf } from "../text/text.ts";
 import { copyInto } from "./files.ts";
 import { linkSurroundings } from "./redirect/surroundings.ts";
+import { confine } from "./sandbox/confine.ts";
 import type { Survey } from "./survey.ts";
 import { refuseUncopyable } from "./windows.ts";
 
@@ -53,6 +55,8 @@ export async function makeCopy(source: Repo, copy: Copy, files: Survey, { commit
   await git.bytes(["read-tree", "--no-recurse-submodules", commit]);
   await markLike(git, files.tracked);
   await git.exec(["update-index", "-q", "--refresh"]);
+  const terms = policyAround(from)?.terms;
+  if (terms) await confine(copy, { ...terms, checkouts: [...terms.checkouts, from] });
   const unreadable = [...sources.unreadable, ...others.unreadable];
   return unreadable.length > 0 ? [`Not copied, being unreadable: ${someOf(unreadable)}.`] : [];
 }

@@ -8,6 +8,7 @@ import { FILES, isStateFile, progressFile } from "../state/protocol/layout.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
 import type { Shell } from "../system/process/process.ts";
 import { shellQuote } from "../system/process/programs.ts";
+import { hidesVariable, policyAround } from "../system/sandbox/policy.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { joinParts, oneLine, someOf, wholeCommand } from "../text/text.ts";
@@ -161,6 +162,8 @@ export class Redirect {
   private prepare() {
     if (this.prepared) return this.prepared;
     const { root, project } = this;
+    const policy = policyAround(root);
+    if (this.job.settings.sandbox && !policy) throw new Error(`The sandbox's policy for ${root} is gone.`);
     const sources = this.checkouts.map((from) => ({ from, to: root }));
     const caches = cachesOf(project);
     const beside = buildsBeside(sources[0]!);
@@ -173,7 +176,8 @@ export class Redirect {
     const python = pythonHook(root, sources);
     const env = redirectVariables({ root, spellings, python }, process.env);
     for (const [name, cache] of caches) env[name] = spellings.path(cache) ?? partedPlace(root, cache);
-    const changed = Object.entries(env).filter(([name, value]) => value !== process.env[name]);
+    const isHidden = (name: string) => policy && hidesVariable(policy, name);
+    const changed = Object.entries(env).filter(([name, value]) => value !== process.env[name] && !isHidden(name));
     return (this.prepared = { moves, python, env: Object.fromEntries(changed) as Record<string, string> });
   }
 

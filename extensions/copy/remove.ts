@@ -5,6 +5,7 @@ import { gitIn } from "../git/run.ts";
 import { type Copy, forgetCopy, isLinked, saveWorktree } from "../state/worktrees.ts";
 import { orUndefined } from "../system/errors.ts";
 import { relativeTo } from "../system/given-path.ts";
+import { closeNamespace } from "../system/sandbox/namespace.ts";
 import { walk } from "../system/walk.ts";
 import { findWorkTree } from "../system/work-tree.ts";
 import { isCache } from "../text/file-kinds.ts";
@@ -88,6 +89,7 @@ export async function removeCopy(project: string, copy: Copy, beforeForgetting?:
   const { id, loop, root } = copy;
   // After a crash from here on, a second look takes only what is newer.
   saveWorktree(project, Object.assign(copy, { readyAt: undefined, lookedAt: Date.now() }));
+  closeNamespace(root);
   // The folder above is the copy's too. The names guard against a damaged record.
   const folder = folderOf(root);
   const above = dirname(folder);

@@ -9,6 +9,7 @@ import { type Tracked, trackedIn } from "../git/tracked.ts";
 import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { fileBehind, isWithin } from "../system/given-path.ts";
+import { closedBehind } from "../system/sandbox/closed.ts";
 import { type Found, bytesOf, walk } from "../system/walk.ts";
 import { someOf } from "../text/text.ts";
 import { dependencyFolder } from "./dependency-folder.ts";
@@ -129,4 +130,7 @@ async function chooseIgnored({ user, place }: Repo, tops: string[], submodules: 
   return { copies, leftOut };
 }
 
-export const leadsOut = (root: string, path: string) => !isWithin(root, fileBehind(root, `./${path}`));
+/** A copy gets what is behind such a link. One that the sandbox has closed stays a link. */
+export function leadsOut(root: string, path: string): boolean {
+  return !isWithin(root, fileBehind(root, `./${path}`)) && !closedBehind(join(root, path), "read");
+}

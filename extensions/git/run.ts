@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { type ProcessResult, runProgram } from "../system/process/process.ts";
 import { findShell } from "../system/process/programs.ts";
 import type { ResidentShell, ShellJob } from "../system/process/resident-shell.ts";
+import { confinedTopOf } from "../system/sandbox/policy.ts";
 import { splitList } from "./paths.ts";
 
 export interface GitOptions {
@@ -60,6 +62,18 @@ export function withoutInheritedGit(): Record<string, undefined> {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
+/**
+ * Git for a confined copy itself runs outside the sandbox, and so must find neither a program nor a repository that was
+ * put there. In any other folder of the copy it runs inside, since a nested repository's config is the agent's.
+ */
+export function gitsPlace(cwd: string): { sandbox?: "outside"; env: Record<string, string> } {
+  const top = confinedTopOf(cwd);
+  if (!top) return { env: {} };
+  const PATH = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+  const pinned = top !== resolve(cwd) && { GIT_DIR: join(top, ".git"), GIT_WORK_TREE: top };
+  return { sandbox: "outside", env: { PATH, ...pinned } };
+}
+
 interface GitSetup {
   config?: readonly string[];
   env?: GitOptions["env"];
@@ -71,14 +85,15 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
   async function run(args: readonly string[], options: GitOptions = {}, script?: string) {
     const { input, maxBytes } = options;
     const settings = [...NO_HOOKS, "core.quotePath=false", ...config, ...(options.config ?? [])];
+    const { sandbox, env: pinned } = gitsPlace(cwd);
     const job = {
       cwd,
       input,
       script,
       words: ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
-      env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...env, ...options.env },
+      env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...pinned, ...env, ...options.env },
     };
-    const result = await ((maxBytes === undefined && shell?.run(job)) || runAlone(job, maxBytes));
+    const result = await ((maxBytes === undefined && shell?.run(job)) || runAlone(job, sandbox, maxBytes));
     return { ...result, stderr: result.stderr.toString() };
   }
 
@@ -100,13 +115,13 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
 
 /** For a short question that runs no hook, from a caller that cannot wait. Throws git's reason when it fails. */
 export function askGitNow(cwd: string, args: readonly string[]): string {
-  const env = { ...process.env, ...withoutInheritedGit(), LC_ALL: "C" };
+  const env = { ...process.env, ...withoutInheritedGit(), ...gitsPlace(cwd).env, LC_ALL: "C" };
   const { status, stdout, stderr, error } = spawnSync("git", args, { cwd, env, encoding: "utf8", windowsHide: true });
   if (status !== 0) throw new Error(`git ${args[0]} failed: ${error?.message ?? stderr.trim()}`);
   return stdout;
 }
 
-async function runAlone({ words, script, cwd, env, input }: ShellJob, maxBytes = Infinity) {
+async function runAlone({ words, script, cwd, env, input }: ShellJob, sandbox?: "outside", maxBytes = Infinity) {
   const [program = "git", ...args] = script ? [SHELL, "-c", script, "sh", ...words] : words;
   const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   const enough = new AbortController();
@@ -114,6 +129,7 @@ async function runAlone({ words, script, cwd, env, input }: ShellJob, maxBytes =
   const result = await runProgram(program, args, {
     cwd,
     input,
+    sandbox,
     env: { ...withoutInheritedGit(), ...env },
     signal: enough.signal,
     onOutput(chunk, stream) {

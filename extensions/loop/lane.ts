@@ -4,6 +4,7 @@ import type { Phase, Usage } from "../core/journal/events.ts";
 import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
+import { CLOSED_LABEL, closedIn, closedLine } from "../system/sandbox/closed.ts";
 import type { Tree } from "../tree/tree.ts";
 import type { Agent } from "./agent.ts";
 import { wallClock } from "./clock.ts";
@@ -141,7 +142,7 @@ export class Lane {
   }
 
   /** Runs a check, a score or a hook in the tree. `kind` goes into the name of its log. */
-  command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
+  async command(command: string, kind = "check", env?: Record<string, string>): Promise<CheckResult> {
     const isHook = kind.startsWith("ralph_");
     const amongWorkers = usesWorkers(this.record) && !isHook;
     const { shell } = this.frontend;
@@ -150,6 +151,7 @@ export class Lane {
       return this.tree.run(given.command, {
         log: this.journal.newLog(kind),
         shell: given.shell,
+        sandbox: isHook ? "outside" : undefined,
         env: { ...given.env, ...env, ...this.workplace?.env, ...this.processes.env },
         timeoutMs: this.settings.checkTimeout,
         signal: this.control.signal,
@@ -165,6 +167,16 @@ export class Lane {
         warn: (text) => this.journal.warn(text),
         block: (reason) => this.control.interrupt({ outcome: "blocked", reason }),
       }) ?? start({ command, shell, env: {} });
-    return this.untilItEnds(() => (amongWorkers ? apartFromAgents(this, run) : run()));
+    const result = await this.untilItEnds(() => (amongWorkers ? apartFromAgents(this, run) : run()));
+    this.noteClosed(result.closed ?? []);
+    return result;
+  }
+
+  /** Paths that a command failed on, since the sandbox has closed them. The summary names them. */
+  noteClosed(paths: readonly string[]): void {
+    const known = closedIn(this.record);
+    const names = paths.filter((path) => !known.includes(path));
+    if (names.length > 0)
+      this.journal.emit({ type: "warning", text: closedLine(names), listed: { label: CLOSED_LABEL, names } });
   }
 }

@@ -10,6 +10,7 @@ import { asksAboutDispute } from "../core/rules/asking.ts";
 import { withoutMarkers } from "../core/rules/summaries.ts";
 import { ranTests } from "../core/rules/turned-green.ts";
 import { type Strikes, handGivenReasons } from "../state/strikes.ts";
+import { closedIn, whyClosed } from "../system/sandbox/closed.ts";
 import { clip, fenced, joinParts, oneLine, plain } from "../text/text.ts";
 import { reviewersRefusal } from "./feedback.ts";
 import { type Briefed, bullets, section, someFiles, wording } from "./parts.ts";
@@ -42,6 +43,7 @@ export function rules({ record, lane }: Briefed): string {
       settings.review && mode !== "tasks" && wording("review"),
       isWorker(lane) && wording("worker"),
       canUndo && !plan && !isWorker(lane) && wording(settings.commit ? "commits-itself" : "commits-nothing"),
+      settings.sandbox && wording("sandbox"),
       settings.score &&
         wording("score", {
           command: clip(oneLine(settings.score), 150),
@@ -139,7 +141,10 @@ export function feedback(briefed: Briefed, roomy: boolean): string {
   const isNewTask = lane.reviews.length > 0 && task?.key !== lastIteration(briefed)?.task?.key;
   const review = record.mode === "attempts" || isNewTask ? undefined : lane.reviews.at(-1);
   const refusal = review?.verdict === "FAIL" ? [reviewersRefusal(review.reason)] : [];
-  const lines = new Set([...(handedOn(briefed)?.feedback ?? []), ...standing.objections, ...refusal]);
+  // Pi's tools say so at once.
+  const closed = record.job.agentCommand ? closedIn(record).slice(-3) : [];
+  const shutOut = closed.length > 0 ? [whyClosed(closed)] : [];
+  const lines = new Set([...(handedOn(briefed)?.feedback ?? []), ...standing.objections, ...refusal, ...shutOut]);
   return section(
     "From the loop",
     bullets([...lines].map(plain), roomy ? 6000 : review || asksAboutDispute(standing) ? 2000 : 500),

@@ -1,9 +1,8 @@
-import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/input/refusal.ts";
 import { AGENT_FILES, type QaLayer, type QaResult, describeLayer, qaVerdict } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
-import { writeWhole } from "../system/files.ts";
+import { appendTo, writeWhole } from "../system/files.ts";
 import { oneLine, plain } from "../text/text.ts";
 import { inspectApp } from "./browser/browser.ts";
 import { isUiWork } from "./browser/pages.ts";
@@ -46,6 +45,6 @@ export function recordQa(project: string, result: QaResult, task?: Task): void {
   writeWhole(join(project, AGENT_FILES.qaReport), `${JSON.stringify(report, null, 2)}\n`);
   const subject = task ? `${oneLine(String(task.id ?? task.title), 80)} ` : "";
   for (const layer of result.layers.filter(({ status }) => status === "failed" || status === "could-not-run")) {
-    appendFileSync(join(project, AGENT_FILES.errors), `[${time}] ${subject}${plain(describeLayer(layer))}\n`);
+    appendTo(join(project, AGENT_FILES.errors), `[${time}] ${subject}${plain(describeLayer(layer))}\n`);
   }
 }

@@ -74,6 +74,7 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
   const spent = spentBy(record, running ? Math.max(1000, elapsedMs(record, at)) : record.elapsedMs);
   const title = `${state.text} after ${count(iterations.length, "iteration")}`;
   const branch = branchOf(record);
+  const confined = record.job.settings.sandbox && "sandbox";
   const tally = record.movedTasks ?? standing.tasks;
   // A completion's reason counts the tasks as they stood then.
   const isOutdated = isSuccess(ending) && (Boolean(record.reopened?.length) || notedTasks(record.talk).size > 0);
@@ -99,7 +100,7 @@ export function accountOf(record: LoopRecord, reader: Audience = { prefix: "ralp
       const figures = running
         ? [record.tokens + record.costUsd > 0 && spending(record)]
         : [spending(record), kindsDone(record)];
-      return [running ? soFar : title, spent.time.used, ...figures, branch].filter(Boolean).join(" · ");
+      return [running ? soFar : title, spent.time.used, ...figures, confined, branch].filter(Boolean).join(" · ");
     },
     get tasks() {
       return tasksOf(record);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  appendFileSync,
   chmodSync,
   chownSync,
   closeSync,
@@ -17,6 +18,7 @@ import {
 import { dirname, join } from "node:path";
 import { NOTHING_THERE, tolerating, writing } from "./errors.ts";
 import { makeFolder } from "./folders.ts";
+import { closedBehind, demandOpen } from "./sandbox/closed.ts";
 import { decodeText } from "./text-file.ts";
 
 /** Far above any real prompt, plan or config. */
@@ -26,6 +28,8 @@ const NO_PERMISSIONS = ["EPERM", "EINVAL", "ENOSYS", "ENOTSUP"];
 
 /** Undefined when nothing is at `path`. Throws, naming the file, when it is too big or no ordinary file. */
 export function readBytes(path: string, maxBytes = MAX_FILE_BYTES): Buffer | undefined {
+  // As inside the sandbox, such a link leads nowhere.
+  if (closedBehind(path, "read")) return undefined;
   return tolerating(NOTHING_THERE, () => {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
@@ -50,6 +54,7 @@ export function readText(path: string): string | undefined {
 }
 
 export function readPart(file: string, position: number, length: number): Buffer {
+  demandOpen(file, "read");
   const descriptor = openSync(file, "r");
   try {
     const bytes = Buffer.alloc(length);
@@ -61,6 +66,7 @@ export function readPart(file: string, position: number, length: number): Buffer
 
 /** A reader sees the old content or the new, never a part. Keeps symlinks and modes, and creates the folder. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
+  demandOpen(path, "write");
   makeFolder(dirname(path));
   const target = existsSync(path) ? realpathSync(path) : path;
   const replaced = statSync(target, { throwIfNoEntry: false });
@@ -72,6 +78,11 @@ export function writeWhole(path: string, content: string | Uint8Array): void {
     tolerating(NO_PERMISSIONS, () => chmodSync(draft, replaced.mode));
   };
   writing(path, () => replaceFile(target, write));
+}
+
+export function appendTo(path: string, content: string | Uint8Array): void {
+  demandOpen(path, "write");
+  appendFileSync(path, content);
 }
 
 /** Puts the draft that `write` makes in the place of `path`. Unlike `writeWhole`, it replaces a link that stands there. */

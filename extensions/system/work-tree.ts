@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { delimiter, dirname, join, relative, resolve, sep } from "node:path";
+import { confinedTopOf } from "./sandbox/policy.ts";
 
 export interface WorkTree {
   root: string;
@@ -17,7 +18,8 @@ export interface WorkTree {
 export function findWorkTree(folder: string): WorkTree | undefined {
   if (!existsSync(folder)) return undefined;
   const start = realpathSync.native(folder);
-  for (const root of [start, ...foldersAbove(start)]) {
+  const nearest = confinedTopOf(start) ?? start;
+  for (const root of [nearest, ...foldersAbove(nearest)]) {
     const gitDir = gitDirOf(root);
     if (!gitDir) continue;
     const prefix = root === start ? "" : `${relative(root, start).replaceAll(sep, "/")}/`;

@@ -3,7 +3,8 @@ import type { Work } from "../core/journal/events.ts";
 import type { Position } from "../core/journal/position.ts";
 import { agentsRuns, keptRuns } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { type CommitOptions, RUN_PRE_COMMIT, commit } from "../git/commit/commit.ts";
+import { type CommitOptions, commit } from "../git/commit/commit.ts";
+import { preCommitLine } from "../git/commit/confined-hooks.ts";
 import { treeWithFiles } from "../git/commit/history.ts";
 import { pathsOfCommit } from "../git/commit/users-index.ts";
 import type { PositionKeeper } from "../git/position/position.ts";
@@ -56,7 +57,8 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const why = `committing iteration ${latest.number}`;
   await tree.move({ why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
-  const result = await tree.outside(() => commit(repo, paths, message, { ...options, log: join(journal.home, log) }));
+  const told = { log: join(journal.home, log), warn: (text: string) => journal.warn(text) };
+  const result = await tree.outside(() => commit(repo, paths, message, { ...options, ...told }));
   if ("failed" in result && record.job.worktree) {
     if (options.signal?.aborted) return commitUnhooked(tree, paths, message);
     return commitAnyway(tree, paths, message, { reason: result.failed, log }, options);
@@ -83,7 +85,7 @@ async function commitAnyway(
   const { exitCode } = await withTemporary(repo.place.privateDir, async (index) => {
     await repo.user.bytes(["read-tree", await treeWithFiles(repo, (await head(repo))!, paths)], { index });
     const env = { ...options.env, GIT_INDEX_FILE: index };
-    return tree.run(RUN_PRE_COMMIT, { ...options, env, timeoutMs, log: journal.newLog("commit") });
+    return tree.run(preCommitLine(repo.place.root), { ...options, env, timeoutMs, log: journal.newLog("commit") });
   });
   const commit = await commitUnhooked(tree, paths, message);
   if (exitCode !== 0) journal.emit({ type: "commit-refused", ...refusal });

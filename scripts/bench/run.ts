@@ -8,6 +8,7 @@ import { LIST_FORMATS, measureList } from "./lists.ts";
 import { measureCommand, measureLoop, measureRequests, measureStartUp, measureUndo, median } from "./measure.ts";
 import { measureParallel } from "./parallel.ts";
 import { measureExtraRuns, measureHistory, measureProofRates, measureSlowSuite } from "./proof.ts";
+import { measureSandbox } from "./sandbox.ts";
 import { measureShortcuts } from "./shortcuts.ts";
 import { measureTranscript, measureWatching } from "./watching.ts";
 
@@ -133,8 +134,8 @@ async function parallel(line: PiLine): Promise<void> {
   row(
     "8 tasks on 4 workers",
     `${seconds(four)}, ${times(gain)} as fast`,
-    `3× as fast as on one, ${seconds(one)}`,
-    verdict(3, gain),
+    `3.6× as fast as on one, ${seconds(one)}`,
+    verdict(3.6, gain),
   );
   const single = await measureParallel(line, `--attempts 1 --parallel 1 ${PROMPT}`);
   const attempts = await measureParallel(line, `--attempts 4 --parallel 4 ${PROMPT}`);
@@ -166,6 +167,12 @@ async function copies(files: number, rounds: number): Promise<void> {
       `${ms(ours[kind])}, ${times(ours[kind] / plain[kind])}`,
       verdict(ours[kind], 1.5 * plain[kind]),
     );
+}
+
+async function sandbox(): Promise<void> {
+  const { bare, confined } = await measureSandbox(COMMAND_RUNS);
+  header("A command", "In the sandbox", "Target: 30 ms more");
+  row(ms(bare), `${ms(confined)}, ${ms(confined - bare)} more`, verdict(confined - bare, 30));
 }
 
 async function pastLoops(): Promise<void> {
@@ -279,6 +286,7 @@ const ONCE = {
   "proof-runs": proofRuns,
   "proof-time": proofTime,
   history,
+  sandbox,
   copy: () => copies(IGNORED_FILES, COPIES),
   "large-copy": () => copies(MANY_IGNORED_FILES, LARGE_COPIES),
 };

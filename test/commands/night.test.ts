@@ -24,12 +24,13 @@ async function shown(files: Record<string, string>, ...words: string[]) {
 describe("night", () => {
   it("sizes its guesses to the open tasks", async () => {
     expect(await shown({ ...MAKEFILE, "tasks.md": `- [x] Old\n${listOf(12)}` })).toEqual([
-      "Tasks   tasks.md, 12 open tasks",
-      "Check   make test",
-      "Cap     36 iterations",
-      "Budget  $24.00",
-      "Review  every task is reviewed",
-      "Where   in the background, in a copy",
+      "Tasks    tasks.md, 12 open tasks",
+      "Check    make test",
+      "Cap      36 iterations",
+      "Budget   $24.00",
+      "Review   every task is reviewed",
+      "Where    in the background, in a copy",
+      "Sandbox  on",
     ]);
   });
 
@@ -37,18 +38,19 @@ describe("night", () => {
     const config = 'maxIterations = 10\nmaxCost = 3\nreview = false\nchecks = ["make lint"]\n';
     const files = { ...MAKEFILE, "tasks.md": listOf(12), ".ralph/config.toml": config };
     expect(await shown(files, "--max-cost", "7", "--worktree")).toEqual([
-      "Tasks   tasks.md, 12 open tasks",
-      "Check   make lint",
-      "Cap     10 iterations",
-      "Budget  $7.00",
-      "Review  off",
-      "Where   in a copy, until you quit",
+      "Tasks    tasks.md, 12 open tasks",
+      "Check    make lint",
+      "Cap      10 iterations",
+      "Budget   $7.00",
+      "Review   off",
+      "Where    in a copy, until you quit",
+      "Sandbox  on",
     ]);
   });
 
   it("passes over a finished list, and says that there is no test command", async () => {
     const lines = await shown({ "tasks.md": "- [x] Old\n", "specs/csv/tasks.md": listOf(1) });
-    expect(lines[0]).toBe("Tasks   specs/csv/tasks.md, 1 open task");
+    expect(lines[0]).toBe("Tasks    specs/csv/tasks.md, 1 open task");
     expect(lines.at(-1)).toContain("There is no test command, so no task can be verified.");
   });
 
@@ -80,7 +82,7 @@ describe("night", () => {
     const user = inProcess({ files: { ...MAKEFILE, "tasks.md": listOf(1) }, script: () => ASKS });
     const first = await user.ralph("night", "--yes");
     expect(first.stdout).toContain(
-      'ralph loop --tasks=tasks.md --max 10 --max-cost 5 --background --check "make test" --review\n',
+      'ralph loop --tasks=tasks.md --max 10 --max-cost 5 --background --check "make test" --review --sandbox\n',
     );
 
     const second = await user.ralph("night", "--yes");

@@ -33,6 +33,8 @@ commit = true
 requireVerified = true
 review = "big"
 setup = "npm ci"
+sandbox = true
+sandboxAllow = ["~/data:ro", "NPM_TOKEN"]
 parallel = 4
 parallelChecks = true
 plansDir = "plans"
@@ -74,6 +76,8 @@ test("every key is read", () => {
       promise: "TERMINÉ",
       tasks: "plan.md",
       setup: "npm ci",
+      sandbox: true,
+      sandboxAllow: ["~/data:ro", "NPM_TOKEN"],
       parallel: 4,
       parallelChecks: true,
       plansDir: "plans",

@@ -17,20 +17,20 @@ describe.each(PI_LINES)("/ralph night on the %s Pi, over RPC", (line) => {
       "tasks.md, 1 open task",
       "Another file",
     ]);
-    expect((await pi.choose("Budget  $5.00")).title).toContain("$ grep good a");
+    expect((await pi.choose("Budget   $5.00")).title).toContain("$ grep good a");
     await pi.reply("a lot");
-    expect((await pi.choose("Budget  $5.00")).title).toContain(
+    expect((await pi.choose("Budget   $5.00")).title).toContain(
       'needs an amount of dollars above 0, such as 5 or 0.50, not "a lot"',
     );
     await pi.reply("");
-    await pi.choose("Budget  $5.00");
+    await pi.choose("Budget   $5.00");
     await pi.reply("2.5");
-    await pi.choose("Review  every task");
+    await pi.choose("Review   every task");
     await pi.choose("Start");
 
     await pi.notice("npm test fails already: takes a tenth off");
     expect(pi.notices().slice(0, 2)).toEqual([
-      '/loop --tasks=prd.json --max 7 --max-cost 2.5 --background --check "npm test" --no-review',
+      '/loop --tasks=prd.json --max 7 --max-cost 2.5 --background --check "npm test" --no-review --sandbox',
       "Copying the project…",
     ]);
     expect(pi.ui("confirm")).toEqual([]);
@@ -48,7 +48,7 @@ describe.each(PI_LINES)("/ralph night on the %s Pi, over RPC", (line) => {
     user.write("tasks.md", LIST);
     await pi.prompt("/ralph night");
     await pi.choose("Work in this folder");
-    expect((await pi.choose("Where   in this folder")).title).toContain("There is no test command");
+    expect((await pi.choose("Where    in this folder")).title).toContain("There is no test command");
     expect((await pi.choose("Start")).title).toContain("needs a git repository");
     expect((await user.model.request(1)).text).toContain("T1: One");
   });

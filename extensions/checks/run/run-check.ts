@@ -3,13 +3,14 @@ import { dirname, resolve } from "node:path";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { makeFolder } from "../../system/folders.ts";
 import { type ProcessOptions, type ProcessResult, type Shell, runShell } from "../../system/process/process.ts";
+import { closedLine, closedPathsIn, whyClosed } from "../../system/sandbox/closed.ts";
 import { clip, oneLine, wholeCommand } from "../../text/text.ts";
 import { stepsOf } from "../runners/check-steps.ts";
 import { cutToSize, failuresIn, greenReport, tidyFor } from "../runners/test-report.ts";
 import { failedTestsOf } from "./failed-tests.ts";
 import { OutputDigest } from "./output-digest.ts";
 
-export interface CheckOptions extends Pick<ProcessOptions, "mayLeave"> {
+export interface CheckOptions extends Pick<ProcessOptions, "mayLeave" | "sandbox"> {
   project: string;
   /** Relative to the project. Its folder is created. */
   log: string;
@@ -41,6 +42,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     timeoutMs,
     signal,
     mayLeave: options.mayLeave,
+    sandbox: options.sandbox,
     shell: options.shell,
     onOutput(chunk, stream) {
       // Writing synchronously holds a fast printer back, so nothing piles up in memory.
@@ -65,13 +67,15 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
   const remark = isHidden ? "The tests failed, although a pipe made the command exit 0" : cause;
   const { excerpt, headline } = passed ? output.ending(EXCERPT_BYTES) : output.failure(EXCERPT_BYTES - HEADLINE_LENGTH);
   const notFound = run.exitCode === 127 || run.exitCode === 126 ? output.unrunnable : undefined;
+  const closed = passed || options.sandbox ? [] : closedPathsIn(`${headline}\n${excerpt}`, project);
+  const remarks = [remark && clip(remark, HEADLINE_LENGTH - 1), closed.length > 0 && whyClosed(closed)].filter(Boolean);
   return {
     command,
     passed,
     ending,
     exitCode: run.exitCode,
     durationMs: run.durationMs,
-    excerpt: remark ? `${excerpt}\n${clip(remark, HEADLINE_LENGTH - 1)}`.trimStart() : excerpt,
+    excerpt: remarks.length > 0 ? [excerpt, ...remarks].join("\n").trimStart() : excerpt,
     headline: oneLine(cause ?? notFound ?? (headline || `Exit code ${run.exitCode}, no output`), HEADLINE_LENGTH),
     signature: passed || excerpt === "" ? null : output.signature(`${ending} ${run.exitCode}`, project),
     lastNumber: output.lastNumber,
@@ -79,6 +83,7 @@ export async function runCheck(command: string, options: CheckOptions): Promise<
     tests: report && cutToSize(report),
     testsRun,
     ...(quiet && { quiet }),
+    ...(closed.length > 0 && { closed }),
     log,
   };
 }
@@ -101,5 +106,7 @@ function causeOf(ending: CheckResult["ending"], run: ProcessResult, timeoutMs: n
   }
 }
 
-export const failureLine = ({ command, headline, log }: CheckResult) =>
-  `${oneLine(wholeCommand(command), 200)} fails: ${headline} (all of it is in ${log})`;
+export function failureLine({ command, headline, log, closed }: CheckResult): string {
+  const line = `${oneLine(wholeCommand(command), 200)} fails: ${headline} (all of it is in ${log})`;
+  return closed ? `${line}\n${closedLine(closed)}` : line;
+}

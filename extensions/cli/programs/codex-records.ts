@@ -3,6 +3,7 @@ import { readFile, readdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
+import { asSeenFrom } from "../../system/sandbox/closed.ts";
 import { type Json, type RunSoFar, type Tally, addUp, fields, string } from "./format.ts";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -10,8 +11,8 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const CLOCK_SLACK_MS = 2000;
 
 /** Each thread has a file, in the folder of the day on which it began. */
-function dayFolders(since: number): string[] {
-  const sessions = join(process.env.CODEX_HOME || join(homedir(), ".codex"), "sessions");
+function dayFolders(project: string, since: number): string[] {
+  const sessions = asSeenFrom(project, join(process.env.CODEX_HOME || join(homedir(), ".codex"), "sessions"));
   const twoDigits = (number: number) => String(number).padStart(2, "0");
   const folders = new Set<string>();
   for (let time = since; time < Date.now() + DAY_MS; time += DAY_MS / 2) {
@@ -31,10 +32,10 @@ async function requestsIn(file: string, since: number): Promise<Json[]> {
     .map(({ payload }) => fields(payload));
 }
 
-export async function codexTally({ session, startedAt }: RunSoFar): Promise<Tally | undefined> {
+export async function codexTally({ project, session, startedAt }: RunSoFar): Promise<Tally | undefined> {
   // A subagent's file may repeat its parent's history.
   const requests = new Map<unknown, Json>();
-  for (const folder of dayFolders(startedAt)) {
+  for (const folder of dayFolders(project, startedAt)) {
     for (const name of await readdir(folder).catch(() => [])) {
       for (const request of await requestsIn(join(folder, name), startedAt).catch(() => []))
         if (request.session_id === session) requests.set(request.response_id ?? request, request);

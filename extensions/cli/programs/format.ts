@@ -36,6 +36,7 @@ export interface Tally {
 }
 
 export interface RunSoFar {
+  project: string;
   session: string;
   startedAt: number;
   /** As it was started. */

@@ -94,7 +94,8 @@ export class ProgramRun {
 
   /** Every process of the program starts here. */
   private shell(line: string, options: Omit<ProcessOptions, "cwd" | "env">): Promise<ProcessResult> {
-    return runShell(line, { ...options, cwd: this.project, env: { ...this.turn.env, ...marking(this.mark) } });
+    const env = { ...this.turn.env, ...marking(this.mark) };
+    return runShell(line, { ...options, cwd: this.project, env, sandbox: "agent" });
   }
 
   private stop(): void {
@@ -140,7 +141,7 @@ export class ProgramRun {
   }
 
   private async tally(): Promise<void> {
-    const { command, startedAt, meter } = this;
+    const { project, command, startedAt, meter } = this;
     const { session } = meter;
     if (!session) return;
     const printedBy = async (line: string) => {
@@ -151,6 +152,6 @@ export class ProgramRun {
       });
       return exitCode === 0 ? Buffer.concat(chunks).toString() : undefined;
     };
-    meter.take(await this.json.format?.tally?.({ session, startedAt, command, printedBy }));
+    meter.take(await this.json.format?.tally?.({ project, session, startedAt, command, printedBy }));
   }
 }

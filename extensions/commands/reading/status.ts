@@ -78,6 +78,7 @@ function loopStatus({ record, running, now }: Account) {
     verified: isVerified(record),
     reviewed: record.ending?.reviewed ?? false,
     disputed: disputedIn(record),
+    sandbox: record.job.settings.sandbox ?? false,
     tasksFile: record.job.tasksFile ?? null,
     iterations: record.iterations.length,
     maxIterations: record.job.settings.maxIterations,

@@ -1,9 +1,11 @@
 // Commands that start a loop.
+import { readConfigured } from "../../config/config-file.ts";
 import { type LoopLine, parseLoopArguments, parseLoopLine } from "../../config/loop-line.ts";
 import { OPTIONS, type Option } from "../../config/options.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { LoopRequest, PlanKind } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import type { Host, Input, Subcommand } from "../subcommand.ts";
 import { writeLaunchers } from "./launchers.ts";
@@ -19,6 +21,7 @@ const NOT_FOR_PLANS = [
   "parallel",
   "worktree",
   "background",
+  "sandbox",
   "bash",
   "powershell",
 ];
@@ -40,7 +43,8 @@ export function settingsFlags(flags: LoopLine["flags"]): Partial<Settings> {
   );
 }
 
-export const wantsWorktree = ({ worktree, background }: Partial<Settings>) => Boolean(worktree ?? background);
+export const wantsWorktree = ({ worktree, background, sandbox }: Partial<Settings>) =>
+  Boolean(worktree ?? background ?? sandbox);
 
 /** In the checkout nothing is awaited first, so that a second /loop always finds this one. */
 export function beginLoop(
@@ -48,7 +52,10 @@ export function beginLoop(
   request: Extract<LoopRequest, { kind: "start" }>,
   model?: string,
 ): Promise<number> {
-  if (!wantsWorktree(request.flags)) return host.startLoop(request, model);
+  const { flags, plan } = request;
+  // A config that cannot be read is refused further on.
+  const sandbox = flags.sandbox ?? (!plan && orUndefined(() => readConfigured(host.project).configured.sandbox));
+  if (!wantsWorktree({ ...flags, sandbox })) return host.startLoop(request, model);
   return load(() => import("./worktree-loop.ts")).then(({ startInWorktree }) => startInWorktree(host, request, model));
 }
 

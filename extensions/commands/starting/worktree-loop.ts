@@ -2,6 +2,7 @@
 import { isAbsolute, join, parse } from "node:path";
 import { failureLine } from "../../checks/run/run-check.ts";
 import { markReady } from "../../copy/make.ts";
+import { demandSandbox } from "../../copy/sandbox/confine.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { type Job, type LoopRequest, type Prompt, commandsOf, projectCommandsOf } from "../../core/journal/job.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
@@ -24,6 +25,7 @@ import { openLoops } from "../finding/open-loops.ts";
 import { type Host, announce, callerOf } from "../subcommand.ts";
 import { awaitFirstChecks } from "./first-checks.ts";
 import { type Launch, piOnPath, ralphItself, runAttached, runUnseen } from "./hand-over.ts";
+import { confineAgain, confineLoop } from "./sandbox.ts";
 
 type StartRequest = Extract<LoopRequest, { kind: "start" }>;
 
@@ -33,6 +35,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
   const { repo, base } = await openCheckout(project);
   const { job: defined, warnings } = await defineJob(project, request, host.expand);
   const launch = await launchFor(host, defined, model, request.approve);
+  if (defined.settings.sandbox) await demandSandbox();
   const settings = { ...defined.settings, worktree: true, commit: true };
   const job = {
     ...defined,
@@ -59,6 +62,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
     await makeWorktree(repo, planned).catch((error) => {
       throw new Refusal(`The worktree could not be made: ${diskReason(error)}`);
     });
+    if (settings.sandbox) await confineLoop(project, worktree, job);
     const setUp = settings.setup ? await runIn(worktree, settings.setup, job, callerOf(host)) : undefined;
     if (setUp && setUp.exitCode !== 0) throw new Refusal(`The setup command ${failureLine(setUp)}`);
     markReady(project, worktree);
@@ -88,11 +92,14 @@ export async function resumeInWorktree(host: Host, request: LoopRequest, model?:
   const release = claim(checkout, worktree.id);
   if (!release) throw new Refusal(`Another command is at work on ${worktree.branch}. Try again when it has ended.`);
   try {
+    const sandboxAllow = job.settings.sandbox && (await confineAgain(host, checkout, worktree, job));
+    const opensMore = sandboxAllow && sandboxAllow.join() !== (job.settings.sandboxAllow ?? []).join();
     await finishReset(checkout, worktree, (text) => host.print(text));
     // Refused here, a list in conflict does not turn a completion into an error.
     if (job.tasksFile) await readTaskList(host.project, listInPlace(host.project, job));
     if (request.flags.background) saveWorktree(checkout, Object.assign(worktree, { background: true }));
-    return await runThere(host, checkout, worktree, job, launch, request);
+    const flags = { ...request.flags, ...(opensMore && { sandboxAllow }) };
+    return await runThere(host, checkout, worktree, job, launch, { ...request, flags });
   } finally {
     release();
   }
@@ -138,7 +145,8 @@ async function runThere(
 ) {
   const { id, root, background } = worktree;
   const project = projectIn(worktree);
-  const { env } = redirectInto(checkout, worktree, job);
+  // The loop's process is outside the sandbox, so no PATH or NODE_OPTIONS of its own may lead into the copy.
+  const env = job.settings.sandbox ? {} : redirectInto(checkout, worktree, job).env;
   const apart = { project, request, checkout, env };
   if (!launch) return host.runApart!(apart);
   if (!background && !host.attached) return runAttached(launch, apart);

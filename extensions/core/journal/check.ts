@@ -25,6 +25,8 @@ export interface CheckResult {
   /** Set, on a pass too, when the output came from a runner whose failures can be read by name. */
   tests?: TestReport;
   /** The whole output, relative to the project. */
+  /** The paths that it failed on because the sandbox has closed them. */
+  closed?: string[];
   log: string;
   /** Its verdict flipped on unchanged files. */
   flaky?: boolean;

@@ -136,11 +136,16 @@ export function closingCommand({ tasksFile, testCommand }: Job): string | undefi
   return tasksFile && testCommand;
 }
 
+/** What the config opens of the sandbox, as the user is asked about it. */
+export function openingsOf({ sandbox, sandboxAllow = [] }: Settings): string[] {
+  return sandbox ? sandboxAllow.map((entry) => `sandboxAllow ${entry}`) : [];
+}
+
 /** The commands that come from project files, so that the user must trust them. */
 export function projectCommandsOf(job: Job): string[] {
-  const { setup, worktree } = job.settings;
-  const ownCommands = [closingCommand(job), (worktree || hasWorkers(job.settings)) && setup];
-  return [...job.shownCommands, ...ownCommands.flatMap((command) => command || [])];
+  const { setup, worktree, sandbox } = job.settings;
+  const ownCommands = [closingCommand(job), (worktree || sandbox || hasWorkers(job.settings)) && setup];
+  return [...job.shownCommands, ...ownCommands.flatMap((command) => command || []), ...openingsOf(job.settings)];
 }
 
 /** Every command that the loop is going to run. */

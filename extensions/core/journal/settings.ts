@@ -66,6 +66,10 @@ export interface Settings {
   /** Only as flags. The second implies the first. */
   worktree?: boolean;
   background?: boolean;
+  /** Implies `worktree`. */
+  sandbox?: boolean;
+  /** More paths and variables for the sandbox. */
+  sandboxAllow?: string[];
   /** How many workers there are. Unset in a loop that cannot use any. */
   parallel?: number;
   parallelChecks?: boolean;

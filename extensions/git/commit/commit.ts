@@ -1,16 +1,18 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
-import { runWatched } from "../../system/process/process.ts";
+import { type ProcessResult, runWatched } from "../../system/process/process.ts";
+import { policyAround } from "../../system/sandbox/policy.ts";
 import { ADD, dropEntries } from "../entries.ts";
 import { isLoopsOwn, joinList } from "../paths.ts";
 import { operationAwaitingCommit } from "../position/operation.ts";
 import { waitForIndex } from "../position/position.ts";
 import { head } from "../refs.ts";
 import type { Repo } from "../repo.ts";
-import { withoutInheritedGit } from "../run.ts";
+import { NO_HOOKS, gitsPlace, withoutInheritedGit } from "../run.ts";
 import { type StatusEntry, usersStatus } from "../status.ts";
 import { copyIndex, withTemporary } from "../temporary.ts";
+import { SKIPPED_HOOK, runHookAfter, runHooksBefore, wasShutOut } from "./confined-hooks.ts";
 import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsOfCommit } from "./users-index.ts";
 
 /** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
@@ -23,6 +25,7 @@ export interface CommitOptions {
   log?: string;
   /** Added to the environment of git and its hooks. */
   env?: Record<string, string>;
+  warn?(text: string): void;
 }
 
 const MAX_OUTPUT_BYTES = 4000;
@@ -61,12 +64,13 @@ async function commitOn(
   let output: string | undefined;
   try {
     await waitForIndex(repo);
-    output = await withTemporary(repo.place.privateDir, async (index) =>
+    output = await withTemporary(repo.place.privateDir, async (index) => {
+      if (!(await stage(repo, index, parent, entries))) return undefined;
       // The log can fail in a post-commit hook, when the commit is made.
-      (await stage(repo, index, parent, entries))
-        ? runCommit(repo, index, message, options).catch(messageOf)
-        : undefined,
-    );
+      return runCommit(repo, { index, restage: () => addFiles(repo, index, entries) }, message, options).catch(
+        messageOf,
+      );
+    });
   } catch (error) {
     return { failed: messageOf(error) };
   }
@@ -81,56 +85,85 @@ async function commitOn(
 }
 
 /** False when the result is no different from `parent`. */
-async function stage(
-  { user, place }: Repo,
-  index: string,
-  parent: string | null,
-  entries: StatusEntry[],
-): Promise<boolean> {
+async function stage(repo: Repo, index: string, parent: string | null, entries: StatusEntry[]): Promise<boolean> {
+  const { user, place } = repo;
   // Starting from the user's index keeps its stat data and sparse bits, which spares git from reading every file.
   copyIndex(join(place.gitDir, "index"), index);
   await user.bytes(["read-tree", ...(parent ? ["--reset", parent] : ["--empty"])], { index });
   const before = await user.text(["write-tree"], { index });
-  const isGone = ({ code }: StatusEntry) => code === "D " || code[1] === "D";
   await dropEntries(
     user,
     entries.filter(isGone).map(({ path }) => path),
     index,
   );
-  const input = joinList(entries.filter((entry) => !isGone(entry)).map(({ path }) => path));
-  await user.bytes(ADD, { index, input });
+  await addFiles(repo, index, entries);
   return (await user.text(["write-tree"], { index })) !== before;
 }
 
-/** Returns what to say should no commit have been made. */
-async function runCommit({ place }: Repo, index: string, message: string, options: CommitOptions): Promise<string> {
-  const { log, env, ...limits } = options;
+const isGone = ({ code }: StatusEntry) => code === "D " || code[1] === "D";
+
+function addFiles({ user }: Repo, index: string, entries: StatusEntry[]) {
+  return user.bytes(ADD, { index, input: joinList(entries.filter((entry) => !isGone(entry)).map(({ path }) => path)) });
+}
+
+/** Returns what to say should no commit have been made. `restage` takes in what a confined hook has reformatted. */
+async function runCommit(
+  { place, noHooks }: Repo,
+  { index, restage }: { index: string; restage(): Promise<unknown> },
+  message: string,
+  { log, env, warn, ...limits }: CommitOptions,
+): Promise<string> {
   if (log) {
     mkdirSync(dirname(log), { recursive: true });
     writeFileSync(log, "");
   }
   let tail = Buffer.of();
-  const result = await runWatched("git", ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
+  const options = {
     ...limits,
     cwd: place.root,
-    // On this signal git removes its lock files.
-    deathSignal: "TERM",
     env: { ...withoutInheritedGit(), ...env, GIT_INDEX_FILE: index },
-    input: message,
-    onOutput(chunk) {
+    onOutput(chunk: Buffer) {
       tail = Buffer.concat([tail, chunk]).subarray(-MAX_OUTPUT_BYTES);
       if (log) appendFileSync(log, chunk);
     },
-  });
-  const said = tail.toString().trim();
+  };
+  const gitCommit = (input: string, config: string[] = []) => {
+    const { sandbox, env: pinned } = gitsPlace(place.root);
+    const args = [
+      ...config.flatMap((setting) => ["-c", setting]),
+      "commit",
+      "--quiet",
+      "--cleanup=whitespace",
+      "--file=-",
+    ];
+    // On this signal git removes its lock files.
+    return runWatched("git", args, {
+      ...options,
+      input,
+      sandbox,
+      env: { ...options.env, ...pinned },
+      deathSignal: "TERM",
+    });
+  };
+  if (!policyAround(place.root)) return failureOf(await gitCommit(message), tail);
+
+  const hooks = await runHooksBefore(message, options);
+  const hasPassed = hooks.result.exitCode === 0;
+  if (!hasPassed && !wasShutOut(place.root, tail.toString())) return failureOf(hooks.result, tail);
+  if (!hasPassed) warn?.(SKIPPED_HOOK);
+  await restage();
+  const result = await gitCommit(hasPassed ? hooks.message : message, [...NO_HOOKS, ...noHooks]);
+  if (result.exitCode === 0) await runHookAfter(options);
+  return failureOf(result, tail);
+}
+
+function failureOf(result: ProcessResult, output: Buffer): string {
+  const said = output.toString().trim();
   if (result.ending === "timeout" || result.ending === "aborted") {
     return `git commit ${result.ending === "timeout" ? "timed out" : "was interrupted"}.\n${said}`.trim();
   }
   return said || `git commit failed (${result.detail ?? `exit code ${result.exitCode}`}).`;
 }
-
-/** A shell line. The hook judges the index against HEAD. */
-export const RUN_PRE_COMMIT = "git hook run --ignore-missing pre-commit";
 
 /** Asks a bare `git`, since ours has its hooks turned off. Newer ones also take hooks from the config. */
 export async function hasPreCommitHook({ user }: Repo): Promise<boolean> {

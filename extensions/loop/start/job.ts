@@ -1,5 +1,6 @@
 import { readConfig } from "../../config/config-file.ts";
 import { withFlags } from "../../config/options.ts";
+import { needsOf } from "../../copy/sandbox/agent-programs.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import {
   DEFAULT_PROMISE,
@@ -57,6 +58,8 @@ export async function defineJob(
   const judgedBy = [
     ...(list?.hasContract ? [AGENT_FILES.contract] : []),
     ...(settings.qa.enabled ? QA_INPUTS : []),
+    // The sandbox can make a file read-only, but cannot keep one from being created.
+    ...(settings.sandbox ? needsOf(agentCommand).files : []),
     ...(plan ? (await load(() => import("../../planning/plans.ts"))).PLANS[plan.kind].inputs : []),
   ];
   const patterns = await resolvePatterns(project, settings, { implied: judgedBy });
@@ -118,7 +121,16 @@ function linkTargetsOf(project: string, plansDir: string, tasksFile?: string): s
 /** A plan is judged by its own check alone. */
 function forPlanning(configured: Settings): Settings {
   const qa = { ...configured.qa, enabled: false };
-  return { ...configured, maxIterations: PLAN_ITERATIONS, checks: [], tasks: false, review: false, hooks: {}, qa };
+  return {
+    ...configured,
+    maxIterations: PLAN_ITERATIONS,
+    checks: [],
+    tasks: false,
+    review: false,
+    sandbox: false,
+    hooks: {},
+    qa,
+  };
 }
 
 async function promptFor(

@@ -94,6 +94,7 @@ async function prepareStart(
     const flag = settings.attempts ? "--attempts" : settings.score ? "--score" : "--commit";
     throw new Refusal(`${flag} needs a git repository. Run git init first.`);
   }
+  if (settings.sandbox && !job.worktree) throw new Refusal("The config has changed meanwhile. Start the loop again.");
   if (runsTrials(settings)) refuseMidOperation(place);
   vetReviewer(frontend, settings);
   const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];

@@ -5,6 +5,7 @@ import type { Act } from "../../core/journal/act.ts";
 import { ActWords } from "../../report/account/acts.ts";
 import { transcriptFolders } from "../../state/journal-folders.ts";
 import { TranscriptWriter } from "../../state/transcript.ts";
+import { closedPathsIn } from "../../system/sandbox/closed.ts";
 import type { Lane } from "../lane.ts";
 
 /** Throws, as `show` does, only when the journal cannot be written. */
@@ -26,6 +27,8 @@ export function watchRun(lane: Lane, kind: "working" | "reviewing") {
   return {
     show: (act: Act): void => {
       if (isOver) return;
+      if (act.kind === "result" || act.kind === "stderr" || act.kind === "stdout")
+        lane.noteClosed(closedPathsIn(act.text, lane.tree.project));
       const at = new Date();
       const passage = words.take(act, at.getTime());
       if (words.doing !== shown) {

@@ -8,6 +8,7 @@ import { POWERSHELL_TOOL, refusesPowerShell } from "../../guard/powershell.ts";
 import type { Agent, Reply, UserChat } from "../../loop/agent.ts";
 import { childAgent } from "../child/child-agent.ts";
 import { entryBeforeLastIteration, navigate, navigateToBlank, planPrompts } from "../context.ts";
+import { confinePi } from "../sandbox/confine-pi.ts";
 import { modelJudge } from "./judge.ts";
 import { isBusyOnLegacyPi } from "./legacy-run.ts";
 import { type NamedModel, modelWarnings, nameWithLevel, resolveModel } from "./models.ts";
@@ -64,7 +65,8 @@ export class PiAgent implements Agent {
   vet(settings: Settings): string[] {
     refuseUnlessIdle(this.ctx);
     refuseWithoutShell(this.pi.getActiveTools(), settings);
-    return [...modelWarnings(resolveModel(this.ctx), settings), ...subagentWarnings(this.pi)];
+    const models = modelWarnings(resolveModel(this.ctx), settings);
+    return [...models, ...subagentWarnings(this.pi), ...confinePi(this.pi, this.ctx)];
   }
 
   warnings(settings: Settings, name?: string): string[] {
@@ -110,6 +112,7 @@ export class PiAgent implements Agent {
   }
 
   async run(message: string, turn: WatchedTurn): Promise<Reply> {
+    confinePi(this.pi, this.ctx);
     const work = () => this.send(message, turn);
     return turn.model ? withModel(this.pi, this.ctx, resolveModel(this.ctx, turn.model), work) : work();
   }

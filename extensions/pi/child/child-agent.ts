@@ -3,6 +3,8 @@ import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason } from "../../system/errors.ts";
+import { isMark } from "../../system/process/mark.ts";
+import { policyAround } from "../../system/sandbox/policy.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { bookUsage } from "../agent/book-usage.ts";
 import { fullName, modelWarnings } from "../agent/models.ts";
@@ -52,14 +54,18 @@ export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: Chi
 function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name }: ChildOptions): Launch {
   const { model, program, script, args, apiKey } = piLike(pi, ctx, name);
   const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
-  const ownArgs = ["-e", entry, "--no-session", "-p", `/${CHILD_COMMAND}`];
-  return { program, script, args: [...args, ...ownArgs], folder, model: fullName(model), apiKey };
+  // Of two extensions that have a tool of one name, Pi takes the first's.
+  const all = ["-e", entry, ...args, "--no-session", "-p", `/${CHILD_COMMAND}`];
+  return { program, script, args: all, folder, model: fullName(model), apiKey };
 }
 
 async function runChild(launch: Launch, message: string, turn: ChildTurn): Promise<Reply> {
-  const job = { message, model: launch.model, apiKey: await launch.apiKey() };
+  // A Pi outside the sandbox must not have a PATH or NODE_OPTIONS that leads into the copy.
+  const isConfined = policyAround(launch.folder) !== undefined;
+  const marks = Object.fromEntries(Object.entries(turn.env).filter(([name]) => isMark(name)));
+  const job = { message, model: launch.model, apiKey: await launch.apiKey(), shellEnv: isConfined ? turn.env : {} };
   if (turn.signal.aborted) return { kind: "aborted" };
-  const command = { ...launch, env: turn.env };
+  const command = { ...launch, env: isConfined ? marks : turn.env };
   turn.show({ kind: "doing", text: "starting Pi" });
   const pi = startPi(command);
   const readyNext = () => turn.moreRuns && keepPiReady(command, turn.moreRuns);

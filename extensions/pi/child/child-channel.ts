@@ -14,6 +14,8 @@ export interface ChildJob {
   model: string;
   /** It travels here because a command line or an environment is open to the agent's commands. */
   apiKey?: string;
+  /** Variables for its shell that the process itself has not got. */
+  shellEnv: Record<string, string>;
 }
 
 export type ChildResult = { reply: Reply } | { unsent: string };

@@ -19,8 +19,7 @@ export default function childEntry(pi: ExtensionAPI): void {
       if (stop.signal.aborted) return { reply: { kind: "aborted" } };
       agent = new PiAgent(pi, ctx, () => {});
       const reply = await agent.run(job.message, {
-        // This whole process has them.
-        env: {},
+        env: job.shellEnv,
         signal: stop.signal,
         note: () => {},
         show: (act) => void ask("show", act).catch(() => {}),

@@ -39,6 +39,8 @@ function spawnPi({ program, folder, env }: PiCommand, args: string[]): PiProcess
   const pi: Omit<PiProcess, "exit"> = { stop: () => stop.abort() };
   const exit = runWatched(program, args, {
     cwd: folder,
+    // It needs its login. Its tools go into the sandbox.
+    sandbox: "outside",
     env,
     signal: stop.signal,
     onChannel: (child) => (pi.channel = child),

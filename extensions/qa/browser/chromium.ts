@@ -1,10 +1,13 @@
-import { readFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../core/input/refusal.ts";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { load } from "../../system/load.ts";
 import { findProgram, shellQuote } from "../../system/process/programs.ts";
+import { wordsToEnter } from "../../system/sandbox/enter.ts";
+import { policyAround } from "../../system/sandbox/policy.ts";
 import { oneLine } from "../../text/text.ts";
 import { type InspectRequest, requirePermission } from "../request.ts";
 
@@ -42,12 +45,24 @@ export async function loadBrowserTools({ project, settings, mayRun }: InspectReq
     );
   }
   // Playwright's own signal handlers would end the host's process.
-  const options = { executablePath, handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false, timeout: 60_000 };
+  const options = { handleSIGINT: false, handleSIGTERM: false, handleSIGHUP: false, timeout: 60_000 };
   const launch = () =>
-    chromium.launch({ ...options, args: ["--disable-gpu", "--disable-quic"] }).catch((error) => {
+    withLauncher(project, executablePath, (program) =>
+      chromium.launch({ ...options, executablePath: program, args: ["--disable-gpu", "--disable-quic"] }),
+    ).catch((error) => {
       throw new Error(`The browser ${executablePath} did not start: ${oneLine(messageOf(error), 300)}`);
     });
   return { launch, axeSource };
+}
+
+/** The browser shows the agent's pages, so it goes into a copy's sandbox too. A snap has a sandbox of its own, and starts in no other. */
+async function withLauncher<T>(project: string, browser: string, launch: (program: string) => Promise<T>): Promise<T> {
+  const policy = policyAround(project);
+  if (!policy || browser.startsWith("/snap/")) return launch(browser);
+  const words = [...(await wordsToEnter(policy, { cwd: project })), browser];
+  const script = join(dirname(policy.terms.store), `browser-${randomUUID()}`);
+  writeFileSync(script, `#!/bin/sh\nexec ${words.map(shellQuote).join(" ")} "$@"\n`, { mode: 0o700 });
+  return launch(script).finally(() => rmSync(script));
 }
 
 async function loadPackages() {

@@ -1,5 +1,12 @@
 // What the user asked for, and how the command line and the config were read.
-import { DEFAULT_PROMISE, type Job, checkCommands, listLabel, projectCommandsOf } from "../../core/journal/job.ts";
+import {
+  DEFAULT_PROMISE,
+  type Job,
+  checkCommands,
+  listLabel,
+  openingsOf,
+  projectCommandsOf,
+} from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { shellQuote } from "../../system/process/programs.ts";
 import { count, oneLine, wholeCommand } from "../../text/text.ts";
@@ -29,6 +36,7 @@ export function switchesOf({ settings, agentCommand }: Job): string[] {
   const { guard = "standard", fresh, strikes, commit, qa, requireVerified, parallel = 1 } = settings;
   return [
     agentCommand ? "no guard for another agent program" : `guard ${guard}`,
+    settings.sandbox && "sandbox",
     parallel > 1 && `${parallel} workers`,
     fresh && "fresh context",
     !strikes && "no strikes",
@@ -44,6 +52,7 @@ export type Setting = [label: string, value: string | undefined | false];
 export function settingsOf(job: Job): Setting[] {
   const { settings } = job;
   const { checks, score, promise = job.ownPromise } = settings;
+  const hooks = Object.entries(settings.hooks).flatMap(([name, command]) => (command.trim() ? name : []));
   const better = `${settings.minimize ? "lower" : "higher"} is better${settings.attempts ? "" : ", ratchet"}`;
   return [
     ["branch", oneLine(job.worktree?.branch ?? "")],
@@ -58,8 +67,10 @@ export function settingsOf(job: Job): Setting[] {
     ["review", reviewPolicy(job)],
     ["fallback", !job.agentCommand && oneLine(settings.fallback ?? "")],
     ["escalate", !job.agentCommand && oneLine(settings.escalate ?? "")],
+    ["sandbox also opens", settings.sandbox && oneLine((settings.sandboxAllow ?? []).join(" "))],
+    ["outside the sandbox", settings.sandbox && hooks.length > 0 && `your hooks ${hooks.join(", ")}`],
     ...projectCommandsOf(job)
-      .filter((command) => !checks.includes(command))
+      .filter((command) => !checks.includes(command) && !openingsOf(settings).includes(command))
       .map((command): Setting => ["may run", wholeCommand(command)]),
   ];
 }

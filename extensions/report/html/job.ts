@@ -25,6 +25,6 @@ function settingRows(job: Job): [string, Content][] {
   return [
     ...[...settingsOf(job), ...hooks].map(([label, value]): [string, Content] => [label, value && code(value)]),
     ["limits", limitsOf(job.settings).join(" · ")],
-    ["also", switchesOf(job).join(" · ")],
+    ["also", [...switchesOf(job), ...(job.settings.sandbox ? [] : ["no sandbox"])].join(" · ")],
   ];
 }

@@ -1,8 +1,8 @@
-import { appendFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { orRefuse } from "../../core/input/refusal.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { readPart } from "../../system/files.ts";
+import { appendTo, readPart } from "../../system/files.ts";
 import { decodeText } from "../../system/text-file.ts";
 import { lineEndOf } from "../../text/lines.ts";
 import { oneLine } from "../../text/text.ts";
@@ -62,7 +62,7 @@ function appendLine(path: string, line: string): void {
   const { text, edit } = decodeText(bytes);
   const lineEnd = lineEndOf(text);
   const added = `${/[^\r\n]$/.test(text) ? lineEnd : ""}${line}${lineEnd}`;
-  appendFileSync(path, edit([{ start: text.length, end: text.length, text: added }]).subarray(bytes.length));
+  appendTo(path, edit([{ start: text.length, end: text.length, text: added }]).subarray(bytes.length));
 }
 
 /** The end of a file, behind the first bytes that tell its encoding. */

@@ -1,5 +1,7 @@
 import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { orUndefined } from "../errors.ts";
+import { wordsToEnter } from "../sandbox/enter.ts";
+import { policyAround } from "../sandbox/policy.ts";
 import { startTimer } from "../timer.ts";
 import { lineToEnd, marking, newMark } from "./mark.ts";
 import { endMarked } from "./marked.js";
@@ -16,6 +18,8 @@ export interface ProcessOptions {
   signal?: AbortSignal;
   /** What may go on once it has exited by itself. By default daemons, which are what has left its process group. */
   mayLeave?: "nothing" | "daemons" | "anything";
+  /** In a confined copy a program runs in the sandbox, unless this says "outside". An "agent" gets its login there. */
+  sandbox?: "outside" | "agent";
   /** Gets the id of the process, which is also that of its group. */
   onStart?: (pid: number) => void;
   /** Opens Node's IPC channel to the program, and gets the process to talk to. */
@@ -57,6 +61,26 @@ function track(pid: number): () => void {
 
 /** Runs a program in its own process group. When it ends, so does that group, unless `mayLeave` says otherwise. */
 export function runProgram(program: string, args: readonly string[], options: ProcessOptions): Promise<ProcessResult> {
+  const { cwd, env, sandbox } = options;
+  const policy = sandbox === "outside" ? undefined : policyAround(cwd);
+  if (!policy) return runAsGiven(program, args, options);
+  return wordsToEnter(policy, { cwd, env, asAgent: sandbox === "agent" }).then(
+    ([first, ...words]) => runAsGiven(first!, [...words, program, ...args], { ...options, env: {}, isWrapped: true }),
+    (error: Error) => ({
+      ending: "not-started",
+      exitCode: null,
+      detail: `the sandbox: ${error.message}`,
+      durationMs: 0,
+    }),
+  );
+}
+
+/** With `isWrapped`, the program is bubblewrap, which ends at a signal before what it runs has had time to. */
+function runAsGiven(
+  program: string,
+  args: readonly string[],
+  options: ProcessOptions & { isWrapped?: boolean },
+): Promise<ProcessResult> {
   const startedAt = performance.now();
   const result = (ending: ProcessResult["ending"], exitCode: number | null, detail?: string): ProcessResult => ({
     ending,
@@ -122,13 +146,14 @@ export function runProgram(program: string, args: readonly string[], options: Pr
     }
     child.on("exit", (code) => {
       exited = true;
-      const spared = options.mayLeave === "anything" && !cutShort && code !== null;
+      const spared = cutShort ? options.isWrapped : options.mayLeave === "anything" && code !== null;
       if (!isWindows && !spared) killGroup(pid, "SIGKILL");
       // A daemon that left the group can hold the pipes open for ever.
       timers.push(setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe?.destroy()), GRACE_MS));
     });
     child.on("close", (code, signal) => {
       timers.forEach(clearTimeout);
+      if (cutShort && options.isWrapped) killGroup(pid, "SIGKILL");
       cancelTimeout?.();
       options.signal?.removeEventListener("abort", abort);
       untrack();

@@ -4,8 +4,9 @@ import { Refusal } from "../../core/input/refusal.ts";
 import { listOf } from "../../core/journal/job.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
+import { SKIPPED_HOOK, preCommitLine, wasShutOut } from "../../git/commit/confined-hooks.ts";
 import { someOf } from "../../text/text.ts";
-import { RUN_PRE_COMMIT, hasPreCommitHook } from "../../git/commit/commit.ts";
+import { hasPreCommitHook } from "../../git/commit/commit.ts";
 import { listTree, setEntries } from "../../git/entries.ts";
 import { commitTree, hasConflictMarkers, treeAfter, treeWith } from "../../git/commit/history.ts";
 import { type Merged, mergeAsUser } from "../../git/snapshot/merge.ts";
@@ -208,9 +209,12 @@ export class Outgoing {
     const { worktree, tree, repo } = this.held;
     const files = await treeWith(repo, index, this.files, this.leftOut);
     await this.show({ head: parent, files, index });
-    const result = await runIn(worktree, RUN_PRE_COMMIT, tree.journal.record.job, this.caller);
+    this.caller.say("Running your pre-commit hook in the worktree.");
+    const quietly = { ...this.caller, say: () => {} };
+    const result = await runIn(worktree, preCommitLine(worktree.root), tree.journal.record.job, quietly);
     if (result.ending === "aborted") throw new Error(INTERRUPTED);
     if (result.exitCode === 0) return undefined;
+    if (wasShutOut(worktree.root, result.excerpt)) return void this.caller.say(SKIPPED_HOOK);
     tree.journal.emit({ type: "commit-refused", reason: result.excerpt || result.headline, log: result.log });
     return `Your pre-commit hook refuses the loop's work: ${result.headline} (all of it is in ${result.log})\nNothing has left the worktree. Mend it in ${worktree.root}, or take its task out with undo --task. Then try again.`;
   }

@@ -1,6 +1,8 @@
 // A night as it would be started: what the user chose, then what the config sets, then guesses.
 import { readConfig, readConfigured } from "../../../config/config-file.ts";
 import type { LoopLine } from "../../../config/loop-line.ts";
+import { demandSandbox } from "../../../copy/sandbox/confine.ts";
+import { messageOf } from "../../../core/input/refusal.ts";
 import type { Job } from "../../../core/journal/job.ts";
 import { MAX_ITERATIONS } from "../../../core/journal/settings.ts";
 import type { Task } from "../../../core/project/task.ts";
@@ -25,6 +27,8 @@ export interface Evening {
   flags: Flags;
   job: Job;
   openTasks: number;
+  /** Why the night cannot have a sandbox, if so. */
+  noSandbox?: string;
   /** The open ones that the user left out of the last loop on this list. */
   dropped: Task[];
 }
@@ -44,17 +48,20 @@ export async function planEvening(project: string, chosen: Chosen): Promise<Even
   const open = await openTasksIn(project, chosen.tasks);
   const openTasks = open.length;
   const check = chosen.until ? undefined : wholeTestCommand(project, readConfig(project).settings.qa);
+  const isInCopy = chosen.worktree ?? !("background" in chosen && !chosen.background);
+  const noSandbox = isInCopy ? await demandSandbox().then(() => undefined, messageOf) : "It needs a copy.";
   const guesses: Flags = {
     checks: check ? [check] : undefined,
     maxIterations: Math.min(MAX_ITERATIONS, Math.max(AT_LEAST.iterations, openTasks * FOR_EACH_TASK.iterations)),
     maxCost: Math.max(AT_LEAST.dollars, openTasks * FOR_EACH_TASK.dollars),
     review: true,
     background: chosen.worktree ? undefined : true,
+    sandbox: noSandbox ? undefined : true,
   };
   const { configured } = readConfigured(project);
   const unset = Object.entries(guesses).filter(([key]) => !(key in configured));
   const all = Object.entries({ ...Object.fromEntries(unset), ...chosen });
   const flags: Flags = Object.fromEntries(all.filter(([, value]) => value !== undefined));
   const { job } = await defineJob(project, { kind: "start", flags: settingsFlags(flags), agentCommand: flags.agent });
-  return { flags, job, openTasks, dropped: droppedAmong(project, job.tasksFile, open) };
+  return { flags, job, openTasks, noSandbox, dropped: droppedAmong(project, job.tasksFile, open) };
 }

@@ -1,4 +1,5 @@
 // The lines of the night's dialog. Each shows one thing about the night, and changes it when it is chosen.
+import { readConfigured } from "../../../config/config-file.ts";
 import { VALUES, type ValueKind } from "../../../config/values.ts";
 import { Refusal } from "../../../core/input/refusal.ts";
 import { checkCommands } from "../../../core/journal/job.ts";
@@ -34,6 +35,11 @@ function askingFor<T>(
     return set(value);
   };
 }
+
+/** `--no-sandbox` is in the line only where it is needed. */
+const withoutSandbox = (project: string) => ({
+  sandbox: readConfigured(project).configured.sandbox ? false : undefined,
+});
 
 export const LINES: readonly Line[] = [
   {
@@ -71,14 +77,24 @@ export const LINES: readonly Line[] = [
   },
   {
     label: "Where",
-    shown({ flags }) {
-      if (flags.background) return "in the background, in a copy";
-      return `${flags.worktree ? "in a copy" : "in this folder"}, until you quit`;
+    shown({ job: { settings } }) {
+      if (settings.background) return "in the background, in a copy";
+      return `${wantsWorktree(settings) ? "in a copy" : "in this folder"}, until you quit`;
     },
-    async change({ flags }, _dialogs, { project }) {
-      if (wantsWorktree(flags)) return { background: undefined, worktree: undefined };
+    async change({ job }, _dialogs, { project }) {
+      const here = { background: undefined, worktree: undefined };
+      if (wantsWorktree(job.settings)) return { ...here, ...withoutSandbox(project) };
       await openCheckout(project);
       return { background: true };
+    },
+  },
+  {
+    label: "Sandbox",
+    shown: ({ job }) => (job.settings.sandbox ? "on" : "off"),
+    async change({ job, noSandbox }, _dialogs, { project }) {
+      if (job.settings.sandbox) return withoutSandbox(project);
+      if (noSandbox) throw new Refusal(noSandbox);
+      return { sandbox: true };
     },
   },
 ];

@@ -190,7 +190,7 @@ function commandsShown({ job }: Evening): string[] {
 }
 
 function remarksOn(evening: Evening): string[] {
-  const { job, dropped } = evening;
+  const { job, dropped, noSandbox } = evening;
   const checks = checkCommands(job.settings);
   const others = commandsShown(evening).filter((command) => !checks.includes(command));
   const rest = job.isChecked ? "only the plan's own commands judge the work" : "no task can be verified";
@@ -202,6 +202,7 @@ function remarksOn(evening: Evening): string[] {
     again &&
       `You dropped ${again} last time. What is still in the list is done tonight, so delete it there if you do not want it.`,
     checks.length === 0 && `There is no test command, so ${rest}. Name one under Check, or with --check CMD.`,
+    noSandbox && wantsWorktree(job.settings) && `This night has no sandbox. ${noSandbox}`,
     others.length > 0 && `It also runs ${count(others.length, "command")} from the project's files:`,
     ...others.map((command) => `  $ ${wholeCommand(command)}`),
   ].flatMap((line) => line || []);

@@ -1,0 +1,79 @@
+// What an `--agent` program needs in the sandbox. Its sessions go to the private home.
+import { orUndefined } from "../../system/errors.ts";
+import { readText } from "../../system/files.ts";
+import { isNamedLikeSecret } from "../../system/sandbox/policy.ts";
+import { inHome } from "./home.ts";
+
+interface Program {
+  /** Writable, since a login is refreshed in place and the old one then stops working. */
+  login: string[];
+  /** Read-only. */
+  settings: string[];
+  /** It writes to these, and they hold settings too, so it gets copies. */
+  copied?: string[];
+  /** Its settings and hooks in the project: a folder, and files. */
+  inProject: [folder: string, ...files: string[]];
+  /** Its providers' variables. */
+  variables: RegExp;
+}
+
+const within = (folder: string, names: string) => names.split(" ").map((name) => `${folder}/${name}`);
+
+const ANY_PROVIDER =
+  /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|OPENCODE|GROQ|MISTRAL|XAI|ZAI|DEEPSEEK|CEREBRAS|MINIMAX|KIMI|MOONSHOT|FIREWORKS|TOGETHER|AI_GATEWAY|AWS_BEARER)_/;
+
+const PROGRAMS: Record<string, Program> = {
+  claude: {
+    login: ["CLAUDE/.credentials.json"],
+    settings: within("CLAUDE", "settings.json CLAUDE.md hooks agents commands skills plugins rules"),
+    copied: ["~/.claude.json", "CLAUDE/.claude.json"],
+    inProject: [".claude", ".mcp.json"],
+    variables: /^(?:ANTHROPIC|CLAUDE_CODE|AWS_BEARER)_/,
+  },
+  codex: {
+    login: ["CODEX/auth.json"],
+    settings: within("CODEX", "config.toml AGENTS.md hooks.json rules prompts"),
+    inProject: [".codex"],
+    variables: /^(?:OPENAI|CODEX|AZURE_OPENAI)_/,
+  },
+  gemini: {
+    login: within("~/.gemini", "oauth_creds.json google_accounts.json"),
+    settings: within("~/.gemini", "settings.json GEMINI.md .env commands extensions hooks"),
+    inProject: [".gemini"],
+    variables: /^(?:GEMINI_|GOOGLE_API_KEY)/,
+  },
+  opencode: {
+    login: ["DATA/opencode/auth.json"],
+    settings: within(
+      "CONFIG/opencode",
+      "opencode.json opencode.jsonc config.json AGENTS.md agent agents plugin plugins",
+    ),
+    inProject: [".opencode", "opencode.json", "opencode.jsonc"],
+    variables: ANY_PROVIDER,
+  },
+  pi: {
+    login: ["PI/auth.json"],
+    settings: within("PI", "settings.json models.json AGENTS.md extensions prompts"),
+    inProject: [".pi"],
+    variables: ANY_PROVIDER,
+  },
+};
+
+/** For those of the known programs that the command line names. */
+export function needsOf(command = "") {
+  const named = Object.entries(PROGRAMS).flatMap(([name, program]) =>
+    new RegExp(String.raw`(?:^|[\s/'"])${name}(?:-code|-cli|-ai)?(?:$|[\s@'"])`).test(command) ? program : [],
+  );
+  const settings = named.flatMap((program) => program.settings.map(inHome));
+  // A provider of the user's own has its key in a variable that the settings name.
+  const words = new Set(settings.flatMap((file) => orUndefined(() => readText(file))?.match(/\w+/g) ?? []));
+  const isProviders = (name: string) => words.has(name) || named.some(({ variables }) => variables.test(name));
+  return {
+    settings,
+    login: named.flatMap(({ login }) => login.map(inHome)),
+    copied: named.flatMap(({ copied = [] }) => copied.map(inHome)),
+    folders: named.map(({ inProject }) => inProject[0]),
+    files: named.flatMap(({ inProject }) => inProject.slice(1)),
+    variables: Object.keys(process.env).filter((name) => isNamedLikeSecret(name) && isProviders(name)),
+  };
+}
