@@ -6,6 +6,8 @@ import { isSuccess } from "../core/journal/outcome.ts";
 import { isWaiting } from "../core/journal/talk.ts";
 import { oldFailuresLeft } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
+import { setAsidePlan } from "../history/undo-task.ts";
+import { moveFiles } from "../history/undo.ts";
 import { accountOf } from "../report/account.ts";
 import { wayBack } from "../report/account/steps.ts";
 import { unheardLines } from "../report/account/unheard.ts";
@@ -23,6 +25,7 @@ import { discardGone, homeOf, keptRef, removeWorktree } from "../worktree/remove
 import type { OpenLoop } from "./finding/open-loops.ts";
 import { type Meant, goneLoop, goneRefusal } from "./finding/which-loop.ts";
 import { confineAgain } from "./starting/sandbox.ts";
+import { keepAdditions } from "./steering/additions.ts";
 import { type Host, type Input, callerOf } from "./subcommand.ts";
 
 interface Chosen extends OpenLoop {
@@ -71,6 +74,7 @@ async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded",
   // The inbox goes with the worktree, and the journal stays.
   for (const entry of waitingEntries(tree.project, journal.record.talk)) journal.emit(entry);
   for (const line of unheardLines(journal.record)) caller.say(line);
+  if (how === "merged") for (const line of await keepAdditions(caller.checkout, journal.record)) caller.say(line);
   for (const sentence of await removeWorktree(caller.checkout, worktree, { how, commit: tip })) caller.say(sentence);
 }
 
@@ -106,6 +110,16 @@ function refuseUnheard({ record, worktree, running, caller, typed }: Chosen, com
   throw new Refusal([...unheardLines({ talk }), waysOn].join("\n"));
 }
 
+/** A loop sets a skipped task's unfinished work aside when it goes on. This one may never go on. */
+async function leaveOutSkipped({ record, worktree, running, caller }: Chosen): Promise<void> {
+  const { task } = record.main;
+  const project = projectIn(worktree);
+  if (running || !task || !withWaitingLetters(project, record.talk).skipped.some(({ key }) => key === task.key)) return;
+  const { restored, why, recovered } = await moveFiles(project, record.id, setAsidePlan(task));
+  for (const sentence of recovered) caller.say(sentence);
+  if (restored.length > 0) caller.say(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 20)}`);
+}
+
 async function merge(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   const { record, caller, running, typed } = chosen;
@@ -116,6 +130,7 @@ async function merge(meant: Meant, input: Input, host: Host) {
       `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
     );
   refuseUnheard(chosen, "merge");
+  await leaveOutSkipped(chosen);
   return whileConfined(chosen, host, async (held) => {
     const result = await mergeLoop(held, caller);
     if (result.kind !== "landed") {
@@ -138,6 +153,7 @@ async function merge(meant: Meant, input: Input, host: Host) {
 async function pr(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   refuseUnheard(chosen, "pr");
+  await leaveOutSkipped(chosen);
   const opened = await whileConfined(chosen, host, (held) => openPullRequest(held, chosen.caller));
   host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
 }

@@ -2,9 +2,9 @@
 import { Refusal } from "../core/input/refusal.ts";
 import type { Footprint, Iteration, Step, TaskName } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
-import { type Run, agentsRuns, isUndone } from "../core/journal/runs.ts";
+import { type AgentsRun, type Run, agentsRuns, isUndone } from "../core/journal/runs.ts";
 import { type SnapshotId } from "../core/journal/snapshot.ts";
-import { earlierRounds } from "../core/rules/rounds.ts";
+import { earlierRounds, isOnTask } from "../core/rules/rounds.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { taskCalled } from "../tasks/pick.ts";
 import { withoutBookkeeping } from "../tree/bookkeeping.ts";
@@ -15,30 +15,37 @@ import type { Timeline } from "./timeline.ts";
 type Span = Omit<Step, "number">;
 
 /** One of the tasks that the loop has worked on. Throws a Refusal. */
-export function taskOfLoop({ iterations, mode }: LoopRecord, given: string): TaskName {
+export function taskOfLoop({ runs, trail: { begun }, mode }: LoopRecord, given: string): TaskName {
   if (mode !== "tasks") throw new Refusal("That loop has no task list. Name an iteration instead.");
-  const tasks = new Map(iterations.flatMap(({ task }) => (task ? [[task.key, task] as const] : [])));
+  const tasks = new Map([...runs, begun].flatMap((run) => (run?.task ? [[run.task.key, run.task] as const] : [])));
   return taskCalled([...tasks.values()], given, "The loop's work so far");
 }
 
-/** All its rounds, less the list and the state files. Work that was set aside, or undone and done anew, is left out. */
-export function runsOn(record: LoopRecord, { key }: TaskName) {
+/**
+ * All its rounds and what was cut off, less the list and the state files. Work that was set aside, or undone and done
+ * anew, is left out. `runs` are the record's or a timeline's.
+ */
+export function runsOn(record: LoopRecord, { key }: TaskName, runs: readonly Run[] = record.runs): AgentsRun[] {
   const last = record.iterations.findLastIndex(
     ({ task, followsUp, discarded }) => task?.key === key && !(followsUp && discarded),
   );
-  const latest = stretchUpTo(record, key, last);
-  const first = latest[0]?.number ?? last + 1;
+  const first = stretchStart(record, key, last);
   const isTakenOut = record.reopened?.includes(key) ?? isUndone(record, first);
   const earlier = earlierRounds(record, key, first, isTakenOut ? ["in", "undone"] : ["in"]);
-  return [...withoutBookkeeping(record.job, earlier), ...latest];
+  const isLatest = (run: Run) =>
+    run.kind === "cut-off"
+      ? isOnTask(record, run, key) && (run.number >= first || run.place === "in")
+      : run.number >= first && run.number <= last + 1;
+  const latest = agentsRuns(runs.filter(isLatest)).filter((run) => !earlier.includes(run));
+  return withoutBookkeeping(record.job, [...earlier, ...latest]);
 }
 
-function stretchUpTo({ iterations, runs, job }: LoopRecord, key: string, last: number) {
+/** The number of the first iteration of the unbroken work on a task that ends at the index `last`. */
+function stretchStart({ iterations }: LoopRecord, key: string, last: number): number {
   // Each of a worker's iterations holds all of its task's work.
-  if (iterations[last]?.worker) return withoutBookkeeping(job, [iterations[last]]);
+  if (iterations[last]?.worker) return last + 1;
   const isApart = ({ task, worker }: Iteration) => task?.key !== key || task.verdict === "done" || worker;
-  const first = iterations.findLastIndex((iteration, at) => at < last && isApart(iteration)) + 1;
-  return withoutBookkeeping(job, agentsRuns(runs.filter(({ number }) => number > first && number <= last + 1)));
+  return iterations.findLastIndex((iteration, at) => at < last && isApart(iteration)) + 2;
 }
 
 type Touched = Pick<Run, "before" | "paths">;

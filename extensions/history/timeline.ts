@@ -35,7 +35,7 @@ export async function timelineOf(workspace: Workspace, record: LoopRecord, runni
   const runs = [...record.runs];
   if (!begun) return { runs, left, steps: iterations };
   const died = running ? Infinity : Math.max(begun.lastEntryAt, lastAlive(lifeSignOf(workspace.place), record.id) ?? 0);
-  const cutOff = await stepSoFar(workspace, begun, died);
+  const cutOff = await stepSoFar(workspace, begun, died, movedSince(record, begun));
   const { number, before, after, changes } = cutOff;
   // No snapshot shows what it did to ignored files.
   const isEmpty = changes.length === 0 && !saves.some(({ iteration }) => iteration === number);
@@ -48,27 +48,36 @@ export async function timelineOf(workspace: Workspace, record: LoopRecord, runni
     after,
     paths: pathsOf(changes),
     work: cutOff,
+    task: begun.task,
     gap: begun.gap,
     during: [begun.startedAt, died],
   });
   return { runs, steps: [...iterations, cutOff], cutOff, died };
 }
 
+/** The undos and restores since the crash. */
+export const movesSince = ({ runs }: LoopRecord, { index }: Begun) =>
+  runs.slice(index).filter(({ save }) => save?.byHand);
+
+/** The iteration's own paths that those have given new dates. Earlier releases did not say which were its own. */
+function movedSince(record: LoopRecord, begun: Begun): Set<string> {
+  const saves = movesSince(record, begun).map(({ save }) => save!);
+  return new Set(saves.flatMap(({ paths, cutOffPaths = paths }) => cutOffPaths.filter((path) => paths.includes(path))));
+}
+
 /** A file written after the loop died is the user's. A deletion has only its folder's date, so in doubt it is the loop's. */
-async function stepSoFar(workspace: Workspace, begun: Begun, died: number): Promise<CutOff> {
+async function stepSoFar(workspace: Workspace, begun: Begun, died: number, undone: Set<string>): Promise<CutOff> {
   const { number, before, firstUndo, overlay } = begun;
   const present = firstUndo?.snapshot ?? (await workspace.capture()).id;
   const overlaid = new Map(overlay?.paths.map((path) => [path, overlay.snapshot]));
   const after = await workspace.compose(present, overlaid);
   const changedAt = (path: string) => lstatIfThere(onDisk(workspace.place.root, path))?.ctimeMs;
-  // The undo gave new dates to the files that it moved.
-  const undone = new Set(firstUndo?.paths);
   const changes = (await workspace.changes(before, after)).filter(
     ({ path }) => undone.has(path) || overlaid.has(path) || (changedAt(path) ?? 0) <= died,
   );
   const certain = changes.filter(({ path }) => {
     const nearest = [".", ...parentsOf(path), path].map(changedAt).findLast((time) => time !== undefined);
-    return overlaid.has(path) || (nearest ?? Infinity) <= died;
+    return undone.has(path) || overlaid.has(path) || (nearest ?? Infinity) <= died;
   });
   return { number, before, after, changes, certain };
 }

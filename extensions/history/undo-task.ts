@@ -1,17 +1,19 @@
 // Takes one task out of the files, and keeps the later ones.
 import { posix } from "node:path";
 import type { Footprint, TaskName } from "../core/journal/events.ts";
-import type { LoopRecord } from "../core/journal/record.ts";
-import { agentsRuns, keptIterations, lastByHand } from "../core/journal/runs.ts";
+import type { TaskInHand } from "../core/journal/record.ts";
+import { agentsRuns, keptRuns, keptSinceTaskBegan, lastByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { acceptances } from "../core/rules/results.ts";
 import { linkOnTheWay } from "../git/snapshot/also-save.ts";
 import { heldBy } from "../report/account/events.ts";
+import { taskArgument } from "../report/account/steps.ts";
 import { markedList, syncScoreboard } from "../tasks/edits/mark.ts";
 import { listInPlace } from "../tasks/list-file.ts";
 import { taskName } from "../tasks/pick.ts";
 import { viewTasks } from "../tasks/view.ts";
 import { someOf } from "../text/text.ts";
+import { withoutBookkeeping } from "../tree/bookkeeping.ts";
 import { type Targets, type Tree, allFrom } from "../tree/tree.ts";
 import { reversed } from "../tree/without.ts";
 import { envWithout } from "./env-moves.ts";
@@ -19,16 +21,53 @@ import { holdersOf } from "./in-place.ts";
 import type { MovePlan } from "./plan.ts";
 import { runsOn, taskOfLoop } from "./spans.ts";
 
+/** `withLater`: the tasks that build on it go too, since two whose rounds alternate can only go together. */
 export const undoTaskPlan =
-  (given: string): MovePlan =>
-  (timeline, record, tree) => {
+  (given: string, withLater = false): MovePlan =>
+  async (timeline, record, tree) => {
     const task = taskOfLoop(record, given);
     // An undo by an earlier release did not say whose work it took out.
     const wasUndone = record.reopened?.includes(task.key) && !lastByHand(record)?.save?.holders;
-    const runs = wasUndone ? [] : runsOn(record, task).filter(({ discarded }) => !discarded);
-    const why = `undo of the task ${taskName(task)}`;
-    return cutOutPlan({ runs, tasks: [task], name: taskName(task), why })(timeline, record, tree);
+    const remedy = `undo --task ${taskArgument(task)} --with-later takes that back too.`;
+    for (const tasks = [task]; ;) {
+      const runs = (wasUndone ? [] : tasks.flatMap((one) => runsOn(record, one, timeline.runs)))
+        .filter(({ discarded }) => !discarded)
+        .sort((a, b) => a.number - b.number);
+      const name = tasks.map(taskName).join(", ");
+      const why = `undo of the ${tasks.length > 1 ? "tasks" : "task"} ${name}`;
+      try {
+        return await cutOutPlan({ runs, tasks, name, why, remedy })(timeline, record, tree);
+      } catch (error) {
+        if (!(withLater && error instanceof BuiltOn && error.tasks.length > 0)) throw error;
+        tasks.push(...error.tasks);
+      }
+    }
   };
+
+/** Takes out the unfinished work on the task in hand, as the loop does at a resume once that task is skipped. */
+export const setAsidePlan =
+  (task: TaskInHand): MovePlan =>
+  (timeline, record, tree) => {
+    const runs = withoutBookkeeping(record.job, agentsRuns(keptSinceTaskBegan(timeline, task)));
+    const name = `The skipped task ${taskName(task)}`;
+    const why = `leaving out the skipped task ${taskName(task)}`;
+    return cutOutPlan({ runs, tasks: [task], name, why })(timeline, record, tree);
+  };
+
+/** Later work builds on what was to be cut out. `tasks` are those that did it, and none where it is the user's. */
+class BuiltOn extends Error {
+  constructor(
+    { name, remedy = "Undo that first." }: Cut,
+    conflicts: string[],
+    readonly tasks: TaskName[],
+  ) {
+    const cause =
+      tasks.length === 0
+        ? `later edits to ${someOf(conflicts)} build on it.`
+        : `later work on ${someOf(conflicts)} builds on it. In the way: ${someOf(tasks.map(taskName))}. ${remedy}`;
+    super(`${name} cannot be taken back alone: ${cause} Nothing was changed.`);
+  }
+}
 
 interface Cut {
   runs: readonly Footprint[];
@@ -36,12 +75,16 @@ interface Cut {
   tasks: readonly TaskName[];
   name: string;
   why: string;
+  /** What to do about other tasks that are in the way. */
+  remedy?: string;
 }
 
 /** Merges runs out of the files as they are now, so all other work stays. On a conflict it throws, and nothing has changed. */
 export const cutOutPlan =
-  ({ runs: landed, tasks, name, why }: Cut): MovePlan =>
-  async ({ runs: all, inPlace }, record, tree) => {
+  (cut: Cut): MovePlan =>
+  async (timeline, record, tree) => {
+    const { runs: landed, tasks, name, why } = cut;
+    const { runs: all, inPlace } = timeline;
     const { workspace, project } = tree;
     const numbers = landed.map(({ number }) => number);
     const runs = landed
@@ -52,9 +95,7 @@ export const cutOutPlan =
     for (const run of runs.toReversed()) {
       const { merged, conflicts } = await tree.apply(reversed(run), without);
       if (conflicts.length > 0)
-        throw new Error(
-          `${name} cannot be taken back alone: ${inTheWay(record, run.number, conflicts)} Nothing was changed.`,
-        );
+        throw new BuiltOn(cut, conflicts, tasksInTheWay(timeline, tasks, run.number, conflicts));
       without = merged;
     }
     const targets: Targets = allFrom(without, await tree.pathsBetween(present, without));
@@ -103,20 +144,24 @@ async function isUsersLink(tree: Tree, file: string, present: string): Promise<b
   return true;
 }
 
-function inTheWay(record: LoopRecord, since: number, conflicts: string[]): string {
-  const { reopened = [] } = record;
-  const later = keptIterations(record, since + 1).filter(({ changes }) =>
-    changes.some(({ path }) => conflicts.includes(path)),
+/** The other tasks whose work, after the iteration `since`, is still in these files. The latest comes first. */
+function tasksInTheWay(
+  { runs, inPlace }: Parameters<MovePlan>[0],
+  own: readonly TaskName[],
+  since: number,
+  conflicts: string[],
+): TaskName[] {
+  const later = keptRuns({ runs }, since + 1).filter(({ number, paths }) =>
+    conflicts.some((path) => paths.includes(path) && inPlace.now(path).includes(number)),
   );
-  const tasks = [
-    ...new Set(later.flatMap(({ task }) => (task && !reopened.includes(task.key) ? [taskName(task)] : []))),
-  ];
-  if (tasks.length === 0) return `later edits to ${someOf(conflicts)} build on it.`;
-  return `later work on ${someOf(conflicts)} builds on it. In the way: ${someOf(tasks.reverse())}; undo those first.`;
+  const tasks = new Map(later.toReversed().flatMap(({ task }) => (task ? [[task.key, task] as const] : [])));
+  for (const { key } of own) tasks.delete(key);
+  return [...tasks.values()];
 }
 
 /** After any move by hand, so that the summary does not count a task that is gone. */
-export async function noteTasksMoved({ project, journal }: Tree): Promise<void> {
+export async function noteTasksMoved(tree: Tree): Promise<void> {
+  const { project, journal } = tree;
   const { record } = journal;
   const name = listInPlace(project, record.job);
   // The list may have gone back to before it existed.
@@ -125,5 +170,5 @@ export async function noteTasksMoved({ project, journal }: Tree): Promise<void> 
   await syncScoreboard(project, name.file);
   const open = new Set(view.list.tasks.filter(({ state }) => state !== "done").map(({ key }) => key));
   const reopened = acceptances(record).flatMap(({ task }) => (task && open.has(task.key) ? [task.key] : []));
-  journal.emit({ type: "tasks-moved", tasks: view.tally, reopened });
+  journal.emit({ type: "tasks-moved", tasks: view.tally, reopened, snapshot: await tree.snapshot("tasks-moved") });
 }

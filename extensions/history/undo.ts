@@ -198,7 +198,8 @@ async function carryOut(tree: Tree, plan: MovePlan): Promise<MovedByHand> {
   const closed = closeAgain(tree, planned);
   // Branch and index of a worktree that is gone mean nothing here, and in one that stays, history only grows.
   const positions = record.job.worktree ? undefined : save && (await positionsToRestore(tree, save));
-  const moved = await tree.move({ targets, env, holders, usersLink, why, positions, byHand: true });
+  const cutOffPaths = timeline.died === undefined ? undefined : pathsOf(timeline.cutOff?.changes ?? []);
+  const moved = await tree.move({ targets, env, holders, usersLink, why, positions, cutOffPaths, byHand: true });
   const remarks = save && positions ? await finishRestoring(tree, save, positions) : [];
   if (record.mode === "tasks" && moved.save) await (await load(() => import("./undo-task.ts"))).noteTasksMoved(tree);
   const restored = new Set(moved.restored);

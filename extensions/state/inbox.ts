@@ -34,11 +34,8 @@ const NEW_LIMITS = Type.Partial(
   { additionalProperties: false },
 );
 
-const TASK = Type.Object({
-  key: Type.String(),
-  id: Type.Union([Type.String(), Type.Number(), Type.Null()]),
-  title: Type.String(),
-});
+const TASK_ID = Type.Union([Type.String(), Type.Number(), Type.Null()]);
+const TASK = Type.Object({ key: Type.String(), id: TASK_ID, title: Type.String() });
 
 /** The loop that it is meant for, and that loop's list. An empty `loop` is the next one. Earlier releases gave neither. */
 const ADDRESS = { loop: Type.Optional(Type.String()), list: Type.Optional(Type.String()) };
@@ -55,7 +52,7 @@ const LETTER = Type.Union([
   }),
   Type.Object({ ...ADDRESS, type: Type.Literal("note-dropped"), text: Type.String(), task: Type.Optional(TASK) }),
   Type.Object({ ...ADDRESS, type: Type.Literal("task-skipped"), task: TASK }),
-  Type.Object({ ...ADDRESS, type: Type.Literal("task-added"), text: Type.String() }),
+  Type.Object({ ...ADDRESS, type: Type.Literal("task-added"), text: Type.String(), id: Type.Optional(TASK_ID) }),
   Type.Object({ ...ADDRESS, type: Type.Literal("notes-cleared") }),
   Type.Object({ ...ADDRESS, type: Type.Literal("strikes-cleared") }),
   Type.Object({ type: Type.Literal("stop"), loopId: Type.String() }),
@@ -105,6 +102,23 @@ export function withWaitingLetters(project: string, talk = startTalk()): Talk {
   const later = { ...structuredClone(talk), isAhead: true };
   for (const entry of waitingEntries(project, talk)) applyToTalk(later, entry);
   return later;
+}
+
+/** The list whose task a letter is about. Such a letter holds for a new loop on that list. */
+export const listAbout = (said: Said) =>
+  said.type === "task-added" || ("task" in said && said.task) ? said.list : undefined;
+
+/** By list: what a new loop on it would be told about its tasks. */
+export function talkByList(project: string): Map<string, Talk> {
+  const talks = new Map<string, Talk>();
+  for (const { letter, name } of readInbox(project)) {
+    if ("loopId" in letter) continue;
+    const list = listAbout(letter);
+    if (!list) continue;
+    if (!talks.has(list)) talks.set(list, { ...startTalk(), isAhead: true });
+    applyToTalk(talks.get(list)!, entryOf(letter, name));
+  }
+  return talks;
 }
 
 export function isPaused(project: string): boolean {

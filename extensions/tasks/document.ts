@@ -36,6 +36,8 @@ export interface Repair {
 export interface NewTask {
   title: string;
   details: string;
+  /** By default the next. */
+  id?: Task["id"];
 }
 
 /** One version of a list, in any format. Methods change nothing: they return edits to this version's text. */
@@ -61,6 +63,8 @@ export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   restore(entry: E, old: E, repair: Repair): TextEdit[];
   /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
   reinsert(old: E, previous: E | undefined, next: E | undefined): TextEdit[];
+  /** Adds a task of another version under its own headings, and brings those that are missing here. */
+  underItsHeadings?(old: E): TextEdit[] | undefined;
   /** Ways to add an open task at the end, the most fitting first. Only reading the result shows whether one works. */
   additions(task: NewTask): TextEdit[];
   /** Takes a task out of the text. */

@@ -16,7 +16,7 @@ import { WatchedTree } from "./watched-tree.ts";
 /** For each path, the snapshot that it should match, or the very bytes. */
 export type Targets = Map<string, SnapshotId | Uint8Array>;
 
-export interface MoveRequest extends Pick<Save, "why" | "holders" | "forward"> {
+export interface MoveRequest extends Pick<Save, "why" | "holders" | "forward" | "cutOffPaths"> {
   targets: Targets;
   /** The snapshot that the targets were worked out from, if they were. */
   present?: SnapshotId;
@@ -92,6 +92,7 @@ export class Tree extends WatchedTree {
       env: envPaths.length > 0 ? envMoves : undefined,
       forward,
       holders,
+      cutOffPaths: given.cutOffPaths,
       why,
       byHand,
     });

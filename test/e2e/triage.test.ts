@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { CLAIM, PI_LINES, bash, gate, stage } from "../support/stage.ts";
+import { REMOTE, withGh } from "../loop/nights.ts";
+import { eventually } from "../support/processes.ts";
+import { CLAIM, HANG, PI_LINES, bash, gate, stage } from "../support/stage.ts";
 import { perTask, taskOf } from "../support/task-loops.ts";
 
 const ASKS = "Which colour?\n<promise>BLOCKED</promise>";
@@ -33,6 +35,28 @@ describe.each(PI_LINES)("/ralph triage on the %s Pi, over RPC", (line) => {
     await pi.notice("Merged ralph/tasks into main");
     expect(user.read("a")).toBe("two\n");
     expect(user.exists("b")).toBe(false);
+  });
+
+  it("drops a task that a crash cut off, and asks before it opens a pull request", async () => {
+    const script = perTask({ T1: does("echo one > a"), T2: [[bash("echo half > b"), HANG]] });
+    const user = withGh(await stage({ line, files: { "tasks.md": "- [ ] T1 First\n- [ ] T2 Second\n" }, script }));
+    user.sh(REMOTE);
+    const night = user.rpc();
+    await night.prompt(`/loop --worktree ${CHECKED}`);
+    await eventually(() => expect(user.model.requests).toHaveLength(4));
+    night.kill("SIGKILL");
+    await night.closed;
+    const pi = user.rpc();
+    await pi.prompt("/ralph triage");
+    await pi.choose("T2");
+    expect((await pi.choose("Drop it")).options).toContain("See the diff");
+    await pi.choose("Open a pull request");
+    const asked = await pi.nextDialog();
+    expect(user.sh("git -C ../remote branch --list 'ralph/*'")).toBe("");
+    expect(asked.title).toContain("The work is pushed to your remote.");
+    pi.answer(asked, "Push it as it is");
+    await pi.notice("https://example.com/pull/1");
+    expect(user.sh("git -C ../remote ls-tree --name-only ralph/tasks")).toBe("a\ntasks.md\n");
   });
 
   it("tells two tasks of one title apart, and a dropped task stays out though a change was asked for", async () => {

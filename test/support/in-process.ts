@@ -102,7 +102,9 @@ export function inProcess({
     /** `kill -9`, and then the moment that passes before a person could type: whatever changes next is theirs. */
     async crash(loop: Running) {
       const dateOf = (file: string) => statSync(file).mtimeMs;
-      const sign = project.path(".git/ralph/alive");
+      const signs = project.sh("find .git -path '*/ralph/alive'").trim().split("\n");
+      // A worktree has its own.
+      const [sign = ""] = signs.map((file) => project.path(file)).sort((a, b) => dateOf(b) - dateOf(a));
       const lastBeat = dateOf(sign);
       const fileClock = () => (home.write("clock", "tick"), dateOf(home.path("clock")));
       await eventually(() => expect(fileClock()).toBeGreaterThan(lastBeat));

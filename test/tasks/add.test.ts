@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { withTask } from "../../extensions/tasks/edits/add.ts";
+import { withCopyOf, withTask } from "../../extensions/tasks/edits/add.ts";
+import { carryMarks } from "../../extensions/tasks/edits/carry-marks.ts";
 import { addedToOwnCopy } from "../../extensions/tasks/edits/own-copy.ts";
+import { parseList } from "../../extensions/tasks/list-file.ts";
 import { SAVED_AS, json } from "./lists.ts";
 
 const source = (file: string, text: string | Buffer) => ({ file, bytes: Buffer.from(text) });
@@ -123,4 +125,35 @@ describe("the user's own copy", () => {
     const found = await addedToOwnCopy(source("tasks.md", own), Buffer.from(base), taken);
     expect(found.map(({ task }) => task.title)).toEqual(titles);
   });
+});
+
+// The other version has what is between the marks too.
+it.each([
+  ["a new heading", "# Plan\n\n## Web\n- [x] One§\n\n## App\nIn Kotlin.\n\n- [ ] New§\n"],
+  ["two new headings", "## Web\n### UI\n- [x] One§\n\n## App\n### UI\n- [ ] New§\n"],
+  ["a heading within another", "## Web\n- [x] One§\n\n### UI\n- [ ] New§\n\n## App\n- [x] Two\n"],
+  ["a heading that has a namesake", "## Web\n### UI\n- [x] One§\n- [ ] New§\n## App\n### UI\n- [x] Two\n"],
+  ["a heading with no task yet", "## Web\nIn React.§\n\n- [ ] New§\n\n## App\n- [x] Two\n"],
+  ["a heading with a table", "- [x] One§\n\n## App\n\n| Task | Done |\n|---|---|\n| New | [ ] |§\n"],
+])("copies a task under %s", async (_, marked) => {
+  const whole = marked.replaceAll("§", "");
+  const entry = (await parseList(source("tasks.md", whole))).entries.find(({ task }) => task.title === "New")!;
+  const copy = await withCopyOf(source("tasks.md", marked.replace(/§[^]*§/, "")), entry);
+  expect(Buffer.from(copy!.bytes).toString()).toBe(whole);
+});
+
+it.each([
+  ["was taken, by its id", "T2 Save as CVS", "T2 Export", ["T2"], ["[x] T2 Export"]],
+  ["was taken, by its words", "Save as CVS", "Save as CSV", ["Save as CVS"], ["[x] Save as CSV"]],
+  ["only shares an id", "T2 Save as JSON", "T2 Save as XML", [], ["[ ] T2 Save as XML", "[x] T2 Save as JSON"]],
+])("at a merge, ticks the right task where the user's %s", async (_, loops, users, taken, expected) => {
+  const listWith = (...lines: string[]) => Buffer.from(["[x] T1 One", ...lines].map((line) => `- ${line}\n`).join(""));
+  const result = await carryMarks(
+    { file: "tasks.md" },
+    listWith(),
+    listWith(`[x] ${loops}`),
+    listWith(`[ ] ${users}`),
+    taken,
+  );
+  expect(Buffer.from(result!)).toEqual(listWith(...expected));
 });

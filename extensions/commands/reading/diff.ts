@@ -34,11 +34,11 @@ export const diff: Subcommand = {
     const { runsOn, taskOfLoop, taskSpan, wholeSpan } = await load(() => import("../../history/spans.ts"));
     const { stepAt } = await load(() => import("../../history/undo.ts"));
     const step = options.all || options.task !== undefined ? undefined : stepAt(timeline.steps, args[0]);
+    const task = options.task === undefined ? undefined : taskOfLoop(record, String(options.task));
+    const runs = task && runsOn(record, task, timeline.runs);
+    if (runs?.length === 0) return host.print("That task changed no file.");
     const { before, after, changes } =
-      step ??
-      (options.all
-        ? await wholeSpan(workspace, timeline, record)
-        : await taskSpan(workspace, runsOn(record, taskOfLoop(record, String(options.task)))));
+      step ?? (runs ? await taskSpan(workspace, runs) : await wholeSpan(workspace, timeline, record));
     const subject = step ? `Iteration ${step.number}` : options.all ? "The loop" : "That task";
     if (changes.length === 0) return host.print(`${subject} changed no file.`);
     host.print(

@@ -84,10 +84,11 @@ const log: Subcommand = {
   },
 };
 
-async function undoing({ args: [iteration], options: { task } }: Input): Promise<MovePlan> {
+async function undoing({ args: [iteration], options: { task, withLater } }: Input): Promise<MovePlan> {
+  if (withLater && task === undefined) throw new Refusal("--with-later goes with --task.");
   if (task === undefined) return (await moving()).undoPlan(iteration);
   if (iteration !== undefined) throw new Refusal("undo takes an iteration or --task, not both.");
-  return (await load(() => import("../../history/undo-task.ts"))).undoTaskPlan(String(task));
+  return (await load(() => import("../../history/undo-task.ts"))).undoTaskPlan(String(task), Boolean(withLater));
 }
 
 /** The snapshots are from before the merge, so going back to one would take the user's own commits out. */
@@ -171,7 +172,10 @@ export const HISTORY_COMMANDS: Subcommand[] = [
       name: "undo",
       args: "[iteration]",
       summary: "Go back to before an iteration, or take one task out",
-      options: { "--task <task>": "Take back this task alone, and reopen it" },
+      options: {
+        "--task <task>": "Take back this task alone, and reopen it",
+        "--with-later": "Also take back the tasks that build on it",
+      },
     },
     undoing,
   ),

@@ -48,7 +48,8 @@ async function taskStatus(host: Host, { name, own, remark }: Awaited<ReturnType<
   const { file } = name;
   const { acceptedLately } = await load(() => import("../../state/accepted-tasks.ts"));
   const { viewTasks } = await load(() => import("../../tasks/view.ts"));
-  const talk = withWaitingLetters(host.project, own?.talk);
+  // What was said to a loop that is merged or discarded reaches no later one.
+  const talk = withWaitingLetters(host.project, own?.branch.end ? undefined : own?.talk);
   const { list, tally, next, leftOpen } = await viewTasks(host.project, name, {
     accepted: () => acceptedLately(host.project, file),
     failedTasks: own?.failedTasks ?? [],

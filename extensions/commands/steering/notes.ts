@@ -3,11 +3,10 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { TaskName } from "../../core/journal/events.ts";
-import { type ListName, runsTrials } from "../../core/journal/job.ts";
+import { runsTrials } from "../../core/journal/job.ts";
 import { type LoopRecord, isUnfinished } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { Talk } from "../../core/journal/talk.ts";
-import { locate } from "../../git/workspace.ts";
 import { taskArgument, typed } from "../../report/account/steps.ts";
 import { taskLabel } from "../../report/account/tasks.ts";
 import { type Said, post, withWaitingLetters } from "../../state/inbox.ts";
@@ -16,7 +15,6 @@ import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import { taskCalled } from "../../tasks/pick.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
-import { takeLock } from "../../tree/lock.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 import { loopToSteer, reachLoop } from "./steering.ts";
 
@@ -78,12 +76,31 @@ async function listAhead(host: Host, { project, record, talk }: Listener) {
   const onDisk = await listToSteer(project, settingsIn(host, project), record);
   const { withOwnCopy } = await load(() => import("../../loop/modes/tasks/changes.ts"));
   const { bytes } = record ? await withOwnCopy(onDisk, record) : onDisk;
-  const list = { ...onDisk, bytes: (await withChanges({ ...onDisk, bytes }, talk)).bytes };
-  return { list, tasks: (await parseList(list)).entries.map(({ task }) => task) };
+  const changed = await withChanges({ ...onDisk, bytes }, talk);
+  const list = { ...onDisk, bytes: changed.bytes };
+  return { list, added: changed.added, tasks: (await parseList(list)).entries.map(({ task }) => task) };
 }
 
+/** The user's own copy of the list does not show a task from `add`, so they may give its id to another. */
+function refuseSharedId({ added, tasks }: Awaited<ReturnType<typeof listAhead>>, { promised }: Talk, given: string) {
+  const isGiven = (id?: TaskName["id"]) => String(id).toLowerCase() === given.trim().toLowerCase();
+  if (![...promised.values()].some(isGiven)) return;
+  const renumbered = added.flatMap(({ text, task }) =>
+    task && isGiven(promised.get(text)) && !isGiven(task.id) ? [task] : [],
+  );
+  const rivals = [...renumbered, ...tasks.filter(({ id }) => isGiven(id))];
+  if (rivals.length > 1)
+    throw new Refusal(
+      `Two tasks were given the id ${oneLine(given, 80)}. They are now ${rivals.map(labelOf).join(" and ")}. Name the one that you mean by its title.`,
+    );
+}
+
+const labelOf = ({ id, title }: TaskName) => oneLine(taskLabel({ id, title: `"${oneLine(title, 80)}"` }));
+
 async function findTask(host: Host, listener: Listener, given: string) {
-  const { list, tasks } = await listAhead(host, listener);
+  const ahead = await listAhead(host, listener);
+  const { list, tasks } = ahead;
+  refuseSharedId(ahead, listener.talk, given);
   // The user's own copy of the list may say otherwise.
   const { key, id, title, state } = taskCalled(tasks, given, host.away ? join(listener.project, list.file) : list.file);
   const dependants = tasks.filter(
@@ -166,40 +183,19 @@ const add: Subcommand = {
     const listener = forTasks(listenerAt(await reachLoop(host)));
     const { list } = await listAhead(host, listener);
     const { task, isNew } = await withTask(list, text);
-    const label = oneLine(taskLabel({ id: task.id, title: `"${oneLine(task.title, 80)}"` }));
+    const label = labelOf(task);
     if (!isNew) {
       const change = typed({ prefix: host.prefix, loop: host.loopName }, "note", "--task", taskArgument(task), "TEXT");
       throw new Refusal(`${list.file} has the task ${label} already. To have it changed or done again: ${change}`);
     }
+    const { addNow } = await load(() => import("./additions.ts"));
     // Only the loop writes to a list that it is using, or that is on its own branch.
-    const isWritten = !listener.isRunning && !host.away && (await addNow(listener, list, text));
-    if (!isWritten) send(listener, { type: "task-added", text }, list.file);
+    const isWritten =
+      !listener.isRunning && !host.away && (await addNow(listener.project, list, listener.talk, [text]));
+    if (!isWritten) send(listener, { type: "task-added", text, id: task.id }, list.file);
     host.print(`Added ${label} to ${list.file}. ${whatNext(listener, host)}`);
   },
 };
-
-/** After any that still wait, so that each has the id that it was promised. False if another command has the files. */
-async function addNow({ project, talk }: Listener, name: ListName, text: string): Promise<boolean> {
-  const { withChanges } = await load(() => import("../../tasks/edits/changes.ts"));
-  const { syncScoreboard } = await load(() => import("../../tasks/edits/mark.ts"));
-  const { readSource, writeIfChanged } = await load(() => import("../../tasks/list-file.ts"));
-  const place = await locate(project);
-  const release = orUndefined(() => takeLock(place, { project }));
-  if (!release) return false;
-  try {
-    const list = readSource(project, name);
-    const { bytes } = await withChanges(list, {
-      ...talk,
-      notes: [],
-      added: new Map([...talk.added, [text, "waiting"]]),
-    });
-    writeIfChanged(project, list.file, list.bytes, bytes);
-    await syncScoreboard(project, list.file);
-    return true;
-  } finally {
-    release();
-  }
-}
 
 const skip: Subcommand = {
   name: "skip",

@@ -191,6 +191,8 @@ export interface Save {
   task?: string;
   /** What the iteration that never ended had done. */
   run?: Footprint;
+  /** For an undo or a restore after a crash: the paths that the iteration which never ended had changed. */
+  cutOffPaths?: string[];
   /** After an undo or a restore: whose work each file holds. */
   holders?: Record<string, Holders>;
   /** The ignored .env files that were put back too, or that changed. */
@@ -227,7 +229,8 @@ export interface WorktreeEnd {
 export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
   // `cap`, here and at a baseline, is the new cap on iterations, where the user has given the loop more to do.
-  | { type: "resume"; cap?: number }
+  // `capAhead` is the one that the first baseline is expected to set.
+  | { type: "resume"; cap?: number; capAhead?: number }
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
   // `edited` are the first of the files that the user has changed since the loop last ran.
@@ -298,13 +301,15 @@ export type LoopEvent =
     }
   | { type: "saved"; save: Save }
   // After an undo or restore. `reopened` are the keys of accepted tasks that are no longer done.
-  | { type: "tasks-moved"; tasks: TaskTally; reopened: string[] }
+  // `snapshot`: the files once the list says so.
+  | { type: "tasks-moved"; tasks: TaskTally; reopened: string[]; snapshot?: SnapshotId }
   | { type: "reset"; runId: number; error: string; byHand: boolean }
   // `typed`: said to the agent during a run. `reopens`: its task was done.
   | { type: "note"; text: string; task?: TaskName; question?: string; typed?: boolean; reopens?: boolean }
   | { type: "note-dropped"; text: string; task?: TaskName }
   | { type: "task-skipped"; task: TaskName }
-  | { type: "task-added"; text: string }
+  // `id` is the one that the user was told.
+  | { type: "task-added"; text: string; id?: TaskName["id"] }
   // The list holds the tasks that were `added`, and those of the user's own copy that have the keys `taken`.
   | { type: "tasks-listed"; added: { text: string; task?: TaskName }[]; taken: string[] }
   // Parked, skipped or left to the workers while in hand. `save` holds its changes.

@@ -1,5 +1,5 @@
 // All that has moved a loop's own files, in order, and whether each piece of work is still in place.
-import type { Footprint, Iteration, JournalEntry, Save, Settled } from "./events.ts";
+import type { Footprint, Iteration, JournalEntry, Save, Settled, TaskName } from "./events.ts";
 import type { Overlay } from "./review.ts";
 import { type SnapshotId, pathsOf } from "./snapshot.ts";
 
@@ -21,6 +21,8 @@ export interface Run {
   paths: string[];
   /** What the agent did. Release 0.1.0 did not note it for an iteration that was cut off. */
   work?: AgentsRun;
+  /** What the agent was working on. */
+  task?: TaskName;
   save?: Save;
   /** The files as the loop had left them, and as this run found them, if those differ. */
   gap?: readonly [left: SnapshotId, found: SnapshotId];
@@ -34,7 +36,7 @@ export interface Run {
 export type AgentsRun = Footprint & Partial<Settled>;
 
 /** An iteration that has begun in the loop's own files, and is no run yet. Unlike `open`, it outlasts an error. */
-export interface Begun extends Pick<Run, "number" | "before" | "gap"> {
+export interface Begun extends Pick<Run, "number" | "before" | "gap" | "task"> {
   /** Its place among the runs, ahead of the saves that it makes. */
   index: number;
   startedAt: number;
@@ -57,7 +59,7 @@ interface History {
   runs: Run[];
   trail: Trail;
   iterations: readonly Iteration[];
-  main: { task?: { firstIteration: number } };
+  main: { task?: TaskName & { firstIteration: number } };
 }
 
 /** Call it before the rest of the record has taken in the entry. */
@@ -69,7 +71,8 @@ export function applyToRuns(history: History, entry: JournalEntry): void {
     case "iteration-start": {
       const { number, before } = entry;
       const startedAt = Date.parse(entry.at);
-      trail.begun = { number, before, index: runs.length, startedAt, lastEntryAt: 0, gap: gapTo(trail, before) };
+      const [gap, { task }] = [gapTo(trail, before), history.main];
+      trail.begun = { number, before, task, index: runs.length, startedAt, lastEntryAt: 0, gap };
       Object.assign(trail, { left: before, lastSave: undefined });
       break;
     }
@@ -88,6 +91,12 @@ export function applyToRuns(history: History, entry: JournalEntry): void {
       if (entry.worker === undefined) setTaskAside(history);
       // Marking the task is the loop's own edit.
       if (entry.type === "task-failed") trail.left = undefined;
+      break;
+    case "tasks-moved":
+      trail.left = entry.snapshot ?? trail.left;
+      break;
+    case "iteration-dropped":
+      trail.begun = undefined;
       break;
     case "baseline":
       Object.assign(trail, { left: trail.left ?? entry.snapshot, lastSave: undefined });
@@ -125,13 +134,14 @@ function addIteration({ runs, trail }: History, entry: Extract<JournalEntry, { t
     after,
     paths: task && discarded ? [] : pathsOf(changes),
     work: entry.iteration,
+    task,
     gap: begun?.gap,
     during: begun && [begun.startedAt, Date.parse(entry.at)],
   });
   Object.assign(trail, { begun: undefined, left: entry.snapshot ?? (discarded ? trail.left : after) });
 }
 
-function addSave({ runs, trail, iterations }: History, save: Save): void {
+function addSave({ runs, trail, iterations, main }: History, save: Save): void {
   const { snapshot: before, after, paths, byHand, holders } = save;
   const { begun } = trail;
   const isLoops = !byHand && save.kind === "put-back";
@@ -143,6 +153,7 @@ function addSave({ runs, trail, iterations }: History, save: Save): void {
     after,
     paths,
     work: save.run,
+    task: save.kind === "cut-off" ? main.task : undefined,
     save,
     gap: begun ? undefined : gapTo(trail, before),
   };
@@ -164,7 +175,7 @@ function noteUndone(runs: readonly Run[], holders: NonNullable<Save["holders"]>)
 function setTaskAside({ runs, trail: { lastSave }, main: { task } }: History): void {
   if (!task || !lastSave) return;
   lastSave.setsAsideFrom = task.firstIteration;
-  for (const run of keptRuns({ runs }, task.firstIteration)) if (run.place === "in") run.place = "set-aside";
+  for (const run of keptSinceTaskBegan({ runs }, task)) if (run.place === "in") run.place = "set-aside";
 }
 
 type Runs = { runs: readonly Run[] };
@@ -173,6 +184,12 @@ const wasKept = ({ kind, place }: Run) => kind !== "save" && place !== "discarde
 
 /** The agent's runs that stayed in the files when they ended, from the iteration `first` on. Some may have gone since. */
 export const keptRuns = ({ runs }: Runs, first = 1) => runs.filter((run) => wasKept(run) && run.number >= first);
+
+/** Less one that was cut off on another task, whose number this task's first iteration has taken. */
+export const keptSinceTaskBegan = (record: Runs, { key, firstIteration }: NonNullable<History["main"]["task"]>) =>
+  keptRuns(record, firstIteration).filter(
+    ({ kind, number, task }) => kind !== "cut-off" || number > firstIteration || !task || task.key === key,
+  );
 
 /** What the agent did in these runs. */
 export const agentsRuns = (runs: readonly Run[]): AgentsRun[] => runs.flatMap(({ work }) => work ?? []);

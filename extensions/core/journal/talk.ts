@@ -35,10 +35,12 @@ export interface Talk {
   lastNote: number;
   /** The texts of the user's new tasks. One that is "doubted" was in the list before an undo. */
   added: Map<string, "waiting" | "listed" | "doubted">;
+  /** By text: the id that the user was told for a new task. */
+  promised: Map<string, TaskName["id"]>;
   /** The keys, in the user's own copy of the list, of the tasks that were taken from there. */
   taken: string[];
-  /** Unlike those keys, this outlasts an undo. */
-  hasTaken?: boolean;
+  /** The same, but these outlast an undo. */
+  everTaken: string[];
   /** Unanswered, since the start or the last resume. */
   questions: Question[];
   skipped: TaskName[];
@@ -55,7 +57,9 @@ export const startTalk = (loop = ""): Talk => ({
   notes: [],
   lastNote: 0,
   added: new Map(),
+  promised: new Map(),
   taken: [],
+  everTaken: [],
   questions: [],
   skipped: [],
   setAside: new Map(),
@@ -93,11 +97,12 @@ export function applyToTalk(talk: Talk, event: LoopEvent & { letter?: string }, 
       break;
     case "task-added":
       talk.added.set(event.text, "waiting");
+      if (event.id !== undefined) talk.promised.set(event.text, event.id);
       break;
     case "tasks-listed":
       for (const { text, task } of event.added) noteListed(talk, text, task);
       talk.taken.push(...event.taken);
-      talk.hasTaken ||= event.taken.length > 0;
+      talk.everTaken.push(...event.taken);
       break;
     case "tasks-moved":
       for (const [text, state] of talk.added) if (state === "listed") talk.added.set(text, "doubted");

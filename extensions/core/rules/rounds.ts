@@ -5,6 +5,9 @@ import { type AgentsRun, type Run, agentsRuns, keptRuns } from "../journal/runs.
 /** One name for a task, however the agent has reworded it. */
 export const firstKeyOf = ({ rewordings }: LoopRecord, key: string) => rewordings.get(key) ?? key;
 
+export const isOnTask = (record: LoopRecord, { task }: Pick<Run, "task">, key: string) =>
+  task !== undefined && firstKeyOf(record, task.key) === firstKeyOf(record, key);
+
 /** The runs of the rounds that ended before the iteration `next`. By default only those that are still in place. */
 export function earlierRounds(
   record: LoopRecord,
@@ -12,10 +15,7 @@ export function earlierRounds(
   next: number,
   places: readonly Run["place"][] = ["in"],
 ): AgentsRun[] {
-  const own = record.iterations
-    .slice(0, next - 1)
-    .filter(({ task }) => task && firstKeyOf(record, task.key) === firstKeyOf(record, key));
-  const accepted = own.findLastIndex(({ task }) => task?.verdict === "done");
-  const numbers = new Set(own.slice(0, accepted + 1).map(({ number }) => number));
-  return agentsRuns(keptRuns(record).filter(({ number, place }) => numbers.has(number) && places.includes(place)));
+  const own = keptRuns(record).filter((run) => run.number < next && isOnTask(record, run, key));
+  const accepted = own.findLastIndex(({ work }) => work?.task?.verdict === "done");
+  return agentsRuns(own.slice(0, accepted + 1).filter(({ place }) => places.includes(place)));
 }

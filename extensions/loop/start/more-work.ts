@@ -12,8 +12,10 @@ import { viewTasks } from "../../tasks/view.ts";
 import { withOwnCopy } from "../modes/tasks/changes.ts";
 
 interface MoreWork {
-  /** What the journal gets, up to the resume itself. */
+  /** What the journal gets ahead of the resume. */
   events: LoopEvent[];
+  /** Set where follow-ups raise it. */
+  cap?: number;
   /** How many tasks are new or open again. The cap grows for them at a baseline. */
   tasks: number;
   hasMoreWork: boolean;
@@ -33,7 +35,8 @@ export async function moreWorkFor(project: string, stored: LoopRecord): Promise<
   const cap = capWithRoomFor(record, record.ending ? followUps(record).filter(({ isNew }) => isNew).length : 0);
   const tasks = (list?.gained ?? 0) + asTasks.length;
   return {
-    events: [...letters, ...asTasks, { type: "resume", cap }],
+    events: [...letters, ...asTasks],
+    cap,
     tasks,
     hasMoreWork: tasks > 0 || isWaiting(record.talk),
   };

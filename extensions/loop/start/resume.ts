@@ -1,5 +1,6 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import { withEntries } from "../../core/journal/apply.ts";
+import type { LoopEvent } from "../../core/journal/events.ts";
 import { commandsOf, hasWorkers, runsTrials } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";
@@ -9,6 +10,7 @@ import { capWithRoomFor } from "../../core/rules/more-work.ts";
 import { withGitFolders } from "../../git/place.ts";
 import { operationIn } from "../../git/position/operation.ts";
 import { type Place, type Workspace, hideRecords, withoutGit } from "../../git/workspace.ts";
+import { cutOffInPlace } from "../../history/cut-off-in-place.ts";
 import { timelineOf } from "../../history/timeline.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { readLoop } from "../../state/journal.ts";
@@ -16,6 +18,7 @@ import { LiveJournal } from "../../state/live-journal.ts";
 import { load } from "../../system/load.ts";
 import { count } from "../../text/text.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
+import { withTree } from "../../tree/tree.ts";
 import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
@@ -53,7 +56,8 @@ export async function prepareResume(
   const changes = added.length > 0 ? { ...others, protect: added } : others;
   const newSettings = Object.keys(changes).length > 0 ? [settingsEvent(record.job.settings, changes)] : [];
   const more = await moreWorkFor(project, record);
-  const events = [...more.events, ...newSettings];
+  const capAhead = "maxIterations" in changes ? undefined : capWithRoomFor(record, more.tasks);
+  const events: LoopEvent[] = [...more.events, { type: "resume", cap: more.cap, capAhead }, ...newSettings];
   const resumed = withEntries(record, events, new Date());
   if (record.ending) refuseIfSpent(resumed, more.tasks);
   readPrompt(project, record.job.prompt);
@@ -79,7 +83,10 @@ export async function prepareResume(
     winner,
     winnerPositions,
     ending,
-    cutOff: undone ? undefined : timeline?.cutOff,
+    cutOff:
+      undone && timeline?.cutOff
+        ? await withTree(project, workspace, record, (tree) => cutOffInPlace(tree, timeline))
+        : timeline?.cutOff,
     died: timeline?.died,
     hasMoreWork: more.hasMoreWork,
   };

@@ -4,7 +4,7 @@ import { withFlags } from "../../config/options.ts";
 import type { LoopEvent } from "../../core/journal/events.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
-import { type Said, entryOf, isPaused, readInbox, setPaused } from "../../state/inbox.ts";
+import { type Said, entryOf, isPaused, listAbout, readInbox, setPaused } from "../../state/inbox.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { writeWhole } from "../../system/files.ts";
 import { oneLine } from "../../text/text.ts";
@@ -41,7 +41,7 @@ export function readSteering(lane: Lane): void {
 /** What was said to an earlier loop about a task holds for one on the same list. False if it must wait for such a loop. */
 function takeIn({ journal, record: { id, job, talk } }: Lane, said: Said, name: string): boolean {
   if (talk.letters.has(name)) return true;
-  const list = said.type === "task-added" || ("task" in said && said.task) ? said.list : undefined;
+  const list = listAbout(said);
   const isOurs = said.loop === id || (list ? list === job.tasksFile : !said.loop);
   if (!isOurs && !said.loop) return false;
   if (isOurs) journal.emit(entryOf(said, name));
@@ -50,12 +50,15 @@ function takeIn({ journal, record: { id, job, talk } }: Lane, said: Said, name: 
   return true;
 }
 
-/** What was left in the checkout for "the next loop" is for one that starts in a worktree too. */
+/** What was left in the checkout for "the next loop", or about a task of its list, is for one that starts in a worktree too. */
 export function fetchFromCheckout(lane: Lane): void {
   const checkout = lane.job.worktree?.checkout;
   if (!checkout || lane.record.firstStanding || runningIn(checkout)) return;
-  for (const { letter, name, remove } of readInbox(checkout))
-    if (!("loopId" in letter) && !letter.loop && takeIn(lane, letter, name)) remove();
+  for (const { letter, name, remove } of readInbox(checkout)) {
+    if ("loopId" in letter) continue;
+    const list = listAbout(letter);
+    if ((list ? list === lane.job.tasksFile : !letter.loop) && takeIn(lane, letter, name)) remove();
+  }
 }
 
 /** Stops the loop if going on would throw away something that the user typed. */

@@ -35,6 +35,8 @@ export interface Item extends TaskAccount {
   /** What `--task` is given. Unset for the job of a loop with no list. */
   name?: string;
   question?: string;
+  /** An iteration on it has not ended, so the journal may not know all its work. */
+  hasUnfinishedRun: boolean;
   notes: string[];
 }
 
@@ -78,11 +80,20 @@ function itemsOf({ record, groups }: Account, listed: readonly Task[]): Item[] {
   );
   // Reversed, so that a task with several rows keeps its most urgent.
   const urgent = new Map(rows.toReversed().map((row) => [row.key, row]));
+  const unfinished = [record.trail.begun, ...record.runs.filter(({ kind }) => kind === "cut-off")];
   const items = tasksOf(record, listed).map((task): Item => {
     const isFor = (other: { task?: { key: string } }) => task.key === undefined || other.task?.key === task.key;
     const notes = record.talk.notes.filter(isFor).map(({ text }) => text);
     const question = record.talk.questions.find(isFor)?.text;
-    const known = { ...task, notes, question, name: nameOf(task), details: details.get(task.key ?? "") ?? "" };
+    const hasUnfinishedRun = unfinished.some((run) => run?.task && run.task.key === task.key);
+    const known = {
+      ...task,
+      notes,
+      question,
+      hasUnfinishedRun,
+      name: nameOf(task),
+      details: details.get(task.key ?? "") ?? "",
+    };
     const row = urgent.get(task.key);
     if (task.status === "skipped") return { ...known, kind: "dropped", label: "Dropped", says: "" };
     if (row && (task.judgement || row.group.kind === "needs"))

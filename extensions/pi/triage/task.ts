@@ -43,7 +43,8 @@ function totalFirst(stat: string): string {
   return [rows.at(-1), ...rows.slice(0, -1)].join("\n");
 }
 
-const hasChanges = ({ iterations }: Item) => iterations.some(({ changes }) => changes.length > 0);
+const hasChanges = ({ iterations, hasUnfinishedRun }: Item) =>
+  hasUnfinishedRun || iterations.some(({ changes }) => changes.length > 0);
 const diffOf = ({ name }: Item) => (name === undefined ? "--all" : `--task=${name}`);
 
 /** Every part keeps a row. The longest give up theirs first. */
@@ -63,7 +64,7 @@ async function askForNote(desk: Desk, { name }: Item, question: string): Promise
   return text !== undefined && desk.run("note", ...(name === undefined ? [] : [`--task=${name}`]), "--", text);
 }
 
-/** The work goes first: a task that was only skipped would still be merged. */
+/** The work goes first: a skip leaves finished work in place. */
 async function drop(desk: Desk, shown: Item): Promise<boolean> {
   // A running loop may have got to the task while its dialog was open.
   const { account, items } = await desk.look();

@@ -28,8 +28,9 @@ export function noticeFor(entry: JournalEntry, record: LoopRecord, prefix: strin
   const event = eventOf(entry, record, { prefix });
   switch (entry.type) {
     case "start":
+      return { text: startNotice(record, false), level: "info" };
     case "resume":
-      return { text: startNotice(record, entry.type === "resume"), level: "info" };
+      return { text: startNotice(record, true, entry.capAhead), level: "info" };
     case "iteration":
       return iterationNotice(entry.iteration, record);
     case "note":
@@ -61,8 +62,12 @@ export function recapNotice(record: LoopRecord): string {
   ].join("\n");
 }
 
-function startNotice({ job, iterations }: LoopRecord, resumed: boolean): string {
-  const { attempts, maxIterations, maxCost, maxTokens, maxTime, timeout } = job.settings;
+function startNotice(
+  { job, iterations }: LoopRecord,
+  resumed: boolean,
+  maxIterations = job.settings.maxIterations,
+): string {
+  const { attempts, maxCost, maxTokens, maxTime, timeout } = job.settings;
   const title = resumed ? `Loop resumed after ${count(iterations.length, "iteration")}` : "Loop started";
   const cap = attempts ? count(maxIterations, "attempt") : `at most ${count(maxIterations, "iteration")}`;
   const lines = [

@@ -12,7 +12,7 @@ export function newFields(
   tasks: readonly Task[],
   fieldsAt: (index: number) => Fields,
   vocabulary: Vocabulary,
-  { title, details }: NewTask,
+  { title, details, id = nextId(tasks.map((task) => task.id)) }: NewTask,
 ): [string, string][] {
   const model: Fields = tasks.length > 0 ? fieldsAt(tasks.length - 1) : new Map();
   const titleName = titleIn(model)?.name ?? "title";
@@ -21,7 +21,6 @@ export function newFields(
   const fields = new Map<string, string>();
   const set = (name: string, value: unknown) => fields.set(name, JSON.stringify(value));
 
-  const id = nextId(tasks.map((task) => task.id));
   if (id !== null) set(model.get("id")?.name ?? "id", id);
   if (!titleIn(model)) set(titleName, title);
   for (const [name, field] of model) {

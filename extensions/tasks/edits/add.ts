@@ -21,13 +21,13 @@ export const wordsOf = ({ title }: Task) =>
  * The first line of `text` is the title. If the list has a task of that title, that is returned and no byte changes, so
  * adding can be done again after a crash. Throws a Refusal when the list cannot hold the text as one open task.
  */
-export async function withTask(source: ListSource, text: string): Promise<Added & { isNew: boolean }> {
+export async function withTask(source: ListSource, text: string, id?: Task["id"]): Promise<Added & { isNew: boolean }> {
   const [first = "", ...rest] = plain(text)
     .trim()
     .split(/\r\n?|\n/);
   const title = oneLine(first).replace(/^(?:[-*+] )?\[ \] /, "");
   const document = await parseList(source);
-  for (const edit of document.additions({ title, details: rest.join("\n").trim() })) {
+  for (const edit of document.additions({ title, details: rest.join("\n").trim(), id })) {
     const added = await withOneMore(source, [edit]);
     if (!added || !isOpen(added.task)) continue;
     const namesake = document.entries.find(({ task }) => wordsOf(task) === wordsOf(added.task));
@@ -36,7 +36,10 @@ export async function withTask(source: ListSource, text: string): Promise<Added 
   throw new Refusal(`${source.file} cannot hold "${oneLine(title, 80)}" as one open task. Word it another way.`);
 }
 
-/** With a task of another version of the list, as it is written there, after `previous`. Undefined if it does not fit. */
+/**
+ * With a task of another version of the list, as it is written there, after `previous` or else under its headings.
+ * Undefined if it does not fit.
+ */
 export async function withCopyOf(
   source: ListSource,
   entry: TaskEntry,
@@ -44,8 +47,15 @@ export async function withCopyOf(
 ): Promise<Added | undefined> {
   const document = await parseList(source);
   const last = document.entries.findLast(({ section }) => section === entry.section) ?? document.entries.at(-1);
-  const added = last && (await withOneMore(source, document.reinsert(entry, previous ?? last, undefined)));
-  return added?.task.state === entry.task.state ? added : undefined;
+  const ways = [
+    !previous && document.underItsHeadings?.(entry),
+    last && document.reinsert(entry, previous ?? last, undefined),
+  ];
+  for (const edits of ways) {
+    const added = edits && (await withOneMore(source, edits));
+    if (added && added.task.state === entry.task.state) return added;
+  }
+  return undefined;
 }
 
 /** Undefined unless these edits add one task, and leave the others as they read. */

@@ -28,8 +28,8 @@ export function additionsTo(text: string, page: Page, items: Item[], task: NewTa
   ].flatMap((edit) => (edit ? [{ ...edit, text: withLineEndsOf(text, edit.text) }] : []));
 }
 
-function sourceOf(text: string, items: Item[], model: Item | undefined, { title, details }: NewTask): string {
-  const id = nextId(items.map((item) => item.id));
+function sourceOf(text: string, items: Item[], model: Item | undefined, task: NewTask): string {
+  const { title, details, id = nextId(items.map((item) => item.id)) } = task;
   const numbered = nextNumber(items, model) + title;
   const lineAt = (at: number) => withoutColours(text.slice(lineStart(text, at), lineEnd(text, at)));
   if (model?.shape === "row") return rowLike(lineAt(model.start), model, id, oneLine(`${numbered} ${details}`));

@@ -17,6 +17,7 @@ import {
 import { additionsTo } from "./additions.ts";
 import { dependenciesIn } from "./dependencies.ts";
 import { readGoal } from "./goal.ts";
+import { underItsHeadings } from "./headings.ts";
 import { type Item, isTaskHeading, readItems } from "./items.ts";
 import { findOpenBoxes, openBoxIn } from "./open-boxes.ts";
 import { type Box, type Page, endOfText, readPage } from "./page.ts";
@@ -27,6 +28,7 @@ interface MarkdownEntry extends TaskEntry {
   item: Item;
   /** The text of the version that `item` points into. */
   text: string;
+  page: Page;
 }
 
 /** Throws a Refusal for a file that is not text, is nested too deeply or is in the middle of a merge. */
@@ -44,7 +46,7 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
     const task = { ...taskOf(item, keyOf(item), steps.get(item)), dependsOn: dependenciesOf(item) };
     const looksDone = item.state === "done" || item.kind === "completed";
     const ticks = item.boxes.filter(({ state }) => state === "done").length;
-    return { task, section: item.headings.at(-1) ?? "", looksDone, ticks, item, text };
+    return { task, section: item.headings.at(-1) ?? "", looksDone, ticks, item, text, page };
   });
   const marks = marksOf(page.boxes);
 
@@ -79,6 +81,7 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
       if (heading) return after(heading.body);
       return previous ? after(endOfText(text, previous.item)) : before(entries[0]!);
     },
+    underItsHeadings: (old) => underItsHeadings({ text, page }, items, old, old.item),
     additions: (task) => additionsTo(text, page, items, task),
     drop({ item }) {
       const end = endOfText(text, item);

@@ -238,7 +238,7 @@ async function objectionable({ tree, repo }: Held, target: Target, from: string,
 /** Git's merge, but a task list that both sides have changed gets the loop's ticks and new tasks by its tasks. */
 async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target: Target): Promise<Merged> {
   const wanted = await treeWith(repo, work.after, work.before, target.unwanted ?? []);
-  const { job } = tree.journal.record;
+  const { job, talk } = tree.journal.record;
   const list = posix.join(worktree.prefix, job.tasksFile ?? "");
   const sides = [work.before, target.files, wanted];
   const [base, ours, theirs] = job.tasksFile
@@ -249,7 +249,7 @@ async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target
 
   // With those on all three sides, git is left with the other edits. A list that cannot be read is left to it whole.
   const carried = async (side: string, bytes: Uint8Array) => {
-    const input = await carryMarks(listOf(job), base, theirs, bytes).catch(() => undefined);
+    const input = await carryMarks(listOf(job), base, theirs, bytes, talk.everTaken).catch(() => undefined);
     return input && treeWithContent(repo, side, list, input, (await listTree(repo.user, side, [list])).get(list)!.mode);
   };
   const [newBase, newOurs] = [await carried(work.before, base), await carried(target.files, ours)];

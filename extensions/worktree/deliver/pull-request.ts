@@ -67,7 +67,7 @@ async function commitsOn(
   const changed = await pathsThatDiffer(repo.user, work.before, work.after);
   // A tick in a list that the remote lacks, or has otherwise, is no work that a pull request needs.
   // Nor is a list with tasks from the user's own copy, which they may never have pushed.
-  const { hasTaken } = tree.journal.record.talk;
+  const hasTaken = tree.journal.record.talk.everTaken.length > 0;
   const ticked = changed.filter((path) => tree.isBookkeeping(path) && (hasTaken || differing.includes(path)));
   const target = { repo, commit: onto, files, uncommitted: [], unwanted: ticked, unpublished };
   const outgoing = await Outgoing.plan(held, caller, work, target);

@@ -8,10 +8,11 @@ import { MAX_ITERATIONS } from "../../../core/journal/settings.ts";
 import type { Task } from "../../../core/project/task.ts";
 import { defineJob } from "../../../loop/start/job.ts";
 import { wholeTestCommand } from "../../../qa/commands.ts";
+import { talkByList } from "../../../state/inbox.ts";
 import { readLastLoop } from "../../../state/journal.ts";
 import { orUndefined } from "../../../system/errors.ts";
 import { isOpen } from "../../../tasks/pick.ts";
-import { readTaskList } from "../../../tasks/task-list.ts";
+import { viewTasks } from "../../../tasks/view.ts";
 import { settingsFlags } from "../start.ts";
 
 const FOR_EACH_TASK = { iterations: 3, dollars: 2 };
@@ -33,8 +34,10 @@ export interface Evening {
   dropped: Task[];
 }
 
+/** With those that a note has reopened, or that wait to be added. */
 export async function openTasksIn(project: string, file: string): Promise<Task[]> {
-  return (await readTaskList(project, file)).tasks.filter(isOpen);
+  const talk = talkByList(project).get(file);
+  return (await viewTasks(project, file, talk && { talk, failedTasks: [] })).tasks.filter(isOpen);
 }
 
 function droppedAmong(project: string, file: string | undefined, open: Task[]): Task[] {

@@ -1,5 +1,6 @@
 // Which task list a night works on.
 import { Refusal } from "../../../core/input/refusal.ts";
+import { talkByList } from "../../../state/inbox.ts";
 import { isSameFile } from "../../../system/given-path.ts";
 import { unfinishedLists } from "../../../tasks/choose-list.ts";
 import { count, oneLine } from "../../../text/text.ts";
@@ -36,6 +37,9 @@ export async function refuseTaken({ project, prefix }: Host, file: string): Prom
 /** The unfinished ones. Those that another loop has in hand count only if there is no other. */
 export async function listsForTonight(project: string): Promise<string[]> {
   const lists = await unfinishedLists(project, readConfig(project).settings.plansDir);
+  // A note may have reopened a task that the list still shows as done.
+  for (const file of talkByList(project).keys())
+    if (!lists.includes(file) && (await openTasksIn(project, file).catch(() => [])).length > 0) lists.push(file);
   const loopOn = await loopsOn(project);
   const free = lists.filter((file) => !loopOn(file));
   return free.length > 0 ? free : lists.slice(0, 1);

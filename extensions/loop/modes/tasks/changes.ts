@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { type Job, listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
-import { waitingAdditions } from "../../../core/journal/talk.ts";
+import { type Talk, waitingAdditions } from "../../../core/journal/talk.ts";
 import { gitIn } from "../../../git/run.ts";
 import { worktreesOf } from "../../../state/worktrees.ts";
 import type { TaskEntry } from "../../../tasks/document.ts";
@@ -35,7 +35,8 @@ export async function changeList({ tree, journal, record, state }: Lane): Promis
 export function inheritAdditions(lane: Lane): void {
   const [last] = earlierLoops(lane);
   if (!last || last.branch.end) return;
-  for (const text of waitingAdditions(last.talk)) lane.journal.emit({ type: "task-added", text });
+  for (const text of waitingAdditions(last.talk))
+    lane.journal.emit({ type: "task-added", text, id: last.talk.promised.get(text) });
 }
 
 /** The loop's list, with the tasks that are new in the user's copy. `taken` are their keys there. */
@@ -43,7 +44,7 @@ export async function withOwnCopy(source: ListSource, { id, job, talk }: LoopRec
   let { bytes } = source;
   const taken: string[] = [];
   // The user may be in the middle of an edit, and the next task will look again.
-  for (const { entry, namesakes } of await newInOwnCopy(id, job, talk.taken).catch(() => [])) {
+  for (const { entry, namesakes } of await newInOwnCopy(source, id, job, talk).catch(() => [])) {
     const list = { ...source, bytes };
     const { title, details, key } = entry.task;
     const isThere = namesakesOf(entry, (await parseList(list)).entries) >= namesakes;
@@ -60,7 +61,7 @@ export async function withOwnCopy(source: ListSource, { id, job, talk }: LoopRec
 const namesakesOf = ({ task }: TaskEntry, among: readonly TaskEntry[]) =>
   among.filter((other) => wordsOf(other.task) === wordsOf(task)).length;
 
-async function newInOwnCopy(loop: string, job: Job, taken: readonly string[]) {
+async function newInOwnCopy(source: ListSource, loop: string, job: Job, talk: Talk) {
   const checkout = job.worktree?.checkout;
   const worktree = checkout && worktreesOf(checkout).find(({ id }) => id === loop);
   if (!worktree) return [];
@@ -72,5 +73,8 @@ async function newInOwnCopy(loop: string, job: Job, taken: readonly string[]) {
   const [branch] = await git.lines(["symbolic-ref", "--short", "--quiet", "HEAD"]);
   if (branch !== worktree.baseBranch) return [];
   const { entries } = await parseList(own);
+  // An undo may have taken some out of the loop's list again.
+  const listed = new Set((await parseList(source)).entries.map(({ task }) => task.key));
+  const taken = talk.everTaken.filter((key) => talk.taken.includes(key) || listed.has(key));
   return (await addedToOwnCopy(own, base, taken)).map((entry) => ({ entry, namesakes: namesakesOf(entry, entries) }));
 }

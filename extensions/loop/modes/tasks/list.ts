@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Footprint, Save, TaskName } from "../../../core/journal/events.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
-import { keptWork } from "../../../core/journal/runs.ts";
+import { agentsRuns, keptSinceTaskBegan } from "../../../core/journal/runs.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
 import { withoutBookkeeping } from "../../../tree/bookkeeping.ts";
@@ -32,7 +32,7 @@ export function inTree(lane: Lane, file: string): string {
 /** The runs on the task in hand whose work is in place, cut-off ones too, less their changes to the list and the state files. */
 export function runsOnTask({ record, state, worker }: Lane): readonly Footprint[] {
   if (worker || !state.task) return [];
-  return withoutBookkeeping(record.job, keptWork(record, state.task.firstIteration));
+  return withoutBookkeeping(record.job, agentsRuns(keptSinceTaskBegan(record, state.task)));
 }
 
 /** What a task had when it was set aside, or what its worker has not landed. */
