@@ -47,16 +47,20 @@ describe.each(PI_LINES)("beside other extensions on the %s Pi", (line) => {
     expect(isRunning(await pidIn(user.home.path("lookup")))).toBe(true);
   });
 
-  it("lets one of them wake the session while no loop runs", async () => {
+  it("lets one of them wake the session once a loop has ended", async () => {
     const user = await stage({
       line,
       agentFiles: { "extensions/processes.ts": STARTS_PROCESSES },
-      script: perRun([call("subagent", {}), "Waiting."], ["Awake."]),
+      script: perRun([CLAIM], [call("subagent", {}), "Waiting."], ["Awake."]),
     });
-    await user.rpc().prompt("Start a subagent.");
-    await user.model.request(2);
+    const pi = user.rpc();
+    await pi.prompt("/loop --max 1 job");
+    await ending(pi);
+    await pi.prompt("Start a subagent.");
+    await pi.until(() => pi.ofType("agent_end")[1]);
     process.kill(await pidIn(user.home.path("subagent")));
-    expect((await user.model.request(3)).text).toContain("WAKE UP");
+    const woken = await pi.until(() => pi.ofType("agent_end")[2]);
+    expect(JSON.stringify(woken.messages)).toContain("Awake.");
   });
 
   it("closes a question that nobody answers, so that the timeout holds, and only during a run", async () => {
