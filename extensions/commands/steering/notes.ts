@@ -11,7 +11,6 @@ import { taskArgument, typed } from "../../report/account/steps.ts";
 import { taskLabel } from "../../report/account/tasks.ts";
 import { type Said, post, withWaitingLetters } from "../../state/inbox.ts";
 import { loopToChange, readLoop } from "../../state/journal.ts";
-import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import { taskCalled } from "../../tasks/pick.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";

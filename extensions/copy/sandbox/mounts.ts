@@ -15,7 +15,7 @@ import { OWN_FOLDER, folderOf } from "../redirect/surroundings.ts";
 import { needsOf } from "./agent-programs.ts";
 import { privateFolders, secretFilesIn, toolchains, withoutLogins } from "./home.ts";
 
-export interface Layout {
+interface Layout {
   root: string;
   /** The project below `root`: "" or "sub/". */
   prefix: string;
