@@ -35,7 +35,7 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
   const { repo, base } = await openCheckout(project);
   const { job: defined, warnings } = await defineJob(project, request, host.expand);
   const launch = await launchFor(host, defined, model, request.approve);
-  if (defined.settings.sandbox) await demandSandbox();
+  if (defined.settings.sandbox) await demandSandbox(defined.agentCommand);
   const settings = { ...defined.settings, worktree: true, commit: true };
   const job = {
     ...defined,

@@ -15,12 +15,28 @@ interface Program {
   inProject: [folder: string, ...files: string[]];
   /** Its providers' variables. */
   variables: RegExp;
+  /** Why this command line cannot work inside, with the remedy. */
+  clash?(command: string): string | undefined;
 }
 
 const within = (folder: string, names: string) => names.split(" ").map((name) => `${folder}/${name}`);
 
 const ANY_PROVIDER =
   /^(?:ANTHROPIC|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|OPENCODE|GROQ|MISTRAL|XAI|ZAI|DEEPSEEK|CEREBRAS|MINIMAX|KIMI|MOONSHOT|FIREWORKS|TOGETHER|AI_GATEWAY|AWS_BEARER)_/;
+
+/** In 0.177.4 each of its commands then fails, its JSON shows none of them, and it exits with 0. */
+function codexClash(command: string): string | undefined {
+  // The word may also be a model's name, as in `opencode run -m openai/codex`.
+  if (!/\bcodex\b.*\s(?:exec|e)(?:\s|$)/s.test(command)) return undefined;
+  const hasMode = /\s(?:--sandbox|-s)[\s=]|\bsandbox_mode\b/.test(command);
+  const config = hasMode ? undefined : orUndefined(() => readText(inHome("CODEX/config.toml")));
+  const isOff =
+    /danger-full-access|--dangerously-bypass-approvals-and-sandbox|--yolo\b/.test(command) ||
+    /^[^#\n]*danger-full-access/m.test(config ?? "");
+  return isOff
+    ? undefined
+    : "Codex's own sandbox does not start inside the loop's. To use the loop's, give Codex --sandbox danger-full-access.";
+}
 
 const PROGRAMS: Record<string, Program> = {
   claude: {
@@ -35,6 +51,7 @@ const PROGRAMS: Record<string, Program> = {
     settings: within("CODEX", "config.toml AGENTS.md hooks.json rules prompts"),
     inProject: [".codex"],
     variables: /^(?:OPENAI|CODEX|AZURE_OPENAI)_/,
+    clash: codexClash,
   },
   gemini: {
     login: within("~/.gemini", "oauth_creds.json google_accounts.json"),
@@ -59,11 +76,16 @@ const PROGRAMS: Record<string, Program> = {
   },
 };
 
-/** For those of the known programs that the command line names. */
-export function needsOf(command = "") {
-  const named = Object.entries(PROGRAMS).flatMap(([name, program]) =>
+const namedIn = (command: string) =>
+  Object.entries(PROGRAMS).flatMap(([name, program]) =>
     new RegExp(String.raw`(?:^|[\s/'"])${name}(?:-code|-cli|-ai)?(?:$|[\s@'"])`).test(command) ? program : [],
   );
+
+export const clashOf = (command = "") => namedIn(command).flatMap((program) => program.clash?.(command) ?? [])[0];
+
+/** For those of the known programs that the command line names. */
+export function needsOf(command = "") {
+  const named = namedIn(command);
   const settings = named.flatMap((program) => program.settings.map(inHome));
   // A provider of the user's own has its key in a variable that the settings name.
   const words = new Set(settings.flatMap((file) => orUndefined(() => readText(file))?.match(/\w+/g) ?? []));

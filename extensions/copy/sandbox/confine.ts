@@ -17,7 +17,7 @@ import { type Policy, SANDBOX_FOLDER, type Sandbox, type Terms, policyFile } fro
 import { findWorkTree } from "../../system/work-tree.ts";
 import { oneLine } from "../../text/text.ts";
 import { folderOf } from "../redirect/surroundings.ts";
-import { needsOf } from "./agent-programs.ts";
+import { clashOf, needsOf } from "./agent-programs.ts";
 import { furnish, privateFolders } from "./home.ts";
 import { isVariable, mountsFor } from "./mounts.ts";
 
@@ -53,9 +53,11 @@ export async function confine({ root, prefix }: Copy, given: Omit<Terms, "store"
   await prove(policy, { writable: join(root, name), readOnly, hidden: policyFile(folder) });
 }
 
-/** Throws a Refusal, with the remedy, unless a sandbox works on this machine. It needs no copy. */
-export async function demandSandbox(): Promise<void> {
+/** Throws a Refusal, with the remedy, unless a sandbox works on this machine and for this agent. It needs no copy. */
+export async function demandSandbox(agentCommand?: string): Promise<void> {
   const program = bubblewrap();
+  const clash = clashOf(agentCommand);
+  if (clash) throw new Refusal(clash);
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "ralph-sandbox-")));
   const [root, hidden] = [join(folder, "open"), join(folder, "hidden")];
   try {

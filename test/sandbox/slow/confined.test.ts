@@ -113,6 +113,34 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     expect(night.said).toMatch(new RegExp(`Sandbox +off\n[^]*This night has no sandbox. .*${cause}`));
   });
 
+  it("is refused around Codex's own sandbox, which a night then keeps", async () => {
+    const user = await withAgent("touch done", { "tasks.md": "- [ ] One\n" }, "codex");
+    const night = async (line: string) => (await user.all(["night", "--agent", line])).said;
+    const own = "codex exec --sandbox workspace-write --json";
+    const { code, said } = await user.all(["loop", "--sandbox", "--agent", own, "job"]);
+    expect(said).toContain("give Codex --sandbox danger-full-access");
+    expect(code).toBe(2);
+    expect(await night(own)).toMatch(/Sandbox +off\n[^]*This night has no sandbox. Codex's own/);
+    expect(await night("codex exec --json")).toMatch(/Sandbox +off/);
+    expect(await night("codex exec --sandbox danger-full-access --json")).toMatch(/Sandbox +on/);
+    expect(await night("opencode run -m openai/codex")).toMatch(/Sandbox +on/);
+
+    user.home.write(".codex/config.toml", 'sandbox_mode = "danger-full-access"');
+    expect(await night("codex exec --json")).toMatch(/Sandbox +on/);
+    expect(await night(own)).toMatch(/Sandbox +off/);
+  });
+
+  it("guesses a night's budget in what the program can count", async () => {
+    const user = await withAgent("true", { "tasks.md": "- [ ] One\n" });
+    const budget = async (...words: string[]) =>
+      /^Budget +(.*)/m.exec((await user.all(["night", "--agent", ...words])).said)?.[1];
+    expect(await budget("codex exec --json")).toBe("5m tokens");
+    expect(await budget("agent")).toBe("5m tokens");
+    expect(await budget("opencode run --format json")).toBe("$5.00 · 5m tokens");
+    expect(await budget("codex exec --json", "--max-tokens", "1m")).toBe("1m tokens");
+    expect(await budget("codex exec --json", "--max-cost", "3")).toBe("$3.00");
+  });
+
   it("is on for a night and with the config's key, unless a flag says no", async () => {
     const user = await withAgent("touch done", { "tasks.md": "- [ ] One\n" });
     expect((await user.all(["night", "--agent", "agent"])).said).toMatch(/Sandbox +on/);

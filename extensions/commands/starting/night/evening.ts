@@ -2,6 +2,7 @@
 import { readConfig, readConfigured } from "../../../config/config-file.ts";
 import type { LoopLine } from "../../../config/loop-line.ts";
 import { demandSandbox } from "../../../copy/sandbox/confine.ts";
+import { programIn } from "../../../core/input/agent-command.ts";
 import { messageOf } from "../../../core/input/refusal.ts";
 import type { Job } from "../../../core/journal/job.ts";
 import { MAX_ITERATIONS } from "../../../core/journal/settings.ts";
@@ -17,6 +18,8 @@ import { settingsFlags } from "../start.ts";
 
 const FOR_EACH_TASK = { iterations: 3, dollars: 2 };
 const AT_LEAST = { iterations: 10, dollars: 5 };
+/** Most of an agent's tokens are read from a cache, and cost little. */
+const TOKENS_A_DOLLAR = 1_000_000;
 
 export type Flags = LoopLine["flags"];
 
@@ -46,17 +49,31 @@ function droppedAmong(project: string, file: string | undefined, open: Task[]): 
   return open.filter((task) => skipped.some(({ key, title }) => key === task.key && title === task.title));
 }
 
+/**
+ * A cost budget ends the loop of an agent program that reports no cost, as with an unpriced model, unless tokens are
+ * counted too. That is right for the user's own budget, but a guess must not do it.
+ */
+export function guessBudget(project: string, chosen: Flags, dollars: number): Flags {
+  const { configured } = readConfigured(project);
+  if ("maxCost" in chosen || "maxCost" in configured) return {};
+  if (!chosen.agent) return { maxCost: dollars };
+  return {
+    ...(programIn(chosen.agent)?.tellsCost && { maxCost: dollars }),
+    ...(!("maxTokens" in configured) && { maxTokens: dollars * TOKENS_A_DOLLAR }),
+  };
+}
+
 /** It changes nothing, and throws the Refusal that the loop would. */
 export async function planEvening(project: string, chosen: Chosen): Promise<Evening> {
   const open = await openTasksIn(project, chosen.tasks);
   const openTasks = open.length;
   const check = chosen.until ? undefined : wholeTestCommand(project, readConfig(project).settings.qa);
   const isInCopy = chosen.worktree ?? !("background" in chosen && !chosen.background);
-  const noSandbox = isInCopy ? await demandSandbox().then(() => undefined, messageOf) : "It needs a copy.";
+  const noSandbox = isInCopy ? await demandSandbox(chosen.agent).then(() => undefined, messageOf) : "It needs a copy.";
   const guesses: Flags = {
     checks: check ? [check] : undefined,
     maxIterations: Math.min(MAX_ITERATIONS, Math.max(AT_LEAST.iterations, openTasks * FOR_EACH_TASK.iterations)),
-    maxCost: Math.max(AT_LEAST.dollars, openTasks * FOR_EACH_TASK.dollars),
+    ...guessBudget(project, chosen, Math.max(AT_LEAST.dollars, openTasks * FOR_EACH_TASK.dollars)),
     review: true,
     background: chosen.worktree ? undefined : true,
     sandbox: noSandbox ? undefined : true,

@@ -1,11 +1,12 @@
 // The lines of the night's dialog. Each shows one thing about the night, and changes it when it is chosen.
 import { readConfigured } from "../../../config/config-file.ts";
 import { VALUES, type ValueKind } from "../../../config/values.ts";
+import { programIn } from "../../../core/input/agent-command.ts";
 import { Refusal } from "../../../core/input/refusal.ts";
 import { checkCommands } from "../../../core/journal/job.ts";
 import { reviewPolicy } from "../../../report/account/job.ts";
 import { count, oneLine, wholeCommand } from "../../../text/text.ts";
-import { formatCost } from "../../../text/units.ts";
+import { formatCost, formatTokens } from "../../../text/units.ts";
 import { openCheckout } from "../../../worktree/create.ts";
 import type { Dialogs, Host } from "../../subcommand.ts";
 import { wantsWorktree } from "../start.ts";
@@ -36,6 +37,20 @@ function askingFor<T>(
   };
 }
 
+const NO_BUDGET = { maxCost: undefined, maxTokens: undefined };
+const askForDollars = askingFor(
+  "The most dollars to spend",
+  VALUES.dollars,
+  (maxCost: number) => ({ maxCost }),
+  NO_BUDGET,
+);
+const askForTokens = askingFor(
+  "The most tokens to spend",
+  VALUES.tokens,
+  (maxTokens: number) => ({ maxTokens }),
+  NO_BUDGET,
+);
+
 /** `--no-sandbox` is in the line only where it is needed. */
 const withoutSandbox = (project: string) => ({
   sandbox: readConfigured(project).configured.sandbox ? false : undefined,
@@ -64,10 +79,16 @@ export const LINES: readonly Line[] = [
   },
   {
     label: "Budget",
-    shown: ({ job: { settings } }) => (settings.maxCost ? formatCost(settings.maxCost) : "none"),
-    change: askingFor("The most dollars to spend", VALUES.dollars, (maxCost: number) => ({ maxCost }), {
-      maxCost: undefined,
-    }),
+    shown({ job }) {
+      const { maxCost, maxTokens } = job.settings;
+      const budgets = [maxCost && formatCost(maxCost), maxTokens && `${formatTokens(maxTokens)} tokens`];
+      return budgets.filter(Boolean).join(" · ") || "none";
+    },
+    change(evening, dialogs, host) {
+      const { agentCommand } = evening.job;
+      const ask = agentCommand && !programIn(agentCommand)?.tellsCost ? askForTokens : askForDollars;
+      return ask(evening, dialogs, host);
+    },
   },
   {
     label: "Review",

@@ -17,7 +17,7 @@ import { count, oneLine, someOf, wholeCommand } from "../../../text/text.ts";
 import { openCheckout } from "../../../worktree/create.ts";
 import { type Dialogs, type Host, type Input, announce, isInPi } from "../../subcommand.ts";
 import { launch, readLoopLine, wantsWorktree } from "../start.ts";
-import { type Chosen, type Evening, type Flags, planEvening } from "./evening.ts";
+import { type Chosen, type Evening, type Flags, guessBudget, planEvening } from "./evening.ts";
 import { LINES } from "./lines.ts";
 import { askForList, listsForTonight, refuseTaken } from "./lists.ts";
 
@@ -134,8 +134,11 @@ async function findPlan(
 
 /** As `spec` does. Returns an exit code if no plan came of it. */
 async function writePlan(host: Host, text: string, given: Flags): Promise<number | undefined> {
-  const { maxCost = PLAN_DOLLARS } = readConfig(host.project).settings;
-  const flags = { maxCost, ...Object.fromEntries(Object.entries(given).filter(([key]) => FOR_THE_PLAN.includes(key))) };
+  // The config's own budget holds for a plan too.
+  const flags = {
+    ...guessBudget(host.project, given, PLAN_DOLLARS),
+    ...Object.fromEntries(Object.entries(given).filter(([key]) => FOR_THE_PLAN.includes(key))),
+  };
   const code = await launch(host, { flags }, { kind: "spec", text });
   await host.loopEnded?.();
   const record = lastOwnLoop(host.project);
