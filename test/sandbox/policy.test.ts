@@ -35,4 +35,6 @@ it.each([
   ["/opt/bin/codex exec --json", [".codex"]],
   ["opencode run --model anthropic/claude-sonnet", [".opencode"]],
   ["./pipeline.sh", []],
-])("knows the program in %s", (command, folders) => expect(needsOf(command).folders).toEqual(folders));
+])("knows the program in %s", (command, folders) =>
+  expect(needsOf(command).folders.map(({ name }) => name)).toEqual(folders),
+);

@@ -13,6 +13,8 @@ interface Program {
   copied?: string[];
   /** Its settings and hooks in the project: a folder, and files. */
   inProject: [folder: string, ...files: string[]];
+  /** What it would write into that folder at its start, and fails without. */
+  expects?: Record<string, string>;
   /** Its providers' variables. */
   variables: RegExp;
   /** Why this command line cannot work inside, with the remedy. */
@@ -66,6 +68,8 @@ const PROGRAMS: Record<string, Program> = {
       "opencode.json opencode.jsonc config.json AGENTS.md agent agents plugin plugins",
     ),
     inProject: [".opencode", "opencode.json", "opencode.jsonc"],
+    // As 1.19.5 writes it. It lists itself, so git does not show it.
+    expects: { ".gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n" },
     variables: ANY_PROVIDER,
   },
   pi: {
@@ -94,7 +98,7 @@ export function needsOf(command = "") {
     settings,
     login: named.flatMap(({ login }) => login.map(inHome)),
     copied: named.flatMap(({ copied = [] }) => copied.map(inHome)),
-    folders: named.map(({ inProject }) => inProject[0]),
+    folders: named.map(({ inProject, expects }) => ({ name: inProject[0], madeWith: expects })),
     files: named.flatMap(({ inProject }) => inProject.slice(1)),
     variables: Object.keys(process.env).filter((name) => isNamedLikeSecret(name) && isProviders(name)),
   };

@@ -144,7 +144,10 @@ function obeyedOutside({ root, prefix }: Layout, { agentCommand, checkouts }: Te
     .map(({ name }) => posix.join(RECORDS_FOLDER, name))
     .filter((path) => !loops.includes(path));
   return [
-    ...unlinked([".pi", RECORDS_FOLDER, ...folders]).map((path) => ({ ...read(path), isMade: true })),
+    ...unlinked([".pi", RECORDS_FOLDER]).map((path) => ({ ...read(path), isMade: true })),
+    ...folders.flatMap(({ name, madeWith }) =>
+      unlinked([name]).map((path) => ({ ...read(path), isMade: true, madeWith })),
+    ),
     ...unlinked(files).map(read),
     ...unlinked(plans).map(write),
     // A worker's logs are links to the loop's.

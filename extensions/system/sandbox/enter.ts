@@ -1,5 +1,5 @@
 // The one way into the sandbox: a policy becomes bubblewrap's command line.
-import { lstatSync, mkdirSync, readFileSync, realpathSync, unlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { orUndefined } from "../errors.ts";
 import { parentFolders } from "../folders.ts";
@@ -49,10 +49,12 @@ function mountWords(mount: Mount): string[] {
 }
 
 /** False if there is nothing to mount. Bubblewrap follows links, so none may have come since the policy was made. */
-function isInPlace({ path, source = path, isMade }: Mount, all: readonly Mount[]): boolean {
+function isInPlace({ path, source = path, isMade, madeWith = {} }: Mount, all: readonly Mount[]): boolean {
   if (isMade) mkdirSync(source, { recursive: true });
   const real = orUndefined(() => realpathSync.native(source));
   if (real !== undefined && real !== source) throw new Error(`${source} has become a link, which leads to ${real}.`);
+  for (const [name, text] of Object.entries(madeWith))
+    orUndefined(() => writeFileSync(join(source, name), text, { flag: "wx" }));
   for (const step of [...parentFolders(path).reverse(), path]) {
     const area = mountAt(
       all.filter((other) => other.path !== step),

@@ -14,6 +14,8 @@ export interface Mount {
   source?: string;
   /** A folder that is made if it is missing, so that nothing else can take its name. */
   isMade?: boolean;
+  /** Texts by name, for files that are made in it if they are missing. */
+  madeWith?: Record<string, string>;
 }
 
 /** What the user has asked for. The copies that serve a loop take it over from the loop's own. */

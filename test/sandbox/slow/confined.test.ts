@@ -72,6 +72,14 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     expect(user.home.exists(".codex/sessions")).toBe(false);
   });
 
+  it("gives OpenCode the file that it would write into its read-only folder, and commits none of that", async () => {
+    const starts = "test -e .opencode/.gitignore || touch .opencode/.gitignore || exit 1";
+    const user = await withAgent(`${starts}\ntouch done .opencode/plugin.js`, {}, "opencode");
+    const { code, said } = await user.loop(["--until", "test -e done"]);
+    expect(code, said).toBe(0);
+    expect(user.sh("git ls-tree -r --name-only ralph/job")).toBe("done\n");
+  });
+
   it("names a closed path, and opens what the config lists by the time of a resume", async () => {
     const user = await withAgent("cp /tmp/brief brief.txt; echo $SHOP_TOKEN > token.txt; echo x >> ~/data/rows");
     const machine = machineFolder();
