@@ -2,6 +2,7 @@ import { messageOf } from "../../core/input/refusal.ts";
 import type { Iteration } from "../../core/journal/events.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
 import { budgetLeft, spentBudget } from "../../core/rules/budget.ts";
+import { runProgram } from "../../system/process/process.ts";
 import { startTimer } from "../../system/timer.ts";
 import { oneLine } from "../../text/text.ts";
 import type { Agent, Turn } from "../agent.ts";
@@ -34,6 +35,8 @@ export async function takeTurn(
   message: string,
   isDoneAnyway: (text: string) => Promise<boolean>,
 ): Promise<TurnResult> {
+  const fault = await sandboxFault(lane);
+  if (fault) return cutOff(failure(`The sandbox has stopped working: ${fault}`));
   const sent = await keepTrying(lane, {
     wanted: () => wantedModel(lane),
     async make(_choice, timeLeft) {
@@ -48,6 +51,15 @@ export async function takeTurn(
   });
   if ("reply" in sent) return resultOf(lane, sent);
   return sent.ending ? cutOff(sent.ending) : { text: "", disturbed: true };
+}
+
+/** In a sandbox that no longer starts, every command fails, and the agent would get the strikes. */
+async function sandboxFault({ job, tree }: Lane): Promise<string | undefined> {
+  if (!job.settings.sandbox) return undefined;
+  let said = "";
+  const onOutput = (chunk: Buffer) => void (said += chunk.toString());
+  const { exitCode, detail, ending } = await runProgram("/bin/sh", ["-c", ":"], { cwd: tree.project, onOutput });
+  return exitCode === 0 ? undefined : said || (detail ?? ending);
 }
 
 function resultOf(lane: Lane, { reply, timedOut }: Sent): TurnResult {

@@ -1,5 +1,5 @@
 // The one way into the sandbox: a policy becomes bubblewrap's command line.
-import { lstatSync, mkdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
+import { constants, lstatSync, mkdirSync, readFileSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { orUndefined } from "../errors.ts";
 import { parentFolders } from "../folders.ts";
@@ -15,6 +15,7 @@ interface Entry {
 
 /** Descriptors that are free: Playwright talks to its browser over 3 and 4. */
 const JOIN = 'table=/proc/$1/ns; shift; exec /usr/bin/env "$@" 8<"$table/user" 9<"$table/pid"';
+const { S_IXGRP, S_IXOTH } = constants;
 /** Their sockets may come from another network namespace, and so be in no list here. */
 const SOCKET_VARIABLES = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 
@@ -74,7 +75,17 @@ function socketsAmong(mounts: readonly Mount[]): string[] {
   return [...new Set([...paths].flatMap((path) => orUndefined(() => realpathSync.native(path)) ?? []))].filter(
     (path) => {
       const mount = mountAt(mounts, path);
-      return mount.access === "read" && !mount.source && statOf(path)?.isSocket();
+      return mount.access === "read" && !mount.source && statOf(path)?.isSocket() && !isOutOfReach(path);
     },
   );
+}
+
+/** Inside, root cannot enter another user's private folder, and neither can bubblewrap, to mount something there. */
+function isOutOfReach(path: string): boolean {
+  if (process.getuid!() !== 0) return false;
+  const groups = process.getgroups!();
+  return parentFolders(path).some((folder) => {
+    const { uid = 0, gid = 0, mode = 0 } = statOf(folder) ?? {};
+    return uid !== 0 && !(mode & (groups.includes(gid) ? S_IXGRP : S_IXOTH));
+  });
 }
