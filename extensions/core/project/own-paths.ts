@@ -1,4 +1,4 @@
-import { AGENT_FILES } from "./qa.ts";
+import { QA_OUTPUTS } from "./qa.ts";
 
 /** The loop's own records, relative to the project. Git does not show them, snapshots leave them out, the guard shields them. */
 export const RECORDS = {
@@ -14,8 +14,8 @@ export const RECORDS = {
   report: ".ralph/report.html",
 } as const;
 
-/** All that stays out of git's view, snapshots, diffs and commits: the records, and logs that the agent may write too. */
-export const UNVERSIONED: readonly string[] = [...Object.values(RECORDS), AGENT_FILES.errors];
+/** All that stays out of git's view, snapshots, diffs and commits: the records, and what QA writes. */
+export const UNVERSIONED: readonly string[] = [...Object.values(RECORDS), ...QA_OUTPUTS];
 
 /** The user's settings: an ordinary project file, but the agent may not change it during a loop. */
 export const CONFIG_FILE = ".ralph/config.toml";

@@ -112,7 +112,7 @@ describeWithBrowser("the report, in a browser", () => {
     await agentLoop(project, `echo 1 > page.html; echo '${CLAIM}'`, "--qa", "--max", "1", "--check", "seq 5000");
     const { page, texts, complaints } = await open(await report(project));
     expect((await texts(".layer")).at(-1)).toMatch(/^failed Browser .*till is empty/);
-    expect(await texts(".round .file .name")).toEqual(["page.html", ".agent/qa_report.json"]);
+    expect(await texts(".round .file .name")).toEqual(["page.html"]);
     expect(await texts(".round .file[open] .name")).toEqual(["page.html"]);
     const widths = await page.locator("img").evaluateAll((all) => all.map((img) => img.naturalWidth));
     expect(widths).toHaveLength(2);
