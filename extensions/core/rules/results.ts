@@ -28,6 +28,12 @@ export function tasksInPlace(record: LoopRecord): Iteration[] {
   );
 }
 
+/** Whether an undo has taken an accepted task out. One that only a note has reopened is open with its work in place. */
+export function isTakenBack(record: LoopRecord, { task, number }: Iteration): boolean {
+  const isNoted = record.talk.notes.some((note) => note.task?.key === task!.key);
+  return Boolean(record.reopened?.includes(task!.key)) && (isUndone(record, number) || !isNoted);
+}
+
 /** Until a restore brings the same files back. */
 export function movedSinceJudged(record: LoopRecord): boolean {
   return record.undone === true && lastByHand(record)?.after !== record.snapshot;

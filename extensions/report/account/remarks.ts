@@ -2,9 +2,10 @@
 import type { Iteration, Save, Standing } from "../../core/journal/events.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
-import { lastByHand } from "../../core/journal/runs.ts";
+import { isUndone, lastByHand } from "../../core/journal/runs.ts";
+import { pathsOf } from "../../core/journal/snapshot.ts";
 import { tookOneCommit } from "../../core/journal/upgrade.ts";
-import { acceptances, movedSinceJudged } from "../../core/rules/results.ts";
+import { acceptances, isTakenBack, movedSinceJudged } from "../../core/rules/results.ts";
 import { patternFor } from "../../core/rules/strikes.ts";
 import { withoutMarkers } from "../../core/rules/summaries.ts";
 import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
@@ -47,7 +48,10 @@ export function remarksOf(record: LoopRecord, reader: Audience): Remarks {
 }
 
 /** Every verdict that the files in place rest on. */
-const verdictsInPlace = (record: LoopRecord): Standing[] => [...new Set([...acceptances(record), record.standing])];
+function verdictsInPlace(record: LoopRecord): Standing[] {
+  const gone = new Set<Standing>(acceptances(record).filter((accepted) => isTakenBack(record, accepted)));
+  return [...new Set([...acceptances(record), record.standing])].filter((verdict) => !gone.has(verdict));
+}
 
 export function disputedIn(record: LoopRecord): string[] {
   const texts = verdictsInPlace(record).flatMap(({ disputes = [] }) => disputes.map(({ text }) => text));
@@ -126,7 +130,7 @@ function objections({ standing, branch }: LoopRecord): string[] {
 
 function besides(record: LoopRecord): string[] {
   const { iterations, standing, blockedCalls } = record;
-  const kept = iterations.filter((iteration) => stayed(record, iteration));
+  const kept = iterations.filter((iteration) => stayed(record, iteration) && !isUndone(record, iteration.number));
   const browser = kept
     .flatMap(({ qa }) => qa?.layers ?? [])
     .findLast(({ name, status }) => name === "visual_semantic" && status !== "skipped");
@@ -134,7 +138,7 @@ function besides(record: LoopRecord): string[] {
   const lists: Record<string, string[]> = {
     "Neither done nor picked": standing.tasks?.passedOver ?? [],
     "Put back": putBack,
-    "New files committed": record.committed,
+    "New files committed": stillCommitted(record, kept),
     "Existing tests edited": stillEdited(kept),
   };
   for (const { label, names } of record.listed) lists[label] = [...(lists[label] ?? []), ...names];
@@ -144,6 +148,13 @@ function besides(record: LoopRecord): string[] {
     browser?.note && `QA in the browser: ${browser.note}`,
     blockedCalls > 0 && `The guard blocked ${count(blockedCalls, "call")}.`,
   ]);
+}
+
+/** In the checkout an undo leaves the commits as they are. From a worktree, undone work goes nowhere. */
+function stillCommitted({ committed, iterations, job }: LoopRecord, kept: readonly Iteration[]): string[] {
+  const pathsIn = (some: readonly Iteration[]) => new Set(some.flatMap(({ changes }) => pathsOf(changes)));
+  const [ever, still] = [pathsIn(iterations), pathsIn(kept)];
+  return job.worktree ? committed.filter((path) => still.has(path) || !ever.has(path)) : committed;
 }
 
 function stillEdited(iterations: readonly Iteration[]): string[] {

@@ -4,7 +4,7 @@ import type { Judgement, Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";
-import { acceptances, judgementOf, judgementOfJob, tasksInPlace } from "../../core/rules/results.ts";
+import { acceptances, isTakenBack, judgementOf, judgementOfJob, tasksInPlace } from "../../core/rules/results.ts";
 import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
 import { jobLine } from "./job.ts";
 import { STATUSES, type Worded, proofWords, stayed } from "./verdicts.ts";
@@ -115,12 +115,12 @@ function jobAccount(record: LoopRecord): TaskAccount {
 export function groupsOf(record: LoopRecord): Group[] {
   const tasks = tasksOf(record);
   const job = record.mode === "tasks" ? undefined : tasks[0];
-  const reopened = acceptances(record).filter(({ task }) => record.reopened?.includes(task!.key));
+  const takenBack = acceptances(record).filter((accepted) => isTakenBack(record, accepted));
   const rows: Row[] = [
     ...needs(record, tasks, job).map((row): Row => ({ ...row, group: "needs" })),
     ...tasks.flatMap((task) => (task.judgement || job ? [...judged(task), ...concerns(task.iterations, task)] : [])),
     ...(job ? [] : concerns(record.iterations.filter(({ task }) => !task))),
-    ...reopened.map(({ task }): Row => ({
+    ...takenBack.map(({ task }): Row => ({
       group: "undone",
       about: task,
       says: heldTasks(record.talk).has(task!.key) ? "skipped" : "open again",

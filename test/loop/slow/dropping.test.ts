@@ -105,3 +105,24 @@ it("warns at a restore of the user's edits to the list, and not of the undo's ow
   user.sh("echo mine >> tasks.md");
   expect((await user.ralph("restore")).stdout).toContain("That takes away your own later edits to tasks.md.");
 });
+
+it("says nothing more of a dropped task's work, and does not call a task that only has a note taken back", async () => {
+  const user = inProcess({
+    files: { "tasks.md": `${LIST}- [ ] T3 Three\n`, "test/a.sh": "test ! -e two\n" },
+    script: perTask({
+      T1: [does("touch one"), hangsAfter("touch again"), does("touch again")],
+      T2: [does("touch two; echo true > test/a.sh"), [CLAIM]],
+      T3: [does("touch three")],
+    }),
+  });
+  const { stderr } = await user.loop('--worktree --tasks --check "sh test/a.sh" --no-review');
+  expect(stderr).toMatch(/Two · Disputed[^]*New files committed: one, two, three\n.*Existing tests edited/);
+  await user.ralph("note", "--task", "T1", "Change it");
+  await crash(user, user.model.requests.length + 2, "resume");
+  await user.ralph("undo", "--task", "T2");
+  await user.ralph("skip", "T2");
+  expect((await user.ralph("status")).stdout.match(/Taken back.*/g)).toEqual([expect.stringContaining("T2")]);
+  const summary = (await user.ralph("resume")).stderr;
+  expect(summary).toContain("New files committed: one, three, again\n");
+  expect(summary).not.toMatch(/Disputed|Existing tests edited/);
+});
