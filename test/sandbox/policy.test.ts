@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { needsOf } from "../../extensions/copy/sandbox/agent-programs.ts";
-import { withoutLogins } from "../../extensions/copy/sandbox/home.ts";
+import { withoutLogins } from "../../extensions/copy/sandbox/logins.ts";
 import { isNamedLikeSecret } from "../../extensions/system/sandbox/policy.ts";
 
 it.each([
@@ -27,6 +27,18 @@ it.each([
     '[branch "add-token"]\n\turl = git@g.example:me/token.git',
     '[branch "add-token"]\n\turl = git@g.example:me/token.git',
   ],
+  ['registry = { url = "https://r.example", token = "abc" }', 'registry = { url = "https://r.example", token = "" }'],
+  ["own = { username = 'me', password = 'a b' }", "own = { username = 'me', password = '' }"],
+  ["npmScopes: { own: { npmAuthToken: abc } }", "npmScopes: { own: { npmAuthToken:  } }"],
+  ['npmScopes: {"own":{"npmAuthToken":"abc"}}', 'npmScopes: {"own":{"npmAuthToken":""}}'],
+  ["own:\n  npmAuthToken: >-\n    abc\n  npmAlways: true", "own:\n  npmAlways: true"],
+  ["npmAuthToken:\n  abc\nnodeLinker: pnp", "nodeLinker: pnp"],
+  ["# //r.example/:_authToken=abc\n# a remark", "# a remark"],
+  ['helper = "!f() { echo password=abc; }; f"', 'helper = "!f() { echo password=; }; f"'],
+  ["index-url = https://r.example/simple?token=abc&v=1", "index-url = https://r.example/simple?token=&v=1"],
+  ["index-url = https://me@shop.example:abc@r.example/", "index-url = https://r.example/"],
+  ["channels:\n  - https://c.example/t/abc/own", "channels:\n  - https://c.example/own"],
+  ["url = https://git.auth:8443/me", "url = https://git.auth:8443/me"],
 ])("takes the logins out of %j", (settings, left) => expect(withoutLogins(settings)).toBe(left));
 
 it.each([

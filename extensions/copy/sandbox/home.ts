@@ -5,8 +5,8 @@ import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
 import { listFolder, readText } from "../../system/files.ts";
 import { fileBehind, spellingsOf } from "../../system/given-path.ts";
-import { isNamedLikeSecret } from "../../system/sandbox/policy.ts";
 import { pathsIn } from "../redirect/builds.ts";
+import { withoutLogins } from "./logins.ts";
 
 /** Each names a folder that tools write to, or that holds logins. It need not lie in the home folder. */
 const PRIVATE_VARIABLES =
@@ -117,16 +117,6 @@ export function secretFilesIn(folder: string): string[] {
   return (orUndefined(() => listFolder(folder)) ?? []).flatMap((name) =>
     SECRET_FILE.test(name) ? join(folder, name) : [],
   );
-}
-
-/** Without the lines that set a token or a password, and without the login in any address. */
-export function withoutLogins(settings: string): string {
-  const setsSecret = (line: string) => {
-    const key = /^\s*([^[#;\s]\S*?)\s*(?:=|:?\s)/.exec(line)?.[1] ?? "";
-    return isNamedLikeSecret(key) || /authIdent|extraheader/i.test(key);
-  };
-  const lines = settings.split("\n").filter((line) => !setsSecret(line));
-  return lines.join("\n").replace(/(https?:\/\/)[^/\s@]+@/g, "$1");
 }
 
 /** Call it before anything has run in the sandbox, which could leave links in `store`. `whole` are copied as they are. */

@@ -13,7 +13,8 @@ import { partedPlace } from "../redirect/builds.ts";
 import { Spellings } from "../redirect/spellings.ts";
 import { OWN_FOLDER, folderOf } from "../redirect/surroundings.ts";
 import { needsOf } from "./agent-programs.ts";
-import { privateFolders, secretFilesIn, toolchains, withoutLogins } from "./home.ts";
+import { privateFolders, secretFilesIn, toolchains } from "./home.ts";
+import { withoutLogins } from "./logins.ts";
 
 interface Layout {
   root: string;
