@@ -16,7 +16,7 @@ export interface Witness {
 /** What came of trying the tests on the old product. */
 export type Trial =
   | ({ kind: "fails" | "failed-before" } & Witness)
-  | { kind: "passes" | "asserts-nothing"; tried: string[] }
+  | { kind: "passes" | "passes-on-stubs" | "asserts-nothing"; tried: string[] }
   | { kind: "no-test" | "no-check" }
   | { kind: "cannot-tell"; why: string };
 
@@ -73,6 +73,8 @@ export function judge(facts: Facts) {
       const verb = trial.tried.length > 1 ? "pass" : "passes";
       return unproven("untested", `${someOf(trial.tried, 3)} ${verb} without the change`, isSource);
     }
+    case "passes-on-stubs":
+      return unproven("untested", `empty stand-ins for what was added also pass ${someOf(trial.tried, 3)}`, isSource);
     case "asserts-nothing":
       return unproven("untested", `nothing is asserted in ${someOf(trial.tried, 3)}`, isSource);
     case "no-test":

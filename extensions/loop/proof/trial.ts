@@ -97,6 +97,9 @@ async function tryCommand(lane: Lane, scratch: Scratch, given: Case): Promise<Tr
   if (old.mild && readTrial(result, question).kind === "unbuilt") result = await run(old.mild);
   const reading = readTrial(result, question);
   if (reading.kind === "unclear" && spare.length > 0) return withWholeSuite();
+  // The command did fail without the change, so only the stand-ins can have turned it green.
+  if (reading.kind === "passes" && turned === "all" && old.strict.written.size > 0)
+    return { kind: "passes-on-stubs", tried: [shown(command)] };
   if (reading.kind !== "fails") return unproven(lane, reading.kind, result, question);
 
   if (!reading.isPlain || !scratch.trusted.has(command)) {

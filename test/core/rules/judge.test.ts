@@ -62,6 +62,12 @@ describe("the first row that fits", () => {
       "test/sort.test.js passes without the change",
     ],
     [
+      "a command that only asks for a file",
+      { ...SOURCE, trial: { kind: "passes-on-stubs", tried: ["test -f cli.js"] } },
+      "untested",
+      "empty stand-ins for what was added also pass test -f cli.js",
+    ],
+    [
       "a test that only crashes",
       { ...SOURCE, trial: { kind: "asserts-nothing", tried: ["test/a.js"] } },
       "untested",

@@ -157,6 +157,11 @@ describe("a task is not verified", () => {
     expect(loop.statuses).toEqual(["untested"]);
   });
 
+  it.each(["out.txt", "mean.js"])("by a command that only asks whether %s exists, and is told so", async (file) => {
+    const loop = await project([{ [file]: MEAN["mean.js"] }]).run(`--until "test -f ${file}" Make it`);
+    expect(loop.stderr).toContain(`not tested: empty stand-ins for what was added also pass test -f ${file}`);
+  });
+
   it("outside git, where there is no copy", async () => {
     const loop = await project([{ ...MEAN, ...MEAN_TEST }], {}, { git: false }).run();
     expect(loop.stderr).toContain("not tested: the loop cannot tell, since outside git there is no copy");
