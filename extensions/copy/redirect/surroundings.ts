@@ -1,7 +1,7 @@
 // Relative paths lead from a copy to where they lead from the checkout. Each folder above the checkout has a stand-in
 // above the copy, which holds links to what is in the real one. For /home/me/shop the copy is FOLDER/_/_/_/shop.
 import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
 import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
@@ -34,7 +34,9 @@ export function linkSurroundings(checkout: string, root: string): void {
   const seenFromCopy = (path: string, isLink: boolean) => {
     const behind = isLink ? fileBehind("", path) : path;
     if (isWithin(checkout, behind)) return join(root, relative(checkout, behind));
-    return standIns[real.indexOf(behind)] ?? path;
+    // Not through another copy, which a sandbox hides.
+    const direct = isLink && IN_A_COPY.test(path) ? resolve(dirname(path), linkTarget(path) ?? path) : path;
+    return standIns[real.indexOf(behind)] ?? direct;
   };
   for (const [level, folder] of real.slice(0, standIns.length).entries()) {
     const isAboveBoth = isWithin(folder, root);
