@@ -4,7 +4,7 @@ import type { Position } from "../core/journal/position.ts";
 import { agentsRuns, keptRuns } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { type CommitOptions, commit } from "../git/commit/commit.ts";
-import { preCommitLine } from "../git/commit/confined-hooks.ts";
+import { SKIPPED_HOOK, SKIPPED_HOOK_LABEL, hasSkippedHook, preCommitLine } from "../git/commit/confined-hooks.ts";
 import { treeWithFiles } from "../git/commit/history.ts";
 import { pathsOfCommit } from "../git/commit/users-index.ts";
 import type { PositionKeeper } from "../git/position/position.ts";
@@ -57,7 +57,7 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   const why = `committing iteration ${latest.number}`;
   await tree.move({ why, targets: new Map(), positions: { before: now, after } });
   const log = journal.newLog("commit");
-  const told = { log: join(journal.home, log), warn: (text: string) => journal.warn(text) };
+  const told = { log: join(journal.home, log), onSkippedHook: () => noteSkippedHook(tree) };
   const result = await tree.outside(() => commit(repo, paths, message, { ...options, ...told }));
   if ("failed" in result && record.job.worktree) {
     if (options.signal?.aborted) return commitUnhooked(tree, paths, message);
@@ -67,6 +67,11 @@ export async function commitAgentsWork(tree: Tree, latest: Work, message: string
   if (!("commit" in result)) return undefined;
   journal.emit({ type: "commit", commit: result.commit, added: result.added });
   return result.commit;
+}
+
+function noteSkippedHook({ journal }: Tree): void {
+  const listed = { label: SKIPPED_HOOK_LABEL, names: ["a commit hook of yours"] };
+  if (!hasSkippedHook(journal.record)) journal.emit({ type: "warning", text: SKIPPED_HOOK, listed });
 }
 
 /**

@@ -12,7 +12,7 @@ import type { Repo } from "../repo.ts";
 import { NO_HOOKS, gitsPlace, withoutInheritedGit } from "../run.ts";
 import { type StatusEntry, usersStatus } from "../status.ts";
 import { copyIndex, withTemporary } from "../temporary.ts";
-import { SKIPPED_HOOK, runHookAfter, runHooksBefore, wasShutOut } from "./confined-hooks.ts";
+import { runHookAfter, runHooksBefore, wasShutOut } from "./confined-hooks.ts";
 import { bringIndexUpTo, finishCutOffCommit, noteCommit, pathsOfCommit } from "./users-index.ts";
 
 /** `added` are the files that are new in the commit. `failed` ends as the output of git and its hooks did. */
@@ -25,7 +25,7 @@ export interface CommitOptions {
   log?: string;
   /** Added to the environment of git and its hooks. */
   env?: Record<string, string>;
-  warn?(text: string): void;
+  onSkippedHook?(): void;
 }
 
 const MAX_OUTPUT_BYTES = 4000;
@@ -111,7 +111,7 @@ async function runCommit(
   { place, noHooks }: Repo,
   { index, restage }: { index: string; restage(): Promise<unknown> },
   message: string,
-  { log, env, warn, ...limits }: CommitOptions,
+  { log, env, onSkippedHook, ...limits }: CommitOptions,
 ): Promise<string> {
   if (log) {
     mkdirSync(dirname(log), { recursive: true });
@@ -150,7 +150,7 @@ async function runCommit(
   const hooks = await runHooksBefore(message, options);
   const hasPassed = hooks.result.exitCode === 0;
   if (!hasPassed && !wasShutOut(place.root, tail.toString())) return failureOf(hooks.result, tail);
-  if (!hasPassed) warn?.(SKIPPED_HOOK);
+  if (!hasPassed) onSkippedHook?.();
   await restage();
   const result = await gitCommit(hasPassed ? hooks.message : message, [...NO_HOOKS, ...noHooks]);
   if (result.exitCode === 0) await runHookAfter(options);

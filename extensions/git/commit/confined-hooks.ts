@@ -18,6 +18,10 @@ ${RUN_HOOK} prepare-commit-msg -- "$own/message" message && ${RUN_HOOK} commit-m
 const SHUT_OUT = /\.lock'?: Read-only file system|lint-staged failed due to a git error/;
 
 export const SKIPPED_HOOK = "A commit hook was skipped, since it writes to git, which is read-only in the sandbox.";
+export const SKIPPED_HOOK_LABEL = "Skipped, since git is read-only in the sandbox";
+
+export const hasSkippedHook = ({ listed }: { listed: { label: string }[] }) =>
+  listed.some(({ label }) => label === SKIPPED_HOOK_LABEL);
 
 /** A shell line. The hook judges the index against HEAD. */
 export const preCommitLine = (root: string) => `${policyAround(root) ? `${OWN_INDEX} ` : ""}${RUN_HOOK} pre-commit`;

@@ -4,7 +4,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import { listOf } from "../../core/journal/job.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
-import { SKIPPED_HOOK, preCommitLine, wasShutOut } from "../../git/commit/confined-hooks.ts";
+import { SKIPPED_HOOK, hasSkippedHook, preCommitLine, wasShutOut } from "../../git/commit/confined-hooks.ts";
 import { someOf } from "../../text/text.ts";
 import { hasPreCommitHook } from "../../git/commit/commit.ts";
 import { listTree, setEntries } from "../../git/entries.ts";
@@ -185,6 +185,7 @@ export class Outgoing {
     const tracked = await listTree(held.repo.user, target.commit, named);
     const secrets = [...sources, ...(target.unpublished ?? [])];
     const hasHook = await hasPreCommitHook(held.repo);
+    if (hasSkippedHook(journal.record)) this.caller.say(SKIPPED_HOOK);
     const isVetted = (step?: OwnCommit) => !hasHook || journal.record.branch.vetted?.includes(step?.commit.id ?? "");
     const tip = await commitSeries(target.repo, {
       steps: work.steps.map((step) => ({
