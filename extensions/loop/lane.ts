@@ -176,7 +176,7 @@ export class Lane {
   noteClosed(paths: readonly string[]): void {
     const known = closedIn(this.record);
     const names = paths.filter((path) => !known.includes(path));
-    if (names.length > 0)
-      this.journal.emit({ type: "warning", text: closedLine(names), listed: { label: CLOSED_LABEL, names } });
+    const listed = { label: CLOSED_LABEL, names, until: "sandboxAllow" } as const;
+    if (names.length > 0) this.journal.emit({ type: "warning", text: closedLine(names), listed });
   }
 }

@@ -46,6 +46,7 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
       break;
     case "settings":
       changeSettings(record, entry.settings);
+      record.listed = record.listed.map((it) => (it.until && it.until in entry.settings ? { ...it, names: [] } : it));
       record.hasNewCap ||= "maxIterations" in entry.settings && !record.main.open && workersAtWork(record).length === 0;
       break;
     case "iteration-start":

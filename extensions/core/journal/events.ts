@@ -225,6 +225,14 @@ export interface WorktreeEnd {
   commit?: string;
 }
 
+/** Names that the summary keeps, in one line for each label. */
+export interface Listed {
+  label: string;
+  names: string[];
+  /** The setting that is the remedy. Once that is changed, the names go. */
+  until?: keyof Settings;
+}
+
 /** One line of the journal, less its time. docs/file-formats.md describes them. */
 export type LoopEvent =
   | { type: "start"; version: number; id: string; job: Job; runId: number; canUndo: boolean }
@@ -318,8 +326,7 @@ export type LoopEvent =
   | { type: "notes-cleared" }
   | { type: "pause" }
   | { type: "unpause" }
-  /** With `listed`, the summary keeps these names, in one line for each label. */
-  | { type: "warning"; text: string; listed?: { label: string; names: string[] } }
+  | { type: "warning"; text: string; listed?: Listed }
   | { type: "end"; ending: Ending };
 
 /**

@@ -1,6 +1,6 @@
 import type { BranchState } from "./branch.ts";
 import type { CheckResult } from "./check.ts";
-import type { Iteration, JournalEntry, Save, StandIn, Standing, TaskName, TaskTally, Usage } from "./events.ts";
+import type { Iteration, JournalEntry, Listed, Save, StandIn, Standing, TaskName, TaskTally, Usage } from "./events.ts";
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
@@ -97,7 +97,7 @@ export interface LoopRecord extends Usage {
   blockedCalls: number;
   warnings: string[];
   /** What warnings have listed for the summary. */
-  listed: { text: string; label: string; names: string[] }[];
+  listed: (Listed & { text: string })[];
   ending?: Ending;
 }
 

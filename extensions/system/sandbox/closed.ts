@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { oneLine, someOf } from "../../text/text.ts";
 import { orUndefined } from "../errors.ts";
 import { fileBehind } from "../given-path.ts";
-import { type Policy, isShown, mountAt, policyAround } from "./policy.ts";
+import { type Policy, isAroundCopy, isShown, mountAt, policyAround } from "./policy.ts";
 
 export const CLOSED_LABEL = "Closed by the sandbox, unless sandboxAllow in .ralph/config.toml lists it";
 
@@ -49,7 +49,9 @@ export function closedPathsIn(output: string, cwd: string): string[] {
       return existsSync(real) && real !== area && !/^\/(?:proc|dev)\//.test(real) ? real : [];
     });
   };
-  return [...new Set(output.slice(-READ_BYTES).split("\n").flatMap(closedIn))].slice(0, MAX_NAMED);
+  const closed = new Set(output.slice(-READ_BYTES).split("\n").flatMap(closedIn));
+  // The copy's own path is none that the user could list.
+  return [...closed].slice(0, MAX_NAMED).map((path) => (isAroundCopy(path) ? relative(policy.project, path) : path));
 }
 
 /** Those that a loop has noted. */

@@ -81,15 +81,15 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
   });
 
   it("names a closed path, and opens what the config lists by the time of a resume", async () => {
-    const user = await withAgent("cp /tmp/brief brief.txt; echo $SHOP_TOKEN > token.txt; echo x >> ~/data/rows");
+    const user = await withAgent("cat /tmp/brief >> brief.txt; echo $SHOP_TOKEN > token.txt; echo x >> ~/data/rows");
     const machine = machineFolder();
     user.home.write("data/rows", "rows");
     const check = `cat ~/data/rows && touch ${machine.path("made")}`;
-    const first = await user.loop(["--max", "1", "--check", check], { SHOP_TOKEN: "t" });
+    const first = await user.loop(["--max", "2", "--check", check], { SHOP_TOKEN: "t" });
     expect(first.said).toContain(`unless sandboxAllow in .ralph/config.toml lists it: ${user.home.path("data/rows")}`);
 
     user.write(".ralph/config.toml", `sandboxAllow = ["~/data:ro", "${machine.dir}", "SHOP_TOKEN"]`);
-    const second = await user.all(["resume", "--max", "2"], { SHOP_TOKEN: "t" });
+    const second = await user.all(["resume", "--max", "3"], { SHOP_TOKEN: "t" });
     expect(second.said).toMatch(/Loop resumed.* · sandbox[^]*sandbox also opens: ~\/data:ro/);
     expect(second.code, second.said).toBe(0);
     expect(JSON.parse((await user.ralph("status", "--json")).stdout).loop.sandbox).toBe(true);
@@ -160,6 +160,28 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     expect(user.exists("done")).toBe(true);
   });
 
+  it("names a closed path beside the project as the config takes it, until it is opened", async () => {
+    const user = await withAgent("true");
+    const { said } = await user.loop(["--max", "1", "--check", "mkdir -p ../built"]);
+    expect(said).toContain("config.toml lists it: ../built\n");
+    user.sh("mkdir ../built");
+    user.write(".ralph/config.toml", 'sandboxAllow = ["../built"]');
+    const resumed = await user.all(["resume", "--max", "2"]);
+    expect(resumed.code, resumed.said).toBe(0);
+    expect(resumed.said).not.toContain("Closed by the sandbox");
+  });
+
+  it("lets a worker, and the proof of its test, reach an opened folder beside the project", async () => {
+    const test = `require("../lib/rows.cjs"); require("node:test")("adds", () => require("assert").equal(require("./add.js").add(1, 2), 3));`;
+    const work = `echo 'exports.add = (a, b) => a + b;' > add.js; cp test.txt add.test.js`;
+    const old = { "add.js": "exports.add = () => 0;", "old.test.js": 'require("node:test")("old", () => {});' };
+    const user = await withAgent(work, { ...old, "test.txt": test, "tasks.md": "- [ ] Add\n" });
+    user.sh("mkdir ../lib && touch ../lib/rows.cjs");
+    user.write(".ralph/config.toml", 'sandboxAllow = ["../lib:ro"]');
+    const { said } = await user.loop(["--tasks", "--parallel", "2", "--max", "1", "--check", "node --test"]);
+    expect(said).toContain('"adds" fails without it');
+  });
+
   it("commits and signs from outside, with what the hooks inside have changed", async () => {
     const user = await withAgent("echo untidy > a.txt; git commit -qam mine || echo refused > refused.txt");
     user.install(
@@ -181,8 +203,9 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
   it("skips a hook that must write to git and says so, but keeps to one that refuses", async () => {
     const user = await withAgent("echo bad > a.txt");
     user.hook("pre-commit", "git update-ref refs/backup HEAD");
-    expect((await user.loop()).said).toContain("A commit hook was skipped");
-    await user.ralph("discard");
+    expect((await user.loop()).said).toMatch(/A commit hook was skipped[^]*Skipped, since git is read-only/);
+    expect((await user.all(["merge"])).said).toContain("A commit hook was skipped");
+    user.become("echo bad > b.txt");
     user.hook("pre-commit", "! git diff --cached | grep bad");
     await user.loop();
     expect((await user.all(["merge"])).said).toContain("Your pre-commit hook refuses");
@@ -233,7 +256,8 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     const old = { "add.js": "exports.add = () => 0;", "old.test.js": 'require("node:test")("old", () => {});' };
     const user = await withAgent(work, { ...old, "test.txt": test, ".gitignore": "cache\n" });
     user.home.write(".ssh/key", SECRET);
-    await user.loop(["--check", "node --test"]);
+    // Left to search by itself, Node 20 fails on a link that leads nowhere.
+    await user.loop(["--check", "node --test *.test.js"]);
     const logs = user.sh(`cat ${(await loopsOf(user))[0].worktree}/.ralph/logs/*/*proof*`);
     expect(logs).toContain("ENOENT");
     expect(logs).not.toContain(SECRET);
