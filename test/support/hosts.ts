@@ -1,6 +1,6 @@
 // The two published lines of Pi, and where to find each.
 import { execSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -58,6 +58,8 @@ export function installed(folder: string, { name, version }: { name: string; ver
     // `npm pack --dry-run` hands its flag down to here through the environment.
     const install = `npm install --ignore-scripts --no-audit --no-fund --no-dry-run ${flags}`;
     execSync(install, { cwd: draft, stdio: ["ignore", 2, 2], timeout: 600_000 });
+    // One test starts Pi as another user.
+    chmodSync(draft, 0o755);
     renameSync(draft, home);
   } catch (error) {
     if (!existsSync(home)) throw error;
