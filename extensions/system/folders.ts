@@ -31,3 +31,6 @@ export function makeNewFolder(base: string, wanted: string, mode?: number): stri
 /** Nearest first, up to the root of the disk. */
 export const parentFolders = (path: string): string[] =>
   dirname(path) === path ? [] : [dirname(path), ...parentFolders(dirname(path))];
+
+/** Whether it lies in a copy, or in the folders that stand for those above the checkout. */
+export const isAmongCopies = (path: string) => /[\\/]pi-ralph-umpire[\\/]worktrees[\\/]/.test(path);

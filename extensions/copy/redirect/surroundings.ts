@@ -3,14 +3,13 @@
 import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
-import { parentFolders } from "../../system/folders.ts";
+import { isAmongCopies, parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 
 /** In `folderOf` a copy. It holds caches, and what can be made again. */
 export const OWN_FOLDER = "redirected";
 /** Short, since sockets and `#!` lines limit the length of a path. */
 const STAND_IN = "_";
-const IN_A_COPY = /[\\/]pi-ralph-umpire[\\/]worktrees[\\/]/;
 /** Another repository above the project must not take the copy for its own. */
 const REPOSITORIES = /^\.(?:git|hg|jj|svn)$/;
 /** Tools add these up from every folder above, and would count one twice that is above the copy already. */
@@ -35,7 +34,7 @@ export function linkSurroundings(checkout: string, root: string): void {
     const behind = isLink ? fileBehind("", path) : path;
     if (isWithin(checkout, behind)) return join(root, relative(checkout, behind));
     // Not through another copy, which a sandbox hides.
-    const direct = isLink && IN_A_COPY.test(path) ? resolve(dirname(path), linkTarget(path) ?? path) : path;
+    const direct = isLink && isAmongCopies(path) ? resolve(dirname(path), linkTarget(path) ?? path) : path;
     return standIns[real.indexOf(behind)] ?? direct;
   };
   for (const [level, folder] of real.slice(0, standIns.length).entries()) {
@@ -61,7 +60,7 @@ function setLink(link: string, target: string): void {
 /** Nearest first. A checkout that is itself a copy has only its stand-ins. */
 function foldersAround(checkout: string): string[] {
   const standIns = standInsAbove(checkout);
-  if (IN_A_COPY.test(checkout)) return standIns.length > 0 ? standIns : [dirname(checkout)];
+  if (isAmongCopies(checkout)) return standIns.length > 0 ? standIns : [dirname(checkout)];
   return parentFolders(checkout);
 }
 

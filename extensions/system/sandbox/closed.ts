@@ -3,8 +3,9 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { oneLine, someOf } from "../../text/text.ts";
 import { orUndefined } from "../errors.ts";
-import { fileBehind } from "../given-path.ts";
-import { type Policy, isAroundCopy, isShown, mountAt, policyAround } from "./policy.ts";
+import { isAmongCopies } from "../folders.ts";
+import { fileBehind, relativeTo } from "../given-path.ts";
+import { type Policy, isShown, mountAt, policyAround } from "./policy.ts";
 
 export const CLOSED_LABEL = "Closed by the sandbox, unless sandboxAllow in .ralph/config.toml lists it";
 
@@ -51,7 +52,7 @@ export function closedPathsIn(output: string, cwd: string): string[] {
   };
   const closed = new Set(output.slice(-READ_BYTES).split("\n").flatMap(closedIn));
   // The copy's own path is none that the user could list.
-  return [...closed].slice(0, MAX_NAMED).map((path) => (isAroundCopy(path) ? relative(policy.project, path) : path));
+  return [...closed].slice(0, MAX_NAMED).map((path) => (isAmongCopies(path) ? relativeTo(policy.project, path) : path));
 }
 
 /** Those that a loop has noted. */

@@ -58,9 +58,6 @@ export const policyFile = (folderOfCopy: string) => join(folderOfCopy, SANDBOX_F
 
 const FOLDER_OF_COPY = /\/pi-ralph-umpire\/worktrees\/[^/]+(?=\/)/g;
 
-/** Whether it lies in a copy, or in the folders that stand for those above the checkout. */
-export const isAroundCopy = (path: string) => path.search(FOLDER_OF_COPY) >= 0;
-
 /** The policy of the confined copy that `path` lies in, if any. Links are not followed. */
 export function policyAround(path: string): Policy | undefined {
   const whole = resolve(path);
