@@ -1,6 +1,6 @@
 // The values that a subcommand could be given in this project, for completion.
 import { readConfig } from "../config/config-file.ts";
-import type { TaskName } from "../core/journal/events.ts";
+import type { TaskName } from "../core/journal/iteration.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import type { Task } from "../core/project/task.ts";
 import { agentRunsIn } from "../report/account/agent-runs.ts";

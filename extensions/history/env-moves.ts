@@ -1,5 +1,5 @@
 // Where an undo or a restore takes the ignored .env files, going by the saves that hold their versions.
-import type { Save } from "../core/journal/events.ts";
+import type { Save } from "../core/journal/save.ts";
 import type { EnvTargets, EnvVersion } from "../core/journal/snapshot.ts";
 
 const movesIn = (saves: readonly Save[]) =>

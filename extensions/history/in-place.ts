@@ -1,5 +1,5 @@
 // Whose work each file holds, now and at any earlier run. An undo takes out only that.
-import type { Holders } from "../core/journal/events.ts";
+import type { Holders } from "../core/journal/save.ts";
 import type { Run } from "../core/journal/runs.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
 import { pathsBetweenEach } from "../git/snapshot/compose.ts";

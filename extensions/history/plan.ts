@@ -1,4 +1,4 @@
-import type { Save } from "../core/journal/events.ts";
+import type { Save } from "../core/journal/save.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Run } from "../core/journal/runs.ts";
 import type { MoveRequest, Tree } from "../tree/tree.ts";

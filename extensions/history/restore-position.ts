@@ -1,5 +1,5 @@
 // A saved state may hold commits, a branch, staged versions, stash entries and a merge under way.
-import type { Save } from "../core/journal/events.ts";
+import type { Save } from "../core/journal/save.ts";
 import { type Position, isSameHistory, operationAt } from "../core/journal/position.ts";
 import { advance, branchFor, isAncestor } from "../git/position/move.ts";
 import type { PositionKeeper } from "../git/position/position.ts";

@@ -1,6 +1,6 @@
 // What a whole loop, or one task, changed.
 import { Refusal } from "../core/input/refusal.ts";
-import type { Footprint, Iteration, Step, TaskName } from "../core/journal/events.ts";
+import type { Footprint, Iteration, Step, TaskName } from "../core/journal/iteration.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { type AgentsRun, type Run, agentsRuns, isUndone } from "../core/journal/runs.ts";
 import { type SnapshotId } from "../core/journal/snapshot.ts";

@@ -1,6 +1,6 @@
 // A loop's runs, with what only the disk can tell: the work of an iteration that a crash or a full disk cut off.
 import { join } from "node:path";
-import type { Step } from "../core/journal/events.ts";
+import type { Step } from "../core/journal/iteration.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Begun, Run } from "../core/journal/runs.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";

@@ -1,6 +1,6 @@
 // Takes one task out of the files, and keeps the later ones.
 import { posix } from "node:path";
-import type { Footprint, TaskName } from "../core/journal/events.ts";
+import type { Footprint, TaskName } from "../core/journal/iteration.ts";
 import type { TaskInHand } from "../core/journal/record.ts";
 import { agentsRuns, keptRuns, keptSinceTaskBegan, lastByHand } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";

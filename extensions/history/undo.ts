@@ -1,5 +1,6 @@
 import { Refusal } from "../core/input/refusal.ts";
-import type { Holders, Step } from "../core/journal/events.ts";
+import type { Step } from "../core/journal/iteration.ts";
+import type { Holders } from "../core/journal/save.ts";
 import { type Run, keptWork } from "../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { type Place, locate } from "../git/workspace.ts";

@@ -1,4 +1,4 @@
-import type { Save } from "../core/journal/events.ts";
+import type { Save } from "../core/journal/save.ts";
 import type { Run } from "../core/journal/runs.ts";
 import { pathsBetweenEach } from "../git/snapshot/compose.ts";
 import type { Moved, Targets, Tree } from "../tree/tree.ts";

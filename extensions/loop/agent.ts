@@ -1,5 +1,5 @@
 import type { Act } from "../core/journal/act.ts";
-import type { Spending, Usage } from "../core/journal/events.ts";
+import type { Spending, Usage } from "../core/journal/iteration.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Judge } from "../core/project/qa.ts";
 

@@ -1,4 +1,4 @@
-import type { Iteration } from "../core/journal/events.ts";
+import type { Iteration } from "../core/journal/iteration.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { isStuck, usesWorkers } from "../core/journal/lanes.ts";
 import { type Ending, errorEnding } from "../core/journal/outcome.ts";

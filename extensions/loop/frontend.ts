@@ -1,4 +1,5 @@
-import type { JournalEntry, Phase } from "../core/journal/events.ts";
+import type { JournalEntry } from "../core/journal/events.ts";
+import type { Phase } from "../core/journal/phase.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { Settings } from "../core/journal/settings.ts";
 import type { Shell } from "../system/process/process.ts";

@@ -1,4 +1,4 @@
-import type { Iteration, Settled } from "../core/journal/events.ts";
+import type { Iteration, Settled } from "../core/journal/iteration.ts";
 import type { Ending } from "../core/journal/outcome.ts";
 import { composeMessage } from "../prompt/message.ts";
 import { markOf } from "../report/account/verdicts.ts";

@@ -1,6 +1,7 @@
 import { type Redirect, type Redirected, redirectFor } from "../copy/redirect.ts";
 import type { CheckResult } from "../core/journal/check.ts";
-import type { Phase, Usage } from "../core/journal/events.ts";
+import type { Usage } from "../core/journal/iteration.ts";
+import type { Phase } from "../core/journal/phase.ts";
 import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";

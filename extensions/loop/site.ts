@@ -1,5 +1,5 @@
 // The part of an iteration that depends on whether its lane works in the loop's own files or in a copy.
-import type { Settled } from "../core/journal/events.ts";
+import type { Settled } from "../core/journal/iteration.ts";
 import type { Ending } from "../core/journal/outcome.ts";
 import { type Ruling, passGates } from "./gates/pipeline.ts";
 import type { Lane } from "./lane.ts";

@@ -1,5 +1,5 @@
 // The sections of the brief. Each has a byte limit; together they stay under 6 kB, the user's own notes aside.
-import type { Iteration, Standing } from "../core/journal/events.ts";
+import type { Iteration, Standing } from "../core/journal/iteration.ts";
 import { DEFAULT_PROMISE, type Job, type ModeName, checkCommands, listLabel } from "../core/journal/job.ts";
 import type { Judgement } from "../core/journal/judgement.ts";
 import { isWorker, lastIteration, standingOf } from "../core/journal/lanes.ts";

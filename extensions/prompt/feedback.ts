@@ -1,6 +1,6 @@
 // Single lines for the part of the brief that is headed "From the loop".
 import { testId } from "../core/journal/check.ts";
-import type { Work } from "../core/journal/events.ts";
+import type { Work } from "../core/journal/iteration.ts";
 import type { Dispute } from "../core/journal/review.ts";
 import type { NewFailures } from "../core/rules/by-name.ts";
 import { clip, fenced, oneLine, someOf, wholeCommand } from "../text/text.ts";

@@ -1,5 +1,5 @@
 // What all the sections of a message are made with.
-import type { TaskName } from "../core/journal/events.ts";
+import type { TaskName } from "../core/journal/iteration.ts";
 import type { LaneView } from "../core/journal/lanes.ts";
 import { renderTemplate } from "../system/templates.ts";
 import { clip, oneLine, someOf } from "../text/text.ts";

@@ -1,7 +1,7 @@
 // The reviewer's one message. It holds none of the agent's words.
 import { posix } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
-import type { Iteration } from "../core/journal/events.ts";
+import type { Iteration } from "../core/journal/iteration.ts";
 import type { Judgement } from "../core/journal/judgement.ts";
 import type { Dispute, Review } from "../core/journal/review.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";

@@ -1,5 +1,5 @@
 // A task, where it stands in its plan, and what it must pass. None of this grows with the plan or the iterations.
-import type { TaskName } from "../core/journal/events.ts";
+import type { TaskName } from "../core/journal/iteration.ts";
 import { checkCommands } from "../core/journal/job.ts";
 import { standingOf } from "../core/journal/lanes.ts";
 import type { LoopRecord } from "../core/journal/record.ts";

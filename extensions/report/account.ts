@@ -1,5 +1,6 @@
 // A loop's story as data. The terminal, the widget, Markdown and HTML each lay it out, and decide nothing about the loop.
-import type { Phase, TaskName, TaskTally } from "../core/journal/events.ts";
+import type { TaskName, TaskTally } from "../core/journal/iteration.ts";
+import type { Phase } from "../core/journal/phase.ts";
 import { type Outcome, isSuccess } from "../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, startLane } from "../core/journal/record.ts";
 import { notedTasks, waitingAdditions } from "../core/journal/talk.ts";

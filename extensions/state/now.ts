@@ -1,7 +1,7 @@
 // What each lane of a running loop is at, for other processes. It changes too often for the journal, and is no history.
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Phase } from "../core/journal/events.ts";
+import type { Phase } from "../core/journal/phase.ts";
 import { orUndefined } from "../system/errors.ts";
 import { readText, replaceFile } from "../system/files.ts";
 import { journalFolders } from "./journal-folders.ts";

@@ -1,4 +1,4 @@
-import type { TaskTally } from "../core/journal/events.ts";
+import type { TaskTally } from "../core/journal/iteration.ts";
 import type { ListName } from "../core/journal/job.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { type Talk, heldTasks, isWaiting, notedTasks } from "../core/journal/talk.ts";

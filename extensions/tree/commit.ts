@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Work } from "../core/journal/events.ts";
+import type { Work } from "../core/journal/iteration.ts";
 import type { Position } from "../core/journal/position.ts";
 import { agentsRuns, keptRuns } from "../core/journal/runs.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";

@@ -1,7 +1,7 @@
 // Work in a loop's worktree that no commit can carry to the user.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Footprint } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/iteration.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { listTree } from "../git/entries.ts";
 import { covers, parentsOf } from "../git/paths.ts";

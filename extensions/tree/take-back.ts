@@ -1,4 +1,4 @@
-import type { Footprint } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/iteration.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";
 import { someOf } from "../text/text.ts";

@@ -1,6 +1,6 @@
 import type { Inspection } from "../checks/tampering/inspection.ts";
 import { inspectIteration, isProtected } from "../checks/tampering/protection.ts";
-import type { Step } from "../core/journal/events.ts";
+import type { Step } from "../core/journal/iteration.ts";
 import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { linkOnTheWay } from "../git/snapshot/also-save.ts";
 import { type Tree, allFrom } from "./tree.ts";

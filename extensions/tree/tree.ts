@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Save } from "../core/journal/events.ts";
+import type { Save } from "../core/journal/save.ts";
 import { type Positions, isSamePosition } from "../core/journal/position.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import type { EnvTargets, SnapshotId } from "../core/journal/snapshot.ts";

@@ -1,6 +1,6 @@
 // The rule on whose work is whose. The agent's is what changed during its runs, for as long as it stays as they left it.
 // All else is the user's, and the loop neither takes it back nor commits it.
-import type { Footprint } from "../core/journal/events.ts";
+import type { Footprint } from "../core/journal/iteration.ts";
 import { type Position, isSameHistory, isSameIndex, operationAt } from "../core/journal/position.ts";
 import type { Look } from "../core/journal/record.ts";
 import { pathsOf } from "../core/journal/snapshot.ts";

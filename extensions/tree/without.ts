@@ -1,4 +1,4 @@
-import type { Step } from "../core/journal/events.ts";
+import type { Step } from "../core/journal/iteration.ts";
 import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { merge } from "../git/snapshot/merge.ts";
 import type { Workspace } from "../git/workspace.ts";

@@ -1,4 +1,4 @@
-import type { Step } from "../../core/journal/events.ts";
+import type { Step } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
 import type { SnapshotId, SnapshotReader } from "../../core/journal/snapshot.ts";
 import { isTestFile } from "../../text/file-kinds.ts";

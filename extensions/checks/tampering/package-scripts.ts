@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { modify } from "jsonc-parser";
 import picomatch from "picomatch";
-import type { Step } from "../../core/journal/events.ts";
+import type { Step } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { decodeText } from "../../system/text-file.ts";

@@ -1,4 +1,4 @@
-import type { Step } from "../../core/journal/events.ts";
+import type { Step } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { inlineEdits } from "./inline-edits.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Step } from "../../core/journal/events.ts";
+import type { Step } from "../../core/journal/iteration.ts";
 import type { Origin, Originals } from "../../core/journal/originals.ts";
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isTestFile } from "../../text/file-kinds.ts";

@@ -1,7 +1,7 @@
 import type { ProgramName } from "../../core/input/agent-command.ts";
 import { isObject } from "../../core/input/objects.ts";
 import type { Act } from "../../core/journal/act.ts";
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 
 export type Json = Record<string, unknown>;

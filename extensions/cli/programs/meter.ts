@@ -1,4 +1,4 @@
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { News, Tally } from "./format.ts";
 
 const nothing = (): Usage => ({ tokens: 0, costUsd: 0 });

@@ -1,7 +1,7 @@
 // What a report embeds besides the journal: diffs, logs and screenshots.
 import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { TaskName } from "../../core/journal/events.ts";
+import type { TaskName } from "../../core/journal/iteration.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { RECORDS } from "../../core/project/own-paths.ts";
 import { patch } from "../../git/trees.ts";

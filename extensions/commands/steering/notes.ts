@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
-import type { TaskName } from "../../core/journal/events.ts";
+import type { TaskName } from "../../core/journal/iteration.ts";
 import { runsTrials } from "../../core/journal/job.ts";
 import { type LoopRecord, isUnfinished } from "../../core/journal/record.ts";
 import type { Settings } from "../../core/journal/settings.ts";

@@ -1,5 +1,6 @@
 // What each entry of the journal does to the lane that wrote it, and to the others.
-import type { Iteration, JournalEntry } from "./events.ts";
+import type { JournalEntry } from "./events.ts";
+import type { Iteration } from "./iteration.ts";
 import { isStuck, isWorker } from "./lanes.ts";
 import type { LaneState, LoopRecord } from "./record.ts";
 import { notesFor } from "./talk.ts";

@@ -1,7 +1,8 @@
 // What each entry of the journal does to the record.
 import { applyToLane } from "./apply-lane.ts";
 import { applyToBranch } from "./branch.ts";
-import type { Iteration, JournalEntry, LoopEvent } from "./events.ts";
+import type { JournalEntry, LoopEvent } from "./events.ts";
+import type { Iteration } from "./iteration.ts";
 import { applyToJudging } from "./judging.ts";
 import { laneOf, workersAtWork } from "./lanes.ts";
 import { applyToProvider } from "./provider.ts";

@@ -1,213 +1,17 @@
-import type { QaLayer, QaResult } from "../project/qa.ts";
-import type { Task } from "../project/task.ts";
+import type { QaLayer } from "../project/qa.ts";
 import type { CheckResult } from "./check.ts";
-import type { Job, PlanSummary } from "./job.ts";
+import type { Iteration, Spending, StandIn, Standing, TaskName, TaskTally } from "./iteration.ts";
+import type { Job } from "./job.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Originals } from "./originals.ts";
 import type { Ending } from "./outcome.ts";
-import type { Position, Positions } from "./position.ts";
-import type { Dispute, Overlay, Review } from "./review.ts";
+import type { Position } from "./position.ts";
+import type { Overlay, Review } from "./review.ts";
+import type { Save } from "./save.ts";
 import type { Settings } from "./settings.ts";
-import type { EnvMoves, FileChange, SnapshotId } from "./snapshot.ts";
+import type { SnapshotId } from "./snapshot.ts";
 
 export const JOURNAL_VERSION = 1;
-
-export interface Usage {
-  tokens: number;
-  costUsd: number;
-}
-
-/** `uncounted` stands for a run of an agent program whose cost is not known, under a budget for cost. */
-export type Spending = Usage & { uncounted?: true };
-
-/** Why a model other than the loop's own is used: the setting that names it. */
-export type StandIn = "fallback" | "escalate";
-
-export type TaskName = Pick<Task, "key" | "id" | "title">;
-
-export interface TaskTally {
-  total: number;
-  done: number;
-  /** Those that the list itself marks so. */
-  failed?: number;
-  state: "open" | "done" | "blocked";
-  /** Why no task can start. */
-  reason?: string;
-  /** Titles of tasks that are neither done nor to be picked. */
-  passedOver: string[];
-  /** The first of the tasks that cannot start, each with the ids that it waits for. */
-  waiting?: (TaskName & { for: string[] })[];
-}
-
-export type GateName =
-  | "parking"
-  | "notes"
-  | "checks"
-  | "skips"
-  | "merge"
-  | "landing"
-  | "score"
-  | "plan"
-  | "verification"
-  | "siblings"
-  | "contract"
-  | "qa"
-  | "yardstick"
-  | "proof"
-  | "review";
-
-/** How the job stands, at a baseline or after an iteration. */
-export interface Standing {
-  /** Every `--check` and `--until`, or a plan's built-in check. */
-  checks: CheckResult[];
-  /** Whatever else stands in the way of completion, such as a newly skipped test. */
-  objections: string[];
-  /** The gates that raised them. */
-  objectors?: GateName[];
-  /** Why its passing checks verify nothing. Set only where the job or a task would be done. */
-  disputes?: Dispute[];
-  review?: Review;
-  /** Set where the job or a task is accepted, or is sent back over a dispute. */
-  judgement?: Judgement;
-  score?: number;
-  tasks?: TaskTally;
-}
-
-/** All that the gates found out about one state of the files. */
-export interface Evidence extends Standing {
-  qa?: QaResult;
-  /** A task's own command. */
-  verification?: CheckResult;
-  /** The test commands that QA ran. */
-  qaChecks?: CheckResult[];
-  halt?: string;
-}
-
-export interface Strike {
-  reason: string;
-  /** A strike for the same failure climbs the ladder but never ends a loop. */
-  sameFailure: boolean;
-}
-
-export interface TaskResult extends TaskName {
-  /** "repeat": claimed with no change and nothing to verify it, so the next iteration must claim it again. */
-  verdict: "open" | "refused" | "repeat" | "done";
-  /** Why, when it was refused. */
-  refusal?: string;
-  /** Why the loop needs a person for it, though the agent has not asked. */
-  question?: string;
-  /** The status of its judgement is "verified". For programs that read the journal. */
-  verified?: boolean;
-  verification?: CheckResult;
-}
-
-/** How one iteration moved the files. */
-export interface Step {
-  number: number;
-  before: SnapshotId;
-  /** For a discarded trial, the files as they were tried. */
-  after: SnapshotId;
-  changes: FileChange[];
-}
-
-/** All that one run of the agent did to the tree, which is all that the loop may take back. */
-export interface Footprint extends Step {
-  /** Unset outside git. */
-  positions?: Positions;
-  /** The submodules and nested repositories that it changed, which no snapshot holds. */
-  nested?: string[];
-  /** Set when the user committed, staged or switched branch while its checks ran: the files that this made theirs. */
-  usersPaths?: string[];
-}
-
-/** What the agent did and said, before any gate has seen it. */
-export interface Work extends Footprint {
-  /** It changed or committed something other than state files. */
-  worked: boolean;
-  /** Why the agent did not get to its closing words. "interrupted" also means that nothing was judged. */
-  cutShort?: "timeout" | "overflow" | "capped" | "budget" | "interrupted" | "crashed";
-  /** For a second round: the iteration whose work was accepted with no proof. */
-  followsUp?: number;
-  closingWords: string;
-  claimed: boolean;
-  /** The agent's reason for needing a person. */
-  blocked?: string;
-  /** What it wants the user to know. */
-  concern?: string;
-  /** A marker in its words that did not count. */
-  ignoredMarker?: string;
-  putBack: { path: string; reason: string }[];
-  editedTests: string[];
-  /** The tests that it changed back to the originals. */
-  restoredTests?: string[];
-  /** Why the loop itself needs one. */
-  halt?: string;
-  /** What the next iteration must hear besides failing checks. */
-  feedback: string[];
-}
-
-/** The work once the gates have judged it and the mode has acted on that. */
-export interface Settled extends Work, Standing {
-  task?: TaskResult;
-  qa?: QaResult;
-  planned?: PlanSummary;
-  /** Its files are not in place: a trial that was put back, or a worker's that did not land. */
-  discarded?: boolean;
-}
-
-export interface IterationResult extends Settled {
-  progress: boolean;
-  /** `count` is how many strikes stood after it, those given by hand included. */
-  strike?: Strike & { count: number };
-  commit?: string;
-}
-
-export interface Iteration extends IterationResult, Usage {
-  durationMs: number;
-  /** The worker that did it, from 1. */
-  worker?: number;
-  /** That of its last run. Unset for another agent program. */
-  model?: string;
-  standIn?: StandIn;
-}
-
-/** The work that a file holds, in order: iterations by number, and anything else by a name, such as a save's id. */
-export type Holders = (number | string)[];
-
-/** The files, saved before some of them were put back. */
-export interface Save {
-  id: string;
-  snapshot: SnapshotId;
-  paths: string[];
-  /** The files once they were put back. */
-  after?: SnapshotId;
-  /** Set when branch, index or stash went back too. */
-  positions?: Required<Positions>;
-  /** What that took away, in words. */
-  taken?: string[];
-  /** It made way for work that had been set aside. */
-  forward?: boolean;
-  /** The key of the task whose work this is. It has not landed, and comes back with the task's next iteration. */
-  task?: string;
-  /** What the iteration that never ended had done. */
-  run?: Footprint;
-  /** For an undo or a restore after a crash: the paths that the iteration which never ended had changed. */
-  cutOffPaths?: string[];
-  /** After an undo or a restore: whose work each file holds. */
-  holders?: Record<string, Holders>;
-  /** The ignored .env files that were put back too, or that changed. */
-  env?: EnvMoves;
-  /** The iteration that changed them. */
-  iteration?: number;
-  /**
-   * "cut-off": nothing was put back, and these are the files from before an iteration that never ended.
-   * "ignored": nothing was put back, and `env` has changed while the loop ran.
-   */
-  kind: "put-back" | "cut-off" | "ignored";
-  /** For people to read. */
-  why: string;
-  byHand: boolean;
-}
 
 /** The user's branch has been brought into the worktree, and the result is not fit to land. */
 export interface MergeFailure {
@@ -241,9 +45,9 @@ export type LoopEvent =
   | { type: "resume"; cap?: number; capAhead?: number }
   | { type: "settings"; settings: Partial<Settings> }
   | { type: "plan"; prompt: string; browser?: QaLayer }
-  // `edited` are the first of the files that the user has changed since the loop last ran.
   // The task list has moved, or its tag is now known.
   | { type: "list"; file: string; tag?: string }
+  // `edited` are the first of the files that the user has changed since the loop last ran.
   | { type: "baseline"; snapshot: SnapshotId; standing: Standing; userPaths: string[]; edited?: string[]; cap?: number }
   | { type: "protection"; baseline: Originals }
   // `was` is the key that the task had before the agent reworded it. `ownBefore`: its own command, before any work.
@@ -334,12 +138,3 @@ export type LoopEvent =
  * that is about a worker and its worktree. `letter` names the file in the inbox that it came from.
  */
 export type JournalEntry = LoopEvent & { at: string; outside?: true; worker?: number; letter?: string };
-
-/** What the loop is doing right now. It is shown, not stored. */
-export type Phase = { since?: number } & (
-  | { kind: "starting" | "paused" | "choosing" | "idle" }
-  // With no `doing`, no agent runs: the loop is at its own work.
-  | { kind: "working" | "reviewing"; doing?: string }
-  | { kind: "checking"; command: string }
-  | { kind: "waiting"; until: number; cause: string; shown?: string }
-);

@@ -1,5 +1,5 @@
 // What the record says of one lane.
-import type { Iteration, Standing } from "./events.ts";
+import type { Iteration, Standing } from "./iteration.ts";
 import { hasWorkers } from "./job.ts";
 import { type LaneState, type LoopRecord, STRIKES_TO_RESET, startLane } from "./record.ts";
 

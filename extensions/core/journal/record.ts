@@ -1,6 +1,8 @@
 import type { BranchState } from "./branch.ts";
 import type { CheckResult } from "./check.ts";
-import type { Iteration, JournalEntry, Listed, Save, StandIn, Standing, TaskName, TaskTally, Usage } from "./events.ts";
+import type { JournalEntry, Listed } from "./events.ts";
+import type { Iteration, StandIn, Standing, TaskName, TaskTally, Usage } from "./iteration.ts";
+import type { Save } from "./save.ts";
 import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";

@@ -1,5 +1,7 @@
 // All that has moved a loop's own files, in order, and whether each piece of work is still in place.
-import type { Footprint, Iteration, JournalEntry, Save, Settled, TaskName } from "./events.ts";
+import type { JournalEntry } from "./events.ts";
+import type { Footprint, Iteration, Settled, TaskName } from "./iteration.ts";
+import type { Save } from "./save.ts";
 import type { Overlay } from "./review.ts";
 import { type SnapshotId, pathsOf } from "./snapshot.ts";
 

@@ -1,5 +1,6 @@
 // What passes between the user and a loop: its questions, their notes, and the tasks that wait or are left out.
-import type { Iteration, LoopEvent, TaskName } from "./events.ts";
+import type { LoopEvent } from "./events.ts";
+import type { Iteration, TaskName } from "./iteration.ts";
 
 export interface Note {
   text: string;

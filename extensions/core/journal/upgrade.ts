@@ -1,7 +1,9 @@
 // Fills in what the journals of earlier releases lack. The files stay as they are.
 import { oneLine, wholeCommand } from "../../text/text.ts";
 import { afterReview, disputed } from "../rules/judge.ts";
-import type { Evidence, Iteration, JournalEntry, Save, Standing } from "./events.ts";
+import type { JournalEntry } from "./events.ts";
+import type { Evidence, Iteration, Standing } from "./iteration.ts";
+import type { Save } from "./save.ts";
 import type { Judgement } from "./judgement.ts";
 import type { Ending } from "./outcome.ts";
 import { type Position, isSamePosition } from "./position.ts";

@@ -1,5 +1,5 @@
 // The agent is told once for each task, or for a job, what stands between its work and "verified".
-import type { Iteration, Standing } from "../journal/events.ts";
+import type { Iteration, Standing } from "../journal/iteration.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LaneView, iterationsOnTask, standingOf } from "../journal/lanes.ts";
 import { type LoopRecord, elapsedMs } from "../journal/record.ts";

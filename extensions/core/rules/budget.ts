@@ -1,5 +1,5 @@
 import { LONGEST_MS, formatCost, formatDuration, formatTokens } from "../../text/units.ts";
-import type { Usage } from "../journal/events.ts";
+import type { Usage } from "../journal/iteration.ts";
 import type { Ending } from "../journal/outcome.ts";
 import { type LoopRecord, elapsedMs } from "../journal/record.ts";
 

@@ -1,6 +1,6 @@
 // Compares two runs of one check by the names of their failed tests. docs/task-lists.md has the rules.
 import { type CheckResult, type FailedTest, type NamedTest, type TestReport, testId } from "../journal/check.ts";
-import type { Standing } from "../journal/events.ts";
+import type { Standing } from "../journal/iteration.ts";
 import { type LaneView, isWorker } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
 

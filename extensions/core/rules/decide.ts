@@ -1,5 +1,5 @@
 import { count, oneLine, someOf, wholeCommand } from "../../text/text.ts";
-import type { Standing } from "../journal/events.ts";
+import type { Standing } from "../journal/iteration.ts";
 import { type Job, checkCommands, endsWithoutClaim } from "../journal/job.ts";
 import { isStuck } from "../journal/lanes.ts";
 import { type Ending, isSuccess } from "../journal/outcome.ts";

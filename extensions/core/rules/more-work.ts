@@ -1,5 +1,5 @@
 // What the user gives a loop to do after it has begun: tasks that they reopen or add, and follow-ups to a job.
-import type { TaskTally } from "../journal/events.ts";
+import type { TaskTally } from "../journal/iteration.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { MAX_ITERATIONS } from "../journal/settings.ts";
 import { type Note, waitingNotes } from "../journal/talk.ts";

@@ -1,5 +1,5 @@
 // What the driver does next. It is asked again after every step.
-import type { Iteration } from "../journal/events.ts";
+import type { Iteration } from "../journal/iteration.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";

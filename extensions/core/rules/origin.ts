@@ -1,6 +1,6 @@
 // What a check is compared with: the loop's start, or the last task that was accepted while that check could judge it.
 import { type CheckResult, testId } from "../journal/check.ts";
-import type { Footprint, Iteration, Standing } from "../journal/events.ts";
+import type { Footprint, Iteration, Standing } from "../journal/iteration.ts";
 import { iterationsOnTask, onMain } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { keptIterations, keptWork } from "../journal/runs.ts";

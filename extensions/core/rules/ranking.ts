@@ -1,4 +1,4 @@
-import type { Iteration, Standing } from "../journal/events.ts";
+import type { Iteration, Standing } from "../journal/iteration.ts";
 import { checkCommands } from "../journal/job.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import type { Settings } from "../journal/settings.ts";

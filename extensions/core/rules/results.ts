@@ -1,5 +1,5 @@
 // The judgements of a loop's tasks, or of its job, as they stand for the files that the user gets.
-import type { Iteration, Standing } from "../journal/events.ts";
+import type { Iteration, Standing } from "../journal/iteration.ts";
 import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";

@@ -1,5 +1,5 @@
 import { someOf } from "../../text/text.ts";
-import type { Settled, Strike, TaskName, Work } from "../journal/events.ts";
+import type { Settled, Strike, TaskName, Work } from "../journal/iteration.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { judgedRun } from "./by-name.ts";
 

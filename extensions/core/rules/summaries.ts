@@ -1,5 +1,5 @@
 import { clip, oneLine } from "../../text/text.ts";
-import type { Settled, Work } from "../journal/events.ts";
+import type { Settled, Work } from "../journal/iteration.ts";
 import { type LaneView, iterationsOnTask } from "../journal/lanes.ts";
 import { qaConfirms } from "../journal/upgrade.ts";
 import { withoutConcerns } from "../replies/concern.ts";

@@ -1,4 +1,4 @@
-import type { Evidence, GateName, Work } from "../../core/journal/events.ts";
+import type { Evidence, GateName, Work } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";

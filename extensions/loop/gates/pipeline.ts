@@ -1,4 +1,4 @@
-import type { Evidence } from "../../core/journal/events.ts";
+import type { Evidence } from "../../core/journal/iteration.ts";
 import type { Lane } from "../lane.ts";
 import type { Candidate, Gate, Unanswered } from "./gate.ts";
 

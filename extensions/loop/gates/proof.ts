@@ -1,6 +1,6 @@
 // Says what work that has passed its other gates lets us claim.
 import { messageOf } from "../../core/input/refusal.ts";
-import type { Evidence } from "../../core/journal/events.ts";
+import type { Evidence } from "../../core/journal/iteration.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
 import { type AgentsRun, keptWork } from "../../core/journal/runs.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Work } from "../../core/journal/events.ts";
+import type { Work } from "../../core/journal/iteration.ts";
 import { type Judge, type QaResult, feedbackOn } from "../../core/project/qa.ts";
 import { ProviderError, isOutage } from "../../core/replies/provider-errors.ts";
 import { spentBudget } from "../../core/rules/budget.ts";

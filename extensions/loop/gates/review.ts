@@ -1,6 +1,6 @@
 // The last gate: the reviewer settles a dispute, and with `--review` judges every completion.
 import { isDeepStrictEqual } from "node:util";
-import type { Evidence } from "../../core/journal/events.ts";
+import type { Evidence } from "../../core/journal/iteration.ts";
 import type { Review } from "../../core/journal/review.ts";
 import { notesFor } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";

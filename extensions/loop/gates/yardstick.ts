@@ -1,7 +1,7 @@
 // Passing checks count only if they pass on the yardstick as the user left it. docs/verified.md has the rules.
 import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Evidence, Footprint } from "../../core/journal/events.ts";
+import type { Evidence, Footprint } from "../../core/journal/iteration.ts";
 import { standingOf } from "../../core/journal/lanes.ts";
 import type { Dispute } from "../../core/journal/review.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";

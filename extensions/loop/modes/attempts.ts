@@ -1,4 +1,4 @@
-import type { Iteration } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
 import { type Position, type Positions, branchName, isSameHistory, operationAt } from "../../core/journal/position.ts";

@@ -1,4 +1,4 @@
-import type { Footprint } from "../../core/journal/events.ts";
+import type { Footprint } from "../../core/journal/iteration.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { positionAtDeath } from "../../git/position/retrace.ts";
 import { someOf } from "../../text/text.ts";

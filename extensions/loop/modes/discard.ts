@@ -1,4 +1,4 @@
-import type { Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/iteration.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Tree } from "../../tree/tree.ts";

@@ -1,4 +1,4 @@
-import type { Iteration, Settled, TaskTally, Work } from "../../core/journal/events.ts";
+import type { Iteration, Settled, TaskTally, Work } from "../../core/journal/iteration.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import type { LaneState, LoopRecord } from "../../core/journal/record.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";

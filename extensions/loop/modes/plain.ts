@@ -1,4 +1,4 @@
-import type { Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/iteration.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { dueForSecondRound } from "../../core/rules/asking.ts";

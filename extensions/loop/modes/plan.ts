@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/iteration.ts";
 import type { Plan } from "../../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../../core/project/qa.ts";
 import { PLANS } from "../../planning/plans.ts";

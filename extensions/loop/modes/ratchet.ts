@@ -1,4 +1,4 @@
-import type { Standing } from "../../core/journal/events.ts";
+import type { Standing } from "../../core/journal/iteration.ts";
 import { beats } from "../../core/rules/ranking.ts";
 import { type Gate, verdict } from "../gates/gate.ts";
 import { proofGate, workOnJob } from "../gates/proof.ts";

@@ -1,5 +1,5 @@
 // Work that was accepted with no proof goes back to the agent once. Unless that round passes, the first result stands.
-import type { Iteration, Settled, Work } from "../../core/journal/events.ts";
+import type { Iteration, Settled, Work } from "../../core/journal/iteration.ts";
 import type { Gate } from "../gates/gate.ts";
 import type { Lane } from "../lane.ts";
 import { discard } from "./discard.ts";

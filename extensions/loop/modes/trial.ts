@@ -1,5 +1,5 @@
 // What attempts and ratchets share: each iteration is a trial, which may be taken out again.
-import type { Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/iteration.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { operationIn } from "../../git/position/operation.ts";
 import type { Tree } from "../../tree/tree.ts";

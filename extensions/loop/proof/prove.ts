@@ -3,7 +3,7 @@ import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import { type Reach, reachOf } from "../../checks/yardstick/reach.ts";
 import { type BeforeAndAfter, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Evidence, Footprint } from "../../core/journal/events.ts";
+import type { Evidence, Footprint } from "../../core/journal/iteration.ts";
 import type { Judgement } from "../../core/journal/judgement.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";

@@ -1,5 +1,5 @@
 import { Refusal } from "../../core/input/refusal.ts";
-import type { IterationResult } from "../../core/journal/events.ts";
+import type { IterationResult } from "../../core/journal/iteration.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { allPass, checksHold } from "../../core/rules/ranking.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";

@@ -1,5 +1,5 @@
 import { commitMark } from "../../core/journal/commit-mark.ts";
-import type { Settled } from "../../core/journal/events.ts";
+import type { Settled } from "../../core/journal/iteration.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";
 import { judgementLines, proofLines } from "../../report/account/verdicts.ts";
 import { oneLine, wholeCommand } from "../../text/text.ts";

@@ -1,6 +1,6 @@
 // Which model a run gets.
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
-import type { StandIn } from "../../core/journal/events.ts";
+import type { StandIn } from "../../core/journal/iteration.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Lane } from "../lane.ts";

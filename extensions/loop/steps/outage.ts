@@ -1,5 +1,5 @@
 // Getting past a provider's limit or outage: by waiting, or with the fallback.
-import type { Phase } from "../../core/journal/events.ts";
+import type { Phase } from "../../core/journal/phase.ts";
 import { isSamePosition } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { isUsageLimit } from "../../core/replies/provider-errors.ts";

@@ -1,4 +1,4 @@
-import type { IterationResult, Settled } from "../../core/journal/events.ts";
+import type { IterationResult, Settled } from "../../core/journal/iteration.ts";
 import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { iterationsOnTask, lastIteration } from "../../core/journal/lanes.ts";
 import { lastByHand } from "../../core/journal/runs.ts";

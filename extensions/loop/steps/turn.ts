@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/input/refusal.ts";
-import type { Iteration } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
 import { budgetLeft, spentBudget } from "../../core/rules/budget.ts";
 import { runProgram } from "../../system/process/process.ts";

@@ -1,4 +1,4 @@
-import type { Work } from "../../core/journal/events.ts";
+import type { Work } from "../../core/journal/iteration.ts";
 import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName, isSamePosition } from "../../core/journal/position.ts";

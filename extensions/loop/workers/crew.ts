@@ -2,7 +2,8 @@
 import { once } from "node:events";
 import { copiesThatFit, folderFor, neededBy } from "../../copy/place.ts";
 import { survey } from "../../copy/survey.ts";
-import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import { type Ending, errorEnding } from "../../core/journal/outcome.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { type Slot, schedule } from "../../core/rules/schedule.ts";

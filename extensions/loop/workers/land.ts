@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { copyInstalled } from "../../copy/installed.ts";
 import { packagesSentence } from "../../copy/remove.ts";
 import { unsavedInCopy } from "../../copy/unsaved.ts";
-import type { Work } from "../../core/journal/events.ts";
+import type { Work } from "../../core/journal/iteration.ts";
 import { branchName, operationAt } from "../../core/journal/position.ts";
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";

@@ -1,7 +1,7 @@
 import { type Api, type Context, type Model, complete, type streamSimple } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { Refusal } from "../../core/input/refusal.ts";
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { Judge } from "../../core/project/qa.ts";
 import { ProviderError } from "../../core/replies/provider-errors.ts";
 import { startTimer } from "../../system/timer.ts";

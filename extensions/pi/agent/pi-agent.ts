@@ -1,6 +1,6 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import { Refusal } from "../../core/input/refusal.ts";
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { ModeName } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";

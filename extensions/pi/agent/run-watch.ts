@@ -1,7 +1,7 @@
 import * as piAi from "@mariozechner/pi-ai";
 import { type AssistantMessage, type Usage as PiUsage, isContextOverflow } from "@mariozechner/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import { isTokenRateLimit, kindOfError } from "../../core/replies/provider-errors.ts";
 import type { Reply, Turn } from "../../loop/agent.ts";
 import { markAsIteration } from "../context.ts";

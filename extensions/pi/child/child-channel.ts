@@ -1,7 +1,7 @@
 // What a child Pi asks of its parent, over Node's IPC channel. The parent only ever answers.
 import type { ChildProcess } from "node:child_process";
 import type { Act } from "../../core/journal/act.ts";
-import type { Usage } from "../../core/journal/events.ts";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { Reply, ToolCall } from "../../loop/agent.ts";
 import type { Spending } from "../agent/book-usage.ts";
 

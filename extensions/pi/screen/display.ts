@@ -1,6 +1,7 @@
 import type { ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
 import type { Editor, TUI } from "@mariozechner/pi-tui";
-import type { JournalEntry, Phase } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Phase } from "../../core/journal/phase.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Control } from "../../loop/control.ts";
 import { noticeFor, recapNotice } from "../../report/text/notices.ts";

@@ -2,7 +2,7 @@
 import { runsIn } from "../../commands/finding/open-loops.ts";
 import { chosenLoop, findLoop } from "../../commands/finding/which-loop.ts";
 import type { Host } from "../../commands/subcommand.ts";
-import type { TaskTally } from "../../core/journal/events.ts";
+import type { TaskTally } from "../../core/journal/iteration.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import type { Task } from "../../core/project/task.ts";
 import { type Account, accountOf } from "../../report/account.ts";

@@ -1,5 +1,6 @@
 // Which iteration and task each transcript belongs to.
-import type { JournalEntry, TaskName } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { TaskName } from "../../core/journal/iteration.ts";
 
 /** An iteration. A worker's gets its number when it ends, and a review outside any iteration has none. */
 interface Round {

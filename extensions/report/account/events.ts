@@ -1,5 +1,6 @@
 // The one place that words what the journal says has happened, for a person who watches and for the report's timeline.
-import type { LoopEvent, Save } from "../../core/journal/events.ts";
+import type { LoopEvent } from "../../core/journal/events.ts";
+import type { Save } from "../../core/journal/save.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { clip, names, oneLine } from "../../text/text.ts";
 import { formatDuration } from "../../text/units.ts";

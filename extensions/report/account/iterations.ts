@@ -1,4 +1,4 @@
-import type { Iteration, Usage } from "../../core/journal/events.ts";
+import type { Iteration, Usage } from "../../core/journal/iteration.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { summaryOf } from "../../core/rules/summaries.ts";

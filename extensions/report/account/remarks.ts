@@ -1,5 +1,6 @@
 // What a reader should know of a loop besides its tasks and iterations.
-import type { Iteration, Save, Standing } from "../../core/journal/events.ts";
+import type { Iteration, Standing } from "../../core/journal/iteration.ts";
+import type { Save } from "../../core/journal/save.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { isUndone, lastByHand } from "../../core/journal/runs.ts";

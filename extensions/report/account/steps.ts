@@ -1,6 +1,6 @@
 // What the user can type, and what to type next.
 import { mustMendByHand } from "../../core/journal/branch.ts";
-import type { Phase } from "../../core/journal/events.ts";
+import type { Phase } from "../../core/journal/phase.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks, isWaiting } from "../../core/journal/talk.ts";

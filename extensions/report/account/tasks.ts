@@ -1,5 +1,5 @@
 // What has become of each task, and the morning's groups: what needs the user, what deserves a look, what is proven.
-import type { Iteration, TaskName, TaskTally } from "../../core/journal/events.ts";
+import type { Iteration, TaskName, TaskTally } from "../../core/journal/iteration.ts";
 import type { Judgement, Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";

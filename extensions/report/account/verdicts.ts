@@ -1,5 +1,5 @@
 // The one place that words a verdict: on a task or a job, and on an iteration.
-import type { IterationResult, Settled, Standing } from "../../core/journal/events.ts";
+import type { IterationResult, Settled, Standing } from "../../core/journal/iteration.ts";
 import { type Job, runsTrials } from "../../core/journal/job.ts";
 import type { Judgement, Status } from "../../core/journal/judgement.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";

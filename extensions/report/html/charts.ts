@@ -1,5 +1,5 @@
 // Positions are percentages, not a viewBox: a chart fits any width while its text and dots keep their size.
-import type { Iteration } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { formatCost, formatDuration } from "../../text/units.ts";
 import type { Account } from "../account.ts";

@@ -1,4 +1,5 @@
-import type { JournalEntry, Standing } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Standing } from "../../core/journal/iteration.ts";
 import { clip, count } from "../../text/text.ts";
 import { type EventAccount, eventOf } from "../account/events.ts";
 import { tasksDone } from "../account/tasks.ts";

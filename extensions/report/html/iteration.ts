@@ -1,4 +1,4 @@
-import type { Iteration } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import { feedbackOn } from "../../core/project/qa.ts";
 import { clip, count, oneLine, someOf } from "../../text/text.ts";
 import { formatCost, formatDuration, formatTokens } from "../../text/units.ts";

@@ -1,4 +1,5 @@
-import type { JournalEntry, Step, TaskName } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Step, TaskName } from "../../core/journal/iteration.ts";
 import type { Task } from "../../core/project/task.ts";
 import type { Account } from "../account.ts";
 import type { Audience } from "../account/steps.ts";

@@ -1,4 +1,5 @@
-import type { Iteration, JournalEntry } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Iteration } from "../../core/journal/iteration.ts";
 import { count } from "../../text/text.ts";
 import { formatCost } from "../../text/units.ts";
 import { typed } from "../account/steps.ts";

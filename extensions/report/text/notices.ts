@@ -1,5 +1,6 @@
 // What a person who watches a loop is told as it goes.
-import type { Iteration, JournalEntry, TaskName } from "../../core/journal/events.ts";
+import type { JournalEntry } from "../../core/journal/events.ts";
+import type { Iteration, TaskName } from "../../core/journal/iteration.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks } from "../../core/journal/talk.ts";
 import { count, oneLine } from "../../text/text.ts";

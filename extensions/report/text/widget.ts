@@ -1,4 +1,4 @@
-import type { Phase } from "../../core/journal/events.ts";
+import type { Phase } from "../../core/journal/phase.ts";
 import { workersAtWork } from "../../core/journal/lanes.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { bestAttempt } from "../../core/rules/ranking.ts";

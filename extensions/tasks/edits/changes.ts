@@ -1,6 +1,6 @@
 // What the user's notes and new tasks do to a list.
 import { messageOf } from "../../core/input/refusal.ts";
-import type { TaskName } from "../../core/journal/events.ts";
+import type { TaskName } from "../../core/journal/iteration.ts";
 import { type Talk, notedTasks } from "../../core/journal/talk.ts";
 import { oneLine } from "../../text/text.ts";
 import { nextId } from "../document.ts";

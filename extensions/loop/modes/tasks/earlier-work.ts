@@ -1,5 +1,5 @@
 // What is known of a task from before the loop took it in hand.
-import type { Iteration } from "../../../core/journal/events.ts";
+import type { Iteration } from "../../../core/journal/iteration.ts";
 import { iterationsOnTask, onMain } from "../../../core/journal/lanes.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { keptIterations } from "../../../core/journal/runs.ts";

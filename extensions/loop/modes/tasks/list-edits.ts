@@ -1,6 +1,6 @@
 // What the agent did to the task list itself.
 import { join } from "node:path";
-import type { Work } from "../../../core/journal/events.ts";
+import type { Work } from "../../../core/journal/iteration.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import type { LaneState } from "../../../core/journal/record.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";

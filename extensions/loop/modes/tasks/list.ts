@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import type { Footprint, Save, TaskName } from "../../../core/journal/events.ts";
+import type { Footprint, TaskName } from "../../../core/journal/iteration.ts";
+import type { Save } from "../../../core/journal/save.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import type { LoopRecord } from "../../../core/journal/record.ts";
 import { agentsRuns, keptSinceTaskBegan } from "../../../core/journal/runs.ts";

@@ -1,6 +1,6 @@
 // A task that needs a person, or that the user skips, steps aside with its changes, and the rest go on.
 import { join } from "node:path";
-import type { TaskName, TaskResult, Work } from "../../../core/journal/events.ts";
+import type { TaskName, TaskResult, Work } from "../../../core/journal/iteration.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { usesWorkers } from "../../../core/journal/lanes.ts";
 import { heldTasks } from "../../../core/journal/talk.ts";

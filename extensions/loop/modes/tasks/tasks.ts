@@ -1,4 +1,4 @@
-import type { Iteration, Settled, TaskResult, Work } from "../../../core/journal/events.ts";
+import type { Iteration, Settled, TaskResult, Work } from "../../../core/journal/iteration.ts";
 import { listOf } from "../../../core/journal/job.ts";
 import { isStuck, iterationsOnTask, lastIteration } from "../../../core/journal/lanes.ts";
 import { notedTasks } from "../../../core/journal/talk.ts";
