@@ -97,10 +97,7 @@ async function tryCommand(lane: Lane, scratch: Scratch, given: Case): Promise<Tr
   if (old.mild && readTrial(result, question).kind === "unbuilt") result = await run(old.mild);
   const reading = readTrial(result, question);
   if (reading.kind === "unclear" && spare.length > 0) return withWholeSuite();
-  // The command did fail without the change, so only the stand-ins can have turned it green.
-  if (reading.kind === "passes" && turned === "all" && old.strict.written.size > 0)
-    return { kind: "passes-on-stubs", tried: [shown(command)] };
-  if (reading.kind !== "fails") return unproven(lane, reading.kind, result, question);
+  if (reading.kind !== "fails") return unproven(lane, reading.kind, result, question, old);
 
   if (!reading.isPlain || !scratch.trusted.has(command)) {
     const control = await run({ snapshot: subject.work.now, written: new Map(), rebuilt: old.strict.rebuilt });
@@ -128,14 +125,19 @@ function unproven(
   { tree }: Lane,
   kind: Exclude<Reading["kind"], "fails">,
   { command, headline, log }: CheckResult,
-  { toTry, unstubbed }: TrialQuestion,
+  { toTry, turned }: TrialQuestion,
+  { strict, unstubbed }: OldVersions,
 ): Trial {
   const inProject = (paths: readonly string[]) => paths.map((path) => tree.inProject(path));
   const withTests = toTry.filter(({ tests }) => tests.length > 0);
   switch (kind) {
     case "passes":
-    case "asserts-nothing":
-      return { kind, tried: withTests.length > 0 ? inProject(pathsOf(withTests)) : [shown(command)] };
+    case "asserts-nothing": {
+      if (withTests.length > 0) return { kind, tried: inProject(pathsOf(withTests)) };
+      // With no new test, only the stubs can have turned a command green that was red.
+      const onStubs = kind === "passes" && turned === "all" && strict.written.size > 0;
+      return { kind: onStubs ? "passes-on-stubs" : kind, tried: [shown(command)] };
+    }
     case "unstubbed":
       return unknown(`it has no stubs for the language of ${someOf(inProject(unstubbed), 3)}`);
     case "unbuilt":
