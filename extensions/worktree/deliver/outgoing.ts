@@ -65,6 +65,7 @@ export async function refuseStranded({ worktree, tree }: Held): Promise<void> {
 export class Outgoing {
   /** The tree that the worktree's files stand for at this moment. */
   private shown: string;
+  private hasNamedSkippedHook = false;
 
   private constructor(
     private readonly held: Held,
@@ -185,7 +186,7 @@ export class Outgoing {
     const tracked = await listTree(held.repo.user, target.commit, named);
     const secrets = [...sources, ...(target.unpublished ?? [])];
     const hasHook = await hasPreCommitHook(held.repo);
-    if (hasSkippedHook(journal.record)) this.caller.say(SKIPPED_HOOK);
+    if (hasSkippedHook(journal.record)) this.nameSkippedHook();
     const isVetted = (step?: OwnCommit) => !hasHook || journal.record.branch.vetted?.includes(step?.commit.id ?? "");
     const tip = await commitSeries(target.repo, {
       steps: work.steps.map((step) => ({
@@ -215,9 +216,15 @@ export class Outgoing {
     const result = await runIn(worktree, preCommitLine(worktree.root), tree.journal.record.job, quietly);
     if (result.ending === "aborted") throw new Error(INTERRUPTED);
     if (result.exitCode === 0) return undefined;
-    if (wasShutOut(worktree.root, result.excerpt)) return void this.caller.say(SKIPPED_HOOK);
+    if (wasShutOut(worktree.root, result.excerpt)) return void this.nameSkippedHook();
     tree.journal.emit({ type: "commit-refused", reason: result.excerpt || result.headline, log: result.log });
     return `Your pre-commit hook refuses the loop's work: ${result.headline} (all of it is in ${result.log})\nNothing has left the worktree. Mend it in ${worktree.root}, or take its task out with undo --task. Then try again.`;
+  }
+
+  /** Once is enough, though the hook is skipped for each commit. */
+  private nameSkippedHook(): void {
+    if (!this.hasNamedSkippedHook) this.caller.say(SKIPPED_HOOK);
+    this.hasNamedSkippedHook = true;
   }
 
   private async show(scene: Parameters<typeof show>[2]): Promise<SnapshotId> {

@@ -204,7 +204,12 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     const user = await withAgent("echo bad > a.txt");
     user.hook("pre-commit", "git update-ref refs/backup HEAD");
     expect((await user.loop()).said).toMatch(/A commit hook was skipped[^]*Skipped, since git is read-only/);
-    expect((await user.all(["merge"])).said).toContain("A commit hook was skipped");
+    const worktree = user
+      .sh("git worktree list --porcelain")
+      .match(/(?<=^worktree ).*/gm)
+      .at(-1);
+    user.sh(`echo later > '${worktree}/later.txt'`);
+    expect((await user.all(["merge"])).said.match(/A commit hook was skipped/g)).toHaveLength(1);
     user.become("echo bad > b.txt");
     user.hook("pre-commit", "! git diff --cached | grep bad");
     await user.loop();
