@@ -204,10 +204,7 @@ describe.runIf(CAN_TEST_SANDBOX)("a loop in the sandbox", () => {
     const user = await withAgent("echo bad > a.txt");
     user.hook("pre-commit", "git update-ref refs/backup HEAD");
     expect((await user.loop()).said).toMatch(/A commit hook was skipped[^]*Skipped, since git is read-only/);
-    const worktree = user
-      .sh("git worktree list --porcelain")
-      .match(/(?<=^worktree ).*/gm)
-      .at(-1);
+    const [{ worktree }] = await loopsOf(user);
     user.sh(`echo later > '${worktree}/later.txt'`);
     expect((await user.all(["merge"])).said.match(/A commit hook was skipped/g)).toHaveLength(1);
     user.become("echo bad > b.txt");
