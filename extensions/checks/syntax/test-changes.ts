@@ -29,19 +29,30 @@ type ReadTest = OutlinedTest & TestCase & { code: string };
 const ASSERTING_WORD =
   /assert|expect|should|must|verify|check|ensure|snapshot|raises|throws|rejects|equal|panic|^(?:warns|fail|ok|is|eq)$/i;
 /** AVA, tape and Go assert through the test's own argument, which may also be handed to a helper or a macro. */
-const ASSERTING_CODE =
-  /\b(?:t|tt|tb|s|suite|require|is)\.(?!(?:[lL]og|[sS]kip|Run|Parallel|Helper|Cleanup|TempDir|Setenv|test|todo|end|pass|plan|mock|diagnostic|teardown|timeout))\w+[.(]|\w\((?:t|tt|tb)[,)](?!\s*(?:=>|\{))|\.(?:unwrap|unwrap_err|(?:get|find)(?:All)?By\w+)\(|\bdone\(\w|\/\/\s*(?:Unordered o|O)utput:/;
+const USE_OF_HANDLE =
+  /\b(t|tt|tb|s|suite|require)\.(?!(?:[lL]og|[sS]kip|Run|Parallel|Helper|Cleanup|TempDir|Setenv|test|todo|end|pass|plan|mock|diagnostic|teardown|timeout))\w+[.(]|\w\((t|tt|tb)[,)](?!\s*(?:=>|\{))/g;
+const ASSERTING_CODE = /\.(?:unwrap|unwrap_err|(?:get|find)(?:All)?By\w+)\(|\bdone\(\w|\/\/\s*(?:Unordered o|O)utput:/;
 
-/** `helpers` are the file's functions by name. Each is followed once. */
-function asserts(code: Node, helpers: Map<string, Node>, seen = new Set<string>()): boolean {
+interface FileNames {
+  /** Its functions by name. */
+  helpers: Map<string, Node>;
+  /** The names that may stand for the runner. Any other `s` or `t` is a variable or a module. */
+  handles: Set<string>;
+}
+
+/** Each helper is followed once. */
+function asserts(code: Node, file: FileNames, seen = new Set<string>()): boolean {
   if (code.find(/^(?:assert|throw|raise)_statement$|^try_expression$/).length > 0) return true;
-  if (ASSERTING_CODE.test(fingerprint(code).replace(/\p{Cc}/gu, ""))) return true;
+  const text = fingerprint(code).replace(/\p{Cc}/gu, "");
+  if (ASSERTING_CODE.test(text)) return true;
+  if ([...text.matchAll(USE_OF_HANDLE)].some(([, called, passed]) => file.handles.has((called ?? passed)!)))
+    return true;
   const ownName = code.field("name") ?? code.field("definition")?.field("name");
   return [...identifiersIn(code)].some((name) => {
-    const helper = helpers.get(name);
+    const helper = file.helpers.get(name);
     if (name === ownName?.text || seen.has(name)) return false;
     seen.add(name);
-    return helper ? asserts(helper, helpers, seen) : ASSERTING_WORD.test(name);
+    return helper ? asserts(helper, file, seen) : ASSERTING_WORD.test(name);
   });
 }
 
@@ -51,16 +62,23 @@ function helpersOf({ root }: Source): Map<string, Node> {
   return new Map([...declared, ...assigned].map((node) => [node.field("name")?.text ?? "", node]));
 }
 
+function handlesOf({ root, language }: Source): Set<string> {
+  if (language === "python") return new Set();
+  const parameters = root.find(/./).filter(({ role }) => /^(?:parameters?|receiver)$/.test(role ?? ""));
+  const imported = language === "go" ? ["require"] : /["']tap["']/.test(root.source) ? ["t"] : [];
+  return new Set([...imported, ...parameters.flatMap((node) => [...identifiersIn(node)])]);
+}
+
 /** In a source file, a function called `test` is the product's. */
 function testsOf(source: Source, isMixed: boolean): ReadTest[] {
-  const helpers = helpersOf(source);
+  const file = { helpers: helpersOf(source), handles: handlesOf(source) };
   const regions = isMixed ? inlineTests(source) : [source.root];
   const tests = outlineTests(source)
     .tests.filter(({ block }) => regions.some(({ start, end }) => start <= block.start && block.end <= end))
     .map(({ block, ...test }) => ({
       ...test,
       code: block.nodes.map((node) => fingerprint(node)).join(),
-      asserts: block.nodes.some((node) => asserts(node, helpers)),
+      asserts: block.nodes.some((node) => asserts(node, file)),
     }));
   const examples = documentationExamples(source).map(({ start, end, owner }) => {
     const code = source.root.source.slice(start, end).replace(/\s+/g, "");
