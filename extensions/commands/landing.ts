@@ -2,9 +2,8 @@
 import { failureLine } from "../checks/run/run-check.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { mustMendByHand } from "../core/journal/branch.ts";
-import { isSuccess } from "../core/journal/outcome.ts";
 import { isWaiting } from "../core/journal/talk.ts";
-import { oldFailuresLeft } from "../core/rules/by-name.ts";
+import { didItsWork } from "../core/rules/by-name.ts";
 import { cap } from "../core/rules/decide.ts";
 import { setAsidePlan } from "../history/undo-task.ts";
 import { moveFiles } from "../history/undo.ts";
@@ -123,9 +122,7 @@ async function leaveOutSkipped({ record, worktree, running, caller }: Chosen): P
 async function merge(meant: Meant, input: Input, host: Host) {
   const chosen = choose(meant, input, host);
   const { record, caller, running, typed } = chosen;
-  const isDone =
-    isSuccess(record.ending) || (record.standing.tasks?.state === "done" && !record.undone && oldFailuresLeft(record));
-  if (!running && !isDone && !caller.unfinished)
+  if (!running && !didItsWork(record) && !caller.unfinished)
     throw new Refusal(
       `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
     );

@@ -2,6 +2,7 @@
 import { type CheckResult, type FailedTest, type NamedTest, type TestReport, testId } from "../journal/check.ts";
 import type { Standing } from "../journal/iteration.ts";
 import { type LaneView, isWorker } from "../journal/lanes.ts";
+import { isSuccess } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
 
 /** What is worse in a later run. */
@@ -185,4 +186,10 @@ export function oldFailuresLeft(
   return red.length > 0 && objections.length === 0 && red.every(isOld)
     ? [...new Set(red.flatMap(failureNames))]
     : undefined;
+}
+
+/** The loop succeeded, or did its whole list and ended on tests that were red before it. */
+export function didItsWork(record: LoopRecord): boolean {
+  const isListDone = record.standing.tasks?.state === "done" && !record.undone;
+  return isSuccess(record.ending) || (isListDone && oldFailuresLeft(record) !== undefined);
 }

@@ -2,8 +2,8 @@
 import { openLoops, runsIn } from "../../commands/finding/open-loops.ts";
 import type { Host } from "../../commands/subcommand.ts";
 import { splitWords } from "../../config/words.ts";
-import { isSuccess } from "../../core/journal/outcome.ts";
 import { isWaiting } from "../../core/journal/talk.ts";
+import { didItsWork } from "../../core/rules/by-name.ts";
 import { accountOf } from "../../report/account.ts";
 import { taskLabel, tasksDone } from "../../report/account/tasks.ts";
 import { orUndefined } from "../../system/errors.ts";
@@ -129,11 +129,11 @@ async function deliver(desk: Desk, { account, items }: Morning, verb: "merge" | 
   const left = items
     .filter(({ judgement, kind }) => !judgement && kind !== "dropped")
     .map((item) => oneLine(taskLabel(item), 40));
-  const { ending, talk } = account.record;
+  const { talk } = account.record;
   const unfinished =
     (left.length > 0 && `${count(left.length, "task is", "tasks are")} not done: ${someOf(left, 4)}.`) ||
     (isWaiting(talk) && "No agent has had your last note.") ||
-    (!isSuccess(ending) && "The loop did not finish.");
+    (!didItsWork(account.record) && "The loop did not finish.");
   const doubts = [unfinished, verb === "pr" && "The work is pushed to your remote."].filter(Boolean).join(" ");
   const goOn = verb === "merge" ? "Merge it as it is" : "Push it as it is";
   if (doubts && (await desk.dialogs.select(doubts, ["Back", goOn])) !== 1) return false;

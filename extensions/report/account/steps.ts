@@ -4,6 +4,7 @@ import type { Phase } from "../../core/journal/phase.ts";
 import { isSuccess } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { heldTasks, isWaiting } from "../../core/journal/talk.ts";
+import { didItsWork } from "../../core/rules/by-name.ts";
 import { oneLine } from "../../text/text.ts";
 import { brokeAt } from "./iterations.ts";
 import type { Group, Named } from "./tasks.ts";
@@ -110,7 +111,11 @@ function afterEnding(record: LoopRecord, groups: Group[]): Choice[] {
     changed && !job.worktree && (job.settings.attempts ? ["restore", "N"] : undo),
     !success && question && ["answer", parked ? `--task ${taskArgument(parked)} ANSWER` : "ANSWER"],
     Boolean(canGoOn) && ["resume", ending?.resumeWith],
-    job.worktree ? (changed ? ["merge", (!success || isWaiting(talk)) && "--unfinished"] : ["discard"]) : ["report"],
+    job.worktree
+      ? changed
+        ? ["merge", (!didItsWork(record) || isWaiting(talk)) && "--unfinished"]
+        : ["discard"]
+      : ["report"],
   ];
 }
 

@@ -9,7 +9,10 @@ const WEAKEN = { ...BREAK, "test/sum.test.js": testOf("adds", "true"), says: "Ha
 
 it("a list that ended on an old failure merges, and the failure is named", async () => {
   const user = redProject({ T1: [MEND], end: [{}] });
-  expect((await user.loop(NIGHT)).code).toBe(5);
+  const ended = await user.loop(NIGHT);
+  expect(ended.code).toBe(5);
+  expect(ended.stderr).toContain("ralph merge");
+  expect(ended.stderr).not.toContain("--unfinished");
   const { code, stdout } = await user.ralph("merge");
   expect(code).toBe(0);
   expect(stdout).toMatch(/fails without the loop's work too: .*finds drive C/);
