@@ -31,21 +31,26 @@ interface Turn {
   after: CheckResult;
   /** How it stood at the loop's start, and after each change that the user made to tests. */
   usersResults: CheckResult[];
-  /** The command names a file that the task added, or a test that the loop did. */
-  namesNewFile: boolean;
+  /** The command names a file or a test that the task added, or a test file that the loop did. */
+  namesAddition: boolean;
 }
 
 interface Setting {
   /** The files with tests that the loop had changed before this task. */
   loopsTests: string[];
   onlyComments: boolean;
+  /** The task wrote tests, which a command may run and not show. */
+  wroteTests: boolean;
   flakyTests: string[];
 }
 
 /** "suspect": it may rest on a missing name or on the agent's own test, so it is tried on the old product. */
 export type Turned = ({ kind: "proof" } & Witness) | { kind: "suspect"; command: string; tests?: FailedTest[] };
 
-export function turnedGreen({ before, after, usersResults, namesNewFile }: Turn, setting: Setting): Turned | undefined {
+export function turnedGreen(
+  { before, after, usersResults, namesAddition }: Turn,
+  setting: Setting,
+): Turned | undefined {
   const { command } = after;
   if (before.passed || before.ending === "aborted" || before.flaky || after.flaky) return undefined;
   const { tests: gone, files: loaded } = mendedIn(before, after);
@@ -54,8 +59,8 @@ export function turnedGreen({ before, after, usersResults, namesNewFile }: Turn,
   const suspect: Turned = { kind: "suspect", command, tests: mended.length > 0 ? mended : undefined };
   const isOfTests = ranTests(before) || ranTests(after);
   const loadedNone = isOfTests && mended.length === 0 && (!ranTests(before) || loaded.length > 0);
-  if (namesNewFile || loadedNone || before.ending === "no-tests") return suspect;
-  if (isOfTests && setting.onlyComments) return suspect;
+  if (namesAddition || loadedNone || before.ending === "no-tests") return suspect;
+  if ((isOfTests || setting.wroteTests) && setting.onlyComments) return suspect;
 
   const { loopsTests } = setting;
   const usersFailures = usersResults.filter(({ passed }) => !passed);

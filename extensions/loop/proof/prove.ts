@@ -117,6 +117,7 @@ interface Found {
 function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): Turned[] {
   const { work, changes, results, reaches, loopsTests } = found;
   const added = pathsOf([...work.changes, ...loopsTests].filter(({ status }) => status === "added"));
+  const written = changes.toTry.flatMap(({ tests }) => tests);
   const users = record.judging.baselines.filter(({ newTests }, index) => index === 0 || newTests);
   const turns: Turned[] = [];
   for (const after of results) {
@@ -129,7 +130,9 @@ function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): T
       before: seen(before),
       after: seen(after),
       usersResults: users.flatMap(({ checks }) => checks.filter((check) => check.command === command)),
-      namesNewFile: added.some((path) => reaches.get(command)?.named.has(path)),
+      namesAddition:
+        added.some((path) => reaches.get(command)?.named.has(path)) ||
+        (!ranTests(after) && written.some(({ name }) => command.includes(name))),
     };
     const turned = turnedGreen(turn, {
       loopsTests: pathsOf(loopsTests),
@@ -137,6 +140,7 @@ function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): T
         ({ flakyTests = [] }) => flakyTests,
       ),
       onlyComments: changes.comments.length > 0 && changes.product.length === 0,
+      wroteTests: written.length > 0,
     });
     if (turned) turns.push(turned);
   }
