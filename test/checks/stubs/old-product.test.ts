@@ -88,6 +88,20 @@ describe("in JavaScript", () => {
     expect(exportsOf(strict.get("b.js")).f(1)).toBe(2);
   });
 
+  it.each(["strict", "mild"])("lets an old class inherit what it did, in the %s version", async (version) => {
+    const bag = (members, n) => `exports.f = () => ${n};\nexports.Bag = class Bag extends Map {\n${members}\n};`;
+    const added = `get(key) { return "new"; }
+      get size() { return 9; }
+      *keys() { yield "new"; }
+      static toLocaleString() { return "new"; }
+      first() { return "new"; }`;
+    const versions = await oldProduct([{ path: "a.js", before: bag("", 1), after: bag(added, 2) }]);
+    const { Bag } = exportsOf(versions[version].get("a.js"));
+    const one = new Bag([["a", 1]]);
+    expect([one.get("a"), one.size, [...one.keys()], one.first()]).toEqual([1, 1, ["a"], "zqxstub"]);
+    expect(Bag.toLocaleString()).toContain("class Bag");
+  });
+
   it("has a milder version, with only the new functions emptied", async () => {
     const change = {
       path: "a.js",
@@ -216,4 +230,14 @@ it.each([
   ["a.xml", '<?xml version="1.0"?><rows><row/></rows>', "<rows/>\n"],
 ])("empties a new %s so that it still loads", (path, text, expected) => {
   expect(emptiedData(path, text)).toBe(expected);
+});
+
+it.each([
+  [false, "a.js", 'function f() { throw new Error("Not yet implemented"); }\n'],
+  [false, "a.py", 'def f():\n    """Later."""\n    raise NotImplementedError\n'],
+  [false, "a.go", 'package a\n\nfunc F() int { panic("TODO") }\n'],
+  [false, "a.rs", "pub fn f() -> u8 { todo!() }\n"],
+  [true, "a.js", 'function f() { throw new Error("The todo is frozen"); }\n'],
+])("a new function that only throws is emptied (%s) unless it is a placeholder: %s", async (isEmptied, path, after) => {
+  expect((await stubbed(undefined, after, path)) !== after).toBe(isEmptied);
 });

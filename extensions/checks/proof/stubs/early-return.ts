@@ -101,11 +101,21 @@ function runsAtLoad(fn: Node): boolean {
   );
 }
 
+/** It is empty already. A test that it throws would fail on a stub, and prove work that was never done. */
+function isPlaceholder(body: Node): boolean {
+  const [only, more] = body.parts.filter((part) => !isDocstring(part));
+  const code = only && !more ? only.text : "";
+  return (
+    /^(?:throw|raise|panic|todo!|unimplemented!)/.test(code) &&
+    /(?:not.{0,5}|un)implemented|todo!|["'`]todo\W/i.test(code)
+  );
+}
+
 /** Empties each outermost function in `code`. */
 export function earlyReturns(code: Node, stubbing: Stubbing): Edit[] {
   const isFunction = ({ type }: Node) => FUNCTION.test(type);
   return code.find(FUNCTION, isFunction).flatMap((fn) => {
     const body = fn.field("body");
-    return body && !runsAtLoad(fn) ? EMPTIERS[stubbing.language](fn, body, stubbing) : [];
+    return body && !runsAtLoad(fn) && !isPlaceholder(body) ? EMPTIERS[stubbing.language](fn, body, stubbing) : [];
   });
 }

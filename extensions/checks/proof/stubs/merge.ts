@@ -6,6 +6,7 @@ import { isInlineTest } from "../../syntax/inline-tests.ts";
 import { type Edit, type Node, edited, identifiersIn, indentOf, replace } from "../../syntax/nodes.ts";
 import { otherConstants } from "./constants.ts";
 import { type Stubbing, earlyReturns } from "./early-return.ts";
+import { keepInherited } from "./inherited.ts";
 import { adaptations, codeOf, functionOf } from "./old-text.ts";
 
 export interface Merging extends Stubbing {
@@ -95,8 +96,12 @@ function emptying(member: Member, merging: Merging): Edit[] {
   return used.every((name) => known.has(name)) ? [replace(to, from.text)] : [];
 }
 
+function stubbed(member: Member, oldList: Node, merging: Merging): Edit[] {
+  return [...keepInherited(member, oldList, merging), ...emptying(member, merging)];
+}
+
 /** Undefined for what the old product does without. `taken` are the names that the old container declares. */
-function newMember(member: Member, taken: Set<string>, merging: Merging): string | undefined {
+function newMember(member: Member, oldList: Node, taken: Set<string>, merging: Merging): string | undefined {
   if (isInlineTest(member) || importsOnly(member) || TYPE_ONLY.test(member.node.type)) return textOf(member);
   const names = namesOf(member);
   const isClash = (name: string) => taken.has(name) && !name.startsWith("impl ");
@@ -108,7 +113,7 @@ function newMember(member: Member, taken: Set<string>, merging: Merging): string
   const clashes = member.bindings.filter(({ name }) => isClash(name));
   if (clashes.some(({ node }) => node === member.node)) return undefined;
   if (clashes.length > 0) return textOf(member, withoutNames(member, taken));
-  return textOf(member, [...emptying(member, merging), ...otherConstants(member, merging.oldLiterals)]);
+  return textOf(member, [...stubbed(member, oldList, merging), ...otherConstants(member, merging.oldLiterals)]);
 }
 
 /** Python's lists of names. The old code may need a slot that has gone. */
@@ -177,7 +182,7 @@ export function mergeMembers(oldList: Node, list: Node, merging: Merging): strin
   bringBack(undefined);
   for (const member of now.filter((each) => !future.includes(each))) {
     const former = was.get(member);
-    write(member, former ? changedMember(former, member, merging) : newMember(member, taken, merging));
+    write(member, former ? changedMember(former, member, merging) : newMember(member, oldList, taken, merging));
     if (former) bringBack(former);
   }
   if (text === "" && list.type === "block") text = `\n${indentOf(list.parts[0]!)}pass`;
@@ -190,7 +195,7 @@ export function emptyNewFunctions(oldList: Node, list: Node, merging: Merging): 
   const was = pairMembers(membersOf(oldList, merging.language), now);
   return now.flatMap((member) => {
     const former = was.get(member);
-    if (!former) return member.bindings.length > 0 ? emptying(member, merging) : [];
+    if (!former) return member.bindings.length > 0 ? stubbed(member, oldList, merging) : [];
     return former.body && member.body && !isInlineTest(member)
       ? emptyNewFunctions(former.body, member.body, merging)
       : [];

@@ -118,3 +118,37 @@ fn is_old() {
   expect(stderr).toBe("");
   expect(stdout).toContain("1 passed");
 });
+
+it("strict TypeScript passes new methods of an old subclass, and they keep their types", async () => {
+  const bag = (members) => `export class Bag extends Map<string, number> {\n${members}\n}\n`;
+  const added = "override get(key: string) { return super.get(key); }\nnames() { return Array.from(this.keys()); }";
+  const project = scratch({
+    "a.ts": await stubbed("a.ts", bag(""), bag(added)),
+    "a.test.ts": 'import { Bag } from "./a";\nnew Bag().names().map((name) => name.length);',
+  });
+  const options = { strict: true, types: [], lib: ["lib.es2015.d.ts"] };
+  const program = ts.createProgram([project.path("a.test.ts")], options);
+  expect(ts.getPreEmitDiagnostics(program).map(({ messageText }) => messageText)).toEqual([]);
+});
+
+it("Python's stubs hide neither what an old class inherited nor a builtin that the old code called", async () => {
+  const before = "def least(items):\n    return sorted(items)[0]\n\nclass Bag(dict, metaclass=type):\n    pass\n";
+  const after = `${before}
+    def get(self, key):
+        return "new"
+
+    @property
+    def first(self):
+        return "new"
+
+    @first.setter
+    def first(self, value):
+        print(value)
+
+def sorted(items):
+    return ["new"]
+`;
+  const project = scratch({ "a.py": await stubbed("a.py", before, after) });
+  const said = project.sh(`python3 -c 'import a; print(a.Bag(x=1).get("x"), a.Bag().first, a.least([3, 2]))'`);
+  expect(said).toBe("1 zqxstub 2\n");
+});
