@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { findMarked } from "../../extensions/system/process/marked.js";
-import { CACHE_DIR, piScript } from "../support/hosts.ts";
+import { piHome, piScript } from "../support/hosts.ts";
 import { eventually } from "../support/processes.ts";
 import { ALLOWED, CAN_TEST_SANDBOX, SECRET, machineFolder, withProbe } from "../support/sandbox.ts";
 import { CLAIM, HANG, PACKAGE_ROOT, PI_LINES, RALPH_BIN, bash, call, perRun, stage, write } from "../support/stage.ts";
@@ -151,15 +151,17 @@ const ALL_TOOLS = `export default (pi) => {
 
 /** Root becomes nobody, who gets the stage, and sees the programs there in case they lie in root's home. */
 async function asOrdinaryUser(user, machine: string, words: string[], env: NodeJS.ProcessEnv) {
-  const [ours, cache, node] = ["package", "cache", "node"].map((name) => join(user.root, name));
-  const there = (path: string) => path.replace(PACKAGE_ROOT, ours!).replace(CACHE_DIR, cache!);
-  for (const made of [ours!, cache!, node!, join(user.root, "tmp")]) mkdirSync(made);
-  user.sh(`ln -sf ${there(piScript(user.line))} ${user.bin.path("pi")}; chown -hR 65534:65534 ${user.root} ${machine}`);
-  const line = `mount --bind ${PACKAGE_ROOT} ${ours} && mount --bind ${CACHE_DIR} ${cache} &&
+  const [ours, pi, node] = ["package", "pi", "node"].map((name) => join(user.root, name));
+  for (const made of [ours!, pi!, node!, join(user.root, "tmp")]) mkdirSync(made);
+  const script = piScript(user.line).replace(piHome(user.line), pi!);
+  user.sh(`ln -sf ${script} ${user.bin.path("pi")}; chown -hR 65534:65534 ${user.root} ${machine}`);
+  // Pi's own folder is mounted, since the cache above it may be closed to other users.
+  const line = `mount --bind ${PACKAGE_ROOT} ${ours} && mount --bind ${piHome(user.line)} ${pi} &&
     mount --bind ${dirname(dirname(process.execPath))} ${node} &&
     OPENSSL_CONF=/dev/null PATH=${node}/bin:$PATH exec setpriv --reuid 65534 --regid 65534 --clear-groups ${node}/bin/node "$@"`;
   const own = { TMPDIR: join(user.root, "tmp"), XDG_CACHE_HOME: undefined, NODE_COMPILE_CACHE: undefined };
-  return user.run("unshare", ["--mount", "sh", "-c", line, "sh", there(RALPH_BIN), ...words], {
+  const ralph = RALPH_BIN.replace(PACKAGE_ROOT, ours!);
+  return user.run("unshare", ["--mount", "sh", "-c", line, "sh", ralph, ...words], {
     env: { ...env, ...own },
   });
 }

@@ -37,10 +37,13 @@ function chooseLines(wanted: string | undefined): PiLine[] {
   return [line];
 }
 
-/** The script behind this line's `pi` command. The old line is a devDependency; the new one is installed on first use. */
+/** The folder whose node_modules has this line. The old line is a devDependency; the new one is installed on first use. */
+export const piHome = (line: PiLine) =>
+  line === "old" ? PACKAGE_ROOT : installed(`pi-${HOSTS[line].version}`, HOSTS[line]);
+
+/** The script behind this line's `pi` command. */
 export function piScript(line: PiLine): string {
-  const home = line === "old" ? PACKAGE_ROOT : installed(`pi-${HOSTS[line].version}`, HOSTS[line]);
-  const packageDir = join(home, "node_modules", HOSTS[line].name);
+  const packageDir = join(piHome(line), "node_modules", HOSTS[line].name);
   const manifest = JSON.parse(readFileSync(join(packageDir, "package.json"), "utf8")) as { bin: { pi: string } };
   return join(packageDir, manifest.bin.pi);
 }
