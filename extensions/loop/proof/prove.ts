@@ -132,7 +132,7 @@ function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): T
       usersResults: users.flatMap(({ checks }) => checks.filter((check) => check.command === command)),
       namesAddition:
         added.some((path) => reaches.get(command)?.named.has(path)) ||
-        (!ranTests(after) && written.some(({ name }) => command.includes(name))),
+        (!ranTests(after) && written.some((test) => picksTest(command, test.name))),
     };
     const turned = turnedGreen(turn, {
       loopsTests: pathsOf(loopsTests),
@@ -145,6 +145,14 @@ function turnsOf({ record }: Lane, { first, ownBefore }: Claim, found: Found): T
     if (turned) turns.push(turned);
   }
   return turns;
+}
+
+/** As `grep` or a runner's filter does, with the whole name or a word of it. A wrong guess only costs a run. */
+function picksTest(command: string, name: string): boolean {
+  const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\d]{3,}/gu) ?? [];
+  return (
+    command.includes(name) || wordsOf(command).some((word) => word !== "test" && name.toLowerCase().includes(word))
+  );
 }
 
 function metAtStart({ record, settings: { until } }: Lane, { evidence, first }: Claim): string | undefined {

@@ -89,7 +89,7 @@ describe("in JavaScript", () => {
   });
 
   it.each(["strict", "mild"])("lets an old class inherit what it did, in the %s version", async (version) => {
-    const bag = (members, n) => `exports.f = () => ${n};\nexports.Bag = class Bag extends Map {\n${members}\n};`;
+    const bag = (members, n) => `exports.f = () => ${n};\nexports.Bag = class extends Map {\n${members}\n};`;
     const added = `get(key) { return "new"; }
       get size() { return 9; }
       *keys() { yield "new"; }
@@ -99,7 +99,13 @@ describe("in JavaScript", () => {
     const { Bag } = exportsOf(versions[version].get("a.js"));
     const one = new Bag([["a", 1]]);
     expect([one.get("a"), one.size, [...one.keys()], one.first()]).toEqual([1, 1, ["a"], "zqxstub"]);
-    expect(Bag.toLocaleString()).toContain("class Bag");
+    expect(Bag.toLocaleString()).toContain("class extends");
+  });
+
+  it("does not hide a global that the old code called", async () => {
+    const before = "exports.f = (text) => parseFloat(text);\n";
+    const old = exportsOf(`(() => {${await stubbed(before, `${before}function parseFloat(text) { return 9; }`)}})()`);
+    expect(old.f("1.5")).toBe(1.5);
   });
 
   it("has a milder version, with only the new functions emptied", async () => {

@@ -151,7 +151,7 @@ describe("a task is not verified", () => {
     ["no-code", { "sum.js": `${FILES["sum.js"]}// TODO\n`, "test/mean.test.js": test("takes the mean", "") }],
     ["verified", { ...MEAN, ...MEAN_TEST }],
   ])("by a command of its own that names its new test, unless that test proves it: %s", async (expected, files) => {
-    const verification = { command: 'node --test | grep -E "(^ok|✔).*takes the mean" > /dev/null' };
+    const verification = { command: 'node --test | grep -E "(^ok|✔).*kes the m" > /dev/null' };
     const list = JSON.stringify([{ id: "T1", title: "Add mean", passes: false, verification }]);
     const loop = await project([files], { "prd.json": list }).run(`--tasks=prd.json --max 1 ${CHECK}`);
     expect(loop.statuses, loop.stderr).toEqual([expected]);

@@ -10,6 +10,8 @@ export interface Stubbing {
   path: string;
   language: Language;
   types: Types;
+  /** The methods that Rust's traits have gained. */
+  newInTraits: ReadonlySet<string>;
 }
 
 /** A statement before `first`, laid out as a formatter would. */

@@ -6,7 +6,7 @@ import { isInlineTest } from "../../syntax/inline-tests.ts";
 import { type Edit, type Node, edited, identifiersIn, indentOf, replace } from "../../syntax/nodes.ts";
 import { otherConstants } from "./constants.ts";
 import { type Stubbing, earlyReturns } from "./early-return.ts";
-import { keepInherited } from "./inherited.ts";
+import { keepInherited, onlyOverrides } from "./inherited.ts";
 import { adaptations, codeOf, functionOf } from "./old-text.ts";
 
 export interface Merging extends Stubbing {
@@ -103,6 +103,7 @@ function stubbed(member: Member, oldList: Node, merging: Merging): Edit[] {
 /** Undefined for what the old product does without. `taken` are the names that the old container declares. */
 function newMember(member: Member, oldList: Node, taken: Set<string>, merging: Merging): string | undefined {
   if (isInlineTest(member) || importsOnly(member) || TYPE_ONLY.test(member.node.type)) return textOf(member);
+  if (onlyOverrides(member, oldList, merging)) return undefined;
   const names = namesOf(member);
   const isClash = (name: string) => taken.has(name) && !name.startsWith("impl ");
   const isInOld = taken.size > 0 || member.node.parent!.parent !== undefined;
@@ -195,6 +196,7 @@ export function emptyNewFunctions(oldList: Node, list: Node, merging: Merging): 
   const was = pairMembers(membersOf(oldList, merging.language), now);
   return now.flatMap((member) => {
     const former = was.get(member);
+    if (!former && onlyOverrides(member, oldList, merging)) return [replace(member, "")];
     if (!former) return member.bindings.length > 0 ? stubbed(member, oldList, merging) : [];
     return former.body && member.body && !isInlineTest(member)
       ? emptyNewFunctions(former.body, member.body, merging)

@@ -122,12 +122,15 @@ export async function oldProduct(files: TextChange[]): Promise<OldProduct | Unre
   const nothingAdded: Additions = { ...additions, parameters: new Map(), grown: new Set() };
   const formerly = moveFinder(changes);
   const oldLiterals = new Set(changes.flatMap(({ old }) => literalsIn(old.root)));
+  const inTraits = changes.flatMap(({ gained }) => gained.filter(({ node }) => node.inside(/^trait_item$/)));
+  const newInTraits = new Set(inTraits.map(({ node }) => node.field("name")?.text ?? ""));
+  const shared = { types: additions.types, newInTraits, formerly, oldLiterals };
   const [strict, mild]: [Files, Files] = [new Map(), new Map()];
   for (const change of changes) {
     const { path, old, now, before, after } = change;
     const elsewhere = namesElsewhere(change, changes);
     const livesOn = (member: Member) => !member.node.parent!.parent && elsewhere.has(keyOf(member));
-    const merging: Merging = { path, language: now.language, types: additions.types, formerly, livesOn, oldLiterals };
+    const merging: Merging = { path, language: now.language, livesOn, ...shared };
     if (after === undefined && elsewhere.size === 0) {
       strict.set(path, before);
       mild.set(path, undefined);

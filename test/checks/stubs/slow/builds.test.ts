@@ -121,13 +121,15 @@ fn is_old() {
 
 it("strict TypeScript passes new methods of an old subclass, and they keep their types", async () => {
   const bag = (members) => `export class Bag extends Map<string, number> {\n${members}\n}\n`;
+  const calls = 'export const one = parseFloat("1") + 1;\n';
   const added = "override get(key: string) { return super.get(key); }\nnames() { return Array.from(this.keys()); }";
   const project = scratch({
     "a.ts": await stubbed("a.ts", bag(""), bag(added)),
+    "b.ts": await stubbed("b.ts", calls, `${calls}function parseFloat(text: string) { return +text; }`),
     "a.test.ts": 'import { Bag } from "./a";\nnew Bag().names().map((name) => name.length);',
   });
   const options = { strict: true, types: [], lib: ["lib.es2015.d.ts"] };
-  const program = ts.createProgram([project.path("a.test.ts")], options);
+  const program = ts.createProgram([project.path("a.test.ts"), project.path("b.ts")], options);
   expect(ts.getPreEmitDiagnostics(program).map(({ messageText }) => messageText)).toEqual([]);
 });
 
@@ -151,4 +153,74 @@ def sorted(items):
   const project = scratch({ "a.py": await stubbed("a.py", before, after) });
   const said = project.sh(`python3 -c 'import a; print(a.Bag(x=1).get("x"), a.Bag().first, a.least([3, 2]))'`);
   expect(said).toBe("1 zqxstub 2\n");
+});
+
+it.skipIf(!has("go version"))("Go's stubs hide neither a method of an embedded field nor a builtin", async () => {
+  const before = `package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+type Note struct {
+	strings.Builder
+}
+
+func main() {
+	note := Note{}
+	note.WriteString("old")
+	note.Grow(1)
+	fmt.Println(note.String(), note.Len(), max(1, 2))
+}
+`;
+  const after = `${before}
+func (n *Note) WriteString(text string) (int, error) {
+	return 0, nil
+}
+
+func (*Note) Grow(by int) {
+	panic(by)
+}
+
+func (n *Note) Len() int {
+	return 9
+}
+
+func (n *Note) Join(parts ...string) string {
+	return "new"
+}
+
+func (n *Note) Same(strings *strings.Builder) bool {
+	return true
+}
+
+func max(a, b int) int {
+	return 9
+}
+`;
+  const project = scratch({
+    "go.mod": "module a\ngo 1.21\n",
+    "a.go": await stubbed("a.go", before, after),
+    "use.go": 'package main\n\nimport "fmt"\n\nfunc init() { fmt.Println(new(Note).Join("a")) }\n',
+  });
+  const options = { cwd: project.path("."), encoding: "utf8", shell: true };
+  const { stderr, stdout } = spawnSync("gofmt -d . && go vet && go run .", options);
+  expect({ stderr, stdout }).toEqual({ stderr: "", stdout: "zqxstub\nold 3 2\n" });
+});
+
+it.skipIf(!has("rustc --version")).each(["strict", "mild"])("Rust's %s stubs keep a trait's default", async (kind) => {
+  const source = (method, last) => `struct Two(u8);
+impl Iterator for Two {
+    type Item = u8;
+    fn next(&mut self) -> Option<u8> { self.0 += 1; (self.0 <= ${last}).then_some(1) }
+    ${method}
+}
+fn main() { println!("{}", Two(0).count()); }
+`;
+  const change = { path: "main.rs", before: source("", "2"), after: source("fn count(self) -> usize { 9 }", "1 + 1") };
+  const project = scratch({ "main.rs": (await oldProduct([change]))[kind].get("main.rs") });
+  const options = { cwd: project.path("."), encoding: "utf8", shell: true };
+  const { stderr, stdout } = spawnSync("rustc --edition 2021 main.rs && ./main", options);
+  expect({ stderr, stdout }).toEqual({ stderr: "", stdout: "2\n" });
 });
