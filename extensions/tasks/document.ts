@@ -1,7 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { AGENT_FILES } from "../core/project/qa.ts";
 import type { Task } from "../core/project/task.ts";
-import type { TextEdit } from "../system/text-file.ts";
+import type { Edit } from "../text/edits.ts";
 import { type Span, lineNumber } from "../text/lines.ts";
 
 export const AGENT_LIST = AGENT_FILES.tasks;
@@ -40,7 +40,7 @@ export interface NewTask {
   id?: Task["id"];
 }
 
-/** One version of a list, in any format. Methods change nothing: they return edits to this version's text. */
+/** One version of a list, in any format. Methods change nothing: they return edits for `withEdits`. */
 export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   entries: E[];
   warnings: string[];
@@ -56,19 +56,19 @@ export interface TaskDocument<E extends TaskEntry = TaskEntry> {
   /** Nothing is in it but what a template came with. */
   untouched: boolean;
   /** Bullets with no box under a "Completed" heading, each with the edit that makes it a ticked task. */
-  doneNotes: { text: string; tick: TextEdit }[];
+  doneNotes: { text: string; tick: Edit }[];
   /** `stored` is false when the dialect cannot say this state; the edits then leave the task open. */
-  mark(entry: E, state: MarkedState, details: MarkDetails): { edits: TextEdit[]; stored: boolean };
+  mark(entry: E, state: MarkedState, details: MarkDetails): { edits: Edit[]; stored: boolean };
   /** `old` is the same task in an earlier version of the file. */
-  restore(entry: E, old: E, repair: Repair): TextEdit[];
+  restore(entry: E, old: E, repair: Repair): Edit[];
   /** Brings back a task of an earlier version, beside its nearest neighbours that are still here. */
-  reinsert(old: E, previous: E | undefined, next: E | undefined): TextEdit[];
+  reinsert(old: E, previous: E | undefined, next: E | undefined): Edit[];
   /** Adds a task of another version under its own headings, and brings those that are missing here. */
-  underItsHeadings?(old: E): TextEdit[] | undefined;
+  underItsHeadings?(old: E): Edit[] | undefined;
   /** Ways to add an open task at the end, the most fitting first. Only reading the result shows whether one works. */
-  additions(task: NewTask): TextEdit[];
+  additions(task: NewTask): Edit[];
   /** Takes a task out of the text. */
-  drop?(entry: E): TextEdit;
+  drop?(entry: E): Edit;
 }
 
 /** What a task is known by: its id, or else its title. */
@@ -105,8 +105,9 @@ export function nextId(ids: readonly Task["id"][]): Task["id"] {
   return stem + String(highest + 1).padStart(digits.length, "0");
 }
 
-export function insertion(at: number, text: string): TextEdit {
-  return { start: at, end: at, text };
+/** A fault at this offset of a list's text. */
+export function refusalAt(file: string, text: string, offset: number, cause: string): Refusal {
+  return new Refusal(`${file}:${lineNumber(text, offset)}: ${cause}`);
 }
 
 /** A list in the middle of a merge holds both sides' tasks. Markers in the `quoted` spans are only examples. */
@@ -115,6 +116,6 @@ export function refuseConflictMarkers(text: string, file: string, quoted: Span[]
   for (const { index } of text.matchAll(/^(?:<{7}|>{7}|\|{7})(?: |$)/gm)) {
     while ((quoted[next]?.end ?? Infinity) <= index) next++;
     if ((quoted[next]?.start ?? Infinity) > index)
-      throw new Refusal(`${file}:${lineNumber(text, index)}: a merge conflict begins here. Resolve it first.`);
+      throw refusalAt(file, text, index, "a merge conflict begins here. Resolve it first.");
   }
 }

@@ -7,7 +7,9 @@ import { orUndefined } from "../system/errors.ts";
 import { readBytes, readText, writeWhole } from "../system/files.ts";
 import { projectPath } from "../system/given-path.ts";
 import { readJson } from "../system/json.ts";
-import { type TextEdit, decodeText } from "../system/text-file.ts";
+import { decodeText } from "../system/text-file.ts";
+import { type Edit, replace } from "../text/edits.ts";
+import { withLineEndsOf } from "../text/lines.ts";
 import type { TaskDocument } from "./document.ts";
 import { looksLikeList, parseDocument } from "./list-formats.ts";
 
@@ -33,6 +35,8 @@ export async function parseList(source: ListSource): Promise<TaskDocument> {
     throw new Refusal(error instanceof RangeError ? `${file} is nested too deeply to read.` : messageOf(error));
   }
 }
+
+export const tasksIn = async (source: ListSource) => (await parseList(source)).entries.map(({ task }) => task);
 
 export function readSource(project: string, list: string | ListName): ListSource {
   const name = typeof list === "string" ? { file: list } : list;
@@ -73,8 +77,11 @@ export function writeIfChanged(
   return [file];
 }
 
-export function withEdits(bytes: Uint8Array, edits: TextEdit[]): Uint8Array {
-  return edits.length === 0 ? bytes : decodeText(bytes).edit(edits);
+/** What the edits add gets the file's encoding and line ends. */
+export function withEdits(bytes: Uint8Array, edits: Edit[]): Uint8Array {
+  if (edits.length === 0) return bytes;
+  const { text, edit } = decodeText(bytes);
+  return edit(edits.map((one) => replace(one, withLineEndsOf(text, one.text))));
 }
 
 /** A quick look, to choose between files. */

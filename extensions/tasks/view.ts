@@ -5,7 +5,7 @@ import { type Talk, heldTasks, isWaiting, notedTasks } from "../core/journal/tal
 import type { Task } from "../core/project/task.ts";
 import { withChanges } from "./edits/changes.ts";
 import { leftOpen } from "./left-open.ts";
-import { parseList } from "./list-file.ts";
+import { tasksIn } from "./list-file.ts";
 import { type TaskChoice, pickTask, waitingTasks } from "./pick.ts";
 import { type TaskList, readTaskList } from "./task-list.ts";
 
@@ -65,10 +65,8 @@ export async function viewTasks(
   return { list, tasks, tally, leftOpen: left.sentences, next: pick.kind === "task" ? pick.task : undefined };
 }
 
-async function tasksAhead(list: TaskList, talk: Talk): Promise<Task[]> {
-  const { bytes } = await withChanges(list, talk);
-  return (await parseList({ ...list, bytes })).entries.map(({ task }) => task);
-}
+const tasksAhead = async (list: TaskList, talk: Talk) =>
+  tasksIn({ ...list, bytes: (await withChanges(list, talk)).bytes });
 
 function whyNoTask(pick: TaskChoice, { file, tasks }: TaskList, anySetAside: boolean): string | undefined {
   if (pick.kind === "empty") return `${file} has no tasks.`;

@@ -19,3 +19,10 @@ export function pairBy<A, B extends A>(
     if (partner) pairs.set(item, partner);
   }
 }
+
+/** Pairs by each of the `namers` in turn, so the surest goes first. */
+export function pairUp<T>(left: readonly T[], right: readonly T[], namers: readonly Namer<T>[]): Map<T, T> {
+  const pairs = new Map<T, T>();
+  for (const nameOf of namers) pairBy(pairs, left, right, nameOf);
+  return pairs;
+}

@@ -1,4 +1,5 @@
-import type { Span } from "../../text/lines.ts";
+export { type Edit, edited, insert, replace } from "../../text/edits.ts";
+
 /** A node of a syntax tree. It is plain data, where tree-sitter's own nodes must be freed by hand. */
 export class Node {
   readonly children: Node[] = [];
@@ -56,23 +57,6 @@ export class Node {
   inside(type: RegExp): Node | undefined {
     return this.parent && (type.test(this.parent.type) ? this.parent : this.parent.inside(type));
   }
-}
-
-export interface Edit extends Span {
-  text: string;
-}
-
-export const replace = ({ start, end }: Span, text: string): Edit => ({ start, end, text });
-export const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
-
-/** The text of a span, with edits that do not overlap. */
-export function edited(source: string, { start, end }: Span, edits: readonly Edit[]): string {
-  let [text, at] = ["", start];
-  for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    text += source.slice(at, edit.start) + edit.text;
-    at = Math.max(at, edit.end);
-  }
-  return text + source.slice(at, end);
 }
 
 /** Every name that the code declares or uses. */

@@ -2,8 +2,9 @@
 import { posix } from "node:path";
 import { type FailedTest, type TestReport, testId } from "../../core/journal/check.ts";
 import { isSameTestFile } from "../../core/rules/by-name.ts";
+import { type Edit, edited, insert } from "../../text/edits.ts";
 import { isTestFile } from "../../text/file-kinds.ts";
-import { type Edit, edited, indentOf, insert } from "./nodes.ts";
+import { indentOf } from "./nodes.ts";
 import { type Language, isParsedLanguage, parse } from "./parse.ts";
 import type { Block } from "./test-blocks.ts";
 import { namesTest } from "./test-changes.ts";

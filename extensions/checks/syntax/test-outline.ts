@@ -1,4 +1,4 @@
-import { pairBy } from "../../text/pairs.ts";
+import { pairUp } from "../../text/pairs.ts";
 import { oneLine } from "../../text/text.ts";
 import { fingerprint } from "./comments.ts";
 import type { Node } from "./nodes.ts";
@@ -94,12 +94,10 @@ export function pairTests<Test extends OutlinedTest>(
   earlier: readonly Test[],
   later: readonly Test[],
 ): Map<Test, Test> {
-  const earlierOf = new Map<Test, Test>();
   // Among twins, those that are still skipped or still running pair first.
   const keys = IDENTITIES.flatMap((identity) => [
-    (test: Test) => identity(test) && identity(test) + test.skips.length,
-    identity,
+    (test: Test) => (identity(test) ? identity(test) + test.skips.length : null),
+    (test: Test) => identity(test) || null,
   ]);
-  for (const keyOf of keys) pairBy(earlierOf, later, earlier, (test) => keyOf(test) || null);
-  return earlierOf;
+  return pairUp(later, earlier, keys);
 }

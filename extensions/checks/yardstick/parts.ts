@@ -1,9 +1,10 @@
+import { edited, replace } from "../../text/edits.ts";
+import type { Span } from "../../text/lines.ts";
+
 /** A stretch of a mixed file that belongs to the yardstick. */
-export interface Part {
+export interface Part extends Span {
   /** Finds the same part in another version of the file. */
   key: string;
-  start: number;
-  end: number;
   /** It means something only where it stands, so it is lost with the code around it. */
   isAttached?: boolean;
 }
@@ -29,17 +30,16 @@ export function layParts(original: string, now: string, partsOf: (text: string) 
   const waiting = partsOf(original);
   const added: Part[] = [];
   const rewritten: Laid["rewritten"] = [];
-  let [text, at] = ["", 0];
-  for (const part of partsOf(now)) {
+  const edits = partsOf(now).map((part) => {
     const index = waiting.findIndex(({ key }) => key === part.key);
     const [old] = index < 0 ? [] : waiting.splice(index, 1);
     const present = now.slice(part.start, part.end);
     const laid = old ? original.slice(old.start, old.end) : keepsNew ? present : "";
     if (old && laid.trim() !== present.trim()) rewritten.push([laid, present]);
     if (!old && !keepsNew) added.push(part);
-    text += now.slice(at, part.start) + laid;
-    at = part.end;
-  }
+    return replace(part, laid);
+  });
+  const text = edited(now, { start: 0, end: now.length }, edits);
   const lost = waiting.filter((part) => !part.isAttached).map(({ start, end }) => `\n${original.slice(start, end)}\n`);
-  return { text: text + now.slice(at) + lost.join(""), rewritten, losesParts: waiting.length > 0, added };
+  return { text: text + lost.join(""), rewritten, losesParts: waiting.length > 0, added };
 }

@@ -1,5 +1,6 @@
 import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { isCode, isInstalledOrCached } from "../../text/file-kinds.ts";
+import { pairUp } from "../../text/pairs.ts";
 import { type ProtectionRules, fromProject, isUnprotected } from "../tampering/protection-rules.ts";
 import { type BeforeAndAfter, savedText } from "./saved-text.ts";
 
@@ -47,14 +48,9 @@ export async function addedSuppressions(
     if (present.length === 0) continue;
     const text = status === "added" ? "" : await savedText(files, original, path);
     if (text === undefined) continue;
-    const old = suppressionsIn(text);
-    const takeOld = (isSame: (one: (typeof old)[number]) => boolean) => {
-      const index = old.findIndex(isSame);
-      return index >= 0 && old.splice(index, 1).length > 0;
-    };
     // Untouched lines pair off first, so that the line reported is the new one.
-    const touched = present.filter(({ line }) => !takeOld((one) => one.line === line));
-    for (const { mark, line } of touched) if (!takeOld((one) => one.mark === mark)) added.push({ path, line });
+    const old = pairUp(present, suppressionsIn(text), [({ line }) => line, ({ mark }) => mark]);
+    for (const one of present) if (!old.has(one)) added.push({ path, line: one.line });
   }
   return added;
 }

@@ -1,21 +1,19 @@
 // A list that is data, in JSON or YAML. The fields mean the same in both; a `DataFile` knows how they are written.
 import type { Node } from "jsonc-parser";
-import { Refusal } from "../../core/input/refusal.ts";
 import { DEFAULT_TAG, type ListName } from "../../core/journal/job.ts";
+import { type Edit, insert } from "../../text/edits.ts";
 import { oneLine, someOf } from "../../text/text.ts";
-import type { TextEdit } from "../../system/text-file.ts";
-import { lineNumber } from "../../text/lines.ts";
 import {
   AGENT_LIST,
   type MarkDetails,
   type MarkedState,
   type TaskDocument,
   type TaskEntry,
-  insertion,
   keyMaker,
+  refusalAt,
 } from "../document.ts";
 import type { JsonArray, ValueSpan } from "./json-arrays.ts";
-import { type FieldChanges, type Field, type Fields, inBraces, looseName } from "./json-object.ts";
+import { type Field, type FieldChanges, type Fields, endOf, inBraces, looseName, sourceOf } from "./json-object.ts";
 import { STATE_FIELDS, dialectOf, readState, stateChanges, vocabularyOf, wordingOf } from "./json-state.ts";
 import { type Refuse, TERM_FIELDS, readTask } from "./json-task.ts";
 import { taskName } from "../pick.ts";
@@ -40,11 +38,11 @@ export interface DataFile {
   item(span: ValueSpan): { node: Node; fields: Fields; base: number };
   /** A value of the item, as `FieldChanges` take it. */
   valueSource(span: ValueSpan, field: Field): string;
-  edit(span: ValueSpan, changes: FieldChanges): TextEdit[];
+  edit(span: ValueSpan, changes: FieldChanges): Edit[];
   /** Copies an item of another version to just after or before `beside`. */
-  insert(old: { text: string; span: ValueSpan }, side: "after" | "before", beside: ValueSpan): TextEdit;
+  insert(old: { text: string; span: ValueSpan }, side: "after" | "before", beside: ValueSpan): Edit;
   /** A new item after `last`, laid out like it. Its fields are names with JSON source. */
-  append(last: ValueSpan, fields: [string, string][]): TextEdit;
+  append(last: ValueSpan, fields: [string, string][]): Edit;
 }
 
 export type TagChoice = Pick<ListName, "tag" | "keepsToTag">;
@@ -69,12 +67,12 @@ export function readDataList(data: DataFile, file: string, choice: TagChoice): T
   if (!list) {
     const lacksTag = choice.keepsToTag && (lists.length > 0 || choice.tag !== DEFAULT_TAG);
     const cause = lacksTag ? `the tag "${oneLine(choice.tag ?? "", 80)}", which the loop works on, is gone` : NO_LIST;
-    throw new Refusal(`${file}:${lineNumber(data.text, data.start)}: ${cause}.`);
+    throw refusalAt(file, data.text, data.start, `${cause}.`);
   }
   const others = lists.filter((other) => other !== list && holdsObjects(other, data));
   const document = documentOf(list, data, file);
   const partOf = (other: FoundList) => ({
-    source: data.text.slice(other.items[0]!.offset, other.items.at(-1)!.offset + other.items.at(-1)!.length),
+    source: data.text.slice(other.items[0]!.offset, endOf(other.items.at(-1)!)),
     read: () => documentOf(other, data, file),
   });
   return {
@@ -97,10 +95,9 @@ function documentOf(list: FoundList, data: DataFile, file: string): TaskDocument
   const entries = list.items.map((span) => {
     const { node, fields, base } = data.item(span);
     const refuse: Refuse = (cause, field) => {
-      throw new Refusal(`${file}:${lineNumber(data.text, field ? base + field.node.offset : span.offset)}: ${cause}.`);
+      throw refusalAt(file, data.text, field ? base + field.node.offset : span.offset, `${cause}.`);
     };
-    if (node.type !== "object")
-      refuse(`a task must be an object, not ${oneLine(data.text.slice(span.offset, span.offset + span.length), 40)}`);
+    if (node.type !== "object") refuse(`a task must be an object, not ${oneLine(sourceOf(data.text, span), 40)}`);
     const read = readTask(fields, refuse);
     const { state, looksDone, warning } = readState(fields);
     const task = { key: keyOf(read), ...read, state };
@@ -136,7 +133,7 @@ function documentOf(list: FoundList, data: DataFile, file: string): TaskDocument
       const fields = newFields(tasks, (index) => data.item(entries[index]!.span).fields, vocabulary, task);
       if (entries.length > 0) return [data.append(entries.at(-1)!.span, fields)];
       // Where an empty list stands is not known, so each pair of brackets is tried.
-      return [...data.text.matchAll(/\[(?=\s*\])/g)].map(({ index }) => insertion(index + 1, inBraces(fields)));
+      return [...data.text.matchAll(/\[(?=\s*\])/g)].map(({ index }) => insert(index + 1, inBraces(fields)));
     },
     reinsert: ({ data: { text }, span }, previous) => [
       data.insert({ text, span }, previous ? "after" : "before", (previous ?? entries[0]!).span),

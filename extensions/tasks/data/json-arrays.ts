@@ -1,6 +1,6 @@
 import { visit } from "jsonc-parser";
 import { parseJsonTree } from "../../system/json.ts";
-import { lineNumber } from "../../text/lines.ts";
+import { refusalAt } from "../document.ts";
 
 /** Where a value stands in the text. */
 export interface ValueSpan {
@@ -34,7 +34,7 @@ export function findArrays(text: string, file: string) {
     open.at(-1)?.items?.push({ offset, length });
   };
   const onBegin = (offset: number, items?: ValueSpan[]) => {
-    if (open.push({ offset, items }) > MAX_NESTING) throw new Error(`${file}:${lineNumber(text, offset)}: ${TOO_DEEP}`);
+    if (open.push({ offset, items }) > MAX_NESTING) throw refusalAt(file, text, offset, TOO_DEEP);
   };
   const onEnd = (end: number) => {
     const { offset } = open.pop()!;

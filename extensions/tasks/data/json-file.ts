@@ -1,8 +1,7 @@
-import { withLineEndsOf } from "../../text/lines.ts";
-import { insertion } from "../document.ts";
+import { insert } from "../../text/edits.ts";
 import type { DataFile } from "./data-list.ts";
 import { findArrays } from "./json-arrays.ts";
-import { editItem, endOf, gapBefore, parseItem, sourceOf } from "./json-object.ts";
+import { colonOf, editItem, endOf, gapBefore, parseItem, sourceOf } from "./json-object.ts";
 
 /** Throws an error that gives the file, the line and the cause. */
 export function readJsonFile(text: string, file: string): DataFile {
@@ -15,18 +14,15 @@ export function readJsonFile(text: string, file: string): DataFile {
     append(last, fields) {
       const { source, node } = parseItem(text, last);
       const properties = node.children!;
-      const colon = /\s/.test(source[properties[0]!.colonOffset! + 1]!) ? ": " : ":";
+      const colon = colonOf(source, properties[0]!);
       const [opening, gap] = [gapBefore(source, properties[0]!), gapBefore(source, properties.at(-1)!)];
       const closing = gapBefore(source, { offset: source.length - 1, length: 1 });
       const written = fields.map(([name, value]) => JSON.stringify(name) + colon + value).join(`,${gap}`);
-      return insertion(endOf(last), `,${gapBefore(text, last)}{${opening}${written}${closing}}`);
+      return insert(endOf(last), `,${gapBefore(text, last)}{${opening}${written}${closing}}`);
     },
     insert(old, side, beside) {
-      const source = withLineEndsOf(text, sourceOf(old.text, old.span));
-      const gap = withLineEndsOf(text, gapBefore(old.text, old.span));
-      return side === "after"
-        ? insertion(endOf(beside), `,${gap}${source}`)
-        : insertion(beside.offset, `${source},${gap}`);
+      const [source, gap] = [sourceOf(old.text, old.span), gapBefore(old.text, old.span)];
+      return side === "after" ? insert(endOf(beside), `,${gap}${source}`) : insert(beside.offset, `${source},${gap}`);
     },
   };
 }

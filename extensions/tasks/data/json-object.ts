@@ -1,8 +1,6 @@
 import { type Node, getNodeValue } from "jsonc-parser";
 import { parseJsonTree } from "../../system/json.ts";
-import type { TextEdit } from "../../system/text-file.ts";
-import { withLineEndsOf } from "../../text/lines.ts";
-import { insertion } from "../document.ts";
+import { type Edit, insert } from "../../text/edits.ts";
 import type { ValueSpan } from "./json-arrays.ts";
 
 export interface Field {
@@ -59,40 +57,53 @@ export function parseItem(text: string, span: ValueSpan) {
   return { source, node, fields: fieldsOf(node) };
 }
 
-export function editItem(text: string, span: ValueSpan, changes: FieldChanges): TextEdit[] {
-  const { source, node } = parseItem(text, span);
-  return editObject(source, node, changes).map((edit) => ({
-    start: span.offset + edit.start,
-    end: span.offset + edit.end,
-    text: withLineEndsOf(text, edit.text),
-  }));
+/** With a space after it, if the property has one. */
+export const colonOf = (text: string, property: Node) => (/\s/.test(text[property.colonOffset! + 1]!) ? ": " : ":");
+
+/** How a syntax writes the changes to one object. */
+interface FieldSyntax {
+  set(property: Node, source: string): Edit[];
+  add(name: string, source: string): Edit;
+  /** For a property with a line of its own. Otherwise it goes with the comma before it. */
+  removeLines?(property: Node): Edit;
 }
 
-/**
- * Sets, adds and removes fields of an object that keeps at least one. The `modify` of jsonc-parser is no use here:
- * it parses the whole file again for each change, and formats the lines around an added field.
- */
-function editObject(text: string, object: Node, changes: FieldChanges): TextEdit[] {
-  const properties = object.children!;
-  const wanted = new Map([...changes].map(([name, source]) => [looseName(name), source]));
-  const fields = fieldsOf(object);
-  const edits: TextEdit[] = [];
+/** Removes, sets and adds fields of an object that keeps at least one. */
+export function editFields(properties: Node[], changes: FieldChanges, syntax: FieldSyntax): Edit[] {
+  const nameOf = (property: Node) => looseName(propertyName(property));
+  const removed = new Set([...changes].flatMap(([name, source]) => (source === undefined ? looseName(name) : [])));
+  const edits: Edit[] = [];
   let keptOne = false;
   for (const [index, property] of properties.entries()) {
-    const name = looseName(propertyName(property));
-    if (!wanted.has(name) || wanted.get(name) !== undefined) keptOne = true;
-    else if (keptOne) edits.push({ start: endOf(properties[index - 1]!), end: endOf(property), text: "" });
-    else edits.push({ start: property.offset, end: properties[index + 1]!.offset, text: "" });
+    const [previous, next] = [properties[index - 1], properties[index + 1]];
+    if (!removed.has(nameOf(property))) keptOne = true;
+    else if (keptOne)
+      edits.push(syntax.removeLines?.(property) ?? { start: endOf(previous!), end: endOf(property), text: "" });
+    else if (next) edits.push({ start: property.offset, end: next.offset, text: "" });
   }
-  const last = properties.at(-1)!;
-  const colon = /\s/.test(text[last.colonOffset! + 1]!) ? ": " : ":";
+  const added: Edit[] = [];
   for (const [name, source] of changes) {
     if (source === undefined) continue;
-    const node = fields.get(looseName(name))?.node;
-    if (!node) edits.push(insertion(endOf(last), `,${gapBefore(text, last)}${JSON.stringify(name)}${colon}${source}`));
-    else if (sourceOf(text, node) !== source) edits.push({ start: node.offset, end: endOf(node), text: source });
+    const property = properties.findLast((other) => nameOf(other) === looseName(name));
+    if (property) edits.push(...syntax.set(property, source));
+    else added.push(syntax.add(name, source));
   }
-  return edits;
+  return [...edits, ...added];
+}
+
+/** The `modify` of jsonc-parser parses the whole file again for each change, and formats the lines around an added field. */
+export function editItem(text: string, span: ValueSpan, changes: FieldChanges): Edit[] {
+  const { source: item, node } = parseItem(text, span);
+  const last = node.children!.at(-1)!;
+  const edits = editFields(node.children!, changes, {
+    set({ children }, source) {
+      const value = children![1]!;
+      return sourceOf(item, value) === source ? [] : [{ start: value.offset, end: endOf(value), text: source }];
+    },
+    add: (name, source) =>
+      insert(endOf(last), `,${gapBefore(item, last)}${JSON.stringify(name)}${colonOf(item, last)}${source}`),
+  });
+  return edits.map((edit) => ({ ...edit, start: span.offset + edit.start, end: span.offset + edit.end }));
 }
 
 /** An object on one line, which is YAML too. */

@@ -1,14 +1,15 @@
 // Edits are made in the text: the library would print the whole file again, in its own layout.
 import { getNodeValue } from "jsonc-parser";
-import { Refusal } from "../../core/input/refusal.ts";
-import type { TextEdit } from "../../system/text-file.ts";
-import { lineEnd, lineNumber, lineStart, withLineEndsOf } from "../../text/lines.ts";
-import { insertion } from "../document.ts";
+import { type Edit, insert } from "../../text/edits.ts";
+import { lineEnd, lineStart } from "../../text/lines.ts";
+import { refusalAt } from "../document.ts";
 import type { DataFile } from "./data-list.ts";
 import { OUTER_LEVELS, type ValueSpan } from "./json-arrays.ts";
-import { type FieldChanges, endOf, fieldsOf, inBraces, looseName, propertyName, sourceOf } from "./json-object.ts";
+import { type FieldChanges, editFields, endOf, fieldsOf, inBraces, propertyName, sourceOf } from "./json-object.ts";
 import { STATE_FIELDS, inCaseOf } from "./json-state.ts";
 import { type YamlNode, parseYamlTree } from "./yaml-tree.ts";
+
+const REPEATED = "an alias repeats this task or its state, so it cannot be marked alone. Write it out.";
 
 /** Throws a Refusal that gives the file, the line and the cause. Its spans are its nodes. */
 export function readYamlFile(text: string, file: string): DataFile {
@@ -36,10 +37,7 @@ export function readYamlFile(text: string, file: string): DataFile {
       const fields = fieldsOf(node);
       const states = STATE_FIELDS.map((name): YamlNode | undefined => fields.get(name)?.node);
       const lent = [node, ...states].find((part) => part?.isShared && isAnchored(text, node, part));
-      if (lent)
-        throw new Refusal(
-          `${file}:${lineNumber(text, lent.offset)}: an alias repeats this task or its state, so it cannot be marked alone. Write it out.`,
-        );
+      if (lent) throw refusalAt(file, text, lent.offset, REPEATED);
       return { node, fields, base: 0 };
     },
     valueSource(_span, { node }) {
@@ -48,23 +46,21 @@ export function readYamlFile(text: string, file: string): DataFile {
     },
     edit: (span, changes) => editMap(text, span as YamlNode, changes),
     append(last, fields) {
-      if (inBrackets.has(last)) return insertion(endOf(last), `, ${inBraces(fields)}`);
+      if (inBrackets.has(last)) return insert(endOf(last), `, ${inBraces(fields)}`);
       const dash = `${" ".repeat(dashOf(text, last).indent)}- `;
       const lines = fields.map(([name, source]) => `${bare(JSON.stringify(name))}: ${bare(source)}`);
       const item = (last as YamlNode).isFlow ? inBraces(fields) : lines.join(`\n${" ".repeat(dash.length)}`);
-      return insertion(lineEnd(text, endOf(last)), withLineEndsOf(text, `\n${dash}${item}`));
+      return insert(lineEnd(text, endOf(last)), `\n${dash}${item}`);
     },
     insert(old, side, beside) {
       if (inBrackets.has(beside)) {
         const source = JSON.stringify(getNodeValue(old.span as YamlNode));
-        return side === "after" ? insertion(endOf(beside), `, ${source}`) : insertion(beside.offset, `${source}, `);
+        return side === "after" ? insert(endOf(beside), `, ${source}`) : insert(beside.offset, `${source}, `);
       }
       const [from, to] = [dashOf(old.text, old.span), dashOf(text, beside)];
       const source = old.text.slice(from.line, lineEnd(old.text, endOf(old.span)));
       const moved = source.replace(new RegExp(`^ {${from.indent}}(?=.)`, "gm"), " ".repeat(to.indent));
-      return side === "after"
-        ? insertion(lineEnd(text, endOf(beside)), withLineEndsOf(text, `\n${moved}`))
-        : insertion(to.line, withLineEndsOf(text, `${moved}\n`));
+      return side === "after" ? insert(lineEnd(text, endOf(beside)), `\n${moved}`) : insert(to.line, `${moved}\n`);
     },
   };
 }
@@ -74,35 +70,20 @@ function isAnchored(text: string, task: YamlNode, part: YamlNode): boolean {
   return part === task || (text[part.offset] !== "*" && part.offset > task.offset);
 }
 
-function editMap(text: string, map: YamlNode, changes: FieldChanges): TextEdit[] {
+function editMap(text: string, map: YamlNode, changes: FieldChanges): Edit[] {
   const own = map.children!.filter(({ isMerged }) => !isMerged);
-  const byName = new Map(own.map((property) => [looseName(propertyName(property)), property]));
-  const removed = new Set([...changes].map(([name, source]) => source === undefined && byName.get(looseName(name))));
-  const edits: TextEdit[] = [];
-  let keptOne = false;
-  for (const [index, property] of own.entries()) {
-    const next = own[index + 1];
-    if (!removed.has(property)) keptOne = true;
-    else if (keptOne && map.isFlow) edits.push({ start: endOf(own[index - 1]!), end: endOf(property), text: "" });
-    else if (keptOne) edits.push(withoutLines(text, property));
-    else if (next) edits.push({ start: property.offset, end: next.offset, text: "" });
-  }
-  const added: string[] = [];
-  for (const [name, source] of changes) {
-    if (source === undefined) continue;
-    const property = byName.get(looseName(name));
-    if (property) edits.push(...newValue(text, property, source));
-    else added.push(`${name}: ${inStyleOf("", source)}`);
-  }
   const indent = " ".repeat(map.offset - lineStart(text, map.offset));
-  const addition = (field: string) =>
-    map.isFlow
-      ? insertion(own.length > 0 ? endOf(own.at(-1)!) : endOf(map) - 1, `, ${field}`)
-      : insertion(lineEnd(text, endOf(map)), withLineEndsOf(text, `\n${indent}${field}`));
-  return [...edits, ...added.map(addition)];
+  const [end, gap] = map.isFlow
+    ? [own.length > 0 ? endOf(own.at(-1)!) : endOf(map) - 1, ", "]
+    : [lineEnd(text, endOf(map)), `\n${indent}`];
+  return editFields(own, changes, {
+    set: (property, source) => newValue(text, property, source),
+    add: (name, source) => insert(end, `${gap}${name}: ${inStyleOf("", source)}`),
+    removeLines: map.isFlow ? undefined : (property) => withoutLines(text, property),
+  });
 }
 
-function newValue(text: string, property: YamlNode, source: string): TextEdit[] {
+function newValue(text: string, property: YamlNode, source: string): Edit[] {
   const [name, value] = property.children as [YamlNode, YamlNode];
   const old = sourceOf(text, value);
   if (old === source || JSON.stringify(getNodeValue(value)) === source) return [];
@@ -125,7 +106,7 @@ function bare(source: string): string {
   return isPlain && !/^"(?:true|false|null|yes|no|on|off|y|n)"$/i.test(source) ? source.slice(1, -1) : source;
 }
 
-function withoutLines(text: string, span: ValueSpan): TextEdit {
+function withoutLines(text: string, span: ValueSpan): Edit {
   const start = lineStart(text, span.offset);
   return { start: start - (text.startsWith("\r\n", start - 2) ? 2 : 1), end: lineEnd(text, endOf(span)), text: "" };
 }

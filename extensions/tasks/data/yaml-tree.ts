@@ -2,8 +2,8 @@
 import type { Node } from "jsonc-parser";
 import { Composer, Lexer, type ParsedNode, Parser, type YAMLError, isAlias, isScalar, isSeq } from "yaml";
 import { Refusal } from "../../core/input/refusal.ts";
-import { lineNumber } from "../../text/lines.ts";
 import { oneLine } from "../../text/text.ts";
+import { refusalAt } from "../document.ts";
 import { MAX_NESTING, TOO_DEEP } from "./json-arrays.ts";
 
 const MAX_MEGABYTES = 2;
@@ -36,7 +36,7 @@ export function parseYamlTree(text: string, file: string): YamlNode {
   if (Buffer.byteLength(text) > MAX_MEGABYTES * 1024 * 1024)
     throw new Refusal(`${file} is over ${MAX_MEGABYTES} MB, the limit for a list in YAML.`);
   const refuse = (offset: number, cause: string): never => {
-    throw new Refusal(`${file}:${lineNumber(text, offset)}: ${cause}`);
+    throw refusalAt(file, text, offset, cause);
   };
   // The library's own test for repeated keys is quadratic.
   const composed = [...new Composer({ uniqueKeys: false }).compose(tokensOf(text, refuse), true, text.length)];

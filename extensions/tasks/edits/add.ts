@@ -1,7 +1,7 @@
 // New tasks in a list. Every edit is read back, since a task's own words could mean something in its format.
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Task } from "../../core/project/task.ts";
-import type { TextEdit } from "../../system/text-file.ts";
+import type { Edit } from "../../text/edits.ts";
 import { oneLine, plain } from "../../text/text.ts";
 import type { TaskEntry } from "../document.ts";
 import { type ListSource, parseList, withEdits } from "../list-file.ts";
@@ -59,7 +59,7 @@ export async function withCopyOf(
 }
 
 /** Undefined unless these edits add one task, and leave the others as they read. */
-async function withOneMore(source: ListSource, edits: TextEdit[]): Promise<Added | undefined> {
+async function withOneMore(source: ListSource, edits: Edit[]): Promise<Added | undefined> {
   const reading = ({ task: { key, title, state, details } }: TaskEntry) => JSON.stringify([key, title, state, details]);
   const before = new Set((await parseList(source)).entries.map(reading));
   const bytes = withEdits(source.bytes, edits);

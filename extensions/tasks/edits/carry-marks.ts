@@ -1,6 +1,6 @@
 // Git merges a list by its lines: a tick beside a new task is a conflict, and a task that both sides added may be doubled.
 import type { ListName } from "../../core/journal/job.ts";
-import { pairBy } from "../../text/pairs.ts";
+import { pairUp } from "../../text/pairs.ts";
 import type { TaskEntry } from "../document.ts";
 import { parseList, withEdits } from "../list-file.ts";
 import { withCopyOf, wordsOf } from "./add.ts";
@@ -55,8 +55,7 @@ export async function carryMarks(
 
 /** Which of the user's new tasks each of the loop's is. One that the loop took from them may have been reworded since. */
 function twinsOf(loops: TaskEntry[], users: TaskEntry[], taken: readonly string[]): Map<TaskEntry, TaskEntry> {
-  const twins = new Map<TaskEntry, TaskEntry>();
-  pairBy(twins, loops, users, ({ task }) => wordsOf(task));
+  const twins = pairUp(loops, users, [({ task }) => wordsOf(task)]);
   // Of two with one id, the user's came later.
   for (const entry of loops.filter((one) => !twins.has(one)).reverse()) {
     const { id, key, title } = entry.task;

@@ -4,7 +4,7 @@ import type { TaskName } from "../../core/journal/iteration.ts";
 import { type Talk, notedTasks } from "../../core/journal/talk.ts";
 import { oneLine } from "../../text/text.ts";
 import { nextId } from "../document.ts";
-import { type ListSource, parseList, withEdits } from "../list-file.ts";
+import { type ListSource, parseList, tasksIn, withEdits } from "../list-file.ts";
 import { withTask } from "./add.ts";
 
 /** `added` are the texts that this has dealt with, and `faults` say which of them the list cannot hold as promised. It writes nothing. */
@@ -42,6 +42,6 @@ export async function withChanges(source: ListSource, talk: Talk) {
 async function idFor(list: ListSource, { promised }: Talk, text: string) {
   const id = promised.get(text);
   if (id === undefined || id === null) return undefined;
-  const ids = (await parseList(list)).entries.map(({ task }) => task.id);
+  const ids = (await tasksIn(list)).map((task) => task.id);
   return ids.includes(id) ? nextId([...ids, ...promised.values()]) : id;
 }

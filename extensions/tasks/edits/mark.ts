@@ -3,7 +3,7 @@ import type { ListName } from "../../core/journal/job.ts";
 import { projectPath } from "../../system/given-path.ts";
 import { oneLine } from "../../text/text.ts";
 import { AGENT_LIST, type MarkDetails, type MarkedState, SCOREBOARD } from "../document.ts";
-import { parseList, readProjectFile, readSource, withEdits, writeIfChanged } from "../list-file.ts";
+import { parseList, readProjectFile, readSource, tasksIn, withEdits, writeIfChanged } from "../list-file.ts";
 import { mendedScoreboard } from "./scoreboard.ts";
 
 /**
@@ -48,7 +48,7 @@ export async function markedList(
 /** Makes `.agent/task.md` agree with `.agent/TASKS.json`; does nothing for other lists. Returns the files that changed. */
 export async function syncScoreboard(project: string, file: string): Promise<string[]> {
   if (projectPath(project, file) !== AGENT_LIST) return [];
-  const tasks = (await parseList(readSource(project, file))).entries.map(({ task }) => task);
+  const tasks = await tasksIn(readSource(project, file));
   const scoreboard = readProjectFile(project, SCOREBOARD);
   return writeIfChanged(project, SCOREBOARD, scoreboard, await mendedScoreboard(scoreboard, tasks));
 }

@@ -1,4 +1,4 @@
-import { type Namer, pairBy } from "../../text/pairs.ts";
+import { type Namer, pairUp } from "../../text/pairs.ts";
 import { type TaskEntry, identity } from "../document.ts";
 
 /** From the surest sign that two entries are one task to the weakest. The first two tell namesakes apart. */
@@ -18,10 +18,9 @@ export function pairVersions(
   after: TaskEntry[],
   own: TaskEntry | undefined,
 ): Map<TaskEntry, TaskEntry> {
-  const pairs = new Map<TaskEntry, TaskEntry>();
   // Among equal tasks, the one that changed is taken to be the agent's own.
   const ownLast = [...before.filter((entry) => entry !== own), ...(own ? [own] : [])];
-  for (const sign of SIGNS) pairBy(pairs, ownLast, after, sign);
+  const pairs = pairUp(ownLast, after, SIGNS);
 
   const taken = new Set(pairs.values());
   const added = new Map(after.filter((entry) => !taken.has(entry)).map((entry) => [entry, wordsOf(entry.task.title)]));

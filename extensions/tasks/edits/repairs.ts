@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Task } from "../../core/project/task.ts";
 import { orUndefined } from "../../system/errors.ts";
-import type { TextEdit } from "../../system/text-file.ts";
+import type { Edit } from "../../text/edits.ts";
 import { type TaskDocument, type TaskEntry, identity } from "../document.ts";
 import { taskName } from "../pick.ts";
 import { pairVersions } from "./pairing.ts";
@@ -17,7 +17,7 @@ export interface Repairs {
   copy?: TaskEntry;
   offences: { offence: Offence; task: Task }[];
   /** They undo the offences, in the later version. */
-  edits: TextEdit[];
+  edits: Edit[];
 }
 
 /** Compares two versions of a list. `own` is the task, in the earlier one, that the agent was handed. */

@@ -1,9 +1,9 @@
 import type { Task } from "../../core/project/task.ts";
-import { type TextEdit, decodeText } from "../../system/text-file.ts";
-import { withLineEndsOf } from "../../text/lines.ts";
+import { decodeText } from "../../system/text-file.ts";
+import { type Edit, insert } from "../../text/edits.ts";
 import { pairBy } from "../../text/pairs.ts";
 import { oneLine } from "../../text/text.ts";
-import { SCOREBOARD, insertion } from "../document.ts";
+import { SCOREBOARD } from "../document.ts";
 import { withEdits } from "../list-file.ts";
 import { markEdit, marksOf } from "../markdown/list.ts";
 import { type Box, type Page, endOfText, readPage } from "../markdown/page.ts";
@@ -28,7 +28,7 @@ export async function mendedScoreboard(
   const { boxes, unclosedAt } = await readBoard(text);
   const marks = marksOf(boxes);
   const boxOf = boxesOfTasks(tasks, boxes);
-  const edits: TextEdit[] = [];
+  const edits: Edit[] = [];
   for (const [task, box] of boxOf)
     if (task.key !== except && box.state !== task.state) edits.push(markEdit(box, marks[task.state]));
 
@@ -36,7 +36,7 @@ export async function mendedScoreboard(
     .filter((task) => !boxOf.has(task))
     .map((task) => `- [${marks[task.state]}] ${label(task)}`)
     .join("\n");
-  const add = (at: number, added: string) => edits.push(insertion(at, withLineEndsOf(text, added)));
+  const add = (at: number, added: string) => edits.push(insert(at, added));
   const last = boxes.at(-1);
   if (lines === "") return withEdits(bytes, edits);
   if (last) add(endOfText(text, last), `\n${lines}`);

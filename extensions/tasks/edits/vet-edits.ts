@@ -2,7 +2,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { Task } from "../../core/project/task.ts";
 import { someOf } from "../../text/text.ts";
 import { AGENT_LIST, SCOREBOARD, type TaskDocument, type TaskEntry } from "../document.ts";
-import { parseList, readProjectFile, withEdits, writeIfChanged } from "../list-file.ts";
+import { parseList, readProjectFile, tasksIn, withEdits, writeIfChanged } from "../list-file.ts";
 import { taskName } from "../pick.ts";
 import type { TaskList } from "../task-list.ts";
 import { mostAlike } from "./pairing.ts";
@@ -47,7 +47,7 @@ export async function reviewTaskList(project: string, before: TaskList, key: str
   const replaced = written.length > 0 ? held : undefined;
   if (before.file !== AGENT_LIST) return { ...outcome, written, replaced };
 
-  const tasks = (await parseList({ ...before, bytes })).entries.map(({ task }) => task);
+  const tasks = await tasksIn({ ...before, bytes });
   const board = await reviewScoreboard(project, before, tasks, outcome.key);
   return {
     key: outcome.key,

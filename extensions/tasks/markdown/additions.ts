@@ -1,16 +1,16 @@
 // A new task, written like the last one on the page.
-import type { TextEdit } from "../../system/text-file.ts";
-import { lineEnd, lineStart, withLineEndsOf } from "../../text/lines.ts";
+import { type Edit, insert } from "../../text/edits.ts";
+import { lineEnd, lineStart } from "../../text/lines.ts";
 import { oneLine } from "../../text/text.ts";
-import { type NewTask, insertion, nextId } from "../document.ts";
-import { type Item, isTaskHeading } from "./items.ts";
+import { type NewTask, nextId } from "../document.ts";
+import { type Item, gapFor, isTaskHeading } from "./items.ts";
 import { type Page, endOfText } from "./page.ts";
 import { LEADING_ID, TASK_NUMBER, readBoxLine, withoutColours } from "./syntax.ts";
 
 const FOR_OPEN_TASKS = /\b(?:to[ -]?do|tasks|pending|backlog|next|open|priority)\b/i;
 
 /** After the last task under a heading that says nothing of its state, else under a heading for such tasks, else a new one. */
-export function additionsTo(text: string, page: Page, items: Item[], task: NewTask): TextEdit[] {
+export function additionsTo(text: string, page: Page, items: Item[], task: NewTask): Edit[] {
   const last = items.findLast(({ kind }) => kind === undefined);
   const model = last ?? items.at(-1);
   const written = (like?: Item) => sourceOf(text, items, like, task);
@@ -21,11 +21,11 @@ export function additionsTo(text: string, page: Page, items: Item[], task: NewTa
   const end = endOfText(text, { start: 0, end: text.length });
   const level = page.sections.some((section) => section.level === 1 && section.kind) ? "#" : "##";
   return [
-    last && insertion(endOfText(text, last), `${last.shape === "heading" ? "\n\n" : "\n"}${written(last)}`),
-    home && insertion(endOfText(text, home), `\n\n${asItem}`),
-    !model && insertion(end, end === 0 ? `${asItem}\n` : `\n\n${asItem}`),
-    insertion(end, `\n\n${level} Added\n\n${asItem}`),
-  ].flatMap((edit) => (edit ? [{ ...edit, text: withLineEndsOf(text, edit.text) }] : []));
+    last && insert(endOfText(text, last), gapFor(last) + written(last)),
+    home && insert(endOfText(text, home), `\n\n${asItem}`),
+    !model && insert(end, end === 0 ? `${asItem}\n` : `\n\n${asItem}`),
+    insert(end, `\n\n${level} Added\n\n${asItem}`),
+  ].flatMap((edit) => edit || []);
 }
 
 function sourceOf(text: string, items: Item[], model: Item | undefined, task: NewTask): string {

@@ -23,6 +23,9 @@ export function isTaskHeading({ words }: Section): boolean {
   return TASK_HEADING.test(words);
 }
 
+/** What sets it apart from the task beside it. */
+export const gapFor = ({ shape }: Item) => (shape === "heading" ? "\n\n" : "\n");
+
 export function readItems(text: string, page: Page, { file, isFirstRelease }: ListName): Item[] {
   if (isFirstRelease) return finished(text, plainItems(page));
   const groups = new Map<Section | number, Box[]>();

@@ -1,24 +1,22 @@
-import { Refusal } from "../../core/input/refusal.ts";
 import type { ListName } from "../../core/journal/job.ts";
-import type { Task } from "../../core/project/task.ts";
-import type { TextEdit } from "../../system/text-file.ts";
-import { lineEnd, lineNumber, withLineEndsOf } from "../../text/lines.ts";
+import { type Edit, insert } from "../../text/edits.ts";
+import { lineEnd, lineNumber } from "../../text/lines.ts";
 import { blockTracker, withoutComments } from "../../text/markdown.ts";
-import { pairBy } from "../../text/pairs.ts";
+import { pairUp } from "../../text/pairs.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
 import {
   type MarkedState,
   type TaskDocument,
   type TaskEntry,
-  insertion,
   keyMaker,
+  refusalAt,
   refuseConflictMarkers,
 } from "../document.ts";
 import { additionsTo } from "./additions.ts";
 import { dependenciesIn } from "./dependencies.ts";
 import { readGoal } from "./goal.ts";
 import { underItsHeadings } from "./headings.ts";
-import { type Item, isTaskHeading, readItems } from "./items.ts";
+import { type Item, gapFor, isTaskHeading, readItems } from "./items.ts";
 import { findOpenBoxes, openBoxIn } from "./open-boxes.ts";
 import { type Box, type Page, endOfText, readPage } from "./page.ts";
 import { sectionKind } from "./sections.ts";
@@ -34,8 +32,7 @@ interface MarkdownEntry extends TaskEntry {
 /** Throws a Refusal for a file that is not text, is nested too deeply or is in the middle of a merge. */
 export async function parseMarkdownList(text: string, name: ListName): Promise<TaskDocument<MarkdownEntry>> {
   const { file } = name;
-  if (text.includes("\0"))
-    throw new Refusal(`${file}:${lineNumber(text, text.indexOf("\0"))}: not a text file (it holds a zero byte).`);
+  if (text.includes("\0")) throw refusalAt(file, text, text.indexOf("\0"), "not a text file (it holds a zero byte).");
   const page = await readPage(text, file);
   refuseConflictMarkers(text, file, page.code);
   const items = readItems(text, page, name);
@@ -43,7 +40,10 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
   const dependenciesOf = name.isFirstRelease ? () => [] : dependenciesIn(items);
   const keyOf = keyMaker();
   const entries = items.map((item): MarkdownEntry => {
-    const task = { ...taskOf(item, keyOf(item), steps.get(item)), dependsOn: dependenciesOf(item) };
+    const { id, title, state, details, headings, optional } = item;
+    const written = { id, title: title || String(id), state, details, headings, optional, openSteps: steps.get(item) };
+    const jsonOnly = { priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
+    const task = { key: keyOf(item), ...written, ...jsonOnly, dependsOn: dependenciesOf(item) };
     const looksDone = item.state === "done" || item.kind === "completed";
     const ticks = item.boxes.filter(({ state }) => state === "done").length;
     return { task, section: item.headings.at(-1) ?? "", looksDone, ticks, item, text, page };
@@ -70,11 +70,11 @@ export async function parseMarkdownList(text: string, name: ListName): Promise<T
     },
     reinsert(old, previous, next) {
       const source = old.text.slice(old.item.start, endOfText(old.text, old.item));
-      const gap = old.item.shape === "heading" ? "\n\n" : "\n";
-      const after = (at: number) => [insertion(at, withLineEndsOf(text, gap + source))];
-      const before = ({ item }: MarkdownEntry) => [insertion(item.start, withLineEndsOf(text, source + gap))];
+      const gap = gapFor(old.item);
+      const after = (at: number) => [insert(at, gap + source)];
+      const before = ({ item }: MarkdownEntry) => [insert(item.start, source + gap)];
       const emptied = old.item.shape === "heading" && page.sections.find(({ words }) => words === old.item.title);
-      if (emptied) return [{ start: emptied.start, end: endOfText(text, emptied), text: withLineEndsOf(text, source) }];
+      if (emptied) return [{ start: emptied.start, end: endOfText(text, emptied), text: source }];
       if (previous?.section === old.section) return after(endOfText(text, previous.item));
       if (next?.section === old.section) return before(next);
       const heading = page.sections.findLast(({ words }) => words === old.section);
@@ -121,10 +121,8 @@ function boxesToMark({ boxes: all }: Item, state: MarkedState, openSteps: string
   return state === "open" && ticked.length > 0 ? ticked : boxes.slice(-1);
 }
 
-function restoredMarks(item: Item, old: Item): TextEdit[] {
-  const pairs = new Map<Box, Box>();
-  pairBy(pairs, item.boxes, old.boxes, ({ title }) => title);
-  pairBy(pairs, item.boxes, old.boxes, () => "reworded");
+function restoredMarks(item: Item, old: Item): Edit[] {
+  const pairs = pairUp(item.boxes, old.boxes, [({ title }) => title, () => "reworded"]);
   return item.boxes.map((box) => markEdit(box, pairs.get(box)?.mark ?? BOX_MARKS.open));
 }
 
@@ -151,15 +149,6 @@ export function marksOf(boxes: Box[]): typeof BOX_MARKS {
   return { ...BOX_MARKS, done: uses("X") > uses("x") ? "X" : "x" };
 }
 
-export function markEdit(box: Box, mark: string): TextEdit {
+export function markEdit(box: Box, mark: string): Edit {
   return { start: box.at + 1, end: box.at + 1 + box.mark.length, text: mark };
-}
-
-function taskOf(
-  { id, title, state, headings, optional, details }: Item,
-  key: string,
-  openSteps?: string[],
-): Omit<Task, "dependsOn"> {
-  const jsonOnly = { priority: Infinity, verification: {}, requiredFields: {}, tags: [] };
-  return { key, id, title: title || String(id), state, details, headings, optional, openSteps, ...jsonOnly };
 }

@@ -1,4 +1,5 @@
 // Finds open boxes by their looks alone, so that one which no rule reads can still be named.
+import { edited, replace } from "../../text/edits.ts";
 import { linesOf } from "../../text/lines.ts";
 import { oneLine } from "../../text/text.ts";
 import type { Item } from "./items.ts";
@@ -73,12 +74,10 @@ export function findOpenBoxes(text: string, page: Page, items: Item[]): OpenBoxe
 /** No offset moves. What follows a fence that never closes was not meant as code. */
 function withoutCode(text: string, { code, unclosedAt = Infinity }: Page): string {
   const blank = (part: string) => part.replace(/[^\r\n]/g, "c");
-  let [result, copied] = ["", 0];
-  for (const { start, end } of code.filter((span) => span.start < unclosedAt)) {
-    result += text.slice(copied, start) + blank(text.slice(start, end));
-    copied = end;
-  }
-  return (result + text.slice(copied)).replace(CODE_OR_COMMENT, (part) =>
+  const blanks = code
+    .filter(({ start }) => start < unclosedAt)
+    .map((span) => replace(span, blank(text.slice(span.start, span.end))));
+  return edited(text, { start: 0, end: text.length }, blanks).replace(CODE_OR_COMMENT, (part) =>
     /(?:`|-->|<\/(?:pre|code)>)$/i.test(part.slice(-7)) ? blank(part) : part,
   );
 }

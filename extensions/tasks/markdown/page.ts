@@ -1,7 +1,8 @@
+import { insert } from "../../text/edits.ts";
 import { type Span, lineEnd, linesOf } from "../../text/lines.ts";
 import { closerOf, withoutComments } from "../../text/markdown.ts";
 import { oneLine } from "../../text/text.ts";
-import { type TaskDocument, insertion } from "../document.ts";
+import type { TaskDocument } from "../document.ts";
 import { type MarkdownBlock, readBlocks } from "./blocks.ts";
 import { type SectionKind, endOfLegend, isMeaning, kindWithin, labelKind, sectionKind } from "./sections.ts";
 import { type BoxLine, readBoxLine, withoutColours } from "./syntax.ts";
@@ -36,7 +37,7 @@ export interface Page {
   sections: Section[];
   /** Where each block begins, in order, with the kind that holds from there on. */
   zones: { start: number; kind: SectionKind | undefined }[];
-  paragraphs: (Span & { section: Section | undefined })[];
+  paragraphs: Span[];
   /** Fenced code, at every depth. */
   code: Span[];
   doneNotes: TaskDocument["doneNotes"];
@@ -86,12 +87,12 @@ export async function readPage(text: string, file: string): Promise<Page> {
     if (type === "paragraph") {
       const cells = readTables(linesOf(text, block));
       for (const cell of cells) page.boxes.push({ ...cell, shape: "row", sections, kind });
-      if (!line.includes("|")) page.paragraphs.push({ start, end, section: sections.at(-1) });
+      if (!line.includes("|")) page.paragraphs.push({ start, end });
     } else if (type === "item") {
       const box = readBoxLine(line);
       const inBox = parent?.inBox ?? false;
       if (box) page.boxes.push({ ...box, at: content, start, end, shape: inBox ? "step" : "item", sections, kind });
-      else if (kind === "completed" && !inBox) page.doneNotes.push({ text: line, tick: insertion(content, "[x] ") });
+      else if (kind === "completed" && !inBox) page.doneNotes.push({ text: line, tick: insert(content, "[x] ") });
       if (!box) kind = kindWithin(kind, labelKind(line));
       items.set(block, { kind, inBox: inBox || box !== undefined });
     }

@@ -1,14 +1,12 @@
-import type { TextLine } from "../../text/lines.ts";
+import type { Span, TextLine } from "../../text/lines.ts";
 import { withoutComments } from "../../text/markdown.ts";
 import { oneLine } from "../../text/text.ts";
 import { isMeaning } from "./sections.ts";
 import { type BoxLine, readBoxLine, withoutColours } from "./syntax.ts";
 
 /** A box in a table, with the id, title and details of its row. */
-interface CellBox extends BoxLine {
+interface CellBox extends BoxLine, Span {
   at: number;
-  start: number;
-  end: number;
   details: string;
 }
 
