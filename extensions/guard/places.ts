@@ -5,6 +5,7 @@ import { CONFIG_FILE, RECORDS } from "../core/project/own-paths.ts";
 import { isWithin } from "../system/given-path.ts";
 import { printedBy } from "../system/process/programs.ts";
 import { folderOfKind } from "../text/file-kinds.ts";
+import { remembered } from "../text/remembered.ts";
 import { GLOB, absolute, entryAt, expandGlob, realPath } from "./paths.ts";
 import { type CopyOf, Sharing } from "./sharing.ts";
 import { NOT_KNOWN } from "./shell/call.ts";
@@ -34,7 +35,6 @@ export class Places {
   private readonly givenProject: string;
   private readonly records: string[];
   private readonly answers = new Map<string, string | undefined>();
-  private trackedOutput?: Set<string>;
 
   constructor(project: string, root = project, copyOf?: CopyOf) {
     this.givenProject = resolve(project);
@@ -145,16 +145,15 @@ export class Places {
   }
 
   /** Tracked files whose path looks like output, and their folders. A placeholder that keeps a folder in git does not count. */
-  private tracked(): Set<string> {
+  private readonly tracked = remembered((): Set<string> => {
     const looksGenerated = (name: string) => isGenerated(name) || isSometimesGenerated(name);
-    if (this.trackedOutput) return this.trackedOutput;
     const files = (this.git(["ls-files", "-z"]) ?? "").split("\0").map((file) => file.split("/"));
     const names = new Set([...new Set(files.flat())].filter(looksGenerated));
     const paths = files
       .filter((parts) => parts.some((name) => names.has(name)) && !/^\.(gitkeep|keep|gitignore)$/.test(parts.at(-1)!))
       .flatMap((parts) => parts.map((_, depth) => join(this.root, ...parts.slice(0, depth + 1))));
-    return (this.trackedOutput = new Set(paths));
-  }
+    return new Set(paths);
+  });
 }
 
 /**

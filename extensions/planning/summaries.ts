@@ -4,20 +4,15 @@ import type { PlanSummary } from "../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../core/project/qa.ts";
 import { isUiTask } from "../core/project/task.ts";
 import { parseUiSpec } from "../core/project/ui-spec.ts";
-import { count, oneLine, someOf } from "../text/text.ts";
+import { count, firstOf, oneLine, someOf } from "../text/text.ts";
 import { readPlanJson, taskItems } from "./plan-files.ts";
 import { computeFailures } from "./ux-report.ts";
 
 const { contract, tasks, uiSpec, uxReport } = AGENT_FILES;
 const MAX_ITEMS = 12;
 
-function listed(items: string[]): string[] {
-  const more = items.length - MAX_ITEMS;
-  return [
-    ...items.slice(0, MAX_ITEMS).map((item) => `- ${oneLine(item, 300)}`),
-    ...(more > 0 ? [`- and ${more} more`] : []),
-  ];
-}
+const listed = (items: string[]) =>
+  firstOf(items, MAX_ITEMS, (more) => `and ${more} more`).map((item) => `- ${oneLine(item, 300)}`);
 
 const texts = (value: unknown) => [value].flat().filter((item) => typeof item === "string");
 

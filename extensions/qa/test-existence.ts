@@ -1,6 +1,7 @@
 import { join, posix } from "node:path";
 import { orUndefined } from "../system/errors.ts";
 import { readText } from "../system/files.ts";
+import { firstOf } from "../text/text.ts";
 import { type LayerOutcome, type QaRequest, byFindings, skipped } from "./request.ts";
 import { type FileKinds, findTests } from "./test-index.ts";
 
@@ -28,9 +29,8 @@ export function checkTestsExist({ project, changed }: QaRequest, kinds: FileKind
       untested = untested.filter((source) => !isNamedAfter(test, source) && !refersTo(test, text, source));
   }
   const advice = "Add one that is named after it or imports it, and that checks the change.";
-  const findings = untested.slice(0, MAX_NAMED).map((path) => `${path} changed and has no test. ${advice}`);
-  if (untested.length > MAX_NAMED) findings.push(`The same goes for ${untested.length - MAX_NAMED} more.`);
-  return byFindings(findings);
+  const findings = untested.map((path) => `${path} changed and has no test. ${advice}`);
+  return byFindings(firstOf(findings, MAX_NAMED, (more) => `The same goes for ${more} more.`));
 }
 
 function withoutEnding(path: string): string {

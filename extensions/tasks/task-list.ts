@@ -5,7 +5,7 @@ import type { ListName } from "../core/journal/job.ts";
 import { dependencyFaults } from "../core/project/task-graph.ts";
 import type { Task } from "../core/project/task.ts";
 import { fileBehind, nameInProject, relativeTo, spellingsOf } from "../system/given-path.ts";
-import { oneLine } from "../text/text.ts";
+import { firstOf, oneLine } from "../text/text.ts";
 import { AGENT_LIST, SCOREBOARD, type TaskDocument } from "./document.ts";
 import { type ListSource, currentTag, mayHoldTasks, parseList, readProjectFile, readSource } from "./list-file.ts";
 import { formatOf } from "./list-formats.ts";
@@ -93,9 +93,7 @@ export async function readTaskList(project: string, list: string | ListName): Pr
     dependsOn: task.dependsOn,
   }));
   const warnings = [...document.warnings, ...duplicateIds(tasks), ...dependencyFaults(graph)];
-  const shown = warnings.slice(0, MAX_WARNINGS).map((warning) => oneLine(warning, 400));
-  if (warnings.length > shown.length)
-    shown.push(`${source.file} has ${warnings.length - shown.length} more such faults.`);
+  const lines = warnings.map((warning) => oneLine(warning, 400));
   const scoreboard = source.file === AGENT_LIST ? readProjectFile(project, SCOREBOARD) : undefined;
   return {
     ...source,
@@ -103,7 +101,7 @@ export async function readTaskList(project: string, list: string | ListName): Pr
     takenTag: document.tag,
     goal: document.goal,
     unread: document.unread,
-    warnings: shown,
+    warnings: firstOf(lines, MAX_WARNINGS, (more) => `${source.file} has ${more} more such faults.`),
     scoreboard,
   };
 }

@@ -5,6 +5,15 @@ export interface Span {
   end: number;
 }
 
+export const encloses = (outer: Span, inner: Span) => outer.start <= inner.start && inner.end <= outer.end;
+
+/** Of spans in file order, those that are in no other. */
+export function outermost<T extends Span>(spans: readonly T[]): T[] {
+  const found: T[] = [];
+  for (const span of spans) if (span.start >= (found.at(-1)?.end ?? 0)) found.push(span);
+  return found;
+}
+
 export interface TextLine {
   /** Without its line end. */
   text: string;

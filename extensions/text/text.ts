@@ -63,6 +63,11 @@ export function someOf(names: readonly string[], shown = 8): string {
   return names.length > shown ? `${first} and ${names.length - shown} more` : first;
 }
 
+/** The first items, and one more that tells of the rest. */
+export function firstOf(items: readonly string[], shown: number, rest: (more: number) => string): string[] {
+  return items.length > shown ? [...items.slice(0, shown), rest(items.length - shown)] : [...items];
+}
+
 /** Of files. A name with a newline or an escape in it is quoted, so that it stays one name. */
 export function names(paths: readonly string[], shown = 8): string {
   const quoted = paths.map((path) => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path));

@@ -1,5 +1,6 @@
 import { type CheckResult, type FailedTest, testId } from "../../core/journal/check.ts";
 import { oneLine } from "../../text/text.ts";
+import { lineStarts } from "./output-patterns.ts";
 
 /** How runners that have no reader in runners/ name a test that failed. Each has one group: the name. */
 const NAMING_LINES = [
@@ -7,7 +8,7 @@ const NAMING_LINES = [
   /\d+ - (.+) \((?:Failed|Timeout|SEGFAULT)\)/, // CTest
   /rspec (\S+ # .+)/, // RSpec
 ];
-const NAMING_LINE = new RegExp(`^[ \\t]{0,40}(?:${NAMING_LINES.map(({ source }) => source).join("|")})$`, "gm");
+const NAMING_LINE = new RegExp(`${lineStarts(NAMING_LINES)}$`, "gm");
 
 const MOST_COUNTED = 10_000;
 const NAME_LENGTH = 160;

@@ -1,6 +1,11 @@
 import { clip, oneLine } from "../../text/text.ts";
-import { type FailureSign, MESSAGE, NOISE, PASSING, TOTALS } from "./output-patterns.ts";
+import { type FailureSign, MESSAGE, PASSING, TOTALS, isTelling } from "./output-patterns.ts";
 import type { OutputScanner, Passage } from "./output-scanner.ts";
+
+export interface Description {
+  excerpt: string;
+  headline: string;
+}
 
 interface Line {
   stream: OutputScanner;
@@ -21,7 +26,7 @@ const TAIL_LINES = 25;
 const LINE_BYTES = 400;
 const GAP = "…";
 
-const isTelling = ({ text }: Line) => !NOISE.test(text) && !PASSING.test(text);
+const tells = ({ text }: Line) => isTelling(text);
 
 function split(stream: OutputScanner, text: string, start: number): Line[] {
   let offset = start;
@@ -34,34 +39,30 @@ export function tailLines(stream: OutputScanner): Line[] {
   return split(stream, stream.tail, stream.length - stream.tail.length).slice(-TAIL_LINES);
 }
 
-function toFinding(stream: OutputScanner, { offset, before, text }: Passage): Finding {
+function toFinding({ stream, offset, before, text }: Passage & { stream: OutputScanner }): Finding {
   const [line, ...after] = split(stream, text, offset).slice(0, LINES_AFTER + 1);
   const earlier = split(stream, before, offset - before.length).slice(-LINES_BEFORE - 1);
   const nextPass = after.findIndex((later) => PASSING.test(later.text));
   return {
     line: line!,
-    before: earlier.slice(earlier.findLastIndex((each) => PASSING.test(each.text)) + 1).filter(isTelling),
-    after: after.slice(0, nextPass < 0 ? undefined : nextPass).filter(isTelling),
+    before: earlier.slice(earlier.findLastIndex((each) => PASSING.test(each.text)) + 1).filter(tells),
+    after: after.slice(0, nextPass < 0 ? undefined : nextPass).filter(tells),
   };
 }
 
 /** A line that comes again and again is chatter, so rare ones go first. */
-function findings(streams: OutputScanner[], kind: FailureSign): Finding[] {
-  const passages = streams.flatMap((stream) =>
-    [...stream.passages[kind].values()].map((passage) => ({ stream, passage })),
-  );
-  return passages
-    .sort((a, b) => a.passage.repeats - b.passage.repeats)
-    .map(({ stream, passage }) => toFinding(stream, passage));
+function passagesOf(streams: OutputScanner[], kind: FailureSign) {
+  return streams
+    .flatMap((stream) => [...stream.passages[kind].values()].map((passage) => ({ stream, ...passage })))
+    .sort((a, b) => a.repeats - b.repeats);
 }
 
 function bestFindings(streams: OutputScanner[]): { names: Finding[]; causes: Finding[] } {
-  const names = findings(streams, "name");
-  const causes = findings(streams, "cause");
+  const findings = (kind: FailureSign) => passagesOf(streams, kind).map(toFinding);
+  const [names, causes] = [findings("name"), findings("cause")];
   if (names.length + causes.length > 0) return { names, causes };
-  const isRare = (kind: FailureSign) =>
-    streams.some((stream) => [...stream.passages[kind].values()].some(({ repeats }) => repeats < 10));
-  return { names, causes: findings(streams, isRare("error") || !isRare("word") ? "error" : "word") };
+  const isRare = (kind: FailureSign) => passagesOf(streams, kind).some(({ repeats }) => repeats < 10);
+  return { names, causes: findings(isRare("error") || !isRare("word") ? "error" : "word") };
 }
 
 /** The lines that tell one failure from another in a long output. */
@@ -70,9 +71,9 @@ export function failureLines(stream: OutputScanner): string[] {
   return [...names, ...causes].flatMap(({ line, after }) => [line, ...after]).map(({ text }) => text);
 }
 
-export function describeFailure(streams: OutputScanner[], maxBytes: number): { excerpt: string; headline: string } {
+export function describeFailure(streams: OutputScanner[], maxBytes: number): Description {
   const { names, causes } = bestFindings(streams);
-  const tail = streams.flatMap(tailLines).filter(isTelling);
+  const tail = streams.flatMap(tailLines).filter(tells);
   const lastLine = tail.at(-1) ?? streams.flatMap(tailLines).findLast(({ text }) => text.trim());
   const headline = headlineOf(names, causes[0]) ?? lastLine?.text ?? "";
   const whole = streams.map((stream) => stream.whole?.trimEnd());

@@ -3,17 +3,12 @@ import { tmpdir } from "node:os";
 import { sep } from "node:path";
 import { clip } from "../../text/text.ts";
 import { type Stream, TestOutput } from "../runners/test-output.ts";
-import { describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
-import { ASIDE_TIME, COMPARISON, NOISE, PASSING, TIME, TOTALS, UNRUNNABLE, VOLATILE } from "./output-patterns.ts";
+import { type Description, describeFailure, failureLines, tailLines } from "./failure-excerpt.ts";
+import { ASIDE_TIME, COMPARISON, TIME, TOTALS, UNRUNNABLE, VOLATILE, isTelling } from "./output-patterns.ts";
 import { OutputScanner } from "./output-scanner.ts";
 
 const NUMBER = /(?<![\w.])[-−]?(?:(?:\d{1,3}(?:,\d{3})+(?!,?\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?/gi;
 const SIGNED_LINE_LENGTH = 2000;
-
-interface Description {
-  excerpt: string;
-  headline: string;
-}
 
 /** What a command printed, boiled down as it arrives. The streams are read apart, since their interleaving is chance. */
 export class OutputDigest {
@@ -68,7 +63,7 @@ export class OutputDigest {
   signature(ending: string, project: string): string {
     const lines = this.both.flatMap((stream) => {
       const kept = stream.whole?.split("\n") ?? [...failureLines(stream), ...tailLines(stream).map(({ text }) => text)];
-      const telling = kept.filter((line) => !NOISE.test(line) && !PASSING.test(line));
+      const telling = kept.filter(isTelling);
       return [...telling.map((line) => steady(line, project)), `${stream.matches.name} ${stream.matches.cause}`];
     });
     return createHash("sha256")

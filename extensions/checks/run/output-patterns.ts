@@ -1,7 +1,7 @@
 /** What the lines of test runners, compilers and linters mean. To teach the loop a tool, add its lines here. */
 
-const either = (patterns: RegExp[]) => patterns.map(({ source }) => source).join("|");
-const lineStarts = (patterns: RegExp[]) => `^[ \\t]{0,40}(?:${either(patterns)})`;
+export const either = (patterns: RegExp[]) => patterns.map(({ source }) => source).join("|");
+export const lineStarts = (patterns: RegExp[]) => `^[ \\t]{0,40}(?:${either(patterns)})`;
 
 /** A test that passed, whatever words its name holds. */
 export const PASSING = new RegExp(
@@ -61,7 +61,7 @@ export const MESSAGE = new RegExp(
 );
 
 /** Says nothing about a failure. */
-export const NOISE = new RegExp(
+const NOISE = new RegExp(
   lineStarts([
     /(?:---|\.\.\.|\^+|[-=⎯]{5,}(?:\[\d+\/\d+\]⎯)?|stack: \|-|1\.\.\d+)?\s*$/,
     /(?:# |ℹ )?duration_ms\b|(?:type|failureType|generatedMessage): |npm (?:ERR!|error) A complete log|Time: +[\d.]+ m?s/,
@@ -69,6 +69,8 @@ export const NOISE = new RegExp(
     /(?:at |❯ )?(?:async |new )?[\w.<>$ [\]]{0,80}\(?(?:node:[\w/]+:\d|\S*node_modules\S*:\d+:\d)/,
   ]),
 );
+
+export const isTelling = (line: string) => !NOISE.test(line) && !PASSING.test(line);
 
 export const TOTALS =
   /\b\d+ (?:failed|failing|passed|passing|errors?|problems?|failures?)\b|^[#ℹ] (?:pass|fail) \d|^FAILED \(|^Ran \d|^ok {2}|Tests run: \d|\*\*\* /;

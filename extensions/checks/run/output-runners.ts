@@ -31,8 +31,6 @@ export interface Runner {
   /** Its signs mean nothing before this line. */
   after?: RegExp;
   signs: Sign[];
-  /** One of the readers in runners/ names its failed tests. */
-  hasReader?: true;
   /** A coarser account of the same tests. */
   replaces?: Runner;
 }
@@ -65,7 +63,6 @@ const named = (word: number) => (line: string) => ({
 
 /** Without -v, Go names only the tests that fail, so each package that ran tests counts as one. */
 const GO_PACKAGES: Runner = {
-  hasReader: true,
   signs: [
     [/(?:\?|ok)[ \t].{1,300}\[no test(?: files|s to run)\]/, none],
     [/(?:ok|FAIL)[ \t]+\S+[ \t]+(?:[\d.]+s|\(cached\))(?!\S)/, named(1)],
@@ -73,9 +70,9 @@ const GO_PACKAGES: Runner = {
   ],
 };
 
-export const RUNNERS: Record<string, Runner> = {
+/** One of the readers in runners/ names their failed tests. */
+export const WITH_READER: Record<string, Runner> = {
   "node:test": {
-    hasReader: true,
     signs: [
       [/[#ℹ] tests 0$/, none],
       [/[#ℹ] pass +\d+$/, number],
@@ -86,7 +83,6 @@ export const RUNNERS: Record<string, Runner> = {
     ],
   },
   Vitest: {
-    hasReader: true,
     signs: [
       [/No test files found|Tests +no tests/, none],
       [/Tests +\d+ (?:passed|failed|expected fail|skipped|todo)/, totals],
@@ -96,7 +92,6 @@ export const RUNNERS: Record<string, Runner> = {
     ],
   },
   Jest: {
-    hasReader: true,
     signs: [
       [/No tests found/, none],
       [/Tests: +(?:\d+ \w+, )*\d+ total/, totals],
@@ -104,14 +99,12 @@ export const RUNNERS: Record<string, Runner> = {
     ],
   },
   Mocha: {
-    hasReader: true,
     signs: [
       [/\d+ passing\b/, number],
       [/\d+ failing$/, failures],
     ],
   },
   AVA: {
-    hasReader: true,
     signs: [
       [/\d+ tests? passed$/, number],
       [/\d+ tests? failed$/, failed],
@@ -119,17 +112,7 @@ export const RUNNERS: Record<string, Runner> = {
       [/\d+ tests? (?:skipped|todo)$/, none],
     ],
   },
-  Playwright: {
-    after: /Running \d+ tests? using \d+ worker/,
-    signs: [
-      [/\d+ failed$/, (line) => ({ ...failed(line), leads: true })],
-      [/\d+ flaky$/, (line) => ({ ...number(line), leads: true })],
-      [/\d+ passed \(/, number],
-      [/\d+ skipped$/, none],
-    ],
-  },
   Bun: {
-    hasReader: true,
     signs: [
       [/\d+ pass$/, number],
       [/\d+ fail$/, failed],
@@ -137,14 +120,12 @@ export const RUNNERS: Record<string, Runner> = {
     ],
   },
   Deno: {
-    hasReader: true,
     signs: [
       [/(?:ok|FAILED) \| \d+ passed/, totals],
       [/Uncaught error from .{1,300} FAILED$/, notATest],
     ],
   },
   pytest: {
-    hasReader: true,
     signs: [
       [/(?:=+ )?no tests ran in \d/, none],
       [PYTEST_TALLY, totals],
@@ -153,7 +134,6 @@ export const RUNNERS: Record<string, Runner> = {
     ],
   },
   unittest: {
-    hasReader: true,
     signs: [
       [/Ran \d+ tests? in \d/, number],
       [/(?:OK|FAILED) \([a-z ]+=\d/, (line) => ({ less: sum(line, /(?<=skipped=)\d+/g), red: line.startsWith("F") })],
@@ -164,7 +144,6 @@ export const RUNNERS: Record<string, Runner> = {
   },
   Go: GO_PACKAGES,
   "Go with -v": {
-    hasReader: true,
     after: /=== RUN /,
     signs: [
       [/--- (?:PASS|FAIL): [^/\s]+ \(/, named(2)],
@@ -173,10 +152,21 @@ export const RUNNERS: Record<string, Runner> = {
     replaces: GO_PACKAGES,
   },
   Cargo: {
-    hasReader: true,
     signs: [
       [/test result: \w+\. \d+ passed/, totals],
       [/error: \d+ targets? failed:/, () => ({ fails: "for good" })],
+    ],
+  },
+};
+
+export const ONLY_COUNTED: Record<string, Runner> = {
+  Playwright: {
+    after: /Running \d+ tests? using \d+ worker/,
+    signs: [
+      [/\d+ failed$/, (line) => ({ ...failed(line), leads: true })],
+      [/\d+ flaky$/, (line) => ({ ...number(line), leads: true })],
+      [/\d+ passed \(/, number],
+      [/\d+ skipped$/, none],
     ],
   },
   // It repeats Cargo's own report of each test that fails.

@@ -45,12 +45,9 @@ export class OutputScanner {
   private readonly decoder = new StringDecoder("utf8");
   private partLine = "";
   private growing: Passage[] = [];
-  private readonly onLines: (text: string) => void;
 
   /** `onLines` gets the plain text, in whole lines. */
-  constructor(onLines: (text: string) => void) {
-    this.onLines = onLines;
-  }
+  constructor(private readonly onLines: (text: string) => void) {}
 
   add(chunk: Buffer): void {
     const text = this.partLine + this.decoder.write(chunk);

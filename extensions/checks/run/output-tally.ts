@@ -1,8 +1,10 @@
-import { type CountReading, RUNNERS, type Runner } from "./output-runners.ts";
+import { either } from "./output-patterns.ts";
+import { type CountReading, ONLY_COUNTED, type Runner, WITH_READER } from "./output-runners.ts";
 
-const ALL = Object.values(RUNNERS);
+const READ = Object.values(WITH_READER);
+const ALL = [...READ, ...Object.values(ONLY_COUNTED)];
 const STARTS = ALL.flatMap(({ after, signs }) => [...(after ? [after] : []), ...signs.map(([start]) => start)]);
-const TELLING_LINE = new RegExp(`^[ \\t]{0,40}((?:${STARTS.map(({ source }) => source).join("|")}).{0,500})`, "gm");
+const TELLING_LINE = new RegExp(`^[ \\t]{0,40}((?:${either(STARTS)}).{0,500})`, "gm");
 
 const startsWith = (line: string, start: RegExp) => line.search(start) === 0;
 
@@ -54,7 +56,7 @@ export class TestTally {
     const isRed = Boolean(red || fails);
     const isGreen = typeof ran === "number" && ran > 0 && !this.isLed;
     if (leads || typeof ran === "number") this.isLed = leads && (isRed || this.isLed);
-    this.hasUnnamedFailures ||= isRed && !runner.hasReader;
+    this.hasUnnamedFailures ||= isRed && !READ.includes(runner);
     this.staysRed ||= fails === "for good";
     return isRed || isGreen ? isRed : undefined;
   }

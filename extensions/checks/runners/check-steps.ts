@@ -1,6 +1,7 @@
 // What a check's shell lines do around its tests. The output cannot show a step that is silent, or that never ran.
-import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { orUndefined } from "../../system/errors.ts";
+import { readBytes } from "../../system/files.ts";
 import { shellTokens } from "../../text/shell.ts";
 import { parseManifest } from "../tampering/package-scripts.ts";
 import { findScriptCalls, splitCommands } from "../tampering/script-calls.ts";
@@ -27,14 +28,7 @@ const ENDS_STEP = /^(?:&&|\|\||[|;\n])$/;
 const SCRIPT_BYTES = 100_000;
 const MOST_TEXTS = 300;
 
-function smallFile(project: string, path: string): Buffer | undefined {
-  try {
-    const stats = statSync(resolve(project, path));
-    return stats.isFile() && stats.size <= SCRIPT_BYTES ? readFileSync(resolve(project, path)) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const smallFile = (project: string, path: string) => orUndefined(() => readBytes(resolve(project, path), SCRIPT_BYTES));
 
 /** The package scripts, shell scripts and quoted shell lines that a shell text runs. */
 function calledBy(project: string, text: string): string[] {

@@ -1,4 +1,5 @@
 // What the test runners said in one command's output, package by package.
+import { either, lineStarts } from "../run/output-patterns.ts";
 import { TestTally } from "../run/output-tally.ts";
 import { BUN, DENO } from "./bun-deno.ts";
 import { CARGO, GO } from "./go-cargo.ts";
@@ -9,20 +10,17 @@ import { Findings, type Reader } from "./reader.ts";
 import { MAY_BE_WRAPPED, type OutputSource, Wrappers } from "./wrappers.ts";
 
 const READERS = [NODE_TAP, NODE_SPEC, JEST, VITEST, MOCHA, AVA, BUN, DENO, PYTEST, UNITTEST, GO, CARGO];
-const lineStart = (sources: string[]) => new RegExp(`^[ \\t]{0,40}(?:${sources.join("|")})`, "m");
-const WAKES = new Map(READERS.map((reader) => [reader, lineStart([reader.wakesAt.source])]));
-const WAKES_ANY = lineStart(READERS.map(({ wakesAt }) => wakesAt.source));
+const WAKES = new Map(READERS.map((reader) => [reader, new RegExp(lineStarts([reader.wakesAt]), "m")]));
+const WAKES_ANY = new RegExp(lineStarts(READERS.map(({ wakesAt }) => wakesAt)), "m");
 
 /** Linters, compilers and coverage gates that have failed. What a test prints of them is indented, as a rule. */
 const OTHER_FAULT = new RegExp(
-  `^(?:${[
+  `^(?:${either([
     /✖ \d+ problems? \([1-9]|ESLint found too many|\[warn\] Code style issues|Found [1-9]\d* errors?\b/,
     /(?:\S{1,300} (?:- )?)?error TS\d+:|\d+ files? would be reformatted|Diff in \S+:\d|\S{1,300}\.py:\d+:\d+: [A-Z]\d{3} /,
     /Jest: .{0,100}threshold|ERROR: Coverage for |(?:FAIL|ERROR:) (?:Required test coverage|Coverage failure)/,
     /(?:[#ℹ] )?Error: [\d.]+% \w+ coverage does not meet|FATAL ERROR: |Segmentation fault/,
-  ]
-    .map(({ source }) => source)
-    .join("|")})`,
+  ])})`,
   "m",
 );
 /** npm, pnpm, Yarn and Bun show the script that they run. */
@@ -36,16 +34,13 @@ export type Stream = "stdout" | "stderr";
 
 /** The output of one package, or all of it where there is no wrapper. */
 class Part {
-  readonly label: string;
   readonly tallies = { stdout: new TestTally(), stderr: new TestTally() };
   readonly findings: Findings[] = [];
   /** Its latest tally counts a failure. */
   endsRed = false;
   private readonly awake = new Map<Reader, ReturnType<Reader["start"]>>();
 
-  constructor(label: string) {
-    this.label = label;
-  }
+  constructor(readonly label: string) {}
 
   /** Says whether the text held a tally. */
   read(text: string, stream: Stream): boolean {

@@ -1,6 +1,7 @@
 // Whether a file has only gained tests. In doubt it has not, which costs one more run of the checks.
 import { posix } from "node:path";
 import { isTestFile } from "../../text/file-kinds.ts";
+import { encloses, outermost } from "../../text/lines.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION, type Member, membersOf } from "./declarations.ts";
 import { type Node, identifiersIn } from "./nodes.ts";
@@ -86,16 +87,13 @@ function isInert({ node, attributes }: Member): boolean {
 function newBlocks(old: TestOutline, now: TestOutline, language: string): Block[] | undefined {
   const known = [...pairTests(old.tests, now.tests).keys()].map(({ block }) => block);
   const isNew = (block: Block) => !known.some(({ start, end }) => start < block.end && block.start < end);
-  const holdsTest = ({ start, end }: Block) => now.tests.some(({ block }) => start <= block.start && block.end <= end);
+  const holdsTest = (outer: Block) => now.tests.some(({ block }) => encloses(outer, block));
   const added = now.blocks.filter((block) => block.kind !== "helper" && isNew(block) && holdsTest(block));
   const fresh = new Set(added);
   const scopeOf = (block: Block) => block.nodes[0]!.inside(/^class_definition$/);
   const hides = (block: Block) =>
     now.blocks.some((other) => other.name === block.name && !fresh.has(other) && scopeOf(other) === scopeOf(block));
-  if (language === "python" && added.some(hides)) return undefined;
-  const outermost: Block[] = [];
-  for (const block of added) if (block.start >= (outermost.at(-1)?.end ?? 0)) outermost.push(block);
-  return outermost;
+  return language === "python" && added.some(hides) ? undefined : outermost(added);
 }
 
 function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
@@ -111,7 +109,7 @@ function gainsOnlyTests(path: string, old: Source, now: Source): boolean {
   const [oldImports, imports] = [importsOf(old), importsOf(now)];
   if ([...oldImports.keys()].some((key) => !imports.has(key))) return false;
   for (const [key, { name, member }] of imports) {
-    const isInNewSuite = added.some(({ start, end }) => start <= member.start && member.end <= end);
+    const isInNewSuite = added.some((node) => encloses(node, member));
     if (!oldImports.has(key) && !isInNewSuite && (!isFresh(name) || loadsNewHelper(path, member, old))) return false;
   }
 

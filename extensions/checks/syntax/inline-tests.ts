@@ -1,5 +1,5 @@
 // Tests that live in a source file: Rust's test items and documentation examples, and Vitest's in-source blocks.
-import type { Span } from "../../text/lines.ts";
+import { type Span, outermost } from "../../text/lines.ts";
 import { type Member, membersOf } from "./declarations.ts";
 import type { Node } from "./nodes.ts";
 import type { Source } from "./parse.ts";
@@ -23,12 +23,7 @@ const allMembers = ({ root, language }: Source) =>
     .sort((a, b) => a.start - b.start);
 
 /** The outermost ones, in file order. */
-export function inlineTests(source: Source): Member[] {
-  const found: Member[] = [];
-  for (const member of allMembers(source))
-    if (member.start >= (found.at(-1)?.end ?? 0) && isInlineTest(member)) found.push(member);
-  return found;
-}
+export const inlineTests = (source: Source) => outermost(allMembers(source).filter(isInlineTest));
 
 /** `owner` is the item that an example documents, or undefined for the module. */
 export function documentationExamples(source: Source): (Span & { owner: Node | undefined })[] {

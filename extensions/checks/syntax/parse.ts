@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type * as TreeSitter from "web-tree-sitter";
+import { remembered } from "../../text/remembered.ts";
 import { Node } from "./nodes.ts";
 
 export type Language = "javascript" | "python" | "go" | "rust";
@@ -43,10 +44,9 @@ export const languageOf = (path: string) => kindOf(path)?.[1];
 export const isParsedLanguage = (path: string) => kindOf(path) !== undefined;
 
 let library: Promise<typeof TreeSitter> | undefined;
-const parsers = new Map<string, Promise<TreeSitter.Parser>>();
 
 /** Node's own `require`, because the library looks for its WebAssembly beside itself, and so cannot be bundled. */
-async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
+const parserFor = remembered(async (grammar: string) => {
   const fromPackage = createRequire(import.meta.url);
   library ??= (async () => {
     const loaded = fromPackage("web-tree-sitter") as typeof TreeSitter;
@@ -56,7 +56,7 @@ async function loadParser(grammar: string): Promise<TreeSitter.Parser> {
   const { Parser, Language } = await library;
   const wasm = readFileSync(fromPackage.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
   return new Parser().setLanguage(await Language.load(wasm));
-}
+});
 
 function copyOf(cursor: TreeSitter.TreeCursor, text: string, parent?: Node, depth = 0): Node {
   const { nodeType, startIndex, endIndex, nodeIsNamed, currentFieldName } = cursor;
@@ -78,8 +78,7 @@ function firstErrorLine(root: TreeSitter.Node): number | undefined {
 }
 
 async function parseWith(grammar: string, text: string): Promise<Omit<Source, "language"> | undefined> {
-  if (!parsers.has(grammar)) parsers.set(grammar, loadParser(grammar));
-  const parser = await parsers.get(grammar)!;
+  const parser = await parserFor(grammar);
   const deadline = performance.now() + LONGEST_PARSE_MS;
   parser.reset();
   const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });

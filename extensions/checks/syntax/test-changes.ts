@@ -1,4 +1,5 @@
 import { isTestFile } from "../../text/file-kinds.ts";
+import { encloses } from "../../text/lines.ts";
 import { fingerprint } from "./comments.ts";
 import { FUNCTION } from "./declarations.ts";
 import { documentationExamples, inlineTests } from "./inline-tests.ts";
@@ -6,11 +7,7 @@ import { type Node, identifiersIn } from "./nodes.ts";
 import { type Source, type TextChange, type Unreadable, parseBoth } from "./parse.ts";
 import { type OutlinedTest, outlineTests, pairTests } from "./test-outline.ts";
 
-export interface TestCase {
-  /** Its own title, or the name of its function. */
-  name: string;
-  /** The groups, classes or modules around it, outermost first. */
-  suites: string[];
+export interface TestCase extends Pick<OutlinedTest, "name" | "suites"> {
   /** False only if nothing in it, or in a helper that it calls, looks like an assertion. */
   asserts: boolean;
 }
@@ -74,7 +71,7 @@ function testsOf(source: Source, isMixed: boolean): ReadTest[] {
   const file = { helpers: helpersOf(source), handles: handlesOf(source) };
   const regions = isMixed ? inlineTests(source) : [source.root];
   const tests = outlineTests(source)
-    .tests.filter(({ block }) => regions.some(({ start, end }) => start <= block.start && block.end <= end))
+    .tests.filter(({ block }) => regions.some((region) => encloses(region, block)))
     .map(({ block, ...test }) => ({
       ...test,
       code: block.nodes.map((node) => fingerprint(node)).join(),

@@ -6,8 +6,9 @@ import type { Source } from "./parse.ts";
 import { type Block, findBlocks } from "./test-blocks.ts";
 
 export interface OutlinedTest {
+  /** Its own title, or the name of its function. */
   name: string;
-  /** The names of the suites around it, outermost first. */
+  /** The groups, classes or modules around it, outermost first. */
   suites: string[];
   /** Its code without layout or skip calls, to know it by after a rename. Empty when too short to tell. */
   body: string;

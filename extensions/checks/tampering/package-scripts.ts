@@ -3,8 +3,9 @@ import { modify } from "jsonc-parser";
 import picomatch from "picomatch";
 import type { Step } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
-import type { SnapshotReader } from "../../core/journal/snapshot.ts";
+import { type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { decodeText } from "../../system/text-file.ts";
+import { remembered } from "../../text/remembered.ts";
 import type { PutBack } from "./inspection.ts";
 import { originsOf } from "./originals.ts";
 import { type ProtectionRules, isGuardedManifest } from "./protection-rules.ts";
@@ -25,17 +26,12 @@ export async function inspectScripts(
   originals: Originals,
   { after, changes }: Step,
 ): Promise<PutBack[]> {
-  const changed = changes
-    .filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path))
-    .map(({ path }) => path);
+  const changed = pathsOf(changes.filter(({ path, status }) => status !== "added" && isGuardedManifest(rules, path)));
   if (changed.length === 0) return [];
-  const manifests = new Map<string, Manifest | undefined>();
-  const original = async (path: string) => {
+  const original = remembered(async (path: string) => {
     const [origin] = originsOf(originals, path);
-    if (origin && !manifests.has(path))
-      manifests.set(path, parseManifest((await files.readToParse(origin.snapshot, origin.path))?.bytes));
-    return manifests.get(path);
-  };
+    return origin && parseManifest((await files.readToParse(origin.snapshot, origin.path))?.bytes);
+  });
 
   const calls = rules.checks.flatMap((check) => findScriptCalls(check, rules.prefix || "."));
   const guarded = await calledScripts(calls, changed, original);

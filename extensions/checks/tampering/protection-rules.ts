@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { isInstalledOrCached, isRustSource, isTestFile } from "../../text/file-kinds.ts";
+import { remembered } from "../../text/remembered.ts";
 
 /** Every `path` given with these rules is relative to the top of the work tree, as in a snapshot. */
 export interface ProtectionRules {
@@ -15,9 +16,7 @@ export interface ProtectionRules {
   unprotect: string[];
 }
 
-const matchers = new Map<string, (path: string) => boolean>();
-
-function compile(glob: string): (path: string) => boolean {
+const matcherOf = remembered((glob: string): ((path: string) => boolean) => {
   const pattern = posix.normalize(glob).replace(/\/$/, "");
   // Names such as app/[id]/(admin) look like globs, and Windows users type backslashes.
   const literal = posix.normalize(`${glob.replaceAll("\\", "/")}/`);
@@ -27,7 +26,7 @@ function compile(glob: string): (path: string) => boolean {
     nonegate: !glob.startsWith("!"),
   });
   return (path) => `${path}/`.startsWith(literal) || isMatch(path);
-}
+});
 
 function matchesAny(globs: readonly string[], rules: ProtectionRules, path: string): boolean {
   return globs.some((glob) => matchesPattern(glob, rules.prefix, path));
@@ -35,8 +34,7 @@ function matchesAny(globs: readonly string[], rules: ProtectionRules, path: stri
 
 export function matchesPattern(glob: string, prefix: string, path: string): boolean {
   if (/^\/*$/.test(glob)) return false;
-  if (!matchers.has(glob)) matchers.set(glob, compile(glob));
-  const isMatch = matchers.get(glob)!;
+  const isMatch = matcherOf(glob);
   if (isMatch(fromProject({ prefix }, path))) return true;
   // A glob that starts above the project may come back into it.
   const up = /^(?:\.\.(?:\/|$))+/.exec(glob)?.[0];

@@ -25,9 +25,9 @@ export async function inspectIteration(
   rest.changes = rest.changes.filter(({ path }) => !scripts.some((script) => script.path === path));
   const tests = await inspectTests(files, rules, originals, rest);
   const inline = await inlineEdits(files, rules, originals, rest);
-  const restoredTests = [...(tests.restoredTests ?? []), ...inline.restored];
+  const restoredTests = [...tests.restoredTests, ...inline.restored];
   return {
-    ...tests,
+    originals: tests.originals,
     editedTests: [...tests.editedTests, ...inline.edited],
     ...(restoredTests.length > 0 && { restoredTests }),
     putBack: [...touched.map(({ path }) => ({ path, reason: "protected" })), ...scripts, ...tests.putBack],

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Step } from "../../core/journal/iteration.ts";
 import type { Origin, Originals } from "../../core/journal/originals.ts";
-import type { SnapshotReader } from "../../core/journal/snapshot.ts";
+import { type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isTestFile } from "../../text/file-kinds.ts";
 import { onlyAddsTests } from "../syntax/added-tests.ts";
 import { languageOf } from "../syntax/parse.ts";
@@ -40,18 +40,12 @@ export async function inspectTests(
   rules: ProtectionRules,
   originals: Originals,
   { before, after, changes }: Step,
-): Promise<Inspection> {
+): Promise<Required<Inspection>> {
   const read = versionReader(files);
   const touched = changes.filter(({ path, status }) => status !== "added" && isGuardedTest(rules, path));
-  const atStart =
-    touched.length > 0
-      ? await files.holds(
-          originals.start,
-          touched.map(({ path }) => path),
-        )
-      : new Set();
+  const atStart = touched.length > 0 ? await files.holds(originals.start, pathsOf(touched)) : new Set();
   const edited = new Set<string>();
-  const restored: string[] = [];
+  const restoredTests: string[] = [];
   const removals: Removal[] = [];
   for (const { path, status } of touched) {
     const origins = originsOf(originals, path);
@@ -62,7 +56,7 @@ export async function inspectTests(
     if (status === "deleted") removals.push({ path, reason: "deleted", last, origins });
     else if (last && lost(last) && (await read(origins)).some(lost))
       removals.push({ path, reason: "emptied", last, origins });
-    else if (current && (await keepsOldTests(await read(origins), current))) restored.push(path);
+    else if (current && (await keepsOldTests(await read(origins), current))) restoredTests.push(path);
     else edited.add(path);
   }
 
@@ -92,12 +86,7 @@ export async function inspectTests(
       if (!isIdentical(last, target.version)) edited.add(target.path);
     }
   }
-  return {
-    originals: withOrigins(originals, moves),
-    putBack,
-    editedTests: [...edited],
-    ...(restored.length > 0 && { restoredTests: restored }),
-  };
+  return { originals: withOrigins(originals, moves), putBack, editedTests: [...edited], restoredTests };
 }
 
 function isEmptied(earlier: TestVersion, later: TestVersion): boolean {

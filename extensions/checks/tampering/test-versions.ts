@@ -4,6 +4,7 @@ import type { SnapshotReader } from "../../core/journal/snapshot.ts";
 import { decodeText } from "../../system/text-file.ts";
 import { edited, replace } from "../../text/edits.ts";
 import { isCode } from "../../text/file-kinds.ts";
+import { remembered } from "../../text/remembered.ts";
 import { withoutSourceComments } from "../../text/source-comments.ts";
 import { isParsedLanguage, parseLoosely } from "../syntax/parse.ts";
 import { type OutlinedTest, type TestOutline, outlineTests } from "../syntax/test-outline.ts";
@@ -58,9 +59,8 @@ async function contentsOf(path: string, raw: string): Promise<Contents | undefin
 
 /** Reads and outlines each version once. Those that do not exist are left out. */
 export function versionReader(files: SnapshotReader): ReadVersions {
-  const seen = new Map<string, TestVersion | undefined>();
   const byContent = new Map<string, Contents | undefined>();
-  async function readVersion(origin: Origin): Promise<TestVersion | undefined> {
+  const readVersion = remembered(async (origin: Origin): Promise<TestVersion | undefined> => {
     const { snapshot, path } = origin;
     const file = await files.readToParse(snapshot, path);
     if (!file) return undefined;
@@ -71,15 +71,10 @@ export function versionReader(files: SnapshotReader): ReadVersions {
     const { tests, ...rest } = contents ?? unparsedContents(path, "");
     // Tests are told apart by identity, so each version has its own.
     return { origin, id: file.id, text, unread: !contents, ...rest, tests: tests.map((test) => ({ ...test })) };
-  }
+  }, originKey);
   return async (origins) => {
-    const versions: TestVersion[] = [];
-    for (const origin of origins) {
-      const key = originKey(origin);
-      if (!seen.has(key)) seen.set(key, await readVersion(origin));
-      const version = seen.get(key);
-      if (version) versions.push(version);
-    }
-    return versions;
+    const versions = [];
+    for (const origin of origins) versions.push(await readVersion(origin));
+    return versions.filter((version) => version !== undefined);
   };
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { FileChange } from "../../core/journal/snapshot.ts";
+import { type FileChange, pathsOf } from "../../core/journal/snapshot.ts";
 import { isSourceFile } from "../../text/file-kinds.ts";
 import { languageOf } from "../syntax/parse.ts";
 import { type ProtectionRules, fromProject } from "./protection-rules.ts";
@@ -13,9 +13,7 @@ const subjectOf = (test: string) => moduleName(test).replace(/^test[._-]|[._-](?
 export function removedModules(rules: ProtectionRules, changes: readonly FileChange[]): string[] {
   const sources = changes.filter(({ path }) => isSourceFile(fromProject(rules, path)));
   const added = new Set(sources.filter(({ status }) => status === "added").map(({ path }) => moduleName(path)));
-  return sources
-    .filter(({ path, status }) => status === "deleted" && !added.has(moduleName(path)))
-    .map(({ path }) => path);
+  return pathsOf(sources.filter(({ path, status }) => status === "deleted" && !added.has(moduleName(path))));
 }
 
 /** A test file is about a module if it loads it, or is named after it. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { type FileChange, type SnapshotId, type SnapshotReader, pathsOf } from "../../core/journal/snapshot.ts";
 import { hasTestName, isCode, isInstalledOrCached, isRustSource, isTestFile } from "../../text/file-kinds.ts";
+import { remembered } from "../../text/remembered.ts";
 import { onlyAddsTests } from "../syntax/added-tests.ts";
 import { isParsedLanguage } from "../syntax/parse.ts";
 import { type ProtectionRules, fromProject, isProtected, isUnprotected } from "../tampering/protection-rules.ts";
@@ -65,10 +66,7 @@ async function readProject(
   work: BeforeAndAfter,
 ): Promise<Project> {
   const paths = new Set(await files.list(work.original));
-  const reader = (snapshot: SnapshotId) => {
-    const texts = new Map<string, Promise<string | undefined>>();
-    return (path: string) => texts.get(path) ?? texts.set(path, savedText(files, snapshot, path)).get(path)!;
-  };
+  const reader = (snapshot: SnapshotId) => remembered((path: string) => savedText(files, snapshot, path));
   const readOriginal = reader(work.original);
   const original = { paths, text: async (path: string) => (paths.has(path) ? readOriginal(path) : undefined) };
   const anyOriginal = async (
@@ -186,7 +184,7 @@ const compiledSources = ({ paths }: OriginalFiles) =>
 function productWords({ rules, changes, original }: Project): ProductWords {
   const isProduct = (path: string) =>
     isCode(path) && !isYardstickName(rules, path) && !isNamedAsJudge(fromProject(rules, path));
-  const withStatus = (wanted: string) => changes.filter(({ status }) => status === wanted).map(({ path }) => path);
+  const withStatus = (wanted: string) => pathsOf(changes.filter(({ status }) => status === wanted));
   const namesOneOf = (paths: string[]) => {
     const stems = new Set(paths.filter(isProduct).map(stemOf));
     return (word: string) => !word.startsWith("-") && posix.extname(word) !== "" && stems.has(stemOf(word));

@@ -35,7 +35,6 @@ export function callsOf(command: string | string[], places: Places): Call[] {
 
 /** Follows a line as Bash would, down every branch, and runs nothing. */
 class LineReader {
-  private readonly places: Places;
   private readonly calls: Call[] = [];
   private readonly madeFolders = new Set<string>();
   /** What each `<(...)` supplies, by its file name. */
@@ -45,9 +44,7 @@ class LineReader {
   private readonly running = new Set<SyntaxNode>();
   private steps = 0;
 
-  constructor(places: Places) {
-    this.places = places;
-  }
+  constructor(private readonly places: Places) {}
 
   finish(): Call[] {
     for (const [body, scope] of this.uncalled) this.callFunction(body, [UNKNOWN], scope, {});

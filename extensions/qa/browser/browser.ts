@@ -1,10 +1,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
 import { CONFIG_FILE } from "../../core/project/own-paths.ts";
 import { AGENT_FILES, type QaLayer, type QaResult } from "../../core/project/qa.ts";
 import { type UiSpec, appUrlFault, isLocal } from "../../core/project/ui-spec.ts";
-import { count, oneLine, plain, someOf } from "../../text/text.ts";
+import { projectPath } from "../../system/given-path.ts";
+import { count, firstOf, oneLine, plain, someOf } from "../../text/text.ts";
 import { readUiSpec, startCommand } from "../project-files.ts";
 import {
   type InspectRequest,
@@ -24,6 +25,7 @@ import { type Play, type Visit, planFlows, planVisits } from "./pages.ts";
 import type { Inspector, Screenshot } from "./tab.ts";
 
 const MAX_FINDINGS = 20;
+const untold = (more: number) => `And ${more} more, which will be named once these are mended.`;
 const NOT_BUILT = { ...skipped("Later tasks build the pages."), shots: [] };
 
 type Inspection = { layer: QaLayer } & Pick<QaResult, "screenshots" | "modelCalls">;
@@ -94,11 +96,9 @@ async function applyRules(request: InspectRequest): Promise<LayerOutcome & { sho
     );
     const findings = [app?.crash() ?? [], flowFindings, ...pages.map((page) => page.findings)].flat();
     if (findings.length + pages.length + played.length === 0) return NOT_BUILT;
-    const untold = findings.splice(MAX_FINDINGS);
-    if (untold.length > 0) findings.push(`And ${untold.length} more, which will be named once these are mended.`);
     const note = findings.length === 0 ? { note: howFar(played, url, spec) } : {};
     return {
-      ...byFindings(findings),
+      ...byFindings(firstOf(findings, MAX_FINDINGS, untold)),
       ...note,
       ...(played.length > 0 && { flows }),
       shots: [...stepShots, ...pages.flatMap((page) => page.shots)],
@@ -184,7 +184,7 @@ async function withBrowser<T>(
 /** Relative to the project. */
 function screenshotPath({ page, screen }: Screenshot, index: number, { project, outputDir }: InspectRequest): string {
   const slug = page.replace(/\W+/g, "-").replace(/^-|-$/g, "").slice(-60) || "home";
-  return relative(project, resolve(project, outputDir, `${index + 1}-${slug}-${screen}.png`)).replaceAll(sep, "/");
+  return projectPath(project, outputDir, `${index + 1}-${slug}-${screen}.png`);
 }
 
 function saveScreenshot(shot: Screenshot, index: number, request: InspectRequest): string {
