@@ -19,7 +19,6 @@ import type { Leftovers, Mode, Since } from "./modes/mode.ts";
 import { openLoop } from "./start/open.ts";
 import { takeBaseline } from "./steps/baseline.ts";
 import { closeLoop } from "./steps/close.ts";
-import { withinTime } from "./steps/deadline.ts";
 import { runHook } from "./steps/hooks.ts";
 import { dropDisturbed } from "./steps/outage.ts";
 import { fetchFromCheckout, readSteering, waitOutPause } from "./steps/steering.ts";
@@ -64,7 +63,7 @@ async function drive(lane: Lane, mode: Mode, crew?: Crew, left?: Leftovers): Pro
         return step.ending;
       case "wait":
         if (step.cutOff) control.interrupt(step.cutOff);
-        await withinTime(lane, () => crew!.finishNext());
+        await lane.withinTime(() => crew!.finishNext());
         break;
       case "baseline":
         await baseline(lane, mode, step.since ? { snapshot: step.since } : await tree.look());
@@ -81,7 +80,7 @@ async function drive(lane: Lane, mode: Mode, crew?: Crew, left?: Leftovers): Pro
   }
 }
 
-const baseline = (lane: Lane, mode: Mode, since: Since) => withinTime(lane, () => takeBaseline(lane, mode, since));
+const baseline = (lane: Lane, mode: Mode, since: Since) => lane.withinTime(() => takeBaseline(lane, mode, since));
 
 async function begin(lane: Lane, mode: Mode, left?: Leftovers): Promise<void> {
   const { tree } = lane;
@@ -92,8 +91,8 @@ async function begin(lane: Lane, mode: Mode, left?: Leftovers): Promise<void> {
   fetchFromCheckout(lane);
   readSteering(lane);
   const usual = { snapshot: left?.open?.before ?? lane.record.snapshot, crashed: left?.open !== undefined };
-  await baseline(lane, mode, { ...usual, ...(await withinTime(lane, () => mode.open(left))) });
-  await withinTime(lane, () => runHook(lane, "ralph_start"));
+  await baseline(lane, mode, { ...usual, ...(await lane.withinTime(() => mode.open(left))) });
+  await lane.withinTime(() => runHook(lane, "ralph_start"));
 }
 
 /** A check that only the abandoned work broke is green again, and must gate what follows. */
@@ -114,7 +113,7 @@ async function pause(lane: Lane, mode: Mode): Promise<void> {
 async function work(lane: Lane, mode: Mode, crew?: Crew, unproven?: Iteration): Promise<Ending | undefined> {
   const { control } = lane;
   const next = async () => (crew ? crew.step(unproven) : iterate(lane, mode, await prepare(lane, { unproven })));
-  const cutOff = mode.obstacle?.() ?? (await withinTime(lane, next));
+  const cutOff = mode.obstacle?.() ?? (await lane.withinTime(next));
   // The first result stands, and what ended the round will be met again if it matters.
   if (cutOff && unproven && !crew) {
     if (cutOff.outcome === "stopped") control.stop(cutOff);

@@ -3,6 +3,8 @@ import type { CheckResult } from "../core/journal/check.ts";
 import type { Usage } from "../core/journal/iteration.ts";
 import type { Phase } from "../core/journal/phase.ts";
 import { standingOf, usesWorkers } from "../core/journal/lanes.ts";
+import { elapsedMs } from "../core/journal/record.ts";
+import { timeLimit } from "../core/rules/budget.ts";
 import type { LiveJournal } from "../state/live-journal.ts";
 import { strikesToShow } from "../state/strikes.ts";
 import { CLOSED_LABEL, closedIn, closedLine } from "../system/sandbox/closed.ts";
@@ -128,6 +130,18 @@ export class Lane {
   spend(usage: Usage, purpose?: { review: true }): void {
     const iteration = this.worker ? undefined : this.state.open?.number;
     this.journal.emit({ type: "usage", iteration, ...usage, ...purpose });
+  }
+
+  /** The time budget is a deadline: it cuts into a run, a check or a wait. */
+  async withinTime<T>(work: () => Promise<T>): Promise<T> {
+    const { maxTime } = this.settings;
+    const spent = elapsedMs(this.record, Date.now());
+    const timer = maxTime && setTimeout(() => this.control.interrupt(timeLimit(maxTime)), maxTime - spent);
+    try {
+      return await work();
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /** Test suites share ports and databases, so workers take turns. */

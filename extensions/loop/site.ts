@@ -1,10 +1,10 @@
 // The part of an iteration that depends on whether its lane works in the loop's own files or in a copy.
 import type { Settled } from "../core/journal/iteration.ts";
-import type { Ending } from "../core/journal/outcome.ts";
+import { usersPathsSince } from "../tree/whose-work.ts";
 import { type Ruling, passGates } from "./gates/pipeline.ts";
 import type { Lane } from "./lane.ts";
-import type { Assignment, Finished } from "./modes/mode.ts";
-import { afterGates, workInTree } from "./steps/work.ts";
+import { type Assignment, type Finished, withWork } from "./modes/mode.ts";
+import { type Worked, workInTree } from "./steps/work.ts";
 
 export interface Judged {
   candidate: Finished;
@@ -13,8 +13,8 @@ export interface Judged {
 
 /** Every method throws when git or the disk fails. */
 export interface Site {
-  /** Runs the agent. With no candidate, there was no iteration. */
-  work(assignment: Assignment, message: string): Promise<{ candidate?: Finished; ending?: Ending }>;
+  /** Runs the agent. */
+  work(assignment: Assignment, message: string): Promise<Worked>;
   /**
    * Passes the gates. Afterwards the lane has the loop's files to itself. Undefined if the loop has ended meanwhile, or
    * the user changed the files during a wait.
@@ -39,3 +39,14 @@ export const inOwnFiles = (lane: Lane): Site => ({
     return settled;
   },
 });
+
+/** The user's commits and staging while the gates ran are noted. If they switched branch, no one state was judged. */
+async function afterGates({ tree, state }: Lane, candidate: Finished, ruling: Ruling): Promise<Judged> {
+  const { after, positions } = candidate.work;
+  const usersPaths = await usersPathsSince(tree, { snapshot: after, position: positions?.after });
+  const switched = state.checkout?.home !== positions?.after?.home;
+  return {
+    candidate: withWork(candidate, { usersPaths: tree.writesToGit ? usersPaths : undefined }),
+    ruling: switched ? { ...ruling, interrupted: true } : ruling,
+  };
+}

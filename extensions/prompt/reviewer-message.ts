@@ -1,10 +1,10 @@
 // The reviewer's one message. It holds none of the agent's words.
 import { posix } from "node:path";
 import type { CheckResult } from "../core/journal/check.ts";
-import type { Iteration } from "../core/journal/iteration.ts";
+import type { Iteration, Step } from "../core/journal/iteration.ts";
 import type { Judgement } from "../core/journal/judgement.ts";
 import type { Dispute, Review } from "../core/journal/review.ts";
-import { type FileChange, type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
+import { type SnapshotId, pathsOf } from "../core/journal/snapshot.ts";
 import { notesFor } from "../core/journal/talk.ts";
 import type { Task } from "../core/project/task.ts";
 import { isInsideTree } from "../git/paths.ts";
@@ -93,12 +93,7 @@ async function usersPrompt({ project, workspace, journal }: Tree, original: Snap
 }
 
 /** The `first` files come first, so that a cut spares them. */
-async function diffOf(
-  tree: Tree,
-  step: { before: SnapshotId; after: SnapshotId; changes: FileChange[] },
-  first: string[],
-  maxBytes: number,
-) {
+async function diffOf(tree: Tree, step: Omit<Step, "number">, first: string[], maxBytes: number) {
   const { before, after, changes } = step;
   if (changes.length === 0) return "No saved file has changed.";
   const [paths, leading] = [pathsOf(changes), new Set(first)];

@@ -1,6 +1,6 @@
 import { applyEntry } from "../core/journal/apply.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";
-import { type LaneState, type LoopRecord, startRecord } from "../core/journal/record.ts";
+import { type LaneState, type LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { JournalWriter, readLoop } from "./journal.ts";
 
@@ -28,22 +28,6 @@ export class LiveJournal {
   /** The lane that writes through this journal. */
   get lane(): LaneState {
     return this.record.main;
-  }
-
-  /** The start entry then gives the record the time that the journal holds. */
-  static start(home: string, event: Extract<LoopEvent, { type: "start" }>, listener: Listener): LiveJournal {
-    return LiveJournal.resume(home, startRecord({ ...event, at: new Date().toISOString() }), [event], listener);
-  }
-
-  static resume(home: string, record: LoopRecord, events: readonly LoopEvent[], listener: Listener): LiveJournal {
-    const journal = new LiveJournal(home, record, listener);
-    try {
-      for (const event of events) journal.emit(event);
-    } catch (error) {
-      journal.close();
-      throw error;
-    }
-    return journal;
   }
 
   /** Throws when the journal cannot be written. */

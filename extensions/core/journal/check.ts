@@ -24,9 +24,9 @@ export interface CheckResult {
   failedTests?: { names: string[]; total: number };
   /** Set, on a pass too, when the output came from a runner whose failures can be read by name. */
   tests?: TestReport;
-  /** The whole output, relative to the project. */
   /** The paths that it failed on because the sandbox has closed them. */
   closed?: string[];
+  /** The whole output, relative to the project. */
   log: string;
   /** Its verdict flipped on unchanged files. */
   flaky?: boolean;

@@ -79,6 +79,10 @@ export interface Evidence extends Standing {
   halt?: string;
 }
 
+/** Every command that ran for it. */
+export const resultsIn = ({ checks = [], verification, qaChecks = [] }: Partial<Evidence>): CheckResult[] =>
+  [checks, verification ?? [], qaChecks].flat();
+
 export interface Strike {
   reason: string;
   /** A strike for the same failure climbs the ladder but never ends a loop. */

@@ -20,6 +20,9 @@ export function laneOf({ main, workers }: LoopRecord, number = 0): LaneState {
 
 export const isWorker = (lane: LaneState) => lane.number > 0;
 
+/** It was found in a copy, and not in the loop's own files. */
+export const isFromWorker = (standing: Standing) => "worker" in standing && standing.worker !== undefined;
+
 /** For a worker, the job stands as its last iteration found it, unless that was on another task. */
 export function standingOf({ record, lane }: LaneView): Standing {
   if (!isWorker(lane)) return record.standing;

@@ -7,7 +7,7 @@ import { type Job, type ModeName, modeOf } from "./job.ts";
 import { type Judging, startJudging } from "./judging.ts";
 import type { Originals } from "./originals.ts";
 import { type Ending, isSuccess } from "./outcome.ts";
-import type { Position, Positions } from "./position.ts";
+import { type Position, type Positions, isSamePosition } from "./position.ts";
 import { type ProviderState, startProvider } from "./provider.ts";
 import type { Overlay, Review } from "./review.ts";
 import type { Run, Trail } from "./runs.ts";
@@ -20,6 +20,10 @@ export const STRIKES_TO_RESET = 3;
 export interface Look {
   snapshot: SnapshotId;
   position?: Position;
+}
+
+export function isSameLook(a: Look, b: Look): boolean {
+  return a.snapshot === b.snapshot && (!a.position || !b.position || isSamePosition(a.position, b.position));
 }
 
 export interface TaskInHand extends TaskName {

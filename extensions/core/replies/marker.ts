@@ -52,10 +52,10 @@ const withoutEmphasis = (word: string) => word.replace(EMPHASIS, "").trim() || w
 const normal = (word: string) => withoutEmphasis(word).replace(/\s+/g, " ").toLowerCase();
 const occurrences = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
-function tagsIn(finalText: string, pattern: RegExp) {
+function tagsIn(finalText: string) {
   const visible = withoutThinking(plain(finalText));
   const own = maskShownText(visible).replaceAll("’", "'");
-  const tags = [...own.matchAll(pattern)].map((tag) => ({
+  const tags = [...own.matchAll(TAG)].map((tag) => ({
     word: tag[1]!.trim().replace(WHOLLY_EMPHASISED, "$2"),
     start: tag.index,
     end: tag.index + tag[0].length,
@@ -70,7 +70,7 @@ function tagsIn(finalText: string, pattern: RegExp) {
 export function readVerdict(finalText: string): { answer?: string; words: string } {
   // The rules for a claim know a marker by its own name.
   const renamed = finalText.replace(/<(\/?)promise>/gi, "($1promise)").replace(/<(\/?)verdict>/gi, "<$1promise>");
-  const { visible, tags, stands } = tagsIn(renamed, TAG);
+  const { visible, tags, stands } = tagsIn(renamed);
   // A reason for refusing is full of words that would take a claim back.
   const standing = tags
     .slice(-MOST_TAGS)
@@ -87,7 +87,7 @@ export function readVerdict(finalText: string): { answer?: string; words: string
 
 /** What the agent's final text declares. A marker counts only where it stands as a statement of its own. */
 export function readMarker(finalText: string, promise: string): Marker {
-  const { visible, tags, stands } = tagsIn(finalText, TAG);
+  const { visible, tags, stands } = tagsIn(finalText);
   const wanted = normal(plain(promise)).replaceAll("’", "'");
   const isClaim = (word: string) => wanted !== "" && normal(word) === wanted;
 

@@ -1,7 +1,7 @@
 // What a check is compared with: the loop's start, or the last task that was accepted while that check could judge it.
 import { type CheckResult, testId } from "../journal/check.ts";
 import type { Footprint, Iteration, Standing } from "../journal/iteration.ts";
-import { iterationsOnTask, onMain } from "../journal/lanes.ts";
+import { isFromWorker, iterationsOnTask, onMain } from "../journal/lanes.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { keptIterations, keptWork } from "../journal/runs.ts";
 import type { SnapshotId } from "../journal/snapshot.ts";
@@ -65,10 +65,9 @@ export function checkedLately(record: LoopRecord): CheckedFiles[] {
   const runs = iterationsOnTask(onMain(record));
   const [first] = runs;
   const isUnbroken = first && (judging.baselines.at(-1)?.after ?? 0) < first.number && !runs.some((run) => run.nested);
-  const isFromWorker = "worker" in standing && standing.worker !== undefined;
   return [
     ...(task && isUnbroken ? [{ snapshot: first.before, checks: task.checksBefore }] : []),
-    ...(snapshot && !isFromWorker ? [{ snapshot, checks: standing.checks }] : []),
+    ...(snapshot && !isFromWorker(standing) ? [{ snapshot, checks: standing.checks }] : []),
   ];
 }
 

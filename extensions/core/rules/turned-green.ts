@@ -3,7 +3,7 @@ import { type CheckResult, type FailedTest, testId } from "../journal/check.ts";
 import type { LoopRecord } from "../journal/record.ts";
 import { keptIterations } from "../journal/runs.ts";
 import type { QaResult } from "../project/qa.ts";
-import { isSameTestFile, mendedIn } from "./by-name.ts";
+import { isSameTestFile, mendedIn, resultOf } from "./by-name.ts";
 import type { Witness } from "./judge.ts";
 
 export const ranTests = ({ testsRun = 0, tests }: CheckResult) => testsRun > 0 || Boolean(tests?.failed.length);
@@ -18,7 +18,7 @@ export function resultBefore(record: LoopRecord, command: string, first: number)
   let before: CheckResult | undefined;
   let previous: CheckResult | undefined;
   for (const state of states) {
-    const result = state.checks.find((check) => check.command === command);
+    const result = resultOf(state.checks, command);
     if (!result) continue;
     if (state.at < first || ("byUser" in state && state.byUser && result.passed !== previous?.passed)) before = result;
     previous = result;

@@ -1,11 +1,9 @@
 // The gates that say how the job stands, with or without a claim.
-import { newlySkipped } from "../../checks/tampering/protection.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
 import { checkCommands } from "../../core/journal/job.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
 import { failureNames, judgedRun, resultBeforeTask, resultOf } from "../../core/rules/by-name.ts";
 import { checksHold } from "../../core/rules/ranking.ts";
-import { adviceOnSkip } from "../../prompt/feedback.ts";
 import { oneLine, wholeCommand } from "../../text/text.ts";
 import { runOn } from "../../tree/run-on.ts";
 import type { Lane } from "../lane.ts";
@@ -79,16 +77,6 @@ export async function pastOldFailures(lane: Lane, { work }: Candidate, result: C
   const before = work && (resultBeforeTask(lane.journal, command) ?? resultOf(lane.standing.checks, command));
   return runOn(lane.tree, result, { run: () => lane.command(command, "further"), before: before && judgedRun(before) });
 }
-
-export const skipsGate = ({ tree }: Lane): Gate => ({
-  name: "skips",
-  when: "always",
-  async judge({ originals, snapshot }) {
-    const skipped = await newlySkipped(tree.workspace, tree.rules, originals, snapshot);
-    const objections = skipped.map(({ path, line }) => adviceOnSkip(tree.inProject(path), line));
-    return verdict(skipped.length > 0 && "a test was skipped.", { evidence: { objections } });
-  },
-});
 
 /** It never fails: what a score is worth is for the mode to say. */
 export const scoreGate = (lane: Lane): Gate => ({

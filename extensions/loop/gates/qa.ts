@@ -22,8 +22,15 @@ type Ran = { qa: QaResult; qaChecks: CheckResult[] };
 
 const QA_FAILED = "QA found faults.";
 
-/** For screenshots and the app's log. */
-export const qaOutputDir = (lane: Lane) => lane.journal.newLog("qa").replace(/\.log$/, "");
+/** What any run of QA or of its browser is given. */
+export const qaSetting = async (lane: Lane) => ({
+  project: lane.tree.project,
+  settings: lane.settings.qa,
+  mayRun: await newCommandGuard(lane),
+  // For screenshots and the app's log.
+  outputDir: lane.journal.newLog("qa").replace(/\.log$/, ""),
+  signal: lane.control.signal,
+});
 
 export const qaGate = (lane: Lane, when: Gate["when"], subject: () => Subject | Promise<Subject>): Gate => ({
   name: "qa",
@@ -71,15 +78,11 @@ async function runLayers(
   lane.enter({ kind: "checking", command: "QA" });
   return runQa({
     ...about,
-    project: tree.project,
+    ...(await qaSetting(lane)),
     // The app must answer at its configured address.
     env: lane.env && { ...lane.env, PORT: process.env.PORT },
     redirect: lane.redirect,
-    settings: lane.settings.qa,
     changed: [...touched].map((path) => tree.inProject(path)).filter((path) => existsSync(join(tree.project, path))),
-    mayRun: await newCommandGuard(lane),
-    outputDir: qaOutputDir(lane),
-    signal: lane.control.signal,
   });
 }
 

@@ -1,6 +1,6 @@
 // The last gate: the reviewer settles a dispute, and with `--review` judges every completion.
 import { isDeepStrictEqual } from "node:util";
-import type { Evidence } from "../../core/journal/iteration.ts";
+import { type Evidence, resultsIn } from "../../core/journal/iteration.ts";
 import type { Review } from "../../core/journal/review.ts";
 import { notesFor } from "../../core/journal/talk.ts";
 import type { Task } from "../../core/project/task.ts";
@@ -79,8 +79,8 @@ async function reviewOf(
   if (!mayReview(lane)) return undefined;
 
   const { reviewMessage } = await load(() => import("../../prompt/reviewer-message.ts"));
-  const { disputes = [], verification, qaChecks = [], judgement } = soFar;
-  const checks = [...soFar.checks, ...(verification ? [verification] : []), ...qaChecks];
+  const { disputes = [], judgement } = soFar;
+  const checks = resultsIn(soFar);
   // What is disputed may be older than the task.
   const disputed = new Set(disputes.flatMap(({ paths }) => paths));
   const edits = agentsEdits(record, work);
@@ -90,17 +90,10 @@ async function reviewOf(
   ].filter(([path]) => disputed.has(path));
   const beforeRound = await tree.workspace.compose(snapshot, new Map([...edits, ...older]));
   const original = await withoutEarlierRounds(lane, beforeRound);
-  const earlier = options.isTrial ? [] : state.reviews;
-  const message = await reviewMessage(tree, {
-    original,
-    now: snapshot,
-    task: options.task,
-    goal: options.goal,
-    checks,
-    disputes,
-    judgement,
-    earlier,
-  });
+  const { task, goal, isTrial } = options;
+  const earlier = isTrial ? [] : state.reviews;
+  const subject = { original, now: snapshot, task, goal, checks, disputes, judgement, earlier };
+  const message = await reviewMessage(tree, subject);
   // What the checks have written is no change of the reviewer's.
   await tree.look();
   const { answer, words, unanswered } = await askReviewer(lane, message, allAgentsEdits(record, work));

@@ -1,7 +1,7 @@
 // Passing checks count only if they pass on the yardstick as the user left it. docs/verified.md has the rules.
 import { isConfigName, isYardstickName } from "../../checks/yardstick/overlay.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
-import type { Evidence, Footprint } from "../../core/journal/iteration.ts";
+import { type Evidence, type Footprint, resultsIn } from "../../core/journal/iteration.ts";
 import { standingOf } from "../../core/journal/lanes.ts";
 import type { Dispute } from "../../core/journal/review.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
@@ -53,12 +53,7 @@ export async function findDisputes(lane: Lane, candidate: Candidate, soFar: Evid
 
   // A red check has let the task through, and still speaks for the tests that pass in it.
   const red = state.task ? soFar.checks.filter((result) => isReadInFull(judgedRun(result))) : [];
-  const all = [
-    ...red,
-    ...[...soFar.checks, soFar.verification, ...(soFar.qaChecks ?? [])].flatMap((result) =>
-      result?.passed ? [result] : [],
-    ),
-  ];
+  const all = [...red, ...resultsIn(soFar).filter(({ passed }) => passed)];
   // A check that could not judge earlier tasks has an earlier origin than the rest.
   const groupOf = (result?: CheckResult) =>
     `${originOf(record, result?.command)} ${result?.without ? result.command : ""}`;

@@ -18,7 +18,6 @@ import { judgeWork } from "../gates/proof.ts";
 import type { Lane } from "../lane.ts";
 import { askReviewer, mayReview } from "../steps/ask-reviewer.ts";
 import { commitWork } from "../steps/commit.ts";
-import { withinTime } from "../steps/deadline.ts";
 import { takeOutCutOff } from "./cut-off.ts";
 import type { Leftovers, Mode, Since } from "./mode.ts";
 import { lastGates } from "./plain.ts";
@@ -129,7 +128,7 @@ async function letReviewerPick(lane: Lane): Promise<boolean> {
   const equals = ranked.filter(({ disputes }) => Boolean(disputes) === Boolean(ranked[0]?.disputes));
   if (equals.length < 2) return false;
   const { pickMessage } = await load(() => import("../../prompt/reviewer-message.ts"));
-  const { answer, words, unanswered } = await withinTime(lane, async () =>
+  const { answer, words, unanswered } = await lane.withinTime(async () =>
     askReviewer(lane, await pickMessage(lane.tree, equals)),
   );
   // The attempts are judged by their diffs, whatever the user has done since.

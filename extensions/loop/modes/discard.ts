@@ -1,10 +1,12 @@
 import type { Settled } from "../../core/journal/iteration.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { takeBack } from "../../tree/take-back.ts";
-import type { Tree } from "../../tree/tree.ts";
+import type { Lane } from "../lane.ts";
 
 /** Sets an iteration aside. It also takes back what the checks wrote, so that the next starts from the very same files. */
-export async function discard(tree: Tree, trial: Settled): Promise<Settled> {
+export async function discard({ tree, worker }: Lane, trial: Settled): Promise<Settled> {
+  // A worker's files were never in place, and its next iteration starts from the loop's in any case.
+  if (worker) return { ...trial, discarded: true };
   const { number, before } = trial;
   await tree.keep(`${number}-after`, trial.after);
   const now = await tree.lookAfresh();

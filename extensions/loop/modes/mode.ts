@@ -32,6 +32,11 @@ export interface Since {
 /** A candidate that an iteration left. */
 export type Finished = Candidate & { readonly work: Work };
 
+export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
+  ...candidate,
+  work: { ...candidate.work, ...change },
+});
+
 /** One iteration's part of the job. */
 export interface Assignment {
   task?: Task;

@@ -3,10 +3,9 @@ import { endsWithoutClaim } from "../../core/journal/job.ts";
 import { keptIterations } from "../../core/journal/runs.ts";
 import { dueForSecondRound } from "../../core/rules/asking.ts";
 import { CLAIM_REFUSED } from "../../prompt/feedback.ts";
-import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
+import { checksGate, scoreGate } from "../gates/checks.ts";
 import type { Gate } from "../gates/gate.ts";
-import { landingGate } from "../gates/landing.ts";
-import { mergeGate } from "../gates/merge.ts";
+import { objectionGates } from "../gates/objections.ts";
 import type { Ruling } from "../gates/pipeline.ts";
 import { type Earlier, proofGate, workOnJob } from "../gates/proof.ts";
 import { qaGate } from "../gates/qa.ts";
@@ -37,14 +36,7 @@ export const plainMode = (lane: Lane): Mode => ({
 /** The gates of a job that is judged as a whole. */
 export function jobGates(lane: Lane, qaRunsWhen: Gate["when"]): Gate[] {
   const subject = () => ({ earlier: keptIterations(lane.record) });
-  return [
-    checksGate(lane),
-    skipsGate(lane),
-    mergeGate(lane),
-    landingGate(lane),
-    scoreGate(lane),
-    qaGate(lane, qaRunsWhen, subject),
-  ];
+  return [checksGate(lane), ...objectionGates(lane), scoreGate(lane), qaGate(lane, qaRunsWhen, subject)];
 }
 
 /** Those that only work which would otherwise be accepted has to pass. */

@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { CheckResult } from "../../core/journal/check.ts";
 import type { Settled } from "../../core/journal/iteration.ts";
-import type { Plan } from "../../core/journal/job.ts";
+import type { Plan, PlanKind } from "../../core/journal/job.ts";
 import { AGENT_FILES, type QaLayer } from "../../core/project/qa.ts";
 import { PLANS } from "../../planning/plans.ts";
 import { load } from "../../system/load.ts";
 import { syncScoreboard } from "../../tasks/edits/mark.ts";
-import { planGate } from "../gates/plan.ts";
-import { qaOutputDir } from "../gates/qa.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import { type Gate, verdict } from "../gates/gate.ts";
+import { qaSetting } from "../gates/qa.ts";
 import type { Lane } from "../lane.ts";
-import { newCommandGuard } from "../steps/tool-guard.ts";
 import { keepCutOff } from "./cut-off.ts";
 import type { Mode } from "./mode.ts";
 import { judgedAsJob } from "./plain.ts";
@@ -35,12 +36,34 @@ export function planMode(lane: Lane): Mode {
   };
 }
 
+/** A plan's built-in check. */
+const planGate = ({ tree }: Lane, kind: PlanKind): Gate => ({
+  name: "plan",
+  when: "always",
+  async judge() {
+    const faults = PLANS[kind].faults(tree.project);
+    const passed = faults.length === 0;
+    const headline = oneLine(faults[0] ?? "The plan is sound.", 200);
+    const check: CheckResult = {
+      command: `the check of ${PLANS[kind].outputs.join(", ")}`,
+      passed,
+      headline,
+      excerpt: headline,
+      ending: "exited",
+      exitCode: passed ? 0 : 1,
+      durationMs: 0,
+      lastNumber: null,
+      log: "",
+      signature: passed ? null : clip(faults.join("\n"), 500),
+    };
+    return verdict(!passed && headline, { findings: faults, evidence: { checks: [check] } });
+  },
+});
+
 /** Archives the old plan, and remakes the prompt: it names the archive, and carries what a browser saw of the app. */
 async function openPlan(lane: Lane, { kind, text }: Plan): Promise<void> {
-  const {
-    journal,
-    tree: { project },
-  } = lane;
+  const { journal } = lane;
+  const { project } = lane.tree;
   const browser = kind === "ux_validation" ? await lookAtApp(lane) : undefined;
   // With no iteration to come, the earlier plan stays where it is.
   if (lane.control.interruption) return;
@@ -55,14 +78,7 @@ async function openPlan(lane: Lane, { kind, text }: Plan): Promise<void> {
 async function lookAtApp(lane: Lane): Promise<QaLayer> {
   const { inspectApp } = await load(() => import("../../qa/browser/browser.ts"));
   lane.enter({ kind: "checking", command: "the app in a browser" });
-  const { layer } = await inspectApp({
-    project: lane.tree.project,
-    settings: { ...lane.settings.qa, judge: false },
-    mayRun: await newCommandGuard(lane),
-    outputDir: qaOutputDir(lane),
-    signal: lane.control.signal,
-  });
-  return layer;
+  return (await inspectApp({ ...(await qaSetting(lane)), settings: { ...lane.settings.qa, judge: false } })).layer;
 }
 
 /** A good plan is finished off with what the code can work out itself. */

@@ -1,5 +1,5 @@
 // Work that was accepted with no proof goes back to the agent once. Unless that round passes, the first result stands.
-import type { Iteration, Settled, Work } from "../../core/journal/iteration.ts";
+import type { Iteration, Work } from "../../core/journal/iteration.ts";
 import type { Gate } from "../gates/gate.ts";
 import type { Lane } from "../lane.ts";
 import { discard } from "./discard.ts";
@@ -16,7 +16,7 @@ export function secondRound(lane: Lane, first: Iteration, usual: Assignment): As
     ...usual,
     followsUp: first,
     gates: usual.gates.map(unlessAnswer),
-    abandon: async (candidate) => void (await setAside(lane, { ...candidate.work, checks: [], objections: [] })),
+    abandon: async (candidate) => void (await discard(lane, { ...candidate.work, checks: [], objections: [] })),
     async settle(candidate, ruling) {
       const { claimed, worked, blocked, concern, halt } = candidate.work;
       const stands = claimed && !ruling.refusal && !ruling.interrupted;
@@ -30,7 +30,7 @@ export function secondRound(lane: Lane, first: Iteration, usual: Assignment): As
       const verdict = ruling.refusal ? "refused" : "open";
       const task = first.task && ({ ...first.task, verdict, verified: undefined, verification: undefined } as const);
       // The work is done, so a question holds nothing up. The user still gets to read it.
-      return setAside(lane, {
+      return discard(lane, {
         ...round,
         task,
         judgement: undefined,
@@ -40,7 +40,3 @@ export function secondRound(lane: Lane, first: Iteration, usual: Assignment): As
     },
   };
 }
-
-/** A worker's files were never in place. */
-const setAside = async (lane: Lane, round: Settled) =>
-  lane.worker ? { ...round, discarded: true } : discard(lane.tree, round);

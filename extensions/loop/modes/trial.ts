@@ -26,9 +26,7 @@ export async function assignTrial(
     gates: [...jobGates(lane, "green"), ...lastGates],
     async settle(candidate, ruling) {
       const trial = judgedAsJob(candidate, ruling);
-      if (stays(trial)) return trial;
-      // A worker's next iteration starts from the loop's files in any case.
-      return lane.worker ? { ...trial, discarded: true } : discard(lane.tree, trial);
+      return stays(trial) ? trial : discard(lane, trial);
     },
   };
 }

@@ -8,6 +8,7 @@ import {
   projectCommandsOf,
   runsTrials,
 } from "../../core/journal/job.ts";
+import { startRecord } from "../../core/journal/record.ts";
 import { keepWarm } from "../../git/repo.ts";
 import { type Place, hideRecords, hideRecordsFromLaterGit, locate } from "../../git/workspace.ts";
 import { recoverFromCrash } from "../../history/recover.ts";
@@ -30,8 +31,7 @@ import { Lane } from "../lane.ts";
 import { Loop } from "../loop.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { Processes } from "../processes.ts";
-import { vetReviewer } from "../steps/ask-reviewer.ts";
-import { vetStandIns } from "../steps/models.ts";
+import { vetModels } from "../steps/models.ts";
 import { dropUnreadStops } from "../steps/steering.ts";
 import { defineJob } from "./job.ts";
 import { type Opening, prepareResume, refuseMidOperation } from "./resume.ts";
@@ -59,12 +59,14 @@ export async function openLoop(
     dropUnreadStops(project);
     readStrikes(project);
     const recovered = await recoverFromCrash(project, place);
-    const { workspace, openJournal, warnings, left } = defined
+    const { workspace, record, events, warnings, left } = defined
       ? await prepareStart(frontend, place, id, defined, request)
       : await prepareResume(frontend, place, id, request.flags);
     taken.push(keepLifeSign(lifeSignOf(workspace.place), id));
-    const journal = openJournal();
-    taken.push(() => journal.close(), workspace.repo && keepWarm(workspace.repo), stayAwake());
+    const journal = new LiveJournal(project, record, (...args) => frontend.onEntry(...args));
+    taken.push(() => journal.close());
+    for (const event of events) journal.emit(event);
+    taken.push(workspace.repo && keepWarm(workspace.repo), stayAwake());
     for (const warning of [...recovered, ...warnings]) journal.warn(warning);
     const processes = new Processes((text) => journal.warn(text));
     taken.push(() => processes.release());
@@ -96,9 +98,7 @@ async function prepareStart(
   }
   if (settings.sandbox && !job.worktree) throw new Refusal("The config has changed meanwhile. Start the loop again.");
   if (runsTrials(settings)) refuseMidOperation(place);
-  vetReviewer(frontend, settings);
-  const warnings = [...defined.warnings, ...(frontend.vet?.(settings) ?? [])];
-  warnings.push(...vetStandIns(frontend, settings, flags));
+  const warnings = [...defined.warnings, ...vetModels(frontend, settings, flags)];
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
   const fromFiles = projectCommandsOf(job);
   const typed = commandsOf(job).filter((command) => !fromFiles.includes(command));
@@ -113,6 +113,6 @@ async function prepareStart(
     await notePrivateFiles(workspace.repo, id, job);
   const { runId } = dropAutomaticStrikes(project);
   const start = { type: "start", version: JOURNAL_VERSION, id, job, runId, canUndo: place.inGit } as const;
-  const openJournal = () => LiveJournal.start(project, start, (...args) => frontend.onEntry(...args));
-  return { workspace, warnings, openJournal };
+  // The start entry then gives the record the time that the journal holds.
+  return { workspace, warnings, record: startRecord({ ...start, at: new Date().toISOString() }), events: [start] };
 }

@@ -14,7 +14,6 @@ import { cutOffInPlace } from "../../history/cut-off-in-place.ts";
 import { timelineOf } from "../../history/timeline.ts";
 import { readPrompt } from "../../prompt/read-prompt.ts";
 import { readLoop } from "../../state/journal.ts";
-import { LiveJournal } from "../../state/live-journal.ts";
 import { load } from "../../system/load.ts";
 import { count } from "../../text/text.ts";
 import { resolvePatterns } from "../../tree/patterns.ts";
@@ -23,8 +22,7 @@ import { savedWorkspace, workspaceFor } from "../../tree/workspace.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Leftovers } from "../modes/mode.ts";
 import { finishFirst } from "../modes/trial.ts";
-import { vetReviewer } from "../steps/ask-reviewer.ts";
-import { vetStandIns } from "../steps/models.ts";
+import { vetModels } from "../steps/models.ts";
 import { settingsEvent } from "../steps/steering.ts";
 import { NO_MODEL_FOR_PROGRAM } from "./job.ts";
 import { moreWorkFor } from "./more-work.ts";
@@ -33,8 +31,9 @@ import { moreWorkFor } from "./more-work.ts";
 export interface Opening {
   workspace: Workspace;
   warnings: string[];
-  /** Writes the first line. */
-  openJournal(): LiveJournal;
+  /** As it is before the `events`, which are the first lines to write. */
+  record: LoopRecord;
+  events: LoopEvent[];
   left?: Leftovers;
 }
 
@@ -63,9 +62,10 @@ export async function prepareResume(
   readPrompt(project, record.job.prompt);
   if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
   if (hasWorkers(flags)) await (await load(() => import("./workers.ts"))).vetWorkers(project, resumed.job, flags);
-  vetReviewer(frontend, resumed.job.settings);
-  const warnings = [...patterns.warnings, ...(frontend.vet?.(resumed.job.settings, resumed.job.agentCommand) ?? [])];
-  warnings.push(...vetStandIns(frontend, resumed.job.settings, flags));
+  const warnings = [
+    ...patterns.warnings,
+    ...vetModels(frontend, resumed.job.settings, flags, resumed.job.agentCommand),
+  ];
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(resumed.job), []);
 
@@ -92,8 +92,7 @@ export async function prepareResume(
   };
   // What the cut-off trial itself left under way goes back with it.
   if (runsTrials(record.job.settings)) refuseMidOperation(place, open ? left.died : undefined);
-  const openJournal = () => LiveJournal.resume(project, record, events, (...args) => frontend.onEntry(...args));
-  return { workspace, warnings, left, openJournal };
+  return { workspace, warnings, left, record, events };
 }
 
 /** Trials move branch and index. With `since`, only an operation that was touched after that time counts. */

@@ -1,6 +1,5 @@
 // One question to the reviewer: a fresh agent whose writes are put back.
 import { messageOf } from "../../core/input/refusal.ts";
-import type { Settings } from "../../core/journal/settings.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { readVerdict } from "../../core/replies/marker.ts";
 import { spentBudget } from "../../core/rules/budget.ts";
@@ -8,7 +7,6 @@ import { clip, oneLine } from "../../text/text.ts";
 import { withOverlay } from "../../tree/overlay.ts";
 import { takeBack } from "../../tree/take-back.ts";
 import type { Agent } from "../agent.ts";
-import type { Frontend } from "../frontend.ts";
 import type { Unanswered } from "../gates/gate.ts";
 import type { Lane } from "../lane.ts";
 import { type Sent, keepTrying } from "./keep-trying.ts";
@@ -18,11 +16,6 @@ const REASON_BYTES = 2000;
 /** What agent programs load as their own instructions, settings or extensions. */
 const INSTRUCTIONS =
   /(?:^|\/)(?:(?:AGENTS|CLAUDE|GEMINI)(?:\.\w+)?\.md$|opencode\.jsonc?$|\.(?:pi|agents|claude|codex|gemini|opencode)\/)/i;
-
-/** Throws a Refusal for a model that cannot be used. */
-export function vetReviewer({ agent }: Frontend, { review }: Settings): void {
-  if (typeof review === "string") agent.fresh(review);
-}
 
 /** Another agent program has no guard, so it reviews only when asked to. */
 export function mayReview({ settings, job, record }: Lane): boolean {

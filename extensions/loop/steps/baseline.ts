@@ -9,9 +9,8 @@ import { uncommittedPaths } from "../../git/status.ts";
 import { wholeCommand } from "../../text/text.ts";
 import { commitToBranch } from "../../tree/branch.ts";
 import { usersPathsSince } from "../../tree/whose-work.ts";
-import { checksGate, scoreGate, skipsGate } from "../gates/checks.ts";
-import { landingGate } from "../gates/landing.ts";
-import { mergeGate } from "../gates/merge.ts";
+import { checksGate, scoreGate } from "../gates/checks.ts";
+import { objectionGates } from "../gates/objections.ts";
 import { passGates } from "../gates/pipeline.ts";
 import { earlierQaGate } from "../gates/qa.ts";
 import { besideWaitingTests } from "../gates/task-checks.ts";
@@ -44,9 +43,7 @@ export async function takeBaseline(lane: Lane, mode: Mode, since: Since): Promis
       known: await knownResults(lane, since, start.snapshot),
       weigh: (result, candidate) => besideWaitingTests(lane, result, candidate),
     }),
-    skipsGate(lane),
-    mergeGate(lane),
-    landingGate(lane),
+    ...objectionGates(lane),
     earlierQaGate(lane),
     scoreGate(lane),
   ];

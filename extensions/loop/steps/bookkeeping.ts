@@ -7,7 +7,6 @@ import { callsOn, resultInWords } from "../../report/account/verdicts.ts";
 import { hasStateFiles } from "../../state/protocol/layout.ts";
 import { type ProgressRow, appendProgress, appendStrikeRow } from "../../state/protocol/progress.ts";
 import { trimStateDoc } from "../../state/protocol/state-doc.ts";
-import { readStrikes } from "../../state/strikes.ts";
 import { oneLine, someOf } from "../../text/text.ts";
 import { Tree } from "../../tree/tree.ts";
 import type { Lane } from "../lane.ts";
@@ -48,6 +47,7 @@ function isGreen({ settings }: Lane, iteration: IterationResult): boolean {
 function updateStateFiles(lane: Lane, iteration: IterationResult): void {
   const { strike } = iteration;
   const { project } = lane.tree;
+  const { plansDir } = lane.settings;
   const calls = callsOn(iteration).map(({ text }) => text);
   logProgress(lane, {
     task: iteration.task?.title ?? `Iteration ${iteration.number}`,
@@ -56,15 +56,7 @@ function updateStateFiles(lane: Lane, iteration: IterationResult): void {
     next: whatIsLeft(iteration),
     files: someOf(iteration.changes.map(({ path }) => lane.tree.inProject(path))),
   });
-  if (strike)
-    orWarn(lane, () =>
-      appendStrikeRow(
-        project,
-        lane.settings.plansDir,
-        { ...readStrikes(lane.journal.home), strikes: strike.count },
-        strike.reason,
-      ),
-    );
+  if (strike) orWarn(lane, () => appendStrikeRow(project, plansDir, { strikes: strike.count }, strike.reason));
   orWarn(lane, () => {
     const trimmed = trimStateDoc(project);
     if (trimmed)
@@ -81,11 +73,9 @@ function whatIsLeft({ blocked, task, checks }: IterationResult): string {
 
 /** Adds a row to progress.txt, in a project with state files. */
 export function logProgress(lane: Lane, row: ProgressRow): void {
-  const {
-    tree: { project },
-    settings,
-  } = lane.main;
-  if (hasStateFiles(project, settings.plansDir)) orWarn(lane, () => appendProgress(project, settings.plansDir, row));
+  const { project } = lane.main.tree;
+  const { plansDir } = lane.settings;
+  if (hasStateFiles(project, plansDir)) orWarn(lane, () => appendProgress(project, plansDir, row));
 }
 
 /** A state file that cannot be updated is no reason to lose the iteration. */

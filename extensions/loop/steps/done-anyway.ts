@@ -1,3 +1,4 @@
+import { resultsIn } from "../../core/journal/iteration.ts";
 import { DEFAULT_PROMISE } from "../../core/journal/job.ts";
 import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { readMarker } from "../../core/replies/marker.ts";
@@ -27,7 +28,7 @@ export async function isDoneAnyway(
       gate.judge({ snapshot: before, originals: tree.originals }, nothingYet),
     );
     if (status === "failed" || control.interruption) return false;
-    confirmed ||= [...(evidence?.checks ?? []), evidence?.verification].some((check) => check?.passed);
+    confirmed ||= resultsIn(evidence ?? {}).some(({ passed }) => passed);
   }
   return confirmed;
 }

@@ -14,13 +14,22 @@ export interface Choice {
 }
 
 /** Throws a Refusal for a model that cannot be used, and returns warnings. `flags` are the settings that were typed. */
-export function vetStandIns({ agent }: Frontend, settings: Settings, flags: Partial<Settings>): string[] {
-  return STAND_INS.flatMap((key) => {
+export function vetModels(
+  frontend: Frontend,
+  settings: Settings,
+  flags: Partial<Settings>,
+  agentCommand?: string,
+): string[] {
+  const { agent } = frontend;
+  if (typeof settings.review === "string") agent.fresh(settings.review);
+  const ofOwnModel = frontend.vet?.(settings, agentCommand) ?? [];
+  const ofStandIns = STAND_INS.flatMap((key) => {
     if (settings[key] === undefined) return [];
     if (agent.modelName?.(settings[key])) return agent.warnings?.(settings, settings[key]) ?? [];
     if (flags[key]) throw new Refusal(`--${key} chooses Pi's model, and this loop runs another agent program.`);
     return `The config's ${key} model is Pi's, so it is not used with another agent program.`;
   });
+  return [...ofOwnModel, ...ofStandIns];
 }
 
 /** A running loop can be sent a name that nobody has checked, and a key can go. */

@@ -1,7 +1,6 @@
 // Getting past a provider's limit or outage: by waiting, or with the fallback.
 import type { Phase } from "../../core/journal/phase.ts";
-import { isSamePosition } from "../../core/journal/position.ts";
-import type { Look } from "../../core/journal/record.ts";
+import { isSameLook } from "../../core/journal/record.ts";
 import { isUsageLimit } from "../../core/replies/provider-errors.ts";
 import { formatMoment, retryAfterTime, statedReset } from "../../core/replies/reset-time.ts";
 import { remedyFor } from "../../core/rules/limits.ts";
@@ -75,10 +74,6 @@ async function waitOut(lane: Lane, phase: Extract<Phase, { kind: "waiting" }>, s
   const ms = Math.max(0, Math.min(clock.now(), until) - since);
   journal.emit({ type: "wait-end", ms, stated: shown !== undefined, isLimit, disturbed });
   return disturbed;
-}
-
-function isSameLook(a: Look, b: Look): boolean {
-  return a.snapshot === b.snapshot && (!a.position || !b.position || isSamePosition(a.position, b.position));
 }
 
 /**

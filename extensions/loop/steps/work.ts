@@ -1,8 +1,8 @@
 import type { Work } from "../../core/journal/iteration.ts";
 import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
-import { branchName, isSamePosition } from "../../core/journal/position.ts";
-import type { Look } from "../../core/journal/record.ts";
+import { branchName } from "../../core/journal/position.ts";
+import { type Look, isSameLook } from "../../core/journal/record.ts";
 import { keptWork } from "../../core/journal/runs.ts";
 import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
@@ -13,8 +13,6 @@ import { keepingToOwnBranch } from "../../tree/agents-commits.ts";
 import { putBackTampering } from "../../tree/tampering.ts";
 import type { Tree } from "../../tree/tree.ts";
 import { keepingUsersStash } from "../../tree/users-stash.ts";
-import { usersPathsSince } from "../../tree/whose-work.ts";
-import type { Ruling } from "../gates/pipeline.ts";
 import type { Lane } from "../lane.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
 import { isDoneAnyway } from "./done-anyway.ts";
@@ -23,12 +21,14 @@ import { takeTurn } from "./turn.ts";
 
 const CLOSING_WORDS_BYTES = 2000;
 
-/** The agent's run, and what is left of it once tampering is put back. With no candidate, there was no iteration. */
-export async function workInTree(
-  lane: Lane,
-  assignment: Assignment,
-  message: string,
-): Promise<{ candidate?: Finished; ending?: Ending }> {
+export interface Worked {
+  /** Unset if there was no iteration. */
+  candidate?: Finished;
+  ending?: Ending;
+}
+
+/** The agent's run, and what is left of it once tampering is put back. */
+export async function workInTree(lane: Lane, assignment: Assignment, message: string): Promise<Worked> {
   const { journal, tree, record, state, control } = lane;
   const start = await tree.look();
   const nestedBefore = await tree.workspace.nestedStamps?.();
@@ -55,7 +55,7 @@ export async function workInTree(
   const { turn, takenOut } = result;
   if (turn.disturbed) return {};
   // A failure that did nothing is no iteration.
-  if (turn.ending && end.snapshot === found && !hasMoved(start, end)) return { ending: turn.ending };
+  if (turn.ending && isSameLook({ ...start, snapshot: found }, end)) return { ending: turn.ending };
   if (tree.writesToGit) {
     await tree.keep(`${number}-run`, end.snapshot);
     journal.emit({ type: "run-end", ...end });
@@ -103,23 +103,6 @@ export async function workInTree(
   const judgedBefore = !nested && changes.length === 0 && before === record.snapshot;
   return { candidate: { snapshot: after, originals, judgedBefore, work }, ending: turn.ending };
 }
-
-/** The user's commits and staging while the gates ran are noted. If they switched branch, no one state was judged. */
-export async function afterGates(
-  { tree, state }: Lane,
-  candidate: Finished,
-  ruling: Ruling,
-): Promise<{ candidate: Finished; ruling: Ruling }> {
-  const { work } = candidate;
-  const usersPaths = await usersPathsSince(tree, { snapshot: work.after, position: work.positions?.after });
-  const switched = state.checkout?.home !== work.positions?.after?.home;
-  return {
-    candidate: { ...candidate, work: { ...work, usersPaths: tree.writesToGit ? usersPaths : undefined } },
-    ruling: switched ? { ...ruling, interrupted: true } : ruling,
-  };
-}
-
-const hasMoved = ({ position: from }: Look, { position: to }: Look) => Boolean(from && to && !isSamePosition(from, to));
 
 function switchedDuringRun({ position: from }: Look, { position: to }: Look): string {
   const [left, found] = [branchName(from?.branch ?? "a detached HEAD"), branchName(to?.branch ?? "")];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { failureLine } from "../../checks/run/run-check.ts";
 import { rescueFolder } from "../../copy/rescue.ts";
 import { checkCommands } from "../../core/journal/job.ts";
+import { isFromWorker } from "../../core/journal/lanes.ts";
 import { type Ending, stopped } from "../../core/journal/outcome.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { decide } from "../../core/rules/decide.ts";
@@ -12,8 +13,7 @@ import type { Lane } from "../lane.ts";
 import type { Mode } from "../modes/mode.ts";
 import { takeBaseline } from "../steps/baseline.ts";
 
-const restsOnWorker = ({ standing }: LoopRecord) =>
-  standing.checks.length > 0 && "worker" in standing && standing.worker !== undefined;
+const restsOnWorker = ({ standing }: LoopRecord) => standing.checks.length > 0 && isFromWorker(standing);
 
 /** Before a list completes. What fails then is mended like any other check that fails with every task done. */
 export async function checkBeforeCompleting(lane: Lane, mode: Mode): Promise<void> {

@@ -19,7 +19,7 @@ import { someOf } from "../../text/text.ts";
 import { hasLateNote } from "../gates/notes.ts";
 import { passGates, unjudged } from "../gates/pipeline.ts";
 import type { Lane } from "../lane.ts";
-import type { Assignment, Finished, Mode } from "../modes/mode.ts";
+import { type Assignment, type Finished, type Mode, withWork } from "../modes/mode.ts";
 import { nameOf, readTasks, savedWork } from "../modes/tasks/list.ts";
 import type { Judged } from "../site.ts";
 import { carryBookkeeping } from "./bookkeeping.ts";
@@ -39,11 +39,6 @@ export interface Landing {
 }
 
 export type Landed = Judged & { hasLanded?: boolean };
-
-export const withWork = (candidate: Finished, change: Partial<Work>): Finished => ({
-  ...candidate,
-  work: { ...candidate.work, ...change },
-});
 
 /** Nothing lands on another branch than it was begun for, or in the middle of the user's merge. */
 export async function haltedAt({ tree }: Lane, start: Look, candidate: Finished): Promise<Judged | undefined> {

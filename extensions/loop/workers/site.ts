@@ -2,15 +2,15 @@
 import type { Look } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { isLinked } from "../../state/worktrees.ts";
-import { oneLine } from "../../text/text.ts";
 import { saveUnlanded } from "../../tree/workers.ts";
 import { type Ruling, passGates, unjudged } from "../gates/pipeline.ts";
 import type { Lane } from "../lane.ts";
-import type { Finished, Mode } from "../modes/mode.ts";
+import { type Finished, type Mode, withWork } from "../modes/mode.ts";
+import { theTask } from "../modes/tasks/list.ts";
 import type { Site } from "../site.ts";
 import { workInTree } from "../steps/work.ts";
 import { carryBookkeeping } from "./bookkeeping.ts";
-import { type Landed, type Landing, haltedAt, judgeAndLand, withWork } from "./land.ts";
+import { type Landed, type Landing, haltedAt, judgeAndLand } from "./land.ts";
 import type { Worker } from "./worker.ts";
 
 interface Shift {
@@ -61,7 +61,7 @@ export function inCopy(worker: Worker, { start, mainMode, takeTurn }: Shift): Si
       await lane.main.tree.keep(`${number}-before`, before);
       await lane.main.tree.keep(`${number}-after`, after);
       if (task && !followsUp && (changes.length > 0 || worked))
-        await saveUnlanded(lane.tree, before, after, `the task "${oneLine(task.title, 60)}" could land`);
+        await saveUnlanded(lane.tree, before, after, `${theTask(task)} could land`);
       return { ...settled, discarded: true };
     },
   };

@@ -17,6 +17,8 @@ export interface ProgressRow {
   files?: string;
 }
 
+type Count = Pick<Strikes, "strikes">;
+
 const END_BYTES = 16 * 1024;
 
 /** Returns the file's path relative to the project, or undefined when the project has no progress.txt. */
@@ -35,7 +37,7 @@ export function appendProgress(project: string, plansDir: string, row: ProgressR
 }
 
 /** `strikes` is the state after the strike. */
-export function appendStrikeRow(project: string, plansDir: string, { strikes }: Strikes, reason: string): void {
+export function appendStrikeRow(project: string, plansDir: string, { strikes }: Count, reason: string): void {
   const result = `Strike ${strikes}/${MAX_STRIKES}`;
   const next = strikes >= MAX_STRIKES ? "RESET NEEDED" : "Retry";
   appendProgress(project, plansDir, { task: "STRIKE", action: reason, result, next, files: RECORDS.strikes });

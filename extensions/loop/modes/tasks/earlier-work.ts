@@ -26,7 +26,7 @@ export function earlierWork(lane: Lane): Iteration[] {
   const { failedTasks } = lane.record;
   const { task } = lane.state;
   if (!task) return [];
-  const work = keptOnTask(lane.record, task.key, task.firstIteration - 1);
+  const work = keptIterations(lane.record).filter((it) => it.number < task.firstIteration && it.task?.key === task.key);
   const wasSettled =
     failedTasks.some(({ key }) => key === task.key) || work.some((its) => its.task?.verdict === "done");
   if (wasSettled) return [];
@@ -36,9 +36,6 @@ export function earlierWork(lane: Lane): Iteration[] {
   }
   return work;
 }
-
-const keptOnTask = (record: LoopRecord, key: string | undefined, last: number) =>
-  keptIterations(record).filter(({ number, task }) => number <= last && task?.key === key);
 
 /** All the work on the task in hand that a claim adds to. A worker's claim holds all of its own. */
 export function workOnTask(lane: Lane): Earlier {

@@ -10,7 +10,7 @@ import { count, oneLine, someOf } from "../../../text/text.ts";
 import { takeBack } from "../../../tree/take-back.ts";
 import type { Lane } from "../../lane.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
-import { acceptedTasks, nameOf, runsOnTask, savedWork } from "./list.ts";
+import { acceptedTasks, nameOf, runsOnTask, savedWork, theTask } from "./list.ts";
 
 /** Being stuck fails only the task: its changes are set aside, and the loop goes on. */
 export async function failTask(lane: Lane): Promise<boolean> {
@@ -31,9 +31,9 @@ export async function failTask(lane: Lane): Promise<boolean> {
       accepted: () => acceptedTasks(lane),
       failedTasks: [...record.failedTasks, { ...task, reason, stored }],
     });
-    clearStrikes(journal.home, Infinity);
+    clearStrikes(journal.home);
     journal.emit({ type: "task-failed", task: nameOf(task), reason: account, stored, tasks: tally });
-    logProgress(lane, { task: task.title, action: account, result: "task failed", next: "", files: "" });
+    logProgress(lane, { task: task.title, action: account, result: "task failed" });
   });
   return true;
 }
@@ -45,7 +45,7 @@ async function setAsideFailed(lane: Lane, task: TaskInHand): Promise<string> {
     const paths = [...new Set(runsOnTask(lane).flatMap(({ changes }) => pathsOf(changes)))];
     return paths.length > 0 ? ` Outside git, its changes to ${someOf(paths)} stay.` : "";
   }
-  const why = `failing the task "${oneLine(task.title, 60)}"`;
+  const why = `failing ${theTask(task)}`;
   const { save = savedWork(lane.record, task) } = await takeBack(tree, runsOnTask(lane), { why });
   const changes = save?.paths.length ? `changes to ${someOf(save.paths)}` : "changes";
   return save ? ` Its ${changes} are set aside; ralph restore ${save.id} brings them back.` : "";

@@ -2,7 +2,6 @@
 import { join } from "node:path";
 import type { Work } from "../../../core/journal/iteration.ts";
 import { listOf } from "../../../core/journal/job.ts";
-import type { LaneState } from "../../../core/journal/record.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { adviceOnPutBack } from "../../../prompt/feedback.ts";
 import { writeWhole } from "../../../system/files.ts";
@@ -93,7 +92,7 @@ export async function reopenAfterCrash(lane: Lane, { crashed, snapshot = "" }: S
 }
 
 /** The unfinished iteration of the loop before this one, if that worked on the same list. */
-function cutOffEarlier(lane: Lane): (Pick<LaneState, "task"> & { before: string }) | undefined {
+function cutOffEarlier(lane: Lane) {
   const [last] = earlierLoops(lane);
   return last?.main.open && { task: last.main.task, before: last.main.open.before };
 }

@@ -4,6 +4,7 @@ import { posix, resolve } from "node:path";
 import { listOf } from "../../../core/journal/job.ts";
 import { pairVersions } from "../../../tasks/edits/pairing.ts";
 import { type ListSource, currentTag, listInPlace, parseList, readSource } from "../../../tasks/list-file.ts";
+import { isOpen } from "../../../tasks/pick.ts";
 import { oneLine } from "../../../text/text.ts";
 import type { Lane } from "../../lane.ts";
 import { inTree, listFile, readTasks } from "./list.ts";
@@ -35,7 +36,7 @@ export async function followList(lane: Lane, before: ListSource, snapshot: strin
 async function holdsAllOf(project: string, before: ListSource, file: string): Promise<boolean> {
   const { entries } = await parseList(before);
   const there = await parseList(readSource(project, { ...before, file }));
-  const own = entries.find(({ task }) => task.state === "open" || task.state === "in-progress");
+  const own = entries.find(({ task }) => isOpen(task));
   return pairVersions(entries, there.entries, own).size === entries.length;
 }
 

@@ -6,10 +6,12 @@ import type { LoopRecord } from "../../../core/journal/record.ts";
 import { agentsRuns, keptSinceTaskBegan } from "../../../core/journal/runs.ts";
 import { acceptedIn, acceptedLately } from "../../../state/accepted-tasks.ts";
 import { type TaskView, viewTasks } from "../../../tasks/view.ts";
+import { oneLine } from "../../../text/text.ts";
 import { withoutBookkeeping } from "../../../tree/bookkeeping.ts";
 import type { Lane } from "../../lane.ts";
 
 export const nameOf = ({ key, id, title }: TaskName): TaskName => ({ key, id, title });
+export const theTask = ({ title }: TaskName) => `the task "${oneLine(title, 60)}"`;
 export const listFile = (lane: Lane) => lane.job.tasksFile ?? "";
 
 /** The list that counts is lane 0's. A worker has a copy in its own `tree`. */

@@ -19,7 +19,7 @@ import type { Gate } from "../../gates/gate.ts";
 import type { Lane } from "../../lane.ts";
 import { logProgress } from "../../steps/bookkeeping.ts";
 import type { Assignment } from "../mode.ts";
-import { nameOf, runsOnTask, savedWork } from "./list.ts";
+import { nameOf, runsOnTask, savedWork, theTask } from "./list.ts";
 
 /** True if the task in hand was set aside. */
 export async function parkOrSkip(lane: Lane): Promise<boolean> {
@@ -32,16 +32,14 @@ export async function parkOrSkip(lane: Lane): Promise<boolean> {
   const isSkipped = heldTasks(talk).has(task.key);
   if (!isSkipped && !(question && (await mayPark(lane, task)))) return false;
 
-  const why = `${isSkipped ? "skipping" : "parking"} the task "${oneLine(task.title, 60)}"`;
+  const why = `${isSkipped ? "skipping" : "parking"} ${theTask(task)}`;
   const { save } = tree.repo ? await takeBack(tree, runsOnTask(lane), { why }) : {};
   if (!tree.repo && runsOnTask(lane).some(({ changes }) => changes.length > 0))
     journal.warn(`Outside git, the changes of the skipped task "${oneLine(task.title, 60)}" stay.`);
-  clearStrikes(journal.home, Infinity);
+  clearStrikes(journal.home);
   journal.emit({ type: "task-set-aside", task: nameOf(task), save: save?.id });
   const result = isSkipped ? "task skipped" : "task parked";
-  await tree.outside(() =>
-    logProgress(lane, { task: task.title, action: question?.text ?? "", result, next: "", files: "" }),
-  );
+  await tree.outside(() => logProgress(lane, { task: task.title, action: question?.text ?? "", result }));
   return true;
 }
 
@@ -69,7 +67,7 @@ export async function leaveToWorkers(lane: Lane): Promise<boolean> {
   const { task } = lane.state;
   if (!task || lane.worker || !usesWorkers(lane.record)) return false;
   const { record, journal, tree } = lane;
-  const why = `handing the task "${oneLine(task.title, 60)}" to a worker`;
+  const why = `handing ${theTask(task)} to a worker`;
   const { save } = await takeBack(tree, runsOnTask(lane), { why });
   dropAutomaticStrikes(journal.home);
   // A landing that a crash cut off has left only a part of what the worker had.
@@ -94,14 +92,10 @@ export async function setAsideWork({ record, tree, journal }: Lane, task: Task):
   const present = (await tree.look()).snapshot;
   const { merged, conflicts } = await tree.apply({ before: save.after, after: save.snapshot }, present);
   if (conflicts.length > 0) {
-    const [file, diff] = [
-      journal.newLog("parked").replace(/\.log$/, ".patch"),
-      await patch(repo, save.after, save.snapshot),
-    ];
+    const file = journal.newLog("parked").replace(/\.log$/, ".patch");
+    const diff = await patch(repo, save.after, save.snapshot);
     writeWhole(join(journal.home, file), diff);
-    journal.warn(
-      `The changes of the task "${oneLine(task.title, 60)}" conflict with later work, so the agent gets them as ${file}.`,
-    );
+    journal.warn(`The changes of ${theTask(task)} conflict with later work, so the agent gets them as ${file}.`);
     return { account: workIsInPatch(conflicts, file, diff), bringBack: async () => {} };
   }
   const paths = await tree.pathsBetween(present, merged);

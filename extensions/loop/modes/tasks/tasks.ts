@@ -12,11 +12,10 @@ import { isOpen, taskName } from "../../../tasks/pick.ts";
 import { startableTasks } from "../../../tasks/side-by-side.ts";
 import type { TaskView } from "../../../tasks/view.ts";
 import { oneLine } from "../../../text/text.ts";
-import { checksGate, skipsGate } from "../../gates/checks.ts";
+import { checksGate } from "../../gates/checks.ts";
 import type { Gate } from "../../gates/gate.ts";
-import { landingGate } from "../../gates/landing.ts";
-import { mergeGate } from "../../gates/merge.ts";
 import { notesGate } from "../../gates/notes.ts";
+import { objectionGates } from "../../gates/objections.ts";
 import type { Ruling } from "../../gates/pipeline.ts";
 import { workOnJob } from "../../gates/proof.ts";
 import { qaGate } from "../../gates/qa.ts";
@@ -90,13 +89,7 @@ export function tasksMode(lane: Lane): Mode {
         // With every task done, an iteration is only there to turn the checks green.
         gates: task
           ? taskGates(lane, task, view.list.goal)
-          : [
-              checksGate(lane),
-              skipsGate(lane),
-              mergeGate(lane),
-              landingGate(lane),
-              ...lastGates(lane, "green", {}, workOnChecks),
-            ],
+          : [checksGate(lane), ...objectionGates(lane), ...lastGates(lane, "green", {}, workOnChecks)],
         abandon: async ({ work }) => task && writeVerdict(lane, task, false, work.claimed),
         async settle(candidate, ruling) {
           const settled = task ? await settleTask(lane, task, candidate, ruling) : judged(candidate, ruling);
@@ -148,15 +141,11 @@ function taskGates(lane: Lane, task: Task, goal?: string): Gate[] {
     tasks: (await readTasks(lane)).list.tasks,
   });
   const hasLaterTasks = async () =>
-    (await readTasks(lane)).tasks.some(
-      ({ key, state }) => key !== asWordedNow(lane, task).key && (state === "open" || state === "in-progress"),
-    );
+    (await readTasks(lane)).tasks.some((other) => other.key !== asWordedNow(lane, task).key && isOpen(other));
   return [
     parkingGate(lane),
     taskChecksGate(lane, { excused: () => excusedChecks(lane), hasLaterTasks }),
-    skipsGate(lane),
-    mergeGate(lane),
-    landingGate(lane),
+    ...objectionGates(lane),
     notesGate(lane),
     verificationGate(lane, task),
     siblingsGate(lane),
