@@ -72,6 +72,14 @@ it.each([
   expect(stderr).toContain("although the agent's run failed");
 });
 
+it("takes the prompt's own marker for a claim before a failure too", async () => {
+  const marker = "<promise>SHIPPED</promise>";
+  const user = withProgram(`touch built; echo '${marker}'; exit 7`);
+  const flags = ["--agent", "sh agent.sh", "--check", "test -f built"];
+  const { code, stderr } = await user.ralph("loop", ...flags, `Build it, and then say ${marker}`);
+  expect([code, user.runs()], stderr).toEqual([0, 1]);
+});
+
 it("accepts a task that was claimed and passes before a failure", async () => {
   const user = withProgram(`touch built; echo '${CLAIM}'; exit 7`, { "tasks.md": "- [ ] Build\n" });
   expect((await user.go("--tasks", "--check", "true")).code).toBe(0);

@@ -1,9 +1,10 @@
-import type { Work } from "../../core/journal/iteration.ts";
+import { type Work, resultsIn } from "../../core/journal/iteration.ts";
 import { DEFAULT_PROMISE, type Job } from "../../core/journal/job.ts";
 import type { Ending } from "../../core/journal/outcome.ts";
 import { branchName } from "../../core/journal/position.ts";
 import { type Look, isSameLook } from "../../core/journal/record.ts";
 import { keptWork } from "../../core/journal/runs.ts";
+import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { concernIn } from "../../core/replies/concern.ts";
 import { ignoredMarker, readMarker } from "../../core/replies/marker.ts";
 import { asksAboutDispute } from "../../core/rules/asking.ts";
@@ -15,7 +16,6 @@ import type { Tree } from "../../tree/tree.ts";
 import { keepingUsersStash } from "../../tree/users-stash.ts";
 import type { Lane } from "../lane.ts";
 import type { Assignment, Finished } from "../modes/mode.ts";
-import { isDoneAnyway } from "./done-anyway.ts";
 import { mustYield } from "./steering.ts";
 import { takeTurn } from "./turn.ts";
 
@@ -102,6 +102,34 @@ export async function workInTree(lane: Lane, assignment: Assignment, message: st
   };
   const judgedBefore = !nested && changes.length === 0 && before === record.snapshot;
   return { candidate: { snapshot: after, originals, judgedBefore, work }, ending: turn.ending };
+}
+
+/**
+ * Whether an agent program that failed had done its job first. Only a command can show that, and only where the job
+ * needs no claim or `text` holds one. It settles nothing: such a run is then judged like any other.
+ */
+async function isDoneAnyway(
+  lane: Lane,
+  { task, gates }: Assignment,
+  before: SnapshotId,
+  text: string,
+): Promise<boolean> {
+  const { settings, job, tree, control } = lane;
+  const { claimed } = readWords(text, job);
+  const endsByChecks = !task && Boolean(settings.until ?? job.tasksFile);
+  // Without this, each try during an outage would run the checks again.
+  if (!claimed && (!endsByChecks || (await tree.snapshot()) === before)) return false;
+
+  const nothingYet = { checks: [], objections: [] };
+  let confirmed = false;
+  for (const gate of gates.filter(({ name }) => name === "checks" || name === "verification")) {
+    const { status, evidence } = await lane.checking(() =>
+      gate.judge({ snapshot: before, originals: tree.originals }, nothingYet),
+    );
+    if (status === "failed" || control.interruption) return false;
+    confirmed ||= resultsIn(evidence ?? {}).some(({ passed }) => passed);
+  }
+  return confirmed;
 }
 
 function switchedDuringRun({ position: from }: Look, { position: to }: Look): string {
