@@ -1,6 +1,6 @@
 // What each entry of the journal does to the lane that wrote it, and to the others.
 import type { JournalEntry } from "./events.ts";
-import type { Iteration } from "./iteration.ts";
+import { type Iteration, addUsage } from "./iteration.ts";
 import { isStuck, isWorker } from "./lanes.ts";
 import type { LaneState, LoopRecord } from "./record.ts";
 import { notesFor } from "./talk.ts";
@@ -38,9 +38,7 @@ export function applyToLane(lane: LaneState, entry: JournalEntry, record: LoopRe
       break;
     }
     case "usage":
-      if (!open) break;
-      open.tokens += entry.tokens || 0;
-      open.costUsd += entry.costUsd || 0;
+      if (open) addUsage(open, entry);
       break;
     case "wait":
       if (open) open.waitedAt = entry.files;

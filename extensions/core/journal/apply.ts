@@ -2,7 +2,7 @@
 import { applyToLane } from "./apply-lane.ts";
 import { applyToBranch } from "./branch.ts";
 import type { JournalEntry, LoopEvent } from "./events.ts";
-import type { Iteration } from "./iteration.ts";
+import { type Iteration, addUsage } from "./iteration.ts";
 import { applyToJudging } from "./judging.ts";
 import { laneOf, workersAtWork } from "./lanes.ts";
 import { applyToProvider } from "./provider.ts";
@@ -99,12 +99,8 @@ function applyToLoop(record: LoopRecord, entry: JournalEntry): void {
     case "usage":
       if (entry.uncounted) break;
       record.modelCalls++;
-      for (const total of [record, entry.review && (record.reviewUsage ??= { tokens: 0, costUsd: 0 })]) {
-        if (!total) continue;
-        // One NaN from a provider would keep the budget from ever running out.
-        total.tokens += entry.tokens || 0;
-        total.costUsd += entry.costUsd || 0;
-      }
+      addUsage(record, entry);
+      if (entry.review) addUsage((record.reviewUsage ??= { tokens: 0, costUsd: 0 }), entry);
       break;
     case "blocked-call":
       record.blockedCalls++;

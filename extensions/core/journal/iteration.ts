@@ -13,6 +13,12 @@ export interface Usage {
   costUsd: number;
 }
 
+/** One NaN from a provider would keep the budget from ever running out. */
+export function addUsage(total: Usage, { tokens, costUsd }: Usage): void {
+  total.tokens += tokens || 0;
+  total.costUsd += costUsd || 0;
+}
+
 /** `uncounted` stands for a run of an agent program whose cost is not known, under a budget for cost. */
 export type Spending = Usage & { uncounted?: true };
 

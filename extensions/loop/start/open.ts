@@ -98,7 +98,7 @@ async function prepareStart(
   }
   if (settings.sandbox && !job.worktree) throw new Refusal("The config has changed meanwhile. Start the loop again.");
   if (runsTrials(settings)) refuseMidOperation(place);
-  const warnings = [...defined.warnings, ...vetModels(frontend, settings, flags)];
+  const warnings = [...defined.warnings, ...vetModels(frontend, job, flags)];
   if (!place.inGit) warnings.push("This is not a git repository, so undo is off.");
   const fromFiles = projectCommandsOf(job);
   const typed = commandsOf(job).filter((command) => !fromFiles.includes(command));

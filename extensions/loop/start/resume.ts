@@ -62,10 +62,7 @@ export async function prepareResume(
   readPrompt(project, record.job.prompt);
   if (record.job.agentCommand && typeof flags.review === "string") throw new Refusal(NO_MODEL_FOR_PROGRAM);
   if (hasWorkers(flags)) await (await load(() => import("./workers.ts"))).vetWorkers(project, resumed.job, flags);
-  const warnings = [
-    ...patterns.warnings,
-    ...vetModels(frontend, resumed.job.settings, flags, resumed.job.agentCommand),
-  ];
+  const warnings = [...patterns.warnings, ...vetModels(frontend, resumed.job, flags)];
   // The journal is a project file too, so its commands count as the user's own only if they were typed on this machine.
   await frontend.confirm?.(commandsOf(resumed.job), []);
 

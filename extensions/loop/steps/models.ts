@@ -1,6 +1,7 @@
 // Which model a run gets.
 import { Refusal, messageOf } from "../../core/input/refusal.ts";
 import type { StandIn } from "../../core/journal/iteration.ts";
+import type { Job } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
 import type { Frontend } from "../frontend.ts";
 import type { Lane } from "../lane.ts";
@@ -14,12 +15,7 @@ export interface Choice {
 }
 
 /** Throws a Refusal for a model that cannot be used, and returns warnings. `flags` are the settings that were typed. */
-export function vetModels(
-  frontend: Frontend,
-  settings: Settings,
-  flags: Partial<Settings>,
-  agentCommand?: string,
-): string[] {
+export function vetModels(frontend: Frontend, { settings, agentCommand }: Job, flags: Partial<Settings>): string[] {
   const { agent } = frontend;
   if (typeof settings.review === "string") agent.fresh(settings.review);
   const ofOwnModel = frontend.vet?.(settings, agentCommand) ?? [];
