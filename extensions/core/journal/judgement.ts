@@ -12,6 +12,8 @@ export interface Judgement {
   tests: string[];
   /** They failed when the work began, which no later round can show again. */
   failedBefore?: true;
+  /** The tests of earlier judgements that this work removed. */
+  removes?: string[];
   /** What the agent is to be told, which it is once for each task: a dispute before it is accepted, a lack of proof after. */
   ask?: "dispute" | "proof";
 }

@@ -68,7 +68,7 @@ export function judge(facts: Facts) {
     case "failed-before":
       return verifiedAsMended(trial);
     case "fails":
-      return verifiedBy(trial, trial.tests.length > 1 ? "fail without it" : "fails without it");
+      return verifiedByTrial(trial);
     case "passes": {
       const verb = trial.tried.length > 1 ? "pass" : "passes";
       return unproven("untested", `${someOf(trial.tried, 3)} ${verb} without the change`, isSource);
@@ -93,6 +93,9 @@ function verifiedBy({ command, tests }: Witness, how: string): Judgement {
   return { status: "verified", reason: `${subject} ${how}`, tests: kept };
 }
 
+const verifiedByTrial = (witness: Witness) =>
+  verifiedBy(witness, witness.tests.length > 1 ? "fail without it" : "fails without it");
+
 const verifiedAsMended = (witness: Witness): Judgement => ({
   ...verifiedBy(witness, "failed before"),
   failedBefore: true,
@@ -114,6 +117,15 @@ export const LEFT_OUT: Judgement = {
   reason: "not all of the work that was judged is in place",
   tests: [],
 };
+
+export function withOnlyTests({ failedBefore }: Judgement, tests: string[]): Judgement {
+  return (failedBefore ? verifiedAsMended : verifiedByTrial)({ command: "", tests });
+}
+
+export function proofRemoved({ tests }: Judgement, by: string): Judgement {
+  const its = tests.length > 1 ? "its tests" : `its test "${oneLine(tests[0]!, 80)}"`;
+  return { status: "untested", reason: `${oneLine(by, 80)} removed ${its}`, tests: [] };
+}
 
 /** What the reviewer passes is `reviewed`, unless it is more than that. It keeps its reason. */
 export function afterReview(judgement: Judgement, review?: Review): Judgement {

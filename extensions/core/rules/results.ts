@@ -3,10 +3,10 @@ import type { Iteration, Standing } from "../journal/iteration.ts";
 import type { Judgement, Status } from "../journal/judgement.ts";
 import type { Ending } from "../journal/outcome.ts";
 import type { LoopRecord } from "../journal/record.ts";
-import { isUndone, lastByHand } from "../journal/runs.ts";
+import { isUndone, keptIterations, lastByHand } from "../journal/runs.ts";
 import { notedTasks } from "../journal/talk.ts";
 import { recordedForJob } from "../journal/upgrade.ts";
-import { LEFT_OUT } from "./judge.ts";
+import { LEFT_OUT, proofRemoved, withOnlyTests } from "./judge.ts";
 
 /** The iteration that got each task accepted. A task that was undone and done again counts as it was the last time. */
 export function acceptances({ iterations }: Pick<LoopRecord, "iterations">): Iteration[] {
@@ -42,8 +42,20 @@ export function movedSinceJudged(record: LoopRecord): boolean {
 /** Of an iteration that got a task accepted. With only its second round undone, the first result stands. */
 export function judgementOf(record: LoopRecord, { number, followsUp, judgement }: Iteration): Judgement {
   if (followsUp && isUndone(record, followsUp)) return LEFT_OUT;
-  if (!isUndone(record, number)) return judgement ?? LEFT_OUT;
+  if (!isUndone(record, number)) return judgement ? withTestsLeft(record, number, judgement) : LEFT_OUT;
   return followsUp ? judgementOf(record, record.iterations[followsUp - 1]!) : LEFT_OUT;
+}
+
+/** A test that later work has removed proves nothing of the files as they are. */
+function withTestsLeft(record: LoopRecord, judgedIn: number, judgement: Judgement): Judgement {
+  const removers = keptIterations(record, judgedIn + 1).filter(
+    (later) =>
+      later.judgement?.removes?.some((name) => judgement.tests.includes(name)) && !isUndone(record, later.number),
+  );
+  const last = removers.at(-1)?.task;
+  if (!last) return judgement;
+  const tests = judgement.tests.filter((name) => !removers.some((later) => later.judgement!.removes!.includes(name)));
+  return tests.length > 0 ? withOnlyTests(judgement, tests) : proofRemoved(judgement, String(last.id ?? last.title));
 }
 
 /** Of a loop that is complete, on the files that `standing` is about. It is verified only if all its tasks are. */

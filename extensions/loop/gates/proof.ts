@@ -28,9 +28,16 @@ export const proofGate = (lane: Lane, when: Gate["when"], earlier: () => Earlier
     if (!given && !soFar.disputes) return { status: "passed" };
     const runs = [...(given?.runs ?? []), ...(work ? [work] : [])];
     const judgement = await judgeWork(lane, snapshot, soFar, { runs, first: given?.first ?? 1 });
-    return { status: "passed", evidence: { judgement } };
+    const removes = lane.state.task ? await removedBy(lane, snapshot, runs) : [];
+    return { status: "passed", evidence: { judgement: removes.length > 0 ? { ...judgement, removes } : judgement } };
   },
 });
+
+async function removedBy(lane: Lane, now: SnapshotId, runs: readonly AgentsRun[]): Promise<string[]> {
+  const { removedProofs } = await load(() => import("../proof/removed.ts"));
+  // Like the proof itself, this never holds work up.
+  return removedProofs(lane, now, runs).catch(() => []);
+}
 
 /** All that the loop has left in place. */
 export function workOnJob({ record }: Lane): Earlier {

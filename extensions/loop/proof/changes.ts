@@ -85,6 +85,10 @@ export async function sortChanges(tree: Tree, work: BeforeAndAfter, judges: Read
   return sorted;
 }
 
+/** Rust keeps tests in its source files too. */
+export const mayHoldTests = ({ rules }: Tree, path: string) =>
+  isYardstickName({ ...rules, unprotect: [] }, path) || path.endsWith(".rs");
+
 function isDoc(path: string): boolean {
   const name = posix.basename(path);
   if (DOC_NAME.test(isProse(name) ? posix.parse(name).name : name) || GITS_OWN.test(name)) return true;

@@ -1,5 +1,4 @@
 // Gathers the facts that `judge` goes by, and runs nothing that it does not need.
-import { isYardstickName } from "../../checks/yardstick/overlay.ts";
 import { type Reach, reachOf } from "../../checks/yardstick/reach.ts";
 import { type BeforeAndAfter, savedText } from "../../checks/yardstick/saved-text.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
@@ -13,7 +12,7 @@ import { type Turned, mendedFlows, ranTests, resultBefore, turnedGreen } from ".
 import { load } from "../../system/load.ts";
 import { filesWithout } from "../../tree/without.ts";
 import type { Lane } from "../lane.ts";
-import { type Changes, sortChanges } from "./changes.ts";
+import { type Changes, mayHoldTests, sortChanges } from "./changes.ts";
 
 /** Each costs a run. */
 const MOST_COMMANDS_TRIED = 2;
@@ -97,13 +96,11 @@ async function reachesOf(
   return reaches;
 }
 
-/** Rust keeps tests in its source files too. */
 function testsChangedBefore({ record, tree }: Lane, first: number) {
-  const rules = { ...tree.rules, unprotect: [] };
   return keptIterations(record)
     .filter(({ number }) => number < first)
     .flatMap(({ changes }) => changes)
-    .filter(({ path }) => isYardstickName(rules, path) || path.endsWith(".rs"));
+    .filter(({ path }) => mayHoldTests(tree, path));
 }
 
 interface Found {

@@ -53,6 +53,20 @@ function project(runs, files = {}, options = {}) {
 }
 
 describe("a task is verified", () => {
+  it("by those of its tests that a later task has left or only moved", async () => {
+    const body = 'assert.equal(require("../mean.js").mean(2, 4), 3)';
+    const another = (title) => test(title, body).replace("const assert", "var assert");
+    const first = { ...MEAN, "test/mean.test.js": another("halves") + another("is exact") };
+    const later = {
+      ...TWICE,
+      "test/mean.test.js": TWICE_TEST["test/twice.test.js"],
+      "test/b.test.js": another("is exact"),
+    };
+    const loop = await project([first, later], TWO_TASKS).run();
+    expect(loop.results[0], loop.stderr).toMatchObject({ status: "verified", tests: ["is exact"] });
+    expect(loop.stderr).toMatch(/Verified +T1 +Add mean +"is exact" fails without it/);
+  });
+
   it("by its new test, which is tried alone in one copy that then goes", async () => {
     const shop = project(
       [
@@ -155,6 +169,20 @@ describe("a task is not verified", () => {
     const list = JSON.stringify([{ id: "T1", title: "Add mean", passes: false, verification }]);
     const loop = await project([files], { "prd.json": list }).run(`--tasks=prd.json --max 1 ${CHECK}`);
     expect(loop.statuses, loop.stderr).toEqual([expected]);
+  });
+
+  it("once a later task has removed its test, until that is undone", async () => {
+    const removal = {
+      ...TWICE,
+      "mean.js": "exports.mean = () => 0;\n",
+      "test/mean.test.js": TWICE_TEST["test/twice.test.js"],
+    };
+    const shop = project([{ ...MEAN, ...MEAN_TEST }, removal], TWO_TASKS);
+    const loop = await shop.run();
+    expect(loop.statuses, loop.stderr).toEqual(["untested", "reviewed"]);
+    expect(loop.stderr).toMatch(/T1 +Add mean +not tested: T2 removed its test "takes the mean"/);
+    await shop.ralph("undo", "--task", "T2");
+    expect((await status(shop)).loop.results[0]).toMatchObject({ status: "verified", tests: ["takes the mean"] });
   });
 
   it("by an earlier task's test that needed only the name", async () => {
