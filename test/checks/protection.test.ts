@@ -96,9 +96,11 @@ describe("tests that existed", () => {
       "fn f() {}\n#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert!(f()); }\n}\n",
       "#[test]\nfn b() {}\n",
     ],
+    ["packages/a/f.js", 'f();\nif (import.meta.vitest) {\nit("a", () => assert(f()));\n}\n', 'it("b", () => {});\n'],
     ["src/f.js", 'f();\nif (import.meta.vitest) {\nit("a", () => assert(f()));\n}\n', 'it("b", () => {});\n'],
   ])("are named when edited inside %s", async (path, source, newTest) => {
-    const { agent } = await guardedProject({ [path]: source, "vitest.config.js": "includeSource" });
+    const config = path.startsWith("packages") ? "packages/a/vite.config.ts" : "vitest.config.js";
+    const { agent } = await guardedProject({ [path]: source, [config]: "includeSource" });
     expect((await agent({ [path]: source.replace(/\}\n$/, `${newTest}}\n`) })).editedTests).toEqual([]);
     expect((await agent({ [path]: source.replace("assert", "print") })).editedTests).toEqual([path]);
     expect((await agent({ [path]: source })).restoredTests).toEqual([path]);
@@ -108,7 +110,7 @@ describe("tests that existed", () => {
     const { agent, skipped, reads } = await guardedProject(FILES);
     await agent({ "src/a.js": "first" });
     // Once in a loop, it asks whether Vitest has tests in source files.
-    expect(reads.splice(0).filter((path) => !path.startsWith("vite"))).toEqual([]);
+    expect(reads.splice(0).filter((path) => !path.includes("vite"))).toEqual([]);
     await agent({ "src/a.js": "changed", "notes.md": "new" });
     expect([await skipped(), reads]).toEqual([[], []]);
   });

@@ -1,6 +1,8 @@
+import { posix } from "node:path";
 import type { Step } from "../../core/journal/iteration.ts";
 import type { Originals } from "../../core/journal/originals.ts";
 import type { SnapshotId, SnapshotReader } from "../../core/journal/snapshot.ts";
+import { parentFolders } from "../../system/folders.ts";
 import { isTestFile } from "../../text/file-kinds.ts";
 import { languageOf } from "../syntax/parse.ts";
 import { INLINE_TEST_SIGN, mixInlineTests } from "../yardstick/inline-tests.ts";
@@ -11,18 +13,22 @@ import { type ProtectionRules, fromProject, isUnprotected, mayHoldGuardedTests }
 const VITEST_CONFIGS = ["vitest", "vite"].flatMap((tool) =>
   ["ts", "js", "mts", "mjs"].map((ending) => `${tool}.config.${ending}`),
 );
-let lastAsked: { key: string; answer: boolean } | undefined;
+let asked: { start: SnapshotId; folders: Map<string, boolean> } | undefined;
 
-/** Vitest looks into source files only when told to. Asked once in a loop, so that other projects read no source. */
-async function hasVitestInSource(files: SnapshotReader, { prefix }: ProtectionRules, start: SnapshotId) {
-  const key = `${start}:${prefix}`;
-  if (lastAsked?.key === key) return lastAsked.answer;
-  const candidates = VITEST_CONFIGS.map((name) => prefix + name);
-  let answer = false;
-  for (const path of await files.holds(start, candidates))
-    answer ||= (await savedText(files, start, path))?.includes("includeSource") === true;
-  lastAsked = { key, answer };
-  return answer;
+/** Vitest looks into source files only when a config above them says so. Each folder is asked once in a loop. */
+async function hasVitestInSource(files: SnapshotReader, start: SnapshotId, path: string): Promise<boolean> {
+  if (asked?.start !== start) asked = { start, folders: new Map() };
+  const { folders } = asked;
+  const above = parentFolders(path);
+  const unknown = above.filter((folder) => !folders.has(folder));
+  const configs = await files.holds(
+    start,
+    unknown.flatMap((folder) => VITEST_CONFIGS.map((name) => posix.join(folder, name))),
+  );
+  for (const config of configs)
+    if ((await savedText(files, start, config))?.includes("includeSource")) folders.set(posix.dirname(config), true);
+  for (const folder of unknown) folders.set(folder, folders.has(folder));
+  return above.some((folder) => folders.get(folder));
 }
 
 /** Most changes are above the first test, and need no parser. */
@@ -40,7 +46,7 @@ export async function inlineEdits(
     if (status !== "modified" || isTestFile(fromProject(rules, path)) || isUnprotected(rules, path)) continue;
     const mayHoldTests =
       languageOf(path) === "javascript"
-        ? await hasVitestInSource(files, rules, originals.start)
+        ? await hasVitestInSource(files, originals.start, path)
         : mayHoldGuardedTests(rules, path);
     const [origin] = originsOf(originals, path);
     if (!mayHoldTests || !origin) continue;
