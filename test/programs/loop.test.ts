@@ -80,6 +80,13 @@ it("takes the prompt's own marker for a claim before a failure too", async () =>
   expect([code, user.runs()], stderr).toEqual([0, 1]);
 });
 
+it("tells an agent that only quotes the prompt's own marker", async () => {
+  const marker = "<promise>SHIPPED</promise>";
+  const user = withProgram(`cat > ~/told; touch built$n; echo 'I will say ${marker} once it is built.'`);
+  await user.ralph("loop", "--agent", "sh agent.sh", "--check=true", "--max=2", `Build it, and then say ${marker}`);
+  expect(user.home.read("told")).toContain(`Your ${marker} did not count`);
+});
+
 it("accepts a task that was claimed and passes before a failure", async () => {
   const user = withProgram(`touch built; echo '${CLAIM}'; exit 7`, { "tasks.md": "- [ ] Build\n" });
   expect((await user.go("--tasks", "--check", "true")).code).toBe(0);

@@ -151,6 +151,7 @@ function readWords(
   const promise = settings.promise ?? DEFAULT_PROMISE;
   const usual = readMarker(text, promise);
   const marker = usual.kind === "none" && ownPromise ? readMarker(text, ownPromise) : usual;
+  const ignored = () => ignoredMarker(text, promise) ?? (ownPromise && ignoredMarker(text, ownPromise));
   const words = plain(text).trim();
   const half = CLOSING_WORDS_BYTES / 2;
   return {
@@ -158,7 +159,7 @@ function readWords(
       Buffer.byteLength(words) <= CLOSING_WORDS_BYTES ? words : `${clip(words, half)}\n${clip(words, half, "end")}`,
     claimed: marker.kind === "claim",
     concern: concernIn(text),
-    ignoredMarker: marker.kind === "none" ? ignoredMarker(text, promise) : undefined,
+    ignoredMarker: marker.kind === "none" ? ignored() : undefined,
     blocked: marker.kind === "blocked" ? oneLine(marker.reason, 600) : undefined,
   };
 }
