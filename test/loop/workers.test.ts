@@ -142,8 +142,9 @@ describe("tasks side by side", () => {
         three: [[bash("touch three"), CLAIM]],
       }),
     });
-    const { code, stderr } = await user.loop("--tasks=TODO.md --parallel 2");
+    const { code, stderr } = await user.loop("--tasks=TODO.md --parallel 2 --commit");
     expect([code, user.read("TODO.md")], stderr).toEqual([0, "- [x] [P] one\n- [x] [P] two\n- [x] three\n"]);
+    expect(user.sh("git log -3 --format=%s")).toBe("three\ntwo\none\n");
     expect([
       user.exists("half"),
       user

@@ -47,3 +47,6 @@ export function explanationIn(view: LaneView): string | undefined {
   const words = iterations.slice(first).map(({ closingWords }) => withoutMarkers(closingWords).trim());
   return clip(words.findLast(Boolean) ?? "", 500, "end") || undefined;
 }
+
+/** For a commit or a pull request. `[P]` only says that the task may run beside others. */
+export const subjectOf = (title: string) => title.replace(/\[P\] */i, "").trim() || title;

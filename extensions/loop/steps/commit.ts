@@ -1,6 +1,6 @@
 import { commitMark } from "../../core/journal/commit-mark.ts";
 import type { Settled } from "../../core/journal/iteration.ts";
-import { summaryOf } from "../../core/rules/summaries.ts";
+import { subjectOf, summaryOf } from "../../core/rules/summaries.ts";
 import { judgementLines, proofLines } from "../../report/account/verdicts.ts";
 import { oneLine, wholeCommand } from "../../text/text.ts";
 import { commitAgentsWork } from "../../tree/commit.ts";
@@ -14,7 +14,10 @@ export async function commitWork(
 ): Promise<string | undefined> {
   if (!tree.repo) return undefined;
   const told = withoutSecrets(iteration, (await privateFilesOf(tree.repo, record)).sources);
-  const subject = oneLine(told.task?.title ?? (summaryOf(told) || `Iteration ${iteration.number}`), 72);
+  const subject = oneLine(
+    told.task ? subjectOf(told.task.title) : summaryOf(told) || `Iteration ${iteration.number}`,
+    72,
+  );
   const message = `${subject}\n\n${whatWasChecked(told)}\n${commitMark(record.id, iteration.number)}`;
   const options = { signal: control.signal, timeoutMs: settings.checkTimeout, env: processes.env };
   return commitAgentsWork(tree, iteration, message, options);
