@@ -75,7 +75,7 @@ export async function transcribed(
   };
 }
 
-/** For `restore`: the saved states, then the iterations, each with the latest first. */
+/** For `restore`: the saved states, then the iterations, each with the latest first. Attempts go before their own saves. */
 export async function restorable(project: string, loop?: string): Promise<Suggestion[]> {
   const { record } = await meantLoop(project, "move", loop);
   if (!record) return [];
@@ -87,5 +87,6 @@ export async function restorable(project: string, loop?: string): Promise<Sugges
     value: String(number),
     description: oneLine(task ? taskLabel(task) : names(pathsOf(changes), 4), 80),
   }));
-  return [...saves.reverse(), ...iterations.reverse()];
+  const kinds = record.mode === "attempts" ? [iterations, saves] : [saves, iterations];
+  return kinds.flatMap((kind) => kind.reverse());
 }

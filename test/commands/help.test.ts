@@ -101,6 +101,14 @@ it("completion offers restore the ids that it takes", async () => {
   expect(await complete("ralph", "restore s1 ", user.dir)).toBeNull();
 });
 
+it("completion offers restore the attempts before the saves that hold them", async () => {
+  const user = inProcess({ script: perRun([bash("touch a"), CLAIM], [bash("touch b"), CLAIM]) });
+  await user.loop("--attempts 2 --score 'ls | wc -l' Go");
+  const labels = (await complete("ralph", "restore ", user.dir))!.map(({ label }) => label);
+  expect(labels.slice(0, 2)).toEqual(["2", "1"]);
+  expect(labels).toContain("s1");
+});
+
 it("completion offers transcript the task that is under way", async () => {
   const reply = gate();
   const user = inProcess({ files: { "prd.json": planOf(1) }, script: perRun(reply) });
