@@ -37,6 +37,22 @@ describe.each(PI_LINES)("/ralph triage on the %s Pi, over RPC", (line) => {
     expect(user.exists("b")).toBe(false);
   });
 
+  it("offers to take back the tasks that build on one that is dropped", async () => {
+    const script = perTask({ T1: does("echo one > a"), T2: does("echo two > a") });
+    const user = await stage({ line, files: { "tasks.md": "- [ ] T1 First\n- [ ] T2 Second\n" }, script });
+    await user.headless(`/loop ${CHECKED}`);
+    const pi = user.rpc();
+    await pi.prompt("/ralph triage");
+    await pi.choose("T1");
+    expect((await pi.choose("Drop it")).options).toContain("Drop it");
+    expect((await pi.choose("Drop it, and reopen the tasks that build on it")).title).toContain("In the way: T2.");
+    expect((await pi.nextDialog()).options.slice(0, 2)).toEqual([
+      expect.stringMatching(/^Open +T2/),
+      expect.stringMatching(/^Dropped +T1/),
+    ]);
+    expect(user.exists("a")).toBe(false);
+  });
+
   it("drops a task that a crash cut off, and asks before it opens a pull request", async () => {
     const script = perTask({ T1: does("echo one > a"), T2: [[bash("echo half > b"), HANG]] });
     const user = withGh(await stage({ line, files: { "tasks.md": "- [ ] T1 First\n- [ ] T2 Second\n" }, script }));

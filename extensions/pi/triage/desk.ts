@@ -6,6 +6,9 @@ import { messageOf } from "../../core/input/refusal.ts";
 import type { PiDialogs } from "../screen/dialogs.ts";
 import { type Morning, readMorning } from "./morning.ts";
 
+/** A choice in a dialog. One that gives true leaves that dialog. */
+export type Action = [label: string, choose: () => Promise<boolean | void>];
+
 /** What the dialogs of one triage share. */
 export class Desk {
   private trouble?: string;

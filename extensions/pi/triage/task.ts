@@ -5,7 +5,7 @@ import { taskLabel } from "../../report/account/tasks.ts";
 import { proofWords } from "../../report/account/verdicts.ts";
 import { oneLine } from "../../text/text.ts";
 import { type PiDialogs, cutTo } from "../screen/dialogs.ts";
-import type { Desk } from "./desk.ts";
+import type { Action, Desk } from "./desk.ts";
 import type { Item, Morning } from "./morning.ts";
 import { patchLines, showPages } from "./pages.ts";
 
@@ -64,8 +64,11 @@ async function askForNote(desk: Desk, { name }: Item, question: string): Promise
   return text !== undefined && desk.run("note", ...(name === undefined ? [] : [`--task=${name}`]), "--", text);
 }
 
+/** `undo` names this flag where it refuses because of later tasks. It does not help against the user's own edits. */
+const WITH_LATER = "--with-later";
+
 /** The work goes first: a skip leaves finished work in place. */
-async function drop(desk: Desk, shown: Item): Promise<boolean> {
+async function drop(desk: Desk, shown: Item, ...flags: string[]): Promise<boolean> {
   // A running loop may have got to the task while its dialog was open.
   const { account, items } = await desk.look();
   const item = items.find(({ key }) => key === shown.key) ?? shown;
@@ -73,7 +76,7 @@ async function drop(desk: Desk, shown: Item): Promise<boolean> {
     desk.warn("The agent is at work on this task. Pause or stop the loop, and drop it then.");
     return false;
   }
-  if ((item.judgement || hasChanges(item)) && !(await desk.run("undo", `--task=${item.name}`))) return false;
+  if ((item.judgement || hasChanges(item)) && !(await desk.run("undo", `--task=${item.name}`, ...flags))) return false;
   return desk.run("skip", "--", item.name!);
 }
 
@@ -97,23 +100,25 @@ export async function showTask(desk: Desk, { account }: Morning, item: Item): Pr
   const all = parts.flat().map((text) => ({ text }));
   const [noteLabel, question] = noteChoice(item);
   const showDiff = async () => showPages(dialogs, title, patchLines(await desk.read("diff", diffOf(item))));
+  const dropping = (trouble?: string): Action =>
+    trouble?.includes(WITH_LATER)
+      ? ["Drop it, and reopen the tasks that build on it", () => drop(desk, item, WITH_LATER)]
+      : ["Drop it", () => drop(desk, item)];
 
-  // One that gives true goes back to the list.
-  const offered: (false | [label: string, choose: () => Promise<boolean | void>])[] = [
-    canSteer && [noteLabel, () => askForNote(desk, item, question)],
-    hasChanges(item) && ["See the diff", showDiff],
-    all.length > body.length && ["Read it all", () => showPages(dialogs, title, all)],
-    canSteer && item.name !== undefined && item.kind !== "dropped" && ["Drop it", () => drop(desk, item)],
-    ["Back", async () => true],
-  ];
-  const choices = offered.filter((choice) => choice !== false);
   for (;;) {
     const trouble = desk.takeTrouble();
-    const shown = trouble ? [{ text: trouble, colour: "warning" as const }] : body;
+    const offered: (Action | false)[] = [
+      canSteer && [noteLabel, () => askForNote(desk, item, question)],
+      hasChanges(item) && ["See the diff", showDiff],
+      all.length > body.length && ["Read it all", () => showPages(dialogs, title, all)],
+      canSteer && item.name !== undefined && item.kind !== "dropped" && dropping(trouble),
+      ["Back", async () => true],
+    ];
+    const choices = offered.filter((choice) => choice !== false);
     const choice = await dialogs.select(
       title,
       choices.map(([label]) => label),
-      { body: shown },
+      { body: trouble ? [{ text: trouble, colour: "warning" }] : body },
     );
     if (choice === undefined || (await choices[choice]![1]())) return;
   }

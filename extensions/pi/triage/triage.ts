@@ -9,15 +9,12 @@ import { taskLabel, tasksDone } from "../../report/account/tasks.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
 import { type BodyLine, MOST_OPTIONS, type PiDialogs, cutTo } from "../screen/dialogs.ts";
-import { Desk } from "./desk.ts";
+import { type Action, Desk } from "./desk.ts";
 import { type Browsing, browse, rowsOf } from "./list.ts";
 import { type Morning, readMorning } from "./morning.ts";
 import { showTask } from "./task.ts";
 
 const LOOK_EVERY_MS = 500;
-
-/** One that gives true ends the triage. */
-type Action = [label: string, choose: () => Promise<boolean | void>];
 
 /** False when there is no loop. */
 export async function triage(host: Host, dialogs: PiDialogs, given?: string): Promise<boolean> {
