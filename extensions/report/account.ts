@@ -162,8 +162,12 @@ function activitiesOf(
     ? [...phases.keys()].map((number) => (number === 0 ? main : (workers.get(number) ?? startLane(number))))
     : [...workers.values()].filter(({ open }) => open);
   const lanes = busy.length === 0 && main.open ? [main] : busy.sort((a, b) => a.number - b.number);
+  const wait = [...(phases?.values() ?? [])].find(({ kind }) => kind === "waiting");
   return lanes.map(({ number, task, taskStrike, standIn, model }) => {
-    const phase = phases?.get(number) ?? { kind: "working" };
+    const own = phases?.get(number) ?? { kind: "working" };
+    // One worker waits for the provider on behalf of all. The others are held before their next run, in the phase they had.
+    const isBeforeRun = own.kind === "starting" || (own.kind === "working" && !own.doing);
+    const phase = wait && number > 0 && isBeforeRun ? wait : own;
     return {
       lane: number,
       phase,

@@ -59,6 +59,18 @@ describe("the morning's screen", () => {
     expect((await user.ralph("status")).stdout).toMatch(/Running[^]*Waiting for the provider until .*usage limit/);
   });
 
+  it("shows in status every worker that waits for a limit as waiting", async () => {
+    const user = inProcess({
+      files: { "prd.json": planOf(2) },
+      script: () => ({ status: 429, error: "You've hit your usage limit. Try again in ~180 min." }),
+    });
+    user.clock.held = true;
+    await user.start("loop", "--tasks --parallel 2").printed("Waiting");
+    await expect
+      .poll(async () => (await user.ralph("status")).stdout, { timeout: 30_000 })
+      .toMatch(/◌ worker 1 .* waiting\n◌ worker 2 .* waiting\n/);
+  });
+
   it("has one row for a job without tasks", async () => {
     const user = inProcess({ script: perRun([bash("touch a"), CLAIM]) });
     expect((await user.loop("--check 'ls | grep ^a' Make a")).stderr).toContain(
