@@ -52,13 +52,13 @@ function chosenRuns(all: AgentRun[], { iterations, mode }: LoopRecord, { args: [
   throw new Refusal(`There is no iteration ${given}; the loop has finished ${count(iterations.length, "iteration")}.`);
 }
 
-function titleOf({ round: { number, worker, task, isFinished }, isReview }: AgentRun): string {
+function titleOf({ round: { number, worker, task, during, iteration }, isReview }: AgentRun): string {
   const parts = [
     number !== undefined && `Iteration ${number}`,
     worker && `worker ${worker}`,
     task && oneLine(taskLabel(task), 40),
     isReview && "the reviewer",
-    isFinished === false && "not finished",
+    during && !iteration && "not finished",
   ];
   return `== ${parts.filter(Boolean).join(" · ")}`;
 }

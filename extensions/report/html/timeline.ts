@@ -2,6 +2,7 @@ import type { JournalEntry } from "../../core/journal/events.ts";
 import type { Iteration } from "../../core/journal/iteration.ts";
 import { count } from "../../text/text.ts";
 import { formatCost } from "../../text/units.ts";
+import { type Round, inRounds } from "../account/agent-runs.ts";
 import { typed } from "../account/steps.ts";
 import { eventLine } from "./events.ts";
 import { iterationCards } from "./iteration.ts";
@@ -11,16 +12,6 @@ import { clock, day } from "./times.ts";
 
 /** An agent can run into the guard hundreds of times. */
 const ALIKE_IN_AN_ITERATION = 10;
-
-/** An iteration, with what happened while it ran. */
-interface Round {
-  type: "round";
-  at: string;
-  number: number;
-  worker?: number;
-  finished: boolean;
-  during: JournalEntry[];
-}
 
 export async function timeline(draft: Draft): Promise<Markup> {
   const cards = await iterationCards(draft);
@@ -38,8 +29,9 @@ export async function timeline(draft: Draft): Promise<Markup> {
   function round(step: Round): Content {
     const { open } = (step.worker && draft.account.record.workers.get(step.worker)) || draft.account.record.main;
     const isOpen = step === latestRounds.get(step.worker) && open !== undefined;
-    const card = step.finished ? cards.get(step.number) : unfinishedCard(draft, step, isOpen);
-    const { shown, more } = withoutFloods(step.during);
+    const { iteration, during } = step;
+    const card = iteration ? cards.get(iteration.number) : unfinishedCard(draft, step, isOpen);
+    const { shown, more } = withoutFloods(iteration ? withoutOwnSave(during, iteration) : during);
     const events = shown.flatMap((entry) => fitted(eventLine(draft, entry)) ?? []);
     const rest = more > 0 && gap(`And ${more} more like these; the journal has them.`);
     return [card, events.length > 0 && html`<div class="during">${events}${rest}</div>`];
@@ -67,31 +59,6 @@ export async function timeline(draft: Draft): Promise<Markup> {
   return pageSection("timeline", "Timeline", list, rest);
 }
 
-function inRounds(entries: readonly JournalEntry[]): (Round | JournalEntry)[] {
-  const steps: (Round | JournalEntry)[] = [];
-  const open = new Map<number | undefined, Round>();
-  for (const entry of entries) {
-    // After a crash no entry closes the iteration, but these cannot have happened inside it.
-    const isLater = entry.type === "resume" || entry.type === "end" || (entry.type === "saved" && entry.save.byHand);
-    if (isLater) open.clear();
-    const { at, worker } = entry;
-    const round = open.get(worker);
-    if (entry.type === "iteration-start") {
-      if (entry.landing) continue;
-      const begun: Round = { type: "round", at, worker, number: entry.number, finished: false, during: [] };
-      open.set(worker, begun);
-      steps.push(begun);
-    } else if (round && entry.type === "iteration") {
-      const during = withoutOwnSave(round.during, entry.iteration);
-      Object.assign(round, { during, number: entry.iteration.number, finished: true });
-      open.delete(worker);
-    } else {
-      (round?.during ?? steps).push(entry);
-    }
-  }
-  return steps;
-}
-
 /** The card of an iteration that was set aside says how to get its files back, so the save that holds them is no news. */
 function withoutOwnSave(during: JournalEntry[], { discarded, changes, putBack }: Iteration): JournalEntry[] {
   const hasOwn = discarded && (changes.length > 0 || putBack.length === 0);
@@ -115,7 +82,7 @@ function unfinishedCard({ account, reader }: Draft, { number, during, worker }: 
     !worker &&
     account.canUndo && [code(typed(reader, "diff", number)), " shows any changes since it began."];
   return html`<div class="card unfinished">
-    <span class="number">${worker ? "" : number}</span>
+    <span class="number">${number}</span>
     ${badge({ text: underWay ? "running" : "cut off", tone: "plain" })}
     <span class="what">${underWay ? "Under way." : "It did not finish."} ${diff}</span>
     <span class="figures"
