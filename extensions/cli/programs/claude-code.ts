@@ -3,6 +3,7 @@ import {
   type Json,
   type News,
   addUp,
+  blocksOf,
   call,
   fields,
   items,
@@ -24,11 +25,6 @@ const tokensByModel = (models: Json) =>
       .map(fields)
       .flatMap((use) => [use.inputTokens, use.outputTokens, use.cacheCreationInputTokens, use.cacheReadInputTokens]),
   );
-
-const blocksOf = (content: unknown, type: string) =>
-  items(content)
-    .map(fields)
-    .filter((block) => block.type === type);
 
 /** Where the loop may add Claude Code's own cap on cost. */
 const placeForCap = (command: string) =>

@@ -2,11 +2,10 @@
 import { readFile, readdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { orUndefined } from "../../system/errors.ts";
 import { asSeenFrom } from "../../system/sandbox/closed.ts";
-import { type Json, type RunSoFar, type Tally, addUp, fields, string } from "./format.ts";
+import { DAY_MS } from "../../text/units.ts";
+import { type Json, type RunSoFar, type Tally, addUp, fields, parsed, string } from "./format.ts";
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 /** A file's time comes from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 2000;
 
@@ -27,7 +26,7 @@ async function requestsIn(file: string, since: number): Promise<Json[]> {
   return (await readFile(file, "utf8"))
     .split("\n")
     .filter((line) => line.includes('"token_usage_record"'))
-    .map((line) => fields(orUndefined((): unknown => JSON.parse(line))))
+    .map((line) => fields(parsed(line)))
     .filter(({ type, timestamp }) => type === "token_usage_record" && Date.parse(string(timestamp)) >= since)
     .map(({ payload }) => fields(payload));
 }

@@ -1,6 +1,6 @@
 import type { Act } from "../../core/journal/act.ts";
 import { codexTally } from "./codex-records.ts";
-import { type Format, type Json, TALLY_SECONDS, addUp, call, fields, items, result, string } from "./format.ts";
+import { type Format, type Json, TALLY_SECONDS, addUp, call, fields, objects, result, string } from "./format.ts";
 
 /** Undefined for an item that is no use of a tool. */
 function callIn(item: Json): Act | undefined {
@@ -9,8 +9,8 @@ function callIn(item: Json): Act | undefined {
       return call(item.id, "shell", { command: item.command });
     case "file_change":
       return call(item.id, "edit", {
-        path: items(item.changes)
-          .map((change) => string(fields(change).path))
+        path: objects(item.changes)
+          .map(({ path }) => string(path))
           .join(", "),
       });
     case "mcp_tool_call":
@@ -57,9 +57,8 @@ export const codex: Format = {
         }
         // An item of type "error" is a mere warning.
         case "item.completed": {
-          if (item.type === "collab_tool_call")
-            return { acts: actsOfDone(item, started.delete(item.id)), delegated: true };
-          if (item.type !== "agent_message") return { acts: actsOfDone(item, started.delete(item.id)) };
+          const delegated = item.type === "collab_tool_call";
+          if (item.type !== "agent_message") return { acts: actsOfDone(item, started.delete(item.id)), delegated };
           const text = string(item.text);
           return { text, acts: [{ kind: "said", text }] };
         }

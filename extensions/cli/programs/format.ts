@@ -3,6 +3,7 @@ import { isObject } from "../../core/input/objects.ts";
 import type { Act } from "../../core/journal/act.ts";
 import type { Usage } from "../../core/journal/iteration.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { orUndefined } from "../../system/errors.ts";
 
 export type Json = Record<string, unknown>;
 
@@ -68,24 +69,25 @@ export interface Format {
 export const fields = (value: unknown): Json => (isObject(value) ? value : {});
 export const string = (value: unknown) => (typeof value === "string" ? value : "");
 export const items = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const objects = (value: unknown) => items(value).map(fields);
+export const parsed = (json: string) => orUndefined((): unknown => JSON.parse(json));
 export const addUp = (...values: unknown[]) =>
   values.reduce<number>((total, value) => total + (Number.isFinite(value) ? Math.max(0, value as number) : 0), 0);
 
+export const blocksOf = (content: unknown, type: string) => objects(content).filter((block) => block.type === type);
+
 /** The words in a message's list of blocks, without thinking and tool calls. */
 export const textIn = (content: unknown) =>
-  items(content)
-    .map(fields)
-    .flatMap((block) => (block.type === "text" ? string(block.text) : []))
+  blocksOf(content, "text")
+    .map((block) => string(block.text))
     .join("\n");
 
 /** What a message's list of blocks says and thinks. */
 export const wordsIn = (content: unknown): Act[] =>
-  items(content)
-    .map(fields)
-    .flatMap((block): Act | [] => {
-      if (block.type === "thinking") return { kind: "thought", text: string(block.thinking) };
-      return block.type === "text" ? { kind: "said", text: string(block.text) } : [];
-    });
+  objects(content).flatMap((block): Act | [] => {
+    if (block.type === "thinking") return { kind: "thought", text: string(block.thinking) };
+    return block.type === "text" ? { kind: "said", text: string(block.text) } : [];
+  });
 
 export const call = (id: unknown, tool: unknown, input: unknown): Act => ({
   kind: "call",

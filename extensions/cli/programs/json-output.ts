@@ -1,11 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
 import { programIn } from "../../core/input/agent-command.ts";
 import { isObject } from "../../core/input/objects.ts";
-import { orUndefined } from "../../system/errors.ts";
 import { blockTracker } from "../../text/markdown.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
-import type { Format, Json, News } from "./format.ts";
+import { type Format, type Json, type News, parsed } from "./format.ts";
 import { gemini } from "./gemini.ts";
 import { openCode } from "./opencode.ts";
 import { pi } from "./pi.ts";
@@ -88,8 +87,7 @@ export class JsonOutput {
 
   private parse(json: string): void {
     this.document = undefined;
-    const events = [orUndefined((): unknown => JSON.parse(json))].flat();
-    for (const event of events) if (isObject(event)) this.take(event);
+    for (const event of [parsed(json)].flat()) if (isObject(event)) this.take(event);
   }
 
   private take(event: Json): void {

@@ -1,6 +1,5 @@
 import type { Act } from "../../core/journal/act.ts";
 import { callLine } from "../../report/account/acts.ts";
-import { orUndefined } from "../../system/errors.ts";
 import { shellQuote } from "../../system/process/programs.ts";
 import {
   type Format,
@@ -11,7 +10,8 @@ import {
   addUp,
   call,
   fields,
-  items,
+  objects,
+  parsed,
   result,
   startOf,
   string,
@@ -38,7 +38,7 @@ async function tally({ command, session, startedAt, printedBy }: RunSoFar): Prom
       total(tokens_input + tokens_output + tokens_reasoning + tokens_cache_read + tokens_cache_write) AS tokens
     FROM session WHERE parent_id IN family AND time_created >= ${startedAt}`;
   const printed = await printedBy(`${program} db --pure --format json ${shellQuote(query.replace(/\s+/g, " "))}`);
-  const [row] = items(orUndefined((): unknown => JSON.parse(printed ?? ""))).map(fields);
+  const [row] = objects(parsed(printed ?? ""));
   return row && { subagents: { tokens: addUp(row.tokens), costUsd: addUp(row.cost) } };
 }
 
