@@ -42,14 +42,7 @@ export class ActiveLoop {
     const passOnHangUp = holdHangUp(() => control.interrupt(stopped("The terminal was closed.")));
     try {
       const { runLoop } = await load(() => import("../loop/driver.ts"));
-      const frontend = this.frontend(onStart);
-      const record = await runLoop(request, {
-        ...frontend,
-        onEntry: (entry, now) => {
-          this.agent.mode = now.mode;
-          frontend.onEntry(entry, now);
-        },
-      });
+      const record = await runLoop(request, this.frontend(onStart));
       this.show(() => display?.clear());
       if (!display) return printEnding(record);
       this.show(() => display.showEnding(record));
@@ -95,7 +88,12 @@ export class ActiveLoop {
         return agent.vet(settings);
       },
       expand: (text, literal) => expandPrompt(pi, text, literal),
-      onEntry: printEntry,
+      onEntry: (entry, record) => {
+        agent.mode = record.mode;
+        if (!display) return printEntry(entry, record);
+        this.show(() => display.onEntry(entry, record));
+        onStart();
+      },
     };
     if (!display) return shared;
     return {
@@ -106,10 +104,6 @@ export class ActiveLoop {
         return choice === undefined ? undefined : options.indexOf(choice);
       },
       onPhase: (...view) => this.show(() => display.onPhase(...view)),
-      onEntry: (entry, record) => {
-        this.show(() => display.onEntry(entry, record));
-        onStart();
-      },
     };
   }
 }

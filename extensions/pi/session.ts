@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionCommandContext, InputEvent } from "@mariozechner/pi-coding-agent";
 import { exitCodeFor } from "../commands/invoke.ts";
+import { piArguments } from "../commands/starting/hand-over.ts";
 import type { Host } from "../commands/subcommand.ts";
 import { Refusal, messageOf } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
@@ -12,6 +13,7 @@ import { modelJudge } from "./agent/judge.ts";
 import { fullName } from "./agent/models.ts";
 import { followOtherTools } from "./agent/other-tools.ts";
 import { refuseUnlessIdle } from "./agent/pi-agent.ts";
+import { piLike } from "./child/like-this.ts";
 import { navigateToBlank } from "./context.ts";
 import { inTerminal } from "./in-terminal.ts";
 import { shellOf } from "./project-settings.ts";
@@ -27,6 +29,8 @@ import { runSlashCommand } from "./slash/slash-commands.ts";
 const HOLD_UI_MS = 2000;
 /** How long a shutdown waits for the loop to save its last iteration and write its ending. */
 const SHUTDOWN_WAIT_MS = 10_000;
+
+const SHUTDOWNS: Record<string, string> = { quit: "Pi was closed.", reload: "Pi reloaded its extensions." };
 
 async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   const timer = new AbortController();
@@ -72,7 +76,7 @@ export class Session {
     const { hasUI } = ctx;
     const done = command(this.host(ctx, output))
       .catch((error) => {
-        output.fail(messageOf(error));
+        output.notify(messageOf(error), "error");
         return exitCodeFor(error);
       })
       .finally(() => output.flush());
@@ -91,15 +95,13 @@ export class Session {
       project: ctx.cwd,
       prefix: "/ralph",
       print: (text) => output.print(text),
-      warn: (text) => output.warn(text),
+      warn: (text) => output.notify(text, "warning"),
       flush: () => output.flush(),
       stream: (chunk) => output.stream(chunk),
       startLoop: (request) => this.startLoop(request, ctx),
       loopEnded: () => this.ended,
       shell: () => shellOf(ctx),
       async likeThisPi() {
-        const { piLike } = await load(() => import("./child/like-this.ts"));
-        const { piArguments } = await load(() => import("../commands/starting/hand-over.ts"));
         const { program, script, args, model, apiKey } = piLike(pi, ctx);
         return {
           program,
@@ -156,15 +158,7 @@ export class Session {
     const { loop } = this;
     this.closing.abort();
     if (!loop) return;
-    loop.control.interrupt(
-      stopped(
-        reason === "quit"
-          ? "Pi was closed."
-          : reason === "reload"
-            ? "Pi reloaded its extensions."
-            : "The session was replaced.",
-      ),
-    );
+    loop.control.interrupt(stopped(SHUTDOWNS[reason] ?? "The session was replaced."));
     await atMost(SHUTDOWN_WAIT_MS, this.ended);
     loop.orphan();
   }

@@ -1,12 +1,6 @@
 // Pi before 0.80.4 has no event for a run that has settled. For those versions, and here only, we reach inside.
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  AgentSession,
-  type AgentSessionEvent,
-  type ExtensionAPI,
-  type ExtensionContext,
-  VERSION,
-} from "@mariozechner/pi-coding-agent";
+import { AgentSession, type ExtensionContext, VERSION } from "@mariozechner/pi-coding-agent";
 import type { Component, TUI } from "@mariozechner/pi-tui";
 import { isPiAtLeast } from "./pi-version.ts";
 
@@ -49,36 +43,21 @@ export function isBusyOnLegacyPi(ctx: ExtensionContext): boolean {
   return session !== undefined && (session.isRetrying || session.isCompacting);
 }
 
-/** `pi.sendUserMessage` calls the session's method at once and drops its promise, so borrow the method for that one call. */
-function sendAndCapture(pi: ExtensionAPI, text: string, listener: (event: AgentSessionEvent) => void) {
-  const original = AgentSession.prototype.sendUserMessage;
-  let sent: { session: AgentSession; finished: Promise<void>; unsubscribe(): void } | undefined;
-  AgentSession.prototype.sendUserMessage = function (this: AgentSession, ...args) {
-    sent = { session: this, unsubscribe: this.subscribe(listener), finished: original.apply(this, args) };
-    return sent.finished;
-  };
-  try {
-    pi.sendUserMessage(text);
-  } finally {
-    AgentSession.prototype.sendUserMessage = original;
-  }
-  if (!sent)
-    throw new Error(`this build of Pi ${VERSION} does not let a run be followed. Use Pi 0.73.1, or 0.80.4 and later.`);
-  return sent;
-}
-
 /** Sends the message and waits out Pi's retries and compactions. `cancelled`: the user broke off the run or one of those. */
 export async function runOnLegacyPi(
-  pi: ExtensionAPI,
+  ctx: ExtensionContext,
   text: string,
   signal: AbortSignal,
 ): Promise<{ cancelled: boolean }> {
+  const session = legacySession(ctx);
+  if (!session)
+    throw new Error(`this build of Pi ${VERSION} does not let a run be followed. Use Pi 0.73.1, or 0.80.4 and later.`);
   let cancelled = false;
   let compacted = false;
   let recovering = false;
   // /compact stops listening to the agent before it aborts it, so that run is never seen to end.
   let unended = false;
-  const { session, finished, unsubscribe } = sendAndCapture(pi, text, (event) => {
+  const unsubscribe = session.subscribe((event) => {
     if (event.type === "agent_start" || event.type === "agent_end") unended = event.type === "agent_start";
     if (event.type === "auto_retry_end" && event.finalError === "Retry cancelled") cancelled = true;
     if (event.type === "compaction_start") recovering = event.reason === "overflow";
@@ -90,7 +69,8 @@ export async function runOnLegacyPi(
   signal.addEventListener("abort", abortCompaction);
   const insides = session as unknown as Insides;
   try {
-    await finished;
+    // `pi.sendUserMessage` does just this, but drops the promise.
+    await session.sendUserMessage(text);
     for (;;) {
       await session.agent.waitForIdle();
       await insides.waitForRetry();

@@ -68,7 +68,7 @@ export class RunWatch {
     try {
       if (hasSettledEvent()) await this.sendAndSettle(message);
       // A compaction after a final reply is cancelled by hooks.ts, not by the user.
-      else this.cancelled = (await runOnLegacyPi(this.pi, message, signal)).cancelled && !this.isOver;
+      else this.cancelled = (await runOnLegacyPi(this.ctx, message, signal)).cancelled && !this.isOver;
     } finally {
       signal.removeEventListener("abort", abort);
       stopWatching();

@@ -1,17 +1,17 @@
 import { StringDecoder } from "node:string_decoder";
 import { fileURLToPath } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Usage } from "../../core/journal/iteration.ts";
 import type { Agent, Reply, Turn } from "../../loop/agent.ts";
 import { diskReason } from "../../system/errors.ts";
 import { isMark } from "../../system/process/mark.ts";
 import { policyAround } from "../../system/sandbox/policy.ts";
 import { clip, oneLine } from "../../text/text.ts";
-import { bookUsage } from "../agent/book-usage.ts";
+import { type Spending, bookUsage } from "../agent/book-usage.ts";
 import { fullName, modelWarnings } from "../agent/models.ts";
-import type { WatchedTurn } from "../agent/run-watch.ts";
 import { CHILD_COMMAND, type ChildResult, answerChild } from "./child-channel.ts";
 import { piLike } from "./like-this.ts";
-import { type PiCommand, keepPiReady, startPi } from "./pi-process.ts";
+import { keepPiReady, startPi } from "./pi-process.ts";
 
 /** An extension that leaves a timer or a socket open keeps a finished Pi alive. */
 const EXIT_WITHIN_MS = 2000;
@@ -26,46 +26,33 @@ interface ChildOptions {
   model?: string;
 }
 
-interface Launch extends Omit<PiCommand, "env"> {
-  model: string;
-  apiKey(): Promise<string | undefined>;
-}
-
-type ChildTurn = Omit<Turn, "spend"> & Pick<WatchedTurn, "spend">;
-
 /** A new Pi process for each run, set up like this one. Throws a Refusal for a model that it could not use. */
 export function childAgent(pi: ExtensionAPI, ctx: ExtensionContext, options: ChildOptions): Agent {
   const named = piLike(pi, ctx, options.model);
   return {
     reset: async () => {},
-    run: (message, turn) =>
-      runChild(launchOf(pi, ctx, { ...options, model: turn.model ?? options.model }), message, {
-        ...turn,
-        spend(usage, inFull) {
-          bookUsage(pi, inFull);
-          return turn.spend(usage);
-        },
-      }),
+    run: (message, turn) => runChild(pi, piLike(pi, ctx, turn.model ?? options.model), options.folder, message, turn),
     warnings: (settings) => modelWarnings(named, settings),
     fresh: (name = options.model, folder = options.folder) => childAgent(pi, ctx, { folder, model: name }),
   };
 }
 
-function launchOf(pi: ExtensionAPI, ctx: ExtensionContext, { folder, model: name }: ChildOptions): Launch {
-  const { model, program, script, args, apiKey } = piLike(pi, ctx, name);
+async function runChild(
+  parent: ExtensionAPI,
+  { model, program, script, args: inherited, apiKey }: ReturnType<typeof piLike>,
+  folder: string,
+  message: string,
+  turn: Turn,
+): Promise<Reply> {
   const entry = fileURLToPath(new URL("child-entry.ts", import.meta.url));
   // Of two extensions that have a tool of one name, Pi takes the first's.
-  const all = ["-e", entry, ...args, "--no-session", "-p", `/${CHILD_COMMAND}`];
-  return { program, script, args: all, folder, model: fullName(model), apiKey };
-}
-
-async function runChild(launch: Launch, message: string, turn: ChildTurn): Promise<Reply> {
+  const args = ["-e", entry, ...inherited, "--no-session", "-p", `/${CHILD_COMMAND}`];
   // A Pi outside the sandbox must not have a PATH or NODE_OPTIONS that leads into the copy.
-  const isConfined = policyAround(launch.folder) !== undefined;
+  const isConfined = policyAround(folder) !== undefined;
   const marks = Object.fromEntries(Object.entries(turn.env).filter(([name]) => isMark(name)));
-  const job = { message, model: launch.model, apiKey: await launch.apiKey(), shellEnv: isConfined ? turn.env : {} };
+  const job = { message, model: fullName(model), apiKey: await apiKey(), shellEnv: isConfined ? turn.env : {} };
   if (turn.signal.aborted) return { kind: "aborted" };
-  const command = { ...launch, env: isConfined ? marks : turn.env };
+  const command = { program, script, args, folder, env: isConfined ? marks : turn.env };
   turn.show({ kind: "doing", text: "starting Pi" });
   const pi = startPi(command);
   const readyNext = () => turn.moreRuns && keepPiReady(command, turn.moreRuns);
@@ -86,7 +73,11 @@ async function runChild(launch: Launch, message: string, turn: ChildTurn): Promi
     turn.show({ kind: "doing", text: "thinking" });
     return job;
   }
-  const answers = { end, show: turn.show, spend: turn.spend, guard: turn.guard, job: giveJob };
+  function spend(usage: Usage, inFull: Spending) {
+    bookUsage(parent, inFull);
+    return turn.spend(usage);
+  }
+  const answers = { end, spend, show: turn.show, guard: turn.guard, job: giveJob };
   if (pi.channel) answerChild(pi.channel, answers, fail);
   const decoder = new StringDecoder();
   pi.onStderr = (chunk) => {
@@ -104,7 +95,7 @@ async function runChild(launch: Launch, message: string, turn: ChildTurn): Promi
   if (result && "reply" in result) return result.reply;
   if (turn.signal.aborted) return { kind: "aborted" };
   if (result) throw new Error(result.unsent);
-  if (exit.ending === "not-started") throw new Error(`Pi could not be started in ${launch.folder}: ${exit.detail}`);
+  if (exit.ending === "not-started") throw new Error(`Pi could not be started in ${folder}: ${exit.detail}`);
   const how = exit.exitCode === null ? `ended with ${exit.detail}` : `exited with ${exit.exitCode}`;
   const lastWords = oneLine(stderr.trim().split("\n").slice(-3).join(" "), 300);
   const detail = `The second Pi ${how}${lastWords ? `: ${lastWords} Its transcript has the rest` : ""}.`;

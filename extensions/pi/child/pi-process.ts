@@ -9,7 +9,7 @@ import { type ProcessResult, runWatched } from "../../system/process/process.ts"
 /** A waiting Pi holds about 100 MB, which the work may need more. */
 const SPARE_BYTES = 2 * 1024 ** 3;
 
-export interface PiCommand {
+interface PiCommand {
   program: string;
   /** Pi's own script, where `program` is Node. */
   script?: string;
@@ -26,13 +26,8 @@ interface PiProcess {
   exit: Promise<ProcessResult>;
 }
 
-interface Standby {
-  pi: PiProcess;
-  setting: unknown;
-}
-
 /** By folder. */
-const standbys = new Map<string, Standby>();
+const standbys = new Map<string, { pi: PiProcess; setting: unknown }>();
 
 function spawnPi({ program, folder, env }: PiCommand, args: string[]): PiProcess {
   const stop = new AbortController();

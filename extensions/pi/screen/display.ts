@@ -7,6 +7,7 @@ import type { Control } from "../../loop/control.ts";
 import { noticeFor, recapNotice } from "../../report/text/notices.ts";
 import { type LiveView, statusText, widgetLines } from "../../report/text/widget.ts";
 import { legacyFocus } from "../agent/legacy-run.ts";
+import { inTerminal } from "../in-terminal.ts";
 import { showSummary } from "./show-summary.ts";
 import type { WithEntryRenderer } from "./summary-view.ts";
 import { Widget } from "./widget.ts";
@@ -16,6 +17,7 @@ const BELL = "\x07";
 
 /** What a person sees of a loop in Pi's terminal UI, or in an RPC client. */
 export class Display {
+  readonly inTerminal: boolean;
   private view?: Omit<LiveView, "stopping">;
   private readonly widget: Widget;
   private readonly workers = new Map<number, Phase>();
@@ -27,15 +29,12 @@ export class Display {
     private readonly ctx: ExtensionCommandContext,
     private readonly control: Control,
   ) {
+    this.inTerminal = inTerminal(ctx);
     this.widget = new Widget(ctx, KEY, () => (this.view ? [widgetLines(this.live(this.view), Date.now())] : []));
   }
 
   get phase(): Phase | undefined {
     return this.view?.phase;
-  }
-
-  get inTerminal(): boolean {
-    return this.widget.tui !== undefined;
   }
 
   /** A picker, a dialog or a list of completions is open, and Esc would close it. */
@@ -81,7 +80,7 @@ export class Display {
   }
 
   showEnding(record: LoopRecord): void {
-    showSummary(this.pi, this.ctx, record, { inTerminal: this.inTerminal });
+    showSummary(this.pi, this.ctx, record);
     this.widget.tui?.terminal.write(BELL);
   }
 

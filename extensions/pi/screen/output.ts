@@ -48,14 +48,6 @@ export class Output {
     else process.stderr.write(chunk);
   }
 
-  warn(text: string): void {
-    this.notify(text, "warning");
-  }
-
-  fail(text: string): void {
-    this.notify(text, "error");
-  }
-
   flush(): void {
     const text = `${this.text}${this.takeStreamed()}`.trimEnd();
     this.text = "";
@@ -68,7 +60,7 @@ export class Output {
     return text && `${text}\n`;
   }
 
-  private notify(text: string, level: "info" | "warning" | "error"): void {
+  notify(text: string, level: "info" | "warning" | "error"): void {
     if (!this.ui) return printError(text);
     if (level !== "info") this.flush();
     if (this.closed.aborted) return;

@@ -49,18 +49,15 @@ export class WorktreeView {
       .map(({ record, worktree }) =>
         worktreeLines(record, worktree.branch, readPhases(projectIn(worktree), record.id)),
       );
-    const due = this.loops.filter((loop) => !loop.running && readText(this.noteOn(loop)) !== endingOf(loop));
-    // Only a widget's factory tells the terminal UI from other modes, so a summary needs one too.
-    if (due.length > 0 || this.loops.some(({ running }) => running)) this.widget.show();
+    if (this.lines.length > 0) this.widget.show();
     else this.widget.hide();
     // A busy Pi 0.73.1 could not keep the summary on the screen.
-    for (const loop of this.ctx.isIdle() ? due : []) {
+    if (!this.ctx.isIdle()) return;
+    for (const loop of this.loops) {
+      if (loop.running || readText(this.noteOn(loop)) === endingOf(loop)) continue;
       if (!existsSync(besideEntry(cwd, loop.worktree.id, "json"))) continue;
       writeWhole(this.noteOn(loop), endingOf(loop));
-      showSummary(this.pi, this.ctx, loop.record, {
-        inTerminal: this.widget.tui !== undefined,
-        loop: nameNeeded(cwd, this.loops, loop),
-      });
+      showSummary(this.pi, this.ctx, loop.record, nameNeeded(cwd, this.loops, loop));
     }
   }
 

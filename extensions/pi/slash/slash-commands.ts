@@ -1,3 +1,4 @@
+import { openLoops } from "../../commands/finding/open-loops.ts";
 import { loopHelp } from "../../commands/help.ts";
 import { invoke } from "../../commands/invoke.ts";
 import { beginLoop, planCommand, wantsWorktree } from "../../commands/starting/start.ts";
@@ -81,7 +82,7 @@ async function loopCommand(line: string, host: Host, active?: ActiveLoop): Promi
 
 /** With no loop in this session's checkout. */
 async function bareLoop(host: Host): Promise<number> {
-  const open = await (await load(() => import("../../commands/finding/open-loops.ts"))).openLoops(host.project);
+  const open = await openLoops(host.project);
   const own = open.find(({ running, worktree }) => running && worktree.id === host.attached?.id);
   if (own) return runSubcommand("stop", `--loop ${own.worktree.id}`, host);
   const elsewhere =

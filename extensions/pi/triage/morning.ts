@@ -70,13 +70,11 @@ async function viewOf(project: string, { job, branch, talk, failedTasks }: LoopR
   return viewTasks(project, listInPlace(project, job), { talk, failedTasks }).catch(() => undefined);
 }
 
-const keyOf = (about?: Named & { key?: string }) => about?.key;
-
 function itemsOf({ record, groups }: Account, listed: readonly Task[]): Item[] {
   const details = new Map(listed.map((task) => [task.key, task.details]));
   const nameOf = namer(listed);
   const rows = groups.flatMap((group) =>
-    group.rows.flatMap(({ about, says }) => (about ? [{ key: keyOf(about), group, says }] : [])),
+    group.rows.flatMap(({ about, says }) => (about ? [{ key: about.key, group, says }] : [])),
   );
   // Reversed, so that a task with several rows keeps its most urgent.
   const urgent = new Map(rows.toReversed().map((row) => [row.key, row]));

@@ -115,11 +115,10 @@ export async function showTask(desk: Desk, { account }: Morning, item: Item): Pr
       ["Back", async () => true],
     ];
     const choices = offered.filter((choice) => choice !== false);
-    const choice = await dialogs.select(
-      title,
-      choices.map(([label]) => label),
-      { body: trouble ? [{ text: trouble, colour: "warning" }] : body },
-    );
+    const labels = choices.map(([label]) => label);
+    const choice = await dialogs.select(title, labels, {
+      body: trouble ? [{ text: trouble, colour: "warning" }] : body,
+    });
     if (choice === undefined || (await choices[choice]![1]())) return;
   }
 }

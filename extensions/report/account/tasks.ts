@@ -36,7 +36,7 @@ const GROUPS = {
 export interface Row {
   group: keyof typeof GROUPS;
   /** Unset for what is about no one task. */
-  about?: Named;
+  about?: Named & Pick<TaskAccount, "key">;
   says: string;
 }
 

@@ -4,7 +4,7 @@ import type { Task } from "../../core/project/task.ts";
 import { clip, count, oneLine } from "../../text/text.ts";
 import { formatCost, formatDuration, sumOf } from "../../text/units.ts";
 import { taskArgument, typed } from "../account/steps.ts";
-import { type Named, type Row, type TaskAccount, taskLabel, tasksOf } from "../account/tasks.ts";
+import { type Row, type TaskAccount, taskLabel, tasksOf } from "../account/tasks.ts";
 import { STATUSES, type Worded, judgementLines } from "../account/verdicts.ts";
 import { changedFiles } from "./files.ts";
 import { type Content, type Markup, anchorOf, badge, bulletList, code, gap, html, pageSection } from "./markup.ts";
@@ -25,7 +25,7 @@ interface Card {
   listed?: Task;
 }
 
-const isAbout = (task: TaskAccount, about?: Named & { key?: string }) =>
+const isAbout = (task: TaskAccount, about: Row["about"]) =>
   about?.key === undefined ? task.id === about?.id && task.title === about.title : task.key === about.key;
 
 /** Those that need a person come first. */
