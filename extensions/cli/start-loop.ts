@@ -1,6 +1,5 @@
 import { SIGNALS, interruptOn, printEnding, printEntry } from "../commands/headless.ts";
 import { piOnPath, runAttached, takeHandover, watchParent } from "../commands/starting/hand-over.ts";
-import { Refusal } from "../core/input/refusal.ts";
 import type { LoopRequest } from "../core/journal/job.ts";
 import { stopped } from "../core/journal/outcome.ts";
 import { Control } from "../loop/control.ts";
@@ -12,7 +11,6 @@ import { budgetWarnings, externalAgent } from "./programs/external-agent.ts";
 export function startLoop(project: string, request: LoopRequest, model?: string): Promise<number> {
   const job = request.kind === "start" ? request : resumable(project).job;
   const command = job.agentCommand;
-  if (command && model) throw new Refusal("--model chooses Pi's model, and this loop runs another agent program.");
   if (command) return withAgent(project, request, command);
   const launch = piOnPath(model ?? job.model, request.approve);
   return runAttached(launch, { project, request: request.kind === "start" ? { ...request, model } : request });

@@ -8,7 +8,7 @@ import { cap } from "../core/rules/decide.ts";
 import { setAsidePlan } from "../history/undo-task.ts";
 import { moveFiles } from "../history/undo.ts";
 import { accountOf } from "../report/account.ts";
-import { wayBack } from "../report/account/steps.ts";
+import { typed, wayBack } from "../report/account/steps.ts";
 import { unheardLines } from "../report/account/unheard.ts";
 import { notVerifiedLines } from "../report/text/summary.ts";
 import { waitingEntries, withWaitingLetters } from "../state/inbox.ts";
@@ -22,7 +22,7 @@ import { openPullRequest } from "../worktree/deliver/pull-request.ts";
 import { type Held, holding } from "../worktree/open.ts";
 import { discardGone, homeOf, keptRef, removeWorktree } from "../worktree/remove.ts";
 import type { OpenLoop } from "./finding/open-loops.ts";
-import { type Meant, goneLoop, goneRefusal } from "./finding/which-loop.ts";
+import { findLoop, goneLoop, goneRefusal } from "./finding/which-loop.ts";
 import { confineAgain } from "./starting/sandbox.ts";
 import { keepAdditions } from "./steering/additions.ts";
 import { type Host, type Input, callerOf } from "./subcommand.ts";
@@ -33,39 +33,42 @@ interface Chosen extends OpenLoop {
   typed(name: string): string;
 }
 
-function choose({ away: loop }: Meant, { options }: Input, host: Host): Chosen {
+/** Undefined where the loop that is meant has no worktree. */
+async function choose(use: "deliver" | "discard", { options }: Input, host: Host): Promise<Chosen | undefined> {
   const { project, prefix } = host;
-  const given = options.loop?.toString();
-  if (!loop) {
-    const gone = goneLoop(project, given);
-    if (gone) throw goneRefusal(gone, prefix);
-    const last = readLastLoop(project);
-    const home = !last?.branch.end && last?.job.worktree?.checkout;
-    if (home) throw new Refusal(`This is the loop's worktree. Type that in ${home}.`);
-    const back = given === undefined && last && wayBack(last);
-    if (back) throw new Refusal(`The last loop was discarded. Bring its work back with ${back}, and go on in git.`);
-    throw new Refusal(
-      `${given === undefined ? "No loop" : `No loop "${oneLine(given, 80)}"`} has a worktree here. --worktree and --background give a loop one.`,
-    );
-  }
+  const { away: loop } = await findLoop(project, use, options.loop?.toString());
+  if (!loop) return undefined;
   return {
     ...loop,
     caller: Object.assign(callerOf(host, homeOf(project, loop.worktree)), { unfinished: Boolean(options.unfinished) }),
-    typed: (command) => `${prefix} ${command}${loop.name && ` --loop ${loop.name}`}`,
+    typed: (command) => typed({ prefix, loop: loop.name }, command),
   };
 }
 
-function whileHeld<T>({ caller, worktree }: Chosen, use: (held: Held) => Promise<T>, options?: { anyState: boolean }) {
-  return holding(caller.checkout, worktree, use, { ...options, say: caller.say });
+function refuseWithoutWorktree({ options }: Input, { project, prefix }: Host): never {
+  const given = options.loop?.toString();
+  const gone = goneLoop(project, given);
+  if (gone) throw goneRefusal(gone, prefix);
+  const last = readLastLoop(project);
+  const home = !last?.branch.end && last?.job.worktree?.checkout;
+  if (home) throw new Refusal(`This is the loop's worktree. Type that in ${home}.`);
+  const back = given === undefined && last && wayBack(last);
+  if (back) throw new Refusal(`The last loop was discarded. Bring its work back with ${back}, and go on in git.`);
+  throw new Refusal(
+    `${given === undefined ? "No loop" : `No loop "${oneLine(given, 80)}"`} has a worktree here. --worktree and --background give a loop one.`,
+  );
 }
 
-/** `merge` and `pr` run the agent's code, so they keep to the loop's sandbox. */
-function whileConfined<T>(chosen: Chosen, host: Host, use: (held: Held) => Promise<T>) {
+/** What `merge` and `pr` share. They run the agent's code, so they keep to the loop's sandbox. */
+async function deliver<T>(command: string, chosen: Chosen, host: Host, use: (held: Held) => Promise<T>) {
   const { caller, worktree, record } = chosen;
-  return whileHeld(chosen, async (held) => {
+  refuseUnheard(chosen, command);
+  await leaveOutSkipped(chosen);
+  const confined = async (held: Held) => {
     if (record.job.settings.sandbox) await confineAgain(host, caller.checkout, worktree, record.job);
     return use(held);
-  });
+  };
+  return holding(caller.checkout, worktree, confined, { say: caller.say });
 }
 
 async function remove({ caller, worktree }: Chosen, how: "merged" | "discarded", { tree, tip }: Held): Promise<void> {
@@ -119,16 +122,14 @@ async function leaveOutSkipped({ record, worktree, running, caller }: Chosen): P
   if (restored.length > 0) caller.say(`${why}: put back ${count(restored.length, "file")}: ${names(restored, 20)}`);
 }
 
-async function merge(meant: Meant, input: Input, host: Host) {
-  const chosen = choose(meant, input, host);
+async function merge(input: Input, host: Host) {
+  const chosen = (await choose("deliver", input, host)) ?? refuseWithoutWorktree(input, host);
   const { record, caller, running, typed } = chosen;
   if (!running && !didItsWork(record) && !caller.unfinished)
     throw new Refusal(
       `That loop did not finish. ${typed("resume")} goes on with it, and ${typed("merge")} --unfinished takes it as it is.`,
     );
-  refuseUnheard(chosen, "merge");
-  await leaveOutSkipped(chosen);
-  return whileConfined(chosen, host, async (held) => {
+  return deliver("merge", chosen, host, async (held) => {
     const result = await mergeLoop(held, caller);
     if (result.kind !== "landed") {
       const causes =
@@ -147,21 +148,25 @@ async function merge(meant: Meant, input: Input, host: Host) {
   });
 }
 
-async function pr(meant: Meant, input: Input, host: Host) {
-  const chosen = choose(meant, input, host);
-  refuseUnheard(chosen, "pr");
-  await leaveOutSkipped(chosen);
-  const opened = await whileConfined(chosen, host, (held) => openPullRequest(held, chosen.caller));
+async function pr(input: Input, host: Host) {
+  const chosen = (await choose("deliver", input, host)) ?? refuseWithoutWorktree(input, host);
+  const opened = await deliver("pr", chosen, host, (held) => openPullRequest(held, chosen.caller));
   host.print([...notVerifiedLines(accountOf(chosen.record)), opened].join("\n"));
 }
 
-async function discard(meant: Meant, input: Input, host: Host) {
-  const gone = !meant.away && goneLoop(host.project, input.options.loop?.toString());
-  if (gone) return host.print((await discardGone(host.project, gone)).join("\n"));
-  const chosen = choose(meant, input, host);
-  const { id, branch } = chosen.worktree;
-  await whileHeld(chosen, (held) => remove(chosen, "discarded", held), { anyState: true });
-  if ((chosen.worktree.start ?? chosen.worktree.first) !== chosen.worktree.base)
+async function discard(input: Input, host: Host) {
+  const chosen = await choose("discard", input, host);
+  if (!chosen) {
+    const gone = goneLoop(host.project, input.options.loop?.toString()) ?? refuseWithoutWorktree(input, host);
+    return host.print((await discardGone(host.project, gone)).join("\n"));
+  }
+  const { caller, worktree } = chosen;
+  const { id, branch } = worktree;
+  await holding(caller.checkout, worktree, (held) => remove(chosen, "discarded", held), {
+    anyState: true,
+    say: caller.say,
+  });
+  if ((worktree.start ?? worktree.first) !== worktree.base)
     host.print("The branch's first commit holds the edits that you had not committed.");
   host.print(`Discarded ${branch} and its worktree. To get the work back: git branch ${branch} ${keptRef(id)}`);
 }

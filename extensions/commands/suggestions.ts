@@ -36,16 +36,15 @@ export async function loopNames(project: string, withPast: boolean): Promise<Sug
 
 /** For `note` and `skip`. Those with a question come first, and finished ones last. Throws a Refusal where there is no list. */
 export async function tasksToSteer(project: string, loop?: string, withDone = true): Promise<Suggestion[]> {
-  const { away: found } = await findLoop(project, "change", loop);
-  const folder = found ? projectIn(found.worktree) : project;
+  const { folder, record } = await meantLoop(project, "change", loop);
   const { tasks } = await listToSteer(folder, readConfig(folder).settings);
-  const asking = new Set((found?.record ?? readLastLoop(project))?.talk.questions.map(({ task }) => task?.key));
+  const asking = new Set(record?.talk.questions.map(({ task }) => task?.key));
   const rank = ({ key, state }: Task) => (state === "done" ? 2 : asking.has(key) ? 0 : 1);
   const offered = tasks.filter(({ state }) => withDone || state !== "done");
   return offered.toSorted((a, b) => rank(a) - rank(b)).map(ofTask);
 }
 
-async function meantLoop(project: string, use: "look" | "move", loop?: string) {
+async function meantLoop(project: string, use: "look" | "move" | "change", loop?: string) {
   const { away, id } = await findLoop(project, use, loop);
   if (away) return { folder: projectIn(away.worktree), record: away.record };
   return { folder: project, record: id ? readLoop(project, id) : readLastLoop(project) };

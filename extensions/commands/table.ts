@@ -1,7 +1,7 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { load } from "../system/load.ts";
 import { nearest } from "../text/text.ts";
-import { LOOP_OPTION, findLoop, findingItsLoop } from "./finding/which-loop.ts";
+import { LOOP_OPTION, findingItsLoop } from "./finding/which-loop.ts";
 import { run, validate } from "./guarded.ts";
 import { commandHelp, everyCommand, overview } from "./help.ts";
 import { PROTOCOL_COMMANDS } from "./protocol.ts";
@@ -50,10 +50,8 @@ const triage: Subcommand = {
 };
 
 function landing(name: "merge" | "pr" | "discard", summary: string, unfinished?: string): Subcommand {
-  const run: Subcommand["run"] = async (input, host) => {
-    const meant = await findLoop(host.project, name === "discard" ? name : "deliver", input.options.loop?.toString());
-    return (await load(() => import("./landing.ts"))).LANDINGS[name](meant, input, host);
-  };
+  const run: Subcommand["run"] = async (input, host) =>
+    (await load(() => import("./landing.ts"))).LANDINGS[name](input, host);
   return { name, summary, options: unfinished ? { "--unfinished": unfinished } : {}, run };
 }
 

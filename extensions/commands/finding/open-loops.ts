@@ -1,10 +1,11 @@
 // The loops whose worktrees are still there.
 import type { LoopRecord } from "../../core/journal/record.ts";
+import { locate } from "../../git/workspace.ts";
 import { readLoop } from "../../state/journal.ts";
 import { type Worktree, projectIn, worktreesOf } from "../../state/worktrees.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
-import { runningIn } from "../../tree/lock.ts";
+import { runningIn, runningLoop } from "../../tree/lock.ts";
 
 export interface OpenLoop {
   worktree: Worktree;
@@ -13,6 +14,10 @@ export interface OpenLoop {
 }
 
 export const runsIn = (project: string) => runningIn(project)?.loopId;
+
+/** Starting git takes longer than the rest of `status`. It is needed only in a folder that a repository around it ignores. */
+export const isRunning = async (project: string, { id, ending }: LoopRecord) =>
+  !ending && (runsIn(project) === id || runningLoop(await locate(project))?.loopId === id);
 
 /** Oldest first. It also clears away what a crash has left of others. */
 export async function openLoops(checkout: string): Promise<OpenLoop[]> {

@@ -33,7 +33,7 @@ type Use = keyof typeof USES;
 
 const steers = (use: Use) => use === "steer" || use === "resume" || use === "change";
 
-export interface Meant {
+interface Meant {
   /** It has a worktree. `name` is as `nameNeeded` gives it. */
   away?: OpenLoop & { name: string };
   /** One of the project's own, among them those whose worktrees are gone. Unset for the last. */

@@ -16,15 +16,15 @@ import { load } from "../../system/load.ts";
 import { count, names } from "../../text/text.ts";
 import { runningLoop } from "../../tree/lock.ts";
 import { savedWorkspace } from "../../tree/workspace.ts";
-import { openLoops, runsIn } from "../finding/open-loops.ts";
+import { isRunning, openLoops } from "../finding/open-loops.ts";
 import { LOOP_OPTION, NO_LOOP, chosenLoop } from "../finding/which-loop.ts";
 import type { Host, Input, Subcommand } from "../subcommand.ts";
 import { diff } from "./diff.ts";
 
 const moving = () => load(() => import("../../history/undo.ts"));
 
-function titleOf(record: LoopRecord, runningId?: string): string {
-  const { running, state, branch, headline } = accountOf(record, { prefix: "ralph", running: runningId === record.id });
+function titleOf(record: LoopRecord, running: boolean): string {
+  const { state, branch, headline } = accountOf(record, { prefix: "ralph", running });
   return `${record.id}  ${running ? [state.text, branch].filter(Boolean).join(" · ") : headline}`;
 }
 
@@ -33,7 +33,7 @@ function everyTitle(project: string, runningId?: string): string[] {
   return loopIds(project).flatMap((id) => {
     try {
       const record = readLoop(project, id);
-      return record ? titleOf(record, runningId) : [];
+      return record ? titleOf(record, id === runningId) : [];
     } catch (error) {
       return `${id}  ${messageOf(error)}`;
     }
@@ -67,14 +67,14 @@ const log: Subcommand = {
     const runningId = runningLoop(place)?.loopId;
     if (input.options.all && input.options.follow)
       throw new Refusal("--follow follows one loop, so it does not go with --all.");
-    const titles = away.map(({ record, running }) => titleOf(record, running ? record.id : undefined));
+    const titles = away.map(({ record, running }) => titleOf(record, running));
     if (input.options.all) return host.print([...everyTitle(project, runningId), ...titles].sort().join("\n"));
     const record = chosenLoop(input, host);
     if (input.options.follow) return (await load(() => import("./follow.ts"))).follow(host, record.id);
     const saves = aligned(record.saves.map((save) => [save.id, `before ${save.why}: ${heldBy(save, 4)}`]));
     const verdicts = record.iterations.flatMap((it) => judgementLines(it).map((line) => `${it.number}  ${line}`));
     const lines = [
-      titleOf(record, runningId),
+      titleOf(record, runningId === record.id),
       ...iterationTable(accountOf(record), { compact: false }).map(textOf),
       ...(runningId === record.id ? [] : await cutOffRow(project, place, record)),
       ...(verdicts.length > 0 ? ["", ...verdicts] : []),
@@ -147,7 +147,7 @@ const report: Subcommand = {
     const record = chosenLoop(input, host);
     if (input.options.markdown) {
       const { markdownReport } = await load(() => import("../../report/markdown.ts"));
-      const running = !record.ending && runsIn(host.project) === record.id;
+      const running = await isRunning(host.project, record);
       return host.print(markdownReport(accountOf(record, { prefix: "ralph", running })));
     }
     const { writeReport } = await load(() => import("./report-file.ts"));

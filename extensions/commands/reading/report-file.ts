@@ -11,7 +11,7 @@ import { loopIds, readEntries } from "../../state/journal.ts";
 import { isStateFile } from "../../state/protocol/layout.ts";
 import { writing } from "../../system/errors.ts";
 import { readPart, writeWhole } from "../../system/files.ts";
-import { runningLoop } from "../../tree/lock.ts";
+import { isRunning } from "../finding/open-loops.ts";
 import type { Host } from "../subcommand.ts";
 import { openSources } from "./report-sources.ts";
 import { tasksListed } from "./status.ts";
@@ -26,7 +26,7 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
   const file =
     output === undefined ? outputFile(host.away?.checkout ?? project, RECORDS.report) : outputFile(typedIn, output);
   const place = await locate(project);
-  const running = !record.ending && runningLoop(place)?.loopId === record.id;
+  const running = await isRunning(project, record);
   const { sources, snapshotsGone } = await openSources(project, place, record);
   const isLast = loopIds(project).at(-1) === record.id && !host.loopName;
   const reader = { prefix, loop: isLast ? "" : record.id, running, snapshotsGone, at: Date.now() };
@@ -34,7 +34,7 @@ export async function writeReport(host: Host, record: LoopRecord, output?: strin
     account: accountOf(record, reader),
     reader,
     entries,
-    listed: record.job.tasksFile ? await tasksListed(project, record) : [],
+    listed: await tasksListed(project, record),
     sources,
     projectName: basename(host.away?.checkout ?? project),
     isStateFile: (path) =>

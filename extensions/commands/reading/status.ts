@@ -5,7 +5,6 @@ import { listLabel } from "../../core/journal/job.ts";
 import { EXIT_REFUSED } from "../../core/journal/outcome.ts";
 import { type LoopRecord, elapsedMs, isUnfinished } from "../../core/journal/record.ts";
 import { isVerified } from "../../core/rules/results.ts";
-import { locate } from "../../git/workspace.ts";
 import { type Account, accountOf } from "../../report/account.ts";
 import { disputedIn } from "../../report/account/remarks.ts";
 import { taskLabel, tasksOf } from "../../report/account/tasks.ts";
@@ -18,8 +17,7 @@ import { type Strikes, readStrikes } from "../../state/strikes.ts";
 import { isSameFile } from "../../system/given-path.ts";
 import { load } from "../../system/load.ts";
 import { count, oneLine } from "../../text/text.ts";
-import { runningLoop } from "../../tree/lock.ts";
-import { type Unsettled, runsIn, unsettledLoops } from "../finding/open-loops.ts";
+import { type Unsettled, isRunning, unsettledLoops } from "../finding/open-loops.ts";
 import { chosenLoop } from "../finding/which-loop.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
 
@@ -95,11 +93,12 @@ function loopStatus({ record, running, now }: Account) {
 
 /** One for each task, or one for a job. */
 async function resultsOf(project: string, record: LoopRecord) {
-  const results = tasksOf(record, record.job.tasksFile ? await tasksListed(project, record) : []);
+  const results = tasksOf(record, await tasksListed(project, record));
   return results.map(({ id, title, status, judgement }) => ({ id, title, status, tests: judgement?.tests ?? [] }));
 }
 
 export async function tasksListed(project: string, { job, talk }: LoopRecord) {
+  if (!job.tasksFile) return [];
   const { listInPlace } = await load(() => import("../../tasks/list-file.ts"));
   const { viewTasks } = await load(() => import("../../tasks/view.ts"));
   // The journal knows the tasks that were worked on, whatever has become of the list.
@@ -144,10 +143,6 @@ function otherListLine({ job }: LoopRecord, shown: TaskStatus): string | undefin
     : undefined;
 }
 
-/** Starting git takes longer than the rest of `status`. It is needed only in a folder that a repository around it ignores. */
-const holdsLock = async (project: string, id: string) =>
-  runsIn(project) === id || runningLoop(await locate(project))?.loopId === id;
-
 export const status: Subcommand = {
   name: "status",
   summary: "What needs you, what to look at and what is verified",
@@ -157,7 +152,7 @@ export const status: Subcommand = {
     const record = options.loop === undefined ? readLastLoop(project) : chosenLoop({ options }, host);
     // An answer that still waits in the inbox has settled its question.
     if (record) record.talk = withWaitingLetters(project, record.talk);
-    const running = record !== undefined && !record.ending && (await holdsLock(project, record.id));
+    const running = record !== undefined && (await isRunning(project, record));
     const ladder = readStrikes(project);
     const { runId, strikes } = ladder;
     const stateDoc = stateDocHealth(project);

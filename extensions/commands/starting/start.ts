@@ -5,6 +5,7 @@ import { OPTIONS, type Option } from "../../config/options.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { LoopRequest, PlanKind } from "../../core/journal/job.ts";
 import type { Settings } from "../../core/journal/settings.ts";
+import { readPrompt } from "../../prompt/read-prompt.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { load } from "../../system/load.ts";
 import type { Host, Input, Subcommand } from "../subcommand.ts";
@@ -87,7 +88,6 @@ export function planCommand(kind: PlanKind, summary: string): Subcommand {
     ownFlags: true,
     async run(input, host) {
       const { flags, prompt } = readLoopLine(input);
-      const { readPrompt } = await load(() => import("../../prompt/read-prompt.ts"));
       const unfit = OPTIONS.find(({ key }) => NOT_FOR_PLANS.includes(key) && key in flags);
       if (unfit) throw new Refusal(`${unfit.flags[0]} does not apply to ${kind}.`);
       return launch(host, { flags }, { kind, text: prompt ? readPrompt(host.project, prompt) : "" });

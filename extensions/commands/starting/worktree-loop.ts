@@ -85,8 +85,6 @@ export async function startInWorktree(host: Host, request: StartRequest, model?:
 export async function resumeInWorktree(host: Host, request: LoopRequest, model?: string): Promise<number> {
   const { checkout, worktree } = host.away!;
   const { job } = resumable(host.project);
-  if (job.agentCommand && model)
-    throw new Refusal("--model chooses Pi's model, and this loop runs another agent program.");
   const launch = await launchFor(host, job, model ?? job.model, request.approve);
   await host.confirm?.(commandsOf(job), []);
   const release = claim(checkout, worktree.id);

@@ -12,9 +12,15 @@ import { taskLabel } from "../../report/account/tasks.ts";
 import { type Said, post, withWaitingLetters } from "../../state/inbox.ts";
 import { loopToChange, readLoop } from "../../state/journal.ts";
 import { load } from "../../system/load.ts";
+import { chooseTaskList } from "../../tasks/choose-list.ts";
+import { withTask } from "../../tasks/edits/add.ts";
+import { withChanges } from "../../tasks/edits/changes.ts";
+import { listInPlace, parseList } from "../../tasks/list-file.ts";
 import { taskCalled } from "../../tasks/pick.ts";
+import { readTaskList } from "../../tasks/task-list.ts";
 import { count, oneLine, someOf } from "../../text/text.ts";
 import { type Host, type Subcommand, settingsIn } from "../subcommand.ts";
+import { addNow } from "./additions.ts";
 import { loopToSteer, reachLoop } from "./steering.ts";
 
 /** Whom a command speaks to. */
@@ -58,9 +64,6 @@ export async function listToSteer(
   { tasks: named, plansDir }: Settings,
   record = loopToChange(project),
 ) {
-  const { chooseTaskList } = await load(() => import("../../tasks/choose-list.ts"));
-  const { listInPlace } = await load(() => import("../../tasks/list-file.ts"));
-  const { readTaskList } = await load(() => import("../../tasks/task-list.ts"));
   const options = { file: typeof named === "string" ? named : undefined, plansDir, further: true };
   const list = record?.job.tasksFile ? listInPlace(project, record.job) : (await chooseTaskList(project, options)).file;
   if (!list) throw new Refusal("No task list was found.");
@@ -70,8 +73,6 @@ export async function listToSteer(
 /** As it will be once all that waits is in it. */
 async function listAhead(host: Host, { project, record, talk }: Listener) {
   if (host.away && !record?.job.tasksFile) throw new Refusal("That loop has no task list. Give it a note instead.");
-  const { withChanges } = await load(() => import("../../tasks/edits/changes.ts"));
-  const { parseList } = await load(() => import("../../tasks/list-file.ts"));
   const onDisk = await listToSteer(project, settingsIn(host, project), record);
   const { withOwnCopy } = await load(() => import("../../loop/modes/tasks/changes.ts"));
   const { bytes } = record ? await withOwnCopy(onDisk, record) : onDisk;
@@ -178,7 +179,6 @@ const add: Subcommand = {
   passThrough: true,
   async run({ text }, host) {
     if (text.trim() === "") throw new Refusal("add needs the text of the task.");
-    const { withTask } = await load(() => import("../../tasks/edits/add.ts"));
     const listener = forTasks(listenerAt(await reachLoop(host)));
     const { list } = await listAhead(host, listener);
     const { task, isNew } = await withTask(list, text);
@@ -187,7 +187,6 @@ const add: Subcommand = {
       const change = typed({ prefix: host.prefix, loop: host.loopName }, "note", "--task", taskArgument(task), "TEXT");
       throw new Refusal(`${list.file} has the task ${label} already. To have it changed or done again: ${change}`);
     }
-    const { addNow } = await load(() => import("./additions.ts"));
     // Only the loop writes to a list that it is using, or that is on its own branch.
     const isWritten =
       !listener.isRunning && !host.away && (await addNow(listener.project, list, listener.talk, [text]));

@@ -7,8 +7,8 @@ import { isPaused, post, setPaused } from "../../state/inbox.ts";
 import { resumable, unfinishedLoop } from "../../state/journal.ts";
 import { demandWritableRecords } from "../../state/writable.ts";
 import { orUndefined } from "../../system/errors.ts";
-import { load } from "../../system/load.ts";
 import { runningLoop } from "../../tree/lock.ts";
+import { resolvePatterns } from "../../tree/patterns.ts";
 import { readLoopLine } from "../starting/start.ts";
 import type { Host, Subcommand } from "../subcommand.ts";
 
@@ -76,7 +76,6 @@ const resume: Subcommand = {
     const wasPaused = isPaused(project);
     const newLimits = Object.keys(flags).length > 0;
     if (running && newLimits) {
-      const { resolvePatterns } = await load(() => import("../../tree/patterns.ts"));
       const { resolved, warnings } = await resolvePatterns(project, flags, { typedIn: host.project });
       warnings.forEach((warning) => host.warn(warning));
       post(project, { type: "settings", loopId: running.loopId, flags: { ...flags, ...resolved } });
@@ -94,6 +93,8 @@ const resume: Subcommand = {
     }
     if (wasPaused && !orUndefined(() => resumable(project)))
       return host.print("No longer paused. There is no loop to go on with.");
+    if (model && resumable(project).job.agentCommand)
+      throw new Refusal("--model chooses Pi's model, and this loop runs another agent program.");
     return host.startLoop({ kind: "resume", flags, approve }, model);
   },
 };

@@ -1,6 +1,6 @@
 // The lines of the night's dialog. Each shows one thing about the night, and changes it when it is chosen.
 import { readConfigured } from "../../../config/config-file.ts";
-import { VALUES, type ValueKind } from "../../../config/values.ts";
+import { OPTIONS } from "../../../config/options.ts";
 import { programIn } from "../../../core/input/agent-command.ts";
 import { Refusal } from "../../../core/input/refusal.ts";
 import { checkCommands } from "../../../core/journal/job.ts";
@@ -21,35 +21,21 @@ interface Line {
 }
 
 /** Asks for the value of a flag. `none` is what that word gives, where the line can do without. */
-function askingFor<T>(
-  question: string,
-  kind: ValueKind,
-  set: (value: T) => Partial<Chosen>,
-  none?: Partial<Chosen>,
-): Line["change"] {
+function askingFor(question: string, key: keyof Chosen, none?: Partial<Chosen>): Line["change"] {
+  const { value: kind, repeatable } = OPTIONS.find((option) => option.key === key)!;
   return async (_evening, dialogs) => {
     const answer = await dialogs.input(`${question}${none ? ", or none" : ""}:`);
     if (answer === undefined) return undefined;
     if (none && answer.toLowerCase() === "none") return none;
-    const value = kind.parse(answer) as T | undefined;
-    if (value === undefined) throw new Refusal(`That needs ${kind.expects}, not "${oneLine(answer, 60)}".`);
-    return set(value);
+    const value = kind!.parse(answer);
+    if (value === undefined) throw new Refusal(`That needs ${kind!.expects}, not "${oneLine(answer, 60)}".`);
+    return { [key]: repeatable ? [value] : value };
   };
 }
 
 const NO_BUDGET = { maxCost: undefined, maxTokens: undefined };
-const askForDollars = askingFor(
-  "The most dollars to spend",
-  VALUES.dollars,
-  (maxCost: number) => ({ maxCost }),
-  NO_BUDGET,
-);
-const askForTokens = askingFor(
-  "The most tokens to spend",
-  VALUES.tokens,
-  (maxTokens: number) => ({ maxTokens }),
-  NO_BUDGET,
-);
+const askForDollars = askingFor("The most dollars to spend", "maxCost", NO_BUDGET);
+const askForTokens = askingFor("The most tokens to spend", "maxTokens", NO_BUDGET);
 
 /** `--no-sandbox` is in the line only where it is needed. */
 const withoutSandbox = (project: string) => ({
@@ -68,14 +54,12 @@ export const LINES: readonly Line[] = [
   {
     label: "Check",
     shown: ({ job }) => checkCommands(job.settings).map(wholeCommand).join(" · ") || "none",
-    change: askingFor("The command that tests the project", VALUES.command, (check: string) => ({ checks: [check] }), {
-      checks: undefined,
-    }),
+    change: askingFor("The command that tests the project", "checks", { checks: undefined }),
   },
   {
     label: "Cap",
     shown: ({ job }) => count(job.settings.maxIterations, "iteration"),
-    change: askingFor("The most iterations", VALUES.count, (maxIterations: number) => ({ maxIterations })),
+    change: askingFor("The most iterations", "maxIterations"),
   },
   {
     label: "Budget",

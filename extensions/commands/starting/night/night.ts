@@ -3,7 +3,7 @@ import { readConfig } from "../../../config/config-file.ts";
 import { flagWords } from "../../../config/flag-words.ts";
 import { OPTIONS, type Option } from "../../../config/options.ts";
 import { Refusal } from "../../../core/input/refusal.ts";
-import { checkCommands, commandsOf, projectCommandsOf } from "../../../core/journal/job.ts";
+import { type Job, checkCommands, commandsOf, projectCommandsOf } from "../../../core/journal/job.ts";
 import { EXIT_CODES, isSuccess } from "../../../core/journal/outcome.ts";
 import { AGENT_FILES } from "../../../core/project/qa.ts";
 import { locate, withGitFolders } from "../../../git/place.ts";
@@ -71,13 +71,15 @@ export async function startNight(input: Input, host: Host): Promise<number> {
   if (!evening) return leave();
   if (!dialogs) host.print([...rowsOf(evening), ...remarksOn(evening)].join("\n"));
   if (!dialogs && !yes) throw new Refusal("Nobody is here to ask. With --yes, it starts that.");
-  await confirmUnseen(
-    host,
-    evening,
-    dialogs ? commandsShown(evening) : checkCommands({ ...evening.job.settings, checks: given.checks ?? [] }),
-  );
+  const { job } = evening;
+  const seen = dialogs
+    ? [...checkCommands(job.settings), ...otherCommandsShown(job)]
+    : checkCommands({ ...job.settings, checks: given.checks ?? [] });
+  // The loop would take a guessed check for one that the user typed, and ask again about those that they have just seen.
+  const unseen = commandsOf(job).filter((command) => !seen.includes(command));
+  await host.confirm?.(unseen, seen);
   // The dialog may have been open for a long time.
-  await refuseTaken(host, evening.job.tasksFile!);
+  await refuseTaken(host, job.tasksFile!);
   announce(host, loopLine(host, evening.flags));
   return launch(host, { flags: evening.flags });
 }
@@ -185,17 +187,15 @@ async function askAbout(host: Host, dialogs: Dialogs, first: Chosen): Promise<Ev
 
 const rowsOf = (evening: Evening) => aligned(LINES.map((line) => [line.label, line.shown(evening)]));
 
-/** The checks, which have a line, and the other commands where they are few. */
-function commandsShown({ job }: Evening): string[] {
-  const checks = checkCommands(job.settings);
-  const others = projectCommandsOf(job).filter((command) => !checks.includes(command));
-  return [...checks, ...(others.length <= COMMANDS_SHOWN ? others : [])];
+/** The checks have a line of their own. The project's other commands are shown where they are few. */
+function otherCommandsShown(job: Job): string[] {
+  const others = projectCommandsOf(job).filter((command) => !checkCommands(job.settings).includes(command));
+  return others.length <= COMMANDS_SHOWN ? others : [];
 }
 
-function remarksOn(evening: Evening): string[] {
-  const { job, dropped, noSandbox } = evening;
+function remarksOn({ job, dropped, noSandbox }: Evening): string[] {
   const checks = checkCommands(job.settings);
-  const others = commandsShown(evening).filter((command) => !checks.includes(command));
+  const others = otherCommandsShown(job);
   const rest = job.isChecked ? "only the plan's own commands judge the work" : "no task can be verified";
   const again = someOf(
     dropped.map((task) => oneLine(taskLabel(task), 40)),
@@ -209,12 +209,4 @@ function remarksOn(evening: Evening): string[] {
     others.length > 0 && `It also runs ${count(others.length, "command")} from the project's files:`,
     ...others.map((command) => `  $ ${wholeCommand(command)}`),
   ].flatMap((line) => line || []);
-}
-
-/** The loop would take a guessed check for one that the user typed, and ask again about those that they have just seen. */
-async function confirmUnseen(host: Host, { job }: Evening, seen: string[]): Promise<void> {
-  await host.confirm?.(
-    commandsOf(job).filter((command) => !seen.includes(command)),
-    seen,
-  );
 }
