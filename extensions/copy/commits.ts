@@ -6,6 +6,7 @@ import { type Git, gitIn } from "../git/run.ts";
 import { STATUS, parseStatus } from "../git/status.ts";
 import type { Copy } from "../state/worktrees.ts";
 import { count } from "../text/text.ts";
+import { nameOfCopy } from "./rescue.ts";
 
 const COMMITS_NAMED = 3;
 
@@ -43,13 +44,13 @@ async function hasStagedOnly(git: Git): Promise<boolean> {
   return parseStatus(stdout).some(({ code }) => /^[AMT][MDT]$/.test(code));
 }
 
-/** A sentence on all that `keepCommits` has kept of this copy, if anything. `whose` is "the worktree" or the like. */
-export async function keptCommits(checkout: string, copy: Copy, whose: string): Promise<string[]> {
+/** A sentence on all that `keepCommits` has kept of this copy, if anything. */
+export async function keptCommits(checkout: string, copy: Copy): Promise<string[]> {
   const format = ["--sort=-committerdate", '--format=%(objectname:short=12) "%(subject)"'];
   const kept = await gitIn(checkout).lines(["for-each-ref", ...format, `${refsOf(copy)}/`]);
   if (kept.length === 0) return [];
   const more = kept.length > COMMITS_NAMED ? `, and ${count(kept.length - COMMITS_NAMED, "other")}` : "";
   return [
-    `Commits in ${whose} that are on no branch are kept under ${refsOf(copy)}/: ${kept.slice(0, COMMITS_NAMED).join(", ")}${more}. To get one back: git branch NAME ${kept[0]!.split(" ")[0]}`,
+    `Commits in ${nameOfCopy(copy)} that are on no branch are kept under ${refsOf(copy)}/: ${kept.slice(0, COMMITS_NAMED).join(", ")}${more}. To get one back: git branch NAME ${kept[0]!.split(" ")[0]}`,
   ];
 }

@@ -1,7 +1,7 @@
 // Installed packages are in no snapshot, so they follow a changed manifest from one copy of the project to another.
 import { join } from "node:path";
 import { gitIn } from "../git/run.ts";
-import { usersStatus } from "../git/status.ts";
+import { ignoredTops } from "../git/status.ts";
 import { lstatIfThere } from "../system/file-names.ts";
 import { type Found, walk } from "../system/walk.ts";
 import { dependencyFolder } from "./dependency-folder.ts";
@@ -13,10 +13,7 @@ import { leadsOut } from "./survey.ts";
  * in, and the links that it left as they were: those lead to packages that other projects may share.
  */
 export async function copyInstalled(from: string, to: string, leftOut: ReadonlySet<string> = new Set()) {
-  const entries = await usersStatus(gitIn(from), "--ignored=matching");
-  const folders = entries.flatMap(
-    ({ code, path }) => (code === "!!" && dependencyFolder(from, path.replace(/\/$/, ""))) || [],
-  );
+  const folders = (await ignoredTops(gitIn(from))).flatMap((path) => dependencyFolder(from, path) ?? []);
   const isNewer = ({ path, stats }: Found) => {
     const there = lstatIfThere(join(to, path));
     if (!there || there.isDirectory() || stats.isDirectory()) return !there;

@@ -44,9 +44,17 @@ interface RunOptions {
  * worker's was copied from.
  */
 export function redirectFor(job: Job, root: string, home = root): Redirect | undefined {
-  const users = job.worktree ? checkoutsOf(job.worktree.checkout, job.prefix ?? "", root) : [];
-  const [first, ...others] = [...new Set([...users, home])].filter((checkout) => checkout !== root);
+  const [first, ...others] = copiedFrom(job, root, home);
   return first === undefined ? undefined : new Redirect([first, ...others], root, job);
+}
+
+/**
+ * The tops of the work trees that `root` is a copy of, the user's own first. A worker of a loop in a worktree has two,
+ * and a loop in the checkout has none.
+ */
+export function copiedFrom({ worktree, prefix = "" }: Job, root: string, home: string): string[] {
+  const users = worktree ? checkoutsOf(worktree.checkout, prefix, root) : [];
+  return [...new Set([...users, home])].filter((top) => top !== root);
 }
 
 /** A project that has been moved is still named by its old path in much that was typed or installed. */
@@ -200,8 +208,8 @@ export class Redirect {
   }
 }
 
-/** `path` is from the top of the work tree. */
-function isJobsOwn(job: Job, path: string): boolean {
+/** The prompt, the task list or a state file. `path` is from the top of the work tree. */
+export function isJobsOwn(job: Job, path: string): boolean {
   const file = posix.relative(`/${job.prefix ?? ""}`, `/${path}`);
   return filesNamedBy(job).includes(file) || isStateFile(file, job.settings.plansDir, job.tasksFile);
 }

@@ -8,23 +8,18 @@ import { relativeTo } from "../system/given-path.ts";
 import { closeNamespace } from "../system/sandbox/namespace.ts";
 import { walk } from "../system/walk.ts";
 import { findWorkTree } from "../system/work-tree.ts";
-import { isCache } from "../text/file-kinds.ts";
 import { names, oneLine } from "../text/text.ts";
 import { keepCommits, keptCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
 import { OWN_FOLDER, folderOf } from "./redirect/surroundings.ts";
-import { MAX_KEPT_GB, type Rescued, rescue, rescueFolder } from "./rescue.ts";
+import { nameOfCopy, rescue } from "./rescue.ts";
 import { unsavedInCopy, workSince } from "./unsaved.ts";
-
-const NAMES_SHOWN = 20;
 
 interface KeptAnyway {
   /** The files of a snapshot that has just been kept. */
   files?: readonly string[];
   commit?: string;
 }
-
-const nameOf = ({ worker }: Copy) => (worker ? `worker ${worker}'s copy` : "the worktree");
 
 /** Keeps all that would go with the copy, in `project` and its repository. Returns sentences that say what and where. */
 export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyway = {}): Promise<string[]> {
@@ -35,11 +30,11 @@ export async function lastLook(project: string, copy: Copy, keptAnyway: KeptAnyw
     isLinked(copy) ? lookAtGit(project, copy, keptAnyway.commit) : [],
   ]);
   return [
-    ...rescuedSentences(copy, await rescue(project, rescueFolder(copy), copy.root, files)),
+    ...(await rescue(project, copy, copy.root, files)),
     ...(await lookBeside(project, copy)),
     ...packagesSentence(copy, editedPackages),
     ...ofGit,
-    ...(await keptCommits(checkout, copy, nameOf(copy))),
+    ...(await keptCommits(checkout, copy)),
   ];
 }
 
@@ -49,7 +44,7 @@ async function lookBeside(project: string, copy: Copy): Promise<string[]> {
   const own = relativeTo(folder, copy.root);
   const around = walk(folder, "", { fits: (path) => path !== own && path !== OWN_FOLDER });
   const made = around.filter(({ stats }) => stats.isFile() && stats.ctimeMs > workSince(copy));
-  return rescuedSentences(copy, await rescue(project, `${rescueFolder(copy)}-beside`, folder, made));
+  return rescue(project, copy, folder, made, "-beside");
 }
 
 async function lookAtGit(project: string, copy: Copy & { branch?: string }, keptAnyway?: string): Promise<string[]> {
@@ -59,28 +54,16 @@ async function lookAtGit(project: string, copy: Copy & { branch?: string }, kept
   ]);
   // A submodule that was set up in the copy has its commits here.
   const { gitDir } = findWorkTree(copy.root)!;
-  const modules = await rescue(project, `${rescueFolder(copy)}-submodules`, gitDir, walk(gitDir, "modules"));
   return [
-    ...(branch && branch !== copy.branch ? [`The branch ${oneLine(branch)} of ${nameOf(copy)} stays.`] : []),
-    ...rescuedSentences(copy, modules),
+    ...(branch && branch !== copy.branch ? [`The branch ${oneLine(branch)} of ${nameOfCopy(copy)} stays.`] : []),
+    ...(await rescue(project, copy, gitDir, walk(gitDir, "modules"), "-submodules")),
   ];
-}
-
-/** Caches are kept like anything else, but nobody needs to hear of them. */
-export function rescuedSentences(copy: Copy, { folder, kept, lost }: Rescued): string[] {
-  const worthNaming = kept.filter((name) => !isCache(name));
-  return [
-    worthNaming.length > 0 &&
-      `Files of ${nameOf(copy)} that git does not hold are kept in ${folder}/: ${names(worthNaming, NAMES_SHOWN)}.`,
-    lost.length > 0 &&
-      `Not kept from ${nameOf(copy)}, being past ${MAX_KEPT_GB} GB or unreadable: ${names(lost, NAMES_SHOWN)}.`,
-  ].filter((sentence) => sentence !== false);
 }
 
 export function packagesSentence(copy: Copy, edited: readonly string[]): string[] {
   if (edited.length === 0) return [];
   return [
-    `Installed packages were edited in ${nameOf(copy)}. Its checks ran with these edits, which your checkout lacks: ${names(edited)}.`,
+    `Installed packages were edited in ${nameOfCopy(copy)}. Its checks ran with these edits, which your checkout lacks: ${names(edited)}.`,
   ];
 }
 

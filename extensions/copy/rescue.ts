@@ -4,9 +4,12 @@ import { RECORDS } from "../core/project/own-paths.ts";
 import type { Copy } from "../state/worktrees.ts";
 import { makeNewFolder } from "../system/folders.ts";
 import { type Found, bytesOf } from "../system/walk.ts";
+import { isCache } from "../text/file-kinds.ts";
+import { names } from "../text/text.ts";
 import { copyInto } from "./files.ts";
 
-export const MAX_KEPT_GB = 1;
+const MAX_KEPT_GB = 1;
+const NAMES_SHOWN = 20;
 /** A folder with more kept files than this is named in their place. */
 const NAMED_ONE_BY_ONE = 3;
 
@@ -62,20 +65,25 @@ function namesOf(things: readonly Thing[]): string[] {
   return thingsIn("", files).flatMap(nameFor);
 }
 
-export interface Rescued {
-  /** Relative to the project. */
-  folder: string;
-  kept: string[];
-  /** Past the size that is kept, or unreadable. */
-  lost: string[];
-}
+export const nameOfCopy = ({ worker }: Copy) => (worker ? `worker ${worker}'s copy` : "the worktree");
 
-/** Copies `files` from `root` to a new folder, so that nothing kept earlier is replaced. */
-export async function rescue(project: string, wanted: string, root: string, files: readonly Found[]): Promise<Rescued> {
+/**
+ * Copies `files` from `root` to a new folder, so that nothing kept earlier is replaced. Its name is the copy's
+ * `rescueFolder`, and the `suffix`. Returns sentences that say what is kept, and what is not.
+ */
+export async function rescue(project: string, copy: Copy, root: string, files: readonly Found[], suffix = "") {
   const { kept, lost } = chooseKept(files, MAX_KEPT_GB * 1024 ** 3);
+  const wanted = rescueFolder(copy) + suffix;
   const folder = kept.length > 0 ? makeNewFolder(project, wanted, 0o700) : wanted;
   const copied = kept.flatMap((thing) => thing.files);
   const { unreadable } = await copyInto(root, join(project, folder), copied);
-  const largestFirst = lost.sort((a, b) => b.bytes - a.bytes).map(({ name }) => name);
-  return { folder, kept: namesOf(kept), lost: [...unreadable, ...largestFirst] };
+  const notKept = [...unreadable, ...lost.sort((a, b) => b.bytes - a.bytes).map(({ name }) => name)];
+  // Caches are kept like anything else, but nobody needs to hear of them.
+  const worthNaming = namesOf(kept).filter((name) => !isCache(name));
+  return [
+    worthNaming.length > 0 &&
+      `Files of ${nameOfCopy(copy)} that git does not hold are kept in ${folder}/: ${names(worthNaming, NAMES_SHOWN)}.`,
+    notKept.length > 0 &&
+      `Not kept from ${nameOfCopy(copy)}, being past ${MAX_KEPT_GB} GB or unreadable: ${names(notKept, NAMES_SHOWN)}.`,
+  ].filter((sentence) => sentence !== false);
 }

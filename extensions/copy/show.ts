@@ -9,8 +9,7 @@ import { lstatIfThere, onDisk } from "../system/file-names.ts";
 import { walk } from "../system/walk.ts";
 import { keepCommits } from "./commits.ts";
 import { deleteAll } from "./files.ts";
-import { rescuedSentences } from "./remove.ts";
-import { rescue, rescueFolder } from "./rescue.ts";
+import { rescue } from "./rescue.ts";
 
 /** Detaches HEAD at `commit` and resets the index, whatever was left there. No file changes. */
 export async function standAt(copy: Copy, repo: Repo, commit: string): Promise<void> {
@@ -45,7 +44,7 @@ async function clearAway(project: string, copy: Copy, paths: readonly string[]):
   const isNoFolder = (path: string) => !lstatIfThere(onDisk(root, path))?.isDirectory();
   const obstacles = [...new Set(paths.map((path) => parentsOf(path).find(isNoFolder) ?? path))];
   const files = obstacles.flatMap((path) => walk(root, path));
-  const rescued = await rescue(project, `${rescueFolder(copy)}-replaced`, root, files);
+  const sentences = await rescue(project, copy, root, files, "-replaced");
   for (const path of obstacles) deleteAll(root, path);
-  return rescuedSentences(copy, rescued);
+  return sentences;
 }

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pathsOf } from "../core/journal/snapshot.ts";
-import { covers, isLoopsOwn, parentsOf } from "../git/paths.ts";
+import { covers, isEnvFile, isLoopsOwn, parentsOf } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import { usersStatus } from "../git/status.ts";
 import { type Tracked, trackedIn } from "../git/tracked.ts";
@@ -57,7 +57,7 @@ export async function survey(repo: Repo, needed: readonly string[]): Promise<Sur
   const { copies, leftOut } = await chooseIgnored(repo, [...tops], submodules, needed);
   const secrets = [...uncommitted, ...pathsOf(copies)].filter(
     (path) =>
-      /(?:^|\/)\.env[^/]*$/.test(path) &&
+      isEnvFile(path) &&
       dependencyFolder(root, path) === undefined &&
       !statSync(join(root, path), { throwIfNoEntry: false })?.isDirectory(),
   );

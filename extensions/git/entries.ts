@@ -8,6 +8,9 @@ import { withTemporary } from "./temporary.ts";
 
 export const ADD = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
 
+/** By path. A file that is not there is missing, or undefined. */
+export type Entries = ReadonlyMap<string, Entry | undefined>;
+
 /** The files of a tree or commit. `atLeast` may spare git from listing the others. */
 export async function listTree(git: Git, tree: string, atLeast: readonly string[] = []): Promise<Map<string, Entry>> {
   const narrow =
@@ -38,22 +41,17 @@ export const checkOutInto = (folder: string) => [
 ];
 
 /** Makes `paths` in an index what they are in `tree`, dropping those that it lacks. */
-export async function setEntries(
-  git: Git,
-  paths: readonly string[],
-  tree: ReadonlyMap<string, Entry>,
-  index?: string,
-): Promise<void> {
-  const gone = paths.filter((path) => !tree.has(path));
+export async function setEntries(git: Git, paths: readonly string[], tree: Entries, index?: string): Promise<void> {
+  const gone = paths.filter((path) => !tree.get(path));
   await dropEntries(git, gone, index);
   const lines = paths
-    .filter((path) => tree.has(path))
+    .filter((path) => tree.get(path))
     .map((path) => `${tree.get(path)!.mode} ${tree.get(path)!.id}\t${path}`);
   if (lines.length > 0) await git.bytes(["update-index", "-z", "--index-info"], { index, input: joinList(lines) });
 }
 
 /** A snapshot like `base`, with `paths` as `setEntries` makes them. */
-export function snapshotWith({ exact, place }: Repo, base: string, paths: string[], tree: ReadonlyMap<string, Entry>) {
+export function snapshotWith({ exact, place }: Repo, base: string, paths: string[], tree: Entries) {
   return withTemporary(place.privateDir, async (index) => {
     await exact.bytes(["read-tree", base], { index });
     await setEntries(exact, paths, tree, index);

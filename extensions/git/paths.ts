@@ -29,6 +29,9 @@ export function filesAt(folder: string, names: readonly string[]): string[] {
   });
 }
 
+/** A file this young can change again and keep its date: FAT counts in steps of two seconds. */
+export const SETTLING_MS = 2000;
+
 /** Differs whenever the file was written or replaced. */
 export function stamp(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.mode} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
@@ -45,6 +48,8 @@ export function parentsOf(path: string): string[] {
 export function covers(listed: ReadonlySet<string>, path: string): boolean {
   return listed.has(path) || parentsOf(path).some((parent) => listed.has(`${parent}/`));
 }
+
+export const isEnvFile = (path: string) => /(?:^|\/)\.env[^/]*$/.test(path);
 
 export function isInsideTree(path: string): boolean {
   const parts = path.split(process.platform === "win32" ? /[\\/]/ : "/");

@@ -62,8 +62,7 @@ export async function locate(project: string): Promise<Place> {
   if (answers.length !== QUESTIONS.length)
     answers = await Promise.all(QUESTIONS.map((one) => git.text(["rev-parse", one])));
   const [root = "", prefix = "", gitDir = ""] = answers;
-  if (prefix && (await gitIn(root).exec(["check-ignore", "-q", `./${prefix.slice(0, -1)}`])).exitCode === 0)
-    return outside;
+  if (prefix && (await gitIn(root).succeeds(["check-ignore", "-q", `./${prefix.slice(0, -1)}`]))) return outside;
   return { root: resolve(root), prefix, privateDir: resolve(gitDir, "ralph"), inGit: true };
 }
 

@@ -4,7 +4,7 @@ import { lstatIfThere } from "../system/file-names.ts";
 import { readBytes, writeWhole } from "../system/files.ts";
 import { ResidentShell } from "../system/process/resident-shell.ts";
 import { RECORD_IGNORE_RULES } from "./paths.ts";
-import { type GitPlace, excludeFile } from "./place.ts";
+import { type GitPlace, type Place, excludeFile, withGitFolders } from "./place.ts";
 import { type Git, gitIn, withoutHooksOf, withoutInheritedGit } from "./run.ts";
 
 /**
@@ -57,7 +57,8 @@ const FIXED = [
 /** Past this size, writing only the changed part of the index is worth a second file. */
 const SPLIT_INDEX_BYTES = 500_000;
 
-export async function openRepo(place: GitPlace): Promise<Repo> {
+export async function openRepo(found: Place): Promise<Repo> {
+  const place = withGitFolders(found);
   const listed = (await gitIn(place.root).text(["config", "--list", "-z"])).split("\0");
   const config = listed.map((entry) => (entry.includes("\n") ? entry.replace("\n", "=") : `${entry}=true`));
   const isSet = (pattern: RegExp) => config.some((entry) => pattern.test(entry));

@@ -34,6 +34,8 @@ export interface Git {
   list(args: readonly string[], options?: GitOptions): Promise<string[]>;
   /** For a question that git may have no answer to: the lines that it prints, whatever its exit code. */
   lines(args: readonly string[], options?: GitOptions): Promise<string[]>;
+  /** For a question that git answers by its exit code, or a change that it may refuse. */
+  succeeds(args: readonly string[], options?: GitOptions): Promise<boolean>;
   /** Runs a shell line in which "$@" is git. A large process takes longer to start a program than git takes to run. */
   chain(line: string, options?: GitOptions): Promise<GitResult>;
 }
@@ -48,6 +50,8 @@ export const NO_HOOKS = [
   "hook.post-index-change.enabled=false",
   "hook.reference-transaction.enabled=false",
 ];
+
+export const asFlags = (settings: readonly string[]) => settings.flatMap((setting) => ["-c", setting]);
 
 /** Settings that turn off each hook that these config entries define, for a git that can do so only by name. */
 export function withoutHooksOf(config: readonly string[]): string[] {
@@ -90,7 +94,7 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
       cwd,
       input,
       script,
-      words: ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args],
+      words: ["git", ...asFlags(settings), ...args],
       env: { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_INDEX_FILE: options.index, ...pinned, ...env, ...options.env },
     };
     const result = await ((maxBytes === undefined && shell?.run(job)) || runAlone(job, sandbox, maxBytes));
@@ -104,11 +108,12 @@ export function gitIn(cwd: string, { config = [], env = {}, shell }: GitSetup = 
   }
 
   return {
-    exec: (args, options) => run(args, options),
+    exec: run,
     bytes,
     text: async (args, options) => (await bytes(args, options)).toString().replace(/\n$/, ""),
     list: async (args, options) => splitList(await bytes(args, options)),
     lines: async (args, options) => (await run(args, options)).stdout.toString().split("\n").filter(Boolean),
+    succeeds: async (args, options) => (await run(args, options)).exitCode === 0,
     chain: (line, options) => run([], options, line),
   };
 }

@@ -28,6 +28,12 @@ export async function listIgnored(git: Git): Promise<string[]> {
 
 export const usersStatus = async (git: Git, ...flags: string[]) => parseStatus(await git.bytes([...STATUS, ...flags]));
 
+/** What git ignores, with no last slash. Unlike `listIgnored`, a folder is named only if a rule matches it. */
+export async function ignoredTops(git: Git): Promise<string[]> {
+  const entries = await usersStatus(git, "--ignored=matching");
+  return entries.flatMap(({ code, path }) => (code === "!!" ? path.replace(/\/$/, "") : []));
+}
+
 export const shortStatus = ({ user }: Repo) => user.text(["status", "--porcelain", "--untracked-files=normal"]);
 
 /** Staged, unstaged and untracked; both sides of a rename. */

@@ -1,7 +1,7 @@
 import { diskReason } from "../system/errors.ts";
 import { checkOutInto, listTree, setEntries } from "./entries.ts";
 import { covers } from "./paths.ts";
-import { type Place, locate, withGitFolders } from "./place.ts";
+import { type Place, locate } from "./place.ts";
 import { type Repo, openRepo } from "./repo.ts";
 import { type AlsoSaved, alsoSaved } from "./snapshot/also-save.ts";
 import { Capturer } from "./snapshot/capture.ts";
@@ -60,7 +60,7 @@ async function gitWorkspace(
   privateModes: PrivateModes,
   newLoop: boolean,
 ): Promise<Snapshots> {
-  const repo = await openRepo(withGitFolders(place));
+  const repo = await openRepo(place);
   repo.prepare();
   const capturer = new Capturer(repo, named, privateModes, newLoop);
   return {

@@ -16,7 +16,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { NOTHING_THERE, tolerating, writing } from "./errors.ts";
+import { NOTHING_THERE, orUndefined, tolerating, writing } from "./errors.ts";
 import { makeFolder } from "./folders.ts";
 import { closedBehind, demandOpen } from "./sandbox/closed.ts";
 import { decodeText } from "./text-file.ts";
@@ -46,6 +46,13 @@ export function listFolder(path: string): string[] {
   const list = () => statSync(path, { throwIfNoEntry: false }) && readdirSync(path).sort();
   return tolerating(NOTHING_THERE, list) ?? [];
 }
+
+/** Sorted whole paths; none when the folder cannot be read, whatever the cause. */
+export const pathsInside = (folder: string) =>
+  (orUndefined(() => listFolder(folder)) ?? []).map((name) => join(folder, name));
+
+/** The same with the kind of each, and unsorted. */
+export const entriesInside = (folder: string) => orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 
 /** `readBytes`, decoded from whatever encoding the file was saved in. */
 export function readText(path: string): string | undefined {

@@ -150,7 +150,7 @@ async function takeCommitsOff({ repo, journal }: Tree, visit: Visit, tip: string
   if (tip === arrival) return;
   await hold(repo!, journal.record.id, tip);
   if (ref === current) await repo!.user.bytes(["reset", "--quiet", "--no-recurse-submodules", arrival]);
-  else if ((await repo!.user.exec(["branch", "--force", "--", branchName(ref), arrival])).exitCode !== 0) return;
+  else if (!(await repo!.user.succeeds(["branch", "--force", "--", branchName(ref), arrival]))) return;
   if (!isAgents)
     journal.warn(
       `The agent committed on your branch ${branchName(ref)}, which is back where it was. Those commits end at ${tip.slice(0, 12)}.`,

@@ -1,11 +1,11 @@
 // Ignored .env files are in no snapshot, and are often the only copy of a key. Their versions are kept in a folder that
 // only the user can read, since git's objects can be pushed.
 import { createHmac, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { dependencyFolder } from "../copy/dependency-folder.ts";
 import type { EnvMoves, EnvTargets, EnvVersion } from "../core/journal/snapshot.ts";
-import { stamp, workBelow } from "../git/paths.ts";
+import { SETTLING_MS, isEnvFile, stamp, workBelow } from "../git/paths.ts";
 import { secretsFolder, sharedDir } from "../git/place.ts";
 import { gitIn } from "../git/run.ts";
 import { isReachable } from "../git/snapshot/also-save.ts";
@@ -14,14 +14,10 @@ import { listIgnored } from "../git/status.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { orUndefined } from "../system/errors.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
-import { MAX_FILE_BYTES, readText } from "../system/files.ts";
+import { MAX_FILE_BYTES, readText, replaceFile } from "../system/files.ts";
 import { holdsNoWork } from "../text/file-kinds.ts";
 
 const MAX_SEARCHED = 200_000;
-/** A file this young can change again and keep its date. */
-const SETTLING_MS = 2000;
-
-const isEnvFile = (path: string) => /(?:^|\/)\.env[^/]*$/.test(path);
 
 /** One loop's, in one work tree. Paths are from the work tree's top. */
 export class EnvFiles {
@@ -42,7 +38,7 @@ export class EnvFiles {
   async search(ignored: Iterable<string>): Promise<string[]> {
     const { root } = this.workspace.place;
     const names = [...ignored];
-    for (const nested of (await this.workspace.nestedStamps?.())?.keys() ?? []) {
+    for (const nested of (await this.workspace.nestedStamps()).keys()) {
       names.push(...(await listIgnored(gitIn(join(root, nested)))).map((name) => `${nested}/${name}`));
     }
     const isInstalled = (path: string) => dependencyFolder(root, path) !== undefined;
@@ -140,8 +136,6 @@ export class EnvFiles {
   private store(name: string, content: string | Buffer): void {
     const file = resolve(this.folder, name);
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const draft = join(dirname(file), `${randomUUID()}.tmp`);
-    writeFileSync(draft, content, { mode: 0o600, flush: true });
-    renameSync(draft, file);
+    replaceFile(file, (draft) => writeFileSync(draft, content, { mode: 0o600, flush: true }));
   }
 }

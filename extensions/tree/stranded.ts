@@ -40,13 +40,12 @@ async function holdsOwnWork({ repo, journal }: Tree, path: string): Promise<bool
   const isUsers = covers((await privateFilesOf(repo!, journal.record)).names, path);
   if (!isUsers) {
     // A clone in an ignored folder is a tool of the agent's, and not its work.
-    if ((await repo!.user.exec(["check-ignore", "-q", `./${path}`])).exitCode === 0) return false;
+    if (await repo!.user.succeeds(["check-ignore", "-q", `./${path}`])) return false;
     if (!(await isSubmodule(repo!, path))) return true;
   }
   const git = gitIn(folder);
-  const unpushed = await git.exec(["rev-list", "-1", "HEAD", "--not", "--remotes"]);
-  const commit = unpushed.stdout.toString().trim();
+  const [commit] = await git.lines(["rev-list", "-1", "HEAD", "--not", "--remotes"]);
   const usersClone = gitIn(join(likelyPlace(journal.record.job.worktree!.checkout).root, path));
-  const isOnlyHere = commit && (!isUsers || (await usersClone.exec(["cat-file", "-e", commit])).exitCode !== 0);
+  const isOnlyHere = commit && (!isUsers || !(await usersClone.succeeds(["cat-file", "-e", commit])));
   return Boolean(isOnlyHere) || (await git.exec(STATUS)).stdout.length > 0;
 }

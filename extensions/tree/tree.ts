@@ -5,7 +5,7 @@ import type { LoopRecord } from "../core/journal/record.ts";
 import type { EnvTargets, SnapshotId } from "../core/journal/snapshot.ts";
 import { lostBetween, moveTo, withLeftTip } from "../git/position/move.ts";
 import { keepSnapshot } from "../git/refs.ts";
-import { type Merged, merge, mergeWithDrivers } from "../git/snapshot/merge.ts";
+import { type Merged, merge } from "../git/snapshot/merge.ts";
 import { type Written, writeBack } from "../git/snapshot/put-back.ts";
 import type { Workspace } from "../git/workspace.ts";
 import { LiveJournal } from "../state/live-journal.ts";
@@ -55,7 +55,9 @@ export class Tree extends WatchedTree {
    */
   async apply({ before, after, paths }: Change, onto: SnapshotId, { withDrivers = false } = {}): Promise<Merged> {
     const changed = paths ? await this.mix(before, after, paths) : after;
-    return (withDrivers ? mergeWithDrivers : merge)(this.repo!, before, onto, changed);
+    const { user, exact } = this.repo!;
+    // A snapshot's bytes are as on disk, and must stay so.
+    return merge(withDrivers ? user : exact, before, onto, changed, ["merge.renormalize=false"]);
   }
 
   /** Gives a snapshot an id that `log` lists and `restore` takes. */

@@ -5,6 +5,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Look } from "../core/journal/record.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
+import { joinList } from "../git/paths.ts";
 import { oneLine, someOf } from "../text/text.ts";
 import { pathsThatDiffer } from "../git/commit/history.ts";
 import { reflogOf, switchIn } from "../git/position/reflog.ts";
@@ -276,7 +277,7 @@ async function takeOut(given: Case, paths: string[]): Promise<void> {
     positions: before && after && committed.some((path) => paths.includes(path)) ? { before, after } : undefined,
   });
   // A pop stages new files, and leaves its conflicts in the index.
-  const input = paths.map((path) => `:(literal)${path}\0`).join("");
+  const input = joinList(paths.map((path) => `:(literal)${path}`));
   await repo.user.exec(["reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"], { input });
 
   const named = (files: string[]) => someOf(files.map((path) => tree.inProject(path)));

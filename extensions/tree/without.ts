@@ -21,12 +21,8 @@ export async function withoutRuns(workspace: Workspace, now: SnapshotId, runs: r
     const moved = new Set(repo && after !== files ? pathsOf(await workspace.changes(after, files)) : []);
     let asBefore = paths;
     if (repo && paths.some((path) => moved.has(path))) {
-      const { merged, conflicts } = await merge(
-        repo,
-        after,
-        files,
-        await workspace.compose(after, allFrom(before, paths)),
-      );
+      const without = await workspace.compose(after, allFrom(before, paths));
+      const { merged, conflicts } = await merge(repo.exact, after, files, without);
       if (!conflicts.includes(".")) [files, asBefore] = [merged, conflicts];
     }
     files = await workspace.compose(files, allFrom(before, asBefore));

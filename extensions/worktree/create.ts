@@ -8,7 +8,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import type { Job } from "../core/journal/job.ts";
 import { branchName } from "../core/journal/position.ts";
 import { isLoopsOwn } from "../git/paths.ts";
-import { hideRecords, locate, withGitFolders } from "../git/place.ts";
+import { hideRecords, locate } from "../git/place.ts";
 import { operationIn } from "../git/position/operation.ts";
 import { currentBranch, head, listRefs } from "../git/refs.ts";
 import { type Repo, openRepo } from "../git/repo.ts";
@@ -23,7 +23,7 @@ const FILLER = /^(?:a|an|the|to|of|in|on|for|and|md|json|ya?ml)$/;
 export async function openCheckout(project: string): Promise<{ repo: Repo; base: string }> {
   const place = await locate(project);
   if (!place.inGit) throw new Refusal("A worktree needs a git repository. Run git init and make a commit first.");
-  const repo = await openRepo(withGitFolders(place));
+  const repo = await openRepo(place);
   const base = await head(repo);
   if (!base) throw new Refusal("A worktree starts from a commit, and this branch has none yet. Commit first.");
   const operation = operationIn(repo.place);

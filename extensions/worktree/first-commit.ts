@@ -1,6 +1,5 @@
 // The user's side of a loop's worktree, as commits.
 import { commitTree, treeOf, treeWith, treeWithFiles } from "../git/commit/history.ts";
-import { splitList } from "../git/paths.ts";
 import type { Repo } from "../git/repo.ts";
 import type { Worktree } from "../state/worktrees.ts";
 import { lstatIfThere, onDisk } from "../system/file-names.ts";
@@ -18,7 +17,7 @@ export async function firstCommits(repo: Repo, base: string, uncommitted: readon
   const files = await treeWithFiles(repo, base, uncommitted);
   const first = await commitOnTop(repo, base, files);
   if (first === base) return { first, start: base };
-  const added = new Set(splitList(await repo.user.bytes(["ls-files", "-z", "--cached"])));
+  const added = new Set(await repo.user.list(["ls-files", "-z", "--cached"]));
   const neverAdded = uncommitted.filter((path) => !added.has(path) && lstatIfThere(onDisk(repo.place.root, path)));
   if (neverAdded.length === 0) return { first, start: first };
   return { first, start: await commitOnTop(repo, base, await treeWith(repo, files, base, neverAdded)) };

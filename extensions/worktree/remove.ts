@@ -7,7 +7,7 @@ import type { WorktreeEnd } from "../core/journal/events.ts";
 import type { LoopRecord } from "../core/journal/record.ts";
 import { RECORDS } from "../core/project/own-paths.ts";
 import { isLoopsOwn } from "../git/paths.ts";
-import { likelyPlace, withGitFolders } from "../git/place.ts";
+import { likelyPlace } from "../git/place.ts";
 import { forget, refName } from "../git/refs.ts";
 import { openRepo } from "../git/repo.ts";
 import { gitIn } from "../git/run.ts";
@@ -76,7 +76,7 @@ export async function finishRemoving(checkout: string, worktree: Worktree): Prom
 
 /** What was noted of the user's files for a loop that never ran. */
 async function forgetStart(checkout: string, id: string): Promise<void> {
-  const repo = await openRepo(withGitFolders(likelyPlace(checkout)));
+  const repo = await openRepo(likelyPlace(checkout));
   await forget(repo, [id]);
   forgetPrivateFiles(repo, id);
 }
@@ -106,10 +106,10 @@ export async function discardGone(project: string, { id, job }: LoopRecord): Pro
   const git = gitIn(project);
   const left = worktreesOf(project).find((worktree) => worktree.id === id);
   const said = left ? await removeWorktree(project, left, { how: "removed" }) : [];
-  const tip = (await git.exec(["rev-parse", "--verify", "-q", `refs/heads/${branch}`])).stdout.toString().trim();
+  const [tip] = await git.lines(["rev-parse", "--verify", "-q", `refs/heads/${branch}`]);
   if (tip) await git.bytes(["update-ref", keptRef(id), tip]);
   // Git refuses to delete a branch that is checked out, as by a later loop of the same name.
-  const isDeleted = tip && (await git.exec(["branch", "-D", "--", branch])).exitCode === 0;
+  const isDeleted = tip && (await git.succeeds(["branch", "-D", "--", branch]));
   noteEnd(project, id, { how: "discarded", commit: isDeleted ? tip : undefined });
   const rest = tip ? "The branch stays, since it is checked out." : "Its branch was gone too.";
   const wayBack = `To get the work back: git branch ${branch} ${keptRef(id)}`;

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { keepCommits } from "../copy/commits.ts";
 import { showSnapshot } from "../copy/show.ts";
 import type { SnapshotId } from "../core/journal/snapshot.ts";
-import { pathsThatDiffer, treeAfter } from "../git/commit/history.ts";
-import { listTree, setEntries } from "../git/entries.ts";
+import { pathsThatDiffer } from "../git/commit/history.ts";
+import { listTree, snapshotWith } from "../git/entries.ts";
 import { currentBranch, head, hold, resolveRef } from "../git/refs.ts";
 import type { Repo } from "../git/repo.ts";
 import { checkedId } from "../git/run.ts";
@@ -65,7 +65,7 @@ export async function withFilesOf({ tree, repo }: Opened, present: SnapshotId, f
   const written = await asOnDisk(repo, wanted, new Map());
   const lacking = [...wanted.keys()].filter((path) => !written.has(path));
   if (lacking.length > 0) throw new Error(`Git cannot write ${someOf(lacking)}, so nothing was changed.`);
-  const snapshot = await treeAfter(repo, present, (index) => setEntries(repo.exact, paths, written, index));
+  const snapshot = await snapshotWith(repo, present, paths, written);
   noteUnsaved(
     repo.place,
     snapshot,

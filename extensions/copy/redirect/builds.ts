@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, parse, resolve, sep } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { orUndefined } from "../../system/errors.ts";
-import { listFolder, readText } from "../../system/files.ts";
+import { pathsInside, readText } from "../../system/files.ts";
 import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 import { walk } from "../../system/walk.ts";
@@ -46,8 +46,7 @@ export function cachesOf(project: string): Map<string, string> {
 
 /** The nearest config comes last. One in a subfolder counts, for a project that is only partly Rust. */
 function cargoCaches(project: string): [string, string][] {
-  const inside = listFolder(project).map((name) => join(project, name));
-  const folders = [...parentFolders(project).reverse(), project, ...inside];
+  const folders = [...parentFolders(project).reverse(), project, ...pathsInside(project)];
   const homes = [process.env.CARGO_HOME ?? join(homedir(), ".cargo"), ...folders.map((at) => join(at, ".cargo"))];
   return homes.flatMap((home) => {
     const file = ["config", "config.toml"].map((name) => join(home, name)).find(existsSync);
@@ -83,10 +82,8 @@ export function isBuildOf(folder: string, move: Relocation): boolean {
 
 /** The builds of the checkout that lie beside it, as `../build` does, with their places beside the copy. */
 export function buildsBeside(source: Relocation): Relocation[] {
-  const [real, standIn] = [dirname(source.from), dirname(source.to)];
-  return (orUndefined(() => listFolder(real)) ?? [])
-    .map((name) => ({ from: join(real, name), to: join(standIn, name) }))
-    .filter(({ from }) => isBuildOf(from, source));
+  const builds = pathsInside(dirname(source.from)).filter((folder) => isBuildOf(folder, source));
+  return builds.map((from) => ({ from, to: join(dirname(source.to), basename(from)) }));
 }
 
 /** Gives the copy its own, once. */

@@ -1,8 +1,9 @@
 // Relative paths lead from a copy to where they lead from the checkout. Each folder above the checkout has a stand-in
 // above the copy, which holds links to what is in the real one. For /home/me/shop the copy is FOLDER/_/_/_/shop.
-import { existsSync, readdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { existsSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
+import { entriesInside } from "../../system/files.ts";
 import { isAmongCopies, parentFolders } from "../../system/folders.ts";
 import { fileBehind, isWithin, linkTarget } from "../../system/given-path.ts";
 
@@ -17,8 +18,6 @@ const ADDED_UP = /^(?:(?:AGENTS|CLAUDE)[\w.]*\.md|\.cargo)$/i;
 
 /** Where a copy of `checkout` goes in a folder of its own. Tools name a project after its folder, so that name is kept. */
 export function rootIn(folder: string, checkout: string): string {
-  const ofEarlierRelease = join(folder, basename(checkout).replace(/[^\w.-]+/g, "-"));
-  if (existsSync(ofEarlierRelease) && basename(ofEarlierRelease) !== STAND_IN) return ofEarlierRelease;
   return join(folder, ...foldersAround(checkout).map(() => STAND_IN), basename(checkout));
 }
 
@@ -39,7 +38,7 @@ export function linkSurroundings(checkout: string, root: string): void {
   };
   for (const [level, folder] of real.slice(0, standIns.length).entries()) {
     const isAboveBoth = isWithin(folder, root);
-    for (const entry of orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of entriesInside(folder)) {
       if (REPOSITORIES.test(entry.name) || (isAboveBoth && ADDED_UP.test(entry.name))) continue;
       // Cargo builds there for a workspace above the project.
       if (entry.name === "target" && existsSync(join(folder, "target", ".rustc_info.json"))) continue;

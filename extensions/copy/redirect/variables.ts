@@ -1,8 +1,8 @@
 // The variables that a process in a copy must have otherwise. Given variables that are redirected already, none.
-import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
-import { listFolder, readText, writeWhole } from "../../system/files.ts";
+import { entriesInside, pathsInside, readText, writeWhole } from "../../system/files.ts";
 import { isWithin, linkTarget } from "../../system/given-path.ts";
 import { shellQuote } from "../../system/process/programs.ts";
 import { renderTemplate } from "../../system/templates.ts";
@@ -50,11 +50,10 @@ function redirectSearchPath(target: Target, value: string): string {
 function ownVersions(target: Target, folder: string): string[] {
   if (!isAbsolute(folder) || WINDOWS_DRIVE.test(folder) || isWithin(folderOf(target.root), folder)) return [];
   const own = partedPlace(target.root, folder);
-  const entriesIn = (at: string) => orUndefined(() => readdirSync(join(folder, at), { withFileTypes: true })) ?? [];
   const isSystems = SYSTEM_PROGRAMS.test(folder);
   const isEditable = !isSystems && hasEditableInstall(dirname(folder), target.spellings);
   const versionsIn = (scope: string) =>
-    entriesIn(scope).flatMap((entry): { name: string; link?: string; script?: string }[] => {
+    entriesInside(join(folder, scope)).flatMap((entry): { name: string; link?: string; script?: string }[] => {
       const name = join(scope, entry.name);
       const file = join(folder, name);
       if (entry.name.startsWith("@") && !scope) return versionsIn(name);
@@ -88,10 +87,9 @@ function launcherFor({ spellings, python }: Target, file: string, isEditable: bo
 }
 
 function hasEditableInstall(environment: string, spellings: Spellings): boolean {
-  const inside = (folder: string) => (orUndefined(() => listFolder(folder)) ?? []).map((name) => join(folder, name));
-  return inside(join(environment, "lib"))
+  return pathsInside(join(environment, "lib"))
     .filter((folder) => basename(folder).startsWith("python"))
-    .flatMap((folder) => inside(join(folder, "site-packages")))
+    .flatMap((folder) => pathsInside(join(folder, "site-packages")))
     .filter((file) => /\.pth$|editable[^/]*\.py$/.test(file))
     .map(smallText)
     .some((text) => spellings.text(text) !== text);

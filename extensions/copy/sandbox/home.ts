@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir, userInfo } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { orUndefined } from "../../system/errors.ts";
-import { listFolder, readText } from "../../system/files.ts";
+import { pathsInside, readText } from "../../system/files.ts";
 import { fileBehind, spellingsOf } from "../../system/given-path.ts";
 import { pathsIn } from "../redirect/builds.ts";
 import { withoutLogins } from "./logins.ts";
@@ -81,9 +81,7 @@ export function privateFolders(): string[] {
 /** What is to be readable. `isTrusted` is false for a folder in which the agent could have made a link. */
 export function toolchains(commands: readonly string[], isTrusted: (path: string) => boolean): string[] {
   const searched = pathsOfVariables(/^PATH$/).filter(isTrusted);
-  const onPath = searched
-    .filter((folder) => !SYSTEM_PROGRAMS.test(folder))
-    .flatMap((folder) => (orUndefined(() => listFolder(folder)) ?? []).map((name) => join(folder, name)));
+  const onPath = searched.filter((folder) => !SYSTEM_PROGRAMS.test(folder)).flatMap(pathsInside);
   const named = commands
     .flatMap((command) => pathsIn(command, "/"))
     .filter((path) => isTrusted(path) && isProgram(path));
@@ -114,9 +112,7 @@ function installationOf(programs: string): string | undefined {
 }
 
 export function secretFilesIn(folder: string): string[] {
-  return (orUndefined(() => listFolder(folder)) ?? []).flatMap((name) =>
-    SECRET_FILE.test(name) ? join(folder, name) : [],
-  );
+  return pathsInside(folder).filter((path) => SECRET_FILE.test(basename(path)));
 }
 
 /** Call it before anything has run in the sandbox, which could leave links in `store`. `whole` are copied as they are. */

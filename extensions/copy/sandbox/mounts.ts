@@ -1,10 +1,9 @@
 // The policy for one copy: what can be written, what is read-only and what is hidden.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { Refusal } from "../../core/input/refusal.ts";
 import { CONFIG_FILE, RECORDS, RECORDS_FOLDER } from "../../core/project/own-paths.ts";
-import { orUndefined } from "../../system/errors.ts";
-import { readText, writeWhole } from "../../system/files.ts";
+import { entriesInside, readText, writeWhole } from "../../system/files.ts";
 import { parentFolders } from "../../system/folders.ts";
 import { fileBehind, linkTarget, spellingsOf } from "../../system/given-path.ts";
 import { type Mount, SANDBOX_FOLDER, type Terms, holds, isShown, mountAt } from "../../system/sandbox/policy.ts";
@@ -27,7 +26,6 @@ interface Layout {
 const ONLY_TO_READ = /:ro$/;
 export const isVariable = (entry: string) => /^[A-Za-z_]\w*$/.test(entry);
 
-const entriesOf = (folder: string) => orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 const read = (path: string): Mount => ({ path, access: "read" });
 const write = (path: string): Mount => ({ path, access: "write" });
 const hidden = (path: string): Mount => ({ path, access: "hidden" });
@@ -86,7 +84,7 @@ function revealing(given: string, access: Mount["access"], closed: readonly Moun
 /** The copy, and its own build folders. What else lies around it stands for the folders around the checkout. */
 function ownPlaces(root: string): Mount[] {
   const folder = folderOf(root);
-  const beside = entriesOf(dirname(root)).filter((entry) => entry.isDirectory() && entry.name !== OWN_FOLDER);
+  const beside = entriesInside(dirname(root)).filter((entry) => entry.isDirectory() && entry.name !== OWN_FOLDER);
   return [
     read(folder),
     hidden(join(folder, SANDBOX_FOLDER)),
@@ -141,7 +139,7 @@ function obeyedOutside({ root, prefix }: Layout, { agentCommand, checkouts }: Te
   const unlinked = (names: string[]) => names.map((name) => join(project, name)).filter((path) => !linkTarget(path));
   const loops = [CONFIG_FILE, ...Object.values(RECORDS)];
   // Other Ralph tools keep their plan beside our records.
-  const plans = entriesOf(join(project, RECORDS_FOLDER))
+  const plans = entriesInside(join(project, RECORDS_FOLDER))
     .map(({ name }) => posix.join(RECORDS_FOLDER, name))
     .filter((path) => !loops.includes(path));
   return [

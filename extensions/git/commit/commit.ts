@@ -9,7 +9,7 @@ import { operationAwaitingCommit } from "../position/operation.ts";
 import { waitForIndex } from "../position/position.ts";
 import { head } from "../refs.ts";
 import type { Repo } from "../repo.ts";
-import { NO_HOOKS, gitsPlace, withoutInheritedGit } from "../run.ts";
+import { NO_HOOKS, asFlags, gitsPlace, withoutInheritedGit } from "../run.ts";
 import { type StatusEntry, usersStatus } from "../status.ts";
 import { copyIndex, withTemporary } from "../temporary.ts";
 import { runHookAfter, runHooksBefore, wasShutOut } from "./confined-hooks.ts";
@@ -129,13 +129,7 @@ async function runCommit(
   };
   const gitCommit = (input: string, config: string[] = []) => {
     const { sandbox, env: pinned } = gitsPlace(place.root);
-    const args = [
-      ...config.flatMap((setting) => ["-c", setting]),
-      "commit",
-      "--quiet",
-      "--cleanup=whitespace",
-      "--file=-",
-    ];
+    const args = [...asFlags(config), "commit", "--quiet", "--cleanup=whitespace", "--file=-"];
     // On this signal git removes its lock files.
     return runWatched("git", args, {
       ...options,

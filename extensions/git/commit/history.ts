@@ -1,5 +1,5 @@
 // Commits that are made from trees alone: no hook runs, no file is touched, and no identity is needed.
-import { ADD, listTree, pathspec, setEntries } from "../entries.ts";
+import { type Entries, ADD, listTree, pathspec, setEntries } from "../entries.ts";
 import { joinList, splitList } from "../paths.ts";
 import type { Repo } from "../repo.ts";
 import { type Git, checkedId } from "../run.ts";
@@ -8,6 +8,7 @@ import { withTemporary } from "../temporary.ts";
 export const NOBODY = ["user.name=ralph", "user.email=ralph@invalid"];
 
 export const treeOf = (git: Git, commit: string) => git.text(["rev-parse", `${checkedId(commit)}^{tree}`]);
+export const emptyTree = (git: Git) => git.text(["mktree"], { input: "" });
 
 export async function pathsThatDiffer(git: Git, from: string, to: string): Promise<string[]> {
   if (from === to) return [];
@@ -15,11 +16,7 @@ export async function pathsThatDiffer(git: Git, from: string, to: string): Promi
 }
 
 /** The tree of `base`, once `change` has been made to an index that holds it. */
-export function treeAfter(
-  { user, place }: Repo,
-  base: string | undefined,
-  change: (index: string) => Promise<unknown>,
-) {
+function treeAfter({ user, place }: Repo, base: string | undefined, change: (index: string) => Promise<unknown>) {
   return withTemporary(place.privateDir, async (index) => {
     await user.bytes(["read-tree", base ? checkedId(base) : "--empty"], { index });
     await change(index);
@@ -28,11 +25,15 @@ export function treeAfter(
   });
 }
 
+/** `base`, with `paths` as `setEntries` makes them. */
+export function treeWithEntries(repo: Repo, base: string | undefined, paths: readonly string[], entries: Entries) {
+  return treeAfter(repo, base, (index) => setEntries(repo.user, paths, entries, index));
+}
+
 /** `base`, with `paths` as they are in `source`. */
 export async function treeWith(repo: Repo, base: string | undefined, source: string, paths: readonly string[]) {
   if (base && paths.length === 0) return treeOf(repo.user, base);
-  const entries = await listTree(repo.user, source, paths);
-  return treeAfter(repo, base, (index) => setEntries(repo.user, paths, entries, index));
+  return treeWithEntries(repo, base, paths, await listTree(repo.user, source, paths));
 }
 
 /** `base`, with `paths` as they are on disk. */
@@ -56,7 +57,7 @@ export async function commitTree(
   message: string,
   { author, keepsDate, isSigned }: Authorship = {},
 ) {
-  const isKnown = (await git.exec(["var", "GIT_COMMITTER_IDENT"])).exitCode === 0;
+  const isKnown = await git.succeeds(["var", "GIT_COMMITTER_IDENT"]);
   const env = author && {
     GIT_AUTHOR_NAME: author.name,
     GIT_AUTHOR_EMAIL: author.email,

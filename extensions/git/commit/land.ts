@@ -11,7 +11,7 @@ import { checkOutInto, listTree } from "../entries.ts";
 import { joinList } from "../paths.ts";
 import { waitForIndex } from "../position/position.ts";
 import type { Repo } from "../repo.ts";
-import { NO_HOOKS, withoutInheritedGit } from "../run.ts";
+import { NO_HOOKS, asFlags, withoutInheritedGit } from "../run.ts";
 import { withTemporary } from "../temporary.ts";
 import { pathsThatDiffer, treeWith } from "./history.ts";
 
@@ -53,8 +53,7 @@ export async function land(repo: Repo, landing: Landing): Promise<void> {
     const words = await prepare(repo, landing, folder).catch((error) => {
       throw new Error(`Nothing was merged, since the files cannot be written: ${diskReason(error)}`);
     });
-    const settings = [...NO_HOOKS, ...repo.noHooks, "submodule.recurse=false"];
-    const git = ["git", ...settings.flatMap((setting) => ["-c", setting])];
+    const git = ["git", ...asFlags([...NO_HOOKS, ...repo.noHooks, "submodule.recurse=false"])];
     // A pipe would break with this process.
     const output = openSync(join(folder, "log"), "w");
     const shell = spawn(findShell(), ["-c", SCRIPT, "sh", ...words, ...git], {

@@ -3,10 +3,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeWhole } from "../../system/files.ts";
 import { listTree, setEntries } from "../entries.ts";
-import { type Place, withGitFolders } from "../place.ts";
+import type { Place } from "../place.ts";
 import { waitForIndex } from "../position/position.ts";
 import { head } from "../refs.ts";
 import { type Repo, openRepo } from "../repo.ts";
+import { emptyTree } from "./history.ts";
 
 const noteFile = ({ privateDir }: Place) => join(privateDir, "committing");
 
@@ -33,7 +34,7 @@ export async function bringIndexUpTo(repo: Repo, commit: string, paths: readonly
 export async function finishCutOffCommit(place: Place): Promise<void> {
   const parent = readText(noteFile(place));
   if (parent === undefined) return;
-  const repo = await openRepo(withGitFolders(place));
+  const repo = await openRepo(place);
   const tip = await head(repo);
   const reversed = tip ? await stagedInReverse(repo, parent, tip) : [];
   if (tip && reversed.length > 0) await bringIndexUpTo(repo, tip, reversed);
@@ -48,7 +49,7 @@ async function stagedInReverse(repo: Repo, parent: string, tip: string): Promise
   if (!made || itsParent !== parent) return [];
   const differFrom = async (tree: string) =>
     new Set(await user.list(["diff-index", "--cached", "-z", "--name-only", tree, "--"]));
-  const sinceParent = await differFrom(parent || (await user.text(["mktree"], { input: "" })));
+  const sinceParent = await differFrom(parent || (await emptyTree(user)));
   const sinceTip = await differFrom(tip);
   return (await pathsOfCommit(repo, made)).filter((path) => sinceTip.has(path) && !sinceParent.has(path));
 }

@@ -143,8 +143,7 @@ export async function branchFor(
 ): Promise<string | undefined> {
   for (const ref of names.filter((name) => name.startsWith("refs/heads/"))) {
     if ((await resolveRef(repo, ref)) === commit) return branchName(ref);
-    if ((await repo.user.exec(["update-ref", ...REFLOG, ref, checkedId(commit), ""])).exitCode === 0)
-      return branchName(ref);
+    if (await repo.user.succeeds(["update-ref", ...REFLOG, ref, checkedId(commit), ""])) return branchName(ref);
   }
   return undefined;
 }
@@ -158,9 +157,9 @@ export async function advance(
 ): Promise<boolean> {
   const tip = await resolveRef(repo, ref);
   if (tip !== from) return tip === to;
-  return (await repo.user.exec(["branch", "--force", "--", branchName(ref), checkedId(to)])).exitCode === 0;
+  return repo.user.succeeds(["branch", "--force", "--", branchName(ref), checkedId(to)]);
 }
 
 export async function isAncestor(repo: Repo, commit: string, of: string): Promise<boolean> {
-  return (await repo.user.exec(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)])).exitCode === 0;
+  return repo.user.succeeds(["merge-base", "--is-ancestor", checkedId(commit), checkedId(of)]);
 }

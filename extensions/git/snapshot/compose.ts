@@ -76,8 +76,7 @@ export async function compose(repo: Repo, present: SnapshotId, targets: Readonly
   const { wanted, unsaved } = await differenceFor(place, present, targets, (pairs) => diffEach(repo, pairs));
   for (const [path, entry] of await hiddenTargets(repo, present, targets)) wanted.set(path, entry);
   if (wanted.size === 0) return present;
-  const entries = new Map([...wanted].flatMap(([path, entry]) => (entry ? [[path, entry] as const] : [])));
-  const id = await snapshotWith(repo, present, [...wanted.keys()], entries);
+  const id = await snapshotWith(repo, present, [...wanted.keys()], wanted);
   noteUnsaved(place, id, unsaved);
   return id;
 }

@@ -7,7 +7,7 @@ import { NOTHING_THERE, tolerating } from "../../system/errors.ts";
 import { lstatIfThere, onDisk } from "../../system/file-names.ts";
 import { readBytes } from "../../system/files.ts";
 import { DAY_MS } from "../../text/units.ts";
-import { covers, stamp, workBelow } from "../paths.ts";
+import { SETTLING_MS, covers, stamp, workBelow } from "../paths.ts";
 import type { Place } from "../place.ts";
 import { checkedId } from "../run.ts";
 import { putInPlace, removeOlder } from "../temporary.ts";
@@ -22,8 +22,6 @@ import { hasGone, noteUnsaved, unsavedIn } from "./unsaved.ts";
 
 /** A larger file is known by its size and date, unless a copy of it is kept. */
 const MAX_HASHED_BYTES = 256 * 1024;
-/** A file this young can change again and keep its date: FAT counts in steps of two seconds. */
-const SETTLING_MS = 2000;
 const RETENTION_MS = 30 * DAY_MS;
 const UNREADABLE = [...NOTHING_THERE, "EISDIR", "EINVAL", "EACCES", "EPERM", "EBUSY"];
 

@@ -23,12 +23,7 @@ const MAX_WATCHED = 20;
 const searches = new Map<string, { found: string[]; watched: string[]; stamps: string }>();
 const headTrees = new Map<string, { commit: string; tree: string }>();
 
-/** Differs whenever the work in these repositories does, committed or not. No snapshot holds their files. */
-async function nestedStamp(root: string, repositories: readonly string[]): Promise<string> {
-  return [...(await nestedStamps(root, repositories)).values()].filter(Boolean).sort().join("\0");
-}
-
-/** One stamp for each repository. */
+/** For each repository, what differs whenever the work in it does, committed or not. No snapshot holds their files. */
 export async function nestedStamps(root: string, repositories: readonly string[]): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
   for (let at = 0; at < repositories.length; at += AT_ONCE)
@@ -53,7 +48,8 @@ async function stampOf(folder: string): Promise<string> {
       stamps.push(path, stats?.isDirectory() ? await stampOf(join(folder, path)) : stamp(stats));
     }
   }
-  return [...stamps, await nestedStamp(folder, repositoriesIn(folder, ignored))].filter(Boolean).join("\0");
+  const inner = await nestedStamps(folder, repositoriesIn(folder, ignored));
+  return [...stamps, ...[...inner.values()].sort()].filter(Boolean).join("\0");
 }
 
 /** The tree and not the commit, since an empty commit is no work. */

@@ -30,7 +30,7 @@ export interface Snapshots extends SnapshotReader {
   /** Makes `paths` as they are in `target`, and touches nothing else. `present` is a fresh capture that the caller has kept. */
   putBack(target: SnapshotId, paths: readonly string[], present: SnapshotId): Promise<Written>;
   /** For each submodule and nested repository, what differs after an edit inside it, which no snapshot shows. */
-  nestedStamps?(): Promise<Map<string, string>>;
+  nestedStamps(): Promise<Map<string, string>>;
   /** Undefined outside git. */
   repo?: Repo;
 }

@@ -1,20 +1,20 @@
 // The user's private files: those that they never added, or that git ignored, when a loop began.
 import { existsSync, mkdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { dirname, join } from "node:path";
 import { dependencyFolder } from "../../copy/dependency-folder.ts";
+import { isJobsOwn } from "../../copy/redirect.ts";
 import type { Job } from "../../core/journal/job.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { isLoopsOwn, parentsOf, splitList, workBelow } from "../../git/paths.ts";
-import { likelyPlace, withGitFolders } from "../../git/place.ts";
+import { likelyPlace } from "../../git/place.ts";
 import { type Repo, openRepo } from "../../git/repo.ts";
-import { STATUS, parseStatus } from "../../git/status.ts";
+import { usersStatus } from "../../git/status.ts";
 import { removeOlder } from "../../git/temporary.ts";
 import { overlookedFiles } from "../../git/tracked.ts";
 import { orUndefined } from "../../system/errors.ts";
 import { readBytes, readPart, writeWhole } from "../../system/files.ts";
 import { isCache } from "../../text/file-kinds.ts";
 import { DAY_MS } from "../../text/units.ts";
-import { isBookkeeping } from "../bookkeeping.ts";
 import { type Marks, marksOfFile } from "./marks.ts";
 
 interface PrivateFiles {
@@ -57,18 +57,15 @@ async function read(repo: Repo, { id, job }: Pick<LoopRecord, "id" | "job">): Pr
   if (note) return { names: new Set(note.names), sources: note.sources };
   const checkout = likelyPlace(job.worktree?.checkout ?? repo.place.root);
   if (!job.worktree || !checkout.inGit) return survey(repo, job, ["!!"]);
-  return survey(await openRepo(withGitFolders(checkout)), job, ["??", "!!"]);
+  return survey(await openRepo(checkout), job, ["??", "!!"]);
 }
 
 async function survey(repo: Repo, job: Job, codes: readonly string[]): Promise<PrivateFiles> {
   const { root, prefix } = repo.place;
-  const [status, unlikeGits] = await Promise.all([
-    repo.user.bytes([...STATUS, "--ignored=matching"]),
-    differentOnDisk(repo),
-  ]);
+  const [status, unlikeGits] = await Promise.all([usersStatus(repo.user, "--ignored=matching"), differentOnDisk(repo)]);
   const names = new Set<string>();
   const edited: string[] = [];
-  for (const { code, path } of parseStatus(status)) {
+  for (const { code, path } of status) {
     // Where untracked files are the user's, so are the edits to tracked ones.
     if (codes.includes("??") && !/^[?!]/.test(code)) edited.push(path);
     if (!codes.includes(code) || isLoopsOwn(path)) continue;
@@ -76,8 +73,7 @@ async function survey(repo: Repo, job: Job, codes: readonly string[]): Promise<P
   }
 
   // The plan and the prompt are there to be worked from.
-  const isJobs = (path: string) =>
-    isBookkeeping(job, prefix, path) || ("file" in job.prompt && path === posix.join(prefix, job.prompt.file));
+  const isJobs = (path: string) => isJobsOwn({ ...job, prefix }, path);
   const depth = (path: string) => parentsOf(path).length;
   const readable = [...names, ...unlikeGits, ...edited]
     .filter((path) => !path.endsWith("/") && !isJobs(path) && !isCache(path) && !dependencyFolder(root, path))

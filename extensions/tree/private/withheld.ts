@@ -1,5 +1,5 @@
 // What the loop never puts in a commit.
-import { pathsThatDiffer, treeWithFiles } from "../../git/commit/history.ts";
+import { emptyTree, pathsThatDiffer, treeWithFiles } from "../../git/commit/history.ts";
 import { listTree } from "../../git/entries.ts";
 import { covers, isLoopsOwn } from "../../git/paths.ts";
 import { head } from "../../git/refs.ts";
@@ -36,7 +36,7 @@ export async function withheldBetween(tree: Tree, from: string, to: string, user
 /** The same for uncommitted files, as they are on disk. In those of `edited`, the user has uncommitted work too. */
 export async function withheldAmong(tree: Tree, paths: readonly string[], edited: string[] = []): Promise<Withheld> {
   const repo = tree.repo!;
-  const parent = (await head(repo)) ?? (await repo.user.text(["mktree"], { input: "" }));
+  const parent = (await head(repo)) ?? (await emptyTree(repo.user));
   const folders = paths.filter((path) => lstatIfThere(onDisk(repo.place.root, path))?.isDirectory());
   const named = await byName(tree, paths, folders, parent);
   if ((await privateFilesOf(repo, tree.journal.record)).sources.length + edited.length === 0) return named;
@@ -82,5 +82,5 @@ async function byContent({ repo, journal }: Tree, from: string, to: string, know
 /** Whether `.gitmodules` says where to fetch it. */
 export async function isSubmodule({ user }: Repo, path: string): Promise<boolean> {
   const args = ["config", "--file=.gitmodules", "--fixed-value", "--get-regexp", "^submodule[.].*[.]path$", path];
-  return (await user.exec(args)).exitCode === 0;
+  return user.succeeds(args);
 }

@@ -11,7 +11,7 @@ import {
 } from "../../git/commit/history.ts";
 import { listTree } from "../../git/entries.ts";
 import type { Repo } from "../../git/repo.ts";
-import { mergeAsUser } from "../../git/snapshot/merge.ts";
+import { merge } from "../../git/snapshot/merge.ts";
 import type { OwnCommit } from "./rounds.ts";
 
 interface Series {
@@ -36,14 +36,14 @@ export async function commitSeries(repo: Repo, series: Series): Promise<string> 
   const { steps, onto, result, leftOut, objection } = series;
   const start = await treeOf(user, onto);
   if (start === result) return onto;
-  const isSigned = (await user.exec(["config", "--bool", "commit.gpgSign"])).stdout.toString().trim() === "true";
+  const isSigned = (await user.lines(["config", "--bool", "commit.gpgSign"]))[0] === "true";
   const versions = new ConflictedVersions(repo, series);
   /** Paths that have their last version already, since an earlier one was objected to. */
   const settled = new Set<string>();
   let tip = { commit: onto, tree: start };
 
   for (const [at, step] of steps.entries()) {
-    const { merged, conflicts } = await mergeAsUser(repo, step.before, tip.tree, step.after);
+    const { merged, conflicts } = await merge(user, step.before, tip.tree, step.after);
     const isOpen = (path: string) => !leftOut.includes(path) && !settled.has(path);
     const applied = await withPaths(repo, merged, onto, leftOut);
     const troubled = await versions.after(at, applied, conflicts.filter(isOpen), step.paths.filter(isOpen));
@@ -121,7 +121,7 @@ class ConflictedVersions {
     const { repo, series } = this;
     const trees = [series.result];
     for (const { before, after, paths } of series.steps.slice(1).toReversed()) {
-      const { merged, conflicts } = await mergeAsUser(repo, after, trees[0]!, before);
+      const { merged, conflicts } = await merge(repo.user, after, trees[0]!, before);
       const earlier = await withPaths(
         repo,
         merged,

@@ -3,14 +3,13 @@ import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { dependencyFolder } from "../../copy/dependency-folder.ts";
 import { copyInto, deleteAll } from "../../copy/files.ts";
-import { rescuedSentences } from "../../copy/remove.ts";
-import { rescue, rescueFolder } from "../../copy/rescue.ts";
+import { rescue } from "../../copy/rescue.ts";
 import { isSameIn } from "../../copy/unsaved.ts";
 import { isLoopsOwn } from "../../git/paths.ts";
 import type { Place } from "../../git/place.ts";
 import type { Repo } from "../../git/repo.ts";
 import { isReachable } from "../../git/snapshot/also-save.ts";
-import { STATUS, parseStatus } from "../../git/status.ts";
+import { ignoredTops } from "../../git/status.ts";
 import { withTemporary } from "../../git/temporary.ts";
 import { lstatIfThere, onDisk } from "../../system/file-names.ts";
 import { type Found, bytesOf, walk } from "../../system/walk.ts";
@@ -28,10 +27,8 @@ export const hasHidden = (place: Place) => lstatIfThere(hidingPlace(place)) !== 
 
 /** Those that the user's checkout lacks. `checkout` is its top. */
 export async function leftBehind({ user, place: { root } }: Repo, checkout: string): Promise<Found[]> {
-  const entries = parseStatus(await user.bytes([...STATUS, "--ignored=matching"]));
-  const tops = entries.flatMap(({ code, path }) => (code === "!!" ? path.replace(/\/$/, "") : []));
   const fits = (path: string) => !isLoopsOwn(path) && !isCache(`${path}/`) && !isCache(path) && !path.endsWith("/.git");
-  return tops.flatMap((top) => {
+  return (await ignoredTops(user)).flatMap((top) => {
     if (dependencyFolder(root, top)) return [];
     const found = walk(root, top, { fits, maxBytes: MOST_BYTES });
     const made = found.filter(({ path, stats }) => stats.isFile() && !lstatIfThere(onDisk(checkout, path)));
@@ -58,9 +55,9 @@ export async function bringBackHidden({ checkout, worktree, repo: { place } }: O
   const hidden = walk(folder, "").filter(({ stats }) => stats.isFile());
   const inTheWay = hidden.flatMap(({ path }) => walk(place.root, path));
   const others = inTheWay.filter((file) => !isSameIn(folder, place.root, file));
-  const rescued = await rescue(checkout, `${rescueFolder(worktree)}-replaced`, place.root, others);
+  const sentences = await rescue(checkout, worktree, place.root, others, "-replaced");
   for (const { path } of hidden) if (isReachable(place.root, path)) deleteAll(place.root, path);
   await copyInto(folder, place.root, hidden);
   deleteAll(place.privateDir, HIDING_PLACE);
-  return rescuedSentences(worktree, rescued);
+  return sentences;
 }

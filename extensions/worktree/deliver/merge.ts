@@ -1,5 +1,4 @@
 // Brings a loop's work onto the user's branch as it is now, once it has passed there.
-import { posix } from "node:path";
 import { copyInto } from "../../copy/files.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { CheckResult } from "../../core/journal/check.ts";
@@ -27,7 +26,7 @@ import { openCheckout } from "../create.ts";
 import { commitOnTop, firstCommits } from "../first-commit.ts";
 import type { Held } from "../open.ts";
 import { moveBranch } from "../show.ts";
-import { Outgoing, type Target, refuseStranded, unresolvedIn } from "./outgoing.ts";
+import { type Target, Outgoing, listIn, refuseStranded, unresolvedIn } from "./outgoing.ts";
 import { MERGE_SUBJECT, loopsWork } from "./work.ts";
 
 export interface Landed {
@@ -127,8 +126,6 @@ async function landChecked(
     manifests: touched.filter(listsDependencies),
   };
 }
-
-const listIn = ({ worktree, tree }: Held) => posix.join(worktree.prefix, tree.journal.record.job.tasksFile ?? "");
 
 async function usersSide(held: Held): Promise<Ours> {
   const { checkout, worktree } = held;

@@ -7,9 +7,9 @@ import type { SnapshotId } from "../../core/journal/snapshot.ts";
 import { SKIPPED_HOOK, hasSkippedHook, preCommitLine, wasShutOut } from "../../git/commit/confined-hooks.ts";
 import { someOf } from "../../text/text.ts";
 import { hasPreCommitHook } from "../../git/commit/commit.ts";
-import { listTree, setEntries } from "../../git/entries.ts";
-import { commitTree, hasConflictMarkers, treeAfter, treeWith } from "../../git/commit/history.ts";
-import { type Merged, mergeAsUser } from "../../git/snapshot/merge.ts";
+import { listTree } from "../../git/entries.ts";
+import { commitTree, hasConflictMarkers, treeWith, treeWithEntries } from "../../git/commit/history.ts";
+import { type Merged, merge } from "../../git/snapshot/merge.ts";
 import { covers } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
 import { FILE } from "../../git/snapshot/put-back.ts";
@@ -47,6 +47,9 @@ export interface Target {
   /** For a push: content of the user's that the remote lacks. */
   unpublished?: readonly Marks[];
 }
+
+export const listIn = ({ worktree, tree }: Held) =>
+  posix.join(worktree.prefix, tree.journal.record.job.tasksFile ?? "");
 
 /** The files that still hold the conflicts of an earlier merge. In a commit, a filter may hide their markers. */
 export function unresolvedIn({ repo, worktree, tree }: Held): Promise<string[]> {
@@ -244,15 +247,16 @@ async function objectionable({ tree, repo }: Held, target: Target, from: string,
 }
 
 /** Git's merge, but a task list that both sides have changed gets the loop's ticks and new tasks by its tasks. */
-async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target: Target): Promise<Merged> {
+async function mergeOnto(held: Held, work: LoopsWork, target: Target): Promise<Merged> {
+  const { repo, tree } = held;
   const wanted = await treeWith(repo, work.after, work.before, target.unwanted ?? []);
   const { job, talk } = tree.journal.record;
-  const list = posix.join(worktree.prefix, job.tasksFile ?? "");
+  const list = listIn(held);
   const sides = [work.before, target.files, wanted];
   const [base, ours, theirs] = job.tasksFile
     ? await Promise.all(sides.map((side) => tree.workspace.read(side, list)))
     : [];
-  const byLines = () => mergeAsUser(target.repo, work.before, target.files, wanted);
+  const byLines = () => merge(target.repo.user, work.before, target.files, wanted);
   if (!base || !ours || !theirs || Buffer.compare(base, ours) === 0) return byLines();
 
   // With those on all three sides, git is left with the other edits. A list that cannot be read is left to it whole.
@@ -261,11 +265,11 @@ async function mergeOnto({ repo, tree, worktree }: Held, work: LoopsWork, target
     return input && treeWithContent(repo, side, list, input, (await listTree(repo.user, side, [list])).get(list)!.mode);
   };
   const [newBase, newOurs] = [await carried(work.before, base), await carried(target.files, ours)];
-  const result = newBase && newOurs && (await mergeAsUser(target.repo, newBase, newOurs, wanted));
+  const result = newBase && newOurs && (await merge(target.repo.user, newBase, newOurs, wanted));
   return result && !result.conflicts.includes(list) ? result : byLines();
 }
 
 async function treeWithContent(repo: Repo, base: string, path: string, input: string | Uint8Array, mode = FILE) {
   const entry = { mode, id: await repo.user.text(["hash-object", "-w", "--stdin"], { input }) };
-  return treeAfter(repo, base, (index) => setEntries(repo.user, [path], new Map([[path, entry]]), index));
+  return treeWithEntries(repo, base, [path], new Map([[path, entry]]));
 }

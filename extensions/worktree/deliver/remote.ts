@@ -48,7 +48,7 @@ export async function destinationFor(
   const branch = [followed, usersBranch, usual, "main", "master"].find((name) => name && heads.has(name));
   if (!branch) throw new Refusal(`${baseRemote} has no branch for a pull request to go into. Push yours first.`);
   const commit = heads.get(branch)!;
-  if ((await user.exec(["cat-file", "-e", commit], { env: { GIT_NO_LAZY_FETCH: "1" } })).exitCode !== 0) {
+  if (!(await user.succeeds(["cat-file", "-e", commit], { env: { GIT_NO_LAZY_FETCH: "1" } }))) {
     const onlyObjects = ["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
     await runAsUser(caller, "git", ["fetch", "--quiet", ...onlyObjects, "--", baseRemote, `refs/heads/${branch}`]);
   }

@@ -32,7 +32,7 @@ export async function withRoundsJoined({ repo, tree }: Held, steps: readonly Own
     // The ticks stay in the order in which they were made.
     const bookkeeping = step.paths.filter((path) => tree.isBookkeeping(path));
     const work = first && (await treeWith(repo, step.after, step.before, bookkeeping));
-    const result = work && (await merge(repo, step.before, first.after, work));
+    const result = work && (await merge(repo.exact, step.before, first.after, work));
     if (!result || result.conflicts.length > 0) {
       places.set(key, joined.push(step) - 1);
       continue;

@@ -5,15 +5,16 @@ import { type SnapshotId, pathsOf } from "../../core/journal/snapshot.ts";
 import {
   type Commit,
   commitsIn,
+  emptyTree,
   mergeBase,
   pathsThatDiffer,
-  treeAfter,
   treeOf,
   treeWith,
+  treeWithEntries,
   treeWithFiles,
 } from "../../git/commit/history.ts";
-import { listTree, setEntries } from "../../git/entries.ts";
-import { covers, splitList } from "../../git/paths.ts";
+import { listTree } from "../../git/entries.ts";
+import { covers } from "../../git/paths.ts";
 import { likelyPlace } from "../../git/place.ts";
 import { commitsMadeIn, reflogOf } from "../../git/position/reflog.ts";
 import { listRefs } from "../../git/refs.ts";
@@ -106,13 +107,13 @@ async function usersFilesAt(repo: Repo, commits: readonly Commit[], kindOf: (com
   const standOf = async (id: string) => stands.get(id) ?? treeOf(user, id);
   // Where two things of the user's conflict, the one that came later counts.
   async function joined(base: string, earlier: string, later: string): Promise<string> {
-    const { merged, conflicts } = await merge(repo, base, earlier, later);
+    const { merged, conflicts } = await merge(repo.exact, base, earlier, later);
     return treeWith(repo, merged, later, conflicts);
   }
   async function standFor(commit: Commit): Promise<string> {
     const [parent, ...others] = commit.parents;
     if (kindOf(commit) === "users") return commit.tree;
-    if (!parent) return user.text(["mktree"], { input: "" });
+    if (!parent) return emptyTree(user);
     if (commit.message.startsWith(MERGE_SUBJECT)) return standOf(commit.parents.at(-1)!);
     let stand = await standOf(parent);
     if (kindOf(commit) === "copy") return joined(await treeOf(user, parent), stand, commit.tree);
@@ -140,9 +141,8 @@ async function stepsOf(held: Held, commits: readonly Commit[], uncommitted: read
 
 /** What a task did to a withheld file is in its snapshots. The user may have committed that file since. */
 async function withUncommitted({ repo, tree, checkout }: Held, steps: OwnCommit[], uncommitted: readonly string[]) {
-  const tracked =
-    uncommitted.length > 0 ? await gitIn(likelyPlace(checkout).root).bytes(["ls-files", "-z"]) : Buffer.of();
-  const wanted = new Set(splitList(tracked).filter((path) => uncommitted.includes(path)));
+  const tracked = uncommitted.length > 0 ? await gitIn(likelyPlace(checkout).root).list(["ls-files", "-z"]) : [];
+  const wanted = new Set(tracked.filter((path) => uncommitted.includes(path)));
   if (wanted.size === 0) return steps;
   async function withVersions(base: string, snapshot: SnapshotId, paths: string[]): Promise<string> {
     const entries = await listTree(repo.exact, snapshot, paths);
@@ -151,7 +151,7 @@ async function withUncommitted({ repo, tree, checkout }: Held, steps: OwnCommit[
       const id = await repo.user.text(["hash-object", "-w", "--stdin", `--path=${path}`], { input });
       entries.set(path, { ...entries.get(path)!, id });
     }
-    return treeAfter(repo, base, (index) => setEntries(repo.user, paths, entries, index));
+    return treeWithEntries(repo, base, paths, entries);
   }
   let last = 0;
   for (const step of steps) {
@@ -178,7 +178,7 @@ async function withoutUndone({ repo, tree }: Held, steps: readonly OwnCommit[]):
     const undo = steps.slice(at + 1).findLast((later) => isUndo(later) && touches(later));
     if (!undo) return false;
     // A file may be as it was before an even earlier step, or have later work in it that stays.
-    const without = await merge(repo, step.after, undo.after, step.before);
+    const without = await merge(repo.exact, step.after, undo.after, step.before);
     const earlier = steps.slice(0, at + 1).filter(touches);
     const trees = [without.merged, ...earlier.map(({ before }) => before)];
     const differing = await pathsBetweenEach(
