@@ -59,7 +59,7 @@ export async function survey(repo: Repo, needed: readonly string[]): Promise<Sur
     (path) =>
       isEnvFile(path) &&
       dependencyFolder(root, path) === undefined &&
-      !statSync(join(root, path), { throwIfNoEntry: false })?.isDirectory(),
+      orUndefined(() => !statSync(onDisk(root, path)).isDirectory()),
   );
   const warnings = [
     leftOut.length > 0 &&

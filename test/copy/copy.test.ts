@@ -61,6 +61,15 @@ describe("a copy", () => {
     expect(made.sh("cat ignored/*")).toBe(user.sh("cat ignored/*"));
   });
 
+  it("warns of no .env file that is deleted, or is a link that leads nowhere", async () => {
+    const user = inProcess({ files: { ".env.deleted": "KEY=1\n" } });
+    user.sh("rm .env.deleted; echo KEY=2 > .env; ln -s missing .env.dangling; ln -s .env.circle .env.circle");
+    const { repo } = await openWorkspace(user.dir);
+    expect((await survey(repo, [])).warnings).toEqual([
+      "The worktree has a copy of .env, so it shares the services named there with you.",
+    ]);
+  });
+
   it.runIf(findProgram("git-crypt"))("has what git-crypt has unlocked, and commits it encrypted", async () => {
     const user = inProcess();
     user.sh("git-crypt init 2>&1; echo 'secret filter=git-crypt' > .gitattributes; echo plain > secret");
