@@ -24,7 +24,7 @@ export function measureParallel(line: PiLine, flags: string) {
     const startedAt = performance.now();
     await pi.prompt(`/loop --check true ${flags}`);
     const summary = await pi.notice(/ after \d+ iteration/, 1, LONG_ENOUGH_MS);
-    if (!summary.startsWith("✓")) throw new Error(summary);
+    if (!/^. Complete/.test(summary)) throw new Error(summary);
     return { took: performance.now() - startedAt, memory: peakMemory(pi.child.pid) };
   });
 }
