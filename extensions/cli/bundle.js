@@ -16,11 +16,11 @@ const keepModuleUrls = {
     })),
 };
 
-/** main.ts imports these only for other subcommands. */
+/** These are imported only for other subcommands. */
+const FOR_OTHER_COMMANDS = /^(?:\.\.\/commands\/table|\.\/start-loop|\.\.\/starting\/worktree-loop)\.ts$/;
 const withoutOtherCommands = {
   name: "without-other-commands",
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^(?:\.\.\/commands\/table|\.\/start-loop)\.ts$/ }, ({ path }) => ({ path, external: true })),
+  setup: ({ onResolve }) => onResolve({ filter: FOR_OTHER_COMMANDS }, ({ path }) => ({ path, external: true })),
 };
 
 /**

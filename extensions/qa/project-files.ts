@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type Static, Type } from "typebox";
+import type { Static } from "typebox";
+import * as Type from "typebox";
 import { Refusal, orRefuse } from "../core/input/refusal.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
 import type { QaSettings } from "../core/journal/settings.ts";

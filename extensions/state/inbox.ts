@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Static, Type } from "typebox";
-import { Value } from "typebox/value";
+import type { Static } from "typebox";
+import * as Type from "typebox";
+import * as Value from "typebox/value";
 import type { LoopEvent } from "../core/journal/events.ts";
 import { MAX_WORKERS } from "../core/journal/settings.ts";
 import { type Talk, applyToTalk, startTalk } from "../core/journal/talk.ts";

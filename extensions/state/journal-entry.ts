@@ -1,7 +1,8 @@
 // The shape of a journal line. It names only what readers rely on, so that a later release may add fields.
-import { type TProperties, type TSchema, Type } from "typebox";
+import type { TProperties, TSchema } from "typebox";
+import * as Type from "typebox";
 import { Compile, type Validator } from "typebox/compile";
-import { Value } from "typebox/value";
+import * as Value from "typebox/value";
 import { isObject } from "../core/input/objects.ts";
 import { schemaFaults } from "../core/input/schema-faults.ts";
 import type { JournalEntry, LoopEvent } from "../core/journal/events.ts";

@@ -1,5 +1,5 @@
 import type { TSchema } from "typebox";
-import { Value } from "typebox/value";
+import * as Value from "typebox/value";
 
 const KINDS: Record<string, string> = {
   string: "text",

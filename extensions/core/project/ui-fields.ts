@@ -1,5 +1,5 @@
 // The kinds of value that the plan files share.
-import { Type } from "typebox";
+import * as Type from "typebox";
 import { nearest } from "../../text/text.ts";
 
 export const Words = Type.String({ pattern: "\\S", description: "text that is not empty" });

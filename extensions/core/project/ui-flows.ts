@@ -1,5 +1,6 @@
 // The `flows` of a UI spec: what a person does in the app, step by step.
-import { type Static, Type } from "typebox";
+import type { Static } from "typebox";
+import * as Type from "typebox";
 import { isObject } from "../input/objects.ts";
 import { schemaFaults } from "../input/schema-faults.ts";
 import { AppPath, TaskId, Words, itemsOf, patternFaults, roleFaults } from "./ui-fields.ts";

@@ -1,4 +1,5 @@
-import { type Static, Type } from "typebox";
+import type { Static } from "typebox";
+import * as Type from "typebox";
 import { AGENT_FILES } from "./qa.ts";
 import { Refusal } from "../input/refusal.ts";
 import { schemaFaults } from "../input/schema-faults.ts";
