@@ -55,7 +55,7 @@ export const setAsidePlan =
   };
 
 /** Later work builds on what was to be cut out. `tasks` are those that did it, and none where it is the user's. */
-class BuiltOn extends Error {
+export class BuiltOn extends Error {
   constructor(
     { name, remedy = "Undo that first." }: Cut,
     conflicts: string[],

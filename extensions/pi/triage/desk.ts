@@ -9,9 +9,15 @@ import { type Morning, readMorning } from "./morning.ts";
 /** A choice in a dialog. One that gives true leaves that dialog. */
 export type Action = [label: string, choose: () => Promise<boolean | void>];
 
+interface Trouble {
+  text: string;
+  /** What a subcommand threw. */
+  cause?: unknown;
+}
+
 /** What the dialogs of one triage share. */
 export class Desk {
-  private trouble?: string;
+  private trouble?: Trouble;
 
   constructor(
     private readonly host: Host,
@@ -24,8 +30,8 @@ export class Desk {
     return (await readMorning(this.host, this.loopId))!;
   }
 
-  warn(text: string): void {
-    this.trouble = text;
+  warn(text: string, cause?: unknown): void {
+    this.trouble = { text, cause };
     this.host.warn(text);
   }
 
@@ -40,7 +46,7 @@ export class Desk {
     try {
       return (await this.invoke(name, words, { print, warn })) === 0;
     } catch (error) {
-      warn(messageOf(error));
+      this.warn(messageOf(error), error);
       return false;
     }
   }
@@ -54,7 +60,7 @@ export class Desk {
   }
 
   /** The last warning, once. The next dialog repeats it, since in a small window it hides the chat. */
-  takeTrouble(): string | undefined {
+  takeTrouble(): Trouble | undefined {
     const { trouble } = this;
     this.trouble = undefined;
     return trouble;

@@ -1,6 +1,7 @@
 // One task in triage: its text, what the agent said, its proof and its diff, and what the user can do about it.
 import { withoutConcerns } from "../../core/replies/concern.ts";
 import { withoutMarkers } from "../../core/rules/summaries.ts";
+import { BuiltOn } from "../../history/undo-task.ts";
 import { taskLabel } from "../../report/account/tasks.ts";
 import { proofWords } from "../../report/account/verdicts.ts";
 import { oneLine } from "../../text/text.ts";
@@ -64,9 +65,6 @@ async function askForNote(desk: Desk, { name }: Item, question: string): Promise
   return text !== undefined && desk.run("note", ...(name === undefined ? [] : [`--task=${name}`]), "--", text);
 }
 
-/** `undo` names this flag where it refuses because of later tasks. It does not help against the user's own edits. */
-const WITH_LATER = "--with-later";
-
 /** The work goes first: a skip leaves finished work in place. */
 async function drop(desk: Desk, shown: Item, ...flags: string[]): Promise<boolean> {
   // A running loop may have got to the task while its dialog was open.
@@ -100,9 +98,9 @@ export async function showTask(desk: Desk, { account }: Morning, item: Item): Pr
   const all = parts.flat().map((text) => ({ text }));
   const [noteLabel, question] = noteChoice(item);
   const showDiff = async () => showPages(dialogs, title, patchLines(await desk.read("diff", diffOf(item))));
-  const dropping = (trouble?: string): Action =>
-    trouble?.includes(WITH_LATER)
-      ? ["Drop it, and reopen the tasks that build on it", () => drop(desk, item, WITH_LATER)]
+  const dropping = (cause: unknown): Action =>
+    cause instanceof BuiltOn && cause.tasks.length > 0
+      ? ["Drop it, and reopen the tasks that build on it", () => drop(desk, item, "--with-later")]
       : ["Drop it", () => drop(desk, item)];
 
   for (;;) {
@@ -111,13 +109,13 @@ export async function showTask(desk: Desk, { account }: Morning, item: Item): Pr
       canSteer && [noteLabel, () => askForNote(desk, item, question)],
       hasChanges(item) && ["See the diff", showDiff],
       all.length > body.length && ["Read it all", () => showPages(dialogs, title, all)],
-      canSteer && item.name !== undefined && item.kind !== "dropped" && dropping(trouble),
+      canSteer && item.name !== undefined && item.kind !== "dropped" && dropping(trouble?.cause),
       ["Back", async () => true],
     ];
     const choices = offered.filter((choice) => choice !== false);
     const labels = choices.map(([label]) => label);
     const choice = await dialogs.select(title, labels, {
-      body: trouble ? [{ text: trouble, colour: "warning" }] : body,
+      body: trouble ? [{ text: trouble.text, colour: "warning" }] : body,
     });
     if (choice === undefined || (await choices[choice]![1]())) return;
   }

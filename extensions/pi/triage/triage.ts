@@ -79,7 +79,7 @@ function stateOf({ account, tally }: Morning): (string | undefined)[] {
 function leadOf(desk: Desk, morning: Morning): BodyLine[] {
   const { groups } = morning.account;
   const trouble =
-    desk.takeTrouble() ?? groups.find(({ kind }) => kind === "needs")?.rows.find(({ about }) => !about)?.says;
+    desk.takeTrouble()?.text ?? groups.find(({ kind }) => kind === "needs")?.rows.find(({ about }) => !about)?.says;
   const rows = desk.dialogs.wrap(oneLine(trouble ?? stateOf(morning).filter(Boolean).join(" · "), 1000));
   return rows
     .slice(0, desk.dialogs.rowsBeside(MOST_OPTIONS))
