@@ -4,6 +4,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { LoopRecord } from "../../core/journal/record.ts";
 import { pathsOf } from "../../core/journal/snapshot.ts";
 import { tasksInPlace } from "../../core/rules/results.ts";
+import { subjectOf } from "../../core/rules/summaries.ts";
 import { mergeBase, pathsThatDiffer, treeOf } from "../../git/commit/history.ts";
 import { isAncestor } from "../../git/position/move.ts";
 import { accountOf } from "../../report/account.ts";
@@ -121,7 +122,7 @@ async function push({ worktree, repo }: Held, remote: string, commit: string, ca
 function titleOf(record: LoopRecord): string {
   const [first, ...others] = tasksInPlace(record);
   if (!first) return jobLine(record.job);
-  return `${oneLine(first.task!.title, 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`;
+  return `${oneLine(subjectOf(first.task!.title), 50)}${others.length > 0 ? `, and ${count(others.length, "more task")}` : ""}`;
 }
 
 /** Opens the pull request, or renews the text of the one that is open. */
