@@ -1,5 +1,3 @@
-export { type Edit, edited, insert, replace } from "../../text/edits.ts";
-
 /** A node of a syntax tree. It is plain data, where tree-sitter's own nodes must be freed by hand. */
 export class Node {
   readonly children: Node[] = [];

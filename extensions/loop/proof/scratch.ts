@@ -101,7 +101,7 @@ export class Scratch {
     const { workspace } = this;
     const { tree, job } = lane;
     const { place, privateModes } = workspace;
-    const nested = [...(await tree.workspace.nestedStamps!()).keys()];
+    const nested = [...(await tree.workspace.nestedStamps()).keys()];
     const inOthers = new Set(nested.flatMap((path) => [path, `${path}/`]));
     const present = (await workspace.capture()).id;
     const paths = pathsOf(await workspace.changes(present, snapshot)).filter((path) => !covers(inOthers, path));

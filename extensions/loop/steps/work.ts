@@ -31,7 +31,7 @@ export interface Worked {
 export async function workInTree(lane: Lane, assignment: Assignment, message: string): Promise<Worked> {
   const { journal, tree, record, state, control } = lane;
   const start = await tree.look();
-  const nestedBefore = await tree.workspace.nestedStamps?.();
+  const nestedBefore = await tree.workspace.nestedStamps();
   if (mustYield(lane) || control.interruption) return { ending: control.requestedEnding };
 
   const [number, before] = [record.iterations.length + 1, start.snapshot];
@@ -137,10 +137,10 @@ function switchedDuringRun({ position: from }: Look, { position: to }: Look): st
   return `The checkout went from ${left} to the branch ${found} while the agent ran, so what it changed stays in the files, and a resume builds on that. Go to the branch that the loop should work on, leave the files as it should find them, and resume.`;
 }
 
-async function changedNested({ workspace }: Tree, before?: Map<string, string>): Promise<string[] | undefined> {
-  const now = await workspace.nestedStamps?.();
-  const names = new Set([...(before?.keys() ?? []), ...(now?.keys() ?? [])]);
-  const changed = [...names].filter((name) => (before?.get(name) ?? "") !== (now?.get(name) ?? ""));
+async function changedNested({ workspace }: Tree, before: Map<string, string>): Promise<string[] | undefined> {
+  const now = await workspace.nestedStamps();
+  const names = new Set([...before.keys(), ...now.keys()]);
+  const changed = [...names].filter((name) => (before.get(name) ?? "") !== (now.get(name) ?? ""));
   return changed.length > 0 ? changed : undefined;
 }
 

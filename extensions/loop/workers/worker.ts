@@ -100,7 +100,7 @@ export class Worker {
     if (this.tree) await dropCopy(home, copy);
     const files = await survey(home.repo!, neededBy(home.workspace.place, job));
     for (const warning of await makeCopy(home.repo!, copy, files, { commit })) journal.warn(warning);
-    this.nested = new Set([...(await home.workspace.nestedStamps!()).keys()].flatMap((path) => [path, `${path}/`]));
+    this.nested = new Set([...(await home.workspace.nestedStamps()).keys()].flatMap((path) => [path, `${path}/`]));
     this.tree = await workerTree(this.journal, copy);
     this.release = keepWarm(this.tree.repo!);
   }

@@ -1,7 +1,8 @@
 // A new constant keeps its name and gets another value, so that a test of that value fails.
 import { FUNCTION, type Member } from "../../syntax/declarations.ts";
 import { isInlineTest } from "../../syntax/inline-tests.ts";
-import { type Edit, type Node, replace } from "../../syntax/nodes.ts";
+import { type Edit, replace } from "../../../text/edits.ts";
+import type { Node } from "../../syntax/nodes.ts";
 import { NONSENSE } from "./dull-values.ts";
 
 const DECLARATION = /^(?:variable_declarator|assignment(?:_expression)?|const_spec|const_item|static_item)$/;

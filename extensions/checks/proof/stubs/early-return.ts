@@ -2,7 +2,8 @@
 // so its inferred type is the same, and no parameter, import or helper becomes unused.
 import { isDocstring } from "../../syntax/comments.ts";
 import { FUNCTION } from "../../syntax/declarations.ts";
-import { type Edit, type Node, indentOf, insert } from "../../syntax/nodes.ts";
+import { type Edit, insert } from "../../../text/edits.ts";
+import { type Node, indentOf } from "../../syntax/nodes.ts";
 import type { Language } from "../../syntax/parse.ts";
 import { NONSENSE, type Types, dullGo, dullJavascript, dullPython, dullRust } from "./dull-values.ts";
 

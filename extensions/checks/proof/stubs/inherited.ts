@@ -1,7 +1,8 @@
 // A name that is new in an old class or module may have worked before, through a base class or as a builtin. A stub
 // must not hide that. The base may be in any file or package, so the stubbed code looks for it as it runs.
 import type { Member } from "../../syntax/declarations.ts";
-import { type Edit, type Node, indentOf, insert } from "../../syntax/nodes.ts";
+import { type Edit, insert } from "../../../text/edits.ts";
+import { type Node, indentOf } from "../../syntax/nodes.ts";
 import type { Stubbing } from "./early-return.ts";
 import { functionOf } from "./old-text.ts";
 

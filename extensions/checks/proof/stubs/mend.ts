@@ -1,6 +1,7 @@
 // Old code beside new names may not build, or may upset a linter. These edits see to that, and change no behaviour.
 import { goPackageName } from "../../syntax/declarations.ts";
-import { type Edit, type Node, identifiersIn, insert, replace } from "../../syntax/nodes.ts";
+import { type Edit, insert, replace } from "../../../text/edits.ts";
+import { type Node, identifiersIn } from "../../syntax/nodes.ts";
 import type { Language, Source } from "../../syntax/parse.ts";
 import { type Types, dullGo, dullRust } from "./dull-values.ts";
 import { openingOf } from "./merge.ts";

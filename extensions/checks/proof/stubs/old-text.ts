@@ -1,7 +1,8 @@
 // How one thing that existed gets its old text back, while the task's tests can still name and call it.
 import { fingerprint } from "../../syntax/comments.ts";
 import { FUNCTION, type Member } from "../../syntax/declarations.ts";
-import { type Edit, type Node, indentOf, insert, replace } from "../../syntax/nodes.ts";
+import { type Edit, insert, replace } from "../../../text/edits.ts";
+import { type Node, indentOf } from "../../syntax/nodes.ts";
 import type { Language } from "../../syntax/parse.ts";
 
 export function functionOf({ node }: Pick<Member, "node">): Node | undefined {
