@@ -9,6 +9,9 @@ const { Script } = require("node:vm");
 
 /** Slow to load, and imported by modules that most subcommands need only a part of. */
 const LOADED_ON_USE = ["node:child_process", "node:crypto", "node:fs/promises", "node:zlib"];
+/** A later run may need functions that the first did not. Finding that out takes time, so only some runs do. */
+const SHARE_RENEWED = 0.1;
+const GROWTH_TO_KEEP = 1.02;
 const args = process.argv.slice(2);
 /** `status` is asked all the time, so it has a small bundle of its own. */
 const part = args[0] === "status" ? "status" : "all";
@@ -91,8 +94,12 @@ function load({ version, source }) {
   const name = `${version}-${process.version}-${(args[0] ?? "").replace(/\W/g, "")}.v8`;
   const cachedData = ifPossible(() => readFileSync(join(cache, name)));
   const script = new Script(source, { filename: "ralph", cachedData });
-  if (version && (!cachedData || script.cachedDataRejected))
-    process.once("exit", () => ifPossible(() => store(name, script.createCachedData())));
+  const kept = script.cachedDataRejected ? undefined : cachedData;
+  const keepIfGrown = () => {
+    const compiled = script.createCachedData();
+    if (compiled.length > (kept?.length ?? 0) * GROWTH_TO_KEEP) store(name, compiled);
+  };
+  if (version && (!kept || Math.random() < SHARE_RENEWED)) process.once("exit", () => ifPossible(keepIfGrown));
   const bundled = {};
   script.runInThisContext()(bundled, (id) => (LOADED_ON_USE.includes(id) ? onUse(id) : require(id)));
   return bundled.exports;

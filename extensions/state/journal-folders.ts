@@ -19,8 +19,12 @@ export interface JournalFolders {
 export const journalIn = (folder: string, id: string) => join(folder, `${id}.jsonl`);
 
 export function idsIn(folder: string): string[] {
-  return listFolder(folder).flatMap((name) => /^(\d[\d-]*)\.jsonl$/.exec(name)?.[1] ?? []);
+  return listFolder(folder)
+    .flatMap((name) => /^(.+)\.jsonl$/.exec(name)?.[1] ?? [])
+    .filter(isLoopId);
 }
+
+export const isLoopId = (text: string) => /^\d[\d-]*$/.test(text);
 
 /** No absolute path goes into a name, so a repository can be moved or copied. */
 export function journalFolders(project: string, { toWrite = false } = {}): JournalFolders {

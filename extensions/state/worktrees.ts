@@ -7,6 +7,7 @@ import { orUndefined } from "../system/errors.ts";
 import { createFile, listFolder, readBytes, readText, replaceFile, writeWhole } from "../system/files.ts";
 import { isSameFile } from "../system/given-path.ts";
 import { findWorkTree } from "../system/work-tree.ts";
+import { isLoopId } from "./journal-folders.ts";
 
 /** A git worktree outside the project that stands in for the checkout. */
 export interface Copy {
@@ -80,8 +81,10 @@ const recordFile = (project: string, { id, loop }: Copy) =>
   loop ? join(sharedFolder(project), `${id}.json`) : besideEntry(project, id, "json");
 
 function recordsIn<T extends Copy>(project: string, folder: string, loop?: string): T[] {
+  // A loop's own copy has the loop's id, so `status` need not read the record of every worker.
+  const mayFit = (name: string) => loop !== undefined || isLoopId(basename(name, ".json"));
   return listFolder(folder)
-    .filter((name) => name.endsWith(".json"))
+    .filter((name) => name.endsWith(".json") && mayFit(name))
     .flatMap((name) => orUndefined(() => JSON.parse(String(readBytes(join(folder, name)))) as T) ?? [])
     .filter((copy) => copy.loop === loop && ownOrRepair(project, copy));
 }

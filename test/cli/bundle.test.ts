@@ -9,7 +9,12 @@ const NO_LOOP = "No loop has run in this project yet.\n";
 
 /** A copy of the package, with a home and a project of its own. */
 function installed({ without = "" } = {}) {
-  const root = scratch({ "project/.keep": "", "package/node_modules/.keep": "" });
+  // With this, every run looks whether its compiled code has grown.
+  const root = scratch({
+    "always.cjs": "Math.random = () => 0;",
+    "project/.keep": "",
+    "package/node_modules/.keep": "",
+  });
   for (const name of ["extensions", "package.json"])
     cpSync(join(PACKAGE_ROOT, name), root.path(`package/${name}`), { recursive: true });
   for (const name of readdirSync(join(PACKAGE_ROOT, "node_modules")).filter((name) => name !== without))
@@ -18,7 +23,7 @@ function installed({ without = "" } = {}) {
   function ralph(...args: string[]): string {
     const { status, stdout, stderr } = spawnSync(
       process.execPath,
-      [root.path("package/extensions/cli/ralph.cjs"), ...args],
+      ["-r", root.path("always.cjs"), root.path("package/extensions/cli/ralph.cjs"), ...args],
       {
         cwd: root.path("project"),
         env: { ...process.env, XDG_CACHE_HOME: root.path("cache") },
@@ -52,6 +57,16 @@ describe("the ralph command's bundle", () => {
     ralph("init");
     expect(read("project/PROMPT.md")).toContain("# Standing orders");
     expect(filesIn("package/extensions")).toEqual(packaged);
+  });
+
+  it("keeps the compiled code of what only a later run needed", () => {
+    const { ralph, filesIn, write } = installed();
+    const compiledBytes = () => statSync(filesIn("cache").find(({ path }) => path.endsWith(".v8")).path).size;
+    ralph("status");
+    const first = compiledBytes();
+    write("project/tasks.md", "- [ ] One\n");
+    expect(ralph("status")).toContain("Next task: One");
+    expect(compiledBytes()).toBeGreaterThan(first);
   });
 
   it("is replaced after a change that keeps a file's size and date, as an upgrade may", () => {

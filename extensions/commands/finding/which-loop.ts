@@ -5,6 +5,7 @@ import { type LoopRecord, isUnfinished } from "../../core/journal/record.ts";
 import { likelyPlace } from "../../git/place.ts";
 import { jobLine } from "../../report/account/job.ts";
 import { aligned } from "../../report/text/lines.ts";
+import { isLoopId } from "../../state/journal-folders.ts";
 import { lastOwnLoop, loopIds, readLastLoop, readLoop, unfinishedLoop } from "../../state/journal.ts";
 import { projectIn } from "../../state/worktrees.ts";
 import { orUndefined } from "../../system/errors.ts";
@@ -54,9 +55,7 @@ export async function findLoop(project: string, use: Use, given?: string): Promi
   const [away] = fitting;
   if (away) return { away: { ...away, name: nameNeeded(project, open, away) } };
   if (given === undefined) return { id: use === "look" ? runningHere(project) : undefined };
-  const named = /^\d[\d-]*$/.test(given)
-    ? undefined
-    : orUndefined(() => readLastLoop(project, (own) => isCalled(own, given)));
+  const named = isLoopId(given) ? undefined : orUndefined(() => readLastLoop(project, (own) => isCalled(own, given)));
   return { id: named?.id ?? given };
 }
 
