@@ -39,9 +39,11 @@ export async function unsavedInCopy(checkout: string, copy: Copy, saved: readonl
   const all = walk(root, "", { fits });
   const changed = all.filter(({ stats }) => stats.ctimeMs > since && (stats.isFile() || stats.isSymbolicLink()));
   const held = isWhole && changed.length > 0 ? await heldByGit(root, saved) : new Set<string>();
-  // A file that was redirected as it was copied has kept its date.
+  // A file that was redirected as it was copied has kept its date. A write would have set both of its dates alike.
   const isAsCopied = ({ path, stats }: Found) =>
-    since === 0 && Math.abs((lstatIfThere(onDisk(checkout, path))?.mtimeMs ?? 0) - stats.mtimeMs) < 2;
+    since === 0 &&
+    stats.ctimeMs !== stats.mtimeMs &&
+    Math.abs((lstatIfThere(onDisk(checkout, path))?.mtimeMs ?? 0) - stats.mtimeMs) < 2;
   const own = changed.filter((file) => !held.has(file.path) && !isAsCopied(file) && !isSameIn(checkout, root, file));
   const { edited, installed } = sortPackageFiles({ checkout, root, changed, own });
 
