@@ -11,7 +11,9 @@ export const eventually = <T>(condition: () => T) => vi.waitUntil(condition, { t
 /** The last loop's journal, relative to the project. */
 export function journalFile(dir: string): string | undefined {
   const folder = join(dir, ".ralph/journal");
-  const name = existsSync(folder) ? readdirSync(folder).sort().at(-1) : undefined;
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  // A draft lies beside it for a moment.
+  const name = names.sort().findLast((its) => its.endsWith(".jsonl"));
   return name && `.ralph/journal/${name}`;
 }
 
